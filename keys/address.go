@@ -1,0 +1,102 @@
+package keys
+
+import (
+	"fmt"
+	"net/mail"
+	"regexp"
+	"strings"
+
+	"golang.org/x/net/idna"
+)
+
+// Domain is an organisation's DNS name, in lower-case ASCII.
+type Domain string
+
+var domainProfile = idna.New(idna.MapForLookup(), idna.BidiRule(), idna.VerifyDNSLength(true))
+
+// ParseDomain reads a domain name in any letter case or script.
+func ParseDomain(text string) (Domain, error) {
+	ascii, err := domainProfile.ToASCII(strings.TrimSuffix(strings.TrimSpace(text), "."))
+	if err != nil || strings.HasSuffix(ascii, ".") || strings.Trim(ascii, "0123456789.") == "" {
+		return "", fmt.Errorf("%.80q is not a domain name; write one like example.org", text)
+	}
+	return Domain(ascii), nil
+}
+
+// Check refuses a domain that [ParseDomain] would not have returned.
+func (d Domain) Check() error { return checkParsed(d, ParseDomain) }
+
+// Name is the part of an address before the @, in lower case.
+type Name string
+
+var namePattern = regexp.MustCompile(`^[a-z0-9_][a-z0-9_'-]*(\.[a-z0-9_'-]+)*$`)
+
+const maxName = 64
+
+// ParseName reads an account's name in any letter case.
+func ParseName(text string) (Name, error) {
+	name := strings.ToLower(strings.TrimSpace(text))
+	if len(name) > maxName || !namePattern.MatchString(name) {
+		return "", fmt.Errorf("%.80q is not a user name; use up to %d of a-z, 0-9 and . _ - ', as in alice or j.smith", text, maxName)
+	}
+	return Name(name), nil
+}
+
+// Check refuses a name that [ParseName] would not have returned.
+func (n Name) Check() error { return checkParsed(n, ParseName) }
+
+// At returns the address of this name at a domain.
+func (n Name) At(domain Domain) Address { return Address(string(n) + "@" + string(domain)) }
+
+// Address is name@domain, in lower case.
+type Address string
+
+// ParseAddress reads an address as people write one: in any letter case, alone
+// or as `Alice <alice@example.org>`.
+func ParseAddress(text string) (Address, error) {
+	bare := strings.TrimPrefix(strings.TrimSpace(text), "mailto:")
+	if parsed, err := mail.ParseAddress(bare); err == nil {
+		bare = parsed.Address
+	}
+	local, host, ok := strings.Cut(bare, "@")
+	if !ok {
+		return "", fmt.Errorf("%.80q is not an address; write one like alice@example.org", text)
+	}
+	name, err := ParseName(local)
+	if err != nil {
+		return "", fmt.Errorf("address %.80q: %w", text, err)
+	}
+	domain, err := ParseDomain(host)
+	if err != nil {
+		return "", fmt.Errorf("address %.80q: %w", text, err)
+	}
+	return name.At(domain), nil
+}
+
+// Check refuses an address that [ParseAddress] would not have returned.
+func (a Address) Check() error {
+	if err := a.Name().Check(); err != nil {
+		return err
+	}
+	return a.Domain().Check()
+}
+
+// Name returns the part before the @.
+func (a Address) Name() Name {
+	name, _, _ := strings.Cut(string(a), "@")
+	return Name(name)
+}
+
+// Domain returns the part after the @.
+func (a Address) Domain() Domain {
+	_, domain, _ := strings.Cut(string(a), "@")
+	return Domain(domain)
+}
+
+func checkParsed[T ~string](value T, parse func(string) (T, error)) error {
+	parsed, err := parse(string(value))
+	if err == nil && parsed != value {
+		return fmt.Errorf("%.80q should be spelled %q", value, parsed)
+	}
+	return err
+}
