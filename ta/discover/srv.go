@@ -1,0 +1,114 @@
+package discover
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/miekg/dns"
+
+	"example.org/ums/keys"
+)
+
+const (
+	srvPrefix = "_ums._tcp."
+
+	// rounds is how often each server is asked, since UDP may lose a question.
+	rounds = 2
+)
+
+// confirmAgent returns nil if DNS says that domain has a TA, an [ErrNoAgent] if
+// it says for certain that there is none, and another error otherwise.
+//
+// It cannot use net.Resolver, which reports "not found" for an empty reply from
+// a server that knows nothing of the name, as long as the reply has an
+// additional record. With EDNS, nearly every reply has.
+func (r resolver) confirmAgent(ctx context.Context, domain keys.Domain) error {
+	name := srvPrefix + string(domain)
+	found, err := r.hasService(ctx, name+".")
+	switch {
+	case err != nil:
+		return fmt.Errorf("looking up %s: %w; try later, or check discovery.resolver", name, err)
+	case !found:
+		return fmt.Errorf("looking up %s: %w; check the spelling, or ask its operator for a peer link", name, ErrNoAgent)
+	default:
+		return nil
+	}
+}
+
+// hasService returns the first definite answer, or else the last failure.
+func (r resolver) hasService(ctx context.Context, name string) (bool, error) {
+	servers, err := r.servers()
+	if err != nil {
+		return false, err
+	}
+	for _, server := range slices.Repeat(servers, rounds) {
+		var found bool
+		if found, err = askForService(ctx, server, name); err == nil {
+			return found, nil
+		}
+	}
+	return false, err
+}
+
+func askForService(ctx context.Context, server, name string) (bool, error) {
+	query := new(dns.Msg).SetQuestion(name, dns.TypeSRV)
+	reply, err := ask(ctx, server, query)
+	if err != nil {
+		return false, err
+	}
+	if reply.Rcode != dns.RcodeSuccess && reply.Rcode != dns.RcodeNameError {
+		return false, fmt.Errorf("the name server answered %s", rcodeName(reply.Rcode))
+	}
+	if !answers(reply, query.Question[0]) {
+		return false, errors.New("the name server answered another question")
+	}
+	if slices.ContainsFunc(reply.Answer, offersService) {
+		return true, nil
+	}
+	if !holds(reply.Answer, dns.TypeSRV) && !provesAbsence(reply) {
+		return false, errors.New("the name server does not know, and did not find out")
+	}
+	return false, nil
+}
+
+func answers(reply *dns.Msg, asked dns.Question) bool {
+	if !reply.Response || len(reply.Question) != 1 {
+		return false
+	}
+	echoed := reply.Question[0]
+	return strings.EqualFold(echoed.Name, asked.Name) && echoed.Qtype == asked.Qtype && echoed.Qclass == asked.Qclass
+}
+
+// offersService is false for the target ".", which denies it (RFC 2782).
+func offersService(record dns.RR) bool {
+	srv, ok := record.(*dns.SRV)
+	return ok && srv.Target != "."
+}
+
+// provesAbsence reports whether a reply without SRV records says that there
+// are none, and not merely that this server has none (RFC 2308, section 2).
+func provesAbsence(reply *dns.Msg) bool {
+	switch {
+	case !reply.Authoritative && !reply.RecursionAvailable:
+		return false
+	case reply.Rcode == dns.RcodeNameError || holds(reply.Ns, dns.TypeSOA):
+		return true
+	default:
+		// A referral, or an alias left unfollowed, only says where to ask next.
+		return !holds(reply.Ns, dns.TypeNS) && !holds(reply.Answer, dns.TypeCNAME)
+	}
+}
+
+func holds(section []dns.RR, kind uint16) bool {
+	return slices.ContainsFunc(section, func(record dns.RR) bool { return record.Header().Rrtype == kind })
+}
+
+func rcodeName(rcode int) string {
+	if name, ok := dns.RcodeToString[rcode]; ok {
+		return strings.ToLower(name)
+	}
+	return fmt.Sprintf("with code %d", rcode)
+}
