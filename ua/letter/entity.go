@@ -1,0 +1,104 @@
+package letter
+
+import (
+	"cmp"
+	"io"
+	"regexp"
+	"strings"
+)
+
+const (
+	typePlain   = "text/plain"
+	typeMessage = "message/rfc822"
+	typeBytes   = "application/octet-stream"
+)
+
+// mediaTypePattern follows RFC 6838 section 4.2.
+var mediaTypePattern = regexp.MustCompile(`^[\w!#$&^.+-]{1,127}/[\w!#$&^.+-]{1,127}$`)
+
+// entity is a message or one of its parts (RFC 2045 section 2.4).
+type entity struct {
+	mediaType   string
+	charset     string
+	boundary    string
+	disposition string
+	name        string
+	body        io.Reader // decoded from its transfer encoding
+}
+
+// newEntity describes the body that follows a header. A missing or malformed
+// type gives way to defaultType (RFC 2045 section 5.2).
+func newEntity(f fields, body io.Reader, defaultType string) entity {
+	mediaType, typeParams := parseParams(f.text("content-type"))
+	disposition, dispositionParams := parseParams(f.text("content-disposition"))
+	encoding, _ := parseParams(f.text("content-transfer-encoding"))
+	if mediaType == typeBytes && isComposite(typeParams["type"]) {
+		mediaType = typeParams["type"] // see Attachment.writeTo
+	}
+	if !mediaTypePattern.MatchString(mediaType) {
+		mediaType = defaultType
+	}
+	switch strings.Trim(encoding, `"`) {
+	case "base64":
+		body = newFilter(body, new(base64Decoder).step)
+	case "quoted-printable":
+		body = newFilter(body, decodeQuotedPrintable)
+	}
+	return entity{
+		mediaType:   mediaType,
+		charset:     typeParams.text("charset"),
+		boundary:    strings.TrimRight(cmp.Or(typeParams["boundary"], typeParams.text("boundary")), " "),
+		disposition: disposition,
+		name:        cmp.Or(dispositionParams.text("filename"), typeParams.text("name")),
+		body:        body,
+	}
+}
+
+// isComposite reports whether a type holds other entities (RFC 2046 section 5).
+func isComposite(mediaType string) bool {
+	return strings.HasPrefix(mediaType, "message/") || strings.HasPrefix(mediaType, "multipart/")
+}
+
+// form is the way in which an entity can be shown.
+type form int
+
+const (
+	formOpaque form = iota
+	formPlain
+	formOtherText // readable as it is, but second to plain text
+	formHTML
+	formMessage
+	formMultipart
+)
+
+func (e entity) form() form {
+	switch e.mediaType {
+	case typePlain, "message/delivery-status", "message/global-delivery-status",
+		"message/disposition-notification", "message/feedback-report":
+		return formPlain
+	case "text/html", "text/x-amp-html", "text/watch-html":
+		return formHTML
+	case typeMessage, "message/global":
+		return formMessage
+	case "text/calendar", "text/vcard", "text/x-vcard", "text/csv", "text/rtf":
+		return formOpaque // meant for a program
+	}
+	switch kind, _, _ := strings.Cut(e.mediaType, "/"); {
+	case kind == "text":
+		return formOtherText // RFC 2046 section 4.1.4
+	case kind != "multipart":
+		return formOpaque
+	case e.boundary == "" || len(e.boundary) > maxBoundary:
+		return formOtherText
+	}
+	return formMultipart
+}
+
+// isFile reports whether the sender meant the entity to be saved.
+func (e entity) isFile() bool { return e.name != "" || e.disposition == "attachment" }
+
+// isShownFile reports whether a file is also part of the text: a forwarded
+// message, or plain text that asks to be (RFC 2183 section 2.1).
+func (e entity) isShownFile() bool {
+	return e.form() == formMessage || e.form() == formPlain && e.disposition == "inline"
+}

@@ -1,0 +1,170 @@
+package letter
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// fields holds the unfolded bytes of the known header fields, by lower-case
+// name. The others are skipped, so a header of any size fits.
+type fields map[string][]byte
+
+var (
+	addressFields = []string{"from", "to", "cc", "reply-to"}
+	knownFields   = append([]string{
+		"subject", "date", "message-id", "in-reply-to", "references", "mime-version",
+		"content-type", "content-disposition", "content-transfer-encoding",
+	}, addressFields...)
+)
+
+// readMessageFields reads the header of a whole message, if it has one. Unlike
+// a part, a message must show a known field to be believed: otherwise the
+// first lines of "Note: buy milk" would vanish.
+func readMessageFields(in *bufio.Reader) fields {
+	start, _ := in.Peek(smallBuffer)
+	blank := len(start) - len(bytes.TrimLeft(start, "\r\n"))
+	if _, ok := findKnownField(start[blank:]); ok || isTrace(start[blank:]) {
+		_, _ = in.Discard(blank)
+		return readFields(in)
+	}
+	if blank > 0 {
+		return readFields(in)
+	}
+	return fields{}
+}
+
+// isTrace reports whether a message starts as relays and mbox files start it.
+// Its known fields may then lie a long way down.
+func isTrace(start []byte) bool {
+	if bytes.HasPrefix(start, []byte("From ")) {
+		_, start, _ = bytes.Cut(start, []byte("\n"))
+	}
+	name, _ := fieldName(start)
+	return name == "received" || strings.Contains(name, "-")
+}
+
+// readFields reads a header and leaves in at the body. It ignores a failure of
+// in, which whoever reads on will meet again.
+func readFields(in *bufio.Reader) fields {
+	f := fields{}
+	current := "" // the known field that a folded line continues
+	for {
+		start, _ := in.Peek(maxFieldName)
+		name, length := fieldName(start)
+		switch {
+		case len(start) == 0:
+			return f
+		case isBlankLine(start):
+			f.readLine(in, "")
+			return f
+		case name != "":
+			_, _ = in.Discard(length)
+			current = f.open(name)
+			f.readLine(in, current)
+		case len(f) > 0 && (start[0] == ' ' || start[0] == '\t'):
+			f.readLine(in, current) // RFC 5322 section 2.2.3
+		case !skipStrayLines(in):
+			return f
+		}
+	}
+}
+
+// open returns the name under which a field's lines are kept, or "" to skip
+// them. Of a repeated field the first counts, except that address lists add up
+// (RFC 5322 section 4.5.3).
+func (f fields) open(name string) string {
+	value, repeated := f[name]
+	switch {
+	case !repeated && slices.Contains(knownFields, name):
+		f[name] = nil
+		return name
+	case repeated && slices.Contains(addressFields, name) && len(value) < maxField:
+		f[name] = append(value, ',')
+		return name
+	}
+	f[""] = nil // a header has begun, so an indented line is a folded one
+	return ""
+}
+
+// readLine adds the rest of a line, however long, to the named field.
+func (f fields) readLine(in *bufio.Reader, name string) {
+	for {
+		piece, err := in.ReadSlice('\n')
+		if name != "" {
+			piece = bytes.TrimRight(piece, "\r\n")
+			f[name] = append(f[name], piece[:min(len(piece), maxField-len(f[name]))]...)
+		}
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			return
+		}
+	}
+}
+
+// skipStrayLines passes over lines that are not fields, such as an mbox "From "
+// line or a badly folded one, if the header goes on after them. If it does not,
+// they are a body that lacks its empty line.
+func skipStrayLines(in *bufio.Reader) bool {
+	ahead, _ := in.Peek(smallBuffer)
+	offset, ok := findKnownField(ahead)
+	if !ok && isTrace(ahead) {
+		offset = bytes.IndexByte(ahead, '\n') + 1
+	}
+	_, _ = in.Discard(offset)
+	return offset > 0
+}
+
+// findKnownField returns the offset of the first known field, if one comes
+// before an empty line.
+func findKnownField(text []byte) (offset int, ok bool) {
+	for line := range bytes.Lines(text) {
+		if isBlankLine(line) {
+			break
+		}
+		if name, _ := fieldName(line); slices.Contains(knownFields, name) {
+			return offset, true
+		}
+		offset += len(line)
+	}
+	return 0, false
+}
+
+func isBlankLine(text []byte) bool {
+	return bytes.HasPrefix(text, []byte("\n")) || bytes.HasPrefix(text, []byte("\r\n"))
+}
+
+const maxFieldName = 128
+
+// fieldName returns the lower-case name of the field that text starts with, and
+// its length up to and including the colon. It accepts white space before the
+// colon (RFC 5322 section 4.5), but not the quotes and brackets that would make
+// fields of JSON or markup.
+func fieldName(text []byte) (name string, length int) {
+	before, _, ok := bytes.Cut(text[:min(len(text), maxFieldName)], []byte(":"))
+	trimmed := bytes.TrimRight(before, " \t")
+	if !ok || bytes.ContainsFunc(trimmed, isOutsideFieldName) {
+		return "", 0
+	}
+	return strings.ToLower(string(trimmed)), len(before) + 1
+}
+
+func isOutsideFieldName(r rune) bool {
+	return r <= ' ' || r > '~' || r == '"' || r == '<' || r == '{'
+}
+
+// text returns a field's value as UTF-8. A value that is not already so
+// (RFC 6532) is taken to be in the body's charset, or else in windows-1252.
+func (f fields) text(name string) string {
+	raw := bytes.Trim(f[name], " \t")
+	if utf8.Valid(raw) {
+		return string(raw)
+	}
+	_, params := parseParams(string(f["content-type"]))
+	if label := params["charset"]; !readAsUTF8(label) {
+		return decodeBytes(label, raw)
+	}
+	return decodeBytes("windows-1252", raw)
+}

@@ -1,0 +1,166 @@
+package letter
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// maxToken bounds the bytes held of one tag or run of text.
+const maxToken = 256 << 10
+
+// htmlText reads HTML as plain text. It works from tokens and builds no tree,
+// so neither the size nor the nesting of a document costs memory.
+type htmlText struct {
+	in     *rewinder
+	tokens *html.Tokenizer
+	page   page
+	hidden bool   // inside an element whose text is not for reading
+	link   string // the target of the open link, unless its text spells it out
+	err    error
+}
+
+func newHTMLText(document io.Reader) io.Reader {
+	h := &htmlText{in: &rewinder{source: document}}
+	h.restart()
+	// Character references can spell a CR, and a long token ends anywhere.
+	return newFilter(h, tidyText)
+}
+
+func (h *htmlText) restart() {
+	h.tokens = html.NewTokenizer(h.in)
+	h.tokens.SetMaxBuf(maxToken)
+}
+
+func (h *htmlText) Read(p []byte) (int, error) {
+	for h.page.out.Len() == 0 {
+		if h.err != nil {
+			return 0, h.err
+		}
+		h.advance()
+	}
+	return h.page.out.Read(p)
+}
+
+func (h *htmlText) advance() {
+	switch kind := h.tokens.Next(); kind {
+	case html.TextToken:
+		h.text(h.tokens.Text())
+	case html.StartTagToken, html.SelfClosingTagToken:
+		h.tag(true)
+	case html.EndTagToken:
+		h.tag(false)
+	case html.ErrorToken:
+		if errors.Is(h.tokens.Err(), html.ErrBufferExceeded) {
+			h.resume()
+			return
+		}
+		h.err = h.tokens.Err()
+		h.page.finish()
+	}
+}
+
+// resume carries on after a token that was too long. Text continues, and the
+// rest of a tag, which is most likely an embedded image, is skipped.
+func (h *htmlText) resume() {
+	h.in.unread(h.tokens.Buffered())
+	if len(h.tokens.Raw()) > 0 {
+		h.in.skipPast('>')
+	}
+	h.restart()
+}
+
+func (h *htmlText) text(text []byte) {
+	if h.hidden {
+		return
+	}
+	if h.link != "" && string(bytes.TrimSpace(text)) == strings.TrimPrefix(h.link, "mailto:") {
+		h.link = ""
+	}
+	h.page.write(text)
+}
+
+func (h *htmlText) tag(opens bool) {
+	name, _ := h.tokens.TagName()
+	switch atom.Lookup(name) {
+	case atom.Script, atom.Style, atom.Title, atom.Iframe, atom.Noembed, atom.Noframes:
+		h.hidden = opens
+	case atom.Noscript:
+		h.tokens.NextIsNotRawText()
+	case atom.Br:
+		h.page.newLine()
+	case atom.Div, atom.Tr, atom.Dt, atom.Dd, atom.Caption, atom.Center, atom.Address,
+		atom.Section, atom.Article, atom.Header, atom.Footer:
+		h.page.separate(1)
+	case atom.P, atom.Table, atom.Ul, atom.Ol, atom.Dl, atom.Hr,
+		atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6:
+		h.page.separate(2)
+	case atom.Td, atom.Th:
+		h.page.space()
+	case atom.Pre:
+		h.page.separate(2)
+		h.page.verbatim = opens
+	case atom.Blockquote:
+		h.page.quote(opens)
+	case atom.Li:
+		if h.page.separate(1); opens {
+			h.page.write([]byte("* "))
+		}
+	case atom.Img:
+		h.page.write([]byte(h.attribute("alt")))
+	case atom.A:
+		h.anchor()
+	}
+}
+
+// anchor ends the open link by showing where it leads, and opens the next.
+func (h *htmlText) anchor() {
+	if h.link != "" {
+		h.page.write([]byte(" <" + h.link + ">"))
+	}
+	if h.link = h.attribute("href"); !strings.Contains(h.link, ":") {
+		h.link = "" // a relative link leads nowhere from a message
+	}
+}
+
+func (h *htmlText) attribute(name string) string {
+	for more := true; more; {
+		var key, value []byte
+		if key, value, more = h.tokens.TagAttr(); string(key) == name {
+			return string(value)
+		}
+	}
+	return ""
+}
+
+// rewinder takes back what a tokenizer has read ahead.
+type rewinder struct {
+	source io.Reader
+	ahead  []byte
+}
+
+func (r *rewinder) Read(p []byte) (int, error) {
+	if len(r.ahead) == 0 {
+		return r.source.Read(p)
+	}
+	n := copy(p, r.ahead)
+	r.ahead = r.ahead[n:]
+	return n, nil
+}
+
+func (r *rewinder) unread(text []byte) { r.ahead = slices.Concat(text, r.ahead) }
+
+func (r *rewinder) skipPast(c byte) {
+	for buffer := make([]byte, smallBuffer); ; {
+		n, err := r.Read(buffer)
+		if _, rest, found := bytes.Cut(buffer[:n], []byte{c}); found || err != nil {
+			r.unread(rest)
+			return
+		}
+	}
+}

@@ -1,0 +1,81 @@
+package letter
+
+import (
+	"bytes"
+	"io"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/emersion/go-message/charset"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const replacement = string(utf8.RuneError)
+
+func validUTF8(text string) string { return strings.ToValidUTF8(text, replacement) }
+
+// withoutBOM drops a leading byte order mark, and gives UTF-8 if the mark was
+// that of UTF-16. Other bytes pass unchanged.
+func withoutBOM(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+}
+
+// readAsUTF8 reports whether a charset needs no conversion. Text that claims to
+// be ASCII, or claims nothing (RFC 2045 section 5.2), is often UTF-8.
+func readAsUTF8(label string) bool {
+	switch strings.ToLower(label) {
+	case "", "us-ascii", "ascii", "utf-8", "utf8":
+		return true
+	}
+	return false
+}
+
+// fromCharset converts r to UTF-8, which is yet to be checked. An unknown
+// charset is left alone, so that its ASCII can be read.
+func fromCharset(label string, r io.Reader) io.Reader {
+	if readAsUTF8(label) {
+		return r
+	}
+	if strings.EqualFold(label, "iso-8859-1") {
+		label = "windows-1252" // the superset that is sent under this name
+	}
+	if converted, err := charset.Reader(label, r); err == nil {
+		return converted
+	}
+	return r
+}
+
+// decodeBytes converts a short text to valid UTF-8.
+func decodeBytes(label string, raw []byte) string {
+	text, _ := io.ReadAll(fromCharset(label, bytes.NewReader(raw)))
+	return validUTF8(string(text))
+}
+
+// decodeText turns a body into valid UTF-8 with LF line ends.
+func decodeText(label string, body io.Reader) io.Reader {
+	return newFilter(withoutBOM(fromCharset(label, body)), tidyText)
+}
+
+// tidyText is the step that repairs UTF-8 and makes every line end LF.
+func tidyText(dst, src []byte, atEnd bool) ([]byte, int) {
+	if !atEnd {
+		src = src[:len(src)-unfinishedRune(src)]
+	}
+	start := len(dst)
+	dst, used := toLF(dst, src, atEnd)
+	if !utf8.Valid(dst[start:]) {
+		dst = append(dst[:start], bytes.ToValidUTF8(dst[start:], []byte(replacement))...)
+	}
+	return dst, used
+}
+
+// unfinishedRune counts the bytes at the end of text that only begin a character.
+func unfinishedRune(text []byte) int {
+	for n := 1; n < utf8.UTFMax && n <= len(text); n++ {
+		if tail := text[len(text)-n:]; utf8.RuneStart(tail[0]) && !utf8.FullRune(tail) {
+			return n
+		}
+	}
+	return 0
+}
