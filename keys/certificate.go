@@ -1,0 +1,69 @@
+package keys
+
+import (
+	"cmp"
+	"strings"
+
+	"example.org/ums/internal/codec"
+)
+
+// Binding says whose an identity is, and which target agent says so.
+type Binding struct {
+	Version  Version  `cbor:"0,keyasint"`
+	Address  Address  `cbor:"1,keyasint"`
+	Identity Identity `cbor:"2,keyasint"`
+	Issuer   Public   `cbor:"3,keyasint"`
+}
+
+// Certificate is a binding signed by its issuer. It is comparable, so a reader
+// can remember those that it has checked.
+type Certificate struct {
+	Binding   `cbor:"1,keyasint"`
+	Signature Signature `cbor:"2,keyasint"`
+}
+
+// Certify is how a target agent vouches for one of its users.
+func Certify(issuer Signer, address Address, identity Identity) Certificate {
+	binding := Binding{Version: Current, Address: address, Identity: identity, Issuer: issuer.Public()}
+	return Certificate{binding, issuer.Sign("certificate", codec.Encode(binding))}
+}
+
+// Verify checks both signatures. It remains for the reader to decide whether
+// the issuer speaks for the address's domain.
+func (c Certificate) Verify() error {
+	return cmp.Or(
+		c.Version.Check(),
+		c.Address.Check(),
+		c.Identity.Verify(),
+		c.Issuer.Verify("certificate", codec.Encode(c.Binding), c.Signature),
+	)
+}
+
+// Speaker is someone who can sign as the subject of a certificate.
+type Speaker struct {
+	Signer
+	Certificate Certificate
+	voice       Secret
+}
+
+// NewSpeaker pairs a certificate with the [Account.Voice] behind it.
+func NewSpeaker(certificate Certificate, voice Secret) Speaker {
+	return Speaker{Signer: voice.Signer(), Certificate: certificate, voice: voice}
+}
+
+// Derive returns a secret on which all of the speaker's devices agree.
+func (s Speaker) Derive(label Label, context ...[]byte) Secret {
+	return s.voice.Derive(label, context...)
+}
+
+// Fingerprint is a short form of a key for two people to compare aloud:
+// 160 bits in eight groups.
+func (p Public) Fingerprint() string {
+	sum := Sum("fingerprint", p[:])
+	text := codec.Text(sum[:20])
+	var groups []string
+	for ; text != ""; text = text[4:] {
+		groups = append(groups, text[:4])
+	}
+	return strings.Join(groups, "-")
+}

@@ -1,0 +1,124 @@
+package target
+
+import (
+	"fmt"
+	"slices"
+
+	"example.org/ums/internal/codec"
+	"example.org/ums/keys"
+	"example.org/ums/tism"
+)
+
+// Box is what a poster tells a target's readers.
+type Box struct {
+	Key tism.Key `cbor:"1,keyasint"`
+	// Poster is absent when the TISM's author posts it.
+	Poster *keys.Certificate `cbor:"2,keyasint,omitempty"`
+	// Reply is where the poster would like answers.
+	Reply *Route `cbor:"3,keyasint,omitempty"`
+	// Recipients is set in the sender's own copy only, and includes blind ones.
+	Recipients []string `cbor:"4,keyasint,omitempty"`
+}
+
+type signedBox struct {
+	Box       Box            `cbor:"1,keyasint"`
+	Signature keys.Signature `cbor:"2,keyasint"`
+}
+
+// The first byte of a sealed box says how the rest is sealed.
+const (
+	byHPKE       = 1
+	byReadSecret = 2
+)
+
+// Posting is all that goes into an entry.
+type Posting struct {
+	TISM *tism.TISM
+	Box  Box
+	// Home is the poster's target agent.
+	Home keys.Domain
+	Time tism.Time
+}
+
+// place is what a box is bound to, by its seal and by the poster's signature,
+// so that it cannot be moved to another target, time or message.
+func place(h Header) []byte { return slices.Concat(h.Target[:], h.Time.Bytes(), h.Pointer.TISM[:]) }
+
+// Append makes the entry by which poster adds a TISM to the target.
+func (a *Access) Append(p Posting, poster keys.Speaker) (Item, error) {
+	if !a.Posts() {
+		return Item{}, ErrNotPoster
+	}
+	pointer := &Pointer{TISM: p.TISM.ID(), Home: p.Home, Size: p.TISM.Size}
+	header := Header{Version: keys.Current, Target: a.ID, Time: p.Time, Pointer: pointer}
+	signature := poster.Sign("box", append(place(header), codec.Encode(p.Box)...))
+	box, err := a.sealBox(codec.Encode(signedBox{p.Box, signature}), place(header))
+	if err != nil {
+		return Item{}, err
+	}
+	pointer.BoxHash = hashBox(box)
+	pointer.RemovalHash = removalSecret(poster, header).Commit("removal")
+	entry := Entry{Header: header, Signature: a.poster().Sign("entry", codec.Encode(header)), Box: box}
+	return Item{Entry: entry, TISM: p.TISM}, entry.Check()
+}
+
+func (a *Access) sealBox(plain, context []byte) ([]byte, error) {
+	if a.Reads() {
+		return append([]byte{byReadSecret}, a.boxes().Seal(plain, context)...), nil
+	}
+	sealed, err := a.Descriptor.Readers.Seal("box", plain, context)
+	return append([]byte{byHPKE}, sealed...), err
+}
+
+// Post is an item as a reader sees it. The author and the poster have been
+// found to hold the keys in their certificates; the certificates themselves are
+// the reader's to judge.
+type Post struct {
+	tism.Opened
+	Box
+	// Sender is the poster, who may be the author.
+	Sender keys.Certificate
+}
+
+// Open reads an item, and checks every signature on it.
+func (a *Access) Open(item Item) (Post, error) {
+	if !a.Reads() {
+		return Post{}, ErrNotReader
+	}
+	if err := item.Verify(a.ID, &a.Descriptor); err != nil {
+		return Post{}, err
+	}
+	if item.TISM == nil {
+		return Post{}, fmt.Errorf("%w: the entry holds no message", keys.ErrOpen)
+	}
+	context := place(item.Entry.Header)
+	plain, err := a.openBox(item.Entry.Box, context)
+	if err != nil {
+		return Post{}, err
+	}
+	var signed signedBox
+	if err := codec.Decode(plain, &signed); err != nil {
+		return Post{}, fmt.Errorf("box: %w", err)
+	}
+	post := Post{Box: signed.Box}
+	if post.Opened, err = item.TISM.Open(post.Key); err != nil {
+		return Post{}, err
+	}
+	if post.Sender = post.Author; post.Poster != nil {
+		post.Sender = *post.Poster
+	}
+	if err := post.Sender.Identity.Signing.Verify("box", append(context, codec.Encode(post.Box)...), signed.Signature); err != nil {
+		return Post{}, err
+	}
+	return post, nil
+}
+
+func (a *Access) openBox(box, context []byte) ([]byte, error) {
+	switch box[0] {
+	case byHPKE:
+		return a.opener().Open("box", box[1:], context)
+	case byReadSecret:
+		return a.boxes().Open(box[1:], context)
+	}
+	return nil, keys.ErrOpen
+}

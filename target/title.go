@@ -1,0 +1,53 @@
+package target
+
+import (
+	"errors"
+
+	"example.org/ums/internal/codec"
+)
+
+// Title is what a target's members know of it and its replicas do not.
+type Title struct {
+	Name string `cbor:"1,keyasint"`
+	Kind Kind   `cbor:"2,keyasint"`
+}
+
+// SealedTitle holds a title twice, under the post and under the read secret,
+// since a member may have either alone.
+type SealedTitle [][]byte
+
+const maxSealedTitle = 1024
+
+func (s SealedTitle) check() error {
+	if len(s) == 0 || len(s) == 2 && len(s[0]) <= maxSealedTitle && len(s[1]) <= maxSealedTitle {
+		return nil
+	}
+	return errors.New("a title of the wrong size")
+}
+
+// SealTitle hides a title from all but members. It needs both secrets.
+func (a *Access) SealTitle(title Title) (SealedTitle, error) {
+	if !a.Owns() {
+		return nil, ErrNotOwner
+	}
+	plain := codec.Encode(title)
+	return SealedTitle{a.Post.Cipher("title").Seal(plain, a.ID[:]), a.Read.Cipher("title").Seal(plain, a.ID[:])}, nil
+}
+
+// OpenTitle reverses SealTitle. A target without a title gives the zero one.
+func (a *Access) OpenTitle(sealed SealedTitle) (Title, error) {
+	var title Title
+	if err := sealed.check(); err != nil || len(sealed) == 0 {
+		return title, err
+	}
+	secret, data := a.Read, sealed[1]
+	if !a.Reads() {
+		secret, data = a.Post, sealed[0]
+	}
+	plain, err := secret.Cipher("title").Open(data, a.ID[:])
+	if err != nil {
+		return title, err
+	}
+	err = codec.Decode(plain, &title)
+	return title, err
+}

@@ -1,0 +1,65 @@
+package tism
+
+import (
+	"strings"
+
+	"example.org/ums/internal/codec"
+	"example.org/ums/keys"
+)
+
+// Type says how to read a body.
+type Type string
+
+// The types of body.
+const (
+	Mail  Type = "message/rfc822"
+	Text  Type = "text/plain" // UTF-8
+	State Type = "application/x.ums-state"
+	Join  Type = "application/x.ums-join"
+)
+
+// Summary is what a list of messages shows without opening their bodies.
+type Summary struct {
+	Type    Type   `cbor:"1,keyasint"`
+	Subject string `cbor:"2,keyasint,omitempty"`
+	// Date is when the text was written, if not when it was sealed.
+	Date Time `cbor:"3,keyasint,omitempty"`
+	// MessageID and Parent are RFC 5322 message identifiers, without brackets.
+	MessageID string `cbor:"4,keyasint,omitempty"`
+	Parent    string `cbor:"5,keyasint,omitempty"`
+	// Preview is the start of the text.
+	Preview string `cbor:"6,keyasint,omitempty"`
+}
+
+// MaxField is where [Seal] cuts each text of a summary, in bytes.
+const MaxField = 1000
+
+// fitted returns the summary as a head can carry it.
+func (s Summary) fitted() Summary {
+	for _, text := range []*string{&s.Subject, &s.MessageID, &s.Parent, &s.Preview} {
+		*text = strings.ToValidUTF8(*text, "\uFFFD")
+		*text = strings.ToValidUTF8((*text)[:min(len(*text), MaxField)], "")
+	}
+	if !s.Date.Valid() {
+		s.Date = 0
+	}
+	return s
+}
+
+// Head is the paper's short text.
+type Head struct {
+	Summary  `cbor:"1,keyasint"`
+	Author   keys.Certificate `cbor:"2,keyasint"`
+	BodyHash keys.Hash        `cbor:"3,keyasint"`
+}
+
+// signedHead is what a TISM's Head field holds, once opened.
+type signedHead struct {
+	Head      Head           `cbor:"1,keyasint"`
+	Signature keys.Signature `cbor:"2,keyasint"`
+}
+
+// statement returns what the author signs.
+func statement(envelope Envelope, head Head) []byte {
+	return append(codec.Encode(envelope), codec.Encode(head)...)
+}

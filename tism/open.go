@@ -1,0 +1,110 @@
+package tism
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"example.org/ums/internal/codec"
+	"example.org/ums/keys"
+)
+
+// ErrBody marks a body that is not the one its author signed.
+var ErrBody = errors.New("the body is not the one that its author signed")
+
+// Opened is a TISM whose head has been read and found to be signed by the key
+// in Head.Author. Whether to believe that certificate is the reader's decision.
+type Opened struct {
+	Head
+	tism *TISM
+	key  Key
+}
+
+// Open reads the head and checks the author's signature.
+func (t *TISM) Open(key Key) (Opened, error) {
+	if key.commitment() != t.Commitment {
+		return Opened{}, keys.ErrOpen
+	}
+	plain, err := key.head().Open(nil, 0, t.Head)
+	if err != nil {
+		return Opened{}, err
+	}
+	var signed signedHead
+	if err := codec.Decode(plain, &signed); err != nil {
+		return Opened{}, fmt.Errorf("head: %w", err)
+	}
+	head := signed.Head
+	if head.Summary != head.fitted() {
+		return Opened{}, fmt.Errorf("head: %w: a field out of range", codec.ErrMalformed)
+	}
+	if err := head.Author.Identity.Signing.Verify("head", statement(t.Envelope, head), signed.Signature); err != nil {
+		return Opened{}, err
+	}
+	return Opened{Head: head, tism: t, key: key}, nil
+}
+
+// ChunkSource returns sealed chunk number index of one large body.
+type ChunkSource func(index int) ([]byte, error)
+
+// Body streams the plain body. Each chunk is checked before any of it is
+// returned, and the whole before the last one is. A small body needs no source.
+func (o Opened) Body(source ChunkSource) io.Reader {
+	return &bodyReader{opened: o, source: source, stream: o.key.body(), hasher: keys.NewHasher("body")}
+}
+
+type bodyReader struct {
+	opened Opened
+	source ChunkSource
+	stream keys.Stream
+	hasher keys.Hasher
+	next   int    // the chunk to open when unread is empty
+	plain  []byte // the chunk opened last
+	unread []byte // the end of plain
+	err    error  // what follows unread
+}
+
+func (r *bodyReader) Read(p []byte) (int, error) {
+	for len(r.unread) == 0 {
+		if r.err != nil {
+			return 0, r.err
+		}
+		r.err = r.advance()
+	}
+	n := copy(p, r.unread)
+	r.unread = r.unread[n:]
+	return n, nil
+}
+
+// advance opens the next chunk, and returns io.EOF if that was the last.
+func (r *bodyReader) advance() error {
+	sealed, err := r.sealed()
+	if err != nil {
+		return err
+	}
+	if r.plain, err = r.stream.Open(r.plain[:0], r.next, sealed); err != nil {
+		return err
+	}
+	r.hasher.Add(r.plain)
+	if r.next++; r.next < len(r.opened.tism.Chunks) {
+		r.unread = r.plain
+		return nil
+	}
+	if r.hasher.Sum() != r.opened.BodyHash {
+		return ErrBody
+	}
+	r.unread = r.plain
+	return io.EOF
+}
+
+func (r *bodyReader) sealed() ([]byte, error) {
+	t := r.opened.tism
+	if !t.Large() {
+		return t.Small, nil
+	}
+	sealed, err := r.source(r.next)
+	if err != nil {
+		// Wrapped, so that a source's io.EOF cannot pass for the body's end.
+		return nil, fmt.Errorf("reading the body: %w", err)
+	}
+	return sealed, t.CheckChunk(r.next, sealed)
+}

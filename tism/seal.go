@@ -1,0 +1,81 @@
+package tism
+
+import (
+	"bytes"
+	"io"
+
+	"example.org/ums/internal/codec"
+	"example.org/ums/keys"
+)
+
+// Key is a content key. It must seal one TISM only.
+type Key keys.Secret
+
+// NewKey returns a fresh content key.
+func NewKey() Key { return Key(keys.NewSecret()) }
+
+// String keeps the key out of logs and error messages.
+func (Key) String() string { return "(content key)" }
+
+func (k Key) head() keys.Stream     { return keys.Secret(k).Stream("head") }
+func (k Key) body() keys.Stream     { return keys.Secret(k).Stream("body") }
+func (k Key) commitment() keys.Hash { return keys.Secret(k).Commit("commitment") }
+
+// Draft is all that goes into a TISM.
+type Draft struct {
+	Summary
+	Created  Time
+	Expires  Time
+	Strategy Strategy
+	Body     io.Reader
+}
+
+// Seal makes a TISM, reading the draft's body once. The sealed chunks of a
+// large body are written to chunks, in order. The same arguments give the same
+// bytes.
+func Seal(draft Draft, author keys.Speaker, key Key, chunks io.Writer) (*TISM, error) {
+	t := &TISM{Envelope: Envelope{
+		Version:    keys.Current,
+		Created:    draft.Created,
+		Expires:    draft.Expires,
+		Strategy:   draft.Strategy,
+		Commitment: key.commitment(),
+	}}
+	bodyHash, err := t.sealBody(draft.Body, key.body(), chunks)
+	if err != nil {
+		return nil, err
+	}
+	head := Head{Summary: draft.fitted(), Author: author.Certificate, BodyHash: bodyHash}
+	signed := signedHead{head, author.Sign("head", statement(t.Envelope, head))}
+	t.Head = key.head().Seal(nil, 0, codec.Encode(signed))
+	return t, t.Check()
+}
+
+func (t *TISM) sealBody(body io.Reader, stream keys.Stream, chunks io.Writer) (keys.Hash, error) {
+	hasher := keys.NewHasher("body")
+	var plain bytes.Buffer
+	var sealed []byte
+	for index := 0; ; index++ {
+		plain.Reset()
+		size, err := plain.ReadFrom(io.LimitReader(body, ChunkSize))
+		if err != nil {
+			return keys.Hash{}, err
+		}
+		if size == 0 && index > 0 {
+			return hasher.Sum(), nil
+		}
+		if t.Size += size; t.Size > MaxSize {
+			return keys.Hash{}, ErrTooLarge
+		}
+		hasher.Add(plain.Bytes())
+		sealed = stream.Seal(sealed[:0], index, plain.Bytes())
+		if !t.Large() {
+			t.Small = sealed
+			return hasher.Sum(), nil
+		}
+		t.Chunks = append(t.Chunks, hashChunk(sealed))
+		if _, err := chunks.Write(sealed); err != nil || size < ChunkSize {
+			return hasher.Sum(), err
+		}
+	}
+}
