@@ -71,7 +71,7 @@ func (a Attachment) writeTo(out io.Writer) error {
 	}
 	defer file.Close()
 
-	var content io.Reader = &source{reader: file}
+	var content io.Reader = file
 	mediaType, parameters := a.contentType()
 	if mediaType == typeMessage {
 		head, whole, err := readHead(content, maxEnclosed)

@@ -24,13 +24,17 @@ type Draft struct {
 // WriteTo writes the draft as a standard message, with CRLF line ends and short
 // lines, consuming its text and opening each attachment once. [Read] gives back
 // the attachments byte for byte, and the text with LF line ends and no byte
-// order mark. Bytes of the text that are not UTF-8 stay in the message.
+// order mark. Text that is marked as UTF-16 is converted; any other bytes that
+// are not UTF-8 stay in the message as they are.
 //
 // A zero Date is written as the present time. An address or MessageID that no
 // header can carry is an error, before anything is written; such an ID in
 // InReplyTo or References came from someone else, and is left out.
 func (d Draft) WriteTo(w io.Writer) (int64, error) {
-	header, err := d.Header.format()
+	if len(d.Attachments) >= maxParts {
+		return 0, fmt.Errorf("%d attachments are too many; put them in an archive", len(d.Attachments))
+	}
+	header, err := d.format()
 	if err != nil {
 		return 0, err
 	}
@@ -76,7 +80,8 @@ func writeText(out io.Writer, text io.Reader) error {
 		text = strings.NewReader("")
 	}
 	// Text has CRLF line ends under any encoding (RFC 2046 section 4.1.1).
-	text = newFilter(newFilter(withoutBOM(bufio.NewReaderSize(&source{reader: text}, largeBuffer)), toLF), toCRLF)
+	text = withoutBOM(bufio.NewReaderSize(text, largeBuffer))
+	text = newFilter(newFilter(text, toLF), toCRLF)
 	head, whole, err := readHead(text, maxQuotedText)
 	if err != nil {
 		return fmt.Errorf("reading the text: %w", err)

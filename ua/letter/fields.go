@@ -21,30 +21,11 @@ var (
 	}, addressFields...)
 )
 
-// readMessageFields reads the header of a whole message, if it has one. Unlike
-// a part, a message must show a known field to be believed: otherwise the
-// first lines of "Note: buy milk" would vanish.
-func readMessageFields(in *bufio.Reader) fields {
-	start, _ := in.Peek(smallBuffer)
-	blank := len(start) - len(bytes.TrimLeft(start, "\r\n"))
-	if _, ok := findKnownField(start[blank:]); ok || isTrace(start[blank:]) {
-		_, _ = in.Discard(blank)
-		return readFields(in)
-	}
-	if blank > 0 {
-		return readFields(in)
-	}
-	return fields{}
-}
-
-// isTrace reports whether a message starts as relays and mbox files start it.
-// Its known fields may then lie a long way down.
-func isTrace(start []byte) bool {
-	if bytes.HasPrefix(start, []byte("From ")) {
-		_, start, _ = bytes.Cut(start, []byte("\n"))
-	}
-	name, _ := fieldName(start)
-	return name == "received" || strings.Contains(name, "-")
+// otherFieldPrefixes begin the names of the fields that relays and mailers add,
+// which can put the known ones a long way down.
+var otherFieldPrefixes = []string{
+	"received", "return-path", "delivered-to", "envelope-to", "authentication-results",
+	"arc-", "dkim-", "content-", "list-", "resent-", "x-",
 }
 
 // readFields reads a header and leaves in at the body. It ignores a failure of
@@ -52,7 +33,7 @@ func isTrace(start []byte) bool {
 func readFields(in *bufio.Reader) fields {
 	f := fields{}
 	current := "" // the known field that a folded line continues
-	for {
+	for begun := false; ; begun = true {
 		start, _ := in.Peek(maxFieldName)
 		name, length := fieldName(start)
 		switch {
@@ -65,7 +46,7 @@ func readFields(in *bufio.Reader) fields {
 			_, _ = in.Discard(length)
 			current = f.open(name)
 			f.readLine(in, current)
-		case len(f) > 0 && (start[0] == ' ' || start[0] == '\t'):
+		case begun && (start[0] == ' ' || start[0] == '\t'):
 			f.readLine(in, current) // RFC 5322 section 2.2.3
 		case !skipStrayLines(in):
 			return f
@@ -86,7 +67,6 @@ func (f fields) open(name string) string {
 		f[name] = append(value, ',')
 		return name
 	}
-	f[""] = nil // a header has begun, so an indented line is a folded one
 	return ""
 }
 
@@ -104,27 +84,26 @@ func (f fields) readLine(in *bufio.Reader, name string) {
 	}
 }
 
-// skipStrayLines passes over lines that are not fields, such as an mbox "From "
-// line or a badly folded one, if the header goes on after them. If it does not,
-// they are a body that lacks its empty line.
+// skipStrayLines passes over lines that are not fields, such as a badly folded
+// one, if the header goes on after them. If it does not, they are a body that
+// lacks its empty line.
 func skipStrayLines(in *bufio.Reader) bool {
 	ahead, _ := in.Peek(smallBuffer)
-	offset, ok := findKnownField(ahead)
-	if !ok && isTrace(ahead) {
-		offset = bytes.IndexByte(ahead, '\n') + 1
-	}
+	offset, _ := findFamiliarField(ahead)
 	_, _ = in.Discard(offset)
 	return offset > 0
 }
 
-// findKnownField returns the offset of the first known field, if one comes
-// before an empty line.
-func findKnownField(text []byte) (offset int, ok bool) {
+// findFamiliarField returns the offset of the first line that is surely a
+// header field, if one comes before an empty line.
+func findFamiliarField(text []byte) (offset int, ok bool) {
 	for line := range bytes.Lines(text) {
 		if isBlankLine(line) {
 			break
 		}
-		if name, _ := fieldName(line); slices.Contains(knownFields, name) {
+		name, _ := fieldName(line)
+		begins := func(prefix string) bool { return strings.HasPrefix(name, prefix) }
+		if slices.Contains(knownFields, name) || slices.ContainsFunc(otherFieldPrefixes, begins) {
 			return offset, true
 		}
 		offset += len(line)
@@ -160,7 +139,7 @@ func isOutsideFieldName(r rune) bool {
 func (f fields) text(name string) string {
 	raw := bytes.Trim(f[name], " \t")
 	if utf8.Valid(raw) {
-		return string(raw)
+		return strings.TrimSpace(string(raw))
 	}
 	_, params := parseParams(string(f["content-type"]))
 	if label := params["charset"]; !readAsUTF8(label) {

@@ -2,6 +2,7 @@ package letter
 
 import (
 	"cmp"
+	"regexp"
 	"strings"
 )
 
@@ -20,40 +21,69 @@ func (m Mailbox) String() string {
 // replaced by its members. Where net/mail refuses a list for one flaw, this
 // takes semicolons for commas and keeps whatever each entry has to give.
 func parseMailboxes(value string) []Mailbox {
-	var list []Mailbox
-	var entry mailboxEntry
+	var (
+		list  []Mailbox
+		entry mailboxEntry
+		lone  bool // the last entry had nothing like an address
+	)
 	for value != "" {
-		piece, rest := value[:1], value[1:]
-		switch value[0] {
-		case '(':
-			entry.comment, rest = cutComment(value)
-		case '<':
-			entry.address, rest, _ = strings.Cut(rest, ">")
-		case ':':
-			entry = mailboxEntry{} // it was the name of a group
-		case ',', ';':
-			list, entry = entry.appendTo(list), mailboxEntry{}
-		case '"':
-			piece, rest = cutQuoted(value)
-			fallthrough
-		default:
-			entry.phrase = append(entry.phrase, piece...)
-			entry.raw = append(entry.raw, value[:len(value)-len(rest)]...)
+		entry, value = cutMailboxEntry(value)
+		mailbox := entry.mailbox()
+		if mailbox == (Mailbox{}) {
+			continue
 		}
-		value = rest
+		if last := len(list) - 1; lone && mailbox.Name != "" && entry.address != "" {
+			mailbox.Name = list[last].String() + ", " + mailbox.Name // "Doe, Jane" lacked its quotes
+			list = list[:last]
+		}
+		list = append(list, mailbox)
+		lone = entry.address == "" && !entry.closed && !strings.Contains(mailbox.Address, "@")
 	}
-	return entry.appendTo(list)
+	return list
 }
 
-// mailboxEntry gathers the pieces of one entry in an address list.
+// mailboxEntry has the pieces of one entry in an address list.
 type mailboxEntry struct {
 	phrase  []byte // what stands outside brackets, unquoted
 	raw     []byte // the same with its quotes, should it be a bare address
 	address string // what stands in angle brackets
 	comment string // the name, in the style "address (name)"
+	closed  bool   // a semicolon ended it, so it is no part of the next
 }
 
-func (e mailboxEntry) appendTo(list []Mailbox) []Mailbox {
+// atomicPattern matches an encoded word or a domain literal, whose commas and
+// colons separate nothing.
+var atomicPattern = regexp.MustCompile(`^(=\?[\w*-]+\?\w\?[^?]*\?=|@\[[\w:.]*\])`)
+
+func cutMailboxEntry(value string) (entry mailboxEntry, rest string) {
+	for ; value != ""; value = rest {
+		piece := value[:1]
+		switch rest = value[1:]; value[0] {
+		case ',', ';':
+			entry.closed = value[0] == ';'
+			return entry, rest
+		case ':':
+			entry = mailboxEntry{} // it was the name of a group
+			continue
+		case '(':
+			entry.comment, rest = cutComment(value)
+			continue
+		case '<':
+			entry.address, rest, _ = strings.Cut(rest, ">")
+			continue
+		case '"':
+			piece, rest = cutQuoted(value)
+		case '=', '@':
+			piece = cmp.Or(atomicPattern.FindString(truncate(value, maxLine)), piece)
+			rest = value[len(piece):]
+		}
+		entry.phrase = append(entry.phrase, piece...)
+		entry.raw = append(entry.raw, value[:len(value)-len(rest)]...)
+	}
+	return entry, ""
+}
+
+func (e mailboxEntry) mailbox() Mailbox {
 	name, address := strings.Trim(string(e.phrase), " \t"), strings.Trim(e.address, " \t")
 	if address == "" && isBareAddress(name) {
 		name, address = "", strings.TrimSpace(string(e.raw))
@@ -61,11 +91,7 @@ func (e mailboxEntry) appendTo(list []Mailbox) []Mailbox {
 	if route, rest, ok := strings.Cut(address, ":"); ok && strings.HasPrefix(route, "@") {
 		address = rest // RFC 5322 section 4.4
 	}
-	mailbox := Mailbox{Name: decodeWords(cmp.Or(name, e.comment)), Address: address}
-	if mailbox == (Mailbox{}) {
-		return list
-	}
-	return append(list, mailbox)
+	return Mailbox{Name: decodeWords(cmp.Or(name, e.comment)), Address: address}
 }
 
 // isBareAddress tells "root" and "a@b" from a name that has no address.

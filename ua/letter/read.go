@@ -17,7 +17,8 @@ type Visitor struct {
 	// Text is given each piece of readable text in order, as UTF-8 with LF
 	// line ends. Among alternatives it gets the plain one, and HTML turned into
 	// text only if that is missing or blank. A nested message gives a few lines
-	// with its sender and subject, and then its text.
+	// with its sender and subject, and then its text. A piece need not end
+	// with a line end.
 	Text func(text io.Reader) error
 
 	// Attachment is given each part that has a name or is not readable text,
@@ -45,8 +46,7 @@ func Read(r io.Reader, v Visitor) error {
 
 // visit reads as far as the last part of the message.
 func visit(src *source, v Visitor) error {
-	in := bufio.NewReaderSize(withoutBOM(bufio.NewReaderSize(src, largeBuffer)), smallBuffer)
-	f := readMessageFields(in)
+	f, body := openMessage(bufio.NewReaderSize(src, largeBuffer))
 	if err := src.failure(); err != nil {
 		return err
 	}
@@ -59,7 +59,7 @@ func visit(src *source, v Visitor) error {
 	if v.Text != nil {
 		w.show = func(_ form, text io.Reader) error { return v.Text(text) }
 	}
-	return w.entity(newEntity(f, in, typePlain))
+	return w.entity(newEntity(f, body, typePlain))
 }
 
 // source remembers how its reader ended, and ends so ever after. The lenient

@@ -38,7 +38,9 @@ func Summarise(r io.Reader) (Summary, error) {
 	if err := src.explain(err); err != nil {
 		return Summary{}, err
 	}
-	return Summary{Header: header, Preview: strings.TrimSpace(string(text))}, nil
+	// The first bytes of a message may end inside a character.
+	whole := strings.TrimSuffix(string(text), replacement)
+	return Summary{Header: header, Preview: strings.TrimSpace(whole)}, nil
 }
 
 var errPreviewFull = errors.New("the preview is full")

@@ -96,15 +96,14 @@ func (w walker) fileText(e entity) error {
 	return err
 }
 
-func (w walker) message(body io.Reader) error {
-	in := bufio.NewReaderSize(withoutBOM(body), smallBuffer)
-	f := readMessageFields(in)
+func (w walker) message(r io.Reader) error {
+	f, body := openMessage(r)
 	if w.show != nil {
 		if err := w.show(formPlain, strings.NewReader(introduce(f.header()))); err != nil {
 			return err
 		}
 	}
-	return w.entity(newEntity(f, in, typePlain))
+	return w.entity(newEntity(f, body, typePlain))
 }
 
 // introduce returns the lines that stand before the text of a nested message.
