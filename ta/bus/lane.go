@@ -93,16 +93,16 @@ func (l laneReader) call(r Request) (status link.Status, reply []byte) {
 // gone, as it is once it has read nothing for writeTimeout.
 func (l laneReader) awaitRoom(c *client, size int) {
 	for poll := firstPoll; c.backlog+size > maxBacklog && !c.closed(); poll = min(2*poll, lastPoll) {
-		if c.backlog = l.queued(c); c.backlog+size > maxBacklog {
+		if c.backlog = l.queued(c.id); c.backlog+size > maxBacklog {
 			time.Sleep(poll)
 		}
 	}
 	c.backlog += size
 }
 
-// queued returns how many bytes nats-server has yet to write to the client.
-func (l laneReader) queued(c *client) int {
-	report, err := l.nats.Connz(&server.ConnzOptions{CID: c.id})
+// queued returns how many bytes nats-server has yet to write to a client.
+func (s *Server) queued(id uint64) int {
+	report, err := s.nats.Connz(&server.ConnzOptions{CID: id})
 	if err != nil || len(report.Conns) == 0 {
 		return 0
 	}

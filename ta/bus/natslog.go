@@ -15,7 +15,8 @@ type natsLog struct {
 
 // A client that oversteps its permissions or its subscriptions is only told so
 // by nats-server, and may go on for ever. The log is the one place where the
-// host learns of it. The ID is read from before any text of the client's.
+// host learns of it: of every trespass, and of excess subscriptions now and then.
+// The ID is read from before any text of the client's.
 var (
 	trespass = regexp.MustCompile(`(?i)(publish|subscription) violation|maximum subscriptions exceeded`)
 	clientID = regexp.MustCompile(`^\S+ - cid:(\d+)`)

@@ -26,6 +26,8 @@ type roster struct {
 	lanes     map[link.Lane]*laneUsage // the map itself is constant
 	occupancy int                      // seated clients
 	isShut    bool
+
+	arrivalQuota Quota
 }
 
 // laneUsage is the use of one lane's [Limits].
@@ -43,6 +45,8 @@ func newRoster(configured map[link.Lane]Limits) *roster {
 		byKey:    map[keys.Public][]*client{},
 		arrivals: map[netip.Prefix]*usage{},
 		lanes:    map[link.Lane]*laneUsage{},
+
+		arrivalQuota: arrivalQuota,
 	}
 	for _, lane := range link.Lanes() {
 		limits, ok := configured[lane]
@@ -63,7 +67,7 @@ func (r *roster) arrive(socket net.Conn) bool {
 	c := &client{socket: socket, address: addressGroup(remote.AddrPort().Addr())}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.isShut || !r.join(c, usageOf(r.arrivals, c.address, arrivalQuota)) {
+	if r.isShut || !r.join(c, usageOf(r.arrivals, c.address, r.arrivalQuota)) {
 		return false
 	}
 	r.bySocket[remote] = c

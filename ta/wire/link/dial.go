@@ -98,7 +98,7 @@ func (c *Conn) login(config *tls.Config) error {
 	}
 	var err error
 	c.nats, err = nats.Connect("nats://pinned", // a placeholder: the socket is open already
-		nats.SetCustomDialer(handover{guard(secured)}),
+		nats.SetCustomDialer(handover{guard(secured, c.end)}),
 		nats.SkipHostLookup(),
 		nats.IgnoreDiscoveredServers(),
 		nats.NoReconnect(),

@@ -3,6 +3,7 @@ package link
 import (
 	"bufio"
 	"bytes"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -19,17 +20,31 @@ var errFrame = errors.New("the server broke the protocol")
 // guarded is a connection as nats.go gets to see it: only sound frames come
 // out of it, and it fails when the server falls silent.
 type guarded struct {
-	net.Conn
+	*tls.Conn
 	frames *frames
+	// failed hears of a failure first: nats.go would not act on it while one
+	// of its writes is stuck.
+	failed func(error)
 }
 
-func guard(conn net.Conn) guarded { return guarded{conn, newFrames(impatient{conn})} }
+func guard(conn *tls.Conn, failed func(error)) *guarded {
+	return &guarded{conn, newFrames(impatient{conn}), failed}
+}
 
-func (g guarded) Read(p []byte) (int, error) { return g.frames.Read(p) }
+func (g *guarded) Read(p []byte) (int, error) {
+	n, err := g.frames.Read(p)
+	if err != nil {
+		g.failed(err)
+	}
+	return n, err
+}
+
+// Close skips the farewell of TLS, which waits on a server that does not read.
+func (g *guarded) Close() error { return g.NetConn().Close() }
 
 // SetDeadline does nothing. nats.go calls it around the login, which Dial
 // bounds already, and would wipe the deadline of a read in progress.
-func (guarded) SetDeadline(time.Time) error { return nil }
+func (*guarded) SetDeadline(time.Time) error { return nil }
 
 // impatient fails a read that brings nothing for maxSilence.
 type impatient struct{ conn net.Conn }
@@ -111,7 +126,7 @@ func (f *frames) nextLine() ([]byte, error) {
 		return line, nil
 	case string(verb) == "-ERR":
 		// nats.go would survive some errors, and queue a callback for each.
-		return line, io.EOF
+		return line, fmt.Errorf("the server said %s", arguments)
 	}
 	return nil, fmt.Errorf("%w: %.40q", errFrame, text)
 }
