@@ -1,0 +1,158 @@
+package kv
+
+import (
+	"bytes"
+	"fmt"
+	"iter"
+	"slices"
+
+	"example.org/ums/internal/codec"
+)
+
+// Key is the place of a value in a table.
+type Key []byte
+
+// Join makes a key of parts.
+func Join(parts ...[]byte) Key { return slices.Concat(parts...) }
+
+// Word makes a part of a key from text without zero bytes, such that no word is
+// a prefix of another.
+func Word[T ~string](text T) Key { return append([]byte(text), 0) }
+
+// Table is the name of a bucket whose values are the CBOR of V.
+type Table[V any] string
+
+// Mark is the value of a table that is only a set of keys.
+type Mark struct{}
+
+// Get returns the value at key, or the zero value and false.
+func (t Table[V]) Get(tx *Tx, key Key) (V, bool) {
+	data := tx.get(string(t), key)
+	if data == nil {
+		var zero V
+		return zero, false
+	}
+	return t.decode(tx, key, data)
+}
+
+// Has reports whether there is a value at key.
+func (t Table[V]) Has(tx *Tx, key Key) bool { return tx.get(string(t), key) != nil }
+
+// Put sets the value at key.
+func (t Table[V]) Put(tx *Tx, key Key, value V) {
+	data := codec.Encode(&value)
+	if tx.cipher != nil {
+		data = tx.cipher.Seal(data, Join(Word(t), key))
+	}
+	tx.put(string(t), key, data)
+}
+
+// Delete removes the value at key, if there is one.
+func (t Table[V]) Delete(tx *Tx, key Key) { tx.delete(string(t), key) }
+
+func (t Table[V]) decode(tx *Tx, key Key, data []byte) (V, bool) {
+	var value, zero V
+	var err error
+	if tx.cipher != nil {
+		data, err = tx.cipher.Open(data, Join(Word(t), key))
+	}
+	if err == nil {
+		err = codec.DecodeLoose(data, &value)
+	}
+	if err != nil {
+		tx.Fail(fmt.Errorf("damaged record %x in table %s: %w", []byte(key), t, err))
+		return zero, false
+	}
+	return value, true
+}
+
+// Range selects keys of a table. Its zero value selects all, in order.
+type Range struct {
+	Prefix Key
+	// After, if set, is the key just beyond which to start.
+	After    Key
+	Backward bool
+	// Limit, if set, is the most keys to visit.
+	Limit int
+}
+
+// Scan visits keys and values. The table must not change meanwhile.
+func (t Table[V]) Scan(tx *Tx, r Range) iter.Seq2[Key, V] {
+	return func(yield func(Key, V) bool) {
+		for key, data := range r.rows(tx, string(t)) {
+			if value, ok := t.decode(tx, key, data); !ok || !yield(key, value) {
+				return
+			}
+		}
+	}
+}
+
+// Keys returns keys without decoding their values.
+func (t Table[V]) Keys(tx *Tx, r Range) []Key {
+	var found []Key
+	for key := range r.rows(tx, string(t)) {
+		found = append(found, key)
+	}
+	return found
+}
+
+// Values returns values.
+func (t Table[V]) Values(tx *Tx, r Range) []V {
+	var found []V
+	for _, value := range t.Scan(tx, r) {
+		found = append(found, value)
+	}
+	return found
+}
+
+// Count returns how many keys r selects.
+func (t Table[V]) Count(tx *Tx, r Range) int {
+	count := 0
+	for range r.rows(tx, string(t)) {
+		count++
+	}
+	return count
+}
+
+// Any reports whether some key has the prefix.
+func (t Table[V]) Any(tx *Tx, prefix Key) bool { return t.Count(tx, Range{Prefix: prefix, Limit: 1}) > 0 }
+
+// rows yields copies of keys, and values that last as long as the transaction.
+func (r Range) rows(tx *Tx, name string) iter.Seq2[Key, []byte] {
+	return func(yield func(Key, []byte) bool) {
+		bucket := tx.bucket(name)
+		if bucket == nil {
+			return
+		}
+		cursor := bucket.Cursor()
+		var key, value []byte
+		step := cursor.Next
+		switch {
+		case r.Backward:
+			step = cursor.Prev
+			if key, _ = cursor.Seek(r.end()); key == nil {
+				key, value = cursor.Last()
+			} else {
+				key, value = cursor.Prev()
+			}
+		case r.After != nil:
+			key, value = cursor.Seek(Join(r.After, []byte{0}))
+		default:
+			key, value = cursor.Seek(r.Prefix)
+		}
+		for seen := 0; key != nil && bytes.HasPrefix(key, r.Prefix); key, value = step() {
+			if seen++; !yield(bytes.Clone(key), value) || seen == r.Limit {
+				return
+			}
+		}
+	}
+}
+
+// end returns a key just past those that a backward range selects.
+func (r Range) end() Key {
+	const longestKey = 512
+	if r.After != nil {
+		return r.After
+	}
+	return Join(r.Prefix, bytes.Repeat([]byte{0xff}, longestKey))
+}

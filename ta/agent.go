@@ -1,0 +1,178 @@
+package ta
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"net/http"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/singleflight"
+
+	"example.org/ums/internal/durable"
+	"example.org/ums/keys"
+	"example.org/ums/ta/bus"
+	"example.org/ums/ta/courier"
+	"example.org/ums/ta/discover"
+	"example.org/ums/ta/peers"
+	"example.org/ums/ta/store"
+	"example.org/ums/ta/wire"
+	"example.org/ums/tism"
+)
+
+// What a [Config] leaves at zero, in bytes.
+const (
+	DefaultQuota    = 10 << 30
+	DefaultCache    = 5 << 30
+	DefaultHeadroom = 256 << 20
+)
+
+// Config is what an agent needs. Dir and Domain are required.
+type Config struct {
+	Dir    string
+	Domain keys.Domain
+	// Advertise has the HOST:PORT addresses at which others reach the agent.
+	// Without any, that is the address on which it listens.
+	Advertise []string
+	// Quota is what a new account may store.
+	Quota int64
+	// Cache bounds what is held for readers of targets elsewhere.
+	Cache int64
+	// Headroom is the disk space kept free for reading and deleting.
+	Headroom int64
+	// Discover allows other agents to be found through DNS.
+	Discover  bool
+	Discovery discover.Config
+	Clock     func() time.Time
+	Log       *slog.Logger
+}
+
+// Agent is a target agent. It is safe for concurrent use.
+type Agent struct {
+	config  Config
+	keys    agentKeys
+	signer  keys.Signer
+	store   *store.Store
+	peers   *peers.Pool
+	courier *courier.Courier
+	routes  routes
+	depot   *depot
+	awake   sessions
+	// refreshes are the copyings of foreign lists that are under way.
+	refreshes singleflight.Group
+
+	serving atomic.Pointer[serving] // nil until Listen
+
+	ctx  context.Context // ends at Close
+	stop context.CancelFunc
+	work sync.WaitGroup // goroutines that end with ctx
+}
+
+// serving is what an agent has once it listens.
+type serving struct {
+	bus   *bus.Server
+	since tism.Time
+}
+
+// Open opens a data directory. The agent talks to nobody until Listen.
+func Open(config Config) (*Agent, error) {
+	own, err := readKeys(config.Dir)
+	if err != nil {
+		return nil, err
+	}
+	// An operator's command may have the store for a moment.
+	const wait = 5 * time.Second
+	return open(config, own, wait)
+}
+
+func open(config Config, own agentKeys, wait time.Duration) (*Agent, error) {
+	config.Quota = cmp.Or(config.Quota, DefaultQuota)
+	config.Log = cmp.Or(config.Log, slog.New(slog.DiscardHandler))
+	if config.Clock == nil {
+		config.Clock = time.Now
+	}
+	a := &Agent{config: config, keys: own, signer: own.agent()}
+	var err error
+	a.store, err = store.Open(store.Config{
+		Dir: config.Dir, Domain: config.Domain, Key: a.signer.Public(), Wait: wait,
+		Cache: cmp.Or(config.Cache, DefaultCache), Headroom: cmp.Or(config.Headroom, DefaultHeadroom),
+		Clock: config.Clock, Notify: a.announce, Log: config.Log,
+	})
+	if err != nil {
+		return nil, err
+	}
+	a.ctx, a.stop = context.WithCancel(context.Background())
+	a.peers = peers.New(a.ctx, peers.Config{
+		Domain: config.Domain, Signer: a.signer, Store: a.store,
+		Finder: discover.New(config.Discovery), Discover: config.Discover, Clock: config.Clock,
+	})
+	a.courier = courier.New(courier.Config{Domain: config.Domain, Store: a.store, Peers: a.peers, Clock: config.Clock, Log: config.Log})
+	a.depot = newDepot(a.store)
+	a.routes = a.table()
+	return a, nil
+}
+
+// Listen starts to serve at HOST:PORT, and to work the queue.
+func (a *Agent) Listen(address string) error {
+	if err := a.store.SweepBodies(); err != nil {
+		return err
+	}
+	ready := make(chan struct{})
+	server, err := bus.Start(bus.Config{
+		Listen: address, Signer: a.signer, Admit: a.admit, Log: a.config.Log,
+		Handle: func(ctx context.Context, request bus.Request) []byte {
+			<-ready
+			return a.handle(ctx, request)
+		},
+	})
+	if err != nil {
+		return err
+	}
+	a.serving.Store(&serving{server, a.now()})
+	err = a.courier.Start(a.ctx)
+	close(ready)
+	a.work.Go(a.keepHouse)
+	a.work.Go(a.greetPeers)
+	return cmp.Or(err, durable.WriteFile(filepath.Join(a.config.Dir, addressFile), []byte(server.Address())))
+}
+
+// Address returns where the agent listens, once it does.
+func (a *Agent) Address() string {
+	if s := a.serving.Load(); s != nil {
+		return s.bus.Address()
+	}
+	return ""
+}
+
+// Link returns what another agent, or a user with a phrase, needs to reach this one.
+func (a *Agent) Link() wire.PeerLink {
+	endpoints := a.config.Advertise
+	if len(endpoints) == 0 {
+		endpoints = []string{a.Address()}
+	}
+	return wire.PeerLink{Version: keys.Current, Domain: a.config.Domain, Key: a.signer.Public(), Endpoints: endpoints}
+}
+
+// Web returns the agent's pages. Call it after Listen.
+func (a *Agent) Web() http.Handler {
+	link, pages := a.Link(), http.NewServeMux()
+	pages.Handle(discover.Path, discover.Handler(discover.Record{Domain: link.Domain, Key: link.Key, Endpoints: link.Endpoints}))
+	return pages
+}
+
+// Close stops all work and closes the store. What is unfinished stays queued.
+func (a *Agent) Close() error {
+	a.stop()
+	if s := a.serving.Load(); s != nil {
+		s.bus.Close()
+	}
+	a.peers.Close()
+	a.courier.Wait()
+	a.work.Wait()
+	return a.store.Close()
+}
+
+func (a *Agent) now() tism.Time { return tism.At(a.config.Clock()) }

@@ -1,0 +1,58 @@
+package ta
+
+import (
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"example.org/ums/keys"
+	"example.org/ums/ta/store"
+)
+
+// keepHouse deletes what has expired, and lets go of what is idle.
+func (a *Agent) keepHouse() {
+	ticker := time.NewTicker(time.Second)
+	defer ticker.Stop()
+	for {
+		done, err := store.Do(a.store, store.Expire{})
+		if err != nil {
+			a.config.Log.Error("cannot delete what has expired", "error", err)
+		}
+		if done > 0 && a.ctx.Err() == nil {
+			continue
+		}
+		select {
+		case <-a.ctx.Done():
+			return
+		case <-ticker.C:
+			a.peers.Tidy()
+			a.depot.tidy()
+		}
+	}
+}
+
+// greetPeers tells the configured peers that this agent is up, so that they
+// need not wait for their next retry to send what they have for it.
+func (a *Agent) greetPeers() {
+	var group errgroup.Group
+	group.SetLimit(8)
+	for after := keys.Domain(""); a.ctx.Err() == nil; {
+		page, err := a.store.Peers(after)
+		if err != nil || len(page) == 0 {
+			break
+		}
+		for _, peer := range page {
+			if after = peer.Domain; peer.Linked {
+				group.Go(func() error { return a.greet(peer.Domain) })
+			}
+		}
+	}
+	if err := group.Wait(); err != nil {
+		a.config.Log.Debug("a peer is out of reach", "error", err)
+	}
+}
+
+func (a *Agent) greet(domain keys.Domain) error {
+	_, err := a.peers.Connect(a.ctx, domain)
+	return err
+}

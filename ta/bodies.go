@@ -1,0 +1,141 @@
+package ta
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"slices"
+
+	"example.org/ums/keys"
+	"example.org/ums/replication"
+	"example.org/ums/ta/peers"
+	"example.org/ums/ta/store"
+	"example.org/ums/ta/wire"
+	"example.org/ums/target"
+	"example.org/ums/tism"
+)
+
+func (a *Agent) upload(_ context.Context, from caller, request wire.UploadRequest) ([]int, error) {
+	if err := request.TISM.Check(); err != nil {
+		return nil, wire.Invalid.Wrap(err)
+	}
+	if whole, err := a.lease(from, request); err != nil || whole {
+		return nil, err
+	}
+	t, err := a.depot.transfer(request.TISM.ID())
+	if err != nil {
+		return nil, err
+	}
+	return a.depot.expect(t)
+}
+
+func (a *Agent) lease(from caller, request wire.UploadRequest) (bool, error) {
+	if from.role != peer {
+		return store.Do(a.store, store.Lease{Account: from.device.Account, TISM: &request.TISM})
+	}
+	if request.Entry == nil {
+		return false, wire.Denied.Errorf("a peer's upload must show its entry")
+	}
+	item := target.Item{Entry: *request.Entry, TISM: &request.TISM}
+	if err := a.newGate().verify(item); err != nil {
+		return false, err
+	}
+	return store.Do(a.store, store.LeaseFor{Item: item})
+}
+
+func (a *Agent) put(_ context.Context, _ caller, chunk wire.Chunk) (wire.Nothing, error) {
+	t, err := a.depot.transfer(chunk.TISM)
+	if errors.Is(err, wire.NotFound) {
+		return wire.Nothing{}, diskError(fs.ErrNotExist)
+	} else if err != nil {
+		return wire.Nothing{}, err
+	}
+	return wire.Nothing{}, a.depot.put(t, chunk.Index, chunk.Data)
+}
+
+func (a *Agent) get(ctx context.Context, from caller, request wire.GetRequest) ([]byte, error) {
+	if err := a.depot.limiter(from.key).Wait(ctx); err != nil {
+		return nil, wire.Unavailable.Wrap(err)
+	}
+	t, err := a.depot.transfer(request.TISM)
+	if err == nil {
+		var data []byte
+		if data, err = a.readChunk(t, request.Index); err == nil {
+			return data, nil
+		}
+	}
+	if from.role == peer || !errors.Is(err, wire.NotFound) {
+		return nil, err
+	}
+	return a.fetchChunk(ctx, from, request, t)
+}
+
+func (a *Agent) readChunk(t *transfer, index int) ([]byte, error) {
+	if index < 0 || index >= len(t.envelope.Chunks) {
+		return nil, wire.Invalid.Errorf("this message has no chunk %d", index)
+	}
+	data, err := a.store.Bodies.Chunk(t.id, t.envelope, index)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, wire.NotFound.Errorf("%s does not have this message's body", a.config.Domain)
+	}
+	return data, err
+}
+
+// fetchChunk gets a reader a chunk from elsewhere. The transfer is nil if this
+// agent lacks even the TISM, and so can neither check the chunk nor cache it.
+func (a *Agent) fetchChunk(ctx context.Context, from caller, request wire.GetRequest, t *transfer) ([]byte, error) {
+	reading, err := a.store.Reading(from.device.Account, request.Target)
+	if err != nil {
+		return nil, err
+	}
+	var own tism.Strategy
+	if t != nil {
+		own = t.envelope.Strategy
+	}
+	policy := reading.Charter.Policy
+	actions := replication.OnEntry(policy.Strategy, own, eventFor(reading, replication.BodyRequested))
+	err = wire.NotFound.Errorf("no server has this message's body any more")
+	for _, source := range a.bodySources(policy.Terms, own, request.Home) {
+		data, failed := peers.Ask(ctx, a.peers, source, wire.Get, wire.GetRequest{TISM: request.TISM, Index: request.Index})
+		if failed == nil && t != nil {
+			failed = wire.Unavailable.Wrap(t.envelope.CheckChunk(request.Index, data))
+		}
+		if failed == nil {
+			if t != nil && actions.Has(replication.KeepBody) {
+				a.cacheChunk(t, request.Index, data)
+			}
+			return data, nil
+		}
+		if !errors.Is(failed, wire.NotFound) {
+			err = failed
+		}
+	}
+	return nil, err
+}
+
+// bodySources returns the other agents that may have a body, the likelier first.
+func (a *Agent) bodySources(terms target.Terms, own tism.Strategy, poster keys.Domain) []keys.Domain {
+	sources := []keys.Domain{poster, terms.Home}
+	if replication.OnEntry(terms.Strategy, own, replication.Event{Occasion: replication.Received, AtHome: true}).Has(replication.KeepBody) {
+		slices.Reverse(sources)
+	}
+	return slices.DeleteFunc(slices.Compact(sources), func(d keys.Domain) bool { return d == a.config.Domain })
+}
+
+// cacheChunk keeps a chunk that passes through, if the cache has room.
+func (a *Agent) cacheChunk(t *transfer, index int, data []byte) {
+	err := a.depot.put(t, index, data)
+	if errors.Is(err, wire.NeedBody) {
+		if _, err = store.Do(a.store, store.LeaseCache{TISM: t.id}); err == nil {
+			if _, err = a.depot.expect(t); err == nil {
+				err = a.depot.put(t, index, data)
+			}
+		}
+	}
+	if err == nil {
+		_, err = a.depot.expect(t)
+	}
+	if err != nil && !errors.Is(err, wire.Full) {
+		a.config.Log.Warn("cannot cache a body", "error", err)
+	}
+}

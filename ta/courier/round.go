@@ -1,0 +1,176 @@
+package courier
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"example.org/ums/keys"
+	"example.org/ums/ta/peers"
+	"example.org/ums/ta/store"
+	"example.org/ums/ta/wire"
+	"example.org/ums/target"
+	"example.org/ums/tism"
+)
+
+// lookEvery is how often a round looks whether a retry has become due.
+const lookEvery = 500 * time.Millisecond
+
+// round delivers one domain's queue.
+type round struct {
+	courier *Courier
+	domain  keys.Domain
+	nudged  chan struct{}
+	// down is set while the domain is out of reach; hasten asks for a retry of
+	// its whole queue.
+	down, hasten atomic.Bool
+
+	slots chan struct{} // one for each body being sent
+
+	mu sync.Mutex // guards uploads and aside
+	// uploads has the items that wait for each body; aside, all their IDs.
+	uploads map[tism.ID][]target.Item
+	aside   map[target.EntryID]bool
+}
+
+func newRound(c *Courier, domain keys.Domain) *round {
+	return &round{
+		courier: c, domain: domain, nudged: make(chan struct{}, 1), slots: make(chan struct{}, bodiesAtOnce),
+		uploads: map[tism.ID][]target.Item{}, aside: map[target.EntryID]bool{},
+	}
+}
+
+func (r *round) wake() {
+	select {
+	case r.nudged <- struct{}{}:
+	default:
+	}
+}
+
+func (r *round) run(ctx context.Context) {
+	for ctx.Err() == nil {
+		aside := r.setAside()
+		due, err := r.step(ctx, aside)
+		switch {
+		case err != nil && ctx.Err() == nil:
+			r.courier.Log.Error("cannot work the queue", "domain", r.domain, "error", err)
+		case len(due.Items) > 0:
+			continue
+		case due.Next == 0 && len(aside) == 0 && r.courier.retire(r):
+			return
+		}
+		select {
+		case <-ctx.Done():
+		case <-r.nudged:
+		case <-time.After(lookEvery):
+		}
+	}
+}
+
+// step makes one request's worth of deliveries.
+func (r *round) step(ctx context.Context, aside map[target.EntryID]bool) (store.Due, error) {
+	if r.hasten.Swap(false) {
+		if _, err := r.courier.Hasten(r.domain); err != nil {
+			return store.Due{}, err
+		}
+	}
+	due, err := r.courier.Store.Due(r.domain, func(id target.EntryID) bool { return aside[id] })
+	if err != nil || len(due.Items) == 0 {
+		return due, err
+	}
+	var concluded []store.Attempt
+	for i, attempt := range r.deliver(ctx, due.Items) {
+		if !errors.Is(attempt.Refusal, wire.NeedBody) || !r.upload(ctx, due.Items[i]) {
+			concluded = append(concluded, attempt)
+		}
+	}
+	return due, r.conclude(ctx, concluded)
+}
+
+func (r *round) conclude(ctx context.Context, attempts []store.Attempt) error {
+	if ctx.Err() != nil {
+		return ctx.Err() // The failures are this server's stopping, not the peer's.
+	}
+	_, err := store.Do(r.courier.Store, store.Conclude{Attempts: attempts})
+	return err
+}
+
+// deliver tries items once, and returns an attempt for each.
+func (r *round) deliver(ctx context.Context, items []target.Item) []store.Attempt {
+	attempts := make([]store.Attempt, len(items))
+	send := r.deliverThere
+	if r.domain == r.courier.Domain {
+		send = r.deliverHere
+	}
+	err := send(ctx, items, attempts)
+	r.noteReach(ctx, err)
+	for i, item := range items {
+		if attempts[i].Entry = item.Entry.ID(); err != nil {
+			attempts[i].Refusal = err
+		}
+	}
+	return attempts
+}
+
+func (r *round) noteReach(ctx context.Context, err error) {
+	switch wasDown := r.down.Swap(err != nil); {
+	case err != nil && !wasDown && ctx.Err() == nil:
+		r.courier.Log.Warn("delivery waits", "domain", r.domain, "error", err)
+	case err == nil && wasDown:
+		r.hasten.Store(true)
+	}
+}
+
+func (r *round) deliverHere(_ context.Context, items []target.Item, attempts []store.Attempt) error {
+	verdicts, err := store.Do(r.courier.Store, store.Deliver{Items: items})
+	for i, verdict := range verdicts {
+		attempts[i].Verdict = verdict
+	}
+	return err
+}
+
+func (r *round) deliverThere(ctx context.Context, items []target.Item, attempts []store.Attempt) error {
+	conn, err := r.connect(ctx)
+	if err != nil {
+		return err
+	}
+	deliveries, err := wire.Deliver.Call(ctx, conn, items)
+	if err == nil && len(deliveries) != len(items) {
+		err = errors.New("its answer does not fit the request")
+	}
+	if err != nil {
+		// Only an answer for one item can fail that item.
+		conn.Close()
+		return wire.Unavailable.Wrap(err)
+	}
+	for i, delivery := range deliveries {
+		attempts[i] = judge(conn, items[i].Entry.Header, delivery)
+	}
+	return nil
+}
+
+func (r *round) connect(ctx context.Context) (*peers.Conn, error) {
+	conn, err := r.courier.Peers.Connect(ctx, r.domain)
+	if errors.Is(err, wire.NoAgent) {
+		// The target was there once, so its agent may yet be found again.
+		return nil, wire.Unavailable.Wrap(err)
+	}
+	return conn, err
+}
+
+// judge believes a home only as far as it has signed.
+func judge(home *peers.Conn, entry target.Header, d wire.Delivery) store.Attempt {
+	var attempt store.Attempt
+	switch {
+	case d.Error != nil:
+		attempt.Refusal = d.Error.Tamed()
+	case d.Receipt == nil || d.Receipt.Verify(home.Key, home.Domain, entry) != nil,
+		d.Charter != nil && (d.Charter.ID() != entry.Target || d.Charter.Verify() != nil):
+		attempt.Refusal = wire.Unavailable.Errorf("%s gave no valid receipt", home.Domain)
+	default:
+		attempt.Receipt, attempt.Uncopied = d.Receipt, d.Charter
+	}
+	return attempt
+}

@@ -1,0 +1,89 @@
+package courier
+
+import (
+	"context"
+	"maps"
+
+	"example.org/ums/ta/store"
+	"example.org/ums/ta/wire"
+	"example.org/ums/target"
+	"example.org/ums/tism"
+)
+
+const (
+	// bodiesAtOnce is how many bodies go to one domain at a time.
+	bodiesAtOnce = 4
+	// maxAside bounds the items of one domain that wait in memory for a body.
+	maxAside = 256
+)
+
+// upload sets an item aside until its body has been sent, and then delivers it.
+// It reports false if the item must wait in the queue instead.
+func (r *round) upload(ctx context.Context, item target.Item) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if item.TISM == nil || len(r.aside) >= maxAside {
+		return false
+	}
+	id := item.Entry.Pointer.TISM
+	if _, sending := r.uploads[id]; !sending {
+		r.courier.work.Go(func() { r.send(ctx, id) })
+	}
+	r.uploads[id] = append(r.uploads[id], item)
+	r.aside[item.Entry.ID()] = true
+	return true
+}
+
+// setAside returns the entries that an upload will deliver.
+func (r *round) setAside() map[target.EntryID]bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return maps.Clone(r.aside)
+}
+
+// send takes the items of one body in turn, so that it crosses only once.
+func (r *round) send(ctx context.Context, id tism.ID) {
+	r.slots <- struct{}{}
+	defer func() { <-r.slots }()
+	for item, ok := r.nextFor(id); ok; item, ok = r.nextFor(id) {
+		attempts := []store.Attempt{{Entry: item.Entry.ID()}}
+		if attempts[0].Refusal = r.sendBody(ctx, id, item); attempts[0].Refusal == nil {
+			attempts = r.deliver(ctx, []target.Item{item})
+		}
+		if err := r.conclude(ctx, attempts); err != nil && ctx.Err() == nil {
+			r.courier.Log.Error("cannot record a delivery", "domain", r.domain, "error", err)
+		}
+		r.mu.Lock()
+		delete(r.aside, item.Entry.ID())
+		r.mu.Unlock()
+		r.wake()
+	}
+}
+
+func (r *round) nextFor(id tism.ID) (target.Item, bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	waiting := r.uploads[id]
+	if len(waiting) == 0 {
+		delete(r.uploads, id)
+		return target.Item{}, false
+	}
+	r.uploads[id] = waiting[1:]
+	return waiting[0], true
+}
+
+func (r *round) sendBody(ctx context.Context, id tism.ID, item target.Item) error {
+	conn, err := r.connect(ctx)
+	if err != nil {
+		return err
+	}
+	source := func(index int) ([]byte, error) {
+		data, err := r.courier.Store.Bodies.Chunk(id, item.TISM.Envelope, index)
+		if err != nil {
+			r.courier.Log.Error("cannot read a queued body", "message", id, "error", err)
+			return nil, wire.Unavailable.Errorf("%s cannot read its copy of the body", r.courier.Domain)
+		}
+		return data, nil
+	}
+	return wire.SendBody(ctx, conn, wire.UploadRequest{TISM: *item.TISM, Entry: &item.Entry}, source, func(int) {})
+}

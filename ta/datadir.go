@@ -1,0 +1,78 @@
+package ta
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"example.org/ums/internal/codec"
+	"example.org/ums/internal/durable"
+	"example.org/ums/keys"
+	"example.org/ums/ta/store"
+)
+
+// The files of a data directory, besides the store's.
+const (
+	keyFile = "umsd.key"
+	// addressFile tells the operator's commands where a running agent listens.
+	addressFile = "umsd.address"
+)
+
+// ErrNoData marks a directory in which no agent has been made.
+var ErrNoData = errors.New("holds no ums server")
+
+// agentKeys is the content of the key file.
+type agentKeys struct {
+	Version keys.Version `cbor:"0,keyasint"`
+	Secret  keys.Secret  `cbor:"1,keyasint"`
+	// Recovery is the public half of the organisation's recovery key. The
+	// phrase that derives the other half is kept off the server.
+	Recovery keys.Recipient `cbor:"2,keyasint"`
+}
+
+func (k agentKeys) agent() keys.Signer    { return k.Secret.Derive("agent").Signer() }
+func (k agentKeys) operator() keys.Signer { return k.Secret.Derive("operator").Signer() }
+
+// Init makes an agent's key and empty store, and returns the organisation's
+// recovery phrase, which is stored nowhere.
+func Init(dir string, domain keys.Domain) (keys.Phrase, error) {
+	for _, name := range []string{keyFile, store.File} {
+		if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
+			return keys.Phrase{}, fmt.Errorf("%s holds a ums server already (%s); start it with `umsd serve`, or choose another directory", dir, name)
+		}
+	}
+	phrase := keys.NewPhrase()
+	own := agentKeys{keys.Current, keys.NewSecret(), phrase.Secret().Derive("organisation").Opener().Recipient()}
+	if err := durable.MkdirAll(dir); err != nil {
+		return keys.Phrase{}, err
+	}
+	if err := durable.WriteFile(filepath.Join(dir, keyFile), codec.Encode(own)); err != nil {
+		return keys.Phrase{}, err
+	}
+	agent, err := open(Config{Dir: dir, Domain: domain}, own, 0)
+	if err != nil {
+		return keys.Phrase{}, err
+	}
+	return phrase, agent.Close()
+}
+
+// readKeys also checks that the store is there. A missing one is never made
+// afresh, which would pass off an unmounted disk as an empty server.
+func readKeys(dir string) (agentKeys, error) {
+	var own agentKeys
+	data, err := os.ReadFile(filepath.Join(dir, keyFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return own, fmt.Errorf("%s %w: it has no %s", dir, ErrNoData, keyFile)
+	} else if err != nil {
+		return own, err
+	}
+	if err := codec.DecodeChecked(data, &own, func() error { return own.Version.Check() }); err != nil {
+		return own, fmt.Errorf("%s is damaged; put it back from a backup: %w", filepath.Join(dir, keyFile), err)
+	}
+	if info, err := os.Stat(filepath.Join(dir, store.File)); err != nil || info.Size() == 0 {
+		return own, fmt.Errorf("%s has a key, and its %s is missing or empty; put that back from a backup", dir, store.File)
+	}
+	return own, nil
+}

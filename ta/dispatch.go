@@ -1,0 +1,168 @@
+package ta
+
+import (
+	"context"
+	"errors"
+
+	"example.org/ums/internal/codec"
+	"example.org/ums/keys"
+	"example.org/ums/ta/bus"
+	"example.org/ums/ta/store"
+	"example.org/ums/ta/wire"
+	"example.org/ums/ta/wire/link"
+)
+
+// role is a set of kinds of caller.
+type role uint8
+
+const (
+	guest  role = 1 << iota
+	sender      // a device that may only send
+	reader      // any other device
+	peer        // another target agent
+	operator
+
+	device = sender | reader
+)
+
+// table says who may ask for what.
+func (a *Agent) table() routes {
+	r := routes{}
+	on(r, guest, wire.Standing, a.standing)
+	on(r, guest, wire.Hello, a.hello)
+	on(r, guest, wire.Join, a.join)
+	on(r, guest, wire.Recover, a.recover)
+
+	on(r, reader, wire.Ticket, a.ticket)
+	on(r, reader, wire.Devices, a.devices)
+	on(r, reader, wire.Revoke, a.revoke)
+
+	on(r, device, wire.Submit, a.submit)
+	on(r, device, wire.Cancel, a.cancel)
+	on(r, device, wire.Sync, a.sync)
+	on(r, peer, wire.Deliver, a.deliver)
+
+	on(r, device|peer, wire.Upload, a.upload)
+	on(r, device|peer, wire.Put, a.put)
+	on(r, reader|peer, wire.Get, a.get)
+
+	on(r, device|peer, wire.Card, a.card)
+	on(r, device|peer, wire.Describe, a.describe)
+	on(r, reader, wire.Issuers, a.issuers)
+
+	on(r, reader, wire.Enact, a.enact)
+	on(r, reader, wire.Follow, a.follow)
+	on(r, reader, wire.Restore, a.restore)
+	on(r, reader|peer, wire.Compare, a.compare)
+	on(r, reader|peer, wire.Fetch, a.fetch)
+
+	on(r, operator, wire.AddUser, a.addUser)
+	on(r, operator, wire.Users, a.users)
+	on(r, operator, wire.AddPeer, a.addPeer)
+	on(r, operator, wire.Peers, a.listPeers)
+	on(r, operator, wire.BlockPeer, a.blockPeer)
+	on(r, operator, wire.RemovePeer, a.removePeer)
+	on(r, operator, wire.Queue, a.queue)
+	on(r, operator, wire.Retry, a.retry)
+	on(r, operator, wire.Report, a.report)
+	on(r, operator, wire.Check, a.check)
+	return r
+}
+
+// caller is who has made a request.
+type caller struct {
+	role role
+	key  keys.Public
+	// device is set for a device.
+	device store.Device
+}
+
+type routes map[string]route
+
+type route struct {
+	allowed role
+	serve   func(ctx context.Context, from caller, request []byte) (reply []byte, err error)
+}
+
+func on[Q, R any](r routes, allowed role, op wire.Op[Q, R], handle func(context.Context, caller, Q) (R, error)) {
+	r[op.Name] = route{allowed, func(ctx context.Context, from caller, body []byte) ([]byte, error) {
+		var request Q
+		if err := codec.DecodeLoose(body, &request); err != nil {
+			return nil, wire.Invalid.Errorf("request %s: %.300v", op.Name, err)
+		}
+		ctx, cancel := context.WithTimeout(ctx, op.Patience)
+		defer cancel()
+		value, err := handle(ctx, from, request)
+		if err != nil {
+			return nil, err
+		}
+		return codec.Encode(wire.Reply[R]{Value: &value}), nil
+	}}
+}
+
+// identify is asked at login and again for each request, so that a revocation
+// or a block holds from the moment of its commit.
+func (a *Agent) identify(lane link.Lane, key keys.Public) (caller, error) {
+	switch lane {
+	case link.Guest:
+		return caller{role: guest, key: key}, nil
+	case link.Device:
+		d, err := a.store.Device(key)
+		if d.SendOnly {
+			return caller{sender, key, d}, err
+		}
+		return caller{reader, key, d}, err
+	case link.Peer:
+		_, err := a.store.PeerWithKey(key)
+		return caller{role: peer, key: key}, err
+	case link.Operator:
+		if key == a.keys.operator().Public() {
+			return caller{role: operator, key: key}, nil
+		}
+	}
+	return caller{}, wire.Denied.Errorf("this key may not use the %s lane", lane)
+}
+
+func (a *Agent) admit(lane link.Lane, key keys.Public) bool {
+	from, err := a.identify(lane, key)
+	if err == nil && from.role&device != 0 {
+		a.awake.add(from.device)
+	}
+	return err == nil
+}
+
+func (a *Agent) handle(ctx context.Context, request bus.Request) []byte {
+	reply, err := a.serve(ctx, request)
+	if err == nil {
+		return reply
+	}
+	return codec.Encode(wire.Reply[wire.Nothing]{Error: a.disclose(request.Op, err)})
+}
+
+func (a *Agent) serve(ctx context.Context, request bus.Request) ([]byte, error) {
+	from, err := a.identify(request.Lane, request.Key)
+	route, known := a.routes[request.Op]
+	switch {
+	case err != nil:
+		return nil, err
+	case !known:
+		return nil, wire.Unsupported.Errorf("%s does not know the operation %q", a.config.Domain, request.Op)
+	case route.allowed&from.role != 0:
+		return route.serve(ctx, from, request.Body)
+	case from.role == sender:
+		return nil, wire.Denied.Errorf("this device may only send")
+	}
+	return nil, wire.Denied.Errorf("%s is not open to this caller", request.Op)
+}
+
+// disclose returns what a caller may know of an error. One without a kind is
+// this agent's own failure, whose cause goes to the log only.
+func (a *Agent) disclose(op string, err error) *wire.Error {
+	if _, ok := errors.AsType[*wire.Error](err); ok {
+		return wire.AsError(err)
+	}
+	if a.ctx.Err() == nil {
+		a.config.Log.Error("request failed", "op", op, "error", err)
+	}
+	return wire.Unavailable.Errorf("the server of %s has a fault; its operator will find the cause in its log", a.config.Domain)
+}

@@ -1,0 +1,106 @@
+package ta
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"example.org/ums/keys"
+	"example.org/ums/ta/store"
+	"example.org/ums/ta/wire"
+)
+
+const (
+	maxDeviceName = 64
+	// maxParcel leaves room for the rest of an enrolment in one reply.
+	maxParcel = wire.MaxWeight
+)
+
+func (a *Agent) standing(_ context.Context, from caller, _ wire.Nothing) (wire.Nothing, error) {
+	_, err := a.store.Device(from.key)
+	return wire.Nothing{}, err
+}
+
+func (a *Agent) hello(ctx context.Context, from caller, request wire.HelloRequest) (wire.Nothing, error) {
+	if request.Domain == a.config.Domain {
+		return wire.Nothing{}, wire.Denied.Errorf("%s is this server's own domain", request.Domain)
+	}
+	err := a.peers.Greet(ctx, request.Domain, from.key)
+	if err == nil {
+		a.courier.Alive(request.Domain)
+	}
+	return wire.Nothing{}, err
+}
+
+func (a *Agent) join(_ context.Context, from caller, request wire.JoinRequest) (wire.Enrolment, error) {
+	if err := cmp.Or(checkDeviceName(request.Device), a.checkFounding(request.Founding)); err != nil {
+		return wire.Enrolment{}, wire.Invalid.Wrap(err)
+	}
+	return a.welcome(store.Do(a.store, store.Redeem{TokenHash: request.Token.Hash(), Key: from.key, Name: request.Device, Founding: request.Founding}))
+}
+
+func (a *Agent) checkFounding(f *wire.Founding) error {
+	if f == nil {
+		return nil
+	}
+	if inbox := f.Card.Inbox.Invite; inbox.Target != f.Inbox.ID() || inbox.Home != a.config.Domain {
+		return errors.New("the card does not lead to the inbox")
+	}
+	return cmp.Or(f.Card.Verify(f.Card.Address), f.Inbox.Verify(), f.State.Verify(), f.Own.Verify())
+}
+
+func (a *Agent) recover(_ context.Context, from caller, request wire.RecoverRequest) (wire.Enrolment, error) {
+	if err := cmp.Or(request.Name.Check(), checkDeviceName(request.Device)); err != nil {
+		return wire.Enrolment{}, wire.Invalid.Wrap(err)
+	}
+	card, err := a.store.Card(request.Name)
+	if err != nil {
+		return wire.Enrolment{}, err
+	}
+	statement := wire.RecoveryStatement(a.signer.Public(), from.key, request.Name)
+	if card.Identity.Root.Verify("recovery", statement, request.Signature) != nil {
+		return wire.Enrolment{}, wire.Denied.Errorf("this is not the recovery phrase of %s; check the phrase and the user name", card.Address)
+	}
+	return a.welcome(store.Do(a.store, store.Enrol{Account: request.Name, Key: from.key, Name: request.Device}))
+}
+
+func (a *Agent) welcome(w store.Welcome, err error) (wire.Enrolment, error) {
+	if err != nil {
+		return wire.Enrolment{}, err
+	}
+	a.config.Log.Info("device enrolled", "user", w.Device.Account, "key", w.Device.Key)
+	certificate := keys.Certify(a.signer, w.Device.Account.At(a.config.Domain), w.Identity)
+	return wire.Enrolment{Certificate: certificate, Device: w.Device.Name, Parcel: w.Parcel}, nil
+}
+
+func checkDeviceName(name string) error {
+	odd := func(r rune) bool { return !unicode.IsPrint(r) }
+	if name == "" || len(name) > maxDeviceName || !utf8.ValidString(name) || strings.ContainsFunc(name, odd) {
+		return errors.New("a device's name must be 1 to 64 bytes of plain text")
+	}
+	return nil
+}
+
+func (a *Agent) ticket(_ context.Context, from caller, request wire.TicketRequest) (wire.Nothing, error) {
+	if len(request.Parcel) > maxParcel {
+		return wire.Nothing{}, wire.TooLarge.Errorf("a parcel may be %d bytes at most", maxParcel)
+	}
+	return store.Do(a.store, store.AddTicket{Maker: from.device, TicketRequest: request})
+}
+
+func (a *Agent) devices(_ context.Context, from caller, _ wire.Nothing) (wire.Account, error) {
+	return a.store.Account(from.device.Account)
+}
+
+func (a *Agent) revoke(_ context.Context, from caller, key keys.Public) (wire.Nothing, error) {
+	_, err := store.Do(a.store, store.Revoke{Account: from.device.Account, Key: key})
+	// A device that revokes itself keeps its connection, to hear the answer;
+	// every further request on it is refused.
+	if err == nil && key != from.key {
+		a.kick(key)
+	}
+	return wire.Nothing{}, err
+}

@@ -1,0 +1,89 @@
+package ta
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"example.org/ums/keys"
+	"example.org/ums/ta/peers"
+	"example.org/ums/ta/wire"
+	"example.org/ums/target"
+)
+
+// elsewhere reports whether a question about a domain must be passed on, which
+// is done for this agent's own users only.
+func (a *Agent) elsewhere(from caller, domain keys.Domain) (bool, error) {
+	if domain != a.config.Domain && from.role == peer {
+		return false, wire.Denied.Errorf("%s answers only for its own domain", a.config.Domain)
+	}
+	return domain != a.config.Domain, nil
+}
+
+func (a *Agent) card(ctx context.Context, from caller, address keys.Address) (target.Card, error) {
+	if err := address.Check(); err != nil {
+		return target.Card{}, wire.Invalid.Wrap(err)
+	}
+	switch pass, err := a.elsewhere(from, address.Domain()); {
+	case err != nil:
+		return target.Card{}, err
+	case pass:
+		return peers.Ask(ctx, a.peers, address.Domain(), wire.Card, address)
+	}
+	return a.store.Card(address.Name())
+}
+
+func (a *Agent) describe(ctx context.Context, from caller, place wire.Place) (target.Charter, error) {
+	switch pass, err := a.elsewhere(from, place.Home); {
+	case err != nil:
+		return target.Charter{}, err
+	case pass:
+		return a.askCharter(ctx, place)
+	}
+	t, err := a.store.Home(place.Target)
+	if err != nil {
+		return target.Charter{}, err
+	}
+	return t.Charter, nil
+}
+
+// askCharter gets a foreign target's charter from its home, and checks it.
+func (a *Agent) askCharter(ctx context.Context, place wire.Place) (target.Charter, error) {
+	charter, err := peers.Ask(ctx, a.peers, place.Home, wire.Describe, place)
+	if err == nil && (charter.ID() != place.Target || charter.Verify() != nil || charter.Policy.Home == a.config.Domain) {
+		return target.Charter{}, wire.Unavailable.Errorf("%s gave a false description of the target", place.Home)
+	}
+	return charter, err
+}
+
+// issuerPatience bounds the wait for domains that are new to this agent. The
+// names come from strangers' mail, and must not hold up a reader for long.
+const issuerPatience = 3 * time.Second
+
+func (a *Agent) issuers(ctx context.Context, _ caller, domains []keys.Domain) ([]wire.Issuer, error) {
+	if err := checkCount(len(domains)); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, issuerPatience)
+	defer cancel()
+	issuers := make([]wire.Issuer, len(domains))
+	var lookups sync.WaitGroup
+	defer lookups.Wait()
+	for i, domain := range domains {
+		known, err := a.store.Peer(domain)
+		switch {
+		case err != nil:
+			return nil, err
+		case domain == a.config.Domain:
+			issuers[i] = wire.Issuer{Keys: []keys.Public{a.signer.Public()}, Near: true}
+		case len(known.Keys) > 0:
+			issuers[i] = wire.Issuer{Keys: known.Keys, Near: known.Linked}
+		default:
+			lookups.Go(func() {
+				found, _ := a.peers.Locate(ctx, domain) // On failure the keys stay unknown.
+				issuers[i].Keys = found.Keys
+			})
+		}
+	}
+	return issuers, nil
+}

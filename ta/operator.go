@@ -1,0 +1,101 @@
+package ta
+
+import (
+	"cmp"
+	"context"
+
+	"example.org/ums/keys"
+	"example.org/ums/ta/store"
+	"example.org/ums/ta/wire"
+)
+
+func (a *Agent) addUser(_ context.Context, _ caller, request wire.AddUserRequest) (wire.JoinLink, error) {
+	if err := request.Name.Check(); err != nil {
+		return wire.JoinLink{}, wire.Invalid.Wrap(err)
+	}
+	join := wire.JoinLink{Agent: a.Link(), Name: request.Name, Secret: keys.NewSecret()}
+	quota := cmp.Or(max(request.Quota, 0), a.config.Quota)
+	_, err := store.Do(a.store, store.AddAccount{Name: request.Name, Quota: quota, TokenHash: join.Token().Hash()})
+	return join, err
+}
+
+func (a *Agent) users(_ context.Context, _ caller, after keys.Name) ([]wire.Account, error) {
+	return a.store.Accounts(after)
+}
+
+func (a *Agent) addPeer(_ context.Context, _ caller, link wire.PeerLink) (wire.Nothing, error) {
+	if err := link.Check(); err != nil {
+		return wire.Nothing{}, wire.Invalid.Wrap(err)
+	}
+	if link.Domain == a.config.Domain {
+		return wire.Nothing{}, wire.Invalid.Errorf("this link is for %s itself; give it to the other server, and add that one's link here", link.Domain)
+	}
+	if _, err := store.Do(a.store, store.Locate{Link: link, Linked: true}); err != nil {
+		return wire.Nothing{}, err
+	}
+	a.peers.Forget(link.Domain)
+	if a.serving.Load() != nil {
+		a.work.Go(func() { _ = a.greet(link.Domain) }) // It may well not know us yet.
+	}
+	_, err := a.courier.Hasten(link.Domain)
+	return wire.Nothing{}, err
+}
+
+func (a *Agent) listPeers(_ context.Context, _ caller, after keys.Domain) ([]wire.Peer, error) {
+	return a.store.Peers(after)
+}
+
+func (a *Agent) blockPeer(_ context.Context, _ caller, domain keys.Domain) (wire.Nothing, error) {
+	return wire.Nothing{}, a.shun(store.Shun{Domain: domain, Block: true})
+}
+
+func (a *Agent) removePeer(_ context.Context, _ caller, domain keys.Domain) (wire.Nothing, error) {
+	return wire.Nothing{}, a.shun(store.Shun{Domain: domain})
+}
+
+func (a *Agent) shun(command store.Shun) error {
+	if err := command.Domain.Check(); err != nil {
+		return wire.Invalid.Wrap(err)
+	}
+	if command.Domain == a.config.Domain {
+		return wire.Invalid.Errorf("%s is this server's own domain", command.Domain)
+	}
+	was, err := store.Do(a.store, command)
+	if err != nil {
+		return err
+	}
+	a.peers.Forget(command.Domain)
+	a.kick(was.Key())
+	_, err = a.courier.Hasten(command.Domain)
+	return err
+}
+
+func (a *Agent) queue(_ context.Context, _ caller, after []byte) ([]wire.Waiting, error) {
+	return a.store.Queue(after)
+}
+
+func (a *Agent) retry(_ context.Context, _ caller, domain keys.Domain) (int, error) {
+	domains, err := a.store.Destinations()
+	total := 0
+	for _, each := range domains {
+		if err == nil && (domain == "" || domain == each) {
+			var count int
+			count, err = a.courier.Hasten(each)
+			total += count
+		}
+	}
+	return total, err
+}
+
+func (a *Agent) report(context.Context, caller, wire.Nothing) (wire.Overview, error) {
+	overview, err := a.store.Overview()
+	overview.Link = a.Link()
+	if s := a.serving.Load(); s != nil {
+		overview.Started, overview.Connections = s.since, s.bus.Connections()
+	}
+	return overview, err
+}
+
+func (a *Agent) check(ctx context.Context, _ caller, _ wire.Nothing) (wire.Findings, error) {
+	return a.store.Check(ctx)
+}

@@ -1,0 +1,101 @@
+package peers
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"time"
+
+	"example.org/ums/keys"
+	"example.org/ums/ta/discover"
+	"example.org/ums/ta/store"
+	"example.org/ums/ta/wire"
+	"example.org/ums/tism"
+)
+
+const (
+	// foundFor is how long what DNS said is used without asking again.
+	foundFor = time.Hour
+	// lookupGap is the least time between two look-ups of one domain, so that
+	// strangers cannot use this server to hammer another.
+	lookupGap = 5 * time.Second
+)
+
+// lookup is the result of a recent look-up.
+type lookup struct {
+	at  time.Time
+	err error
+}
+
+// Locate returns where a domain's agent is: from the operator's link, or else
+// from DNS. An agent once found is not lost to a look-up that fails, or that
+// now says there is none.
+func (p *Pool) Locate(ctx context.Context, domain keys.Domain) (wire.Peer, error) {
+	return p.locate(ctx, domain, foundFor)
+}
+
+func (p *Pool) locate(ctx context.Context, domain keys.Domain, maxAge time.Duration) (wire.Peer, error) {
+	if err := domain.Check(); err != nil {
+		return wire.Peer{}, wire.Invalid.Wrap(err)
+	}
+	peer, err := p.Store.Peer(domain)
+	switch {
+	case err != nil:
+		return peer, err
+	case peer.Blocked:
+		return peer, wire.Denied.Errorf("the operator of %s has blocked %s", p.Domain, domain)
+	case peer.Linked, peer.Found != 0 && tism.At(p.Clock()).Sub(peer.Found) < maxAge:
+		return peer, nil
+	}
+	_, failed := shared(ctx, &p.lookups, domain, func() (wire.Nothing, error) { return wire.Nothing{}, p.find(domain) })
+	if peer, err = p.Store.Peer(domain); err != nil || len(peer.Endpoints) > 0 {
+		return peer, err
+	}
+	if failed == nil || errors.Is(failed, discover.ErrNoAgent) {
+		return peer, wire.NoAgent.Errorf("%s knows of no ums server for %s; check the spelling, or ask its operator to run `umsd peer add`", p.Domain, domain)
+	}
+	return peer, wire.Unavailable.Wrap(failed)
+}
+
+// find asks DNS, unless that was done just now, and stores what it says.
+func (p *Pool) find(domain keys.Domain) error {
+	if !p.Discover {
+		return discover.ErrNoAgent
+	}
+	p.mu.Lock()
+	last, recent := p.recent[domain]
+	p.mu.Unlock()
+	if recent && p.Clock().Sub(last.at) < lookupGap {
+		return last.err
+	}
+	record, err := p.Finder.Find(p.ctx, domain)
+	if err == nil {
+		found := wire.PeerLink{Version: keys.Current, Domain: domain, Key: record.Key, Endpoints: record.Endpoints}
+		_, err = store.Do(p.Store, store.Locate{Link: found})
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.recent[domain] = lookup{p.Clock(), err}
+	return err
+}
+
+func (p *Pool) forgetLookups(now time.Time) {
+	maps.DeleteFunc(p.recent, func(_ keys.Domain, l lookup) bool { return now.Sub(l.at) > lookupGap })
+}
+
+// Greet checks a caller's claim that key is that of a domain's agent, and lets
+// the key log in as that peer if so.
+func (p *Pool) Greet(ctx context.Context, domain keys.Domain, key keys.Public) error {
+	peer, err := p.Locate(ctx, domain)
+	if err == nil && peer.Key() != key {
+		peer, err = p.locate(ctx, domain, 0)
+	}
+	if err != nil {
+		return err
+	}
+	if peer.Key() != key {
+		return wire.Denied.Errorf("%s has another key for %s; its operator needs the present `umsd link`", p.Domain, domain)
+	}
+	_, err = store.Do(p.Store, store.Greet{Domain: domain, Key: key})
+	return err
+}

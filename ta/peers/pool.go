@@ -1,0 +1,198 @@
+// Package peers finds other target agents and keeps connections to them.
+//
+// Ask a [Pool] to [Pool.Connect]. A connection is opened on first use, shared by
+// all who want it, and closed when it has been idle for a while. Trust runs both
+// ways: the other agent takes this one for a peer only if it can locate it too.
+package peers
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/singleflight"
+
+	"example.org/ums/keys"
+	"example.org/ums/ta/discover"
+	"example.org/ums/ta/store"
+	"example.org/ums/ta/wire"
+	"example.org/ums/ta/wire/link"
+)
+
+// idleFor is how long an unused connection stays open.
+const idleFor = 10 * time.Minute
+
+// Config is what a pool needs.
+type Config struct {
+	Domain keys.Domain
+	Signer keys.Signer
+	Store  *store.Store
+	Finder *discover.Finder
+	// Discover allows look-ups in DNS. Without it, only links lead anywhere.
+	Discover bool
+	Clock    func() time.Time
+}
+
+// Pool is safe for concurrent use.
+type Pool struct {
+	Config
+	ctx            context.Context // ends look-ups and dials
+	lookups, dials singleflight.Group
+
+	mu     sync.Mutex // guards conns and recent
+	conns  map[keys.Domain]*Conn
+	recent map[keys.Domain]lookup
+}
+
+// New returns a pool that works until ctx ends. Close it after that.
+func New(ctx context.Context, config Config) *Pool {
+	return &Pool{Config: config, ctx: ctx, conns: map[keys.Domain]*Conn{}, recent: map[keys.Domain]lookup{}}
+}
+
+// Conn is a connection to one peer.
+type Conn struct {
+	Domain keys.Domain
+	Key    keys.Public
+
+	link *link.Conn
+	used atomic.Int64 // when, in Unix seconds
+}
+
+// Request makes Conn a [wire.Caller]. Its errors are of the temporary kind.
+func (c *Conn) Request(ctx context.Context, op string, body []byte) ([]byte, error) {
+	c.used.Store(time.Now().Unix())
+	reply, err := c.link.Request(ctx, op, body)
+	if err != nil {
+		return nil, unreachable(c.Domain, err)
+	}
+	return reply, nil
+}
+
+// Close drops the connection, so that the next user of the peer dials again.
+func (c *Conn) Close() { c.link.Close() }
+
+func (c *Conn) alive() bool {
+	select {
+	case <-c.link.Done():
+		return false
+	default:
+		return true
+	}
+}
+
+func unreachable(domain keys.Domain, err error) error {
+	if errors.Is(err, context.DeadlineExceeded) {
+		return wire.Unavailable.Errorf("cannot reach %s: it does not answer", domain)
+	}
+	return wire.Unavailable.Errorf("cannot reach %s: %v", domain, err)
+}
+
+// Connect returns a connection to a domain's agent.
+func (p *Pool) Connect(ctx context.Context, domain keys.Domain) (*Conn, error) {
+	if conn := p.open(domain); conn != nil {
+		return conn, nil
+	}
+	conn, err := shared(ctx, &p.dials, domain, func() (*Conn, error) { return p.dial(domain) })
+	if err != nil && ctx.Err() != nil {
+		return nil, unreachable(domain, ctx.Err())
+	}
+	return conn, err
+}
+
+func (p *Pool) open(domain keys.Domain) *Conn {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if conn := p.conns[domain]; conn != nil && conn.alive() {
+		return conn
+	}
+	return nil
+}
+
+func (p *Pool) dial(domain keys.Domain) (*Conn, error) {
+	if conn := p.open(domain); conn != nil {
+		return conn, nil
+	}
+	peer, err := p.Locate(p.ctx, domain)
+	if err != nil {
+		return nil, err
+	}
+	config := link.Config{ServerKey: peer.Key(), Signer: p.Signer, Lane: link.Peer, Dial: p.Finder.DialGuarded}
+	if peer.Linked {
+		config.Dial = p.Finder.DialTrusted
+	}
+	conn := &Conn{Domain: domain, Key: peer.Key()}
+	if _, err = wire.AsGuest(p.ctx, peer.Endpoints, config, wire.Hello, wire.HelloRequest{Domain: p.Domain}); err == nil {
+		conn.link, err = wire.Dial(p.ctx, peer.Endpoints, config)
+	}
+	if err != nil {
+		return nil, unreachable(domain, err)
+	}
+	conn.used.Store(time.Now().Unix())
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	// The operator may have blocked or changed the peer during the dial.
+	if now, _ := p.Store.Peer(domain); now.Key() != conn.Key || p.ctx.Err() != nil {
+		conn.Close()
+		return nil, unreachable(domain, link.ErrClosed)
+	}
+	p.conns[domain] = conn
+	return conn, nil
+}
+
+// Forget closes the connection to a domain whose record has changed.
+func (p *Pool) Forget(domain keys.Domain) {
+	p.mu.Lock()
+	delete(p.recent, domain)
+	p.mu.Unlock()
+	p.closeIf(func(conn *Conn) bool { return conn.Domain == domain })
+}
+
+// Tidy closes idle connections. Call it now and then.
+func (p *Pool) Tidy() {
+	p.closeIf(func(conn *Conn) bool { return time.Since(time.Unix(conn.used.Load(), 0)) > idleFor })
+}
+
+// Close closes all connections.
+func (p *Pool) Close() { p.closeIf(func(*Conn) bool { return true }) }
+
+func (p *Pool) closeIf(doomed func(*Conn) bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.forgetLookups(p.Clock())
+	for domain, conn := range p.conns {
+		if doomed(conn) {
+			conn.Close()
+			delete(p.conns, domain)
+		}
+	}
+}
+
+// shared runs f once for all who ask about a domain meanwhile. A caller whose
+// context ends stops waiting, and f goes on for the others.
+func shared[R any](ctx context.Context, group *singleflight.Group, domain keys.Domain, f func() (R, error)) (R, error) {
+	select {
+	case result := <-group.DoChan(string(domain), func() (any, error) { return f() }):
+		return result.Val.(R), result.Err
+	case <-ctx.Done():
+		var zero R
+		return zero, ctx.Err()
+	}
+}
+
+// Ask makes one request of a domain's agent, on behalf of a user who is waiting.
+func Ask[Q, R any](ctx context.Context, p *Pool, domain keys.Domain, op wire.Op[Q, R], request Q) (R, error) {
+	// Less than the user waits, so that they hear who is at fault.
+	ctx, cancel := context.WithTimeout(ctx, op.Patience/3)
+	defer cancel()
+	var reply R
+	conn, err := p.Connect(ctx, domain)
+	if err == nil {
+		reply, err = op.Call(ctx, conn, request)
+	}
+	if err != nil {
+		return reply, wire.AsError(err)
+	}
+	return reply, nil
+}

@@ -1,0 +1,199 @@
+package store
+
+import (
+	"context"
+	"maps"
+
+	"example.org/ums/internal/kv"
+	"example.org/ums/target"
+	"example.org/ums/tism"
+)
+
+// audit works out afresh what the records of a snapshot should add up to.
+type audit struct {
+	*findings
+	ctx context.Context
+	tx  *tx
+
+	targets map[target.ID]*Target
+	listed  map[target.ID]uint64
+	holds   map[string]hold
+	usage   map[payer]int64
+	events  int
+}
+
+func newAudit(ctx context.Context, tx *tx, f *findings) *audit {
+	return &audit{
+		findings: f, ctx: ctx, tx: tx,
+		targets: map[target.ID]*Target{}, listed: map[target.ID]uint64{},
+		holds: map[string]hold{}, usage: map[payer]int64{},
+	}
+}
+
+var everything kv.Range
+
+func (a *audit) run() {
+	for _, step := range []func(){a.accounts, a.charters, a.entries, a.lists, a.postings, a.tisms, a.totals} {
+		if a.ctx.Err() == nil && a.tx.Err() == nil {
+			step()
+		}
+	}
+}
+
+func (a *audit) accounts() {
+	for _, acc := range accounts.Values(a.tx.Tx, everything) {
+		if card, ok := cards.Get(a.tx.Tx, kv.Word(acc.Name)); ok {
+			if err := card.Verify(acc.Name.At(a.tx.domain)); err != nil {
+				a.fault("card of %s: %v", acc.Name, err)
+			}
+		}
+		for _, f := range follows.Scan(a.tx.Tx, kv.Range{Prefix: kv.Word(acc.Name)}) {
+			a.usage[payer(acc.Name)] += followWeight
+			if !targets.Has(a.tx.Tx, f.Target[:]) || !followers.Has(a.tx.Tx, kv.Join(f.Target[:], kv.Word(acc.Name))) {
+				a.fault("%s follows target %s, which does not know it", acc.Name, f.Target)
+			}
+			if f.Seq != 0 {
+				a.event(accountTopic(acc.Name), f.Seq, event{Followed: f.Target})
+			}
+		}
+	}
+	for _, t := range tickets.Scan(a.tx.Tx, everything) {
+		a.usage[payer(t.Account)] += t.weight()
+	}
+}
+
+func (a *audit) charters() {
+	for key, t := range targets.Scan(a.tx.Tx, everything) {
+		id := target.ID(key)
+		if err := t.Charter.Verify(); err != nil || t.Charter.ID() != id {
+			a.fault("target %s does not match its descriptor and owner's signature", id)
+		}
+		a.Targets++
+		a.targets[id] = &t
+		a.usage[t.payer()] += targetWeight
+		a.event(topic(id), t.Seq, event{Charter: id})
+	}
+}
+
+func (a *audit) entries() {
+	for key, e := range entries.Scan(a.tx.Tx, everything) {
+		id, t := target.EntryID(key), a.targets[e.Entry.Target]
+		if a.Entries++; a.ctx.Err() != nil {
+			return
+		}
+		if t == nil {
+			a.fault("entry %s is in no target", id)
+			continue
+		}
+		if err := a.tx.item(e.Entry).Verify(e.Entry.Target, &t.Charter.Descriptor); err != nil || e.Entry.ID() != id {
+			a.fault("entry %s does not match its hash, signature or message", id)
+		}
+		if e.Entry.Pointer != nil && e.Entry.Hollow() != removed.Has(a.tx.Tx, removedKey(e.Entry.Target, id)) {
+			a.fault("entry %s has lost its box without a removal, or kept it after one", id)
+		}
+		if len(e.Entry.Box) > 0 {
+			a.holder(e.Entry.Pointer.TISM, e.Payer, e.Extent, true)
+		}
+		a.listed[e.Entry.Target]++
+		a.usage[e.Payer] += e.Entry.Weight()
+		a.event(topic(e.Entry.Target), e.Seq, event{Entry: id})
+	}
+}
+
+func (a *audit) lists() {
+	for id := range a.targets {
+		list := kv.NewLists(a.tx.Tx).Of(id)
+		if err := list.Check(); err != nil {
+			a.fault("list of target %s: %v", id, err)
+			continue
+		}
+		var count uint64
+		for entryID := range list.All() {
+			if count++; !entries.Has(a.tx.Tx, entryID[:]) {
+				a.fault("entry %s is listed and missing", target.EntryID(entryID))
+			}
+		}
+		if count != a.listed[id] {
+			a.fault("target %s lists %d of its %d entries", id, count, a.listed[id])
+		}
+	}
+}
+
+func (a *audit) postings() {
+	waiting := 0
+	for _, p := range postings.Scan(a.tx.Tx, everything) {
+		if p.Holds != (tism.ID{}) {
+			a.holder(p.Holds, p.payer(), withBody, true)
+		}
+		if p.Entry != nil {
+			if waiting++; !queue.Has(a.tx.Tx, p.queueKey()) || p.Entry.ID() != p.Outcome.Entry {
+				a.fault("post %s is neither settled nor in the queue", p.Outcome.Entry)
+			}
+		}
+		a.usage[p.payer()] += p.weight()
+		a.event(accountTopic(p.Account), p.Seq, event{Outcome: p.Outcome.Entry})
+	}
+	if queued := queue.Count(a.tx.Tx, everything); queued != waiting {
+		a.fault("the queue has %d places for %d posts", queued, waiting)
+	}
+	for _, key := range leases.Keys(a.tx.Tx, everything) {
+		id, p := splitHoldKey(key)
+		a.holder(id, p, withBody, false)
+	}
+}
+
+// holder counts one reason to keep a TISM. Only a lease may lack its body.
+func (a *audit) holder(id tism.ID, p payer, e extent, confirmed bool) {
+	t, key := a.tx.tism(id), string(holdKey(id, p))
+	h := a.holds[key]
+	h.Weight, h.Size = t.Weight(), t.Size
+	a.holds[key] = h.plus(1, e)
+	if confirmed && e == withBody && a.tx.needBody(id, t) != nil {
+		a.fault("body %s is missing", id)
+	}
+}
+
+func (a *audit) tisms() {
+	for key, t := range tisms.Scan(a.tx.Tx, everything) {
+		if a.TISMs++; t.ID() != tism.ID(key) {
+			a.fault("message %s does not match its hash", tism.ID(key))
+		}
+		if !holds.Any(a.tx.Tx, key) || whole.Has(a.tx.Tx, key) && !a.tx.bodyHeld(tism.ID(key)) {
+			a.fault("message %s is kept and nothing holds it", tism.ID(key))
+		}
+	}
+	for key, h := range holds.Scan(a.tx.Tx, everything) {
+		id, p := splitHoldKey(key)
+		if h != a.holds[string(key)] {
+			a.fault("message %s has a wrong count of holders", id)
+		}
+		delete(a.holds, string(key))
+		a.usage[p] += h.cost()
+	}
+	for key := range a.holds {
+		a.fault("message %s has holders that are not counted", tism.ID([]byte(key)))
+	}
+}
+
+func (a *audit) totals() {
+	recorded := map[payer]int64{}
+	for key, used := range usage.Scan(a.tx.Tx, everything) {
+		if used != 0 {
+			recorded[payer(key[:len(key)-1])] = used
+		}
+	}
+	if !maps.Equal(recorded, a.usage) {
+		a.fault("the recorded use of quotas is not the sum of what is stored")
+	}
+	if count := events.Count(a.tx.Tx, everything); count != a.events {
+		a.fault("there are %d events for %d records", count, a.events)
+	}
+}
+
+// event checks that a record has its event.
+func (a *audit) event(t topic, seq uint64, want event) {
+	a.events++
+	if found, _ := events.Get(a.tx.Tx, t.key(seq)); found != want || !history.Has(a.tx.Tx, seqKey(seq)) {
+		a.fault("event %d is missing or wrong", seq)
+	}
+}

@@ -1,0 +1,117 @@
+package store
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"example.org/ums/internal/kv"
+	"example.org/ums/keys"
+	"example.org/ums/ta/wire"
+)
+
+// The most devices that an account has at once, and has ever had.
+const (
+	maxDevices    = 100
+	maxDevicesHad = 2000
+)
+
+// Device is a connection key, and the account that it belongs to.
+type Device struct {
+	wire.Device `cbor:"1,keyasint"`
+	Account     keys.Name `cbor:"2,keyasint"`
+}
+
+// Device returns the device with a key, unless it is unknown or revoked.
+func (s *Store) Device(key keys.Public) (Device, error) {
+	return read(s, func(tx *tx) (Device, error) {
+		device, ok := devices.Get(tx.Tx, key[:])
+		if !ok {
+			return device, wire.Denied.Errorf("%s does not know this device; enrol it with `ums join` or `ums recover` in a new profile", tx.domain)
+		}
+		return device, device.standing()
+	})
+}
+
+func (d Device) standing() error {
+	if d.Revoked != 0 {
+		return wire.Denied.Errorf("this device has been revoked; to use it again, join or recover in a new profile")
+	}
+	return nil
+}
+
+// devicesOf returns an account's devices, revoked ones too, oldest first.
+func (tx *tx) devicesOf(name keys.Name) []Device {
+	var found []Device
+	for _, key := range deviceKeys.Scan(tx.Tx, kv.Range{Prefix: kv.Word(name)}) {
+		device, _ := devices.Get(tx.Tx, key[:])
+		found = append(found, device)
+	}
+	slices.SortFunc(found, func(a, b Device) int { return cmp.Compare(a.Enrolled, b.Enrolled) })
+	return found
+}
+
+// Enrol adds a device to an account whose root key has consented.
+type Enrol struct {
+	Account keys.Name
+	Key     keys.Public
+	Name    string
+}
+
+func (c Enrol) apply(tx *tx) (Welcome, error) {
+	return tx.enrol(c.Account, wire.Device{Key: c.Key, Name: c.Name})
+}
+
+func (tx *tx) enrol(name keys.Name, d wire.Device) (Welcome, error) {
+	card, err := tx.card(name)
+	if err != nil {
+		return Welcome{}, err
+	}
+	if known, ok := devices.Get(tx.Tx, d.Key[:]); ok {
+		if known.Account != name {
+			return Welcome{}, wire.Exists.Errorf("this device key belongs to another account")
+		}
+		return Welcome{Device: known, Identity: card.Identity}, known.standing()
+	}
+	had := tx.devicesOf(name)
+	active := slices.DeleteFunc(slices.Clone(had), func(d Device) bool { return d.Revoked != 0 })
+	if len(active) >= maxDevices || len(had) >= maxDevicesHad {
+		return Welcome{}, wire.TooLarge.Errorf("an account may have %d devices, and %d in its lifetime; revoke one first", maxDevices, maxDevicesHad)
+	}
+	d.Name, d.Enrolled = freeName(d.Name, had), tx.now
+	device := Device{d, name}
+	devices.Put(tx.Tx, d.Key[:], device)
+	deviceKeys.Put(tx.Tx, kv.Join(kv.Word(name), d.Key[:]), d.Key)
+	return Welcome{Device: device, Identity: card.Identity}, nil
+}
+
+// freeName numbers a name that another device has.
+func freeName(wanted string, others []Device) string {
+	taken := map[string]bool{}
+	for _, other := range others {
+		taken[other.Name] = true
+	}
+	name := wanted
+	for n := 2; taken[name]; n++ {
+		name = fmt.Sprintf("%s-%d", wanted, n)
+	}
+	return name
+}
+
+// Revoke shuts a device out of an account, and voids the join links that it made.
+type Revoke struct {
+	Account keys.Name
+	Key     keys.Public
+}
+
+func (c Revoke) apply(tx *tx) (wire.Nothing, error) {
+	device, ok := devices.Get(tx.Tx, c.Key[:])
+	if !ok || device.Account != c.Account {
+		return wire.Nothing{}, wire.NotFound.Errorf("this account has no such device")
+	}
+	if device.Revoked == 0 {
+		device.Revoked = tx.now
+		devices.Put(tx.Tx, c.Key[:], device)
+	}
+	return wire.Nothing{}, nil
+}

@@ -1,0 +1,163 @@
+package store
+
+import (
+	"example.org/ums/contentlist"
+	"example.org/ums/internal/kv"
+	"example.org/ums/ta/wire"
+	"example.org/ums/target"
+	"example.org/ums/tism"
+)
+
+// entry is an entry as a list here has it.
+type entry struct {
+	Entry target.Entry `cbor:"1,keyasint"`
+	Seq   uint64       `cbor:"2,keyasint"`
+	Payer payer        `cbor:"3,keyasint"`
+	// Extent is how much it holds of its TISM, while it has its box.
+	Extent extent `cbor:"4,keyasint,omitempty"`
+}
+
+func removedKey(id target.ID, victim target.EntryID) kv.Key { return kv.Join(id[:], victim[:]) }
+
+// arrival is an item that has been found fit for a list.
+type arrival struct {
+	target *Target
+	id     target.EntryID
+	item   target.Item
+	extent extent
+}
+
+// arrive prepares an item for a list. It returns nil if the list has it.
+func (tx *tx) arrive(t *Target, item target.Item) *arrival {
+	id := item.Entry.ID()
+	if entries.Has(tx.Tx, id[:]) {
+		return nil
+	}
+	if removed.Has(tx.Tx, removedKey(item.Entry.Target, id)) {
+		item.Entry.Box, item.TISM = nil, nil
+	}
+	return &arrival{target: t, id: id, item: item, extent: t.extent(item)}
+}
+
+func (a *arrival) urgency() urgency { return a.target.Role == stateRole || a.item.TISM == nil }
+
+func (tx *tx) cost(a *arrival) int64 {
+	cost := a.item.Entry.Weight()
+	if a.item.TISM != nil {
+		cost += tx.holdCost(a.item.Entry.Pointer.TISM, a.item.TISM, a.target.payer(), a.extent)
+	}
+	return cost
+}
+
+// fits returns an error unless there is room for the arrival, and its body is
+// here if it is to be held. Room comes first, so that no body is sent in vain.
+func (tx *tx) fits(a *arrival, u urgency, whose string) error {
+	if err := tx.afford(a.target.payer(), tx.cost(a), u, whose); err != nil || a.extent != withBody {
+		return err
+	}
+	return tx.needBody(a.item.Entry.Pointer.TISM, a.item.TISM)
+}
+
+// admissible applies the rules of first admission, and changes nothing. It
+// returns neither arrival nor error for an item that was admitted before.
+func (tx *tx) admissible(t *Target, item target.Item, whose string) (*arrival, error) {
+	a := tx.arrive(t, item)
+	if a == nil {
+		return nil, nil
+	}
+	if err := target.Admit(&t.Charter, item, tx.now); err != nil {
+		return nil, refusal(err)
+	}
+	if item.Entry.Hollow() {
+		return nil, wire.Invalid.Errorf("a post without its box")
+	}
+	// Otherwise anyone could fill a closed target by retracting what never was.
+	if item.Entry.Retracts != nil && !entries.Has(tx.Tx, item.Entry.Victims()[0][:]) {
+		return nil, wire.Unavailable.Errorf("the post to take back has not arrived")
+	}
+	return a, tx.fits(a, a.urgency(), whose)
+}
+
+// admit takes an item into a target whose home is here, or changes nothing.
+func (tx *tx) admit(item target.Item) (*Target, error) {
+	t, err := tx.home(item.Entry.Target)
+	if err != nil {
+		return nil, err
+	}
+	a, err := tx.admissible(t, item, recipients)
+	if a != nil && err == nil {
+		tx.insert(a)
+	}
+	return t, err
+}
+
+func (tx *tx) insert(a *arrival) {
+	header, p := a.item.Entry.Header, a.target.payer()
+	seq := tx.tellFollowers(header.Target, event{Entry: a.id}, 0)
+	entries.Put(tx.Tx, a.id[:], entry{Entry: a.item.Entry, Seq: seq, Payer: p, Extent: a.extent})
+	tx.lists.Add(header.Target, contentlist.ID(a.id))
+	tx.charge(p, a.item.Entry.Weight())
+	if a.item.TISM != nil {
+		tx.hold(header.Pointer.TISM, a.item.TISM, p, a.extent)
+	}
+	if a.extent == withBody {
+		tx.endLease(header.Pointer.TISM, p)
+	}
+	for _, victim := range header.Victims() {
+		removed.Put(tx.Tx, removedKey(header.Target, victim), kv.Mark{})
+		if e, ok := entries.Get(tx.Tx, victim[:]); ok && e.Entry.Target == header.Target {
+			tx.hollow(&e)
+			tx.endCustody(victim)
+			entries.Put(tx.Tx, victim[:], e)
+		}
+	}
+	if retention := a.target.Charter.Descriptor.Retention; retention != 0 {
+		tx.schedule(header.Time.Add(retention.Duration())+1, endEntry, a.id[:])
+	}
+}
+
+// hollow drops an entry's box, and with it the entry's claim to its TISM.
+func (tx *tx) hollow(e *entry) {
+	if len(e.Entry.Box) == 0 {
+		return
+	}
+	tx.release(e.Entry.Pointer.TISM, e.Payer, e.Extent)
+	tx.charge(e.Payer, -int64(len(e.Entry.Box)))
+	e.Entry.Box, e.Extent = nil, false
+}
+
+// deleteEntry forgets an entry altogether.
+func (tx *tx) deleteEntry(id target.EntryID) {
+	e, ok := entries.Get(tx.Tx, id[:])
+	if !ok {
+		return
+	}
+	if tx.hollow(&e); e.Payer != cachePayer {
+		tx.endCustody(id)
+	}
+	tx.charge(e.Payer, -e.Entry.Weight())
+	for _, victim := range e.Entry.Victims() {
+		removed.Delete(tx.Tx, removedKey(e.Entry.Target, victim))
+	}
+	events.Delete(tx.Tx, topic(e.Entry.Target).key(e.Seq))
+	tx.lists.Remove(e.Entry.Target, contentlist.ID(id))
+	entries.Delete(tx.Tx, id[:])
+}
+
+// item returns an entry with its TISM.
+func (tx *tx) item(e target.Entry) target.Item {
+	item := target.Item{Entry: e}
+	if len(e.Box) > 0 {
+		item.TISM = tx.tism(e.Pointer.TISM)
+	}
+	return item
+}
+
+// tism returns a TISM that something holds.
+func (tx *tx) tism(id tism.ID) *tism.TISM {
+	t, ok := tisms.Get(tx.Tx, id[:])
+	if !ok {
+		tx.Fail(damage("message %s is missing", id))
+	}
+	return &t
+}

@@ -1,0 +1,73 @@
+package store
+
+import (
+	"encoding/binary"
+
+	"example.org/ums/internal/kv"
+	"example.org/ums/keys"
+	"example.org/ums/target"
+	"example.org/ums/tism"
+)
+
+// chore is what to do at a deadline. Each looks again at whether it is still
+// called for, so a deadline never has to be withdrawn.
+type chore byte
+
+const (
+	endEntry chore = iota + 1
+	purgeTarget
+	endLease
+	endTicket
+	endFollow
+	endPosting
+)
+
+const timeSize = 8
+
+func (tx *tx) schedule(at tism.Time, c chore, key kv.Key) {
+	deadlines.Put(tx.Tx, kv.Join(at.Bytes(), []byte{byte(c)}, key), kv.Mark{})
+}
+
+// Expire does some of the chores that are due. Its result is how many; repeat
+// it until that is zero.
+type Expire struct{}
+
+func (Expire) apply(tx *tx) (int, error) {
+	const step, maxWrites = 500, 10000
+	done, before := 0, tx.Writes()
+	for _, key := range deadlines.Keys(tx.Tx, kv.Range{Limit: step}) {
+		if tism.Time(binary.BigEndian.Uint64(key)) > tx.now || tx.Writes()-before > maxWrites {
+			break
+		}
+		deadlines.Delete(tx.Tx, key)
+		tx.do(chore(key[timeSize]), key[timeSize+1:])
+		done++
+	}
+	return done, nil
+}
+
+func (tx *tx) do(c chore, key kv.Key) {
+	switch c {
+	case endEntry:
+		tx.deleteEntry(target.EntryID(key))
+	case purgeTarget:
+		tx.purge(target.ID(key))
+	case endLease:
+		if until, ok := leases.Get(tx.Tx, key); until > tx.now {
+			tx.schedule(until, endLease, key)
+		} else if ok {
+			tx.endLease(splitHoldKey(key))
+		}
+	case endTicket:
+		tx.dropTicket(keys.Hash(key))
+	case endFollow:
+		tx.endFollow(key)
+	case endPosting:
+		tx.endPosting(target.EntryID(key))
+	}
+}
+
+func splitHoldKey(key kv.Key) (tism.ID, payer) {
+	id := tism.ID(key)
+	return id, payer(key[len(id) : len(key)-1])
+}

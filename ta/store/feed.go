@@ -1,0 +1,94 @@
+package store
+
+import (
+	"cmp"
+	"slices"
+
+	"example.org/ums/internal/kv"
+	"example.org/ums/ta/wire"
+	"example.org/ums/target"
+)
+
+// next is the first event of a topic that a device has yet to see.
+type next struct {
+	topic topic
+	seq   uint64
+	event event
+}
+
+// Feed returns the events after a device's cursor, as many as fit one reply.
+// It costs one seek for each of the account's targets, and one for each event.
+func (s *Store) Feed(device Device, request wire.SyncRequest) (wire.Feed, error) {
+	return read(s, func(tx *tx) (wire.Feed, error) {
+		feed := wire.Feed{Cursor: tx.head()}
+		if !tx.knows(request.Cursor) || !tx.knows(request.Witness) {
+			feed.Diverged = true
+			return feed, nil
+		}
+		var waiting []next // the latest first
+		for _, t := range tx.topics(device) {
+			waiting = tx.enqueue(waiting, t, request.Cursor.Seq)
+		}
+		var budget wire.Budget
+		for len(waiting) > 0 {
+			first := waiting[len(waiting)-1]
+			e, weight := tx.expand(first.event, device)
+			if !budget.Take(weight) {
+				feed.Cursor, feed.More = tx.cursorAt(first.seq-1), true
+				break
+			}
+			if e != (wire.Event{}) {
+				feed.Events = append(feed.Events, e)
+			}
+			waiting = tx.enqueue(waiting[:len(waiting)-1], first.topic, first.seq)
+		}
+		return feed, nil
+	})
+}
+
+// topics returns all that a device may sync.
+func (tx *tx) topics(device Device) []topic {
+	topics := []topic{accountTopic(device.Account)}
+	if device.SendOnly {
+		return topics
+	}
+	for _, f := range follows.Scan(tx.Tx, kv.Range{Prefix: kv.Word(device.Account)}) {
+		if f.Grant != nil {
+			if _, ok := tx.reading(f); !ok {
+				continue
+			}
+		}
+		topics = append(topics, topic(f.Target))
+	}
+	return topics
+}
+
+// enqueue adds a topic's first event after a sequence number, if it has one.
+func (tx *tx) enqueue(waiting []next, t topic, after uint64) []next {
+	for key, e := range events.Scan(tx.Tx, kv.Range{Prefix: t[:], After: t.key(after)}) {
+		n := next{t, seqOf(key), e}
+		at, _ := slices.BinarySearchFunc(waiting, n, func(a, b next) int { return cmp.Compare(b.seq, a.seq) })
+		return slices.Insert(waiting, at, n)
+	}
+	return waiting
+}
+
+// expand returns what an event points at, if the device is to see it.
+func (tx *tx) expand(e event, device Device) (wire.Event, int64) {
+	switch {
+	case e.Entry != target.EntryID{}:
+		stored, _ := entries.Get(tx.Tx, e.Entry[:])
+		item := tx.item(stored.Entry)
+		return wire.Event{Item: &item}, item.Weight()
+	case e.Charter != target.ID{}:
+		t, _ := targets.Get(tx.Tx, e.Charter[:])
+		return wire.Event{Charter: &t.Charter}, 3 * targetWeight
+	case e.Outcome != target.EntryID{}:
+		if p, _ := postings.Get(tx.Tx, e.Outcome[:]); !device.SendOnly || p.Device == device.Key {
+			return wire.Event{Outcome: &p.Outcome}, p.weight()
+		}
+	case !device.SendOnly:
+		return wire.Event{Followed: &e.Followed}, followWeight
+	}
+	return wire.Event{}, 0
+}

@@ -1,0 +1,68 @@
+package store
+
+import (
+	"example.org/ums/internal/codec"
+	"example.org/ums/internal/kv"
+	"example.org/ums/keys"
+	"example.org/ums/ta/wire"
+	"example.org/ums/target"
+)
+
+// topic groups events: those of one target, or those of one account's own.
+type topic [32]byte
+
+func accountTopic(name keys.Name) topic { return topic(keys.Sum("account topic", []byte(name))) }
+
+func (t topic) key(seq uint64) kv.Key { return kv.Join(t[:], seqKey(seq)) }
+
+// event points at something that a device should see. One field is set.
+type event struct {
+	Entry    target.EntryID `cbor:"1,keyasint,omitzero"`
+	Charter  target.ID      `cbor:"2,keyasint,omitzero"`
+	Outcome  target.EntryID `cbor:"3,keyasint,omitzero"`
+	Followed target.ID      `cbor:"4,keyasint,omitzero"`
+}
+
+// head returns the end of the history.
+func (tx *tx) head() wire.Cursor {
+	for key, hash := range history.Scan(tx.Tx, kv.Range{Backward: true}) {
+		return wire.Cursor{Seq: seqOf(key), Hash: hash}
+	}
+	return wire.Cursor{}
+}
+
+func (tx *tx) cursorAt(seq uint64) wire.Cursor {
+	hash, _ := history.Get(tx.Tx, seqKey(seq))
+	return wire.Cursor{Seq: seq, Hash: hash}
+}
+
+// knows reports whether a cursor is a point of this history.
+func (tx *tx) knows(c wire.Cursor) bool {
+	return c == wire.Cursor{} || history.Has(tx.Tx, seqKey(c.Seq)) && tx.cursorAt(c.Seq) == c
+}
+
+// record appends an event in place of an earlier one, if replaces is not zero,
+// and returns its sequence number.
+func (tx *tx) record(t topic, e event, replaces uint64) uint64 {
+	head := tx.head()
+	hash := keys.Sum("history", head.Hash[:], tx.now.Bytes(), t[:], codec.Encode(e))
+	seq := head.Seq + 1
+	history.Put(tx.Tx, seqKey(seq), [16]byte(hash[:]))
+	if replaces != 0 {
+		events.Delete(tx.Tx, t.key(replaces))
+	}
+	events.Put(tx.Tx, t.key(seq), e)
+	return seq
+}
+
+// tellFollowers records an event of a target.
+func (tx *tx) tellFollowers(id target.ID, e event, replaces uint64) uint64 {
+	tx.changes.Accounts = append(tx.changes.Accounts, followers.Values(tx.Tx, kv.Range{Prefix: id[:]})...)
+	return tx.record(topic(id), e, replaces)
+}
+
+// tellAccount records an event of an account's own.
+func (tx *tx) tellAccount(name keys.Name, e event, replaces uint64) uint64 {
+	tx.changes.Accounts = append(tx.changes.Accounts, name)
+	return tx.record(accountTopic(name), e, replaces)
+}

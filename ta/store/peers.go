@@ -1,0 +1,103 @@
+package store
+
+import (
+	"slices"
+
+	"example.org/ums/internal/kv"
+	"example.org/ums/keys"
+	"example.org/ums/ta/wire"
+)
+
+// maxPeerKeys bounds the keys remembered for a domain. The first is never
+// forgotten, and neither are the latest.
+const maxPeerKeys = 32
+
+// Peer returns what is remembered of a domain, which may be nothing.
+func (s *Store) Peer(domain keys.Domain) (wire.Peer, error) {
+	return read(s, func(tx *tx) (wire.Peer, error) { return tx.peer(domain), nil })
+}
+
+func (tx *tx) peer(domain keys.Domain) wire.Peer {
+	peer, _ := peers.Get(tx.Tx, kv.Word(domain))
+	peer.Domain = domain
+	return peer
+}
+
+// PeerWithKey returns the domain that has introduced itself with a key, if that
+// is still its key and it is not blocked.
+func (s *Store) PeerWithKey(key keys.Public) (keys.Domain, error) {
+	return read(s, func(tx *tx) (keys.Domain, error) {
+		domain, ok := peerKeys.Get(tx.Tx, key[:])
+		if peer := tx.peer(domain); !ok || peer.Blocked || peer.Key() != key {
+			return "", wire.Unavailable.Errorf("%s does not take this server for a peer", tx.domain)
+		}
+		return domain, nil
+	})
+}
+
+// Peers returns a page of the domains that come after a domain.
+func (s *Store) Peers(after keys.Domain) ([]wire.Peer, error) {
+	return read(s, func(tx *tx) ([]wire.Peer, error) {
+		const peerWeight = 8 << 10
+		found := peers.Values(tx.Tx, kv.Range{After: kv.Word(after), Limit: page})
+		return wire.Fit(found, func(wire.Peer) int64 { return peerWeight }), nil
+	})
+}
+
+// Locate records where a domain's agent is, and with what key.
+type Locate struct {
+	Link wire.PeerLink
+	// Linked says that the operator gave the link. Otherwise DNS did, and it
+	// overrides neither a link nor a block.
+	Linked bool
+}
+
+func (c Locate) apply(tx *tx) (wire.Peer, error) {
+	peer := tx.peer(c.Link.Domain)
+	switch {
+	case c.Linked:
+		peer.Linked, peer.Blocked, peer.Found = true, false, 0
+	case peer.Linked || peer.Blocked:
+		return peer, nil
+	default:
+		peer.Found = tx.now
+	}
+	peer.Endpoints = c.Link.Endpoints
+	peer.Keys = append(slices.DeleteFunc(peer.Keys, func(key keys.Public) bool { return key == c.Link.Key }), c.Link.Key)
+	if len(peer.Keys) > maxPeerKeys {
+		peer.Keys = slices.Delete(peer.Keys, 1, 2)
+	}
+	peers.Put(tx.Tx, kv.Word(peer.Domain), peer)
+	return peer, nil
+}
+
+// Greet lets a key log in for the domain that it belongs to. Only the key's
+// holder causes this, so no domain can claim another's key by publishing it.
+type Greet struct {
+	Domain keys.Domain
+	Key    keys.Public
+}
+
+func (c Greet) apply(tx *tx) (wire.Nothing, error) {
+	if known, _ := peerKeys.Get(tx.Tx, c.Key[:]); known != c.Domain {
+		peerKeys.Put(tx.Tx, c.Key[:], c.Domain)
+	}
+	return wire.Nothing{}, nil
+}
+
+// Shun blocks a domain, or else forgets its link and any block. Its keys stay,
+// so that mail from it still verifies.
+type Shun struct {
+	Domain keys.Domain
+	Block  bool
+}
+
+func (c Shun) apply(tx *tx) (wire.Peer, error) {
+	was := tx.peer(c.Domain)
+	peer := wire.Peer{Domain: c.Domain, Keys: was.Keys, Blocked: c.Block}
+	if !c.Block && !was.Blocked && len(was.Endpoints) == 0 {
+		return was, wire.NotFound.Errorf("%s is not a peer; `umsd peer ls` lists those that are", c.Domain)
+	}
+	peers.Put(tx.Tx, kv.Word(c.Domain), peer)
+	return was, nil
+}

@@ -1,0 +1,180 @@
+package store
+
+import (
+	"slices"
+	"time"
+
+	"example.org/ums/internal/kv"
+	"example.org/ums/keys"
+	"example.org/ums/replication"
+	"example.org/ums/ta/wire"
+	"example.org/ums/target"
+	"example.org/ums/tism"
+)
+
+const (
+	// GiveUp is how long a post is tried.
+	GiveUp = 5 * 24 * time.Hour
+	// The wait between tries is a quarter of a post's age, within these bounds.
+	minRetry = time.Second
+	maxRetry = 15 * time.Minute
+	// How long a settled outcome waits for the sender's devices.
+	keepDelivered = 30 * 24 * time.Hour
+	keepFailed    = 365 * 24 * time.Hour
+)
+
+// posting follows one of a user's posts, from the queue to its outcome.
+type posting struct {
+	Outcome wire.Outcome `cbor:"1,keyasint"`
+	Account keys.Name    `cbor:"2,keyasint"`
+	Device  keys.Public  `cbor:"3,keyasint"`
+	Home    keys.Domain  `cbor:"4,keyasint"`
+	Since   tism.Time    `cbor:"5,keyasint"`
+	// Seq is that of the event of its latest outcome.
+	Seq uint64 `cbor:"6,keyasint"`
+	// Entry and Next, the time of the next try, are set while it is queued.
+	Entry *target.Entry `cbor:"7,keyasint,omitempty"`
+	Next  tism.Time     `cbor:"8,keyasint,omitempty"`
+	// Holds is its TISM while it is queued, and afterwards in custody: when the
+	// target's strategy leaves the body with the poster's agent.
+	Holds tism.ID `cbor:"9,keyasint,omitzero"`
+	// Until is when to forget it, or zero for not yet.
+	Until tism.Time `cbor:"10,keyasint,omitempty"`
+	// Tried is when it was last put in the queue.
+	Tried tism.Time `cbor:"11,keyasint,omitempty"`
+}
+
+func (p *posting) payer() payer { return payer(p.Account) }
+
+func (p *posting) weight() int64 {
+	weight := postingWeight + int64(len(p.Outcome.Memo))
+	if p.Entry != nil {
+		weight += p.Entry.Weight()
+	}
+	return weight
+}
+
+func (p *posting) queueKey() kv.Key {
+	return kv.Join(kv.Word(p.Home), p.Next.Bytes(), p.Outcome.Entry[:])
+}
+
+// Attempt is the result of one try at delivering a post.
+type Attempt struct {
+	Entry target.EntryID
+	Verdict
+	// Receipt is that of a home elsewhere.
+	Receipt *target.Receipt
+}
+
+// conclude settles a queued posting, or sets the time of its next try.
+func (tx *tx) conclude(p *posting, a Attempt) {
+	age := tx.now.Sub(p.Since)
+	switch {
+	case a.Refusal == nil:
+		p.Outcome.Receipt = a.Receipt
+		tx.settle(p, wire.Delivered, nil, a.Uncopied)
+	case wire.Final(a.Refusal):
+		tx.settle(p, wire.Failed, wire.AsError(a.Refusal), nil)
+	case age >= GiveUp:
+		tx.settle(p, wire.Failed, wire.Expired.Errorf("no receipt in five days of trying; last, %v", a.Refusal), nil)
+	default:
+		tx.requeue(p, tx.now.Add(min(max(age/4, minRetry), maxRetry)), wire.AsError(a.Refusal))
+	}
+}
+
+// requeue tells the sender only when the kind of reason is new, so that a long
+// outage does not fill the history.
+func (tx *tx) requeue(p *posting, next tism.Time, reason *wire.Error) {
+	queue.Delete(tx.Tx, p.queueKey())
+	p.Next, p.Tried = next, tx.now
+	queue.Put(tx.Tx, p.queueKey(), p.Outcome.Entry)
+	tx.changes.Domains = append(tx.changes.Domains, p.Home)
+	old := p.Outcome.Reason
+	news := p.Seq == 0 || reason != nil && (old == nil || old.Kind != reason.Kind)
+	p.Outcome.Status, p.Outcome.Reason = wire.Queued, reason
+	tx.save(p, news)
+}
+
+func (tx *tx) settle(p *posting, status wire.Status, reason *wire.Error, uncopied *target.Charter) {
+	until, custody := tx.custody(p, uncopied)
+	if p.Entry != nil {
+		queue.Delete(tx.Tx, p.queueKey())
+		tx.charge(p.payer(), -p.Entry.Weight())
+	}
+	p.Outcome.Status, p.Outcome.Reason, p.Entry, p.Next = status, reason, nil, 0
+	if custody {
+		tx.forgetAt(p, until)
+	} else {
+		tx.letGo(p)
+	}
+	tx.save(p, true)
+}
+
+// custody asks the strategy whether the poster's agent must keep the body, and
+// returns until when; zero is for ever.
+func (tx *tx) custody(p *posting, c *target.Charter) (tism.Time, bool) {
+	if c == nil || p.Holds == (tism.ID{}) {
+		return 0, false
+	}
+	t := tx.tism(p.Holds)
+	event := replication.Event{Occasion: replication.Posted, AtHome: p.Home == tx.domain}
+	if !replication.OnEntry(c.Policy.Strategy, t.Strategy, event).Has(replication.KeepBody) {
+		return 0, false
+	}
+	ends := []tism.Time{t.Expires, c.Descriptor.Expires}
+	if retention := c.Descriptor.Retention; retention != 0 {
+		ends = append(ends, p.Outcome.Entry.Time().Add(retention.Duration()))
+	}
+	if ends = slices.DeleteFunc(ends, func(t tism.Time) bool { return t == 0 }); len(ends) == 0 {
+		return 0, true
+	}
+	return slices.Min(ends), true
+}
+
+// letGo leaves a settled posting with nothing but its outcome.
+func (tx *tx) letGo(p *posting) {
+	if p.Holds != (tism.ID{}) {
+		tx.release(p.Holds, p.payer(), withBody)
+		p.Holds = tism.ID{}
+	}
+	keep := keepDelivered
+	if p.Outcome.Status == wire.Failed {
+		keep = keepFailed
+	}
+	tx.forgetAt(p, tx.now.Add(keep))
+}
+
+func (tx *tx) forgetAt(p *posting, until tism.Time) {
+	if p.Until = until; until != 0 {
+		tx.schedule(until, endPosting, p.Outcome.Entry[:])
+	}
+}
+
+func (tx *tx) save(p *posting, news bool) {
+	if news {
+		p.Outcome.Time = tx.now
+		p.Seq = tx.tellAccount(p.Account, event{Outcome: p.Outcome.Entry}, p.Seq)
+	}
+	postings.Put(tx.Tx, p.Outcome.Entry[:], *p)
+}
+
+// endCustody lets go of the body of an entry that was removed or has expired.
+func (tx *tx) endCustody(id target.EntryID) {
+	if p, ok := postings.Get(tx.Tx, id[:]); ok && p.Entry == nil && p.Holds != (tism.ID{}) {
+		tx.letGo(&p)
+		tx.save(&p, false)
+	}
+}
+
+// endPosting ends a custody, or else forgets an outcome, once its time has come.
+func (tx *tx) endPosting(id target.EntryID) {
+	switch p, _ := postings.Get(tx.Tx, id[:]); {
+	case !p.Until.Passed(tx.now):
+	case p.Holds != tism.ID{}:
+		tx.endCustody(id)
+	default:
+		tx.charge(p.payer(), -p.weight())
+		events.Delete(tx.Tx, accountTopic(p.Account).key(p.Seq))
+		postings.Delete(tx.Tx, id[:])
+	}
+}

@@ -1,0 +1,165 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"math"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
+
+	"example.org/ums/internal/bodies"
+	"example.org/ums/internal/durable"
+	"example.org/ums/internal/kv"
+	"example.org/ums/keys"
+	"example.org/ums/tism"
+)
+
+// File is the name of the database in a data directory.
+const File = "store.db"
+
+// format is the version of the tables and their records.
+const format = 1
+
+// mapSize is address space, not memory. bbolt cannot map more while a long read
+// is under way, and writes would wait for it.
+const mapSize = min(8<<30, math.MaxInt/4)
+
+// ErrInUse marks a store that another process has open.
+var ErrInUse = errors.New("another umsd is using this data directory")
+
+// Config is what a store needs.
+type Config struct {
+	Dir    string
+	Domain keys.Domain
+	Key    keys.Public
+	// Wait is how long to wait for another process to close the store.
+	Wait time.Duration
+	// Cache bounds what is held for readers of foreign targets, in bytes.
+	Cache int64
+	// Headroom is the disk space kept free for reading and deleting, in bytes.
+	Headroom int64
+	Clock    func() time.Time
+	// Notify is called by the writer after each commit. It must not block.
+	Notify func(Changes)
+	Log    *slog.Logger
+}
+
+// Store is safe for concurrent use.
+type Store struct {
+	// Bodies holds the large bodies. Write one only under a [Lease].
+	Bodies bodies.Dir
+
+	config Config
+	db     *bbolt.DB
+
+	jobs    chan *job
+	closing chan struct{}
+	writer  sync.WaitGroup // the one goroutine, which Close stops
+	// unsure is the writer's note that a commit failed, so that what it reads
+	// may not be on disk.
+	unsure bool
+}
+
+// Open opens the store in a directory, making it if need be.
+func Open(config Config) (*Store, error) {
+	db, err := bbolt.Open(filepath.Join(config.Dir, File), 0o600, &bbolt.Options{
+		Timeout:         max(config.Wait, time.Millisecond),
+		FreelistType:    bbolt.FreelistMapType,
+		InitialMmapSize: mapSize,
+	})
+	if errors.Is(err, bolterrors.ErrTimeout) {
+		return nil, ErrInUse
+	} else if err != nil {
+		return nil, fmt.Errorf("opening %s: %w", File, err)
+	}
+	s := &Store{
+		Bodies:  bodies.Dir(filepath.Join(config.Dir, "bodies")),
+		config:  config,
+		db:      db,
+		jobs:    make(chan *job),
+		closing: make(chan struct{}),
+	}
+	if err := s.prepare(); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	s.writer.Go(s.write)
+	return s, nil
+}
+
+// prepare claims a new store, or checks that an old one is this agent's. Its
+// commit also syncs whatever a killed process had written and not synced.
+func (s *Store) prepare() error {
+	want := identity{Format: format, Domain: s.config.Domain, Key: s.config.Key}
+	err := s.db.Update(func(bolt *bbolt.Tx) error {
+		return s.run(bolt, func(tx *tx) error {
+			switch found, ok := identities.Get(tx.Tx, only); {
+			case !ok:
+				identities.Put(tx.Tx, only, want)
+			case found.Format != format:
+				return fmt.Errorf("%s has format %d and this umsd reads format %d; use the newer umsd", File, found.Format, format)
+			case found.Domain != want.Domain:
+				return fmt.Errorf("%s belongs to %s, and the settings say %s; put the domain back", File, found.Domain, want.Domain)
+			case found.Key != want.Key:
+				return fmt.Errorf("%s was made with another key file; put that one back", File)
+			}
+			return nil
+		})
+	})
+	if err != nil {
+		return err
+	}
+	return errors.Join(durable.MkdirAll(string(s.Bodies)), durable.SyncDir(s.config.Dir))
+}
+
+// SweepBodies deletes the files that a crash left with nothing to hold them.
+// Call it before anything is uploaded.
+func (s *Store) SweepBodies() error {
+	return s.Bodies.Sweep(time.Now(), func(id tism.ID) bool {
+		held, err := read(s, func(tx *tx) (bool, error) { return tx.bodyHeld(id), nil })
+		return held || err != nil
+	})
+}
+
+// Close waits for the commit under way. Later commands fail.
+func (s *Store) Close() error {
+	close(s.closing)
+	s.writer.Wait()
+	return s.db.Close()
+}
+
+// tx is a transaction, with the conditions that its commands may depend on.
+type tx struct {
+	*kv.Tx
+	lists  kv.Lists
+	domain keys.Domain
+	now    tism.Time
+	// cache is the limit of the cache; spare is the disk above the headroom.
+	cache, spare int64
+
+	changes Changes
+	// released has the TISMs whose body may have lost its last holder.
+	released []tism.ID
+}
+
+func (s *Store) run(bolt *bbolt.Tx, f func(*tx) error) error {
+	return kv.Run(bolt, nil, func(t *kv.Tx) error {
+		return f(&tx{Tx: t, lists: kv.NewLists(t), domain: s.config.Domain, now: tism.At(s.config.Clock()), cache: s.config.Cache})
+	})
+}
+
+// read runs f on a snapshot of the store.
+func read[R any](s *Store, f func(*tx) (R, error)) (R, error) {
+	var result R
+	err := s.db.View(func(bolt *bbolt.Tx) error {
+		return s.run(bolt, func(tx *tx) (err error) {
+			result, err = f(tx)
+			return err
+		})
+	})
+	return result, err
+}

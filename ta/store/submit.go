@@ -1,0 +1,129 @@
+package store
+
+import (
+	"example.org/ums/ta/wire"
+	"example.org/ums/target"
+	"example.org/ums/tism"
+)
+
+// Post is a device's post, with the result of checking its signature.
+type Post struct {
+	wire.Post
+	// Refusal is set if the post is for a target here that it may not enter.
+	Refusal error
+}
+
+func (p Post) tracked() bool { return len(p.Memo) > 0 }
+
+// Submit takes a device's posts, all or none. A post for a target here is
+// admitted in the same commit if it can be; the others join the queue.
+type Submit struct {
+	Device Device
+	Posts  []Post
+}
+
+func (c Submit) apply(tx *tx) (wire.Submitted, error) {
+	if err := c.check(tx); err != nil {
+		return wire.Submitted{}, err
+	}
+	var submitted wire.Submitted
+	for _, post := range c.Posts {
+		if post.tracked() {
+			outcome := c.track(tx, post).Outcome
+			outcome.Memo = nil
+			submitted.Outcomes = append(submitted.Outcomes, outcome)
+		} else if a, err := c.own(tx, post); err != nil {
+			return wire.Submitted{}, err
+		} else if a != nil {
+			tx.insert(a)
+		}
+	}
+	for _, post := range c.Posts {
+		if post.Item.TISM != nil && post.Item.TISM.Large() {
+			tx.endLease(post.Item.Entry.Pointer.TISM, payer(c.Device.Account))
+		}
+	}
+	submitted.Witness = tx.head()
+	return submitted, nil
+}
+
+// check finds what would refuse the whole request, before anything is changed.
+func (c Submit) check(tx *tx) error {
+	account := payer(c.Device.Account)
+	var cost int64
+	fresh := map[tism.ID]*tism.TISM{}
+	var bodies []target.Item
+	for _, post := range c.Posts {
+		id := post.Item.Entry.ID()
+		if post.tracked() {
+			if postings.Has(tx.Tx, id[:]) {
+				continue
+			}
+			cost += postingWeight + int64(len(post.Memo))
+		} else if a, err := c.own(tx, post); err != nil && wire.AsError(err).Kind != wire.NeedBody {
+			return err
+		} else if a == nil || a.urgency() == essential {
+			continue
+		}
+		cost += post.Item.Entry.Weight()
+		if t := post.Item.TISM; t != nil && fresh[post.Item.Entry.Pointer.TISM] == nil {
+			fresh[post.Item.Entry.Pointer.TISM] = t
+			cost += tx.holdCost(post.Item.Entry.Pointer.TISM, t, account, withBody)
+			bodies = append(bodies, post.Item)
+		}
+	}
+	if err := tx.afford(account, cost, ordinary, yours); err != nil {
+		return err
+	}
+	for _, item := range bodies {
+		if err := tx.needBody(item.Entry.Pointer.TISM, item.TISM); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// own checks a post that must be for one of the device's own targets.
+func (c Submit) own(tx *tx, post Post) (*arrival, error) {
+	if post.Refusal != nil {
+		return nil, post.Refusal
+	}
+	t, err := tx.home(post.Item.Entry.Target)
+	if err != nil {
+		return nil, err
+	}
+	if post.Home != tx.domain || t.Owner != c.Device.Account {
+		return nil, wire.Denied.Errorf("a post to someone else's target needs a memo")
+	}
+	if c.Device.SendOnly && (t.Role != plainRole || post.Item.TISM == nil) {
+		return nil, wire.Denied.Errorf("this device may only send")
+	}
+	return tx.admissible(t, post.Item, yours)
+}
+
+// track makes the posting that follows a post until it is settled.
+func (c Submit) track(tx *tx, post Post) posting {
+	id := post.Item.Entry.ID()
+	if p, ok := postings.Get(tx.Tx, id[:]); ok {
+		return p
+	}
+	p := posting{
+		Outcome: wire.Outcome{Entry: id, Memo: post.Memo},
+		Account: c.Device.Account, Device: c.Device.Key, Home: post.Home,
+		Entry: &post.Item.Entry, Since: tx.now,
+	}
+	tx.charge(p.payer(), p.weight())
+	if post.Item.TISM != nil {
+		p.Holds = post.Item.Entry.Pointer.TISM
+		tx.hold(p.Holds, post.Item.TISM, p.payer(), withBody)
+	}
+	switch {
+	case post.Refusal != nil:
+		tx.conclude(&p, Attempt{Verdict: Verdict{Refusal: post.Refusal}})
+	case post.Home == tx.domain:
+		tx.conclude(&p, Attempt{Verdict: tx.deliver(post.Item)})
+	default:
+		tx.requeue(&p, tx.now, nil)
+	}
+	return p
+}

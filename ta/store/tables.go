@@ -1,0 +1,58 @@
+package store
+
+import (
+	"encoding/binary"
+
+	"example.org/ums/internal/kv"
+	"example.org/ums/keys"
+	"example.org/ums/ta/wire"
+	"example.org/ums/target"
+	"example.org/ums/tism"
+)
+
+// The tables, each with its key. Names and domains in keys end in a zero byte.
+// Each target's content list is kept beside them, under the target's ID.
+const (
+	identities kv.Table[identity]    = "identity"    // one row
+	history    kv.Table[[16]byte]    = "history"     // sequence number
+	events     kv.Table[event]       = "events"      // topic, sequence number
+	deadlines  kv.Table[kv.Mark]     = "deadlines"   // time, chore, the chore's key
+	usage      kv.Table[int64]       = "usage"       // payer
+	accounts   kv.Table[account]     = "accounts"    // name
+	cards      kv.Table[target.Card] = "cards"       // name
+	tickets    kv.Table[ticket]      = "tickets"     // hash of the token
+	devices    kv.Table[Device]      = "devices"     // connection key
+	deviceKeys kv.Table[keys.Public] = "device-keys" // name, connection key
+
+	targets   kv.Table[Target]    = "targets"   // target
+	entries   kv.Table[entry]     = "entries"   // entry
+	removed   kv.Table[kv.Mark]   = "removed"   // target, victim
+	follows   kv.Table[follow]    = "follows"   // name, target
+	followers kv.Table[keys.Name] = "followers" // target, name
+
+	tisms  kv.Table[tism.TISM] = "tisms"  // TISM
+	holds  kv.Table[hold]      = "holds"  // TISM, payer
+	leases kv.Table[tism.Time] = "leases" // TISM, payer
+	whole  kv.Table[kv.Mark]   = "bodies" // TISM whose body file is whole
+
+	postings kv.Table[posting]        = "postings" // entry
+	queue    kv.Table[target.EntryID] = "queue"    // domain, time of the next try, entry
+
+	peers    kv.Table[wire.Peer]   = "peers"     // domain
+	peerKeys kv.Table[keys.Domain] = "peer-keys" // key
+)
+
+// only is the key in a table of one row.
+var only = kv.Key{0}
+
+// identity ties a store to its agent.
+type identity struct {
+	Format int         `cbor:"1,keyasint"`
+	Domain keys.Domain `cbor:"2,keyasint"`
+	Key    keys.Public `cbor:"3,keyasint"`
+}
+
+func seqKey(seq uint64) kv.Key { return binary.BigEndian.AppendUint64(nil, seq) }
+
+// seqOf reads the sequence number at the end of a key.
+func seqOf(key kv.Key) uint64 { return binary.BigEndian.Uint64(key[len(key)-8:]) }

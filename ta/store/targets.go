@@ -1,0 +1,205 @@
+package store
+
+import (
+	"errors"
+
+	"example.org/ums/internal/kv"
+	"example.org/ums/keys"
+	"example.org/ums/replication"
+	"example.org/ums/ta/wire"
+	"example.org/ums/target"
+)
+
+// targetRole is what a target is to its account, as far as quotas care.
+type targetRole uint8
+
+const (
+	plainRole targetRole = iota
+	inboxRole            // the public inbox, which has a capped share
+	stateRole            // the state log, which is essential
+)
+
+// Target is a target whose home is here, or of which there is a cached copy.
+type Target struct {
+	Charter target.Charter `cbor:"1,keyasint"`
+	// Owner is the account that pays for it. A cached copy has none.
+	Owner keys.Name  `cbor:"2,keyasint,omitempty"`
+	Role  targetRole `cbor:"3,keyasint,omitempty"`
+	// Seq is that of the event of its latest charter.
+	Seq uint64 `cbor:"4,keyasint"`
+}
+
+// AtHome reports whether this agent is the target's home.
+func (t *Target) AtHome() bool { return t.Owner != "" }
+
+func (t *Target) payer() payer {
+	switch {
+	case !t.AtHome():
+		return cachePayer
+	case t.Role == inboxRole:
+		return publicPayer(t.Owner)
+	}
+	return payer(t.Owner)
+}
+
+// extent asks the strategy whether an entry here holds its large body.
+func (t *Target) extent(item target.Item) extent {
+	if item.TISM == nil || !item.TISM.Large() {
+		return false
+	}
+	event := replication.Event{Occasion: replication.Received, AtHome: t.AtHome(), Readers: 1}
+	return extent(replication.OnEntry(t.Charter.Policy.Strategy, item.TISM.Strategy, event).Has(replication.KeepBody))
+}
+
+// Target returns a target that is here, at home or cached.
+func (s *Store) Target(id target.ID) (*Target, error) {
+	return read(s, func(tx *tx) (*Target, error) { return tx.target(id) })
+}
+
+// Home returns a target whose home is here.
+func (s *Store) Home(id target.ID) (*Target, error) {
+	return read(s, func(tx *tx) (*Target, error) { return tx.home(id) })
+}
+
+func (tx *tx) target(id target.ID) (*Target, error) {
+	t, ok := targets.Get(tx.Tx, id[:])
+	if !ok {
+		return nil, tx.noTarget()
+	}
+	return &t, nil
+}
+
+func (tx *tx) home(id target.ID) (*Target, error) {
+	t, err := tx.target(id)
+	if err == nil && !t.AtHome() {
+		return nil, tx.noTarget()
+	}
+	return t, err
+}
+
+func (tx *tx) noTarget() error {
+	return wire.NotFound.Errorf("there is no such target at %s", tx.domain)
+}
+
+// refusal gives the errors of target's rules their kinds.
+func refusal(err error) error {
+	switch {
+	case errors.Is(err, target.ErrClosed):
+		return wire.Closed.Wrap(err)
+	case errors.Is(err, target.ErrExpired), errors.Is(err, target.ErrTooOld):
+		return wire.Expired.Wrap(err)
+	case errors.Is(err, target.ErrTooLarge):
+		return wire.TooLarge.Wrap(err)
+	case errors.Is(err, target.ErrEarly):
+		return wire.Early.Wrap(err)
+	}
+	return wire.Invalid.Wrap(err)
+}
+
+// Enact makes a target in an account, or gives it a policy that supersedes its
+// present one. A policy that does not is ignored.
+type Enact struct {
+	Account keys.Name
+	Charter *target.Charter
+}
+
+func (c Enact) apply(tx *tx) (wire.Cursor, error) {
+	t, err := tx.target(c.Charter.ID())
+	switch {
+	case err != nil:
+		err = tx.create(c.Account, c.Charter, plainRole)
+	case t.Owner != c.Account:
+		err = wire.Denied.Errorf("this target belongs to another account")
+	default:
+		if err = tx.supports(c.Charter); err == nil {
+			tx.amend(t, c.Charter)
+		}
+	}
+	return tx.head(), err
+}
+
+// supports refuses a charter whose promises this agent would not keep.
+func (tx *tx) supports(c *target.Charter) error {
+	if c.Policy.Home != tx.domain || len(c.Policy.Mirrors) > 0 || c.Descriptor.Unstored {
+		return wire.Unsupported.Errorf("%s holds only targets that it stores, as their one home", tx.domain)
+	}
+	return nil
+}
+
+func (tx *tx) create(owner keys.Name, c *target.Charter, role targetRole) error {
+	id := c.ID()
+	if targets.Has(tx.Tx, id[:]) {
+		return wire.Exists.Errorf("this target exists already")
+	}
+	if err := tx.supports(c); err != nil {
+		return err
+	}
+	t := &Target{Charter: *c, Owner: owner, Role: role}
+	if err := tx.afford(t.payer(), targetWeight, essential, yours); err != nil {
+		return err
+	}
+	tx.addFollow(owner, follow{Target: id})
+	tx.add(t)
+	return nil
+}
+
+func (tx *tx) add(t *Target) {
+	id := t.Charter.ID()
+	tx.charge(t.payer(), targetWeight)
+	if expires := t.Charter.Descriptor.Expires; expires != 0 {
+		tx.schedule(expires, purgeTarget, id[:])
+	}
+	tx.publish(t)
+}
+
+func (tx *tx) amend(t *Target, c *target.Charter) {
+	if c.Policy.Supersedes(&t.Charter.Policy) {
+		t.Charter = *c
+		tx.publish(t)
+	}
+}
+
+// publish stores a target's charter and tells its followers.
+func (tx *tx) publish(t *Target) {
+	id := t.Charter.ID()
+	t.Seq = tx.tellFollowers(id, event{Charter: id}, t.Seq)
+	targets.Put(tx.Tx, id[:], *t)
+	if !tx.keepsList(t, replication.Tick) {
+		tx.schedule(tx.now, purgeTarget, id[:])
+	}
+}
+
+// keepsList asks the strategy whether the target's entries belong here.
+func (tx *tx) keepsList(t *Target, occasion replication.Occasion) bool {
+	id := t.Charter.ID()
+	event := replication.Event{Occasion: occasion, AtHome: t.AtHome(), Readers: followers.Count(tx.Tx, kv.Range{Prefix: id[:]})}
+	return t.Charter.Alive(tx.now) == nil && replication.OnList(t.Charter.Policy.Strategy, event).Has(replication.KeepList)
+}
+
+// purge deletes some entries of a target that should have none, and comes back
+// for the rest. The charter stays for as long as anyone follows the target, as
+// its owner always does, so that a late post is told what happened.
+func (tx *tx) purge(id target.ID) {
+	const step = 1000
+	t, ok := targets.Get(tx.Tx, id[:])
+	if !ok || tx.keepsList(&t, replication.Tick) {
+		return
+	}
+	var doomed []target.EntryID
+	for entryID, err := range tx.lists.Of(id).All() {
+		if tx.Fail(err); err != nil || len(doomed) == step {
+			break
+		}
+		doomed = append(doomed, target.EntryID(entryID))
+	}
+	for _, entryID := range doomed {
+		tx.deleteEntry(entryID)
+	}
+	if len(doomed) == step {
+		tx.schedule(tx.now+1, purgeTarget, id[:])
+	} else if !followers.Any(tx.Tx, id[:]) {
+		events.Delete(tx.Tx, topic(id).key(t.Seq))
+		targets.Delete(tx.Tx, id[:])
+		tx.charge(t.payer(), -targetWeight)
+	}
+}

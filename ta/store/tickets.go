@@ -1,0 +1,90 @@
+package store
+
+import (
+	"example.org/ums/keys"
+	"example.org/ums/ta/wire"
+	"example.org/ums/tism"
+)
+
+// ticket is the agent's half of a join link.
+type ticket struct {
+	Account keys.Name `cbor:"1,keyasint"`
+	Expires tism.Time `cbor:"2,keyasint"`
+	// Maker is the device that made it; there is none for a first device's.
+	Maker    keys.Public `cbor:"3,keyasint,omitzero"`
+	Parcel   []byte      `cbor:"4,keyasint,omitempty"`
+	SendOnly bool        `cbor:"5,keyasint,omitempty"`
+	// UsedBy may ask again, in case it missed the answer. Nobody else may.
+	UsedBy keys.Public `cbor:"6,keyasint,omitzero"`
+}
+
+func (t ticket) weight() int64 { return followWeight + int64(len(t.Parcel)) }
+
+func (tx *tx) addTicket(hash keys.Hash, t ticket) {
+	tickets.Put(tx.Tx, hash[:], t)
+	tx.charge(payer(t.Account), t.weight())
+	tx.schedule(t.Expires, endTicket, hash[:])
+}
+
+func (tx *tx) dropTicket(hash keys.Hash) {
+	if t, ok := tickets.Get(tx.Tx, hash[:]); ok {
+		tickets.Delete(tx.Tx, hash[:])
+		tx.charge(payer(t.Account), -t.weight())
+	}
+}
+
+// AddTicket lets a further device join the account of Maker.
+type AddTicket struct {
+	Maker Device
+	wire.TicketRequest
+}
+
+func (c AddTicket) apply(tx *tx) (wire.Nothing, error) {
+	t := ticket{Account: c.Maker.Account, Expires: tx.now.Add(deviceTicketLife), Maker: c.Maker.Key, Parcel: c.Parcel, SendOnly: c.SendOnly}
+	err := tx.afford(payer(t.Account), t.weight(), essential, yours)
+	if err == nil && !tickets.Has(tx.Tx, c.TokenHash[:]) {
+		tx.addTicket(c.TokenHash, t)
+	}
+	return wire.Nothing{}, err
+}
+
+// Welcome is what a device that has enrolled is told.
+type Welcome struct {
+	Device   Device
+	Identity keys.Identity
+	Parcel   []byte
+}
+
+// Redeem enrols a device by a join link.
+type Redeem struct {
+	TokenHash keys.Hash
+	Key       keys.Public
+	Name      string
+	Founding  *wire.Founding
+}
+
+func (c Redeem) apply(tx *tx) (Welcome, error) {
+	t, ok := tickets.Get(tx.Tx, c.TokenHash[:])
+	maker, further := devices.Get(tx.Tx, t.Maker[:])
+	fresh := t.UsedBy == keys.Public{}
+	switch {
+	case !ok || t.Expires.Passed(tx.now) || maker.Revoked != 0:
+		return Welcome{}, wire.Expired.Errorf("this join link has expired or was replaced; ask for a new one")
+	case !fresh && t.UsedBy != c.Key:
+		return Welcome{}, wire.Expired.Errorf("this join link has been used; for another device, run `ums device add` on the first")
+	case further == (c.Founding != nil), !further && c.Founding.Card.Address != t.Account.At(tx.domain):
+		return Welcome{}, wire.Invalid.Errorf("this request does not fit its join link")
+	}
+	if fresh && !further {
+		if err := tx.found(t.Account, c.Founding); err != nil {
+			return Welcome{}, err
+		}
+	}
+	welcome, err := tx.enrol(t.Account, wire.Device{Key: c.Key, Name: c.Name, SendOnly: t.SendOnly})
+	if err == nil && fresh {
+		t.UsedBy = c.Key
+		tickets.Put(tx.Tx, c.TokenHash[:], t)
+	}
+	welcome.Parcel = t.Parcel
+	return welcome, err
+}

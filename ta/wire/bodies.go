@@ -1,0 +1,97 @@
+package wire
+
+import (
+	"context"
+
+	"golang.org/x/sync/errgroup"
+
+	"example.org/ums/keys"
+	"example.org/ums/target"
+	"example.org/ums/tism"
+)
+
+// The operations that move large bodies.
+var (
+	// Upload takes or renews a lease on room for a body, and returns the
+	// chunks that are missing. With none missing, the body is on disk.
+	Upload = Op[UploadRequest, []int]{"upload", slow}
+	// Put sends one chunk of a leased body.
+	Put = Op[Chunk, Nothing]{"put", slow}
+	// Get fetches one chunk.
+	Get = Op[GetRequest, []byte]{"get", slow}
+)
+
+// UploadRequest announces a body.
+type UploadRequest struct {
+	TISM tism.TISM `cbor:"1,keyasint"`
+	// Entry, from a peer, shows which target's owner is to pay.
+	Entry *target.Entry `cbor:"2,keyasint,omitempty"`
+}
+
+// Chunk is one sealed chunk.
+type Chunk struct {
+	TISM  tism.ID `cbor:"1,keyasint"`
+	Index int     `cbor:"2,keyasint"`
+	Data  []byte  `cbor:"3,keyasint"`
+}
+
+// GetRequest names a chunk.
+type GetRequest struct {
+	TISM  tism.ID `cbor:"1,keyasint"`
+	Index int     `cbor:"2,keyasint"`
+	// Target and Home, from a device, are where its agent can look for a body
+	// that it lacks: the target of an entry, and the home that the entry names.
+	Target target.ID   `cbor:"3,keyasint,omitzero"`
+	Home   keys.Domain `cbor:"4,keyasint,omitempty"`
+}
+
+const (
+	// chunksInFlight keeps a link busy and leaves room for other traffic.
+	chunksInFlight = 8
+	// chunksPerLease is how many chunks are sent between renewals of a lease.
+	chunksPerLease = 256
+)
+
+// EachChunk calls move for each index, a few at a time, until one fails.
+func EachChunk(ctx context.Context, indexes []int, move func(ctx context.Context, index int) error) error {
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.SetLimit(chunksInFlight)
+	for _, index := range indexes {
+		if groupCtx.Err() != nil {
+			break
+		}
+		group.Go(func() error { return move(groupCtx, index) })
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return ctx.Err()
+}
+
+// SendBody uploads whatever the other side lacks of a body, so a second call
+// resumes the first. It tells lacking how many chunks that is, at the start.
+func SendBody(ctx context.Context, to Caller, request UploadRequest, source tism.ChunkSource, lacking func(chunks int)) error {
+	id := request.TISM.ID()
+	for left := -1; ; {
+		missing, err := Upload.Call(ctx, to, request)
+		if err != nil || len(missing) == 0 {
+			return err
+		}
+		if left < 0 {
+			lacking(len(missing))
+		} else if len(missing) >= left {
+			return Unavailable.Errorf("the server does not keep the chunks that it is sent")
+		}
+		left = len(missing)
+		err = EachChunk(ctx, missing[:min(left, chunksPerLease)], func(ctx context.Context, index int) error {
+			data, err := source(index)
+			if err == nil {
+				_, err = Put.Call(ctx, to, Chunk{TISM: id, Index: index, Data: data})
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+}

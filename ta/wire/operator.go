@@ -1,0 +1,102 @@
+package wire
+
+import (
+	"time"
+
+	"example.org/ums/keys"
+	"example.org/ums/target"
+	"example.org/ums/tism"
+)
+
+// The operations of the operator, whose key derives from the agent's own.
+var (
+	// AddUser makes an account, or a new link for one that has not yet joined.
+	AddUser = Op[AddUserRequest, JoinLink]{"user-add", quick}
+	// Users returns one page of accounts, after the one named.
+	Users = Op[keys.Name, []Account]{"user-ls", quick}
+	// AddPeer configures a peer, and lifts any block on it.
+	AddPeer = Op[PeerLink, Nothing]{"peer-add", quick}
+	// Peers returns one page of domains, after the one named.
+	Peers = Op[keys.Domain, []Peer]{"peer-ls", quick}
+	// BlockPeer refuses all traffic with a domain.
+	BlockPeer = Op[keys.Domain, Nothing]{"peer-block", quick}
+	// RemovePeer forgets a domain's link or block, and keeps its keys.
+	RemovePeer = Op[keys.Domain, Nothing]{"peer-rm", quick}
+	// Queue returns one page of the queue, after the place given.
+	Queue = Op[[]byte, []Waiting]{"queue", quick}
+	// Retry makes the queue for a domain, or for all, due now. It returns how
+	// many posts had been waiting for a later time.
+	Retry = Op[keys.Domain, int]{"queue-retry", slow}
+	// Report sums up the agent.
+	Report = Op[Nothing, Overview]{"status", quick}
+	// Check verifies the whole store.
+	Check = Op[Nothing, Findings]{"check", 24 * time.Hour}
+)
+
+// AddUserRequest describes a new account.
+type AddUserRequest struct {
+	Name keys.Name `cbor:"1,keyasint"`
+	// Quota is in bytes; zero leaves it to the agent's settings.
+	Quota int64 `cbor:"2,keyasint,omitempty"`
+}
+
+// Peer is what an agent remembers of another domain.
+type Peer struct {
+	Domain keys.Domain `cbor:"1,keyasint"`
+	// Keys are all that the domain has had, the present one last.
+	Keys      []keys.Public `cbor:"2,keyasint,omitempty"`
+	Endpoints []string      `cbor:"3,keyasint,omitempty"`
+	// Linked is set when the operator gave a peer link, which DNS cannot override.
+	Linked  bool `cbor:"4,keyasint,omitempty"`
+	Blocked bool `cbor:"5,keyasint,omitempty"`
+	// Found is when DNS last gave the endpoints and key.
+	Found tism.Time `cbor:"6,keyasint,omitempty"`
+}
+
+// Key returns the present key, or the zero one if the domain is out of reach.
+func (p Peer) Key() keys.Public {
+	if len(p.Endpoints) == 0 {
+		return keys.Public{}
+	}
+	return p.Keys[len(p.Keys)-1]
+}
+
+// Waiting is one post in the queue.
+type Waiting struct {
+	Place  []byte         `cbor:"1,keyasint"`
+	Entry  target.EntryID `cbor:"2,keyasint"`
+	TISM   tism.ID        `cbor:"3,keyasint"`
+	From   keys.Name      `cbor:"4,keyasint"`
+	To     keys.Domain    `cbor:"5,keyasint"`
+	Size   int64          `cbor:"6,keyasint"`
+	Since  tism.Time      `cbor:"7,keyasint"`
+	Next   tism.Time      `cbor:"8,keyasint"`
+	Reason *Error         `cbor:"9,keyasint,omitempty"`
+}
+
+// Overview sums up an agent.
+type Overview struct {
+	Link PeerLink `cbor:"1,keyasint"`
+	// Started is zero unless the agent is serving.
+	Started     tism.Time `cbor:"2,keyasint,omitempty"`
+	Connections int       `cbor:"3,keyasint"`
+	Users       int       `cbor:"4,keyasint"`
+	Peers       int       `cbor:"5,keyasint"`
+	Targets     int       `cbor:"6,keyasint"`
+	Queued      int       `cbor:"7,keyasint"`
+	// Used is what accounts are charged; Cached is what is held for readers.
+	Used   int64 `cbor:"8,keyasint"`
+	Cached int64 `cbor:"9,keyasint"`
+	Free   int64 `cbor:"10,keyasint"`
+}
+
+// Findings are the result of a check.
+type Findings struct {
+	Targets int `cbor:"1,keyasint"`
+	Entries int `cbor:"2,keyasint"`
+	TISMs   int `cbor:"3,keyasint"`
+	Bodies  int `cbor:"4,keyasint"`
+	// Faults counts the damage; Damage describes the first of it.
+	Faults int      `cbor:"5,keyasint"`
+	Damage []string `cbor:"6,keyasint,omitempty"`
+}

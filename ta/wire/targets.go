@@ -1,0 +1,127 @@
+package wire
+
+import (
+	"context"
+	"slices"
+
+	"example.org/ums/contentlist"
+	"example.org/ums/keys"
+	"example.org/ums/target"
+	"example.org/ums/tism"
+)
+
+// The operations that look things up. A device's agent asks other agents for it.
+var (
+	// Card returns the card of an address.
+	Card = Op[keys.Address, target.Card]{"card", quick}
+	// Describe returns the charter of a target.
+	Describe = Op[Place, target.Charter]{"describe", quick}
+	// Issuers says what the agent knows of each domain, in order.
+	Issuers = Op[[]keys.Domain, []Issuer]{"issuers", quick}
+)
+
+// The operations on targets and their lists.
+var (
+	// Enact makes a target in the caller's account, or replaces its policy.
+	Enact = Op[target.Charter, Cursor]{"enact", quick}
+	// Follow adds someone else's target to what the account syncs, until the
+	// grant expires.
+	Follow = Op[FollowRequest, Cursor]{"follow", quick}
+	// Compare answers one content-list message.
+	Compare = Op[CompareRequest, []byte]{"compare", quick}
+	// Fetch returns entries by ID.
+	Fetch = Op[FetchRequest, Fetched]{"fetch", quick}
+	// Restore puts back items that a target of the caller's own has lost.
+	Restore = Op[[]target.Item, Cursor]{"restore", quick}
+)
+
+// Place says where a target is.
+type Place struct {
+	Target target.ID   `cbor:"1,keyasint"`
+	Home   keys.Domain `cbor:"2,keyasint"`
+}
+
+// Issuer is what an agent remembers of a domain.
+type Issuer struct {
+	// Keys are all that the domain's agent has had; none if it is unknown.
+	Keys []keys.Public `cbor:"1,keyasint,omitempty"`
+	// Near is set for the agent's own domain and its configured peers.
+	Near bool `cbor:"2,keyasint,omitempty"`
+}
+
+// FollowRequest shows a reader's right to a target.
+type FollowRequest struct {
+	Home  keys.Domain  `cbor:"1,keyasint"`
+	Grant target.Grant `cbor:"2,keyasint"`
+}
+
+// Listing names the list that a request is about.
+type Listing struct {
+	Target target.ID `cbor:"1,keyasint"`
+	// Grant is a peer's right to it. A device's is its account's ownership,
+	// or the grant that the account follows by.
+	Grant *target.Grant `cbor:"2,keyasint,omitempty"`
+	// Through, from a device, asks for the home's list and not its agent's copy.
+	Through bool `cbor:"3,keyasint,omitempty"`
+}
+
+// CompareRequest carries a content-list message.
+type CompareRequest struct {
+	Listing `cbor:"1,keyasint"`
+	Message []byte `cbor:"2,keyasint"`
+}
+
+// FetchRequest names up to [MaxItems] entries.
+type FetchRequest struct {
+	Listing `cbor:"1,keyasint"`
+	Entries []target.EntryID `cbor:"2,keyasint"`
+}
+
+// Fetched answers for the first Covered entries asked for; it leaves out those
+// that the list does not have.
+type Fetched struct {
+	Items   []target.Item `cbor:"1,keyasint,omitempty"`
+	Covered int           `cbor:"2,keyasint"`
+}
+
+// Pull brings a local list up to date with a remote one, and returns the
+// entries that only the local one has. It hands take items that it has verified,
+// newest first, so that a removal comes before its victims.
+func Pull(ctx context.Context, from Caller, listing Listing, d *target.Descriptor, now tism.Time,
+	local contentlist.View, take func([]target.Item) error,
+) ([]target.EntryID, error) {
+	ask := func(ctx context.Context, message []byte) ([]byte, error) {
+		return Compare.Call(ctx, from, CompareRequest{listing, message})
+	}
+	difference, err := contentlist.Reconcile(ctx, local, ask, uint64(d.Cut(now)))
+	if err != nil {
+		return nil, err
+	}
+	for need := newestFirst(difference.Need); len(need) > 0; {
+		asked := need[:min(len(need), MaxItems)]
+		fetched, err := Fetch.Call(ctx, from, FetchRequest{listing, asked})
+		if err != nil {
+			return nil, err
+		}
+		if fetched.Covered < 1 || fetched.Covered > len(asked) {
+			return nil, Invalid.Errorf("a replica answered for entries that were not asked for")
+		}
+		need = need[fetched.Covered:]
+		forged := func(item target.Item) bool { return item.Verify(listing.Target, d) != nil }
+		if err := take(slices.DeleteFunc(fetched.Items, forged)); err != nil {
+			return nil, err
+		}
+	}
+	if difference.Partial {
+		err = Unavailable.Errorf("the list is long, and only partly copied so far")
+	}
+	return newestFirst(difference.Have), err
+}
+
+func newestFirst(ids []contentlist.ID) []target.EntryID {
+	entries := make([]target.EntryID, len(ids))
+	for i, id := range ids {
+		entries[len(ids)-1-i] = target.EntryID(id)
+	}
+	return entries
+}
