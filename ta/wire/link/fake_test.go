@@ -20,6 +20,7 @@ type fake struct {
 	*tls.Conn
 	pipe  net.Conn
 	lines *bufio.Reader
+	said  chan string
 }
 
 // serve returns a Config whose every dial leads to script. The pipe stays open
@@ -39,7 +40,9 @@ func serve(t *testing.T, script func(*fake)) Config {
 				NextProtos:             []string{ALPN},
 				SessionTicketsDisabled: true,
 			})
-			go script(&fake{conn, far, bufio.NewReader(conn)})
+			f := &fake{conn, far, bufio.NewReader(conn), make(chan string, 1024)}
+			go f.speak(t.Context())
+			go script(f)
 			return near, nil
 		},
 	}
@@ -55,8 +58,21 @@ func connect(t *testing.T, c Config) *Conn {
 	return conn
 }
 
-// say ignores errors: a client that has hung up is for the test to judge.
-func (f *fake) say(text string) { _, _ = io.WriteString(f, text) }
+// say does not wait. A pipe has no buffer, so a server that stopped reading in
+// order to write could deadlock with its client.
+func (f *fake) say(text string) { f.said <- text }
+
+// speak ignores errors: a client that has hung up is for the test to judge.
+func (f *fake) speak(ctx context.Context) {
+	for {
+		select {
+		case text := <-f.said:
+			_, _ = io.WriteString(f, text)
+		case <-ctx.Done():
+			return
+		}
+	}
+}
 
 // await skips to the next line with this verb, answering pings on the way. It
 // returns nil once the client has hung up.
