@@ -13,9 +13,11 @@ type Type string
 // The types of body.
 const (
 	Mail  Type = "message/rfc822"
-	Text  Type = "text/plain" // UTF-8
-	State Type = "application/x.ums-state"
-	Join  Type = "application/x.ums-join"
+	Text  Type = "text/plain"              // UTF-8
+	State Type = "application/x.ums-state" // a record of a state log
+	Join  Type = "application/x.ums-join"  // a join notice
+	// Welcome has an empty body. It is sent for the reply invite in its box.
+	Welcome Type = "application/x.ums-welcome"
 )
 
 // Summary is what a list of messages shows without opening their bodies.

@@ -1,0 +1,117 @@
+package ua
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"example.org/ums/ta/wire"
+	"example.org/ums/ta/wire/link"
+	"example.org/ums/ua/internal/keyring"
+)
+
+// ErrOffline marks a failure to reach the user's own target agent.
+var ErrOffline = errors.New("cannot reach the server")
+
+// connection is the way to the user's target agent. It dials when first used,
+// and again after a break.
+type connection struct {
+	agent  wire.PeerLink
+	config link.Config
+
+	mu      sync.Mutex // guards what follows, and is held while dialling
+	conn    *link.Conn
+	learned []string // endpoints that the agent has named since the link was made
+}
+
+func newConnection(ring keyring.Ring) *connection {
+	config := link.Config{ServerKey: ring.Agent.Key, Signer: ring.Device.Derive("connection").Signer(), Lane: link.Device}
+	return &connection{agent: ring.Agent, config: config}
+}
+
+func (c *connection) learn(endpoints []string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.learned = endpoints
+}
+
+// endpoints returns the agent's own word first, and then the link's.
+func (c *connection) endpoints() []string {
+	known := func(endpoint string) bool { return slices.Contains(c.learned, endpoint) }
+	return slices.Concat(c.learned, slices.DeleteFunc(slices.Clone(c.agent.Endpoints), known))
+}
+
+// link returns the agent's peer link as it is now.
+func (c *connection) link() wire.PeerLink {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	link, endpoints := c.agent, c.endpoints()
+	link.Endpoints = endpoints[:min(len(endpoints), wire.MaxEndpoints)]
+	return link
+}
+
+func (c *connection) connect(ctx context.Context) (*link.Conn, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.conn != nil {
+		select {
+		case <-c.conn.Done():
+		default:
+			return c.conn, nil
+		}
+	}
+	var err error
+	if c.conn, err = wire.Dial(ctx, c.endpoints(), c.config); errors.Is(err, link.ErrRefused) {
+		if _, why := wire.AsGuest(ctx, c.endpoints(), c.config, wire.Standing, wire.Nothing{}); why != nil {
+			err = why
+		}
+	}
+	return c.conn, c.explain(ctx, err)
+}
+
+// explain makes an [ErrOffline] of every failure that is not the agent's answer.
+func (c *connection) explain(ctx context.Context, err error) error {
+	if _, answered := errors.AsType[*wire.Error](err); err == nil || answered || errors.Is(ctx.Err(), context.Canceled) {
+		return err
+	}
+	if errors.Is(err, link.ErrTooLarge) {
+		return wire.TooLarge.Wrap(err)
+	}
+	return fmt.Errorf("%w of %s: %w", ErrOffline, c.agent.Domain, err)
+}
+
+// Request makes the connection a [wire.Caller]. A connection can die unnoticed,
+// and any request may be repeated, so it tries once more on a new one.
+func (c *connection) Request(ctx context.Context, op string, body []byte) ([]byte, error) {
+	for retry := true; ; retry = false {
+		conn, err := c.connect(ctx)
+		if err != nil {
+			return nil, err
+		}
+		reply, err := conn.Request(ctx, op, body)
+		if !retry || !errors.Is(err, link.ErrClosed) {
+			return reply, c.explain(ctx, err)
+		}
+	}
+}
+
+// news returns channels that signal when the agent has news, and when the
+// connection has died.
+func (c *connection) news(ctx context.Context) (wakes, died <-chan struct{}, err error) {
+	conn, err := c.connect(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	wakes, err = conn.Wakes()
+	return wakes, conn.Done(), c.explain(ctx, err)
+}
+
+func (c *connection) close() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.conn != nil {
+		c.conn.Close()
+	}
+}

@@ -1,0 +1,104 @@
+package ua
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"example.org/ums/keys"
+	"example.org/ums/ta/wire"
+	"example.org/ums/ua/internal/keyring"
+	"example.org/ums/ua/internal/state"
+)
+
+// Device is one of the user's devices.
+type Device struct {
+	Name     string
+	Key      keys.Public
+	SendOnly bool
+	// This is set for the device that is asking.
+	This     bool
+	Enrolled time.Time
+	Revoked  bool
+}
+
+// Account is what the user's target agent knows of them.
+type Account struct {
+	// Quota and Used are in bytes.
+	Quota, Used int64
+	Devices     []Device
+}
+
+// Account asks the target agent for the user's devices and quota.
+func (a *Agent) Account(ctx context.Context) (Account, error) {
+	reply, err := wire.Devices.Call(ctx, a.home, wire.Nothing{})
+	account := Account{Quota: reply.Quota, Used: reply.Used}
+	for _, d := range reply.Devices {
+		account.Devices = append(account.Devices, Device{
+			Name: d.Name, Key: d.Key, SendOnly: d.SendOnly, This: d.Key == a.home.config.Signer.Public(),
+			Enrolled: d.Enrolled.Std(), Revoked: d.Revoked != 0,
+		})
+	}
+	return account, err
+}
+
+// AddDevice returns a link by which one more device can [Join] within a day.
+func (a *Agent) AddDevice(ctx context.Context) (wire.JoinLink, error) {
+	return a.leaveParcel(ctx, fullParcel(a.ring.Account, a.ring.Certificate.Identity))
+}
+
+// AddSendOnlyDevice is AddDevice for a script or a server: the device signs as
+// the user, and gets no key that opens anything.
+func (a *Agent) AddSendOnlyDevice(ctx context.Context) (wire.JoinLink, error) {
+	own, err := a.own.Route(a.domain())
+	if err != nil {
+		return wire.JoinLink{}, err
+	}
+	if err := a.catchUp(ctx, false); err != nil {
+		return wire.JoinLink{}, err
+	}
+	gift := parcel{Share: keyring.Share{Voice: a.ring.Voice, Own: &own}, Identity: a.ring.Certificate.Identity}
+	if gift.Pins, err = view(a, func(s *session) ([][]byte, error) { return pins.Snapshot(s.state), nil }); err != nil {
+		return wire.JoinLink{}, err
+	}
+	// Some thousands fit. The device pins any others when it first writes to them.
+	const maxRecords = 10
+	gift.Pins = gift.Pins[:min(len(gift.Pins), maxRecords)]
+	return a.leaveParcel(ctx, gift)
+}
+
+func (a *Agent) leaveParcel(ctx context.Context, gift parcel) (wire.JoinLink, error) {
+	link := wire.JoinLink{Agent: a.home.link(), Name: a.Address().Name(), Secret: keys.NewSecret(), Further: true}
+	_, err := wire.Ticket.Call(ctx, a.home, wire.TicketRequest{TokenHash: link.Token().Hash(), Parcel: gift.seal(link), SendOnly: gift.Own != nil})
+	return link, err
+}
+
+// Revoke cuts a device off at once, and for good. It keeps what it has already.
+func (a *Agent) Revoke(ctx context.Context, name string) error {
+	account, err := a.Account(ctx)
+	if err != nil {
+		return err
+	}
+	at := slices.IndexFunc(account.Devices, func(d Device) bool { return d.Name == name })
+	if at < 0 {
+		var names []string
+		for _, d := range account.Devices {
+			names = append(names, d.Name)
+		}
+		return wire.NotFound.Errorf("you have no device %q; yours are %s", name, strings.Join(names, ", "))
+	}
+	// Logged too, so that any device can repeat it if the server loses it.
+	device := account.Devices[at]
+	if err := a.change(func(s *session) error { revoked.Set(s.state, state.Row(device.Key[:]), device.Key); return nil }); err != nil {
+		return err
+	}
+	if device.This {
+		a.warn(a.Flush(ctx))
+	}
+	if _, err := wire.Revoke.Call(ctx, a.home, device.Key); err != nil || device.This {
+		return err
+	}
+	a.warn(a.Flush(ctx))
+	return nil
+}

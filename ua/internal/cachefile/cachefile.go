@@ -1,0 +1,78 @@
+// Package cachefile is a sealed bbolt database that any number of processes can
+// use at once, because each has it open only for one transaction.
+package cachefile
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+	"go.etcd.io/bbolt"
+
+	"example.org/ums/internal/durable"
+	"example.org/ums/internal/kv"
+	"example.org/ums/keys"
+)
+
+// File is safe for concurrent use. Its transactions must not wait for anything,
+// nor nest.
+type File struct {
+	path   string
+	cipher keys.Cipher
+}
+
+// New returns the database at path, which the first Update makes.
+func New(path string, secret keys.Secret) *File { return &File{path, secret.Cipher("cache")} }
+
+// lock queues in the kernel. bbolt's own lock polls, and would starve some.
+func (f *File) lock() *flock.Flock { return flock.New(f.path + ".lock") }
+
+// View runs read on a snapshot.
+func (f *File) View(read func(*kv.Tx) error) error {
+	lock := f.lock()
+	if err := lock.RLock(); err != nil {
+		return err
+	}
+	defer lock.Close()
+	db, err := bbolt.Open(f.path, 0o600, &bbolt.Options{ReadOnly: true})
+	if err != nil {
+		return fmt.Errorf("opening %s: %w", f.path, err)
+	}
+	defer db.Close()
+	return db.View(func(bolt *bbolt.Tx) error { return kv.Run(bolt, &f.cipher, read) })
+}
+
+// Update runs change, and makes what it wrote durable unless it fails. It then
+// calls committed, before any other transaction can begin.
+func (f *File) Update(change func(*kv.Tx) error, committed func() error) error {
+	lock := f.lock()
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	defer lock.Close()
+	db, err := bbolt.Open(f.path, 0o600, &bbolt.Options{FreelistType: bbolt.FreelistMapType})
+	if err != nil {
+		return fmt.Errorf("opening %s: %w", f.path, err)
+	}
+	defer db.Close()
+	bolt, err := db.Begin(true)
+	if err != nil {
+		return err
+	}
+	wrote, first := false, bolt.ID() <= 2
+	err = kv.Run(bolt, &f.cipher, func(tx *kv.Tx) error {
+		defer func() { wrote = tx.Writes() > 0 }()
+		return change(tx)
+	})
+	if err != nil || !wrote {
+		return errors.Join(err, bolt.Rollback())
+	}
+	if err = bolt.Commit(); err == nil && first {
+		err = durable.SyncDir(filepath.Dir(f.path))
+	}
+	if err != nil {
+		return fmt.Errorf("writing %s: %w", f.path, err)
+	}
+	return committed()
+}

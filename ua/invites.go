@@ -1,0 +1,127 @@
+package ua
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"example.org/ums/internal/linktext"
+	"example.org/ums/ta/wire"
+	"example.org/ums/target"
+	"example.org/ums/tism"
+	"example.org/ums/ua/internal/state"
+	"example.org/ums/ua/letter"
+)
+
+// Invite returns an invite to a target. With no rights named, it gives those
+// that are usual for the target's kind. Whoever has it has the rights.
+func (a *Agent) Invite(ctx context.Context, name string, rights target.Rights) (target.Invite, error) {
+	var invite target.Invite
+	err := a.change(func(s *session) error {
+		t, err := s.findTarget(name)
+		if err != nil {
+			return err
+		}
+		usual, _ := t.title.Kind.Preset()
+		if invite, err = t.Invite(t.home, cmp.Or(rights, usual.Invited, t.Rights())); err != nil || !t.Owns() {
+			return err
+		}
+		charter, err := s.charter(t.Access)
+		if err == nil && charter.Policy.Phase != target.Open && invite.Read.IsZero() {
+			return wire.Closed.Errorf("%q is closed, so nobody can post to it", t.title.Name)
+		}
+		if err != nil || invite.Read.IsZero() || charter.Policy.Listing == target.ReadersList {
+			return err
+		}
+		return s.amend(t.Access, func(terms *target.Terms) { terms.Listing = target.ReadersList })
+	})
+	if err != nil {
+		return target.Invite{}, err
+	}
+	// An invite must not get to anyone before its target gets to the agent.
+	return invite, a.doChores(ctx)
+}
+
+// SendInvite mails an invite to a target, as Invite makes it.
+func (a *Agent) SendInvite(ctx context.Context, name string, rights target.Rights, to ...string) (Outgoing, error) {
+	invite, err := a.Invite(ctx, name, rights)
+	if err != nil {
+		return Outgoing{}, err
+	}
+	text := fmt.Sprintf("%s invites you to %q, to %s.\nAccept with `ums accept` and this message's id, or this link:\n\n%s\n",
+		a.Address(), name, invite.Secrets().Rights(), invite.Link())
+	return a.Send(ctx, Draft{To: to, Subject: "Invitation to " + name, Text: strings.NewReader(text)})
+}
+
+// InviteIn returns the first invite in the text of a message.
+func (a *Agent) InviteIn(ctx context.Context, id tism.ID) (target.Invite, error) {
+	const searched = 1 << 20
+	var text strings.Builder
+	err := a.Read(ctx, id, letter.Visitor{Text: func(piece io.Reader) error {
+		_, err := io.Copy(&text, io.LimitReader(piece, int64(searched-text.Len())))
+		return err
+	}})
+	if err != nil {
+		return target.Invite{}, err
+	}
+	link, ok := linktext.Find(linktext.Invite, text.String())
+	if !ok {
+		return target.Invite{}, fmt.Errorf("message %.10s holds no invite", id)
+	}
+	return target.ParseInvite(link)
+}
+
+// Accept takes up an invite. The target is known by the name given, or else by
+// its owner's name for it. Rights add to any that the user has in it already.
+func (a *Agent) Accept(ctx context.Context, invite target.Invite, name string) (Target, error) {
+	charter, err := a.describe(ctx, wire.Place{Target: invite.Target, Home: invite.Home})
+	if err != nil {
+		return Target{}, err
+	}
+	access, err := target.Unlock(charter.Descriptor, invite.Secrets())
+	if err != nil {
+		return Target{}, fmt.Errorf("the invite does not fit its target: %w", err)
+	}
+	if charter.Alive(a.now()) != nil || charter.Policy.Phase != target.Open && !access.Reads() {
+		return Target{}, wire.Closed.Errorf("the invite's target is closed")
+	}
+	var t titled
+	err = a.change(func(s *session) (err error) {
+		t, err = s.join(held{Access: access, home: charter.Policy.Home}, charter, name)
+		return err
+	})
+	if err == nil {
+		err = a.doChores(ctx)
+	}
+	if err == nil && t.Reads() && !t.Owns() {
+		err = a.follow(ctx, t.held)
+	}
+	if err != nil {
+		return Target{}, err
+	}
+	return view(a, func(s *session) (Target, error) { return s.describeTarget(t), nil })
+}
+
+func (s *session) join(t held, charter target.Charter, name string) (titled, error) {
+	title := s.title(t.ID)
+	if _, known := s.held(t.ID); known && title.Name == "" {
+		return titled{}, errors.New("this invite leads to your own inbox")
+	}
+	if title.Name == "" {
+		theirs, _ := t.OpenTitle(charter.Policy.Title) // The user can name one that has no title.
+		free, err := s.freeName(cmp.Or(name, theirs.Name))
+		if err != nil {
+			return titled{}, fmt.Errorf("%w, with --as", err)
+		}
+		title = target.Title{Name: free, Kind: theirs.Kind}
+		titles.Set(s.state, state.Row(t.ID[:]), title)
+	} else if name != "" && fold(name) != fold(title.Name) {
+		return titled{}, wire.Exists.Errorf("you know this target as %q already; accept it without --as", title.Name)
+	}
+	s.hold(t, nil)
+	all, _ := s.held(t.ID)
+	return titled{all, title}, nil
+}

@@ -1,0 +1,152 @@
+package ua
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"example.org/ums/internal/durable"
+	"example.org/ums/keys"
+	"example.org/ums/ta/wire"
+	"example.org/ums/target"
+	"example.org/ums/ua/internal/keyring"
+)
+
+// Join enrols this device by a join link, in a new profile. If the link makes a
+// new account, it also returns the recovery phrase, which is stored nowhere:
+// show it to the user now. A Join that was interrupted can be repeated.
+func Join(ctx context.Context, dir string, link wire.JoinLink, options Options) (*Agent, *keys.Phrase, error) {
+	joining := keyring.Joining{Attempt: link.Token().Hash()}
+	if !link.Further {
+		joining.Phrase = keys.NewPhrase()
+	}
+	e, err := beginEnrolling(dir, link.Agent, joining, options)
+	if err != nil {
+		return nil, nil, err
+	}
+	request := wire.JoinRequest{Token: link.Token(), Device: e.name}
+	var phrase *keys.Phrase
+	var gift parcel
+	if !link.Further {
+		phrase = &e.ring.Joining.Phrase
+		if gift, request.Founding, err = found(link.Address(), phrase.Root()); err != nil {
+			return nil, nil, err
+		}
+	}
+	enrolment, err := enrol(ctx, e, wire.Join, request)
+	if err == nil && link.Further {
+		gift, err = openParcel(link, enrolment.Parcel)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	agent, err := e.finish(link.Address(), enrolment, gift)
+	return agent, phrase, err
+}
+
+// found makes the card and first targets of a new account.
+func found(address keys.Address, root keys.Root) (parcel, *wire.Founding, error) {
+	account, identity := root.Account(1)
+	own, inbox, stateLog := firstTargets(account)
+	terms := mailboxTerms(address.Domain())
+	route, err := inbox.Route(address.Domain())
+	founding := &wire.Founding{Card: target.NewCard(address, account, identity, route)}
+	for access, charter := range map[*target.Access]*target.Charter{own: &founding.Own, inbox: &founding.Inbox, stateLog: &founding.State} {
+		if err == nil {
+			*charter, err = access.Enact(terms)
+		}
+	}
+	return fullParcel(account, identity), founding, err
+}
+
+// Recover enrols this device by the recovery phrase alone, in a new profile.
+// Sync then brings back the account's mail, contacts and flags.
+func Recover(ctx context.Context, dir string, agent wire.PeerLink, name keys.Name, phrase keys.Phrase, options Options) (*Agent, error) {
+	root := phrase.Root()
+	rootKey := root.Signer().Public()
+	e, err := beginEnrolling(dir, agent, keyring.Joining{Attempt: keys.Sum("recovery", rootKey[:], agent.Key[:])}, options)
+	if err != nil {
+		return nil, err
+	}
+	statement := wire.RecoveryStatement(agent.Key, e.home.config.Signer.Public(), name)
+	enrolment, err := enrol(ctx, e, wire.Recover, wire.RecoverRequest{Name: name, Device: e.name, Signature: root.Signer().Sign("recovery", statement)})
+	if err != nil {
+		return nil, err
+	}
+	return e.finish(name.At(agent.Domain), enrolment, fullParcel(root.Account(enrolment.Certificate.Identity.Generation)))
+}
+
+// enrolling is a profile whose device key is on disk, and not yet known to have
+// been accepted.
+type enrolling struct {
+	dir        string
+	options    Options
+	ring       keyring.Ring
+	passphrase string
+	name       string
+	home       *connection
+}
+
+func beginEnrolling(dir string, agent wire.PeerLink, joining keyring.Joining, options Options) (*enrolling, error) {
+	host, _ := os.Hostname()
+	e := &enrolling{dir: dir, options: options, name: cmp.Or(options.DeviceName, host, "device")}
+	err := durable.MkdirAll(dir)
+	if err == nil && options.Passphrase != nil {
+		e.passphrase, err = options.Passphrase()
+	}
+	if err != nil {
+		return nil, err
+	}
+	e.ring, err = keyring.Read(e.path(), func() (string, error) { return e.passphrase, nil })
+	switch {
+	case err == nil && e.ring.Joining != nil && e.ring.Joining.Attempt == joining.Attempt:
+	case err == nil && e.ring.Joining != nil, errors.Is(err, fs.ErrNotExist):
+		e.ring = keyring.Ring{Version: keys.Current, Agent: agent, Device: keys.NewSecret(), Joining: &joining}
+		// A cache without its keyring can never be opened again.
+		err = errors.Join(os.RemoveAll(filepath.Join(dir, cacheFile)), e.ring.Write(e.path(), e.passphrase))
+	default:
+		err = fmt.Errorf("the profile %s has an account already; choose another directory with --profile", dir)
+	}
+	e.ring.Agent = agent
+	e.home = newConnection(e.ring)
+	return e, err
+}
+
+func (e *enrolling) path() string { return filepath.Join(e.dir, keyringFile) }
+
+func enrol[Q any](ctx context.Context, e *enrolling, op wire.Op[Q, wire.Enrolment], request Q) (wire.Enrolment, error) {
+	enrolment, err := wire.AsGuest(ctx, e.ring.Agent.Endpoints, e.home.config, op, request)
+	if wire.Final(err) {
+		return enrolment, errors.Join(err, os.Remove(e.path()))
+	}
+	return enrolment, e.home.explain(ctx, err)
+}
+
+func (e *enrolling) finish(address keys.Address, enrolment wire.Enrolment, gift parcel) (*Agent, error) {
+	c := enrolment.Certificate
+	if c.Verify() != nil || c.Address != address || c.Issuer != e.ring.Agent.Key || c.Identity != gift.Identity {
+		return nil, fmt.Errorf("the server gave a certificate that is not that of %s", address)
+	}
+	ring := e.ring
+	ring.Joining, ring.Name, ring.Certificate, ring.Share = nil, enrolment.Device, c, gift.Share
+	agent, err := start(e.dir, ring, e.options)
+	if err != nil {
+		return nil, err
+	}
+	err = agent.update(func(s *session) error {
+		for _, record := range gift.Pins {
+			if _, err := s.state.Merge(record); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return agent, ring.Write(e.path(), e.passphrase)
+}

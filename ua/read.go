@@ -1,0 +1,115 @@
+package ua
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"example.org/ums/internal/kv"
+	"example.org/ums/ta/wire"
+	"example.org/ums/tism"
+	"example.org/ums/ua/letter"
+)
+
+// Body returns the exact bytes of a message's body. A large one is fetched into
+// the profile first, if it is not there; after an interruption that goes on
+// where it stopped. The reader fails rather than give a byte that the author
+// did not sign.
+func (a *Agent) Body(ctx context.Context, id tism.ID) (io.Reader, error) {
+	sealed, err := a.sealedMessage(id)
+	if err != nil {
+		return nil, err
+	}
+	opened, err := sealed.tism.Open(sealed.key)
+	if err != nil {
+		return nil, err
+	}
+	if err := a.download(ctx, id, sealed.tism); err != nil {
+		return nil, err
+	}
+	return opened.Body(func(index int) ([]byte, error) {
+		data, err := a.bodies.Chunk(id, sealed.tism.Envelope, index)
+		if errors.Is(err, tism.ErrChunk) {
+			err = errors.Join(fmt.Errorf("this device's copy was damaged; try again, to fetch another: %w", err), a.bodies.Remove(id))
+		}
+		return data, errors.Join(err, ctx.Err())
+	}), nil
+}
+
+// sealedMessage returns a message's TISM and key.
+func (a *Agent) sealedMessage(id tism.ID) (sealed, error) {
+	return consult(a, func(s *session) (sealed, error) {
+		m, err := s.message(id)
+		if err != nil {
+			return sealed{}, err
+		}
+		t, ok := tisms.Get(s.Tx, id[:])
+		if !ok {
+			return sealed{}, fmt.Errorf("%.10s cannot be read: %s", id, m.Head.Preview)
+		}
+		return sealed{id: id, tism: &t, key: m.Key, summary: m.Head.Summary, passedOn: true}, nil
+	})
+}
+
+// Read shows a message to a visitor: its header, text and attachments. A body
+// that is not mail is shown as text.
+func (a *Agent) Read(ctx context.Context, id tism.ID, visitor letter.Visitor) error {
+	body, err := a.mail(ctx, id)
+	if err != nil {
+		return err
+	}
+	return letter.Read(body, visitor)
+}
+
+// mail returns a message as RFC 5322, giving plain text a header.
+func (a *Agent) mail(ctx context.Context, id tism.ID) (io.Reader, error) {
+	m, err := a.Message(id)
+	if err != nil {
+		return nil, err
+	}
+	body, err := a.Body(ctx, id)
+	if err != nil || m.Type == tism.Mail {
+		return body, err
+	}
+	header := letter.Header{From: []letter.Mailbox{{Address: string(m.From)}}, Subject: m.Subject, Date: m.Date}
+	if m.Size <= tism.MaxSmall {
+		var written strings.Builder
+		_, err := letter.Draft{Header: header, Text: body}.WriteTo(&written)
+		return strings.NewReader(written.String()), err
+	}
+	return io.MultiReader(strings.NewReader("Content-Type: text/plain; charset=utf-8\r\n\r\n"), body), nil
+}
+
+// download fetches a large body, unless it is here.
+func (a *Agent) download(ctx context.Context, id tism.ID, t *tism.TISM) error {
+	if !t.Large() || a.bodies.Has(id) {
+		return nil
+	}
+	sources, err := view(a, func(s *session) ([]listing, error) { return listings.Values(s.Tx, kv.Range{Prefix: id[:]}), nil })
+	if err != nil {
+		return err
+	}
+	partial, err := a.bodies.Resume(id, t.Envelope)
+	if err != nil {
+		return err
+	}
+	err = wire.NotFound.Errorf("the body of %.10s is no longer on this device", id)
+	for _, source := range sources {
+		missing := partial.Missing()
+		meter := a.newMeter(Downloading, t.Size, len(missing))
+		err = wire.EachChunk(ctx, missing, func(ctx context.Context, index int) error {
+			data, err := wire.Get.Call(ctx, a.home, wire.GetRequest{TISM: id, Index: index, Target: source.Target, Home: source.Home})
+			if err == nil {
+				err = partial.Put(index, data)
+				meter.add(tism.ChunkSize)
+			}
+			return err
+		})
+		if meter.end(); err == nil {
+			return partial.Finish()
+		}
+	}
+	return fmt.Errorf("fetching the body: %w", err)
+}

@@ -1,0 +1,105 @@
+package ua
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"example.org/ums/keys"
+	"example.org/ums/tism"
+	"example.org/ums/ua/letter"
+)
+
+// Reply sends a draft in answer to a message, in its thread, and flags that as
+// answered. It goes to whoever signed the message or passed it on, and to the
+// draft's own recipients. A header cannot send it anywhere else.
+func (a *Agent) Reply(ctx context.Context, id tism.ID, draft Draft) (Outgoing, error) {
+	return a.reply(ctx, id, draft, false)
+}
+
+// ReplyAll is Reply with a copy to the others whom the message's header names.
+// It warns of, and leaves out, any whose address ums cannot have.
+func (a *Agent) ReplyAll(ctx context.Context, id tism.ID, draft Draft) (Outgoing, error) {
+	return a.reply(ctx, id, draft, true)
+}
+
+func (a *Agent) reply(ctx context.Context, id tism.ID, draft Draft, all bool) (Outgoing, error) {
+	m, original, err := a.header(ctx, id, all)
+	if err != nil {
+		return Outgoing{}, err
+	}
+	if m.Trust == Forged {
+		return Outgoing{}, fmt.Errorf("message %.10s is forged, so %s did not write it; use `ums send` to write to them", id, m.From)
+	}
+	var others []string
+	for _, mailbox := range slices.Concat(original.To, original.Cc) {
+		address, err := keys.ParseAddress(mailbox.Address)
+		if err == nil && address != a.Address() {
+			others = append(others, string(address))
+		} else if all {
+			a.warn(err)
+		}
+	}
+	to := []string{string(cmp.Or(m.Via, m.From))}
+	if len(m.To) > 0 && len(others) > 0 {
+		to, others = others, nil // The user follows up their own message.
+	}
+	if draft.To = slices.Concat(to, draft.To); all {
+		draft.Cc = slices.Concat(slices.DeleteFunc(others, func(o string) bool { return slices.Contains(draft.To, o) }), draft.Cc)
+	}
+	header := letter.Reply(original)
+	header.Subject = cmp.Or(draft.Subject, header.Subject)
+	sent, err := a.sendLetter(ctx, draft, header)
+	if err == nil {
+		a.warn(errors.Join(a.SetFlag(Answered, true, id), a.SetFlag(Seen, true, id)))
+	}
+	return sent, err
+}
+
+var errEnough = errors.New("the header is all that is wanted")
+
+// header returns a message's header. Unless the whole is needed, the head stands
+// in for that of a large message that this device has not fetched.
+func (a *Agent) header(ctx context.Context, id tism.ID, whole bool) (Message, letter.Header, error) {
+	message, err := a.sealedMessage(id)
+	if err != nil {
+		return Message{}, letter.Header{}, err
+	}
+	m, err := a.Message(id)
+	header := letter.Header{Subject: message.summary.Subject, MessageID: message.summary.MessageID, InReplyTo: message.summary.Parent}
+	if err != nil || m.Type != tism.Mail || !whole && len(m.To) == 0 && message.tism.Large() && !a.bodies.Has(id) {
+		return m, header, err
+	}
+	err = a.Read(ctx, id, letter.Visitor{Header: func(h letter.Header) error {
+		header = h
+		return errEnough
+	}})
+	if errors.Is(err, errEnough) {
+		err = nil
+	}
+	return m, header, err
+}
+
+// Forward passes a message on. A draft with nothing but recipients posts the
+// message itself: nothing is uploaded again, and they see its author's signature
+// and who passed it on. Any other is a new message with the original attached.
+func (a *Agent) Forward(ctx context.Context, id tism.ID, draft Draft) (Outgoing, error) {
+	if draft.Text == nil && draft.Subject == "" && len(draft.Attachments) == 0 {
+		return a.sendOne(ctx, slices.Concat(draft.To, draft.Cc, draft.Bcc), func() (sealed, error) { return a.sealedMessage(id) })
+	}
+	_, original, err := a.header(ctx, id, true)
+	if err != nil {
+		return Outgoing{}, err
+	}
+	attached := letter.Attachment{Name: "forwarded.eml", MediaType: string(tism.Mail), Open: func() (io.ReadCloser, error) {
+		mail, err := a.mail(ctx, id)
+		return io.NopCloser(mail), err
+	}}
+	draft.Attachments = append(slices.Clone(draft.Attachments), attached)
+	header := letter.Forward(original)
+	header.Subject = cmp.Or(draft.Subject, header.Subject)
+	return a.sendLetter(ctx, draft, header)
+}

@@ -1,0 +1,161 @@
+package ua
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"example.org/ums/keys"
+	"example.org/ums/ta/wire"
+	"example.org/ums/target"
+	"example.org/ums/tism"
+	"example.org/ums/ua/internal/state"
+)
+
+// Target is a target that the user knows by name. What is posted to it is filed
+// in the folder of that name.
+type Target struct {
+	Name   string
+	ID     target.ID
+	Kind   target.Kind
+	Home   keys.Domain
+	Owner  bool
+	Rights target.Rights
+	target.Lifetime
+	// Terms are the latest that this device has seen, or nil for none yet.
+	Terms *target.Terms
+	// Messages counts those in its folder.
+	Messages int
+}
+
+// MailboxOptions are the choices for a new mailbox. The zero value keeps
+// everything for ever, with a copy of each body at the user's own agent.
+type MailboxOptions struct {
+	// ExpireAfter is the age at which its messages are deleted.
+	ExpireAfter time.Duration
+	Strategy    tism.Routine
+	// MaxSize bounds a message, in bytes.
+	MaxSize int64
+}
+
+// NewMailbox makes a target that only the user reads, and to which only those
+// whom they invite can post.
+func (a *Agent) NewMailbox(name string, options MailboxOptions) (Target, error) {
+	retention := options.ExpireAfter / time.Second
+	if options.ExpireAfter != 0 && (retention < 1 || retention > math.MaxUint32) {
+		return Target{}, fmt.Errorf("messages cannot expire after %v; choose between a second and a century", options.ExpireAfter)
+	}
+	if options.Strategy > tism.Keep {
+		return Target{}, wire.Unsupported.Errorf("a mailbox's strategy is keep, pull or hold, not %s", options.Strategy)
+	}
+	access := target.New(keys.NewSecret(), target.Lifetime{Retention: target.Seconds(retention)})
+	terms := mailboxTerms(a.domain())
+	terms.Strategy.Routine, terms.MaxSize = cmp.Or(options.Strategy, terms.Strategy.Routine), options.MaxSize
+	var made Target
+	err := a.change(func(s *session) error {
+		name, err := s.freeName(name)
+		if err != nil {
+			return err
+		}
+		title := target.Title{Name: name, Kind: target.Mailbox}
+		if terms.Title, err = access.SealTitle(title); err != nil {
+			return err
+		}
+		charter, err := access.Enact(terms)
+		if err != nil {
+			return err
+		}
+		t := titled{held{Access: access, home: a.domain()}, title}
+		s.hold(t.held, &charter.Policy)
+		titles.Set(s.state, state.Row(t.ID[:]), title)
+		err = s.enact(access, terms)
+		made = s.describeTarget(t)
+		return err
+	})
+	return made, err
+}
+
+// Targets returns the user's named targets, by name.
+func (a *Agent) Targets() ([]Target, error) {
+	return consult(a, func(s *session) (all []Target, _ error) {
+		for _, t := range s.named() {
+			all = append(all, s.describeTarget(t))
+		}
+		return all, nil
+	})
+}
+
+// Target returns one target, with the terms that its home has now. If the home
+// cannot be asked, it warns and gives those last seen.
+func (a *Agent) Target(ctx context.Context, name string) (Target, error) {
+	t, err := consult(a, func(s *session) (titled, error) { return s.findTarget(name) })
+	if err != nil {
+		return Target{}, err
+	}
+	if !t.Owns() {
+		if _, err := a.describe(ctx, wire.Place{Target: t.ID, Home: t.home}); err != nil {
+			a.warn(staleError(t.title.Name, err))
+		}
+	}
+	return view(a, func(s *session) (Target, error) { return s.describeTarget(t), nil })
+}
+
+// CloseTarget makes one of the user's targets refuse all further posts, for
+// good. What it has stays.
+func (a *Agent) CloseTarget(name string) error {
+	return a.change(func(s *session) error {
+		t, err := s.findTarget(name)
+		if err != nil {
+			return err
+		}
+		if !t.Owns() {
+			return fmt.Errorf("closing %q: %w", t.title.Name, target.ErrNotOwner)
+		}
+		return s.amend(t.Access, func(terms *target.Terms) { terms.Phase = max(terms.Phase, target.Closed) })
+	})
+}
+
+func (s *session) describeTarget(t titled) Target {
+	described := Target{
+		Name: t.title.Name, ID: t.ID, Kind: t.title.Kind, Home: t.home, Owner: t.Owns(), Rights: t.Rights(),
+		Lifetime: t.Descriptor.Lifetime, Messages: s.count(Folder(t.title.Name)),
+	}
+	if charter, ok := charters.Get(s.Tx, t.ID[:]); ok {
+		described.Terms = &charter.Policy.Terms
+	}
+	return described
+}
+
+// findTarget finds a target by its name. Two devices may have given the same
+// name to different targets; the start of an ID then tells them apart.
+func (s *session) findTarget(name string) (titled, error) {
+	const shortID = 10
+	found := slices.DeleteFunc(s.named(), func(t titled) bool {
+		return fold(t.title.Name) != fold(name) && !(len(name) >= shortID && hasPrefix(t.ID.String(), name))
+	})
+	switch len(found) {
+	case 0:
+		return titled{}, wire.NotFound.Errorf("you have no target %.80q; `ums targets` lists yours", name)
+	case 1:
+		return found[0], nil
+	}
+	return titled{}, fmt.Errorf("two targets are called %q; name one by its id, %.10s or %.10s", name, found[0].ID, found[1].ID)
+}
+
+// freeName checks that a name can be given to a target.
+func (s *session) freeName(text string) (string, error) {
+	folder, err := ParseFolder(text)
+	if err != nil {
+		return "", err
+	}
+	if looksLikeAddress(text) || looksLikeLink(text) {
+		return "", fmt.Errorf("%q could be taken for an address or a link; choose a name without @", text)
+	}
+	if _, taken := s.findFolder(folder); taken {
+		return "", wire.Exists.Errorf("you have a folder or target called %q already; choose another name", folder)
+	}
+	return string(folder), nil
+}
