@@ -35,13 +35,21 @@ type agentKeys struct {
 func (k agentKeys) agent() keys.Signer    { return k.Secret.Derive("agent").Signer() }
 func (k agentKeys) operator() keys.Signer { return k.Secret.Derive("operator").Signer() }
 
+// CheckVacant returns an error if a directory has any part of an agent.
+func CheckVacant(dir string) error {
+	for _, name := range []string{keyFile, store.File} {
+		if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
+			return fmt.Errorf("%s holds a ums server already (%s); start it with `umsd serve`, or choose another directory", dir, name)
+		}
+	}
+	return nil
+}
+
 // Init makes an agent's key and empty store, and returns the organisation's
 // recovery phrase, which is stored nowhere.
 func Init(dir string, domain keys.Domain) (keys.Phrase, error) {
-	for _, name := range []string{keyFile, store.File} {
-		if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
-			return keys.Phrase{}, fmt.Errorf("%s holds a ums server already (%s); start it with `umsd serve`, or choose another directory", dir, name)
-		}
+	if err := CheckVacant(dir); err != nil {
+		return keys.Phrase{}, err
 	}
 	phrase := keys.NewPhrase()
 	own := agentKeys{keys.Current, keys.NewSecret(), phrase.Secret().Derive("organisation").Opener().Recipient()}

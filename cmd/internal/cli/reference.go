@@ -1,0 +1,31 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+// Reference returns a program's help as one page of Markdown.
+func Reference(build func(*Shell) *cobra.Command) string {
+	root := new(Shell).Root(build)
+	var page strings.Builder
+	block := func(text string) {
+		if text != "" {
+			fmt.Fprintf(&page, "```\n%s\n```\n\n", strings.TrimRight(text, "\n"))
+		}
+	}
+	fmt.Fprintf(&page, "<!-- Made from the program's help by `go test ./cmd/%s -update`. -->\n# %[1]s\n\n%s\n\n", root.Name(), root.Long)
+	block(root.PersistentFlags().FlagUsages())
+	walk(root, func(command *cobra.Command) {
+		if command == root || command.Example == "" || command.HasSubCommands() && command.Long == "" {
+			return
+		}
+		fmt.Fprintf(&page, "## %s %s\n\n%s\n\n", command.Parent().CommandPath(), command.Use, cmp.Or(command.Long, command.Short+"."))
+		block(command.LocalNonPersistentFlags().FlagUsages())
+		block(command.Example)
+	})
+	return strings.TrimSuffix(page.String(), "\n")
+}

@@ -1,0 +1,85 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"example.org/ums/cmd/internal/cli"
+	"example.org/ums/ta/wire"
+	"example.org/ums/ua"
+)
+
+// waiting has the flags that say how long to follow a message.
+type waiting struct {
+	wait    bool
+	timeout cli.Duration
+}
+
+func (w *waiting) addFlags(command *cobra.Command) {
+	command.Flags().BoolVar(&w.wait, "wait", false, "return only once it is delivered, and exit 1 if it fails")
+	command.Flags().Var(&w.timeout, "timeout", "wait no longer than this, and then exit 1; delivery goes on")
+}
+
+type sendResult struct {
+	ID         string           `json:"id"`
+	Status     wire.Status      `json:"status"`
+	Reason     string           `json:"reason,omitempty"`
+	Deliveries []deliveryResult `json:"deliveries"`
+}
+
+// conclude returns what takes the result of a sending: it waits if asked to,
+// says where the message is, and fails if any delivery has.
+func (c *client) conclude(ctx context.Context, w waiting) func(ua.Outgoing, error) error {
+	return func(sent ua.Outgoing, err error) error {
+		if err != nil {
+			return err
+		}
+		if w.wait || w.timeout > 0 {
+			sent, err = c.await(ctx, sent, time.Duration(w.timeout))
+		}
+		return errors.Join(c.showOutgoing(sent), sent.Err(), err)
+	}
+}
+
+func (c *client) await(ctx context.Context, sent ua.Outgoing, timeout time.Duration) (ua.Outgoing, error) {
+	if timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, timeout)
+		defer cancel()
+	}
+	sent, err := c.agent.Await(ctx, sent)
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = fmt.Errorf("not delivered within %v; it is still on its way, as `ums outbox` shows", timeout)
+	}
+	return sent, err
+}
+
+var whereabouts = map[wire.Status]string{
+	wire.Local:     "local, in this device's outbox until a later sync, for",
+	wire.Queued:    "queued at your server for",
+	wire.Delivered: "delivered to",
+	wire.Failed:    "failed for",
+}
+
+func (c *client) showOutgoing(sent ua.Outgoing) error {
+	result := sendResult{ID: sent.ID.String(), Status: sent.Status()}
+	var lines []string
+	for _, d := range sent.Deliveries {
+		shown := showDelivery(d)
+		result.Deliveries = append(result.Deliveries, shown)
+		if d.Status == result.Status {
+			result.Reason = cmp.Or(result.Reason, shown.Reason)
+		}
+		line := fmt.Sprintf("%s %s %s", short(sent.ID), whereabouts[d.Status], d.To)
+		if d.Reason != nil && d.Status != wire.Failed {
+			line += ": " + shown.Reason
+		}
+		lines = append(lines, line)
+	}
+	return cli.Print(c.Shell, result, lines...)
+}

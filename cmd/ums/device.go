@@ -1,0 +1,130 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"example.org/ums/cmd/internal/cli"
+	"example.org/ums/keys"
+)
+
+type linkResult struct {
+	Link string `json:"link"`
+}
+
+type deviceResult struct {
+	Name     string    `json:"name"`
+	Enrolled time.Time `json:"enrolled,omitzero"`
+	This     bool      `json:"this"`
+	SendOnly bool      `json:"send_only"`
+	Revoked  bool      `json:"revoked"`
+}
+
+func (c *client) deviceCommand() *cobra.Command {
+	var sendOnly bool
+	add := &cobra.Command{
+		Use:   "add",
+		Short: "Print a join link for another device",
+		Long: `Prints a link by which one more device can join, within a day. Whoever has the link gets your
+keys, so pass it on privately. A device that only sends, such as a script on a server, signs as
+you and can read nothing.`,
+		Example: "  ums device add\n  ums device add --send-only",
+		Args:    cli.Args(0, 0),
+		RunE: c.withAgent(func(ctx context.Context, _ []string) error {
+			add := c.agent.AddDevice
+			if sendOnly {
+				add = c.agent.AddSendOnlyDevice
+			}
+			link, err := add(ctx)
+			if err != nil {
+				return err
+			}
+			c.Notef("On the other device, run `ums join` with this link:")
+			return cli.Print(c.Shell, linkResult{link.Link()}, link.Link())
+		}),
+	}
+	add.Flags().BoolVar(&sendOnly, "send-only", false, "let the device send and nothing else")
+	return cli.Group("device", "Add, list and revoke your devices", add,
+		&cobra.Command{
+			Use: "ls", Short: "List your devices", Example: "  ums device ls",
+			Args: cli.Args(0, 0), RunE: c.withAgent(c.listDevices),
+		},
+		&cobra.Command{
+			Use:     "revoke NAME",
+			Short:   "Cut a device off",
+			Long:    "Cuts a device off from your server at once, and voids any join link that it made. It keeps the\nmail and keys that it has. Revoking the device that you are using needs confirming.",
+			Example: "  ums device revoke old-phone",
+			Args:    cli.Args(1, 1), RunE: c.withAgent(c.revokeDevice),
+		},
+	)
+}
+
+func (c *client) listDevices(ctx context.Context, _ []string) error {
+	account, err := c.agent.Account(ctx)
+	if err != nil {
+		return err
+	}
+	var results []deviceResult
+	for _, d := range account.Devices {
+		results = append(results, deviceResult{d.Name, d.Enrolled, d.This, d.SendOnly, d.Revoked})
+	}
+	return cli.Table(c.Shell, results, "NAME ENROLLED STATE", func(d deviceResult) []string {
+		state := "active"
+		switch {
+		case d.Revoked:
+			state = "revoked"
+		case d.This:
+			state = "this device"
+		case d.SendOnly:
+			state = "sends only"
+		}
+		return []string{d.Name, cli.Time(d.Enrolled), state}
+	})
+}
+
+func (c *client) revokeDevice(ctx context.Context, args []string) error {
+	this := args[0] == c.agent.DeviceName()
+	if this {
+		if err := c.Confirm("cut off the device that you are using"); err != nil {
+			return err
+		}
+	}
+	if err := c.agent.Revoke(ctx, args[0]); err != nil {
+		return err
+	}
+	return cli.Print(c.Shell, deviceResult{Name: args[0], This: this, Revoked: true}, "revoked "+args[0])
+}
+
+func (c *client) accountCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "account", Short: "Show your address, fingerprint and quota", Example: "  ums account",
+		Args: cli.Args(0, 0),
+		RunE: c.withAgent(func(ctx context.Context, _ []string) error {
+			result := struct {
+				Address     keys.Address `json:"address"`
+				Device      string       `json:"device"`
+				Fingerprint string       `json:"fingerprint"`
+				Used        int64        `json:"used,omitempty"`
+				Quota       int64        `json:"quota,omitempty"`
+			}{Address: c.agent.Address(), Device: c.agent.DeviceName(), Fingerprint: c.agent.Root().Fingerprint()}
+			lines := []string{cli.Field("Address", string(result.Address)), cli.Field("Device", result.Device), cli.Field("Fingerprint", result.Fingerprint)}
+			err := c.tolerate(ctx, func(ctx context.Context) error {
+				if c.agent.SendOnly() {
+					return nil
+				}
+				account, err := c.agent.Account(ctx)
+				if result.Used, result.Quota = account.Used, account.Quota; err == nil {
+					lines = append(lines, cli.Field("Stored", fmt.Sprintf("%s of %s", cli.Bytes(account.Used), cli.Bytes(account.Quota))))
+				}
+				return err
+			}, "the quota is not shown")
+			if err != nil {
+				return err
+			}
+			return cli.Print(c.Shell, result, lines...)
+		}),
+	}
+}

@@ -1,0 +1,141 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"example.org/ums/cmd/internal/cli"
+	"example.org/ums/tism"
+	"example.org/ums/ua"
+)
+
+// showChanged passes a change on, and prints the messages as they now are.
+func (c *client) showChanged(ctx context.Context, ids []tism.ID) error {
+	for _, id := range ids {
+		m, err := c.agent.Message(id)
+		if err == nil {
+			err = c.printMessage(m, true)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return c.share(ctx)
+}
+
+func (c *client) mvCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "mv ID... FOLDER",
+		Short: "Move messages to a folder",
+		Long: `Moves messages to a folder, which it makes if need be. Moving one out of requests accepts its
+sender, and brings their other messages to the inbox, unless it goes to refused, junk, spam or trash.`,
+		Example: "  ums mv 3fq2 archive\n  ums mv 3fq2 inbox",
+		Args:    cli.Args(2, -1),
+		RunE: c.synced(func(ctx context.Context, args []string) error {
+			folder, err := ua.ParseFolder(args[len(args)-1])
+			if err != nil {
+				return err
+			}
+			ids, err := c.find(ctx, args[:len(args)-1]...)
+			if err != nil {
+				return err
+			}
+			if err := c.agent.Move(folder, ids...); err != nil {
+				return err
+			}
+			return c.showChanged(ctx, ids)
+		}),
+	}
+}
+
+func (c *client) flagCommand() *cobra.Command {
+	var remove bool
+	command := &cobra.Command{
+		Use:     "flag ID [FLAG]...",
+		Short:   "Flag a message",
+		Long:    "Puts flags on a message, or takes them off. A flag is flagged (the default), seen, answered, or a\nword of your own.",
+		Example: "  ums flag 3fq2\n  ums flag 3fq2 seen --clear\n  ums flag 3fq2 taxes",
+		Args:    cli.Args(1, -1),
+		RunE: c.synced(func(ctx context.Context, args []string) error {
+			ids, err := c.find(ctx, args[0])
+			if err != nil {
+				return err
+			}
+			var flags []ua.Flag
+			for _, text := range args[1:] {
+				flag, err := ua.ParseFlag(text)
+				if err != nil {
+					return err
+				}
+				flags = append(flags, flag)
+			}
+			if len(flags) == 0 {
+				flags = []ua.Flag{ua.Flagged}
+			}
+			for _, flag := range flags {
+				if err := c.agent.SetFlag(flag, !remove, ids...); err != nil {
+					return err
+				}
+			}
+			return c.showChanged(ctx, ids)
+		}),
+	}
+	command.Flags().BoolVar(&remove, "clear", false, "take the flags off")
+	return command
+}
+
+func (c *client) rmCommand() *cobra.Command {
+	var folder string
+	command := &cobra.Command{
+		Use:     "rm ID...",
+		Short:   "Delete your copy of messages",
+		Long:    "Deletes your copy of messages, from your server and all your devices, and frees their quota. It\nasks first, or without a terminal needs --yes.",
+		Example: "  ums rm 3fq2\n  ums rm --folder refused --yes",
+		RunE: c.synced(func(ctx context.Context, args []string) error {
+			if (folder == "") == (len(args) == 0) {
+				return cli.Usagef("give the ids of the messages to delete, or else --folder")
+			}
+			ids, err := c.find(ctx, args...)
+			if err == nil && folder != "" {
+				ids, err = c.allIn(folder)
+			}
+			if err != nil || len(ids) == 0 {
+				return err
+			}
+			if err := c.Confirm(fmt.Sprintf("delete %s on all your devices", cli.Count(len(ids), "message"))); err != nil {
+				return err
+			}
+			if err := c.agent.Remove(ids...); err != nil {
+				return err
+			}
+			for _, id := range ids {
+				result := struct {
+					ID string `json:"id"`
+				}{id.String()}
+				if err := cli.Print(c.Shell, result, short(id)+" deleted"); err != nil {
+					return err
+				}
+			}
+			return c.share(ctx)
+		}),
+	}
+	command.Flags().StringVar(&folder, "folder", "", "delete every message in the folder `NAME`")
+	return command
+}
+
+func (c *client) allIn(name string) ([]tism.ID, error) {
+	folder, err := ua.ParseFolder(name)
+	if err != nil {
+		return nil, err
+	}
+	var ids []tism.ID
+	for m, err := range c.agent.List(folder, 0) {
+		if err != nil {
+			return nil, err
+		}
+		ids = append(ids, m.ID)
+	}
+	return ids, nil
+}

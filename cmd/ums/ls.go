@@ -1,0 +1,205 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"example.org/ums/cmd/internal/cli"
+	"example.org/ums/keys"
+	"example.org/ums/ua"
+)
+
+// screenful is how many messages ls shows to a person, unless told otherwise.
+const screenful = 50
+
+type messageResult struct {
+	ID       string       `json:"id"`
+	Folder   ua.Folder    `json:"folder"`
+	From     keys.Address `json:"from"`
+	Verified bool         `json:"verified"`
+	Trust    ua.Trust     `json:"trust"`
+	Via      keys.Address `json:"via,omitempty"`
+	To       []string     `json:"to,omitempty"`
+	Subject  string       `json:"subject"`
+	Text     string       `json:"text"`
+	Date     time.Time    `json:"date"`
+	Size     int64        `json:"size"`
+	Seen     bool         `json:"seen"`
+	Flagged  bool         `json:"flagged"`
+	Flags    []ua.Flag    `json:"flags"`
+}
+
+func showMessage(m ua.Message) messageResult {
+	return messageResult{
+		ID: m.ID.String(), Folder: m.Folder, From: m.From, Verified: m.Trust == ua.Verified, Trust: m.Trust, Via: m.Via, To: m.To,
+		Subject: m.Subject, Text: m.Preview, Date: m.Date, Size: m.Size,
+		Seen: m.Has(ua.Seen), Flagged: m.Has(ua.Flagged), Flags: append([]ua.Flag{}, m.Flags...),
+	}
+}
+
+// printMessage writes one line of a listing.
+func (c *client) printMessage(m ua.Message, withFolder bool) error {
+	if c.JSON {
+		return cli.Print(c.Shell, showMessage(m))
+	}
+	marks := []byte("  ")
+	if !m.Has(ua.Seen) {
+		marks[0] = 'N'
+	} else if m.Has(ua.Answered) {
+		marks[0] = 'r'
+	}
+	if m.Has(ua.Flagged) {
+		marks[1] = '!'
+	}
+	who := string(m.From)
+	switch {
+	case m.Folder == ua.Sent && len(m.To) > 0:
+		who = fmt.Sprintf("to %.40s", strings.Join(m.To, ", "))
+	case m.Trust != ua.Verified:
+		who = strings.TrimSpace(fmt.Sprintf("%s (%s)", who, m.Trust))
+	case m.Via != "":
+		who += " via " + string(m.Via)
+	}
+	what := fmt.Sprintf("%.100s", cmp.Or(m.Subject, m.Preview))
+	if withFolder {
+		what = fmt.Sprintf("[%s] %s", m.Folder, what)
+	}
+	line := cli.Line(fmt.Sprintf("%s %s %s  %-22s  %s", short(m.ID), marks, cli.Time(m.Date), who, what))
+	if !m.Has(ua.Seen) && cli.IsTerminal(c.Out) && os.Getenv("NO_COLOR") == "" {
+		line = "\x1b[1m" + line + "\x1b[m"
+	}
+	_, err := fmt.Fprintln(c.Out, line)
+	return err
+}
+
+func chooseFolder(args []string, all bool) (ua.Folder, error) {
+	switch {
+	case all && len(args) > 0:
+		return "", cli.Usagef("give a folder or --all, not both")
+	case all:
+		return ua.All, nil
+	case len(args) > 0:
+		return ua.Folder(args[0]), nil
+	}
+	return ua.Inbox, nil
+}
+
+func (c *client) lsCommand() *cobra.Command {
+	var all bool
+	var last int
+	command := &cobra.Command{
+		Use:   "ls [NAME]",
+		Short: "List a folder or target",
+		Long: `Syncs, and lists a folder or target, oldest first: the last 50, or as JSON all. The default is the
+inbox; requests has mail from strangers, and refused that from blocked senders and forgers. N marks
+what is new, r what you answered, and ! what you flagged. Offline it warns, and lists what it has.`,
+		Example: "  ums ls\n  ums ls requests\n  ums ls --all -n 10 --json",
+		Args:    cli.Args(0, 1),
+	}
+	command.RunE = c.synced(func(_ context.Context, args []string) error {
+		folder, err := chooseFolder(args, all)
+		if err != nil {
+			return err
+		}
+		if chosen := command.Flags().Changed("number"); chosen && last < 1 {
+			return cli.Usagef("-n %d: give a number from 1 up", last)
+		} else if !chosen && !c.JSON {
+			last = screenful
+		}
+		count := 0
+		for m, err := range c.agent.List(folder, last) {
+			if err == nil {
+				err = c.printMessage(m, all)
+			}
+			if count++; err != nil {
+				return err
+			}
+		}
+		return c.listingNotes(folder, count)
+	})
+	command.Flags().BoolVar(&all, "all", false, "list every message received, wherever it is filed")
+	command.Flags().IntVarP(&last, "number", "n", 0, "list only the last `N`")
+	return command
+}
+
+// listingNotes tells a person what a listing does not show.
+func (c *client) listingNotes(folder ua.Folder, count int) error {
+	if c.JSON {
+		return nil
+	}
+	switch count {
+	case 0:
+		c.Notef("No messages.")
+	case screenful:
+		c.Notef("These are the last %d; -n shows more.", count)
+	}
+	unseen := 0
+	for m, err := range c.agent.List(ua.Requests, screenful) {
+		if err != nil {
+			return err
+		}
+		if !m.Has(ua.Seen) {
+			unseen++
+		}
+	}
+	if unseen > 0 && folder == ua.Inbox {
+		c.Notef("Strangers have written: see `ums ls requests`.")
+	}
+	return nil
+}
+
+func (c *client) tailCommand() *cobra.Command {
+	var all bool
+	command := &cobra.Command{
+		Use:   "tail [NAME]",
+		Short: "List messages as they arrive",
+		Long: `Lists each message that arrives in a folder or target, as ls does, until stopped. It prints a line
+that starts with "ready" once it has caught up, and reconnects by itself.`,
+		Example: "  ums tail\n  ums tail --all --json",
+		Args:    cli.Args(0, 1),
+		RunE: c.withAgent(func(ctx context.Context, args []string) error {
+			folder, err := chooseFolder(args, all)
+			if err != nil {
+				return err
+			}
+			ready := func() error { c.Notef("ready: waiting for messages to %s", c.agent.Address()); return nil }
+			err = c.agent.Tail(ctx, folder, ready, func(m ua.Message) error { return c.printMessage(m, all) })
+			if errors.Is(err, context.Canceled) {
+				return nil
+			}
+			return err
+		}),
+	}
+	command.Flags().BoolVar(&all, "all", false, "list every message received, wherever it is filed")
+	return command
+}
+
+func (c *client) foldersCommand() *cobra.Command {
+	type result struct {
+		Name     ua.Folder `json:"name"`
+		Messages int       `json:"messages"`
+	}
+	return &cobra.Command{
+		Use: "folders", Short: "List your folders", Example: "  ums folders",
+		Args: cli.Args(0, 0),
+		RunE: c.synced(func(context.Context, []string) error {
+			folders, err := c.agent.Folders()
+			if err != nil {
+				return err
+			}
+			var results []result
+			for _, folder := range folders {
+				results = append(results, result(folder))
+			}
+			return cli.Table(c.Shell, results, "FOLDER MESSAGES", func(f result) []string { return []string{string(f.Name), strconv.Itoa(f.Messages)} })
+		}),
+	}
+}

@@ -1,0 +1,124 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"example.org/ums/cmd/internal/cli"
+	"example.org/ums/ta/wire"
+	"example.org/ums/ua"
+)
+
+type deliveryResult struct {
+	ID      string      `json:"id"`
+	To      string      `json:"to"`
+	Status  wire.Status `json:"status"`
+	Reason  string      `json:"reason"`
+	Subject string      `json:"subject"`
+	Date    time.Time   `json:"date"`
+}
+
+func showDelivery(d ua.Delivery) deliveryResult {
+	result := deliveryResult{ID: d.Message.String(), To: d.To, Status: d.Status, Subject: d.Subject, Date: d.Since}
+	if d.Reason != nil {
+		result.Reason = d.Reason.Error()
+	}
+	return result
+}
+
+func (c *client) outboxCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "outbox",
+		Short: "Show what has become of the messages you sent",
+		Long: `Syncs, and shows each recipient of what your devices have sent in the last 30 days: local (on this
+device only), queued (at your server), delivered, or failed, with the reason. Of the delivered,
+it shows the last ten; JSON has all.`,
+		Example: "  ums outbox",
+		Args:    cli.Args(0, 0),
+		RunE:    c.synced(c.listOutbox),
+	}
+	command.AddCommand(&cobra.Command{
+		Use:     "cancel ID",
+		Short:   "Stop a message that has not been delivered",
+		Long:    "Stops a message for the recipients who do not have it yet, and exits 1 if any has. Your copy stays\nin the folder sent.",
+		Example: "  ums outbox cancel 3fq2",
+		Args:    cli.Args(1, 1),
+		RunE: c.withAgent(func(ctx context.Context, args []string) error {
+			sent, err := c.agent.Cancel(ctx, args[0])
+			if err != nil {
+				return err
+			}
+			if err := c.showDeliveries(sent.Deliveries); err != nil {
+				return err
+			}
+			if at := slices.IndexFunc(sent.Deliveries, func(d ua.Delivery) bool { return d.Status == wire.Delivered }); at >= 0 {
+				return fmt.Errorf("too late for %s, who has it already", sent.Deliveries[at].To)
+			}
+			return nil
+		}),
+	})
+	return command
+}
+
+func (c *client) listOutbox(context.Context, []string) error {
+	const recent = 10
+	all, err := c.agent.Outbox()
+	if err != nil {
+		return err
+	}
+	var shown []ua.Delivery
+	delivered := 0
+	for _, d := range slices.Backward(all) {
+		if d.Status == wire.Delivered {
+			delivered++
+		}
+		if c.JSON || d.Status != wire.Delivered || delivered <= recent {
+			shown = append(shown, d)
+		}
+	}
+	if slices.Reverse(shown); len(shown) == 0 && !c.JSON {
+		c.Notef("The outbox is empty.")
+	}
+	return c.showDeliveries(shown)
+}
+
+func (c *client) showDeliveries(all []ua.Delivery) error {
+	var results []deliveryResult
+	for _, d := range all {
+		results = append(results, showDelivery(d))
+	}
+	return cli.Table(c.Shell, results, "ID DATE STATUS TO SUBJECT REASON", func(d deliveryResult) []string {
+		return []string{d.ID[:10], cli.Time(d.Date), string(d.Status), d.To, fmt.Sprintf("%.30s", d.Subject), d.Reason}
+	})
+}
+
+func (c *client) syncCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "sync",
+		Short:   "Empty the outbox and catch up",
+		Long:    "Empties the outbox, catches up, and learns the server's present addresses. It exits 1 if the\nserver is out of reach, and warns of each message that has to stay on this device.",
+		Example: "  ums sync",
+		Args:    cli.Args(0, 0),
+		RunE: c.withAgent(func(ctx context.Context, _ []string) error {
+			if err := c.agent.Sync(ctx); err != nil {
+				return err
+			}
+			unsent, err := c.agent.Unsent()
+			if err != nil {
+				return err
+			}
+			line := "up to date"
+			for _, d := range unsent {
+				c.Warn(fmt.Errorf("%s to %s is still on this device: %s", short(d.Message), d.To, showDelivery(d).Reason))
+				line = "caught up; the outbox is not empty"
+			}
+			return cli.Print(c.Shell, struct {
+				Local int `json:"local"`
+			}{len(unsent)}, line)
+		}),
+	}
+}

@@ -1,0 +1,120 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"example.org/ums/cmd/internal/cli"
+	"example.org/ums/ta/wire"
+	"example.org/ums/ua"
+)
+
+// maxLine bounds one message of --lines.
+const maxLine = 1 << 20
+
+func (c *client) sendCommand() *cobra.Command {
+	var f composing
+	var raw, lines bool
+	command := &cobra.Command{
+		Use:   "send TO...",
+		Short: "Seal and send a message",
+		Long: `Seals and sends a message. Its text is -m, or standard input, or what you write in $EDITOR.
+
+It returns once the message is on disk, and says where: "queued" at your server, which delivers it
+or tells you why not; "delivered" already; or "local", in this device's outbox, if your server or a
+first-time recipient's is out of reach. Any later command that syncs sends that on. If a recipient
+is known to be wrong, nothing is sent.`,
+		Example: `  ums send bob@b.example -s Lunch -m "Noon?"
+  ums send bob@b.example --cc carol@c.example -s Minutes -a minutes.pdf < note.txt
+  ums send bob@b.example --raw --wait < message.eml
+  tail -f alarms.log | ums send oncall@b.example -s Alarm --lines`,
+		Args: cli.Args(1, -1),
+		RunE: c.withAgent(func(ctx context.Context, to []string) error {
+			switch {
+			case raw && (lines || f.hasText() || f.subject != "" || len(f.attached) > 0):
+				return cli.Usagef("--raw sends standard input unchanged, so it cannot go with -m, -s, -a or --lines")
+			case lines && (f.hasText() || len(f.attached) > 0):
+				return cli.Usagef("--lines sends each line of standard input, so it cannot go with -m or -a")
+			case slices.Contains(to, "-") && !f.hasText():
+				return cli.Usagef("standard input cannot be both the invite and the text; give the text with -m")
+			}
+			to, err := c.withLinks(to)
+			if err != nil {
+				return err
+			}
+			if everyone := slices.Concat(to, f.cc, f.bcc); raw {
+				return c.sendRaw(ctx, everyone, f.waiting)
+			} else if lines {
+				return c.sendLines(ctx, everyone, f.subject, f.waiting)
+			}
+			draft, err := f.draft(to)
+			if err != nil {
+				return err
+			}
+			return c.withText(ctx, draft, func(io.Writer) error { return nil }, func(draft ua.Draft) error {
+				return c.conclude(ctx, f.waiting)(c.agent.Send(ctx, draft))
+			})
+		}),
+	}
+	f.addFlags(command)
+	command.Flags().BoolVar(&raw, "raw", false, "standard input is a whole RFC 5322 message; seal it unchanged")
+	command.Flags().BoolVar(&lines, "lines", false, "send each line of standard input that is not blank as a message")
+	return command
+}
+
+// withLinks replaces a recipient "-" by the invite on standard input.
+func (c *client) withLinks(to []string) (_ []string, err error) {
+	if at := slices.Index(to, "-"); at >= 0 {
+		to[at], err = c.Link("-")
+	}
+	return to, err
+}
+
+func (c *client) sendRaw(ctx context.Context, to []string, w waiting) error {
+	message, err := c.stdin()
+	if err != nil {
+		return err
+	}
+	return c.conclude(ctx, w)(c.agent.SendRaw(ctx, to, message))
+}
+
+// sendLines sends together all the lines that are waiting, and waits for none.
+func (c *client) sendLines(ctx context.Context, to []string, subject string, w waiting) error {
+	lines, scanner := make(chan string, wire.MaxItems), bufio.NewScanner(cli.Text(c.Stdin()))
+	scanner.Buffer(nil, maxLine)
+	go func() {
+		defer close(lines)
+		for scanner.Scan() {
+			if strings.TrimSpace(scanner.Text()) != "" {
+				lines <- scanner.Text()
+			}
+		}
+	}()
+	var failures error
+	for first := range lines {
+		batch := []string{first}
+		for size := len(first); len(lines) > 0 && len(batch) < wire.MaxItems && size < maxLine; size += len(batch[len(batch)-1]) {
+			batch = append(batch, <-lines)
+		}
+		sent, err := c.agent.SendTexts(ctx, to, subject, batch...)
+		if err != nil {
+			return errors.Join(failures, err)
+		}
+		for _, outgoing := range sent {
+			if err := c.conclude(ctx, w)(outgoing, nil); failures == nil {
+				failures = err
+			}
+		}
+	}
+	if errors.Is(scanner.Err(), bufio.ErrTooLong) {
+		return fmt.Errorf("a line is over %s, so it and the rest were not sent; send it without --lines", cli.Bytes(maxLine))
+	}
+	return errors.Join(failures, scanner.Err())
+}

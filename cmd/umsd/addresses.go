@@ -1,0 +1,58 @@
+package main
+
+import (
+	"fmt"
+	"net"
+	"strconv"
+	"strings"
+
+	"example.org/ums/ta/discover"
+)
+
+// endpoint is a flag or setting that says where to dial.
+type endpoint struct{ text string }
+
+func (e *endpoint) Set(text string) error {
+	if e.text = strings.TrimSpace(text); discover.CheckEndpoint(e.text) != nil {
+		return fmt.Errorf("%.80q is not HOST:PORT; write one like ums.example.org:4642", text)
+	}
+	return nil
+}
+
+func (e *endpoint) UnmarshalText(text []byte) error { return e.Set(string(text)) }
+func (e *endpoint) String() string                  { return e.text }
+func (*endpoint) Type() string                      { return "HOST:PORT" }
+
+// listenAddress is one that says where to listen. No host means any, and port 0
+// a free one.
+type listenAddress struct{ text string }
+
+func (l *listenAddress) Set(text string) error {
+	l.text = strings.TrimSpace(text)
+	host, port, err := net.SplitHostPort(l.text)
+	if _, badPort := strconv.ParseUint(port, 10, 16); err != nil || badPort != nil ||
+		host != "" && discover.CheckEndpoint(net.JoinHostPort(host, "1")) != nil {
+		return fmt.Errorf("%.80q is not an address to listen on; write one like :4642 or 127.0.0.1:4642", text)
+	}
+	return nil
+}
+
+func (l *listenAddress) UnmarshalText(text []byte) error { return l.Set(string(text)) }
+func (l *listenAddress) String() string                  { return l.text }
+func (*listenAddress) Type() string                      { return "HOST:PORT" }
+
+// settle replaces port 0 by one that is free now, since links must name a port
+// that stays the same.
+func (l *listenAddress) settle() error {
+	host, port, _ := net.SplitHostPort(l.text)
+	if port != "0" {
+		return nil
+	}
+	listener, err := net.Listen("tcp", l.text)
+	if err != nil {
+		return err
+	}
+	_, port, _ = net.SplitHostPort(listener.Addr().String())
+	l.text = net.JoinHostPort(host, port)
+	return listener.Close()
+}

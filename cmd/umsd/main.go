@@ -1,0 +1,79 @@
+// Command umsd is the target agent: the server that an organisation runs.
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"example.org/ums/cmd/internal/cli"
+	"example.org/ums/ta"
+	"example.org/ums/ta/wire"
+)
+
+const defaultData = "/var/lib/ums"
+
+func main() { os.Exit(cli.Main(commands)) }
+
+// server is what the commands share.
+type server struct {
+	*cli.Shell
+	dataFlag string
+}
+
+func commands(shell *cli.Shell) *cobra.Command {
+	s := &server{Shell: shell}
+	root := &cobra.Command{
+		Use:   "umsd",
+		Short: "The ums server, which stores and delivers mail that it cannot read",
+		Long: `umsd is an organisation's ums server. It stores and delivers mail that it cannot read.
+
+Results go to standard output, and logs to standard error. It exits 0 when done, 1 on failure
+and 2 on wrong usage. The commands that manage a server work whether or not it is running.`,
+		Example: `  umsd demo
+  umsd --data /srv/ums init --domain example.org
+  umsd --data /srv/ums serve`,
+	}
+	root.PersistentFlags().StringVar(&s.dataFlag, "data", "", "the data `directory` (default $UMSD_DATA, or "+defaultData+")")
+	root.AddCommand(s.initCommand(), s.serveCommand(), s.demoCommand(), s.linkCommand(), s.peerCommand(),
+		s.userCommand(), s.statusCommand(), s.queueCommand(), s.checkCommand())
+	return root
+}
+
+func (s *server) dir() string { return cmp.Or(s.dataFlag, os.Getenv("UMSD_DATA"), defaultData) }
+
+// operate makes a command of what the operator asks of the agent.
+func (s *server) operate(run func(ctx context.Context, agent wire.Caller, args []string) error) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, args []string) error {
+		settings, err := readSettings(s.dir())
+		if err != nil {
+			return err
+		}
+		config, err := settings.agent(s.dir())
+		if err != nil {
+			return err
+		}
+		config.Log = s.logger(slog.LevelError)
+		console, err := ta.OpenConsole(command.Context(), config)
+		if err != nil {
+			return err
+		}
+		return errors.Join(run(command.Context(), console, args), console.Close())
+	}
+}
+
+// pages gathers a listing that comes in pages, each after the last of the one before.
+func pages[P, T any](ctx context.Context, agent wire.Caller, op wire.Op[P, []T], place func(T) P) ([]T, error) {
+	var all []T
+	for after := *new(P); ; after = place(all[len(all)-1]) {
+		page, err := op.Call(ctx, agent, after)
+		if err != nil || len(page) == 0 {
+			return all, err
+		}
+		all = append(all, page...)
+	}
+}

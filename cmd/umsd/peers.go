@@ -1,0 +1,137 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"example.org/ums/cmd/internal/cli"
+	"example.org/ums/keys"
+	"example.org/ums/ta/wire"
+)
+
+type linkResult struct {
+	Link      string      `json:"link"`
+	Domain    keys.Domain `json:"domain"`
+	Key       string      `json:"key"`
+	Endpoints []string    `json:"endpoints"`
+}
+
+func showLink(l wire.PeerLink) linkResult {
+	return linkResult{l.Link(), l.Domain, l.Key.String(), l.Endpoints}
+}
+
+func (s *server) linkCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "link",
+		Short:   "Print this server's peer link",
+		Long:    "Prints this server's peer link: its domain, addresses and key. It is no secret. Other operators\nneed it for `umsd peer add`, and your users for `ums recover`.",
+		Example: "  umsd link",
+		Args:    cli.Args(0, 0),
+		RunE: s.operate(func(ctx context.Context, agent wire.Caller, _ []string) error {
+			overview, err := wire.Report.Call(ctx, agent, wire.Nothing{})
+			if err != nil {
+				return err
+			}
+			if err := overview.Link.Check(); err != nil {
+				return fmt.Errorf("%w; set advertise in %s", err, settingsFile)
+			}
+			return cli.Print(s.Shell, showLink(overview.Link), overview.Link.Link())
+		}),
+	}
+}
+
+func (s *server) peerCommand() *cobra.Command {
+	return cli.Group("peer", "Manage the other servers that this one talks to",
+		&cobra.Command{
+			Use:   "add LINK",
+			Short: "Trust another server by its peer link",
+			Long: `Trusts another server by its peer link, whatever DNS says, and lifts any block on it. Mail from
+its users skips Requests. Unless the other server finds this one through DNS, its operator must
+add this one's link too.`,
+			Example: "  umsd peer add ums-peer-...\n  ssh b.example umsd link | umsd peer add -",
+			Args:    cli.Args(1, 1),
+			RunE:    s.addPeer,
+		},
+		&cobra.Command{
+			Use: "ls", Short: "List the servers that this one knows", Example: "  umsd peer ls",
+			Args: cli.Args(0, 0), RunE: s.operate(s.listPeers),
+		},
+		&cobra.Command{
+			Use:     "block DOMAIN",
+			Short:   "Refuse all traffic with a domain",
+			Long:    "Refuses all traffic with a domain, and forgets its link. What is queued for it fails.",
+			Example: "  umsd peer block spam.example",
+			Args:    cli.Args(1, 1), RunE: s.operate(s.shun(wire.BlockPeer, "blocked")),
+		},
+		&cobra.Command{
+			Use:     "rm DOMAIN",
+			Short:   "Forget a domain's link or block",
+			Long:    "Forgets a domain's link or block. It can still be found through DNS, and mail that came from it\nstill verifies.",
+			Example: "  umsd peer rm b.example",
+			Args:    cli.Args(1, 1), RunE: s.operate(s.shun(wire.RemovePeer, "removed")),
+		},
+	)
+}
+
+// addPeer reads the link first: the command that prints it may need the store.
+func (s *server) addPeer(command *cobra.Command, args []string) error {
+	text, err := s.Link(args[0])
+	if err != nil {
+		return err
+	}
+	link, err := wire.ParsePeerLink(text)
+	if err != nil {
+		return err
+	}
+	return s.operate(func(ctx context.Context, agent wire.Caller, _ []string) error {
+		if _, err := wire.AddPeer.Call(ctx, agent, link); err != nil {
+			return err
+		}
+		return cli.Print(s.Shell, showLink(link), fmt.Sprintf("added %s at %s", link.Domain, strings.Join(link.Endpoints, ", ")))
+	})(command, args)
+}
+
+type peerResult struct {
+	Domain keys.Domain `json:"domain"`
+	// Source is link, dns or blocked.
+	Source    string   `json:"source"`
+	Key       string   `json:"key,omitempty"`
+	Endpoints []string `json:"endpoints,omitempty"`
+}
+
+func (s *server) listPeers(ctx context.Context, agent wire.Caller, _ []string) error {
+	peers, err := pages(ctx, agent, wire.Peers, func(p wire.Peer) keys.Domain { return p.Domain })
+	if err != nil {
+		return err
+	}
+	var results []peerResult
+	for _, p := range slices.DeleteFunc(peers, func(p wire.Peer) bool { return !p.Blocked && len(p.Endpoints) == 0 }) {
+		result := peerResult{Domain: p.Domain, Source: "dns", Key: p.Key().String(), Endpoints: p.Endpoints}
+		if p.Blocked {
+			result.Source, result.Key = "blocked", ""
+		} else if p.Linked {
+			result.Source = "link"
+		}
+		results = append(results, result)
+	}
+	return cli.Table(s.Shell, results, "DOMAIN SOURCE KEY ADDRESSES", func(p peerResult) []string {
+		return []string{string(p.Domain), p.Source, fmt.Sprintf("%.12s", p.Key), strings.Join(p.Endpoints, " ")}
+	})
+}
+
+func (s *server) shun(op wire.Op[keys.Domain, wire.Nothing], done string) func(context.Context, wire.Caller, []string) error {
+	return func(ctx context.Context, agent wire.Caller, args []string) error {
+		domain, err := keys.ParseDomain(args[0])
+		if err != nil {
+			return err
+		}
+		if _, err := op.Call(ctx, agent, domain); err != nil {
+			return err
+		}
+		return cli.Print(s.Shell, peerResult{Domain: domain, Source: done}, done+" "+string(domain))
+	}
+}

@@ -1,0 +1,97 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"example.org/ums/cmd/internal/cli"
+	"example.org/ums/keys"
+	"example.org/ums/ta/wire"
+)
+
+type statusResult struct {
+	Domain      keys.Domain `json:"domain"`
+	Running     bool        `json:"running"`
+	Since       time.Time   `json:"since,omitzero"`
+	Endpoints   []string    `json:"endpoints"`
+	Connections int         `json:"connections"`
+	Users       int         `json:"users"`
+	Peers       int         `json:"peers"`
+	Targets     int         `json:"targets"`
+	Queued      int         `json:"queued"`
+	Used        int64       `json:"used"`
+	Cached      int64       `json:"cached"`
+	Free        int64       `json:"free"`
+}
+
+func (s *server) statusCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "status", Short: "Say whether the server is running, and what it holds", Example: "  umsd status",
+		Args: cli.Args(0, 0),
+		RunE: s.operate(func(ctx context.Context, agent wire.Caller, _ []string) error {
+			o, err := wire.Report.Call(ctx, agent, wire.Nothing{})
+			if err != nil {
+				return err
+			}
+			result := statusResult{
+				Domain: o.Link.Domain, Running: o.Started != 0, Endpoints: o.Link.Endpoints, Connections: o.Connections,
+				Users: o.Users, Peers: o.Peers, Targets: o.Targets, Queued: o.Queued, Used: o.Used, Cached: o.Cached, Free: o.Free,
+			}
+			state := "stopped; start it with `umsd serve`"
+			if result.Running {
+				result.Since = o.Started.Std()
+				state = fmt.Sprintf("running since %s, with %s", cli.Time(result.Since), cli.Count(o.Connections, "connection"))
+			}
+			return cli.Print(s.Shell, result,
+				cli.Field("Domain", string(result.Domain)),
+				cli.Field("State", state),
+				cli.Field("Addresses", strings.Join(result.Endpoints, " ")),
+				cli.Field("Users", strconv.Itoa(o.Users)),
+				cli.Field("Peers", strconv.Itoa(o.Peers)),
+				cli.Field("Queued", strconv.Itoa(o.Queued)),
+				cli.Field("Stored", fmt.Sprintf("%s in %s, and %s cached", cli.Bytes(o.Used), cli.Count(o.Targets, "target"), cli.Bytes(o.Cached))),
+				cli.Field("Free disk", cli.Bytes(o.Free)),
+			)
+		}),
+	}
+}
+
+func (s *server) checkCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "check",
+		Short: "Verify the store",
+		Long: `Verifies the store's pages, every hash and signature, every list, every large body and the
+accounts' use of their quotas. It exits 1 if it finds damage.`,
+		Example: "  umsd check",
+		Args:    cli.Args(0, 0),
+		RunE: s.operate(func(ctx context.Context, agent wire.Caller, _ []string) error {
+			f, err := wire.Check.Call(ctx, agent, wire.Nothing{})
+			if err != nil {
+				return err
+			}
+			counts := fmt.Sprintf("targets %d, entries %d, messages %d, large bodies %d", f.Targets, f.Entries, f.TISMs, f.Bodies)
+			lines := f.Damage
+			if f.Faults == 0 {
+				lines = []string{"clean: " + counts}
+			}
+			err = cli.Print(s.Shell, struct {
+				Clean    bool     `json:"clean"`
+				Targets  int      `json:"targets"`
+				Entries  int      `json:"entries"`
+				Messages int      `json:"messages"`
+				Bodies   int      `json:"bodies"`
+				Faults   int      `json:"faults"`
+				Damage   []string `json:"damage,omitempty"`
+			}{f.Faults == 0, f.Targets, f.Entries, f.TISMs, f.Bodies, f.Faults, f.Damage}, lines...)
+			if err == nil && f.Faults > 0 {
+				err = fmt.Errorf("the store has %s; stop the server, keep this directory, and put back a copy from before the damage", cli.Count(f.Faults, "fault"))
+			}
+			return err
+		}),
+	}
+}

@@ -1,0 +1,102 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"example.org/ums/cmd/internal/cli"
+	"example.org/ums/keys"
+	"example.org/ums/ta/wire"
+)
+
+func (s *server) userCommand() *cobra.Command {
+	var quota cli.Size
+	add := &cobra.Command{
+		Use:   "add NAME",
+		Short: "Make an account, and print its join link",
+		Long: `Makes an account and prints its join link, which works once, within seven days. Whoever uses it
+gets the account, so pass it on privately. Until then, adding the name again replaces the link.`,
+		Example: "  umsd user add alice\n  umsd user add archive --quota 200GiB",
+		Args:    cli.Args(1, 1),
+		RunE: s.operate(func(ctx context.Context, agent wire.Caller, args []string) error {
+			name, err := s.userName(args[0])
+			if err != nil {
+				return err
+			}
+			link, err := wire.AddUser.Call(ctx, agent, wire.AddUserRequest{Name: name, Quota: int64(quota)})
+			if err != nil {
+				return err
+			}
+			if err := link.Agent.Check(); err != nil {
+				return fmt.Errorf("%w; set advertise in %s", err, settingsFile)
+			}
+			s.Notef("%s joins with `ums join` and this link:", link.Address())
+			return cli.Print(s.Shell, struct {
+				Address keys.Address `json:"address"`
+				Link    string       `json:"link"`
+			}{link.Address(), link.Link()}, link.Link())
+		}),
+	}
+	add.Flags().Var(&quota, "quota", "what the account may store (default: quota in umsd.toml)")
+	return cli.Group("user", "Manage accounts", add, &cobra.Command{
+		Use: "ls", Short: "List the accounts", Example: "  umsd user ls",
+		Args: cli.Args(0, 0), RunE: s.operate(s.listUsers),
+	})
+}
+
+// userName takes a name alone, or with this server's domain.
+func (s *server) userName(text string) (keys.Name, error) {
+	if !strings.Contains(text, "@") {
+		return keys.ParseName(text)
+	}
+	settings, err := readSettings(s.dir())
+	if err != nil {
+		return "", err
+	}
+	address, err := keys.ParseAddress(text)
+	if err == nil && address.Domain() != settings.Domain.name {
+		err = fmt.Errorf("%s is not an address at %s; give the name alone", address, settings.Domain.name)
+	}
+	return address.Name(), err
+}
+
+type userResult struct {
+	Name    keys.Name    `json:"name"`
+	Address keys.Address `json:"address"`
+	Joined  bool         `json:"joined"`
+	Devices int          `json:"devices"`
+	Used    int64        `json:"used"`
+	Quota   int64        `json:"quota"`
+}
+
+func (s *server) listUsers(ctx context.Context, agent wire.Caller, _ []string) error {
+	settings, err := readSettings(s.dir())
+	if err != nil {
+		return err
+	}
+	accounts, err := pages(ctx, agent, wire.Users, func(a wire.Account) keys.Name { return a.Name })
+	if err != nil {
+		return err
+	}
+	var results []userResult
+	for _, a := range accounts {
+		result := userResult{Name: a.Name, Address: a.Name.At(settings.Domain.name), Joined: len(a.Devices) > 0, Used: a.Used, Quota: a.Quota}
+		for _, device := range a.Devices {
+			if device.Revoked == 0 {
+				result.Devices++
+			}
+		}
+		results = append(results, result)
+	}
+	return cli.Table(s.Shell, results, "ADDRESS DEVICES USED QUOTA", func(u userResult) []string {
+		devices := strconv.Itoa(u.Devices)
+		if !u.Joined {
+			devices = "not joined"
+		}
+		return []string{string(u.Address), devices, cli.Bytes(u.Used), cli.Bytes(u.Quota)}
+	})
+}
