@@ -138,7 +138,7 @@ func (a *Agent) report(all []sealed, slots map[tism.ID][]slot, trouble error) ([
 		for _, message := range all {
 			outgoing := Outgoing{ID: message.id}
 			for _, slot := range slots[message.id] {
-				d, _ := deliveries.Get(s.Tx, slot.key(message.id))
+				d, ok := deliveries.Get(s.Tx, slot.key(message.id))
 				if d.Status == wire.Local && d.Reason == nil && trouble != nil {
 					d.Reason = wire.AsError(trouble)
 					s.saveDelivery(d)
@@ -147,7 +147,7 @@ func (a *Agent) report(all []sealed, slots map[tism.ID][]slot, trouble error) ([
 					d.Status = wire.Failed
 					s.saveDelivery(d)
 				}
-				if d.shown() {
+				if ok && d.shown() {
 					outgoing.Deliveries = append(outgoing.Deliveries, d.show())
 				}
 			}
