@@ -8,6 +8,7 @@ package bodies
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -52,7 +53,9 @@ func readChunk(file *os.File, envelope tism.Envelope, index int, buffer []byte) 
 	} else {
 		buffer = make([]byte, length)
 	}
-	if _, err := file.ReadAt(buffer, offset(index)); err != nil {
+	if _, err := file.ReadAt(buffer, offset(index)); errors.Is(err, io.EOF) {
+		return nil, fmt.Errorf("%w: number %d is cut short", tism.ErrChunk, index)
+	} else if err != nil {
 		return nil, fmt.Errorf("%w: number %d: %w", tism.ErrChunk, index, err)
 	}
 	return buffer, envelope.CheckChunk(index, buffer)

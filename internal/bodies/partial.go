@@ -3,10 +3,12 @@ package bodies
 import (
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"sync"
 
 	"example.org/ums/internal/durable"
+	"example.org/ums/keys"
 	"example.org/ums/tism"
 )
 
@@ -21,17 +23,22 @@ type Partial struct {
 	id       tism.ID
 	envelope tism.Envelope
 
-	mu   sync.Mutex // guards have and held
-	have []bool
-	held int
+	mu   sync.Mutex // guards have
+	have map[int]tail
 }
+
+// tail is the end of a sealed chunk. Only checked chunks are ever written, so
+// finding it in the file shows that the chunk is there, without hashing again.
+type tail [keys.StreamOverhead]byte
+
+func tailOf(chunk []byte) tail { return tail(chunk[len(chunk)-len(tail{}):]) }
 
 // Resume starts to receive a body, keeping every good chunk of an earlier try.
 func (d Dir) Resume(id tism.ID, envelope tism.Envelope) (*Partial, error) {
-	p := &Partial{dir: d, id: id, envelope: envelope, have: make([]bool, len(envelope.Chunks))}
+	p := &Partial{dir: d, id: id, envelope: envelope, have: map[int]tail{}}
 	if d.Has(id) {
-		for index := range p.have {
-			p.note(index)
+		for index := range envelope.Chunks {
+			p.note(index, tail{})
 		}
 		return p, nil
 	}
@@ -41,9 +48,9 @@ func (d Dir) Resume(id tism.ID, envelope tism.Envelope) (*Partial, error) {
 	}
 	defer file.Close()
 	buffer := make([]byte, tism.SealedChunkSize)
-	for index := range p.have {
-		if _, err := readChunk(file, envelope, index, buffer); err == nil {
-			p.note(index)
+	for index := range envelope.Chunks {
+		if chunk, err := readChunk(file, envelope, index, buffer); err == nil {
+			p.note(index, tailOf(chunk))
 		}
 	}
 	return p, nil
@@ -52,14 +59,23 @@ func (d Dir) Resume(id tism.ID, envelope tism.Envelope) (*Partial, error) {
 func (p *Partial) path() string { return p.dir.path(p.id) + partialSuffix }
 
 // note records a chunk, and returns how many are held.
-func (p *Partial) note(index int) int {
+func (p *Partial) note(index int, end tail) int {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if !p.have[index] {
-		p.have[index] = true
-		p.held++
-	}
-	return p.held
+	p.have[index] = end
+	return len(p.have)
+}
+
+// forgetLost drops the chunks that are no longer in file. Someone may have
+// removed the body meanwhile, and begun to receive it again.
+func (p *Partial) forgetLost(file *os.File) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	maps.DeleteFunc(p.have, func(index int, want tail) bool {
+		var got tail
+		_, err := file.ReadAt(got[:], offset(index)+int64(p.envelope.ChunkLength(index)-len(got)))
+		return err != nil || got != want
+	})
 }
 
 // Missing returns the numbers of the chunks that have yet to come.
@@ -67,8 +83,8 @@ func (p *Partial) Missing() []int {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	var missing []int
-	for index, have := range p.have {
-		if !have {
+	for index := range p.envelope.Chunks {
+		if _, have := p.have[index]; !have {
 			missing = append(missing, index)
 		}
 	}
@@ -84,7 +100,7 @@ func (p *Partial) Put(index int, data []byte) error {
 	if err != nil {
 		return p.unlessFinished(err)
 	}
-	if _, err = file.WriteAt(data, offset(index)); err == nil && p.note(index)%syncEvery == 0 {
+	if _, err = file.WriteAt(data, offset(index)); err == nil && p.note(index, tailOf(data))%syncEvery == 0 {
 		err = file.Sync()
 	}
 	return errors.Join(err, file.Close())
@@ -95,21 +111,21 @@ func (p *Partial) Finish() error {
 	if p.dir.Has(p.id) {
 		return errors.Join(remove(p.path()), durable.SyncDir(string(p.dir)))
 	}
-	if len(p.Missing()) > 0 {
-		return errors.New("a body cannot be finished with chunks missing")
+	file, err := os.OpenFile(p.path(), os.O_RDWR, 0)
+	if err != nil {
+		return p.unlessFinished(err)
 	}
-	file, err := os.OpenFile(p.path(), os.O_WRONLY, 0)
-	if err == nil {
-		err = durable.Commit(file, p.dir.path(p.id))
+	if p.forgetLost(file); len(p.Missing()) > 0 {
+		return errors.Join(errors.New("a body cannot be finished with chunks missing"), file.Close())
 	}
-	return p.unlessFinished(err)
+	return p.unlessFinished(durable.Commit(file, p.dir.path(p.id)))
 }
 
 // unlessFinished forgives the loss of the partial file to someone else who
-// received the same body and finished first.
+// received the same body and finished first, and may not yet have synced.
 func (p *Partial) unlessFinished(err error) error {
 	if errors.Is(err, fs.ErrNotExist) && p.dir.Has(p.id) {
-		return nil
+		return durable.SyncDir(string(p.dir))
 	}
 	return err
 }

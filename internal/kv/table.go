@@ -1,7 +1,6 @@
 package kv
 
 import (
-	"bytes"
 	"fmt"
 	"iter"
 	"slices"
@@ -66,16 +65,6 @@ func (t Table[V]) decode(tx *Tx, key Key, data []byte) (V, bool) {
 	return value, true
 }
 
-// Range selects keys of a table. Its zero value selects all, in order.
-type Range struct {
-	Prefix Key
-	// After, if set, is the key just beyond which to start.
-	After    Key
-	Backward bool
-	// Limit, if set, is the most keys to visit.
-	Limit int
-}
-
 // Scan visits keys and values. The table must not change meanwhile.
 func (t Table[V]) Scan(tx *Tx, r Range) iter.Seq2[Key, V] {
 	return func(yield func(Key, V) bool) {
@@ -115,44 +104,6 @@ func (t Table[V]) Count(tx *Tx, r Range) int {
 }
 
 // Any reports whether some key has the prefix.
-func (t Table[V]) Any(tx *Tx, prefix Key) bool { return t.Count(tx, Range{Prefix: prefix, Limit: 1}) > 0 }
-
-// rows yields copies of keys, and values that last as long as the transaction.
-func (r Range) rows(tx *Tx, name string) iter.Seq2[Key, []byte] {
-	return func(yield func(Key, []byte) bool) {
-		bucket := tx.bucket(name)
-		if bucket == nil {
-			return
-		}
-		cursor := bucket.Cursor()
-		var key, value []byte
-		step := cursor.Next
-		switch {
-		case r.Backward:
-			step = cursor.Prev
-			if key, _ = cursor.Seek(r.end()); key == nil {
-				key, value = cursor.Last()
-			} else {
-				key, value = cursor.Prev()
-			}
-		case r.After != nil:
-			key, value = cursor.Seek(Join(r.After, []byte{0}))
-		default:
-			key, value = cursor.Seek(r.Prefix)
-		}
-		for seen := 0; key != nil && bytes.HasPrefix(key, r.Prefix); key, value = step() {
-			if seen++; !yield(bytes.Clone(key), value) || seen == r.Limit {
-				return
-			}
-		}
-	}
-}
-
-// end returns a key just past those that a backward range selects.
-func (r Range) end() Key {
-	const longestKey = 512
-	if r.After != nil {
-		return r.After
-	}
-	return Join(r.Prefix, bytes.Repeat([]byte{0xff}, longestKey))
+func (t Table[V]) Any(tx *Tx, prefix Key) bool {
+	return t.Count(tx, Range{Prefix: prefix, Limit: 1}) > 0
 }
