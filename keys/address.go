@@ -12,19 +12,40 @@ import (
 // Domain is an organisation's DNS name, in lower-case ASCII.
 type Domain string
 
-var domainProfile = idna.New(idna.MapForLookup(), idna.BidiRule(), idna.VerifyDNSLength(true))
+var (
+	domainProfile = idna.New(idna.MapForLookup(), idna.BidiRule())
+	domainPattern = regexp.MustCompile(`^([a-z0-9]([a-z0-9-]*[a-z0-9])?\.)*[a-z0-9]([a-z0-9-]*[a-z0-9])?$`)
+)
+
+const maxDomain, maxLabel = 253, 63
 
 // ParseDomain reads a domain name in any letter case or script.
 func ParseDomain(text string) (Domain, error) {
 	ascii, err := domainProfile.ToASCII(strings.TrimSuffix(strings.TrimSpace(text), "."))
-	if err != nil || strings.HasSuffix(ascii, ".") || strings.Trim(ascii, "0123456789.") == "" {
+	if err != nil || !Domain(ascii).wellFormed() {
 		return "", fmt.Errorf("%.80q is not a domain name; write one like example.org", text)
 	}
 	return Domain(ascii), nil
 }
 
-// Check refuses a domain that [ParseDomain] would not have returned.
-func (d Domain) Check() error { return checkParsed(d, ParseDomain) }
+// Check refuses a domain that is not spelled as [ParseDomain] spells one. It
+// looks at letters, digits and hyphens only: if it looked inside an xn-- label,
+// replicas with different Unicode tables would disagree about signed objects.
+func (d Domain) Check() error {
+	if d.wellFormed() {
+		return nil
+	}
+	return checkParsed(d, ParseDomain)
+}
+
+func (d Domain) wellFormed() bool {
+	for label := range strings.SplitSeq(string(d), ".") {
+		if len(label) > maxLabel {
+			return false
+		}
+	}
+	return len(d) <= maxDomain && domainPattern.MatchString(string(d)) && strings.Trim(string(d), "0123456789.") != ""
+}
 
 // Name is the part of an address before the @, in lower case.
 type Name string
@@ -51,10 +72,14 @@ func (n Name) At(domain Domain) Address { return Address(string(n) + "@" + strin
 // Address is name@domain, in lower case.
 type Address string
 
-// ParseAddress reads an address as people write one: in any letter case, alone
-// or as `Alice <alice@example.org>`.
+// wrapping is what an address is pasted with: a name and brackets, or mailto:.
+// The name has no @, so that a list of addresses cannot pass for its last one.
+var wrapping = regexp.MustCompile(`(?i)^(?:[^@<>]*<(?:mailto:)?([^<>]*)>|mailto:(.*))$`)
+
+// ParseAddress reads an address as people write one: in any letter case, alone,
+// after mailto:, or as `Smith, Alice <alice@example.org>`.
 func ParseAddress(text string) (Address, error) {
-	bare := strings.TrimPrefix(strings.TrimSpace(text), "mailto:")
+	bare := wrapping.ReplaceAllString(strings.TrimSpace(text), "$1$2")
 	if parsed, err := mail.ParseAddress(bare); err == nil {
 		bare = parsed.Address
 	}

@@ -2,6 +2,7 @@ package keys
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 
 	"example.org/ums/internal/codec"
@@ -31,12 +32,14 @@ func Certify(issuer Signer, address Address, identity Identity) Certificate {
 // Verify checks both signatures. It remains for the reader to decide whether
 // the issuer speaks for the address's domain.
 func (c Certificate) Verify() error {
-	return cmp.Or(
-		c.Version.Check(),
-		c.Address.Check(),
-		c.Identity.Verify(),
-		c.Issuer.Verify("certificate", codec.Encode(c.Binding), c.Signature),
-	)
+	return cmp.Or(c.check(), c.Identity.Verify(), c.Issuer.Verify("certificate", codec.Encode(c.Binding), c.Signature))
+}
+
+func (c Certificate) check() error {
+	if err := cmp.Or(c.Version.Check(), c.Identity.Version.Check(), c.Address.Check()); err != nil {
+		return fmt.Errorf("%w certificate: %w", codec.ErrMalformed, err)
+	}
+	return nil
 }
 
 // Speaker is someone who can sign as the subject of a certificate.

@@ -29,6 +29,9 @@ type Root struct{ secret Secret }
 // Root returns the root key that the phrase stands for.
 func (p Phrase) Root() Root { return Root{p.Secret().Derive("root")} }
 
+// String keeps the secret out of logs and error messages.
+func (Root) String() string { return "(root key)" }
+
 // Signer returns the root's signing key.
 func (r Root) Signer() Signer { return r.secret.Signer() }
 

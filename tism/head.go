@@ -38,7 +38,7 @@ const MaxField = 1000
 
 // fitted returns the summary as a head can carry it.
 func (s Summary) fitted() Summary {
-	for _, text := range []*string{&s.Subject, &s.MessageID, &s.Parent, &s.Preview} {
+	for _, text := range []*string{(*string)(&s.Type), &s.Subject, &s.MessageID, &s.Parent, &s.Preview} {
 		*text = strings.ToValidUTF8(*text, "\uFFFD")
 		*text = strings.ToValidUTF8((*text)[:min(len(*text), MaxField)], "")
 	}

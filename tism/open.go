@@ -102,8 +102,11 @@ func (r *bodyReader) sealed() ([]byte, error) {
 		return t.Small, nil
 	}
 	sealed, err := r.source(r.next)
+	if errors.Is(err, io.EOF) {
+		// Not wrapped, or a caller could take it for the end of the body.
+		return nil, fmt.Errorf("%w: number %d is cut short", ErrChunk, r.next)
+	}
 	if err != nil {
-		// Wrapped, so that a source's io.EOF cannot pass for the body's end.
 		return nil, fmt.Errorf("reading the body: %w", err)
 	}
 	return sealed, t.CheckChunk(r.next, sealed)
