@@ -69,7 +69,7 @@ func Unlock(descriptor Descriptor, secrets Secrets) (*Access, error) {
 	if !a.Owner.IsZero() && a.owner().Public() != descriptor.Owner ||
 		a.Posts() && a.poster().Public() != descriptor.Post ||
 		a.Reads() && a.lister().Public() != descriptor.List {
-		return nil, errors.New("these secrets are not the target's")
+		return nil, mismatch("these secrets are not the target's")
 	}
 	return a, nil
 }

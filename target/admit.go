@@ -11,7 +11,7 @@ import (
 // MaxAhead is how far in the future an entry's time may lie.
 const MaxAhead = 10 * time.Minute
 
-// The reasons for which a home turns an entry away. Only ErrEarly passes.
+// The reasons for which a home turns an entry away. Only ErrEarly is worth a retry.
 var (
 	ErrClosed   = errors.New("the target is closed")
 	ErrExpired  = errors.New("the target has expired")

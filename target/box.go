@@ -2,7 +2,6 @@ package target
 
 import (
 	"fmt"
-	"slices"
 
 	"example.org/ums/internal/codec"
 	"example.org/ums/keys"
@@ -40,9 +39,15 @@ type Posting struct {
 	Time tism.Time
 }
 
-// place is what a box is bound to, by its seal and by the poster's signature,
-// so that it cannot be moved to another target, time or message.
-func place(h Header) []byte { return slices.Concat(h.Target[:], h.Time.Bytes(), h.Pointer.TISM[:]) }
+// place is what a box is bound to, by its seal and by the poster's signature:
+// all of the header but the box's own hash. Nobody else with the post key can
+// then move it to another target, time or message, send readers elsewhere for
+// the body, or make a copy that its poster cannot retract.
+func place(h Header) []byte {
+	pointer := *h.Pointer
+	pointer.BoxHash, h.Pointer = keys.Hash{}, &pointer
+	return codec.Encode(h)
+}
 
 // Append makes the entry by which poster adds a TISM to the target.
 func (a *Access) Append(p Posting, poster keys.Speaker) (Item, error) {
@@ -51,15 +56,15 @@ func (a *Access) Append(p Posting, poster keys.Speaker) (Item, error) {
 	}
 	pointer := &Pointer{TISM: p.TISM.ID(), Home: p.Home, Size: p.TISM.Size}
 	header := Header{Version: keys.Current, Target: a.ID, Time: p.Time, Pointer: pointer}
+	pointer.RemovalHash = removalSecret(poster, header).Commit("removal")
 	signature := poster.Sign("box", append(place(header), codec.Encode(p.Box)...))
 	box, err := a.sealBox(codec.Encode(signedBox{p.Box, signature}), place(header))
 	if err != nil {
 		return Item{}, err
 	}
 	pointer.BoxHash = hashBox(box)
-	pointer.RemovalHash = removalSecret(poster, header).Commit("removal")
 	entry := Entry{Header: header, Signature: a.poster().Sign("entry", codec.Encode(header)), Box: box}
-	return Item{Entry: entry, TISM: p.TISM}, entry.Check()
+	return checked(Item{Entry: entry, TISM: p.TISM})
 }
 
 func (a *Access) sealBox(plain, context []byte) ([]byte, error) {

@@ -2,7 +2,6 @@ package target
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 
 	"example.org/ums/internal/codec"
@@ -36,10 +35,10 @@ func NewCard(address keys.Address, account keys.Account, identity keys.Identity,
 // Verify checks that the card is whole, and claims to be that of address.
 func (c *Card) Verify(address keys.Address) error {
 	if c.Address != address {
-		return fmt.Errorf("the card of %s is made out to %.80q", address, c.Address)
+		return fmt.Errorf("%w: the card of %s is made out to %.80q", ErrMismatch, address, c.Address)
 	}
 	if c.Sealing.Hash() != c.Identity.Sealing || c.Inbox.Invite.Secrets().Rights() != (Rights{Post: true}) {
-		return errors.New("a card with the wrong keys in it")
+		return mismatch("a card with the wrong keys in it")
 	}
 	_, err := c.Inbox.Unlock()
 	return cmp.Or(err, c.Version.Check(), c.Identity.Verify(), c.Identity.Signing.Verify("card", codec.Encode(c.Person), c.Signature))

@@ -87,7 +87,7 @@ func (c *Charter) Verify() error {
 		return err
 	}
 	if c.Policy.Target != c.Descriptor.ID() {
-		return errors.New("a policy for another target")
+		return mismatch("a policy for another target")
 	}
 	return c.Descriptor.Owner.Verify("policy", codec.Encode(c.Policy.Terms), c.Policy.Signature)
 }

@@ -96,8 +96,11 @@ func (e *Entry) Check() error {
 	if err := e.Header.Check(); err != nil || len(e.Box) == 0 {
 		return err
 	}
-	if len(e.Box) > MaxBox || e.Pointer == nil || hashBox(e.Box) != e.Pointer.BoxHash {
-		return errors.New("an entry with a box that is not its own")
+	if len(e.Box) > MaxBox {
+		return fmt.Errorf("a box of %d bytes, with its list of recipients; the limit is %d", len(e.Box), MaxBox)
+	}
+	if e.Pointer == nil || hashBox(e.Box) != e.Pointer.BoxHash {
+		return mismatch("an entry with a box that is not its own")
 	}
 	return nil
 }
@@ -144,9 +147,17 @@ func (i Item) Check() error {
 		return nil
 	}
 	if p := i.Entry.Pointer; len(i.Entry.Box) == 0 || i.TISM == nil || i.TISM.ID() != p.TISM || i.TISM.Size != p.Size {
-		return errors.New("an entry with a message that is not its own")
+		return mismatch("an entry with a message that is not its own")
 	}
 	return i.TISM.Check()
+}
+
+// checked returns an item that was just made, unless replicas would refuse it.
+func checked(item Item) (Item, error) {
+	if err := item.Entry.Check(); err != nil {
+		return Item{}, err
+	}
+	return item, nil
 }
 
 // Verify checks all that a replica can: that the item is whole, and signed for

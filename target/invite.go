@@ -96,7 +96,7 @@ func (r Route) Unlock() (*Access, error) {
 		return nil, err
 	}
 	if r.Descriptor.ID() != r.Invite.Target {
-		return nil, errors.New("the descriptor is not that of the invite's target")
+		return nil, mismatch("the descriptor is not that of the invite's target")
 	}
 	return Unlock(r.Descriptor, r.Invite.Secrets())
 }

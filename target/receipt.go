@@ -1,7 +1,6 @@
 package target
 
 import (
-	"errors"
 	"slices"
 
 	"example.org/ums/internal/codec"
@@ -34,7 +33,7 @@ func SignReceipt(signer keys.Signer, home keys.Domain, entry Header, now tism.Ti
 // Verify checks that home, whose key is given, signed for this entry.
 func (r Receipt) Verify(key keys.Public, home keys.Domain, entry Header) error {
 	if r.Version.Check() != nil || r.Home != home || r.Target != entry.Target || r.Entry != entry.ID() {
-		return errors.New("a receipt for something else")
+		return mismatch("a receipt for something else")
 	}
 	return key.Verify("receipt", codec.Encode(r.Custody), r.Signature)
 }

@@ -65,7 +65,11 @@ func (a *Access) Remove(victims []EntryID, now tism.Time) ([]Item, error) {
 	sorted := slices.Compact(slices.SortedFunc(slices.Values(victims), EntryID.Compare))
 	for some := range slices.Chunk(sorted, MaxVictims) {
 		header := Header{Version: keys.Current, Target: a.ID, Time: max(now, some[len(some)-1].Time()+1), Removes: some}
-		items = append(items, Item{Entry: Entry{Header: header, Signature: a.owner().Sign("removal", codec.Encode(header))}})
+		item, err := checked(Item{Entry: Entry{Header: header, Signature: a.owner().Sign("removal", codec.Encode(header))}})
+		if err != nil {
+			return nil, err
+		}
+		items = append(items, item)
 	}
 	return items, nil
 }
@@ -77,12 +81,15 @@ func (a *Access) Retract(victim Header, poster keys.Speaker) (Item, error) {
 		return Item{}, ErrNotPoster
 	case !a.Descriptor.Retractable || victim.Pointer == nil:
 		return Item{}, ErrNotRetractable
+	case victim.Target != a.ID:
+		// That would show the secret to people who could use it elsewhere.
+		return Item{}, mismatch("a post in another target")
 	}
 	retraction := &Retraction{Pointer: *victim.Pointer, Secret: removalSecret(poster, victim)}
 	header := Header{Version: keys.Current, Target: a.ID, Time: victim.Time + 1, Retracts: retraction}
-	return Item{Entry: Entry{Header: header, Signature: a.poster().Sign("entry", codec.Encode(header))}}, header.Check()
+	return checked(Item{Entry: Entry{Header: header, Signature: a.poster().Sign("entry", codec.Encode(header))}})
 }
 
 func removalSecret(poster keys.Speaker, h Header) keys.Secret {
-	return poster.Derive("removal", place(h))
+	return poster.Derive("removal", h.Target[:], h.Time.Bytes(), h.Pointer.TISM[:])
 }

@@ -2,7 +2,6 @@ package target
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 
 	"example.org/ums/internal/codec"
@@ -35,7 +34,7 @@ func NewJoinNotice(id ID, member keys.Speaker, sealing keys.Recipient) JoinNotic
 func (n JoinNotice) Verify(id ID) error {
 	identity := n.Member.Identity
 	if n.Target != id || n.Sealing.Hash() != identity.Sealing {
-		return errors.New("a join notice for another target or key")
+		return mismatch("a join notice for another target or key")
 	}
 	return cmp.Or(n.Version.Check(), n.Member.Verify(), identity.Signing.Verify("join notice", codec.Encode(n.Membership), n.Signature))
 }
@@ -77,7 +76,7 @@ func (a *Access) HandOver(successor Invite, member JoinNotice) (Handover, error)
 	if !a.Owns() {
 		return Handover{}, ErrNotOwner
 	}
-	if err := member.Verify(a.ID); err != nil {
+	if err := cmp.Or(successor.Check(), member.Verify(a.ID)); err != nil {
 		return Handover{}, err
 	}
 	sealed, err := member.Sealing.Seal("successor", codec.Encode(successor), a.ID[:])
@@ -92,7 +91,7 @@ func (a *Access) HandOver(successor Invite, member JoinNotice) (Handover, error)
 // whom it was sealed.
 func (h Handover) Open(d *Descriptor, member keys.Opener) (Invite, error) {
 	if h.Target != d.ID() {
-		return Invite{}, errors.New("a handover of another target")
+		return Invite{}, mismatch("a handover of another target")
 	}
 	if err := cmp.Or(h.Version.Check(), d.Owner.Verify("handover", codec.Encode(h.Succession), h.Signature)); err != nil {
 		return Invite{}, err

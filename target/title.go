@@ -2,6 +2,7 @@ package target
 
 import (
 	"errors"
+	"strings"
 
 	"example.org/ums/internal/codec"
 )
@@ -22,7 +23,7 @@ func (s SealedTitle) check() error {
 	if len(s) == 0 || len(s) == 2 && len(s[0]) <= maxSealedTitle && len(s[1]) <= maxSealedTitle {
 		return nil
 	}
-	return errors.New("a title of the wrong size")
+	return errors.New("a title of the wrong size; a name may have about 900 bytes")
 }
 
 // SealTitle hides a title from all but members. It needs both secrets.
@@ -30,8 +31,10 @@ func (a *Access) SealTitle(title Title) (SealedTitle, error) {
 	if !a.Owns() {
 		return nil, ErrNotOwner
 	}
+	title.Name = strings.ToValidUTF8(title.Name, "\uFFFD") // or no member could decode it
 	plain := codec.Encode(title)
-	return SealedTitle{a.Post.Cipher("title").Seal(plain, a.ID[:]), a.Read.Cipher("title").Seal(plain, a.ID[:])}, nil
+	sealed := SealedTitle{a.Post.Cipher("title").Seal(plain, a.ID[:]), a.Read.Cipher("title").Seal(plain, a.ID[:])}
+	return sealed, sealed.check()
 }
 
 // OpenTitle reverses SealTitle. A target without a title gives the zero one.

@@ -1,0 +1,157 @@
+package target
+
+import (
+	"fmt"
+	"math/bits"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"example.org/ums/internal/codec"
+	ft "example.org/ums/internal/formattest"
+	"example.org/ums/keys"
+	"example.org/ums/tism"
+)
+
+func domains(count int) []keys.Domain {
+	var all []keys.Domain
+	for i := range count {
+		all = append(all, keys.Domain(fmt.Sprintf("m%d.example", i)))
+	}
+	return all
+}
+
+func TestReplicasKeepTheSamePolicyInAnyOrder(t *testing.T) {
+	for seed := range uint64(100) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		policies := make([]Policy, 1+random.IntN(6))
+		for i := range policies {
+			policies[i].Terms = Terms{Phase: Phase(random.IntN(7) / 3), Serial: random.Uint64N(3), MaxSize: random.Int64N(3)}
+		}
+		winners := map[keys.Hash]bool{}
+		for range 6 {
+			random.Shuffle(len(policies), func(i, j int) { policies[i], policies[j] = policies[j], policies[i] })
+			kept := policies[0]
+			for _, p := range policies {
+				if p.Supersedes(&kept) {
+					kept = p
+				}
+			}
+			winners[kept.hash()] = true
+			if kept.Supersedes(&kept) || slices.ContainsFunc(policies, func(p Policy) bool {
+				return p.Phase > kept.Phase || p.Phase == kept.Phase && p.Serial > kept.Serial
+			}) {
+				t.Fatalf("seed %d: %+v wins", seed, kept.Terms)
+			}
+		}
+		ft.Equal(t, fmt.Sprint("winners under seed ", seed), len(winners), 1)
+	}
+}
+
+func TestTermsMustNotContradictThemselves(t *testing.T) {
+	ft.Is(t, "the most mirrors", ft.Err(room.charter(func(t *Terms) { t.Mirrors, t.Quorum = domains(MaxMirrors), MaxMirrors+1 })), nil)
+	for name, change := range map[string]func(*Terms){
+		"too many mirrors":    func(t *Terms) { t.Mirrors = domains(MaxMirrors + 1) },
+		"a home twice":        func(t *Terms) { t.Mirrors = []keys.Domain{t.Home} },
+		"a misspelled mirror": func(t *Terms) { t.Mirrors = []keys.Domain{"B.example"} },
+		"no home":             func(t *Terms) { t.Home = "" },
+		"no quorum":           func(t *Terms) { t.Quorum = 0 },
+		"too large a quorum":  func(t *Terms) { t.Quorum = 2 },
+		"a negative size":     func(t *Terms) { t.MaxSize = -1 },
+		"an unknown listing":  func(t *Terms) { t.Listing = ReadersList + 1 },
+		"an unknown phase":    func(t *Terms) { t.Phase = Destroyed + 1 },
+		"open and final":      func(t *Terms) { t.Final = FinalHash() },
+		"half a title":        func(t *Terms) { t.Title = SealedTitle{{1}} },
+		"too much data":       func(t *Terms) { t.Strategy.Data = make([]byte, tism.MaxStrategyData+1) },
+	} {
+		charter, err := room.charter(change)
+		ft.Equal(t, name+" is enacted", err == nil, false)
+		ft.Is(t, name, received(charter.Policy), codec.ErrMalformed)
+	}
+}
+
+func TestEveryKeyOfADescriptorMustBeUsable(t *testing.T) {
+	smallOrder := keys.Public{1}
+	for name, change := range map[string]func(*Descriptor){
+		"owner":  func(d *Descriptor) { d.Owner = smallOrder },
+		"post":   func(d *Descriptor) { d.Post = smallOrder },
+		"list":   func(d *Descriptor) { d.List = smallOrder },
+		"suite":  func(d *Descriptor) { d.Readers.Suite++ },
+		"expiry": func(d *Descriptor) { d.Expires = -1 },
+	} {
+		descriptor := room.Descriptor
+		change(&descriptor)
+		ft.Is(t, name, received(descriptor), codec.ErrMalformed)
+		ft.Equal(t, name+" leaves the ID", descriptor.ID() == room.ID, false)
+	}
+}
+
+func TestEitherSecretOpensTheTitle(t *testing.T) {
+	sealed := ft.Must(room.SealTitle(Title{"caf\xe9", Room}))
+	for _, access := range []*Access{poster, reader} {
+		ft.Equal(t, "title", ft.Must(access.OpenTitle(sealed)), Title{"caf\uFFFD", Room})
+	}
+	ft.Equal(t, "no title", ft.Must(room.OpenTitle(nil)), Title{})
+	ft.Is(t, "in another target", ft.Err(mailbox.OpenTitle(sealed)), keys.ErrOpen)
+	ft.Is(t, "900 bytes", ft.Err(room.SealTitle(Title{strings.Repeat("a", 900), Voicemail})), nil)
+	ft.Equal(t, "1000 bytes fit", ft.Err(room.SealTitle(Title{strings.Repeat("a", 1000), Room})) == nil, false)
+}
+
+func TestAGrantNamesTargetAgentAndExpiry(t *testing.T) {
+	charter, agent := ft.Must(room.charter(unchanged)), bob.Public()
+	grant := ft.Must(reader.Grant(agent, now))
+	ft.Is(t, "in time", grant.Verify(charter, agent, now-1), nil)
+	ft.Is(t, "expired", grant.Verify(charter, agent, now), ErrNoGrant)
+	ft.Is(t, "another agent", grant.Verify(charter, mallory.Public(), 0), ErrNoGrant)
+	ft.Is(t, "another target", grant.Verify(ft.Must(mailbox.charter(unchanged)), agent, 0), ErrNoGrant)
+	ft.Is(t, "only the owner lists", grant.Verify(ft.Must(room.charter(func(t *Terms) { t.Listing = OwnerLists })), agent, 0), ErrNoGrant)
+}
+
+func TestAReceiptNamesEntryAndHome(t *testing.T) {
+	entry := alice.post(room, "x").Entry.Header
+	receipt := SignReceipt(bob.Signer, "b.example", entry, now)
+	ft.Is(t, "as signed", receipt.Verify(bob.Public(), "b.example", entry), nil)
+	ft.Is(t, "another key", receipt.Verify(mallory.Public(), "b.example", entry), keys.ErrSignature)
+	ft.Is(t, "another home", receipt.Verify(bob.Public(), "m.example", entry), ErrMismatch)
+	ft.Is(t, "another entry", receipt.Verify(bob.Public(), "b.example", alice.post(room, "y").Entry.Header), ErrMismatch)
+}
+
+func TestFrozenHomesMeetEveryQuorum(t *testing.T) {
+	homes := domains(4)
+	// Each set also names a stranger, and its members twice: neither may count.
+	set := func(mask uint) []keys.Domain {
+		some := []keys.Domain{"stranger.example"}
+		for i, home := range homes {
+			if mask>>i&1 == 1 {
+				some = append(some, home, home)
+			}
+		}
+		return some
+	}
+	for quorum := 1; quorum <= len(homes); quorum++ {
+		terms := Terms{Home: homes[0], Mirrors: homes[1:], Quorum: quorum}
+		for mask := range uint(16) {
+			ft.Equal(t, "delivered", terms.Delivered(set(mask)), bits.OnesCount(mask) >= quorum)
+			ft.Equal(t, "frozen", terms.Frozen(set(mask)), !terms.Delivered(set(^mask)))
+		}
+	}
+}
+
+func TestKinds(t *testing.T) {
+	for kind, want := range map[Kind]string{
+		Mailbox: "post, keep", Pager: "post, instant", Voicemail: "post, keep", Fax: "post, keep",
+		Room: "post and read, instant, retractable", Live: "post and read, instant, unstored",
+		Group: "post and read, flood, retractable", Forum: "post and read, pull, retractable",
+		Blog: "read, popular, retractable", Digest: "read, keep, retractable",
+	} {
+		preset, _ := ft.Must(ParseKind(strings.ToUpper(string(kind)))).Preset()
+		lifetime, known := map[Lifetime]string{{}: "", {Retractable: true}: ", retractable", {Unstored: true}: ", unstored"}[preset.Lifetime]
+		terms := ft.Must(room.Enact(preset.Terms("a.example"))).Policy
+		ft.Equal(t, string(kind), fmt.Sprintf("%v, %v%s", preset.Invited, terms.Strategy.Routine, lifetime), want)
+		ft.Equal(t, "keeps for ever", known, true)
+		ft.Equal(t, "others may list", terms.Listing == ReadersList, preset.Invited.Read)
+		ft.Equal(t, "has a size limit", terms.MaxSize > 0, kind == Pager)
+	}
+	ft.Equal(t, "an unknown kind is taken", ft.Err(ParseKind("mail")) == nil, false)
+}

@@ -1,0 +1,124 @@
+package target
+
+import (
+	"cmp"
+	"io"
+	"testing"
+
+	"example.org/ums/internal/codec"
+	ft "example.org/ums/internal/formattest"
+	"example.org/ums/keys"
+	"example.org/ums/tism"
+)
+
+var failures = map[string]error{
+	"malformed": codec.ErrMalformed, "sealed": keys.ErrOpen, "signature": keys.ErrSignature,
+	"mismatch": ErrMismatch, "not retractable": ErrNotRetractable, "no grant": ErrNoGrant,
+}
+
+func accountOf(v ft.Vector) keys.Account {
+	account, _ := ft.Must(keys.ParsePhrase(v.Text("phrase"))).Root().Account(0)
+	return account
+}
+
+// targetOf makes a case's target from its seed or, lacking one, its phrase.
+func targetOf(v ft.Vector) *Access {
+	lifetime := ft.Must(ft.Decoded[Lifetime](v.Bytes("lifetime")))
+	if v.Has("seed") {
+		return New(keys.Secret(v.Bytes("seed")), lifetime)
+	}
+	return New(keys.Secret(accountOf(v)).Derive(keys.Label(v.Text("label")), v.Bytes("context")), lifetime)
+}
+
+// judge decodes a field, if the case has it, and holds check to "expect".
+func judge[T any](v ft.Vector, field string, check func(*T) error) (judged bool) {
+	v.Helper()
+	if !v.Has(field) {
+		return false
+	}
+	value, err := ft.Decoded[T](v.Bytes(field))
+	if err == nil {
+		err = check(&value)
+	}
+	v.Accepted(err, failures)
+	return true
+}
+
+func TestTargetVectors(t *testing.T) {
+	ft.Run(t, "targets.txt", func(v ft.Vector) {
+		access := targetOf(v)
+		v.WantText("id", access.ID.String())
+		v.WantText("invite", ft.Must(access.Invite(keys.Domain(v.Text("home")), Rights{Post: true, Read: true})).Link())
+	})
+}
+
+func TestInviteVectors(t *testing.T) {
+	ft.Run(t, "invites.txt", func(v ft.Vector) {
+		invite, err := ParseInvite(v.Text("link"))
+		if ft.Equal(v, "accepted", err == nil, v.Text("expect") == "ok"); err == nil {
+			v.WantBytes("invite", codec.Encode(invite))
+		}
+	})
+}
+
+func TestItemVectors(t *testing.T) {
+	ft.Run(t, "items.txt", func(v ft.Vector) {
+		access := targetOf(v)
+		ft.Equal(v, "has an item", judge(v, "item", func(item *Item) error {
+			if v.Has("id") {
+				v.WantText("id", item.Entry.ID().String())
+			}
+			if v.Has("victim") {
+				v.WantText("victim", item.Entry.Victims()[0].String())
+			}
+			if v.Has("voice") {
+				secret := removalSecret(keys.NewSpeaker(keys.Certificate{}, keys.Secret(v.Bytes("voice"))), item.Entry.Header)
+				ft.Equal(v, "removal hash", secret.Commit("removal"), item.Entry.Pointer.RemovalHash)
+			}
+			if item.TISM == nil {
+				return access.verify(*item)
+			}
+			post, err := access.Open(*item)
+			if err != nil {
+				return err
+			}
+			v.WantText("author", string(post.Author.Address))
+			v.WantText("sender", string(post.Sender.Address))
+			v.WantText("body", string(ft.Must(io.ReadAll(post.Body(nil)))))
+			return cmp.Or(post.Author.Verify(), post.Sender.Verify())
+		}), true)
+	})
+}
+
+func TestObjectVectors(t *testing.T) {
+	ft.Run(t, "objects.txt", func(v ft.Vector) {
+		access, agent := targetOf(v), keys.Public(v.Bytes("agent key"))
+		judged := judge(v, "descriptor", func(d *Descriptor) error { return ft.Err(Unlock(*d, access.Secrets)) }) ||
+			judge(v, "policy", func(p *Policy) error {
+				if err := (&Charter{access.Descriptor, *p}).Verify(); err != nil {
+					return err
+				}
+				hash := p.hash()
+				v.WantBytes("policy hash", hash[:])
+				v.WantBytes("title", codec.Encode(ft.Must(access.OpenTitle(p.Title))))
+				ft.Equal(v, "final", p.Final, FinalHash([]EntryID{EntryID(v.Bytes("final list"))}))
+				return nil
+			}) ||
+			judge(v, "grant", func(g *Grant) error {
+				return g.Verify(ft.Must(access.charter(unchanged)), agent, tism.Time(v.Int("now")))
+			}) ||
+			judge(v, "receipt", func(r *Receipt) error {
+				return r.Verify(agent, keys.Domain(v.Text("home")), ft.Must(ft.Decoded[Header](v.Bytes("header"))))
+			}) ||
+			judge(v, "card", func(c *Card) error { return c.Verify(keys.Address(v.Text("address"))) }) ||
+			judge(v, "join notice", func(n *JoinNotice) error { return n.Verify(access.ID) }) ||
+			judge(v, "handover", func(h *Handover) error {
+				invite, err := h.Open(&access.Descriptor, accountOf(v).Opener())
+				if err == nil {
+					v.WantText("successor", invite.Link())
+				}
+				return err
+			})
+		ft.Equal(v, "has an object", judged, true)
+	})
+}
