@@ -70,12 +70,14 @@ type Strategy interface {
 }
 
 // For returns the routine with a number. One that is not known acts as pull,
-// under which nothing is lost whatever the other replicas do.
+// under which nothing is lost whatever the other replicas do. Instant and flood
+// promise a copy of each body at the home, so they act as keep; they do not
+// push or spread the list.
 func For(routine tism.Routine) Strategy {
 	switch routine {
 	case tism.Hold:
 		return hold{}
-	case tism.Keep:
+	case tism.Keep, tism.Instant, tism.Flood:
 		return keep{}
 	}
 	return pull{}
