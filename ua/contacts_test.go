@@ -1,0 +1,156 @@
+package ua_test
+
+import (
+	"bytes"
+	"errors"
+	"strings"
+	"testing"
+
+	"example.org/ums/keys"
+	"example.org/ums/ta"
+	"example.org/ums/ta/discover/discovertest"
+	"example.org/ums/ta/tatest"
+	"example.org/ums/ta/wire"
+	"example.org/ums/ua"
+)
+
+// strangers is a world whose servers know each other only through DNS.
+func strangers(t *testing.T, options ...func(*ta.Config)) *world {
+	t.Parallel()
+	internet := discovertest.Start(t)
+	start := func(domain keys.Domain) *tatest.Server {
+		s := tatest.Start(t, domain, append(options, func(c *ta.Config) { c.Discover, c.Discovery = true, internet.Config() })...)
+		internet.Publish(domain, s.Agent().Web())
+		return s
+	}
+	w := &world{a: start("a.example"), b: start("b.example")}
+	w.alice, w.bob = join(t, w.a, w.a.AddUser("alice")), join(t, w.b, w.b.AddUser("bob"))
+	return w
+}
+
+func TestStrangersLandInRequestsUntilAccepted(t *testing.T) {
+	w := strangers(t)
+	phone, colleague := w.bob.another(), join(t, w.b, w.b.AddUser("carol"))
+	first := w.alice.send("One", w.bob.address())
+	w.alice.send("Two", w.bob.address())
+	colleague.send("Lunch", w.bob.address())
+	w.bob.has(ua.Requests, "One", "Two")
+	w.bob.has(ua.Inbox, "Lunch")
+	equal(t, "trust", w.bob.message(first).Trust, ua.Verified)
+
+	w.bob.ok(w.bob.Move("Friends", first))
+	w.bob.sync()
+	w.alice.send("Three", w.bob.address())
+	for _, bob := range []*device{phone, w.bob, w.bob.recovered()} {
+		bob.has(ua.Requests)
+		bob.has("FRIENDS", "One")
+		bob.has(ua.Inbox, "Two", "Lunch", "Three")
+		bob.has(ua.All, "One", "Two", "Lunch", "Three")
+		equal(t, "contact", must(bob.Contacts())(t)[0], ua.Contact{Address: w.alice.Address(), Standing: ua.Accepted, Root: w.alice.Root()})
+	}
+	w.alice.has(ua.All) // Being accepted is no message.
+}
+
+func TestWritingToSomeoneAcceptsThem(t *testing.T) {
+	w := strangers(t)
+	id := w.alice.send("Question", w.bob.address())
+	w.bob.has(ua.Requests, "Question")
+	w.bob.delivered(w.bob.Reply(w.bob.ctx, id, ua.Draft{}))
+	w.bob.has(ua.Inbox, "Question")
+	w.alice.has(ua.Inbox, "Re: Question")
+}
+
+func TestDiscardingARequestAcceptsNobody(t *testing.T) {
+	w := strangers(t)
+	id := w.alice.send("Offer", w.bob.address())
+	w.bob.sync()
+	w.bob.ok(w.bob.Move("Junk", id))
+	w.alice.send("Another offer", w.bob.address())
+	w.bob.has(ua.Requests, "Another offer")
+}
+
+func TestStrangersCannotCrowdOutContacts(t *testing.T) {
+	w := strangers(t)
+	carol := join(t, w.b, tatest.Operate(w.b, wire.AddUser, wire.AddUserRequest{Name: "carol", Quota: 2 << 20}))
+	pest := join(t, w.a, w.a.AddUser("pest"))
+	id := w.alice.send("Hello", carol.address())
+	carol.sync()
+	carol.ok(carol.Move(ua.Inbox, id))
+	before := w.alice.used()
+	carol.sync()
+	tatest.Eventually(t, "alice is welcomed", func() bool { return w.alice.used() != before })
+
+	send := func(d *device) (ua.Outgoing, error) {
+		return d.SendRaw(d.ctx, []string{carol.address()}, bytes.NewReader(noise(900<<10)))
+	}
+	pest.delivered(send(pest))
+	pest.outboxShows(must(send(pest))(t).ID, wire.Queued, wire.Full)
+	w.alice.delivered(send(w.alice))
+}
+
+func TestBlocking(t *testing.T) {
+	w := newWorld(t)
+	w.bob.send("Hello", w.alice.address())
+	w.alice.send("Before", w.bob.address())
+	w.bob.sync()
+	w.bob.ok(w.bob.Block(w.alice.Address()))
+	w.bob.sync()
+
+	equal(t, "her own mailbox", errors.Is(w.alice.await(w.alice.start("Bounced", w.bob.address()), nil).Err(), wire.Closed), true)
+	w.alice.send("Persistent", w.bob.address())
+	for _, bob := range []*device{w.bob, w.bob.recovered()} {
+		bob.has(ua.All, "Before")
+		bob.has(ua.Refused, "Persistent")
+	}
+	if _, err := w.bob.Send(w.bob.ctx, ua.Draft{To: []string{w.alice.address()}}); err == nil || !strings.Contains(err.Error(), "you have blocked") {
+		t.Errorf("writing to someone blocked gave %v", err)
+	}
+
+	w.bob.ok(w.bob.AddContact(w.bob.ctx, w.alice.Address()))
+	w.bob.sync()
+	w.alice.send("After", w.bob.address())
+	w.bob.has(ua.Inbox, "Before", "After")
+}
+
+func TestTwoDevicesGiveAContactTheSameMailbox(t *testing.T) {
+	w := newWorld(t)
+	phone := w.bob.another()
+	w.bob.ok(w.bob.AddContact(w.bob.ctx, w.alice.Address()))
+	phone.ok(phone.AddContact(phone.ctx, w.alice.Address()))
+	before := tatest.Operate(w.b, wire.Report, wire.Nothing{}).Targets
+	w.bob.sync()
+	phone.sync()
+	equal(t, "new targets", tatest.Operate(w.b, wire.Report, wire.Nothing{}).Targets-before, 1)
+}
+
+func TestAChangedKeyStopsMailUntilItIsTrusted(t *testing.T) {
+	w := newWorld(t)
+	old := w.bob.send("From the real Bob", w.alice.address())
+	w.alice.has(ua.Inbox, "From the real Bob")
+	w.alice.ok(w.alice.Compare(w.alice.ctx, w.bob.Address(), strings.ToUpper(w.bob.Root().Fingerprint())))
+
+	// Whoever runs b.example now has someone else under that name.
+	w.b.Stop()
+	other := tatest.Start(t, "b.example")
+	tatest.Connect(w.a, other)
+	newBob := join(t, other, other.AddUser("bob"))
+	claim := newBob.send("It is me", w.alice.address())
+	w.alice.has(ua.Requests, "It is me")
+	equal(t, "trust", w.alice.message(claim).Trust, ua.KeyChanged)
+
+	_, err := w.alice.Send(w.alice.ctx, ua.Draft{To: []string{w.bob.address()}, Subject: "Secret"})
+	if _, changed := errors.AsType[*ua.KeyChangedError](err); !changed {
+		t.Fatalf("sending gave %v", err)
+	}
+	equal(t, "comparing fails", w.alice.Compare(w.alice.ctx, w.bob.Address(), newBob.Root().Fingerprint()) != nil, true)
+
+	equal(t, "trusted key", must(w.alice.Trust(w.alice.ctx, w.bob.Address()))(t), newBob.Root())
+	w.alice.send("Welcome back", w.bob.address())
+	newBob.has(ua.Inbox, "Welcome back")
+	for _, alice := range []*device{w.alice, w.alice.recovered()} {
+		alice.has(ua.Inbox, "From the real Bob", "It is me")
+		equal(t, "trust in the old", alice.message(old).Trust, ua.Verified)
+		equal(t, "trust in the new", alice.message(claim).Trust, ua.Verified)
+		equal(t, "still compared", must(alice.Contacts())(t)[0].Compared, false)
+	}
+}

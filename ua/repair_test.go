@@ -1,0 +1,72 @@
+package ua_test
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"testing"
+
+	"example.org/ums/ta/tatest"
+	"example.org/ums/ta/wire"
+	"example.org/ums/target"
+	"example.org/ums/ua"
+)
+
+// backUp copies a server's files, and returns what puts the copy back.
+func backUp(t *testing.T, s *tatest.Server) (restore func()) {
+	copied := t.TempDir()
+	s.Stop()
+	if err := os.CopyFS(copied, os.DirFS(s.Config.Dir)); err != nil {
+		t.Fatal(err)
+	}
+	s.Restart()
+	return func() {
+		s.Stop()
+		s.Config.Dir = copied
+		s.Restart()
+	}
+}
+
+func TestDevicesGiveBackWhatARestoredServerHasLost(t *testing.T) {
+	w := newWorld(t)
+	stolen := w.bob.another()
+	deleted := w.alice.send("Deleted", w.bob.address())
+	restore := backUp(t, w.b)
+
+	file := noise(500_000)
+	large := w.alice.delivered(w.alice.Send(w.alice.ctx, ua.Draft{To: []string{w.bob.address()}, Subject: "Large", Attachments: attach("f", file)}))
+	invite := w.bob.mailbox("orders", ua.MailboxOptions{}, target.Rights{})
+	w.alice.send("Order", invite.Link())
+	w.bob.sync()
+	w.bob.body(large)
+	w.bob.ok(errors.Join(w.bob.SetFlag(ua.Flagged, true, large), w.bob.Remove(deleted), w.bob.CloseTarget("orders"), w.bob.Revoke(w.bob.ctx, stolen.DeviceName())))
+	w.bob.sync()
+
+	restore()
+	w.alice.send("Since", w.bob.address())
+	w.bob.has(ua.All, "Large", "Order", "Since")
+	equal(t, "warned", w.bob.warned("lost some of its history"), true)
+	again := w.bob.recovered()
+	again.has(ua.All, "Large", "Order", "Since")
+	equal(t, "attachment", bytes.Equal(again.attachments(large)["f"], file), true)
+	equal(t, "flagged", again.message(large).Has(ua.Flagged), true)
+	equal(t, "still revoked", errors.Is(stolen.Sync(stolen.ctx), wire.Denied), true)
+	equal(t, "still closed", errors.Is(w.alice.await(w.alice.start("Late", invite.Link()), nil).Err(), wire.Closed), true)
+}
+
+func TestAPostLostFromARestoredQueueIsSentAgain(t *testing.T) {
+	w := newWorld(t)
+	w.bob.send("Hello", w.alice.address())
+	w.alice.sync()
+	w.alice.sync()
+	restore := backUp(t, w.a)
+	w.peering.Cut()
+	// No sync follows, so only the confirmation shows what the server has lost.
+	sent := w.alice.start("Queued", w.bob.address())
+	equal(t, "status", sent.Status(), wire.Queued)
+	restore()
+	w.peering.Heal()
+	w.alice.delivered(sent, nil)
+	w.bob.has(ua.Inbox, "Queued")
+	w.alice.recovered().has(ua.Sent, "Queued")
+}
