@@ -22,6 +22,10 @@ const maxDomain, maxLabel = 253, 63
 // ParseDomain reads a domain name in any letter case or script.
 func ParseDomain(text string) (Domain, error) {
 	ascii, err := domainProfile.ToASCII(strings.TrimSuffix(strings.TrimSpace(text), "."))
+	if err == nil {
+		// Bytes that are not UTF-8 pass the first time, as an xn-- label that fails.
+		ascii, err = domainProfile.ToASCII(ascii)
+	}
 	if err != nil || !Domain(ascii).wellFormed() {
 		return "", fmt.Errorf("%.80q is not a domain name; write one like example.org", text)
 	}

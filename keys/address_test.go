@@ -58,5 +58,5 @@ func TestCheckTakesOneSpellingOfADomain(t *testing.T) {
 
 func FuzzAddress(f *testing.F) {
 	spell := func(a keys.Address) string { return string(ft.Must(a, a.Check())) }
-	ft.FuzzText(f, keys.ParseAddress, spell, false, "Alice <a.b@Bücher.example.>", "mailto:a@xn--bcher-kva.example", "a@אב.example")
+	ft.FuzzText(f, keys.ParseAddress, spell, false, "Alice <a.b@Bücher.example.>", "mailto:a@xn--bcher-kva.example", "a@אב.example", "<a@b\xfccher.example.>")
 }

@@ -18,7 +18,7 @@ type user struct {
 }
 
 func newUser(seed byte, address keys.Address) user {
-	account, identity := keys.Phrase{seed}.Root().Account(0)
+	account, identity := keys.Phrase{seed}.Root().Account(1)
 	return user{keys.NewSpeaker(keys.Certify(keys.Secret{seed}.Signer(), address, identity), account.Voice()), account}
 }
 

@@ -17,7 +17,7 @@ var failures = map[string]error{
 }
 
 func accountOf(v ft.Vector) keys.Account {
-	account, _ := ft.Must(keys.ParsePhrase(v.Text("phrase"))).Root().Account(0)
+	account, _ := ft.Must(keys.ParsePhrase(v.Text("phrase"))).Root().Account(1)
 	return account
 }
 
