@@ -63,6 +63,7 @@ type Agent struct {
 	awake   sessions
 	// refreshes are the copyings of foreign lists that are under way.
 	refreshes singleflight.Group
+	pulls     turns[keys.Domain]
 
 	serving atomic.Pointer[serving] // nil until Listen
 

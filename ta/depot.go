@@ -132,6 +132,9 @@ func (d *depot) put(t *transfer, index int, data []byte) error {
 		}
 		return diskError(fs.ErrNotExist)
 	}
+	if err := d.store.Room(len(data)); err != nil {
+		return err
+	}
 	err := partial.Put(index, data)
 	if errors.Is(err, tism.ErrChunk) {
 		return wire.Invalid.Wrap(err)

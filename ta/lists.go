@@ -45,10 +45,11 @@ func (a *Agent) mayList(from caller, listing wire.Listing) (*store.Reading, erro
 	}
 	t, err := a.store.Target(listing.Target)
 	switch {
+	case listing.Grant == nil, errors.Is(err, wire.NotFound):
+		// One answer for both, or a stranger could learn what users here follow.
+		return nil, wire.Denied.Wrap(target.ErrNoGrant)
 	case err != nil:
 		return nil, err
-	case listing.Grant == nil:
-		return nil, wire.Denied.Wrap(target.ErrNoGrant)
 	}
 	return nil, wire.Denied.Wrap(listing.Grant.Verify(&t.Charter, from.key, a.now()))
 }

@@ -2,8 +2,10 @@ package ta
 
 import (
 	"context"
-	"sync"
+	"errors"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"example.org/ums/keys"
 	"example.org/ums/ta/peers"
@@ -60,6 +62,9 @@ func (a *Agent) askCharter(ctx context.Context, place wire.Place) (target.Charte
 // names come from strangers' mail, and must not hold up a reader for long.
 const issuerPatience = 3 * time.Second
 
+// issuersAtOnce is how many of them one request looks up at a time.
+const issuersAtOnce = 16
+
 func (a *Agent) issuers(ctx context.Context, _ caller, domains []keys.Domain) ([]wire.Issuer, error) {
 	if err := checkCount(len(domains)); err != nil {
 		return nil, err
@@ -67,23 +72,24 @@ func (a *Agent) issuers(ctx context.Context, _ caller, domains []keys.Domain) ([
 	ctx, cancel := context.WithTimeout(ctx, issuerPatience)
 	defer cancel()
 	issuers := make([]wire.Issuer, len(domains))
-	var lookups sync.WaitGroup
-	defer lookups.Wait()
+	var lookups errgroup.Group
+	lookups.SetLimit(issuersAtOnce)
 	for i, domain := range domains {
 		known, err := a.store.Peer(domain)
 		switch {
 		case err != nil:
-			return nil, err
+			return nil, errors.Join(err, lookups.Wait())
 		case domain == a.config.Domain:
 			issuers[i] = wire.Issuer{Keys: []keys.Public{a.signer.Public()}, Near: true}
 		case len(known.Keys) > 0:
 			issuers[i] = wire.Issuer{Keys: known.Keys, Near: known.Linked}
 		default:
-			lookups.Go(func() {
+			lookups.Go(func() error {
 				found, _ := a.peers.Locate(ctx, domain) // On failure the keys stay unknown.
 				issuers[i].Keys = found.Keys
+				return nil
 			})
 		}
 	}
-	return issuers, nil
+	return issuers, lookups.Wait()
 }

@@ -89,15 +89,22 @@ func (a *Agent) deliver(_ context.Context, _ caller, items []target.Item) ([]wir
 	if err != nil {
 		return nil, err
 	}
+	var charters wire.Budget
 	for i, item := range items {
 		if deliveries[i].Error == nil {
-			deliveries[i], verdicts = a.answer(item, verdicts[0]), verdicts[1:]
+			deliveries[i], verdicts = a.answer(item, verdicts[0], &charters), verdicts[1:]
 		}
 	}
 	return deliveries, nil
 }
 
-func (a *Agent) answer(item target.Item, verdict store.Verdict) wire.Delivery {
+// charterWeight is that of the largest charter, with a receipt.
+const charterWeight = 6 << 10
+
+func (a *Agent) answer(item target.Item, verdict store.Verdict, charters *wire.Budget) wire.Delivery {
+	if verdict.Uncopied != nil && !charters.Take(charterWeight) {
+		verdict.Refusal = wire.Unavailable.Errorf("the receipt does not fit this reply; ask again")
+	}
 	if verdict.Refusal != nil {
 		return wire.Delivery{Error: a.disclose(wire.Deliver.Name, verdict.Refusal)}
 	}

@@ -20,6 +20,9 @@ const (
 	refreshLimit = 10 * time.Minute
 	// maxStale bounds the excuses in one feed.
 	maxStale = 32
+	// pullsAtOnce bounds the lists being copied from one home, each of which it
+	// can make take the memory of a whole difference.
+	pullsAtOnce = 4
 )
 
 func (a *Agent) sync(ctx context.Context, from caller, request wire.SyncRequest) (wire.Feed, error) {
@@ -54,7 +57,7 @@ func (a *Agent) refreshAll(ctx context.Context, readings []store.Reading) wire.F
 		case errors.Is(err, errNoCopy):
 			feed.Direct = append(feed.Direct, reading.Charter.ID())
 		case err != nil && len(feed.Stale) < maxStale:
-			feed.Stale = append(feed.Stale, wire.Stale{Target: reading.Charter.ID(), Reason: *wire.AsError(err)})
+			feed.Stale = append(feed.Stale, wire.Stale{Target: reading.Charter.ID(), Reason: *wire.AsError(err).Tamed()})
 		}
 	}
 	return feed
@@ -95,11 +98,21 @@ func (a *Agent) refresh(reading store.Reading) error {
 	case !actions.Has(replication.KeepList):
 		return errNoCopy
 	}
+	return a.pull(ctx, charter, listingFor(reading))
+}
+
+// pull copies what the home's list has and the cached one lacks.
+func (a *Agent) pull(ctx context.Context, charter target.Charter, listing wire.Listing) error {
+	done, err := a.pulls.take(ctx, charter.Policy.Home, pullsAtOnce)
+	if err != nil {
+		return err
+	}
+	defer done()
 	home, err := a.peers.Connect(ctx, charter.Policy.Home)
 	if err != nil {
 		return err
 	}
-	_, err = wire.Pull(ctx, home, listingFor(reading), &charter.Descriptor, a.now(), a.store.List(id), func(items []target.Item) error {
+	_, err = wire.Pull(ctx, home, listing, &charter.Descriptor, a.now(), a.store.List(listing.Target), func(items []target.Item) error {
 		_, err := store.Do(a.store, store.Merge{Items: items})
 		if errors.Is(err, wire.Full) {
 			return errNoCopy

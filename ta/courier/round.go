@@ -15,8 +15,13 @@ import (
 	"example.org/ums/tism"
 )
 
-// lookEvery is how often a round looks whether a retry has become due.
-const lookEvery = 500 * time.Millisecond
+const (
+	// lookEvery is how often a round looks whether a retry has become due.
+	lookEvery = 500 * time.Millisecond
+	// hastenGap is the least time between two retries of a whole queue, so that
+	// a peer cannot keep the writer busy by coming and going.
+	hastenGap = 10 * time.Second
+)
 
 // round delivers one domain's queue.
 type round struct {
@@ -26,6 +31,7 @@ type round struct {
 	// down is set while the domain is out of reach; hasten asks for a retry of
 	// its whole queue.
 	down, hasten atomic.Bool
+	hastened     time.Time
 
 	slots chan struct{} // one for each body being sent
 
@@ -71,7 +77,8 @@ func (r *round) run(ctx context.Context) {
 
 // step makes one request's worth of deliveries.
 func (r *round) step(ctx context.Context, aside map[target.EntryID]bool) (store.Due, error) {
-	if r.hasten.Swap(false) {
+	if now := r.courier.Clock(); now.Sub(r.hastened).Abs() >= hastenGap && r.hasten.Swap(false) {
+		r.hastened = now
 		if _, err := r.courier.Hasten(r.domain); err != nil {
 			return store.Due{}, err
 		}

@@ -1,6 +1,7 @@
 package courier
 
 import (
+	"cmp"
 	"context"
 	"maps"
 
@@ -22,7 +23,7 @@ const (
 func (r *round) upload(ctx context.Context, item target.Item) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if item.TISM == nil || len(r.aside) >= maxAside {
+	if item.TISM == nil || !item.TISM.Large() || len(r.aside) >= maxAside {
 		return false
 	}
 	id := item.Entry.Pointer.TISM
@@ -79,11 +80,24 @@ func (r *round) sendBody(ctx context.Context, id tism.ID, item target.Item) erro
 	}
 	source := func(index int) ([]byte, error) {
 		data, err := r.courier.Store.Bodies.Chunk(id, item.TISM.Envelope, index)
+		if stop := r.stillWanted(item); stop != nil {
+			return nil, stop
+		}
 		if err != nil {
 			r.courier.Log.Error("cannot read a queued body", "message", id, "error", err)
 			return nil, wire.Unavailable.Errorf("%s cannot read its copy of the body", r.courier.Domain)
 		}
 		return data, nil
 	}
-	return wire.SendBody(ctx, conn, wire.UploadRequest{TISM: *item.TISM, Entry: &item.Entry}, source, func(int) {})
+	err = wire.SendBody(ctx, conn, wire.UploadRequest{TISM: *item.TISM, Entry: &item.Entry}, source, func(int) {})
+	return cmp.Or(err, r.stillWanted(item))
+}
+
+// stillWanted returns an error if an item was cancelled while it was set aside.
+func (r *round) stillWanted(item target.Item) error {
+	queued, err := r.courier.Store.IsQueued(item.Entry.ID())
+	if err == nil && !queued {
+		return wire.Cancelled.Errorf("cancelled")
+	}
+	return err
 }

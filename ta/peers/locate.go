@@ -19,6 +19,12 @@ const (
 	// lookupGap is the least time between two look-ups of one domain, so that
 	// strangers cannot use this server to hammer another.
 	lookupGap = 5 * time.Second
+	// maxLookups bounds those under way, each of which holds a socket.
+	maxLookups = 256
+	// How fast domains that were never heard of may introduce themselves. Each
+	// costs a look-up, and a record that is kept for good.
+	strangersPerSecond = 5
+	strangersAtOnce    = 200
 )
 
 // lookup is the result of a recent look-up.
@@ -43,18 +49,27 @@ func (p *Pool) locate(ctx context.Context, domain keys.Domain, maxAge time.Durat
 	case err != nil:
 		return peer, err
 	case peer.Blocked:
-		return peer, wire.Denied.Errorf("the operator of %s has blocked %s", p.Domain, domain)
+		return peer, p.blocked(domain)
 	case peer.Linked, peer.Found != 0 && tism.At(p.Clock()).Sub(peer.Found) < maxAge:
 		return peer, nil
+	case ctx.Err() != nil:
+		return peer, wire.Unavailable.Wrap(ctx.Err())
 	}
 	_, failed := shared(ctx, &p.lookups, domain, func() (wire.Nothing, error) { return wire.Nothing{}, p.find(domain) })
 	if peer, err = p.Store.Peer(domain); err != nil || len(peer.Endpoints) > 0 {
 		return peer, err
 	}
+	if peer.Blocked {
+		return peer, p.blocked(domain)
+	}
 	if failed == nil || errors.Is(failed, discover.ErrNoAgent) {
 		return peer, wire.NoAgent.Errorf("%s knows of no ums server for %s; check the spelling, or ask its operator to run `umsd peer add`", p.Domain, domain)
 	}
 	return peer, wire.Unavailable.Wrap(failed)
+}
+
+func (p *Pool) blocked(domain keys.Domain) error {
+	return wire.Denied.Errorf("the operator of %s has blocked %s", p.Domain, domain)
 }
 
 // find asks DNS, unless that was done just now, and stores what it says.
@@ -68,15 +83,31 @@ func (p *Pool) find(domain keys.Domain) error {
 	if recent && p.Clock().Sub(last.at) < lookupGap {
 		return last.err
 	}
+	if !p.looking.TryAcquire(1) {
+		return p.busy()
+	}
+	defer p.looking.Release(1)
 	record, err := p.Finder.Find(p.ctx, domain)
 	if err == nil {
-		found := wire.PeerLink{Version: keys.Current, Domain: domain, Key: record.Key, Endpoints: record.Endpoints}
-		_, err = store.Do(p.Store, store.Locate{Link: found})
+		err = p.remember(wire.PeerLink{Version: keys.Current, Domain: domain, Key: record.Key, Endpoints: record.Endpoints})
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.recent[domain] = lookup{p.Clock(), err}
 	return err
+}
+
+// remember stores what DNS said, and hangs up on a key that it has replaced.
+func (p *Pool) remember(found wire.PeerLink) error {
+	peer, err := store.Do(p.Store, store.Locate{Link: found})
+	if conn := p.open(found.Domain); err == nil && conn != nil && conn.Key != peer.Key() {
+		conn.Close()
+	}
+	return err
+}
+
+func (p *Pool) busy() error {
+	return wire.Unavailable.Errorf("%s has too many domains to look up just now", p.Domain)
 }
 
 func (p *Pool) forgetLookups(now time.Time) {
@@ -86,6 +117,9 @@ func (p *Pool) forgetLookups(now time.Time) {
 // Greet checks a caller's claim that key is that of a domain's agent, and lets
 // the key log in as that peer if so.
 func (p *Pool) Greet(ctx context.Context, domain keys.Domain, key keys.Public) error {
+	if known, err := p.Store.Peer(domain); err == nil && len(known.Keys) == 0 && p.Discover && !p.strangers.AllowN(p.Clock(), 1) {
+		return p.busy()
+	}
 	peer, err := p.Locate(ctx, domain)
 	if err == nil && peer.Key() != key {
 		peer, err = p.locate(ctx, domain, 0)

@@ -8,11 +8,14 @@ package peers
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	"golang.org/x/sync/singleflight"
+	"golang.org/x/time/rate"
 
 	"example.org/ums/keys"
 	"example.org/ums/ta/discover"
@@ -40,6 +43,8 @@ type Pool struct {
 	Config
 	ctx            context.Context // ends look-ups and dials
 	lookups, dials singleflight.Group
+	looking        *semaphore.Weighted
+	strangers      *rate.Limiter
 
 	mu     sync.Mutex // guards conns and recent
 	conns  map[keys.Domain]*Conn
@@ -48,7 +53,11 @@ type Pool struct {
 
 // New returns a pool that works until ctx ends. Close it after that.
 func New(ctx context.Context, config Config) *Pool {
-	return &Pool{Config: config, ctx: ctx, conns: map[keys.Domain]*Conn{}, recent: map[keys.Domain]lookup{}}
+	return &Pool{
+		Config: config, ctx: ctx,
+		looking: semaphore.NewWeighted(maxLookups), strangers: rate.NewLimiter(strangersPerSecond, strangersAtOnce),
+		conns: map[keys.Domain]*Conn{}, recent: map[keys.Domain]lookup{},
+	}
 }
 
 // Conn is a connection to one peer.
@@ -118,12 +127,26 @@ func (p *Pool) dial(domain keys.Domain) (*Conn, error) {
 	if err != nil {
 		return nil, err
 	}
+	conn, err := p.dialAt(peer)
+	if err == nil || peer.Linked {
+		return conn, err
+	}
+	// It may have moved, or changed its key, since DNS was asked.
+	if now, lost := p.locate(p.ctx, domain, lookupGap); lost == nil && (now.Key() != peer.Key() || !slices.Equal(now.Endpoints, peer.Endpoints)) {
+		return p.dialAt(now)
+	}
+	return nil, err
+}
+
+func (p *Pool) dialAt(peer wire.Peer) (*Conn, error) {
+	domain := peer.Domain
 	config := link.Config{ServerKey: peer.Key(), Signer: p.Signer, Lane: link.Peer, Dial: p.Finder.DialGuarded}
 	if peer.Linked {
 		config.Dial = p.Finder.DialTrusted
 	}
 	conn := &Conn{Domain: domain, Key: peer.Key()}
-	if _, err = wire.AsGuest(p.ctx, peer.Endpoints, config, wire.Hello, wire.HelloRequest{Domain: p.Domain}); err == nil {
+	_, err := wire.AsGuest(p.ctx, peer.Endpoints, config, wire.Hello, wire.HelloRequest{Domain: p.Domain})
+	if err == nil {
 		conn.link, err = wire.Dial(p.ctx, peer.Endpoints, config)
 	}
 	if err != nil {

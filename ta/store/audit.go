@@ -120,12 +120,13 @@ func (a *audit) lists() {
 }
 
 func (a *audit) postings() {
-	waiting := 0
+	waiting, backlog := 0, map[string]int{}
 	for _, p := range postings.Scan(a.tx.Tx, everything) {
 		if p.Holds != (tism.ID{}) {
 			a.holder(p.Holds, p.payer(), withBody, true)
 		}
 		if p.Entry != nil {
+			backlog[string(backlogKey(p.Account, p.Home))]++
 			if waiting++; !queue.Has(a.tx.Tx, p.queueKey()) || p.Entry.ID() != p.Outcome.Entry {
 				a.fault("post %s is neither settled nor in the queue", p.Outcome.Entry)
 			}
@@ -135,6 +136,13 @@ func (a *audit) postings() {
 	}
 	if queued := queue.Count(a.tx.Tx, everything); queued != waiting {
 		a.fault("the queue has %d places for %d posts", queued, waiting)
+	}
+	recorded := map[string]int{}
+	for key, count := range backlogs.Scan(a.tx.Tx, everything) {
+		recorded[string(key)] = count
+	}
+	if !maps.Equal(recorded, backlog) {
+		a.fault("the recorded backlogs are not those of the queue")
 	}
 	for _, key := range leases.Keys(a.tx.Tx, everything) {
 		id, p := splitHoldKey(key)

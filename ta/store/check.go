@@ -38,7 +38,7 @@ func (s *Store) Check(ctx context.Context) (wire.Findings, error) {
 		return whole.Keys(tx.Tx, kv.Range{}), nil
 	})
 	if err != nil {
-		f.fault("%v", err)
+		f.fault("%.300v", err)
 	}
 	for _, key := range bodies {
 		s.checkBody(ctx, tism.ID(key), &f)

@@ -1,10 +1,29 @@
 package store
 
-import "syscall"
+import (
+	"syscall"
+
+	"example.org/ums/keys"
+	"example.org/ums/ta/wire"
+)
 
 // Free returns how many bytes the store's disk has room for.
 func (s *Store) Free() (int64, error) {
 	var stat syscall.Statfs_t
 	err := syscall.Statfs(s.config.Dir, &stat)
 	return int64(stat.Bavail * uint64(stat.Bsize)), err
+}
+
+// Room returns an error if writing so many bytes would eat into the headroom.
+// A lease reserves quota and no disk, so each chunk must ask.
+func (s *Store) Room(size int) error {
+	free, err := s.Free()
+	if err == nil && free-s.config.Headroom < int64(size) {
+		return diskFull(s.config.Domain)
+	}
+	return err
+}
+
+func diskFull(domain keys.Domain) error {
+	return wire.Full.Errorf("the disk at %s is nearly full; its operator must make room", domain)
 }

@@ -111,8 +111,8 @@ func (tx *tx) insert(a *arrival) {
 			entries.Put(tx.Tx, victim[:], e)
 		}
 	}
-	if retention := a.target.Charter.Descriptor.Retention; retention != 0 {
-		tx.schedule(header.Time.Add(retention.Duration())+1, endEntry, a.id[:])
+	if expiry := a.target.expiry(a.id); expiry != 0 {
+		tx.schedule(expiry, endEntry, a.id[:])
 	}
 }
 

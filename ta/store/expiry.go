@@ -10,7 +10,8 @@ import (
 )
 
 // chore is what to do at a deadline. Each looks again at whether it is still
-// called for, so a deadline never has to be withdrawn.
+// called for, so a deadline that is left behind does no harm. Distant ones are
+// withdrawn all the same, since nobody is charged for them.
 type chore byte
 
 const (
@@ -24,16 +25,20 @@ const (
 
 const timeSize = 8
 
+func (c chore) key(at tism.Time, key kv.Key) kv.Key { return kv.Join(at.Bytes(), []byte{byte(c)}, key) }
+
 func (tx *tx) schedule(at tism.Time, c chore, key kv.Key) {
-	deadlines.Put(tx.Tx, kv.Join(at.Bytes(), []byte{byte(c)}, key), kv.Mark{})
+	deadlines.Put(tx.Tx, c.key(at, key), kv.Mark{})
 }
+
+func (tx *tx) unschedule(at tism.Time, c chore, key kv.Key) { deadlines.Delete(tx.Tx, c.key(at, key)) }
 
 // Expire does some of the chores that are due. Its result is how many; repeat
 // it until that is zero.
 type Expire struct{}
 
 func (Expire) apply(tx *tx) (int, error) {
-	const step, maxWrites = 500, 10000
+	const step = 500
 	done, before := 0, tx.Writes()
 	for _, key := range deadlines.Keys(tx.Tx, kv.Range{Limit: step}) {
 		if tism.Time(binary.BigEndian.Uint64(key)) > tx.now || tx.Writes()-before > maxWrites {

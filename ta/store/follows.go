@@ -8,6 +8,10 @@ import (
 	"example.org/ums/target"
 )
 
+// maxFollows bounds the targets of others that one account follows. A sync may
+// ask the home of each, and name them all in its reply.
+const maxFollows = 4096
+
 // follow puts a target's events in an account's feed.
 type follow struct {
 	Target target.ID `cbor:"1,keyasint"`
@@ -41,7 +45,9 @@ func (c Follow) apply(tx *tx) (wire.Cursor, error) {
 	if following && (old.Grant == nil || old.Grant.Expires >= c.Grant.Expires) {
 		return tx.head(), nil
 	}
-	if err := tx.afford(payer(c.Account), followWeight, essential, yours); err != nil {
+	if following {
+		tx.unschedule(old.Grant.Expires, endFollow, followKey(c.Account, id))
+	} else if err := tx.mayFollow(c.Account); err != nil {
 		return wire.Cursor{}, err
 	}
 	seq := tx.tellAccount(c.Account, event{Followed: id}, old.Seq)
@@ -51,6 +57,23 @@ func (c Follow) apply(tx *tx) (wire.Cursor, error) {
 		tx.add(&Target{Charter: *c.Charter})
 	}
 	return Learn{c.Charter}.apply(tx)
+}
+
+func (tx *tx) mayFollow(name keys.Name) error {
+	if follows.Count(tx.Tx, kv.Range{Prefix: kv.Word(name)}) >= maxFollows && tx.granted(name) >= maxFollows {
+		return wire.TooLarge.Errorf("an account may follow %d targets of others", maxFollows)
+	}
+	return tx.afford(payer(name), followWeight, essential, yours)
+}
+
+// granted counts the targets of others that an account follows.
+func (tx *tx) granted(name keys.Name) (count int) {
+	for _, f := range follows.Scan(tx.Tx, kv.Range{Prefix: kv.Word(name)}) {
+		if f.Grant != nil {
+			count++
+		}
+	}
+	return count
 }
 
 // Learn gives a cached target a charter from its home.
@@ -67,7 +90,7 @@ func (c Learn) apply(tx *tx) (wire.Cursor, error) {
 // endFollow ends a follow whose grant has run out.
 func (tx *tx) endFollow(key kv.Key) {
 	f, ok := follows.Get(tx.Tx, key)
-	if !ok || f.Grant.Expires > tx.now {
+	if !ok || f.Grant == nil || f.Grant.Expires > tx.now {
 		return
 	}
 	name := keys.Name(key[:len(key)-len(f.Target)-1])

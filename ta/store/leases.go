@@ -41,7 +41,8 @@ func (c LeaseFor) apply(tx *tx) (bool, error) {
 		return false, err
 	}
 	if t.extent(c.Item) != withBody {
-		return false, wire.Denied.Errorf("this target takes no copies of bodies")
+		// Not final: the policy may have changed since the body was asked for.
+		return false, wire.Unavailable.Errorf("this target takes no copies of bodies")
 	}
 	return tx.lease(c.Item.TISM, t.payer(), peerLease, recipients)
 }
@@ -68,7 +69,7 @@ func (tx *tx) lease(t *tism.TISM, p payer, term time.Duration, whose string) (bo
 			return false, err
 		}
 		if !have && tx.spare < t.Size {
-			return false, tx.diskFull()
+			return false, diskFull(tx.domain)
 		}
 		tx.hold(id, t, p, withBody)
 		tx.schedule(tx.now.Add(term), endLease, key)

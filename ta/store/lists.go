@@ -55,10 +55,16 @@ func (c Deliver) apply(tx *tx) ([]Verdict, error) {
 
 func (tx *tx) deliver(item target.Item) Verdict {
 	t, err := tx.admit(item)
-	if err == nil && item.TISM != nil && item.TISM.Large() && t.extent(item) != withBody {
-		return Verdict{Uncopied: &t.Charter}
+	if err != nil || item.TISM == nil || !item.TISM.Large() {
+		return Verdict{Refusal: err}
 	}
-	return Verdict{Refusal: err}
+	// The record decides, not the policy, which may have changed since a first
+	// delivery whose receipt was lost.
+	id := item.Entry.ID()
+	if e, _ := entries.Get(tx.Tx, id[:]); e.Extent == withBody || e.Entry.Hollow() {
+		return Verdict{}
+	}
+	return Verdict{Uncopied: &t.Charter}
 }
 
 // Merge adds what reconciliation found, removals before their victims. No rule

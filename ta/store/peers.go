@@ -62,6 +62,9 @@ func (c Locate) apply(tx *tx) (wire.Peer, error) {
 	default:
 		peer.Found = tx.now
 	}
+	if old := tx.peer(c.Link.Domain).Key(); old != c.Link.Key {
+		tx.ungreet(peer.Domain, old)
+	}
 	peer.Endpoints = c.Link.Endpoints
 	peer.Keys = append(slices.DeleteFunc(peer.Keys, func(key keys.Public) bool { return key == c.Link.Key }), c.Link.Key)
 	if len(peer.Keys) > maxPeerKeys {
@@ -85,6 +88,13 @@ func (c Greet) apply(tx *tx) (wire.Nothing, error) {
 	return wire.Nothing{}, nil
 }
 
+// ungreet forgets that a key, which is no longer a domain's, has spoken for it.
+func (tx *tx) ungreet(domain keys.Domain, key keys.Public) {
+	if known, _ := peerKeys.Get(tx.Tx, key[:]); known == domain {
+		peerKeys.Delete(tx.Tx, key[:])
+	}
+}
+
 // Shun blocks a domain, or else forgets its link and any block. Its keys stay,
 // so that mail from it still verifies.
 type Shun struct {
@@ -98,6 +108,7 @@ func (c Shun) apply(tx *tx) (wire.Peer, error) {
 	if !c.Block && !was.Blocked && len(was.Endpoints) == 0 {
 		return was, wire.NotFound.Errorf("%s is not a peer; `umsd peer ls` lists those that are", c.Domain)
 	}
+	tx.ungreet(c.Domain, was.Key())
 	peers.Put(tx.Tx, kv.Word(c.Domain), peer)
 	return was, nil
 }

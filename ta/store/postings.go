@@ -6,7 +6,6 @@ import (
 
 	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
-	"example.org/ums/replication"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
@@ -100,6 +99,7 @@ func (tx *tx) settle(p *posting, status wire.Status, reason *wire.Error, uncopie
 	if p.Entry != nil {
 		queue.Delete(tx.Tx, p.queueKey())
 		tx.charge(p.payer(), -p.Entry.Weight())
+		tx.countBacklog(p, -1)
 	}
 	p.Outcome.Status, p.Outcome.Reason, p.Entry, p.Next = status, reason, nil, 0
 	if custody {
@@ -110,15 +110,14 @@ func (tx *tx) settle(p *posting, status wire.Status, reason *wire.Error, uncopie
 	tx.save(p, true)
 }
 
-// custody asks the strategy whether the poster's agent must keep the body, and
-// returns until when; zero is for ever.
+// custody reports whether the poster's agent must keep a large body, of which
+// the home took no copy, and until when; zero is for ever.
 func (tx *tx) custody(p *posting, c *target.Charter) (tism.Time, bool) {
 	if c == nil || p.Holds == (tism.ID{}) {
 		return 0, false
 	}
 	t := tx.tism(p.Holds)
-	event := replication.Event{Occasion: replication.Posted, AtHome: p.Home == tx.domain}
-	if !replication.OnEntry(c.Policy.Strategy, t.Strategy, event).Has(replication.KeepBody) {
+	if !t.Large() {
 		return 0, false
 	}
 	ends := []tism.Time{t.Expires, c.Descriptor.Expires}
@@ -145,6 +144,7 @@ func (tx *tx) letGo(p *posting) {
 }
 
 func (tx *tx) forgetAt(p *posting, until tism.Time) {
+	tx.unschedule(p.Until, endPosting, p.Outcome.Entry[:])
 	if p.Until = until; until != 0 {
 		tx.schedule(until, endPosting, p.Outcome.Entry[:])
 	}

@@ -58,6 +58,14 @@ func (tx *tx) queued(id target.EntryID) posting {
 	return p
 }
 
+// IsQueued reports whether a post still waits to be delivered.
+func (s *Store) IsQueued(id target.EntryID) (bool, error) {
+	return read(s, func(tx *tx) (bool, error) {
+		p, _ := postings.Get(tx.Tx, id[:])
+		return p.Entry != nil, nil
+	})
+}
+
 // Destinations returns the domains that have a queue.
 func (s *Store) Destinations() ([]keys.Domain, error) {
 	return read(s, func(tx *tx) ([]keys.Domain, error) { return tx.destinations(), nil })

@@ -73,7 +73,7 @@ func (tx *tx) afford(p payer, cost int64, u urgency, whose string) error {
 		return nil
 	}
 	if u == ordinary && tx.spare < 0 {
-		return tx.diskFull()
+		return diskFull(tx.domain)
 	}
 	if p == cachePayer {
 		if u == ordinary && tx.used(p)+cost > tx.cache {
@@ -102,7 +102,3 @@ const (
 	yours      = "your"
 	recipients = "the recipient's"
 )
-
-func (tx *tx) diskFull() error {
-	return wire.Full.Errorf("the disk at %s is nearly full; its operator must make room", tx.domain)
-}

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"math"
 	"path/filepath"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -148,8 +149,20 @@ type tx struct {
 
 func (s *Store) run(bolt *bbolt.Tx, f func(*tx) error) error {
 	return kv.Run(bolt, nil, func(t *kv.Tx) error {
-		return f(&tx{Tx: t, lists: kv.NewLists(t), domain: s.config.Domain, now: tism.At(s.config.Clock()), cache: s.config.Cache})
+		tx := &tx{Tx: t, lists: kv.NewLists(t), domain: s.config.Domain, now: tism.At(s.config.Clock()), cache: s.config.Cache}
+		return tx.attempt(f)
 	})
+}
+
+// attempt calls f. A panic, which is how bbolt reports a damaged page, dooms the
+// transaction and not the server.
+func (tx *tx) attempt(f func(*tx) error) error {
+	defer func() {
+		if cause := recover(); cause != nil {
+			tx.Fail(fmt.Errorf("panic: %v\n%s", cause, debug.Stack()))
+		}
+	}()
+	return f(tx)
 }
 
 // read runs f on a snapshot of the store.

@@ -1,6 +1,9 @@
 package store
 
 import (
+	"cmp"
+
+	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
@@ -51,14 +54,17 @@ func (c Submit) apply(tx *tx) (wire.Submitted, error) {
 func (c Submit) check(tx *tx) error {
 	account := payer(c.Device.Account)
 	var cost int64
-	fresh := map[tism.ID]*tism.TISM{}
+	fresh, homes := map[tism.ID]*tism.TISM{}, map[keys.Domain]bool{}
 	var bodies []target.Item
 	for _, post := range c.Posts {
 		id := post.Item.Entry.ID()
 		if post.tracked() {
-			if postings.Has(tx.Tx, id[:]) {
+			if p, ok := postings.Get(tx.Tx, id[:]); ok && p.Account != c.Device.Account {
+				return wire.Exists.Errorf("another account has posted this entry")
+			} else if ok {
 				continue
 			}
+			homes[post.Home] = true
 			cost += postingWeight + int64(len(post.Memo))
 		} else if a, err := c.own(tx, post); err != nil && wire.AsError(err).Kind != wire.NeedBody {
 			return err
@@ -72,7 +78,7 @@ func (c Submit) check(tx *tx) error {
 			bodies = append(bodies, post.Item)
 		}
 	}
-	if err := tx.afford(account, cost, ordinary, yours); err != nil {
+	if err := cmp.Or(tx.afford(account, cost, ordinary, yours), tx.mayQueue(c.Device.Account, homes)); err != nil {
 		return err
 	}
 	for _, item := range bodies {
@@ -98,7 +104,13 @@ func (c Submit) own(tx *tx, post Post) (*arrival, error) {
 	if c.Device.SendOnly && (t.Role != plainRole || post.Item.TISM == nil) {
 		return nil, wire.Denied.Errorf("this device may only send")
 	}
-	return tx.admissible(t, post.Item, yours)
+	a, err := tx.admissible(t, post.Item, yours)
+	if err != nil || a == nil || a.item.TISM == nil || !a.item.TISM.Large() {
+		return a, err
+	}
+	// No posting takes custody, so the entry holds the body under any strategy.
+	a.extent = withBody
+	return a, tx.fits(a, a.urgency(), yours)
 }
 
 // track makes the posting that follows a post until it is settled.
@@ -113,6 +125,7 @@ func (c Submit) track(tx *tx, post Post) posting {
 		Entry: &post.Item.Entry, Since: tx.now,
 	}
 	tx.charge(p.payer(), p.weight())
+	tx.countBacklog(&p, 1)
 	if post.Item.TISM != nil {
 		p.Holds = post.Item.Entry.Pointer.TISM
 		tx.hold(p.Holds, post.Item.TISM, p.payer(), withBody)

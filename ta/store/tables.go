@@ -37,6 +37,7 @@ const (
 
 	postings kv.Table[posting]        = "postings" // entry
 	queue    kv.Table[target.EntryID] = "queue"    // domain, time of the next try, entry
+	backlogs kv.Table[int]            = "backlogs" // name, domain for which it has posts queued
 
 	peers    kv.Table[wire.Peer]   = "peers"     // domain
 	peerKeys kv.Table[keys.Domain] = "peer-keys" // key

@@ -8,6 +8,7 @@ import (
 	"example.org/ums/replication"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
+	"example.org/ums/tism"
 )
 
 // targetRole is what a target is to its account, as far as quotas care.
@@ -40,6 +41,14 @@ func (t *Target) payer() payer {
 		return publicPayer(t.Owner)
 	}
 	return payer(t.Owner)
+}
+
+// expiry returns when an entry has outlived the retention, or zero for never.
+func (t *Target) expiry(id target.EntryID) tism.Time {
+	if retention := t.Charter.Descriptor.Retention; retention != 0 {
+		return id.Time().Add(retention.Duration()) + 1
+	}
+	return 0
 }
 
 // extent asks the strategy whether an entry here holds its large body.
@@ -192,14 +201,21 @@ func (tx *tx) purge(id target.ID) {
 		}
 		doomed = append(doomed, target.EntryID(entryID))
 	}
+	more, before := len(doomed) == step, tx.Writes()
 	for _, entryID := range doomed {
+		if tx.Writes()-before > maxWrites {
+			more = true
+			break
+		}
+		tx.unschedule(t.expiry(entryID), endEntry, entryID[:])
 		tx.deleteEntry(entryID)
 	}
-	if len(doomed) == step {
+	if more {
 		tx.schedule(tx.now+1, purgeTarget, id[:])
 	} else if !followers.Any(tx.Tx, id[:]) {
 		events.Delete(tx.Tx, topic(id).key(t.Seq))
 		targets.Delete(tx.Tx, id[:])
+		tx.unschedule(t.Charter.Descriptor.Expires, purgeTarget, id[:])
 		tx.charge(t.payer(), -targetWeight)
 	}
 }

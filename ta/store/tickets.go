@@ -65,10 +65,10 @@ type Redeem struct {
 
 func (c Redeem) apply(tx *tx) (Welcome, error) {
 	t, ok := tickets.Get(tx.Tx, c.TokenHash[:])
-	maker, further := devices.Get(tx.Tx, t.Maker[:])
-	fresh := t.UsedBy == keys.Public{}
+	maker, _ := devices.Get(tx.Tx, t.Maker[:])
+	fresh, further := t.UsedBy == keys.Public{}, t.Maker != keys.Public{}
 	switch {
-	case !ok || t.Expires.Passed(tx.now) || maker.Revoked != 0:
+	case !ok || t.Expires.Passed(tx.now) || further && maker.Revoked != 0:
 		return Welcome{}, wire.Expired.Errorf("this join link has expired or was replaced; ask for a new one")
 	case !fresh && t.UsedBy != c.Key:
 		return Welcome{}, wire.Expired.Errorf("this join link has been used; for another device, run `ums device add` on the first")

@@ -11,8 +11,12 @@ import (
 	"example.org/ums/tism"
 )
 
-// maxBatch bounds the commands in one commit, and so how long each waits.
-const maxBatch = 512
+// A commit takes no further command once it has this many, or this many writes.
+// That bounds its memory, and how long its first command waits.
+const (
+	maxBatch  = 512
+	maxWrites = 10_000
+)
 
 // Command is a change whose result is an R.
 type Command[R any] interface {
@@ -30,7 +34,7 @@ type Changes struct {
 type job struct {
 	apply func(*tx) error
 	err   error
-	// spoiled is set if it failed halfway, and so is left out of the batch.
+	// spoiled is set if it failed halfway, and so is not applied again.
 	spoiled bool
 	done    chan struct{}
 }
@@ -59,14 +63,8 @@ func (s *Store) write() {
 		case <-s.closing:
 			return
 		case first := <-s.jobs:
-			batch := s.gather(first)
-			err := errSpoiled
-			for errors.Is(err, errSpoiled) {
-				err = s.commit(batch)
-			}
-			for _, j := range batch {
-				j.err = cmp.Or(err, j.err)
-				close(j.done)
+			for batch := s.gather(first); len(batch) > 0; {
+				batch = batch[s.answer(batch):]
 			}
 		}
 	}
@@ -86,64 +84,87 @@ func (s *Store) gather(first *job) []*job {
 	return batch
 }
 
+// answer commits and answers the first jobs of a batch, and returns how many.
+// A command that fails halfway ends the commit, so that no number of those makes
+// the others run more than twice.
+func (s *Store) answer(batch []*job) int {
+	count, err := s.commit(batch)
+	for errors.Is(err, errSpoiled) {
+		count, err = s.commit(batch[:count])
+	}
+	for _, j := range batch[:count] {
+		j.err = cmp.Or(err, j.err)
+		close(j.done)
+	}
+	return count
+}
+
 var errSpoiled = errors.New("a command failed halfway")
 
-// commit applies a batch in one transaction. After errSpoiled nothing has
-// changed, and the batch can be tried again without the command at fault.
-func (s *Store) commit(batch []*job) error {
+// commit applies the first jobs of a batch in one transaction, and returns how
+// many. After errSpoiled nothing has changed, and the last of them is at fault.
+func (s *Store) commit(batch []*job) (int, error) {
 	free, err := s.Free()
 	if err != nil {
-		return err
+		return len(batch), err
 	}
 	bolt, err := s.db.Begin(true)
 	if err != nil {
-		return err
+		return len(batch), err
 	}
 	var applied *tx
 	var unheld []tism.ID
+	count, sound := len(batch), true
 	err = s.run(bolt, func(tx *tx) error {
 		applied, tx.spare = tx, free-s.config.Headroom
-		if tx.applyAll(batch) {
+		if count, sound = tx.applySome(batch); sound {
 			tx.lists.Flush()
 			unheld = slices.DeleteFunc(tx.released, tx.bodyHeld)
-			return nil
 		}
-		applied = nil
 		return nil
 	})
 	switch {
-	case applied == nil:
-		return errors.Join(errSpoiled, bolt.Rollback())
-	case err != nil || applied.Writes() == 0 && !s.unsure:
-		return errors.Join(err, bolt.Rollback())
+	case !sound:
+		return count, errors.Join(errSpoiled, bolt.Rollback())
+	case err != nil:
+		return count, errors.Join(err, bolt.Rollback())
+	case applied.Writes() == 0 && !s.unsure:
+		s.removeBodies(unheld)
+		return count, bolt.Rollback()
 	}
 	err = bolt.Commit()
 	if s.unsure = err != nil; s.unsure {
-		return fmt.Errorf("committing: %w", err)
+		return count, fmt.Errorf("committing: %w", err)
 	}
-	for _, id := range unheld {
+	s.removeBodies(unheld)
+	s.config.Notify(applied.changes.distinct())
+	return count, nil
+}
+
+// applySome applies jobs until the commit is full or one fails halfway. It
+// returns how many it came to, and whether the transaction is sound.
+func (tx *tx) applySome(batch []*job) (count int, sound bool) {
+	for _, j := range batch {
+		if count++; j.spoiled {
+			continue
+		}
+		before := tx.Writes()
+		err := tx.attempt(j.apply)
+		j.err = cmp.Or(tx.Err(), err)
+		j.spoiled = tx.Err() != nil || err != nil && tx.Writes() != before
+		if j.spoiled || tx.Writes() >= maxWrites {
+			return count, !j.spoiled
+		}
+	}
+	return count, true
+}
+
+func (s *Store) removeBodies(ids []tism.ID) {
+	for _, id := range ids {
 		if err := s.Bodies.Remove(id); err != nil {
 			s.config.Log.Error("cannot delete a body", "error", err)
 		}
 	}
-	s.config.Notify(applied.changes.distinct())
-	return nil
-}
-
-// applyAll reports whether every command either succeeded or changed nothing.
-func (tx *tx) applyAll(batch []*job) bool {
-	for _, j := range batch {
-		if j.spoiled {
-			continue
-		}
-		before := tx.Writes()
-		err := j.apply(tx)
-		j.err = cmp.Or(tx.Err(), err)
-		if j.spoiled = tx.Err() != nil || err != nil && tx.Writes() != before; j.spoiled {
-			return false
-		}
-	}
-	return true
 }
 
 func (c Changes) distinct() Changes {

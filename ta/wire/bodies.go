@@ -2,6 +2,7 @@ package wire
 
 import (
 	"context"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -72,18 +73,24 @@ func EachChunk(ctx context.Context, indexes []int, move func(ctx context.Context
 // resumes the first. It tells lacking how many chunks that is, at the start.
 func SendBody(ctx context.Context, to Caller, request UploadRequest, source tism.ChunkSource, lacking func(chunks int)) error {
 	id := request.TISM.ID()
-	for left := -1; ; {
+	// Each turn must leave less to send, so no server can ask for more than one body.
+	for first, left := true, len(request.TISM.Chunks); ; first = false {
 		missing, err := Upload.Call(ctx, to, request)
 		if err != nil || len(missing) == 0 {
 			return err
 		}
-		if left < 0 {
-			lacking(len(missing))
-		} else if len(missing) >= left {
+		if slices.Min(missing) < 0 || slices.Max(missing) >= len(request.TISM.Chunks) {
+			return Unavailable.Errorf("the server asks for a chunk that the message does not have")
+		}
+		if len(missing) > left {
 			return Unavailable.Errorf("the server does not keep the chunks that it is sent")
 		}
-		left = len(missing)
-		err = EachChunk(ctx, missing[:min(left, chunksPerLease)], func(ctx context.Context, index int) error {
+		if first {
+			lacking(len(missing))
+		}
+		turn := missing[:min(len(missing), chunksPerLease)]
+		left = len(missing) - len(turn)
+		err = EachChunk(ctx, turn, func(ctx context.Context, index int) error {
 			data, err := source(index)
 			if err == nil {
 				_, err = Put.Call(ctx, to, Chunk{TISM: id, Index: index, Data: data})

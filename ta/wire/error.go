@@ -65,7 +65,8 @@ func (e *Error) Tamed() *Error {
 
 func tame(text string, limit int) string {
 	return strings.Map(func(r rune) rune {
-		if !unicode.IsPrint(r) {
+		// A stray byte would otherwise grow to the three of U+FFFD.
+		if !unicode.IsPrint(r) || r == unicode.ReplacementChar {
 			return ' '
 		}
 		return r

@@ -55,7 +55,7 @@ type Peer struct {
 
 // Key returns the present key, or the zero one if the domain is out of reach.
 func (p Peer) Key() keys.Public {
-	if len(p.Endpoints) == 0 {
+	if len(p.Endpoints) == 0 || len(p.Keys) == 0 {
 		return keys.Public{}
 	}
 	return p.Keys[len(p.Keys)-1]

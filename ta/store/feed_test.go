@@ -1,0 +1,86 @@
+package store
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"example.org/ums/internal/codec"
+	"example.org/ums/ta/internal/sample"
+	"example.org/ums/ta/wire"
+	"example.org/ums/target"
+	"example.org/ums/tism"
+)
+
+func TestTheFeedComesInPagesInOrderOfArrival(t *testing.T) {
+	r := newRig(t)
+	alice, bob := r.join("alice", roomy), r.join("bob", roomy)
+	m, start := bob.Write(sample.Small, r.now()), alice.sync(wire.Cursor{}).Cursor
+	var all, hers []target.Item
+	for i := range 2 * wire.MaxItems {
+		to := []*sample.Target{alice.Inbox, bob.Inbox, alice.Own}[i%3]
+		item := bob.Post(to, m, r.now()+tism.Time(1000-i))
+		if all = append(all, item); to != bob.Inbox {
+			hers = append(hers, item)
+		}
+	}
+	r.take(all...)
+
+	first := sample.Must(r.Feed(alice.device, wire.SyncRequest{Cursor: start}))
+	sample.Equal(t, "events in the first page", len(first.Events), wire.MaxItems)
+	sample.Equal(t, "more", first.More, true)
+	rest := alice.sync(first.Cursor)
+	sample.Equal(t, "her entries, in order", slices.Equal(append(entriesIn(first), entriesIn(rest)...), sample.IDs(hers...)), true)
+	sample.Equal(t, "events after the end", len(alice.sync(rest.Cursor).Events), 0)
+}
+
+func TestAPageOfHeavyItemsFitsOneReply(t *testing.T) {
+	r := newRig(t)
+	alice := r.join("alice", roomy)
+	var items []target.Item
+	for range 20 {
+		items = append(items, alice.Post(alice.Own, alice.Write(tism.MaxSmall, r.now()), r.now()))
+	}
+	r.take(items...)
+	page, fetched := sample.Must(r.Feed(alice.device, wire.SyncRequest{})), sample.Must(r.Fetch(alice.Own.ID, sample.IDs(items...)))
+	sample.Equal(t, "the page is cut short", page.More && len(codec.Encode(page)) <= wire.MaxWeight, true)
+	sample.Equal(t, "the fetch is cut short", fetched.Covered < len(items) && len(codec.Encode(fetched)) <= wire.MaxWeight, true)
+	sample.SameIDs(t, "all pages", entriesIn(alice.sync(wire.Cursor{})), items...)
+}
+
+func TestARestoredHistoryCannotPassForTheLostOne(t *testing.T) {
+	r := newRig(t)
+	alice := r.join("alice", roomy)
+	path, before := filepath.Join(r.config.Dir, File), alice.sync(wire.Cursor{}).Cursor
+	backup := sample.Must(os.ReadFile(path))
+	lost := alice.note(alice.Own)
+	witness := do(r, alice.submit(alice.Own.Own(lost))).Witness
+	r.reopen(func(*Config) { sample.Equal(t, "restoring", os.WriteFile(path, backup, 0o600), nil) })
+
+	diverged := func(request wire.SyncRequest) bool { return sample.Must(r.Feed(alice.device, request)).Diverged }
+	sample.Equal(t, "a cursor past the end", diverged(wire.SyncRequest{Cursor: witness}), true)
+	later := alice.note(alice.Own)
+	regrown := do(r, alice.submit(alice.Own.Own(later))).Witness
+	sample.Equal(t, "the regrown length", regrown.Seq, witness.Seq)
+	sample.Equal(t, "a lost cursor", diverged(wire.SyncRequest{Cursor: witness}), true)
+	sample.Equal(t, "a lost witness", diverged(wire.SyncRequest{Cursor: before, Witness: witness}), true)
+	sample.Equal(t, "a cursor from before the backup", diverged(wire.SyncRequest{Cursor: before}), false)
+
+	do(r, Enact{alice.name, alice.Own.Amend(sample.Close)})
+	do(r, Merge{alice.name, []target.Item{lost}})
+	sample.SameIDs(t, "the repaired list, although closed", r.listed(alice.Own), lost, later)
+}
+
+func TestTheFeedHasOnlyTheLatestCharter(t *testing.T) {
+	r := newRig(t)
+	alice := r.join("alice", roomy)
+	start := alice.sync(wire.Cursor{}).Cursor
+	older := alice.Own.Amend(func(terms *target.Terms) { terms.MaxSize = 1 })
+	do(r, Enact{alice.name, older})
+	do(r, Enact{alice.name, alice.Own.Amend(sample.Close)})
+	do(r, Enact{alice.name, older})
+	events := alice.sync(start).Events
+	sample.Equal(t, "events", len(events), 1)
+	sample.Equal(t, "phase", events[0].Charter.Policy.Phase, target.Closed)
+}

@@ -1,0 +1,240 @@
+package store
+
+import (
+	"context"
+	"log/slog"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"example.org/ums/contentlist"
+	"example.org/ums/keys"
+	"example.org/ums/ta/internal/sample"
+	"example.org/ums/ta/wire"
+	"example.org/ums/target"
+	"example.org/ums/tism"
+)
+
+const (
+	here      keys.Domain = "here.example"
+	elsewhere keys.Domain = "elsewhere.example"
+
+	roomy = 1 << 30
+	day   = 24 * time.Hour
+)
+
+var forever target.Lifetime
+
+// rig is a store whose clock moves only when told to. It is checked when the
+// test ends.
+type rig struct {
+	*Store
+	t       *testing.T
+	clock   atomic.Int64
+	commits atomic.Int64
+	// damaged excuses the store from the last check.
+	damaged bool
+}
+
+func newRig(t *testing.T, options ...func(*Config)) *rig {
+	t.Parallel()
+	r := &rig{t: t}
+	r.clock.Store(int64(tism.At(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC))))
+	config := Config{
+		Dir: t.TempDir(), Domain: here, Key: newKey(), Cache: roomy,
+		Clock:  func() time.Time { return r.now().Std() },
+		Notify: func(Changes) { r.commits.Add(1) },
+		Log:    slog.New(slog.NewTextHandler(t.Output(), nil)),
+	}
+	for _, option := range options {
+		option(&config)
+	}
+	r.Store = sample.Must(Open(config))
+	t.Cleanup(func() {
+		if found := r.check(); found.Faults > 0 && !r.damaged {
+			t.Errorf("the check finds %q", found.Damage)
+		}
+		if err := r.Close(); err != nil {
+			t.Error(err)
+		}
+	})
+	return r
+}
+
+func newKey() keys.Public { return keys.NewSecret().Signer().Public() }
+
+func (r *rig) now() tism.Time { return tism.Time(r.clock.Load()) }
+
+func (r *rig) check() wire.Findings { return sample.Must(r.Check(context.Background())) }
+
+// pass moves the clock on, and does all that has become due.
+func (r *rig) pass(d time.Duration) {
+	r.t.Helper()
+	for r.clock.Add(d.Microseconds()); do(r, Expire{}) > 0; {
+		r.clock.Add(1)
+	}
+}
+
+// reopen closes the store, lets meanwhile change its files or settings, and
+// opens it again.
+func (r *rig) reopen(meanwhile func(*Config)) {
+	r.t.Helper()
+	if err := r.Close(); err != nil {
+		r.t.Fatal(err)
+	}
+	config := r.config
+	meanwhile(&config)
+	r.Store = sample.Must(Open(config))
+}
+
+// do carries out a command that must succeed.
+func do[R any](r *rig, command Command[R]) R {
+	r.t.Helper()
+	result, err := Do(r.Store, command)
+	if err != nil {
+		r.t.Fatalf("%T: %v", command, err)
+	}
+	return result
+}
+
+// refused carries out a command that must fail with an error of some kind.
+func refused[R any](r *rig, kind wire.Kind, command Command[R]) {
+	r.t.Helper()
+	if _, err := Do(r.Store, command); sample.KindOf(err) != kind {
+		r.t.Fatalf("%T: got %v (%s), want %s", command, err, sample.KindOf(err), kind)
+	}
+}
+
+// improvised is a command made up by a test.
+type improvised func(*tx) error
+
+func (c improvised) apply(tx *tx) (wire.Nothing, error) { return wire.Nothing{}, c(tx) }
+
+// inspect computes something from a snapshot.
+func inspect[R any](r *rig, f func(*tx) R) R {
+	return sample.Must(read(r.Store, func(tx *tx) (R, error) { return f(tx), nil }))
+}
+
+// offer delivers one item, and returns the kind of its refusal, if any.
+func (r *rig) offer(item target.Item) wire.Kind {
+	r.t.Helper()
+	return sample.KindOf(do(r, Deliver{[]target.Item{item}})[0].Refusal)
+}
+
+// take delivers items that must be admitted.
+func (r *rig) take(items ...target.Item) {
+	r.t.Helper()
+	for _, verdict := range do(r, Deliver{items}) {
+		if verdict.Refusal != nil {
+			r.t.Fatalf("an item was refused: %v", verdict.Refusal)
+		}
+	}
+}
+
+// receive stores a body that has been leased.
+func (r *rig) receive(m sample.Message) {
+	r.t.Helper()
+	partial := sample.Must(r.Bodies.Resume(m.ID(), m.Envelope))
+	for index, chunk := range m.Sealed {
+		sample.Equal(r.t, "storing a chunk", partial.Put(index, chunk), nil)
+	}
+	sample.Equal(r.t, "finishing a body", partial.Finish(), nil)
+	do(r, Finish{m.ID(), r.Bodies})
+}
+
+func (r *rig) listed(t *sample.Target) (ids []target.EntryID) {
+	r.t.Helper()
+	err := r.List(t.ID)(func(list *contentlist.List) error {
+		for id, err := range list.All() {
+			if err != nil {
+				return err
+			}
+			ids = append(ids, target.EntryID(id))
+		}
+		return nil
+	})
+	sample.Equal(r.t, "reading a list", err, nil)
+	return ids
+}
+
+// hollowed reports whether a listed item has lost its box and message.
+func (r *rig) hollowed(item target.Item) bool {
+	stored := sample.Must(r.Fetch(item.Entry.Target, sample.IDs(item))).Items[0]
+	return stored.Entry.Hollow() && stored.TISM == nil
+}
+
+// user is an account with one device.
+type user struct {
+	*sample.Person
+	rig    *rig
+	name   keys.Name
+	device Device
+}
+
+func (r *rig) join(name keys.Name, quota int64) *user {
+	r.t.Helper()
+	person, token := sample.NewPerson(name.At(here)), keys.Hash(keys.NewSecret())
+	do(r, AddAccount{name, quota, token})
+	return &user{person, r, name, do(r, Redeem{token, newKey(), "first", person.Founding}).Device}
+}
+
+func (u *user) used() int64 { return sample.Must(u.rig.Account(u.name)).Used }
+
+func (u *user) newTarget(routine tism.Routine, lifetime target.Lifetime) *sample.Target {
+	u.rig.t.Helper()
+	t := sample.NewTarget(here, routine, lifetime)
+	do(u.rig, Enact{u.name, new(t.Charter)})
+	return t
+}
+
+func (u *user) note(to *sample.Target) target.Item { return u.Note(to, u.rig.now()) }
+
+// upload writes a large message, and gives the store its body.
+func (u *user) upload() sample.Message {
+	u.rig.t.Helper()
+	m := u.Write(sample.Large, u.rig.now())
+	do(u.rig, Lease{u.name, m.TISM})
+	u.rig.receive(m)
+	return m
+}
+
+func (u *user) submit(posts ...wire.Post) Submit {
+	command := Submit{Device: u.device}
+	for _, post := range posts {
+		command.Posts = append(command.Posts, Post{Post: post})
+	}
+	return command
+}
+
+func (u *user) follow(t *sample.Target, term time.Duration) Follow {
+	return Follow{u.name, new(t.Charter), sample.Must(t.Grant(u.rig.config.Key, u.rig.now().Add(term)))}
+}
+
+// sync reads every page of the feed after a cursor.
+func (u *user) sync(from wire.Cursor) (all wire.Feed) {
+	for all.Cursor, all.More = from, true; all.More; {
+		page := sample.Must(u.rig.Feed(u.device, wire.SyncRequest{Cursor: all.Cursor}))
+		page.Events = append(all.Events, page.Events...)
+		all = page
+	}
+	return all
+}
+
+// outcome returns what the feed says of a post, or the zero outcome.
+func (u *user) outcome(item target.Item) wire.Outcome {
+	for _, event := range u.sync(wire.Cursor{}).Events {
+		if event.Outcome != nil && event.Outcome.Entry == item.Entry.ID() {
+			return *event.Outcome
+		}
+	}
+	return wire.Outcome{}
+}
+
+func entriesIn(feed wire.Feed) (ids []target.EntryID) {
+	for _, event := range feed.Events {
+		if event.Item != nil {
+			ids = append(ids, event.Item.Entry.ID())
+		}
+	}
+	return ids
+}

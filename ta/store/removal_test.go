@@ -1,0 +1,78 @@
+package store
+
+import (
+	"testing"
+
+	"example.org/ums/ta/internal/sample"
+	"example.org/ums/ta/wire"
+	"example.org/ums/target"
+	"example.org/ums/tism"
+)
+
+func TestARemovalCountsWheneverItComes(t *testing.T) {
+	for name, play := range map[string]func(r *rig, victim, removal target.Item, closing Enact){
+		"after its victim":  func(r *rig, victim, removal target.Item, _ Enact) { r.take(victim, removal) },
+		"before its victim": func(r *rig, victim, removal target.Item, _ Enact) { r.take(removal, victim) },
+		"after a close": func(r *rig, victim, removal target.Item, closing Enact) {
+			r.take(victim)
+			do(r, closing)
+			r.take(removal)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			alice := r.join("alice", roomy)
+			victim := alice.note(alice.Inbox)
+			removal := alice.Inbox.Removal(r.now(), victim)
+			play(r, victim, removal, Enact{alice.name, alice.Inbox.Amend(sample.Close)})
+			r.take(victim) // A repeat brings nothing back.
+			sample.SameIDs(t, "the list", r.listed(alice.Inbox), victim, removal)
+			sample.Equal(t, "hollowed", r.hollowed(victim), true)
+			sample.Equal(t, "messages", r.check().TISMs, 0)
+		})
+	}
+}
+
+func TestARemovalReachesOnlyItsOwnTarget(t *testing.T) {
+	r := newRig(t)
+	alice, bob := r.join("alice", roomy), r.join("bob", roomy)
+	early, late := bob.note(bob.Inbox), bob.note(bob.Inbox)
+	r.take(early, alice.Own.Removal(r.now(), early, late), late)
+	sample.Equal(t, "hollowed", r.hollowed(early) || r.hollowed(late), false)
+}
+
+func TestABodyGoesWithItsLastEntry(t *testing.T) {
+	r := newRig(t)
+	alice, bob := r.join("alice", roomy), r.join("bob", roomy)
+	m := alice.upload()
+	hers, his := alice.Post(alice.Own, m, r.now()), alice.Post(bob.Inbox, m, r.now())
+	do(r, alice.submit(alice.Own.Own(hers), bob.Inbox.Tracked(his)))
+	r.take(alice.Own.Removal(r.now(), hers))
+	sample.Equal(t, "the body is here for bob", r.Bodies.Has(m.ID()), true)
+	r.take(bob.Inbox.Removal(r.now(), his))
+	sample.Equal(t, "the body is here for nobody", r.Bodies.Has(m.ID()), false)
+}
+
+func TestARetractionWaitsForItsPost(t *testing.T) {
+	r := newRig(t)
+	alice := r.join("alice", roomy)
+	room := alice.newTarget(tism.Keep, target.Lifetime{Retractable: true})
+	post := alice.note(room)
+	retraction := sample.Must(room.Retract(post.Entry.Header, alice.Speaker))
+	sample.Equal(t, "before the post", r.offer(retraction), wire.Unavailable)
+	r.take(post, retraction)
+	sample.Equal(t, "hollowed", r.hollowed(post), true)
+}
+
+func TestAHollowEntryNeedsItsRemoval(t *testing.T) {
+	r := newRig(t)
+	alice := r.join("alice", roomy)
+	hollow := target.Item{Entry: alice.note(alice.Own).Entry}
+	hollow.Entry.Box = nil
+	sample.Equal(t, "delivered", r.offer(hollow), wire.Invalid)
+	do(r, Merge{alice.name, []target.Item{hollow}})
+	sample.SameIDs(t, "merged alone", r.listed(alice.Own))
+	removal := alice.Own.Removal(r.now(), hollow)
+	do(r, Merge{alice.name, []target.Item{removal, hollow}})
+	sample.SameIDs(t, "merged after its removal", r.listed(alice.Own), removal, hollow)
+}
