@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path/filepath"
 	"sync"
 	"time"
@@ -11,10 +12,9 @@ import (
 	"example.org/ums/internal/bodies"
 	"example.org/ums/internal/durable"
 	"example.org/ums/keys"
-	"example.org/ums/target"
-	"example.org/ums/tism"
 	"example.org/ums/ua/internal/cachefile"
 	"example.org/ums/ua/internal/keyring"
+	"example.org/ums/ua/internal/replica"
 )
 
 // The files of a profile.
@@ -56,19 +56,14 @@ type Options struct {
 type Agent struct {
 	dir     string
 	options Options
-	ring    keyring.Ring
-	speaker keys.Speaker
+	self    *replica.Self
 	cache   *cachefile.File
 	bodies  bodies.Dir
 	home    *connection
-	// own holds the messages that the user files, such as copies of those sent.
-	// A device that only sends can post to it, and has neither of the others.
-	own, inbox, stateLog *target.Access
 
-	mu       sync.Mutex // guards what follows
-	last     tism.Time  // the latest time given out
-	accesses map[accessKey]*target.Access
-	checked  map[keys.Certificate]bool
+	mu      sync.Mutex // guards what follows
+	warned  map[string]time.Time
+	checked map[keys.Certificate]bool
 }
 
 // Open opens a profile. It does not connect until something needs it to.
@@ -89,70 +84,61 @@ func start(dir string, ring keyring.Ring, options Options) (*Agent, error) {
 	if options.Clock == nil {
 		options.Clock = time.Now
 	}
-	a := &Agent{
-		dir: dir, options: options, ring: ring,
-		speaker:  keys.NewSpeaker(ring.Certificate, ring.Voice),
-		cache:    cachefile.New(filepath.Join(dir, cacheFile), ring.Device),
-		bodies:   bodies.Dir(filepath.Join(dir, bodiesDir)),
-		accesses: map[accessKey]*target.Access{},
-		checked:  map[keys.Certificate]bool{},
-	}
-	var err error
-	if ring.Own == nil {
-		a.own, a.inbox, a.stateLog = firstTargets(ring.Account)
-	} else if a.own, err = ring.Own.Unlock(); err != nil {
+	self, err := replica.NewSelf(ring, options.Clock)
+	if err != nil {
 		return nil, err
+	}
+	a := &Agent{
+		dir: dir, options: options, self: self, home: newConnection(ring),
+		cache:   cachefile.New(filepath.Join(dir, cacheFile), ring.Device),
+		bodies:  bodies.Dir(filepath.Join(dir, bodiesDir)),
+		checked: map[keys.Certificate]bool{},
+		warned:  map[string]time.Time{},
 	}
 	if err := durable.MkdirAll(string(a.bodies)); err != nil {
 		return nil, err
 	}
-	a.home = newConnection(ring)
-	return a, a.update(func(s *session) error {
-		a.home.learn(s.progress().Endpoints)
-		return s.checkFormat()
+	return a, a.update(func(s session) error {
+		a.home.learn(s.Progress().Endpoints)
+		return s.CheckFormat()
 	})
-}
-
-// firstTargets derives the targets that every account has.
-func firstTargets(account keys.Account) (own, inbox, stateLog *target.Access) {
-	derive := func(label keys.Label) *target.Access {
-		return target.New(keys.Secret(account).Derive(label), target.Lifetime{})
-	}
-	return derive("own"), derive("inbox"), derive("state log")
 }
 
 // Close drops the connection. Everything is on disk already.
 func (a *Agent) Close() { a.home.close() }
 
 // Address returns the user's address.
-func (a *Agent) Address() keys.Address { return a.ring.Certificate.Address }
+func (a *Agent) Address() keys.Address { return a.self.Address() }
 
 // Root returns the user's lasting public key.
-func (a *Agent) Root() keys.Public { return a.ring.Certificate.Identity.Root }
+func (a *Agent) Root() keys.Public { return a.self.Root() }
 
 // DeviceName returns what the account calls this device.
-func (a *Agent) DeviceName() string { return a.ring.Name }
+func (a *Agent) DeviceName() string { return a.self.Name }
 
 // SendOnly reports whether this device can do nothing but send.
-func (a *Agent) SendOnly() bool { return a.stateLog == nil }
+func (a *Agent) SendOnly() bool { return a.self.SendOnly() }
 
 // SetPassphrase locks the keyring, or with an empty passphrase unlocks it.
 func (a *Agent) SetPassphrase(passphrase string) error {
-	return a.ring.Write(filepath.Join(a.dir, keyringFile), passphrase)
+	return a.self.Write(filepath.Join(a.dir, keyringFile), passphrase)
 }
 
-func (a *Agent) domain() keys.Domain { return a.ring.Agent.Domain }
-
-// now never repeats, so messages sort in the order in which they were sent.
-func (a *Agent) now() tism.Time {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.last = max(a.last+1, tism.At(a.options.Clock()))
-	return a.last
-}
-
+// warn passes trouble on, unless it has just done so: a long-running caller
+// meets the same at every sync.
 func (a *Agent) warn(err error) {
-	if err != nil && a.options.Warn != nil {
+	const quiet = 10 * time.Minute
+	if err == nil || a.options.Warn == nil {
+		return
+	}
+	a.mu.Lock()
+	maps.DeleteFunc(a.warned, func(_ string, when time.Time) bool { return time.Since(when) > quiet })
+	_, repeat := a.warned[err.Error()]
+	if !repeat {
+		a.warned[err.Error()] = time.Now()
+	}
+	a.mu.Unlock()
+	if !repeat {
 		a.options.Warn(err)
 	}
 }

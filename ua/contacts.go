@@ -1,36 +1,30 @@
 package ua
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
-	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
-	"example.org/ums/tism"
-	"example.org/ums/ua/internal/state"
+	"example.org/ums/ua/internal/people"
 )
 
 // Standing is what the user has decided about someone.
-type Standing string
+type Standing = people.Standing
 
 // The standings.
 const (
-	Stranger Standing = ""
-	Accepted Standing = "accepted"
-	Blocked  Standing = "blocked"
+	Stranger Standing = people.Stranger
+	Accepted Standing = people.Accepted
+	Blocked  Standing = people.Blocked
 )
 
-type contact struct {
-	Standing Standing `cbor:"1,keyasint"`
-	// Generation counts the mailboxes of theirs that have been closed.
-	Generation keys.Generation `cbor:"2,keyasint,omitempty"`
-}
+// KeyChangedError stops a message to someone whose root key is not the pinned
+// one. It has the Address, and the keys Pinned and Shown. See [Agent.Trust].
+type KeyChangedError = people.KeyChangedError
 
 // Contact is someone whom the user has accepted, written to or blocked.
 type Contact struct {
@@ -42,24 +36,17 @@ type Contact struct {
 	Compared bool
 }
 
-func (s *session) contact(address keys.Address) contact {
-	c, _ := contacts.Get(s.state, state.Row(address))
-	return c
-}
-
-func (s *session) describeContact(address keys.Address) Contact {
-	root, _ := s.pinned(address)
-	checked, ok := compared.Get(s.state, state.Row(address))
-	return Contact{Address: address, Standing: s.contact(address).Standing, Root: root, Compared: ok && checked == root}
+func (s session) contact(address keys.Address) Contact {
+	root, _ := s.Pinned(address)
+	return Contact{Address: address, Standing: s.Standing(address), Root: root, Compared: s.Compared(address)}
 }
 
 // Contacts returns the user's contacts, by address.
 func (a *Agent) Contacts() ([]Contact, error) {
-	return consult(a, func(s *session) (all []Contact, _ error) {
-		for key := range contacts.All(s.state) {
-			all = append(all, s.describeContact(keys.Address(key.Row)))
+	return consult(a, func(s session) (all []Contact, _ error) {
+		for _, address := range s.Contacts() {
+			all = append(all, s.contact(address))
 		}
-		slices.SortFunc(all, func(a, b Contact) int { return cmp.Compare(a.Address, b.Address) })
 		return all, nil
 	})
 }
@@ -67,15 +54,11 @@ func (a *Agent) Contacts() ([]Contact, error) {
 // Contact returns what is known of an address, after pinning its key if none is
 // pinned yet.
 func (a *Agent) Contact(ctx context.Context, address keys.Address) (Contact, error) {
-	read := func(s *session) (Contact, error) { return s.describeContact(address), nil }
+	read := func(s session) (Contact, error) { return s.contact(address), nil }
 	if c, err := consult(a, read); err != nil || c.Root != (keys.Public{}) {
 		return c, err
 	}
-	card, err := a.fetchCard(ctx, address)
-	if err == nil {
-		err = a.update(func(s *session) error { return s.takeCard(card) })
-	}
-	if err != nil {
+	if err := a.takeCard(ctx, address); err != nil {
 		return Contact{}, err
 	}
 	return view(a, read)
@@ -84,17 +67,15 @@ func (a *Agent) Contact(ctx context.Context, address keys.Address) (Contact, err
 // AddContact accepts someone, or lifts a block: their mail moves from Requests
 // to the inbox, and they are given a mailbox of their own.
 func (a *Agent) AddContact(ctx context.Context, address keys.Address) error {
-	card, cardErr := a.fetchCard(ctx, address)
-	return a.change(func(s *session) error {
-		if _, pinned := s.pinned(address); cardErr == nil {
-			cardErr = s.takeCard(card)
-		} else if pinned && !wire.Final(cardErr) {
-			cardErr = nil
+	failure := a.takeCard(ctx, address)
+	return a.change(func(s session) error {
+		// Someone whose key is pinned can be accepted while out of reach.
+		_, changed := errors.AsType[*KeyChangedError](failure)
+		if _, pinned := s.Pinned(address); failure != nil && (!pinned || changed || wire.Final(failure)) {
+			return failure
 		}
-		if cardErr != nil {
-			return cardErr
-		}
-		return s.accept(address)
+		s.Welcome(address)
+		return nil
 	})
 }
 
@@ -104,18 +85,9 @@ func (a *Agent) Block(address keys.Address) error {
 	if address == a.Address() {
 		return errors.New("you cannot block yourself")
 	}
-	return a.change(func(s *session) error {
-		c := s.contact(address)
-		if c.Standing == Blocked {
-			return nil
-		}
-		if err := s.closeMailboxOf(address); err != nil {
-			return err
-		}
-		contacts.Set(s.state, state.Row(address), contact{Standing: Blocked, Generation: c.Generation + 1})
-		for id := range s.requestsFrom(address) {
-			s.file(id, Refused)
-		}
+	return a.change(func(s session) error {
+		s.Block(address)
+		s.RefuseRequests(address)
 		return nil
 	})
 }
@@ -131,76 +103,44 @@ func (a *Agent) Compare(ctx context.Context, address keys.Address, fingerprint s
 	if !strings.EqualFold(bare.Replace(fingerprint), bare.Replace(c.Root.Fingerprint())) {
 		return fmt.Errorf("that is not the fingerprint pinned for %s, which is %s; unless it was mistyped, someone else has that key", address, c.Root.Fingerprint())
 	}
-	return a.change(func(s *session) error { compared.Set(s.state, state.Row(address), c.Root); return nil })
+	return a.record(func(s session) { s.SetCompared(address, c.Root) })
 }
 
-// accept is the user's explicit yes to someone whose key is pinned.
-func (s *session) accept(address keys.Address) error {
-	if address == s.agent.Address() {
-		return nil
+// Trust accepts the root key that an address has now, in place of the pinned
+// one, and returns it. Mail that was verified under the old key stays so.
+func (a *Agent) Trust(ctx context.Context, address keys.Address) (keys.Public, error) {
+	card, err := a.fetchCard(ctx, address)
+	if err != nil {
+		return keys.Public{}, err
 	}
-	if c := s.contact(address); c.Standing != Accepted {
-		contacts.Set(s.state, state.Row(address), contact{Standing: Accepted, Generation: c.Generation})
+	// A device that only sends reads no state log, and so keeps pins of its own.
+	return card.Identity.Root, a.update(func(s session) error {
+		s.Repin(address, card.Identity.Root)
+		err := s.TakeCard(card)
+		if err == nil && s.Standing(address) == Accepted {
+			s.Welcome(address)
+		}
+		return err
+	})
+}
+
+// fetchCard returns the card that an address's agent serves now.
+func (a *Agent) fetchCard(ctx context.Context, address keys.Address) (target.Card, error) {
+	card, err := wire.Card.Call(ctx, a.home, address)
+	if err != nil {
+		return card, err
 	}
-	s.admitRequests(address)
-	if _, given := s.mailboxOf(address); given {
-		return nil
+	if err := card.Verify(address); err != nil {
+		return card, wire.Invalid.Errorf("the card served for %s is false: %v", address, err)
 	}
-	if _, err := s.giveMailbox(address); err != nil {
+	return card, nil
+}
+
+// takeCard fetches a card and pins its key, or stops at a changed one.
+func (a *Agent) takeCard(ctx context.Context, address keys.Address) error {
+	card, err := a.fetchCard(ctx, address)
+	if err != nil {
 		return err
 	}
-	welcome := tism.Draft{Summary: tism.Summary{Type: tism.Welcome}, Created: s.agent.now(), Body: strings.NewReader("")}
-	sealed, err := s.agent.sealSmall(welcome, tism.NewKey())
-	if err == nil {
-		s.addDelivery(sealed, delivery{note: note{To: string(address), Address: address, Silent: true}})
-	}
-	return err
-}
-
-// admitRequests moves someone's verified mail from Requests to the inbox.
-func (s *session) admitRequests(address keys.Address) {
-	for id, m := range s.requestsFrom(address) {
-		if s.trust(m.Sender) == Verified {
-			s.takeOffer(address, m.Reply)
-			s.file(id, Inbox)
-		}
-	}
-}
-
-func (s *session) requestsFrom(address keys.Address) map[tism.ID]message {
-	found := map[tism.ID]message{}
-	for _, id := range s.shelved(Requests, kv.Range{}) {
-		if m, _ := messages.Get(s.Tx, id[:]); m.Sender.Address == address {
-			found[id] = m
-		}
-	}
-	return found
-}
-
-// mailboxSeed is the same on every device, so two that accept the same person
-// at once make the same mailbox.
-func (s *session) mailboxSeed(address keys.Address) keys.Secret {
-	root, _ := s.pinned(address)
-	return keys.Secret(s.agent.ring.Account).Derive("contact mailbox", root[:], s.contact(address).Generation.Bytes(), []byte(address))
-}
-
-// mailboxOf returns the mailbox that the user has given someone, if any.
-func (s *session) mailboxOf(address keys.Address) (held, bool) {
-	return s.held(s.agent.derive(s.mailboxSeed(address)).ID)
-}
-
-func (s *session) giveMailbox(address keys.Address) (*target.Access, error) {
-	if t, given := s.mailboxOf(address); given {
-		return t.Access, nil
-	}
-	access := s.agent.derive(s.mailboxSeed(address))
-	s.hold(held{Access: access, home: s.agent.domain(), contact: address}, nil)
-	return access, s.enact(access, mailboxTerms(s.agent.domain()))
-}
-
-func (s *session) closeMailboxOf(address keys.Address) error {
-	if t, given := s.mailboxOf(address); given {
-		return s.amend(t.Access, func(terms *target.Terms) { terms.Phase = target.Closed })
-	}
-	return nil
+	return a.update(func(s session) error { return s.TakeCard(card) })
 }

@@ -15,11 +15,11 @@ import (
 )
 
 // strangers is a world whose servers know each other only through DNS.
-func strangers(t *testing.T, options ...func(*ta.Config)) *world {
+func strangers(t *testing.T) *world {
 	t.Parallel()
 	internet := discovertest.Start(t)
 	start := func(domain keys.Domain) *tatest.Server {
-		s := tatest.Start(t, domain, append(options, func(c *ta.Config) { c.Discover, c.Discovery = true, internet.Config() })...)
+		s := tatest.Start(t, domain, func(c *ta.Config) { c.Discover, c.Discovery = true, internet.Config() })
 		internet.Publish(domain, s.Agent().Web())
 		return s
 	}

@@ -12,6 +12,10 @@ import (
 	"example.org/ums/ua/internal/state"
 )
 
+// revoked is in the state log, so that any device can repeat a revocation that
+// the server has lost.
+const revoked state.Table[keys.Public] = "revoked" // connection key
+
 // Device is one of the user's devices.
 type Device struct {
 	Name     string
@@ -45,21 +49,21 @@ func (a *Agent) Account(ctx context.Context) (Account, error) {
 
 // AddDevice returns a link by which one more device can [Join] within a day.
 func (a *Agent) AddDevice(ctx context.Context) (wire.JoinLink, error) {
-	return a.leaveParcel(ctx, fullParcel(a.ring.Account, a.ring.Certificate.Identity))
+	return a.leaveParcel(ctx, fullParcel(a.self.Account, a.self.Certificate.Identity))
 }
 
 // AddSendOnlyDevice is AddDevice for a script or a server: the device signs as
 // the user, and gets no key that opens anything.
 func (a *Agent) AddSendOnlyDevice(ctx context.Context) (wire.JoinLink, error) {
-	own, err := a.own.Route(a.domain())
+	own, err := a.self.Own.Route(a.self.Domain())
 	if err != nil {
 		return wire.JoinLink{}, err
 	}
-	if err := a.catchUp(ctx, false); err != nil {
+	if err := a.catchUp(ctx); err != nil {
 		return wire.JoinLink{}, err
 	}
-	gift := parcel{Share: keyring.Share{Voice: a.ring.Voice, Own: &own}, Identity: a.ring.Certificate.Identity}
-	if gift.Pins, err = view(a, func(s *session) ([][]byte, error) { return pins.Snapshot(s.state), nil }); err != nil {
+	gift := parcel{Share: keyring.Share{Voice: a.self.Voice, Own: &own}, Identity: a.self.Certificate.Identity}
+	if gift.Pins, err = peek(a, session.Pins); err != nil {
 		return wire.JoinLink{}, err
 	}
 	// Some thousands fit. The device pins any others when it first writes to them.
@@ -88,9 +92,8 @@ func (a *Agent) Revoke(ctx context.Context, name string) error {
 		}
 		return wire.NotFound.Errorf("you have no device %q; yours are %s", name, strings.Join(names, ", "))
 	}
-	// Logged too, so that any device can repeat it if the server loses it.
 	device := account.Devices[at]
-	if err := a.change(func(s *session) error { revoked.Set(s.state, state.Row(device.Key[:]), device.Key); return nil }); err != nil {
+	if err := a.record(func(s session) { revoked.Set(s.State, state.Row(device.Key[:]), device.Key) }); err != nil {
 		return err
 	}
 	if device.This {

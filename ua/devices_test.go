@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"reflect"
 	"runtime"
 	"strings"
 	"testing"
@@ -27,18 +26,12 @@ func TestARecoveredDeviceHasEverything(t *testing.T) {
 
 	again := w.bob.recovered()
 	again.has(ua.All, "Kept", "Filed")
-	equal(t, "flags", reflect.DeepEqual(again.message(filed).Flags, []ua.Flag{"später"}), true)
-	for what, of := range map[string]func(*device) any{
-		"received": func(d *device) any { return d.list(ua.All) },
-		"sent":     func(d *device) any { return d.list(ua.Sent) },
-		"contacts": func(d *device) any { return must(d.Contacts())(t) },
-		"folders":  func(d *device) any { return must(d.Folders())(t) },
-		"targets":  func(d *device) any { return must(d.Targets())(t) },
-	} {
-		if got, want := of(again), of(w.bob); !reflect.DeepEqual(got, want) {
-			t.Errorf("%s: got %+v, want %+v", what, got, want)
-		}
-	}
+	same(t, "flags", again.message(filed).Flags, []ua.Flag{"später"})
+	same(t, "received", again.list(ua.All), w.bob.list(ua.All))
+	same(t, "sent", again.list(ua.Sent), w.bob.list(ua.Sent))
+	same(t, "contacts", must(again.Contacts())(t), must(w.bob.Contacts())(t))
+	same(t, "folders", must(again.Folders())(t), must(w.bob.Folders())(t))
+	same(t, "targets", must(again.Targets())(t), must(w.bob.Targets())(t))
 }
 
 func TestRecoveryNeedsTheRightPhrase(t *testing.T) {
@@ -62,7 +55,7 @@ func TestDevicesAgreeAfterChangesMadeApart(t *testing.T) {
 		d.has("Early")
 		d.has("Late", "One")
 	}
-	equal(t, "flags", reflect.DeepEqual(phone.message(one).Flags, []ua.Flag{ua.Flagged, ua.Seen}), true)
+	same(t, "flags", phone.message(one).Flags, []ua.Flag{ua.Flagged, ua.Seen})
 }
 
 func TestTheStateLogStaysShort(t *testing.T) {

@@ -2,12 +2,14 @@ package ua
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
 	"example.org/ums/tism"
-	"example.org/ums/ua/internal/state"
+	"example.org/ums/ua/internal/replica"
+	"example.org/ums/ua/internal/shelf"
 )
 
 // Flag is a mark on a message: one of those below, or a keyword of the user's.
@@ -24,7 +26,7 @@ var flagPattern = regexp.MustCompile(`^[\pL\pN$_][\pL\pM\pN$_.:+-]{0,63}$`)
 
 // ParseFlag reads a flag in any letter case, with or without IMAP's backslash.
 func ParseFlag(text string) (Flag, error) {
-	flag := fold(strings.TrimPrefix(text, `\`))
+	flag := replica.Fold(strings.TrimPrefix(text, `\`))
 	if !flagPattern.MatchString(flag) {
 		return "", fmt.Errorf("%.80q is not a flag; use seen, flagged, answered or one word of your own", text)
 	}
@@ -37,28 +39,22 @@ func (a *Agent) SetFlag(flag Flag, on bool, ids ...tism.ID) error {
 	if err != nil {
 		return err
 	}
-	return a.change(func(s *session) error {
+	return a.change(func(s session) error {
 		for _, id := range ids {
-			if _, err := s.message(id); err != nil {
-				return err
-			}
-			flags.Set(s.state, state.Key{Row: id[:], Column: string(flag)}, on)
+			s.SetFlag(id, string(flag), on)
 		}
-		return nil
+		return s.haveAll(ids)
 	})
 }
 
 // flagsOf returns a message's flags, in order. What the user only sent is seen
 // unless they have said otherwise.
-func (s *session) flagsOf(id tism.ID, m message) []Flag {
-	set := map[Flag]bool{Seen: len(m.Recipients) > 0 && !m.Received}
-	for key, on := range flags.Columns(s.state, id[:]) {
-		set[Flag(key.Column)] = on
-	}
-	var found []Flag
+func (s session) flagsOf(m shelf.Message) (found []Flag) {
+	set := map[string]bool{string(Seen): !m.Received}
+	maps.Copy(set, s.Flags(m.ID))
 	for flag, on := range set {
 		if on {
-			found = append(found, flag)
+			found = append(found, Flag(flag))
 		}
 	}
 	slices.Sort(found)

@@ -3,103 +3,147 @@ package ua
 import (
 	"context"
 	"errors"
+	"maps"
+	"path/filepath"
 	"slices"
-	"time"
 
-	"example.org/ums/internal/kv"
+	"github.com/gofrs/flock"
+
 	"example.org/ums/ta/wire"
+	"example.org/ums/ua/internal/outbox"
+	"example.org/ums/ua/internal/replica"
 )
 
-// giveUp is how long a message waits in the outbox for a way to its recipient,
-// counting only if the user's own agent can be asked at the end of it.
-const giveUp = 5 * 24 * time.Hour
-
-// flushMode says whether the caller holds the lock on uploads. Without it, a
-// large message is passed over while another process is uploading.
-type flushMode bool
-
-const (
-	background flushMode = false
-	uploader   flushMode = true
-)
+// flushing is one pass over the outbox.
+type flushing struct {
+	*Agent
+	// lookedUp has the recipients that the caller has just failed to find.
+	lookedUp map[outbox.Recipient]error
+	// uploader is set if the caller holds the lock on uploads. Otherwise a
+	// large message is passed over while another process is uploading.
+	uploader bool
+	// handed is set once the agent has taken any delivery.
+	handed bool
+}
 
 // Flush hands the target agent whatever this device has for it. What the agent
 // cannot take yet stays in the outbox, with the reason.
-func (a *Agent) Flush(ctx context.Context) error {
-	_, err := a.flush(ctx, background)
+func (a *Agent) Flush(ctx context.Context) error { return (&flushing{Agent: a}).run(ctx) }
+
+func (a *Agent) uploadLock() *flock.Flock { return flock.New(filepath.Join(a.dir, uploadLock)) }
+
+func (f *flushing) run(ctx context.Context) error {
+	// What is ready does not wait for a look-up that may be slow.
+	if err := f.hand(ctx); err != nil {
+		return err
+	}
+	if sought, err := f.findWays(ctx); err != nil || !sought {
+		return err
+	}
+	return f.hand(ctx)
+}
+
+// findWays looks again for the recipients of deliveries that have no entry yet,
+// and reports whether there were any.
+func (f *flushing) findWays(ctx context.Context) (bool, error) {
+	unsent, err := peek(f.Agent, session.Unsent)
+	lost := slices.DeleteFunc(unsent, func(d outbox.Delivery) bool { return d.Entry != nil })
+	if err != nil || len(lost) == 0 {
+		return false, err
+	}
+	sought := map[outbox.Recipient]bool{}
+	for _, d := range lost {
+		if f.lookedUp[d.Recipient()] == nil {
+			sought[d.Recipient()] = true
+		}
+	}
+	failures := f.lookUpAll(ctx, slices.Collect(maps.Keys(sought)))
+	for _, err := range failures {
+		if errors.Is(err, ErrOffline) || ctx.Err() != nil {
+			return false, err
+		}
+	}
+	maps.Copy(failures, f.lookedUp)
+	return true, f.record(func(s session) {
+		for _, d := range lost {
+			s.LookedUp(d.Ref, failures[d.Recipient()])
+		}
+	})
+}
+
+// hand does the chores, and then submits each delivery that has its entry.
+func (f *flushing) hand(ctx context.Context) error {
+	err := f.doChores(ctx)
+	for load := (outbox.Load{}); err == nil; {
+		if load, err = peek(f.Agent, func(s session) outbox.Load { return s.NextLoad(load) }); len(load.Posts) == 0 {
+			break
+		}
+		if err == nil {
+			err = f.submit(ctx, load)
+		}
+	}
 	return err
 }
 
-// flush reports whether the agent took any delivery.
-func (a *Agent) flush(ctx context.Context, mode flushMode) (bool, error) {
-	if err := a.findWays(ctx); err != nil {
-		return false, err
-	}
-	return a.hand(ctx, mode)
-}
-
-// findWays looks again for the recipients of deliveries that have no entry yet.
-func (a *Agent) findWays(ctx context.Context) error {
-	lost, err := view(a, func(s *session) (lost []delivery, _ error) {
-		for _, key := range unsent.Keys(s.Tx, kv.Range{}) {
-			if d, _ := deliveries.Get(s.Tx, key); d.Entry == nil {
-				lost = append(lost, d)
-			}
+// doChores tells the agent of every change that this device has made to the
+// user's own targets.
+func (a *Agent) doChores(ctx context.Context) error {
+	var errand replica.Errand
+	var confirmed wire.Cursor
+	for more := true; ; {
+		err := a.record(func(s session) {
+			s.FinishErrand(errand, confirmed)
+			errand, more = s.NextErrand()
+		})
+		if err != nil || !more {
+			return err
 		}
-		return lost, nil
-	})
-	if err != nil || len(lost) == 0 {
-		return err
-	}
-	var sought []recipient
-	for _, d := range lost {
-		if !slices.Contains(sought, d.recipient()) {
-			sought = append(sought, d.recipient())
-		}
-	}
-	failures := a.lookUpAll(ctx, sought)
-	for _, err := range failures {
-		if errors.Is(err, ErrOffline) || ctx.Err() != nil {
+		if confirmed, err = a.runErrand(ctx, errand); err != nil {
 			return err
 		}
 	}
-	return a.update(func(s *session) error {
-		for _, was := range lost {
-			if d, _ := deliveries.Get(s.Tx, was.key()); d.Status == wire.Local && d.Entry == nil {
-				s.retryWay(d, failures[d.recipient()])
+}
+
+func (a *Agent) runErrand(ctx context.Context, e replica.Errand) (wire.Cursor, error) {
+	if e.Charter != nil {
+		return wire.Enact.Call(ctx, a.home, *e.Charter)
+	}
+	submitted, err := wire.Submit.Call(ctx, a.home, e.Posts)
+	return submitted.Witness, err
+}
+
+// submit fails only if the agent cannot be talked to. Its refusal of a load is
+// recorded with the deliveries at fault, and does not hold up any others.
+func (f *flushing) submit(ctx context.Context, load outbox.Load) error {
+	submitted, err := wire.Submit.Call(ctx, f.home, load.Posts)
+	if large := load.Large(); large != nil && errors.Is(err, wire.NeedBody) {
+		if !f.uploader {
+			lock := f.uploadLock()
+			if free, err := lock.TryLock(); !free {
+				return err
 			}
+			defer lock.Close()
 		}
-		return nil
+		if err = f.upload(ctx, large); err == nil {
+			submitted, err = wire.Submit.Call(ctx, f.home, load.Posts)
+		}
+	}
+	if err == nil {
+		f.handed = true
+		return f.update(func(s session) error { return s.Submitted(load, submitted) })
+	}
+	if _, answered := errors.AsType[*wire.Error](err); !answered || errors.Is(err, wire.Denied) {
+		return err
+	}
+	if left, right, ok := load.Halve(); ok {
+		if err := f.submit(ctx, left); err != nil {
+			return err
+		}
+		return f.submit(ctx, right)
+	}
+	return f.record(func(s session) {
+		for _, d := range load.Deliveries {
+			s.HoldBack(d.Ref, err)
+		}
 	})
-}
-
-func (s *session) retryWay(d delivery, failure error) {
-	if !hopeless(failure) {
-		t, _ := tisms.Get(s.Tx, d.Message[:])
-		if s.address(&d, &t); d.Entry != nil {
-			s.saveDelivery(d)
-			return
-		}
-	}
-	if failure == nil {
-		return
-	}
-	if !wire.Final(failure) && s.state.Now.Sub(d.Slot.since()) > giveUp {
-		failure = wire.Expired.Errorf("no way to the recipient in five days of trying; last, %v", failure)
-	}
-	s.holdBack(d, failure)
-}
-
-// holdBack records why a delivery has not left this device, and fails it if
-// that is for good.
-func (s *session) holdBack(d delivery, why error) {
-	reason := wire.AsError(why)
-	if d.Reason != nil && *d.Reason == *reason && !wire.Final(why) {
-		return
-	}
-	if d.Reason = reason; wire.Final(why) {
-		d.Status = wire.Failed
-		s.notify(d.note, reason, s.state.Now)
-	}
-	s.saveDelivery(d)
 }

@@ -1,38 +1,34 @@
 package ua
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
 
-	"example.org/ums/internal/kv"
 	"example.org/ums/ta/wire"
 	"example.org/ums/tism"
-	"example.org/ums/ua/internal/state"
+	"example.org/ums/ua/internal/replica"
+	"example.org/ums/ua/internal/shelf"
 )
 
-// Folder is the name of a folder. Letter case does not tell two apart.
-type Folder string
+// Folder is the name of a folder, as a string. Letter case does not tell two apart.
+type Folder = shelf.Folder
 
 // The folders that every account has.
 const (
-	Inbox Folder = "inbox"
-	Sent  Folder = "sent"
+	Inbox Folder = shelf.Inbox
+	Sent  Folder = shelf.Sent
 	// Requests has mail from strangers. Moving a message out accepts its sender.
-	Requests Folder = "requests"
+	Requests Folder = shelf.Requests
 	// Refused has mail from blocked senders, and whatever was found forged.
-	Refused Folder = "refused"
+	Refused Folder = shelf.Refused
 	// All is no folder, but lists every received message that is not refused.
-	All Folder = "*"
+	All Folder = shelf.All
 )
-
-var standardFolders = []Folder{Inbox, Requests, Sent, Refused}
 
 const maxFolder = 200
 
@@ -46,19 +42,6 @@ func ParseFolder(text string) (Folder, error) {
 	return Folder(name), nil
 }
 
-// fold returns the form in which names are compared.
-func fold[T ~string](name T) string {
-	return cases.Fold().String(norm.NFC.String(strings.TrimSpace(string(name))))
-}
-
-// filing is where a message is, as all devices agree.
-type filing struct {
-	Folders []Folder `cbor:"1,keyasint"`
-	// Verified says that the author was when it arrived, so it stays so if
-	// their key changes later.
-	Verified bool `cbor:"2,keyasint,omitempty"`
-}
-
 // FolderInfo describes a folder.
 type FolderInfo struct {
 	Name     Folder
@@ -67,38 +50,16 @@ type FolderInfo struct {
 
 // Folders returns the standard folders, then the others by name.
 func (a *Agent) Folders() ([]FolderInfo, error) {
-	return consult(a, func(s *session) (all []FolderInfo, _ error) {
-		for _, folder := range s.allFolders() {
-			all = append(all, FolderInfo{folder, s.count(folder)})
+	return consult(a, func(s session) (all []FolderInfo, _ error) {
+		for _, folder := range s.Folders() {
+			all = append(all, FolderInfo{folder, s.Count(folder)})
 		}
 		return all, nil
 	})
 }
 
-func (s *session) allFolders() []Folder {
-	var others []Folder
-	for _, folder := range folders.All(s.state) {
-		others = append(others, folder)
-	}
-	for _, title := range titles.All(s.state) {
-		others = append(others, Folder(title.Name))
-	}
-	slices.SortFunc(others, func(a, b Folder) int { return cmp.Compare(fold(a), fold(b)) })
-	return slices.Concat(standardFolders, slices.CompactFunc(others, func(a, b Folder) bool { return fold(a) == fold(b) }))
-}
-
-// findFolder returns a folder as it was first spelled.
-func (s *session) findFolder(name Folder) (Folder, bool) {
-	for _, folder := range append(s.allFolders(), All) {
-		if fold(folder) == fold(name) {
-			return folder, true
-		}
-	}
-	return name, false
-}
-
-func (s *session) existingFolder(name Folder) (Folder, error) {
-	folder, ok := s.findFolder(name)
+func (s session) existingFolder(name Folder) (Folder, error) {
+	folder, ok := s.FindFolder(name)
 	if !ok {
 		return "", wire.NotFound.Errorf("you have no folder or target %.80q; `ums folders` lists yours", name)
 	}
@@ -108,75 +69,44 @@ func (s *session) existingFolder(name Folder) (Folder, error) {
 // Move puts messages in a folder, which it makes if need be. Moving one out of
 // Requests accepts its sender, unless it goes where unwanted mail goes.
 func (a *Agent) Move(to Folder, ids ...tism.ID) error {
-	if _, err := ParseFolder(string(to)); err != nil {
+	to, err := ParseFolder(string(to))
+	if err != nil {
 		return err
 	}
-	return a.change(func(s *session) error {
-		folder, exists := s.findFolder(to)
-		if !exists {
-			folders.Init(s.state, state.Row(fold(folder)), folder)
-		}
-		unwanted := slices.Contains([]string{string(Requests), string(Refused), "junk", "spam", "trash"}, fold(folder))
+	unwanted := slices.Contains([]string{string(Requests), string(Refused), "junk", "spam", "trash"}, replica.Fold(to))
+	return a.change(func(s session) error {
+		folder := s.MakeFolder(to)
 		for _, id := range ids {
-			m, err := s.message(id)
+			m, err := s.Message(id)
 			if err != nil {
 				return err
 			}
-			if slices.Contains(m.Folders, Requests) && !unwanted && s.trust(m.Sender) == Verified {
-				if err := s.accept(m.Sender.Address); err != nil {
-					return err
-				}
+			if slices.Contains(m.Folders, Requests) && !unwanted && s.Trust(m.Sender) == Verified {
+				s.Welcome(m.Sender.Address)
 			}
-			s.file(id, folder)
+			s.File(m, folder)
 		}
 		return nil
 	})
 }
 
-// file moves a message. One that the user both sent and received stays in Sent.
-func (s *session) file(id tism.ID, folder Folder) {
-	m, _ := messages.Get(s.Tx, id[:])
-	f, _ := filings.Get(s.state, state.Row(id[:]))
-	if f.Folders = []Folder{folder}; len(m.Folders) > 1 && m.Folders[0] == Sent && folder != Sent {
-		f.Folders = []Folder{Sent, folder}
-	}
-	filings.Set(s.state, state.Row(id[:]), f)
-	s.shelve(id)
+// Remove deletes the user's copy of messages, on all their devices, and frees
+// the quota. In a target that is not theirs, the post stays for everyone else.
+func (a *Agent) Remove(ids ...tism.ID) error {
+	return a.change(func(s session) error {
+		err := s.haveAll(ids)
+		if err == nil {
+			s.Delete(ids)
+		}
+		return err
+	})
 }
 
-// shelve brings the index in line with where the state log says a message is.
-func (s *session) shelve(id tism.ID) {
-	if m, ok := messages.Get(s.Tx, id[:]); ok {
-		s.addMessage(id, m)
+func (s session) haveAll(ids []tism.ID) error {
+	for _, id := range ids {
+		if _, err := s.Message(id); err != nil {
+			return err
+		}
 	}
-}
-
-// shelfKeys returns a message's places in the index of folders.
-func (s *session) shelfKeys(id tism.ID, m message) []kv.Key {
-	var found []kv.Key
-	for _, folder := range m.Folders {
-		found = append(found, kv.Join(s.shelf(folder), id[:]))
-	}
-	if m.Received && !slices.Contains(m.Folders, Refused) {
-		found = append(found, kv.Join(s.shelf(All), id[:]))
-	}
-	return found
-}
-
-func (s *session) shelf(folder Folder) kv.Key { return s.blind(fold(folder)) }
-
-// shelved returns the messages of a folder within a range, whose After is an ID.
-func (s *session) shelved(folder Folder, r kv.Range) []tism.ID {
-	if r.Prefix = s.shelf(folder); r.After != nil {
-		r.After = kv.Join(r.Prefix, r.After)
-	}
-	var ids []tism.ID
-	for _, key := range shelves.Keys(s.Tx, r) {
-		ids = append(ids, tism.ID(key[len(r.Prefix):]))
-	}
-	return ids
-}
-
-func (s *session) count(folder Folder) int {
-	return shelves.Count(s.Tx, kv.Range{Prefix: s.shelf(folder)})
+	return nil
 }

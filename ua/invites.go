@@ -12,7 +12,7 @@ import (
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
-	"example.org/ums/ua/internal/state"
+	"example.org/ums/ua/internal/replica"
 	"example.org/ums/ua/letter"
 )
 
@@ -20,23 +20,22 @@ import (
 // that are usual for the target's kind. Whoever has it has the rights.
 func (a *Agent) Invite(ctx context.Context, name string, rights target.Rights) (target.Invite, error) {
 	var invite target.Invite
-	err := a.change(func(s *session) error {
+	err := a.change(func(s session) error {
 		t, err := s.findTarget(name)
 		if err != nil {
 			return err
 		}
-		usual, _ := t.title.Kind.Preset()
-		if invite, err = t.Invite(t.home, cmp.Or(rights, usual.Invited, t.Rights())); err != nil || !t.Owns() {
+		usual, _ := t.Title.Kind.Preset()
+		if invite, err = t.Invite(t.Home, cmp.Or(rights, usual.Invited, t.Rights())); err != nil || !t.Owns() {
 			return err
 		}
-		charter, err := s.charter(t.Access)
-		if err == nil && charter.Policy.Phase != target.Open && invite.Read.IsZero() {
-			return wire.Closed.Errorf("%q is closed, so nobody can post to it", t.title.Name)
+		switch policy := s.OwnCharter(t.Access).Policy; {
+		case invite.Read.IsZero() && policy.Phase != target.Open:
+			return wire.Closed.Errorf("%q is closed, so nobody can post to it", t.Title.Name)
+		case !invite.Read.IsZero() && policy.Listing != target.ReadersList:
+			s.Amend(t.Access, func(terms *target.Terms) { terms.Listing = target.ReadersList })
 		}
-		if err != nil || invite.Read.IsZero() || charter.Policy.Listing == target.ReadersList {
-			return err
-		}
-		return s.amend(t.Access, func(terms *target.Terms) { terms.Listing = target.ReadersList })
+		return nil
 	})
 	if err != nil {
 		return target.Invite{}, err
@@ -85,43 +84,41 @@ func (a *Agent) Accept(ctx context.Context, invite target.Invite, name string) (
 	if err != nil {
 		return Target{}, fmt.Errorf("the invite does not fit its target: %w", err)
 	}
-	if charter.Alive(a.now()) != nil || charter.Policy.Phase != target.Open && !access.Reads() {
+	if charter.Alive(a.self.Now()) != nil || charter.Policy.Phase != target.Open && !access.Reads() {
 		return Target{}, wire.Closed.Errorf("the invite's target is closed")
 	}
-	var t titled
-	err = a.change(func(s *session) (err error) {
-		t, err = s.join(held{Access: access, home: charter.Policy.Home}, charter, name)
+	var t replica.Held
+	err = a.change(func(s session) (err error) {
+		t, err = s.join(replica.Held{Access: access, Home: charter.Policy.Home}, charter, name)
 		return err
 	})
 	if err == nil {
 		err = a.doChores(ctx)
 	}
 	if err == nil && t.Reads() && !t.Owns() {
-		err = a.follow(ctx, t.held)
+		err = a.follow(ctx, t)
 	}
 	if err != nil {
 		return Target{}, err
 	}
-	return view(a, func(s *session) (Target, error) { return s.describeTarget(t), nil })
+	return peek(a, func(s session) Target { return s.describeTarget(t) })
 }
 
-func (s *session) join(t held, charter target.Charter, name string) (titled, error) {
-	title := s.title(t.ID)
-	if _, known := s.held(t.ID); known && title.Name == "" {
-		return titled{}, errors.New("this invite leads to your own inbox")
-	}
-	if title.Name == "" {
+func (s session) join(t replica.Held, charter target.Charter, name string) (replica.Held, error) {
+	switch had, known := s.Held(t.ID); {
+	case !known:
 		theirs, _ := t.OpenTitle(charter.Policy.Title) // The user can name one that has no title.
 		free, err := s.freeName(cmp.Or(name, theirs.Name))
 		if err != nil {
-			return titled{}, fmt.Errorf("%w, with --as", err)
+			return t, fmt.Errorf("%w, with --as", err)
 		}
-		title = target.Title{Name: free, Kind: theirs.Kind}
-		titles.Set(s.state, state.Row(t.ID[:]), title)
-	} else if name != "" && fold(name) != fold(title.Name) {
-		return titled{}, wire.Exists.Errorf("you know this target as %q already; accept it without --as", title.Name)
+		t.Title = target.Title{Name: free, Kind: theirs.Kind}
+	case had.Title.Name == "":
+		return t, errors.New("this invite leads to your own inbox")
+	case name != "" && replica.Fold(name) != replica.Fold(had.Title.Name):
+		return t, wire.Exists.Errorf("you know this target as %q already; accept it without --as", had.Title.Name)
 	}
-	s.hold(t, nil)
-	all, _ := s.held(t.ID)
-	return titled{all, title}, nil
+	s.Hold(t)
+	t, _ = s.Held(t.ID)
+	return t, nil
 }

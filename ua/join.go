@@ -14,6 +14,7 @@ import (
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/ua/internal/keyring"
+	"example.org/ums/ua/internal/replica"
 )
 
 // Join enrols this device by a join link, in a new profile. If the link makes a
@@ -51,8 +52,8 @@ func Join(ctx context.Context, dir string, link wire.JoinLink, options Options) 
 // found makes the card and first targets of a new account.
 func found(address keys.Address, root keys.Root) (parcel, *wire.Founding, error) {
 	account, identity := root.Account(1)
-	own, inbox, stateLog := firstTargets(account)
-	terms := mailboxTerms(address.Domain())
+	own, inbox, stateLog := replica.FirstTargets(account)
+	terms := replica.MailboxTerms(address.Domain())
 	route, err := inbox.Route(address.Domain())
 	founding := &wire.Founding{Card: target.NewCard(address, account, identity, route)}
 	for access, charter := range map[*target.Access]*target.Charter{own: &founding.Own, inbox: &founding.Inbox, stateLog: &founding.State} {
@@ -137,9 +138,9 @@ func (e *enrolling) finish(address keys.Address, enrolment wire.Enrolment, gift 
 	if err != nil {
 		return nil, err
 	}
-	err = agent.update(func(s *session) error {
+	err = agent.update(func(s session) error {
 		for _, record := range gift.Pins {
-			if _, err := s.state.Merge(record); err != nil {
+			if _, err := s.State.Merge(record); err != nil {
 				return err
 			}
 		}

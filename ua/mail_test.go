@@ -109,18 +109,19 @@ func TestForwardingUploadsNothingAndKeepsTheAuthor(t *testing.T) {
 	w := newWorld(t)
 	carol := join(t, w.a, w.a.AddUser("carol"))
 	id := w.alice.delivered(w.alice.Send(w.alice.ctx, ua.Draft{To: []string{w.bob.address()}, Subject: "Film", Attachments: attach("film", noise(1_000_000))}))
+	w.alice.send("Newer", carol.address())
 	w.bob.sync()
 	before := w.b.Door.Carried()
 	equal(t, "id", w.bob.delivered(w.bob.Forward(w.bob.ctx, id, ua.Draft{To: []string{carol.address()}})), id)
 	if carried := w.b.Door.Carried() - before; carried > 200_000 {
 		t.Errorf("forwarding moved %d bytes between bob and his server", carried)
 	}
-	carol.has(ua.Inbox, "Film")
+	carol.has(ua.Inbox, "Newer", "Film")
 	m := carol.message(id)
 	equal(t, "author and poster", fmt.Sprint(m.From, " ", m.Via, " ", m.Trust), "alice@a.example bob@b.example verified")
 
 	covered := w.bob.delivered(w.bob.Forward(w.bob.ctx, id, ua.Draft{To: []string{carol.address()}, Text: strings.NewReader("Look.")}))
-	carol.has(ua.Inbox, "Film", "Fwd: Film")
+	carol.has(ua.Inbox, "Newer", "Film", "Fwd: Film")
 	equal(t, "the attached original", bytes.Equal(carol.attachments(covered)["forwarded.eml"], w.alice.body(id)), true)
 }
 
@@ -186,4 +187,18 @@ func TestTailShowsEachNewMessageOnceAcrossARestart(t *testing.T) {
 	stop()
 	equal(t, "stopped", errors.Is(<-done, context.Canceled), true)
 	equal(t, "extra messages", len(seen), 0)
+}
+
+func TestADeletedMessageThatComesAgainIsJudgedAfresh(t *testing.T) {
+	w := newWorld(t)
+	carol := join(t, w.a, w.a.AddUser("carol"))
+	id := w.alice.send("Gossip", w.bob.address(), carol.address())
+	w.bob.sync()
+	w.bob.ok(errors.Join(w.bob.Remove(id), w.bob.Block(carol.Address())))
+	carol.sync()
+	carol.delivered(carol.Forward(carol.ctx, id, ua.Draft{To: []string{w.bob.address()}}))
+	w.bob.has(ua.Refused, "Gossip")
+	w.alice.delivered(w.alice.Forward(w.alice.ctx, id, ua.Draft{To: []string{w.bob.address()}}))
+	w.bob.has(ua.Inbox, "Gossip")
+	w.bob.recovered().has(ua.Inbox, "Gossip")
 }

@@ -5,31 +5,39 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
-	"example.org/ums/internal/kv"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
+	"example.org/ums/ua/internal/outbox"
 )
 
 // Delivery is how far one message has come towards one recipient.
 type Delivery struct {
 	Message tism.ID
 	To      string
+	// Subject is the message's, or else the start of its text.
 	Subject string
 	Since   time.Time
 	Status  wire.Status
 	// Reason says why it failed or is waiting, with one of package wire's kinds.
 	Reason error
 
-	slot slot
+	ref outbox.Ref
 }
 
-func (d delivery) show() Delivery {
-	shown := Delivery{Message: d.Message, To: d.To, Subject: d.Subject, Since: d.Slot.since().Std(), Status: d.Status, slot: d.Slot}
-	if d.Reason != nil {
-		shown.Reason = d.Reason
+// showDeliveries describes those that the user asked for.
+func showDeliveries(all ...outbox.Delivery) (shown []Delivery) {
+	for _, d := range all {
+		each := Delivery{Message: d.Message, To: d.To, Subject: d.Subject, Since: d.Slot.Since().Std(), Status: d.Status, ref: d.Ref}
+		if d.Reason != nil {
+			each.Reason = d.Reason
+		}
+		if d.Shown() {
+			shown = append(shown, each)
+		}
 	}
 	return shown
 }
@@ -62,51 +70,34 @@ func (o Outgoing) Err() error {
 }
 
 // Outbox returns what is on its way, and what was settled in the last 30 days,
-// from all of the user's devices, oldest message first.
+// from all of the user's devices, oldest first.
 func (a *Agent) Outbox() ([]Delivery, error) {
-	return view(a, func(s *session) (all []Delivery, _ error) {
-		for _, d := range deliveries.Scan(s.Tx, kv.Range{}) {
-			if d.shown() {
-				all = append(all, d.show())
-			}
-		}
-		return all, nil
-	})
+	all, err := peek(a, func(s session) []Delivery { return showDeliveries(s.Deliveries(nil)...) })
+	slices.SortStableFunc(all, func(a, b Delivery) int { return a.Since.Compare(b.Since) })
+	return all, err
 }
 
 // Unsent returns the deliveries that are on this device only.
 func (a *Agent) Unsent() ([]Delivery, error) {
-	return view(a, func(s *session) (all []Delivery, _ error) {
-		for _, key := range unsent.Keys(s.Tx, kv.Range{}) {
-			if d, _ := deliveries.Get(s.Tx, key); d.shown() {
-				all = append(all, d.show())
-			}
-		}
-		return all, nil
-	})
+	return peek(a, func(s session) []Delivery { return showDeliveries(s.Unsent()...) })
 }
 
 // Await syncs until every delivery of a message is settled, and returns them as
-// they then are. It warns of each new reason for which one is waiting.
+// they then are. It warns of each reason for which one is waiting.
 func (a *Agent) Await(ctx context.Context, sent Outgoing) (Outgoing, error) {
-	sent.Deliveries = slices.Clone(sent.Deliveries)
-	told := map[string]bool{}
-	look := func() (bool, error) {
-		done, err := view(a, func(s *session) (bool, error) {
-			for i, was := range sent.Deliveries {
-				if d, ok := deliveries.Get(s.Tx, was.slot.key(was.Message)); ok {
-					sent.Deliveries[i] = d.show()
-				}
-			}
-			return !slices.ContainsFunc(sent.Deliveries, func(d Delivery) bool { return !d.Status.Settled() }), nil
-		})
+	look := func() (done bool, _ error) {
+		now, err := view(a, func(s session) (Outgoing, error) { return s.refresh(sent) })
+		if err != nil {
+			return false, err
+		}
+		sent, done = now, true
 		for _, d := range sent.Deliveries {
-			if waiting := fmt.Errorf("still waiting for %s: %w", d.To, d.Reason); d.Reason != nil && !d.Status.Settled() && !told[waiting.Error()] {
-				told[waiting.Error()] = true
-				a.warn(waiting)
+			done = done && d.Status.Settled()
+			if d.Reason != nil && !d.Status.Settled() {
+				a.warn(fmt.Errorf("still waiting for %s: %w", d.To, d.Reason))
 			}
 		}
-		return done, err
+		return done, nil
 	}
 	done, err := look()
 	if !done && err == nil {
@@ -115,66 +106,70 @@ func (a *Agent) Await(ctx context.Context, sent Outgoing) (Outgoing, error) {
 	return sent, err
 }
 
+func (s session) refresh(sent Outgoing) (Outgoing, error) {
+	now := Outgoing{ID: sent.ID}
+	for _, was := range sent.Deliveries {
+		d, ok := s.Delivery(was.ref)
+		if !ok {
+			return sent, notInOutbox(sent.ID.String())
+		}
+		now.Deliveries = append(now.Deliveries, showDeliveries(d)...)
+	}
+	return now, nil
+}
+
+func notInOutbox(prefix string) error {
+	return wire.NotFound.Errorf("the outbox has no message with the id %.64q; `ums outbox` shows ids", prefix)
+}
+
 // Cancel stops what has not yet been delivered of the message whose ID starts
 // with prefix, and returns all its deliveries. A post that is crossing to its
 // home at that moment may still arrive, and is then shown as delivered.
 func (a *Agent) Cancel(ctx context.Context, prefix string) (Outgoing, error) {
 	var id tism.ID
-	var handed []delivery
-	err := a.update(func(s *session) (err error) {
+	var open []outbox.Delivery
+	err := a.update(func(s session) (err error) {
 		if id, err = s.findOutgoing(prefix); err != nil {
 			return err
 		}
-		for _, d := range deliveries.Values(s.Tx, kv.Range{Prefix: id[:]}) {
-			if d.shown() && !d.Status.Settled() && d.EntryID != (target.EntryID{}) {
-				handed = append(handed, d)
-			}
-			if d.shown() && d.Status == wire.Local {
-				s.holdBack(d, wire.Cancelled.Errorf("cancelled"))
-			}
+		open = slices.DeleteFunc(s.Deliveries(&id), func(d outbox.Delivery) bool { return !d.Shown() || d.Status.Settled() })
+		for _, d := range open {
+			s.HoldBack(d.Ref, wire.Cancelled.Errorf("cancelled"))
 		}
 		return nil
 	})
-	for _, d := range handed {
-		if err == nil {
+	for _, d := range open {
+		if err == nil && d.EntryID != (target.EntryID{}) {
 			err = a.recall(ctx, d)
 		}
 	}
 	if err != nil {
 		return Outgoing{}, err
 	}
-	return view(a, func(s *session) (Outgoing, error) {
-		outgoing := Outgoing{ID: id}
-		for _, d := range deliveries.Values(s.Tx, kv.Range{Prefix: id[:]}) {
-			if d.shown() {
-				outgoing.Deliveries = append(outgoing.Deliveries, d.show())
-			}
-		}
-		return outgoing, nil
-	})
+	return peek(a, func(s session) Outgoing { return Outgoing{id, showDeliveries(s.Deliveries(&id)...)} })
 }
 
 // recall asks the agent to cancel a delivery. It may have even one that seems
-// local, if its answer was lost.
-func (a *Agent) recall(ctx context.Context, d delivery) error {
-	outcome, err := wire.Cancel.Call(ctx, a.home, d.EntryID)
-	if err != nil && d.Status == wire.Local {
-		return nil //nolint:nilerr // If the agent has it after all, the next sync shows that.
-	} else if err != nil {
+// local, if its answer was lost; should it be out of reach, a later sync tells.
+func (a *Agent) recall(ctx context.Context, d outbox.Delivery) error {
+	switch outcome, err := wire.Cancel.Call(ctx, a.home, d.EntryID); {
+	case err == nil:
+		return a.record(func(s session) { s.TakeOutcome(d.Note, outcome) })
+	case d.Status != wire.Local:
 		return err
 	}
-	return a.update(func(s *session) error { s.takeOutcome(d.note, outcome); return nil })
+	return nil
 }
 
-func (s *session) findOutgoing(prefix string) (tism.ID, error) {
+func (s session) findOutgoing(prefix string) (tism.ID, error) {
 	var found []tism.ID
-	for _, key := range deliveries.Keys(s.Tx, kv.Range{}) {
-		if id := tism.ID(key); hasPrefix(id.String(), prefix) {
-			found = append(found, id)
+	for _, d := range s.Deliveries(nil) {
+		if d.Shown() && strings.HasPrefix(d.Message.String(), strings.ToLower(prefix)) {
+			found = append(found, d.Message)
 		}
 	}
 	if len(found) == 0 {
-		return tism.ID{}, wire.NotFound.Errorf("the outbox has no message with the id %.64q; `ums outbox` shows ids", prefix)
+		return tism.ID{}, notInOutbox(prefix)
 	}
 	return unique(prefix, slices.Compact(found))
 }

@@ -7,9 +7,8 @@ import (
 	"io"
 	"strings"
 
-	"example.org/ums/internal/kv"
-	"example.org/ums/ta/wire"
 	"example.org/ums/tism"
+	"example.org/ums/ua/internal/replica"
 	"example.org/ums/ua/letter"
 )
 
@@ -22,15 +21,15 @@ func (a *Agent) Body(ctx context.Context, id tism.ID) (io.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	opened, err := sealed.tism.Open(sealed.key)
+	opened, err := sealed.TISM.Open(sealed.Key)
 	if err != nil {
 		return nil, err
 	}
-	if err := a.download(ctx, id, sealed.tism); err != nil {
+	if err := a.download(ctx, id, sealed.TISM); err != nil {
 		return nil, err
 	}
 	return opened.Body(func(index int) ([]byte, error) {
-		data, err := a.bodies.Chunk(id, sealed.tism.Envelope, index)
+		data, err := a.bodies.Chunk(id, sealed.TISM.Envelope, index)
 		if errors.Is(err, tism.ErrChunk) {
 			err = errors.Join(fmt.Errorf("this device's copy was damaged; try again, to fetch another: %w", err), a.bodies.Remove(id))
 		}
@@ -39,17 +38,17 @@ func (a *Agent) Body(ctx context.Context, id tism.ID) (io.Reader, error) {
 }
 
 // sealedMessage returns a message's TISM and key.
-func (a *Agent) sealedMessage(id tism.ID) (sealed, error) {
-	return consult(a, func(s *session) (sealed, error) {
-		m, err := s.message(id)
+func (a *Agent) sealedMessage(id tism.ID) (replica.Sealed, error) {
+	return consult(a, func(s session) (replica.Sealed, error) {
+		m, err := s.Message(id)
 		if err != nil {
-			return sealed{}, err
+			return replica.Sealed{}, err
 		}
-		t, ok := tisms.Get(s.Tx, id[:])
+		t, ok := s.TISM(id)
 		if !ok {
-			return sealed{}, fmt.Errorf("%.10s cannot be read: %s", id, m.Head.Preview)
+			return replica.Sealed{}, fmt.Errorf("%.10s cannot be read: %s", id, m.Head.Preview)
 		}
-		return sealed{id: id, tism: &t, key: m.Key, summary: m.Head.Summary, passedOn: true}, nil
+		return replica.Sealed{ID: id, TISM: t, Key: m.Key, Summary: m.Head.Summary, PassedOn: true}, nil
 	})
 }
 
@@ -80,36 +79,4 @@ func (a *Agent) mail(ctx context.Context, id tism.ID) (io.Reader, error) {
 		return strings.NewReader(written.String()), err
 	}
 	return io.MultiReader(strings.NewReader("Content-Type: text/plain; charset=utf-8\r\n\r\n"), body), nil
-}
-
-// download fetches a large body, unless it is here.
-func (a *Agent) download(ctx context.Context, id tism.ID, t *tism.TISM) error {
-	if !t.Large() || a.bodies.Has(id) {
-		return nil
-	}
-	sources, err := view(a, func(s *session) ([]listing, error) { return listings.Values(s.Tx, kv.Range{Prefix: id[:]}), nil })
-	if err != nil {
-		return err
-	}
-	partial, err := a.bodies.Resume(id, t.Envelope)
-	if err != nil {
-		return err
-	}
-	err = wire.NotFound.Errorf("the body of %.10s is no longer on this device", id)
-	for _, source := range sources {
-		missing := partial.Missing()
-		meter := a.newMeter(Downloading, t.Size, len(missing))
-		err = wire.EachChunk(ctx, missing, func(ctx context.Context, index int) error {
-			data, err := wire.Get.Call(ctx, a.home, wire.GetRequest{TISM: id, Index: index, Target: source.Target, Home: source.Home})
-			if err == nil {
-				err = partial.Put(index, data)
-				meter.add(tism.ChunkSize)
-			}
-			return err
-		})
-		if meter.end(); err == nil {
-			return partial.Finish()
-		}
-	}
-	return fmt.Errorf("fetching the body: %w", err)
 }

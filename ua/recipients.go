@@ -13,24 +13,17 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
+	"example.org/ums/ua/internal/outbox"
 )
 
 // MaxRecipients bounds the recipients of one message.
 const MaxRecipients = 1000
 
-// recipient is one place that a message is to go: a person, or a target.
-type recipient struct {
-	// label is what the user is shown. It is never a secret.
-	label   string
-	address keys.Address
-	invite  target.Invite
-}
-
 // recipients are those of one message, as far as they could be looked up.
 type recipients struct {
-	all []recipient
+	all []outbox.Recipient
 	// waiting says why there is no way to some of them yet.
-	waiting map[recipient]error
+	waiting map[outbox.Recipient]error
 	// offline is set if the user's own agent could not be reached.
 	offline error
 }
@@ -57,49 +50,50 @@ func splitRecipients(texts []string) []string {
 	return split
 }
 
-func (s *session) parseRecipient(text string) (recipient, error) {
+func (s session) parseRecipient(text string) (outbox.Recipient, error) {
 	switch {
 	case looksLikeLink(text):
 		invite, err := target.ParseInvite(text)
 		if err == nil && invite.Post.IsZero() {
 			err = target.ErrNotPoster
 		}
-		return recipient{label: cmp.Or(s.title(invite.Target).Name, fmt.Sprintf("target %.10s at %s", invite.Target, invite.Home)), invite: invite}, err
+		known, _ := s.Held(invite.Target)
+		return outbox.Recipient{Label: cmp.Or(known.Title.Name, fmt.Sprintf("target %.10s at %s", invite.Target, invite.Home)), Invite: invite}, err
 	case looksLikeAddress(text):
 		address, err := keys.ParseAddress(text)
-		if err == nil && s.contact(address).Standing == Blocked {
+		if err == nil && s.Standing(address) == Blocked {
 			err = fmt.Errorf("you have blocked %s; `ums contact add %s` lifts that", address, address)
 		}
-		return recipient{label: string(address), address: address}, err
+		return outbox.Recipient{Label: string(address), Address: address}, err
 	}
 	t, err := s.findTarget(text)
 	if errors.Is(err, wire.NotFound) {
-		return recipient{}, wire.NotFound.Errorf("%.80q is not an address, an invite, or one of your targets; write an address like alice@example.org, or see `ums targets`", text)
+		return outbox.Recipient{}, wire.NotFound.Errorf("%.80q is not an address, an invite, or one of your targets; write an address like alice@example.org, or see `ums targets`", text)
 	} else if err != nil {
-		return recipient{}, err
+		return outbox.Recipient{}, err
 	}
-	invite, err := t.Invite(t.home, target.Rights{Post: true})
+	invite, err := t.Invite(t.Home, target.Rights{Post: true})
 	if err != nil {
-		return recipient{}, fmt.Errorf("you may read %q, and not post to it", t.title.Name)
+		return outbox.Recipient{}, fmt.Errorf("you may read %q, and not post to it", t.Title.Name)
 	}
-	return recipient{label: t.title.Name, invite: invite}, nil
+	return outbox.Recipient{Label: t.Title.Name, Invite: invite}, nil
 }
 
 // parseRecipients also reports whether each has a way that needs no look-up.
-func (s *session) parseRecipients(texts []string) (all []recipient, settled bool, err error) {
-	settled = true
+func (s session) parseRecipients(texts []string) (all []outbox.Recipient, lasting bool, err error) {
+	lasting = true
 	for _, text := range texts {
 		r, err := s.parseRecipient(text)
 		if err != nil {
 			return nil, false, err
 		}
-		if !slices.ContainsFunc(all, func(other recipient) bool {
-			return other.address == r.address && other.invite.Target == r.invite.Target
+		if !slices.ContainsFunc(all, func(other outbox.Recipient) bool {
+			return other.Address == r.Address && other.Invite.Target == r.Invite.Target
 		}) {
-			all, settled = append(all, r), settled && s.settled(r)
+			all, lasting = append(all, r), lasting && s.lasting(r)
 		}
 	}
-	return all, settled, nil
+	return all, lasting, nil
 }
 
 // findRecipients fails if any recipient is known to be wrong.
@@ -108,17 +102,17 @@ func (a *Agent) findRecipients(ctx context.Context, texts []string) (recipients,
 	if len(texts) == 0 || len(texts) > MaxRecipients {
 		return recipients{}, fmt.Errorf("a message needs 1 to %d recipients, and this has %d", MaxRecipients, len(texts))
 	}
-	found := recipients{waiting: map[recipient]error{}}
-	parse := func(s *session) (settled bool, err error) {
-		found.all, settled, err = s.parseRecipients(texts)
-		return settled, err
+	found := recipients{waiting: map[outbox.Recipient]error{}}
+	parse := func(s session) (lasting bool, err error) {
+		found.all, lasting, err = s.parseRecipients(texts)
+		return lasting, err
 	}
-	settled, err := view(a, parse)
-	if settled || err != nil && !errors.Is(err, wire.NotFound) {
+	lasting, err := view(a, parse)
+	if lasting || err != nil && !errors.Is(err, wire.NotFound) {
 		return found, err
 	}
 	// Another device may know the name, or have pinned a key or got a mailbox.
-	if err := a.catchUp(ctx, false); errors.Is(err, ErrOffline) {
+	if err := a.catchUp(ctx); errors.Is(err, ErrOffline) {
 		found.offline = err
 	} else if err != nil {
 		return found, err
@@ -128,15 +122,9 @@ func (a *Agent) findRecipients(ctx context.Context, texts []string) (recipients,
 	}
 	found.waiting = a.lookUpAll(ctx, found.all)
 	for _, r := range found.all {
-		if err := found.waiting[r]; hopeless(err) {
+		if err := found.waiting[r]; outbox.Hopeless(err) {
 			return found, err
 		}
 	}
 	return found, ctx.Err()
-}
-
-// hopeless reports whether a look-up has failed in a way that waiting cannot mend.
-func hopeless(err error) bool {
-	_, changed := errors.AsType[*KeyChangedError](err)
-	return changed || wire.Final(err)
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
@@ -16,43 +15,33 @@ import (
 // the server has been put back from a backup. The device gives back what the
 // agent has lost, takes what it has missed, and deletes nothing.
 func (a *Agent) repair(ctx context.Context) error {
-	needed, err := view(a, func(s *session) (bool, error) { return s.progress().Repair, nil })
-	if err != nil || !needed {
+	if progress, err := peek(a, session.Progress); err != nil || !progress.Repair {
 		return err
 	}
-	a.warn(fmt.Errorf("the server of %s has lost some of its history; giving back what this device has", a.domain()))
+	a.warn(fmt.Errorf("the server of %s has lost some of its history; giving back what this device has", a.self.Domain()))
 	if !a.SendOnly() {
 		if err := a.repairAccount(ctx); err != nil {
 			return fmt.Errorf("repairing the account: %w", err)
 		}
 	}
-	return a.update(func(s *session) error {
-		s.resendQueued()
-		for _, key := range grants.Keys(s.Tx, kv.Range{}) {
-			grants.Delete(s.Tx, key)
-			behind.Put(s.Tx, key, kv.Mark{})
-		}
-		s.advance(func(p *progress) { p.Repair = false })
-		return nil
+	return a.record(func(s session) {
+		s.ResendQueued()
+		s.Repaired()
 	})
 }
 
 func (a *Agent) repairAccount(ctx context.Context) error {
 	// The state log comes first: it names the other targets, and the revoked.
-	if err := a.repairTarget(ctx, a.stateLog); err != nil {
+	if err := a.repairTarget(ctx, a.self.StateLog); err != nil {
 		return err
 	}
-	owned := []*target.Access{a.own, a.inbox}
-	gone, err := view(a, func(s *session) (gone []keys.Public, _ error) {
-		for key := range places.All(s.state) {
-			if t, ok := s.held(target.ID(key.Row)); ok && t.Owns() {
-				owned = append(owned, t.Access)
-			}
-		}
-		for _, key := range revoked.All(s.state) {
+	var owned []*target.Access
+	gone, err := peek(a, func(s session) (gone []keys.Public) {
+		owned = s.Owned()
+		for _, key := range revoked.All(s.State) {
 			gone = append(gone, key)
 		}
-		return gone, nil
+		return gone
 	})
 	if err != nil {
 		return err
@@ -71,7 +60,7 @@ func (a *Agent) repairAccount(ctx context.Context) error {
 }
 
 func (a *Agent) repairTarget(ctx context.Context, access *target.Access) error {
-	charter, err := view(a, func(s *session) (target.Charter, error) { return s.charter(access) })
+	charter, err := peek(a, func(s session) target.Charter { return s.OwnCharter(access) })
 	if err != nil {
 		return err
 	}
@@ -79,7 +68,7 @@ func (a *Agent) repairTarget(ctx context.Context, access *target.Access) error {
 		return err
 	}
 	// The agent may have a later policy than this device, from before the loss.
-	if _, err := a.describe(ctx, wire.Place{Target: access.ID, Home: a.domain()}); err != nil {
+	if _, err := a.describe(ctx, wire.Place{Target: access.ID, Home: a.self.Domain()}); err != nil {
 		return err
 	}
 	lost, err := a.pull(ctx, access, false)
@@ -95,15 +84,7 @@ func (a *Agent) repairTarget(ctx context.Context, access *target.Access) error {
 }
 
 func (a *Agent) giveBack(ctx context.Context, t target.ID, lost []target.EntryID) error {
-	items, err := view(a, func(s *session) (items []target.Item, _ error) {
-		for _, id := range lost {
-			e, listed := entries.Get(s.Tx, entryKey(t, id))
-			if item, whole := s.item(e.Entry); listed && whole {
-				items = append(items, item)
-			}
-		}
-		return items, nil
-	})
+	items, err := peek(a, func(s session) []target.Item { return s.Items(t, lost) })
 	for err == nil && len(items) > 0 {
 		some := wire.Fit(items, target.Item.Weight)
 		if large := slices.IndexFunc(some, isLarge); large >= 0 {

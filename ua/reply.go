@@ -10,6 +10,7 @@ import (
 
 	"example.org/ums/keys"
 	"example.org/ums/tism"
+	"example.org/ums/ua/internal/replica"
 	"example.org/ums/ua/letter"
 )
 
@@ -31,8 +32,8 @@ func (a *Agent) reply(ctx context.Context, id tism.ID, draft Draft, all bool) (O
 	if err != nil {
 		return Outgoing{}, err
 	}
-	if m.Trust == Forged {
-		return Outgoing{}, fmt.Errorf("message %.10s is forged, so %s did not write it; use `ums send` to write to them", id, m.From)
+	if m.Trust == Forged || m.ViaTrust == Forged {
+		return Outgoing{}, fmt.Errorf("message %.10s is forged, so %s did not send it; use `ums send` to write to them", id, cmp.Or(m.Via, m.From))
 	}
 	var others []string
 	for _, mailbox := range slices.Concat(original.To, original.Cc) {
@@ -69,8 +70,8 @@ func (a *Agent) header(ctx context.Context, id tism.ID, whole bool) (Message, le
 		return Message{}, letter.Header{}, err
 	}
 	m, err := a.Message(id)
-	header := letter.Header{Subject: message.summary.Subject, MessageID: message.summary.MessageID, InReplyTo: message.summary.Parent}
-	if err != nil || m.Type != tism.Mail || !whole && len(m.To) == 0 && message.tism.Large() && !a.bodies.Has(id) {
+	header := letter.Header{Subject: message.Summary.Subject, MessageID: message.Summary.MessageID, InReplyTo: message.Summary.Parent}
+	if err != nil || m.Type != tism.Mail || !whole && len(m.To) == 0 && message.TISM.Large() && !a.bodies.Has(id) {
 		return m, header, err
 	}
 	err = a.Read(ctx, id, letter.Visitor{Header: func(h letter.Header) error {
@@ -88,7 +89,7 @@ func (a *Agent) header(ctx context.Context, id tism.ID, whole bool) (Message, le
 // and who passed it on. Any other is a new message with the original attached.
 func (a *Agent) Forward(ctx context.Context, id tism.ID, draft Draft) (Outgoing, error) {
 	if draft.Text == nil && draft.Subject == "" && len(draft.Attachments) == 0 {
-		return a.sendOne(ctx, slices.Concat(draft.To, draft.Cc, draft.Bcc), func() (sealed, error) { return a.sealedMessage(id) })
+		return a.sendOne(ctx, slices.Concat(draft.To, draft.Cc, draft.Bcc), func() (replica.Sealed, error) { return a.sealedMessage(id) })
 	}
 	_, original, err := a.header(ctx, id, true)
 	if err != nil {

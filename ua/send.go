@@ -3,18 +3,14 @@ package ua
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"io"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"example.org/ums/keys"
-	"example.org/ums/ta/wire"
-	"example.org/ums/tism"
+	"example.org/ums/ua/internal/outbox"
+	"example.org/ums/ua/internal/replica"
 	"example.org/ums/ua/letter"
 )
 
@@ -41,8 +37,8 @@ func (a *Agent) Send(ctx context.Context, draft Draft) (Outgoing, error) {
 func (a *Agent) sendLetter(ctx context.Context, draft Draft, header letter.Header) (Outgoing, error) {
 	header.From = []letter.Mailbox{{Address: string(a.Address())}}
 	header.To, header.Cc = shownAddresses(draft.To), shownAddresses(draft.Cc)
-	header.Date, header.MessageID = a.options.Clock(), strings.ToLower(rand.Text())+"@"+string(a.domain())
-	return a.sendOne(ctx, slices.Concat(draft.To, draft.Cc, draft.Bcc), func() (sealed, error) {
+	header.Date, header.MessageID = a.options.Clock(), strings.ToLower(rand.Text())+"@"+string(a.self.Domain())
+	return a.sendOne(ctx, slices.Concat(draft.To, draft.Cc, draft.Bcc), func() (replica.Sealed, error) {
 		return a.sealLetter(ctx, letter.Draft{Header: header, Text: draft.Text, Attachments: draft.Attachments})
 	})
 }
@@ -59,14 +55,14 @@ func shownAddresses(recipients []string) []letter.Mailbox {
 
 // SendRaw is Send for a whole RFC 5322 message, which is sealed byte for byte.
 func (a *Agent) SendRaw(ctx context.Context, to []string, message io.Reader) (Outgoing, error) {
-	return a.sendOne(ctx, to, func() (sealed, error) { return a.sealMail(ctx, message) })
+	return a.sendOne(ctx, to, func() (replica.Sealed, error) { return a.sealMail(ctx, message) })
 }
 
 // SendTexts is Send for any number of plain texts, each a message of its own.
 // They are committed together, and so cost much less than a Send each.
 func (a *Agent) SendTexts(ctx context.Context, to []string, subject string, texts ...string) ([]Outgoing, error) {
-	return a.send(ctx, to, func() ([]sealed, error) {
-		all := make([]sealed, len(texts))
+	return a.send(ctx, to, func() ([]replica.Sealed, error) {
+		all := make([]replica.Sealed, len(texts))
 		for i, text := range texts {
 			var err error
 			if all[i], err = a.seal(ctx, textSummary(subject, text), strings.NewReader(text)); err != nil {
@@ -77,10 +73,10 @@ func (a *Agent) SendTexts(ctx context.Context, to []string, subject string, text
 	})
 }
 
-func (a *Agent) sendOne(ctx context.Context, to []string, seal func() (sealed, error)) (Outgoing, error) {
-	sent, err := a.send(ctx, to, func() ([]sealed, error) {
+func (a *Agent) sendOne(ctx context.Context, to []string, seal func() (replica.Sealed, error)) (Outgoing, error) {
+	sent, err := a.send(ctx, to, func() ([]replica.Sealed, error) {
 		message, err := seal()
-		return []sealed{message}, err
+		return []replica.Sealed{message}, err
 	})
 	if err != nil {
 		return Outgoing{}, err
@@ -89,7 +85,7 @@ func (a *Agent) sendOne(ctx context.Context, to []string, seal func() (sealed, e
 }
 
 // send finds the recipients before it seals, which may take long.
-func (a *Agent) send(ctx context.Context, to []string, seal func() ([]sealed, error)) ([]Outgoing, error) {
+func (a *Agent) send(ctx context.Context, to []string, seal func() ([]replica.Sealed, error)) ([]Outgoing, error) {
 	recipients, err := a.findRecipients(ctx, to)
 	if err != nil {
 		return nil, err
@@ -98,62 +94,38 @@ func (a *Agent) send(ctx context.Context, to []string, seal func() ([]sealed, er
 	if err != nil {
 		return nil, err
 	}
-	mode := background
-	if slices.ContainsFunc(all, func(m sealed) bool { return m.tism.Large() }) {
+	flush := &flushing{Agent: a, lookedUp: recipients.waiting}
+	if slices.ContainsFunc(all, func(m replica.Sealed) bool { return m.TISM.Large() }) {
 		// Taken before the outbox has it, so that the upload is this call's.
 		lock := a.uploadLock()
-		if _, err := lock.TryLockContext(ctx, 50*time.Millisecond); err != nil {
+		if flush.uploader, err = lock.TryLockContext(ctx, 50*time.Millisecond); err != nil {
 			return nil, err
 		}
 		defer lock.Close()
-		mode = uploader
 	}
-	slots := map[tism.ID][]slot{}
-	err = a.update(func(s *session) (err error) {
-		for _, message := range all {
-			if slots[message.id], err = s.enqueue(message, recipients); err != nil {
-				break
-			}
+	refs := make([][]outbox.Ref, len(all))
+	err = a.record(func(s session) {
+		for i, message := range all {
+			refs[i] = s.Enqueue(message, recipients.all, recipients.waiting)
 		}
-		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	// From here on the message is safe, so no failure is the call's.
+	// From here on the message is safe, so no trouble is the call's failure.
 	trouble := recipients.offline
 	if trouble == nil {
-		_, trouble = a.hand(ctx, mode)
+		trouble = flush.run(ctx)
 	}
-	return a.report(all, slots, trouble)
-}
-
-func (a *Agent) uploadLock() *flock.Flock { return flock.New(filepath.Join(a.dir, uploadLock)) }
-
-// report says how far new messages have come. A sender who is here to hear it
-// is told of their own full quota at once; it is not left to wait in the outbox.
-func (a *Agent) report(all []sealed, slots map[tism.ID][]slot, trouble error) ([]Outgoing, error) {
-	var sent []Outgoing
-	err := a.update(func(s *session) error {
-		for _, message := range all {
-			outgoing := Outgoing{ID: message.id}
-			for _, slot := range slots[message.id] {
-				d, ok := deliveries.Get(s.Tx, slot.key(message.id))
-				if d.Status == wire.Local && d.Reason == nil && trouble != nil {
-					d.Reason = wire.AsError(trouble)
-					s.saveDelivery(d)
-				}
-				if d.Status == wire.Local && d.Reason != nil && errors.Is(d.Reason, wire.Full) {
-					d.Status = wire.Failed
-					s.saveDelivery(d)
-				}
-				if ok && d.shown() {
-					outgoing.Deliveries = append(outgoing.Deliveries, d.show())
+	sent := make([]Outgoing, len(all))
+	return sent, a.record(func(s session) {
+		for i, message := range all {
+			sent[i].ID = message.ID
+			for _, ref := range refs[i] {
+				if d, ok := s.FirstTry(ref, trouble); ok {
+					sent[i].Deliveries = append(sent[i].Deliveries, showDeliveries(d)...)
 				}
 			}
-			sent = append(sent, outgoing)
 		}
-		return nil
 	})
-	return sent, err
 }

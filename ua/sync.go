@@ -4,54 +4,43 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
+	"time"
 
-	"example.org/ums/internal/kv"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
+	"example.org/ums/tism"
+	"example.org/ums/ua/internal/replica"
 )
 
 // Sync catches up with the target agent, and hands it whatever this device has
 // for it. What was received stays, even if a later step fails.
 func (a *Agent) Sync(ctx context.Context) error {
-	if err := a.catchUp(ctx, true); err != nil {
-		return err
+	err := a.catchUpAll(ctx)
+	flush := &flushing{Agent: a}
+	if err == nil {
+		err = flush.run(ctx)
 	}
-	sent, err := a.flush(ctx, background)
-	if err == nil && sent {
+	if err == nil && flush.handed {
 		// Posts to the user's own targets, and quick receipts, are here by now.
-		if err = a.catchUp(ctx, false); err == nil {
-			_, err = a.flush(ctx, background)
+		if err = a.catchUp(ctx); err == nil {
+			err = flush.hand(ctx)
 		}
 	}
 	return cmp.Or(err, a.tidy())
 }
 
-// catchUp takes in all that the agent has. With refresh, it has the agent ask
-// the homes of foreign targets first.
-func (a *Agent) catchUp(ctx context.Context, refresh bool) error {
-	direct, err := a.readFeed(ctx, refresh)
-	if err != nil {
-		return err
-	}
-	if err := a.openAll(ctx); err != nil {
-		return err
-	}
-	if err := a.repair(ctx); err != nil || !refresh || a.SendOnly() {
-		return err
-	}
-	if err := a.readFollowed(ctx, direct); err != nil {
-		return err
-	}
-	return a.openAll(ctx)
+// catchUp takes in all that the agent has at hand.
+func (a *Agent) catchUp(ctx context.Context) error {
+	_, err := a.readFeed(ctx, false)
+	return err
 }
 
-// readFeed stores every page of the feed, unopened. It returns the targets that
-// the feed does not carry.
-func (a *Agent) readFeed(ctx context.Context, refresh bool) ([]target.ID, error) {
-	var direct []target.ID
-	for {
-		from, err := view(a, func(s *session) (progress, error) { return s.progress(), nil })
+// readFeed stores every page of the feed, and then opens what came. With
+// refresh, the agent first asks the homes of foreign targets, and the result
+// names those that the feed does not carry.
+func (a *Agent) readFeed(ctx context.Context, refresh bool) (direct []target.ID, err error) {
+	for more := true; more; refresh = false {
+		from, err := peek(a, session.Progress)
 		if err != nil {
 			return nil, err
 		}
@@ -59,79 +48,49 @@ func (a *Agent) readFeed(ctx context.Context, refresh bool) ([]target.ID, error)
 		if err != nil {
 			return nil, err
 		}
-		var learned []string
-		err = a.update(func(s *session) error {
-			s.takeFeed(feed, from.Cursor)
-			learned = s.progress().Endpoints
-			return nil
+		var endpoints []string
+		err = a.record(func(s session) {
+			s.TakeFeed(feed, from.Cursor)
+			s.KeepReports(feed)
+			endpoints = s.Progress().Endpoints
 		})
 		if err != nil {
 			return nil, err
 		}
-		a.home.learn(learned)
-		a.warnStale(feed.Stale)
-		if direct, refresh = append(direct, feed.Direct...), false; !feed.More {
-			return direct, nil
+		a.home.learn(endpoints)
+		for _, stale := range feed.Stale {
+			t, _ := peek(a, func(s session) replica.Held { t, _ := s.Held(stale.Target); return t })
+			a.warn(staleError(t, stale.Reason.Tamed()))
 		}
+		direct, more = append(direct, feed.Direct...), feed.More
 	}
+	if err := a.openAll(ctx); err != nil {
+		return nil, err
+	}
+	return direct, a.repair(ctx)
 }
 
-// takeFeed may be given a page that another process has stored already, or has
-// since passed. Storing it again does no harm.
-func (s *session) takeFeed(feed wire.Feed, from wire.Cursor) {
-	for _, event := range feed.Events {
-		switch {
-		case event.Item != nil:
-			s.takeItem(*event.Item)
-		case event.Charter != nil && event.Charter.Verify() == nil:
-			s.keepCharter(*event.Charter)
-		case event.Outcome != nil:
-			if old, _ := reports.Get(s.Tx, event.Outcome.Entry[:]); old.Time <= event.Outcome.Time {
-				reports.Put(s.Tx, event.Outcome.Entry[:], *event.Outcome)
-			}
-		case event.Followed != nil:
-			behind.Put(s.Tx, event.Followed[:], kv.Mark{})
+func staleError(t replica.Held, err error) error {
+	return fmt.Errorf("%q may be out of date: %w", t.Title.Name, err)
+}
+
+const (
+	// tidyEvery is also the age at which a stray file cannot be one that
+	// another process is still writing.
+	tidyEvery = 24 * time.Hour
+	// keepSettled is how long the outbox shows what was delivered or failed.
+	keepSettled = 30 * 24 * time.Hour
+)
+
+// tidy deletes what has expired by its owner's wish and, once a day, old
+// receipts and the files that a crash left.
+func (a *Agent) tidy() error {
+	return a.update(func(s session) error {
+		if s.Expire(); s.Now.Sub(s.Progress().Tidied) < tidyEvery {
+			return nil
 		}
-	}
-	p := s.progress()
-	switch {
-	case feed.Diverged:
-		s.advance(func(p *progress) { p.Cursor, p.Witness, p.Repair = feed.Cursor, wire.Cursor{}, true })
-	case feed.Cursor.Seq > p.Cursor.Seq && from.Seq <= p.Cursor.Seq && (from == p.Cursor || !p.Repair):
-		s.advance(func(p *progress) { p.Cursor = feed.Cursor })
-	}
-	named := s.agent.ring.Agent
-	if named.Endpoints = feed.Endpoints; !slices.Equal(p.Endpoints, feed.Endpoints) && named.Check() == nil {
-		s.advance(func(p *progress) { p.Endpoints = feed.Endpoints })
-	}
-}
-
-// takeItem sets an item aside until it is opened. Removals go first in each
-// target, so that nothing is shown only to be taken away.
-func (s *session) takeItem(item target.Item) {
-	t, id, rank := item.Entry.Target, item.Entry.ID(), byte(0)
-	if item.Entry.Pointer != nil {
-		rank = 1
-	}
-	if !entries.Has(s.Tx, entryKey(t, id)) {
-		unopened.Put(s.Tx, kv.Join(t[:], []byte{rank}, id[:]), item)
-	}
-}
-
-func (s *session) keepCharter(charter target.Charter) {
-	id := charter.ID()
-	if old, ok := charters.Get(s.Tx, id[:]); !ok || charter.Policy.Supersedes(&old.Policy) {
-		charters.Put(s.Tx, id[:], charter)
-	}
-}
-
-func (a *Agent) warnStale(stale []wire.Stale) {
-	for _, each := range stale {
-		name, _ := view(a, func(s *session) (string, error) { return s.title(each.Target).Name, nil })
-		a.warn(staleError(name, each.Reason.Tamed()))
-	}
-}
-
-func staleError(name string, err error) error {
-	return fmt.Errorf("%q may be out of date: %w", name, err)
+		s.Advance(func(p *replica.Progress) { p.Tidied = s.Now })
+		s.ForgetSettled(s.Now.Add(-keepSettled))
+		return a.bodies.Sweep(time.Now().Add(-tidyEvery), func(id tism.ID) bool { return s.HasTISM(id) || s.Err() != nil })
+	})
 }

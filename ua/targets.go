@@ -6,13 +6,14 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
-	"example.org/ums/ua/internal/state"
+	"example.org/ums/ua/internal/replica"
 )
 
 // Target is a target that the user knows by name. What is posted to it is filed
@@ -52,10 +53,10 @@ func (a *Agent) NewMailbox(name string, options MailboxOptions) (Target, error) 
 		return Target{}, wire.Unsupported.Errorf("a mailbox's strategy is keep, pull or hold, not %s", options.Strategy)
 	}
 	access := target.New(keys.NewSecret(), target.Lifetime{Retention: target.Seconds(retention)})
-	terms := mailboxTerms(a.domain())
+	terms := replica.MailboxTerms(a.self.Domain())
 	terms.Strategy.Routine, terms.MaxSize = cmp.Or(options.Strategy, terms.Strategy.Routine), options.MaxSize
 	var made Target
-	err := a.change(func(s *session) error {
+	err := a.change(func(s session) error {
 		name, err := s.freeName(name)
 		if err != nil {
 			return err
@@ -64,24 +65,18 @@ func (a *Agent) NewMailbox(name string, options MailboxOptions) (Target, error) 
 		if terms.Title, err = access.SealTitle(title); err != nil {
 			return err
 		}
-		charter, err := access.Enact(terms)
-		if err != nil {
-			return err
-		}
-		t := titled{held{Access: access, home: a.domain()}, title}
-		s.hold(t.held, &charter.Policy)
-		titles.Set(s.state, state.Row(t.ID[:]), title)
-		err = s.enact(access, terms)
+		t := replica.Held{Access: access, Home: a.self.Domain(), Title: title}
+		s.Found(t, terms)
 		made = s.describeTarget(t)
-		return err
+		return nil
 	})
 	return made, err
 }
 
 // Targets returns the user's named targets, by name.
 func (a *Agent) Targets() ([]Target, error) {
-	return consult(a, func(s *session) (all []Target, _ error) {
-		for _, t := range s.named() {
+	return consult(a, func(s session) (all []Target, _ error) {
+		for _, t := range s.Named() {
 			all = append(all, s.describeTarget(t))
 		}
 		return all, nil
@@ -91,39 +86,40 @@ func (a *Agent) Targets() ([]Target, error) {
 // Target returns one target, with the terms that its home has now. If the home
 // cannot be asked, it warns and gives those last seen.
 func (a *Agent) Target(ctx context.Context, name string) (Target, error) {
-	t, err := consult(a, func(s *session) (titled, error) { return s.findTarget(name) })
+	t, err := consult(a, func(s session) (replica.Held, error) { return s.findTarget(name) })
 	if err != nil {
 		return Target{}, err
 	}
 	if !t.Owns() {
-		if _, err := a.describe(ctx, wire.Place{Target: t.ID, Home: t.home}); err != nil {
-			a.warn(staleError(t.title.Name, err))
+		if _, err := a.describe(ctx, wire.Place{Target: t.ID, Home: t.Home}); err != nil {
+			a.warn(staleError(t, err))
 		}
 	}
-	return view(a, func(s *session) (Target, error) { return s.describeTarget(t), nil })
+	return peek(a, func(s session) Target { return s.describeTarget(t) })
 }
 
 // CloseTarget makes one of the user's targets refuse all further posts, for
 // good. What it has stays.
 func (a *Agent) CloseTarget(name string) error {
-	return a.change(func(s *session) error {
+	return a.change(func(s session) error {
 		t, err := s.findTarget(name)
 		if err != nil {
 			return err
 		}
 		if !t.Owns() {
-			return fmt.Errorf("closing %q: %w", t.title.Name, target.ErrNotOwner)
+			return fmt.Errorf("closing %q: %w", t.Title.Name, target.ErrNotOwner)
 		}
-		return s.amend(t.Access, func(terms *target.Terms) { terms.Phase = max(terms.Phase, target.Closed) })
+		s.Close(t.Access)
+		return nil
 	})
 }
 
-func (s *session) describeTarget(t titled) Target {
+func (s session) describeTarget(t replica.Held) Target {
 	described := Target{
-		Name: t.title.Name, ID: t.ID, Kind: t.title.Kind, Home: t.home, Owner: t.Owns(), Rights: t.Rights(),
-		Lifetime: t.Descriptor.Lifetime, Messages: s.count(Folder(t.title.Name)),
+		Name: t.Title.Name, ID: t.ID, Kind: t.Title.Kind, Home: t.Home, Owner: t.Owns(), Rights: t.Rights(),
+		Lifetime: t.Descriptor.Lifetime, Messages: s.Count(Folder(t.Title.Name)),
 	}
-	if charter, ok := charters.Get(s.Tx, t.ID[:]); ok {
+	if charter, ok := s.Charter(t.ID); ok {
 		described.Terms = &charter.Policy.Terms
 	}
 	return described
@@ -131,22 +127,22 @@ func (s *session) describeTarget(t titled) Target {
 
 // findTarget finds a target by its name. Two devices may have given the same
 // name to different targets; the start of an ID then tells them apart.
-func (s *session) findTarget(name string) (titled, error) {
+func (s session) findTarget(name string) (replica.Held, error) {
 	const shortID = 10
-	found := slices.DeleteFunc(s.named(), func(t titled) bool {
-		return fold(t.title.Name) != fold(name) && !(len(name) >= shortID && hasPrefix(t.ID.String(), name))
+	found := slices.DeleteFunc(s.Named(), func(t replica.Held) bool {
+		return replica.Fold(t.Title.Name) != replica.Fold(name) && (len(name) < shortID || !strings.HasPrefix(t.ID.String(), name))
 	})
 	switch len(found) {
 	case 0:
-		return titled{}, wire.NotFound.Errorf("you have no target %.80q; `ums targets` lists yours", name)
+		return replica.Held{}, wire.NotFound.Errorf("you have no target %.80q; `ums targets` lists yours", name)
 	case 1:
 		return found[0], nil
 	}
-	return titled{}, fmt.Errorf("two targets are called %q; name one by its id, %.10s or %.10s", name, found[0].ID, found[1].ID)
+	return replica.Held{}, fmt.Errorf("two targets are called %q; name one by its id, %.10s or %.10s", name, found[0].ID, found[1].ID)
 }
 
 // freeName checks that a name can be given to a target.
-func (s *session) freeName(text string) (string, error) {
+func (s session) freeName(text string) (string, error) {
 	folder, err := ParseFolder(text)
 	if err != nil {
 		return "", err
@@ -154,7 +150,7 @@ func (s *session) freeName(text string) (string, error) {
 	if looksLikeAddress(text) || looksLikeLink(text) {
 		return "", fmt.Errorf("%q could be taken for an address or a link; choose a name without @", text)
 	}
-	if _, taken := s.findFolder(folder); taken {
+	if _, taken := s.FindFolder(folder); taken {
 		return "", wire.Exists.Errorf("you have a folder or target called %q already; choose another name", folder)
 	}
 	return string(folder), nil

@@ -2,10 +2,12 @@ package ua
 
 import (
 	"context"
+	"fmt"
 	"sync"
 
 	"example.org/ums/ta/wire"
 	"example.org/ums/tism"
+	"example.org/ums/ua/internal/replica"
 )
 
 // Phase is what is being done with a large body.
@@ -87,4 +89,36 @@ func (a *Agent) upload(ctx context.Context, t *tism.TISM) error {
 	return wire.SendBody(ctx, a.home, wire.UploadRequest{TISM: *t}, source, func(chunks int) {
 		progress = a.newMeter(Uploading, t.Size, chunks)
 	})
+}
+
+// download fetches a large body, unless it is here.
+func (a *Agent) download(ctx context.Context, id tism.ID, t *tism.TISM) error {
+	if !t.Large() || a.bodies.Has(id) {
+		return nil
+	}
+	sources, err := peek(a, func(s session) []replica.Listing { return s.Listings(id) })
+	if err != nil {
+		return err
+	}
+	partial, err := a.bodies.Resume(id, t.Envelope)
+	if err != nil {
+		return err
+	}
+	err = wire.NotFound.Errorf("the body of %.10s is no longer on this device", id)
+	for _, source := range sources {
+		missing := partial.Missing()
+		meter := a.newMeter(Downloading, t.Size, len(missing))
+		err = wire.EachChunk(ctx, missing, func(ctx context.Context, index int) error {
+			data, err := wire.Get.Call(ctx, a.home, wire.GetRequest{TISM: id, Index: index, Target: source.Target, Home: source.Home})
+			if err == nil {
+				err = partial.Put(index, data)
+				meter.add(tism.ChunkSize)
+			}
+			return err
+		})
+		if meter.end(); err == nil {
+			return partial.Finish()
+		}
+	}
+	return fmt.Errorf("fetching the body: %w", err)
 }

@@ -64,14 +64,18 @@ type Joining struct {
 // Read opens a keyring. It calls passphrase, which may be nil, only if the
 // keyring is locked.
 func Read(path string, passphrase func() (string, error)) (Ring, error) {
-	var ring Ring
 	data, err := os.ReadFile(path)
 	if err == nil && bytes.HasPrefix(data, []byte(ageMagic)) {
 		data, err = unlock(data, passphrase)
 	}
 	if err != nil {
-		return ring, err
+		return Ring{}, err
 	}
+	return parse(path, data)
+}
+
+func parse(path string, data []byte) (Ring, error) {
+	var ring Ring
 	if err := codec.DecodeChecked(data, &ring, func() error { return ring.Version.Check() }); err != nil {
 		return Ring{}, fmt.Errorf("%s is damaged, or from a newer ums; `ums recover` makes a new profile from your phrase: %w", path, err)
 	}
@@ -100,7 +104,9 @@ func unlock(locked []byte, ask func() (string, error)) ([]byte, error) {
 }
 
 // Write replaces a keyring, and locks it unless the passphrase is empty.
-func (r Ring) Write(path, passphrase string) error {
+func (r Ring) Write(path, passphrase string) error { return r.write(path, passphrase, workFactor) }
+
+func (r Ring) write(path, passphrase string, work int) error {
 	if passphrase == "" {
 		return durable.WriteFile(path, codec.Encode(r))
 	}
@@ -108,7 +114,7 @@ func (r Ring) Write(path, passphrase string) error {
 	if err != nil {
 		return err
 	}
-	recipient.SetWorkFactor(workFactor)
+	recipient.SetWorkFactor(work)
 	var locked bytes.Buffer
 	w, err := age.Encrypt(&locked, recipient)
 	if err != nil {

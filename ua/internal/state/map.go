@@ -70,9 +70,6 @@ func (m Map) Merge(record []byte) ([]Field, error) {
 	return changed, nil
 }
 
-// Pending reports whether TakePending would return anything.
-func (m Map) Pending() bool { return pending.Any(m.Tx, nil) }
-
 // TakePending returns records of what this device has written since last time.
 func (m Map) TakePending() [][]byte {
 	var written []Field

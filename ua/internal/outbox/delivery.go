@@ -1,0 +1,164 @@
+// Package outbox follows a user's messages from the moment that they are sealed
+// until each recipient has them, or the user has been told why not.
+//
+// A message has one [Delivery] for each recipient. Its entry is made once, as
+// soon as the way to the recipient is known, and those same bytes are sent until
+// the target agent confirms them; that is what makes a retry harmless.
+package outbox
+
+import (
+	"crypto/rand"
+	"encoding/binary"
+
+	"example.org/ums/internal/kv"
+	"example.org/ums/keys"
+	"example.org/ums/ta/wire"
+	"example.org/ums/target"
+	"example.org/ums/tism"
+	"example.org/ums/ua/internal/replica"
+	"example.org/ums/ua/internal/shelf"
+)
+
+const (
+	deliveries kv.Table[Delivery] = "deliveries" // message, slot
+	unsent     kv.Table[kv.Mark]  = "unsent"     // likewise: not yet with the agent
+)
+
+// Tx adds the outbox to a transaction.
+type Tx struct {
+	shelf.Tx
+	db *kv.Tx
+}
+
+// On returns this layer, and those below it, over a transaction.
+func On(below *replica.Tx) Tx { return Tx{shelf.On(below), below.Tx} }
+
+// Slot tells the deliveries of one message apart: a time, then random bytes.
+type Slot [16]byte
+
+func newSlot(now tism.Time) Slot {
+	var slot Slot
+	rand.Read(slot[copy(slot[:], now.Bytes()):])
+	return slot
+}
+
+// Since returns when the delivery was made.
+func (s Slot) Since() tism.Time { return tism.Time(binary.BigEndian.Uint64(s[:])) }
+
+// Ref names a delivery.
+type Ref struct {
+	Message tism.ID `cbor:"1,keyasint"`
+	Slot    Slot    `cbor:"2,keyasint"`
+}
+
+func (r Ref) key() kv.Key { return kv.Join(r.Message[:], r.Slot[:]) }
+
+// Note is what any of the user's devices needs to make sense of an outcome.
+// It travels sealed, as the post's memo.
+type Note struct {
+	Ref     `cbor:"1,keyasint"`
+	To      string       `cbor:"2,keyasint,omitempty"`
+	Address keys.Address `cbor:"3,keyasint,omitempty"`
+	Target  target.ID    `cbor:"4,keyasint,omitzero"`
+	Subject string       `cbor:"5,keyasint,omitempty"`
+	// Silent marks what the user did not write, and is not told about.
+	Silent bool `cbor:"6,keyasint,omitempty"`
+}
+
+// Delivery is one message on its way to one target.
+type Delivery struct {
+	Note `cbor:"1,keyasint"`
+
+	Status wire.Status `cbor:"2,keyasint"`
+	Reason *wire.Error `cbor:"3,keyasint,omitempty"`
+	// Reported is the agent's time of the status.
+	Reported tism.Time `cbor:"4,keyasint,omitempty"`
+	// Own marks a copy for the user's own target, of which no outcome comes.
+	Own bool `cbor:"5,keyasint,omitempty"`
+
+	// Until the way to the recipient is known, these say how to make the entry.
+	Key      tism.Key      `cbor:"6,keyasint,omitzero"`
+	Invite   target.Invite `cbor:"7,keyasint,omitzero"`
+	PassedOn bool          `cbor:"8,keyasint,omitempty"`
+
+	// From then until it is settled, these are what is sent, and sent again.
+	Entry *target.Entry `cbor:"9,keyasint,omitempty"`
+	Home  keys.Domain   `cbor:"10,keyasint,omitempty"`
+	// EntryID is also known of what another device sent.
+	EntryID target.EntryID `cbor:"11,keyasint,omitzero"`
+}
+
+// Shown reports whether the delivery is one that the user asked for.
+func (d Delivery) Shown() bool { return !d.Own && !d.Silent }
+
+// Recipient returns where the delivery goes, until it is settled.
+func (d Delivery) Recipient() Recipient { return Recipient{d.To, d.Address, d.Invite} }
+
+// Delivery returns a delivery. One that is not shown is gone once delivered.
+func (tx Tx) Delivery(ref Ref) (Delivery, bool) { return deliveries.Get(tx.db, ref.key()) }
+
+// Deliveries returns those of one message, or with nil of all, in order.
+func (tx Tx) Deliveries(message *tism.ID) []Delivery {
+	if message == nil {
+		return deliveries.Values(tx.db, kv.Range{})
+	}
+	return deliveries.Values(tx.db, kv.Range{Prefix: message[:]})
+}
+
+// Unsent returns the deliveries that the agent has not confirmed, in order.
+func (tx Tx) Unsent() (all []Delivery) {
+	for key := range unsent.Scan(tx.db, kv.Range{}) {
+		d, _ := deliveries.Get(tx.db, key)
+		all = append(all, d)
+	}
+	return all
+}
+
+// HasUnsent reports whether Unsent would return any.
+func (tx Tx) HasUnsent() bool { return unsent.Any(tx.db, nil) }
+
+// save stores a delivery, and lets go of its TISM once it is settled.
+func (tx Tx) save(d Delivery) {
+	key := d.key()
+	if d.Status == wire.Local {
+		unsent.Put(tx.db, key, kv.Mark{})
+	} else {
+		unsent.Delete(tx.db, key)
+	}
+	if d.Status.Settled() {
+		d.Key, d.Invite, d.Entry = tism.Key{}, target.Invite{}, nil
+		tx.Release(key)
+	}
+	if d.Status == wire.Delivered && !d.Shown() {
+		deliveries.Delete(tx.db, key)
+	} else {
+		deliveries.Put(tx.db, key, d)
+	}
+}
+
+// ResendQueued makes local again what this device had handed to an agent that
+// may have lost it. An agent that has not takes the same bytes only once.
+func (tx Tx) ResendQueued() {
+	for _, key := range tx.Holders() {
+		if d, _ := deliveries.Get(tx.db, key); d.Status == wire.Queued && d.Entry != nil {
+			d.Status, d.Reported = wire.Local, 0
+			tx.save(d)
+		}
+	}
+}
+
+// ForgetSettled drops the record of what was begun and settled before a time.
+func (tx Tx) ForgetSettled(before tism.Time) {
+	var old []kv.Key
+	for key, d := range deliveries.Scan(tx.db, kv.Range{}) {
+		if d.Message.Time() >= before {
+			break
+		}
+		if d.Status.Settled() && max(d.Slot.Since(), d.Reported) < before {
+			old = append(old, key)
+		}
+	}
+	for _, key := range old {
+		deliveries.Delete(tx.db, key)
+	}
+}

@@ -1,0 +1,160 @@
+package outbox
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"example.org/ums/internal/codec"
+	"example.org/ums/internal/kv"
+	"example.org/ums/ta/wire"
+	"example.org/ums/tism"
+	"example.org/ums/ua/internal/people"
+)
+
+// giveUp is how long a message waits for a way to its recipient. It fails only
+// once the user's own agent has been asked after that.
+const giveUp = 5 * 24 * time.Hour
+
+// Hopeless reports whether a look-up has failed in a way that no retry can mend.
+func Hopeless(err error) bool {
+	_, changed := errors.AsType[*people.KeyChangedError](err)
+	return changed || wire.Final(err)
+}
+
+// LookedUp goes on with a delivery that had no way to its recipient, after a
+// look-up that may have failed.
+func (tx Tx) LookedUp(ref Ref, failure error) {
+	d, _ := tx.Delivery(ref)
+	if d.Status != wire.Local || d.Entry != nil {
+		return
+	}
+	if t, _ := tx.TISM(d.Message); !Hopeless(failure) {
+		tx.address(&d, t)
+	}
+	switch {
+	case d.Entry != nil:
+		tx.save(d)
+	case failure != nil && !wire.Final(failure) && tx.Now.Sub(d.Slot.Since()) > giveUp:
+		tx.HoldBack(ref, wire.Expired.Errorf("no way to the recipient in five days of trying; last, %v", failure))
+	case failure != nil:
+		tx.HoldBack(ref, failure)
+	}
+}
+
+// HoldBack records why a delivery has not left this device. If that is for good,
+// it fails, and the user gets a notice.
+func (tx Tx) HoldBack(ref Ref, why error) {
+	d, _ := tx.Delivery(ref)
+	reason := wire.AsError(why)
+	if d.Status != wire.Local || d.Reason != nil && *d.Reason == *reason && !wire.Final(why) {
+		return
+	}
+	if d.Reason = reason; wire.Final(why) {
+		d.Status = wire.Failed
+		tx.notify(d.Note, reason, tx.Now)
+	}
+	tx.save(d)
+}
+
+// FirstTry returns a new delivery as it stands after the first try to hand it
+// over, which met trouble if that is not nil. A sender who is there to hear it
+// is told at once of their own full quota or revoked device, and needs no notice.
+func (tx Tx) FirstTry(ref Ref, trouble error) (Delivery, bool) {
+	d, ok := tx.Delivery(ref)
+	if d.Status != wire.Local {
+		return d, ok
+	}
+	if d.Reason == nil && trouble != nil {
+		d.Reason = wire.AsError(trouble)
+	}
+	if d.Entry != nil && d.Reason != nil && (d.Reason.Kind == wire.Full || d.Reason.Kind == wire.Denied) {
+		d.Status = wire.Failed
+	}
+	tx.save(d)
+	return d, ok
+}
+
+// Load is deliveries that go in one request: small messages, or one large one.
+type Load struct {
+	Deliveries []Delivery
+	Posts      []wire.Post
+}
+
+// Large returns the load's message if that is a large one, or else nil.
+func (l Load) Large() *tism.TISM {
+	if len(l.Posts) > 0 && l.Posts[0].Item.TISM.Large() {
+		return l.Posts[0].Item.TISM
+	}
+	return nil
+}
+
+// Halve splits a load between two of its messages, if it has more than one.
+func (l Load) Halve() (left, right Load, ok bool) {
+	var starts []int
+	for i := 1; i < len(l.Deliveries); i++ {
+		if l.Deliveries[i].Message != l.Deliveries[i-1].Message {
+			starts = append(starts, i)
+		}
+	}
+	if len(starts) == 0 {
+		return Load{}, Load{}, false
+	}
+	at := starts[len(starts)/2]
+	return Load{l.Deliveries[:at], l.Posts[:at]}, Load{l.Deliveries[at:], l.Posts[at:]}, true
+}
+
+// NextLoad gathers the unsent deliveries that have entries, after those of the
+// load before, which is empty at first.
+func (tx Tx) NextLoad(before Load) Load {
+	var next Load
+	var budget wire.Budget
+	var r kv.Range
+	if len(before.Deliveries) > 0 {
+		r.After = before.Deliveries[len(before.Deliveries)-1].key()
+	}
+	for key := range unsent.Scan(tx.db, r) {
+		d, _ := deliveries.Get(tx.db, key)
+		if d.Entry == nil {
+			continue
+		}
+		post := tx.asPost(d)
+		other := len(next.Posts) > 0 && next.Deliveries[0].Message != d.Message
+		if other && (post.Item.TISM.Large() || next.Large() != nil) || !budget.Take(post.Weight()) {
+			break
+		}
+		next.Deliveries, next.Posts = append(next.Deliveries, d), append(next.Posts, post)
+	}
+	return next
+}
+
+func (tx Tx) asPost(d Delivery) wire.Post {
+	item, ok := tx.Item(*d.Entry)
+	if !ok {
+		tx.Fail(fmt.Errorf("the outbox has lost message %s", d.Message))
+	}
+	post := wire.Post{Item: item, Home: d.Home}
+	if !d.Own {
+		post.Memo = tx.memoCipher().Seal(codec.Encode(d.Note), d.EntryID[:])
+	}
+	return post
+}
+
+// Submitted records that the agent has confirmed a load.
+func (tx Tx) Submitted(l Load, reply wire.Submitted) error {
+	tx.Witness(reply.Witness)
+	outcomes := reply.Outcomes
+	for _, d := range l.Deliveries {
+		outcome := wire.Outcome{Status: wire.Delivered}
+		if !d.Own {
+			if len(outcomes) == 0 || outcomes[0].Entry != d.EntryID {
+				return errors.New("the server's answer does not fit the posts")
+			}
+			outcome, outcomes = outcomes[0], outcomes[1:]
+		}
+		if deliveries.Has(tx.db, d.key()) {
+			tx.TakeOutcome(d.Note, outcome)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,107 @@
+package outbox
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"example.org/ums/internal/codec"
+	"example.org/ums/internal/kv"
+	"example.org/ums/keys"
+	"example.org/ums/ta/wire"
+	"example.org/ums/target"
+	"example.org/ums/tism"
+	"example.org/ums/ua/internal/state"
+)
+
+const (
+	reports kv.Table[wire.Outcome] = "reports" // entry
+	// noticed has the failures of which the user has been given notice.
+	noticed state.Table[bool] = "noticed" // message, slot
+)
+
+func (tx Tx) memoCipher() keys.Cipher { return tx.Self.Voice.Cipher("memo") }
+
+// KeepReports sets aside the outcomes in a page of the feed, until the state log
+// has said which of them another device has dealt with.
+func (tx Tx) KeepReports(feed wire.Feed) {
+	for _, event := range feed.Events {
+		if o := event.Outcome; o != nil {
+			if old, _ := reports.Get(tx.db, o.Entry[:]); old.Time <= o.Time || o.Status.Settled() {
+				reports.Put(tx.db, o.Entry[:], *o)
+			}
+		}
+	}
+}
+
+// ReadReports takes in some of those, and reports whether there may be more.
+func (tx Tx) ReadReports() (more bool) {
+	const step = 500
+	batch := reports.Values(tx.db, kv.Range{Limit: step})
+	for _, outcome := range batch {
+		reports.Delete(tx.db, outcome.Entry[:])
+		var n Note
+		if plain, err := tx.memoCipher().Open(outcome.Memo, outcome.Entry[:]); err == nil && codec.DecodeLoose(plain, &n) == nil {
+			tx.TakeOutcome(n, outcome)
+		}
+	}
+	return len(batch) == step
+}
+
+// supersededBy allows for outcomes that are met out of order. A receipt beats
+// all, and the agent's word beats a failure that this device decided on by
+// itself, since the post may have left just before.
+func (d Delivery) supersededBy(outcome wire.Outcome) bool {
+	switch {
+	case d.Status == wire.Delivered, outcome.Status != wire.Queued && !outcome.Status.Settled():
+		return false
+	case outcome.Status == wire.Delivered, d.Reported == 0:
+		return true
+	}
+	return d.Status == wire.Queued && (outcome.Status == wire.Failed || outcome.Time >= d.Reported)
+}
+
+// TakeOutcome records what has become of a post from any of the user's devices.
+func (tx Tx) TakeOutcome(n Note, outcome wire.Outcome) {
+	d, _ := tx.Delivery(n.Ref)
+	if !d.supersededBy(outcome) {
+		return
+	}
+	d.Note, d.EntryID, d.Status, d.Reason, d.Reported = n, outcome.Entry, outcome.Status, nil, outcome.Time
+	if outcome.Reason != nil {
+		d.Reason = outcome.Reason.Tamed()
+	}
+	if d.Status == wire.Failed {
+		d.Reason = cmp.Or(d.Reason, wire.Invalid.Errorf("no reason was given"))
+		if d.Reason.Kind == wire.Closed || d.Reason.Kind == wire.NotFound {
+			tx.Bounced(n.Address, n.Target)
+		}
+		if !tx.Self.SendOnly() { // The user's other devices hear of it too.
+			tx.notify(n, d.Reason, outcome.Time)
+		}
+	}
+	tx.save(d)
+}
+
+// notify puts a notice of a failure in the inbox. Each device that learns of it
+// seals the very same TISM, so the user sees one notice; and once it is logged
+// no device makes it again, so one that was deleted stays so.
+func (tx Tx) notify(n Note, why *wire.Error, when tism.Time) {
+	row := state.Row(n.key())
+	if _, done := noticed.Get(tx.State, row); done || n.Silent || n.To == "" || why.Kind == wire.Cancelled {
+		return
+	}
+	noticed.Init(tx.State, row, true)
+	if !when.Valid() || when > tx.Now.Add(target.MaxAhead/2) {
+		when = tx.Now
+	}
+	cause := fmt.Sprintf("Not delivered to %s: %s.", n.To, why)
+	text := fmt.Sprintf("%s\n\nThe message is %.10s, %q.\nTo send it again: ums forward %.10s RECIPIENT\n", cause, n.Message, n.Subject, n.Message)
+	summary := tism.Summary{Type: tism.Text, Subject: "Undelivered: " + n.Subject, Preview: fmt.Sprintf("%.200s", cause)}
+	// The key depends on all that it seals, so it never seals two things.
+	key := tx.Self.Speaker.Derive("notice", when.Bytes(), codec.Encode(tx.Self.Certificate), codec.Encode(summary), []byte(text))
+	notice, err := tx.Self.SealSmall(tism.Draft{Summary: summary, Created: when, Body: strings.NewReader(text)}, tism.Key(key))
+	if tx.Fail(err); err == nil {
+		tx.keepOwn(notice, target.Box{})
+	}
+}

@@ -1,0 +1,92 @@
+package people
+
+import (
+	"example.org/ums/keys"
+	"example.org/ums/target"
+	"example.org/ums/tism"
+	"example.org/ums/ua/internal/state"
+)
+
+const (
+	// replyTo has the mailboxes that people have given the user; inboxes has
+	// their public ones.
+	replyTo state.Table[Offer] = "reply-to" // address
+	inboxes state.Table[Offer] = "inbox"    // address
+)
+
+// Offer is a mailbox at which someone takes the user's mail.
+type Offer struct {
+	// Route is absent once the mailbox has turned out to be closed.
+	Route *target.Route `cbor:"1,keyasint,omitempty"`
+	// Since is the time of the entry that brought it. A later one replaces it.
+	Since tism.Time `cbor:"2,keyasint,omitempty"`
+	// Root is who gave it. It counts only while that root is the pinned one.
+	Root keys.Public `cbor:"3,keyasint"`
+}
+
+// OfferIn returns the offer that a post makes, or nil.
+func OfferIn(item target.Item, post target.Post) *Offer {
+	if post.Reply == nil {
+		return nil
+	}
+	return &Offer{Route: post.Reply, Since: item.Entry.Time, Root: post.Sender.Identity.Root}
+}
+
+// TakeOffer makes an offer, which may be nil, the way to someone.
+func (tx Tx) TakeOffer(from keys.Address, o *Offer) {
+	old, _ := replyTo.Get(tx.State, state.Row(from))
+	if o == nil || old.Root == o.Root && (old.Since >= o.Since || old.Route != nil && old.Route.Invite == o.Route.Invite) {
+		return
+	}
+	if access, err := o.Route.Unlock(); err == nil && access.Posts() {
+		replyTo.Set(tx.State, state.Row(from), *o)
+	}
+}
+
+// Bounced drops someone's offer if it is of a target that is closed or gone, so
+// that the next message goes by their card.
+func (tx Tx) Bounced(address keys.Address, from target.ID) {
+	if o, _ := replyTo.Get(tx.State, state.Row(address)); o.Route != nil && o.Route.Invite.Target == from {
+		tx.dropOffer(address)
+	}
+}
+
+func (tx Tx) dropOffer(address keys.Address) {
+	if o, _ := replyTo.Get(tx.State, state.Row(address)); o.Route != nil {
+		o.Route = nil
+		replyTo.Set(tx.State, state.Row(address), o)
+	}
+}
+
+// TakeCard pins a card's root key on first use, and stops at a changed one.
+func (tx Tx) TakeCard(card target.Card) error {
+	row, root := state.Row(card.Address), card.Identity.Root
+	switch pin, pinned := tx.Pinned(card.Address); {
+	case !pinned:
+		pins.Init(tx.State, row, root)
+	case pin != root:
+		return &KeyChangedError{card.Address, pin, root}
+	}
+	if old, _ := inboxes.Get(tx.State, row); old.Root != root || old.Route == nil || old.Route.Invite != card.Inbox.Invite {
+		inboxes.Set(tx.State, row, Offer{Route: &card.Inbox, Root: root})
+	}
+	return nil
+}
+
+// RouteTo returns the best way to someone that needs no look-up. It is lasting
+// if they gave it to the user; their public inbox is not, since their card may
+// have changed.
+func (tx Tx) RouteTo(address keys.Address) (route *target.Route, lasting bool) {
+	if self := tx.Self; address == self.Address() && !self.SendOnly() {
+		own, err := self.Inbox.Route(self.Domain())
+		tx.Fail(err)
+		return &own, true
+	}
+	pin, _ := tx.Pinned(address)
+	for _, table := range []state.Table[Offer]{replyTo, inboxes} {
+		if o, _ := table.Get(tx.State, state.Row(address)); o.Route != nil && o.Root == pin {
+			return o.Route, table == replyTo
+		}
+	}
+	return nil, false
+}

@@ -1,0 +1,62 @@
+package replica
+
+import (
+	"example.org/ums/internal/kv"
+	"example.org/ums/keys"
+	"example.org/ums/target"
+	"example.org/ums/ua/internal/state"
+)
+
+const charters kv.Table[target.Charter] = "charters" // target
+
+// MailboxTerms returns the terms with which a mailbox begins.
+func MailboxTerms(home keys.Domain) target.Terms {
+	preset, _ := target.Mailbox.Preset()
+	return preset.Terms(home)
+}
+
+// Charter returns the latest charter of a target that this device has seen.
+func (tx *Tx) Charter(id target.ID) (target.Charter, bool) { return charters.Get(tx.Tx, id[:]) }
+
+// KeepCharter stores a verified charter, unless a later one is here.
+func (tx *Tx) KeepCharter(charter target.Charter) {
+	id := charter.ID()
+	if old, ok := tx.Charter(id); !ok || charter.Policy.Supersedes(&old.Policy) {
+		charters.Put(tx.Tx, id[:], charter)
+	}
+}
+
+// OwnCharter is Charter for one of the user's own targets. One that the feed has
+// not shown yet has the terms that it began with.
+func (tx *Tx) OwnCharter(access *target.Access) target.Charter {
+	if charter, ok := tx.Charter(access.ID); ok {
+		return charter
+	}
+	if p, _ := places.Get(tx.State, state.Row(access.ID[:])); p.First != nil {
+		return target.Charter{Descriptor: access.Descriptor, Policy: *p.First}
+	}
+	charter, err := access.Enact(MailboxTerms(tx.Self.Domain()))
+	tx.Fail(err)
+	return charter
+}
+
+// Amend changes the terms of one of the user's own targets.
+func (tx *Tx) Amend(access *target.Access, change func(*target.Terms)) {
+	terms := tx.OwnCharter(access).Policy.Terms
+	terms.Serial++
+	change(&terms)
+	charter, err := access.Enact(terms)
+	if tx.Fail(err); err == nil {
+		tx.enact(charter)
+	}
+}
+
+// Close makes one of the user's own targets refuse all further posts.
+func (tx *Tx) Close(access *target.Access) {
+	tx.Amend(access, func(terms *target.Terms) { terms.Phase = max(terms.Phase, target.Closed) })
+}
+
+func (tx *Tx) enact(charter target.Charter) {
+	tx.KeepCharter(charter)
+	tx.addChore(chore{Charter: &charter})
+}

@@ -1,0 +1,162 @@
+package replica
+
+import (
+	"example.org/ums/contentlist"
+	"example.org/ums/internal/kv"
+	"example.org/ums/keys"
+	"example.org/ums/target"
+	"example.org/ums/tism"
+	"example.org/ums/ua/internal/state"
+)
+
+const (
+	entries  kv.Table[entry]   = "entries"  // target, entry
+	removed  kv.Table[kv.Mark] = "removed"  // target, victim
+	listings kv.Table[Listing] = "listings" // message, target, entry
+
+	// hidden has the entries of others' targets that the user has deleted.
+	hidden state.Table[target.ID] = "hidden" // entry
+)
+
+// entry is a verified entry of a target that this device reads.
+type entry struct {
+	Entry target.Entry `cbor:"1,keyasint"`
+	// Message is what it is listed as, while it has its box.
+	Message tism.ID `cbor:"2,keyasint,omitzero"`
+}
+
+// Listing is one place where a message is posted.
+type Listing struct {
+	Target target.ID      `cbor:"1,keyasint"`
+	Entry  target.EntryID `cbor:"2,keyasint"`
+	// Home is the poster's agent.
+	Home keys.Domain `cbor:"3,keyasint"`
+}
+
+func entryKey(t target.ID, id target.EntryID) kv.Key { return kv.Join(t[:], id[:]) }
+
+func listingKey(message tism.ID, t target.ID, id target.EntryID) kv.Key {
+	return kv.Join(message[:], entryKey(t, id))
+}
+
+// Enter adds a verified item to its list. It reports whether that made a new
+// listing of its TISM: not for a repeat, a removal or a removal's victim.
+func (tx *Tx) Enter(item target.Item) bool {
+	if item.TISM == nil {
+		return tx.EnterAs(item, tism.ID{})
+	}
+	listed := tx.EnterAs(item, item.Entry.Pointer.TISM)
+	if listed {
+		tx.keepTISM(item.Entry.Pointer.TISM, item.TISM)
+	}
+	return listed
+}
+
+// EnterAs is Enter for an item that is to be listed under another ID, and
+// whose TISM is of no use.
+func (tx *Tx) EnterAs(item target.Item, as tism.ID) bool {
+	e, id := entry{Entry: item.Entry}, item.Entry.ID()
+	t, key := e.Entry.Target, entryKey(e.Entry.Target, id)
+	// Taking a hollow entry on trust would let a server censor it for good.
+	if entries.Has(tx.Tx, key) || e.Entry.Hollow() && !removed.Has(tx.Tx, key) {
+		return false
+	}
+	if _, hid := hidden.Get(tx.State, state.Row(id[:])); hid || removed.Has(tx.Tx, key) {
+		e.Entry.Box = nil
+	}
+	if len(e.Entry.Box) > 0 {
+		e.Message = as
+		listings.Put(tx.Tx, listingKey(as, t, id), Listing{t, id, e.Entry.Pointer.Home})
+	}
+	entries.Put(tx.Tx, key, e)
+	tx.lists.Add(t, contentlist.ID(id))
+	for _, victim := range e.Entry.Victims() {
+		removed.Put(tx.Tx, entryKey(t, victim), kv.Mark{})
+		tx.hollow(t, victim)
+	}
+	return len(e.Entry.Box) > 0
+}
+
+// hollow drops an entry's box, and its message if that is posted nowhere else.
+func (tx *Tx) hollow(t target.ID, id target.EntryID) {
+	e, _ := entries.Get(tx.Tx, entryKey(t, id))
+	if len(e.Entry.Box) == 0 {
+		return
+	}
+	listings.Delete(tx.Tx, listingKey(e.Message, t, id))
+	if !listings.Any(tx.Tx, e.Message[:]) {
+		tx.Index.Forget(e.Message)
+		tx.dropTISM(e.Message)
+	}
+	tx.forgetRecord(id)
+	e.Entry.Box, e.Message = nil, tism.ID{}
+	entries.Put(tx.Tx, entryKey(t, id), e)
+}
+
+// Listings returns the places where a message is posted.
+func (tx *Tx) Listings(message tism.ID) []Listing {
+	return listings.Values(tx.Tx, kv.Range{Prefix: message[:]})
+}
+
+// Unlist takes messages out of the user's own targets, and hides them in others'.
+func (tx *Tx) Unlist(messages []tism.ID) {
+	victims := map[target.ID][]target.EntryID{}
+	for _, message := range messages {
+		for _, l := range tx.Listings(message) {
+			victims[l.Target] = append(victims[l.Target], l.Entry)
+		}
+	}
+	for id, some := range victims {
+		if t, ok := tx.Held(id); ok && t.Owns() {
+			tx.Remove(t.Access, some)
+			continue
+		}
+		for _, victim := range some {
+			hidden.Set(tx.State, state.Row(victim[:]), id)
+			tx.hollow(id, victim)
+		}
+	}
+}
+
+// Expire deletes what the owners of the user's targets have let expire.
+func (tx *Tx) Expire() {
+	for _, t := range tx.Named() {
+		cut := t.Descriptor.Cut(tx.Now)
+		if charter, ok := tx.Charter(t.ID); ok && charter.Alive(tx.Now) != nil {
+			cut = tism.MaxTime
+		}
+		for _, header := range tx.before(t.ID, cut) {
+			id := header.ID()
+			tx.hollow(t.ID, id)
+			for _, victim := range header.Victims() {
+				removed.Delete(tx.Tx, entryKey(t.ID, victim))
+			}
+			entries.Delete(tx.Tx, entryKey(t.ID, id))
+			tx.lists.Remove(t.ID, contentlist.ID(id))
+		}
+	}
+}
+
+func (tx *Tx) before(t target.ID, cut tism.Time) (old []target.Header) {
+	for _, e := range entries.Scan(tx.Tx, kv.Range{Prefix: t[:]}) {
+		if e.Entry.Time >= cut {
+			break
+		}
+		old = append(old, e.Entry.Header)
+	}
+	return old
+}
+
+// Items returns those of a target's entries that this device has all of.
+func (tx *Tx) Items(t target.ID, ids []target.EntryID) (items []target.Item) {
+	for _, id := range ids {
+		e, listed := entries.Get(tx.Tx, entryKey(t, id))
+		if item, whole := tx.Item(e.Entry); listed && whole {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+// List returns this device's content list of a target.
+func (tx *Tx) List(t target.ID) *contentlist.List { return tx.lists.Of(t) }

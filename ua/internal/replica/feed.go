@@ -1,0 +1,123 @@
+package replica
+
+import (
+	"slices"
+
+	"example.org/ums/internal/kv"
+	"example.org/ums/ta/wire"
+	"example.org/ums/target"
+	"example.org/ums/tism"
+)
+
+const (
+	unopened kv.Table[target.Item] = "unopened" // target, rank, entry
+	behind   kv.Table[kv.Mark]     = "behind"   // target to be reconciled
+	grants   kv.Table[tism.Time]   = "grants"   // target; when its grant expires
+)
+
+// TakeFeed stores a page of the feed, all but its outcomes, that was asked for
+// from a cursor. Another process may have stored it already; that does no harm.
+func (tx *Tx) TakeFeed(feed wire.Feed, from wire.Cursor) {
+	for _, event := range feed.Events {
+		switch {
+		case event.Item != nil:
+			tx.SetAside(*event.Item)
+		case event.Charter != nil && event.Charter.Verify() == nil:
+			tx.KeepCharter(*event.Charter)
+		case event.Followed != nil:
+			behind.Put(tx.Tx, event.Followed[:], kv.Mark{})
+		}
+	}
+	p := tx.Progress()
+	if feed.Diverged {
+		tx.Advance(func(p *Progress) { p.Cursor, p.Witness, p.Repair = feed.Cursor, wire.Cursor{}, true })
+	} else if from == p.Cursor && feed.Cursor != from {
+		tx.Advance(func(p *Progress) { p.Cursor = feed.Cursor })
+	}
+	named := tx.Self.Agent
+	if named.Endpoints = feed.Endpoints; !slices.Equal(p.Endpoints, feed.Endpoints) && named.Check() == nil {
+		tx.Advance(func(p *Progress) { p.Endpoints = feed.Endpoints })
+	}
+}
+
+// asideKey puts a target's removals first, so that nothing is shown only to be
+// taken away.
+func asideKey(header target.Header) kv.Key {
+	id, rank := header.ID(), byte(0)
+	if header.Pointer != nil {
+		rank = 1
+	}
+	return kv.Join(header.Target[:], []byte{rank}, id[:])
+}
+
+// SetAside keeps an item, unverified, until it can be opened.
+func (tx *Tx) SetAside(item target.Item) {
+	if !entries.Has(tx.Tx, entryKey(item.Entry.Target, item.Entry.ID())) {
+		unopened.Put(tx.Tx, asideKey(item.Entry.Header), item)
+	}
+}
+
+// WithUnopened returns the targets that have items set aside and whose keys are
+// here. The items of any other wait for the record that brings its keys.
+func (tx *Tx) WithUnopened() []Held {
+	var found []Held
+	for r := (kv.Range{Limit: 1}); ; {
+		first := unopened.Keys(tx.Tx, r)
+		if len(first) == 0 {
+			return found
+		}
+		id := target.ID(first[0])
+		if t, ok := tx.Held(id); ok && t.Reads() {
+			found = append(found, t)
+		}
+		r.After = kv.Join(id[:], []byte{0xff})
+	}
+}
+
+// Unopened returns the first of a target's items that were set aside.
+func (tx *Tx) Unopened(t target.ID) []target.Item {
+	return unopened.Values(tx.Tx, kv.Range{Prefix: t[:], Limit: wire.MaxItems})
+}
+
+// Claim takes an item from those set aside, unless another process was quicker.
+func (tx *Tx) Claim(item target.Item) bool {
+	key := asideKey(item.Entry.Header)
+	defer unopened.Delete(tx.Tx, key)
+	return unopened.Has(tx.Tx, key)
+}
+
+// Followed is someone else's target that the user reads.
+type Followed struct {
+	Held
+	// Granted is when the last grant from this device expires.
+	Granted tism.Time
+	// Behind is set while it may have entries that the feed will not bring.
+	Behind bool
+}
+
+// Followed returns all such targets.
+func (tx *Tx) Followed() (all []Followed) {
+	for _, t := range tx.Named() {
+		if t.Reads() && !t.Owns() {
+			granted, _ := grants.Get(tx.Tx, t.ID[:])
+			all = append(all, Followed{t, granted, behind.Has(tx.Tx, t.ID[:])})
+		}
+	}
+	return all
+}
+
+// Granted records that the agent has taken a grant.
+func (tx *Tx) Granted(grant target.Grant) { grants.Put(tx.Tx, grant.Target[:], grant.Expires) }
+
+// CaughtUp records that a followed target has been reconciled.
+func (tx *Tx) CaughtUp(t target.ID) { behind.Delete(tx.Tx, t[:]) }
+
+// Repaired records that the user's own targets have been given back to an agent
+// that lost some of its history. Those followed must now be followed afresh.
+func (tx *Tx) Repaired() {
+	for _, key := range grants.Keys(tx.Tx, kv.Range{}) {
+		grants.Delete(tx.Tx, key)
+		behind.Put(tx.Tx, key, kv.Mark{})
+	}
+	tx.Advance(func(p *Progress) { p.Repair = false })
+}

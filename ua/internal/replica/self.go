@@ -1,0 +1,135 @@
+package replica
+
+import (
+	"errors"
+	"io"
+	"sync"
+	"time"
+
+	"example.org/ums/keys"
+	"example.org/ums/target"
+	"example.org/ums/tism"
+	"example.org/ums/ua/internal/keyring"
+)
+
+// Self is the user, as one device has their keys. It is safe for concurrent use.
+type Self struct {
+	keyring.Ring
+	Speaker keys.Speaker
+	// Own holds the messages that the user files, such as copies of those sent.
+	// A device that only sends can post to it, and has neither of the others.
+	Own, Inbox, StateLog *target.Access
+
+	clock func() time.Time
+
+	mu       sync.Mutex // guards what follows
+	last     tism.Time  // the latest time given out
+	accesses map[accessKey]*target.Access
+}
+
+// NewSelf derives what follows from a keyring.
+func NewSelf(ring keyring.Ring, clock func() time.Time) (self *Self, err error) {
+	self = &Self{Ring: ring, Speaker: keys.NewSpeaker(ring.Certificate, ring.Voice), clock: clock, accesses: map[accessKey]*target.Access{}}
+	if ring.Own == nil {
+		self.Own, self.Inbox, self.StateLog = FirstTargets(ring.Account)
+	} else {
+		self.Own, err = ring.Own.Unlock()
+	}
+	return self, err
+}
+
+// FirstTargets derives the targets that every account has.
+func FirstTargets(account keys.Account) (own, inbox, stateLog *target.Access) {
+	derive := func(label keys.Label) *target.Access {
+		return target.New(keys.Secret(account).Derive(label), target.Lifetime{})
+	}
+	return derive("own"), derive("inbox"), derive("state log")
+}
+
+// Address returns the user's address.
+func (s *Self) Address() keys.Address { return s.Certificate.Address }
+
+// Domain returns that of the user's agent.
+func (s *Self) Domain() keys.Domain { return s.Agent.Domain }
+
+// Root returns the user's lasting public key.
+func (s *Self) Root() keys.Public { return s.Certificate.Identity.Root }
+
+// SendOnly reports whether the device lacks the keys that open anything.
+func (s *Self) SendOnly() bool { return s.StateLog == nil }
+
+// Now never repeats, so messages sort in the order in which they were sent.
+func (s *Self) Now() tism.Time {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.last = max(s.last+1, tism.At(s.clock()))
+	return s.last
+}
+
+// accessKey says how an access was come by: from a seed, or by unlocking.
+type accessKey struct {
+	seed    keys.Secret
+	target  target.ID
+	secrets target.Secrets
+}
+
+// Unlock is [target.Unlock], remembered, since the keys are slow to make.
+func (s *Self) Unlock(id target.ID, d target.Descriptor, have target.Secrets) (*target.Access, error) {
+	return s.remember(accessKey{target: id, secrets: have}, func() (*target.Access, error) {
+		if d.ID() != id {
+			return nil, errors.New("the descriptor is not that of the target")
+		}
+		return target.Unlock(d, have)
+	})
+}
+
+// Mailbox is [target.New] for a target that keeps for ever, remembered likewise.
+func (s *Self) Mailbox(seed keys.Secret) *target.Access {
+	access, _ := s.remember(accessKey{seed: seed}, func() (*target.Access, error) { return target.New(seed, target.Lifetime{}), nil })
+	return access
+}
+
+func (s *Self) remember(key accessKey, build func() (*target.Access, error)) (*target.Access, error) {
+	const remembered = 1000
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if access := s.accesses[key]; access != nil {
+		return access, nil
+	}
+	if len(s.accesses) == remembered {
+		clear(s.accesses)
+	}
+	access, err := build()
+	s.accesses[key] = access
+	return access, err
+}
+
+// Sealed is a TISM with what its poster knows of it.
+type Sealed struct {
+	ID      tism.ID
+	TISM    *tism.TISM
+	Key     tism.Key
+	Summary tism.Summary
+	// PassedOn is set unless this device has just sealed it.
+	PassedOn bool
+}
+
+// SealSmall seals a draft whose body travels with its entry.
+func (s *Self) SealSmall(draft tism.Draft, key tism.Key) (Sealed, error) {
+	t, err := tism.Seal(draft, s.Speaker, key, io.Discard)
+	if err != nil {
+		return Sealed{}, err
+	}
+	if t.Large() {
+		return Sealed{}, errors.New("a body is too large for its purpose")
+	}
+	return Sealed{ID: t.ID(), TISM: t, Key: key, Summary: draft.Summary}, nil
+}
+
+// Post makes the entry by which the user adds a message to a target.
+func (s *Self) Post(to *target.Access, message Sealed, box target.Box) (target.Item, error) {
+	if box.Key = message.Key; message.PassedOn {
+		box.Poster = &s.Certificate
+	}
+	return to.Append(target.Posting{TISM: message.TISM, Box: box, Home: s.Domain(), Time: max(s.Now(), message.TISM.Created)}, s.Speaker)
+}

@@ -1,0 +1,61 @@
+package replica
+
+import (
+	"example.org/ums/internal/kv"
+	"example.org/ums/target"
+	"example.org/ums/tism"
+)
+
+const (
+	tisms    kv.Table[tism.TISM] = "tisms"    // message
+	retained kv.Table[kv.Mark]   = "retained" // message, whatever tells its holders apart
+)
+
+// TISM returns a message that is listed or retained.
+func (tx *Tx) TISM(id tism.ID) (*tism.TISM, bool) {
+	t, ok := tisms.Get(tx.Tx, id[:])
+	return &t, ok
+}
+
+// HasTISM reports whether TISM would find one.
+func (tx *Tx) HasTISM(id tism.ID) bool { return tisms.Has(tx.Tx, id[:]) }
+
+// Item returns an entry with its TISM, if this device has that.
+func (tx *Tx) Item(e target.Entry) (target.Item, bool) {
+	if len(e.Box) == 0 {
+		return target.Item{Entry: e}, true
+	}
+	t, ok := tx.TISM(e.Pointer.TISM)
+	return target.Item{Entry: e, TISM: t}, ok
+}
+
+// Retain keeps a TISM and its body, listed or not, until the holder's key, which
+// starts with the TISM's ID, is given to Release.
+func (tx *Tx) Retain(holder kv.Key, t *tism.TISM) {
+	tx.keepTISM(tism.ID(holder), t)
+	retained.Put(tx.Tx, holder, kv.Mark{})
+}
+
+// Release undoes Retain, if that was done.
+func (tx *Tx) Release(holder kv.Key) {
+	if retained.Has(tx.Tx, holder) {
+		retained.Delete(tx.Tx, holder)
+		tx.dropTISM(tism.ID(holder))
+	}
+}
+
+// Holders returns the keys that were given to Retain and not yet to Release.
+func (tx *Tx) Holders() []kv.Key { return retained.Keys(tx.Tx, kv.Range{}) }
+
+func (tx *Tx) keepTISM(id tism.ID, t *tism.TISM) {
+	if !tx.HasTISM(id) {
+		tisms.Put(tx.Tx, id[:], *t)
+	}
+}
+
+func (tx *Tx) dropTISM(id tism.ID) {
+	if !listings.Any(tx.Tx, id[:]) && !retained.Any(tx.Tx, id[:]) {
+		tisms.Delete(tx.Tx, id[:])
+		tx.dropped = append(tx.dropped, id)
+	}
+}

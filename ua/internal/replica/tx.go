@@ -1,0 +1,120 @@
+package replica
+
+import (
+	"encoding/binary"
+	"fmt"
+	"slices"
+
+	"example.org/ums/internal/kv"
+	"example.org/ums/ta/wire"
+	"example.org/ums/tism"
+	"example.org/ums/ua/internal/state"
+)
+
+// format is the version of the cache's tables, in all four layers.
+const format = 1
+
+// Tx is one transaction on the cache.
+type Tx struct {
+	*kv.Tx
+	Self  *Self
+	State state.Map
+	Now   tism.Time
+	// Index must be set before anything is changed.
+	Index Index
+
+	lists kv.Lists
+	// dropped has the messages whose large bodies may no longer be needed.
+	dropped []tism.ID
+}
+
+// Index is told of what happens to messages below it.
+type Index interface {
+	// Forget says that a message is no longer in any target.
+	Forget(tism.ID)
+	// Merged says that another device has changed a field.
+	Merged(state.Field)
+}
+
+// Begin starts a transaction.
+func Begin(tx *kv.Tx, self *Self) *Tx {
+	now, tag := self.Now(), self.Device.Commit("device tag")
+	shared := state.Map{Tx: tx, Blind: self.Device, Device: state.DeviceTag(tag[:]), Now: now}
+	return &Tx{Tx: tx, Self: self, State: shared, Now: now, lists: kv.NewLists(tx)}
+}
+
+// End must precede a commit. It returns the messages whose large bodies should
+// be deleted after that.
+func (tx *Tx) End() []tism.ID {
+	tx.lists.Flush()
+	return slices.DeleteFunc(tx.dropped, tx.HasTISM)
+}
+
+// Blind turns a name into a part of a key that does not show it.
+func (tx *Tx) Blind(name string) kv.Key {
+	blinded := tx.Self.Device.Derive("blind", []byte(name))
+	return blinded[:16]
+}
+
+// Progress is how far this device has come.
+type Progress struct {
+	Format  int         `cbor:"1,keyasint"`
+	Cursor  wire.Cursor `cbor:"2,keyasint"`
+	Witness wire.Cursor `cbor:"3,keyasint"`
+	// Repair is set from when the agent is found to have lost some of its
+	// history until this device has given back what it can.
+	Repair    bool     `cbor:"4,keyasint,omitempty"`
+	Endpoints []string `cbor:"5,keyasint,omitempty"`
+	// Counter is the last [Tx.Number].
+	Counter uint64 `cbor:"6,keyasint,omitempty"`
+	// LogWeight is that of the live entries of the state log.
+	LogWeight int64 `cbor:"7,keyasint,omitempty"`
+	// Tidied is when the cache was last rid of what is stale.
+	Tidied tism.Time `cbor:"8,keyasint,omitempty"`
+}
+
+// progress has one row.
+const progress kv.Table[Progress] = "progress"
+
+var only = kv.Key{0}
+
+// Progress returns how far this device has come.
+func (tx *Tx) Progress() Progress {
+	p, _ := progress.Get(tx.Tx, only)
+	return p
+}
+
+// Advance changes that.
+func (tx *Tx) Advance(change func(*Progress)) {
+	p := tx.Progress()
+	change(&p)
+	progress.Put(tx.Tx, only, p)
+}
+
+// Witness notes a point of the agent's history at which it confirmed a change.
+func (tx *Tx) Witness(c wire.Cursor) {
+	if c.Seq > tx.Progress().Witness.Seq {
+		tx.Advance(func(p *Progress) { p.Witness = c })
+	}
+}
+
+// Number returns a key that sorts after all that it has returned.
+func (tx *Tx) Number() kv.Key {
+	tx.Advance(func(p *Progress) { p.Counter++ })
+	return tx.LastNumber()
+}
+
+// LastNumber returns the key that Number returned last.
+func (tx *Tx) LastNumber() kv.Key { return binary.BigEndian.AppendUint64(nil, tx.Progress().Counter) }
+
+// CheckFormat claims a new cache, and refuses one from a newer version.
+func (tx *Tx) CheckFormat() error {
+	switch found := tx.Progress().Format; found {
+	case format:
+	case 0:
+		tx.Advance(func(p *Progress) { p.Format = format })
+	default:
+		return fmt.Errorf("the profile has format %d and this ums reads format %d; use the newer ums", found, format)
+	}
+	return nil
+}

@@ -1,0 +1,150 @@
+package shelf
+
+import (
+	"cmp"
+	"slices"
+
+	"example.org/ums/internal/kv"
+	"example.org/ums/keys"
+	"example.org/ums/tism"
+	"example.org/ums/ua/internal/people"
+	"example.org/ums/ua/internal/replica"
+	"example.org/ums/ua/internal/state"
+)
+
+const (
+	filings state.Table[filing] = "filed"  // message
+	folders state.Table[Folder] = "folder" // its name, folded
+	flags   state.Table[bool]   = "flag"   // message; column: flag
+)
+
+// Folder is the name of a folder. Package ua documents those that follow.
+type Folder string
+
+// The folders that every account has.
+const (
+	Inbox    Folder = "inbox"
+	Sent     Folder = "sent"
+	Requests Folder = "requests"
+	Refused  Folder = "refused"
+	All      Folder = "*"
+)
+
+// filing is where a message is, as all devices agree.
+type filing struct {
+	// Folders is empty for a message that the user has deleted.
+	Folders []Folder `cbor:"1,keyasint"`
+	// Verified says that the author was when it arrived, so it stays so if
+	// their key changes later.
+	Verified bool `cbor:"2,keyasint,omitempty"`
+}
+
+func (tx Tx) filing(id tism.ID) filing {
+	f, _ := filings.Get(tx.State, state.Row(id[:]))
+	return f
+}
+
+// TrustIn returns how far a message's author can be believed.
+func (tx Tx) TrustIn(m Message) people.Trust {
+	switch {
+	case m.Unreadable:
+		return people.Forged
+	case tx.filing(m.ID).Verified:
+		return people.Verified
+	}
+	return tx.Trust(m.Head.Author)
+}
+
+// Folders returns the standard folders, then the others by name. Each named
+// target has one.
+func (tx Tx) Folders() []Folder {
+	var others []Folder
+	for _, folder := range folders.All(tx.State) {
+		others = append(others, folder)
+	}
+	for _, t := range tx.Named() {
+		others = append(others, Folder(t.Title.Name))
+	}
+	order := func(a, b Folder) int { return cmp.Compare(replica.Fold(a), replica.Fold(b)) }
+	slices.SortFunc(others, order)
+	return append([]Folder{Inbox, Requests, Sent, Refused}, slices.CompactFunc(others, func(a, b Folder) bool { return order(a, b) == 0 })...)
+}
+
+// FindFolder returns a folder as it was first spelled.
+func (tx Tx) FindFolder(name Folder) (Folder, bool) {
+	for _, folder := range append(tx.Folders(), All) {
+		if replica.Fold(folder) == replica.Fold(name) {
+			return folder, true
+		}
+	}
+	return name, false
+}
+
+// MakeFolder is FindFolder that makes the folder if there is none.
+func (tx Tx) MakeFolder(name Folder) Folder {
+	folder, exists := tx.FindFolder(name)
+	if !exists {
+		folders.Init(tx.State, state.Row(replica.Fold(folder)), folder)
+	}
+	return folder
+}
+
+// File moves a message. One that the user both sent and received stays in Sent.
+func (tx Tx) File(m Message, folder Folder) {
+	f := tx.filing(m.ID)
+	if f.Folders = []Folder{folder}; len(m.Folders) > 1 && m.Folders[0] == Sent && folder != Sent {
+		f.Folders = []Folder{Sent, folder}
+	}
+	filings.Set(tx.State, state.Row(m.ID[:]), f)
+	tx.put(m)
+}
+
+// Delete removes the user's copy of messages. Any that comes again is judged afresh.
+func (tx Tx) Delete(ids []tism.ID) {
+	tx.Unlist(ids)
+	for _, id := range ids {
+		filings.Set(tx.State, state.Row(id[:]), filing{})
+	}
+}
+
+// AdmitRequests moves someone's verified mail from Requests to the inbox.
+func (tx Tx) AdmitRequests(from keys.Address) {
+	for _, m := range tx.requestsFrom(from) {
+		if tx.Trust(m.Sender) == people.Verified {
+			tx.TakeOffer(from, m.Reply)
+			tx.File(m, Inbox)
+		}
+	}
+}
+
+// RefuseRequests moves all of someone's mail from Requests to Refused.
+func (tx Tx) RefuseRequests(from keys.Address) {
+	for _, m := range tx.requestsFrom(from) {
+		tx.File(m, Refused)
+	}
+}
+
+func (tx Tx) requestsFrom(address keys.Address) (found []Message) {
+	for r := (kv.Range{Limit: 500}); ; {
+		page := tx.Shelved(Requests, r)
+		if len(page) == 0 {
+			return found
+		}
+		r.After = page[len(page)-1].Place()
+		found = append(found, slices.DeleteFunc(page, func(m Message) bool { return m.Sender.Address != address })...)
+	}
+}
+
+// SetFlag puts a flag on a message, or takes it off.
+func (tx Tx) SetFlag(id tism.ID, flag string, on bool) {
+	flags.Set(tx.State, state.Key{Row: id[:], Column: flag}, on)
+}
+
+// Flags returns every flag that was ever put on a message, and whether it still is.
+func (tx Tx) Flags(id tism.ID) map[string]bool {
+	all := map[string]bool{}
+	for key, on := range flags.Columns(tx.State, id[:]) {
+		all[key.Column] = on
+	}
+	return all
+}

@@ -1,0 +1,187 @@
+// Package shelf files a user's mail: it decides where each post goes, and keeps
+// the index by which folders are listed and messages found.
+//
+// Where a message is, and its flags, are in the state log. The index follows
+// that, whichever device made the change.
+package shelf
+
+import (
+	"slices"
+	"strings"
+
+	"example.org/ums/internal/kv"
+	"example.org/ums/keys"
+	"example.org/ums/ta/wire"
+	"example.org/ums/tism"
+	"example.org/ums/ua/internal/people"
+	"example.org/ums/ua/internal/replica"
+	"example.org/ums/ua/internal/state"
+)
+
+const (
+	messages kv.Table[Message] = "messages" // message
+	prefixes kv.Table[tism.ID] = "prefixes" // message, as text
+	shelves  kv.Table[kv.Mark] = "shelves"  // blinded folder, place
+	arrivals kv.Table[tism.ID] = "arrivals" // number
+)
+
+// Tx adds folders to a transaction.
+type Tx struct {
+	people.Tx
+	db *kv.Tx
+}
+
+// On returns the layer over a transaction, and makes it the transaction's index.
+func On(below *replica.Tx) Tx {
+	tx := Tx{people.Tx{Tx: below}, below.Tx}
+	below.Index = tx
+	return tx
+}
+
+// Message is an opened TISM.
+type Message struct {
+	ID     tism.ID          `cbor:"1,keyasint"`
+	Key    tism.Key         `cbor:"2,keyasint"`
+	Head   tism.Head        `cbor:"3,keyasint"`
+	Size   int64            `cbor:"4,keyasint"`
+	Sender keys.Certificate `cbor:"5,keyasint"`
+	// Posted is the time of the entry that brought it. Folders are in that
+	// order, so an old message that is passed on shows up as new.
+	Posted tism.Time `cbor:"6,keyasint"`
+	// Reply is the sender's offer of a mailbox, until they are accepted.
+	Reply *people.Offer `cbor:"7,keyasint,omitempty"`
+	// Recipients is set if the user sent it, and Received if it came to them.
+	Recipients []string `cbor:"8,keyasint,omitempty"`
+	Received   bool     `cbor:"9,keyasint,omitempty"`
+	// Unreadable marks the stand-in for an entry that was refused.
+	Unreadable bool `cbor:"10,keyasint,omitempty"`
+	// Folders is where the index has it.
+	Folders []Folder `cbor:"11,keyasint"`
+	// Arrival is its key among the arrivals, once it has been received.
+	Arrival kv.Key `cbor:"12,keyasint,omitempty"`
+}
+
+// Place is where a message sorts within a folder.
+func (m Message) Place() kv.Key { return kv.Join(m.Posted.Bytes(), m.ID[:]) }
+
+// Message returns one message.
+func (tx Tx) Message(id tism.ID) (Message, error) {
+	m, ok := messages.Get(tx.db, id[:])
+	if !ok {
+		return m, NoSuchMessage(id.String())
+	}
+	return m, nil
+}
+
+// NoSuchMessage returns the error for an ID, or the start of one, that names nothing.
+func NoSuchMessage(prefix string) error {
+	return wire.NotFound.Errorf("you have no message with the id %.64q; `ums ls` shows ids", prefix)
+}
+
+// Find returns up to two messages whose IDs start with prefix.
+func (tx Tx) Find(prefix string) []tism.ID {
+	return prefixes.Values(tx.db, kv.Range{Prefix: kv.Key(strings.ToLower(prefix)), Limit: 2})
+}
+
+// put stores a new or changed message, where the state log says that it is or,
+// failing that, in the folders that it names.
+func (tx Tx) put(m Message) {
+	if old, ok := messages.Get(tx.db, m.ID[:]); ok {
+		tx.unshelve(old)
+	} else {
+		prefixes.Put(tx.db, kv.Key(m.ID.String()), m.ID)
+	}
+	if f := tx.filing(m.ID); len(f.Folders) > 0 {
+		m.Folders = f.Folders
+	}
+	if m.Arrival == nil && m.Received {
+		m.Arrival = tx.Number()
+		arrivals.Put(tx.db, m.Arrival, m.ID)
+	}
+	for _, key := range tx.shelfKeys(m) {
+		shelves.Put(tx.db, key, kv.Mark{})
+	}
+	messages.Put(tx.db, m.ID[:], m)
+}
+
+func (tx Tx) unshelve(m Message) {
+	for _, key := range tx.shelfKeys(m) {
+		shelves.Delete(tx.db, key)
+	}
+}
+
+func (tx Tx) shelfKeys(m Message) []kv.Key {
+	var found []kv.Key
+	for _, folder := range m.Folders {
+		found = append(found, kv.Join(tx.shelf(folder), m.Place()))
+	}
+	if m.Received && !slices.Contains(m.Folders, Refused) {
+		found = append(found, kv.Join(tx.shelf(All), m.Place()))
+	}
+	return found
+}
+
+func (tx Tx) shelf(folder Folder) kv.Key { return tx.Blind(replica.Fold(folder)) }
+
+// Forget drops a message that is no longer in any target.
+func (tx Tx) Forget(id tism.ID) {
+	m, ok := messages.Get(tx.db, id[:])
+	if !ok {
+		return
+	}
+	if tx.unshelve(m); m.Arrival != nil {
+		arrivals.Delete(tx.db, m.Arrival)
+	}
+	prefixes.Delete(tx.db, kv.Key(id.String()))
+	messages.Delete(tx.db, id[:])
+}
+
+// Merged follows another device's moving of a message.
+func (tx Tx) Merged(field state.Field) {
+	if _, ok := filings.Value(field); ok {
+		if m, ok := messages.Get(tx.db, field.Row); ok {
+			tx.put(m)
+		}
+	}
+}
+
+// Shelved returns the messages of a folder within a range of places.
+func (tx Tx) Shelved(folder Folder, r kv.Range) []Message {
+	if r.Prefix = tx.shelf(folder); r.After != nil {
+		r.After = kv.Join(r.Prefix, r.After)
+	}
+	var found []Message
+	for key := range shelves.Scan(tx.db, r) {
+		m, _ := messages.Get(tx.db, key[len(key)-len(tism.ID{}):])
+		found = append(found, m)
+	}
+	return found
+}
+
+// PlaceBefore returns the place just before a folder's last so many messages,
+// or nil if it has no more than those.
+func (tx Tx) PlaceBefore(folder Folder, last int) kv.Key {
+	prefix, seen := tx.shelf(folder), 0
+	for key := range shelves.Scan(tx.db, kv.Range{Prefix: prefix, Backward: true}) {
+		if seen++; seen > last {
+			return key[len(prefix):]
+		}
+	}
+	return nil
+}
+
+// Count returns how many messages a folder has.
+func (tx Tx) Count(folder Folder) int {
+	return shelves.Count(tx.db, kv.Range{Prefix: tx.shelf(folder)})
+}
+
+// ArrivedIn returns a folder's messages that came after a number, in order.
+func (tx Tx) ArrivedIn(folder Folder, after kv.Key) (found []Message) {
+	for _, id := range arrivals.Scan(tx.db, kv.Range{After: after}) {
+		if m, _ := messages.Get(tx.db, id[:]); shelves.Has(tx.db, kv.Join(tx.shelf(folder), m.Place())) {
+			found = append(found, m)
+		}
+	}
+	slices.SortFunc(found, func(a, b Message) int { return slices.Compare(a.Place(), b.Place()) })
+	return found
+}
