@@ -97,7 +97,7 @@ func (c *client) withText(ctx context.Context, draft ua.Draft, start func(io.Wri
 		err = errors.Join(send(draft), file.Close())
 	}
 	if err != nil {
-		return fmt.Errorf("%w\nwhat you wrote is kept in %s", err, path)
+		return cli.Advise(err, "what you wrote is kept in "+path)
 	}
 	return os.Remove(path)
 }
@@ -128,7 +128,7 @@ func (c *client) edit(ctx context.Context, start func(io.Writer) error) (string,
 		return "", cmp.Or(err, errors.New("nothing was written, so nothing was sent"))
 	}
 	if err != nil {
-		return "", fmt.Errorf("%w\nwhat you wrote is kept in %s", err, path)
+		return "", cli.Advise(err, "what you wrote is kept in "+path)
 	}
 	return path, nil
 }

@@ -32,6 +32,8 @@ type sendResult struct {
 	Deliveries []deliveryResult `json:"deliveries"`
 }
 
+var errInterrupted = errors.New("interrupted")
+
 // conclude returns what takes the result of a sending: it waits if asked to,
 // says where the message is, and fails if any delivery has.
 func (c *client) conclude(ctx context.Context, w waiting) func(ua.Outgoing, error) error {
@@ -42,8 +44,24 @@ func (c *client) conclude(ctx context.Context, w waiting) func(ua.Outgoing, erro
 		if w.wait || w.timeout > 0 {
 			sent, err = c.await(ctx, sent, time.Duration(w.timeout))
 		}
-		return errors.Join(c.showOutgoing(sent), sent.Err(), err)
+		for i, d := range sent.Deliveries {
+			if d.Status == wire.Local && ctx.Err() != nil {
+				sent.Deliveries[i].Reason = errInterrupted
+			}
+		}
+		return errors.Join(c.showOutgoing(sent), sent.Err(), cmp.Or(err, refusal(sent)))
 	}
+}
+
+// refusal returns why the server will take nothing from this device, if that is
+// what keeps a message here: no later sync would send it.
+func refusal(sent ua.Outgoing) error {
+	for _, d := range sent.Deliveries {
+		if d.Status == wire.Local && errors.Is(d.Reason, wire.Denied) {
+			return fmt.Errorf("not sent: %w", d.Reason)
+		}
+	}
+	return nil
 }
 
 func (c *client) await(ctx context.Context, sent ua.Outgoing, timeout time.Duration) (ua.Outgoing, error) {
@@ -54,13 +72,20 @@ func (c *client) await(ctx context.Context, sent ua.Outgoing, timeout time.Durat
 	}
 	sent, err := c.agent.Await(ctx, sent)
 	if errors.Is(err, context.DeadlineExceeded) {
-		err = fmt.Errorf("not delivered within %v; it is still on its way, as `ums outbox` shows", timeout)
+		err = fmt.Errorf("not delivered within %v", timeout)
+	}
+	if err != nil && ctx.Err() != nil {
+		advice := "it is still on its way, as `ums outbox` shows"
+		if sent.Status() == wire.Local {
+			advice = "it is saved on this device, and `ums sync` goes on where this stopped"
+		}
+		err = cli.Advise(err, advice)
 	}
 	return sent, err
 }
 
 var whereabouts = map[wire.Status]string{
-	wire.Local:     "local, in this device's outbox until a later sync, for",
+	wire.Local:     "local, in this device's outbox for",
 	wire.Queued:    "queued at your server for",
 	wire.Delivered: "delivered to",
 	wire.Failed:    "failed for",

@@ -60,9 +60,10 @@ func (c *client) joinCommand() *cobra.Command {
 			if phrase == nil {
 				return c.welcome(command.Context(), agent)
 			}
-			c.Notef("You are %s. This is your recovery phrase. Write it down and keep it away from this", agent.Address())
-			c.Notef("device: it is not shown again, and if you lose your devices nothing else opens your mail.")
-			return cli.Print(c.Shell, joinResult{agent.Address(), agent.DeviceName(), phrase.Words()}, phrase.Words())
+			c.Notef("You are %s.", agent.Address())
+			c.Notef("Write down this recovery phrase, and keep it away from this device. It is not")
+			c.Notef("shown again, and if you lose your devices nothing else opens your mail.")
+			return cli.Print(c.Shell, joinResult{agent.Address(), agent.DeviceName(), phrase.Words()}, c.Fit(phrase.Words())...)
 		},
 	}
 	e.addFlags(command)

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mattn/go-runewidth"
 	"github.com/spf13/cobra"
 
 	"example.org/ums/cmd/internal/cli"
@@ -73,8 +74,10 @@ func (c *client) printMessage(m ua.Message, withFolder bool) error {
 		what = fmt.Sprintf("[%s] %s", m.Folder, what)
 	}
 	line := cli.Line(fmt.Sprintf("%s %s %s  %-22s  %s", short(m.ID), marks, cli.Time(m.Date), who, what))
-	if !m.Has(ua.Seen) && cli.IsTerminal(c.Out) && os.Getenv("NO_COLOR") == "" {
-		line = "\x1b[1m" + line + "\x1b[m"
+	if columns := cli.Columns(c.Out); columns > 0 {
+		if line = runewidth.Truncate(line, max(columns, 80), "…"); !m.Has(ua.Seen) && os.Getenv("NO_COLOR") == "" {
+			line = "\x1b[1m" + line + "\x1b[m"
+		}
 	}
 	_, err := fmt.Fprintln(c.Out, line)
 	return err

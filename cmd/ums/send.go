@@ -1,23 +1,15 @@
 package main
 
 import (
-	"bufio"
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"example.org/ums/cmd/internal/cli"
-	"example.org/ums/ta/wire"
 	"example.org/ums/ua"
 )
-
-// maxLine bounds one message of --lines.
-const maxLine = 1 << 20
 
 func (c *client) sendCommand() *cobra.Command {
 	var f composing
@@ -32,7 +24,7 @@ or tells you why not; "delivered" already; or "local", in this device's outbox, 
 first-time recipient's is out of reach. Any later command that syncs sends that on. If a recipient
 is known to be wrong, nothing is sent.`,
 		Example: `  ums send bob@b.example -s Lunch -m "Noon?"
-  ums send bob@b.example --cc carol@c.example -s Minutes -a minutes.pdf < note.txt
+  ums send bob@b.example --cc carol@c.example -a minutes.pdf < note.txt
   ums send bob@b.example --raw --wait < message.eml
   tail -f alarms.log | ums send oncall@b.example -s Alarm --lines`,
 		Args: cli.Args(1, -1),
@@ -83,38 +75,4 @@ func (c *client) sendRaw(ctx context.Context, to []string, w waiting) error {
 		return err
 	}
 	return c.conclude(ctx, w)(c.agent.SendRaw(ctx, to, message))
-}
-
-// sendLines sends together all the lines that are waiting, and waits for none.
-func (c *client) sendLines(ctx context.Context, to []string, subject string, w waiting) error {
-	lines, scanner := make(chan string, wire.MaxItems), bufio.NewScanner(cli.Text(c.Stdin()))
-	scanner.Buffer(nil, maxLine)
-	go func() {
-		defer close(lines)
-		for scanner.Scan() {
-			if strings.TrimSpace(scanner.Text()) != "" {
-				lines <- scanner.Text()
-			}
-		}
-	}()
-	var failures error
-	for first := range lines {
-		batch := []string{first}
-		for size := len(first); len(lines) > 0 && len(batch) < wire.MaxItems && size < maxLine; size += len(batch[len(batch)-1]) {
-			batch = append(batch, <-lines)
-		}
-		sent, err := c.agent.SendTexts(ctx, to, subject, batch...)
-		if err != nil {
-			return errors.Join(failures, err)
-		}
-		for _, outgoing := range sent {
-			if err := c.conclude(ctx, w)(outgoing, nil); failures == nil {
-				failures = err
-			}
-		}
-	}
-	if errors.Is(scanner.Err(), bufio.ErrTooLong) {
-		return fmt.Errorf("a line is over %s, so it and the rest were not sent; send it without --lines", cli.Bytes(maxLine))
-	}
-	return errors.Join(failures, scanner.Err())
 }

@@ -119,7 +119,8 @@ func (d *demo) invite(story []string, link wire.JoinLink) error {
 	}
 	profile := filepath.Join(d.root, "you")
 	lines := append([]string{
-		fmt.Sprintf("a.example is on %s and b.example on %s, with their files in %s.", d.agents[0].Address(), d.agents[1].Address(), d.root), "",
+		fmt.Sprintf("a.example is on %s and b.example on %s.", d.agents[0].Address(), d.agents[1].Address()),
+		"Their files are in " + d.root + ".", "",
 	}, story...)
 	lines = append(lines, "", "Join in from another terminal. Bob answers whoever writes to him.", "",
 		"  export UMS_PROFILE="+profile,

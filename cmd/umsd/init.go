@@ -33,6 +33,7 @@ func (f *founding) addFlags(command *cobra.Command) {
 	command.Flags().StringVar(&f.domain, "domain", "", "the `domain` of your users' addresses")
 	command.Flags().Var(&f.listen, "listen", "where to listen for users and other servers (default "+defaultListen+")")
 	command.Flags().Var(&f.advertise, "advertise", "where they reach this server (default: the domain, at that port)")
+	command.Flags().BoolVar(&f.linksOnly, "links-only", false, "know other servers by their peer links alone, and never ask DNS for one")
 }
 
 func (s *server) initCommand() *cobra.Command {
@@ -68,11 +69,11 @@ func (s *server) found(f founding) error {
 		return err
 	}
 	s.Notef("Made the server of %s in %s.", domain, s.dir())
-	s.Notef("This is the organisation's recovery phrase. Keep it off this machine; it is not shown again.")
+	s.Notef("Keep its recovery phrase off this machine. It is not shown again.")
 	return cli.Print(s.Shell, struct {
 		Domain   keys.Domain `json:"domain"`
 		Recovery string      `json:"recovery"`
-	}{domain, phrase.Words()}, phrase.Words())
+	}{domain, phrase.Words()}, s.Fit(phrase.Words())...)
 }
 
 // create makes a server in dir. A settings file that is there already is kept.
@@ -87,7 +88,7 @@ func (f founding) create(dir string) (keys.Domain, keys.Phrase, error) {
 	switch old, unread := readSettings(dir); {
 	case errors.Is(unread, ta.ErrNoData):
 		err = f.writeSettings(dir, name)
-	case unread == nil && (old.Domain.name != name || f.listen.text != "" || f.advertise.text != ""):
+	case unread == nil && (old.Domain.name != name || f.listen.text != "" || f.advertise.text != "" || f.linksOnly && old.Discovery.Enabled):
 		err = fmt.Errorf("%s has a %s already, which these flags would change; edit or remove it", dir, settingsFile)
 	default:
 		err = unread

@@ -63,6 +63,9 @@ func (s *settings) override(f founding, web listenAddress) error {
 	if f.advertise.text != "" {
 		s.Advertise = []endpoint{f.advertise}
 	}
+	if f.linksOnly {
+		s.Discovery.Enabled = false
+	}
 	s.Listen, s.Web.Listen = cmp.Or(f.listen, s.Listen), cmp.Or(web, s.Web.Listen)
 	return nil
 }
@@ -123,7 +126,7 @@ func listenWeb(dir string, settings settings) (net.Listener, error) {
 	if web := settings.Web; web.CertFile != "" {
 		certificate, err := tls.LoadX509KeyPair(within(dir, web.CertFile), within(dir, web.KeyFile))
 		if err != nil {
-			return nil, fmt.Errorf("web.cert_file and web.key_file in %s: %w", settingsFile, err)
+			return nil, fmt.Errorf("%s and its key_file: %w", settings.source.at("cert_file"), err)
 		}
 		secure = &tls.Config{Certificates: []tls.Certificate{certificate}}
 	}

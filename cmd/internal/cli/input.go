@@ -69,7 +69,7 @@ func (s *Shell) Confirm(what string) error {
 	if !s.Interactive() {
 		return Usagef("this would %s, which cannot be undone; add --yes to go ahead", what)
 	}
-	fmt.Fprintf(s.Err, "This will %s, and cannot be undone. Go ahead? [y/N] ", Line(what))
+	fmt.Fprintf(s.Err, "This will %s, and cannot be undone.\nGo ahead? [y/N] ", Line(what))
 	answer, err := s.wait(readLine)
 	if answer = strings.ToLower(strings.TrimSpace(answer)); err == nil && answer != "y" && answer != "yes" {
 		return errors.New("nothing was done")

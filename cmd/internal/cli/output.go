@@ -16,13 +16,23 @@ import (
 // IsTerminal reports whether a person is at the other end of a file.
 func IsTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
+// Columns returns the width of a terminal, and zero for any other file.
+func Columns(file *os.File) int {
+	columns, _, _ := term.GetSize(int(file.Fd()))
+	return columns
+}
+
 // Notef writes one line on standard error.
 func (s *Shell) Notef(format string, args ...any) {
 	fmt.Fprintln(s.Err, Line(fmt.Sprintf(format, args...)))
 }
 
-// Warn reports trouble that does not stop the command.
-func (s *Shell) Warn(err error) { s.Notef("%s: warning: %v", s.Name, err) }
+// Warn reports trouble that does not stop the command, unless a signal caused it.
+func (s *Shell) Warn(err error) {
+	if s.ctx.Err() == nil {
+		s.Notef("%s: warning: %v", s.Name, err)
+	}
+}
 
 // Print writes one result: as JSON if that was asked for, and otherwise as
 // lines of text.

@@ -14,10 +14,12 @@ import (
 // Size is a flag or setting in bytes, written like "10 GiB" or "500MB".
 type Size int64
 
-// Set reads a size. A comma could be a decimal point, so it is refused.
+// Set reads a size. It refuses what could be misread: a comma, which may be a
+// decimal point, and a small number alone, which is unlikely to mean bytes.
 func (s *Size) Set(text string) error {
 	size, err := humanize.ParseBytes(strings.Join(strings.Fields(text), ""))
-	if err != nil || size == 0 || size > math.MaxInt64/4 || strings.Contains(text, ",") {
+	unclear := strings.Contains(text, ",") || size < 1000 && !strings.ContainsAny(text, "bB")
+	if err != nil || size == 0 || size > math.MaxInt64/4 || unclear {
 		return fmt.Errorf("%.40q is not a size; write one like \"500 MiB\" or \"1.5 GiB\"", text)
 	}
 	*s = Size(size)

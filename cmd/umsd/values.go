@@ -2,10 +2,13 @@ package main
 
 import (
 	"fmt"
+	"log/slog"
 	"net"
+	"net/netip"
 	"strconv"
 	"strings"
 
+	"example.org/ums/keys"
 	"example.org/ums/ta/discover"
 )
 
@@ -55,4 +58,29 @@ func (l *listenAddress) settle() error {
 	_, port, _ = net.SplitHostPort(listener.Addr().String())
 	l.text = net.JoinHostPort(host, port)
 	return listener.Close()
+}
+
+type domain struct{ name keys.Domain }
+
+func (d *domain) UnmarshalText(text []byte) (err error) {
+	d.name, err = keys.ParseDomain(string(text))
+	return err
+}
+
+type logLevel struct{ level slog.Level }
+
+func (l *logLevel) UnmarshalText(text []byte) error {
+	if l.level.UnmarshalText(text) != nil {
+		return fmt.Errorf("%.40q is not a log level; write one of debug, info, warn and error", text)
+	}
+	return nil
+}
+
+type addressRange struct{ prefix netip.Prefix }
+
+func (r *addressRange) UnmarshalText(text []byte) (err error) {
+	if r.prefix, err = netip.ParsePrefix(strings.TrimSpace(string(text))); err != nil {
+		return fmt.Errorf("%.60q is not a range of addresses; write one like 10.0.0.0/8", text)
+	}
+	return nil
 }

@@ -1,0 +1,74 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+)
+
+// examples shows a right line for each setting.
+var examples = map[string]string{
+	"domain":     `domain = "example.org", above the first [section]`,
+	"listen":     `listen = ":4642"`,
+	"advertise":  `advertise = ["ums.example.org:4642"], above the first [section]`,
+	"quota":      `quota = "10 GiB", above the first [section]`,
+	"cache":      `cache = "5 GiB", above the first [section]`,
+	"headroom":   `headroom = "256 MiB", above the first [section]`,
+	"log_level":  `log_level = "info", above the first [section]`,
+	"cert_file":  `cert_file = 'cert.pem', under [web]`,
+	"key_file":   `key_file = 'key.pem', under [web]`,
+	"enabled":    `enabled = true, under [discovery]`,
+	"resolver":   `resolver = "192.0.2.53:53", under [discovery]`,
+	"allow":      `allow = ["10.0.0.0/8"], under [discovery]`,
+	"ca_file":    `ca_file = 'ca.pem', under [discovery]`,
+	"https_port": `https_port = 443, under [discovery]`,
+}
+
+// source is a settings file as it was written, for pointing at its mistakes.
+type source struct{ path, text string }
+
+// at names a setting and its line.
+func (s source) at(name string) string {
+	sets := regexp.MustCompile(`(?i)^[^#]*\b` + name + `['"]?\s*=`)
+	number := 1 + max(slices.IndexFunc(strings.Split(s.text, "\n"), sets.MatchString), 0)
+	return fmt.Sprintf("%s, line %d: %s", s.path, number, name)
+}
+
+// explain gives the line of what the decoder refused, and what a right one looks like.
+func (s source) explain(err error) error {
+	problem, ok := errors.AsType[*toml.DecodeError](err)
+	unknown, isUnknown := errors.AsType[*toml.StrictMissingError](err)
+	if isUnknown {
+		problem = &unknown.Errors[0]
+	} else if !ok {
+		return fmt.Errorf("%s: %w", s.path, err)
+	}
+	number, _ := problem.Position()
+	lines := strings.Split(s.text, "\n")
+	line := strings.TrimSpace(lines[min(max(number, 1), len(lines))-1])
+	name, _, _ := strings.Cut(line, "=")
+	hint := "`umsd init --help` lists the settings"
+	if example, ok := examples[strings.TrimSpace(name)]; ok {
+		hint = "write it like " + example
+	}
+	what := strings.TrimPrefix(problem.Error(), "toml: ")
+	switch {
+	case isUnknown:
+		what = fmt.Sprintf("there is no setting %q", strings.Join(problem.Key(), "."))
+	case strings.Contains(what, "; write one"):
+		return fmt.Errorf("%s, line %d: %s", s.path, number, what)
+	case strings.HasPrefix(what, "cannot "):
+		what = "the wrong kind of value"
+	case strings.ContainsAny(line, "“”‘’"):
+		what = "curly quotes in place of straight ones"
+	case strings.Contains(line, "\u00a0"):
+		what = "a no-break space in place of a plain one"
+	case strings.Contains(what, "UTF-8"):
+		what, hint = "text that is not UTF-8", "save the file as UTF-8"
+	}
+	return fmt.Errorf("%s, line %d: %s, in `%.80s`; %s", s.path, number, what, line, hint)
+}

@@ -1,0 +1,205 @@
+package main
+
+import (
+	"fmt"
+	"log/slog"
+	"net/netip"
+	"os"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"example.org/ums/ta"
+	"example.org/ums/ta/discover"
+)
+
+const everySetting = `# Café
+domain = "A.Example"
+listen = "127.0.0.1:4642"
+advertise = ["ums.a.example:4642", "[2001:db8::1]:4642"]
+quota = "1.5 GiB"
+cache = "500MB"
+headroom = "1 MiB"
+log_level = "DEBUG"
+[web]
+listen = ":8443"
+cert_file = 'C:\certs\a.pem'
+key_file = 'a.key'
+[discovery]
+enabled = false
+resolver = "127.0.0.1:5353"
+allow = ["10.0.0.0/8"]
+https_port = 8443
+`
+
+func parse(text string) (settings, error) { return parseSettings("umsd.toml", strings.NewReader(text)) }
+
+// values returns what a file says, apart from how it says it.
+func values(t *testing.T, text string) settings {
+	t.Helper()
+	s, err := parse(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.source = source{}
+	return s
+}
+
+func TestSettingsReachTheAgent(t *testing.T) {
+	s := values(t, everySetting)
+	got, err := s.agent("data")
+	want := ta.Config{
+		Dir: "data", Domain: "a.example", Advertise: []string{"ums.a.example:4642", "[2001:db8::1]:4642"},
+		Quota: 3 << 29, Cache: 500_000_000, Headroom: 1 << 20,
+		Discovery: discover.Config{Resolver: "127.0.0.1:5353", HTTPSPort: 8443, Allow: []netip.Prefix{netip.MustParsePrefix("10.0.0.0/8")}},
+	}
+	if err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, %v\nwant %+v", got, err, want)
+	}
+	if s.LogLevel.level != slog.LevelDebug || s.Web.Listen.text != ":8443" || s.Web.CertFile != `C:\certs\a.pem` {
+		t.Errorf("got the level %v and web %+v", s.LogLevel.level, s.Web)
+	}
+}
+
+func TestWhatIsAdvertisedByDefault(t *testing.T) {
+	for listen, want := range map[string][]string{
+		":4642": {"a.example:4642"}, "0.0.0.0:1": {"a.example:1"}, "[::]:1": {"a.example:1"},
+		"127.0.0.1:1": {"127.0.0.1:1"}, "127.0.0.1:0": nil,
+	} {
+		if got := values(t, fmt.Sprintf("domain = 'a.example'\nlisten = %q", listen)).advertised(); !slices.Equal(got, want) {
+			t.Errorf("listening on %s advertises %q, want %q", listen, got, want)
+		}
+	}
+}
+
+func TestSettingsAsWindowsEditorsSaveThem(t *testing.T) {
+	utf16 := func(order unicode.Endianness, text string) string {
+		saved, err := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return saved
+	}
+	for name, save := range map[string]func(string) string{
+		"CRLF":              func(text string) string { return text },
+		"UTF-8 with a mark": func(text string) string { return "\ufeff" + text },
+		"UTF-16 LE":         func(text string) string { return utf16(unicode.LittleEndian, text) },
+		"UTF-16 BE":         func(text string) string { return utf16(unicode.BigEndian, text) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			text := strings.ReplaceAll(strings.TrimSpace(everySetting), "\n", "\r\n")
+			if got, want := values(t, save(text)), values(t, everySetting); !reflect.DeepEqual(got, want) {
+				t.Errorf("got %+v\nwant %+v", got, want)
+			}
+			if _, err := parse(save(strings.Replace(text, "cache", "cash", 1))); err == nil || !strings.Contains(err.Error(), "line 6: ") {
+				t.Errorf("a mistake on line 6 gives %v", err)
+			}
+		})
+	}
+}
+
+// Each mistake is on the last line of a file that starts with its domain.
+var mistakes = map[string]string{
+	`qouta = "1 GiB"`:                  `there is no setting "qouta"`,
+	`[webb]`:                           `there is no setting "webb"`,
+	`enabled = false`:                  `under [discovery]`,
+	"[web]\nquota = '1 GiB'":           `above the first [section]`,
+	`domain = "b.example"`:             `already defined`,
+	`quota = "lots"`:                   `"lots" is not a size`,
+	`quota = "1,5 GiB"`:                `"1,5 GiB" is not a size`,
+	`quota = 10`:                       `write it like quota = "10 GiB"`,
+	`quota = 10 GiB`:                   `write it like quota = "10 GiB"`,
+	`quota = "1 GiB`:                   `write it like quota = "10 GiB"`,
+	`quota = “1 GiB”`:                  `curly quotes`,
+	"quota =\u00a0'1 GiB'":             `no-break space`,
+	"# Caf\xe9":                        `save the file as UTF-8`,
+	`cache = true`:                     `the wrong kind of value`,
+	`headroom = 1.5`:                   `the wrong kind of value`,
+	`listen = 4642`:                    `write it like listen = ":4642"`,
+	`listen = {}`:                      `the wrong kind of value`,
+	`listen = "localhost"`:             `"localhost" is not an address to listen on`,
+	`listen = ":70000"`:                `":70000" is not an address to listen on`,
+	`advertise = "a.example:1"`:        `write it like advertise = [`,
+	`advertise = [1]`:                  `the wrong kind of value`,
+	"advertise = ['a:1',\n'b']":        `"b" is not HOST:PORT`,
+	`log_level = "loud"`:               `"loud" is not a log level`,
+	"[web]\nlisten = 443":              `the wrong kind of value`,
+	"[web]\ncert_file = 'a.pem'":       `cert_file needs a key_file`,
+	`web.key_file = 'a.key'`:           `key_file needs a cert_file`,
+	`web.cert_file = "C:\Users\a.pem"`: `escape sequence`,
+	"[discovery]\nenabled = 'yes'":     `write it like enabled = true`,
+	"[discovery]\nresolver = 'ns'":     `"ns" is not HOST:PORT`,
+	"[discovery]\nallow = ['10.0.0']":  `"10.0.0" is not a range of addresses`,
+	"[discovery]\nhttps_port = 70000":  `write it like https_port = 443`,
+
+	"advertise = [" + strings.Repeat("'a:1',", 17) + "]": `advertise may have 16 addresses at most`,
+}
+
+func TestEveryMistakeNamesItsLine(t *testing.T) {
+	for mistake, advice := range mistakes {
+		text := "# cert_file = 'old.pem'\ndomain = 'a.example'\n" + mistake
+		place := fmt.Sprintf("umsd.toml, line %d: ", strings.Count(text, "\n")+1)
+		if _, err := parse(text + "\n"); err == nil || !strings.HasPrefix(err.Error(), place) || !strings.Contains(err.Error(), advice) {
+			t.Errorf("%q gives %v\nwant %s... %s", mistake, err, place, advice)
+		}
+	}
+}
+
+func TestFilesThatAreNoSettings(t *testing.T) {
+	for text, want := range map[string]string{"": "names no domain", strings.Repeat("#", maxSettings+1): "is over 1 MiB"} {
+		if _, err := parse(text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestTheTemplateShowsTheDefaults(t *testing.T) {
+	dir := t.TempDir()
+	if err := new(founding).writeSettings(dir, "a.example"); err != nil {
+		t.Fatal(err)
+	}
+	written, err := os.ReadFile(filepath.Join(dir, settingsFile))
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := values(t, regexp.MustCompile(`(?m)^#(\w)`).ReplaceAllString(string(written), "$1"))
+	if s.Quota != ta.DefaultQuota || s.Cache != ta.DefaultCache || s.Headroom != ta.DefaultHeadroom || !s.Discovery.Enabled {
+		t.Errorf("without its comment signs it says %+v", s)
+	}
+	for name := range examples {
+		if !strings.Contains(string(written), name+" = ") {
+			t.Errorf("it does not show %s", name)
+		}
+	}
+}
+
+// FuzzSettings requires usable settings, or else an error that says where to look.
+func FuzzSettings(f *testing.F) {
+	f.Add(everySetting)
+	for mistake := range mistakes {
+		f.Add("domain = 'a.example'\n" + mistake)
+	}
+	located := regexp.MustCompile(`^umsd.toml(, line [1-9]\d*: | names no domain| is over)`)
+	f.Fuzz(func(t *testing.T, text string) {
+		s, err := parse(text)
+		if err != nil {
+			if !located.MatchString(err.Error()) {
+				t.Fatalf("no line in: %v", err)
+			}
+			return
+		}
+		if s.Domain.name == "" || s.Quota < 0 || new(listenAddress).Set(s.Listen.text) != nil {
+			t.Fatalf("accepted %+v", s)
+		}
+		for _, e := range s.Advertise {
+			if err := discover.CheckEndpoint(e.text); err != nil {
+				t.Fatal(err)
+			}
+		}
+	})
+}
