@@ -108,7 +108,8 @@ func (a *audit) lists() {
 			continue
 		}
 		var count uint64
-		for entryID := range list.All() {
+		for entryID, err := range list.All() {
+			a.tx.Fail(err)
 			if count++; !entries.Has(a.tx.Tx, entryID[:]) {
 				a.fault("entry %s is listed and missing", target.EntryID(entryID))
 			}

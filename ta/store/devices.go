@@ -104,6 +104,7 @@ type Revoke struct {
 	Key     keys.Public
 }
 
+//nolint:unparam // The results are those of every [Command].
 func (c Revoke) apply(tx *tx) (wire.Nothing, error) {
 	device, ok := devices.Get(tx.Tx, c.Key[:])
 	if !ok || device.Account != c.Account {

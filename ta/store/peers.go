@@ -52,6 +52,7 @@ type Locate struct {
 	Linked bool
 }
 
+//nolint:unparam // The results are those of every [Command].
 func (c Locate) apply(tx *tx) (wire.Peer, error) {
 	peer := tx.peer(c.Link.Domain)
 	switch {
@@ -81,6 +82,7 @@ type Greet struct {
 	Key    keys.Public
 }
 
+//nolint:unparam // The results are those of every [Command].
 func (c Greet) apply(tx *tx) (wire.Nothing, error) {
 	if known, _ := peerKeys.Get(tx.Tx, c.Key[:]); known != c.Domain {
 		peerKeys.Put(tx.Tx, c.Key[:], c.Domain)

@@ -124,6 +124,7 @@ type Hasten struct {
 	Began tism.Time
 }
 
+//nolint:unparam // The results are those of every [Command].
 func (c Hasten) apply(tx *tx) (int, error) {
 	const step = 1000
 	var later []posting

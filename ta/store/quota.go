@@ -14,10 +14,9 @@ import (
 // account, or the cache.
 type payer string
 
-const (
-	cachePayer   payer = "/cache"
-	publicSuffix       = "/public"
-)
+const cachePayer payer = "/cache"
+
+const publicSuffix = "/public"
 
 func publicPayer(name keys.Name) payer { return payer(name) + publicSuffix }
 

@@ -7,6 +7,7 @@ package tatest
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"sync/atomic"
 	"testing"
@@ -114,9 +115,8 @@ func (s *Server) check() {
 		s.t.Errorf("checking %s: %v", s.Config.Domain, err)
 		return
 	}
-	defer console.Close()
 	findings, err := wire.Check.Call(context.Background(), console, wire.Nothing{})
-	if err != nil || findings.Faults > 0 {
+	if err = errors.Join(err, console.Close()); err != nil || findings.Faults > 0 {
 		s.t.Errorf("checking %s: %v %q", s.Config.Domain, err, findings.Damage)
 	}
 }

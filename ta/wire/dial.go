@@ -17,6 +17,9 @@ const dialPatience = 10 * time.Second
 func Dial(ctx context.Context, endpoints []string, config link.Config) (*link.Conn, error) {
 	err := errors.New("no address is known")
 	for _, config.Address = range endpoints {
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
 		var conn *link.Conn
 		if conn, err = dialOne(ctx, config); err == nil || errors.Is(err, link.ErrRefused) {
 			return conn, err

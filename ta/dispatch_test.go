@@ -1,0 +1,93 @@
+package ta_test
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"example.org/ums/internal/codec"
+	"example.org/ums/keys"
+	"example.org/ums/ta"
+	"example.org/ums/ta/internal/sample"
+	"example.org/ums/ta/wire"
+	"example.org/ums/ta/wire/link"
+	"example.org/ums/target"
+)
+
+var openTo = map[string]string{
+	"standing": "guest", "hello": "guest", "join": "guest", "recover": "guest",
+
+	"ticket": "reader", "devices": "reader", "revoke": "reader", "issuers": "reader",
+	"enact": "reader", "follow": "reader", "restore": "reader",
+	"submit": "reader sender", "cancel": "reader sender", "sync": "reader sender",
+
+	"deliver": "peer",
+	"get":     "reader peer", "compare": "reader peer", "fetch": "reader peer",
+	"upload": "reader sender peer", "put": "reader sender peer", "card": "reader sender peer", "describe": "reader sender peer",
+
+	"user-add": "operator", "user-ls": "operator", "peer-add": "operator", "peer-ls": "operator", "peer-block": "operator",
+	"peer-rm": "operator", "queue": "operator", "queue-retry": "operator", "status": "operator", "check": "operator",
+}
+
+func kindOfReply(t *testing.T, caller wire.Caller, op string, request []byte) wire.Kind {
+	t.Helper()
+	var reply wire.Reply[wire.Nothing]
+	sample.Equal(t, "decoding", codec.DecodeLoose(sample.Must(caller.Request(t.Context(), op, request)), &reply), nil)
+	if reply.Error == nil {
+		return ""
+	}
+	return reply.Error.Kind
+}
+
+func TestEachRoleAgainstEachOperation(t *testing.T) {
+	alice := alone(t)
+	s := alice.server
+	sample.Equal(t, "the table is complete", slices.Equal(slices.Sorted(maps.Keys(openTo)), s.Agent().Operations()), true)
+	console := sample.Must(ta.OpenConsole(t.Context(), s.Config))
+	defer func() { sample.Equal(t, "closing", console.Close(), nil) }()
+	for role, caller := range map[string]wire.Caller{
+		"guest": newGuest(t, s), "reader": alice, "sender": alice.addDevice(true), "peer": newImpostor(t, s, "b.example"), "operator": console,
+	} {
+		for op, roles := range openTo {
+			// Only a caller who may ask learns that the request is malformed.
+			want := wire.Denied
+			if strings.Contains(roles, role) {
+				want = wire.Invalid
+			}
+			sample.Equal(t, role+" asks for "+op, kindOfReply(t, caller, op, []byte{0xff}), want)
+		}
+		sample.Equal(t, role+" asks for the unknown", kindOfReply(t, caller, "unknown", nil), wire.Unsupported)
+	}
+}
+
+func TestAKeyIsAdmittedOnlyToItsOwnLane(t *testing.T) {
+	alice := alone(t)
+	for _, c := range []*client{newGuest(t, alice.server), alice.client, newImpostor(t, alice.server, "b.example").client} {
+		for _, lane := range []link.Lane{link.Device, link.Peer, link.Operator} {
+			sample.Equal(t, fmt.Sprintf("a %s is refused as %s", c.config.Lane, lane), c.in(lane).loginRefused(), lane != c.config.Lane)
+		}
+	}
+}
+
+func TestRequestsOverALimitAreRefused(t *testing.T) {
+	alice := alone(t)
+	post := alice.Own.Tracked(alice.Note(alice.Own, alice.now()))
+	refused(alice.client, wire.TooLarge, wire.Fetch, wire.FetchRequest{Entries: make([]target.EntryID, wire.MaxItems+1)})
+	refused(alice.client, wire.TooLarge, wire.Issuers, make([]keys.Domain, wire.MaxItems+1))
+	refused(alice.client, wire.TooLarge, wire.Submit, slices.Repeat([]wire.Post{post}, wire.MaxItems+1))
+	refused(alice.client, wire.TooLarge, wire.Ticket, wire.TicketRequest{Parcel: make([]byte, wire.MaxWeight+1)})
+	post.Memo = make([]byte, wire.MaxMemo+1)
+	refused(alice.client, wire.Invalid, wire.Submit, []wire.Post{post})
+}
+
+func TestTheProtocolPageHasEveryOperation(t *testing.T) {
+	page := string(sample.Must(os.ReadFile("../docs/protocol.md")))
+	for op, roles := range openTo {
+		if row := fmt.Sprintf("| `%s` | %s |", op, strings.ReplaceAll(roles, " ", ", ")); !strings.Contains(page, row) {
+			t.Errorf("no row starts with %s", row)
+		}
+	}
+}

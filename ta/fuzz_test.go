@@ -1,0 +1,128 @@
+package ta
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"testing"
+	"time"
+
+	"example.org/ums/internal/codec"
+	"example.org/ums/keys"
+	"example.org/ums/ta/bus"
+	"example.org/ums/ta/internal/sample"
+	"example.org/ums/ta/store"
+	"example.org/ums/ta/wire"
+	"example.org/ums/ta/wire/link"
+	"example.org/ums/target"
+	"example.org/ums/tism"
+)
+
+// bench is an agent with one caller in each role.
+type bench struct {
+	*Agent
+	alice   *sample.Person
+	callers []bus.Request
+}
+
+func benchKey(name keys.Label) keys.Public { return keys.Secret{1}.Derive(name).Signer().Public() }
+
+func newBench(f *testing.F) *bench {
+	dir := f.TempDir()
+	sample.Must(Init(dir, "a.example"))
+	b := &bench{Agent: sample.Must(Open(Config{Dir: dir, Domain: "a.example"})), alice: sample.NewPerson("alice@a.example")}
+	// An input may name any address. With its context ended, the agent dials none.
+	b.stop()
+	f.Cleanup(func() {
+		findings, err := b.store.Check(context.Background())
+		if err = errors.Join(err, b.Close()); err != nil || findings.Faults > 0 {
+			f.Errorf("checking: %v %q", err, findings.Damage)
+		}
+	})
+	first, further := keys.Hash{1}, keys.Hash{2}
+	sample.Must(store.Do(b.store, store.AddAccount{Name: "alice", Quota: 64 << 20, TokenHash: first}))
+	reader := sample.Must(store.Do(b.store, store.Redeem{TokenHash: first, Key: benchKey("reader"), Name: "reader", Founding: b.alice.Founding}))
+	sample.Must(store.Do(b.store, store.AddTicket{Maker: reader.Device, TicketRequest: wire.TicketRequest{TokenHash: further, SendOnly: true}}))
+	sample.Must(store.Do(b.store, store.Redeem{TokenHash: further, Key: benchKey("sender"), Name: "sender"}))
+	sample.Must(store.Do(b.store, store.Locate{Link: benchLink("b.example"), Linked: true}))
+	sample.Must(store.Do(b.store, store.Greet{Domain: "b.example", Key: benchKey("b.example")}))
+	b.callers = []bus.Request{
+		{Lane: link.Guest, Key: benchKey("guest")},
+		{Lane: link.Device, Key: benchKey("sender")},
+		{Lane: link.Device, Key: benchKey("reader")},
+		{Lane: link.Peer, Key: benchKey("b.example")},
+		{Lane: link.Operator, Key: b.keys.operator().Public()},
+	}
+	return b
+}
+
+func benchLink(domain keys.Domain) wire.PeerLink {
+	return wire.PeerLink{Version: keys.Current, Domain: domain, Key: benchKey(keys.Label(domain)), Endpoints: []string{"127.0.0.1:0"}}
+}
+
+type seeds map[string][]byte
+
+func seed[Q, R any](s seeds, op wire.Op[Q, R], request Q) { s[op.Name] = codec.Encode(request) }
+
+// seeds returns a well-formed request for each operation.
+func (b *bench) seeds() seeds {
+	s, now, board := seeds{}, b.now(), sample.NewTarget("a.example", tism.Keep, target.Lifetime{Retention: 60})
+	own, large := b.alice.Own, b.alice.Write(tism.MaxSmall+1, now)
+	item, listing := b.alice.Note(own, now), wire.Listing{Target: own.ID, Grant: new(sample.Must(own.Grant(benchKey("b.example"), tism.MaxTime)))}
+	for _, op := range []string{wire.Standing.Name, wire.Devices.Name, wire.Report.Name, wire.Check.Name} {
+		s[op] = codec.Encode(wire.Nothing{})
+	}
+	seed(s, wire.Hello, wire.HelloRequest{Domain: "b.example"})
+	seed(s, wire.Join, wire.JoinRequest{Device: "laptop", Founding: b.alice.Founding})
+	seed(s, wire.Recover, wire.RecoverRequest{Name: "alice", Device: "laptop"})
+	seed(s, wire.Ticket, wire.TicketRequest{Parcel: []byte("parcel")})
+	seed(s, wire.Revoke, benchKey("guest"))
+	seed(s, wire.Submit, []wire.Post{own.Own(item), {Item: b.alice.Note(board, now), Home: "c.example", Memo: []byte("memo")}})
+	seed(s, wire.Cancel, item.Entry.ID())
+	seed(s, wire.Sync, wire.SyncRequest{Cursor: wire.Cursor{Seq: 1}, Refresh: true})
+	seed(s, wire.Deliver, []target.Item{item, own.Removal(now, item)})
+	seed(s, wire.Upload, wire.UploadRequest{TISM: *large.TISM, Entry: new(b.alice.Post(own, large, now).Entry)})
+	seed(s, wire.Put, wire.Chunk{TISM: large.ID(), Data: []byte("chunk")})
+	seed(s, wire.Get, wire.GetRequest{TISM: large.ID(), Target: own.ID, Home: "c.example"})
+	seed(s, wire.Card, b.alice.Address)
+	seed(s, wire.Describe, wire.Place{Target: own.ID, Home: "a.example"})
+	seed(s, wire.Issuers, []keys.Domain{"a.example", "b.example", "c.example"})
+	seed(s, wire.Enact, board.Charter)
+	seed(s, wire.Follow, wire.FollowRequest{Home: "a.example", Grant: sample.Must(board.Grant(b.signer.Public(), now.Add(time.Hour)))})
+	seed(s, wire.Restore, []target.Item{item})
+	seed(s, wire.Compare, wire.CompareRequest{Listing: listing, Message: []byte{0xa0}})
+	seed(s, wire.Fetch, wire.FetchRequest{Listing: listing, Entries: sample.IDs(item)})
+	seed(s, wire.AddUser, wire.AddUserRequest{Name: "bob", Quota: 1})
+	seed(s, wire.Users, "a")
+	seed(s, wire.AddPeer, benchLink("other.test"))
+	seed(s, wire.Peers, "a")
+	seed(s, wire.BlockPeer, "other.test")
+	seed(s, wire.RemovePeer, "other.test")
+	seed(s, wire.Queue, []byte("c"))
+	seed(s, wire.Retry, "c.example")
+	return s
+}
+
+// FuzzRequest holds that no request makes the agent panic, fail for a reason of
+// its own, overfill a reply or damage its store.
+func FuzzRequest(f *testing.F) {
+	b := newBench(f)
+	ops, seeds := b.Operations(), b.seeds()
+	sample.Equal(f, "every operation has a seed", slices.Equal(slices.Sorted(maps.Keys(seeds)), ops), true)
+	for who := range b.callers {
+		for op, name := range ops {
+			for _, body := range [][]byte{seeds[name], {0xf6}, {0xa0}, {0x81, 0xf6}, {0x81, 0xa0}} { // null, {}, [null], [{}]
+				f.Add(uint8(who), uint8(op), body)
+			}
+		}
+	}
+	f.Fuzz(func(t *testing.T, who, op uint8, body []byte) {
+		request := b.callers[int(who)%len(b.callers)]
+		request.Op, request.Body = ops[int(op)%len(ops)], body
+		reply, err := b.serve(t.Context(), request)
+		if _, hasKind := errors.AsType[*wire.Error](err); err != nil && !hasKind || len(reply) > link.MaxPayload {
+			t.Fatalf("%s in the %s lane: %d bytes, %v", request.Op, request.Lane, len(reply), err)
+		}
+	})
+}
