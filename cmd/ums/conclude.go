@@ -49,19 +49,8 @@ func (c *client) conclude(ctx context.Context, w waiting) func(ua.Outgoing, erro
 				sent.Deliveries[i].Reason = errInterrupted
 			}
 		}
-		return errors.Join(c.showOutgoing(sent), sent.Err(), cmp.Or(err, refusal(sent)))
+		return errors.Join(c.showOutgoing(sent), sent.Err(), err)
 	}
-}
-
-// refusal returns why the server will take nothing from this device, if that is
-// what keeps a message here: no later sync would send it.
-func refusal(sent ua.Outgoing) error {
-	for _, d := range sent.Deliveries {
-		if d.Status == wire.Local && errors.Is(d.Reason, wire.Denied) {
-			return fmt.Errorf("not sent: %w", d.Reason)
-		}
-	}
-	return nil
 }
 
 func (c *client) await(ctx context.Context, sent ua.Outgoing, timeout time.Duration) (ua.Outgoing, error) {
