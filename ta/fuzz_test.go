@@ -19,7 +19,7 @@ import (
 	"example.org/ums/tism"
 )
 
-// bench is an agent with one caller in each role.
+// bench is an agent with one caller in each role. Its store is checked at the end.
 type bench struct {
 	*Agent
 	alice   *sample.Person
@@ -28,16 +28,16 @@ type bench struct {
 
 func benchKey(name keys.Label) keys.Public { return keys.Secret{1}.Derive(name).Signer().Public() }
 
-func newBench(f *testing.F) *bench {
-	dir := f.TempDir()
+func newBench(t testing.TB) *bench {
+	dir := t.TempDir()
 	sample.Must(Init(dir, "a.example"))
 	b := &bench{Agent: sample.Must(Open(Config{Dir: dir, Domain: "a.example"})), alice: sample.NewPerson("alice@a.example")}
 	// An input may name any address. With its context ended, the agent dials none.
 	b.stop()
-	f.Cleanup(func() {
+	t.Cleanup(func() {
 		findings, err := b.store.Check(context.Background())
 		if err = errors.Join(err, b.Close()); err != nil || findings.Faults > 0 {
-			f.Errorf("checking: %v %q", err, findings.Damage)
+			t.Errorf("checking: %v %q", err, findings.Damage)
 		}
 	})
 	first, further := keys.Hash{1}, keys.Hash{2}
@@ -104,25 +104,34 @@ func (b *bench) seeds() seeds {
 	return s
 }
 
-// FuzzRequest holds that no request makes the agent panic, fail for a reason of
-// its own, overfill a reply or damage its store.
+// try makes a request in every role. None may make the agent panic, fail for a
+// reason of its own or overfill a reply.
+func (b *bench) try(t *testing.T, op string, body []byte) {
+	t.Helper()
+	for _, request := range b.callers {
+		request.Op, request.Body = op, body
+		reply, err := b.serve(t.Context(), request)
+		if _, hasKind := errors.AsType[*wire.Error](err); err != nil && !hasKind || len(reply) > link.MaxPayload {
+			t.Fatalf("%s in the %s lane: %d bytes, %v", op, request.Lane, len(reply), err)
+		}
+	}
+}
+
+func TestEmptyRequestsDoNoHarm(t *testing.T) {
+	b := newBench(t)
+	for _, op := range b.Operations() {
+		for _, body := range [][]byte{nil, {0xf6}, {0xa0}, {0x81, 0xf6}, {0x81, 0xa0}} { // null, {}, [null], [{}]
+			b.try(t, op, body)
+		}
+	}
+}
+
 func FuzzRequest(f *testing.F) {
 	b := newBench(f)
 	ops, seeds := b.Operations(), b.seeds()
 	sample.Equal(f, "every operation has a seed", slices.Equal(slices.Sorted(maps.Keys(seeds)), ops), true)
-	for who := range b.callers {
-		for op, name := range ops {
-			for _, body := range [][]byte{seeds[name], {0xf6}, {0xa0}, {0x81, 0xf6}, {0x81, 0xa0}} { // null, {}, [null], [{}]
-				f.Add(uint8(who), uint8(op), body)
-			}
-		}
+	for op, name := range ops {
+		f.Add(uint8(op), seeds[name])
 	}
-	f.Fuzz(func(t *testing.T, who, op uint8, body []byte) {
-		request := b.callers[int(who)%len(b.callers)]
-		request.Op, request.Body = ops[int(op)%len(ops)], body
-		reply, err := b.serve(t.Context(), request)
-		if _, hasKind := errors.AsType[*wire.Error](err); err != nil && !hasKind || len(reply) > link.MaxPayload {
-			t.Fatalf("%s in the %s lane: %d bytes, %v", request.Op, request.Lane, len(reply), err)
-		}
-	})
+	f.Fuzz(func(t *testing.T, op uint8, body []byte) { b.try(t, ops[int(op)%len(ops)], body) })
 }

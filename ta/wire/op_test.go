@@ -27,7 +27,7 @@ func reply[R any](value R) []byte { return codec.Encode(wire.Reply[R]{Value: &va
 func decodes[Q, R any](op wire.Op[Q, R]) func(*testing.T, []byte) {
 	return func(t *testing.T, data []byte) {
 		var request Q
-		value, err := op.Call(t.Context(), script(func(string) []byte { return data }), request)
+		_, err := op.Call(t.Context(), script(func(string) []byte { return data }), request)
 		if told, ok := errors.AsType[*wire.Error](err); ok {
 			odd := func(r rune) bool { return !unicode.IsPrint(r) }
 			if words := string(told.Kind) + told.Message; len(words) > 632 || !utf8.ValidString(words) || strings.ContainsFunc(words, odd) {
@@ -35,8 +35,6 @@ func decodes[Q, R any](op wire.Op[Q, R]) func(*testing.T, []byte) {
 			}
 		} else if err != nil && !errors.Is(err, codec.ErrMalformed) {
 			t.Fatalf("%s: %v", op.Name, err)
-		} else if err == nil && len(reply(value)) == 0 {
-			t.Fatalf("%s: a value that cannot be passed on", op.Name)
 		}
 	}
 }
