@@ -28,6 +28,7 @@ type messageResult struct {
 	Verified bool         `json:"verified"`
 	Trust    ua.Trust     `json:"trust"`
 	Via      keys.Address `json:"via,omitempty"`
+	ViaTrust ua.Trust     `json:"via_trust,omitempty"`
 	To       []string     `json:"to,omitempty"`
 	Subject  string       `json:"subject"`
 	Text     string       `json:"text"`
@@ -40,10 +41,18 @@ type messageResult struct {
 
 func showMessage(m ua.Message) messageResult {
 	return messageResult{
-		ID: m.ID.String(), Folder: m.Folder, From: m.From, Verified: m.Trust == ua.Verified, Trust: m.Trust, Via: m.Via, To: m.To,
+		ID: m.ID.String(), Folder: m.Folder, From: m.From, Verified: m.Trust == ua.Verified, Trust: m.Trust, Via: m.Via, ViaTrust: m.ViaTrust, To: m.To,
 		Subject: m.Subject, Text: m.Preview, Date: m.Date, Size: m.Size,
 		Seen: m.Has(ua.Seen), Flagged: m.Has(ua.Flagged), Flags: append([]ua.Flag{}, m.Flags...),
 	}
+}
+
+// passedOnBy names who posted a message in its author's place, if anyone did.
+func passedOnBy(m ua.Message) string {
+	if m.Via == "" || m.ViaTrust == ua.Verified {
+		return string(m.Via)
+	}
+	return fmt.Sprintf("%s (%s)", m.Via, m.ViaTrust)
 }
 
 // printMessage writes one line of a listing.
@@ -67,7 +76,7 @@ func (c *client) printMessage(m ua.Message, withFolder bool) error {
 	case m.Trust != ua.Verified:
 		who = strings.TrimSpace(fmt.Sprintf("%s (%s)", who, m.Trust))
 	case m.Via != "":
-		who += " via " + string(m.Via)
+		who += " via " + passedOnBy(m)
 	}
 	what := fmt.Sprintf("%.100s", cmp.Or(m.Subject, m.Preview))
 	if withFolder {

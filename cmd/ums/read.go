@@ -152,7 +152,7 @@ func (r *reading) showHeader(header letter.Header) error {
 	if slices.ContainsFunc(header.From, func(claimed letter.Mailbox) bool { return !strings.EqualFold(claimed.Address, string(m.From)) }) {
 		add("Claims", "to be from "+strings.Join(names(header.From), ", ")+", who did not sign it")
 	}
-	add("Via", string(m.Via))
+	add("Via", passedOnBy(m))
 	add("To", strings.Join(r.recipients(), ", "))
 	add("Cc", strings.Join(names(header.Cc), ", "))
 	add("Date", cli.Time(m.Date))

@@ -80,6 +80,14 @@ func (s *Shell) Root(build func(*Shell) *cobra.Command) *cobra.Command {
 	root.PersistentFlags().BoolVarP(&s.Yes, "yes", "y", false, "do what cannot be undone without asking")
 	root.SetFlagErrorFunc(explainFlag)
 	root.InitDefaultCompletionCmd()
+	root.SetHelpCommand(&cobra.Command{Use: "help [COMMAND]", Short: "Explain a command", RunE: func(_ *cobra.Command, args []string) error {
+		command, rest, err := root.Find(args)
+		if err != nil || len(rest) > 0 {
+			return needSubcommand(command, rest)
+		}
+		command.InitDefaultHelpFlag()
+		return command.Help()
+	}})
 	walk(root, func(command *cobra.Command) {
 		if command.RunE == nil {
 			command.Args, command.RunE = cobra.ArbitraryArgs, needSubcommand

@@ -39,7 +39,9 @@ func Dial(ctx context.Context, c Config) (*Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
 	conn, err := c.connect(ctx)
-	if err != nil {
+	if failed, ok := errors.AsType[*net.OpError](err); ok && failed.Op == "dial" {
+		return nil, err // It names the address already.
+	} else if err != nil {
 		return nil, fmt.Errorf("connect to %s: %w", c.Address, err)
 	}
 	return conn, nil
