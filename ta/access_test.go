@@ -98,7 +98,7 @@ func TestAFollowEndsWithItsGrantOrThePolicy(t *testing.T) {
 	carol.has(item)
 
 	bob.server.Advance(time.Hour)
-	call(alice.client, wire.Enact, *board.Amend(func(terms *target.Terms) { terms.Listing = target.OwnerLists }))
+	call(alice.client, wire.Enact, wire.EnactRequest{Charter: *board.Amend(func(terms *target.Terms) { terms.Listing = target.OwnerLists })})
 	for _, reader := range []*user{bob, carol} {
 		reader.cannotList(board, wire.Listing{}, item)
 		reader.has()
@@ -112,7 +112,7 @@ func TestAnotherUsersTargetsAreOutOfReach(t *testing.T) {
 	fresh := alice.Note(alice.Inbox, alice.now())
 	mallory.cannotList(alice.Inbox, wire.Listing{}, item)
 	refused(mallory.client, wire.Denied, wire.Follow, wire.FollowRequest{Home: "a.example", Grant: *grant(alice.Inbox, alice.config.ServerKey, tism.MaxTime)})
-	refused(mallory.client, wire.Denied, wire.Enact, *alice.Inbox.Amend(sample.Destroy))
+	refused(mallory.client, wire.Denied, wire.Enact, wire.EnactRequest{Charter: *alice.Inbox.Amend(sample.Destroy)})
 	refused(mallory.client, wire.Denied, wire.Restore, []target.Item{fresh})
 	refused(mallory.client, wire.Denied, wire.Submit, []wire.Post{alice.Inbox.Own(fresh)})
 	refused(mallory.client, wire.NotFound, wire.Cancel, item.Entry.ID())
@@ -129,4 +129,15 @@ func TestAPeerIsNoRelay(t *testing.T) {
 	refused(peer.client, wire.Denied, wire.Card, bob.Address)
 	refused(peer.client, wire.Denied, wire.Describe, wire.Place{Target: bob.Inbox.ID, Home: "b.example"})
 	sample.Equal(t, "a post for elsewhere", call(peer.client, wire.Deliver, []target.Item{alice.Note(bob.Inbox, alice.now())})[0].Error.Kind, wire.NotFound)
+}
+
+// After a restore, a colleague may have the charter of a target that is not here.
+func TestOnlyItsOwnersAccountCanMakeATarget(t *testing.T) {
+	alice := alone(t)
+	mallory, lost := join(t, alice.server, "mallory"), sample.NewTarget("a.example", tism.Keep, forever)
+	request := wire.EnactRequest{Charter: lost.Charter}
+	refused(mallory.client, wire.Denied, wire.Enact, request)
+	request.Claim = sample.Must(lost.Claim(alice.Address))
+	refused(mallory.client, wire.Denied, wire.Enact, request)
+	call(alice.client, wire.Enact, request)
 }

@@ -88,7 +88,7 @@ func (b *bench) seeds() seeds {
 	seed(s, wire.Card, b.alice.Address)
 	seed(s, wire.Describe, wire.Place{Target: own.ID, Home: "a.example"})
 	seed(s, wire.Issuers, []keys.Domain{"a.example", "b.example", "c.example"})
-	seed(s, wire.Enact, board.Charter)
+	seed(s, wire.Enact, wire.EnactRequest{Charter: board.Charter})
 	seed(s, wire.Follow, wire.FollowRequest{Home: "a.example", Grant: sample.Must(board.Grant(b.signer.Public(), now.Add(time.Hour)))})
 	seed(s, wire.Restore, []target.Item{item})
 	seed(s, wire.Compare, wire.CompareRequest{Listing: listing, Message: []byte{0xa0}})

@@ -103,9 +103,9 @@ func TestAHomeCannotPutForgeriesInACache(t *testing.T) {
 func TestReceiptsWithTheLargestChartersFitTheirReplies(t *testing.T) {
 	alice := alone(t)
 	peer, board := newImpostor(t, alice.server, "b.example"), alice.newTarget(tism.Hold)
-	call(alice.client, wire.Enact, *board.Amend(func(terms *target.Terms) {
+	call(alice.client, wire.Enact, wire.EnactRequest{Charter: *board.Amend(func(terms *target.Terms) {
 		terms.Strategy.Data, terms.Title = make([]byte, tism.MaxStrategyData), target.SealedTitle{make([]byte, 1024), make([]byte, 1024)}
-	}))
+	})})
 	m, now := alice.Write(sample.Large, alice.now()), alice.now()
 	var waiting []target.Item
 	for i := range tism.Time(wire.MaxItems) {

@@ -11,11 +11,17 @@ import (
 	"example.org/ums/target"
 )
 
-func (a *Agent) enact(_ context.Context, from caller, charter target.Charter) (wire.Cursor, error) {
+func (a *Agent) enact(_ context.Context, from caller, request wire.EnactRequest) (wire.Cursor, error) {
+	charter, account := &request.Charter, from.device.Account
 	if err := charter.Verify(); err != nil {
 		return wire.Cursor{}, wire.Invalid.Wrap(err)
 	}
-	return store.Do(a.store, store.Enact{Account: from.device.Account, Charter: &charter})
+	if _, absent := a.store.Home(charter.ID()); absent != nil {
+		if err := request.Claim.Verify(charter, account.At(a.config.Domain)); err != nil {
+			return wire.Cursor{}, wire.Denied.Wrap(err)
+		}
+	}
+	return store.Do(a.store, store.Enact{Account: account, Charter: charter})
 }
 
 func (a *Agent) follow(ctx context.Context, from caller, request wire.FollowRequest) (wire.Cursor, error) {

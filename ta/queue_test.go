@@ -30,8 +30,8 @@ func TestDeliveredMeansASignedReceipt(t *testing.T) {
 func TestTheSenderIsToldWhyNot(t *testing.T) {
 	alice, bob, _ := pair(t)
 	closed, narrow := bob.newTarget(tism.Keep), bob.newTarget(tism.Keep)
-	call(bob.client, wire.Enact, *closed.Amend(sample.Close))
-	call(bob.client, wire.Enact, *narrow.Amend(func(terms *target.Terms) { terms.MaxSize = 1 }))
+	call(bob.client, wire.Enact, wire.EnactRequest{Charter: *closed.Amend(sample.Close)})
+	call(bob.client, wire.Enact, wire.EnactRequest{Charter: *narrow.Amend(func(terms *target.Terms) { terms.MaxSize = 1 })})
 	full := redeem(t, bob.server, tatest.Operate(bob.server, wire.AddUser, wire.AddUserRequest{Name: "full", Quota: 10_000}))
 	alice.await(alice.send(closed), wire.Failed, wire.Closed)
 	alice.await(alice.send(narrow), wire.Failed, wire.TooLarge)
@@ -81,7 +81,7 @@ func TestALostReceiptGivesNoDuplicate(t *testing.T) {
 	alice.await(third, wire.Queued, wire.Unavailable)
 	bob.has(first, second, third)
 	// The repeat gets a receipt even though the target takes nothing new.
-	call(bob.client, wire.Enact, *bob.Inbox.Amend(sample.Close))
+	call(bob.client, wire.Enact, wire.EnactRequest{Charter: *bob.Inbox.Amend(sample.Close)})
 	peering.Heal()
 	alice.await(third, wire.Delivered, "")
 	bob.has(first, second, third)

@@ -68,7 +68,7 @@ func (u *user) addDevice(sendOnly bool) *user {
 func (u *user) newTarget(routine tism.Routine) *sample.Target {
 	u.t.Helper()
 	t := sample.NewTarget(u.Address.Domain(), routine, forever)
-	call(u.client, wire.Enact, t.Charter)
+	call(u.client, wire.Enact, wire.EnactRequest{Charter: t.Charter, Claim: sample.Must(t.Claim(u.Address))})
 	return t
 }
 

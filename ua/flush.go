@@ -105,8 +105,8 @@ func (a *Agent) doChores(ctx context.Context) error {
 }
 
 func (a *Agent) runErrand(ctx context.Context, e replica.Errand) (wire.Cursor, error) {
-	if e.Charter != nil {
-		return wire.Enact.Call(ctx, a.home, *e.Charter)
+	if e.Enact != nil {
+		return wire.Enact.Call(ctx, a.home, *e.Enact)
 	}
 	submitted, err := wire.Submit.Call(ctx, a.home, e.Posts)
 	return submitted.Witness, err

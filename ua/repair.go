@@ -60,11 +60,11 @@ func (a *Agent) repairAccount(ctx context.Context) error {
 }
 
 func (a *Agent) repairTarget(ctx context.Context, access *target.Access) error {
-	charter, err := peek(a, func(s session) target.Charter { return s.OwnCharter(access) })
+	request, err := peek(a, func(s session) wire.EnactRequest { return s.EnactRequest(s.OwnCharter(access)) })
 	if err != nil {
 		return err
 	}
-	if _, err := wire.Enact.Call(ctx, a.home, charter); err != nil {
+	if _, err := wire.Enact.Call(ctx, a.home, request); err != nil {
 		return err
 	}
 	// The agent may have a later policy than this device, from before the loss.

@@ -23,7 +23,7 @@ var (
 // The operations on targets and their lists.
 var (
 	// Enact makes a target in the caller's account, or replaces its policy.
-	Enact = Op[target.Charter, Cursor]{"enact", quick}
+	Enact = Op[EnactRequest, Cursor]{"enact", quick}
 	// Follow adds someone else's target to what the account syncs, until the
 	// grant expires.
 	Follow = Op[FollowRequest, Cursor]{"follow", quick}
@@ -47,6 +47,13 @@ type Issuer struct {
 	Keys []keys.Public `cbor:"1,keyasint,omitempty"`
 	// Near is set for the agent's own domain and its configured peers.
 	Near bool `cbor:"2,keyasint,omitempty"`
+}
+
+// EnactRequest carries a charter.
+type EnactRequest struct {
+	Charter target.Charter `cbor:"1,keyasint"`
+	// Claim is needed if the agent does not have the target.
+	Claim target.Claim `cbor:"2,keyasint,omitzero"`
 }
 
 // FollowRequest shows a reader's right to a target.

@@ -3,6 +3,7 @@ package replica
 import (
 	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
+	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/ua/internal/state"
 )
@@ -38,6 +39,16 @@ func (tx *Tx) OwnCharter(access *target.Access) target.Charter {
 	charter, err := access.Enact(MailboxTerms(tx.Self.Domain()))
 	tx.Fail(err)
 	return charter
+}
+
+// EnactRequest returns what gives the agent a charter of one of the user's targets.
+func (tx *Tx) EnactRequest(charter target.Charter) wire.EnactRequest {
+	request, err := wire.EnactRequest{Charter: charter}, target.ErrNotOwner
+	if t, ok := tx.Held(charter.ID()); ok {
+		request.Claim, err = t.Claim(tx.Self.Address())
+	}
+	tx.Fail(err)
+	return request
 }
 
 // Amend changes the terms of one of the user's own targets.

@@ -34,8 +34,8 @@ func (tx *Tx) Remove(access *target.Access, victims []target.EntryID) {
 
 // Errand is the chores that one request does: a charter, or a run of posts.
 type Errand struct {
-	Charter *target.Charter
-	Posts   []wire.Post
+	Enact *wire.EnactRequest
+	Posts []wire.Post
 
 	keys []kv.Key
 }
@@ -48,7 +48,7 @@ func (tx *Tx) NextErrand() (Errand, bool) {
 	var budget wire.Budget
 	for key, c := range chores.Scan(tx.Tx, kv.Range{}) {
 		if c.Charter != nil && len(e.keys) == 0 {
-			return Errand{keys: []kv.Key{key}, Charter: c.Charter}, true
+			return Errand{keys: []kv.Key{key}, Enact: new(tx.EnactRequest(*c.Charter))}, true
 		}
 		if c.Item == nil || !budget.Take(c.Item.Weight()) {
 			break
