@@ -13,7 +13,7 @@ import (
 func (a *Agent) keepHouse() {
 	ticker := time.NewTicker(time.Second)
 	defer ticker.Stop()
-	for {
+	for crowded := false; ; {
 		done, err := store.Do(a.store, store.Expire{})
 		if err != nil {
 			a.config.Log.Error("cannot delete what has expired", "error", err)
@@ -27,6 +27,10 @@ func (a *Agent) keepHouse() {
 		case <-ticker.C:
 			a.peers.Tidy()
 			a.depot.tidy()
+			was := crowded
+			if crowded = a.store.Crowded(); crowded && !was {
+				a.config.Log.Error("the disk is nearly full; new mail waits until there is room")
+			}
 		}
 	}
 }

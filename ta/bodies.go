@@ -75,7 +75,10 @@ func (a *Agent) readChunk(t *transfer, index int) ([]byte, error) {
 		return nil, wire.Invalid.Errorf("this message has no chunk %d", index)
 	}
 	data, err := a.store.Bodies.Chunk(t.id, t.envelope, index)
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, tism.ErrChunk) {
+		a.config.Log.Error("a body is damaged; run umsd check", "message", t.id, "error", err)
+	}
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, tism.ErrChunk) {
 		return nil, wire.NotFound.Errorf("%s does not have this message's body", a.config.Domain)
 	}
 	return data, err
@@ -135,7 +138,7 @@ func (a *Agent) cacheChunk(t *transfer, index int, data []byte) {
 	if err == nil {
 		_, err = a.depot.expect(t)
 	}
-	if err != nil && !errors.Is(err, wire.Full) {
+	if err != nil && !noRoom(err) {
 		a.config.Log.Warn("cannot cache a body", "error", err)
 	}
 }

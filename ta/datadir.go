@@ -45,25 +45,24 @@ func CheckVacant(dir string) error {
 	return nil
 }
 
-// Init makes an agent's key and empty store, and returns the organisation's
+// Init makes an agent's key and empty store. The phrase is the organisation's
 // recovery phrase, which is stored nowhere.
-func Init(dir string, domain keys.Domain) (keys.Phrase, error) {
+func Init(dir string, domain keys.Domain, phrase keys.Phrase) error {
 	if err := CheckVacant(dir); err != nil {
-		return keys.Phrase{}, err
+		return err
 	}
-	phrase := keys.NewPhrase()
 	own := agentKeys{keys.Current, keys.NewSecret(), phrase.Secret().Derive("organisation").Opener().Recipient()}
 	if err := durable.MkdirAll(dir); err != nil {
-		return keys.Phrase{}, err
+		return err
 	}
 	if err := durable.WriteFile(filepath.Join(dir, keyFile), codec.Encode(own)); err != nil {
-		return keys.Phrase{}, err
+		return err
 	}
 	agent, err := open(Config{Dir: dir, Domain: domain}, own, 0)
 	if err != nil {
-		return keys.Phrase{}, err
+		return err
 	}
-	return phrase, agent.Close()
+	return agent.Close()
 }
 
 // readKeys also checks that the store is there. A missing one is never made

@@ -153,7 +153,10 @@ func diskError(err error) error {
 	case errors.Is(err, fs.ErrNotExist):
 		return wire.NeedBody.Errorf("the upload was interrupted; begin it again")
 	case errors.Is(err, syscall.ENOSPC):
-		return wire.Full.Errorf("the server's disk is full; its operator must make room")
+		return wire.DiskFull.Errorf("the server's disk is full; its operator must make room")
 	}
 	return err
 }
+
+// noRoom reports whether an error says that the cache or the disk is full.
+func noRoom(err error) bool { return errors.Is(err, wire.Full) || errors.Is(err, wire.DiskFull) }

@@ -57,6 +57,7 @@ func (a *Agent) table() routes {
 	on(r, reader|peer, wire.Fetch, a.fetch)
 
 	on(r, operator, wire.AddUser, a.addUser)
+	on(r, operator, wire.SetQuota, a.setQuota)
 	on(r, operator, wire.Users, a.users)
 	on(r, operator, wire.AddPeer, a.addPeer)
 	on(r, operator, wire.Peers, a.listPeers)

@@ -28,7 +28,7 @@ var openTo = map[string]string{
 	"get":     "reader peer", "compare": "reader peer", "fetch": "reader peer",
 	"upload": "reader sender peer", "put": "reader sender peer", "card": "reader sender peer", "describe": "reader sender peer",
 
-	"user-add": "operator", "user-ls": "operator", "peer-add": "operator", "peer-ls": "operator", "peer-block": "operator",
+	"user-add": "operator", "user-ls": "operator", "user-quota": "operator", "peer-add": "operator", "peer-ls": "operator", "peer-block": "operator",
 	"peer-rm": "operator", "queue": "operator", "queue-retry": "operator", "status": "operator", "check": "operator",
 }
 

@@ -30,7 +30,9 @@ func benchKey(name keys.Label) keys.Public { return keys.Secret{1}.Derive(name).
 
 func newBench(t testing.TB) *bench {
 	dir := t.TempDir()
-	sample.Must(Init(dir, "a.example"))
+	if err := Init(dir, "a.example", keys.NewPhrase()); err != nil {
+		t.Fatal(err)
+	}
 	b := &bench{Agent: sample.Must(Open(Config{Dir: dir, Domain: "a.example"})), alice: sample.NewPerson("alice@a.example")}
 	// An input may name any address. With its context ended, the agent dials none.
 	b.stop()
@@ -100,6 +102,7 @@ func (b *bench) seeds() seeds {
 	seed(s, wire.BlockPeer, "other.test")
 	seed(s, wire.RemovePeer, "other.test")
 	seed(s, wire.Queue, []byte("c"))
+	seed(s, wire.SetQuota, wire.Account{Name: "alice", Quota: 1 << 30})
 	seed(s, wire.Retry, "c.example")
 	return s
 }

@@ -19,6 +19,13 @@ func (a *Agent) addUser(_ context.Context, _ caller, request wire.AddUserRequest
 	return join, err
 }
 
+func (a *Agent) setQuota(_ context.Context, _ caller, account wire.Account) (wire.Account, error) {
+	if account.Quota <= 0 {
+		return wire.Account{}, wire.Invalid.Errorf("a quota must be above zero")
+	}
+	return store.Do(a.store, store.SetQuota{Name: account.Name, Quota: account.Quota})
+}
+
 func (a *Agent) users(_ context.Context, _ caller, after keys.Name) ([]wire.Account, error) {
 	return a.store.Accounts(after)
 }
@@ -89,7 +96,7 @@ func (a *Agent) retry(_ context.Context, _ caller, domain keys.Domain) (int, err
 
 func (a *Agent) report(context.Context, caller, wire.Nothing) (wire.Overview, error) {
 	overview, err := a.store.Overview()
-	overview.Link = a.Link()
+	overview.Link, overview.Crowded = a.Link(), a.store.Crowded()
 	if s := a.serving.Load(); s != nil {
 		overview.Started, overview.Connections = s.since, s.bus.Connections()
 	}

@@ -26,6 +26,9 @@ const (
 )
 
 func (a *Agent) sync(ctx context.Context, from caller, request wire.SyncRequest) (wire.Feed, error) {
+	if err := checkCount(len(request.Witnesses)); err != nil {
+		return wire.Feed{}, err
+	}
 	var refreshed wire.Feed
 	if request.Refresh && from.role == reader {
 		readings, err := a.store.Foreign(from.device.Account)
@@ -114,7 +117,7 @@ func (a *Agent) pull(ctx context.Context, charter target.Charter, listing wire.L
 	}
 	_, err = wire.Pull(ctx, home, listing, &charter.Descriptor, a.now(), a.store.List(listing.Target), func(items []target.Item) error {
 		_, err := store.Do(a.store, store.Merge{Items: items})
-		if errors.Is(err, wire.Full) {
+		if noRoom(err) {
 			return errNoCopy
 		}
 		return err

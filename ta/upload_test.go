@@ -78,5 +78,5 @@ func TestALeaseDoesNotOpenTheHeadroom(t *testing.T) {
 	alice.server.Restart()
 	alice.hangUp()
 	call(alice.client, wire.Upload, wire.UploadRequest{TISM: *m.TISM})
-	refused(alice.client, wire.Full, wire.Put, chunkOf(m, 0))
+	refused(alice.client, wire.DiskFull, wire.Put, chunkOf(m, 0))
 }

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"example.org/ums/internal/bodies"
@@ -45,6 +46,9 @@ type Options struct {
 	// DeviceName is what Join and Recover call the device. The default is the
 	// host's name.
 	DeviceName string
+	// Founded, if set, is given a new account's recovery phrase before Join
+	// forgets it. If it fails or the program dies, Join can be repeated.
+	Founded func(*Agent, keys.Phrase) error
 	// Progress hears of large transfers, possibly from several goroutines.
 	Progress func(Transfer)
 	// Warn hears of trouble that does not stop the call that met it.
@@ -60,6 +64,8 @@ type Agent struct {
 	cache   *cachefile.File
 	bodies  bodies.Dir
 	home    *connection
+	// agentTime is the time that the agent last gave, as a [tism.Time].
+	agentTime atomic.Int64
 
 	mu      sync.Mutex // guards what follows
 	warned  map[string]time.Time

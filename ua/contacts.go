@@ -43,7 +43,7 @@ func (s session) contact(address keys.Address) Contact {
 
 // Contacts returns the user's contacts, by address.
 func (a *Agent) Contacts() ([]Contact, error) {
-	return consult(a, func(s session) (all []Contact, _ error) {
+	return viewFull(a, func(s session) (all []Contact, _ error) {
 		for _, address := range s.Contacts() {
 			all = append(all, s.contact(address))
 		}
@@ -55,7 +55,7 @@ func (a *Agent) Contacts() ([]Contact, error) {
 // pinned yet.
 func (a *Agent) Contact(ctx context.Context, address keys.Address) (Contact, error) {
 	read := func(s session) (Contact, error) { return s.contact(address), nil }
-	if c, err := consult(a, read); err != nil || c.Root != (keys.Public{}) {
+	if c, err := viewFull(a, read); err != nil || c.Root != (keys.Public{}) {
 		return c, err
 	}
 	if err := a.takeCard(ctx, address); err != nil {
@@ -68,7 +68,7 @@ func (a *Agent) Contact(ctx context.Context, address keys.Address) (Contact, err
 // to the inbox, and they are given a mailbox of their own.
 func (a *Agent) AddContact(ctx context.Context, address keys.Address) error {
 	failure := a.takeCard(ctx, address)
-	return a.change(func(s session) error {
+	return a.updateFull(func(s session) error {
 		// Someone whose key is pinned can be accepted while out of reach.
 		_, changed := errors.AsType[*KeyChangedError](failure)
 		if _, pinned := s.Pinned(address); failure != nil && (!pinned || changed || wire.Final(failure)) {
@@ -85,7 +85,7 @@ func (a *Agent) Block(address keys.Address) error {
 	if address == a.Address() {
 		return errors.New("you cannot block yourself")
 	}
-	return a.change(func(s session) error {
+	return a.updateFull(func(s session) error {
 		s.Block(address)
 		s.RefuseRequests(address)
 		return nil
@@ -103,7 +103,7 @@ func (a *Agent) Compare(ctx context.Context, address keys.Address, fingerprint s
 	if !strings.EqualFold(bare.Replace(fingerprint), bare.Replace(c.Root.Fingerprint())) {
 		return fmt.Errorf("that is not the fingerprint pinned for %s, which is %s; unless it was mistyped, someone else has that key", address, c.Root.Fingerprint())
 	}
-	return a.record(func(s session) { s.SetCompared(address, c.Root) })
+	return a.apply(func(s session) { s.SetCompared(address, c.Root) })
 }
 
 // Trust accepts the root key that an address has now, in place of the pinned

@@ -123,34 +123,60 @@ func TestTwoDevicesGiveAContactTheSameMailbox(t *testing.T) {
 	equal(t, "new targets", tatest.Operate(w.b, wire.Report, wire.Nothing{}).Targets-before, 1)
 }
 
-func TestAChangedKeyStopsMailUntilItIsTrusted(t *testing.T) {
+func TestABlockClosesAMailboxThatItsDeviceHadNotSeen(t *testing.T) {
 	w := newWorld(t)
-	old := w.bob.send("From the real Bob", w.alice.address())
-	w.alice.has(ua.Inbox, "From the real Bob")
-	w.alice.ok(w.alice.Compare(w.alice.ctx, w.bob.Address(), strings.ToUpper(w.bob.Root().Fingerprint())))
-
-	// Whoever runs b.example now has someone else under that name.
-	w.b.Stop()
-	other := tatest.Start(t, "b.example")
-	tatest.Connect(w.a, other)
-	newBob := join(t, other, other.AddUser("bob"))
-	claim := newBob.send("It is me", w.alice.address())
-	w.alice.has(ua.Requests, "It is me")
-	equal(t, "trust", w.alice.message(claim).Trust, ua.KeyChanged)
-
-	_, err := w.alice.Send(w.alice.ctx, ua.Draft{To: []string{w.bob.address()}, Subject: "Secret"})
-	if _, changed := errors.AsType[*ua.KeyChangedError](err); !changed {
-		t.Fatalf("sending gave %v", err)
+	phone := w.bob.another()
+	w.bob.send("Hello", w.alice.address())
+	phone.ok(phone.Block(w.alice.Address()))
+	phone.sync()
+	equal(t, "closed", errors.Is(w.alice.await(w.alice.start("Still", w.bob.address()), nil).Err(), wire.Closed), true)
+	if _, err := w.bob.Send(w.bob.ctx, ua.Draft{To: []string{w.alice.address()}}); err == nil {
+		t.Error("another device wrote to her without hearing of the block")
 	}
-	equal(t, "comparing fails", w.alice.Compare(w.alice.ctx, w.bob.Address(), newBob.Root().Fingerprint()) != nil, true)
+}
 
-	equal(t, "trusted key", must(w.alice.Trust(w.alice.ctx, w.bob.Address()))(t), newBob.Root())
-	w.alice.send("Welcome back", w.bob.address())
-	newBob.has(ua.Inbox, "Welcome back")
-	for _, alice := range []*device{w.alice, w.alice.recovered()} {
-		alice.has(ua.Inbox, "From the real Bob", "It is me")
-		equal(t, "trust in the old", alice.message(old).Trust, ua.Verified)
-		equal(t, "trust in the new", alice.message(claim).Trust, ua.Verified)
-		equal(t, "still compared", must(alice.Contacts())(t)[0].Compared, false)
+func TestAcceptingOnADeviceThatIsBehindReopensNoMailbox(t *testing.T) {
+	w := newWorld(t)
+	phone := w.bob.another()
+	w.bob.send("Hello", w.alice.address())
+	w.bob.ok(w.bob.Block(w.alice.Address()))
+	w.bob.sync()
+	phone.ok(phone.AddContact(phone.ctx, w.alice.Address()))
+	phone.sync()
+	w.bob.send("Write to me", w.alice.address())
+	w.alice.send("Answer", w.bob.address())
+	phone.has(ua.Inbox, "Answer")
+}
+
+func TestTheAuthorsOwnPostBeatsAStrangersCopyOfIt(t *testing.T) {
+	w := strangers(t)
+	mallory := join(t, w.a, w.a.AddUser("mallory"))
+	w.bob.send("Hello", w.alice.address())
+	id := w.alice.send("Contract", mallory.address())
+	for _, poster := range []*device{mallory, w.alice} {
+		poster.sync()
+		poster.delivered(poster.Forward(poster.ctx, id, ua.Draft{To: []string{w.bob.address()}}))
+		w.bob.sync()
+	}
+	w.bob.ok(w.bob.Block(mallory.Address()))
+	w.bob.sync()
+	for _, bob := range []*device{w.bob, w.bob.recovered()} {
+		bob.has(ua.Inbox, "Contract")
+		equal(t, "a reply goes to", must(bob.Reply(bob.ctx, id, ua.Draft{}))(t).Deliveries[0].To, w.alice.address())
+	}
+}
+
+func TestANewDeviceMovesNothing(t *testing.T) {
+	w := strangers(t)
+	moved := w.alice.send("Moved", w.bob.address())
+	w.alice.delivered(w.alice.Forward(w.alice.ctx, moved, ua.Draft{To: []string{w.bob.address()}}))
+	w.alice.send("Waiting", w.bob.address())
+	w.bob.sync()
+	w.bob.ok(w.bob.Move(ua.Refused, moved))
+	w.bob.sync()
+	w.b.Trust(w.a) // From now on her mail would reach the inbox.
+	for _, bob := range []*device{w.bob.recovered(), w.bob} {
+		bob.has(ua.Refused, "Moved")
+		bob.has(ua.Requests, "Waiting")
 	}
 }

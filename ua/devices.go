@@ -93,7 +93,7 @@ func (a *Agent) Revoke(ctx context.Context, name string) error {
 		return wire.NotFound.Errorf("you have no device %q; yours are %s", name, strings.Join(names, ", "))
 	}
 	device := account.Devices[at]
-	if err := a.record(func(s session) { revoked.Set(s.State, state.Row(device.Key[:]), device.Key) }); err != nil {
+	if err := a.apply(func(s session) { revoked.Set(s.State, state.Row(device.Key[:]), device.Key) }); err != nil {
 		return err
 	}
 	if device.This {

@@ -1,7 +1,9 @@
 package ua_test
 
 import (
+	"bytes"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -161,4 +163,22 @@ func TestTheProfileIsPrivateAndOutlivesItsCache(t *testing.T) {
 	w.bob.ok(os.Remove(filepath.Join(w.bob.dir, "cache.db")))
 	w.bob.Agent = must(ua.Open(w.bob.dir, w.bob.options()))(t)
 	w.bob.has("rhubarb", "Rhubarb")
+}
+
+func TestAPhraseThatCouldNotBeShownIsShownByTheNextJoin(t *testing.T) {
+	t.Parallel()
+	server := tatest.Start(t, "a.example")
+	link, d := server.AddUser("alice"), newDevice(t, server)
+	options := d.options()
+	options.Founded = func(_ *ua.Agent, phrase keys.Phrase) error {
+		d.phrase = phrase
+		return io.ErrShortWrite
+	}
+	_, _, err := ua.Join(d.ctx, d.dir, link, options)
+	equal(t, "failure", err, io.ErrShortWrite)
+	agent, phrase, err := ua.Join(d.ctx, d.dir, link, d.options())
+	d.ok(err)
+	d.Agent = agent
+	equal(t, "the same phrase", *phrase, d.phrase)
+	equal(t, "the phrase is on disk", bytes.Contains(must(os.ReadFile(filepath.Join(d.dir, "keyring")))(t), phrase[:]), false)
 }

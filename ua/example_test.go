@@ -51,8 +51,7 @@ func Example() {
 func exampleServer(names ...keys.Name) (dir string, links []wire.JoinLink, stop func()) {
 	dir, err := os.MkdirTemp("", "ums-example-")
 	check(err)
-	_, err = ta.Init(dir, "example.org")
-	check(err)
+	check(ta.Init(dir, "example.org", keys.NewPhrase()))
 	server, err := ta.Open(ta.Config{Dir: dir, Domain: "example.org"})
 	check(err)
 	check(server.Listen("127.0.0.1:0"))

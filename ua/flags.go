@@ -39,7 +39,7 @@ func (a *Agent) SetFlag(flag Flag, on bool, ids ...tism.ID) error {
 	if err != nil {
 		return err
 	}
-	return a.change(func(s session) error {
+	return a.updateFull(func(s session) error {
 		for _, id := range ids {
 			s.SetFlag(id, string(flag), on)
 		}

@@ -11,7 +11,6 @@ import (
 
 	"example.org/ums/ta/wire"
 	"example.org/ums/ua/internal/outbox"
-	"example.org/ums/ua/internal/replica"
 )
 
 // flushing is one pass over the outbox.
@@ -64,7 +63,7 @@ func (f *flushing) findWays(ctx context.Context) (bool, error) {
 		}
 	}
 	maps.Copy(failures, f.lookedUp)
-	return true, f.record(func(s session) {
+	return true, f.apply(func(s session) {
 		for _, d := range lost {
 			s.LookedUp(d.Ref, failures[d.Recipient()])
 		}
@@ -74,6 +73,14 @@ func (f *flushing) findWays(ctx context.Context) (bool, error) {
 // hand does the chores, and then submits each delivery that has its entry.
 func (f *flushing) hand(ctx context.Context) error {
 	err := f.doChores(ctx)
+	if err != nil && !cutOff(err) {
+		// Mail waits behind the chores, for their reason and no longer than it would for its own.
+		return errors.Join(err, f.apply(func(s session) {
+			for _, d := range s.Unsent() {
+				s.HoldBack(d.Ref, wire.Unavailable.Wrap(err))
+			}
+		}))
+	}
 	for load := (outbox.Load{}); err == nil; {
 		if load, err = peek(f.Agent, func(s session) outbox.Load { return s.NextLoad(load) }); len(load.Posts) == 0 {
 			break
@@ -83,33 +90,6 @@ func (f *flushing) hand(ctx context.Context) error {
 		}
 	}
 	return err
-}
-
-// doChores tells the agent of every change that this device has made to the
-// user's own targets.
-func (a *Agent) doChores(ctx context.Context) error {
-	var errand replica.Errand
-	var confirmed wire.Cursor
-	for more := true; ; {
-		err := a.record(func(s session) {
-			s.FinishErrand(errand, confirmed)
-			errand, more = s.NextErrand()
-		})
-		if err != nil || !more {
-			return err
-		}
-		if confirmed, err = a.runErrand(ctx, errand); err != nil {
-			return err
-		}
-	}
-}
-
-func (a *Agent) runErrand(ctx context.Context, e replica.Errand) (wire.Cursor, error) {
-	if e.Enact != nil {
-		return wire.Enact.Call(ctx, a.home, *e.Enact)
-	}
-	submitted, err := wire.Submit.Call(ctx, a.home, e.Posts)
-	return submitted.Witness, err
 }
 
 // submit fails only if the agent cannot be talked to. Its refusal of a load is
@@ -132,7 +112,7 @@ func (f *flushing) submit(ctx context.Context, load outbox.Load) error {
 		f.handed = true
 		return f.update(func(s session) error { return s.Submitted(load, submitted) })
 	}
-	if _, answered := errors.AsType[*wire.Error](err); !answered || errors.Is(err, wire.Denied) {
+	if cutOff(err) {
 		return err
 	}
 	if left, right, ok := load.Halve(); ok {
@@ -141,7 +121,7 @@ func (f *flushing) submit(ctx context.Context, load outbox.Load) error {
 		}
 		return f.submit(ctx, right)
 	}
-	return f.record(func(s session) {
+	return f.apply(func(s session) {
 		for _, d := range load.Deliveries {
 			s.HoldBack(d.Ref, err)
 		}

@@ -50,7 +50,7 @@ type FolderInfo struct {
 
 // Folders returns the standard folders, then the others by name.
 func (a *Agent) Folders() ([]FolderInfo, error) {
-	return consult(a, func(s session) (all []FolderInfo, _ error) {
+	return viewFull(a, func(s session) (all []FolderInfo, _ error) {
 		for _, folder := range s.Folders() {
 			all = append(all, FolderInfo{folder, s.Count(folder)})
 		}
@@ -67,14 +67,15 @@ func (s session) existingFolder(name Folder) (Folder, error) {
 }
 
 // Move puts messages in a folder, which it makes if need be. Moving one out of
-// Requests accepts its sender, unless it goes where unwanted mail goes.
+// Requests accepts its sender, and moving one out of a target whose messages
+// expire keeps it, unless it goes where unwanted mail goes.
 func (a *Agent) Move(to Folder, ids ...tism.ID) error {
 	to, err := ParseFolder(string(to))
 	if err != nil {
 		return err
 	}
 	unwanted := slices.Contains([]string{string(Requests), string(Refused), "junk", "spam", "trash"}, replica.Fold(to))
-	return a.change(func(s session) error {
+	return a.updateFull(func(s session) error {
 		folder := s.MakeFolder(to)
 		for _, id := range ids {
 			m, err := s.Message(id)
@@ -84,7 +85,9 @@ func (a *Agent) Move(to Folder, ids ...tism.ID) error {
 			if slices.Contains(m.Folders, Requests) && !unwanted && s.Trust(m.Sender) == Verified {
 				s.Welcome(m.Sender.Address)
 			}
-			s.File(m, folder)
+			if s.File(m, folder); !unwanted {
+				s.Keep(m)
+			}
 		}
 		return nil
 	})
@@ -93,7 +96,12 @@ func (a *Agent) Move(to Folder, ids ...tism.ID) error {
 // Remove deletes the user's copy of messages, on all their devices, and frees
 // the quota. In a target that is not theirs, the post stays for everyone else.
 func (a *Agent) Remove(ids ...tism.ID) error {
-	return a.change(func(s session) error {
+	return a.updateFull(func(s session) error {
+		for _, id := range ids {
+			if t, _ := s.TISM(id); t.Large() && s.Sending(id) && !a.bodies.Has(id) {
+				return fmt.Errorf("%.10s is still waiting to be passed on, and the server has the only copy; sync first, or `ums outbox cancel` it", id)
+			}
+		}
 		err := s.haveAll(ids)
 		if err == nil {
 			s.Delete(ids)

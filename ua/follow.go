@@ -38,7 +38,7 @@ func (a *Agent) catchUpAll(ctx context.Context) error {
 		if _, err := a.pull(ctx, f.Access, slices.Contains(direct, f.ID)); err != nil {
 			return err
 		}
-		return a.record(func(s session) { s.CaughtUp(f.ID) })
+		return a.apply(func(s session) { s.CaughtUp(f.ID) })
 	})
 	if err != nil || !pulled {
 		return err
@@ -71,7 +71,7 @@ func (a *Agent) follow(ctx context.Context, t replica.Held) error {
 	if err != nil {
 		return err
 	}
-	return a.record(func(s session) {
+	return a.apply(func(s session) {
 		s.Granted(grant)
 		s.Witness(confirmed)
 	})
@@ -85,7 +85,7 @@ func (a *Agent) pull(ctx context.Context, t *target.Access, through bool) ([]tar
 		return err
 	}
 	return wire.Pull(ctx, a.home, wire.Listing{Target: t.ID, Through: through}, &t.Descriptor, a.self.Now(), local, func(items []target.Item) error {
-		return a.record(func(s session) {
+		return a.apply(func(s session) {
 			for _, item := range items {
 				s.SetAside(item)
 			}
@@ -102,7 +102,7 @@ func (a *Agent) describe(ctx context.Context, p wire.Place) (target.Charter, err
 	if charter.ID() != p.Target || charter.Verify() != nil {
 		return charter, wire.Invalid.Errorf("%s gave a false description of the target", p.Home)
 	}
-	err = a.record(func(s session) {
+	err = a.apply(func(s session) {
 		s.KeepCharter(charter)
 		charter, _ = s.Charter(p.Target)
 	})

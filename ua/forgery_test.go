@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"example.org/ums/keys"
-	"example.org/ums/ta/tatest"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
@@ -65,21 +64,4 @@ func TestForgedAuthorsAreRefused(t *testing.T) {
 	w.bob.ok(w.bob.Remove(refused...))
 	w.bob.sync()
 	w.bob.recovered().has(ua.Refused)
-}
-
-func TestAMailboxGoneWithItsServerIsForgotten(t *testing.T) {
-	w := newWorld(t)
-	w.bob.send("Hello", w.alice.address())
-	w.alice.sync()
-	w.b.Stop()
-	other := tatest.Start(t, "b.example")
-	tatest.Connect(w.a, other)
-	newBob := join(t, other, other.AddUser("bob"))
-
-	// Sealed to the key that she knows, so the newcomer could not have read it.
-	equal(t, "status", w.alice.await(w.alice.start("Secret", w.bob.address()), nil).Status(), wire.Failed)
-	if _, err := w.alice.Send(w.alice.ctx, ua.Draft{To: []string{w.bob.address()}}); err == nil || !strings.Contains(err.Error(), "has changed") {
-		t.Errorf("sending again gave %v", err)
-	}
-	newBob.has(ua.All)
 }

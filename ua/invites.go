@@ -20,7 +20,7 @@ import (
 // that are usual for the target's kind. Whoever has it has the rights.
 func (a *Agent) Invite(ctx context.Context, name string, rights target.Rights) (target.Invite, error) {
 	var invite target.Invite
-	err := a.change(func(s session) error {
+	err := a.updateFull(func(s session) error {
 		t, err := s.findTarget(name)
 		if err != nil {
 			return err
@@ -88,7 +88,7 @@ func (a *Agent) Accept(ctx context.Context, invite target.Invite, name string) (
 		return Target{}, wire.Closed.Errorf("the invite's target is closed")
 	}
 	var t replica.Held
-	err = a.change(func(s session) (err error) {
+	err = a.updateFull(func(s session) (err error) {
 		t, err = s.join(replica.Held{Access: access, Home: charter.Policy.Home}, charter, name)
 		return err
 	})

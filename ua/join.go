@@ -19,22 +19,29 @@ import (
 
 // Join enrols this device by a join link, in a new profile. If the link makes a
 // new account, it also returns the recovery phrase, which is stored nowhere:
-// show it to the user now. A Join that was interrupted can be repeated.
+// show it to the user now, or better from [Options.Founded]. A Join that was
+// interrupted can be repeated.
+//
+// Given the profile of a device, or of a whole account, that the server has lost,
+// Join and [Recover] enrol it again with the keys and the mail that it has.
 func Join(ctx context.Context, dir string, link wire.JoinLink, options Options) (*Agent, *keys.Phrase, error) {
 	joining := keyring.Joining{Attempt: link.Token().Hash()}
 	if !link.Further {
 		joining.Phrase = keys.NewPhrase()
 	}
-	e, err := beginEnrolling(dir, link.Agent, joining, options)
+	e, err := beginEnrolling(dir, link.Agent, link.Name, joining, options)
 	if err != nil {
 		return nil, nil, err
 	}
 	request := wire.JoinRequest{Token: link.Token(), Device: e.name}
 	var phrase *keys.Phrase
-	var gift parcel
+	gift := fullParcel(e.ring.Account, e.ring.Certificate.Identity)
 	if !link.Further {
-		phrase = &e.ring.Joining.Phrase
-		if gift, request.Founding, err = found(link.Address(), phrase.Root()); err != nil {
+		if e.ring.Joining != nil {
+			phrase = &e.ring.Joining.Phrase
+			gift = fullParcel(phrase.Root().Account(1))
+		}
+		if request.Founding, err = found(link.Address(), gift.Account, gift.Identity); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -50,8 +57,7 @@ func Join(ctx context.Context, dir string, link wire.JoinLink, options Options) 
 }
 
 // found makes the card and first targets of a new account.
-func found(address keys.Address, root keys.Root) (parcel, *wire.Founding, error) {
-	account, identity := root.Account(1)
+func found(address keys.Address, account keys.Account, identity keys.Identity) (*wire.Founding, error) {
 	own, inbox, stateLog := replica.FirstTargets(account)
 	terms := replica.MailboxTerms(address.Domain())
 	route, err := inbox.Route(address.Domain())
@@ -61,7 +67,7 @@ func found(address keys.Address, root keys.Root) (parcel, *wire.Founding, error)
 			*charter, err = access.Enact(terms)
 		}
 	}
-	return fullParcel(account, identity), founding, err
+	return founding, err
 }
 
 // Recover enrols this device by the recovery phrase alone, in a new profile.
@@ -69,7 +75,7 @@ func found(address keys.Address, root keys.Root) (parcel, *wire.Founding, error)
 func Recover(ctx context.Context, dir string, agent wire.PeerLink, name keys.Name, phrase keys.Phrase, options Options) (*Agent, error) {
 	root := phrase.Root()
 	rootKey := root.Signer().Public()
-	e, err := beginEnrolling(dir, agent, keyring.Joining{Attempt: keys.Sum("recovery", rootKey[:], agent.Key[:])}, options)
+	e, err := beginEnrolling(dir, agent, name, keyring.Joining{Attempt: keys.Sum("recovery", rootKey[:], agent.Key[:])}, options)
 	if err != nil {
 		return nil, err
 	}
@@ -92,7 +98,7 @@ type enrolling struct {
 	home       *connection
 }
 
-func beginEnrolling(dir string, agent wire.PeerLink, joining keyring.Joining, options Options) (*enrolling, error) {
+func beginEnrolling(dir string, agent wire.PeerLink, name keys.Name, joining keyring.Joining, options Options) (*enrolling, error) {
 	host, _ := os.Hostname()
 	e := &enrolling{dir: dir, options: options, name: cmp.Or(options.DeviceName, host, "device")}
 	err := durable.MkdirAll(dir)
@@ -109,6 +115,8 @@ func beginEnrolling(dir string, agent wire.PeerLink, joining keyring.Joining, op
 		e.ring = keyring.Ring{Version: keys.Current, Agent: agent, Device: keys.NewSecret(), Joining: &joining}
 		// A cache without its keyring can never be opened again.
 		err = errors.Join(os.RemoveAll(filepath.Join(dir, cacheFile)), e.ring.Write(e.path(), e.passphrase))
+	case err == nil && e.ring.Own == nil && e.ring.Agent.Key == agent.Key && e.ring.Certificate.Address == name.At(agent.Domain):
+		e.name = e.ring.Name // The same device, which its server has lost.
 	default:
 		err = fmt.Errorf("the profile %s has an account already; choose another directory with --profile", dir)
 	}
@@ -121,7 +129,7 @@ func (e *enrolling) path() string { return filepath.Join(e.dir, keyringFile) }
 
 func enrol[Q any](ctx context.Context, e *enrolling, op wire.Op[Q, wire.Enrolment], request Q) (wire.Enrolment, error) {
 	enrolment, err := wire.AsGuest(ctx, e.ring.Agent.Endpoints, e.home.config, op, request)
-	if wire.Final(err) {
+	if wire.Final(err) && e.ring.Joining != nil {
 		return enrolment, errors.Join(err, os.Remove(e.path()))
 	}
 	return enrolment, e.home.explain(ctx, err)
@@ -133,6 +141,9 @@ func (e *enrolling) finish(address keys.Address, enrolment wire.Enrolment, gift 
 		return nil, fmt.Errorf("the server gave a certificate that is not that of %s", address)
 	}
 	ring := e.ring
+	if ring.Joining == nil && ring.Share != gift.Share {
+		return nil, fmt.Errorf("the profile %s has other keys than this account has now; choose another directory with --profile", e.dir)
+	}
 	ring.Joining, ring.Name, ring.Certificate, ring.Share = nil, enrolment.Device, c, gift.Share
 	agent, err := start(e.dir, ring, e.options)
 	if err != nil {
@@ -148,6 +159,11 @@ func (e *enrolling) finish(address keys.Address, enrolment wire.Enrolment, gift 
 	})
 	if err != nil {
 		return nil, err
+	}
+	if j := e.ring.Joining; j != nil && j.Phrase != (keys.Phrase{}) && e.options.Founded != nil {
+		if err := e.options.Founded(agent, j.Phrase); err != nil {
+			return nil, err
+		}
 	}
 	return agent, ring.Write(e.path(), e.passphrase)
 }

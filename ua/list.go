@@ -17,7 +17,7 @@ const listPage = 500
 func (a *Agent) List(folder Folder, last int) iter.Seq2[Message, error] {
 	return func(yield func(Message, error) bool) {
 		r := kv.Range{Limit: listPage}
-		folder, err := consult(a, func(s session) (Folder, error) {
+		folder, err := viewFull(a, func(s session) (Folder, error) {
 			if last > 0 {
 				r.After = s.PlaceBefore(folder, last)
 			}
@@ -58,7 +58,7 @@ func (a *Agent) Tail(ctx context.Context, folder Folder, ready func() error, eac
 	var seen kv.Key
 	return a.watch(ctx, func() (bool, error) {
 		first := seen == nil
-		fresh, err := consult(a, func(s session) (fresh []Message, err error) {
+		fresh, err := viewFull(a, func(s session) (fresh []Message, err error) {
 			if folder, err = s.existingFolder(folder); err == nil && !first {
 				fresh = s.showAll(s.ArrivedIn(folder, seen), folder)
 			}

@@ -72,7 +72,7 @@ func (s session) show(m shelf.Message, in Folder) Message {
 
 // Message describes one message.
 func (a *Agent) Message(id tism.ID) (Message, error) {
-	return consult(a, func(s session) (Message, error) {
+	return viewFull(a, func(s session) (Message, error) {
 		m, err := s.Message(id)
 		if err != nil {
 			return Message{}, err
@@ -83,7 +83,7 @@ func (a *Agent) Message(id tism.ID) (Message, error) {
 
 // Find returns the one message whose ID starts with prefix.
 func (a *Agent) Find(prefix string) (tism.ID, error) {
-	return consult(a, func(s session) (tism.ID, error) { return unique(prefix, s.Find(prefix)) })
+	return viewFull(a, func(s session) (tism.ID, error) { return unique(prefix, s.Find(prefix)) })
 }
 
 func unique(prefix string, found []tism.ID) (tism.ID, error) {

@@ -32,7 +32,11 @@ func (a *Agent) openAll(ctx context.Context) error {
 				return err
 			}
 		}
-		others, err := peek(a, session.WithUnopened)
+		var others []replica.Held
+		err := a.apply(func(s session) {
+			s.Review()
+			others = s.WithUnopened()
+		})
 		for _, t := range others {
 			if err == nil {
 				err = a.openTarget(ctx, t, issuers)
@@ -43,7 +47,7 @@ func (a *Agent) openAll(ctx context.Context) error {
 		}
 	}
 	for more := true; more; {
-		if err := a.record(func(s session) { more = s.ReadReports() }); err != nil {
+		if err := a.apply(func(s session) { more = s.ReadReports() }); err != nil {
 			return err
 		}
 	}
@@ -67,7 +71,7 @@ func (a *Agent) openTarget(ctx context.Context, t replica.Held, issuers people.I
 		if err := a.askIssuers(ctx, domains, issuers); err != nil {
 			return err
 		}
-		if err := a.record(func(s session) { s.takeOpened(t, batch, issuers) }); err != nil {
+		if err := a.apply(func(s session) { s.takeOpened(t, batch, issuers) }); err != nil {
 			return err
 		}
 	}

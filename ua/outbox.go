@@ -154,7 +154,7 @@ func (a *Agent) Cancel(ctx context.Context, prefix string) (Outgoing, error) {
 func (a *Agent) recall(ctx context.Context, d outbox.Delivery) error {
 	switch outcome, err := wire.Cancel.Call(ctx, a.home, d.EntryID); {
 	case err == nil:
-		return a.record(func(s session) { s.TakeOutcome(d.Note, outcome) })
+		return a.apply(func(s session) { s.TakeOutcome(d.Note, outcome) })
 	case d.Status != wire.Local:
 		return err
 	}

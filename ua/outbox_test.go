@@ -3,6 +3,7 @@ package ua_test
 import (
 	"bytes"
 	"errors"
+	"io"
 	"slices"
 	"strings"
 	"testing"
@@ -73,7 +74,7 @@ func TestAFailureIsNoticedOnceOnAllDevices(t *testing.T) {
 	equal(t, "failure", errors.Is(w.alice.await(sent, nil).Err(), wire.Expired), true)
 	for _, d := range []*device{phone, w.alice} {
 		d.has(ua.Inbox, "Undelivered: Doomed")
-		if text := string(d.body(d.list(ua.Inbox)[0].ID)); !strings.Contains(text, "bob@b.example: no receipt in five days") {
+		if text := string(d.body(d.list(ua.Inbox)[0].ID)); !strings.Contains(text, `bob@b.example. The reason given was "no receipt in five days`) {
 			t.Errorf("the notice says %q", text)
 		}
 	}
@@ -124,6 +125,7 @@ func TestAFullQuotaComesBackAndDeletingFreesIt(t *testing.T) {
 	second := send(w.alice, w.bob.address(), 1400<<10)
 	w.alice.outboxShows(second.ID, wire.Queued, wire.Full)
 	equal(t, "bob's own sending", errors.Is(send(w.bob, w.alice.address(), 1300<<10).Err(), wire.Full), true)
+	w.bob.has(ua.Sent, "Write to me")
 
 	w.bob.sync()
 	w.bob.ok(w.bob.Remove(first))
@@ -176,4 +178,45 @@ func TestALostAnswerSendsNothingTwice(t *testing.T) {
 	}
 	w.bob.has(ua.Inbox, want...)
 	w.alice.recovered().has(ua.Sent, want...)
+}
+
+func TestDeletingWorksFarOverALoweredQuota(t *testing.T) {
+	w := newWorld(t)
+	id := w.alice.delivered(w.alice.SendRaw(w.alice.ctx, []string{w.bob.address()}, io.LimitReader(zeros{}, 66<<20)))
+	tatest.Operate(w.b, wire.SetQuota, wire.Account{Name: "bob", Quota: 1 << 20})
+	equal(t, "even filing is refused", errors.Is(w.bob.Sync(w.bob.ctx), wire.Full), true)
+	w.bob.ok(w.bob.Remove(id))
+	w.bob.ok(w.bob.Flush(w.bob.ctx))
+	w.bob.send("Room again", w.alice.address())
+}
+
+type zeros struct{}
+
+func (zeros) Read(p []byte) (int, error) {
+	clear(p)
+	return len(p), nil
+}
+
+func TestMailWaitsForRoomOnTheServersDisk(t *testing.T) {
+	w := newWorld(t)
+	w.a.Config.Headroom = 1 << 60
+	w.a.Restart()
+	sent := w.alice.start("Later", w.bob.address())
+	equal(t, "status", sent.Status(), wire.Local)
+	equal(t, "reason", errors.Is(sent.Deliveries[0].Reason, wire.DiskFull), true)
+	w.a.Config.Headroom = 0
+	w.a.Restart()
+	w.alice.delivered(sent, nil)
+}
+
+func TestTheOnlyCopyOfAWaitingForwardIsNotDeleted(t *testing.T) {
+	w := newWorld(t)
+	id := w.alice.delivered(w.alice.SendRaw(w.alice.ctx, []string{w.bob.address()}, bytes.NewReader(noise(500_000))))
+	w.bob.sync()
+	w.b.Door.Cut()
+	sent := must(w.bob.Forward(w.bob.ctx, id, ua.Draft{To: []string{w.alice.address()}}))(t)
+	equal(t, "deleting is refused", w.bob.Remove(id) != nil, true)
+	w.b.Door.Heal()
+	w.bob.delivered(sent, nil)
+	w.bob.ok(w.bob.Remove(id))
 }

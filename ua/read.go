@@ -39,7 +39,7 @@ func (a *Agent) Body(ctx context.Context, id tism.ID) (io.Reader, error) {
 
 // sealedMessage returns a message's TISM and key.
 func (a *Agent) sealedMessage(id tism.ID) (replica.Sealed, error) {
-	return consult(a, func(s session) (replica.Sealed, error) {
+	return viewFull(a, func(s session) (replica.Sealed, error) {
 		m, err := s.Message(id)
 		if err != nil {
 			return replica.Sealed{}, err

@@ -79,21 +79,20 @@ func (s session) parseRecipient(text string) (outbox.Recipient, error) {
 	return outbox.Recipient{Label: t.Title.Name, Invite: invite}, nil
 }
 
-// parseRecipients also reports whether each has a way that needs no look-up.
-func (s session) parseRecipients(texts []string) (all []outbox.Recipient, lasting bool, err error) {
-	lasting = true
+func (s session) parseRecipients(texts []string) (all []outbox.Recipient, _ error) {
 	for _, text := range texts {
 		r, err := s.parseRecipient(text)
 		if err != nil {
-			return nil, false, err
+			return nil, err
 		}
-		if !slices.ContainsFunc(all, func(other outbox.Recipient) bool {
+		same := func(other outbox.Recipient) bool {
 			return other.Address == r.Address && other.Invite.Target == r.Invite.Target
-		}) {
-			all, lasting = append(all, r), lasting && s.lasting(r)
+		}
+		if !slices.ContainsFunc(all, same) {
+			all = append(all, r)
 		}
 	}
-	return all, lasting, nil
+	return all, nil
 }
 
 // findRecipients fails if any recipient is known to be wrong.
@@ -102,22 +101,19 @@ func (a *Agent) findRecipients(ctx context.Context, texts []string) (recipients,
 	if len(texts) == 0 || len(texts) > MaxRecipients {
 		return recipients{}, fmt.Errorf("a message needs 1 to %d recipients, and this has %d", MaxRecipients, len(texts))
 	}
-	found := recipients{waiting: map[outbox.Recipient]error{}}
-	parse := func(s session) (lasting bool, err error) {
-		found.all, lasting, err = s.parseRecipients(texts)
-		return lasting, err
-	}
-	lasting, err := view(a, parse)
-	if lasting || err != nil && !errors.Is(err, wire.NotFound) {
-		return found, err
-	}
-	// Another device may know the name, or have pinned a key or got a mailbox.
-	if err := a.catchUp(ctx); errors.Is(err, ErrOffline) {
+	var found recipients
+	// Another device may know a name, or have pinned, trusted or blocked someone.
+	switch err := a.catchUp(ctx); {
+	case errors.Is(err, ErrOffline):
 		found.offline = err
-	} else if err != nil {
+	case cutOff(err):
 		return found, err
+	default:
+		a.warn(err)
 	}
-	if _, err := view(a, parse); err != nil || found.offline != nil {
+	var err error
+	found.all, err = view(a, func(s session) ([]outbox.Recipient, error) { return s.parseRecipients(texts) })
+	if err != nil || found.offline != nil {
 		return found, err
 	}
 	found.waiting = a.lookUpAll(ctx, found.all)

@@ -9,35 +9,43 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
+	"example.org/ums/tism"
 )
 
 // repair follows a sync that found the agent's history changed, as it is when
 // the server has been put back from a backup. The device gives back what the
-// agent has lost, takes what it has missed, and deletes nothing.
+// agent has lost, takes what it has missed, and deletes nothing. What it cannot
+// give back yet, it tries again at later syncs.
 func (a *Agent) repair(ctx context.Context) error {
-	if progress, err := peek(a, session.Progress); err != nil || !progress.Repair {
+	progress, err := peek(a, session.Progress)
+	if err == nil && progress.Repair {
+		err = a.beginRepair(ctx)
+	}
+	if err != nil {
 		return err
 	}
-	a.warn(fmt.Errorf("the server of %s has lost some of its history; giving back what this device has", a.self.Domain()))
-	if !a.SendOnly() {
-		if err := a.repairAccount(ctx); err != nil {
-			return fmt.Errorf("repairing the account: %w", err)
+	owed, err := peek(a, session.Owed)
+	for _, access := range owed {
+		if err == nil {
+			err = a.repairTarget(ctx, access)
 		}
 	}
-	return a.record(func(s session) {
-		s.ResendQueued()
-		s.Repaired()
-	})
+	if owes, _ := peek(a, session.Owes); owes && len(owed) == 0 {
+		a.warn(errors.New("the server still lacks mail that it lost and this device has listed; keep this profile"))
+	}
+	return err
 }
 
-func (a *Agent) repairAccount(ctx context.Context) error {
-	// The state log comes first: it names the other targets, and the revoked.
-	if err := a.repairTarget(ctx, a.self.StateLog); err != nil {
-		return err
+// beginRepair does the state log first: it names the other targets, and the
+// devices that were revoked.
+func (a *Agent) beginRepair(ctx context.Context) error {
+	a.warn(fmt.Errorf("the server of %s has lost some of its history; giving back what this device has", a.self.Domain()))
+	if !a.SendOnly() {
+		if err := a.repairTarget(ctx, a.self.StateLog); err != nil {
+			return err
+		}
 	}
-	var owned []*target.Access
 	gone, err := peek(a, func(s session) (gone []keys.Public) {
-		owned = s.Owned()
 		for _, key := range revoked.All(s.State) {
 			gone = append(gone, key)
 		}
@@ -51,15 +59,28 @@ func (a *Agent) repairAccount(ctx context.Context) error {
 			return err
 		}
 	}
-	for _, access := range owned {
-		if err := a.repairTarget(ctx, access); err != nil {
-			return err
-		}
-	}
-	return nil
+	return a.apply(func(s session) {
+		s.ResendQueued(tism.MaxTime)
+		s.OweAll()
+	})
 }
 
+// repairTarget fails only if the agent is out of reach.
 func (a *Agent) repairTarget(ctx context.Context, access *target.Access) error {
+	trouble := a.reconcile(ctx, access)
+	if errors.Is(trouble, ErrOffline) || ctx.Err() != nil {
+		return errors.Join(trouble, ctx.Err())
+	}
+	if trouble != nil {
+		a.warn(fmt.Errorf("the server still lacks some of what it lost; later syncs will try again: %w", trouble))
+	}
+	if err := a.apply(func(s session) { s.Repaid(access.ID, trouble == nil) }); err != nil {
+		return err
+	}
+	return a.openAll(ctx)
+}
+
+func (a *Agent) reconcile(ctx context.Context, access *target.Access) error {
 	request, err := peek(a, func(s session) wire.EnactRequest { return s.EnactRequest(s.OwnCharter(access)) })
 	if err != nil {
 		return err
@@ -71,44 +92,51 @@ func (a *Agent) repairTarget(ctx context.Context, access *target.Access) error {
 	if _, err := a.describe(ctx, wire.Place{Target: access.ID, Home: a.self.Domain()}); err != nil {
 		return err
 	}
-	lost, err := a.pull(ctx, access, false)
-	if err != nil {
-		return err
-	}
+	lost, trouble := a.pull(ctx, access, false)
 	for some := range slices.Chunk(lost, wire.MaxItems) {
-		if err := a.giveBack(ctx, access.ID, some); err != nil {
+		items, err := peek(a, func(s session) []target.Item { return s.Items(access.ID, some) })
+		if err == nil {
+			err = a.giveBack(ctx, items)
+		}
+		if errors.Is(err, ErrOffline) {
 			return err
+		} else if trouble == nil {
+			trouble = err
 		}
 	}
-	return a.openAll(ctx)
+	return trouble
 }
 
-func (a *Agent) giveBack(ctx context.Context, t target.ID, lost []target.EntryID) error {
-	items, err := peek(a, func(s session) []target.Item { return s.Items(t, lost) })
-	for err == nil && len(items) > 0 {
-		some := wire.Fit(items, target.Item.Weight)
-		if large := slices.IndexFunc(some, isLarge); large >= 0 {
-			some = some[:max(large, 1)]
+// giveBack restores items in order. One that fails keeps no other back.
+func (a *Agent) giveBack(ctx context.Context, items []target.Item) error {
+	var err error
+	if len(wire.Fit(items, target.Item.Weight)) == len(items) {
+		var confirmed wire.Cursor
+		if confirmed, err = a.restore(ctx, items); err == nil {
+			return a.apply(func(s session) { s.Witness(confirmed) })
 		}
-		err, items = a.restore(ctx, some), items[len(some):]
 	}
-	return err
-}
-
-func isLarge(item target.Item) bool { return item.TISM != nil && item.TISM.Large() }
-
-// restore sends small items, or one large one.
-func (a *Agent) restore(ctx context.Context, items []target.Item) error {
-	_, err := wire.Restore.Call(ctx, a.home, items)
-	if !errors.Is(err, wire.NeedBody) || !isLarge(items[0]) {
+	if len(items) <= 1 || errors.Is(err, ErrOffline) || ctx.Err() != nil {
 		return err
 	}
-	if id := items[0].TISM.ID(); !a.bodies.Has(id) {
-		a.warn(fmt.Errorf("the server has lost message %.10s, and this device never fetched its body; sync a device that did", id))
-		return nil
+	if err = a.giveBack(ctx, items[:len(items)/2]); errors.Is(err, ErrOffline) {
+		return err
 	}
-	if err = a.upload(ctx, items[0].TISM); err == nil {
-		_, err = wire.Restore.Call(ctx, a.home, items)
+	if rest := a.giveBack(ctx, items[len(items)/2:]); rest != nil {
+		return rest
 	}
 	return err
+}
+
+// restore also uploads the body of an item that is alone. A body that this
+// device never fetched may still be had from its sender's agent.
+func (a *Agent) restore(ctx context.Context, items []target.Item) (wire.Cursor, error) {
+	confirmed, err := wire.Restore.Call(ctx, a.home, items)
+	if !errors.Is(err, wire.NeedBody) || len(items) != 1 || items[0].TISM == nil {
+		return confirmed, err
+	}
+	if err := a.upload(ctx, items[0].TISM); err != nil {
+		return confirmed, fmt.Errorf("message %.10s: %w", items[0].TISM.ID(), err)
+	}
+	return wire.Restore.Call(ctx, a.home, items)
 }

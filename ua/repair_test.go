@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"testing"
+	"time"
 
 	"example.org/ums/ta/tatest"
 	"example.org/ums/ta/wire"
@@ -69,4 +70,76 @@ func TestAPostLostFromARestoredQueueIsSentAgain(t *testing.T) {
 	w.alice.delivered(sent, nil)
 	w.bob.has(ua.Inbox, "Queued")
 	w.alice.recovered().has(ua.Sent, "Queued")
+}
+
+func TestALaterConfirmationDoesNotHideARestore(t *testing.T) {
+	w := newWorld(t)
+	carol := join(t, w.a, w.a.AddUser("carol"))
+	id := w.alice.send("First", w.bob.address())
+	w.alice.sync()
+	restore := backUp(t, w.a)
+	w.peering.Cut()
+	sent := w.alice.start("Queued", w.bob.address())
+	restore()
+	w.peering.Heal()
+	for range 3 {
+		carol.send("Busy", carol.address())
+	}
+	w.alice.ok(errors.Join(w.alice.SetFlag(ua.Flagged, true, id), w.alice.Flush(w.alice.ctx)))
+	w.alice.delivered(sent, nil)
+	w.bob.has(ua.Inbox, "First", "Queued")
+}
+
+func TestABodyThatCannotBeGivenBackYetHoldsUpNothing(t *testing.T) {
+	w := newWorld(t)
+	restore, raw := backUp(t, w.b), noise(500_000)
+	unread := w.alice.delivered(w.alice.SendRaw(w.alice.ctx, []string{w.bob.address()}, bytes.NewReader(raw)))
+	w.alice.send("Small", w.bob.address())
+	w.bob.sync()
+	w.a.Stop()
+	restore()
+	w.bob.send("Note", w.bob.address())
+	equal(t, "warned", w.bob.warned("still lacks"), true)
+	w.bob.recovered().has(ua.All, "Small", "Note")
+
+	// Its sender's server has a copy.
+	w.a.Restart()
+	w.b.Advance(2 * time.Hour)
+	w.bob.sync()
+	w.a.Stop()
+	equal(t, "body", bytes.Equal(w.bob.recovered().body(unread), raw), true)
+}
+
+func TestFetchedBodiesOutliveEveryServer(t *testing.T) {
+	w := newWorld(t)
+	raw := noise(500_000)
+	id := w.alice.delivered(w.alice.SendRaw(w.alice.ctx, []string{w.bob.address()}, bytes.NewReader(raw)))
+	w.bob.sync()
+	equal(t, "fetched", must(w.bob.FetchBodies(w.bob.ctx))(t), 1)
+	equal(t, "fetched again", must(w.bob.FetchBodies(w.bob.ctx))(t), 0)
+	w.a.Stop()
+	w.b.Stop()
+	equal(t, "body", bytes.Equal(w.bob.body(id), raw), true)
+}
+
+func TestADeviceAndAnAccountThatARestoreLostJoinAgainWithTheirMail(t *testing.T) {
+	w := newWorld(t)
+	restore := backUp(t, w.b)
+	phone, carol := w.bob.another(), join(t, w.b, w.b.AddUser("carol"))
+	w.alice.send("Hello", w.bob.address(), carol.address())
+	phone.sync()
+	carol.sync()
+	restore()
+
+	for d, link := range map[*device]wire.JoinLink{phone: must(w.bob.AddDevice(w.bob.ctx))(t), carol: w.b.AddUser("carol")} {
+		equal(t, "refused", errors.Is(d.Sync(d.ctx), wire.Denied), true)
+		d.Close()
+		agent, phrase, err := ua.Join(d.ctx, d.dir, link, d.options())
+		d.ok(err)
+		d.Agent = agent
+		equal(t, "a new phrase", phrase, nil)
+		d.has(ua.Inbox, "Hello")
+	}
+	w.bob.has(ua.Inbox, "Hello")
+	carol.recovered().has(ua.Inbox, "Hello")
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"example.org/ums/keys"
+	"example.org/ums/tism"
 	"example.org/ums/ua/internal/outbox"
 	"example.org/ums/ua/internal/replica"
 	"example.org/ums/ua/letter"
@@ -103,10 +104,11 @@ func (a *Agent) send(ctx context.Context, to []string, seal func() ([]replica.Se
 		}
 		defer lock.Close()
 	}
-	refs := make([][]outbox.Ref, len(all))
-	err = a.record(func(s session) {
+	sent, refs := make([]Outgoing, len(all)), make([][]outbox.Ref, len(all))
+	err = a.apply(func(s session) {
 		for i, message := range all {
 			refs[i] = s.Enqueue(message, recipients.all, recipients.waiting)
+			sent[i] = outgoing(message.ID, refs[i], s.Delivery)
 		}
 	})
 	if err != nil {
@@ -117,15 +119,20 @@ func (a *Agent) send(ctx context.Context, to []string, seal func() ([]replica.Se
 	if trouble == nil {
 		trouble = flush.run(ctx)
 	}
-	sent := make([]Outgoing, len(all))
-	return sent, a.record(func(s session) {
-		for i, message := range all {
-			sent[i].ID = message.ID
-			for _, ref := range refs[i] {
-				if d, ok := s.FirstTry(ref, trouble); ok {
-					sent[i].Deliveries = append(sent[i].Deliveries, showDeliveries(d)...)
-				}
-			}
+	a.warn(a.apply(func(s session) {
+		for i := range sent {
+			sent[i] = outgoing(sent[i].ID, refs[i], func(ref outbox.Ref) (outbox.Delivery, bool) { return s.FirstTry(ref, trouble) })
 		}
-	})
+	}))
+	return sent, nil
+}
+
+func outgoing(id tism.ID, refs []outbox.Ref, get func(outbox.Ref) (outbox.Delivery, bool)) Outgoing {
+	sent := Outgoing{ID: id}
+	for _, ref := range refs {
+		if d, ok := get(ref); ok {
+			sent.Deliveries = append(sent.Deliveries, showDeliveries(d)...)
+		}
+	}
+	return sent
 }

@@ -1,7 +1,6 @@
 package ua
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -15,18 +14,21 @@ import (
 // Sync catches up with the target agent, and hands it whatever this device has
 // for it. What was received stays, even if a later step fails.
 func (a *Agent) Sync(ctx context.Context) error {
-	err := a.catchUpAll(ctx)
-	flush := &flushing{Agent: a}
-	if err == nil {
-		err = flush.run(ctx)
+	if err := a.catchUpAll(ctx); err != nil {
+		return err
 	}
+	if err := a.tidy(); err != nil {
+		return err
+	}
+	flush := &flushing{Agent: a}
+	err := flush.run(ctx)
 	if err == nil && flush.handed {
 		// Posts to the user's own targets, and quick receipts, are here by now.
 		if err = a.catchUp(ctx); err == nil {
 			err = flush.hand(ctx)
 		}
 	}
-	return cmp.Or(err, a.tidy())
+	return err
 }
 
 // catchUp takes in all that the agent has at hand.
@@ -40,17 +42,18 @@ func (a *Agent) catchUp(ctx context.Context) error {
 // names those that the feed does not carry.
 func (a *Agent) readFeed(ctx context.Context, refresh bool) (direct []target.ID, err error) {
 	for more := true; more; refresh = false {
-		from, err := peek(a, session.Progress)
+		request, err := peek(a, session.SyncRequest)
 		if err != nil {
 			return nil, err
 		}
-		feed, err := wire.Sync.Call(ctx, a.home, wire.SyncRequest{Cursor: from.Cursor, Witness: from.Witness, Refresh: refresh})
+		request.Refresh = refresh
+		feed, err := wire.Sync.Call(ctx, a.home, request)
 		if err != nil {
 			return nil, err
 		}
 		var endpoints []string
-		err = a.record(func(s session) {
-			s.TakeFeed(feed, from.Cursor)
+		err = a.apply(func(s session) {
+			s.TakeFeed(request, feed)
 			s.KeepReports(feed)
 			endpoints = s.Progress().Endpoints
 		})
@@ -58,11 +61,12 @@ func (a *Agent) readFeed(ctx context.Context, refresh bool) (direct []target.ID,
 			return nil, err
 		}
 		a.home.learn(endpoints)
+		a.compareClocks(feed.Now)
 		for _, stale := range feed.Stale {
 			t, _ := peek(a, func(s session) replica.Held { t, _ := s.Held(stale.Target); return t })
 			a.warn(staleError(t, stale.Reason.Tamed()))
 		}
-		direct, more = append(direct, feed.Direct...), feed.More
+		direct, more = append(direct, feed.Direct...), feed.More || len(request.Witnesses) == wire.MaxItems
 	}
 	if err := a.openAll(ctx); err != nil {
 		return nil, err
@@ -74,23 +78,29 @@ func staleError(t replica.Held, err error) error {
 	return fmt.Errorf("%q may be out of date: %w", t.Title.Name, err)
 }
 
-const (
-	// tidyEvery is also the age at which a stray file cannot be one that
-	// another process is still writing.
-	tidyEvery = 24 * time.Hour
-	// keepSettled is how long the outbox shows what was delivered or failed.
-	keepSettled = 30 * 24 * time.Hour
-)
+// compareClocks notes the agent's time.
+func (a *Agent) compareClocks(theirs tism.Time) {
+	a.agentTime.Store(int64(theirs))
+	if a.self.Now().Sub(theirs).Abs() > target.MaxAhead {
+		a.warn(fmt.Errorf("the clocks of this device and of %s are over ten minutes apart; mail dated ahead has to wait", a.self.Domain()))
+	}
+}
+
+// tidyEvery is also the age at which a stray file cannot be one that another
+// process is still writing.
+const tidyEvery = 24 * time.Hour
 
 // tidy deletes what has expired by its owner's wish and, once a day, old
-// receipts and the files that a crash left.
+// receipts and the files that a crash left. It goes by the earlier of this
+// device's clock and the agent's, so neither can delete anything by being wrong.
 func (a *Agent) tidy() error {
 	return a.update(func(s session) error {
-		if s.Expire(); s.Now.Sub(s.Progress().Tidied) < tidyEvery {
+		now := min(s.Now, tism.Time(a.agentTime.Load()))
+		if s.Expire(now); now.Sub(s.Progress().Tidied).Abs() < tidyEvery {
 			return nil
 		}
-		s.Advance(func(p *replica.Progress) { p.Tidied = s.Now })
-		s.ForgetSettled(s.Now.Add(-keepSettled))
-		return a.bodies.Sweep(time.Now().Add(-tidyEvery), func(id tism.ID) bool { return s.HasTISM(id) || s.Err() != nil })
+		s.Advance(func(p *replica.Progress) { p.Tidied = now })
+		s.Tidy(now)
+		return a.bodies.Sweep(time.Now().Add(-tidyEvery), func(id tism.ID) bool { return s.HasTISM(id) || s.DB.Err() != nil })
 	})
 }

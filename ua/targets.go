@@ -56,7 +56,7 @@ func (a *Agent) NewMailbox(name string, options MailboxOptions) (Target, error) 
 	terms := replica.MailboxTerms(a.self.Domain())
 	terms.Strategy.Routine, terms.MaxSize = cmp.Or(options.Strategy, terms.Strategy.Routine), options.MaxSize
 	var made Target
-	err := a.change(func(s session) error {
+	err := a.updateFull(func(s session) error {
 		name, err := s.freeName(name)
 		if err != nil {
 			return err
@@ -75,7 +75,7 @@ func (a *Agent) NewMailbox(name string, options MailboxOptions) (Target, error) 
 
 // Targets returns the user's named targets, by name.
 func (a *Agent) Targets() ([]Target, error) {
-	return consult(a, func(s session) (all []Target, _ error) {
+	return viewFull(a, func(s session) (all []Target, _ error) {
 		for _, t := range s.Named() {
 			all = append(all, s.describeTarget(t))
 		}
@@ -86,7 +86,7 @@ func (a *Agent) Targets() ([]Target, error) {
 // Target returns one target, with the terms that its home has now. If the home
 // cannot be asked, it warns and gives those last seen.
 func (a *Agent) Target(ctx context.Context, name string) (Target, error) {
-	t, err := consult(a, func(s session) (replica.Held, error) { return s.findTarget(name) })
+	t, err := viewFull(a, func(s session) (replica.Held, error) { return s.findTarget(name) })
 	if err != nil {
 		return Target{}, err
 	}
@@ -101,7 +101,7 @@ func (a *Agent) Target(ctx context.Context, name string) (Target, error) {
 // CloseTarget makes one of the user's targets refuse all further posts, for
 // good. What it has stays.
 func (a *Agent) CloseTarget(name string) error {
-	return a.change(func(s session) error {
+	return a.updateFull(func(s session) error {
 		t, err := s.findTarget(name)
 		if err != nil {
 			return err

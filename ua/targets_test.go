@@ -3,6 +3,7 @@ package ua_test
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"testing"
 	"time"
 
@@ -115,4 +116,30 @@ func TestNamesOfTargetsAndFoldersDoNotClash(t *testing.T) {
 	}
 	_, err := w.alice.Accept(w.alice.ctx, invite, "")
 	equal(t, "accepting under a taken name", errors.Is(err, wire.Exists), true)
+}
+
+func TestAMessageToAPersonAndTheirMailboxIsInBoth(t *testing.T) {
+	w := newWorld(t)
+	w.alice.send("Both", w.bob.address(), w.bob.mailbox("orders", ua.MailboxOptions{}, target.Rights{}).Link())
+	w.bob.has(ua.Inbox, "Both")
+	w.bob.has("orders", "Both")
+	w.bob.has(ua.All, "Both")
+}
+
+func TestAMessageMovedOutOfAnExpiringMailboxIsKept(t *testing.T) {
+	w := newWorld(t)
+	invite, file := w.bob.mailbox("codes", ua.MailboxOptions{ExpireAfter: time.Hour}, target.Rights{}), noise(300_000)
+	id := w.alice.delivered(w.alice.Send(w.alice.ctx, ua.Draft{To: []string{invite.Link()}, Subject: "Ticket", Attachments: attach("f", file)}))
+	w.alice.send("Code", invite.Link())
+	w.bob.sync()
+	w.bob.ok(w.bob.Move("archive", id))
+	w.bob.sync()
+	w.b.Advance(2 * time.Hour)
+	for _, bob := range []*device{w.bob.recovered(), w.bob} {
+		bob.has("archive", "Ticket")
+		bob.has(ua.All, "Ticket")
+		m := bob.message(id)
+		equal(t, "sender", fmt.Sprint(m.From, m.Via, " ", m.Trust), "alice@a.example verified")
+		equal(t, "attachment", bytes.Equal(bob.attachments(id)["f"], file), true)
+	}
 }

@@ -1,7 +1,9 @@
 package ua
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 
@@ -73,8 +75,12 @@ func (m *meter) update(change func(*Transfer)) {
 // upload gives the agent whatever it lacks of a large body.
 func (a *Agent) upload(ctx context.Context, t *tism.TISM) error {
 	id := t.ID()
-	if err := a.download(ctx, id, t); err != nil {
-		return err
+	switch err := a.download(ctx, id, t); {
+	case errors.Is(err, ErrOffline), errors.Is(err, wire.NotFound), ctx.Err() != nil:
+		return cmp.Or(ctx.Err(), err)
+	case err != nil:
+		// Whatever the body's holder says is this message's trouble alone.
+		return wire.Unavailable.Wrap(err)
 	}
 	progress := &meter{}
 	defer func() { progress.end() }()
@@ -121,4 +127,33 @@ func (a *Agent) download(ctx context.Context, id tism.ID, t *tism.TISM) error {
 		}
 	}
 	return fmt.Errorf("fetching the body: %w", err)
+}
+
+// FetchBodies fetches every large body that this device lacks, so that all its
+// mail can be read offline, and given back to a server that has lost it. It warns
+// of any that cannot be had, and returns how many it fetched.
+func (a *Agent) FetchBodies(ctx context.Context) (fetched int, _ error) {
+	folders, err := a.Folders()
+	if err != nil {
+		return 0, err
+	}
+	for _, folder := range folders {
+		for m, err := range a.List(folder.Name, 0) {
+			if err != nil {
+				return fetched, err
+			}
+			if folder.Name == Refused || m.Size <= tism.MaxSmall || a.bodies.Has(m.ID) {
+				continue
+			}
+			switch _, err := a.Body(ctx, m.ID); {
+			case err == nil:
+				fetched++
+			case errors.Is(err, ErrOffline), ctx.Err() != nil:
+				return fetched, err
+			default:
+				a.warn(fmt.Errorf("message %.10s: %w", m.ID, err))
+			}
+		}
+	}
+	return fetched, nil
 }

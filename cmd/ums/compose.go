@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/transform"
 
 	"example.org/ums/cmd/internal/cli"
 	"example.org/ums/tism"
@@ -85,6 +87,7 @@ func (c *client) withText(ctx context.Context, draft ua.Draft, start func(io.Wri
 		if draft.Text, err = c.stdin(); err != nil {
 			return err
 		}
+		draft.Text = io.TeeReader(cli.Text(draft.Text), &utf8Check{client: c, validator: transform.NewWriter(io.Discard, encoding.UTF8Validator)})
 		return send(draft)
 	}
 	path, err := c.edit(ctx, start)
@@ -100,6 +103,20 @@ func (c *client) withText(ctx context.Context, draft ua.Draft, start func(io.Wri
 		return cli.Advise(err, "what you wrote is kept in "+path)
 	}
 	return os.Remove(path)
+}
+
+// utf8Check warns once if what passes it is not UTF-8.
+type utf8Check struct {
+	*client
+	validator io.Writer
+}
+
+func (u *utf8Check) Write(p []byte) (int, error) {
+	if _, err := u.validator.Write(p); err != nil {
+		u.validator = io.Discard
+		u.Warn(errors.New("the text is not UTF-8, so some of its letters will not show; save it as UTF-8"))
+	}
+	return len(p), nil
 }
 
 // edit returns the path of what the user wrote. That is in the profile, where

@@ -22,7 +22,7 @@ type waiting struct {
 
 func (w *waiting) addFlags(command *cobra.Command) {
 	command.Flags().BoolVar(&w.wait, "wait", false, "return only once it is delivered, and exit 1 if it fails")
-	command.Flags().Var(&w.timeout, "timeout", "wait no longer than this, and then exit 1; delivery goes on")
+	command.Flags().Var(&w.timeout, "timeout", "once it is sent, wait this long at most, then exit 1; delivery goes on")
 }
 
 type sendResult struct {

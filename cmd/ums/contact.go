@@ -47,7 +47,7 @@ and they are given a mailbox of their own, which strangers cannot fill. Writing 
 		},
 		&cobra.Command{
 			Use: "ls", Short: "List your contacts", Example: "  ums contact ls",
-			Args: cli.Args(0, 0), RunE: c.synced(c.listContacts),
+			Args: cli.Args(0, 0), RunE: c.listing(c.listContacts),
 		},
 		&cobra.Command{
 			Use:   "verify ADDRESS [FINGERPRINT]",

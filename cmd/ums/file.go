@@ -30,7 +30,8 @@ func (c *client) mvCommand() *cobra.Command {
 		Use:   "mv ID... FOLDER",
 		Short: "Move messages to a folder",
 		Long: `Moves messages to a folder, which it makes if need be. Moving one out of requests accepts its
-sender, and brings their other messages to the inbox, unless it goes to refused, junk, spam or trash.`,
+sender, and brings their other messages to the inbox, and moving one out of a mailbox that
+expires keeps it, unless it goes to refused, junk, spam or trash.`,
 		Example: "  ums mv 3fq2 archive\n  ums mv 3fq2 inbox",
 		Args:    cli.Args(2, -1),
 		RunE: c.synced(func(ctx context.Context, args []string) error {
@@ -41,6 +42,10 @@ sender, and brings their other messages to the inbox, unless it goes to refused,
 			ids, err := c.find(ctx, args[:len(args)-1]...)
 			if err != nil {
 				return err
+			}
+			const likeID = 6
+			if _, err := c.agent.Find(string(folder)); err == nil && len(folder) >= likeID {
+				return cli.Usagef("%s is the id of a message; give the folder last", folder)
 			}
 			if err := c.agent.Move(folder, ids...); err != nil {
 				return err

@@ -52,22 +52,28 @@ func (c *client) joinCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			agent, phrase, err := ua.Join(command.Context(), dir, link, c.enrolOptions(e))
+			options := c.enrolOptions(e)
+			options.Founded = c.showPhrase
+			agent, phrase, err := ua.Join(command.Context(), dir, link, options)
 			if err != nil {
 				return err
 			}
 			defer agent.Close()
-			if phrase == nil {
-				return c.welcome(command.Context(), agent)
+			if phrase != nil {
+				return nil
 			}
-			c.Notef("You are %s.", agent.Address())
-			c.Notef("Write down this recovery phrase, and keep it away from this device. It is not")
-			c.Notef("shown again, and if you lose your devices nothing else opens your mail.")
-			return cli.Print(c.Shell, joinResult{agent.Address(), agent.DeviceName(), phrase.Words()}, c.Fit(phrase.Words())...)
+			return c.welcome(command.Context(), agent)
 		},
 	}
 	e.addFlags(command)
 	return command
+}
+
+func (c *client) showPhrase(agent *ua.Agent, phrase keys.Phrase) error {
+	c.Notef("You are %s.", agent.Address())
+	c.Notef("Write down this recovery phrase, and keep it away from this device. It is not")
+	c.Notef("shown again, and if you lose your devices nothing else opens your mail.")
+	return cli.Print(c.Shell, joinResult{agent.Address(), agent.DeviceName(), phrase.Words()}, c.Fit(phrase.Words())...)
 }
 
 func profileAndLink[L any](c *client, arg string, parse func(string) (L, error)) (dir string, link L, err error) {

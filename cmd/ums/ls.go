@@ -116,7 +116,7 @@ what is new, r what you answered, and ! what you flagged. Offline it warns, and 
 		Example: "  ums ls\n  ums ls requests\n  ums ls --all -n 10 --json",
 		Args:    cli.Args(0, 1),
 	}
-	command.RunE = c.synced(func(_ context.Context, args []string) error {
+	command.RunE = c.listing(func(_ context.Context, args []string) error {
 		folder, err := chooseFolder(args, all)
 		if err != nil {
 			return err
@@ -202,7 +202,7 @@ func (c *client) foldersCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "folders", Short: "List your folders", Example: "  ums folders",
 		Args: cli.Args(0, 0),
-		RunE: c.synced(func(context.Context, []string) error {
+		RunE: c.listing(func(context.Context, []string) error {
 			folders, err := c.agent.Folders()
 			if err != nil {
 				return err

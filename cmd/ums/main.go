@@ -109,6 +109,18 @@ func (c *client) synced(run action) func(*cobra.Command, []string) error {
 	})
 }
 
+// listing is synced for a command that changes nothing. A device that its server
+// refuses still shows what it has, which may be the only copy, and then fails.
+func (c *client) listing(run action) func(*cobra.Command, []string) error {
+	return c.withAgent(func(ctx context.Context, args []string) error {
+		err := c.tolerate(ctx, c.agent.Sync, "using what this device has")
+		if err != nil && !errors.Is(err, wire.Denied) {
+			return err
+		}
+		return errors.Join(run(ctx, args), err)
+	})
+}
+
 // share passes a change on to the user's other devices, now or else later.
 func (c *client) share(ctx context.Context) error {
 	return c.tolerate(ctx, c.agent.Flush, "the change is saved here, and goes out with the next sync")

@@ -39,7 +39,7 @@ device only), queued (at your server), delivered, or failed, with the reason. Of
 it shows the last ten; JSON has all.`,
 		Example: "  ums outbox",
 		Args:    cli.Args(0, 0),
-		RunE:    c.synced(c.listOutbox),
+		RunE:    c.listing(c.listOutbox),
 	}
 	command.AddCommand(&cobra.Command{
 		Use:     "cancel ID",
@@ -97,15 +97,21 @@ func (c *client) showDeliveries(all []ua.Delivery) error {
 }
 
 func (c *client) syncCommand() *cobra.Command {
-	return &cobra.Command{
+	var bodies bool
+	command := &cobra.Command{
 		Use:     "sync",
 		Short:   "Empty the outbox and catch up",
 		Long:    "Empties the outbox, catches up, and learns the server's present addresses. It exits 1 if the\nserver is out of reach, and warns of each message that has to stay on this device.",
-		Example: "  ums sync",
+		Example: "  ums sync\n  ums sync --bodies",
 		Args:    cli.Args(0, 0),
 		RunE: c.withAgent(func(ctx context.Context, _ []string) error {
 			if err := c.agent.Sync(ctx); err != nil {
 				return err
+			}
+			if bodies {
+				if _, err := c.agent.FetchBodies(ctx); err != nil {
+					return err
+				}
 			}
 			unsent, err := c.agent.Unsent()
 			if err != nil {
@@ -121,4 +127,6 @@ func (c *client) syncCommand() *cobra.Command {
 			}{len(unsent)}, line)
 		}),
 	}
+	command.Flags().BoolVar(&bodies, "bodies", false, "also fetch large messages, so that all can be read offline")
+	return command
 }

@@ -121,6 +121,9 @@ func (r *reading) show(ctx context.Context) error {
 func names(mailboxes []letter.Mailbox) []string {
 	var all []string
 	for _, mailbox := range mailboxes {
+		if mailbox.Address != "" && strings.ContainsAny(mailbox.Name, ",<") {
+			mailbox.Name = `"` + mailbox.Name + `"`
+		}
 		all = append(all, mailbox.String())
 	}
 	return all

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"bufio"
 	"context"
+	"errors"
 	"io"
 	"slices"
 
@@ -74,5 +76,9 @@ func (c *client) sendRaw(ctx context.Context, to []string, w waiting) error {
 	if err != nil {
 		return err
 	}
-	return c.conclude(ctx, w)(c.agent.SendRaw(ctx, to, message))
+	buffered := bufio.NewReader(message)
+	if _, err := buffered.Peek(1); errors.Is(err, io.EOF) {
+		return errors.New("standard input is empty, so there is no message to send")
+	}
+	return c.conclude(ctx, w)(c.agent.SendRaw(ctx, to, buffered))
 }

@@ -85,7 +85,7 @@ func (d *demo) run(ctx context.Context) error {
 
 func (d *demo) startServer(domain string) error {
 	dir := filepath.Join(d.root, domain)
-	if _, _, err := (founding{domain: domain, listen: listenAddress{"127.0.0.1:0"}, linksOnly: true}).create(dir); err != nil {
+	if _, err := (founding{domain: domain, listen: listenAddress{"127.0.0.1:0"}, linksOnly: true}).create(dir, func(keys.Domain, keys.Phrase) error { return nil }); err != nil {
 		return err
 	}
 	settings, err := readSettings(dir)

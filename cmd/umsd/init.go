@@ -64,45 +64,50 @@ func (s *server) found(f founding) error {
 	if f.domain == "" {
 		return cli.Usagef("a new server needs its domain, as in --domain example.org")
 	}
-	domain, phrase, err := f.create(s.dir())
-	if err != nil {
-		return err
+	name, err := f.create(s.dir(), func(name keys.Domain, phrase keys.Phrase) error {
+		s.Notef("Keep this recovery phrase off this machine. It is not shown again.")
+		return cli.Print(s.Shell, struct {
+			Domain   keys.Domain `json:"domain"`
+			Recovery string      `json:"recovery"`
+		}{name, phrase.Words()}, s.Fit(phrase.Words())...)
+	})
+	if err == nil {
+		s.Notef("Made the server of %s in %s.", name, s.dir())
 	}
-	s.Notef("Made the server of %s in %s.", domain, s.dir())
-	s.Notef("Keep its recovery phrase off this machine. It is not shown again.")
-	return cli.Print(s.Shell, struct {
-		Domain   keys.Domain `json:"domain"`
-		Recovery string      `json:"recovery"`
-	}{domain, phrase.Words()}, s.Fit(phrase.Words())...)
+	return err
 }
 
-// create makes a server in dir. A settings file that is there already is kept.
-func (f founding) create(dir string) (keys.Domain, keys.Phrase, error) {
+// create makes a server in dir, but only once its phrase has been shown.
+// A settings file that is there already is kept.
+func (f founding) create(dir string, show func(keys.Domain, keys.Phrase) error) (keys.Domain, error) {
 	name, err := keys.ParseDomain(f.domain)
 	if err != nil {
-		return "", keys.Phrase{}, cli.Usagef("--domain: %w", err)
+		return "", cli.Usagef("--domain: %w", err)
 	}
-	if err := ta.CheckVacant(dir); err != nil {
-		return "", keys.Phrase{}, err
+	if err := cmp.Or(ta.CheckVacant(dir), durable.MkdirAll(dir)); err != nil {
+		return "", err
 	}
-	switch old, unread := readSettings(dir); {
-	case errors.Is(unread, ta.ErrNoData):
+	old, err := readSettings(dir)
+	vacant := errors.Is(err, ta.ErrNoData)
+	switch {
+	case err != nil && !vacant:
+		return "", err
+	case err == nil && (old.Domain.name != name || f.listen.text != "" || f.advertise.text != "" || f.linksOnly && old.Discovery.Enabled):
+		return "", fmt.Errorf("%s has a %s already, which these flags would change; edit or remove it", dir, settingsFile)
+	}
+	phrase := keys.NewPhrase()
+	if err = show(name, phrase); err == nil && vacant {
 		err = f.writeSettings(dir, name)
-	case unread == nil && (old.Domain.name != name || f.listen.text != "" || f.advertise.text != "" || f.linksOnly && old.Discovery.Enabled):
-		err = fmt.Errorf("%s has a %s already, which these flags would change; edit or remove it", dir, settingsFile)
-	default:
-		err = unread
 	}
 	if err != nil {
-		return "", keys.Phrase{}, err
+		return "", err
 	}
-	phrase, err := ta.Init(dir, name)
-	return name, phrase, err
+	return name, ta.Init(dir, name, phrase)
 }
 
 func (f founding) writeSettings(dir string, name keys.Domain) error {
 	s := settings{Domain: domain{name}, Listen: listenAddress{cmp.Or(f.listen.text, defaultListen)}}
-	if err := errors.Join(s.Listen.settle(), durable.MkdirAll(dir)); err != nil {
+	if err := s.Listen.settle(); err != nil {
 		return err
 	}
 	var text bytes.Buffer

@@ -27,6 +27,7 @@ type statusResult struct {
 	Used        int64       `json:"used"`
 	Cached      int64       `json:"cached"`
 	Free        int64       `json:"free"`
+	Crowded     bool        `json:"disk_full"`
 }
 
 func (s *server) statusCommand() *cobra.Command {
@@ -40,12 +41,16 @@ func (s *server) statusCommand() *cobra.Command {
 			}
 			result := statusResult{
 				Domain: o.Link.Domain, Running: o.Started != 0, Endpoints: o.Link.Endpoints, Connections: o.Connections,
-				Users: o.Users, Peers: o.Peers, Targets: o.Targets, Queued: o.Queued, Used: o.Used, Cached: o.Cached, Free: o.Free,
+				Users: o.Users, Peers: o.Peers, Targets: o.Targets, Queued: o.Queued, Used: o.Used, Cached: o.Cached, Free: o.Free, Crowded: o.Crowded,
 			}
 			state := "stopped; start it with `umsd serve`"
 			if result.Running {
 				result.Since = o.Started.Std()
 				state = fmt.Sprintf("running since %s, with %s", cli.Time(result.Since), cli.Count(o.Connections, "connection"))
+			}
+			disk := cli.Bytes(o.Free)
+			if o.Crowded {
+				disk += ", less than the headroom: new mail waits until there is room"
 			}
 			return cli.Print(s.Shell, result,
 				cli.Field("Domain", string(result.Domain)),
@@ -55,7 +60,7 @@ func (s *server) statusCommand() *cobra.Command {
 				cli.Field("Peers", strconv.Itoa(o.Peers)),
 				cli.Field("Queued", strconv.Itoa(o.Queued)),
 				cli.Field("Stored", fmt.Sprintf("%s in %s, and %s cached", cli.Bytes(o.Used), cli.Count(o.Targets, "target"), cli.Bytes(o.Cached))),
-				cli.Field("Free disk", cli.Bytes(o.Free)),
+				cli.Field("Free disk", disk),
 			)
 		}),
 	}

@@ -43,6 +43,12 @@ gets the account, so pass it on privately. Until then, adding the name again rep
 	}
 	add.Flags().Var(&quota, "quota", "what the account may store (default: quota in umsd.toml)")
 	return cli.Group("user", "Manage accounts", add, &cobra.Command{
+		Use:     "quota NAME SIZE",
+		Short:   "Change what an account may store",
+		Long:    "Changes what an account may store. A quota below what it has deletes nothing: new mail waits\nuntil the user has made room.",
+		Example: "  umsd user quota alice 50GiB",
+		Args:    cli.Args(2, 2), RunE: s.operate(s.setQuota),
+	}, &cobra.Command{
 		Use: "ls", Short: "List the accounts", Example: "  umsd user ls",
 		Args: cli.Args(0, 0), RunE: s.operate(s.listUsers),
 	})
@@ -62,6 +68,26 @@ func (s *server) userName(text string) (keys.Name, error) {
 		err = fmt.Errorf("%s is not an address at %s; give the name alone", address, settings.Domain.name)
 	}
 	return address.Name(), err
+}
+
+func (s *server) setQuota(ctx context.Context, agent wire.Caller, args []string) error {
+	name, err := s.userName(args[0])
+	if err != nil {
+		return err
+	}
+	var quota cli.Size
+	if err := quota.Set(args[1]); err != nil {
+		return cli.Usagef("%w", err)
+	}
+	account, err := wire.SetQuota.Call(ctx, agent, wire.Account{Name: name, Quota: int64(quota)})
+	if err != nil {
+		return err
+	}
+	return cli.Print(s.Shell, struct {
+		Name  keys.Name `json:"name"`
+		Used  int64     `json:"used"`
+		Quota int64     `json:"quota"`
+	}{name, account.Used, account.Quota}, fmt.Sprintf("%s has %s of %s", name, cli.Bytes(account.Used), cli.Bytes(account.Quota)))
 }
 
 type userResult struct {

@@ -124,7 +124,9 @@ func (p *Pool) Greet(ctx context.Context, domain keys.Domain, key keys.Public) e
 	if err == nil && peer.Key() != key {
 		peer, err = p.locate(ctx, domain, 0)
 	}
-	if err != nil {
+	if errors.Is(err, wire.NoAgent) {
+		return wire.NoAgent.Errorf("%s does not know %s yet; its operator must run `umsd peer add` with the link of %[2]s", p.Domain, domain)
+	} else if err != nil {
 		return err
 	}
 	if peer.Key() != key {

@@ -46,6 +46,22 @@ func (c AddAccount) apply(tx *tx) (wire.Nothing, error) {
 	return wire.Nothing{}, nil
 }
 
+// SetQuota changes what an account may store.
+type SetQuota struct {
+	Name  keys.Name
+	Quota int64
+}
+
+func (c SetQuota) apply(tx *tx) (wire.Account, error) {
+	a, ok := accounts.Get(tx.Tx, kv.Word(c.Name))
+	if !ok {
+		return wire.Account{}, wire.NotFound.Errorf("there is no user %s; `umsd user ls` lists them", c.Name)
+	}
+	a.Quota = c.Quota
+	accounts.Put(tx.Tx, kv.Word(c.Name), a)
+	return tx.describe(a), nil
+}
+
 // found gives an account its card and its first targets.
 func (tx *tx) found(name keys.Name, f *wire.Founding) error {
 	for role, charter := range []*target.Charter{plainRole: &f.Own, inboxRole: &f.Inbox, stateRole: &f.State} {

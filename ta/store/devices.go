@@ -27,7 +27,7 @@ func (s *Store) Device(key keys.Public) (Device, error) {
 	return read(s, func(tx *tx) (Device, error) {
 		device, ok := devices.Get(tx.Tx, key[:])
 		if !ok {
-			return device, wire.Denied.Errorf("%s does not know this device; enrol it with `ums join` or `ums recover` in a new profile", tx.domain)
+			return device, wire.Denied.Errorf("%s does not know this device; if it was put back from a backup, use `ums join` with a new link, or `ums recover`, in this same profile", tx.domain)
 		}
 		return device, device.standing()
 	})

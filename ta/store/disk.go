@@ -25,5 +25,11 @@ func (s *Store) Room(size int) error {
 }
 
 func diskFull(domain keys.Domain) error {
-	return wire.Full.Errorf("the disk at %s is nearly full; its operator must make room", domain)
+	return wire.DiskFull.Errorf("the disk at %s is nearly full; its operator must make room", domain)
+}
+
+// Crowded reports whether the disk is down to its headroom.
+func (s *Store) Crowded() bool {
+	free, err := s.Free()
+	return err == nil && free < s.config.Headroom
 }

@@ -1,6 +1,8 @@
 package store
 
 import (
+	"slices"
+
 	"example.org/ums/contentlist"
 	"example.org/ums/internal/kv"
 	"example.org/ums/ta/wire"
@@ -52,10 +54,22 @@ func (tx *tx) cost(a *arrival) int64 {
 // fits returns an error unless there is room for the arrival, and its body is
 // here if it is to be held. Room comes first, so that no body is sent in vain.
 func (tx *tx) fits(a *arrival, u urgency, whose string) error {
+	if tx.freesRoom(a.item.Entry.Header) {
+		return nil
+	}
 	if err := tx.afford(a.target.payer(), tx.cost(a), u, whose); err != nil || a.extent != withBody {
 		return err
 	}
 	return tx.needBody(a.item.Entry.Pointer.TISM, a.item.TISM)
+}
+
+// freesRoom reports whether an entry removes only posts that are here. That is
+// never refused, or an account far over a lowered quota could not get under it.
+func (tx *tx) freesRoom(h target.Header) bool {
+	return h.Pointer == nil && !slices.ContainsFunc(h.Victims(), func(victim target.EntryID) bool {
+		e, _ := entries.Get(tx.Tx, victim[:])
+		return len(e.Entry.Box) == 0 || e.Entry.Target != h.Target
+	})
 }
 
 // admissible applies the rules of first admission, and changes nothing. It

@@ -64,7 +64,7 @@ func TestARestoredHistoryCannotPassForTheLostOne(t *testing.T) {
 	regrown := do(r, alice.submit(alice.Own.Own(later))).Witness
 	sample.Equal(t, "the regrown length", regrown.Seq, witness.Seq)
 	sample.Equal(t, "a lost cursor", diverged(wire.SyncRequest{Cursor: witness}), true)
-	sample.Equal(t, "a lost witness", diverged(wire.SyncRequest{Cursor: before, Witness: witness}), true)
+	sample.Equal(t, "a lost witness", diverged(wire.SyncRequest{Cursor: before, Witnesses: []wire.Cursor{witness, regrown}}), true)
 	sample.Equal(t, "a cursor from before the backup", diverged(wire.SyncRequest{Cursor: before}), false)
 
 	do(r, Enact{alice.name, alice.Own.Amend(sample.Close)})

@@ -99,9 +99,9 @@ func TestTheHeadroomIsForReadingAndDeleting(t *testing.T) {
 	sample.Equal(t, "room for a chunk", r.Room(tism.ChunkSize), nil)
 	r.reopen(func(c *Config) { c.Headroom = math.MaxInt64 / 2 })
 
-	sample.Equal(t, "a new post", r.offer(alice.note(alice.Inbox)), wire.Full)
-	sample.Equal(t, "a chunk", sample.KindOf(r.Room(tism.ChunkSize)), wire.Full)
-	refused(r, wire.Full, Lease{alice.name, alice.Write(sample.Large, r.now()).TISM})
+	sample.Equal(t, "a new post", r.offer(alice.note(alice.Inbox)), wire.DiskFull)
+	sample.Equal(t, "a chunk", sample.KindOf(r.Room(tism.ChunkSize)), wire.DiskFull)
+	refused(r, wire.DiskFull, Lease{alice.name, alice.Write(sample.Large, r.now()).TISM})
 	r.take(old, alice.note(alice.State), alice.Inbox.Removal(r.now(), old))
 	sample.Equal(t, "hollowed", r.hollowed(old), true)
 }

@@ -68,13 +68,15 @@ type Store struct {
 
 // Open opens the store in a directory, making it if need be.
 func Open(config Config) (*Store, error) {
-	db, err := bbolt.Open(filepath.Join(config.Dir, File), 0o600, &bbolt.Options{
+	db, err := kv.Open(filepath.Join(config.Dir, File), &bbolt.Options{
 		Timeout:         max(config.Wait, time.Millisecond),
 		FreelistType:    bbolt.FreelistMapType,
 		InitialMmapSize: mapSize,
 	})
 	if errors.Is(err, bolterrors.ErrTimeout) {
 		return nil, ErrInUse
+	} else if errors.Is(err, kv.ErrDamaged) {
+		return nil, fmt.Errorf("%s is %w; keep it, and put back a whole copy", filepath.Join(config.Dir, File), err)
 	} else if err != nil {
 		return nil, fmt.Errorf("opening %s: %w", File, err)
 	}

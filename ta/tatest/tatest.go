@@ -43,7 +43,7 @@ func Start(t testing.TB, domain keys.Domain, options ...func(*ta.Config)) *Serve
 	for _, option := range options {
 		option(&s.Config)
 	}
-	if _, err := ta.Init(s.Config.Dir, domain); err != nil {
+	if err := ta.Init(s.Config.Dir, domain, keys.NewPhrase()); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() {

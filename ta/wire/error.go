@@ -26,7 +26,8 @@ const (
 
 // The kinds that may pass. So may any kind not known here.
 const (
-	Full        Kind = "full"        // a quota or the disk
+	Full        Kind = "full"        // a quota, or the cache
+	DiskFull    Kind = "disk-full"   // the agent's disk
 	Early       Kind = "early"       // dated ahead of the agent's clock
 	NeedBody    Kind = "need-body"   // upload the body, then ask again
 	Unavailable Kind = "unavailable" // the agent, or one that it had to ask, is out of action

@@ -12,6 +12,8 @@ import (
 var (
 	// AddUser makes an account, or a new link for one that has not yet joined.
 	AddUser = Op[AddUserRequest, JoinLink]{"user-add", quick}
+	// SetQuota changes what an account may store. It deletes nothing.
+	SetQuota = Op[Account, Account]{"user-quota", quick}
 	// Users returns one page of accounts, after the one named.
 	Users = Op[keys.Name, []Account]{"user-ls", quick}
 	// AddPeer configures a peer, and lifts any block on it.
@@ -88,6 +90,8 @@ type Overview struct {
 	Used   int64 `cbor:"8,keyasint"`
 	Cached int64 `cbor:"9,keyasint"`
 	Free   int64 `cbor:"10,keyasint"`
+	// Crowded says that the disk is down to its headroom.
+	Crowded bool `cbor:"11,keyasint,omitempty"`
 }
 
 // Findings are the result of a check.

@@ -1,6 +1,9 @@
 package wire
 
-import "example.org/ums/target"
+import (
+	"example.org/ums/target"
+	"example.org/ums/tism"
+)
 
 // Sync returns what has happened, since a cursor, in all of an account's targets
 // and to its posts.
@@ -17,8 +20,9 @@ type Cursor struct {
 // SyncRequest says how far a device has come.
 type SyncRequest struct {
 	Cursor Cursor `cbor:"1,keyasint"`
-	// Witness is the latest point at which a change of its own was confirmed.
-	Witness Cursor `cbor:"2,keyasint"`
+	// Witnesses are up to [MaxItems] points at which changes of its own were
+	// confirmed, and which no sync has checked yet.
+	Witnesses []Cursor `cbor:"2,keyasint,omitempty"`
 	// Refresh first has the agent ask the homes of foreign targets for news.
 	Refresh bool `cbor:"3,keyasint,omitempty"`
 }
@@ -28,7 +32,7 @@ type Feed struct {
 	Events []Event `cbor:"1,keyasint,omitempty"`
 	Cursor Cursor  `cbor:"2,keyasint"`
 	More   bool    `cbor:"3,keyasint,omitempty"`
-	// Diverged says that the cursor or the witness is not in the agent's
+	// Diverged says that the cursor or a witness is not in the agent's
 	// history. The device takes the new cursor and reconciles every list.
 	Diverged bool `cbor:"4,keyasint,omitempty"`
 	// Direct lists followed targets of which the agent keeps no copy. The
@@ -38,6 +42,8 @@ type Feed struct {
 	Stale []Stale `cbor:"6,keyasint,omitempty"`
 	// Endpoints are where the agent can be reached now.
 	Endpoints []string `cbor:"7,keyasint,omitempty"`
+	// Now is the agent's time.
+	Now tism.Time `cbor:"8,keyasint"`
 }
 
 // Event has exactly one field set.

@@ -50,6 +50,7 @@ func (s *Shell) ReadSecret(prompt string, whole func(text string) bool) (string,
 		if text += line + " "; err != nil || whole(text) || strings.TrimSpace(line) == "" {
 			return text, err
 		}
+		fmt.Fprint(s.Err, "The rest: ")
 	}
 }
 

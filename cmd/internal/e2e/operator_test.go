@@ -118,3 +118,14 @@ func TestTheDemosInstructionsWork(t *testing.T) {
 		t.Errorf("the demo left %d files behind", len(left))
 	}
 }
+
+func TestAStoreThatWasCutShortIsNamed(t *testing.T) {
+	t.Parallel()
+	s := newServer(t, "a.example")
+	if err := os.Truncate(filepath.Join(s.dir, "store.db"), int64(2*os.Getpagesize())); err != nil {
+		t.Fatal(err)
+	}
+	check := s.start("check")
+	check.exits(1)
+	wantContains(t, check.stderr.String(), "store.db is cut short or damaged")
+}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gofrs/flock"
 	"go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
 
 	"example.org/ums/internal/durable"
 	"example.org/ums/internal/kv"
@@ -25,6 +26,13 @@ type File struct {
 // New returns the database at path, which the first Update makes.
 func New(path string, secret keys.Secret) *File { return &File{path, secret.Cipher("cache")} }
 
+func (f *File) explain(err error) error {
+	if errors.Is(err, kv.ErrDamaged) || errors.Is(err, bolterrors.ErrInvalid) || errors.Is(err, bolterrors.ErrChecksum) {
+		return fmt.Errorf("%s: %w; move it away, and the next sync rebuilds all of it but mail that was never sent", f.path, err)
+	}
+	return fmt.Errorf("opening %s: %w", f.path, err)
+}
+
 // lock queues in the kernel. bbolt's own lock polls, and would starve some.
 func (f *File) lock() *flock.Flock { return flock.New(f.path + ".lock") }
 
@@ -35,9 +43,9 @@ func (f *File) View(read func(*kv.Tx) error) error {
 		return err
 	}
 	defer lock.Close()
-	db, err := bbolt.Open(f.path, 0o600, &bbolt.Options{ReadOnly: true})
+	db, err := kv.Open(f.path, &bbolt.Options{ReadOnly: true})
 	if err != nil {
-		return fmt.Errorf("opening %s: %w", f.path, err)
+		return f.explain(err)
 	}
 	defer db.Close()
 	return db.View(func(bolt *bbolt.Tx) error { return kv.Run(bolt, &f.cipher, read) })
@@ -45,15 +53,15 @@ func (f *File) View(read func(*kv.Tx) error) error {
 
 // Update runs change, and makes what it wrote durable unless it fails. It then
 // calls committed, before any other transaction can begin.
-func (f *File) Update(change func(*kv.Tx) error, committed func() error) error {
+func (f *File) Update(change func(*kv.Tx) error, committed func()) error {
 	lock := f.lock()
 	if err := lock.Lock(); err != nil {
 		return err
 	}
 	defer lock.Close()
-	db, err := bbolt.Open(f.path, 0o600, &bbolt.Options{FreelistType: bbolt.FreelistMapType})
+	db, err := kv.Open(f.path, &bbolt.Options{FreelistType: bbolt.FreelistMapType})
 	if err != nil {
-		return fmt.Errorf("opening %s: %w", f.path, err)
+		return f.explain(err)
 	}
 	defer db.Close()
 	bolt, err := db.Begin(true)
@@ -74,5 +82,6 @@ func (f *File) Update(change func(*kv.Tx) error, committed func() error) error {
 	if err != nil {
 		return fmt.Errorf("writing %s: %w", f.path, err)
 	}
-	return committed()
+	committed()
+	return nil
 }

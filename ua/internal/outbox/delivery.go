@@ -9,6 +9,8 @@ package outbox
 import (
 	"crypto/rand"
 	"encoding/binary"
+	"slices"
+	"time"
 
 	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
@@ -25,13 +27,10 @@ const (
 )
 
 // Tx adds the outbox to a transaction.
-type Tx struct {
-	shelf.Tx
-	db *kv.Tx
-}
+type Tx struct{ shelf.Tx }
 
 // On returns this layer, and those below it, over a transaction.
-func On(below *replica.Tx) Tx { return Tx{shelf.On(below), below.Tx} }
+func On(below *replica.Tx) Tx { return Tx{shelf.On(below)} }
 
 // Slot tells the deliveries of one message apart: a time, then random bytes.
 type Slot [16]byte
@@ -95,70 +94,89 @@ func (d Delivery) Shown() bool { return !d.Own && !d.Silent }
 func (d Delivery) Recipient() Recipient { return Recipient{d.To, d.Address, d.Invite} }
 
 // Delivery returns a delivery. One that is not shown is gone once delivered.
-func (tx Tx) Delivery(ref Ref) (Delivery, bool) { return deliveries.Get(tx.db, ref.key()) }
+func (tx Tx) Delivery(ref Ref) (Delivery, bool) { return deliveries.Get(tx.DB, ref.key()) }
 
 // Deliveries returns those of one message, or with nil of all, in order.
 func (tx Tx) Deliveries(message *tism.ID) []Delivery {
 	if message == nil {
-		return deliveries.Values(tx.db, kv.Range{})
+		return deliveries.Values(tx.DB, kv.Range{})
 	}
-	return deliveries.Values(tx.db, kv.Range{Prefix: message[:]})
+	return deliveries.Values(tx.DB, kv.Range{Prefix: message[:]})
 }
 
 // Unsent returns the deliveries that the agent has not confirmed, in order.
 func (tx Tx) Unsent() (all []Delivery) {
-	for key := range unsent.Scan(tx.db, kv.Range{}) {
-		d, _ := deliveries.Get(tx.db, key)
+	for key := range unsent.Scan(tx.DB, kv.Range{}) {
+		d, _ := deliveries.Get(tx.DB, key)
 		all = append(all, d)
 	}
 	return all
 }
 
-// HasUnsent reports whether Unsent would return any.
-func (tx Tx) HasUnsent() bool { return unsent.Any(tx.db, nil) }
+// HasUnsent reports whether any of those is one that the user asked for.
+func (tx Tx) HasUnsent() bool {
+	for key := range unsent.Scan(tx.DB, kv.Range{}) {
+		if d, _ := deliveries.Get(tx.DB, key); d.Shown() {
+			return true
+		}
+	}
+	return false
+}
+
+// Sending reports whether a message has a recipient whom it has not left for.
+func (tx Tx) Sending(message tism.ID) bool {
+	return slices.ContainsFunc(tx.Deliveries(&message), func(d Delivery) bool { return d.Shown() && d.Status == wire.Local })
+}
 
 // save stores a delivery, and lets go of its TISM once it is settled.
 func (tx Tx) save(d Delivery) {
 	key := d.key()
 	if d.Status == wire.Local {
-		unsent.Put(tx.db, key, kv.Mark{})
+		unsent.Put(tx.DB, key, kv.Mark{})
 	} else {
-		unsent.Delete(tx.db, key)
+		unsent.Delete(tx.DB, key)
 	}
 	if d.Status.Settled() {
 		d.Key, d.Invite, d.Entry = tism.Key{}, target.Invite{}, nil
 		tx.Release(key)
 	}
 	if d.Status == wire.Delivered && !d.Shown() {
-		deliveries.Delete(tx.db, key)
+		deliveries.Delete(tx.DB, key)
 	} else {
-		deliveries.Put(tx.db, key, d)
+		deliveries.Put(tx.DB, key, d)
 	}
 }
 
-// ResendQueued makes local again what this device had handed to an agent that
-// may have lost it. An agent that has not takes the same bytes only once.
-func (tx Tx) ResendQueued() {
+// ResendQueued makes local again what this device handed over, and last heard of
+// before a time. The agent may have lost it, or forgotten its outcome; and if
+// not, it takes the same bytes only once.
+func (tx Tx) ResendQueued(before tism.Time) {
 	for _, key := range tx.Holders() {
-		if d, _ := deliveries.Get(tx.db, key); d.Status == wire.Queued && d.Entry != nil {
+		if d, _ := deliveries.Get(tx.DB, key); d.Status == wire.Queued && d.Entry != nil && d.Reported <= before {
 			d.Status, d.Reported = wire.Local, 0
 			tx.save(d)
 		}
 	}
 }
 
-// ForgetSettled drops the record of what was begun and settled before a time.
-func (tx Tx) ForgetSettled(before tism.Time) {
+// keepFor is how long the outbox shows what this device has no more to do with.
+const keepFor = 30 * 24 * time.Hour
+
+// Tidy asks again about what should have been settled by now, and forgets what
+// is old.
+func (tx Tx) Tidy(now tism.Time) {
+	tx.ResendQueued(now.Add(-2 * giveUp))
 	var old []kv.Key
-	for key, d := range deliveries.Scan(tx.db, kv.Range{}) {
+	before := now.Add(-keepFor)
+	for key, d := range deliveries.Scan(tx.DB, kv.Range{}) {
 		if d.Message.Time() >= before {
 			break
 		}
-		if d.Status.Settled() && max(d.Slot.Since(), d.Reported) < before {
+		if d.Status != wire.Local && d.Entry == nil && max(d.Slot.Since(), d.Reported) < before {
 			old = append(old, key)
 		}
 	}
 	for _, key := range old {
-		deliveries.Delete(tx.db, key)
+		deliveries.Delete(tx.DB, key)
 	}
 }

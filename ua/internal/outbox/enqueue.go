@@ -96,18 +96,26 @@ func (tx Tx) Welcome(address keys.Address) {
 	}
 }
 
+// Keep makes a message that would expire with its target last, by posting it to
+// the user's own.
+func (tx Tx) Keep(m shelf.Message) {
+	if t, ok := tx.TISM(m.ID); ok && tx.Expiring(m.ID) {
+		tx.keepOwn(replica.Sealed{ID: m.ID, TISM: t, Key: m.Key, Summary: m.Head.Summary, PassedOn: true}, target.Box{})
+	}
+}
+
 // keepOwn files a message of the user's in their own target: here at once, and
 // through the outbox for their other devices.
 func (tx Tx) keepOwn(message replica.Sealed, box target.Box) Ref {
 	self := tx.Self
 	item, err := self.Post(self.Own, message, box)
 	opened, unopened := message.TISM.Open(message.Key)
-	if tx.Fail(cmp.Or(err, unopened)); tx.Err() != nil {
+	if tx.Fail(cmp.Or(err, unopened)); tx.DB.Err() != nil {
 		return Ref{}
 	}
 	if box.Key = message.Key; !self.SendOnly() {
 		own, _ := tx.Held(self.Own.ID)
-		tx.Receive(shelf.Arrival{In: own, Item: item, Post: target.Post{Opened: opened, Box: box, Sender: opened.Author}})
+		tx.Receive(shelf.Arrival{In: own, Item: item, Post: target.Post{Opened: opened, Box: box, Sender: self.Certificate}})
 	}
 	return tx.add(message, Delivery{Own: true, Entry: &item.Entry, Home: self.Domain()})
 }

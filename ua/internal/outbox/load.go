@@ -12,8 +12,8 @@ import (
 	"example.org/ums/ua/internal/people"
 )
 
-// giveUp is how long a message waits for a way to its recipient. It fails only
-// once the user's own agent has been asked after that.
+// giveUp is how long a message is tried from this device. It fails only once
+// the user's own agent has been asked after that.
 const giveUp = 5 * 24 * time.Hour
 
 // Hopeless reports whether a look-up has failed in a way that no retry can mend.
@@ -32,12 +32,9 @@ func (tx Tx) LookedUp(ref Ref, failure error) {
 	if t, _ := tx.TISM(d.Message); !Hopeless(failure) {
 		tx.address(&d, t)
 	}
-	switch {
-	case d.Entry != nil:
+	if d.Entry != nil {
 		tx.save(d)
-	case failure != nil && !wire.Final(failure) && tx.Now.Sub(d.Slot.Since()) > giveUp:
-		tx.HoldBack(ref, wire.Expired.Errorf("no way to the recipient in five days of trying; last, %v", failure))
-	case failure != nil:
+	} else if failure != nil {
 		tx.HoldBack(ref, failure)
 	}
 }
@@ -46,6 +43,11 @@ func (tx Tx) LookedUp(ref Ref, failure error) {
 // it fails, and the user gets a notice.
 func (tx Tx) HoldBack(ref Ref, why error) {
 	d, _ := tx.Delivery(ref)
+	// A delivery that seems made in the future was made by a clock that was
+	// wrong, and has no less long to wait.
+	if age := tx.Now.Sub(d.Slot.Since()); !wire.Final(why) && !d.Own && age.Abs() > giveUp {
+		why = wire.Expired.Errorf("it cannot leave this device within five days: %v", why)
+	}
 	reason := wire.AsError(why)
 	if d.Status != wire.Local || d.Reason != nil && *d.Reason == *reason && !wire.Final(why) {
 		return
@@ -59,7 +61,8 @@ func (tx Tx) HoldBack(ref Ref, why error) {
 
 // FirstTry returns a new delivery as it stands after the first try to hand it
 // over, which met trouble if that is not nil. A sender who is there to hear it
-// is told at once of their own full quota or revoked device, and needs no notice.
+// is told at once of their own full quota or revoked device, and needs no notice
+// and no copy of what was not sent.
 func (tx Tx) FirstTry(ref Ref, trouble error) (Delivery, bool) {
 	d, ok := tx.Delivery(ref)
 	if d.Status != wire.Local {
@@ -69,7 +72,9 @@ func (tx Tx) FirstTry(ref Ref, trouble error) (Delivery, bool) {
 		d.Reason = wire.AsError(trouble)
 	}
 	if d.Entry != nil && d.Reason != nil && (d.Reason.Kind == wire.Full || d.Reason.Kind == wire.Denied) {
-		d.Status = wire.Failed
+		if d.Status = wire.Failed; d.Own {
+			tx.Withdraw(d.Entry.Header)
+		}
 	}
 	tx.save(d)
 	return d, ok
@@ -113,8 +118,8 @@ func (tx Tx) NextLoad(before Load) Load {
 	if len(before.Deliveries) > 0 {
 		r.After = before.Deliveries[len(before.Deliveries)-1].key()
 	}
-	for key := range unsent.Scan(tx.db, r) {
-		d, _ := deliveries.Get(tx.db, key)
+	for key := range unsent.Scan(tx.DB, r) {
+		d, _ := deliveries.Get(tx.DB, key)
 		if d.Entry == nil {
 			continue
 		}
@@ -152,7 +157,7 @@ func (tx Tx) Submitted(l Load, reply wire.Submitted) error {
 			}
 			outcome, outcomes = outcomes[0], outcomes[1:]
 		}
-		if deliveries.Has(tx.db, d.key()) {
+		if deliveries.Has(tx.DB, d.key()) {
 			tx.TakeOutcome(d.Note, outcome)
 		}
 	}

@@ -27,8 +27,8 @@ func (tx Tx) memoCipher() keys.Cipher { return tx.Self.Voice.Cipher("memo") }
 func (tx Tx) KeepReports(feed wire.Feed) {
 	for _, event := range feed.Events {
 		if o := event.Outcome; o != nil {
-			if old, _ := reports.Get(tx.db, o.Entry[:]); old.Time <= o.Time || o.Status.Settled() {
-				reports.Put(tx.db, o.Entry[:], *o)
+			if old, _ := reports.Get(tx.DB, o.Entry[:]); old.Time <= o.Time || o.Status.Settled() {
+				reports.Put(tx.DB, o.Entry[:], *o)
 			}
 		}
 	}
@@ -37,9 +37,9 @@ func (tx Tx) KeepReports(feed wire.Feed) {
 // ReadReports takes in some of those, and reports whether there may be more.
 func (tx Tx) ReadReports() (more bool) {
 	const step = 500
-	batch := reports.Values(tx.db, kv.Range{Limit: step})
+	batch := reports.Values(tx.DB, kv.Range{Limit: step})
 	for _, outcome := range batch {
-		reports.Delete(tx.db, outcome.Entry[:])
+		reports.Delete(tx.DB, outcome.Entry[:])
 		var n Note
 		if plain, err := tx.memoCipher().Open(outcome.Memo, outcome.Entry[:]); err == nil && codec.DecodeLoose(plain, &n) == nil {
 			tx.TakeOutcome(n, outcome)
@@ -95,7 +95,8 @@ func (tx Tx) notify(n Note, why *wire.Error, when tism.Time) {
 	if !when.Valid() || when > tx.Now.Add(target.MaxAhead/2) {
 		when = tx.Now
 	}
-	cause := fmt.Sprintf("Not delivered to %s: %s.", n.To, why)
+	// The reason may be a stranger's words, in a message that the user signs.
+	cause := fmt.Sprintf("Not delivered to %s. The reason given was %q.", n.To, why.Message)
 	text := fmt.Sprintf("%s\n\nThe message is %.10s, %q.\nTo send it again: ums forward %.10s RECIPIENT\n", cause, n.Message, n.Subject, n.Message)
 	summary := tism.Summary{Type: tism.Text, Subject: "Undelivered: " + n.Subject, Preview: fmt.Sprintf("%.200s", cause)}
 	// The key depends on all that it seals, so it never seals two things.

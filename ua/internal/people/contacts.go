@@ -2,7 +2,9 @@ package people
 
 import (
 	"slices"
+	"strconv"
 
+	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
 	"example.org/ums/target"
 	"example.org/ums/ua/internal/replica"
@@ -10,9 +12,17 @@ import (
 )
 
 const (
-	contacts state.Table[contact] = "contact" // address
+	contacts state.Table[Standing] = "contact" // address
+	// given has every mailbox that someone was given, and ended every
+	// generation of those that is over. Both only grow, so no device that is
+	// behind can bring a closed mailbox back.
+	given state.Table[mailbox]         = "given" // address; column: the mailbox
+	ended state.Table[keys.Generation] = "ended" // address; column: the generation
 	// inUse says that a contact's last message came through their mailbox.
 	inUse state.Table[bool] = "in-use" // the mailbox
+
+	// reviews has the people about whom another device has changed something.
+	reviews kv.Table[keys.Address] = "reviews" // blinded address
 )
 
 // Standing is what the user has decided about someone.
@@ -25,26 +35,21 @@ const (
 	Blocked  Standing = "blocked"
 )
 
-type contact struct {
-	Standing Standing `cbor:"1,keyasint"`
-	// Generation counts the mailboxes of theirs that have been closed.
-	Generation keys.Generation `cbor:"2,keyasint,omitempty"`
-}
-
-func (tx Tx) contact(address keys.Address) contact {
-	c, _ := contacts.Get(tx.State, state.Row(address))
-	return c
+type mailbox struct {
+	Target     target.ID       `cbor:"1,keyasint"`
+	Generation keys.Generation `cbor:"2,keyasint"`
 }
 
 // Standing returns what the user has decided about someone.
-func (tx Tx) Standing(address keys.Address) Standing { return tx.contact(address).Standing }
+func (tx Tx) Standing(address keys.Address) Standing {
+	standing, _ := contacts.Get(tx.State, state.Row(address))
+	return standing
+}
 
 // Contacts returns those about whom the user has decided, in order.
 func (tx Tx) Contacts() (all []keys.Address) {
-	for key, c := range contacts.All(tx.State) {
-		if c.Standing != Stranger {
-			all = append(all, keys.Address(key.Row))
-		}
+	for key := range contacts.All(tx.State) {
+		all = append(all, keys.Address(key.Row))
 	}
 	slices.Sort(all)
 	return all
@@ -56,44 +61,85 @@ func (tx Tx) Accept(address keys.Address) bool {
 	if address == tx.Self.Address() {
 		return false
 	}
-	if c := tx.contact(address); c.Standing != Accepted {
-		contacts.Set(tx.State, state.Row(address), contact{Accepted, c.Generation})
+	if tx.Standing(address) != Accepted {
+		contacts.Set(tx.State, state.Row(address), Accepted)
 	}
-	_, given := tx.mailboxOf(address)
+	_, had := tx.mailboxOf(address)
 	tx.giveMailbox(address)
-	return !given
+	return !had
 }
 
 // Block closes someone's mailbox. Any that they get later is a new one.
 func (tx Tx) Block(address keys.Address) {
 	if tx.Standing(address) != Blocked {
-		tx.retireMailbox(address, Blocked)
+		contacts.Set(tx.State, state.Row(address), Blocked)
+		tx.endGeneration(address, tx.generation(address))
+		tx.closeEnded(address)
 	}
 }
 
-func (tx Tx) retireMailbox(address keys.Address, standing Standing) {
-	if mailbox, given := tx.mailboxOf(address); given {
-		tx.Close(mailbox)
+// generation returns that of someone's present, or next, mailbox.
+func (tx Tx) generation(address keys.Address) (next keys.Generation) {
+	for _, over := range ended.Columns(tx.State, []byte(address)) {
+		next = max(next, over+1)
 	}
-	contacts.Set(tx.State, state.Row(address), contact{standing, tx.contact(address).Generation + 1})
+	return next
+}
+
+func (tx Tx) endGeneration(address keys.Address, g keys.Generation) {
+	ended.Init(tx.State, state.Key{Row: []byte(address), Column: strconv.Itoa(int(g))}, g)
+}
+
+// closeEnded closes each mailbox of someone's that should be.
+func (tx Tx) closeEnded(address keys.Address) {
+	var all []mailbox
+	for _, m := range given.Columns(tx.State, []byte(address)) {
+		all = append(all, m)
+	}
+	for _, m := range all {
+		if tx.Standing(address) == Blocked {
+			tx.endGeneration(address, m.Generation)
+		}
+		t, ok := tx.Held(m.Target)
+		if ok && m.Generation < tx.generation(address) && tx.OwnCharter(t.Access).Policy.Phase == target.Open {
+			tx.Close(t.Access)
+		}
+	}
+}
+
+// Merged notes whom another device's change was about.
+func (tx Tx) Merged(field state.Field) {
+	if slices.Contains([]string{string(contacts), string(given), string(ended)}, field.Table) {
+		reviews.Put(tx.DB, tx.Blind(string(field.Row)), keys.Address(field.Row))
+	}
+}
+
+// Review closes the mailboxes that one device gave while another, which had not
+// seen that, blocked their holder. Call it once the whole state log is merged.
+func (tx Tx) Review() {
+	for _, address := range reviews.Values(tx.DB, kv.Range{}) {
+		reviews.Delete(tx.DB, tx.Blind(string(address)))
+		tx.closeEnded(address)
+	}
 }
 
 // mailboxOf returns the mailbox that is someone's, and whether it exists yet.
 // Its keys are derived, so two devices that accept them at once make the same.
 func (tx Tx) mailboxOf(address keys.Address) (*target.Access, bool) {
 	root, _ := tx.Pinned(address)
-	seed := keys.Secret(tx.Self.Account).Derive("contact mailbox", root[:], tx.contact(address).Generation.Bytes(), []byte(address))
-	mailbox := tx.Self.Mailbox(seed)
-	_, given := tx.Held(mailbox.ID)
-	return mailbox, given
+	seed := keys.Secret(tx.Self.Account).Derive("contact mailbox", root[:], tx.generation(address).Bytes(), []byte(address))
+	access := tx.Self.Mailbox(seed)
+	_, exists := tx.Held(access.ID)
+	return access, exists
 }
 
 func (tx Tx) giveMailbox(address keys.Address) *target.Access {
-	mailbox, given := tx.mailboxOf(address)
-	if home := tx.Self.Domain(); !given {
-		tx.Found(replica.Held{Access: mailbox, Home: home, Contact: address}, replica.MailboxTerms(home))
+	access, exists := tx.mailboxOf(address)
+	if home := tx.Self.Domain(); !exists {
+		given.Init(tx.State, state.Key{Row: []byte(address), Column: access.ID.String()}, mailbox{access.ID, tx.generation(address)})
+		tx.Found(replica.Held{Access: access, Home: home, Contact: address}, replica.MailboxTerms(home))
 	}
-	return mailbox
+	return access
 }
 
 // ReplyRoute accepts someone to whom the user writes, and returns the mailbox
@@ -103,18 +149,14 @@ func (tx Tx) ReplyRoute(address keys.Address) *target.Route {
 		return nil
 	}
 	// Initial, so that it cannot undo a block made on another device meanwhile.
-	contacts.Init(tx.State, state.Row(address), contact{Standing: Accepted})
-	switch tx.Standing(address) {
-	case Blocked:
-		return nil
-	case Stranger:
-		tx.Accept(address)
-	}
-	mailbox := tx.giveMailbox(address)
-	if used, _ := inUse.Get(tx.State, state.Row(mailbox.ID[:])); used {
+	if contacts.Init(tx.State, state.Row(address), Accepted); tx.Standing(address) != Accepted {
 		return nil
 	}
-	route, err := mailbox.Route(tx.Self.Domain())
+	access := tx.giveMailbox(address)
+	if used, _ := inUse.Get(tx.State, state.Row(access.ID[:])); used {
+		return nil
+	}
+	route, err := access.Route(tx.Self.Domain())
 	tx.Fail(err)
 	return &route
 }
@@ -122,9 +164,9 @@ func (tx Tx) ReplyRoute(address keys.Address) *target.Route {
 // CameBy records which target someone's latest message came through. Until that
 // is their own mailbox, each message to them repeats its invite.
 func (tx Tx) CameBy(from keys.Address, used target.ID) {
-	if mailbox, given := tx.mailboxOf(from); given {
-		if was, _ := inUse.Get(tx.State, state.Row(mailbox.ID[:])); was != (used == mailbox.ID) {
-			inUse.Set(tx.State, state.Row(mailbox.ID[:]), !was)
+	if access, exists := tx.mailboxOf(from); exists {
+		if was, _ := inUse.Get(tx.State, state.Row(access.ID[:])); was != (used == access.ID) {
+			inUse.Set(tx.State, state.Row(access.ID[:]), !was)
 		}
 	}
 }

@@ -61,10 +61,8 @@ func (tx Tx) dropOffer(address keys.Address) {
 // TakeCard pins a card's root key on first use, and stops at a changed one.
 func (tx Tx) TakeCard(card target.Card) error {
 	row, root := state.Row(card.Address), card.Identity.Root
-	switch pin, pinned := tx.Pinned(card.Address); {
-	case !pinned:
-		pins.Init(tx.State, row, root)
-	case pin != root:
+	tx.pinFirst(card.Address, root)
+	if pin, _ := tx.Pinned(card.Address); pin != root {
 		return &KeyChangedError{card.Address, pin, root}
 	}
 	if old, _ := inboxes.Get(tx.State, row); old.Root != root || old.Route == nil || old.Route.Invite != card.Inbox.Invite {

@@ -33,7 +33,7 @@ func TestAnAccountsTargetsAreThoseOfTheVectors(t *testing.T) {
 				tx.Block(alice) // That starts generation 1.
 				derived["contact mailbox"], _ = tx.mailboxOf(alice)
 				return nil
-			}, func() error { return nil }), nil)
+			}, func() {}), nil)
 		}
 		v.WantText("id", derived[v.Text("label")].ID.String())
 		checked++

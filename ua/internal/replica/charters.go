@@ -17,13 +17,13 @@ func MailboxTerms(home keys.Domain) target.Terms {
 }
 
 // Charter returns the latest charter of a target that this device has seen.
-func (tx *Tx) Charter(id target.ID) (target.Charter, bool) { return charters.Get(tx.Tx, id[:]) }
+func (tx *Tx) Charter(id target.ID) (target.Charter, bool) { return charters.Get(tx.DB, id[:]) }
 
 // KeepCharter stores a verified charter, unless a later one is here.
 func (tx *Tx) KeepCharter(charter target.Charter) {
 	id := charter.ID()
 	if old, ok := tx.Charter(id); !ok || charter.Policy.Supersedes(&old.Policy) {
-		charters.Put(tx.Tx, id[:], charter)
+		charters.Put(tx.DB, id[:], charter)
 	}
 }
 

@@ -1,6 +1,8 @@
 package replica
 
 import (
+	"slices"
+
 	"example.org/ums/contentlist"
 	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
@@ -58,20 +60,20 @@ func (tx *Tx) EnterAs(item target.Item, as tism.ID) bool {
 	e, id := entry{Entry: item.Entry}, item.Entry.ID()
 	t, key := e.Entry.Target, entryKey(e.Entry.Target, id)
 	// Taking a hollow entry on trust would let a server censor it for good.
-	if entries.Has(tx.Tx, key) || e.Entry.Hollow() && !removed.Has(tx.Tx, key) {
+	if entries.Has(tx.DB, key) || e.Entry.Hollow() && !removed.Has(tx.DB, key) {
 		return false
 	}
-	if _, hid := hidden.Get(tx.State, state.Row(id[:])); hid || removed.Has(tx.Tx, key) {
+	if _, hid := hidden.Get(tx.State, state.Row(id[:])); hid || removed.Has(tx.DB, key) {
 		e.Entry.Box = nil
 	}
 	if len(e.Entry.Box) > 0 {
 		e.Message = as
-		listings.Put(tx.Tx, listingKey(as, t, id), Listing{t, id, e.Entry.Pointer.Home})
+		listings.Put(tx.DB, listingKey(as, t, id), Listing{t, id, e.Entry.Pointer.Home})
 	}
-	entries.Put(tx.Tx, key, e)
+	entries.Put(tx.DB, key, e)
 	tx.lists.Add(t, contentlist.ID(id))
 	for _, victim := range e.Entry.Victims() {
-		removed.Put(tx.Tx, entryKey(t, victim), kv.Mark{})
+		removed.Put(tx.DB, entryKey(t, victim), kv.Mark{})
 		tx.hollow(t, victim)
 	}
 	return len(e.Entry.Box) > 0
@@ -79,23 +81,31 @@ func (tx *Tx) EnterAs(item target.Item, as tism.ID) bool {
 
 // hollow drops an entry's box, and its message if that is posted nowhere else.
 func (tx *Tx) hollow(t target.ID, id target.EntryID) {
-	e, _ := entries.Get(tx.Tx, entryKey(t, id))
+	e, _ := entries.Get(tx.DB, entryKey(t, id))
 	if len(e.Entry.Box) == 0 {
 		return
 	}
-	listings.Delete(tx.Tx, listingKey(e.Message, t, id))
-	if !listings.Any(tx.Tx, e.Message[:]) {
+	listings.Delete(tx.DB, listingKey(e.Message, t, id))
+	if !listings.Any(tx.DB, e.Message[:]) {
 		tx.Index.Forget(e.Message)
 		tx.dropTISM(e.Message)
 	}
 	tx.forgetRecord(id)
 	e.Entry.Box, e.Message = nil, tism.ID{}
-	entries.Put(tx.Tx, entryKey(t, id), e)
+	entries.Put(tx.DB, entryKey(t, id), e)
 }
 
 // Listings returns the places where a message is posted.
 func (tx *Tx) Listings(message tism.ID) []Listing {
-	return listings.Values(tx.Tx, kv.Range{Prefix: message[:]})
+	return listings.Values(tx.DB, kv.Range{Prefix: message[:]})
+}
+
+// Expiring reports whether a message is only in targets that will delete it.
+func (tx *Tx) Expiring(message tism.ID) bool {
+	return !slices.ContainsFunc(tx.Listings(message), func(l Listing) bool {
+		t, _ := tx.Held(l.Target)
+		return t.Access == nil || t.Descriptor.Retention == 0 && t.Descriptor.Expires == 0
+	})
 }
 
 // Unlist takes messages out of the user's own targets, and hides them in others'.
@@ -118,27 +128,32 @@ func (tx *Tx) Unlist(messages []tism.ID) {
 	}
 }
 
-// Expire deletes what the owners of the user's targets have let expire.
-func (tx *Tx) Expire() {
+// Expire deletes what the owners of the user's targets have let expire by a time.
+func (tx *Tx) Expire(now tism.Time) {
 	for _, t := range tx.Named() {
-		cut := t.Descriptor.Cut(tx.Now)
-		if charter, ok := tx.Charter(t.ID); ok && charter.Alive(tx.Now) != nil {
+		cut := t.Descriptor.Cut(now)
+		if charter, ok := tx.Charter(t.ID); ok && charter.Alive(now) != nil {
 			cut = tism.MaxTime
 		}
 		for _, header := range tx.before(t.ID, cut) {
-			id := header.ID()
-			tx.hollow(t.ID, id)
 			for _, victim := range header.Victims() {
-				removed.Delete(tx.Tx, entryKey(t.ID, victim))
+				removed.Delete(tx.DB, entryKey(t.ID, victim))
 			}
-			entries.Delete(tx.Tx, entryKey(t.ID, id))
-			tx.lists.Remove(t.ID, contentlist.ID(id))
+			tx.Withdraw(header)
 		}
 	}
 }
 
+// Withdraw takes an entry out of this device's list alone, leaving no trace.
+func (tx *Tx) Withdraw(header target.Header) {
+	t, id := header.Target, header.ID()
+	tx.hollow(t, id)
+	entries.Delete(tx.DB, entryKey(t, id))
+	tx.lists.Remove(t, contentlist.ID(id))
+}
+
 func (tx *Tx) before(t target.ID, cut tism.Time) (old []target.Header) {
-	for _, e := range entries.Scan(tx.Tx, kv.Range{Prefix: t[:]}) {
+	for _, e := range entries.Scan(tx.DB, kv.Range{Prefix: t[:]}) {
 		if e.Entry.Time >= cut {
 			break
 		}
@@ -150,7 +165,7 @@ func (tx *Tx) before(t target.ID, cut tism.Time) (old []target.Header) {
 // Items returns those of a target's entries that this device has all of.
 func (tx *Tx) Items(t target.ID, ids []target.EntryID) (items []target.Item) {
 	for _, id := range ids {
-		e, listed := entries.Get(tx.Tx, entryKey(t, id))
+		e, listed := entries.Get(tx.DB, entryKey(t, id))
 		if item, whole := tx.Item(e.Entry); listed && whole {
 			items = append(items, item)
 		}

@@ -15,9 +15,12 @@ const (
 	grants   kv.Table[tism.Time]   = "grants"   // target; when its grant expires
 )
 
-// TakeFeed stores a page of the feed, all but its outcomes, that was asked for
-// from a cursor. Another process may have stored it already; that does no harm.
-func (tx *Tx) TakeFeed(feed wire.Feed, from wire.Cursor) {
+// TakeFeed stores the answer to a sync, all but its outcomes. Another process
+// may have stored the same already; that does no harm.
+func (tx *Tx) TakeFeed(asked wire.SyncRequest, feed wire.Feed) {
+	for _, witness := range asked.Witnesses {
+		witnesses.Delete(tx.DB, witnessKey(witness))
+	}
 	for _, event := range feed.Events {
 		switch {
 		case event.Item != nil:
@@ -25,13 +28,13 @@ func (tx *Tx) TakeFeed(feed wire.Feed, from wire.Cursor) {
 		case event.Charter != nil && event.Charter.Verify() == nil:
 			tx.KeepCharter(*event.Charter)
 		case event.Followed != nil:
-			behind.Put(tx.Tx, event.Followed[:], kv.Mark{})
+			behind.Put(tx.DB, event.Followed[:], kv.Mark{})
 		}
 	}
 	p := tx.Progress()
 	if feed.Diverged {
-		tx.Advance(func(p *Progress) { p.Cursor, p.Witness, p.Repair = feed.Cursor, wire.Cursor{}, true })
-	} else if from == p.Cursor && feed.Cursor != from {
+		tx.Advance(func(p *Progress) { p.Cursor, p.Repair = feed.Cursor, true })
+	} else if asked.Cursor == p.Cursor && feed.Cursor != p.Cursor {
 		tx.Advance(func(p *Progress) { p.Cursor = feed.Cursor })
 	}
 	named := tx.Self.Agent
@@ -52,8 +55,8 @@ func asideKey(header target.Header) kv.Key {
 
 // SetAside keeps an item, unverified, until it can be opened.
 func (tx *Tx) SetAside(item target.Item) {
-	if !entries.Has(tx.Tx, entryKey(item.Entry.Target, item.Entry.ID())) {
-		unopened.Put(tx.Tx, asideKey(item.Entry.Header), item)
+	if !entries.Has(tx.DB, entryKey(item.Entry.Target, item.Entry.ID())) {
+		unopened.Put(tx.DB, asideKey(item.Entry.Header), item)
 	}
 }
 
@@ -62,7 +65,7 @@ func (tx *Tx) SetAside(item target.Item) {
 func (tx *Tx) WithUnopened() []Held {
 	var found []Held
 	for r := (kv.Range{Limit: 1}); ; {
-		first := unopened.Keys(tx.Tx, r)
+		first := unopened.Keys(tx.DB, r)
 		if len(first) == 0 {
 			return found
 		}
@@ -76,14 +79,14 @@ func (tx *Tx) WithUnopened() []Held {
 
 // Unopened returns the first of a target's items that were set aside.
 func (tx *Tx) Unopened(t target.ID) []target.Item {
-	return unopened.Values(tx.Tx, kv.Range{Prefix: t[:], Limit: wire.MaxItems})
+	return unopened.Values(tx.DB, kv.Range{Prefix: t[:], Limit: wire.MaxItems})
 }
 
 // Claim takes an item from those set aside, unless another process was quicker.
 func (tx *Tx) Claim(item target.Item) bool {
 	key := asideKey(item.Entry.Header)
-	defer unopened.Delete(tx.Tx, key)
-	return unopened.Has(tx.Tx, key)
+	defer unopened.Delete(tx.DB, key)
+	return unopened.Has(tx.DB, key)
 }
 
 // Followed is someone else's target that the user reads.
@@ -99,25 +102,15 @@ type Followed struct {
 func (tx *Tx) Followed() (all []Followed) {
 	for _, t := range tx.Named() {
 		if t.Reads() && !t.Owns() {
-			granted, _ := grants.Get(tx.Tx, t.ID[:])
-			all = append(all, Followed{t, granted, behind.Has(tx.Tx, t.ID[:])})
+			granted, _ := grants.Get(tx.DB, t.ID[:])
+			all = append(all, Followed{t, granted, behind.Has(tx.DB, t.ID[:])})
 		}
 	}
 	return all
 }
 
 // Granted records that the agent has taken a grant.
-func (tx *Tx) Granted(grant target.Grant) { grants.Put(tx.Tx, grant.Target[:], grant.Expires) }
+func (tx *Tx) Granted(grant target.Grant) { grants.Put(tx.DB, grant.Target[:], grant.Expires) }
 
 // CaughtUp records that a followed target has been reconciled.
-func (tx *Tx) CaughtUp(t target.ID) { behind.Delete(tx.Tx, t[:]) }
-
-// Repaired records that the user's own targets have been given back to an agent
-// that lost some of its history. Those followed must now be followed afresh.
-func (tx *Tx) Repaired() {
-	for _, key := range grants.Keys(tx.Tx, kv.Range{}) {
-		grants.Delete(tx.Tx, key)
-		behind.Put(tx.Tx, key, kv.Mark{})
-	}
-	tx.Advance(func(p *Progress) { p.Repair = false })
-}
+func (tx *Tx) CaughtUp(t target.ID) { behind.Delete(tx.DB, t[:]) }

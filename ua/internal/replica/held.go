@@ -91,8 +91,11 @@ func (tx *Tx) Held(id target.ID) (Held, bool) {
 	return Held{access, p.Home, p.Contact, title}, err == nil
 }
 
-// Owned returns all of the user's own targets but the state log.
-func (tx *Tx) Owned() []*target.Access {
+// owned returns all of the user's own targets but the state log.
+func (tx *Tx) owned() []*target.Access {
+	if tx.Self.SendOnly() {
+		return nil
+	}
 	owned := []*target.Access{tx.Self.Own, tx.Self.Inbox}
 	for key := range places.All(tx.State) {
 		if t, ok := tx.Held(target.ID(key.Row)); ok && t.Owns() {

@@ -58,11 +58,15 @@ func (s *Self) Root() keys.Public { return s.Certificate.Identity.Root }
 // SendOnly reports whether the device lacks the keys that open anything.
 func (s *Self) SendOnly() bool { return s.StateLog == nil }
 
-// Now never repeats, so messages sort in the order in which they were sent.
+// Now does not repeat, so messages sort in the order in which they were sent,
+// unless the clock has been put right by a long way.
 func (s *Self) Now() tism.Time {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.last = max(s.last+1, tism.At(s.clock()))
+	now := tism.At(s.clock())
+	if s.last++; s.last < now || s.last > now.Add(time.Minute) {
+		s.last = now
+	}
 	return s.last
 }
 

@@ -37,7 +37,7 @@ func (tx *Tx) logRecords(all [][]byte) (weight int64) {
 			break
 		}
 		tx.enterRecord(item)
-		chores.Put(tx.Tx, tx.Number(), chore{Item: &item})
+		chores.Put(tx.DB, tx.Number(), chore{Item: &item})
 		weight += item.Weight()
 	}
 	return weight
@@ -51,6 +51,18 @@ func (s *Self) sealRecord(record []byte) (target.Item, error) {
 	return s.Post(s.StateLog, sealed, target.Box{})
 }
 
+func (s *Self) resealRecord(item target.Item) (target.Item, error) {
+	post, err := s.StateLog.Open(item)
+	if err != nil {
+		return item, err
+	}
+	record, err := io.ReadAll(post.Body(nil))
+	if err != nil {
+		return item, err
+	}
+	return s.sealRecord(record)
+}
+
 // compactLog replaces a state log that has grown long by a snapshot. The removal
 // names only entries that the snapshot covers, and is posted after it.
 func (tx *Tx) compactLog() {
@@ -59,7 +71,7 @@ func (tx *Tx) compactLog() {
 		return
 	}
 	var covered []target.EntryID
-	for _, key := range records.Keys(tx.Tx, kv.Range{}) {
+	for _, key := range records.Keys(tx.DB, kv.Range{}) {
 		covered = append(covered, target.EntryID(key))
 	}
 	snapshots.Set(tx.State, state.Key{}, tx.logRecords(tx.State.Snapshot()))
@@ -69,14 +81,14 @@ func (tx *Tx) compactLog() {
 // enterRecord adds an item whose record has been merged.
 func (tx *Tx) enterRecord(item target.Item) {
 	if id := item.Entry.ID(); tx.Enter(item) {
-		records.Put(tx.Tx, id[:], item.Weight())
+		records.Put(tx.DB, id[:], item.Weight())
 		tx.Advance(func(p *Progress) { p.LogWeight += item.Weight() })
 	}
 }
 
 func (tx *Tx) forgetRecord(id target.EntryID) {
-	if weight, ok := records.Get(tx.Tx, id[:]); ok {
-		records.Delete(tx.Tx, id[:])
+	if weight, ok := records.Get(tx.DB, id[:]); ok {
+		records.Delete(tx.DB, id[:])
 		tx.Advance(func(p *Progress) { p.LogWeight -= weight })
 	}
 }

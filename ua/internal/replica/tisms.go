@@ -13,12 +13,12 @@ const (
 
 // TISM returns a message that is listed or retained.
 func (tx *Tx) TISM(id tism.ID) (*tism.TISM, bool) {
-	t, ok := tisms.Get(tx.Tx, id[:])
+	t, ok := tisms.Get(tx.DB, id[:])
 	return &t, ok
 }
 
 // HasTISM reports whether TISM would find one.
-func (tx *Tx) HasTISM(id tism.ID) bool { return tisms.Has(tx.Tx, id[:]) }
+func (tx *Tx) HasTISM(id tism.ID) bool { return tisms.Has(tx.DB, id[:]) }
 
 // Item returns an entry with its TISM, if this device has that.
 func (tx *Tx) Item(e target.Entry) (target.Item, bool) {
@@ -33,29 +33,29 @@ func (tx *Tx) Item(e target.Entry) (target.Item, bool) {
 // starts with the TISM's ID, is given to Release.
 func (tx *Tx) Retain(holder kv.Key, t *tism.TISM) {
 	tx.keepTISM(tism.ID(holder), t)
-	retained.Put(tx.Tx, holder, kv.Mark{})
+	retained.Put(tx.DB, holder, kv.Mark{})
 }
 
 // Release undoes Retain, if that was done.
 func (tx *Tx) Release(holder kv.Key) {
-	if retained.Has(tx.Tx, holder) {
-		retained.Delete(tx.Tx, holder)
+	if retained.Has(tx.DB, holder) {
+		retained.Delete(tx.DB, holder)
 		tx.dropTISM(tism.ID(holder))
 	}
 }
 
 // Holders returns the keys that were given to Retain and not yet to Release.
-func (tx *Tx) Holders() []kv.Key { return retained.Keys(tx.Tx, kv.Range{}) }
+func (tx *Tx) Holders() []kv.Key { return retained.Keys(tx.DB, kv.Range{}) }
 
 func (tx *Tx) keepTISM(id tism.ID, t *tism.TISM) {
 	if !tx.HasTISM(id) {
-		tisms.Put(tx.Tx, id[:], *t)
+		tisms.Put(tx.DB, id[:], *t)
 	}
 }
 
 func (tx *Tx) dropTISM(id tism.ID) {
-	if !listings.Any(tx.Tx, id[:]) && !retained.Any(tx.Tx, id[:]) {
-		tisms.Delete(tx.Tx, id[:])
+	if !listings.Any(tx.DB, id[:]) && !retained.Any(tx.DB, id[:]) {
+		tisms.Delete(tx.DB, id[:])
 		tx.dropped = append(tx.dropped, id)
 	}
 }

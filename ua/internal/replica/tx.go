@@ -16,7 +16,7 @@ const format = 1
 
 // Tx is one transaction on the cache.
 type Tx struct {
-	*kv.Tx
+	DB    *kv.Tx
 	Self  *Self
 	State state.Map
 	Now   tism.Time
@@ -40,8 +40,11 @@ type Index interface {
 func Begin(tx *kv.Tx, self *Self) *Tx {
 	now, tag := self.Now(), self.Device.Commit("device tag")
 	shared := state.Map{Tx: tx, Blind: self.Device, Device: state.DeviceTag(tag[:]), Now: now}
-	return &Tx{Tx: tx, Self: self, State: shared, Now: now, lists: kv.NewLists(tx)}
+	return &Tx{DB: tx, Self: self, State: shared, Now: now, lists: kv.NewLists(tx)}
 }
+
+// Fail dooms the transaction, unless err is nil.
+func (tx *Tx) Fail(err error) { tx.DB.Fail(err) }
 
 // End must precede a commit. It returns the messages whose large bodies should
 // be deleted after that.
@@ -58,19 +61,18 @@ func (tx *Tx) Blind(name string) kv.Key {
 
 // Progress is how far this device has come.
 type Progress struct {
-	Format  int         `cbor:"1,keyasint"`
-	Cursor  wire.Cursor `cbor:"2,keyasint"`
-	Witness wire.Cursor `cbor:"3,keyasint"`
+	Format int         `cbor:"1,keyasint"`
+	Cursor wire.Cursor `cbor:"2,keyasint"`
 	// Repair is set from when the agent is found to have lost some of its
-	// history until this device has given back what it can.
-	Repair    bool     `cbor:"4,keyasint,omitempty"`
-	Endpoints []string `cbor:"5,keyasint,omitempty"`
+	// history until this device has worked out what it owes.
+	Repair    bool     `cbor:"3,keyasint,omitempty"`
+	Endpoints []string `cbor:"4,keyasint,omitempty"`
 	// Counter is the last [Tx.Number].
-	Counter uint64 `cbor:"6,keyasint,omitempty"`
+	Counter uint64 `cbor:"5,keyasint,omitempty"`
 	// LogWeight is that of the live entries of the state log.
-	LogWeight int64 `cbor:"7,keyasint,omitempty"`
+	LogWeight int64 `cbor:"6,keyasint,omitempty"`
 	// Tidied is when the cache was last rid of what is stale.
-	Tidied tism.Time `cbor:"8,keyasint,omitempty"`
+	Tidied tism.Time `cbor:"7,keyasint,omitempty"`
 }
 
 // progress has one row.
@@ -80,7 +82,7 @@ var only = kv.Key{0}
 
 // Progress returns how far this device has come.
 func (tx *Tx) Progress() Progress {
-	p, _ := progress.Get(tx.Tx, only)
+	p, _ := progress.Get(tx.DB, only)
 	return p
 }
 
@@ -88,14 +90,7 @@ func (tx *Tx) Progress() Progress {
 func (tx *Tx) Advance(change func(*Progress)) {
 	p := tx.Progress()
 	change(&p)
-	progress.Put(tx.Tx, only, p)
-}
-
-// Witness notes a point of the agent's history at which it confirmed a change.
-func (tx *Tx) Witness(c wire.Cursor) {
-	if c.Seq > tx.Progress().Witness.Seq {
-		tx.Advance(func(p *Progress) { p.Witness = c })
-	}
+	progress.Put(tx.DB, only, p)
 }
 
 // Number returns a key that sorts after all that it has returned.

@@ -13,7 +13,6 @@ import (
 )
 
 const (
-	filings state.Table[filing] = "filed"  // message
 	folders state.Table[Folder] = "folder" // its name, folded
 	flags   state.Table[bool]   = "flag"   // message; column: flag
 )
@@ -30,26 +29,12 @@ const (
 	All      Folder = "*"
 )
 
-// filing is where a message is, as all devices agree.
-type filing struct {
-	// Folders is empty for a message that the user has deleted.
-	Folders []Folder `cbor:"1,keyasint"`
-	// Verified says that the author was when it arrived, so it stays so if
-	// their key changes later.
-	Verified bool `cbor:"2,keyasint,omitempty"`
-}
-
-func (tx Tx) filing(id tism.ID) filing {
-	f, _ := filings.Get(tx.State, state.Row(id[:]))
-	return f
-}
-
 // TrustIn returns how far a message's author can be believed.
 func (tx Tx) TrustIn(m Message) people.Trust {
 	switch {
 	case m.Unreadable:
 		return people.Forged
-	case tx.filing(m.ID).Verified:
+	case tx.Retired(m.Head.Author) && tx.filing(m.ID).Verified:
 		return people.Verified
 	}
 	return tx.Trust(m.Head.Author)
@@ -92,7 +77,7 @@ func (tx Tx) MakeFolder(name Folder) Folder {
 // File moves a message. One that the user both sent and received stays in Sent.
 func (tx Tx) File(m Message, folder Folder) {
 	f := tx.filing(m.ID)
-	if f.Folders = []Folder{folder}; len(m.Folders) > 1 && m.Folders[0] == Sent && folder != Sent {
+	if f.Folders, f.Moved = []Folder{folder}, true; len(m.Folders) > 1 && m.Folders[0] == Sent && folder != Sent {
 		f.Folders = []Folder{Sent, folder}
 	}
 	filings.Set(tx.State, state.Row(m.ID[:]), f)
@@ -109,7 +94,7 @@ func (tx Tx) Delete(ids []tism.ID) {
 
 // AdmitRequests moves someone's verified mail from Requests to the inbox.
 func (tx Tx) AdmitRequests(from keys.Address) {
-	for _, m := range tx.requestsFrom(from) {
+	for _, m := range tx.Shelved(requestsFrom(from), kv.Range{}) {
 		if tx.Trust(m.Sender) == people.Verified {
 			tx.TakeOffer(from, m.Reply)
 			tx.File(m, Inbox)
@@ -119,19 +104,8 @@ func (tx Tx) AdmitRequests(from keys.Address) {
 
 // RefuseRequests moves all of someone's mail from Requests to Refused.
 func (tx Tx) RefuseRequests(from keys.Address) {
-	for _, m := range tx.requestsFrom(from) {
+	for _, m := range tx.Shelved(requestsFrom(from), kv.Range{}) {
 		tx.File(m, Refused)
-	}
-}
-
-func (tx Tx) requestsFrom(address keys.Address) (found []Message) {
-	for r := (kv.Range{Limit: 500}); ; {
-		page := tx.Shelved(Requests, r)
-		if len(page) == 0 {
-			return found
-		}
-		r.After = page[len(page)-1].Place()
-		found = append(found, slices.DeleteFunc(page, func(m Message) bool { return m.Sender.Address != address })...)
 	}
 }
 

@@ -26,14 +26,11 @@ const (
 )
 
 // Tx adds folders to a transaction.
-type Tx struct {
-	people.Tx
-	db *kv.Tx
-}
+type Tx struct{ people.Tx }
 
 // On returns the layer over a transaction, and makes it the transaction's index.
 func On(below *replica.Tx) Tx {
-	tx := Tx{people.Tx{Tx: below}, below.Tx}
+	tx := Tx{people.Tx{Tx: below}}
 	below.Index = tx
 	return tx
 }
@@ -59,6 +56,8 @@ type Message struct {
 	Folders []Folder `cbor:"11,keyasint"`
 	// Arrival is its key among the arrivals, once it has been received.
 	Arrival kv.Key `cbor:"12,keyasint,omitempty"`
+	// Rank is that of the copy that gave it its sender and time: see [rank].
+	Rank int `cbor:"13,keyasint,omitempty"`
 }
 
 // Place is where a message sorts within a folder.
@@ -66,7 +65,7 @@ func (m Message) Place() kv.Key { return kv.Join(m.Posted.Bytes(), m.ID[:]) }
 
 // Message returns one message.
 func (tx Tx) Message(id tism.ID) (Message, error) {
-	m, ok := messages.Get(tx.db, id[:])
+	m, ok := messages.Get(tx.DB, id[:])
 	if !ok {
 		return m, NoSuchMessage(id.String())
 	}
@@ -80,33 +79,33 @@ func NoSuchMessage(prefix string) error {
 
 // Find returns up to two messages whose IDs start with prefix.
 func (tx Tx) Find(prefix string) []tism.ID {
-	return prefixes.Values(tx.db, kv.Range{Prefix: kv.Key(strings.ToLower(prefix)), Limit: 2})
+	return prefixes.Values(tx.DB, kv.Range{Prefix: kv.Key(strings.ToLower(prefix)), Limit: 2})
 }
 
 // put stores a new or changed message, where the state log says that it is or,
 // failing that, in the folders that it names.
 func (tx Tx) put(m Message) {
-	if old, ok := messages.Get(tx.db, m.ID[:]); ok {
+	if old, ok := messages.Get(tx.DB, m.ID[:]); ok {
 		tx.unshelve(old)
 	} else {
-		prefixes.Put(tx.db, kv.Key(m.ID.String()), m.ID)
+		prefixes.Put(tx.DB, kv.Key(m.ID.String()), m.ID)
 	}
 	if f := tx.filing(m.ID); len(f.Folders) > 0 {
 		m.Folders = f.Folders
 	}
 	if m.Arrival == nil && m.Received {
 		m.Arrival = tx.Number()
-		arrivals.Put(tx.db, m.Arrival, m.ID)
+		arrivals.Put(tx.DB, m.Arrival, m.ID)
 	}
 	for _, key := range tx.shelfKeys(m) {
-		shelves.Put(tx.db, key, kv.Mark{})
+		shelves.Put(tx.DB, key, kv.Mark{})
 	}
-	messages.Put(tx.db, m.ID[:], m)
+	messages.Put(tx.DB, m.ID[:], m)
 }
 
 func (tx Tx) unshelve(m Message) {
 	for _, key := range tx.shelfKeys(m) {
-		shelves.Delete(tx.db, key)
+		shelves.Delete(tx.DB, key)
 	}
 }
 
@@ -118,28 +117,35 @@ func (tx Tx) shelfKeys(m Message) []kv.Key {
 	if m.Received && !slices.Contains(m.Folders, Refused) {
 		found = append(found, kv.Join(tx.shelf(All), m.Place()))
 	}
+	if slices.Contains(m.Folders, Requests) {
+		found = append(found, kv.Join(tx.shelf(requestsFrom(m.Sender.Address)), m.Place()))
+	}
 	return found
 }
+
+// requestsFrom names one sender's part of Requests, as no folder can be named.
+func requestsFrom(sender keys.Address) Folder { return Folder("\x00" + sender) }
 
 func (tx Tx) shelf(folder Folder) kv.Key { return tx.Blind(replica.Fold(folder)) }
 
 // Forget drops a message that is no longer in any target.
 func (tx Tx) Forget(id tism.ID) {
-	m, ok := messages.Get(tx.db, id[:])
+	m, ok := messages.Get(tx.DB, id[:])
 	if !ok {
 		return
 	}
 	if tx.unshelve(m); m.Arrival != nil {
-		arrivals.Delete(tx.db, m.Arrival)
+		arrivals.Delete(tx.DB, m.Arrival)
 	}
-	prefixes.Delete(tx.db, kv.Key(id.String()))
-	messages.Delete(tx.db, id[:])
+	prefixes.Delete(tx.DB, kv.Key(id.String()))
+	messages.Delete(tx.DB, id[:])
 }
 
 // Merged follows another device's moving of a message.
 func (tx Tx) Merged(field state.Field) {
+	tx.Tx.Merged(field)
 	if _, ok := filings.Value(field); ok {
-		if m, ok := messages.Get(tx.db, field.Row); ok {
+		if m, ok := messages.Get(tx.DB, field.Row); ok {
 			tx.put(m)
 		}
 	}
@@ -151,8 +157,8 @@ func (tx Tx) Shelved(folder Folder, r kv.Range) []Message {
 		r.After = kv.Join(r.Prefix, r.After)
 	}
 	var found []Message
-	for key := range shelves.Scan(tx.db, r) {
-		m, _ := messages.Get(tx.db, key[len(key)-len(tism.ID{}):])
+	for key := range shelves.Scan(tx.DB, r) {
+		m, _ := messages.Get(tx.DB, key[len(key)-len(tism.ID{}):])
 		found = append(found, m)
 	}
 	return found
@@ -162,7 +168,7 @@ func (tx Tx) Shelved(folder Folder, r kv.Range) []Message {
 // or nil if it has no more than those.
 func (tx Tx) PlaceBefore(folder Folder, last int) kv.Key {
 	prefix, seen := tx.shelf(folder), 0
-	for key := range shelves.Scan(tx.db, kv.Range{Prefix: prefix, Backward: true}) {
+	for key := range shelves.Scan(tx.DB, kv.Range{Prefix: prefix, Backward: true}) {
 		if seen++; seen > last {
 			return key[len(prefix):]
 		}
@@ -172,13 +178,13 @@ func (tx Tx) PlaceBefore(folder Folder, last int) kv.Key {
 
 // Count returns how many messages a folder has.
 func (tx Tx) Count(folder Folder) int {
-	return shelves.Count(tx.db, kv.Range{Prefix: tx.shelf(folder)})
+	return shelves.Count(tx.DB, kv.Range{Prefix: tx.shelf(folder)})
 }
 
 // ArrivedIn returns a folder's messages that came after a number, in order.
 func (tx Tx) ArrivedIn(folder Folder, after kv.Key) (found []Message) {
-	for _, id := range arrivals.Scan(tx.db, kv.Range{After: after}) {
-		if m, _ := messages.Get(tx.db, id[:]); shelves.Has(tx.db, kv.Join(tx.shelf(folder), m.Place())) {
+	for _, id := range arrivals.Scan(tx.DB, kv.Range{After: after}) {
+		if m, _ := messages.Get(tx.DB, id[:]); shelves.Has(tx.DB, kv.Join(tx.shelf(folder), m.Place())) {
 			found = append(found, m)
 		}
 	}

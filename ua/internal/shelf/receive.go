@@ -34,55 +34,75 @@ func (tx Tx) Receive(a Arrival) (spent bool) {
 		tx.welcome(a)
 		return true
 	}
-	m, err := tx.Message(a.Item.Entry.Pointer.TISM)
-	known := err == nil
-	// A good copy takes the place of one that came by a way that was refused.
-	if !known || slices.Equal(m.Folders, []Folder{Refused}) && tx.folderFor(a) != Refused {
-		m.ID, m.Key, m.Head, m.Size = a.Item.Entry.Pointer.TISM, a.Key, a.Head, a.Item.TISM.Size
-		m.Sender, m.Posted, m.Reply, m.Folders = a.Sender, a.Item.Entry.Time, nil, nil
+	id := a.Item.Entry.Pointer.TISM
+	m, _ := messages.Get(tx.DB, id[:])
+	folder, own := Sent, a.In.Access == tx.Self.Own
+	if !own || len(a.Recipients) == 0 {
+		folder = tx.folderFor(a)
 	}
-	if a.In.Access == tx.Self.Own && len(a.Recipients) > 0 {
-		m.Recipients, m.Folders = a.Recipients, append([]Folder{Sent}, m.Folders...)
+	if own {
+		a.Sender = a.Author // To keep a message is not to pass it on.
+	}
+	if r := rank(a, folder); r > m.Rank || r == m.Rank && a.Item.Entry.Time < m.Posted {
+		m.ID, m.Key, m.Head, m.Size = id, a.Key, a.Head, a.Item.TISM.Size
+		m.Sender, m.Posted, m.Rank, m.Reply = a.Sender, a.Item.Entry.Time, r, nil
+		if folder == Requests && tx.personal(a) {
+			m.Reply = people.OfferIn(a.Item, a.Post)
+		}
+	}
+	if folder == Sent {
+		m.Recipients, m.Folders = a.Recipients, filing{Folders: m.Folders}.with(Sent).Folders
 	} else {
-		tx.file(&m, a, known)
+		m.Received, m.Folders = m.Received || len(m.Recipients) == 0 || wanted(folder), tx.judge(m, a, folder)
 	}
 	tx.put(m)
 	return false
 }
 
-// file decides where a received message goes. The first device to see it logs
-// that, so the others agree even if contacts or peers have changed by the time
-// that they look.
-func (tx Tx) file(m *Message, a Arrival, known bool) {
-	folder, row := tx.folderFor(a), state.Row(m.ID[:])
-	wanted := folder != Refused && folder != Requests
-	if len(m.Folders) > 0 && (m.Received || !wanted) {
-		return // It has its place, and a second copy does not move it.
+// rank orders the copies of one message. The best is shown, and answered: the
+// user's own, then one that was let in, and among equals the author's own post.
+func rank(a Arrival, folder Folder) int {
+	r := 6
+	switch folder {
+	case Refused:
+		r = 2
+	case Requests:
+		r = 4
+	case Sent:
+		r = 8
 	}
-	m.Received, m.Folders = true, append(m.Folders, folder)
-	first := filing{Folders: m.Folders, Verified: tx.Trust(a.Author) == people.Verified}
-	logged, exists := filings.Get(tx.State, row)
-	fresh := len(logged.Folders) == 0 || known && slices.Equal(logged.Folders, []Folder{Refused})
-	if !exists {
-		filings.Init(tx.State, row, first)
-	} else if fresh {
-		filings.Set(tx.State, row, first)
+	if a.Sender == a.Author {
+		r++
 	}
-	if folder == Refused {
-		return
+	return r
+}
+
+// judge logs where a copy puts its message, and what it says of its sender,
+// unless another device has. It returns the message's folders.
+func (tx Tx) judge(m Message, a Arrival, folder Folder) []Folder {
+	row, entry := state.Row(m.ID[:]), markOf(a.Item.Entry.ID())
+	f, logged := filings.Get(tx.State, row)
+	if slices.Contains(f.Judged, entry) {
+		return f.Folders
 	}
-	if fresh {
+	if len(f.Folders) == 0 {
+		f.Folders, f.Verified = m.Folders, tx.Trust(a.Author) == people.Verified
+	}
+	f = f.with(folder)
+	if f.Judged = append(f.Judged[max(0, len(f.Judged)+1-maxJudged):], entry); logged {
+		filings.Set(tx.State, row, f)
+	} else {
+		filings.Init(tx.State, row, f)
+	}
+	if folder != Refused {
 		tx.Meet(a.Author)
 		tx.Meet(a.Sender)
 	}
-	if !tx.personal(a) {
-		return
-	}
-	if m.Reply = people.OfferIn(a.Item, a.Post); wanted && fresh {
-		tx.TakeOffer(a.Sender.Address, m.Reply)
+	if wanted(folder) && tx.personal(a) {
+		tx.TakeOffer(a.Sender.Address, people.OfferIn(a.Item, a.Post))
 		tx.CameBy(a.Sender.Address, a.In.ID)
-		m.Reply = nil
 	}
+	return f.Folders
 }
 
 // folderFor is the rule of who reaches the inbox.

@@ -1,0 +1,86 @@
+package ua_test
+
+import (
+	"errors"
+	"testing"
+	"time"
+
+	"example.org/ums/ta/tatest"
+	"example.org/ums/ta/wire"
+	"example.org/ums/target"
+	"example.org/ums/ua"
+)
+
+const day = 24 * time.Hour
+
+// withClockAhead does something while the device's clock is wrong.
+func (d *device) withClockAhead(ahead time.Duration, do func()) {
+	reopen := func(options ua.Options) {
+		d.Close()
+		d.Agent = must(ua.Open(d.dir, options))(d.t)
+	}
+	wrong := d.options()
+	wrong.Clock = func() time.Time { return d.server.Now().Add(ahead) }
+	reopen(wrong)
+	do()
+	reopen(d.options())
+}
+
+func TestChangesMadeWithAWrongClockGoOutOnceItIsRight(t *testing.T) {
+	w := newWorld(t)
+	kept, deleted := w.alice.send("Kept", w.bob.address()), w.alice.send("Deleted", w.bob.address())
+	w.bob.sync()
+	w.bob.withClockAhead(365*day, func() {
+		w.bob.ok(errors.Join(w.bob.SetFlag(ua.Flagged, true, kept), w.bob.Remove(deleted)))
+		equal(t, "early", errors.Is(w.bob.Sync(w.bob.ctx), wire.Early), true)
+		equal(t, "warned", w.bob.warned("clocks"), true)
+	})
+	w.bob.send("Later", w.alice.address())
+	again := w.bob.recovered()
+	again.has(ua.All, "Kept")
+	equal(t, "flagged", again.message(kept).Has(ua.Flagged), true)
+}
+
+func TestAWrongClockExpiresNothing(t *testing.T) {
+	w := newWorld(t)
+	w.alice.send("Fresh", w.bob.mailbox("month", ua.MailboxOptions{ExpireAfter: 30 * day}, target.Rights{}).Link())
+	w.bob.sync()
+	w.bob.withClockAhead(365*day, w.bob.sync)
+	w.bob.has("month", "Fresh")
+}
+
+func TestMailDatedFarAheadFailsAndHoldsUpNoOther(t *testing.T) {
+	w := newWorld(t)
+	w.alice.send("First", w.bob.address())
+	var sent ua.Outgoing
+	w.alice.withClockAhead(365*day, func() { sent = w.alice.start("Ahead", w.bob.address()) })
+	equal(t, "reason", errors.Is(sent.Deliveries[0].Reason, wire.Early), true)
+	w.alice.send("Right", w.bob.address())
+	w.alice.outboxShows(sent.ID, wire.Failed, wire.Expired)
+	w.alice.has(ua.Inbox, "Undelivered: Ahead")
+	w.bob.has(ua.Inbox, "First", "Right")
+}
+
+func TestADeletionThatExpiredOfflineHoldsUpNothing(t *testing.T) {
+	w := newWorld(t)
+	id := w.alice.send("Code", w.bob.mailbox("codes", ua.MailboxOptions{ExpireAfter: time.Hour}, target.Rights{}).Link())
+	w.bob.sync()
+	w.bob.ok(w.bob.Remove(id))
+	w.a.Advance(2 * time.Hour)
+	w.b.Advance(2 * time.Hour)
+	w.bob.sync()
+	w.bob.send("Later", w.alice.address())
+	w.alice.has(ua.Inbox, "Later")
+}
+
+func TestADeviceThatWasAwayLearnsThatItsMailArrived(t *testing.T) {
+	w := newWorld(t)
+	sent := w.alice.start("Hello", w.bob.address())
+	tatest.Eventually(t, "it is delivered", func() bool { return len(tatest.Operate(w.a, wire.Queue, nil)) == 0 })
+	used := func() int64 { return tatest.Operate(w.a, wire.Report, wire.Nothing{}).Used }
+	before := used()
+	w.a.Advance(32 * day)
+	tatest.Eventually(t, "the outcome is forgotten", func() bool { return used() < before })
+	w.alice.delivered(sent, nil)
+	w.bob.has(ua.Inbox, "Hello")
+}

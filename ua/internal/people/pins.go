@@ -1,0 +1,97 @@
+package people
+
+import (
+	"fmt"
+
+	"example.org/ums/keys"
+	"example.org/ums/ua/internal/state"
+)
+
+const (
+	// pins has, under the empty column, the root key that the user has chosen
+	// for an address, and under its own text each that a device met first.
+	pins state.Table[keys.Public] = "pin" // address
+	// retired has the keys that were pinned until the user trusted another.
+	retired  state.Table[bool]        = "retired"  // address; column: the key
+	compared state.Table[keys.Public] = "compared" // address
+)
+
+func keyColumn(address keys.Address, root keys.Public) state.Key {
+	return state.Key{Row: []byte(address), Column: root.String()}
+}
+
+// KeyChangedError stops a message to someone whose root key is not the pinned one.
+type KeyChangedError struct {
+	Address keys.Address
+	// Pinned is zero if the user's devices have met different keys.
+	Pinned, Shown keys.Public
+}
+
+func (e *KeyChangedError) Error() string {
+	what := fmt.Sprintf("the key of %s has changed from %s to %s", e.Address, e.Pinned.Fingerprint(), e.Shown.Fingerprint())
+	if e.Pinned == (keys.Public{}) {
+		what = fmt.Sprintf("your devices have met different keys for %s, and it now shows %s", e.Address, e.Shown.Fingerprint())
+	}
+	return fmt.Sprintf("%s; ask them whether that is theirs, and then run `ums contact trust %s`", what, e.Address)
+}
+
+// Pinned returns the root key that is pinned for an address. If devices have met
+// different keys and the user has not chosen, it is the zero key, which is nobody's.
+func (tx Tx) Pinned(address keys.Address) (pin keys.Public, pinned bool) {
+	if address == tx.Self.Address() {
+		return tx.Self.Root(), true
+	}
+	met := 0
+	for key, root := range pins.Columns(tx.State, []byte(address)) {
+		if key.Column == "" {
+			return root, true
+		}
+		pin, met = root, met+1
+	}
+	if met > 1 {
+		return keys.Public{}, true
+	}
+	return pin, met == 1
+}
+
+func (tx Tx) pinFirst(address keys.Address, root keys.Public) {
+	if _, pinned := tx.Pinned(address); !pinned {
+		pins.Init(tx.State, keyColumn(address, root), root)
+	}
+}
+
+// Repin is the user's word that someone's key has changed. The mailbox given to
+// the old key is closed.
+func (tx Tx) Repin(address keys.Address, root keys.Public) {
+	pin, pinned := tx.Pinned(address)
+	if !pinned || pin == root || address == tx.Self.Address() {
+		return
+	}
+	retired.Init(tx.State, keyColumn(address, pin), true)
+	pins.Set(tx.State, state.Row(address), root)
+	tx.endGeneration(address, tx.generation(address))
+	tx.closeEnded(address)
+}
+
+// Retired reports whether a certificate's key was once the pinned one.
+func (tx Tx) Retired(c keys.Certificate) bool {
+	was, _ := retired.Get(tx.State, keyColumn(c.Address, c.Identity.Root))
+	return was
+}
+
+// Pins returns all pins as state records, for a device that reads no state log.
+func (tx Tx) Pins() [][]byte { return pins.Snapshot(tx.State) }
+
+// SetCompared records that the user has checked a key with its holder, which
+// makes it their choice, whatever another device has met.
+func (tx Tx) SetCompared(address keys.Address, root keys.Public) {
+	pins.Set(tx.State, state.Row(address), root)
+	compared.Set(tx.State, state.Row(address), root)
+}
+
+// Compared reports whether the key pinned now is one that was checked.
+func (tx Tx) Compared(address keys.Address) bool {
+	pin, _ := tx.Pinned(address)
+	checked, ok := compared.Get(tx.State, state.Row(address))
+	return ok && checked == pin
+}
