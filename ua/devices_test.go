@@ -3,6 +3,7 @@ package ua_test
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -14,6 +15,7 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/ta/tatest"
 	"example.org/ums/ta/wire"
+	"example.org/ums/tism"
 	"example.org/ums/ua"
 )
 
@@ -181,4 +183,22 @@ func TestAPhraseThatCouldNotBeShownIsShownByTheNextJoin(t *testing.T) {
 	d.Agent = agent
 	equal(t, "the same phrase", *phrase, d.phrase)
 	equal(t, "the phrase is on disk", bytes.Contains(must(os.ReadFile(filepath.Join(d.dir, "keyring")))(t), phrase[:]), false)
+}
+
+func TestALargeStateIsReplacedByASnapshotInSteps(t *testing.T) {
+	w := newWorld(t)
+	sent := must(w.bob.SendTexts(w.bob.ctx, []string{w.bob.address()}, "", make([]string, 70)...))(t)
+	var ids []tism.ID
+	for _, each := range sent {
+		ids = append(ids, each.ID)
+	}
+	// 70 flags on each make more fields than one step of a snapshot takes.
+	for i := range 70 {
+		w.bob.ok(w.bob.SetFlag(ua.Flag(fmt.Sprint("k", i)), true, ids...))
+	}
+	w.bob.sync()
+	if found := tatest.Operate(w.b, wire.Check, wire.Nothing{}); found.Entries-found.TISMs <= len(ids) {
+		t.Errorf("no record was removed: %+v", found)
+	}
+	same(t, "messages", w.bob.recovered().list(ua.Sent), w.bob.list(ua.Sent))
 }

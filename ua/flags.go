@@ -39,11 +39,11 @@ func (a *Agent) SetFlag(flag Flag, on bool, ids ...tism.ID) error {
 	if err != nil {
 		return err
 	}
-	return a.updateFull(func(s session) error {
-		for _, id := range ids {
+	return a.changeMany(ids, func(s session, some []tism.ID) error {
+		for _, id := range some {
 			s.SetFlag(id, string(flag), on)
 		}
-		return s.haveAll(ids)
+		return nil
 	})
 }
 

@@ -45,8 +45,14 @@ func (f *flushing) run(ctx context.Context) error {
 // findWays looks again for the recipients of deliveries that have no entry yet,
 // and reports whether there were any.
 func (f *flushing) findWays(ctx context.Context) (bool, error) {
-	unsent, err := peek(f.Agent, session.Unsent)
-	lost := slices.DeleteFunc(unsent, func(d outbox.Delivery) bool { return d.Entry != nil })
+	lost, err := peek(f.Agent, func(s session) (lost []outbox.Delivery) {
+		for d := range s.Unsent() {
+			if d.Entry == nil {
+				lost = append(lost, d)
+			}
+		}
+		return lost
+	})
 	if err != nil || len(lost) == 0 {
 		return false, err
 	}
@@ -75,11 +81,7 @@ func (f *flushing) hand(ctx context.Context) error {
 	err := f.doChores(ctx)
 	if err != nil && !cutOff(err) {
 		// Mail waits behind the chores, for their reason and no longer than it would for its own.
-		return errors.Join(err, f.apply(func(s session) {
-			for _, d := range s.Unsent() {
-				s.HoldBack(d.Ref, wire.Unavailable.Wrap(err))
-			}
-		}))
+		return errors.Join(err, f.apply(func(s session) { s.HoldAllBack(wire.Unavailable.Wrap(err)) }))
 	}
 	for load := (outbox.Load{}); err == nil; {
 		if load, err = peek(f.Agent, func(s session) outbox.Load { return s.NextLoad(load) }); len(load.Posts) == 0 {

@@ -75,9 +75,9 @@ func (a *Agent) Move(to Folder, ids ...tism.ID) error {
 		return err
 	}
 	unwanted := slices.Contains([]string{string(Requests), string(Refused), "junk", "spam", "trash"}, replica.Fold(to))
-	return a.updateFull(func(s session) error {
+	return a.changeMany(ids, func(s session, some []tism.ID) error {
 		folder := s.MakeFolder(to)
-		for _, id := range ids {
+		for _, id := range some {
 			m, err := s.Message(id)
 			if err != nil {
 				return err
@@ -96,18 +96,29 @@ func (a *Agent) Move(to Folder, ids ...tism.ID) error {
 // Remove deletes the user's copy of messages, on all their devices, and frees
 // the quota. In a target that is not theirs, the post stays for everyone else.
 func (a *Agent) Remove(ids ...tism.ID) error {
-	return a.updateFull(func(s session) error {
-		for _, id := range ids {
+	return a.changeMany(ids, func(s session, some []tism.ID) error {
+		for _, id := range some {
 			if t, _ := s.TISM(id); t.Large() && s.Sending(id) && !a.bodies.Has(id) {
 				return fmt.Errorf("%.10s is still waiting to be passed on, and the server has the only copy; sync first, or `ums outbox cancel` it", id)
 			}
 		}
-		err := s.haveAll(ids)
-		if err == nil {
-			s.Delete(ids)
-		}
-		return err
+		s.Delete(some)
+		return nil
 	})
+}
+
+// changeMany checks that messages exist, and then changes them in transactions
+// that are short however many they are.
+func (a *Agent) changeMany(ids []tism.ID, change func(session, []tism.ID) error) error {
+	const step = 500
+	for _, each := range []func(session, []tism.ID) error{session.haveAll, change} {
+		for some := range slices.Chunk(ids, step) {
+			if err := a.updateFull(func(s session) error { return each(s, some) }); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func (s session) haveAll(ids []tism.ID) error {

@@ -144,6 +144,10 @@ func (s session) takeOpened(t replica.Held, batch []opening, issuers people.Issu
 			spent = append(spent, o.item.Entry.ID())
 		}
 	}
+	// A large sync logs its filing as it goes, a record at a time.
+	if len(batch) >= wire.MaxItems/2 {
+		s.LogState()
+	}
 	if len(spent) > 0 {
 		s.Remove(t.Access, spent)
 	}

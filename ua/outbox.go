@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 	"time"
@@ -69,17 +70,36 @@ func (o Outgoing) Err() error {
 	return errors.Join(failures...)
 }
 
-// Outbox returns what is on its way, and what was settled in the last 30 days,
-// from all of the user's devices, oldest first.
-func (a *Agent) Outbox() ([]Delivery, error) {
-	all, err := peek(a, func(s session) []Delivery { return showDeliveries(s.Deliveries(nil)...) })
-	slices.SortStableFunc(all, func(a, b Delivery) int { return a.Since.Compare(b.Since) })
-	return all, err
+// Outbox yields what is on its way, and what was settled in the last 30 days,
+// from all of the user's devices, oldest message first. An error ends the list.
+func (a *Agent) Outbox() iter.Seq2[Delivery, error] {
+	return func(yield func(Delivery, error) bool) {
+		for after := (outbox.Ref{}); ; {
+			page, err := peek(a, func(s session) []outbox.Delivery { return s.DeliveriesAfter(after) })
+			if err != nil {
+				yield(Delivery{}, err)
+			}
+			if err != nil || len(page) == 0 {
+				return
+			}
+			for _, d := range showDeliveries(page...) {
+				if !yield(d, nil) {
+					return
+				}
+			}
+			after = page[len(page)-1].Ref
+		}
+	}
 }
 
 // Unsent returns the deliveries that are on this device only.
 func (a *Agent) Unsent() ([]Delivery, error) {
-	return peek(a, func(s session) []Delivery { return showDeliveries(s.Unsent()...) })
+	return peek(a, func(s session) (all []Delivery) {
+		for d := range s.Unsent() {
+			all = append(all, showDeliveries(d)...)
+		}
+		return all
+	})
 }
 
 // Await syncs until every delivery of a message is settled, and returns them as
@@ -126,17 +146,16 @@ func notInOutbox(prefix string) error {
 // with prefix, and returns all its deliveries. A post that is crossing to its
 // home at that moment may still arrive, and is then shown as delivered.
 func (a *Agent) Cancel(ctx context.Context, prefix string) (Outgoing, error) {
-	var id tism.ID
+	id, err := a.findOutgoing(prefix)
+	if err != nil {
+		return Outgoing{}, err
+	}
 	var open []outbox.Delivery
-	err := a.update(func(s session) (err error) {
-		if id, err = s.findOutgoing(prefix); err != nil {
-			return err
-		}
-		open = slices.DeleteFunc(s.Deliveries(&id), func(d outbox.Delivery) bool { return !d.Shown() || d.Status.Settled() })
+	err = a.apply(func(s session) {
+		open = slices.DeleteFunc(s.Deliveries(id), func(d outbox.Delivery) bool { return !d.Shown() || d.Status.Settled() })
 		for _, d := range open {
 			s.HoldBack(d.Ref, wire.Cancelled.Errorf("cancelled"))
 		}
-		return nil
 	})
 	for _, d := range open {
 		if err == nil && d.EntryID != (target.EntryID{}) {
@@ -146,7 +165,7 @@ func (a *Agent) Cancel(ctx context.Context, prefix string) (Outgoing, error) {
 	if err != nil {
 		return Outgoing{}, err
 	}
-	return peek(a, func(s session) Outgoing { return Outgoing{id, showDeliveries(s.Deliveries(&id)...)} })
+	return peek(a, func(s session) Outgoing { return Outgoing{id, showDeliveries(s.Deliveries(id)...)} })
 }
 
 // recall asks the agent to cancel a delivery. It may have even one that seems
@@ -161,10 +180,13 @@ func (a *Agent) recall(ctx context.Context, d outbox.Delivery) error {
 	return nil
 }
 
-func (s session) findOutgoing(prefix string) (tism.ID, error) {
+func (a *Agent) findOutgoing(prefix string) (tism.ID, error) {
 	var found []tism.ID
-	for _, d := range s.Deliveries(nil) {
-		if d.Shown() && strings.HasPrefix(d.Message.String(), strings.ToLower(prefix)) {
+	for d, err := range a.Outbox() {
+		if err != nil {
+			return tism.ID{}, err
+		}
+		if strings.HasPrefix(d.Message.String(), strings.ToLower(prefix)) {
 			found = append(found, d.Message)
 		}
 	}

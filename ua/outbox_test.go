@@ -21,9 +21,12 @@ func (d *device) outboxShows(id tism.ID, status wire.Status, kind error) {
 	d.t.Helper()
 	tatest.Eventually(d.t, "the outbox shows "+string(status), func() bool {
 		d.sync()
-		return slices.ContainsFunc(must(d.Outbox())(d.t), func(each ua.Delivery) bool {
-			return each.Message == id && each.Status == status && errors.Is(each.Reason, kind)
-		})
+		for each, err := range d.Outbox() {
+			if d.ok(err); each.Message == id && each.Status == status && errors.Is(each.Reason, kind) {
+				return true
+			}
+		}
+		return false
 	})
 }
 

@@ -66,23 +66,25 @@ it shows the last ten; JSON has all.`,
 
 func (c *client) listOutbox(context.Context, []string) error {
 	const recent = 10
-	all, err := c.agent.Outbox()
-	if err != nil {
-		return err
-	}
-	var shown []ua.Delivery
-	delivered := 0
-	for _, d := range slices.Backward(all) {
-		if d.Status == wire.Delivered {
-			delivered++
-		}
-		if c.JSON || d.Status != wire.Delivered || delivered <= recent {
+	var shown, delivered []ua.Delivery
+	for d, err := range c.agent.Outbox() {
+		switch {
+		case err != nil:
+			return err
+		case c.JSON:
+			if err := cli.Print(c.Shell, showDelivery(d)); err != nil {
+				return err
+			}
+		case d.Status == wire.Delivered:
+			delivered = append(delivered[max(0, len(delivered)+1-recent):], d)
+		default:
 			shown = append(shown, d)
 		}
 	}
-	if slices.Reverse(shown); len(shown) == 0 && !c.JSON {
+	if shown = append(shown, delivered...); len(shown) == 0 && !c.JSON {
 		c.Notef("The outbox is empty.")
 	}
+	slices.SortStableFunc(shown, func(a, b ua.Delivery) int { return a.Since.Compare(b.Since) })
 	return c.showDeliveries(shown)
 }
 

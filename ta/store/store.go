@@ -73,11 +73,12 @@ func Open(config Config) (*Store, error) {
 		FreelistType:    bbolt.FreelistMapType,
 		InitialMmapSize: mapSize,
 	})
-	if errors.Is(err, bolterrors.ErrTimeout) {
+	switch {
+	case errors.Is(err, bolterrors.ErrTimeout):
 		return nil, ErrInUse
-	} else if errors.Is(err, kv.ErrDamaged) {
+	case errors.Is(err, kv.ErrDamaged):
 		return nil, fmt.Errorf("%s is %w; keep it, and put back a whole copy", filepath.Join(config.Dir, File), err)
-	} else if err != nil {
+	case err != nil:
 		return nil, fmt.Errorf("opening %s: %w", File, err)
 	}
 	s := &Store{

@@ -9,6 +9,7 @@ package outbox
 import (
 	"crypto/rand"
 	"encoding/binary"
+	"iter"
 	"slices"
 	"time"
 
@@ -96,27 +97,32 @@ func (d Delivery) Recipient() Recipient { return Recipient{d.To, d.Address, d.In
 // Delivery returns a delivery. One that is not shown is gone once delivered.
 func (tx Tx) Delivery(ref Ref) (Delivery, bool) { return deliveries.Get(tx.DB, ref.key()) }
 
-// Deliveries returns those of one message, or with nil of all, in order.
-func (tx Tx) Deliveries(message *tism.ID) []Delivery {
-	if message == nil {
-		return deliveries.Values(tx.DB, kv.Range{})
-	}
+// Deliveries returns those of one message, in order.
+func (tx Tx) Deliveries(message tism.ID) []Delivery {
 	return deliveries.Values(tx.DB, kv.Range{Prefix: message[:]})
 }
 
-// Unsent returns the deliveries that the agent has not confirmed, in order.
-func (tx Tx) Unsent() (all []Delivery) {
-	for key := range unsent.Scan(tx.DB, kv.Range{}) {
-		d, _ := deliveries.Get(tx.DB, key)
-		all = append(all, d)
+// DeliveriesAfter returns a page of all deliveries, after one or from the start.
+func (tx Tx) DeliveriesAfter(ref Ref) []Delivery {
+	return deliveries.Values(tx.DB, kv.Range{After: ref.key(), Limit: 500})
+}
+
+// Unsent visits the deliveries that the agent has not confirmed, in order.
+// None may change meanwhile.
+func (tx Tx) Unsent() iter.Seq[Delivery] {
+	return func(yield func(Delivery) bool) {
+		for key := range unsent.Scan(tx.DB, kv.Range{}) {
+			if d, _ := deliveries.Get(tx.DB, key); !yield(d) {
+				return
+			}
+		}
 	}
-	return all
 }
 
 // HasUnsent reports whether any of those is one that the user asked for.
 func (tx Tx) HasUnsent() bool {
-	for key := range unsent.Scan(tx.DB, kv.Range{}) {
-		if d, _ := deliveries.Get(tx.DB, key); d.Shown() {
+	for d := range tx.Unsent() {
+		if d.Shown() {
 			return true
 		}
 	}
@@ -125,7 +131,7 @@ func (tx Tx) HasUnsent() bool {
 
 // Sending reports whether a message has a recipient whom it has not left for.
 func (tx Tx) Sending(message tism.ID) bool {
-	return slices.ContainsFunc(tx.Deliveries(&message), func(d Delivery) bool { return d.Shown() && d.Status == wire.Local })
+	return slices.ContainsFunc(tx.Deliveries(message), func(d Delivery) bool { return d.Shown() && d.Status == wire.Local })
 }
 
 // save stores a delivery, and lets go of its TISM once it is settled.

@@ -59,6 +59,17 @@ func (tx Tx) HoldBack(ref Ref, why error) {
 	tx.save(d)
 }
 
+// HoldAllBack is HoldBack for every delivery that is unsent.
+func (tx Tx) HoldAllBack(why error) {
+	var all []Ref
+	for d := range tx.Unsent() {
+		all = append(all, d.Ref)
+	}
+	for _, ref := range all {
+		tx.HoldBack(ref, why)
+	}
+}
+
 // FirstTry returns a new delivery as it stands after the first try to hand it
 // over, which met trouble if that is not nil. A sender who is there to hear it
 // is told at once of their own full quota or revoked device, and needs no notice

@@ -21,7 +21,7 @@ type chore struct {
 }
 
 func (tx *Tx) addChore(c chore) {
-	tx.logState()
+	tx.LogState()
 	chores.Put(tx.DB, tx.Number(), c)
 }
 
@@ -59,7 +59,7 @@ func (r *Round) PassOver(e Errand) { r.after = e.keys[len(e.keys)-1] }
 
 // NextErrand returns what the agent should be told next, if anything.
 func (tx *Tx) NextErrand(round Round) (Errand, bool) {
-	if tx.logState(); round.after == nil {
+	if tx.LogState(); !tx.Self.SendOnly() && !chores.Any(tx.DB, nil) {
 		tx.compactLog()
 	}
 	var e Errand

@@ -78,8 +78,15 @@ func (tx *Tx) WithUnopened() []Held {
 }
 
 // Unopened returns the first of a target's items that were set aside.
-func (tx *Tx) Unopened(t target.ID) []target.Item {
-	return unopened.Values(tx.DB, kv.Range{Prefix: t[:], Limit: wire.MaxItems})
+func (tx *Tx) Unopened(t target.ID) (some []target.Item) {
+	var budget wire.Budget
+	for _, item := range unopened.Scan(tx.DB, kv.Range{Prefix: t[:]}) {
+		if !budget.Take(item.Weight()) {
+			break
+		}
+		some = append(some, item)
+	}
+	return some
 }
 
 // Claim takes an item from those set aside, unless another process was quicker.

@@ -8,23 +8,14 @@ import (
 	"example.org/ums/internal/kv"
 	"example.org/ums/target"
 	"example.org/ums/tism"
-	"example.org/ums/ua/internal/state"
 )
 
-const (
-	// records has the weight of each live entry of the state log.
-	records kv.Table[int64] = "records" // entry
-	// snapshots has one row: the weight of the latest.
-	snapshots state.Table[int64] = "snapshot"
-)
+// records has the weight of each live entry of the state log.
+const records kv.Table[int64] = "records" // entry
 
-// snapshotSlack is how much the state log may outweigh twice its last snapshot
-// before the next is made. The work of snapshots thus follows that of writes.
-const snapshotSlack = 256 << 10
-
-// logState seals what this device has written to the shared state, and leaves
-// it as chores.
-func (tx *Tx) logState() {
+// LogState seals what this device has written to the shared state, and leaves
+// it as chores. That also happens by itself before any chore.
+func (tx *Tx) LogState() {
 	if !tx.Self.SendOnly() {
 		tx.logRecords(tx.State.TakePending())
 	}
@@ -61,21 +52,6 @@ func (s *Self) resealRecord(item target.Item) (target.Item, error) {
 		return item, err
 	}
 	return s.sealRecord(record)
-}
-
-// compactLog replaces a state log that has grown long by a snapshot. The removal
-// names only entries that the snapshot covers, and is posted after it.
-func (tx *Tx) compactLog() {
-	last, _ := snapshots.Get(tx.State, state.Key{})
-	if tx.Progress().LogWeight <= 2*last+snapshotSlack {
-		return
-	}
-	var covered []target.EntryID
-	for _, key := range records.Keys(tx.DB, kv.Range{}) {
-		covered = append(covered, target.EntryID(key))
-	}
-	snapshots.Set(tx.State, state.Key{}, tx.logRecords(tx.State.Snapshot()))
-	tx.Remove(tx.Self.StateLog, covered)
 }
 
 // enterRecord adds an item whose record has been merged.

@@ -86,10 +86,10 @@ func (tx Tx) File(m Message, folder Folder) {
 
 // Delete removes the user's copy of messages. Any that comes again is judged afresh.
 func (tx Tx) Delete(ids []tism.ID) {
-	tx.Unlist(ids)
 	for _, id := range ids {
 		filings.Set(tx.State, state.Row(id[:]), filing{})
 	}
+	tx.Unlist(ids)
 }
 
 // AdmitRequests moves someone's verified mail from Requests to the inbox.

@@ -81,9 +81,20 @@ func (m Map) TakePending() [][]byte {
 	return pack(written)
 }
 
-// Snapshot returns records of the whole map. They merge like any others, and
-// make all that this copy has merged redundant.
-func (m Map) Snapshot() [][]byte { return pack(fields.Values(m.Tx, kv.Range{})) }
+// Snapshot returns records of some of the map, from just after a place in it,
+// and the place to go on from, which is nil at the end. They merge like any
+// others, and together make all that this copy had merged at first redundant.
+func (m Map) Snapshot(after kv.Key) (records [][]byte, next kv.Key) {
+	const step = 4000
+	var some []Field
+	for key, f := range fields.Scan(m.Tx, kv.Range{After: after, Limit: step}) {
+		some, next = append(some, f), key
+	}
+	if len(some) < step {
+		next = nil
+	}
+	return pack(some), next
+}
 
 // pack makes records that are each small enough to travel with their entry.
 func pack(all []Field) [][]byte {
@@ -149,7 +160,7 @@ func (t Table[V]) scan(m Map, prefix kv.Key) iter.Seq2[Key, V] {
 	}
 }
 
-// Snapshot is [Map.Snapshot] for this table alone.
+// Snapshot returns records of the whole table.
 func (t Table[V]) Snapshot(m Map) [][]byte {
 	return pack(fields.Values(m.Tx, kv.Range{Prefix: m.tableKey(string(t))}))
 }

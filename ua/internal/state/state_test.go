@@ -53,6 +53,16 @@ func merge(t *testing.T, m *state.Map, records ...[]byte) {
 	}
 }
 
+func snapshot(m *state.Map) [][]byte {
+	all, next := m.Snapshot(nil)
+	for next != nil {
+		var some [][]byte
+		some, next = m.Snapshot(next)
+		all = append(all, some...)
+	}
+	return all
+}
+
 func contents(m *state.Map) map[string]int {
 	all := map[string]int{}
 	for key, value := range numbers.All(*m) {
@@ -78,7 +88,7 @@ func TestCopiesAgreeWhateverTheOrderOfRecords(t *testing.T) {
 			case 3:
 				log = append(log, m.TakePending()...)
 			case 4:
-				log = append(log, m.Snapshot()...)
+				log = append(log, snapshot(m)...)
 			case 5:
 				if len(log) > 0 {
 					merge(t, m, log[random.IntN(len(log))])
@@ -124,16 +134,16 @@ func TestWhichWriteWins(t *testing.T) {
 func TestUnknownFieldsSurviveASnapshot(t *testing.T) {
 	const future state.Table[string] = "from a later version"
 	newer, older, fresh := newMap(t, 1), newMap(t, 2), newMap(t, 3)
-	for i := range 3000 {
+	for i := range 5000 {
 		future.Set(*newer, state.Row(fmt.Sprint(i)), "kept")
 	}
 	merge(t, older, newer.TakePending()...)
-	snapshot := older.Snapshot()
-	if len(snapshot) < 2 || slices.ContainsFunc(snapshot, func(record []byte) bool { return len(record) > tism.MaxSmall }) {
-		t.Errorf("a snapshot of 3000 fields is %d records, or one is too large to travel with its entry", len(snapshot))
+	records := snapshot(older)
+	if len(records) < 2 || slices.ContainsFunc(records, func(record []byte) bool { return len(record) > tism.MaxSmall }) {
+		t.Errorf("a snapshot of 5000 fields is %d records, or one is too large to travel with its entry", len(records))
 	}
-	merge(t, fresh, snapshot...)
-	for i := range 3000 {
+	merge(t, fresh, records...)
+	for i := range 5000 {
 		if value, _ := future.Get(*fresh, state.Row(fmt.Sprint(i))); value != "kept" {
 			t.Fatalf("field %d is %q", i, value)
 		}
