@@ -7,7 +7,6 @@ import (
 	"maps"
 	"path/filepath"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"example.org/ums/internal/bodies"
@@ -64,8 +63,6 @@ type Agent struct {
 	cache   *cachefile.File
 	bodies  bodies.Dir
 	home    *connection
-	// agentTime is the time that the agent last gave, as a [tism.Time].
-	agentTime atomic.Int64
 
 	mu      sync.Mutex // guards what follows
 	warned  map[string]time.Time

@@ -32,13 +32,27 @@ func TestChangesMadeWithAWrongClockGoOutOnceItIsRight(t *testing.T) {
 	w.bob.sync()
 	w.bob.withClockAhead(365*day, func() {
 		w.bob.ok(errors.Join(w.bob.SetFlag(ua.Flagged, true, kept), w.bob.Remove(deleted)))
-		equal(t, "early", errors.Is(w.bob.Sync(w.bob.ctx), wire.Early), true)
-		equal(t, "warned", w.bob.warned("clocks"), true)
+		equal(t, "early", errors.Is(w.bob.Flush(w.bob.ctx), wire.Early), true)
 	})
 	w.bob.send("Later", w.alice.address())
 	again := w.bob.recovered()
 	again.has(ua.All, "Kept")
 	equal(t, "flagged", again.message(kept).Has(ua.Flagged), true)
+}
+
+func TestOnlineAWrongClockStopsNothing(t *testing.T) {
+	w := newWorld(t)
+	w.b.Stop()
+	waiting := w.alice.start("Waiting", w.bob.address())
+	w.alice.withClockAhead(365*day, func() {
+		id := w.alice.send("Note", w.alice.address())
+		w.alice.ok(w.alice.SetFlag(ua.Flagged, true, id))
+		w.alice.sync()
+		equal(t, "warned", w.alice.warned("clocks"), true)
+	})
+	w.b.Restart()
+	w.alice.delivered(waiting, nil)
+	w.alice.recovered().has(ua.Sent, "Waiting", "Note")
 }
 
 func TestAWrongClockExpiresNothing(t *testing.T) {
@@ -53,8 +67,9 @@ func TestMailDatedFarAheadFailsAndHoldsUpNoOther(t *testing.T) {
 	w := newWorld(t)
 	w.alice.send("First", w.bob.address())
 	var sent ua.Outgoing
+	w.a.Door.Cut()
 	w.alice.withClockAhead(365*day, func() { sent = w.alice.start("Ahead", w.bob.address()) })
-	equal(t, "reason", errors.Is(sent.Deliveries[0].Reason, wire.Early), true)
+	w.a.Door.Heal()
 	w.alice.send("Right", w.bob.address())
 	w.alice.outboxShows(sent.ID, wire.Failed, wire.Expired)
 	w.alice.has(ua.Inbox, "Undelivered: Ahead")

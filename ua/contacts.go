@@ -96,7 +96,9 @@ func (a *Agent) Block(address keys.Address) error {
 // against the pinned key, and records a match.
 func (a *Agent) Compare(ctx context.Context, address keys.Address, fingerprint string) error {
 	c, err := a.Contact(ctx, address)
-	if err != nil {
+	if disputed, ok := errors.AsType[*KeyChangedError](err); ok {
+		c.Root = disputed.Shown // Devices have met different keys, so there is no pin.
+	} else if err != nil {
 		return err
 	}
 	bare := strings.NewReplacer("-", "", " ", "")

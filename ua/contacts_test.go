@@ -180,3 +180,27 @@ func TestANewDeviceMovesNothing(t *testing.T) {
 		bob.has(ua.Requests, "Waiting")
 	}
 }
+
+func TestBlockingAStrangerHidesNobodyElsesMail(t *testing.T) {
+	w := strangers(t)
+	carol := join(t, w.b, w.b.AddUser("carol"))
+	id := carol.send("Minutes", w.alice.address())
+	w.alice.sync()
+	w.alice.delivered(w.alice.Forward(w.alice.ctx, id, ua.Draft{To: []string{w.bob.address()}}))
+	w.bob.sync()
+	w.bob.ok(w.bob.Block(w.alice.Address()))
+	w.bob.has(ua.Refused, "Minutes")
+	carol.delivered(carol.Forward(carol.ctx, id, ua.Draft{To: []string{w.bob.address()}}))
+	w.bob.has(ua.Inbox, "Minutes")
+}
+
+func TestAFurtherPostUndoesNoMove(t *testing.T) {
+	w := newWorld(t)
+	id := w.alice.send("Twice", w.bob.address())
+	phone := w.bob.another()
+	phone.ok(phone.Move("archive", id))
+	w.alice.delivered(w.alice.Forward(w.alice.ctx, id, ua.Draft{To: []string{w.bob.address()}}))
+	w.bob.sync()
+	phone.has("archive", "Twice")
+	w.bob.has("archive", "Twice")
+}

@@ -73,12 +73,13 @@ func (a *Agent) AddSendOnlyDevice(ctx context.Context) (wire.JoinLink, error) {
 }
 
 func (a *Agent) leaveParcel(ctx context.Context, gift parcel) (wire.JoinLink, error) {
-	link := wire.JoinLink{Agent: a.home.link(), Name: a.Address().Name(), Secret: keys.NewSecret(), Further: true}
-	_, err := wire.Ticket.Call(ctx, a.home, wire.TicketRequest{TokenHash: link.Token().Hash(), Parcel: gift.seal(link), SendOnly: gift.Own != nil})
+	link := wire.JoinLink{Agent: a.home.link(), Name: a.Address().Name(), Secret: keys.NewSecret(), Further: true, SendOnly: gift.Own != nil}
+	_, err := wire.Ticket.Call(ctx, a.home, wire.TicketRequest{TokenHash: link.Token().Hash(), Parcel: gift.seal(link), SendOnly: link.SendOnly})
 	return link, err
 }
 
-// Revoke cuts a device off at once, and for good. It keeps what it has already.
+// Revoke cuts a device off at once, and for good, and voids the account's join
+// links. The device keeps what it has already.
 func (a *Agent) Revoke(ctx context.Context, name string) error {
 	account, err := a.Account(ctx)
 	if err != nil {

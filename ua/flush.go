@@ -3,6 +3,7 @@ package ua
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -122,6 +123,9 @@ func (f *flushing) submit(ctx context.Context, load outbox.Load) error {
 			return err
 		}
 		return f.submit(ctx, right)
+	}
+	if !slices.ContainsFunc(load.Deliveries, outbox.Delivery.Shown) && load.Deliveries[0].Own {
+		f.warn(fmt.Errorf("%.10s is on this device only: %w", load.Deliveries[0].Message, err))
 	}
 	return f.apply(func(s session) {
 		for _, d := range load.Deliveries {

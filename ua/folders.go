@@ -1,6 +1,7 @@
 package ua
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -66,9 +67,13 @@ func (s session) existingFolder(name Folder) (Folder, error) {
 	return folder, nil
 }
 
+// ErrNotFetched means that a large message must first be read with [Agent.Body].
+var ErrNotFetched = errors.New("its body has not been fetched")
+
 // Move puts messages in a folder, which it makes if need be. Moving one out of
 // Requests accepts its sender, and moving one out of a target whose messages
-// expire keeps it, unless it goes where unwanted mail goes.
+// expire keeps it, unless it goes where unwanted mail goes. Keeping may fail with
+// [ErrNotFetched].
 func (a *Agent) Move(to Folder, ids ...tism.ID) error {
 	to, err := ParseFolder(string(to))
 	if err != nil {
@@ -85,9 +90,13 @@ func (a *Agent) Move(to Folder, ids ...tism.ID) error {
 			if slices.Contains(m.Folders, Requests) && !unwanted && s.Trust(m.Sender) == Verified {
 				s.Welcome(m.Sender.Address)
 			}
-			if s.File(m, folder); !unwanted {
-				s.Keep(m)
+			if s.Move(id, folder); unwanted || !s.Expiring(id) {
+				continue
 			}
+			if m.Size > tism.MaxSmall && !a.bodies.Has(id) {
+				return fmt.Errorf("%.10s would expire with its mailbox, and %w", id, ErrNotFetched)
+			}
+			s.Keep(m)
 		}
 		return nil
 	})

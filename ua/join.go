@@ -33,6 +33,9 @@ func Join(ctx context.Context, dir string, link wire.JoinLink, options Options) 
 	if err != nil {
 		return nil, nil, err
 	}
+	if e.ring.Joining == nil && link.SendOnly {
+		return nil, nil, fmt.Errorf("the profile %s is a full device, and this link is for one that only sends; make another, without --send-only", dir)
+	}
 	request := wire.JoinRequest{Token: link.Token(), Device: e.name}
 	var phrase *keys.Phrase
 	gift := fullParcel(e.ring.Account, e.ring.Certificate.Identity)
@@ -117,6 +120,9 @@ func beginEnrolling(dir string, agent wire.PeerLink, name keys.Name, joining key
 		err = errors.Join(os.RemoveAll(filepath.Join(dir, cacheFile)), e.ring.Write(e.path(), e.passphrase))
 	case err == nil && e.ring.Own == nil && e.ring.Agent.Key == agent.Key && e.ring.Certificate.Address == name.At(agent.Domain):
 		e.name = e.ring.Name // The same device, which its server has lost.
+	case errors.Is(err, ErrPassphrase):
+		err = fmt.Errorf("the profile %s has an account already, and is locked; to enrol it again, give its passphrase with --passphrase", dir)
+	case err != nil:
 	default:
 		err = fmt.Errorf("the profile %s has an account already; choose another directory with --profile", dir)
 	}

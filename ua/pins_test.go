@@ -48,7 +48,7 @@ func TestDevicesThatMetDifferentKeysStopUntilTheUserChooses(t *testing.T) {
 	w.alice.stopsAtChangedKey(other)
 	phone.stopsAtChangedKey(other)
 
-	must(phone.Trust(phone.ctx, other.Address()))(t)
+	phone.ok(phone.Compare(phone.ctx, other.Address(), other.Root().Fingerprint()))
 	phone.sync()
 	w.alice.send("Again", other.address())
 	other.has(ua.Inbox, "Hello", "Again")

@@ -131,6 +131,8 @@ func TestADeviceAndAnAccountThatARestoreLostJoinAgainWithTheirMail(t *testing.T)
 	carol.sync()
 	restore()
 
+	_, _, err := ua.Join(phone.ctx, phone.dir, must(w.bob.AddSendOnlyDevice(w.bob.ctx))(t), phone.options())
+	equal(t, "a link that only sends is refused", err != nil, true)
 	for d, link := range map[*device]wire.JoinLink{phone: must(w.bob.AddDevice(w.bob.ctx))(t), carol: w.b.AddUser("carol")} {
 		equal(t, "refused", errors.Is(d.Sync(d.ctx), wire.Denied), true)
 		d.Close()
@@ -142,4 +144,18 @@ func TestADeviceAndAnAccountThatARestoreLostJoinAgainWithTheirMail(t *testing.T)
 	}
 	w.bob.has(ua.Inbox, "Hello")
 	carol.recovered().has(ua.Inbox, "Hello")
+}
+
+func TestARestoreDoesNotReviveTheLinkOfARevokedDevice(t *testing.T) {
+	w := newWorld(t)
+	link := must(w.bob.AddDevice(w.bob.ctx))(t)
+	restore := backUp(t, w.b)
+	stolen := join(t, w.b, link)
+	w.bob.ok(w.bob.Revoke(w.bob.ctx, stolen.DeviceName()))
+	restore()
+	w.bob.sync()
+	for _, dir := range []string{stolen.dir, t.TempDir()} {
+		_, _, err := ua.Join(stolen.ctx, dir, link, stolen.options())
+		equal(t, "the link is void", errors.Is(err, wire.Expired), true)
+	}
 }

@@ -38,7 +38,7 @@ func (a *Agent) Send(ctx context.Context, draft Draft) (Outgoing, error) {
 func (a *Agent) sendLetter(ctx context.Context, draft Draft, header letter.Header) (Outgoing, error) {
 	header.From = []letter.Mailbox{{Address: string(a.Address())}}
 	header.To, header.Cc = shownAddresses(draft.To), shownAddresses(draft.Cc)
-	header.Date, header.MessageID = a.options.Clock(), strings.ToLower(rand.Text())+"@"+string(a.self.Domain())
+	header.Date, header.MessageID = a.self.Now().Std().Local(), strings.ToLower(rand.Text())+"@"+string(a.self.Domain())
 	return a.sendOne(ctx, slices.Concat(draft.To, draft.Cc, draft.Bcc), func() (replica.Sealed, error) {
 		return a.sealLetter(ctx, letter.Draft{Header: header, Text: draft.Text, Attachments: draft.Attachments})
 	})

@@ -78,11 +78,9 @@ func staleError(t replica.Held, err error) error {
 	return fmt.Errorf("%q may be out of date: %w", t.Title.Name, err)
 }
 
-// compareClocks notes the agent's time.
 func (a *Agent) compareClocks(theirs tism.Time) {
-	a.agentTime.Store(int64(theirs))
-	if a.self.Now().Sub(theirs).Abs() > target.MaxAhead {
-		a.warn(fmt.Errorf("the clocks of this device and of %s are over ten minutes apart; mail dated ahead has to wait", a.self.Domain()))
+	if a.self.CompareClocks(theirs).Abs() > target.MaxAhead {
+		a.warn(fmt.Errorf("the clocks of this device and of %s are over ten minutes apart; set the one that is wrong", a.self.Domain()))
 	}
 }
 
@@ -91,16 +89,14 @@ func (a *Agent) compareClocks(theirs tism.Time) {
 const tidyEvery = 24 * time.Hour
 
 // tidy deletes what has expired by its owner's wish and, once a day, old
-// receipts and the files that a crash left. It goes by the earlier of this
-// device's clock and the agent's, so neither can delete anything by being wrong.
+// receipts and the files that a crash left. Call it once the clocks have been compared.
 func (a *Agent) tidy() error {
 	return a.update(func(s session) error {
-		now := min(s.Now, tism.Time(a.agentTime.Load()))
-		if s.Expire(now); now.Sub(s.Progress().Tidied).Abs() < tidyEvery {
+		if s.Expire(); s.Now.Sub(s.Progress().Tidied).Abs() < tidyEvery {
 			return nil
 		}
-		s.Advance(func(p *replica.Progress) { p.Tidied = now })
-		s.Tidy(now)
+		s.Advance(func(p *replica.Progress) { p.Tidied = s.Now })
+		s.Tidy()
 		return a.bodies.Sweep(time.Now().Add(-tidyEvery), func(id tism.ID) bool { return s.HasTISM(id) || s.DB.Err() != nil })
 	})
 }

@@ -128,18 +128,24 @@ func TestAMessageToAPersonAndTheirMailboxIsInBoth(t *testing.T) {
 
 func TestAMessageMovedOutOfAnExpiringMailboxIsKept(t *testing.T) {
 	w := newWorld(t)
+	carol := join(t, w.a, w.a.AddUser("carol"))
 	invite, file := w.bob.mailbox("codes", ua.MailboxOptions{ExpireAfter: time.Hour}, target.Rights{}), noise(300_000)
-	id := w.alice.delivered(w.alice.Send(w.alice.ctx, ua.Draft{To: []string{invite.Link()}, Subject: "Ticket", Attachments: attach("f", file)}))
+	id := w.alice.delivered(w.alice.Send(w.alice.ctx, ua.Draft{To: []string{carol.address()}, Subject: "Ticket", Attachments: attach("f", file)}))
+	carol.sync()
+	carol.delivered(carol.Forward(carol.ctx, id, ua.Draft{To: []string{invite.Link()}}))
 	w.alice.send("Code", invite.Link())
 	w.bob.sync()
+	equal(t, "without its body", errors.Is(w.bob.Move("archive", id), ua.ErrNotFetched), true)
+	w.bob.body(id)
 	w.bob.ok(w.bob.Move("archive", id))
-	w.bob.sync()
+	w.a.Stop()
 	w.b.Advance(2 * time.Hour)
+	w.bob.sync()
 	for _, bob := range []*device{w.bob.recovered(), w.bob} {
 		bob.has("archive", "Ticket")
 		bob.has(ua.All, "Ticket")
 		m := bob.message(id)
-		equal(t, "sender", fmt.Sprint(m.From, m.Via, " ", m.Trust), "alice@a.example verified")
+		equal(t, "sender", fmt.Sprint(m.From, " ", m.Via, " ", m.Trust), "alice@a.example carol@a.example verified")
 		equal(t, "attachment", bytes.Equal(bob.attachments(id)["f"], file), true)
 	}
 }

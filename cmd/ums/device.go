@@ -55,7 +55,7 @@ you and can read nothing.`,
 		&cobra.Command{
 			Use:     "revoke NAME",
 			Short:   "Cut a device off",
-			Long:    "Cuts a device off from your server at once, and voids any join link that it made. It keeps the\nmail and keys that it has. Revoking the device that you are using needs confirming.",
+			Long:    "Cuts a device off from your server at once, and voids your unused join links. It keeps the\nmail and keys that it has. Revoking the device that you are using needs confirming.",
 			Example: "  ums device revoke old-phone",
 			Args:    cli.Args(1, 1), RunE: c.withAgent(c.revokeDevice),
 		},

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -47,12 +48,25 @@ expires keeps it, unless it goes to refused, junk, spam or trash.`,
 			if _, err := c.agent.Find(string(folder)); err == nil && len(folder) >= likeID {
 				return cli.Usagef("%s is the id of a message; give the folder last", folder)
 			}
-			if err := c.agent.Move(folder, ids...); err != nil {
+			if err := c.move(ctx, folder, ids); err != nil {
 				return err
 			}
 			return c.showChanged(ctx, ids)
 		}),
 	}
+}
+
+// move fetches large messages if keeping them takes that.
+func (c *client) move(ctx context.Context, folder ua.Folder, ids []tism.ID) error {
+	if err := c.agent.Move(folder, ids...); !errors.Is(err, ua.ErrNotFetched) {
+		return err
+	}
+	for _, id := range ids {
+		if _, err := c.agent.Body(ctx, id); err != nil {
+			return fmt.Errorf("%s would expire with its mailbox, so it was not moved: %w", short(id), err)
+		}
+	}
+	return c.agent.Move(folder, ids...)
 }
 
 func (c *client) flagCommand() *cobra.Command {

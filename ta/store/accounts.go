@@ -23,6 +23,8 @@ type account struct {
 	Quota int64     `cbor:"2,keyasint"`
 	// Ticket is the one link by which the first device may join.
 	Ticket keys.Hash `cbor:"3,keyasint"`
+	// Revocations counts those that have voided its join links.
+	Revocations int `cbor:"4,keyasint,omitempty"`
 }
 
 // AddAccount makes an account, to be joined by whoever shows the token.

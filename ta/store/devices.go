@@ -98,21 +98,27 @@ func freeName(wanted string, others []Device) string {
 	return name
 }
 
-// Revoke shuts a device out of an account, and voids the join links that it made.
+// Revoke shuts a device out of an account, and voids the account's join links,
+// any of which it may have seen. It does that even for a key that is not known,
+// since a store that was put back may have the link that the device joined by.
 type Revoke struct {
 	Account keys.Name
 	Key     keys.Public
 }
 
-//nolint:unparam // The results are those of every [Command].
 func (c Revoke) apply(tx *tx) (wire.Nothing, error) {
-	device, ok := devices.Get(tx.Tx, c.Key[:])
-	if !ok || device.Account != c.Account {
+	device, known := devices.Get(tx.Tx, c.Key[:])
+	if known && device.Account != c.Account {
 		return wire.Nothing{}, wire.NotFound.Errorf("this account has no such device")
 	}
-	if device.Revoked == 0 {
-		device.Revoked = tx.now
+	if device.Revoked != 0 {
+		return wire.Nothing{}, nil
+	}
+	if device.Revoked = tx.now; known {
 		devices.Put(tx.Tx, c.Key[:], device)
 	}
+	a, _ := accounts.Get(tx.Tx, kv.Word(c.Account))
+	a.Revocations++
+	accounts.Put(tx.Tx, kv.Word(c.Account), a)
 	return wire.Nothing{}, nil
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/tism"
@@ -16,6 +17,8 @@ type ticket struct {
 	SendOnly bool        `cbor:"5,keyasint,omitempty"`
 	// UsedBy may ask again, in case it missed the answer. Nobody else may.
 	UsedBy keys.Public `cbor:"6,keyasint,omitzero"`
+	// Revocations is the account's count when it was made. The next voids it.
+	Revocations int `cbor:"7,keyasint,omitempty"`
 }
 
 func (t ticket) weight() int64 { return followWeight + int64(len(t.Parcel)) }
@@ -41,6 +44,8 @@ type AddTicket struct {
 
 func (c AddTicket) apply(tx *tx) (wire.Nothing, error) {
 	t := ticket{Account: c.Maker.Account, Expires: tx.now.Add(deviceTicketLife), Maker: c.Maker.Key, Parcel: c.Parcel, SendOnly: c.SendOnly}
+	a, _ := accounts.Get(tx.Tx, kv.Word(t.Account))
+	t.Revocations = a.Revocations
 	err := tx.afford(payer(t.Account), t.weight(), essential, yours)
 	if err == nil && !tickets.Has(tx.Tx, c.TokenHash[:]) {
 		tx.addTicket(c.TokenHash, t)
@@ -66,9 +71,10 @@ type Redeem struct {
 func (c Redeem) apply(tx *tx) (Welcome, error) {
 	t, ok := tickets.Get(tx.Tx, c.TokenHash[:])
 	maker, _ := devices.Get(tx.Tx, t.Maker[:])
+	a, _ := accounts.Get(tx.Tx, kv.Word(t.Account))
 	fresh, further := t.UsedBy == keys.Public{}, t.Maker != keys.Public{}
 	switch {
-	case !ok || t.Expires.Passed(tx.now) || further && maker.Revoked != 0:
+	case !ok || t.Expires.Passed(tx.now) || further && (maker.Revoked != 0 || t.Revocations != a.Revocations):
 		return Welcome{}, wire.Expired.Errorf("this join link has expired or was replaced; ask for a new one")
 	case !fresh && t.UsedBy != c.Key:
 		return Welcome{}, wire.Expired.Errorf("this join link has been used; for another device, run `ums device add` on the first")

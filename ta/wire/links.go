@@ -57,6 +57,8 @@ type JoinLink struct {
 	Secret keys.Secret `cbor:"3,keyasint"`
 	// Further is set when the account already has keys.
 	Further bool `cbor:"4,keyasint,omitempty"`
+	// SendOnly is set when the device will get no key that opens anything.
+	SendOnly bool `cbor:"5,keyasint,omitempty"`
 }
 
 // ParseJoinLink reads the form that Link writes.

@@ -170,10 +170,10 @@ const keepFor = 30 * 24 * time.Hour
 
 // Tidy asks again about what should have been settled by now, and forgets what
 // is old.
-func (tx Tx) Tidy(now tism.Time) {
-	tx.ResendQueued(now.Add(-2 * giveUp))
+func (tx Tx) Tidy() {
+	tx.ResendQueued(tx.Now.Add(-2 * giveUp))
 	var old []kv.Key
-	before := now.Add(-keepFor)
+	before := tx.Now.Add(-keepFor)
 	for key, d := range deliveries.Scan(tx.DB, kv.Range{}) {
 		if d.Message.Time() >= before {
 			break

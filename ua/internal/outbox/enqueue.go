@@ -99,7 +99,8 @@ func (tx Tx) Welcome(address keys.Address) {
 // Keep makes a message that would expire with its target last, by posting it to
 // the user's own.
 func (tx Tx) Keep(m shelf.Message) {
-	if t, ok := tx.TISM(m.ID); ok && tx.Expiring(m.ID) {
+	if t, ok := tx.TISM(m.ID); ok {
+		tx.LogOrigin(m)
 		tx.keepOwn(replica.Sealed{ID: m.ID, TISM: t, Key: m.Key, Summary: m.Head.Summary, PassedOn: true}, target.Box{})
 	}
 }
@@ -113,11 +114,18 @@ func (tx Tx) keepOwn(message replica.Sealed, box target.Box) Ref {
 	if tx.Fail(cmp.Or(err, unopened)); tx.DB.Err() != nil {
 		return Ref{}
 	}
-	if box.Key = message.Key; !self.SendOnly() {
+	if box.Key = message.Key; message.PassedOn {
+		box.Poster = &self.Certificate
+	}
+	if !self.SendOnly() {
 		own, _ := tx.Held(self.Own.ID)
 		tx.Receive(shelf.Arrival{In: own, Item: item, Post: target.Post{Opened: opened, Box: box, Sender: self.Certificate}})
 	}
-	return tx.add(message, Delivery{Own: true, Entry: &item.Entry, Home: self.Domain()})
+	d := Delivery{Own: true, Entry: &item.Entry, Home: self.Domain()}
+	if message.PassedOn {
+		d.To = "your other devices" // With a label, its failure gets a notice.
+	}
+	return tx.add(message, d)
 }
 
 // add puts a message in the outbox, and makes its entry if it can.

@@ -86,10 +86,8 @@ func (tx *Tx) hollow(t target.ID, id target.EntryID) {
 		return
 	}
 	listings.Delete(tx.DB, listingKey(e.Message, t, id))
-	if !listings.Any(tx.DB, e.Message[:]) {
-		tx.Index.Forget(e.Message)
-		tx.dropTISM(e.Message)
-	}
+	tx.Index.Unlisted(e.Message, id, !listings.Any(tx.DB, e.Message[:]))
+	tx.dropTISM(e.Message)
 	tx.forgetRecord(id)
 	e.Entry.Box, e.Message = nil, tism.ID{}
 	entries.Put(tx.DB, entryKey(t, id), e)
@@ -128,11 +126,11 @@ func (tx *Tx) Unlist(messages []tism.ID) {
 	}
 }
 
-// Expire deletes what the owners of the user's targets have let expire by a time.
-func (tx *Tx) Expire(now tism.Time) {
+// Expire deletes what the owners of the user's targets have let expire.
+func (tx *Tx) Expire() {
 	for _, t := range tx.Named() {
-		cut := t.Descriptor.Cut(now)
-		if charter, ok := tx.Charter(t.ID); ok && charter.Alive(now) != nil {
+		cut := t.Descriptor.Cut(tx.Now)
+		if charter, ok := tx.Charter(t.ID); ok && charter.Alive(tx.Now) != nil {
 			cut = tism.MaxTime
 		}
 		for _, header := range tx.before(t.ID, cut) {

@@ -22,8 +22,9 @@ type Self struct {
 
 	clock func() time.Time
 
-	mu       sync.Mutex // guards what follows
-	last     tism.Time  // the latest time given out
+	mu       sync.Mutex    // guards what follows
+	last     tism.Time     // the latest time given out
+	ahead    time.Duration // how far the clock is known to be
 	accesses map[accessKey]*target.Access
 }
 
@@ -63,11 +64,24 @@ func (s *Self) SendOnly() bool { return s.StateLog == nil }
 func (s *Self) Now() tism.Time {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	now := tism.At(s.clock())
+	now := tism.At(s.clock().Add(-s.ahead))
 	if s.last++; s.last < now || s.last > now.Add(time.Minute) {
 		s.last = now
 	}
 	return s.last
+}
+
+// CompareClocks takes the agent's time, and returns how far this device's clock
+// is ahead of it. From then on Now gives the earlier of the two, give or take a
+// minute, so neither clock can delete or fail anything by being wrong.
+func (s *Self) CompareClocks(theirs tism.Time) time.Duration {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	ahead := tism.At(s.clock()).Sub(theirs)
+	if s.ahead = 0; ahead > time.Minute && theirs > 0 {
+		s.ahead = ahead
+	}
+	return ahead
 }
 
 // accessKey says how an access was come by: from a seed, or by unlocking.

@@ -7,6 +7,7 @@ import (
 
 	"example.org/ums/internal/kv"
 	"example.org/ums/ta/wire"
+	"example.org/ums/target"
 	"example.org/ums/tism"
 	"example.org/ums/ua/internal/state"
 )
@@ -30,8 +31,8 @@ type Tx struct {
 
 // Index is told of what happens to messages below it.
 type Index interface {
-	// Forget says that a message is no longer in any target.
-	Forget(tism.ID)
+	// Unlisted says that a post is gone, and whether it was its message's last.
+	Unlisted(message tism.ID, entry target.EntryID, last bool)
 	// Merged says that another device has changed a field.
 	Merged(state.Field)
 }

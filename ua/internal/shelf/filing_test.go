@@ -1,31 +1,33 @@
 package shelf
 
 import (
+	"cmp"
 	"slices"
 	"testing"
+
+	"example.org/ums/keys"
 )
 
-func TestWhereAFurtherCopyPutsAMessage(t *testing.T) {
+func TestWhereItsPostsPutAMessage(t *testing.T) {
 	type folders = []Folder
+	in := func(folder Folder) post { return post{Verdict: verdict{Folder: folder}} }
+	sent, keptCopy := post{Recipients: []string{"bob"}, Verdict: verdict{Folder: Sent}}, post{Kept: true, Verdict: verdict{Folder: Inbox}}
 	for _, c := range []struct {
-		name   string
-		before filing
-		copy   Folder
-		want   folders
+		name  string
+		posts []post
+		want  folders
 	}{
-		{"the first copy", filing{}, Requests, folders{Requests}},
-		{"after deletion", filing{Moved: true}, Refused, folders{Refused}},
-		{"a repeat", filing{Folders: folders{Inbox}}, Inbox, folders{Inbox}},
-		{"from a contact after a stranger", filing{Folders: folders{Requests}}, Inbox, folders{Inbox}},
-		{"from a stranger after someone blocked", filing{Folders: folders{Refused}}, Requests, folders{Requests}},
-		{"from someone blocked after a stranger", filing{Folders: folders{Requests}}, Refused, folders{Requests}},
-		{"from a stranger after a contact", filing{Folders: folders{Inbox}}, Requests, folders{Inbox}},
-		{"also to a mailbox", filing{Folders: folders{Inbox}}, "orders", folders{Inbox, "orders"}},
-		{"to oneself", filing{Folders: folders{Sent}}, Inbox, folders{Sent, Inbox}},
-		{"one's own, from a stranger", filing{Folders: folders{Sent}}, Requests, folders{Sent}},
-		{"after the user moved it", filing{Folders: folders{Refused}, Moved: true}, Inbox, folders{Refused}},
+		{"from a stranger", []post{in(Requests)}, folders{Requests}},
+		{"twice", []post{in(Inbox), in(Inbox)}, folders{Inbox}},
+		{"from a stranger and a contact", []post{in(Requests), in(Inbox)}, folders{Inbox}},
+		{"from someone blocked and a stranger", []post{in(Refused), in(Requests)}, folders{Requests}},
+		{"also to a mailbox", []post{in(Inbox), in("orders")}, folders{Inbox, "orders"}},
+		{"to oneself", []post{in(Inbox), sent}, folders{Sent, Inbox}},
+		{"one's own, from a stranger", []post{in(Requests), sent}, folders{Sent}},
+		{"kept, and not yet expired", []post{keptCopy, in("codes")}, folders{"codes"}},
 	} {
-		if got := c.before.with(c.copy).Folders; !slices.Equal(got, c.want) {
+		slices.SortStableFunc(c.posts, func(a, b post) int { return cmp.Compare(a.rank(keys.Certificate{}), b.rank(keys.Certificate{})) })
+		if got := foldersOf(c.posts); !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
 		}
 	}

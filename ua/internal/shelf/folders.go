@@ -34,7 +34,7 @@ func (tx Tx) TrustIn(m Message) people.Trust {
 	switch {
 	case m.Unreadable:
 		return people.Forged
-	case tx.Retired(m.Head.Author) && tx.filing(m.ID).Verified:
+	case m.WasVerified && tx.Retired(m.Head.Author):
 		return people.Verified
 	}
 	return tx.Trust(m.Head.Author)
@@ -74,38 +74,60 @@ func (tx Tx) MakeFolder(name Folder) Folder {
 	return folder
 }
 
-// File moves a message. One that the user both sent and received stays in Sent.
-func (tx Tx) File(m Message, folder Folder) {
-	f := tx.filing(m.ID)
-	if f.Folders, f.Moved = []Folder{folder}, true; len(m.Folders) > 1 && m.Folders[0] == Sent && folder != Sent {
-		f.Folders = []Folder{Sent, folder}
+// Move puts a message in a folder, whatever posts of it come later. One that the
+// user both sent and received stays in Sent too.
+func (tx Tx) Move(id tism.ID, folder Folder) {
+	m, _ := messages.Get(tx.DB, id[:])
+	to := []Folder{folder}
+	if len(m.Folders) > 1 && m.Folders[0] == Sent && folder != Sent {
+		to = []Folder{Sent, folder}
 	}
-	filings.Set(tx.State, state.Row(m.ID[:]), f)
+	moved.Set(tx.State, state.Row(id[:]), to)
 	tx.put(m)
+}
+
+// LogOrigin records how a message came, before its user takes a copy of their own.
+func (tx Tx) LogOrigin(m Message) {
+	kept.Set(tx.State, state.Row(m.ID[:]), origin{m.Sender, m.Posted, m.WasVerified})
 }
 
 // Delete removes the user's copy of messages. Any that comes again is judged afresh.
 func (tx Tx) Delete(ids []tism.ID) {
 	for _, id := range ids {
-		filings.Set(tx.State, state.Row(id[:]), filing{})
+		if was, _ := moved.Get(tx.State, state.Row(id[:])); len(was) > 0 {
+			moved.Set(tx.State, state.Row(id[:]), nil)
+		}
 	}
 	tx.Unlist(ids)
 }
 
-// AdmitRequests moves someone's verified mail from Requests to the inbox.
+// AdmitRequests lets someone's verified posts in from Requests.
 func (tx Tx) AdmitRequests(from keys.Address) {
-	for _, m := range tx.Shelved(requestsFrom(from), kv.Range{}) {
-		if tx.Trust(m.Sender) == people.Verified {
-			tx.TakeOffer(from, m.Reply)
-			tx.File(m, Inbox)
+	tx.judgeRequests(from, func(p post) Folder {
+		if tx.Trust(p.Sender) != people.Verified {
+			return Requests
 		}
-	}
+		tx.TakeOffer(from, p.Reply)
+		return Inbox
+	})
 }
 
-// RefuseRequests moves all of someone's mail from Requests to Refused.
+// RefuseRequests refuses all of someone's posts in Requests.
 func (tx Tx) RefuseRequests(from keys.Address) {
+	tx.judgeRequests(from, func(post) Folder { return Refused })
+}
+
+func (tx Tx) judgeRequests(from keys.Address, judge func(post) Folder) {
 	for _, m := range tx.Shelved(requestsFrom(from), kv.Range{}) {
-		tx.File(m, Refused)
+		for _, p := range m.Posts {
+			if p.Sender.Address != from || p.Verdict.Folder != Requests {
+				continue
+			}
+			if p.Verdict.Folder = judge(p); p.Verdict.Folder != Requests {
+				verdicts.Set(tx.State, verdictKey(m.ID, p.Entry), p.Verdict)
+			}
+		}
+		tx.put(m)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
+	"example.org/ums/target"
 	"example.org/ums/tism"
 	"example.org/ums/ua/internal/people"
 	"example.org/ums/ua/internal/replica"
@@ -37,27 +38,28 @@ func On(below *replica.Tx) Tx {
 
 // Message is an opened TISM.
 type Message struct {
-	ID     tism.ID          `cbor:"1,keyasint"`
-	Key    tism.Key         `cbor:"2,keyasint"`
-	Head   tism.Head        `cbor:"3,keyasint"`
-	Size   int64            `cbor:"4,keyasint"`
-	Sender keys.Certificate `cbor:"5,keyasint"`
+	ID   tism.ID   `cbor:"1,keyasint"`
+	Key  tism.Key  `cbor:"2,keyasint"`
+	Head tism.Head `cbor:"3,keyasint"`
+	Size int64     `cbor:"4,keyasint"`
+	// Unreadable marks the stand-in for an entry that was refused.
+	Unreadable bool `cbor:"5,keyasint,omitempty"`
+	// Posts has at least one, and the best first.
+	Posts []post `cbor:"6,keyasint"`
+	// Arrival is its key among the arrivals, once it has been received.
+	Arrival kv.Key `cbor:"7,keyasint,omitempty"`
+
+	// The rest is derived, and is what the index goes by.
+
+	Sender keys.Certificate `cbor:"8,keyasint"`
 	// Posted is the time of the entry that brought it. Folders are in that
 	// order, so an old message that is passed on shows up as new.
-	Posted tism.Time `cbor:"6,keyasint"`
-	// Reply is the sender's offer of a mailbox, until they are accepted.
-	Reply *people.Offer `cbor:"7,keyasint,omitempty"`
+	Posted      tism.Time `cbor:"9,keyasint"`
+	WasVerified bool      `cbor:"10,keyasint,omitempty"`
 	// Recipients is set if the user sent it, and Received if it came to them.
-	Recipients []string `cbor:"8,keyasint,omitempty"`
-	Received   bool     `cbor:"9,keyasint,omitempty"`
-	// Unreadable marks the stand-in for an entry that was refused.
-	Unreadable bool `cbor:"10,keyasint,omitempty"`
-	// Folders is where the index has it.
-	Folders []Folder `cbor:"11,keyasint"`
-	// Arrival is its key among the arrivals, once it has been received.
-	Arrival kv.Key `cbor:"12,keyasint,omitempty"`
-	// Rank is that of the copy that gave it its sender and time: see [rank].
-	Rank int `cbor:"13,keyasint,omitempty"`
+	Recipients []string `cbor:"11,keyasint,omitempty"`
+	Received   bool     `cbor:"12,keyasint,omitempty"`
+	Folders    []Folder `cbor:"13,keyasint"`
 }
 
 // Place is where a message sorts within a folder.
@@ -82,17 +84,14 @@ func (tx Tx) Find(prefix string) []tism.ID {
 	return prefixes.Values(tx.DB, kv.Range{Prefix: kv.Key(strings.ToLower(prefix)), Limit: 2})
 }
 
-// put stores a new or changed message, where the state log says that it is or,
-// failing that, in the folders that it names.
+// put stores a new or changed message, and indexes it.
 func (tx Tx) put(m Message) {
 	if old, ok := messages.Get(tx.DB, m.ID[:]); ok {
 		tx.unshelve(old)
 	} else {
 		prefixes.Put(tx.DB, kv.Key(m.ID.String()), m.ID)
 	}
-	if f := tx.filing(m.ID); len(f.Folders) > 0 {
-		m.Folders = f.Folders
-	}
+	tx.derive(&m)
 	if m.Arrival == nil && m.Received {
 		m.Arrival = tx.Number()
 		arrivals.Put(tx.DB, m.Arrival, m.ID)
@@ -117,8 +116,10 @@ func (tx Tx) shelfKeys(m Message) []kv.Key {
 	if m.Received && !slices.Contains(m.Folders, Refused) {
 		found = append(found, kv.Join(tx.shelf(All), m.Place()))
 	}
-	if slices.Contains(m.Folders, Requests) {
-		found = append(found, kv.Join(tx.shelf(requestsFrom(m.Sender.Address)), m.Place()))
+	for _, p := range m.Posts {
+		if p.Verdict.Folder == Requests {
+			found = append(found, kv.Join(tx.shelf(requestsFrom(p.Sender.Address)), m.Place()))
+		}
 	}
 	return found
 }
@@ -128,10 +129,15 @@ func requestsFrom(sender keys.Address) Folder { return Folder("\x00" + sender) }
 
 func (tx Tx) shelf(folder Folder) kv.Key { return tx.Blind(replica.Fold(folder)) }
 
-// Forget drops a message that is no longer in any target.
-func (tx Tx) Forget(id tism.ID) {
+// Unlisted takes a post from a message, and drops the message with its last.
+func (tx Tx) Unlisted(id tism.ID, entry target.EntryID, last bool) {
 	m, ok := messages.Get(tx.DB, id[:])
-	if !ok {
+	at := slices.IndexFunc(m.Posts, func(p post) bool { return p.Entry == entry })
+	if ok && !last && at >= 0 && len(m.Posts) > 1 {
+		m.Posts = slices.Delete(m.Posts, at, at+1)
+		tx.put(m)
+	}
+	if !ok || !last {
 		return
 	}
 	if tx.unshelve(m); m.Arrival != nil {
@@ -144,7 +150,7 @@ func (tx Tx) Forget(id tism.ID) {
 // Merged follows another device's moving of a message.
 func (tx Tx) Merged(field state.Field) {
 	tx.Tx.Merged(field)
-	if _, ok := filings.Value(field); ok {
+	if slices.Contains([]string{string(verdicts), string(moved), string(kept)}, field.Table) {
 		if m, ok := messages.Get(tx.DB, field.Row); ok {
 			tx.put(m)
 		}

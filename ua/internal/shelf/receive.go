@@ -2,13 +2,11 @@ package shelf
 
 import (
 	"fmt"
-	"slices"
 
 	"example.org/ums/target"
 	"example.org/ums/tism"
 	"example.org/ums/ua/internal/people"
 	"example.org/ums/ua/internal/replica"
-	"example.org/ums/ua/internal/state"
 )
 
 // Arrival is a post that has been opened, and whose signatures hold.
@@ -34,75 +32,40 @@ func (tx Tx) Receive(a Arrival) (spent bool) {
 		tx.welcome(a)
 		return true
 	}
-	id := a.Item.Entry.Pointer.TISM
-	m, _ := messages.Get(tx.DB, id[:])
-	folder, own := Sent, a.In.Access == tx.Self.Own
-	if !own || len(a.Recipients) == 0 {
-		folder = tx.folderFor(a)
-	}
-	if own {
-		a.Sender = a.Author // To keep a message is not to pass it on.
-	}
-	if r := rank(a, folder); r > m.Rank || r == m.Rank && a.Item.Entry.Time < m.Posted {
-		m.ID, m.Key, m.Head, m.Size = id, a.Key, a.Head, a.Item.TISM.Size
-		m.Sender, m.Posted, m.Rank, m.Reply = a.Sender, a.Item.Entry.Time, r, nil
-		if folder == Requests && tx.personal(a) {
-			m.Reply = people.OfferIn(a.Item, a.Post)
+	id, p := a.Item.Entry.Pointer.TISM, post{Entry: a.Item.Entry.ID(), Sender: a.Sender}
+	switch own := a.In.Access == tx.Self.Own; {
+	case own && len(a.Recipients) > 0:
+		p.Recipients, p.Verdict.Folder = a.Recipients, Sent
+	case own:
+		p.Kept, p.Verdict.Folder = a.Poster != nil, Inbox
+	default:
+		if p.Verdict = tx.judge(a); p.Verdict.Folder == Requests && tx.personal(a) {
+			p.Reply = people.OfferIn(a.Item, a.Post)
 		}
 	}
-	if folder == Sent {
-		m.Recipients, m.Folders = a.Recipients, filing{Folders: m.Folders}.with(Sent).Folders
-	} else {
-		m.Received, m.Folders = m.Received || len(m.Recipients) == 0 || wanted(folder), tx.judge(m, a, folder)
-	}
+	m, _ := messages.Get(tx.DB, id[:])
+	m.ID, m.Key, m.Head, m.Size, m.Posts = id, a.Key, a.Head, a.Item.TISM.Size, append(m.Posts, p)
 	tx.put(m)
 	return false
 }
 
-// rank orders the copies of one message. The best is shown, and answered: the
-// user's own, then one that was let in, and among equals the author's own post.
-func rank(a Arrival, folder Folder) int {
-	r := 6
-	switch folder {
-	case Refused:
-		r = 2
-	case Requests:
-		r = 4
-	case Sent:
-		r = 8
+// judge logs where a post belongs, and what it says of its sender, unless another
+// device has. So all agree, even if contacts or peers have changed since.
+func (tx Tx) judge(a Arrival) verdict {
+	key := verdictKey(a.Item.Entry.Pointer.TISM, a.Item.Entry.ID())
+	if logged, ok := verdicts.Get(tx.State, key); ok {
+		return logged
 	}
-	if a.Sender == a.Author {
-		r++
-	}
-	return r
-}
-
-// judge logs where a copy puts its message, and what it says of its sender,
-// unless another device has. It returns the message's folders.
-func (tx Tx) judge(m Message, a Arrival, folder Folder) []Folder {
-	row, entry := state.Row(m.ID[:]), markOf(a.Item.Entry.ID())
-	f, logged := filings.Get(tx.State, row)
-	if slices.Contains(f.Judged, entry) {
-		return f.Folders
-	}
-	if len(f.Folders) == 0 {
-		f.Folders, f.Verified = m.Folders, tx.Trust(a.Author) == people.Verified
-	}
-	f = f.with(folder)
-	if f.Judged = append(f.Judged[max(0, len(f.Judged)+1-maxJudged):], entry); logged {
-		filings.Set(tx.State, row, f)
-	} else {
-		filings.Init(tx.State, row, f)
-	}
-	if folder != Refused {
+	v := verdict{Folder: tx.folderFor(a), Verified: tx.Trust(a.Author) == people.Verified}
+	if verdicts.Init(tx.State, key, v); v.Folder != Refused {
 		tx.Meet(a.Author)
 		tx.Meet(a.Sender)
 	}
-	if wanted(folder) && tx.personal(a) {
+	if wanted(v.Folder) && tx.personal(a) {
 		tx.TakeOffer(a.Sender.Address, people.OfferIn(a.Item, a.Post))
 		tx.CameBy(a.Sender.Address, a.In.ID)
 	}
-	return f.Folders
+	return v
 }
 
 // folderFor is the rule of who reaches the inbox.
@@ -136,9 +99,7 @@ func (tx Tx) Refuse(item target.Item, why error) {
 	id := tism.ID(item.Entry.ID())
 	if tx.EnterAs(item, id) {
 		summary := tism.Summary{Type: tism.Text, Subject: "(refused)", Preview: fmt.Sprintf("This entry was refused: %.150v.", why)}
-		tx.put(Message{
-			ID: id, Head: tism.Head{Summary: summary}, Size: item.TISM.Size, Posted: item.Entry.Time,
-			Received: true, Unreadable: true, Folders: []Folder{Refused},
-		})
+		refused := post{Entry: item.Entry.ID(), Verdict: verdict{Folder: Refused}}
+		tx.put(Message{ID: id, Head: tism.Head{Summary: summary}, Size: item.TISM.Size, Unreadable: true, Posts: []post{refused}})
 	}
 }
