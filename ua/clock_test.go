@@ -13,14 +13,14 @@ import (
 
 const day = 24 * time.Hour
 
-// withClockAhead does something while the device's clock is wrong.
-func (d *device) withClockAhead(ahead time.Duration, do func()) {
+// aYearAhead does something while the device's clock is wrong.
+func (d *device) aYearAhead(do func()) {
 	reopen := func(options ua.Options) {
 		d.Close()
 		d.Agent = must(ua.Open(d.dir, options))(d.t)
 	}
 	wrong := d.options()
-	wrong.Clock = func() time.Time { return d.server.Now().Add(ahead) }
+	wrong.Clock = func() time.Time { return d.server.Now().Add(365 * day) }
 	reopen(wrong)
 	do()
 	reopen(d.options())
@@ -30,7 +30,7 @@ func TestChangesMadeWithAWrongClockGoOutOnceItIsRight(t *testing.T) {
 	w := newWorld(t)
 	kept, deleted := w.alice.send("Kept", w.bob.address()), w.alice.send("Deleted", w.bob.address())
 	w.bob.sync()
-	w.bob.withClockAhead(365*day, func() {
+	w.bob.aYearAhead(func() {
 		w.bob.ok(errors.Join(w.bob.SetFlag(ua.Flagged, true, kept), w.bob.Remove(deleted)))
 		equal(t, "early", errors.Is(w.bob.Flush(w.bob.ctx), wire.Early), true)
 	})
@@ -44,7 +44,7 @@ func TestOnlineAWrongClockStopsNothing(t *testing.T) {
 	w := newWorld(t)
 	w.b.Stop()
 	waiting := w.alice.start("Waiting", w.bob.address())
-	w.alice.withClockAhead(365*day, func() {
+	w.alice.aYearAhead(func() {
 		id := w.alice.send("Note", w.alice.address())
 		w.alice.ok(w.alice.SetFlag(ua.Flagged, true, id))
 		w.alice.sync()
@@ -59,7 +59,7 @@ func TestAWrongClockExpiresNothing(t *testing.T) {
 	w := newWorld(t)
 	w.alice.send("Fresh", w.bob.mailbox("month", ua.MailboxOptions{ExpireAfter: 30 * day}, target.Rights{}).Link())
 	w.bob.sync()
-	w.bob.withClockAhead(365*day, w.bob.sync)
+	w.bob.aYearAhead(w.bob.sync)
 	w.bob.has("month", "Fresh")
 }
 
@@ -68,7 +68,7 @@ func TestMailDatedFarAheadFailsAndHoldsUpNoOther(t *testing.T) {
 	w.alice.send("First", w.bob.address())
 	var sent ua.Outgoing
 	w.a.Door.Cut()
-	w.alice.withClockAhead(365*day, func() { sent = w.alice.start("Ahead", w.bob.address()) })
+	w.alice.aYearAhead(func() { sent = w.alice.start("Ahead", w.bob.address()) })
 	w.a.Door.Heal()
 	w.alice.send("Right", w.bob.address())
 	w.alice.outboxShows(sent.ID, wire.Failed, wire.Expired)

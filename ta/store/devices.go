@@ -106,6 +106,7 @@ type Revoke struct {
 	Key     keys.Public
 }
 
+//nolint:unparam // The results are those of every [Command].
 func (c Revoke) apply(tx *tx) (wire.Nothing, error) {
 	device, known := devices.Get(tx.Tx, c.Key[:])
 	if known && device.Account != c.Account {
