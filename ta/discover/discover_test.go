@@ -17,7 +17,7 @@ const domain keys.Domain = "a.example"
 var record = discover.Record{
 	Domain:    domain,
 	Key:       keys.Secret{1}.Signer().Public(),
-	Endpoints: []string{"ums.a.example:4222", "[2001:db8::1]:4222"},
+	Endpoints: []string{"ums.a.example:4642", "[2001:db8::1]:4642"},
 }
 
 // published returns an internet that holds record, and a finder that uses it.
@@ -65,7 +65,7 @@ func TestFindFollowsEveryChange(t *testing.T) {
 	wantTemporary(t, finder, "servfail")
 
 	moved := record
-	moved.Endpoints = []string{"new.a.example:4222"}
+	moved.Endpoints = []string{"new.a.example:4642"}
 	internet.Publish(domain, discover.Handler(moved))
 	wantRecord(t, finder, moved)
 

@@ -65,7 +65,7 @@ func TestDocumentedExampleIsWhatWeServe(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	served, err := encodeDocument(Record{Domain: "example.org", Key: sample.Key, Endpoints: []string{"ums.example.org:4222"}})
+	served, err := encodeDocument(Record{Domain: "example.org", Key: sample.Key, Endpoints: []string{"ums.example.org:4642"}})
 	if err != nil || !strings.Contains(string(page), string(served)) {
 		t.Errorf("the page does not show this document (%v):\n%s", err, served)
 	}
