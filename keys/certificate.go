@@ -63,7 +63,11 @@ func (s Speaker) Derive(label Label, context ...[]byte) Secret {
 // 160 bits in eight groups.
 func (p Public) Fingerprint() string {
 	sum := Sum("fingerprint", p[:])
-	text := codec.Text(sum[:20])
+	return grouped(codec.Text(sum[:20]))
+}
+
+// grouped puts a dash after every fourth character but the last.
+func grouped(text string) string {
 	var groups []string
 	for ; text != ""; text = text[4:] {
 		groups = append(groups, text[:4])

@@ -17,6 +17,33 @@ type Box struct {
 	Reply *Route `cbor:"3,keyasint,omitempty"`
 	// Recipients is set in the sender's own copy only, and includes blind ones.
 	Recipients []string `cbor:"4,keyasint,omitempty"`
+	// Envelope is set on a post to or from the gateway to internet mail.
+	Envelope *Envelope `cbor:"5,keyasint,omitempty"`
+	// Filing is set on mail that is put in a folder, and not sent. Readers heed
+	// it, and an envelope, only from themselves and their own gateway.
+	Filing *Filing `cbor:"6,keyasint,omitempty"`
+}
+
+// Envelope is what SMTP says of a message, apart from its content.
+type Envelope struct {
+	// From is where failures go. It is empty for a report.
+	From string `cbor:"1,keyasint,omitempty"`
+	// To has the addresses that this one post is for, as they were given.
+	To []string `cbor:"2,keyasint"`
+	// Junk is the gateway's opinion of mail that has come in.
+	Junk bool `cbor:"3,keyasint,omitempty"`
+}
+
+// Filing is the place and state that a message starts with.
+type Filing struct {
+	// Folder is the folder's lasting name: the one that it was made with.
+	Folder string `cbor:"1,keyasint"`
+	// Received is when the message first arrived anywhere, if that is known, and
+	// Zone how many seconds east of UTC that was stated.
+	Received tism.Time `cbor:"2,keyasint,omitempty"`
+	Zone     int       `cbor:"3,keyasint,omitempty"`
+	// Flags are spelled as in IMAP.
+	Flags []string `cbor:"4,keyasint,omitempty"`
 }
 
 type signedBox struct {

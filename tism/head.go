@@ -20,6 +20,16 @@ const (
 	Welcome Type = "application/x.ums-welcome"
 )
 
+// Origin says how a signer came by mail that they did not write. The signature
+// then shows only who sealed it, and such mail is never verified.
+type Origin string
+
+// The origins. Mail that its signer wrote has none.
+const (
+	Internet Origin = "internet" // it came to a gateway by SMTP
+	Filed    Origin = "filed"    // it was imported, or saved by a mail client
+)
+
 // Summary is what a list of messages shows without opening their bodies.
 type Summary struct {
 	Type    Type   `cbor:"1,keyasint"`
@@ -31,6 +41,9 @@ type Summary struct {
 	Parent    string `cbor:"5,keyasint,omitempty"`
 	// Preview is the start of the text.
 	Preview string `cbor:"6,keyasint,omitempty"`
+	Origin  Origin `cbor:"7,keyasint,omitempty"`
+	// From is the address that mail with an origin claims to be from.
+	From string `cbor:"8,keyasint,omitempty"`
 }
 
 // MaxField is where [Seal] cuts each text of a summary, in bytes.
@@ -38,7 +51,7 @@ const MaxField = 1000
 
 // fitted returns the summary as a head can carry it.
 func (s Summary) fitted() Summary {
-	for _, text := range []*string{(*string)(&s.Type), &s.Subject, &s.MessageID, &s.Parent, &s.Preview} {
+	for _, text := range []*string{(*string)(&s.Type), &s.Subject, &s.MessageID, &s.Parent, &s.Preview, (*string)(&s.Origin), &s.From} {
 		*text = strings.ToValidUTF8(*text, "\uFFFD")
 		*text = strings.ToValidUTF8((*text)[:min(len(*text), MaxField)], "")
 	}

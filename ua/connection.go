@@ -27,7 +27,7 @@ type connection struct {
 }
 
 func newConnection(ring keyring.Ring) *connection {
-	config := link.Config{ServerKey: ring.Agent.Key, Signer: ring.Device.Derive("connection").Signer(), Lane: link.Device}
+	config := link.Config{ServerKey: ring.Agent.Key, Signer: ring.Signer(), Lane: link.Device}
 	return &connection{agent: ring.Agent, config: config}
 }
 

@@ -12,7 +12,6 @@ import (
 	"example.org/ums/internal/durable"
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
-	"example.org/ums/target"
 	"example.org/ums/ua/internal/keyring"
 	"example.org/ums/ua/internal/replica"
 )
@@ -44,7 +43,7 @@ func Join(ctx context.Context, dir string, link wire.JoinLink, options Options) 
 			phrase = &e.ring.Joining.Phrase
 			gift = fullParcel(phrase.Root().Account(1))
 		}
-		if request.Founding, err = found(link.Address(), gift.Account, gift.Identity); err != nil {
+		if request.Founding, err = replica.Founding(link.Address(), gift.Account, gift.Identity); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -57,20 +56,6 @@ func Join(ctx context.Context, dir string, link wire.JoinLink, options Options) 
 	}
 	agent, err := e.finish(link.Address(), enrolment, gift)
 	return agent, phrase, err
-}
-
-// found makes the card and first targets of a new account.
-func found(address keys.Address, account keys.Account, identity keys.Identity) (*wire.Founding, error) {
-	own, inbox, stateLog := replica.FirstTargets(account)
-	terms := replica.MailboxTerms(address.Domain())
-	route, err := inbox.Route(address.Domain())
-	founding := &wire.Founding{Card: target.NewCard(address, account, identity, route)}
-	for access, charter := range map[*target.Access]*target.Charter{own: &founding.Own, inbox: &founding.Inbox, stateLog: &founding.State} {
-		if err == nil {
-			*charter, err = access.Enact(terms)
-		}
-	}
-	return founding, err
 }
 
 // Recover enrols this device by the recovery phrase alone, in a new profile.

@@ -52,6 +52,8 @@ func (k Kind) Wrap(err error) error {
 type Error struct {
 	Kind    Kind   `cbor:"1,keyasint"`
 	Message string `cbor:"2,keyasint"`
+	// Status is the code of RFC 3463, such as 5.1.1, if SMTP gave one.
+	Status string `cbor:"3,keyasint,omitempty"`
 }
 
 func (e *Error) Error() string { return e.Message }
@@ -61,7 +63,7 @@ func (e *Error) Unwrap() error { return e.Kind }
 
 // Tamed returns another party's error, cut to one short line of plain text.
 func (e *Error) Tamed() *Error {
-	return &Error{Kind: Kind(tame(string(e.Kind), 32)), Message: tame(e.Message, 600)}
+	return &Error{Kind: Kind(tame(string(e.Kind), 32)), Message: tame(e.Message, 600), Status: tame(e.Status, 9)}
 }
 
 func tame(text string, limit int) string {
@@ -76,11 +78,10 @@ func tame(text string, limit int) string {
 
 // AsError returns err as an [*Error], which is [Unavailable] if it has no kind.
 func AsError(err error) *Error {
-	kind := Unavailable
 	if known, ok := errors.AsType[*Error](err); ok {
-		kind = known.Kind
+		return &Error{Kind: known.Kind, Message: err.Error(), Status: known.Status}
 	}
-	return &Error{Kind: kind, Message: err.Error()}
+	return &Error{Kind: Unavailable, Message: err.Error()}
 }
 
 // Final reports whether err is of a kind that a retry cannot mend.

@@ -19,6 +19,16 @@ type Caller interface {
 	Request(ctx context.Context, op string, body []byte) ([]byte, error)
 }
 
+// Line is a device's connection to its agent. A *link.Conn is one.
+type Line interface {
+	Caller
+	// Wakes returns the channel that signals when the agent has news.
+	Wakes() (<-chan struct{}, error)
+	// Done is closed once the line is dead.
+	Done() <-chan struct{}
+	Close()
+}
+
 // Op is an operation with request Q and reply R.
 type Op[Q, R any] struct {
 	Name string

@@ -29,6 +29,9 @@ type Post struct {
 	// A post without one must be for a target of the sender's own, and is
 	// admitted at once or refused.
 	Memo []byte `cbor:"3,keyasint,omitempty"`
+	// Internet marks a post, with a memo, that is sealed to the agent's own
+	// gateway, which sends it on by SMTP. Home is then the recipient's domain.
+	Internet bool `cbor:"4,keyasint,omitempty"`
 }
 
 // Weight returns about how many bytes the post takes.

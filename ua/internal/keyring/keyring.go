@@ -44,6 +44,9 @@ type Ring struct {
 	Share       `cbor:"6,keyasint"`
 }
 
+// Signer returns the key with which the device connects.
+func (r Ring) Signer() keys.Signer { return r.Device.Derive("connection").Signer() }
+
 // Share is what a device is given of its account.
 type Share struct {
 	Voice keys.Secret `cbor:"1,keyasint,omitzero"`

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"example.org/ums/keys"
+	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
 	"example.org/ums/ua/internal/keyring"
@@ -45,6 +46,20 @@ func FirstTargets(account keys.Account) (own, inbox, stateLog *target.Access) {
 		return target.New(keys.Secret(account).Derive(label), target.Lifetime{})
 	}
 	return derive("own"), derive("inbox"), derive("state log")
+}
+
+// Founding makes the card and first targets of a new account.
+func Founding(address keys.Address, account keys.Account, identity keys.Identity) (*wire.Founding, error) {
+	own, inbox, stateLog := FirstTargets(account)
+	terms := MailboxTerms(address.Domain())
+	route, err := inbox.Route(address.Domain())
+	founding := &wire.Founding{Card: target.NewCard(address, account, identity, route)}
+	for access, charter := range map[*target.Access]*target.Charter{own: &founding.Own, inbox: &founding.Inbox, stateLog: &founding.State} {
+		if err == nil {
+			*charter, err = access.Enact(terms)
+		}
+	}
+	return founding, err
 }
 
 // Address returns the user's address.
