@@ -58,6 +58,9 @@ func New(c Config) *Finder {
 	return f
 }
 
+// Resolver asks the name server that the Finder does.
+func (f *Finder) Resolver() *net.Resolver { return f.trusted.Resolver }
+
 // Find asks DNS whether domain has a TA, and then the domain's site where it
 // is. Any error but [ErrNoAgent] leaves the question open.
 //

@@ -40,9 +40,13 @@ func (a *authority) pool() *x509.CertPool {
 	return pool
 }
 
-func (a *authority) issue(domain keys.Domain) (*tls.Certificate, error) {
+func (a *authority) issue(domains ...keys.Domain) (*tls.Certificate, error) {
+	var names []string
+	for _, domain := range domains {
+		names = append(names, string(domain))
+	}
 	return newCertificate(&x509.Certificate{
-		DNSNames:    []string{string(domain)},
+		DNSNames:    names,
 		KeyUsage:    x509.KeyUsageDigitalSignature,
 		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
 	}, a.root)

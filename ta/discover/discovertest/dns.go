@@ -62,16 +62,26 @@ func (i *Internet) serveDNS(w dns.ResponseWriter, query *dns.Msg) {
 		return
 	}
 	name := strings.TrimSuffix(strings.ToLower(query.Question[0].Name), ".")
-	i.zone(keys.Domain(strings.TrimPrefix(name, srvPrefix))).ServeDNS(w, query)
+	i.authorityOn(name, query.Question[0].Qtype).ServeDNS(w, query)
 }
 
-func (i *Internet) zone(domain keys.Domain) dns.Handler {
+// authorityOn returns what answers a question. A test's own handler comes
+// first, then the records that it added, then those of a published domain.
+func (i *Internet) authorityOn(name string, kind uint16) dns.Handler {
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	if zone, ok := i.zones[domain]; ok {
+	zone := i.zones[keys.Domain(strings.TrimPrefix(name, srvPrefix))]
+	_, published := zone.(publishedZone)
+	added, exists := i.records[keys.Domain(name)]
+	answer := added.ofKind(kind)
+	switch {
+	case zone != nil && (!published || len(answer) == 0):
 		return zone
+	case exists:
+		return answer
+	default:
+		return failWith(dns.RcodeNameError)
 	}
-	return failWith(dns.RcodeNameError)
 }
 
 // failWith answers every question with one response code.
@@ -105,5 +115,8 @@ func respond(w dns.ResponseWriter, query *dns.Msg, rcode int, answer ...dns.RR) 
 	reply.RecursionAvailable = true
 	reply.Compress = true
 	reply.Answer = answer
+	if w.LocalAddr().Network() == "udp" {
+		reply.Truncate(dns.MinMsgSize)
+	}
 	_ = w.WriteMsg(reply) // A client that has left needs no answer.
 }

@@ -1,6 +1,7 @@
 package discovertest
 
 import (
+	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
 	"os"
@@ -16,17 +17,24 @@ func (i *Internet) CAFile() string {
 	return i.writePEM("ca.pem", "CERTIFICATE", i.authority.root.Leaf.Raw)
 }
 
-// CertificateFiles writes a certificate for domain, signed by the authority,
-// and its key as PEM files. Call it from the test's goroutine.
-func (i *Internet) CertificateFiles(domain keys.Domain) (certFile, keyFile string) {
+// Certificate returns one for these names, signed by the authority. Call it
+// from the test's goroutine.
+func (i *Internet) Certificate(names ...keys.Domain) tls.Certificate {
 	i.t.Helper()
-	certificate, err := i.authority.issue(domain)
+	certificate, err := i.authority.issue(names...)
 	if err != nil {
-		i.t.Fatalf("certifying %s: %v", domain, err)
+		i.t.Fatalf("certifying %s: %v", names, err)
 	}
+	return *certificate
+}
+
+// CertificateFiles writes an [Internet.Certificate] and its key as PEM files.
+func (i *Internet) CertificateFiles(names ...keys.Domain) (certFile, keyFile string) {
+	i.t.Helper()
+	certificate := i.Certificate(names...)
 	key, err := x509.MarshalPKCS8PrivateKey(certificate.PrivateKey)
 	if err != nil {
-		i.t.Fatalf("encoding the key of %s: %v", domain, err)
+		i.t.Fatalf("encoding the key of %s: %v", names, err)
 	}
 	return i.writePEM("cert.pem", "CERTIFICATE", certificate.Leaf.Raw), i.writePEM("key.pem", "PRIVATE KEY", key)
 }

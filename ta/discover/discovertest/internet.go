@@ -2,7 +2,8 @@
 // real HTTPS server with its own certificate authority, both on loopback.
 //
 // Call [Start], [Internet.Publish] a domain, and give [Internet.Config] to the
-// code under test. No question is ever passed on to another server.
+// code under test. For mail, [Internet.Add] records and [Internet.Serve] sites.
+// No question is ever passed on to another server.
 package discovertest
 
 import (
@@ -28,9 +29,10 @@ type Internet struct {
 	resolver  string
 	httpsPort uint16
 
-	mu    sync.Mutex // guards zones and sites
-	zones map[keys.Domain]dns.Handler
-	sites map[keys.Domain]http.Handler
+	mu      sync.Mutex // guards zones, records and sites
+	records map[keys.Domain]records
+	zones   map[keys.Domain]dns.Handler
+	sites   map[keys.Domain]http.Handler
 }
 
 // Start runs both servers on free ports until the test ends.
@@ -40,6 +42,7 @@ func Start(t testing.TB) *Internet {
 		t:         t,
 		authority: newAuthority(t),
 		zones:     map[keys.Domain]dns.Handler{},
+		records:   map[keys.Domain]records{},
 		sites:     map[keys.Domain]http.Handler{},
 	}
 	i.resolver = i.startDNS()
@@ -71,6 +74,7 @@ func (i *Internet) Withdraw(domain keys.Domain) {
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	delete(i.zones, domain)
+	delete(i.records, domain)
 	delete(i.sites, domain)
 }
 
