@@ -34,6 +34,12 @@ type Draft struct {
 // large body are written to chunks, in order. The same arguments give the same
 // bytes.
 func Seal(draft Draft, author keys.Speaker, key Key, chunks io.Writer) (*TISM, error) {
+	t, _, err := SealHashed(draft, author, key, chunks)
+	return t, err
+}
+
+// SealHashed is [Seal], and also returns the head's hash of the body.
+func SealHashed(draft Draft, author keys.Speaker, key Key, chunks io.Writer) (*TISM, keys.Hash, error) {
 	t := &TISM{Envelope: Envelope{
 		Version:    keys.Current,
 		Created:    draft.Created,
@@ -43,12 +49,12 @@ func Seal(draft Draft, author keys.Speaker, key Key, chunks io.Writer) (*TISM, e
 	}}
 	bodyHash, err := t.sealBody(draft.Body, key.body(), chunks)
 	if err != nil {
-		return nil, err
+		return nil, keys.Hash{}, err
 	}
 	head := Head{Summary: draft.fitted(), Author: author.Certificate, BodyHash: bodyHash}
 	signed := signedHead{head, author.Sign("head", statement(t.Envelope, head))}
 	t.Head = key.head().Seal(nil, 0, codec.Encode(signed))
-	return t, t.Check()
+	return t, bodyHash, t.Check()
 }
 
 func (t *TISM) sealBody(body io.Reader, stream keys.Stream, chunks io.Writer) (keys.Hash, error) {

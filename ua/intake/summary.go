@@ -1,0 +1,46 @@
+package intake
+
+import (
+	"bytes"
+	"io"
+
+	"example.org/ums/tism"
+	"example.org/ums/ua/letter"
+)
+
+// Summarise draws a head from the start of an RFC 5322 message, of which it reads
+// 2 MiB at most, and returns a reader of the whole message. Only an error from
+// mail makes it fail. From is set if origin is.
+func Summarise(mail io.Reader, origin tism.Origin) (_ tism.Summary, whole io.Reader, _ error) {
+	var start bytes.Buffer
+	rest := &latched{reader: mail}
+	found, err := letter.Summarise(io.TeeReader(rest, &start))
+	if err != nil {
+		return tism.Summary{}, nil, err
+	}
+	summary := tism.Summary{
+		Type: tism.Mail, Origin: origin,
+		Subject: found.Subject, MessageID: found.MessageID, Parent: found.InReplyTo, Preview: found.Preview,
+	}
+	if !found.Date.IsZero() {
+		summary.Date = tism.At(found.Date)
+	}
+	if origin != "" && len(found.From) > 0 {
+		summary.From = found.From[0].Address
+	}
+	return summary, io.MultiReader(&start, rest), nil
+}
+
+// latched repeats a reader's first error, so that one met while reading ahead
+// is not lost, and a broken message is never taken for a whole one.
+type latched struct {
+	reader io.Reader
+	err    error
+}
+
+func (l *latched) Read(p []byte) (n int, _ error) {
+	if l.err == nil {
+		n, l.err = l.reader.Read(p)
+	}
+	return n, l.err
+}
