@@ -1,0 +1,144 @@
+package login
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"sync"
+	"time"
+
+	"example.org/ums/gateways/door"
+	"example.org/ums/keys"
+	"example.org/ums/ua"
+)
+
+var (
+	perSource = allowance{burst: 20, every: 3 * time.Second}
+	perName   = allowance{burst: 10, every: 5 * time.Second}
+)
+
+// patience is how long a guess waits for its turn.
+const patience = 10 * time.Second
+
+// throttle decides when a password may be checked.
+//
+// An attempt that its source has made before is no guess, whether it was right
+// or wrong, and goes ahead. Any other counts against its source and its name
+// from the moment it starts, so that guessing in parallel gains nothing, and is
+// forgiven if it is right. The name holds back only a source that has guesses
+// of its own against it, so that strangers cannot keep a user out.
+type throttle struct {
+	salt string
+
+	mu           sync.Mutex // guards all below, and every debt
+	sources      recent[netip.Prefix, *debt]
+	names        recent[keys.Name, *debt]
+	right, wrong recent[keys.Hash, bool] // apart, so that guesses cannot crowd out logins
+	users        recent[keys.Name, bool]
+	settled      chan struct{} // closed and replaced whenever a guess ends
+}
+
+func newThrottle() *throttle { return &throttle{salt: rand.Text(), settled: make(chan struct{})} }
+
+// attempt is what the throttle keeps of a login.
+type attempt struct {
+	source netip.Prefix
+	name   keys.Name // empty for all that cannot be a user's
+	digest keys.Hash // of source, name and password
+}
+
+func (t *throttle) attempt(from net.Addr, name, password string) attempt {
+	source := door.Source(from)
+	digest := keys.Sum("login attempt", fmt.Appendf(nil, "%s %s %q %q", t.salt, source, name, password))
+	return attempt{source, userOf(name), digest}
+}
+
+// userOf gives all the spellings of a login one name.
+func userOf(login string) keys.Name {
+	if len(login) > maxField {
+		return ""
+	}
+	if address, err := keys.ParseAddress(login); err == nil {
+		return address.Name()
+	}
+	name, _ := keys.ParseName(login)
+	return name
+}
+
+// turn is leave to check an attempt. It must be settled.
+type turn struct {
+	attempt
+	repeat bool    // it has failed before
+	debts  []*debt // what it counts against, if it is a guess
+}
+
+func (t *throttle) wait(ctx context.Context, try attempt) (turn, error) {
+	giveUp := time.After(patience)
+	for {
+		granted, delay, settled := t.ask(try)
+		if delay <= 0 {
+			return granted, nil
+		}
+		select {
+		case <-settled:
+		case <-time.After(delay):
+		case <-giveUp:
+			return turn{}, ErrThrottled
+		case <-ctx.Done():
+			return turn{}, ctx.Err()
+		}
+	}
+}
+
+// ask gives a turn, or else the delay after which to ask again, unless another
+// guess is settled before that.
+func (t *throttle) ask(try attempt) (granted turn, delay time.Duration, settled <-chan struct{}) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if repeat := t.wrong.get(try.digest); repeat || t.right.get(try.digest) {
+		return turn{attempt: try, repeat: repeat}, 0, nil
+	}
+	now := time.Now()
+	source, name := debtOf(&t.sources, try.source, perSource), debtOf(&t.names, try.name, perName)
+	if delay := max(source.excess(now), min(name.excess(now), source.owed(now))); delay > 0 {
+		return turn{}, delay, t.settled
+	}
+	source.pending++
+	name.pending++
+	return turn{attempt: try, debts: []*debt{source, name}}, 0, nil
+}
+
+// settle ends a turn with what [Accounts] said.
+func (t *throttle) settle(ended turn, outcome error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	wrong := errors.Is(outcome, ua.ErrLogin)
+	switch {
+	case wrong:
+		t.wrong.put(ended.digest, true)
+	case outcome == nil:
+		t.wrong.forget(ended.digest)
+		t.right.put(ended.digest, true)
+		t.users.put(ended.name, ended.name != "")
+	}
+	for _, debt := range ended.debts {
+		debt.pending--
+		if wrong {
+			debt.charge(time.Now())
+		}
+	}
+	if ended.debts != nil {
+		close(t.settled)
+		t.settled = make(chan struct{})
+	}
+}
+
+// isUser reports whether someone has lately logged in by this name.
+func (t *throttle) isUser(name keys.Name) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.users.get(name)
+}
