@@ -46,8 +46,8 @@ func readFields(in *bufio.Reader) fields {
 			_, _ = in.Discard(length)
 			current = f.open(name)
 			f.readLine(in, current)
-		case begun && (start[0] == ' ' || start[0] == '\t'):
-			f.readLine(in, current) // RFC 5322 section 2.2.3
+		case begun && isFolded(start):
+			f.readLine(in, current)
 		case !skipStrayLines(in):
 			return f
 		}
@@ -115,6 +115,9 @@ func isBlankLine(text []byte) bool {
 	return bytes.HasPrefix(text, []byte("\n")) || bytes.HasPrefix(text, []byte("\r\n"))
 }
 
+// isFolded reports whether a line continues a field (RFC 5322 section 2.2.3).
+func isFolded(line []byte) bool { return len(line) > 0 && (line[0] == ' ' || line[0] == '\t') }
+
 const maxFieldName = 128
 
 // fieldName returns the lower-case name of the field that text starts with, and
@@ -134,16 +137,28 @@ func isOutsideFieldName(r rune) bool {
 	return r <= ' ' || r > '~' || r == '"' || r == '<' || r == '{'
 }
 
-// text returns a field's value as UTF-8. A value that is not already so
-// (RFC 6532) is taken to be in the body's charset, or else in windows-1252.
+// text returns a field's value as UTF-8.
 func (f fields) text(name string) string {
-	raw := bytes.Trim(f[name], " \t")
-	if utf8.Valid(raw) {
-		return strings.TrimSpace(string(raw))
+	if utf8.Valid(f[name]) {
+		return fieldText("", f[name])
 	}
+	return fieldText(f.charset(), f[name])
+}
+
+// charset returns that of the body.
+func (f fields) charset() string {
 	_, params := parseParams(string(f["content-type"]))
-	if label := params["charset"]; !readAsUTF8(label) {
-		return decodeBytes(label, raw)
+	return params["charset"]
+}
+
+// fieldText converts a value to UTF-8. One that is not already so (RFC 6532) is
+// taken to be in the body's charset, or else in windows-1252.
+func fieldText(label string, raw []byte) string {
+	switch raw = bytes.Trim(raw, " \t"); {
+	case utf8.Valid(raw):
+		return strings.TrimSpace(string(raw))
+	case readAsUTF8(label):
+		label = "windows-1252"
 	}
-	return decodeBytes("windows-1252", raw)
+	return decodeBytes(label, raw)
 }

@@ -1,6 +1,9 @@
 package letter
 
-import "bytes"
+import (
+	"bytes"
+	"io"
+)
 
 // toLF is the step that turns CRLF, and CR alone, into LF.
 func toLF(dst, src []byte, atEnd bool) ([]byte, int) {
@@ -40,4 +43,36 @@ func trimLineEnd(line []byte) []byte {
 		}
 	}
 	return line[:n]
+}
+
+// CRLF gives r with a CR before each LF that lacks one. Nothing else changes.
+func CRLF(r io.Reader) io.Reader { return newFilter(r, completeLineEnds) }
+
+func completeLineEnds(dst, src []byte, atEnd bool) ([]byte, int) {
+	if !atEnd {
+		src = bytes.TrimSuffix(src, []byte("\r")) // its LF may be next
+	}
+	for line := range bytes.Lines(src) {
+		text := trimLineEnd(line)
+		if dst = append(dst, text...); len(text) < len(line) {
+			dst = append(dst, '\r', '\n')
+		}
+	}
+	return dst, len(src)
+}
+
+// StrictCRLF gives r with CR and LF only as a pair, and with a pair at its end
+// unless it is empty (RFC 5321 section 2.3.8). Every relay then sees the same
+// lines, so none can be smuggled past one, and none changes what was signed.
+func StrictCRLF(r io.Reader) io.Reader {
+	inLine := false
+	return newFilter(newFilter(r, toLF), func(dst, src []byte, atEnd bool) ([]byte, int) {
+		if len(src) > 0 {
+			inLine = src[len(src)-1] != '\n'
+		}
+		if dst, _ = toCRLF(dst, src, atEnd); atEnd && inLine {
+			dst = append(dst, '\r', '\n')
+		}
+		return dst, len(src)
+	})
 }

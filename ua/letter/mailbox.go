@@ -24,7 +24,7 @@ func parseMailboxes(value string) []Mailbox {
 	var (
 		list  []Mailbox
 		entry mailboxEntry
-		lone  bool // the last entry had nothing like an address
+		lone  int // how many of the last entries had nothing like an address
 	)
 	for value != "" {
 		entry, value = cutMailboxEntry(value)
@@ -32,12 +32,17 @@ func parseMailboxes(value string) []Mailbox {
 		if mailbox == (Mailbox{}) {
 			continue
 		}
-		if last := len(list) - 1; lone && mailbox.Name != "" && entry.address != "" {
-			mailbox.Name = list[last].String() + ", " + mailbox.Name // "Doe, Jane" lacked its quotes
-			list = list[:last]
+		if first := len(list) - lone; mailbox.Name != "" && entry.address != "" {
+			var name strings.Builder // "Doe, Jane" may have lacked its quotes
+			for _, piece := range list[first:] {
+				name.WriteString(piece.String() + ", ")
+			}
+			list, mailbox.Name = list[:first], name.String()+mailbox.Name
 		}
 		list = append(list, mailbox)
-		lone = entry.address == "" && !entry.closed && !strings.Contains(mailbox.Address, "@")
+		if lone++; entry.address != "" || entry.closed || strings.Contains(mailbox.Address, "@") {
+			lone = 0
+		}
 	}
 	return list
 }
