@@ -6,11 +6,15 @@ import (
 	"io"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
 )
+
+var errMisfit = wire.Unavailable.Errorf("the server's answer does not fit the question")
 
 // Porter seals mail and carries it to a server. It is safe for concurrent use.
 type Porter struct {
@@ -102,7 +106,7 @@ func (p Porter) admit(ctx context.Context, posts []Post, admission wire.Admissio
 		}
 		admitted, err := wire.Admit.Call(ctx, p.Caller, admission)
 		if err == nil && len(admitted.New) != len(posts) {
-			return wire.Admitted{}, wire.Unavailable.Errorf("the server's answer does not fit the posts")
+			return wire.Admitted{}, errMisfit
 		}
 		if !again || !errors.Is(err, wire.NeedBody) {
 			return admitted, err
@@ -110,15 +114,20 @@ func (p Porter) admit(ctx context.Context, posts []Post, admission wire.Admissio
 	}
 }
 
+// upload sends each large body once, a few at a time, so that they share the
+// server's commits.
 func (p Porter) upload(ctx context.Context, posts []Post) error {
+	const atOnce = 4
+	var uploads errgroup.Group
+	uploads.SetLimit(atOnce)
 	sent := map[*Parcel]bool{}
 	for _, post := range posts {
 		if parcel := post.Parcel; parcel.TISM.Large() && !sent[parcel] {
 			sent[parcel] = true
-			if err := wire.SendBody(ctx, p.Caller, wire.UploadRequest{TISM: *parcel.TISM}, parcel.Chunk, func(int) {}); err != nil {
-				return err
-			}
+			uploads.Go(func() error {
+				return wire.SendBody(ctx, p.Caller, wire.UploadRequest{TISM: *parcel.TISM}, parcel.Chunk, func(int) {})
+			})
 		}
 	}
-	return nil
+	return uploads.Wait()
 }
