@@ -32,7 +32,12 @@ var otherFieldPrefixes = []string{
 // in, which whoever reads on will meet again.
 func readFields(in *bufio.Reader) fields {
 	f := fields{}
-	current := "" // the known field that a folded line continues
+	return f.read(in, f.open)
+}
+
+// read keeps the lines of each field under the name that open gives for it.
+func (f fields) read(in *bufio.Reader, open func(name string) string) fields {
+	current := "" // the kept field that a folded line continues
 	for begun := false; ; begun = true {
 		start, _ := in.Peek(maxFieldName)
 		name, length := fieldName(start)
@@ -44,7 +49,7 @@ func readFields(in *bufio.Reader) fields {
 			return f
 		case name != "":
 			_, _ = in.Discard(length)
-			current = f.open(name)
+			current = open(name)
 			f.readLine(in, current)
 		case begun && isFolded(start):
 			f.readLine(in, current)

@@ -22,10 +22,14 @@ type htmlText struct {
 	hidden bool   // inside an element whose text is not for reading
 	link   string // the target of the open link, unless its text spells it out
 	err    error
+	// aside, if set, takes the targets of links out of the text, until it is full.
+	aside *bytes.Buffer
 }
 
-func newHTMLText(document io.Reader) io.Reader {
-	h := &htmlText{in: &rewinder{source: document}}
+func newHTMLText(document io.Reader) io.Reader { return new(htmlText).open(document) }
+
+func (h *htmlText) open(document io.Reader) io.Reader {
+	h.in = &rewinder{source: document}
 	h.restart()
 	// Character references can spell a CR, and a long token ends anywhere.
 	return newFilter(h, tidyText)
@@ -119,7 +123,11 @@ func (h *htmlText) tag(opens bool) {
 
 // anchor ends the open link by showing where it leads, and opens the next.
 func (h *htmlText) anchor() {
-	if h.link != "" {
+	switch {
+	case h.link == "":
+	case h.aside != nil && h.aside.Len() < maxHeld:
+		h.aside.WriteString(h.link + "\n")
+	default:
 		h.page.write([]byte(" <" + h.link + ">"))
 	}
 	if h.link = h.attribute("href"); !strings.Contains(h.link, ":") {

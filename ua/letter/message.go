@@ -10,6 +10,15 @@ import (
 // into header and body. Unlike a part, a message must show a familiar field to
 // have a header: otherwise the first lines of "Note: buy milk" would vanish.
 func openMessage(r io.Reader) (fields, io.Reader) {
+	in, ok := findHeader(r)
+	if !ok {
+		return fields{}, in
+	}
+	return readFields(in), in
+}
+
+// findHeader moves to the header of a message, and reports whether it has one.
+func findHeader(r io.Reader) (*bufio.Reader, bool) {
 	in := bufio.NewReaderSize(withoutBOM(r), smallBuffer)
 	start, _ := in.Peek(smallBuffer)
 	if endsLinesWithCR(start) {
@@ -20,10 +29,8 @@ func openMessage(r io.Reader) (fields, io.Reader) {
 	offset, ok := findFamiliarField(start[blank:])
 	if ok {
 		_, _ = in.Discard(blank + offset) // past an mbox "From " line, for one
-	} else if blank == 0 {
-		return fields{}, in
 	}
-	return readFields(in), in
+	return in, ok || blank > 0
 }
 
 // endsLinesWithCR recognises a file from classic Mac OS by its first bytes.
