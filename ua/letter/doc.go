@@ -1,7 +1,9 @@
 // Package letter writes and reads internet messages (RFC 5322 and MIME).
 //
 // Fill in a [Draft] to write one. [Read] shows one to a [Visitor], and
-// [Summarise] takes from its first bytes what a listing needs.
+// [Summarise] takes from its first bytes what a listing needs. [Outline] finds
+// where its parts lie, a [Block] edits its header and leaves the rest alone,
+// and a [Report] says that it was not delivered.
 //
 // Three things always hold:
 //
@@ -9,10 +11,12 @@
 //     time grows only in proportion to it, whatever its shape.
 //   - No content is an error. Odd mail, or bytes that are no mail at all, are
 //     shown as well as can be. Reading fails only if the source or the visitor
-//     does, and then it always fails.
-//   - Every string and every piece of text handed out is valid UTF-8. It is
-//     still a stranger's text, and may hold control characters: escape it for
-//     a terminal, and let [Save] turn a name into a path.
+//     does, and then it always fails. Only a Block, which is held whole,
+//     refuses a header for its length.
+//   - Every string and every piece of text handed out is valid UTF-8, except
+//     a Block's raw values. It is still a stranger's text, and may hold control
+//     characters: escape it for a terminal, and let [Save] turn a name into a
+//     path.
 package letter
 
 // The limits on reading. A message that passes one is still read to its end.
@@ -29,6 +33,11 @@ const (
 	// maxReplay bounds what is remembered of a part that is both an attachment
 	// and readable, to be shown after the visitor has consumed it.
 	maxReplay = 1 << 20
+	// maxDescribed bounds the bytes of header fields that one outline repeats.
+	// Parts that come after it keep only their place, type and encoding.
+	maxDescribed = 2 << 20
+	// maxListed bounds each list in an outline, such as the mailboxes in To.
+	maxListed = 5000
 	// maxSummarised bounds how far Summarise looks for text.
 	maxSummarised = 2 << 20
 )

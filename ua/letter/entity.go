@@ -10,6 +10,7 @@ import (
 const (
 	typePlain   = "text/plain"
 	typeMessage = "message/rfc822"
+	typeGlobal  = "message/global"
 	typeBytes   = "application/octet-stream"
 )
 
@@ -31,27 +32,40 @@ type entity struct {
 func newEntity(f fields, body io.Reader, defaultType string) entity {
 	mediaType, typeParams := parseParams(f.text("content-type"))
 	disposition, dispositionParams := parseParams(f.text("content-disposition"))
-	encoding, _ := parseParams(f.text("content-transfer-encoding"))
 	if mediaType == typeBytes && isComposite(typeParams["type"]) {
 		mediaType = typeParams["type"] // see Attachment.writeTo
 	}
 	if !mediaTypePattern.MatchString(mediaType) {
 		mediaType = defaultType
 	}
-	switch strings.Trim(encoding, `"`) {
-	case "base64":
-		body = newFilter(body, new(base64Decoder).step)
-	case "quoted-printable":
-		body = newFilter(body, decodeQuotedPrintable)
-	}
+	body, _ = Decode(f.encoding(), body)
 	return entity{
 		mediaType:   mediaType,
 		charset:     typeParams.text("charset"),
-		boundary:    strings.TrimRight(cmp.Or(typeParams["boundary"], typeParams.text("boundary")), " "),
+		boundary:    typeParams.boundary(),
 		disposition: disposition,
 		name:        cmp.Or(dispositionParams.text("filename"), typeParams.text("name")),
 		body:        body,
 	}
+}
+
+func (f fields) encoding() string {
+	encoding, _ := parseParams(f.text("content-transfer-encoding"))
+	return strings.Trim(encoding, `"`)
+}
+
+// Decode undoes a transfer encoding (RFC 2045 section 6), named in lower case.
+// If it is not known, the body comes back as it is.
+func Decode(encoding string, body io.Reader) (decoded io.Reader, known bool) {
+	switch encoding {
+	case "base64":
+		return newFilter(body, new(base64Decoder).step), true
+	case "quoted-printable":
+		return newFilter(body, decodeQuotedPrintable), true
+	case "", "7bit", "8bit", "binary":
+		return body, true
+	}
+	return body, false
 }
 
 // isComposite reports whether a type holds other entities (RFC 2046 section 5).
@@ -78,7 +92,7 @@ func (e entity) form() form {
 		return formPlain
 	case "text/html", "text/x-amp-html", "text/watch-html":
 		return formHTML
-	case typeMessage, "message/global":
+	case typeMessage, typeGlobal:
 		return formMessage
 	case "text/calendar", "text/vcard", "text/x-vcard", "text/csv", "text/rtf":
 		return formOpaque // meant for a program
@@ -88,7 +102,7 @@ func (e entity) form() form {
 		return formOtherText // RFC 2046 section 4.1.4
 	case kind != "multipart":
 		return formOpaque
-	case e.boundary == "" || len(e.boundary) > maxBoundary:
+	case e.boundary == "":
 		return formOtherText
 	}
 	return formMultipart

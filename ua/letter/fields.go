@@ -14,10 +14,11 @@ import (
 type fields map[string][]byte
 
 var (
-	addressFields = []string{"from", "to", "cc", "reply-to"}
+	addressFields = []string{"from", "sender", "to", "cc", "bcc", "reply-to"}
 	knownFields   = append([]string{
 		"subject", "date", "message-id", "in-reply-to", "references", "mime-version",
 		"content-type", "content-disposition", "content-transfer-encoding",
+		"content-id", "content-description", "content-language", "content-location",
 	}, addressFields...)
 )
 

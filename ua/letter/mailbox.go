@@ -7,7 +7,17 @@ import (
 )
 
 // Mailbox is a sender or recipient. Odd mail may give only one of the two.
-type Mailbox struct{ Name, Address string }
+type Mailbox struct {
+	Name    string `cbor:"1,keyasint,omitempty"`
+	Address string `cbor:"2,keyasint,omitempty"`
+}
+
+// Group is a stretch of an address list: a group (RFC 5322 section 3.4), which
+// may be empty, or if it has no name the mailboxes that stand outside one.
+type Group struct {
+	Name    string    `cbor:"1,keyasint,omitempty"`
+	Members []Mailbox `cbor:"2,keyasint,omitempty"`
+}
 
 // String returns the mailbox for display, without quoting or encoding.
 func (m Mailbox) String() string {
@@ -17,38 +27,65 @@ func (m Mailbox) String() string {
 	return m.Name + " <" + m.Address + ">"
 }
 
-// parseMailboxes reads an address list (RFC 5322 section 3.4), with each group
-// replaced by its members. Where net/mail refuses a list for one flaw, this
-// takes semicolons for commas and keeps whatever each entry has to give.
+// parseMailboxes reads an address list, with each group replaced by its members.
 func parseMailboxes(value string) []Mailbox {
-	var (
-		list  []Mailbox
-		entry mailboxEntry
-		lone  int // how many of the last entries had nothing like an address
-	)
-	for value != "" {
-		entry, value = cutMailboxEntry(value)
-		mailbox := entry.mailbox()
-		if mailbox == (Mailbox{}) {
-			continue
-		}
-		if first := len(list) - lone; mailbox.Name != "" && entry.address != "" {
-			var name strings.Builder // "Doe, Jane" may have lacked its quotes
-			for _, piece := range list[first:] {
-				name.WriteString(piece.String() + ", ")
-			}
-			list, mailbox.Name = list[:first], name.String()+mailbox.Name
-		}
-		list = append(list, mailbox)
-		if lone++; entry.address != "" || entry.closed || strings.Contains(mailbox.Address, "@") {
-			lone = 0
-		}
+	var list []Mailbox
+	for _, group := range parseGroups(value) {
+		list = append(list, group.Members...)
 	}
 	return list
 }
 
+// parseGroups reads an address list (RFC 5322 section 3.4). Where net/mail
+// refuses a list for one flaw, this takes semicolons for commas and keeps
+// whatever each entry has to give.
+func parseGroups(value string) []Group {
+	var (
+		groups []Group
+		open   Group
+		entry  mailboxEntry
+		lone   int // how many of the last members had nothing like an address
+	)
+	begin := func(name string) {
+		if open.Name != "" || open.Members != nil {
+			groups = append(groups, open)
+		}
+		open, lone = Group{Name: name}, 0
+	}
+	for value != "" {
+		if entry, value = cutMailboxEntry(value); entry.group != "" {
+			begin(decodeWords(entry.group))
+		}
+		if mailbox := entry.mailbox(); mailbox != (Mailbox{}) {
+			if first := len(open.Members) - lone; mailbox.Name != "" && entry.address != "" {
+				mailbox.Name = joinName(open.Members[first:], mailbox.Name)
+				open.Members = open.Members[:first]
+			}
+			open.Members = append(open.Members, mailbox)
+			if lone++; entry.address != "" || entry.closed || strings.Contains(mailbox.Address, "@") {
+				lone = 0
+			}
+		}
+		if entry.closed && open.Name != "" {
+			begin("")
+		}
+	}
+	begin("")
+	return groups
+}
+
+// joinName mends a name such as "Doe, Jane" that lacked its quotes.
+func joinName(pieces []Mailbox, last string) string {
+	var name strings.Builder
+	for _, piece := range pieces {
+		name.WriteString(piece.String() + ", ")
+	}
+	return name.String() + last
+}
+
 // mailboxEntry has the pieces of one entry in an address list.
 type mailboxEntry struct {
+	group   string // the name of the group that it opens
 	phrase  []byte // what stands outside brackets, unquoted
 	raw     []byte // the same with its quotes, should it be a bare address
 	address string // what stands in angle brackets
@@ -68,7 +105,7 @@ func cutMailboxEntry(value string) (entry mailboxEntry, rest string) {
 			entry.closed = value[0] == ';'
 			return entry, rest
 		case ':':
-			entry = mailboxEntry{} // it was the name of a group
+			entry = mailboxEntry{group: strings.Trim(string(entry.phrase), " \t")}
 			continue
 		case '(':
 			entry.comment, rest = cutComment(value)

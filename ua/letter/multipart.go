@@ -13,6 +13,14 @@ const (
 	maxPadding = 256
 )
 
+// defaultTypeIn returns the type of a part that names none (RFC 2046 section 5.1.5).
+func defaultTypeIn(multipartType string) string {
+	if multipartType == "multipart/digest" {
+		return typeMessage
+	}
+	return typePlain
+}
+
 // splitter cuts a multipart body (RFC 2046 section 5.1.1) at its delimiters.
 // Read gives the preamble, and after each call of next the bytes of one part,
 // header included. Unlike mime/multipart it leaves headers to the caller, takes

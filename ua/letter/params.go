@@ -1,6 +1,7 @@
 package letter
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 )
@@ -57,6 +58,15 @@ func (p params) text(name string) string {
 		return text
 	}
 	return decodeWords(p[name])
+}
+
+// boundary returns that of a multipart, or "" if it has none that can be used.
+func (p params) boundary() string {
+	boundary := strings.TrimRight(cmp.Or(p["boundary"], p.text("boundary")), " ")
+	if len(boundary) > maxBoundary {
+		return ""
+	}
+	return boundary
 }
 
 // joinSections converts a continued value (RFC 2231 sections 3 and 4.1) only

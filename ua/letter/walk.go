@@ -127,10 +127,6 @@ func (w walker) multipart(e entity) error {
 	if err := w.preamble(parts, e.charset); err != nil {
 		return err
 	}
-	defaultType := typePlain
-	if e.mediaType == "multipart/digest" {
-		defaultType = typeMessage // RFC 2046 section 5.1.5
-	}
 	versions := alternatives{show: w.show}
 	for parts.next() {
 		if w.count.parts++; w.count.parts > maxParts {
@@ -143,7 +139,7 @@ func (w walker) multipart(e entity) error {
 			w.show = versions.next()
 		}
 		in := bufio.NewReaderSize(parts, smallBuffer)
-		if err := w.entity(newEntity(readFields(in), in, defaultType)); err != nil {
+		if err := w.entity(newEntity(readFields(in), in, defaultTypeIn(e.mediaType))); err != nil {
 			return err
 		}
 	}
