@@ -62,10 +62,13 @@ func Decode(encoding string, body io.Reader) (decoded io.Reader, known bool) {
 		return newFilter(body, new(base64Decoder).step), true
 	case "quoted-printable":
 		return newFilter(body, decodeQuotedPrintable), true
-	case "", "7bit", "8bit", "binary":
-		return body, true
 	}
-	return body, false
+	return body, IsIdentity(encoding)
+}
+
+// IsIdentity reports whether a transfer encoding leaves every byte as it is.
+func IsIdentity(encoding string) bool {
+	return encoding == "" || encoding == "7bit" || encoding == "8bit" || encoding == "binary"
 }
 
 // isComposite reports whether a type holds other entities (RFC 2046 section 5).

@@ -99,6 +99,25 @@ func formatText(text string) []string {
 	return encodeWords(text)
 }
 
+// EncodeText spells any text in printable ASCII on one line, so that a reader
+// of encoded words (RFC 2047) gives it back.
+func EncodeText(text string) string {
+	if isLiteral(text) {
+		return text
+	}
+	return strings.Join(encodeWords(text), " ")
+}
+
+// EncodeParam spells text as the value of a parameter whose name ends in an
+// asterisk (RFC 2231 section 4).
+func EncodeParam(text string) string {
+	value := []byte("utf-8''")
+	for _, r := range text {
+		value = append(value, percentEncoded(r)...)
+	}
+	return string(value)
+}
+
 // isLiteral reports whether text is printable ASCII that no reader will decode.
 func isLiteral(text string) bool {
 	return !strings.Contains(text, "=?") && !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' })

@@ -12,19 +12,33 @@ type Mailbox struct {
 	Address string `cbor:"2,keyasint,omitempty"`
 }
 
-// Group is a stretch of an address list: a group (RFC 5322 section 3.4), which
-// may be empty, or if it has no name the mailboxes that stand outside one.
-type Group struct {
-	Name    string    `cbor:"1,keyasint,omitempty"`
-	Members []Mailbox `cbor:"2,keyasint,omitempty"`
-}
-
 // String returns the mailbox for display, without quoting or encoding.
 func (m Mailbox) String() string {
 	if m.Name == "" || m.Address == "" {
 		return m.Name + m.Address
 	}
 	return m.Name + " <" + m.Address + ">"
+}
+
+// Split returns the local part of the address, unquoted, and its domain. Either
+// is empty if it is missing.
+func (m Mailbox) Split() (local, domain string) {
+	local = m.Address
+	if at := strings.LastIndexByte(local, '@'); at > strings.LastIndexByte(local, '"') {
+		local, domain = strings.TrimSpace(local[:at]), strings.TrimSpace(local[at+1:])
+	}
+	if strings.HasPrefix(local, `"`) {
+		content, rest := cutQuoted(local)
+		local = content + rest
+	}
+	return local, domain
+}
+
+// Group is a stretch of an address list: a group (RFC 5322 section 3.4), which
+// may be empty, or if it has no name the mailboxes that stand outside one.
+type Group struct {
+	Name    string    `cbor:"1,keyasint,omitempty"`
+	Members []Mailbox `cbor:"2,keyasint,omitempty"`
 }
 
 // parseMailboxes reads an address list, with each group replaced by its members.

@@ -39,7 +39,6 @@ func HeaderSize(r io.Reader) (int64, error) {
 
 // cutHeader reads a header, and measures it.
 func cutHeader(r io.Reader) (f fields, size int64, body io.Reader) {
-	const byteOrderMark = "\ufeff"
 	taken := &meter{reader: r}
 	in := bufio.NewReaderSize(taken, smallBuffer)
 	if start, _ := in.Peek(len(byteOrderMark)); string(start) == byteOrderMark {

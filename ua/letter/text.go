@@ -11,7 +11,10 @@ import (
 	"golang.org/x/text/transform"
 )
 
-const replacement = string(utf8.RuneError)
+const (
+	replacement   = string(utf8.RuneError)
+	byteOrderMark = "\ufeff"
+)
 
 func validUTF8(text string) string { return strings.ToValidUTF8(text, replacement) }
 
