@@ -60,7 +60,11 @@ type Agent struct {
 	courier *courier.Courier
 	routes  routes
 	depot   *depot
+	gate    *gate
 	awake   sessions
+	local   switchboard
+	// outbound is the part of every user's terms that SetRelay sets.
+	outbound wire.Terms
 	// refreshes are the copyings of foreign lists that are under way.
 	refreshes singleflight.Group
 	pulls     turns[keys.Domain]
@@ -111,7 +115,7 @@ func open(config Config, own agentKeys, wait time.Duration) (*Agent, error) {
 		Finder: discover.New(config.Discovery), Discover: config.Discover, Clock: config.Clock,
 	})
 	a.courier = courier.New(courier.Config{Domain: config.Domain, Store: a.store, Peers: a.peers, Clock: config.Clock, Log: config.Log})
-	a.depot = newDepot(a.store)
+	a.depot, a.gate = newDepot(a.store), newGate(a.store)
 	a.routes = a.table()
 	return a, nil
 }

@@ -37,7 +37,7 @@ func (a *Agent) lease(from caller, request wire.UploadRequest) (bool, error) {
 		return false, wire.Denied.Errorf("a peer's upload must show its entry")
 	}
 	item := target.Item{Entry: *request.Entry, TISM: &request.TISM}
-	if err := a.newGate().verify(item); err != nil {
+	if err := a.gate.verify(item); err != nil {
 		return false, err
 	}
 	return store.Do(a.store, store.LeaseFor{Item: item})

@@ -11,6 +11,7 @@ import (
 	"example.org/ums/internal/durable"
 	"example.org/ums/keys"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/wire"
 )
 
 // The files of a data directory, besides the store's.
@@ -51,7 +52,7 @@ func Init(dir string, domain keys.Domain, phrase keys.Phrase) error {
 	if err := CheckVacant(dir); err != nil {
 		return err
 	}
-	own := agentKeys{keys.Current, keys.NewSecret(), phrase.Secret().Derive("organisation").Opener().Recipient()}
+	own := agentKeys{keys.Current, keys.NewSecret(), wire.RecoveryKey(phrase).Recipient()}
 	if err := durable.MkdirAll(dir); err != nil {
 		return err
 	}

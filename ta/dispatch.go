@@ -42,11 +42,16 @@ func (a *Agent) table() routes {
 	on(r, device, wire.Sync, a.sync)
 	on(r, peer, wire.Deliver, a.deliver)
 
-	on(r, device|peer, wire.Upload, a.upload)
-	on(r, device|peer, wire.Put, a.put)
+	on(r, device, wire.Postage, a.postage)
+	on(r, reader|operator, wire.Admit, a.admitItems)
+	on(r, reader|operator, wire.Marked, a.marked)
+
+	on(r, device|peer|operator, wire.Upload, a.upload)
+	on(r, device|peer|operator, wire.Put, a.put)
 	on(r, reader|peer, wire.Get, a.get)
 
-	on(r, device|peer, wire.Card, a.card)
+	on(r, device|peer|operator, wire.Card, a.card)
+	on(r, device|peer, wire.Expand, a.expand)
 	on(r, device|peer, wire.Describe, a.describe)
 	on(r, reader, wire.Issuers, a.issuers)
 
@@ -67,6 +72,22 @@ func (a *Agent) table() routes {
 	on(r, operator, wire.Retry, a.retry)
 	on(r, operator, wire.Report, a.report)
 	on(r, operator, wire.Check, a.check)
+
+	on(r, operator, wire.AddDomain, a.addDomain)
+	on(r, operator, wire.Domains, a.domains)
+	on(r, operator, wire.RemoveDomain, a.removeDomain)
+	on(r, operator, wire.Share, a.share)
+	on(r, operator, wire.Shares, a.shares)
+	on(r, operator, wire.Unshare, a.unshare)
+	on(r, operator, wire.Resolve, a.resolve)
+	on(r, operator, wire.Gateway, a.gateway)
+
+	on(r, operator, wire.Organisation, a.organisation)
+	on(r, operator, wire.AddHosted, a.addHosted)
+	on(r, operator, wire.Hosted, a.vault)
+	on(r, operator, wire.Certify, a.certify)
+	on(r, operator, wire.SetPassword, a.setPassword)
+	on(r, operator, wire.RemovePassword, a.removePassword)
 	return r
 }
 

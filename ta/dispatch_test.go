@@ -26,10 +26,18 @@ var openTo = map[string]string{
 
 	"deliver": "peer",
 	"get":     "reader peer", "compare": "reader peer", "fetch": "reader peer",
-	"upload": "reader sender peer", "put": "reader sender peer", "card": "reader sender peer", "describe": "reader sender peer",
+	"upload": "reader sender peer operator", "put": "reader sender peer operator", "card": "reader sender peer operator",
+	"describe": "reader sender peer", "expand": "reader sender peer",
+
+	"postage": "reader sender", "admit": "reader operator", "marked": "reader operator",
 
 	"user-add": "operator", "user-ls": "operator", "user-quota": "operator", "peer-add": "operator", "peer-ls": "operator", "peer-block": "operator",
 	"peer-rm": "operator", "queue": "operator", "queue-retry": "operator", "status": "operator", "check": "operator",
+
+	"domain-add": "operator", "domain-ls": "operator", "domain-rm": "operator", "resolve": "operator", "gateway": "operator",
+	"address-add": "operator", "address-ls": "operator", "address-rm": "operator",
+	"organisation": "operator", "hosted-add": "operator", "hosted-get": "operator", "certify": "operator",
+	"password-set": "operator", "password-rm": "operator",
 }
 
 func kindOfReply(t *testing.T, caller wire.Caller, op string, request []byte) wire.Kind {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -14,7 +15,7 @@ import (
 )
 
 const (
-	maxDeviceName = 64
+	maxLabel = 64
 	// maxParcel leaves room for the rest of an enrolment in one reply.
 	maxParcel = wire.MaxWeight
 )
@@ -76,10 +77,12 @@ func (a *Agent) welcome(w store.Welcome, err error) (wire.Enrolment, error) {
 	return wire.Enrolment{Certificate: certificate, Device: w.Device.Name, Parcel: w.Parcel}, nil
 }
 
-func checkDeviceName(name string) error {
+func checkDeviceName(name string) error { return checkLabel("a device's name", name) }
+
+func checkLabel(what, name string) error {
 	odd := func(r rune) bool { return !unicode.IsPrint(r) }
-	if name == "" || len(name) > maxDeviceName || !utf8.ValidString(name) || strings.ContainsFunc(name, odd) {
-		return errors.New("a device's name must be 1 to 64 bytes of plain text")
+	if name == "" || len(name) > maxLabel || !utf8.ValidString(name) || strings.ContainsFunc(name, odd) {
+		return fmt.Errorf("%s must be 1 to %d bytes of plain text", what, maxLabel)
 	}
 	return nil
 }
@@ -97,6 +100,9 @@ func (a *Agent) devices(_ context.Context, from caller, _ wire.Nothing) (wire.Ac
 
 func (a *Agent) revoke(_ context.Context, from caller, key keys.Public) (wire.Nothing, error) {
 	_, err := store.Do(a.store, store.Revoke{Account: from.device.Account, Key: key})
+	if err == nil {
+		a.local.cut(from.device.Account, key)
+	}
 	// A device that revokes itself keeps its connection, to hear the answer;
 	// every further request on it is refused.
 	if err == nil && key != from.key {

@@ -72,7 +72,10 @@ func (b *bench) seeds() seeds {
 	s, now, board := seeds{}, b.now(), sample.NewTarget("a.example", tism.Keep, target.Lifetime{Retention: 60})
 	own, large := b.alice.Own, b.alice.Write(tism.MaxSmall+1, now)
 	item, listing := b.alice.Note(own, now), wire.Listing{Target: own.ID, Grant: new(sample.Must(own.Grant(benchKey("b.example"), tism.MaxTime)))}
-	for _, op := range []string{wire.Standing.Name, wire.Devices.Name, wire.Report.Name, wire.Check.Name} {
+	for _, op := range []string{
+		wire.Standing.Name, wire.Devices.Name, wire.Report.Name, wire.Check.Name,
+		wire.Postage.Name, wire.Domains.Name, wire.Gateway.Name, wire.Organisation.Name,
+	} {
 		s[op] = codec.Encode(wire.Nothing{})
 	}
 	seed(s, wire.Hello, wire.HelloRequest{Domain: "b.example"})
@@ -104,7 +107,30 @@ func (b *bench) seeds() seeds {
 	seed(s, wire.Queue, []byte("c"))
 	seed(s, wire.SetQuota, wire.Account{Name: "alice", Quota: 1 << 30})
 	seed(s, wire.Retry, "c.example")
+	b.seedMail(s)
 	return s
+}
+
+func (b *bench) seedMail(s seeds) {
+	marked, support := wire.MarkedItem{Item: b.alice.Note(b.alice.Inbox, b.now()), Mark: keys.Hash{1}}, wire.Alias{Name: "support"}
+	seed(s, wire.Admit, wire.Admission{Items: []wire.MarkedItem{marked}, Internet: true})
+	seed(s, wire.Marked, wire.MarkedRequest{Target: b.alice.Inbox.ID, Marks: []keys.Hash{marked.Mark}})
+	seed(s, wire.Expand, "support@a.example")
+	seed(s, wire.Resolve, "postmaster@a.example")
+	seed(s, wire.AddDomain, "further.example")
+	seed(s, wire.RemoveDomain, "further.example")
+	seed(s, wire.Share, wire.Shared{Alias: support, Members: []keys.Name{"alice"}})
+	seed(s, wire.Shares, wire.Alias{})
+	seed(s, wire.Unshare, support)
+	password := wire.Password{Label: "phone", Sealed: []byte("sealed")}
+	seed(s, wire.AddHosted, wire.AddHostedRequest{
+		AddUserRequest: wire.AddUserRequest{Name: "carol"}, Founding: *sample.NewPerson("carol@a.example").Founding,
+		Device: benchKey("carol"), Vault: wire.Vault{Escrow: []byte("escrow"), Passwords: []wire.Password{password}},
+	})
+	seed(s, wire.Hosted, "carol")
+	seed(s, wire.Certify, "carol")
+	seed(s, wire.SetPassword, wire.PasswordRequest{Name: "carol", Password: password})
+	seed(s, wire.RemovePassword, wire.PasswordRequest{Name: "carol", Password: password})
 }
 
 // try makes a request in every role. None may make the agent panic, fail for a

@@ -9,6 +9,8 @@ import (
 
 	"example.org/ums/keys"
 	"example.org/ums/ta/peers"
+	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/addressbook"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 )
@@ -16,10 +18,14 @@ import (
 // elsewhere reports whether a question about a domain must be passed on, which
 // is done for this agent's own users only.
 func (a *Agent) elsewhere(from caller, domain keys.Domain) (bool, error) {
-	if domain != a.config.Domain && from.role == peer {
-		return false, wire.Denied.Errorf("%s answers only for its own domain", a.config.Domain)
+	if domain == a.config.Domain {
+		return false, nil
 	}
-	return domain != a.config.Domain, nil
+	ours, err := store.Consult(a.store, func(b addressbook.Book) bool { return b.Serves(domain) })
+	if err == nil && !ours && from.role&device == 0 {
+		err = wire.Denied.Errorf("%s answers only for its own domain", a.config.Domain)
+	}
+	return !ours, err
 }
 
 func (a *Agent) card(ctx context.Context, from caller, address keys.Address) (target.Card, error) {
@@ -31,6 +37,8 @@ func (a *Agent) card(ctx context.Context, from caller, address keys.Address) (ta
 		return target.Card{}, err
 	case pass:
 		return peers.Ask(ctx, a.peers, address.Domain(), wire.Card, address)
+	case address.Domain() != a.config.Domain:
+		return target.Card{}, wire.NotFound.Errorf("there is no account at %s; its users have theirs at %s", address.Domain(), a.config.Domain)
 	}
 	return a.store.Card(address.Name())
 }

@@ -14,9 +14,12 @@ func (a *Agent) addUser(_ context.Context, _ caller, request wire.AddUserRequest
 		return wire.JoinLink{}, wire.Invalid.Wrap(err)
 	}
 	join := wire.JoinLink{Agent: a.Link(), Name: request.Name, Secret: keys.NewSecret()}
-	quota := cmp.Or(max(request.Quota, 0), a.config.Quota)
-	_, err := store.Do(a.store, store.AddAccount{Name: request.Name, Quota: quota, TokenHash: join.Token().Hash()})
+	_, err := store.Do(a.store, store.AddAccount{Name: request.Name, Quota: a.quotaFor(request), TokenHash: join.Token().Hash()})
 	return join, err
+}
+
+func (a *Agent) quotaFor(request wire.AddUserRequest) int64 {
+	return cmp.Or(max(request.Quota, 0), a.config.Quota)
 }
 
 func (a *Agent) setQuota(_ context.Context, _ caller, account wire.Account) (wire.Account, error) {
@@ -44,7 +47,7 @@ func (a *Agent) addPeer(_ context.Context, _ caller, link wire.PeerLink) (wire.N
 	if a.serving.Load() != nil {
 		a.work.Go(func() { _ = a.greet(link.Domain) }) // It may well not know us yet.
 	}
-	_, err := a.courier.Hasten(link.Domain)
+	_, err := a.courier.Hasten(store.Destination{Domain: link.Domain})
 	return wire.Nothing{}, err
 }
 
@@ -73,7 +76,7 @@ func (a *Agent) shun(command store.Shun) error {
 	}
 	a.peers.Forget(command.Domain)
 	a.kick(was.Key())
-	_, err = a.courier.Hasten(command.Domain)
+	_, err = a.courier.Hasten(store.Destination{Domain: command.Domain})
 	return err
 }
 
@@ -82,10 +85,10 @@ func (a *Agent) queue(_ context.Context, _ caller, after []byte) ([]wire.Waiting
 }
 
 func (a *Agent) retry(_ context.Context, _ caller, domain keys.Domain) (int, error) {
-	domains, err := a.store.Destinations()
+	destinations, err := a.store.Destinations()
 	total := 0
-	for _, each := range domains {
-		if err == nil && (domain == "" || domain == each) {
+	for _, each := range destinations {
+		if err == nil && (domain == "" || domain == each.Domain) {
 			var count int
 			count, err = a.courier.Hasten(each)
 			total += count

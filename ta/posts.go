@@ -3,9 +3,7 @@ package ta
 import (
 	"cmp"
 	"context"
-	"errors"
 
-	"example.org/ums/keys"
 	"example.org/ums/ta/store"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
@@ -18,36 +16,11 @@ func checkCount(count int) error {
 	return nil
 }
 
-// gate checks the signatures of items for targets here, outside the writer.
-// It remembers the descriptors that one request needs.
-type gate struct {
-	store *store.Store
-	known map[target.ID]*target.Descriptor
-}
-
-func (a *Agent) newGate() gate { return gate{a.store, map[target.ID]*target.Descriptor{}} }
-
-func (g gate) verify(item target.Item) error {
-	id := item.Entry.Target
-	if g.known[id] == nil {
-		t, err := g.store.Home(id)
-		if err != nil {
-			return err
-		}
-		g.known[id] = &t.Charter.Descriptor
-	}
-	err := item.Verify(id, g.known[id])
-	if errors.Is(err, keys.ErrSignature) {
-		return wire.Denied.Errorf("the entry is not signed with the key that this target takes")
-	}
-	return wire.Invalid.Wrap(err)
-}
-
 func (a *Agent) submit(_ context.Context, from caller, posts []wire.Post) (wire.Submitted, error) {
 	if err := checkCount(len(posts)); err != nil {
 		return wire.Submitted{}, err
 	}
-	gate, command := a.newGate(), store.Submit{Device: from.device}
+	command := store.Submit{Device: from.device}
 	for _, post := range posts {
 		if err := cmp.Or(post.Item.Check(), post.Home.Check()); err != nil {
 			return wire.Submitted{}, wire.Invalid.Wrap(err)
@@ -56,10 +29,15 @@ func (a *Agent) submit(_ context.Context, from caller, posts []wire.Post) (wire.
 			return wire.Submitted{}, wire.Invalid.Errorf("a post without its box, or with a memo over %d bytes", wire.MaxMemo)
 		}
 		checked := store.Post{Post: post}
-		if post.Home == a.config.Domain {
+		if post.Internet {
+			if len(post.Memo) == 0 || post.Item.TISM == nil {
+				return wire.Submitted{}, wire.Invalid.Errorf("internet mail without its memo or its message")
+			}
+			checked.Refusal = a.mayRelay(post.Item)
+		} else if post.Home == a.config.Domain {
 			// The queue retries without the gate, so it must never get an item
 			// that the gate could not decide on.
-			if checked.Refusal = gate.verify(post.Item); checked.Refusal != nil && !wire.Final(checked.Refusal) {
+			if checked.Refusal = a.gate.verify(post.Item); checked.Refusal != nil && !wire.Final(checked.Refusal) {
 				return wire.Submitted{}, checked.Refusal
 			}
 		}
@@ -76,10 +54,10 @@ func (a *Agent) deliver(_ context.Context, _ caller, items []target.Item) ([]wir
 	if err := checkCount(len(items)); err != nil {
 		return nil, err
 	}
-	gate, deliveries := a.newGate(), make([]wire.Delivery, len(items))
+	deliveries := make([]wire.Delivery, len(items))
 	var verified store.Deliver
 	for i, item := range items {
-		if err := gate.verify(item); err != nil {
+		if err := a.gate.verify(item); err != nil {
 			deliveries[i].Error = a.disclose(wire.Deliver.Name, err)
 		} else {
 			verified.Items = append(verified.Items, item)
@@ -116,9 +94,8 @@ func (a *Agent) restore(_ context.Context, from caller, items []target.Item) (wi
 	if err := checkCount(len(items)); err != nil {
 		return wire.Cursor{}, err
 	}
-	gate := a.newGate()
 	for _, item := range items {
-		if err := gate.verify(item); err != nil {
+		if err := a.gate.verify(item); err != nil {
 			return wire.Cursor{}, err
 		}
 	}

@@ -34,6 +34,9 @@ func (s *sessions) of(name keys.Name) []keys.Public {
 
 // announce passes the news of a commit on to devices and to the courier.
 func (a *Agent) announce(changes store.Changes) {
+	for _, name := range changes.Accounts {
+		a.local.wake(name)
+	}
 	s := a.serving.Load()
 	if s == nil {
 		return
@@ -43,8 +46,8 @@ func (a *Agent) announce(changes store.Changes) {
 			s.bus.Wake(key)
 		}
 	}
-	for _, domain := range changes.Domains {
-		a.courier.Notice(domain)
+	for _, to := range changes.Destinations {
+		a.courier.Notice(to)
 	}
 }
 

@@ -5,6 +5,10 @@
 // no other, and large bodies travel beside that round and do not hold it up.
 // The courier keeps nothing that matters in memory. Whatever a crash interrupts
 // is still in the queue, and a home takes the same bytes only once.
+//
+// Internet mail has rounds of its own, which hand it to a [wire.Relay] a message
+// at a time. A crash between another server's answer and the commit that records
+// it repeats that message, as with any mail server (RFC 1047).
 package courier
 
 import (
@@ -13,9 +17,12 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"example.org/ums/keys"
 	"example.org/ums/ta/peers"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/wire"
 	"example.org/ums/tism"
 )
 
@@ -26,21 +33,26 @@ type Config struct {
 	Peers  *peers.Pool
 	Clock  func() time.Time
 	Log    *slog.Logger
+	// Relay takes internet mail, which waits if there is none. Migrating is as
+	// in [wire.Terms]. Both may be set until Start.
+	Relay     wire.Relay
+	Migrating bool
 }
 
 // Courier is safe for concurrent use.
 type Courier struct {
 	Config
-	work sync.WaitGroup // rounds and uploads, which end with ctx
+	work     sync.WaitGroup      // rounds and uploads, which end with ctx
+	relaying *semaphore.Weighted // one for each message that the relay has
 
 	mu     sync.Mutex      // guards ctx and rounds
 	ctx    context.Context // nil until Start
-	rounds map[keys.Domain]*round
+	rounds map[store.Destination]*round
 }
 
 // New returns a courier that does nothing until it is started.
 func New(config Config) *Courier {
-	return &Courier{Config: config, rounds: map[keys.Domain]*round{}}
+	return &Courier{Config: config, relaying: semaphore.NewWeighted(mailsAtOnce), rounds: map[store.Destination]*round{}}
 }
 
 // Start tries everything in the queue, and goes on until ctx ends.
@@ -48,9 +60,9 @@ func (c *Courier) Start(ctx context.Context) error {
 	c.mu.Lock()
 	c.ctx = ctx
 	c.mu.Unlock()
-	domains, err := c.Store.Destinations()
-	for _, domain := range domains {
-		c.nudge(domain, func(r *round) { r.hasten.Store(true) })
+	destinations, err := c.Store.Destinations()
+	for _, to := range destinations {
+		c.nudge(to, func(r *round) { r.hasten.Store(true) })
 	}
 	return err
 }
@@ -64,30 +76,30 @@ func (c *Courier) Wait() {
 	c.work.Wait()
 }
 
-// Notice says that a domain's queue has changed. It never blocks.
-func (c *Courier) Notice(domain keys.Domain) { c.nudge(domain, func(*round) {}) }
+// Notice says that a queue has changed. It never blocks.
+func (c *Courier) Notice(to store.Destination) { c.nudge(to, func(*round) {}) }
 
 // Alive says that a domain's agent has been heard from. If it was out of reach,
 // its queue is tried at once.
 func (c *Courier) Alive(domain keys.Domain) {
-	c.nudge(domain, func(r *round) {
+	c.nudge(store.Destination{Domain: domain}, func(r *round) {
 		if r.down.Swap(false) {
 			r.hasten.Store(true)
 		}
 	})
 }
 
-func (c *Courier) nudge(domain keys.Domain, tell func(*round)) {
+func (c *Courier) nudge(to store.Destination, tell func(*round)) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	ctx := c.ctx
-	if ctx == nil {
+	if ctx == nil || to.Internet && c.Relay == nil {
 		return
 	}
-	r := c.rounds[domain]
+	r := c.rounds[to]
 	if r == nil {
-		r = newRound(c, domain)
-		c.rounds[domain] = r
+		r = newRound(c, to)
+		c.rounds[to] = r
 		defer c.work.Go(func() { r.run(ctx) })
 	}
 	tell(r)
@@ -102,14 +114,14 @@ func (c *Courier) retire(r *round) bool {
 	if len(r.nudged) > 0 {
 		return false
 	}
-	delete(c.rounds, r.domain)
+	delete(c.rounds, r.to)
 	return true
 }
 
-// Hasten makes a domain's whole queue due, and returns how many posts had been
+// Hasten makes a whole queue due, and returns how many posts had been
 // waiting for later.
-func (c *Courier) Hasten(domain keys.Domain) (int, error) {
-	command, total := store.Hasten{Domain: domain, Began: tism.At(c.Clock())}, 0
+func (c *Courier) Hasten(to store.Destination) (int, error) {
+	command, total := store.Hasten{To: to, Began: tism.At(c.Clock())}, 0
 	for {
 		count, err := store.Do(c.Store, command)
 		if total += count; count == 0 {

@@ -7,7 +7,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"example.org/ums/keys"
 	"example.org/ums/ta/peers"
 	"example.org/ums/ta/store"
 	"example.org/ums/ta/wire"
@@ -23,27 +22,32 @@ const (
 	hastenGap = 10 * time.Second
 )
 
-// round delivers one domain's queue.
+// round delivers one destination's queue.
 type round struct {
 	courier *Courier
-	domain  keys.Domain
+	to      store.Destination
 	nudged  chan struct{}
 	// down is set while the domain is out of reach; hasten asks for a retry of
 	// its whole queue.
 	down, hasten atomic.Bool
 	hastened     time.Time
 
-	slots chan struct{} // one for each body being sent
+	slots chan struct{} // one for each body, or internet mail, being sent
 
 	mu sync.Mutex // guards uploads and aside
-	// uploads has the items that wait for each body; aside, all their IDs.
+	// uploads has the items that wait for each body; aside, the IDs of all
+	// that are being sent beside the round.
 	uploads map[tism.ID][]target.Item
 	aside   map[target.EntryID]bool
 }
 
-func newRound(c *Courier, domain keys.Domain) *round {
+func newRound(c *Courier, to store.Destination) *round {
+	slots := bodiesAtOnce
+	if to.Internet {
+		slots = mailsPerDomain
+	}
 	return &round{
-		courier: c, domain: domain, nudged: make(chan struct{}, 1), slots: make(chan struct{}, bodiesAtOnce),
+		courier: c, to: to, nudged: make(chan struct{}, 1), slots: make(chan struct{}, slots),
 		uploads: map[tism.ID][]target.Item{}, aside: map[target.EntryID]bool{},
 	}
 }
@@ -61,7 +65,7 @@ func (r *round) run(ctx context.Context) {
 		due, err := r.step(ctx, aside)
 		switch {
 		case err != nil && ctx.Err() == nil:
-			r.courier.Log.Error("cannot work the queue", "domain", r.domain, "error", err)
+			r.courier.Log.Error("cannot work the queue", "domain", r.to, "error", err)
 		case len(due.Items) > 0:
 			continue
 		case due.Next == 0 && len(aside) == 0 && r.courier.retire(r):
@@ -79,11 +83,14 @@ func (r *round) run(ctx context.Context) {
 func (r *round) step(ctx context.Context, aside map[target.EntryID]bool) (store.Due, error) {
 	if now := r.courier.Clock(); now.Sub(r.hastened).Abs() >= hastenGap && r.hasten.Swap(false) {
 		r.hastened = now
-		if _, err := r.courier.Hasten(r.domain); err != nil {
+		if _, err := r.courier.Hasten(r.to); err != nil {
 			return store.Due{}, err
 		}
 	}
-	due, err := r.courier.Store.Due(r.domain, func(id target.EntryID) bool { return aside[id] })
+	if r.to.Internet {
+		return r.relayStep(ctx)
+	}
+	due, err := r.courier.Store.Due(r.to.Domain, func(id target.EntryID) bool { return aside[id] })
 	if err != nil || len(due.Items) == 0 {
 		return due, err
 	}
@@ -108,7 +115,7 @@ func (r *round) conclude(ctx context.Context, attempts []store.Attempt) error {
 func (r *round) deliver(ctx context.Context, items []target.Item) []store.Attempt {
 	attempts := make([]store.Attempt, len(items))
 	send := r.deliverThere
-	if r.domain == r.courier.Domain {
+	if r.to.Domain == r.courier.Domain {
 		send = r.deliverHere
 	}
 	err := send(ctx, items, attempts)
@@ -124,7 +131,7 @@ func (r *round) deliver(ctx context.Context, items []target.Item) []store.Attemp
 func (r *round) noteReach(ctx context.Context, err error) {
 	switch wasDown := r.down.Swap(err != nil); {
 	case err != nil && !wasDown && ctx.Err() == nil:
-		r.courier.Log.Warn("delivery waits", "domain", r.domain, "error", err)
+		r.courier.Log.Warn("delivery waits", "domain", r.to, "error", err)
 	case err == nil && wasDown:
 		r.hasten.Store(true)
 	}
@@ -159,7 +166,7 @@ func (r *round) deliverThere(ctx context.Context, items []target.Item, attempts 
 }
 
 func (r *round) connect(ctx context.Context) (*peers.Conn, error) {
-	conn, err := r.courier.Peers.Connect(ctx, r.domain)
+	conn, err := r.courier.Peers.Connect(ctx, r.to.Domain)
 	if errors.Is(err, wire.NoAgent) {
 		// The target was there once, so its agent may yet be found again.
 		return nil, wire.Unavailable.Wrap(err)

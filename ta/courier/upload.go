@@ -48,11 +48,11 @@ func (r *round) send(ctx context.Context, id tism.ID) {
 	defer func() { <-r.slots }()
 	for item, ok := r.nextFor(id); ok; item, ok = r.nextFor(id) {
 		attempts := []store.Attempt{{Entry: item.Entry.ID()}}
-		if attempts[0].Refusal = r.sendBody(ctx, id, item); attempts[0].Refusal == nil {
+		if attempts[0].Refusal = r.sendBody(ctx, item); attempts[0].Refusal == nil {
 			attempts = r.deliver(ctx, []target.Item{item})
 		}
 		if err := r.conclude(ctx, attempts); err != nil && ctx.Err() == nil {
-			r.courier.Log.Error("cannot record a delivery", "domain", r.domain, "error", err)
+			r.courier.Log.Error("cannot record a delivery", "domain", r.to, "error", err)
 		}
 		r.mu.Lock()
 		delete(r.aside, item.Entry.ID())
@@ -73,24 +73,36 @@ func (r *round) nextFor(id tism.ID) (target.Item, bool) {
 	return waiting[0], true
 }
 
-func (r *round) sendBody(ctx context.Context, id tism.ID, item target.Item) error {
+func (r *round) sendBody(ctx context.Context, item target.Item) error {
 	conn, err := r.connect(ctx)
 	if err != nil {
 		return err
 	}
-	source := func(index int) ([]byte, error) {
-		data, err := r.courier.Store.Bodies.Chunk(id, item.TISM.Envelope, index)
-		if stop := r.stillWanted(item); stop != nil {
-			return nil, stop
-		}
-		if err != nil {
-			r.courier.Log.Error("cannot read a queued body", "message", id, "error", err)
-			return nil, wire.Unavailable.Errorf("%s cannot read its copy of the body", r.courier.Domain)
-		}
-		return data, nil
-	}
-	err = wire.SendBody(ctx, conn, wire.UploadRequest{TISM: *item.TISM, Entry: &item.Entry}, source, func(int) {})
+	err = wire.SendBody(ctx, conn, wire.UploadRequest{TISM: *item.TISM, Entry: &item.Entry}, r.wanted(item), func(int) {})
 	return cmp.Or(err, r.stillWanted(item))
+}
+
+// chunks reads the large body of a queued item.
+func (r *round) chunks(item target.Item) tism.ChunkSource {
+	return func(index int) ([]byte, error) {
+		id := item.Entry.Pointer.TISM
+		data, err := r.courier.Store.Bodies.Chunk(id, item.TISM.Envelope, index)
+		if err == nil {
+			return data, nil
+		}
+		if r.stillWanted(item) == nil {
+			r.courier.Log.Error("cannot read a queued body", "message", id, "error", err)
+		}
+		return nil, wire.Unavailable.Errorf("%s cannot read its copy of the body", r.courier.Domain)
+	}
+}
+
+// wanted is chunks for as long as the item is not cancelled.
+func (r *round) wanted(item target.Item) tism.ChunkSource {
+	return func(index int) ([]byte, error) {
+		data, err := r.chunks(item)(index)
+		return data, cmp.Or(r.stillWanted(item), err)
+	}
 }
 
 // stillWanted returns an error if an item was cancelled while it was set aside.

@@ -1,12 +1,14 @@
 package store
 
 import (
+	"cmp"
 	"time"
 
 	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
+	"example.org/ums/tism"
 )
 
 // How long a join link is good for.
@@ -24,7 +26,30 @@ type account struct {
 	// Ticket is the one link by which the first device may join.
 	Ticket keys.Hash `cbor:"3,keyasint"`
 	// Revocations counts those that have voided its join links.
-	Revocations int `cbor:"4,keyasint,omitempty"`
+	Revocations int       `cbor:"4,keyasint,omitempty"`
+	Created     tism.Time `cbor:"5,keyasint"`
+	// Inbox is the target on its card, which is slow to decode.
+	Inbox target.ID `cbor:"6,keyasint,omitzero"`
+}
+
+func (a account) joined() bool { return a.Inbox != target.ID{} }
+
+// account returns the zero one for a name that has none.
+func (tx *tx) account(name keys.Name) account {
+	a, _ := accounts.Get(tx.Tx, kv.Word(name))
+	return a
+}
+
+// vacant returns an error if a name is in use, other than by an account that
+// has yet to join.
+func (tx *tx) vacant(name keys.Name) error {
+	switch {
+	case vaults.Has(tx.Tx, kv.Word(name)):
+		return wire.Exists.Errorf("%s is a hosted account already; `umsd user password %s` gives it a new password", name.At(tx.domain), name)
+	case cards.Has(tx.Tx, kv.Word(name)):
+		return wire.Exists.Errorf("%s has joined already; they add a device with `ums device add`, or with `ums recover` and their phrase", name.At(tx.domain))
+	}
+	return tx.book().Vacant(name)
 }
 
 // AddAccount makes an account, to be joined by whoever shows the token.
@@ -36,14 +61,12 @@ type AddAccount struct {
 }
 
 func (c AddAccount) apply(tx *tx) (wire.Nothing, error) {
-	key := kv.Word(c.Name)
-	if cards.Has(tx.Tx, key) {
-		return wire.Nothing{}, wire.Exists.Errorf("%s has joined already; they add a device with `ums device add`, or with `ums recover` and their phrase", c.Name.At(tx.domain))
+	if err := tx.vacant(c.Name); err != nil {
+		return wire.Nothing{}, err
 	}
-	if old, ok := accounts.Get(tx.Tx, key); ok {
-		tx.dropTicket(old.Ticket)
-	}
-	accounts.Put(tx.Tx, key, account{Name: c.Name, Quota: c.Quota, Ticket: c.TokenHash})
+	old := tx.account(c.Name)
+	tx.dropTicket(old.Ticket)
+	accounts.Put(tx.Tx, kv.Word(c.Name), account{Name: c.Name, Quota: c.Quota, Ticket: c.TokenHash, Created: cmp.Or(old.Created, tx.now)})
 	tx.addTicket(c.TokenHash, ticket{Account: c.Name, Expires: tx.now.Add(accountTicketLife)})
 	return wire.Nothing{}, nil
 }
@@ -72,6 +95,10 @@ func (tx *tx) found(name keys.Name, f *wire.Founding) error {
 		}
 	}
 	cards.Put(tx.Tx, kv.Word(name), f.Card)
+	a := tx.account(name)
+	a.Inbox = f.Inbox.ID()
+	accounts.Put(tx.Tx, kv.Word(name), a)
+	tx.book().Join(name, a.Created)
 	return nil
 }
 
@@ -94,8 +121,7 @@ func (tx *tx) card(name keys.Name) (target.Card, error) {
 // Account describes one account.
 func (s *Store) Account(name keys.Name) (wire.Account, error) {
 	return read(s, func(tx *tx) (wire.Account, error) {
-		a, _ := accounts.Get(tx.Tx, kv.Word(name))
-		return tx.describe(a), nil
+		return tx.describe(tx.account(name)), nil
 	})
 }
 
@@ -112,7 +138,7 @@ func (s *Store) Accounts(after keys.Name) ([]wire.Account, error) {
 }
 
 func (tx *tx) describe(a account) wire.Account {
-	described := wire.Account{Name: a.Name, Quota: a.Quota, Used: tx.accountUsed(a.Name)}
+	described := wire.Account{Name: a.Name, Quota: a.Quota, Used: tx.accountUsed(a.Name), Hosted: vaults.Has(tx.Tx, kv.Word(a.Name))}
 	for _, device := range tx.devicesOf(a.Name) {
 		described.Devices = append(described.Devices, device.Device)
 	}

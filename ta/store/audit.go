@@ -5,6 +5,7 @@ import (
 	"maps"
 
 	"example.org/ums/internal/kv"
+	"example.org/ums/keys"
 	"example.org/ums/target"
 	"example.org/ums/tism"
 )
@@ -20,6 +21,7 @@ type audit struct {
 	holds   map[string]hold
 	usage   map[payer]int64
 	events  int
+	marks   int
 }
 
 func newAudit(ctx context.Context, tx *tx, f *findings) *audit {
@@ -33,7 +35,7 @@ func newAudit(ctx context.Context, tx *tx, f *findings) *audit {
 var everything kv.Range
 
 func (a *audit) run() {
-	for _, step := range []func(){a.accounts, a.charters, a.entries, a.lists, a.postings, a.tisms, a.totals} {
+	for _, step := range []func(){a.accounts, a.addresses, a.charters, a.entries, a.lists, a.postings, a.tisms, a.totals} {
 		if a.ctx.Err() == nil && a.tx.Err() == nil {
 			step()
 		}
@@ -59,6 +61,24 @@ func (a *audit) accounts() {
 	}
 	for _, t := range tickets.Scan(a.tx.Tx, everything) {
 		a.usage[payer(t.Account)] += t.weight()
+	}
+}
+
+func (a *audit) addresses() {
+	joined := map[keys.Name]tism.Time{}
+	for key, acc := range accounts.Scan(a.tx.Tx, everything) {
+		if card, _ := cards.Get(a.tx.Tx, key); card.Inbox.Invite.Target != acc.Inbox {
+			a.fault("the inbox of %s is not the one on their card", acc.Name)
+		}
+		if acc.joined() {
+			joined[acc.Name] = acc.Created
+		}
+	}
+	a.tx.book().Audit(joined, a.fault)
+	for key, vault := range vaults.Scan(a.tx.Tx, everything) {
+		if !cards.Has(a.tx.Tx, key) || len(vault.Escrow) == 0 {
+			a.fault("the vault of %s has no account, or nothing for the recovery key", string(key[:len(key)-1]))
+		}
 	}
 }
 
@@ -94,9 +114,23 @@ func (a *audit) entries() {
 		if len(e.Entry.Box) > 0 {
 			a.holder(e.Entry.Pointer.TISM, e.Payer, e.Extent, true)
 		}
+		if e.Payer != t.payer() && (!t.AtHome() || e.Payer != payer(t.Owner) && e.Payer != internetPayer(t.Owner)) {
+			a.fault("entry %s is charged to %s, who does not own its target", id, e.Payer)
+		}
+		a.mark(id, e)
 		a.listed[e.Entry.Target]++
 		a.usage[e.Payer] += e.Entry.Weight()
 		a.event(topic(e.Entry.Target), e.Seq, event{Entry: id})
+	}
+}
+
+func (a *audit) mark(id target.EntryID, e entry) {
+	if e.Mark == (keys.Hash{}) {
+		return
+	}
+	a.marks++
+	if found, _ := marks.Get(a.tx.Tx, markKey(e.Entry.Target, e.Mark)); found != id || len(e.Entry.Box) == 0 {
+		a.fault("entry %s has lost its mark, or kept it without its box", id)
 	}
 }
 
@@ -196,6 +230,9 @@ func (a *audit) totals() {
 	}
 	if count := events.Count(a.tx.Tx, everything); count != a.events {
 		a.fault("there are %d events for %d records", count, a.events)
+	}
+	if count := marks.Count(a.tx.Tx, everything); count != a.marks {
+		a.fault("there are %d marks for %d marked entries", count, a.marks)
 	}
 }
 

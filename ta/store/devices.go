@@ -118,7 +118,7 @@ func (c Revoke) apply(tx *tx) (wire.Nothing, error) {
 	if device.Revoked = tx.now; known {
 		devices.Put(tx.Tx, c.Key[:], device)
 	}
-	a, _ := accounts.Get(tx.Tx, kv.Word(c.Account))
+	a := tx.account(c.Account)
 	a.Revocations++
 	accounts.Put(tx.Tx, kv.Word(c.Account), a)
 	return wire.Nothing{}, nil

@@ -13,5 +13,6 @@
 //   - A TISM, or its large body, is kept while an entry, a posting or a lease
 //     holds it, and no longer.
 //   - A payer's usage is the sum of what it holds, each TISM counted once.
+//   - A mark is kept while its entry has its box, and no longer.
 //   - A body is synced before any record says that it is here.
 package store

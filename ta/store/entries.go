@@ -5,6 +5,7 @@ import (
 
 	"example.org/ums/contentlist"
 	"example.org/ums/internal/kv"
+	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
@@ -17,6 +18,8 @@ type entry struct {
 	Payer payer        `cbor:"3,keyasint"`
 	// Extent is how much it holds of its TISM, while it has its box.
 	Extent extent `cbor:"4,keyasint,omitempty"`
+	// Mark is the one that it was admitted with, likewise.
+	Mark keys.Hash `cbor:"5,keyasint,omitzero"`
 }
 
 func removedKey(id target.ID, victim target.EntryID) kv.Key { return kv.Join(id[:], victim[:]) }
@@ -27,6 +30,8 @@ type arrival struct {
 	id     target.EntryID
 	item   target.Item
 	extent extent
+	payer  payer
+	mark   keys.Hash
 }
 
 // arrive prepares an item for a list. It returns nil if the list has it.
@@ -38,7 +43,7 @@ func (tx *tx) arrive(t *Target, item target.Item) *arrival {
 	if removed.Has(tx.Tx, removedKey(item.Entry.Target, id)) {
 		item.Entry.Box, item.TISM = nil, nil
 	}
-	return &arrival{target: t, id: id, item: item, extent: t.extent(item)}
+	return &arrival{target: t, id: id, item: item, extent: t.extent(item), payer: t.payer()}
 }
 
 func (a *arrival) urgency() urgency { return a.target.Role == stateRole || a.item.TISM == nil }
@@ -46,7 +51,7 @@ func (a *arrival) urgency() urgency { return a.target.Role == stateRole || a.ite
 func (tx *tx) cost(a *arrival) int64 {
 	cost := a.item.Entry.Weight()
 	if a.item.TISM != nil {
-		cost += tx.holdCost(a.item.Entry.Pointer.TISM, a.item.TISM, a.target.payer(), a.extent)
+		cost += tx.holdCost(a.item.Entry.Pointer.TISM, a.item.TISM, a.payer, a.extent)
 	}
 	return cost
 }
@@ -57,7 +62,7 @@ func (tx *tx) fits(a *arrival, u urgency, whose string) error {
 	if tx.freesRoom(a.item.Entry.Header) {
 		return nil
 	}
-	if err := tx.afford(a.target.payer(), tx.cost(a), u, whose); err != nil || a.extent != withBody {
+	if err := tx.afford(a.payer, tx.cost(a), u, whose); err != nil || a.extent != withBody {
 		return err
 	}
 	return tx.needBody(a.item.Entry.Pointer.TISM, a.item.TISM)
@@ -106,9 +111,12 @@ func (tx *tx) admit(item target.Item) (*Target, error) {
 }
 
 func (tx *tx) insert(a *arrival) {
-	header, p := a.item.Entry.Header, a.target.payer()
+	header, p := a.item.Entry.Header, a.payer
 	seq := tx.tellFollowers(header.Target, event{Entry: a.id}, 0)
-	entries.Put(tx.Tx, a.id[:], entry{Entry: a.item.Entry, Seq: seq, Payer: p, Extent: a.extent})
+	entries.Put(tx.Tx, a.id[:], entry{Entry: a.item.Entry, Seq: seq, Payer: p, Extent: a.extent, Mark: a.mark})
+	if a.mark != (keys.Hash{}) {
+		marks.Put(tx.Tx, markKey(header.Target, a.mark), a.id)
+	}
 	tx.lists.Add(header.Target, contentlist.ID(a.id))
 	tx.charge(p, a.item.Entry.Weight())
 	if a.item.TISM != nil {
@@ -130,14 +138,16 @@ func (tx *tx) insert(a *arrival) {
 	}
 }
 
-// hollow drops an entry's box, and with it the entry's claim to its TISM.
+// hollow drops an entry's box, and with it the entry's claim to its TISM
+// and to its mark.
 func (tx *tx) hollow(e *entry) {
 	if len(e.Entry.Box) == 0 {
 		return
 	}
 	tx.release(e.Entry.Pointer.TISM, e.Payer, e.Extent)
 	tx.charge(e.Payer, -int64(len(e.Entry.Box)))
-	e.Entry.Box, e.Extent = nil, false
+	marks.Delete(tx.Tx, markKey(e.Entry.Target, e.Mark))
+	e.Entry.Box, e.Extent, e.Mark = nil, false, keys.Hash{}
 }
 
 // deleteEntry forgets an entry altogether.

@@ -12,19 +12,24 @@ import (
 
 // How long a lease holds a body that nothing else holds.
 const (
-	deviceLease = 24 * time.Hour
-	peerLease   = time.Hour
-	cacheLease  = 7 * 24 * time.Hour
+	deviceLease   = 24 * time.Hour
+	peerLease     = time.Hour
+	operatorLease = time.Hour
+	cacheLease    = 7 * 24 * time.Hour
 )
 
 // Lease makes room for a body that a device is about to upload. Like the other
 // leases, its result says whether the body is whole already.
 type Lease struct {
+	// Account is empty for the operator.
 	Account keys.Name
 	TISM    *tism.TISM
 }
 
 func (c Lease) apply(tx *tx) (bool, error) {
+	if c.Account == "" {
+		return tx.lease(c.TISM, operatorPayer, operatorLease, yours)
+	}
 	return tx.lease(c.TISM, payer(c.Account), deviceLease, yours)
 }
 

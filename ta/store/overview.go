@@ -27,7 +27,7 @@ func (s *Store) Overview() (wire.Overview, error) {
 		for _, used := range usage.Scan(tx.Tx, all) {
 			o.Used += used
 		}
-		o.Used -= o.Cached
+		o.Used -= o.Cached + tx.used(operatorPayer)
 		return o, nil
 	})
 	return overview, errors.Join(diskErr, err)

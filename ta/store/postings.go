@@ -17,6 +17,9 @@ const (
 	// The wait between tries is a quarter of a post's age, within these bounds.
 	minRetry = time.Second
 	maxRetry = 15 * time.Minute
+	// For internet mail, within these.
+	minMailRetry = time.Minute
+	maxMailRetry = time.Hour
 	// How long a settled outcome waits for the sender's devices.
 	keepDelivered = 30 * 24 * time.Hour
 	keepFailed    = 365 * 24 * time.Hour
@@ -41,7 +44,11 @@ type posting struct {
 	Until tism.Time `cbor:"10,keyasint,omitempty"`
 	// Tried is when it was last put in the queue.
 	Tried tism.Time `cbor:"11,keyasint,omitempty"`
+	// Internet is set if it is for the gateway to send to Home.
+	Internet bool `cbor:"12,keyasint,omitempty"`
 }
+
+func (p *posting) destination() Destination { return Destination{p.Home, p.Internet} }
 
 func (p *posting) payer() payer { return payer(p.Account) }
 
@@ -54,7 +61,7 @@ func (p *posting) weight() int64 {
 }
 
 func (p *posting) queueKey() kv.Key {
-	return kv.Join(kv.Word(p.Home), p.Next.Bytes(), p.Outcome.Entry[:])
+	return kv.Join(p.destination().key(), p.Next.Bytes(), p.Outcome.Entry[:])
 }
 
 // Attempt is the result of one try at delivering a post.
@@ -75,9 +82,10 @@ func (tx *tx) conclude(p *posting, a Attempt) {
 	case wire.Final(a.Refusal):
 		tx.settle(p, wire.Failed, wire.AsError(a.Refusal), nil)
 	case age >= GiveUp:
-		tx.settle(p, wire.Failed, wire.Expired.Errorf("no receipt in five days of trying; last, %v", a.Refusal), nil)
+		// RFC 3463 section 3.5: delivery time expired.
+		tx.settle(p, wire.Failed, wire.Expired.Errorf("no receipt in five days of trying; last, %v", a.Refusal).WithStatus("5.4.7"), nil)
 	default:
-		tx.requeue(p, tx.now.Add(min(max(age/4, minRetry), maxRetry)), wire.AsError(a.Refusal))
+		tx.requeue(p, tx.now.Add(p.destination().pause(age)), wire.AsError(a.Refusal))
 	}
 }
 
@@ -87,7 +95,7 @@ func (tx *tx) requeue(p *posting, next tism.Time, reason *wire.Error) {
 	queue.Delete(tx.Tx, p.queueKey())
 	p.Next, p.Tried = next, tx.now
 	queue.Put(tx.Tx, p.queueKey(), p.Outcome.Entry)
-	tx.changes.Domains = append(tx.changes.Domains, p.Home)
+	tx.changes.Destinations = append(tx.changes.Destinations, p.destination())
 	old := p.Outcome.Reason
 	news := p.Seq == 0 || reason != nil && (old == nil || old.Kind != reason.Kind)
 	p.Outcome.Status, p.Outcome.Reason = wire.Queued, reason

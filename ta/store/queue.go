@@ -1,21 +1,12 @@
 package store
 
 import (
-	"bytes"
-	"encoding/binary"
-
 	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
 )
-
-// queuePlace reads a key of the queue.
-func queuePlace(key kv.Key) (keys.Domain, tism.Time) {
-	domain, rest, _ := bytes.Cut(key, []byte{0})
-	return keys.Domain(domain), tism.Time(binary.BigEndian.Uint64(rest))
-}
 
 // Due is the work that a domain's queue has.
 type Due struct {
@@ -25,12 +16,13 @@ type Due struct {
 	Next tism.Time
 }
 
-// Due looks at a domain's queue, passing over the entries that skip names.
+// Due looks at the queue for a domain's agent, passing over the entries that
+// skip names.
 func (s *Store) Due(domain keys.Domain, skip func(target.EntryID) bool) (Due, error) {
 	return read(s, func(tx *tx) (Due, error) {
 		var due Due
 		var budget wire.Budget
-		for key, id := range queue.Scan(tx.Tx, kv.Range{Prefix: kv.Word(domain)}) {
+		for key, id := range queue.Scan(tx.Tx, kv.Range{Prefix: Destination{Domain: domain}.key()}) {
 			if skip(id) {
 				continue
 			}
@@ -43,6 +35,44 @@ func (s *Store) Due(domain keys.Domain, skip func(target.EntryID) bool) (Due, er
 			}
 			due.Next = next
 			break
+		}
+		return due, nil
+	})
+}
+
+// DueMail is the first message that a domain's queue of internet mail has due.
+type DueMail struct {
+	Due
+	// From is the account that queued it.
+	From keys.Name
+}
+
+// mailRecipients is how many recipients of one message every server must take
+// (RFC 5321 section 4.5.3.1.8). A message's posts lie close together in the
+// queue, so that is also how many are looked at.
+const mailRecipients = 100
+
+// DueMail is Due for internet mail. It sets Next only if nothing is due.
+func (s *Store) DueMail(domain keys.Domain, skip func(target.EntryID) bool) (DueMail, error) {
+	return read(s, func(tx *tx) (DueMail, error) {
+		var due DueMail
+		looked := 0
+		for key, id := range queue.Scan(tx.Tx, kv.Range{Prefix: Destination{domain, true}.key()}) {
+			if skip(id) {
+				continue
+			}
+			if _, next := queuePlace(key); next > tx.now || looked == mailRecipients {
+				if looked == 0 {
+					due.Next = next
+				}
+				break
+			}
+			looked++
+			if p := tx.queued(id); looked == 1 {
+				due.From, due.Items = p.Account, []target.Item{tx.item(*p.Entry)}
+			} else if first := due.Items[0]; p.Account == due.From && first.TISM != nil && p.Holds == first.Entry.Pointer.TISM {
+				due.Items = append(due.Items, target.Item{Entry: *p.Entry, TISM: first.TISM})
+			}
 		}
 		return due, nil
 	})
@@ -66,31 +96,19 @@ func (s *Store) IsQueued(id target.EntryID) (bool, error) {
 	})
 }
 
-// Destinations returns the domains that have a queue.
-func (s *Store) Destinations() ([]keys.Domain, error) {
-	return read(s, func(tx *tx) ([]keys.Domain, error) { return tx.destinations(), nil })
-}
-
-func (tx *tx) destinations() []keys.Domain {
-	var found []keys.Domain
-	for r := (kv.Range{Limit: 1}); ; {
-		first := queue.Keys(tx.Tx, r)
-		if len(first) == 0 {
-			return found
-		}
-		domain, _ := queuePlace(first[0])
-		found, r.After = append(found, domain), kv.Join(kv.Word(domain), []byte{0xff})
-	}
-}
-
 // Conclude records tries at delivery.
-type Conclude struct{ Attempts []Attempt }
+type Conclude struct {
+	Attempts []Attempt
+	// Internet says that they are the gateway's, which settles internet mail and
+	// nothing else. Nobody else settles that.
+	Internet bool
+}
 
 func (c Conclude) apply(tx *tx) (wire.Nothing, error) {
 	for _, attempt := range c.Attempts {
 		// A receipt overrules a cancellation that came too late.
 		p, ok := postings.Get(tx.Tx, attempt.Entry[:])
-		if ok && (p.Entry != nil || attempt.Refusal == nil && p.Outcome.Status == wire.Failed) {
+		if ok && p.Internet == c.Internet && (p.Entry != nil || attempt.Refusal == nil && p.Outcome.Status == wire.Failed) {
 			tx.conclude(&p, attempt)
 		}
 	}
@@ -118,7 +136,7 @@ func (c Cancel) apply(tx *tx) (wire.Outcome, error) {
 // Hasten makes some of the posts that wait for a later try due now. Its result
 // is how many; repeat it until that is zero.
 type Hasten struct {
-	Domain keys.Domain
+	To Destination
 	// Began is when the repeating began. Posts become due as of then, and
 	// those that have been tried since are left alone.
 	Began tism.Time
@@ -128,8 +146,8 @@ type Hasten struct {
 func (c Hasten) apply(tx *tx) (int, error) {
 	const step = 1000
 	var later []posting
-	after := kv.Join(kv.Word(c.Domain), c.Began.Bytes(), []byte{0xff})
-	for _, id := range queue.Scan(tx.Tx, kv.Range{Prefix: kv.Word(c.Domain), After: after}) {
+	after := kv.Join(c.To.key(), c.Began.Bytes(), []byte{0xff})
+	for _, id := range queue.Scan(tx.Tx, kv.Range{Prefix: c.To.key(), After: after}) {
 		if p := tx.queued(id); p.Tried < c.Began {
 			if later = append(later, p); len(later) == step {
 				break
@@ -148,7 +166,7 @@ func (s *Store) Queue(after []byte) ([]wire.Waiting, error) {
 		var found []wire.Waiting
 		for key, id := range queue.Scan(tx.Tx, kv.Range{After: after, Limit: page}) {
 			p := tx.queued(id)
-			waiting := wire.Waiting{Place: key, Entry: id, TISM: p.Holds, From: p.Account, To: p.Home, Since: p.Since, Next: p.Next, Reason: p.Outcome.Reason}
+			waiting := wire.Waiting{Place: key, Entry: id, TISM: p.Holds, From: p.Account, To: p.Home, Since: p.Since, Next: p.Next, Reason: p.Outcome.Reason, Internet: p.Internet}
 			if p.Entry.Pointer != nil {
 				waiting.Size = p.Entry.Pointer.Size
 			}

@@ -16,7 +16,7 @@ var unreachable = Verdict{Refusal: wire.Unavailable.Errorf("out of reach")}
 
 func (r *rig) try(item target.Item, verdict Verdict) {
 	r.t.Helper()
-	do(r, Conclude{[]Attempt{{Entry: item.Entry.ID(), Verdict: verdict}}})
+	do(r, Conclude{Attempts: []Attempt{{Entry: item.Entry.ID(), Verdict: verdict}}})
 }
 
 func (r *rig) due() Due {

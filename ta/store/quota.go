@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -10,19 +11,26 @@ import (
 	"example.org/ums/ta/wire"
 )
 
-// payer is who is charged for something: an account, the public inbox of an
-// account, or the cache.
+// payer is who is charged for something: an account, the part of it that sealed
+// mail from strangers or internet mail takes, the cache, or the operator.
 type payer string
 
-const cachePayer payer = "/cache"
+const (
+	cachePayer payer = "/cache"
+	// operatorPayer has the bodies that the operator has uploaded and not yet
+	// had admitted. Only the disk bounds it.
+	operatorPayer payer = "/operator"
+)
 
-const publicSuffix = "/public"
+func publicPayer(name keys.Name) payer   { return payer(name) + "/public" }
+func internetPayer(name keys.Name) payer { return payer(name) + "/internet" }
 
-func publicPayer(name keys.Name) payer { return payer(name) + publicSuffix }
+// uploader returns who pays for the uploads of an account, or with none, of the operator.
+func uploader(name keys.Name) payer { return cmp.Or(payer(name), operatorPayer) }
 
-func (p payer) account() (name keys.Name, public bool) {
-	text, public := strings.CutSuffix(string(p), publicSuffix)
-	return keys.Name(text), public
+func (p payer) account() keys.Name {
+	name, _, _ := strings.Cut(string(p), "/")
+	return keys.Name(name)
 }
 
 // What the records without a weight of their own are charged, in bytes.
@@ -46,8 +54,12 @@ const (
 // grace returns how far essential charges may exceed a quota.
 func grace(quota int64) int64 { return max(quota/4, 64<<20) }
 
-// publicShare returns how much of a quota strangers can take.
+// publicShare returns how much of a quota sealed mail from strangers can take.
 func publicShare(quota int64) int64 { return quota / 2 }
+
+// strangersShare returns how much that and internet mail can take together, so
+// that contacts always have room.
+func strangersShare(quota int64) int64 { return quota - quota/10 }
 
 func (tx *tx) used(p payer) int64 {
 	used, _ := usage.Get(tx.Tx, kv.Word(p))
@@ -55,7 +67,16 @@ func (tx *tx) used(p payer) int64 {
 }
 
 func (tx *tx) accountUsed(name keys.Name) int64 {
-	return tx.used(payer(name)) + tx.used(publicPayer(name))
+	return tx.used(payer(name)) + tx.strangersUsed(name)
+}
+
+func (tx *tx) strangersUsed(name keys.Name) int64 {
+	return tx.used(publicPayer(name)) + tx.used(internetPayer(name))
+}
+
+// strangersRoom returns how much more strangers may store in an account.
+func (tx *tx) strangersRoom(a account) int64 {
+	return max(0, min(a.Quota-tx.used(payer(a.Name)), strangersShare(a.Quota))-tx.strangersUsed(a.Name))
 }
 
 // charge adds to a payer's usage; a negative amount is a refund.
@@ -68,7 +89,7 @@ func (tx *tx) charge(p payer, amount int64) {
 // afford returns an error unless the payer has room for cost. The error speaks
 // of whose quota, which is "your" or "the recipient's".
 func (tx *tx) afford(p payer, cost int64, u urgency, whose string) error {
-	if cost == 0 {
+	if cost == 0 || p == operatorPayer {
 		return nil
 	}
 	if u == ordinary && tx.spare < 0 {
@@ -80,9 +101,8 @@ func (tx *tx) afford(p payer, cost int64, u urgency, whose string) error {
 		}
 		return nil
 	}
-	name, public := p.account()
-	a, _ := accounts.Get(tx.Tx, kv.Word(name))
-	total := tx.accountUsed(name) + cost
+	a := tx.account(p.account())
+	total, public := tx.accountUsed(a.Name)+cost, p == publicPayer(a.Name)
 	switch {
 	case u == essential && total <= a.Quota+grace(a.Quota):
 		return nil
@@ -90,8 +110,27 @@ func (tx *tx) afford(p payer, cost int64, u urgency, whose string) error {
 		return wire.TooLarge.Errorf("%s is more than %s quota at %s can ever take", humanize.IBytes(uint64(cost)), whose, tx.domain)
 	case total > a.Quota:
 		return wire.Full.Errorf("%s quota at %s is full", whose, tx.domain)
-	case public && tx.used(p)+cost > publicShare(a.Quota):
+	case public && (tx.used(p)+cost > publicShare(a.Quota) || cost > tx.strangersRoom(a)):
 		return wire.Full.Errorf("the part of %s quota at %s that is open to strangers is full", whose, tx.domain)
+	}
+	return nil
+}
+
+// affordInternet is afford for internet mail, which SMTP takes for all of its
+// recipients or for none. If it fits one, it may overshoot for the others, and so
+// fill a mailbox that would otherwise hold them all up for ever. It is never too
+// large, since the sender will try for days and a quota can be raised.
+func (tx *tx) affordInternet(charges bill) error {
+	fits, full := len(charges.payers) == 0, false
+	for _, p := range charges.payers {
+		room := tx.strangersRoom(tx.account(p.account()))
+		fits, full = fits || charges.costs[p] <= room, full || room == 0
+	}
+	switch {
+	case len(charges.payers) > 0 && tx.spare < 0:
+		return diskFull(tx.domain)
+	case full || !fits:
+		return wire.Full.Errorf("%s quota at %s has no room for this message", recipients, tx.domain)
 	}
 	return nil
 }

@@ -17,6 +17,7 @@ import (
 	"example.org/ums/internal/durable"
 	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
+	"example.org/ums/target"
 	"example.org/ums/tism"
 )
 
@@ -24,7 +25,7 @@ import (
 const File = "store.db"
 
 // format is the version of the tables and their records.
-const format = 1
+const format = 2
 
 // mapSize is address space, not memory. bbolt cannot map more while a long read
 // is under way, and writes would wait for it.
@@ -104,12 +105,15 @@ func (s *Store) prepare() error {
 			switch found, ok := identities.Get(tx.Tx, only); {
 			case !ok:
 				identities.Put(tx.Tx, only, want)
-			case found.Format != format:
+			case found.Format > format:
 				return fmt.Errorf("%s has format %d and this umsd reads format %d; use the newer umsd", File, found.Format, format)
 			case found.Domain != want.Domain:
 				return fmt.Errorf("%s belongs to %s, and the settings say %s; put the domain back", File, found.Domain, want.Domain)
 			case found.Key != want.Key:
 				return fmt.Errorf("%s was made with another key file; put that one back", File)
+			case found.Format < format:
+				tx.upgrade()
+				identities.Put(tx.Tx, only, want)
 			}
 			return nil
 		})
@@ -144,6 +148,9 @@ type tx struct {
 	now    tism.Time
 	// cache is the limit of the cache; spare is the disk above the headroom.
 	cache, spare int64
+
+	// homes has the targets that [tx.owned] has decoded, which is slow.
+	homes map[target.ID]*Target
 
 	changes Changes
 	// released has the TISMs whose body may have lost its last holder.

@@ -12,7 +12,8 @@ import (
 // Post is a device's post, with the result of checking its signature.
 type Post struct {
 	wire.Post
-	// Refusal is set if the post is for a target here that it may not enter.
+	// Refusal is set if the post is for a target here, or for the gateway, and may
+	// not enter.
 	Refusal error
 }
 
@@ -64,8 +65,10 @@ func (c Submit) check(tx *tx) error {
 			} else if ok {
 				continue
 			}
+			if cost += postingWeight + int64(len(post.Memo)); post.Refusal != nil {
+				continue // It fails at once, and needs no body for that.
+			}
 			homes[post.Home] = true
-			cost += postingWeight + int64(len(post.Memo))
 		} else if a, err := c.own(tx, post); err != nil && wire.AsError(err).Kind != wire.NeedBody {
 			return err
 		} else if a == nil || a.urgency() == essential {
@@ -122,7 +125,7 @@ func (c Submit) track(tx *tx, post Post) posting {
 	p := posting{
 		Outcome: wire.Outcome{Entry: id, Memo: post.Memo},
 		Account: c.Device.Account, Device: c.Device.Key, Home: post.Home,
-		Entry: &post.Item.Entry, Since: tx.now,
+		Entry: &post.Item.Entry, Since: tx.now, Internet: post.Internet,
 	}
 	tx.charge(p.payer(), p.weight())
 	tx.countBacklog(&p, 1)
@@ -133,7 +136,7 @@ func (c Submit) track(tx *tx, post Post) posting {
 	switch {
 	case post.Refusal != nil:
 		tx.conclude(&p, Attempt{Verdict: Verdict{Refusal: post.Refusal}})
-	case post.Home == tx.domain:
+	case post.Home == tx.domain && !post.Internet:
 		tx.conclude(&p, Attempt{Verdict: tx.deliver(post.Item)})
 	default:
 		tx.requeue(&p, tx.now, nil)

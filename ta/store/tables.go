@@ -11,7 +11,8 @@ import (
 )
 
 // The tables, each with its key. Names and domains in keys end in a zero byte.
-// Each target's content list is kept beside them, under the target's ID.
+// Each target's content list is kept beside them, under the target's ID, and
+// so are the tables of package addressbook.
 const (
 	identities kv.Table[identity]    = "identity"    // one row
 	history    kv.Table[[16]byte]    = "history"     // sequence number
@@ -23,12 +24,14 @@ const (
 	tickets    kv.Table[ticket]      = "tickets"     // hash of the token
 	devices    kv.Table[Device]      = "devices"     // connection key
 	deviceKeys kv.Table[keys.Public] = "device-keys" // name, connection key
+	vaults     kv.Table[wire.Vault]  = "vaults"      // name
 
-	targets   kv.Table[Target]    = "targets"   // target
-	entries   kv.Table[entry]     = "entries"   // entry
-	removed   kv.Table[kv.Mark]   = "removed"   // target, victim
-	follows   kv.Table[follow]    = "follows"   // name, target
-	followers kv.Table[keys.Name] = "followers" // target, name
+	targets   kv.Table[Target]         = "targets"   // target
+	entries   kv.Table[entry]          = "entries"   // entry
+	removed   kv.Table[kv.Mark]        = "removed"   // target, victim
+	marks     kv.Table[target.EntryID] = "marks"     // target, mark
+	follows   kv.Table[follow]         = "follows"   // name, target
+	followers kv.Table[keys.Name]      = "followers" // target, name
 
 	tisms  kv.Table[tism.TISM] = "tisms"  // TISM
 	holds  kv.Table[hold]      = "holds"  // TISM, payer
@@ -36,7 +39,7 @@ const (
 	whole  kv.Table[kv.Mark]   = "bodies" // TISM whose body file is whole
 
 	postings kv.Table[posting]        = "postings" // entry
-	queue    kv.Table[target.EntryID] = "queue"    // domain, time of the next try, entry
+	queue    kv.Table[target.EntryID] = "queue"    // destination, time of the next try, entry
 	backlogs kv.Table[int]            = "backlogs" // name, domain for which it has posts queued
 
 	peers    kv.Table[wire.Peer]   = "peers"     // domain

@@ -86,6 +86,25 @@ func (tx *tx) home(id target.ID) (*Target, error) {
 	return t, err
 }
 
+// owned returns a target of an account's or, with no account, any whose home is
+// here. It is shared, and must not be changed.
+func (tx *tx) owned(id target.ID, account keys.Name) (*Target, error) {
+	if tx.homes[id] == nil {
+		t, err := tx.home(id)
+		if err != nil {
+			return nil, err
+		}
+		if tx.homes == nil {
+			tx.homes = map[target.ID]*Target{}
+		}
+		tx.homes[id] = t
+	}
+	if account != "" && tx.homes[id].Owner != account {
+		return nil, wire.Denied.Errorf("this target belongs to another account")
+	}
+	return tx.homes[id], nil
+}
+
 func (tx *tx) noTarget() error {
 	return wire.NotFound.Errorf("there is no such target at %s", tx.domain)
 }
@@ -173,6 +192,7 @@ func (tx *tx) publish(t *Target) {
 	id := t.Charter.ID()
 	t.Seq = tx.tellFollowers(id, event{Charter: id}, t.Seq)
 	targets.Put(tx.Tx, id[:], *t)
+	delete(tx.homes, id)
 	if !tx.keepsList(t, replication.Tick) {
 		tx.schedule(tx.now, purgeTarget, id[:])
 	}

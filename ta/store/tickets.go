@@ -1,7 +1,6 @@
 package store
 
 import (
-	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/tism"
@@ -44,7 +43,7 @@ type AddTicket struct {
 
 func (c AddTicket) apply(tx *tx) (wire.Nothing, error) {
 	t := ticket{Account: c.Maker.Account, Expires: tx.now.Add(deviceTicketLife), Maker: c.Maker.Key, Parcel: c.Parcel, SendOnly: c.SendOnly}
-	a, _ := accounts.Get(tx.Tx, kv.Word(t.Account))
+	a := tx.account(t.Account)
 	t.Revocations = a.Revocations
 	err := tx.afford(payer(t.Account), t.weight(), essential, yours)
 	if err == nil && !tickets.Has(tx.Tx, c.TokenHash[:]) {
@@ -71,7 +70,7 @@ type Redeem struct {
 func (c Redeem) apply(tx *tx) (Welcome, error) {
 	t, ok := tickets.Get(tx.Tx, c.TokenHash[:])
 	maker, _ := devices.Get(tx.Tx, t.Maker[:])
-	a, _ := accounts.Get(tx.Tx, kv.Word(t.Account))
+	a := tx.account(t.Account)
 	fresh, further := t.UsedBy == keys.Public{}, t.Maker != keys.Public{}
 	switch {
 	case !ok || t.Expires.Passed(tx.now) || further && (maker.Revoked != 0 || t.Revocations != a.Revocations):

@@ -27,8 +27,8 @@ type Command[R any] interface {
 type Changes struct {
 	// Accounts have new events to sync.
 	Accounts []keys.Name
-	// Domains have posts in the queue that are due.
-	Domains []keys.Domain
+	// Destinations have posts in the queue that are due.
+	Destinations []Destination
 }
 
 type job struct {
@@ -169,6 +169,6 @@ func (s *Store) removeBodies(ids []tism.ID) {
 
 func (c Changes) distinct() Changes {
 	slices.Sort(c.Accounts)
-	slices.Sort(c.Domains)
-	return Changes{slices.Compact(c.Accounts), slices.Compact(c.Domains)}
+	slices.SortFunc(c.Destinations, func(a, b Destination) int { return cmp.Compare(a.String(), b.String()) })
+	return Changes{slices.Compact(c.Accounts), slices.Compact(c.Destinations)}
 }

@@ -22,19 +22,22 @@ import (
 type Server struct {
 	// Config is used each time that it starts.
 	Config ta.Config
+	// Phrase is the organisation's recovery phrase.
+	Phrase keys.Phrase
 	// Door is the link by which users, and agents found through DNS, reach it.
 	Door *Link
 
-	t     testing.TB
-	agent atomic.Pointer[ta.Agent]
-	ahead atomic.Int64 // how far its clock is, as a time.Duration
+	t       testing.TB
+	prepare func(*ta.Agent)
+	agent   atomic.Pointer[ta.Agent]
+	ahead   atomic.Int64 // how far its clock is, as a time.Duration
 }
 
 // Start makes a server for a domain, after each option has had its say.
 // It looks nothing up in DNS unless an option says so.
 func Start(t testing.TB, domain keys.Domain, options ...func(*ta.Config)) *Server {
 	t.Helper()
-	s := &Server{t: t}
+	s := &Server{t: t, Phrase: keys.NewPhrase()}
 	s.Door = NewLink(t, s.address)
 	s.Config = ta.Config{
 		Dir: t.TempDir(), Domain: domain, Advertise: []string{s.Door.Address()}, Clock: s.Now,
@@ -43,7 +46,7 @@ func Start(t testing.TB, domain keys.Domain, options ...func(*ta.Config)) *Serve
 	for _, option := range options {
 		option(&s.Config)
 	}
-	if err := ta.Init(s.Config.Dir, domain, keys.NewPhrase()); err != nil {
+	if err := ta.Init(s.Config.Dir, domain, s.Phrase); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() {
@@ -82,9 +85,38 @@ func (s *Server) Restart() {
 		s.t.Fatal(err)
 	}
 	s.agent.Store(agent)
+	if s.prepare != nil {
+		s.prepare(agent)
+	}
 	if err := agent.Listen("127.0.0.1:0"); err != nil {
 		s.t.Fatal(err)
 	}
+}
+
+// Prepare restarts the server, and from now on calls prepare before each Listen.
+// That is the time to set a relay.
+func (s *Server) Prepare(prepare func(*ta.Agent)) {
+	s.t.Helper()
+	s.prepare = prepare
+	s.Restart()
+}
+
+var errStopped = errors.New("the server is stopped")
+
+// Request makes the server the operator's [wire.Caller], across restarts.
+func (s *Server) Request(ctx context.Context, op string, body []byte) ([]byte, error) {
+	if agent := s.Agent(); agent != nil {
+		return agent.Console().Request(ctx, op, body)
+	}
+	return nil, errStopped
+}
+
+// Dial is [ta.Agent.Dial], across restarts.
+func (s *Server) Dial(key keys.Public) (wire.Line, error) {
+	if agent := s.Agent(); agent != nil {
+		return agent.Dial(key)
+	}
+	return nil, errStopped
 }
 
 // Now is the server's clock.

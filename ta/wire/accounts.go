@@ -99,4 +99,6 @@ type Account struct {
 	Quota   int64     `cbor:"2,keyasint"`
 	Used    int64     `cbor:"3,keyasint"`
 	Devices []Device  `cbor:"4,keyasint,omitempty"`
+	// Hosted says that the agent keeps the account's secrets, in a [Vault].
+	Hosted bool `cbor:"5,keyasint,omitempty"`
 }

@@ -52,11 +52,16 @@ func (k Kind) Wrap(err error) error {
 type Error struct {
 	Kind    Kind   `cbor:"1,keyasint"`
 	Message string `cbor:"2,keyasint"`
-	// Status is the code of RFC 3463, such as 5.1.1, if SMTP gave one.
+	// Status is the code of RFC 3463, such as 5.1.1, if one is known.
 	Status string `cbor:"3,keyasint,omitempty"`
 }
 
 func (e *Error) Error() string { return e.Message }
+
+// WithStatus returns the error with a code of RFC 3463.
+func (e *Error) WithStatus(status string) *Error {
+	return &Error{Kind: e.Kind, Message: e.Message, Status: status}
+}
 
 // Unwrap returns the kind.
 func (e *Error) Unwrap() error { return e.Kind }

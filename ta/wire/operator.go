@@ -74,6 +74,8 @@ type Waiting struct {
 	Since  tism.Time      `cbor:"7,keyasint"`
 	Next   tism.Time      `cbor:"8,keyasint"`
 	Reason *Error         `cbor:"9,keyasint,omitempty"`
+	// Internet is as in [Post].
+	Internet bool `cbor:"10,keyasint,omitempty"`
 }
 
 // Overview sums up an agent.

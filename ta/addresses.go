@@ -1,0 +1,87 @@
+package ta
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"example.org/ums/keys"
+	"example.org/ums/ta/peers"
+	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/addressbook"
+	"example.org/ums/ta/wire"
+)
+
+func (a *Agent) addDomain(_ context.Context, _ caller, domain keys.Domain) (wire.Nothing, error) {
+	return store.Do(a.store, store.AddDomain(domain))
+}
+
+func (a *Agent) domains(context.Context, caller, wire.Nothing) ([]keys.Domain, error) {
+	return store.Consult(a.store, addressbook.Book.Domains)
+}
+
+func (a *Agent) removeDomain(_ context.Context, _ caller, domain keys.Domain) (wire.Nothing, error) {
+	return store.Do(a.store, store.RemoveDomain(domain))
+}
+
+func (a *Agent) share(_ context.Context, _ caller, shared wire.Shared) (wire.Nothing, error) {
+	return store.Do(a.store, store.Share(shared))
+}
+
+func (a *Agent) shares(_ context.Context, _ caller, after wire.Alias) ([]wire.Shared, error) {
+	const page = 32 // of which each may have 17 KB of names
+	return store.Consult(a.store, func(b addressbook.Book) []wire.Shared { return b.Shares(after, page) })
+}
+
+func (a *Agent) unshare(_ context.Context, _ caller, alias wire.Alias) (wire.Nothing, error) {
+	return store.Do(a.store, store.Unshare(alias))
+}
+
+func (a *Agent) resolve(_ context.Context, _ caller, address keys.Address) (wire.Residents, error) {
+	if err := address.Check(); err != nil {
+		return wire.Residents{}, wire.Invalid.Wrap(err)
+	}
+	users, err := a.store.Residents(address)
+	return wire.Residents{Users: users, Crowded: a.store.Crowded()}, err
+}
+
+func (a *Agent) expand(ctx context.Context, from caller, address keys.Address) ([]keys.Address, error) {
+	if err := address.Check(); err != nil {
+		return nil, wire.Invalid.Wrap(err)
+	}
+	switch pass, err := a.elsewhere(from, address.Domain()); {
+	case err != nil:
+		return nil, err
+	case pass:
+		return a.askExpansion(ctx, address)
+	}
+	users, err := a.store.Residents(address)
+	if err != nil {
+		return nil, err
+	}
+	var found []keys.Address
+	for _, user := range users {
+		found = append(found, user.Name.At(a.config.Domain))
+	}
+	if found[0] == address {
+		return nil, notShared(address)
+	}
+	return found, nil
+}
+
+// askExpansion has another domain expand one of its addresses, and checks the answer.
+func (a *Agent) askExpansion(ctx context.Context, address keys.Address) ([]keys.Address, error) {
+	found, err := peers.Ask(ctx, a.peers, address.Domain(), wire.Expand, address)
+	malformed := func(user keys.Address) bool { return user.Check() != nil }
+	switch {
+	case errors.Is(err, wire.Unsupported):
+		return nil, notShared(address)
+	case err == nil && (len(found) == 0 || len(found) > wire.MaxItems || slices.ContainsFunc(found, malformed)):
+		return nil, wire.Unavailable.Errorf("%s gave no sound list of users for %s", address.Domain(), address)
+	}
+	return found, err
+}
+
+func notShared(address keys.Address) error {
+	return wire.NotFound.Errorf("%s is not a shared address", address)
+}

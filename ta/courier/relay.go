@@ -1,0 +1,113 @@
+package courier
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"example.org/ums/ta/store"
+	"example.org/ums/ta/wire"
+	"example.org/ums/target"
+)
+
+// How many messages the relay is given at once: in all, and for one domain.
+const (
+	mailsAtOnce    = 100
+	mailsPerDomain = 4
+)
+
+// relayStep gives the relay the next message that is due, if the domain may have
+// another, and does not wait for the result.
+func (r *round) relayStep(ctx context.Context) (store.Due, error) {
+	if len(r.slots) == cap(r.slots) {
+		return store.Due{}, nil
+	}
+	// The queue is read only once it is this domain's turn, so that a post which
+	// was cancelled during the wait stays behind.
+	if err := r.courier.relaying.Acquire(ctx, 1); err != nil {
+		return store.Due{}, err
+	}
+	aside := r.setAside()
+	due, err := r.courier.Store.DueMail(r.to.Domain, func(id target.EntryID) bool { return aside[id] })
+	if err != nil || len(due.Items) == 0 {
+		r.courier.relaying.Release(1)
+		return store.Due{Next: due.Next}, err
+	}
+	r.slots <- struct{}{}
+	r.putAside(due.Items, true)
+	r.courier.work.Go(func() {
+		r.record(ctx, r.relay(ctx, due))
+		r.courier.relaying.Release(1)
+		<-r.slots
+		r.putAside(due.Items, false)
+		r.wake()
+	})
+	return due.Due, nil
+}
+
+func (r *round) putAside(items []target.Item, aside bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, item := range items {
+		if aside {
+			r.aside[item.Entry.ID()] = true
+		} else {
+			delete(r.aside, item.Entry.ID())
+		}
+	}
+}
+
+// relay tries one message, and returns the attempts that are worth recording.
+func (r *round) relay(ctx context.Context, due store.DueMail) []store.Attempt {
+	first := due.Items[0]
+	results := r.courier.Relay.Send(ctx, wire.Consignment{
+		From: due.From, Domain: r.to.Domain, Items: due.Items, Chunks: r.chunks(first), Migrating: r.courier.Migrating,
+	})
+	var attempts []store.Attempt
+	for i, item := range due.Items {
+		attempt, result := store.Attempt{Entry: item.Entry.ID()}, errNoResult
+		if len(results) == len(due.Items) {
+			result = results[i]
+		}
+		if result != nil {
+			if ctx.Err() != nil && !wire.Final(result) {
+				continue // The failure is this server's stopping, not the other's.
+			}
+			attempt.Refusal = wire.AsError(result).Tamed()
+		}
+		r.courier.Log.Info("internet mail tried", "message", first.Entry.Pointer.TISM, "from", due.From, "domain", r.to.Domain, "result", verdict(attempt.Refusal))
+		attempts = append(attempts, attempt)
+	}
+	return attempts
+}
+
+var errNoResult = errors.New("the gateway gave no result")
+
+// verdict is a result without the other server's words, which may quote the mail.
+func verdict(refusal error) string {
+	switch {
+	case refusal == nil:
+		return "delivered"
+	case wire.Final(refusal):
+		return "failed"
+	}
+	return "deferred"
+}
+
+// record insists, even while the server stops: SMTP cannot tell a repeat from a
+// new message, so a delivery that is not recorded is made twice.
+func (r *round) record(ctx context.Context, attempts []store.Attempt) {
+	const pause = 5 * time.Second
+	for {
+		_, err := store.Do(r.courier.Store, store.Conclude{Attempts: attempts, Internet: true})
+		if err == nil {
+			return
+		}
+		r.courier.Log.Error("cannot record a delivery", "domain", r.to, "error", err)
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(pause):
+		}
+	}
+}

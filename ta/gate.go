@@ -1,0 +1,62 @@
+package ta
+
+import (
+	"errors"
+	"sync"
+
+	"example.org/ums/keys"
+	"example.org/ums/ta/store"
+	"example.org/ums/ta/wire"
+	"example.org/ums/target"
+)
+
+// maxDescriptors bounds those that the gate remembers, at about 1.5 KB each.
+const maxDescriptors = 4096
+
+// gate checks the signatures of items for targets here, outside the writer.
+// It remembers descriptors, which are slow to decode and never change.
+type gate struct {
+	store *store.Store
+
+	mu    sync.Mutex // guards known
+	known map[target.ID]*target.Descriptor
+}
+
+func newGate(s *store.Store) *gate { return &gate{store: s, known: map[target.ID]*target.Descriptor{}} }
+
+func (g *gate) verify(item target.Item) error {
+	d, err := g.descriptor(item.Entry.Target)
+	if err != nil {
+		return err
+	}
+	return verify(item, item.Entry.Target, d)
+}
+
+func (g *gate) descriptor(id target.ID) (*target.Descriptor, error) {
+	g.mu.Lock()
+	d := g.known[id]
+	g.mu.Unlock()
+	if d != nil {
+		return d, nil
+	}
+	t, err := g.store.Home(id)
+	if err != nil {
+		return nil, err
+	}
+	d = new(t.Charter.Descriptor)
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if len(g.known) == maxDescriptors {
+		clear(g.known)
+	}
+	g.known[id] = d
+	return d, nil
+}
+
+func verify(item target.Item, id target.ID, d *target.Descriptor) error {
+	err := item.Verify(id, d)
+	if errors.Is(err, keys.ErrSignature) {
+		return wire.Denied.Errorf("the entry is not signed with the key that this target takes")
+	}
+	return wire.Invalid.Wrap(err)
+}

@@ -1,0 +1,95 @@
+package ta
+
+import (
+	"context"
+
+	"github.com/dustin/go-humanize"
+
+	"example.org/ums/keys"
+	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/addressbook"
+	"example.org/ums/ta/wire"
+	"example.org/ums/target"
+	"example.org/ums/tism"
+)
+
+// SetRelay lets users write to the internet, in messages of up to maxSize bytes.
+// Migrating says that the relay has an old server for the names that are unknown
+// here. Call it before Listen.
+func (a *Agent) SetRelay(relay wire.Relay, maxSize int64, migrating bool) {
+	// A target made from its seed has every right, so this cannot fail.
+	route, _ := a.keys.gateway(a.config.Domain).Mailbox().Route(a.config.Domain)
+	if maxSize <= 0 {
+		maxSize = tism.MaxSize
+	}
+	a.outbound = wire.Terms{Gateway: &route, MaxSize: maxSize, Migrating: migrating}
+	a.courier.Relay, a.courier.Migrating = relay, migrating
+}
+
+func (a *Agent) gateway(context.Context, caller, wire.Nothing) (wire.GatewayKeys, error) {
+	return a.keys.gateway(a.config.Domain), nil
+}
+
+// gateway derives a person like any other, whose phrase nobody is ever shown.
+func (k agentKeys) gateway(domain keys.Domain) wire.GatewayKeys {
+	secret := k.Secret.Derive("gateway")
+	account, identity := keys.Phrase(secret[:]).Root().Account(1)
+	return wire.GatewayKeys{
+		Certificate: keys.Certify(k.agent(), wire.GatewayName.At(domain), identity),
+		Voice:       account.Voice(),
+		Seed:        keys.Secret(account).Derive("inbox"),
+	}
+}
+
+func (a *Agent) postage(_ context.Context, from caller, _ wire.Nothing) (wire.Terms, error) {
+	return store.Consult(a.store, func(b addressbook.Book) wire.Terms {
+		terms := a.outbound
+		terms.Addresses, terms.Domains = b.Addresses(from.device.Account), b.Domains()
+		return terms
+	})
+}
+
+// mayRelay returns why an item may not wait for the gateway, if there is a reason.
+func (a *Agent) mayRelay(item target.Item) error {
+	switch route := a.outbound.Gateway; {
+	case route == nil:
+		return wire.Unsupported.Errorf("%s sends no mail to the internet; ask its operator to set that up", a.config.Domain)
+	case item.TISM.Size > a.outbound.MaxSize:
+		return wire.TooLarge.Errorf("%s sends internet mail of up to %s; send a smaller message",
+			a.config.Domain, humanize.IBytes(uint64(a.outbound.MaxSize))).WithStatus("5.3.4")
+	default:
+		return verify(item, route.Invite.Target, &route.Descriptor)
+	}
+}
+
+func (a *Agent) admitItems(_ context.Context, from caller, admission wire.Admission) (wire.Admitted, error) {
+	if err := checkCount(len(admission.Items)); err != nil {
+		return wire.Admitted{}, err
+	}
+	if admission.Internet && from.role != operator {
+		return wire.Admitted{}, wire.Denied.Errorf("only the gateway brings in internet mail")
+	}
+	var large []tism.ID
+	for _, marked := range admission.Items {
+		if err := a.gate.verify(marked.Item); err != nil {
+			return wire.Admitted{}, err
+		}
+		if t := marked.Item.TISM; t == nil {
+			return wire.Admitted{}, wire.Invalid.Errorf("only a post with its message can be admitted")
+		} else if t.Large() {
+			large = append(large, marked.Item.Entry.Pointer.TISM)
+		}
+	}
+	admitted, err := store.Do(a.store, store.Admit{Account: from.device.Account, Admission: admission})
+	if from.role == operator && len(large) > 0 && (noRoom(err) || wire.Final(err)) {
+		_, _ = store.Do(a.store, store.Abandon{TISMs: large}) // Failing that, the leases run out.
+	}
+	return admitted, err
+}
+
+func (a *Agent) marked(_ context.Context, from caller, request wire.MarkedRequest) ([]bool, error) {
+	if err := checkCount(len(request.Marks)); err != nil {
+		return nil, err
+	}
+	return a.store.Marked(from.device.Account, request)
+}

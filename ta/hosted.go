@@ -1,0 +1,68 @@
+package ta
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"example.org/ums/keys"
+	"example.org/ums/ta/store"
+	"example.org/ums/ta/wire"
+)
+
+// maxSealed bounds each sealed copy of a hosted account's secrets.
+const maxSealed = 4 << 10
+
+func (a *Agent) organisation(context.Context, caller, wire.Nothing) (wire.Hosting, error) {
+	return wire.Hosting{Agent: a.Link(), Recovery: a.keys.Recovery}, nil
+}
+
+func (a *Agent) addHosted(_ context.Context, _ caller, request wire.AddHostedRequest) (wire.Nothing, error) {
+	err := cmp.Or(request.Name.Check(), request.Device.Check(), checkSealed(request.Vault.Escrow),
+		request.Founding.Card.Verify(request.Name.At(a.config.Domain)), a.checkFounding(&request.Founding))
+	for _, password := range request.Vault.Passwords {
+		err = cmp.Or(err, checkPassword(password))
+	}
+	if err != nil {
+		return wire.Nothing{}, wire.Invalid.Wrap(err)
+	}
+	request.Quota = a.quotaFor(request.AddUserRequest)
+	return store.Do(a.store, store.AddHosted(request))
+}
+
+func (a *Agent) vault(_ context.Context, _ caller, name keys.Name) (wire.Vault, error) {
+	return a.store.Vault(name)
+}
+
+func (a *Agent) certify(_ context.Context, _ caller, name keys.Name) (keys.Certificate, error) {
+	if err := name.Check(); err != nil {
+		return keys.Certificate{}, wire.Invalid.Wrap(err)
+	}
+	card, err := a.store.Card(name)
+	if err != nil {
+		return keys.Certificate{}, err
+	}
+	return keys.Certify(a.signer, card.Address, card.Identity), nil
+}
+
+func (a *Agent) setPassword(_ context.Context, _ caller, request wire.PasswordRequest) (wire.Nothing, error) {
+	if err := checkPassword(request.Password); err != nil {
+		return wire.Nothing{}, wire.Invalid.Wrap(err)
+	}
+	return store.Do(a.store, store.SetPassword(request))
+}
+
+func (a *Agent) removePassword(_ context.Context, _ caller, request wire.PasswordRequest) (wire.Nothing, error) {
+	return store.Do(a.store, store.RemovePassword(request))
+}
+
+func checkPassword(password wire.Password) error {
+	return cmp.Or(checkLabel("a password's label", password.Label), checkSealed(password.Sealed))
+}
+
+func checkSealed(sealed []byte) error {
+	if len(sealed) == 0 || len(sealed) > maxSealed {
+		return errors.New("the sealed secrets of an account must be 1 to 4,096 bytes")
+	}
+	return nil
+}

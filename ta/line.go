@@ -1,0 +1,129 @@
+package ta
+
+import (
+	"context"
+	"sync"
+
+	"example.org/ums/keys"
+	"example.org/ums/ta/bus"
+	"example.org/ums/ta/store"
+	"example.org/ums/ta/wire"
+	"example.org/ums/ta/wire/link"
+)
+
+// Dial connects a device that runs in this process. The line has the rights of
+// the device lane, and dies when the device is revoked or the agent closed.
+func (a *Agent) Dial(key keys.Public) (wire.Line, error) {
+	if a.ctx.Err() != nil {
+		return nil, link.ErrClosed
+	}
+	device, err := a.store.Device(key)
+	if err != nil {
+		return nil, err
+	}
+	l := &localLine{agent: a, device: device}
+	l.life, l.end = context.WithCancel(a.ctx)
+	a.local.add(l)
+	// A revocation since the first look found no line to cut.
+	if _, err := a.store.Device(key); err != nil {
+		l.Close()
+		return nil, err
+	}
+	return l, nil
+}
+
+// localLine is a [wire.Line] that calls the agent directly.
+type localLine struct {
+	agent  *Agent
+	device store.Device
+	life   context.Context
+	end    context.CancelFunc
+	wakes  []chan struct{} // guarded by the switchboard's mutex
+}
+
+func (l *localLine) Request(ctx context.Context, op string, body []byte) ([]byte, error) {
+	if l.life.Err() != nil {
+		return nil, link.ErrClosed
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(l.life, cancel)()
+	return l.agent.handle(ctx, bus.Request{Lane: link.Device, Key: l.device.Key, Op: op, Body: body}), nil
+}
+
+func (l *localLine) Wakes() (<-chan struct{}, error) {
+	if l.life.Err() != nil {
+		return nil, link.ErrClosed
+	}
+	return l.agent.local.listen(l), nil
+}
+
+func (l *localLine) Done() <-chan struct{} { return l.life.Done() }
+
+func (l *localLine) Close() {
+	l.end()
+	l.agent.local.remove(l)
+}
+
+// switchboard knows the local lines of each account.
+type switchboard struct {
+	mu    sync.Mutex // guards lines, and the wakes of each
+	lines map[keys.Name]map[*localLine]bool
+}
+
+func (s *switchboard) add(l *localLine) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.lines == nil {
+		s.lines = map[keys.Name]map[*localLine]bool{}
+	}
+	if s.lines[l.device.Account] == nil {
+		s.lines[l.device.Account] = map[*localLine]bool{}
+	}
+	s.lines[l.device.Account][l] = true
+}
+
+func (s *switchboard) remove(l *localLine) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if delete(s.lines[l.device.Account], l); len(s.lines[l.device.Account]) == 0 {
+		delete(s.lines, l.device.Account)
+	}
+}
+
+func (s *switchboard) listen(l *localLine) <-chan struct{} {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	wakes := make(chan struct{}, 1)
+	l.wakes = append(l.wakes, wakes)
+	return wakes
+}
+
+// wake never blocks.
+func (s *switchboard) wake(name keys.Name) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for l := range s.lines[name] {
+		for _, wakes := range l.wakes {
+			select {
+			case wakes <- struct{}{}:
+			default:
+			}
+		}
+	}
+}
+
+// cut ends the lines of one device.
+func (s *switchboard) cut(name keys.Name, key keys.Public) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for l := range s.lines[name] {
+		if l.device.Key == key {
+			l.end()
+			delete(s.lines[name], l)
+		}
+	}
+}

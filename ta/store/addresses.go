@@ -1,0 +1,65 @@
+package store
+
+import (
+	"example.org/ums/internal/kv"
+	"example.org/ums/keys"
+	"example.org/ums/ta/store/addressbook"
+	"example.org/ums/ta/wire"
+)
+
+func (tx *tx) book() addressbook.Book {
+	isUser := func(name keys.Name) bool { return accounts.Has(tx.Tx, kv.Word(name)) }
+	return addressbook.Book{Tx: tx.Tx, Home: tx.domain, IsUser: isUser}
+}
+
+// The commands that change the address book, as its methods of these names do.
+type (
+	AddDomain    keys.Domain
+	RemoveDomain keys.Domain
+	Share        wire.Shared
+	Unshare      wire.Alias
+)
+
+func (c AddDomain) apply(tx *tx) (wire.Nothing, error) {
+	return wire.Nothing{}, tx.book().AddDomain(keys.Domain(c))
+}
+
+func (c RemoveDomain) apply(tx *tx) (wire.Nothing, error) {
+	return wire.Nothing{}, tx.book().RemoveDomain(keys.Domain(c))
+}
+
+func (c Share) apply(tx *tx) (wire.Nothing, error) {
+	return wire.Nothing{}, tx.book().Share(wire.Shared(c))
+}
+
+func (c Unshare) apply(tx *tx) (wire.Nothing, error) {
+	return wire.Nothing{}, tx.book().Unshare(wire.Alias(c))
+}
+
+// Consult looks something up in the address book.
+func Consult[R any](s *Store, look func(addressbook.Book) R) (R, error) {
+	return read(s, func(tx *tx) (R, error) { return look(tx.book()), nil })
+}
+
+// Residents returns the users behind an address, with the errors of [wire.Resolve].
+// A member who has not joined has no inbox yet, and is left out.
+func (s *Store) Residents(address keys.Address) ([]wire.Resident, error) {
+	return read(s, func(tx *tx) ([]wire.Resident, error) {
+		var found []wire.Resident
+		names := tx.book().Users(address)
+		for _, name := range names {
+			if a := tx.account(name); a.joined() {
+				found = append(found, wire.Resident{Name: name, Inbox: a.Inbox, Room: tx.strangersRoom(a)})
+			}
+		}
+		switch {
+		case len(found) > 0:
+			return found, nil
+		case !tx.book().Serves(address.Domain()):
+			return nil, wire.Denied.Errorf("%s is not a domain of this server", address.Domain())
+		case len(names) > 0, address.Name() == wire.Postmaster:
+			return nil, wire.Unavailable.Errorf("nobody has joined yet who gets the mail of %s", address)
+		}
+		return nil, wire.NotFound.Errorf("there is no address %s; check the spelling", address)
+	})
+}

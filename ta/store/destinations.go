@@ -1,0 +1,61 @@
+package store
+
+import (
+	"bytes"
+	"encoding/binary"
+	"strings"
+	"time"
+
+	"example.org/ums/internal/kv"
+	"example.org/ums/keys"
+	"example.org/ums/tism"
+)
+
+// Destination names one of the queues. A domain has two: one for its agent, and
+// one for the mail that the gateway sends it by SMTP.
+type Destination struct {
+	Domain   keys.Domain
+	Internet bool
+}
+
+const bySMTP = " by SMTP"
+
+func (d Destination) String() string {
+	if d.Internet {
+		return string(d.Domain) + bySMTP
+	}
+	return string(d.Domain)
+}
+
+func (d Destination) key() kv.Key { return kv.Word(d.String()) }
+
+// queuePlace reads a key of the queue.
+func queuePlace(key kv.Key) (Destination, tism.Time) {
+	word, rest, _ := bytes.Cut(key, []byte{0})
+	domain, internet := strings.CutSuffix(string(word), bySMTP)
+	return Destination{keys.Domain(domain), internet}, tism.Time(binary.BigEndian.Uint64(rest))
+}
+
+// pause returns how long a post of some age waits for its next try. Mail servers
+// take it ill to be tried as often as an agent is.
+func (d Destination) pause(age time.Duration) time.Duration {
+	if d.Internet {
+		return min(max(age/4, minMailRetry), maxMailRetry)
+	}
+	return min(max(age/4, minRetry), maxRetry)
+}
+
+// Destinations returns the queues that have posts.
+func (s *Store) Destinations() ([]Destination, error) {
+	return read(s, func(tx *tx) ([]Destination, error) {
+		var found []Destination
+		for r := (kv.Range{Limit: 1}); ; {
+			first := queue.Keys(tx.Tx, r)
+			if len(first) == 0 {
+				return found, nil
+			}
+			to, _ := queuePlace(first[0])
+			found, r.After = append(found, to), kv.Join(to.key(), []byte{0xff})
+		}
+	})
+}
