@@ -92,7 +92,7 @@ func (d *demo) startServer(domain string) error {
 	if err != nil {
 		return err
 	}
-	agent, err := startAgent(dir, settings, d.logger(slog.LevelWarn))
+	agent, err := startAgent(dir, settings, d.Logger(slog.LevelWarn))
 	if err == nil {
 		d.agents = append(d.agents, agent)
 	}

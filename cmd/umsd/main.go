@@ -58,7 +58,7 @@ func (s *server) operate(run func(ctx context.Context, agent wire.Caller, args [
 		if err != nil {
 			return err
 		}
-		config.Log = s.logger(slog.LevelError)
+		config.Log = s.Logger(slog.LevelError)
 		console, err := ta.OpenConsole(command.Context(), config)
 		if err != nil {
 			return err

@@ -70,16 +70,8 @@ func (s *settings) override(f founding, web listenAddress) error {
 	return nil
 }
 
-func (s *server) logger(level slog.Level) *slog.Logger {
-	options := &slog.HandlerOptions{Level: level}
-	if s.JSON {
-		return slog.New(slog.NewJSONHandler(s.Err, options))
-	}
-	return slog.New(slog.NewTextHandler(s.Err, options))
-}
-
 func (s *server) serve(ctx context.Context, settings settings) error {
-	log := s.logger(settings.LogLevel.level)
+	log := s.Logger(settings.LogLevel.level)
 	agent, err := startAgent(s.dir(), settings, log)
 	if err != nil {
 		return err

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"log/slog"
 	"os"
 	"strings"
 	"text/tabwriter"
@@ -100,4 +101,13 @@ func Count(n int, thing string) string {
 		return "1 " + thing
 	}
 	return fmt.Sprintf("%d %ss", n, thing)
+}
+
+// Logger returns the log of a command that keeps running, on standard error.
+func (s *Shell) Logger(level slog.Level) *slog.Logger {
+	options := &slog.HandlerOptions{Level: level}
+	if s.JSON {
+		return slog.New(slog.NewJSONHandler(s.Err, options))
+	}
+	return slog.New(slog.NewTextHandler(s.Err, options))
 }
