@@ -62,36 +62,36 @@ func locateOutermost(mail *io.SectionReader, specifier imap.PartSpecifier) (*io.
 }
 
 // find follows part numbers from a message, and returns nil if they lead
-// nowhere. A message that is no multipart is its own part 1, and the parts of
-// an enclosed message go under the number of what encloses it.
-func find(message *letter.Part, numbers []int) *letter.Part {
-	p, choices := message, partsOf(message)
-	for _, n := range numbers {
-		if n < 1 || n > len(choices) {
-			return nil
+// nowhere. The parts of an enclosed message go under the number of what
+// encloses it, and whatever is no multipart is its own part 1.
+func find(p *letter.Part, numbers []int) *letter.Part {
+	for i, n := range numbers {
+		if i > 0 && p.Encloses() {
+			p = p.Parts[0]
 		}
-		if p = choices[n-1]; p.Encloses() {
-			choices = partsOf(p.Parts[0])
-		} else {
-			choices = p.Parts
+		switch {
+		case p.IsMultipart() && 1 <= n && n <= len(p.Parts):
+			p = p.Parts[n-1]
+		case n != 1, p.Parts == nil && i < len(numbers)-1:
+			return nil
 		}
 	}
 	return p
 }
 
-func partsOf(message *letter.Part) []*letter.Part {
-	if message.IsMultipart() {
-		return message.Parts
-	}
-	return []*letter.Part{message}
-}
-
-func selectFields(header io.Reader, item *imap.FetchItemBodySection) (*io.SectionReader, error) {
+func selectFields(header *io.SectionReader, item *imap.FetchItemBodySection) (*io.SectionReader, error) {
 	listed := map[string]bool{}
 	for _, name := range slices.Concat(item.HeaderFields, item.HeaderFieldsNot) {
 		listed[strings.ToLower(name)] = name != ""
 	}
-	fields, err := letter.SelectFields(header, func(name string) bool { return listed[name] == (len(item.HeaderFields) > 0) })
+	only := len(item.HeaderFields) > 0
+	fields, blank, err := letter.SelectFields(header, func(name string) bool { return listed[name] == only })
+	if only && blank == "" && header.Size() > 0 { // clients look for the end of what they chose
+		if blank = "\r\n"; len(fields) > 0 && fields[len(fields)-1] != '\n' {
+			fields = append(fields, blank...)
+		}
+	}
+	fields = append(fields, blank...)
 	return io.NewSectionReader(bytes.NewReader(fields), 0, int64(len(fields))), err
 }
 
