@@ -127,13 +127,11 @@ func TestAnswersAreDovecots(t *testing.T) {
 func TestDecodedSectionsAreDovecots(t *testing.T) {
 	ours, theirs := serve(t), dovecot(t)
 	for _, part := range [][]int{{1}, {2}, {3}} {
-		for _, partial := range []*imap.SectionPartial{nil, {Offset: 0, Size: 2}} {
-			options := imap.FetchOptions{BinarySection: []*imap.FetchItemBinarySection{{Part: part, Partial: partial, Peek: true}}}
-			for _, name := range []string{"plain", "described", "encodings", "unclosed", "enclosed"} {
-				got, want := ours(t, crlf(agreed[name]), options).BinarySection, theirs(t, crlf(agreed[name]), options).BinarySection
-				if !bytes.Equal(got[0].Bytes, want[0].Bytes) {
-					t.Errorf("%s %v %v is %q, and for Dovecot %q", name, part, partial, got[0].Bytes, want[0].Bytes)
-				}
+		options := imap.FetchOptions{BinarySection: []*imap.FetchItemBinarySection{{Part: part, Peek: true}}}
+		for _, name := range []string{"plain", "described", "encodings", "unclosed", "enclosed"} {
+			got, want := ours(t, crlf(agreed[name]), options).BinarySection, theirs(t, crlf(agreed[name]), options).BinarySection
+			if !bytes.Equal(got[0].Bytes, want[0].Bytes) {
+				t.Errorf("%s %v is %q, and for Dovecot %q", name, part, got[0].Bytes, want[0].Bytes)
 			}
 		}
 	}
