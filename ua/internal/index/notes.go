@@ -1,4 +1,3 @@
-// Package index finds messages by their text, and keeps their outlines.
 package index
 
 import (
@@ -6,18 +5,29 @@ import (
 	"example.org/ums/tism"
 )
 
-// waiting has the messages that are yet to be indexed, and removed those that
-// are yet to be cleared away.
-const (
-	waiting kv.Table[kv.Mark] = "index waiting"
-	removed kv.Table[kv.Mark] = "index removed"
-)
+// wait is the note of a message that is yet to be indexed.
+type wait struct {
+	// Retry is when Step may take it again, after it could not be read.
+	Retry tism.Time `cbor:"1,keyasint,omitempty"`
+}
 
 // Add notes a new message, to be indexed later.
-func Add(tx *kv.Tx, id tism.ID) { waiting.Put(tx, id[:], kv.Mark{}) }
+func Add(tx *kv.Tx, id tism.ID) {
+	if !records.Has(tx, id[:]) {
+		waiting.Put(tx, id[:], wait{})
+	}
+}
 
-// Remove notes that a message is gone.
+// Remove forgets a message. Its grams go when their segment is next rewritten.
 func Remove(tx *kv.Tx, id tism.ID) {
 	waiting.Delete(tx, id[:])
-	removed.Put(tx, id[:], kv.Mark{})
+	r, ok := records.Get(tx, id[:])
+	if !ok {
+		return
+	}
+	records.Delete(tx, id[:])
+	for _, s := range segments.Values(tx, kv.Range{After: (r.Batch + 1).key(), Backward: true, Limit: 1}) {
+		s.Dead++
+		segments.Put(tx, s.First.key(), s)
+	}
 }

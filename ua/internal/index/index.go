@@ -1,0 +1,73 @@
+package index
+
+import (
+	"context"
+	"encoding/binary"
+	"io"
+	"runtime"
+
+	"example.org/ums/internal/kv"
+	"example.org/ums/tism"
+)
+
+const (
+	// By message ID.
+	waiting kv.Table[wait]   = "index waiting"
+	records kv.Table[record] = "index records"
+
+	// By the first batch of a segment. A directory has the first gram of each of
+	// the segment's pages of lists.
+	segments    kv.Table[segment] = "index segments"
+	directories kv.Table[[]gram]  = "index directories"
+
+	// By that, and a page number. Rolls have the ID in each slot.
+	listPages kv.Table[[]byte] = "index lists"
+	rollPages kv.Table[[]byte] = "index rolls"
+
+	// One row, with the number of the latest batch.
+	counters kv.Table[batchNumber] = "index counters"
+)
+
+// batchNumber counts commits of newly indexed messages. None is used twice.
+type batchNumber uint32
+
+func (n batchNumber) key() kv.Key { return binary.BigEndian.AppendUint32(nil, uint32(n)) }
+
+// Index works on the tables of one cache. It holds no state, and is safe for
+// concurrent use if its functions are.
+type Index struct {
+	// View and Update run one transaction each.
+	View, Update func(func(*kv.Tx) error) error
+	// Mail opens a message. It is never called within a transaction.
+	Mail func(context.Context, tism.ID) (*io.SectionReader, error)
+	Now  func() tism.Time
+	// Warn hears of what a search had to do without.
+	Warn func(error)
+	// Progress hears how many messages a search has indexed, of how many. Its last
+	// call has the two equal.
+	Progress func(done, total int)
+}
+
+// readers is how many messages are read at once.
+func readers() int { return min(runtime.GOMAXPROCS(0), 4) }
+
+func (x Index) peek(read func(*kv.Tx)) error {
+	return x.View(func(tx *kv.Tx) error { read(tx); return nil })
+}
+
+func (x Index) apply(change func(*kv.Tx)) error {
+	return x.Update(func(tx *kv.Tx) error { change(tx); return nil })
+}
+
+// heeding is a reader that fails once its context has ended.
+type heeding struct {
+	ctx    context.Context
+	source io.Reader
+}
+
+func (h heeding) Read(p []byte) (int, error) {
+	if err := h.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return h.source.Read(p)
+}
