@@ -20,6 +20,9 @@ type Client struct {
 	Helo string
 	// TLS is nil on a connection without it.
 	TLS *tls.ConnectionState
+	// Dismiss ends the connection with a 421, as soon as it would wait for the
+	// client. Any goroutine may call it.
+	Dismiss func(reply error)
 
 	by       string
 	utf8     bool

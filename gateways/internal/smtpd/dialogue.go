@@ -24,6 +24,7 @@ const (
 var (
 	errTiresome = Refuse(421, "4.7.0", "Too many errors or idle commands; connect again")
 	errControl  = Refuse(500, "5.5.2", "A command cannot have control characters")
+	errInClear  = Refuse(538, "5.7.11", "A password needs TLS here; use STARTTLS") // RFC 4954 section 6
 )
 
 // dialogue is the connection as go-smtp sees it: one checked command at a time,
@@ -37,6 +38,7 @@ type dialogue struct {
 	line     *line
 	client   Client
 	offerTLS bool
+	private  bool // a password is safe on it
 
 	next    []byte // what the library has yet to read
 	held    []byte // a command that cut a chunked message short
@@ -54,12 +56,14 @@ type dialogue struct {
 }
 
 func (s *Server) serve(socket net.Conn, at door.Door) {
-	defer context.AfterFunc(s.listening, func() { _ = socket.SetReadDeadline(time.Now()) })()
+	listening, dismiss := context.WithCancelCause(s.listening)
+	defer dismiss(nil)
+	defer context.AfterFunc(listening, func() { _ = socket.SetReadDeadline(time.Now()) })()
 	defer context.AfterFunc(s.working, func() { socket.Close() })()
-	l := newLine(s.listening, socket)
+	l := newLine(listening, socket)
 	defer l.hangUp()
 
-	client := Client{Addr: socket.RemoteAddr(), by: s.config.Hostname}
+	client := Client{Addr: socket.RemoteAddr(), Dismiss: dismiss, by: s.config.Hostname}
 	if !at.Implicit {
 		if upgrade := s.converse(l, at, client); !upgrade {
 			return
@@ -80,6 +84,7 @@ func (s *Server) converse(l *line, at door.Door, client Client) bool {
 	d := &dialogue{
 		Conn: l.socket, server: s, line: l, client: client,
 		offerTLS: at.TLS != nil && !secure,
+		private:  secure || at.Loopback,
 		mute:     secure && !at.Implicit, // There is no second greeting.
 		ended:    make(chan struct{}),
 	}
@@ -91,7 +96,7 @@ func (s *Server) converse(l *line, at door.Door, client Client) bool {
 	library.MaxRecipients = s.config.MaxRecipients
 	library.MaxLineLength = 0
 	library.EnableSMTPUTF8 = s.config.UTF8
-	library.AllowInsecureAuth = secure || at.Loopback
+	library.AllowInsecureAuth = d.private
 	library.ErrorLog = slog.NewLogLogger(s.config.Log.Handler(), slog.LevelError)
 	if d.offerTLS {
 		library.TLSConfig = at.TLS
@@ -160,6 +165,9 @@ func (d *dialogue) advance() bool {
 	case d.offerTLS && isVerb(text, "STARTTLS"):
 		d.upgrade = true
 		return false
+	case !d.private && isVerb(text, "AUTH"):
+		d.refusals++
+		d.line.say(errInClear)
 	case isVerb(text, "BDAT"):
 		return d.presentChunk(text) == nil
 	default:

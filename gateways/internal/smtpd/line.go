@@ -60,18 +60,26 @@ func (l *line) Read(p []byte) (int, error) {
 	// Failure to set a deadline shows in the read itself.
 	_ = l.socket.SetReadDeadline(time.Now().Add(min(patience, time.Until(l.due))))
 	if l.listening.Err() != nil {
-		return 0, l.fail(errShutdown)
+		return 0, l.fail(l.farewell())
 	}
 	n, err := l.socket.Read(p)
 	switch {
 	case n > 0 || err == nil:
 		return n, nil
 	case l.listening.Err() != nil:
-		err = errShutdown
+		err = l.farewell()
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		err = errTimeout
 	}
 	return 0, l.fail(err)
+}
+
+// farewell says why the server has stopped listening to this client.
+func (l *line) farewell() error {
+	if cause := context.Cause(l.listening); !errors.Is(cause, context.Canceled) {
+		return cause
+	}
+	return errShutdown
 }
 
 // Write empties l.out.

@@ -205,7 +205,7 @@ func TestSTARTTLS(t *testing.T) {
 	if offer := c.Do("EHLO a", "250"); !strings.Contains(offer, "STARTTLS") || strings.Contains(offer, "AUTH") {
 		t.Errorf("in the clear, offered %q", offer)
 	}
-	c.Do("AUTH PLAIN AGEAYg==", "523")
+	c.Do("AUTH PLAIN AGEAYg==", "538")
 	c.Begin("")
 	c.Do("STARTTLS\r\nEHLO injected", "220")
 	c.Secure(client)
