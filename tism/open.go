@@ -77,7 +77,7 @@ func (r *bodyReader) Read(p []byte) (int, error) {
 
 // advance opens the next chunk, and returns io.EOF if that was the last.
 func (r *bodyReader) advance() error {
-	sealed, err := r.sealed()
+	sealed, err := r.opened.tism.sealedChunk(r.next, r.source)
 	if err != nil {
 		return err
 	}
@@ -96,18 +96,17 @@ func (r *bodyReader) advance() error {
 	return io.EOF
 }
 
-func (r *bodyReader) sealed() ([]byte, error) {
-	t := r.opened.tism
+func (t *TISM) sealedChunk(index int, source ChunkSource) ([]byte, error) {
 	if !t.Large() {
 		return t.Small, nil
 	}
-	sealed, err := r.source(r.next)
+	sealed, err := source(index)
 	if errors.Is(err, io.EOF) {
 		// Not wrapped, or a caller could take it for the end of the body.
-		return nil, fmt.Errorf("%w: number %d is cut short", ErrChunk, r.next)
+		return nil, fmt.Errorf("%w: number %d is cut short", ErrChunk, index)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("reading the body: %w", err)
 	}
-	return sealed, t.CheckChunk(r.next, sealed)
+	return sealed, t.CheckChunk(index, sealed)
 }

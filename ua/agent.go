@@ -4,26 +4,17 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"path/filepath"
-	"sync"
 	"time"
 
-	"example.org/ums/internal/bodies"
-	"example.org/ums/internal/durable"
 	"example.org/ums/keys"
-	"example.org/ums/ua/internal/cachefile"
+	"example.org/ums/ta/wire"
+	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/keyring"
 	"example.org/ums/ua/internal/replica"
 )
 
-// The files of a profile.
-const (
-	keyringFile = "keyring"
-	cacheFile   = "cache.db"
-	bodiesDir   = "bodies"
-	uploadLock  = "upload.lock"
-)
+const keyringFile = "keyring"
 
 // Errors that a program may want to tell apart.
 var (
@@ -57,16 +48,9 @@ type Options struct {
 
 // Agent is one device of one person. It is safe for concurrent use.
 type Agent struct {
-	dir     string
-	options Options
-	self    *replica.Self
-	cache   *cachefile.File
-	bodies  bodies.Dir
-	home    *connection
-
-	mu      sync.Mutex // guards what follows
-	warned  map[string]time.Time
-	checked map[keys.Certificate]bool
+	dir    string
+	device *device.Device
+	self   *replica.Self
 }
 
 // Open opens a profile. It does not connect until something needs it to.
@@ -80,35 +64,26 @@ func Open(dir string, options Options) (*Agent, error) {
 	case ring.Joining != nil:
 		return nil, fmt.Errorf("%w in the profile %s: joining was interrupted; repeat that command", ErrNoProfile, dir)
 	}
-	return start(dir, ring, options)
+	return start(dir, ring, nil, options)
 }
 
-func start(dir string, ring keyring.Ring, options Options) (*Agent, error) {
-	if options.Clock == nil {
-		options.Clock = time.Now
-	}
-	self, err := replica.NewSelf(ring, options.Clock)
+// OpenHosted opens an agent in its server's own process, for package hosted. Its
+// keys are only in memory, and dir has its sealed cache, which no other agent can
+// open until Close. Connect is given the device's connection key.
+func OpenHosted(dir string, ring keyring.Ring, connect func(keys.Public) (wire.Line, error), options Options) (*Agent, error) {
+	return start(dir, ring, connect, options)
+}
+
+func start(dir string, ring keyring.Ring, host func(keys.Public) (wire.Line, error), options Options) (*Agent, error) {
+	d, err := device.Open(device.Config{Dir: dir, Ring: ring, Host: host, Progress: options.Progress, Warn: options.Warn, Clock: options.Clock})
 	if err != nil {
 		return nil, err
 	}
-	a := &Agent{
-		dir: dir, options: options, self: self, home: newConnection(ring),
-		cache:   cachefile.New(filepath.Join(dir, cacheFile), ring.Device),
-		bodies:  bodies.Dir(filepath.Join(dir, bodiesDir)),
-		checked: map[keys.Certificate]bool{},
-		warned:  map[string]time.Time{},
-	}
-	if err := durable.MkdirAll(string(a.bodies)); err != nil {
-		return nil, err
-	}
-	return a, a.update(func(s session) error {
-		a.home.learn(s.Progress().Endpoints)
-		return s.CheckFormat()
-	})
+	return &Agent{dir: dir, device: d, self: d.Self}, nil
 }
 
 // Close drops the connection. Everything is on disk already.
-func (a *Agent) Close() { a.home.close() }
+func (a *Agent) Close() { a.device.Close() }
 
 // Address returns the user's address.
 func (a *Agent) Address() keys.Address { return a.self.Address() }
@@ -125,23 +100,4 @@ func (a *Agent) SendOnly() bool { return a.self.SendOnly() }
 // SetPassphrase locks the keyring, or with an empty passphrase unlocks it.
 func (a *Agent) SetPassphrase(passphrase string) error {
 	return a.self.Write(filepath.Join(a.dir, keyringFile), passphrase)
-}
-
-// warn passes trouble on, unless it has just done so: a long-running caller
-// meets the same at every sync.
-func (a *Agent) warn(err error) {
-	const quiet = 10 * time.Minute
-	if err == nil || a.options.Warn == nil {
-		return
-	}
-	a.mu.Lock()
-	maps.DeleteFunc(a.warned, func(_ string, when time.Time) bool { return time.Since(when) > quiet })
-	_, repeat := a.warned[err.Error()]
-	if !repeat {
-		a.warned[err.Error()] = time.Now()
-	}
-	a.mu.Unlock()
-	if !repeat {
-		a.options.Warn(err)
-	}
 }

@@ -8,7 +8,6 @@ import (
 
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
-	"example.org/ums/target"
 	"example.org/ums/ua/internal/people"
 )
 
@@ -58,7 +57,7 @@ func (a *Agent) Contact(ctx context.Context, address keys.Address) (Contact, err
 	if c, err := viewFull(a, read); err != nil || c.Root != (keys.Public{}) {
 		return c, err
 	}
-	if err := a.takeCard(ctx, address); err != nil {
+	if err := a.device.TakeCard(ctx, address); err != nil {
 		return Contact{}, err
 	}
 	return view(a, read)
@@ -67,7 +66,7 @@ func (a *Agent) Contact(ctx context.Context, address keys.Address) (Contact, err
 // AddContact accepts someone, or lifts a block: their mail moves from Requests
 // to the inbox, and they are given a mailbox of their own.
 func (a *Agent) AddContact(ctx context.Context, address keys.Address) error {
-	failure := a.takeCard(ctx, address)
+	failure := a.device.TakeCard(ctx, address)
 	return a.updateFull(func(s session) error {
 		// Someone whose key is pinned can be accepted while out of reach.
 		_, changed := errors.AsType[*KeyChangedError](failure)
@@ -92,6 +91,12 @@ func (a *Agent) Block(address keys.Address) error {
 	})
 }
 
+// Unseal lets mail to someone who was reached sealed go as internet mail, for as
+// long as ums does not reach them.
+func (a *Agent) Unseal(address keys.Address) error {
+	return a.apply(func(s session) { s.Unseal(address) })
+}
+
 // Compare checks a fingerprint that the user got from the person themselves
 // against the pinned key, and records a match.
 func (a *Agent) Compare(ctx context.Context, address keys.Address, fingerprint string) error {
@@ -111,7 +116,7 @@ func (a *Agent) Compare(ctx context.Context, address keys.Address, fingerprint s
 // Trust accepts the root key that an address has now, in place of the pinned
 // one, and returns it. Mail that was verified under the old key stays so.
 func (a *Agent) Trust(ctx context.Context, address keys.Address) (keys.Public, error) {
-	card, err := a.fetchCard(ctx, address)
+	card, err := a.device.FetchCard(ctx, address)
 	if err != nil {
 		return keys.Public{}, err
 	}
@@ -124,25 +129,4 @@ func (a *Agent) Trust(ctx context.Context, address keys.Address) (keys.Public, e
 		}
 		return err
 	})
-}
-
-// fetchCard returns the card that an address's agent serves now.
-func (a *Agent) fetchCard(ctx context.Context, address keys.Address) (target.Card, error) {
-	card, err := wire.Card.Call(ctx, a.home, address)
-	if err != nil {
-		return card, err
-	}
-	if err := card.Verify(address); err != nil {
-		return card, wire.Invalid.Errorf("the card served for %s is false: %v", address, err)
-	}
-	return card, nil
-}
-
-// takeCard fetches a card and pins its key, or stops at a changed one.
-func (a *Agent) takeCard(ctx context.Context, address keys.Address) error {
-	card, err := a.fetchCard(ctx, address)
-	if err != nil {
-		return err
-	}
-	return a.update(func(s session) error { return s.TakeCard(card) })
 }

@@ -9,12 +9,7 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ua/internal/keyring"
-	"example.org/ums/ua/internal/state"
 )
-
-// revoked is in the state log, so that any device can repeat a revocation that
-// the server has lost.
-const revoked state.Table[keys.Public] = "revoked" // connection key
 
 // Device is one of the user's devices.
 type Device struct {
@@ -36,11 +31,11 @@ type Account struct {
 
 // Account asks the target agent for the user's devices and quota.
 func (a *Agent) Account(ctx context.Context) (Account, error) {
-	reply, err := wire.Devices.Call(ctx, a.home, wire.Nothing{})
+	reply, err := wire.Devices.Call(ctx, a.device.Home, wire.Nothing{})
 	account := Account{Quota: reply.Quota, Used: reply.Used}
 	for _, d := range reply.Devices {
 		account.Devices = append(account.Devices, Device{
-			Name: d.Name, Key: d.Key, SendOnly: d.SendOnly, This: d.Key == a.home.config.Signer.Public(),
+			Name: d.Name, Key: d.Key, SendOnly: d.SendOnly, This: d.Key == a.self.Signer().Public(),
 			Enrolled: d.Enrolled.Std(), Revoked: d.Revoked != 0,
 		})
 	}
@@ -59,7 +54,7 @@ func (a *Agent) AddSendOnlyDevice(ctx context.Context) (wire.JoinLink, error) {
 	if err != nil {
 		return wire.JoinLink{}, err
 	}
-	if err := a.catchUp(ctx); err != nil {
+	if err := a.device.CatchUp(ctx); err != nil {
 		return wire.JoinLink{}, err
 	}
 	gift := parcel{Share: keyring.Share{Voice: a.self.Voice, Own: &own}, Identity: a.self.Certificate.Identity}
@@ -73,8 +68,8 @@ func (a *Agent) AddSendOnlyDevice(ctx context.Context) (wire.JoinLink, error) {
 }
 
 func (a *Agent) leaveParcel(ctx context.Context, gift parcel) (wire.JoinLink, error) {
-	link := wire.JoinLink{Agent: a.home.link(), Name: a.Address().Name(), Secret: keys.NewSecret(), Further: true, SendOnly: gift.Own != nil}
-	_, err := wire.Ticket.Call(ctx, a.home, wire.TicketRequest{TokenHash: link.Token().Hash(), Parcel: gift.seal(link), SendOnly: link.SendOnly})
+	link := wire.JoinLink{Agent: a.device.Home.Link(), Name: a.Address().Name(), Secret: keys.NewSecret(), Further: true, SendOnly: gift.Own != nil}
+	_, err := wire.Ticket.Call(ctx, a.device.Home, wire.TicketRequest{TokenHash: link.Token().Hash(), Parcel: gift.seal(link), SendOnly: link.SendOnly})
 	return link, err
 }
 
@@ -94,15 +89,15 @@ func (a *Agent) Revoke(ctx context.Context, name string) error {
 		return wire.NotFound.Errorf("you have no device %q; yours are %s", name, strings.Join(names, ", "))
 	}
 	device := account.Devices[at]
-	if err := a.apply(func(s session) { revoked.Set(s.State, state.Row(device.Key[:]), device.Key) }); err != nil {
+	if err := a.apply(func(s session) { s.LogRevocation(device.Key) }); err != nil {
 		return err
 	}
 	if device.This {
-		a.warn(a.Flush(ctx))
+		a.device.Warn(a.Flush(ctx))
 	}
-	if _, err := wire.Revoke.Call(ctx, a.home, device.Key); err != nil || device.This {
+	if _, err := wire.Revoke.Call(ctx, a.device.Home, device.Key); err != nil || device.This {
 		return err
 	}
-	a.warn(a.Flush(ctx))
+	a.device.Warn(a.Flush(ctx))
 	return nil
 }

@@ -23,14 +23,14 @@ func TestARecoveredDeviceHasEverything(t *testing.T) {
 	w := newWorld(t)
 	kept, filed, deleted := w.alice.send("Kept", w.bob.address()), w.alice.send("Filed", w.bob.address()), w.alice.send("Deleted", w.bob.address())
 	w.bob.send("Mine", w.alice.address())
-	w.bob.ok(errors.Join(w.bob.Move("Taxes/2026", filed), w.bob.SetFlag(ua.Flagged, true, kept), w.bob.SetFlag("Später", true, filed),
+	w.bob.ok(errors.Join(w.bob.Move("Taxes/2026", filed), w.bob.SetFlag(ua.Flagged, true, kept), w.bob.SetFlag("$Later", true, filed),
 		w.bob.SetFlag(ua.Seen, true, kept, filed), w.bob.SetFlag(ua.Seen, false, filed), w.bob.Remove(deleted), w.bob.Block("pest@a.example")))
 	must(w.bob.NewMailbox("orders", ua.MailboxOptions{}))(t)
 	w.bob.sync()
 
 	again := w.bob.recovered()
 	again.has(ua.All, "Kept", "Filed")
-	same(t, "flags", again.message(filed).Flags, []ua.Flag{"später"})
+	same(t, "flags", again.message(filed).Flags, []ua.Flag{"$Later"})
 	same(t, "received", again.list(ua.All), w.bob.list(ua.All))
 	same(t, "sent", again.list(ua.Sent), w.bob.list(ua.Sent))
 	same(t, "contacts", must(again.Contacts())(t), must(w.bob.Contacts())(t))

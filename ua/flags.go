@@ -1,62 +1,75 @@
 package ua
 
 import (
-	"fmt"
-	"maps"
-	"regexp"
 	"slices"
-	"strings"
 
 	"example.org/ums/tism"
-	"example.org/ums/ua/internal/replica"
 	"example.org/ums/ua/internal/shelf"
 )
 
-// Flag is a mark on a message: one of those below, or a keyword of the user's.
-type Flag string
+// Flag is a mark on a copy of a message, spelled as in IMAP: one of those below,
+// or a keyword of the user's. Letter case does not tell two apart.
+type Flag = shelf.Flag
 
 // The flags that have a meaning of their own.
 const (
-	Seen     Flag = "seen"
-	Flagged  Flag = "flagged"
-	Answered Flag = "answered"
+	Seen     Flag = shelf.Seen
+	Flagged  Flag = shelf.Flagged
+	Answered Flag = shelf.Answered
+	Deleted  Flag = shelf.Deleted
+	Drafted  Flag = shelf.Drafted
 )
 
-var flagPattern = regexp.MustCompile(`^[\pL\pN$_][\pL\pM\pN$_.:+-]{0,63}$`)
+// ParseFlag reads one of those, in any letter case, or a keyword: an IMAP atom.
+func ParseFlag(text string) (Flag, error) { return shelf.ParseFlag(text) }
 
-// ParseFlag reads a flag in any letter case, with or without IMAP's backslash.
-func ParseFlag(text string) (Flag, error) {
-	flag := replica.Fold(strings.TrimPrefix(text, `\`))
-	if !flagPattern.MatchString(flag) {
-		return "", fmt.Errorf("%.80q is not a flag; use seen, flagged, answered or one word of your own", text)
+func parseFlags(flags []Flag) (parsed []Flag, _ error) {
+	for _, flag := range flags {
+		flag, err := ParseFlag(string(flag))
+		if err != nil {
+			return nil, err
+		}
+		parsed = append(parsed, flag)
 	}
-	return Flag(flag), nil
+	return parsed, nil
 }
 
-// SetFlag puts a flag on messages, or takes it off.
+// FlagChange says which flags to Add and which to Remove. With Replace, all that
+// are not added are removed.
+type FlagChange = shelf.FlagChange
+
+// SetFlag puts a flag on all the copies of messages, or takes it off.
 func (a *Agent) SetFlag(flag Flag, on bool, ids ...tism.ID) error {
-	flag, err := ParseFlag(string(flag))
+	flags, err := parseFlags([]Flag{flag})
 	if err != nil {
 		return err
 	}
+	change := FlagChange{Remove: flags}
+	if on {
+		change = FlagChange{Add: flags}
+	}
 	return a.changeMany(ids, func(s session, some []tism.ID) error {
 		for _, id := range some {
-			s.SetFlag(id, string(flag), on)
+			m, _ := s.Message(id)
+			for _, c := range slices.Clone(m.Copies) {
+				m = s.ChangeFlags(m, c, change)
+			}
 		}
 		return nil
 	})
 }
 
-// flagsOf returns a message's flags, in order. What the user only sent is seen
-// unless they have said otherwise.
-func (s session) flagsOf(m shelf.Message) (found []Flag) {
-	set := map[string]bool{string(Seen): !m.Received}
-	maps.Copy(set, s.Flags(m.ID))
-	for flag, on := range set {
-		if on {
-			found = append(found, Flag(flag))
-		}
+// ChangeFlags changes the flags of copies in a folder.
+func (a *Agent) ChangeFlags(folder FolderID, numbers []Number, change FlagChange) (err error) {
+	if change.Add, err = parseFlags(change.Add); err != nil {
+		return err
 	}
-	slices.Sort(found)
-	return found
+	return inSteps(a, numbers, func(s session, some []Number) error {
+		for _, n := range some {
+			if m, c, ok := s.Numbered(folder, n); ok {
+				s.ChangeFlags(m, c, change)
+			}
+		}
+		return nil
+	})
 }

@@ -1,8 +1,6 @@
 package ua
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"unicode"
@@ -11,130 +9,240 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"example.org/ums/ta/wire"
-	"example.org/ums/tism"
 	"example.org/ums/ua/internal/replica"
 	"example.org/ums/ua/internal/shelf"
 )
 
-// Folder is the name of a folder, as a string. Letter case does not tell two apart.
-type Folder = shelf.Folder
+// Folder is the name of a folder. Letter case does not tell two apart. A slash
+// parts its levels, and those above a folder need not exist.
+type Folder string
 
 // The folders that every account has.
 const (
-	Inbox Folder = shelf.Inbox
-	Sent  Folder = shelf.Sent
-	// Requests has mail from strangers. Moving a message out accepts its sender.
-	Requests Folder = shelf.Requests
+	Inbox   = Folder(shelf.Inbox)
+	Drafts  = Folder(shelf.Drafts)
+	Sent    = Folder(shelf.Sent)
+	Archive = Folder(shelf.Archive)
+	Trash   = Folder(shelf.Trash)
+	// Junk has the internet mail that the server's checks doubt.
+	Junk = Folder(shelf.Junk)
+	// Requests has sealed mail from strangers. Moving it out accepts its sender.
+	Requests = Folder(shelf.Requests)
 	// Refused has mail from blocked senders, and whatever was found forged.
-	Refused Folder = shelf.Refused
+	Refused = Folder(shelf.Refused)
 	// All is no folder, but lists every received message that is not refused.
-	All Folder = shelf.All
+	All = Folder(shelf.All)
 )
 
-const maxFolder = 200
+// FolderID names a folder, whatever it is renamed to.
+type FolderID = shelf.FolderID
+
+const maxFolder = 500
 
 // ParseFolder checks the name of a folder or target.
 func ParseFolder(text string) (Folder, error) {
 	name := norm.NFC.String(strings.TrimSpace(text))
 	odd := func(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) }
-	if name == "" || Folder(name) == All || len(name) > maxFolder || !utf8.ValidString(name) || strings.ContainsFunc(name, odd) {
-		return "", fmt.Errorf("%.80q cannot be a name; use 1 to %d bytes of plain text", text, maxFolder)
+	if slices.Contains(strings.Split(name, "/"), "") || Folder(name) == All || len(name) > maxFolder || !utf8.ValidString(name) || strings.ContainsFunc(name, odd) {
+		return "", wire.Invalid.Errorf("%.80q cannot be a name; use 1 to %d bytes of plain text, with a slash only between two words", text, maxFolder)
 	}
 	return Folder(name), nil
 }
 
 // FolderInfo describes a folder.
 type FolderInfo struct {
-	Name     Folder
-	Messages int
+	ID   FolderID
+	Name Folder
+	// Fixed marks a standard folder, or that of a target.
+	Fixed                     bool
+	Messages, Unseen, Deleted int
+	// Size is no less than the sum of [Agent.MailSize].
+	Size int64
+	// Validity changes only if the folder's numbers may have come to mean
+	// something else: it was deleted, or the device's cache was lost.
+	Validity uint32
+	// Next is the number that the next copy will get, and Recent the first that
+	// [Agent.NoteRecent] has not covered.
+	Next, Recent Number
+	// Keywords are those that have been used in it.
+	Keywords []Flag
+}
+
+func folderInfo(f shelf.Folder, l shelf.Ledger) FolderInfo {
+	return FolderInfo{
+		ID: f.ID, Name: Folder(f.Name), Fixed: f.Fixed, Messages: l.Messages, Unseen: l.Unseen, Deleted: l.Deleted,
+		Size: l.Size, Validity: l.Validity, Next: l.Next, Recent: l.Recent, Keywords: l.Keywords,
+	}
+}
+
+// withLedgers is viewFull for a function that needs the ledgers of folders. Only
+// if one has yet to be begun does it write.
+func withLedgers[R any](a *Agent, read func(session, func(FolderID) shelf.Ledger) (R, error)) (R, error) {
+	begun := true
+	result, err := viewFull(a, func(s session) (R, error) {
+		return read(s, func(id FolderID) shelf.Ledger {
+			l, ok := s.Ledger(id)
+			begun = begun && ok
+			return l
+		})
+	})
+	if err == nil && !begun {
+		err = a.update(func(s session) (err error) {
+			result, err = read(s, s.BeginLedger)
+			return err
+		})
+	}
+	return result, err
 }
 
 // Folders returns the standard folders, then the others by name.
 func (a *Agent) Folders() ([]FolderInfo, error) {
-	return viewFull(a, func(s session) (all []FolderInfo, _ error) {
-		for _, folder := range s.Folders() {
-			all = append(all, FolderInfo{folder, s.Count(folder)})
+	return withLedgers(a, func(s session, ledger func(FolderID) shelf.Ledger) (all []FolderInfo, _ error) {
+		for _, f := range s.Folders() {
+			all = append(all, folderInfo(f, ledger(f.ID)))
 		}
 		return all, nil
 	})
 }
 
-func (s session) existingFolder(name Folder) (Folder, error) {
-	folder, ok := s.FindFolder(name)
-	if !ok {
-		return "", wire.NotFound.Errorf("you have no folder or target %.80q; `ums folders` lists yours", name)
-	}
-	return folder, nil
+// Folder describes one folder.
+func (a *Agent) Folder(name Folder) (FolderInfo, error) {
+	return withLedgers(a, func(s session, ledger func(FolderID) shelf.Ledger) (FolderInfo, error) {
+		f, err := s.existingFolder(name)
+		if err != nil {
+			return FolderInfo{}, err
+		}
+		return folderInfo(f, ledger(f.ID)), nil
+	})
 }
 
-// ErrNotFetched means that a large message must first be read with [Agent.Body].
-var ErrNotFetched = errors.New("its body has not been fetched")
+func noFolder(name Folder) error {
+	return wire.NotFound.Errorf("you have no folder or target %.80q; `ums folders` lists yours", name)
+}
 
-// Move puts messages in a folder, which it makes if need be. Moving one out of
-// Requests accepts its sender, and moving one out of a target whose messages
-// expire keeps it, unless it goes where unwanted mail goes. Keeping may fail with
-// [ErrNotFetched].
-func (a *Agent) Move(to Folder, ids ...tism.ID) error {
-	to, err := ParseFolder(string(to))
+func (s session) existingFolder(name Folder) (shelf.Folder, error) {
+	f, ok := s.FindFolder(string(name))
+	if !ok {
+		return f, noFolder(name)
+	}
+	return f, nil
+}
+
+func (s session) folderWithID(id FolderID) (shelf.Folder, error) {
+	f, ok := s.Folder(id)
+	if !ok {
+		return f, wire.NotFound.Errorf("the folder has been deleted")
+	}
+	return f, nil
+}
+
+// vacant checks that a name can be given to a folder.
+func (s session) vacant(name Folder) (Folder, error) {
+	name, err := ParseFolder(string(name))
+	if _, taken := s.FindFolder(string(name)); err == nil && taken {
+		err = wire.Exists.Errorf("you have a folder or target called %q already; choose another name", name)
+	}
+	return name, err
+}
+
+// CreateFolder makes a folder as a mail client does, which subscribes to it or not.
+func (a *Agent) CreateFolder(name Folder) error {
+	return a.updateFull(func(s session) error {
+		name, err := s.vacant(name)
+		if err != nil {
+			return err
+		}
+		s.MakeFolder(string(name))
+		if _, said := s.Subscribed(string(name)); !said {
+			s.Subscribe(string(name), false)
+		}
+		return nil
+	})
+}
+
+// RenameFolder renames a folder and those below it. Renaming the inbox moves its
+// mail to a new folder (RFC 9051 section 6.3.6).
+func (a *Agent) RenameFolder(from, to Folder) error {
+	return a.updateFull(func(s session) error {
+		// Only the letter case may be changing.
+		to, err := s.vacant(to)
+		if err != nil && (to == "" || replica.Fold(to) != replica.Fold(from)) {
+			return err
+		}
+		if shelf.IDOf(string(from)) == shelf.Inbox {
+			if err == nil {
+				_, err = s.transfer(shelf.Inbox, s.Numbers(shelf.Inbox), s.MakeFolder(string(to)).ID, s.Move)
+			}
+			return err
+		}
+		return s.renameTree(from, to)
+	})
+}
+
+func (s session) renameTree(from, to Folder) error {
+	renamed, depth := map[FolderID]Folder{}, strings.Count(string(from), "/")+1
+	for _, f := range s.Folders() {
+		if !strings.HasPrefix(replica.Fold(f.Name)+"/", replica.Fold(from)+"/") {
+			continue
+		}
+		if f.Fixed {
+			return fixedFolder(f)
+		}
+		renamed[f.ID] = Folder(strings.Join(append([]string{string(to)}, strings.Split(f.Name, "/")[depth:]...), "/"))
+	}
+	if len(renamed) == 0 {
+		return noFolder(from)
+	}
+	for id, name := range renamed {
+		if other, _ := s.FindFolder(string(name)); other.ID != id {
+			if _, err := s.vacant(name); err != nil {
+				return err
+			}
+		}
+	}
+	for id, name := range renamed {
+		s.RenameFolder(id, string(name))
+	}
+	return nil
+}
+
+func fixedFolder(f shelf.Folder) error {
+	return wire.Denied.Errorf("%q is a standard folder or a target's, and cannot be renamed or deleted", f.Name)
+}
+
+// DeleteFolder deletes a folder and the copies in it. Folders below it stay.
+func (a *Agent) DeleteFolder(name Folder) error {
+	return a.updateFull(func(s session) error {
+		f, err := s.existingFolder(name)
+		if err != nil {
+			return err
+		}
+		if f.Fixed {
+			return fixedFolder(f)
+		}
+		err = a.drop(s, f.ID, s.Numbers(f.ID), func(shelf.Copy) bool { return true })
+		s.DeleteFolder(f)
+		return err
+	})
+}
+
+// Subscribe says whether mail clients should show the folder with a name, which
+// need not exist.
+func (a *Agent) Subscribe(name Folder, on bool) error {
+	name, err := ParseFolder(string(name))
 	if err != nil {
 		return err
 	}
-	unwanted := slices.Contains([]string{string(Requests), string(Refused), "junk", "spam", "trash"}, replica.Fold(to))
-	return a.changeMany(ids, func(s session, some []tism.ID) error {
-		folder := s.MakeFolder(to)
-		for _, id := range some {
-			m, err := s.Message(id)
-			if err != nil {
-				return err
-			}
-			if slices.Contains(m.Folders, Requests) && !unwanted && s.Trust(m.Sender) == Verified {
-				s.Welcome(m.Sender.Address)
-			}
-			if s.Move(id, folder); unwanted || !s.Expiring(id) {
-				continue
-			}
-			if m.Size > tism.MaxSmall && !a.bodies.Has(id) {
-				return fmt.Errorf("%.10s would expire with its mailbox, and %w", id, ErrNotFetched)
-			}
-			s.Keep(m)
+	return a.updateFull(func(s session) error { s.Subscribe(string(name), on); return nil })
+}
+
+// Subscriptions returns those names. A folder that no mail client made is among
+// them until it is unsubscribed.
+func (a *Agent) Subscriptions() ([]Folder, error) {
+	return viewFull(a, func(s session) (all []Folder, _ error) {
+		for _, name := range s.Subscriptions() {
+			all = append(all, Folder(name))
 		}
-		return nil
+		return all, nil
 	})
-}
-
-// Remove deletes the user's copy of messages, on all their devices, and frees
-// the quota. In a target that is not theirs, the post stays for everyone else.
-func (a *Agent) Remove(ids ...tism.ID) error {
-	return a.changeMany(ids, func(s session, some []tism.ID) error {
-		for _, id := range some {
-			if t, _ := s.TISM(id); t.Large() && s.Sending(id) && !a.bodies.Has(id) {
-				return fmt.Errorf("%.10s is still waiting to be passed on, and the server has the only copy; sync first, or `ums outbox cancel` it", id)
-			}
-		}
-		s.Delete(some)
-		return nil
-	})
-}
-
-// changeMany checks that messages exist, and then changes them in transactions
-// that are short however many they are.
-func (a *Agent) changeMany(ids []tism.ID, change func(session, []tism.ID) error) error {
-	const step = 500
-	for _, each := range []func(session, []tism.ID) error{session.haveAll, change} {
-		for some := range slices.Chunk(ids, step) {
-			if err := a.updateFull(func(s session) error { return each(s, some) }); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func (s session) haveAll(ids []tism.ID) error {
-	for _, id := range ids {
-		if _, err := s.Message(id); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -41,7 +41,7 @@ func (a *Agent) Invite(ctx context.Context, name string, rights target.Rights) (
 		return target.Invite{}, err
 	}
 	// An invite must not get to anyone before its target gets to the agent.
-	return invite, a.doChores(ctx)
+	return invite, a.device.DoChores(ctx)
 }
 
 // SendInvite mails an invite to a target, as Invite makes it.
@@ -76,7 +76,7 @@ func (a *Agent) InviteIn(ctx context.Context, id tism.ID) (target.Invite, error)
 // Accept takes up an invite. The target is known by the name given, or else by
 // its owner's name for it. Rights add to any that the user has in it already.
 func (a *Agent) Accept(ctx context.Context, invite target.Invite, name string) (Target, error) {
-	charter, err := a.describe(ctx, wire.Place{Target: invite.Target, Home: invite.Home})
+	charter, err := a.device.Describe(ctx, wire.Place{Target: invite.Target, Home: invite.Home})
 	if err != nil {
 		return Target{}, err
 	}
@@ -93,10 +93,10 @@ func (a *Agent) Accept(ctx context.Context, invite target.Invite, name string) (
 		return err
 	})
 	if err == nil {
-		err = a.doChores(ctx)
+		err = a.device.DoChores(ctx)
 	}
 	if err == nil && t.Reads() && !t.Owns() {
-		err = a.follow(ctx, t)
+		err = a.device.Follow(ctx, t)
 	}
 	if err != nil {
 		return Target{}, err

@@ -12,6 +12,7 @@ import (
 	"example.org/ums/internal/durable"
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
+	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/keyring"
 	"example.org/ums/ua/internal/replica"
 )
@@ -67,7 +68,7 @@ func Recover(ctx context.Context, dir string, agent wire.PeerLink, name keys.Nam
 	if err != nil {
 		return nil, err
 	}
-	statement := wire.RecoveryStatement(agent.Key, e.home.config.Signer.Public(), name)
+	statement := wire.RecoveryStatement(agent.Key, e.ring.Signer().Public(), name)
 	enrolment, err := enrol(ctx, e, wire.Recover, wire.RecoverRequest{Name: name, Device: e.name, Signature: root.Signer().Sign("recovery", statement)})
 	if err != nil {
 		return nil, err
@@ -83,7 +84,7 @@ type enrolling struct {
 	ring       keyring.Ring
 	passphrase string
 	name       string
-	home       *connection
+	home       *device.Connection
 }
 
 func beginEnrolling(dir string, agent wire.PeerLink, name keys.Name, joining keyring.Joining, options Options) (*enrolling, error) {
@@ -102,7 +103,7 @@ func beginEnrolling(dir string, agent wire.PeerLink, name keys.Name, joining key
 	case err == nil && e.ring.Joining != nil, errors.Is(err, fs.ErrNotExist):
 		e.ring = keyring.Ring{Version: keys.Current, Agent: agent, Device: keys.NewSecret(), Joining: &joining}
 		// A cache without its keyring can never be opened again.
-		err = errors.Join(os.RemoveAll(filepath.Join(dir, cacheFile)), e.ring.Write(e.path(), e.passphrase))
+		err = errors.Join(os.RemoveAll(filepath.Join(dir, device.CacheFile)), e.ring.Write(e.path(), e.passphrase))
 	case err == nil && e.ring.Own == nil && e.ring.Agent.Key == agent.Key && e.ring.Certificate.Address == name.At(agent.Domain):
 		e.name = e.ring.Name // The same device, which its server has lost.
 	case errors.Is(err, ErrPassphrase):
@@ -112,18 +113,18 @@ func beginEnrolling(dir string, agent wire.PeerLink, name keys.Name, joining key
 		err = fmt.Errorf("the profile %s has an account already; choose another directory with --profile", dir)
 	}
 	e.ring.Agent = agent
-	e.home = newConnection(e.ring)
+	e.home = device.NewConnection(e.ring, nil)
 	return e, err
 }
 
 func (e *enrolling) path() string { return filepath.Join(e.dir, keyringFile) }
 
 func enrol[Q any](ctx context.Context, e *enrolling, op wire.Op[Q, wire.Enrolment], request Q) (wire.Enrolment, error) {
-	enrolment, err := wire.AsGuest(ctx, e.ring.Agent.Endpoints, e.home.config, op, request)
+	enrolment, err := device.AsGuest(ctx, e.home, op, request)
 	if wire.Final(err) && e.ring.Joining != nil {
 		return enrolment, errors.Join(err, os.Remove(e.path()))
 	}
-	return enrolment, e.home.explain(ctx, err)
+	return enrolment, err
 }
 
 func (e *enrolling) finish(address keys.Address, enrolment wire.Enrolment, gift parcel) (*Agent, error) {
@@ -136,7 +137,7 @@ func (e *enrolling) finish(address keys.Address, enrolment wire.Enrolment, gift 
 		return nil, fmt.Errorf("the profile %s has other keys than this account has now; choose another directory with --profile", e.dir)
 	}
 	ring.Joining, ring.Name, ring.Certificate, ring.Share = nil, enrolment.Device, c, gift.Share
-	agent, err := start(e.dir, ring, e.options)
+	agent, err := start(e.dir, ring, nil, e.options)
 	if err != nil {
 		return nil, err
 	}

@@ -17,20 +17,21 @@ const listPage = 500
 func (a *Agent) List(folder Folder, last int) iter.Seq2[Message, error] {
 	return func(yield func(Message, error) bool) {
 		r := kv.Range{Limit: listPage}
-		folder, err := viewFull(a, func(s session) (Folder, error) {
+		id, err := viewFull(a, func(s session) (FolderID, error) {
+			id, err := s.listOf(folder)
 			if last > 0 {
-				r.After = s.PlaceBefore(folder, last)
+				r.After = s.PlaceBefore(id, last)
 			}
-			return s.existingFolder(folder)
+			return id, err
 		})
 		for count := 0; err == nil; {
 			var page []Message
 			page, err = peek(a, func(s session) []Message {
-				shelved := s.Shelved(folder, r)
+				shelved := s.Shelved(id, r)
 				if len(shelved) > 0 {
-					r.After = shelved[len(shelved)-1].Place()
+					r.After = shelved[len(shelved)-1].Place
 				}
-				return s.showAll(shelved, folder)
+				return s.showAll(shelved)
 			})
 			for _, m := range page {
 				if count++; !yield(m, nil) || count == last {
@@ -45,9 +46,18 @@ func (a *Agent) List(folder Folder, last int) iter.Seq2[Message, error] {
 	}
 }
 
-func (s session) showAll(all []shelf.Message, in Folder) (shown []Message) {
+// listOf is existingFolder that also takes [All].
+func (s session) listOf(name Folder) (FolderID, error) {
+	if name == All {
+		return shelf.All, nil
+	}
+	f, err := s.existingFolder(name)
+	return f.ID, err
+}
+
+func (s session) showAll(all []shelf.Shelved) (shown []Message) {
 	for _, m := range all {
-		shown = append(shown, s.show(m, in))
+		shown = append(shown, s.show(m.Message, m.Copy))
 	}
 	return shown
 }
@@ -56,11 +66,12 @@ func (s session) showAll(all []shelf.Message, in Folder) (shown []Message) {
 // a folder, until ctx ends or each fails. It warns of outages and outlasts them.
 func (a *Agent) Tail(ctx context.Context, folder Folder, ready func() error, each func(Message) error) error {
 	var seen kv.Key
-	return a.watch(ctx, func() (bool, error) {
+	return a.device.Watch(ctx, func() (bool, error) {
 		first := seen == nil
-		fresh, err := viewFull(a, func(s session) (fresh []Message, err error) {
-			if folder, err = s.existingFolder(folder); err == nil && !first {
-				fresh = s.showAll(s.ArrivedIn(folder, seen), folder)
+		fresh, err := viewFull(a, func(s session) (fresh []Message, _ error) {
+			id, err := s.listOf(folder)
+			if err == nil && !first {
+				fresh = s.showAll(s.ArrivedIn(id, seen))
 			}
 			seen = s.LastNumber()
 			return fresh, err

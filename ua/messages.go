@@ -3,7 +3,6 @@ package ua
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"time"
 
 	"example.org/ums/keys"
@@ -27,13 +26,17 @@ const (
 	// Forged: a signature fails, or the certificate is not from the agent of
 	// the address's domain.
 	Forged Trust = people.Forged
+	// Unsigned: it is internet mail, or was imported or saved by a mail client,
+	// so its From is only what its header claims.
+	Unsigned Trust = people.Unsigned
 )
 
 // Message is what a listing shows. Its texts are a stranger's: escape them.
 type Message struct {
 	ID     tism.ID
 	Folder Folder
-	// From signed the message, whatever a From: header inside it says.
+	// From signed the message, whatever a From: header inside it says, unless
+	// it is [Unsigned].
 	From  keys.Address
 	Trust Trust
 	// Via posted it here, if that was someone else, and ViaTrust is in them.
@@ -52,32 +55,33 @@ type Message struct {
 }
 
 // Has reports whether the message has a flag.
-func (m Message) Has(flag Flag) bool { return slices.Contains(m.Flags, flag) }
+func (m Message) Has(flag Flag) bool { return flag.In(m.Flags) }
 
-// show describes a message as it appears in a folder, or in the last of its own.
-func (s session) show(m shelf.Message, in Folder) Message {
+// show describes one copy of a message.
+func (s session) show(m shelf.Message, c shelf.Copy) Message {
+	folder, _ := s.Folder(c.Folder)
 	shown := Message{
-		ID: m.ID, Folder: in, From: m.Head.Author.Address, Trust: s.TrustIn(m), To: m.Recipients,
-		Subject: m.Head.Subject, Preview: m.Head.Preview, Date: cmp.Or(m.Head.Date, m.ID.Time()).Std(),
-		Size: m.Size, Type: m.Head.Type, Flags: s.flagsOf(m),
+		ID: m.ID, Folder: Folder(folder.Name), From: m.Head.Author.Address, Trust: s.TrustIn(m), To: m.Recipients,
+		Subject: m.Head.Subject, Preview: m.Head.Preview, Date: cmp.Or(m.Head.Date, min(m.Posted, m.ID.Time())).Std(),
+		Size: m.Size, Type: m.Head.Type, Flags: c.Flags,
 	}
-	if in == All {
-		shown.Folder = m.Folders[len(m.Folders)-1]
+	if shown.Trust == Unsigned {
+		shown.From = keys.Address(m.Head.From)
 	}
-	if m.Sender.Address != shown.From || m.Sender.Identity.Root != m.Head.Author.Identity.Root {
-		shown.Via, shown.ViaTrust = m.Sender.Address, s.Trust(m.Sender)
+	if via, ok := s.Via(m); ok {
+		shown.Via, shown.ViaTrust = via.Address, s.Trust(via)
 	}
 	return shown
 }
 
-// Message describes one message.
+// Message describes one message, by its first copy.
 func (a *Agent) Message(id tism.ID) (Message, error) {
 	return viewFull(a, func(s session) (Message, error) {
 		m, err := s.Message(id)
 		if err != nil {
 			return Message{}, err
 		}
-		return s.show(m, All), nil
+		return s.show(m, m.Main()), nil
 	})
 }
 

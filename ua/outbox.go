@@ -25,6 +25,8 @@ type Delivery struct {
 	Status  wire.Status
 	// Reason says why it failed or is waiting, with one of package wire's kinds.
 	Reason error
+	// Internet says that it goes as ordinary mail, unsealed beyond the server.
+	Internet bool
 
 	ref outbox.Ref
 }
@@ -32,7 +34,7 @@ type Delivery struct {
 // showDeliveries describes those that the user asked for.
 func showDeliveries(all ...outbox.Delivery) (shown []Delivery) {
 	for _, d := range all {
-		each := Delivery{Message: d.Message, To: d.To, Subject: d.Subject, Since: d.Slot.Since().Std(), Status: d.Status, ref: d.Ref}
+		each := Delivery{Message: d.Message, To: d.To, Subject: d.Subject, Since: d.Slot.Since().Std(), Status: d.Status, Internet: d.Internet, ref: d.Ref}
 		if d.Reason != nil {
 			each.Reason = d.Reason
 		}
@@ -114,14 +116,14 @@ func (a *Agent) Await(ctx context.Context, sent Outgoing) (Outgoing, error) {
 		for _, d := range sent.Deliveries {
 			done = done && d.Status.Settled()
 			if d.Reason != nil && !d.Status.Settled() {
-				a.warn(fmt.Errorf("still waiting for %s: %w", d.To, d.Reason))
+				a.device.Warn(fmt.Errorf("still waiting for %s: %w", d.To, d.Reason))
 			}
 		}
 		return done, nil
 	}
 	done, err := look()
 	if !done && err == nil {
-		err = a.watch(ctx, look)
+		err = a.device.Watch(ctx, look)
 	}
 	return sent, err
 }
@@ -171,7 +173,7 @@ func (a *Agent) Cancel(ctx context.Context, prefix string) (Outgoing, error) {
 // recall asks the agent to cancel a delivery. It may have even one that seems
 // local, if its answer was lost; should it be out of reach, a later sync tells.
 func (a *Agent) recall(ctx context.Context, d outbox.Delivery) error {
-	switch outcome, err := wire.Cancel.Call(ctx, a.home, d.EntryID); {
+	switch outcome, err := wire.Cancel.Call(ctx, a.device.Home, d.EntryID); {
 	case err == nil:
 		return a.apply(func(s session) { s.TakeOutcome(d.Note, outcome) })
 	case d.Status != wire.Local:

@@ -265,7 +265,7 @@ func (h *history) settle() {
 // shown returns all that a device lists, a line for each thing.
 func (d *device) shown() (lines []string) {
 	for _, folder := range append(must(d.Folders())(d.t), ua.FolderInfo{Name: ua.All}) {
-		lines = append(lines, fmt.Sprintf("folder %+v", folder))
+		lines = append(lines, fmt.Sprintf("folder %s: %d, %d unseen, %d deleted", folder.Name, folder.Messages, folder.Unseen, folder.Deleted))
 		for _, m := range d.list(folder.Name) {
 			lines = append(lines, fmt.Sprintf("in %s: %.10s %q from %s (%s) via %q to %q, flags %q",
 				folder.Name, m.ID, m.Subject, m.From, m.Trust, m.Via, m.To, m.Flags))

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 
 	"example.org/ums/tism"
 	"example.org/ums/ua/internal/replica"
@@ -25,16 +24,10 @@ func (a *Agent) Body(ctx context.Context, id tism.ID) (io.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := a.download(ctx, id, sealed.TISM); err != nil {
+	if err := a.device.Fetch(ctx, id, sealed.TISM); err != nil {
 		return nil, err
 	}
-	return opened.Body(func(index int) ([]byte, error) {
-		data, err := a.bodies.Chunk(id, sealed.TISM.Envelope, index)
-		if errors.Is(err, tism.ErrChunk) {
-			err = errors.Join(fmt.Errorf("this device's copy was damaged; try again, to fetch another: %w", err), a.bodies.Remove(id))
-		}
-		return data, errors.Join(err, ctx.Err())
-	}), nil
+	return opened.Body(a.device.Chunks(ctx, id, sealed.TISM)), nil
 }
 
 // sealedMessage returns a message's TISM and key.
@@ -72,11 +65,34 @@ func (a *Agent) mail(ctx context.Context, id tism.ID) (io.Reader, error) {
 	if err != nil || m.Type == tism.Mail {
 		return body, err
 	}
-	header := letter.Header{From: []letter.Mailbox{{Address: string(m.From)}}, Subject: m.Subject, Date: m.Date}
-	if m.Size <= tism.MaxSmall {
-		var written strings.Builder
-		_, err := letter.Draft{Header: header, Text: body}.WriteTo(&written)
-		return strings.NewReader(written.String()), err
+	return a.Mail(ctx, id)
+}
+
+// FetchBodies fetches every large body that this device lacks, so that all its
+// mail can be read offline, and given back to a server that has lost it. It warns
+// of any that cannot be had, and returns how many it fetched.
+func (a *Agent) FetchBodies(ctx context.Context) (fetched int, _ error) {
+	folders, err := a.Folders()
+	if err != nil {
+		return 0, err
 	}
-	return io.MultiReader(strings.NewReader("Content-Type: text/plain; charset=utf-8\r\n\r\n"), body), nil
+	for _, folder := range folders {
+		for m, err := range a.List(folder.Name, 0) {
+			if err != nil {
+				return fetched, err
+			}
+			if folder.Name == Refused || m.Size <= tism.MaxSmall || a.device.Bodies.Has(m.ID) {
+				continue
+			}
+			switch _, err := a.Body(ctx, m.ID); {
+			case err == nil:
+				fetched++
+			case errors.Is(err, ErrOffline), ctx.Err() != nil:
+				return fetched, err
+			default:
+				a.device.Warn(fmt.Errorf("message %.10s: %w", m.ID, err))
+			}
+		}
+	}
+	return fetched, nil
 }

@@ -8,25 +8,18 @@ import (
 	"net/mail"
 	"slices"
 	"strings"
+	"unicode"
 
 	"example.org/ums/internal/linktext"
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
+	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/outbox"
 )
 
 // MaxRecipients bounds the recipients of one message.
 const MaxRecipients = 1000
-
-// recipients are those of one message, as far as they could be looked up.
-type recipients struct {
-	all []outbox.Recipient
-	// waiting says why there is no way to some of them yet.
-	waiting map[outbox.Recipient]error
-	// offline is set if the user's own agent could not be reached.
-	offline error
-}
 
 func looksLikeAddress(text string) bool { return strings.Contains(text, "@") }
 
@@ -50,6 +43,51 @@ func splitRecipients(texts []string) []string {
 	return split
 }
 
+// parseMailbox reads an address as people write one, or as SMTP has it. It returns
+// that with its domain in ASCII, and the ums user whom it may stand for, if any.
+func parseMailbox(text string) (mailbox string, user keys.Address, _ error) {
+	const maxLocal = 64 // RFC 5321 section 4.5.3.1.1
+	user, err := keys.ParseAddress(text)
+	if err == nil {
+		return string(user), user, nil
+	}
+	parsed, unparsed := mail.ParseAddress(text)
+	if at := strings.LastIndexByte(text, '@'); unparsed != nil && at > 0 && !strings.ContainsAny(text, `<>"`) {
+		// An SMTP server takes the quotes off a local part that needs them.
+		parsed, unparsed = mail.ParseAddress(`"` + text[:at] + `"` + text[at:])
+	}
+	if unparsed != nil {
+		return "", "", wire.Invalid.Wrap(err)
+	}
+	at := strings.LastIndexByte(parsed.Address, '@')
+	local := parsed.Address[:at]
+	domain, err := keys.ParseDomain(parsed.Address[at+1:])
+	if err == nil && (len(local) > maxLocal || strings.ContainsFunc(local, func(r rune) bool { return !unicode.IsPrint(r) || r == ' ' || r == '@' })) {
+		err = fmt.Errorf("%.80q is not an address; write one like alice@example.org", text)
+	}
+	if err != nil {
+		return "", "", wire.Invalid.Wrap(err)
+	}
+	untagged, _, _ := strings.Cut(local, "+")
+	if name, err := keys.ParseName(untagged); err == nil {
+		user = name.At(domain)
+	}
+	return strings.Trim((&mail.Address{Address: local + "@" + string(domain)}).String(), "<>"), user, nil
+}
+
+func (s session) parseAddressee(text string) (outbox.Recipient, error) {
+	mailbox, user, err := parseMailbox(text)
+	r := outbox.Recipient{Label: mailbox, Mailbox: mailbox, Address: user}
+	if err == nil && s.Standing(user) == Blocked {
+		err = wire.Invalid.Errorf("you have blocked %s; `ums contact add %[1]s` lifts that", user)
+	}
+	// Other servers may tell letter cases apart (RFC 5321 section 2.4).
+	if local, _, _ := strings.Cut(strings.TrimSpace(text), "@"); strings.EqualFold(local, string(user.Name())) && user != "" {
+		r.Mailbox = local + "@" + string(user.Domain())
+	}
+	return r, err
+}
+
 func (s session) parseRecipient(text string) (outbox.Recipient, error) {
 	switch {
 	case looksLikeLink(text):
@@ -60,11 +98,7 @@ func (s session) parseRecipient(text string) (outbox.Recipient, error) {
 		known, _ := s.Held(invite.Target)
 		return outbox.Recipient{Label: cmp.Or(known.Title.Name, fmt.Sprintf("target %.10s at %s", invite.Target, invite.Home)), Invite: invite}, err
 	case looksLikeAddress(text):
-		address, err := keys.ParseAddress(text)
-		if err == nil && s.Standing(address) == Blocked {
-			err = fmt.Errorf("you have blocked %s; `ums contact add %s` lifts that", address, address)
-		}
-		return outbox.Recipient{Label: string(address), Address: address}, err
+		return s.parseAddressee(text)
 	}
 	t, err := s.findTarget(text)
 	if errors.Is(err, wire.NotFound) {
@@ -79,14 +113,14 @@ func (s session) parseRecipient(text string) (outbox.Recipient, error) {
 	return outbox.Recipient{Label: t.Title.Name, Invite: invite}, nil
 }
 
-func (s session) parseRecipients(texts []string) (all []outbox.Recipient, _ error) {
+func parseRecipients(texts []string, parse func(string) (outbox.Recipient, error)) (all []outbox.Recipient, _ error) {
 	for _, text := range texts {
-		r, err := s.parseRecipient(text)
+		r, err := parse(text)
 		if err != nil {
 			return nil, err
 		}
 		same := func(other outbox.Recipient) bool {
-			return other.Address == r.Address && other.Invite.Target == r.Invite.Target
+			return strings.EqualFold(other.Mailbox, r.Mailbox) && other.Invite.Target == r.Invite.Target
 		}
 		if !slices.ContainsFunc(all, same) {
 			all = append(all, r)
@@ -96,31 +130,38 @@ func (s session) parseRecipients(texts []string) (all []outbox.Recipient, _ erro
 }
 
 // findRecipients fails if any recipient is known to be wrong.
-func (a *Agent) findRecipients(ctx context.Context, texts []string) (recipients, error) {
-	texts = splitRecipients(texts)
-	if len(texts) == 0 || len(texts) > MaxRecipients {
-		return recipients{}, fmt.Errorf("a message needs 1 to %d recipients, and this has %d", MaxRecipients, len(texts))
+func (a *Agent) findRecipients(ctx context.Context, how sending) (device.Posting, error) {
+	p, texts := device.Posting{Addressing: outbox.Addressing{ReturnPath: how.returnPath}, Insist: how.insist}, how.to
+	if !how.envelope {
+		texts = splitRecipients(texts)
 	}
-	var found recipients
+	if len(texts) == 0 || len(texts) > MaxRecipients {
+		return p, wire.Invalid.Errorf("a message needs 1 to %d recipients, and this has %d", MaxRecipients, len(texts))
+	}
 	// Another device may know a name, or have pinned, trusted or blocked someone.
-	switch err := a.catchUp(ctx); {
-	case errors.Is(err, ErrOffline):
-		found.offline = err
-	case cutOff(err):
-		return found, err
+	switch err := a.device.CatchUp(ctx); {
+	case errors.Is(err, ErrOffline) && !how.insist:
+		p.Offline = err
+	case device.CutOff(err):
+		return p, err
 	default:
-		a.warn(err)
+		a.device.Warn(err)
 	}
 	var err error
-	found.all, err = view(a, func(s session) ([]outbox.Recipient, error) { return s.parseRecipients(texts) })
-	if err != nil || found.offline != nil {
-		return found, err
+	p.To, err = view(a, func(s session) ([]outbox.Recipient, error) {
+		if how.envelope {
+			return parseRecipients(texts, s.parseAddressee)
+		}
+		return parseRecipients(texts, s.parseRecipient)
+	})
+	if err != nil || p.Offline != nil {
+		return p, err
 	}
-	found.waiting = a.lookUpAll(ctx, found.all)
-	for _, r := range found.all {
-		if err := found.waiting[r]; outbox.Hopeless(err) {
-			return found, err
+	p.Found = a.device.LookUpAll(ctx, p.To)
+	for _, r := range p.To {
+		if err := p.Found[r].Err; outbox.Hopeless(err) {
+			return p, err
 		}
 	}
-	return found, ctx.Err()
+	return p, ctx.Err()
 }

@@ -8,7 +8,6 @@ import (
 	"io"
 	"slices"
 
-	"example.org/ums/keys"
 	"example.org/ums/tism"
 	"example.org/ums/ua/internal/replica"
 	"example.org/ums/ua/letter"
@@ -16,13 +15,13 @@ import (
 
 // Reply sends a draft in answer to a message, in its thread, and flags that as
 // answered. It goes to whoever signed the message or passed it on, and to the
-// draft's own recipients. A header cannot send it anywhere else.
+// draft's own recipients. Only for [Unsigned] mail does a header say where.
 func (a *Agent) Reply(ctx context.Context, id tism.ID, draft Draft) (Outgoing, error) {
 	return a.reply(ctx, id, draft, false)
 }
 
 // ReplyAll is Reply with a copy to the others whom the message's header names.
-// It warns of, and leaves out, any whose address ums cannot have.
+// It warns of, and leaves out, any that is no address.
 func (a *Agent) ReplyAll(ctx context.Context, id tism.ID, draft Draft) (Outgoing, error) {
 	return a.reply(ctx, id, draft, true)
 }
@@ -36,16 +35,21 @@ func (a *Agent) reply(ctx context.Context, id tism.ID, draft Draft, all bool) (O
 		return Outgoing{}, fmt.Errorf("message %.10s is forged, so %s did not send it; use `ums send` to write to them", id, cmp.Or(m.Via, m.From))
 	}
 	var others []string
-	for _, mailbox := range slices.Concat(original.To, original.Cc) {
-		address, err := keys.ParseAddress(mailbox.Address)
-		if err == nil && address != a.Address() {
-			others = append(others, string(address))
+	for _, given := range slices.Concat(original.To, original.Cc) {
+		mailbox, user, err := parseMailbox(given.Address)
+		if err == nil && user != a.Address() {
+			others = append(others, mailbox)
 		} else if all {
-			a.warn(err)
+			a.device.Warn(err)
 		}
 	}
 	to := []string{string(cmp.Or(m.Via, m.From))}
-	if len(m.To) > 0 && len(others) > 0 {
+	if m.Trust == Unsigned && m.Via == "" {
+		if to = answerTo(original); len(to) == 0 {
+			return Outgoing{}, fmt.Errorf("message %.10s does not say whom it is from; use `ums send`", id)
+		}
+	}
+	if (len(m.To) > 0 || m.Folder == Sent) && len(others) > 0 {
 		to, others = others, nil // The user follows up their own message.
 	}
 	if draft.To = slices.Concat(to, draft.To); all {
@@ -55,9 +59,23 @@ func (a *Agent) reply(ctx context.Context, id tism.ID, draft Draft, all bool) (O
 	header.Subject = cmp.Or(draft.Subject, header.Subject)
 	sent, err := a.sendLetter(ctx, draft, header)
 	if err == nil {
-		a.warn(errors.Join(a.SetFlag(Answered, true, id), a.SetFlag(Seen, true, id)))
+		a.device.Warn(errors.Join(a.SetFlag(Answered, true, id), a.SetFlag(Seen, true, id)))
 	}
 	return sent, err
+}
+
+// answerTo returns where a header asks for answers to go (RFC 5322 section 3.6.2).
+func answerTo(header letter.Header) (to []string) {
+	asked := header.ReplyTo
+	if len(asked) == 0 {
+		asked = header.From
+	}
+	for _, given := range asked {
+		if mailbox, _, err := parseMailbox(given.Address); err == nil {
+			to = append(to, mailbox)
+		}
+	}
+	return to
 }
 
 var errEnough = errors.New("the header is all that is wanted")
@@ -71,7 +89,7 @@ func (a *Agent) header(ctx context.Context, id tism.ID, whole bool) (Message, le
 	}
 	m, err := a.Message(id)
 	header := letter.Header{Subject: message.Summary.Subject, MessageID: message.Summary.MessageID, InReplyTo: message.Summary.Parent}
-	if err != nil || m.Type != tism.Mail || !whole && len(m.To) == 0 && message.TISM.Large() && !a.bodies.Has(id) {
+	if err != nil || m.Type != tism.Mail || !whole && len(m.To) == 0 && m.Trust != Unsigned && message.TISM.Large() && !a.device.Bodies.Has(id) {
 		return m, header, err
 	}
 	err = a.Read(ctx, id, letter.Visitor{Header: func(h letter.Header) error {
@@ -86,21 +104,24 @@ func (a *Agent) header(ctx context.Context, id tism.ID, whole bool) (Message, le
 
 // Forward passes a message on. A draft with nothing but recipients posts the
 // message itself: nothing is uploaded again, and they see its author's signature
-// and who passed it on. Any other is a new message with the original attached.
+// and who passed it on. Any other is a new message with the original attached, as
+// is one that some recipient gets as internet mail.
 func (a *Agent) Forward(ctx context.Context, id tism.ID, draft Draft) (Outgoing, error) {
-	if draft.Text == nil && draft.Subject == "" && len(draft.Attachments) == 0 {
-		return a.sendOne(ctx, slices.Concat(draft.To, draft.Cc, draft.Bcc), func() (replica.Sealed, error) { return a.sealedMessage(id) })
-	}
-	_, original, err := a.header(ctx, id, true)
-	if err != nil {
-		return Outgoing{}, err
-	}
-	attached := letter.Attachment{Name: "forwarded.eml", MediaType: string(tism.Mail), Open: func() (io.ReadCloser, error) {
-		mail, err := a.mail(ctx, id)
-		return io.NopCloser(mail), err
-	}}
-	draft.Attachments = append(slices.Clone(draft.Attachments), attached)
-	header := letter.Forward(original)
-	header.Subject = cmp.Or(draft.Subject, header.Subject)
-	return a.sendLetter(ctx, draft, header)
+	return a.sendOne(ctx, a.to(slices.Concat(draft.To, draft.Cc, draft.Bcc)), func(internet bool) (replica.Sealed, error) {
+		if !internet && draft.Text == nil && draft.Subject == "" && len(draft.Attachments) == 0 {
+			return a.sealedMessage(id)
+		}
+		_, original, err := a.header(ctx, id, true)
+		if err != nil {
+			return replica.Sealed{}, err
+		}
+		attached := letter.Attachment{Name: "forwarded.eml", MediaType: string(tism.Mail), Open: func() (io.ReadCloser, error) {
+			mail, err := a.mail(ctx, id)
+			return io.NopCloser(mail), err
+		}}
+		draft.Attachments = append(slices.Clone(draft.Attachments), attached)
+		header := letter.Forward(original)
+		header.Subject = cmp.Or(draft.Subject, header.Subject)
+		return a.sealDraft(ctx, draft, header)
+	})
 }

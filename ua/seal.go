@@ -1,56 +1,23 @@
 package ua
 
 import (
-	"bytes"
 	"context"
 	"io"
 	"strings"
 
 	"example.org/ums/tism"
+	"example.org/ums/ua/intake"
 	"example.org/ums/ua/internal/replica"
 	"example.org/ums/ua/letter"
 )
 
-// seal seals a body of any size. A large one goes into the profile, and is on
-// disk when seal returns.
-func (a *Agent) seal(ctx context.Context, summary tism.Summary, body io.Reader) (replica.Sealed, error) {
-	spool, meter, key := a.bodies.Spool(), a.newMeter(Sealing, 0, 0), tism.NewKey()
-	defer spool.Discard()
-	defer meter.end()
-	draft := tism.Draft{Summary: summary, Created: a.self.Now(), Body: untilDone{ctx, body}}
-	t, err := tism.Seal(draft, a.self.Speaker, key, io.MultiWriter(spool, meter))
-	if err != nil {
-		return replica.Sealed{}, err
-	}
-	id := t.ID()
-	return replica.Sealed{ID: id, TISM: t, Key: key, Summary: summary}, spool.Keep(id)
-}
-
-// untilDone is a reader that stops when its context ends.
-type untilDone struct {
-	ctx    context.Context
-	reader io.Reader
-}
-
-func (u untilDone) Read(p []byte) (int, error) {
-	if err := u.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return u.reader.Read(p)
-}
-
 // sealMail seals an RFC 5322 message unchanged, with a head drawn from its start.
-func (a *Agent) sealMail(ctx context.Context, mail io.Reader) (replica.Sealed, error) {
-	var start bytes.Buffer
-	found, err := letter.Summarise(io.TeeReader(mail, &start))
+func (a *Agent) sealMail(ctx context.Context, mail io.Reader, origin tism.Origin) (replica.Sealed, error) {
+	summary, whole, err := intake.Summarise(mail, origin)
 	if err != nil {
 		return replica.Sealed{}, err
 	}
-	summary := tism.Summary{Type: tism.Mail, Subject: found.Subject, MessageID: found.MessageID, Parent: found.InReplyTo, Preview: found.Preview}
-	if !found.Date.IsZero() {
-		summary.Date = tism.At(found.Date)
-	}
-	return a.seal(ctx, summary, io.MultiReader(&start, mail))
+	return a.device.Seal(ctx, summary, whole)
 }
 
 // sealLetter writes a letter straight into its sealing.
@@ -61,7 +28,7 @@ func (a *Agent) sealLetter(ctx context.Context, draft letter.Draft) (replica.Sea
 		_, err := draft.WriteTo(w)
 		w.CloseWithError(err)
 	}()
-	return a.sealMail(ctx, r)
+	return a.sealMail(ctx, r, "")
 }
 
 func textSummary(subject, text string) tism.Summary {

@@ -6,11 +6,10 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"time"
 
-	"example.org/ums/keys"
-	"example.org/ums/tism"
-	"example.org/ums/ua/internal/outbox"
+	"github.com/dustin/go-humanize"
+
+	"example.org/ums/ta/wire"
 	"example.org/ums/ua/internal/replica"
 	"example.org/ums/ua/letter"
 )
@@ -25,7 +24,8 @@ type Draft struct {
 	Attachments []letter.Attachment
 }
 
-// Send seals a message and posts it to each recipient.
+// Send seals a message and posts it to each recipient. One whom ums is known not
+// to reach, and never has, gets it as internet mail, if the user's server sends any.
 //
 // If a recipient is known to be wrong, it sends nothing and fails. Otherwise the
 // message is on disk when it returns: with the user's target agent, which will
@@ -36,19 +36,27 @@ func (a *Agent) Send(ctx context.Context, draft Draft) (Outgoing, error) {
 }
 
 func (a *Agent) sendLetter(ctx context.Context, draft Draft, header letter.Header) (Outgoing, error) {
+	return a.sendOne(ctx, a.to(slices.Concat(draft.To, draft.Cc, draft.Bcc)), func(bool) (replica.Sealed, error) {
+		return a.sealDraft(ctx, draft, header)
+	})
+}
+
+func (a *Agent) sealDraft(ctx context.Context, draft Draft, header letter.Header) (replica.Sealed, error) {
 	header.From = []letter.Mailbox{{Address: string(a.Address())}}
 	header.To, header.Cc = shownAddresses(draft.To), shownAddresses(draft.Cc)
-	header.Date, header.MessageID = a.self.Now().Std().Local(), strings.ToLower(rand.Text())+"@"+string(a.self.Domain())
-	return a.sendOne(ctx, slices.Concat(draft.To, draft.Cc, draft.Bcc), func() (replica.Sealed, error) {
-		return a.sealLetter(ctx, letter.Draft{Header: header, Text: draft.Text, Attachments: draft.Attachments})
-	})
+	header.Date, header.MessageID = a.self.Now().Std().Local(), a.newMessageID()
+	return a.sealLetter(ctx, letter.Draft{Header: header, Text: draft.Text, Attachments: draft.Attachments})
+}
+
+func (a *Agent) newMessageID() string {
+	return strings.ToLower(rand.Text()) + "@" + string(a.self.Domain())
 }
 
 func shownAddresses(recipients []string) []letter.Mailbox {
 	var shown []letter.Mailbox
 	for _, text := range splitRecipients(recipients) {
-		if address, err := keys.ParseAddress(text); err == nil {
-			shown = append(shown, letter.Mailbox{Address: string(address)})
+		if mailbox, _, err := parseMailbox(text); err == nil {
+			shown = append(shown, letter.Mailbox{Address: mailbox})
 		}
 	}
 	return shown
@@ -56,27 +64,41 @@ func shownAddresses(recipients []string) []letter.Mailbox {
 
 // SendRaw is Send for a whole RFC 5322 message, which is sealed byte for byte.
 func (a *Agent) SendRaw(ctx context.Context, to []string, message io.Reader) (Outgoing, error) {
-	return a.sendOne(ctx, to, func() (replica.Sealed, error) { return a.sealMail(ctx, message) })
+	return a.sendOne(ctx, a.to(to), func(bool) (replica.Sealed, error) { return a.sealMail(ctx, message, "") })
 }
 
 // SendTexts is Send for any number of plain texts, each a message of its own.
 // They are committed together, and so cost much less than a Send each.
 func (a *Agent) SendTexts(ctx context.Context, to []string, subject string, texts ...string) ([]Outgoing, error) {
-	return a.send(ctx, to, func() ([]replica.Sealed, error) {
-		all := make([]replica.Sealed, len(texts))
-		for i, text := range texts {
-			var err error
-			if all[i], err = a.seal(ctx, textSummary(subject, text), strings.NewReader(text)); err != nil {
-				return nil, err
+	return a.send(ctx, a.to(to), func(internet bool) (all []replica.Sealed, err error) {
+		all = make([]replica.Sealed, len(texts))
+		for i := 0; i < len(texts) && err == nil; i++ {
+			if text := strings.NewReader(texts[i]); internet {
+				all[i], err = a.sealDraft(ctx, Draft{To: to, Text: text}, letter.Header{Subject: subject})
+			} else {
+				all[i], err = a.device.Seal(ctx, textSummary(subject, texts[i]), text)
 			}
 		}
-		return all, nil
+		return all, err
 	})
 }
 
-func (a *Agent) sendOne(ctx context.Context, to []string, seal func() (replica.Sealed, error)) (Outgoing, error) {
-	sent, err := a.send(ctx, to, func() ([]replica.Sealed, error) {
-		message, err := seal()
+// sending is how a message is to go.
+type sending struct {
+	to []string
+	// envelope says that each of those is one address, as SMTP has it.
+	envelope   bool
+	returnPath string
+	insist     bool
+}
+
+func (a *Agent) to(recipients []string) sending {
+	return sending{to: recipients, returnPath: string(a.Address())}
+}
+
+func (a *Agent) sendOne(ctx context.Context, how sending, seal func(internet bool) (replica.Sealed, error)) (Outgoing, error) {
+	sent, err := a.send(ctx, how, func(internet bool) ([]replica.Sealed, error) {
+		message, err := seal(internet)
 		return []replica.Sealed{message}, err
 	})
 	if err != nil {
@@ -85,54 +107,35 @@ func (a *Agent) sendOne(ctx context.Context, to []string, seal func() (replica.S
 	return sent[0], nil
 }
 
-// send finds the recipients before it seals, which may take long.
-func (a *Agent) send(ctx context.Context, to []string, seal func() ([]replica.Sealed, error)) ([]Outgoing, error) {
-	recipients, err := a.findRecipients(ctx, to)
+// send finds the recipients before it seals, which may take long. It tells seal
+// whether any of them gets internet mail.
+func (a *Agent) send(ctx context.Context, how sending, seal func(internet bool) ([]replica.Sealed, error)) ([]Outgoing, error) {
+	posting, err := a.findRecipients(ctx, how)
 	if err != nil {
 		return nil, err
 	}
-	all, err := seal()
+	var limit int64
+	for _, found := range posting.Found {
+		limit = max(limit, found.MaxSize)
+	}
+	if posting.Messages, err = seal(limit > 0); err != nil {
+		return nil, err
+	}
+	for _, m := range posting.Messages {
+		if limit > 0 && m.TISM.Size > limit {
+			if !m.PassedOn {
+				a.device.Warn(a.device.Bodies.Remove(m.ID))
+			}
+			return nil, wire.TooLarge.Errorf("internet mail may be %s at most, and this is %s", humanize.IBytes(uint64(limit)), humanize.IBytes(uint64(m.TISM.Size)))
+		}
+	}
+	made, err := a.device.Post(ctx, posting)
 	if err != nil {
 		return nil, err
 	}
-	flush := &flushing{Agent: a, lookedUp: recipients.waiting}
-	if slices.ContainsFunc(all, func(m replica.Sealed) bool { return m.TISM.Large() }) {
-		// Taken before the outbox has it, so that the upload is this call's.
-		lock := a.uploadLock()
-		if flush.uploader, err = lock.TryLockContext(ctx, 50*time.Millisecond); err != nil {
-			return nil, err
-		}
-		defer lock.Close()
+	sent := make([]Outgoing, len(made))
+	for i, deliveries := range made {
+		sent[i] = Outgoing{posting.Messages[i].ID, showDeliveries(deliveries...)}
 	}
-	sent, refs := make([]Outgoing, len(all)), make([][]outbox.Ref, len(all))
-	err = a.apply(func(s session) {
-		for i, message := range all {
-			refs[i] = s.Enqueue(message, recipients.all, recipients.waiting)
-			sent[i] = outgoing(message.ID, refs[i], s.Delivery)
-		}
-	})
-	if err != nil {
-		return nil, err
-	}
-	// From here on the message is safe, so no trouble is the call's failure.
-	trouble := recipients.offline
-	if trouble == nil {
-		trouble = flush.run(ctx)
-	}
-	a.warn(a.apply(func(s session) {
-		for i := range sent {
-			sent[i] = outgoing(sent[i].ID, refs[i], func(ref outbox.Ref) (outbox.Delivery, bool) { return s.FirstTry(ref, trouble) })
-		}
-	}))
 	return sent, nil
-}
-
-func outgoing(id tism.ID, refs []outbox.Ref, get func(outbox.Ref) (outbox.Delivery, bool)) Outgoing {
-	sent := Outgoing{ID: id}
-	for _, ref := range refs {
-		if d, ok := get(ref); ok {
-			sent.Deliveries = append(sent.Deliveries, showDeliveries(d)...)
-		}
-	}
-	return sent
 }

@@ -13,7 +13,9 @@ import (
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
+	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/replica"
+	"example.org/ums/ua/internal/shelf"
 )
 
 // Target is a target that the user knows by name. What is posted to it is filed
@@ -91,8 +93,8 @@ func (a *Agent) Target(ctx context.Context, name string) (Target, error) {
 		return Target{}, err
 	}
 	if !t.Owns() {
-		if _, err := a.describe(ctx, wire.Place{Target: t.ID, Home: t.Home}); err != nil {
-			a.warn(staleError(t, err))
+		if _, err := a.device.Describe(ctx, wire.Place{Target: t.ID, Home: t.Home}); err != nil {
+			a.device.Warn(device.StaleError(t, err))
 		}
 	}
 	return peek(a, func(s session) Target { return s.describeTarget(t) })
@@ -117,7 +119,7 @@ func (a *Agent) CloseTarget(name string) error {
 func (s session) describeTarget(t replica.Held) Target {
 	described := Target{
 		Name: t.Title.Name, ID: t.ID, Kind: t.Title.Kind, Home: t.Home, Owner: t.Owns(), Rights: t.Rights(),
-		Lifetime: t.Descriptor.Lifetime, Messages: s.Count(Folder(t.Title.Name)),
+		Lifetime: t.Descriptor.Lifetime, Messages: s.Count(shelf.IDOf(t.Title.Name)),
 	}
 	if charter, ok := s.Charter(t.ID); ok {
 		described.Terms = &charter.Policy.Terms
@@ -143,15 +145,15 @@ func (s session) findTarget(name string) (replica.Held, error) {
 
 // freeName checks that a name can be given to a target.
 func (s session) freeName(text string) (string, error) {
-	folder, err := ParseFolder(text)
+	folder, err := s.vacant(Folder(text))
 	if err != nil {
 		return "", err
 	}
 	if looksLikeAddress(text) || looksLikeLink(text) {
 		return "", fmt.Errorf("%q could be taken for an address or a link; choose a name without @", text)
 	}
-	if _, taken := s.FindFolder(folder); taken {
-		return "", wire.Exists.Errorf("you have a folder or target called %q already; choose another name", folder)
+	if renamed, taken := s.Folder(shelf.IDOf(text)); taken {
+		return "", wire.Exists.Errorf("your folder %q was first called %q; choose another name", renamed.Name, folder)
 	}
 	return string(folder), nil
 }

@@ -90,6 +90,9 @@ func (c *client) showOutgoing(sent ua.Outgoing) error {
 			result.Reason = cmp.Or(result.Reason, shown.Reason)
 		}
 		line := fmt.Sprintf("%s %s %s", short(sent.ID), whereabouts[d.Status], d.To)
+		if d.Internet {
+			line += ", as ordinary mail"
+		}
 		if d.Reason != nil && d.Status != wire.Failed {
 			line += ": " + shown.Reason
 		}

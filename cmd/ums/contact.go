@@ -64,6 +64,15 @@ and they are given a mailbox of their own, which strangers cannot fill. Writing 
 			Example: "  ums contact trust bob@b.example",
 			Args:    cli.Args(1, 1), RunE: c.onContact(c.trustContact),
 		},
+		&cobra.Command{
+			Use:   "unseal ADDRESS",
+			Short: "Allow ordinary mail to someone who has left ums",
+			Long: `Someone whom you have once reached sealed is never sent ordinary mail, even if their server says
+that they have gone. This lifts that rule for them, until ums reaches them again. Ask them first:
+vanishing is also what an attacker would fake, to read what you write.`,
+			Example: "  ums contact unseal bob@b.example",
+			Args:    cli.Args(1, 1), RunE: c.onContact(c.unsealContact),
+		},
 	)
 }
 
@@ -118,6 +127,10 @@ func (c *client) trustContact(ctx context.Context, address keys.Address, _ []str
 	}
 	contact, err := c.agent.Contact(ctx, address)
 	return contact, []string{fmt.Sprintf("pinned %s for %s", root.Fingerprint(), address)}, err
+}
+
+func (c *client) unsealContact(_ context.Context, address keys.Address, _ []string) (ua.Contact, []string, error) {
+	return ua.Contact{Address: address}, []string{fmt.Sprintf("mail to %s may now go unsealed, if ums does not reach them", address)}, c.agent.Unseal(address)
 }
 
 func (c *client) listContacts(context.Context, []string) error {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -69,12 +71,32 @@ func (c *client) move(ctx context.Context, folder ua.Folder, ids []tism.ID) erro
 	return c.agent.Move(folder, ids...)
 }
 
+// parseFlag also takes the standard flags without IMAP's backslash.
+func parseFlag(text string) (ua.Flag, error) {
+	if standard, err := ua.ParseFlag(`\` + text); err == nil {
+		return standard, nil
+	}
+	return ua.ParseFlag(text)
+}
+
+// flagNames spells flags as the command line takes them.
+func flagNames(flags []ua.Flag) []string {
+	names := make([]string, len(flags))
+	for i, flag := range flags {
+		if names[i] = string(flag); !flag.IsKeyword() {
+			names[i] = strings.ToLower(names[i][1:])
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
 func (c *client) flagCommand() *cobra.Command {
 	var remove bool
 	command := &cobra.Command{
 		Use:     "flag ID [FLAG]...",
 		Short:   "Flag a message",
-		Long:    "Puts flags on a message, or takes them off. A flag is flagged (the default), seen, answered, or a\nword of your own.",
+		Long:    "Puts flags on a message, or takes them off. A flag is flagged (the default), seen, answered, draft,\ndeleted, or a word of your own, which mail clients show as a keyword or tag.",
 		Example: "  ums flag 3fq2\n  ums flag 3fq2 seen --clear\n  ums flag 3fq2 taxes",
 		Args:    cli.Args(1, -1),
 		RunE: c.synced(func(ctx context.Context, args []string) error {
@@ -84,7 +106,7 @@ func (c *client) flagCommand() *cobra.Command {
 			}
 			var flags []ua.Flag
 			for _, text := range args[1:] {
-				flag, err := ua.ParseFlag(text)
+				flag, err := parseFlag(text)
 				if err != nil {
 					return err
 				}
@@ -126,7 +148,12 @@ func (c *client) rmCommand() *cobra.Command {
 			if err := c.Confirm(fmt.Sprintf("delete %s on all your devices", cli.Count(len(ids), "message"))); err != nil {
 				return err
 			}
-			if err := c.agent.Remove(ids...); err != nil {
+			if folder != "" {
+				err = c.agent.RemoveFrom(ua.Folder(folder), ids...)
+			} else {
+				err = c.agent.Remove(ids...)
+			}
+			if err != nil {
 				return err
 			}
 			for _, id := range ids {
@@ -156,5 +183,5 @@ func (c *client) allIn(name string) ([]tism.ID, error) {
 		}
 		ids = append(ids, m.ID)
 	}
-	return ids, nil
+	return slices.Compact(ids), nil
 }

@@ -36,14 +36,14 @@ type messageResult struct {
 	Size     int64        `json:"size"`
 	Seen     bool         `json:"seen"`
 	Flagged  bool         `json:"flagged"`
-	Flags    []ua.Flag    `json:"flags"`
+	Flags    []string     `json:"flags"`
 }
 
 func showMessage(m ua.Message) messageResult {
 	return messageResult{
 		ID: m.ID.String(), Folder: m.Folder, From: m.From, Verified: m.Trust == ua.Verified, Trust: m.Trust, Via: m.Via, ViaTrust: m.ViaTrust, To: m.To,
 		Subject: m.Subject, Text: m.Preview, Date: m.Date, Size: m.Size,
-		Seen: m.Has(ua.Seen), Flagged: m.Has(ua.Flagged), Flags: append([]ua.Flag{}, m.Flags...),
+		Seen: m.Has(ua.Seen), Flagged: m.Has(ua.Flagged), Flags: flagNames(m.Flags),
 	}
 }
 
@@ -74,7 +74,9 @@ func (c *client) printMessage(m ua.Message, withFolder bool) error {
 	case m.Folder == ua.Sent && len(m.To) > 0:
 		who = fmt.Sprintf("to %.40s", strings.Join(m.To, ", "))
 	case m.Trust != ua.Verified:
-		who = strings.TrimSpace(fmt.Sprintf("%s (%s)", who, m.Trust))
+		if who = strings.TrimSpace(fmt.Sprintf("%.60s (%s)", who, m.Trust)); m.Trust == ua.Unsigned && m.Via != "" {
+			who += " via " + passedOnBy(m)
+		}
 	case m.Via != "":
 		who += " via " + passedOnBy(m)
 	}
@@ -198,6 +200,7 @@ func (c *client) foldersCommand() *cobra.Command {
 	type result struct {
 		Name     ua.Folder `json:"name"`
 		Messages int       `json:"messages"`
+		Unseen   int       `json:"unseen"`
 	}
 	return &cobra.Command{
 		Use: "folders", Short: "List your folders", Example: "  ums folders",
@@ -209,9 +212,11 @@ func (c *client) foldersCommand() *cobra.Command {
 			}
 			var results []result
 			for _, folder := range folders {
-				results = append(results, result(folder))
+				results = append(results, result{folder.Name, folder.Messages, folder.Unseen})
 			}
-			return cli.Table(c.Shell, results, "FOLDER MESSAGES", func(f result) []string { return []string{string(f.Name), strconv.Itoa(f.Messages)} })
+			return cli.Table(c.Shell, results, "FOLDER MESSAGES UNSEEN", func(f result) []string {
+				return []string{string(f.Name), strconv.Itoa(f.Messages), strconv.Itoa(f.Unseen)}
+			})
 		}),
 	}
 }

@@ -14,16 +14,17 @@ import (
 )
 
 type deliveryResult struct {
-	ID      string      `json:"id"`
-	To      string      `json:"to"`
-	Status  wire.Status `json:"status"`
-	Reason  string      `json:"reason"`
-	Subject string      `json:"subject"`
-	Date    time.Time   `json:"date"`
+	ID       string      `json:"id"`
+	To       string      `json:"to"`
+	Status   wire.Status `json:"status"`
+	Reason   string      `json:"reason"`
+	Subject  string      `json:"subject"`
+	Date     time.Time   `json:"date"`
+	Internet bool        `json:"internet,omitempty"`
 }
 
 func showDelivery(d ua.Delivery) deliveryResult {
-	result := deliveryResult{ID: d.Message.String(), To: d.To, Status: d.Status, Subject: d.Subject, Date: d.Since}
+	result := deliveryResult{ID: d.Message.String(), To: d.To, Status: d.Status, Subject: d.Subject, Date: d.Since, Internet: d.Internet}
 	if d.Reason != nil {
 		result.Reason = d.Reason.Error()
 	}

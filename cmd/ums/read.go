@@ -24,7 +24,8 @@ func (c *client) readCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "read ID",
 		Short: "Show a message",
-		Long: `Shows a message and marks it seen. "From" is who signed it, whatever its own header says. A large
+		Long: `Shows a message and marks it seen. "From" is who signed it, whatever its own header says; internet
+and imported mail is "unsigned", and may be from anyone. A large
 message is fetched now; if that is interrupted, the next read goes on where it stopped. Saving
 never overwrites a file.`,
 		Example: "  ums read 3fq2\n  ums read 3fq2 --save ~/Downloads\n  ums read 3fq2 --raw > message.eml",
@@ -151,8 +152,12 @@ func (r *reading) showHeader(header letter.Header) error {
 			lines = append(lines, fmt.Sprintf("%-9s%s", name+":", value))
 		}
 	}
-	add("From", fmt.Sprintf("%s (%s)", m.From, m.Trust))
-	if slices.ContainsFunc(header.From, func(claimed letter.Mailbox) bool { return !strings.EqualFold(claimed.Address, string(m.From)) }) {
+	from := string(m.From)
+	if m.Trust == ua.Unsigned {
+		from = cmp.Or(strings.Join(names(header.From), ", "), "nobody")
+	}
+	add("From", fmt.Sprintf("%s (%s)", from, m.Trust))
+	if m.Trust != ua.Unsigned && slices.ContainsFunc(header.From, func(claimed letter.Mailbox) bool { return !strings.EqualFold(claimed.Address, string(m.From)) }) {
 		add("Claims", "to be from "+strings.Join(names(header.From), ", ")+", who did not sign it")
 	}
 	add("Via", passedOnBy(m))

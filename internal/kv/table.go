@@ -76,14 +76,19 @@ func (t Table[V]) Scan(tx *Tx, r Range) iter.Seq2[Key, V] {
 	}
 }
 
-// Keys returns keys without decoding their values.
-func (t Table[V]) Keys(tx *Tx, r Range) []Key {
-	var found []Key
-	for key := range r.rows(tx, string(t)) {
-		found = append(found, key)
+// ScanKeys is Scan without the values, which it does not decode.
+func (t Table[V]) ScanKeys(tx *Tx, r Range) iter.Seq[Key] {
+	return func(yield func(Key) bool) {
+		for key := range r.rows(tx, string(t)) {
+			if !yield(key) {
+				return
+			}
+		}
 	}
-	return found
 }
+
+// Keys returns keys without decoding their values.
+func (t Table[V]) Keys(tx *Tx, r Range) []Key { return slices.Collect(t.ScanKeys(tx, r)) }
 
 // Values returns values.
 func (t Table[V]) Values(tx *Tx, r Range) []V {

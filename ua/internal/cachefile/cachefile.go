@@ -1,11 +1,14 @@
 // Package cachefile is a sealed bbolt database that any number of processes can
-// use at once, because each has it open only for one transaction.
+// use at once, because each has it open only for one transaction; or that one
+// process holds, which is faster.
 package cachefile
 
 import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"sync"
+	"time"
 
 	"github.com/gofrs/flock"
 	"go.etcd.io/bbolt"
@@ -21,10 +24,32 @@ import (
 type File struct {
 	path   string
 	cipher keys.Cipher
+
+	held    *bbolt.DB  // nil unless Hold was called
+	writing sync.Mutex // stands in for the file's lock while it is held
 }
 
 // New returns the database at path, which the first Update makes.
-func New(path string, secret keys.Secret) *File { return &File{path, secret.Cipher("cache")} }
+func New(path string, secret keys.Secret) *File {
+	return &File{path: path, cipher: secret.Cipher("cache")}
+}
+
+// Hold keeps the database open until Close. Call it before any other method.
+func (f *File) Hold() (err error) {
+	const patience = 5 * time.Second
+	if f.held, err = kv.Open(f.path, &bbolt.Options{FreelistType: bbolt.FreelistMapType, Timeout: patience}); err != nil {
+		return f.explain(err)
+	}
+	return nil
+}
+
+// Close undoes Hold, if that was done. Later transactions fail.
+func (f *File) Close() error {
+	if f.held == nil {
+		return nil
+	}
+	return f.held.Close()
+}
 
 func (f *File) explain(err error) error {
 	if errors.Is(err, kv.ErrDamaged) || errors.Is(err, bolterrors.ErrInvalid) || errors.Is(err, bolterrors.ErrChecksum) {
@@ -38,6 +63,9 @@ func (f *File) lock() *flock.Flock { return flock.New(f.path + ".lock") }
 
 // View runs read on a snapshot.
 func (f *File) View(read func(*kv.Tx) error) error {
+	if f.held != nil {
+		return f.view(f.held, read)
+	}
 	lock := f.lock()
 	if err := lock.RLock(); err != nil {
 		return err
@@ -48,12 +76,21 @@ func (f *File) View(read func(*kv.Tx) error) error {
 		return f.explain(err)
 	}
 	defer db.Close()
+	return f.view(db, read)
+}
+
+func (f *File) view(db *bbolt.DB, read func(*kv.Tx) error) error {
 	return db.View(func(bolt *bbolt.Tx) error { return kv.Run(bolt, &f.cipher, read) })
 }
 
 // Update runs change, and makes what it wrote durable unless it fails. It then
 // calls committed, before any other transaction can begin.
 func (f *File) Update(change func(*kv.Tx) error, committed func()) error {
+	if f.held != nil {
+		f.writing.Lock()
+		defer f.writing.Unlock()
+		return f.update(f.held, change, committed)
+	}
 	lock := f.lock()
 	if err := lock.Lock(); err != nil {
 		return err
@@ -64,17 +101,23 @@ func (f *File) Update(change func(*kv.Tx) error, committed func()) error {
 		return f.explain(err)
 	}
 	defer db.Close()
+	return f.update(db, change, committed)
+}
+
+func (f *File) update(db *bbolt.DB, change func(*kv.Tx) error, committed func()) error {
 	bolt, err := db.Begin(true)
 	if err != nil {
 		return err
 	}
+	// A gateway outlives a panic, and must not keep the writer's lock then.
+	defer func() { _ = bolt.Rollback() }()
 	wrote, first := false, bolt.ID() <= 2
 	err = kv.Run(bolt, &f.cipher, func(tx *kv.Tx) error {
 		defer func() { wrote = tx.Writes() > 0 }()
 		return change(tx)
 	})
 	if err != nil || !wrote {
-		return errors.Join(err, bolt.Rollback())
+		return err
 	}
 	if err = bolt.Commit(); err == nil && first {
 		err = durable.SyncDir(filepath.Dir(f.path))

@@ -63,6 +63,9 @@ type Note struct {
 	Subject string       `cbor:"5,keyasint,omitempty"`
 	// Silent marks what the user did not write, and is not told about.
 	Silent bool `cbor:"6,keyasint,omitempty"`
+	// Internet marks what goes through the gateway, and on from there unsealed.
+	Internet  bool   `cbor:"7,keyasint,omitempty"`
+	MessageID string `cbor:"8,keyasint,omitempty"`
 }
 
 // Delivery is one message on its way to one target.
@@ -80,6 +83,9 @@ type Delivery struct {
 	Key      tism.Key      `cbor:"6,keyasint,omitzero"`
 	Invite   target.Invite `cbor:"7,keyasint,omitzero"`
 	PassedOn bool          `cbor:"8,keyasint,omitempty"`
+	// Mailbox and ReturnPath are the envelope, should it go by SMTP.
+	Mailbox    string `cbor:"12,keyasint,omitempty"`
+	ReturnPath string `cbor:"13,keyasint,omitempty"`
 
 	// From then until it is settled, these are what is sent, and sent again.
 	Entry *target.Entry `cbor:"9,keyasint,omitempty"`
@@ -92,7 +98,7 @@ type Delivery struct {
 func (d Delivery) Shown() bool { return !d.Own && !d.Silent }
 
 // Recipient returns where the delivery goes, until it is settled.
-func (d Delivery) Recipient() Recipient { return Recipient{d.To, d.Address, d.Invite} }
+func (d Delivery) Recipient() Recipient { return Recipient{d.To, d.Mailbox, d.Address, d.Invite} }
 
 // Delivery returns a delivery. One that is not shown is gone once delivered.
 func (tx Tx) Delivery(ref Ref) (Delivery, bool) { return deliveries.Get(tx.DB, ref.key()) }

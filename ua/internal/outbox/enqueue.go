@@ -14,59 +14,38 @@ import (
 	"example.org/ums/ua/internal/shelf"
 )
 
-// Recipient is one place that a message is to go: a person, or a target.
-type Recipient struct {
-	// Label is what the user is shown. It is never a secret.
-	Label   string
-	Address keys.Address
-	Invite  target.Invite
-}
-
-// Way is how to post to a recipient.
-type Way struct {
-	*target.Access
-	Home keys.Domain
-	// Lasting is set if no look-up could improve on it.
-	Lasting bool
-}
-
-// WayTo returns the way to a recipient, if one is known.
-func (tx Tx) WayTo(r Recipient) (Way, bool) {
-	route, lasting := &target.Route{Invite: r.Invite}, true
-	if r.Address != "" {
-		route, lasting = tx.RouteTo(r.Address)
-	} else if t, held := tx.Held(r.Invite.Target); held && t.Posts() {
-		return Way{t.Access, t.Home, true}, true
-	} else if charter, ok := tx.Charter(r.Invite.Target); ok {
-		route.Descriptor = charter.Descriptor
-	} else {
-		route = nil
-	}
-	if route == nil {
-		return Way{}, false
-	}
-	access, err := tx.Self.Unlock(route.Invite.Target, route.Descriptor, route.Invite.Secrets())
-	return Way{access, route.Invite.Home, lasting && err == nil}, err == nil
+// Addressing says where a message is to go.
+type Addressing struct {
+	To    []Recipient
+	Found Findings
+	// ReturnPath is the envelope's sender in internet mail.
+	ReturnPath string
 }
 
 // Enqueue makes the deliveries of a message: the user's own copy of a new one,
-// and one for each recipient. Waiting says why there is no way to some of them.
-func (tx Tx) Enqueue(message replica.Sealed, to []Recipient, waiting map[Recipient]error) []Ref {
-	var refs []Ref
-	if !message.PassedOn {
-		refs = append(refs, tx.keepOwn(message, target.Box{Recipients: labels(to)}))
+// and one for each recipient or, for a shared address, each member.
+func (tx Tx) Enqueue(message replica.Sealed, a Addressing) (made []Delivery) {
+	if !message.PassedOn && !tx.SavedAlready(message.Summary) {
+		made = append(made, tx.keepOwn(message, target.Box{Recipients: labels(a.To)}))
 	}
-	for _, r := range to {
-		if r.Address != "" && tx.Standing(r.Address) == people.Stranger {
-			tx.AdmitRequests(r.Address)
+	reached := map[keys.Address]bool{}
+	for _, given := range a.To {
+		for _, r := range a.Found[given].stand(given) {
+			// Sealed mail for name+a and name+b is for one person.
+			if finding := a.Found[r]; finding.Gateway != nil || finding.Err != nil || r.Address == "" || !reached[r.Address] {
+				reached[r.Address] = true
+				made = append(made, tx.add(message, tx.deliveryTo(r, a.ReturnPath), finding))
+			}
 		}
-		d := Delivery{Note: Note{To: r.Label, Address: r.Address}, Invite: r.Invite}
-		if err := waiting[r]; err != nil {
-			d.Reason = wire.AsError(err)
-		}
-		refs = append(refs, tx.add(message, d))
 	}
-	return refs
+	return made
+}
+
+func (tx Tx) deliveryTo(r Recipient, returnPath string) Delivery {
+	if r.Address != "" && tx.Standing(r.Address) == people.Stranger {
+		tx.AdmitRequests(r.Address)
+	}
+	return Delivery{Note: Note{To: r.Label, Address: r.Address}, Invite: r.Invite, Mailbox: r.Mailbox, ReturnPath: returnPath}
 }
 
 // labels names recipients, as many as a box has room for.
@@ -92,7 +71,7 @@ func (tx Tx) Welcome(address keys.Address) {
 	draft := tism.Draft{Summary: tism.Summary{Type: tism.Welcome}, Created: tx.Self.Now(), Body: strings.NewReader("")}
 	sealed, err := tx.Self.SealSmall(draft, tism.NewKey())
 	if tx.Fail(err); err == nil {
-		tx.add(sealed, Delivery{Note: Note{To: string(address), Address: address, Silent: true}})
+		tx.add(sealed, Delivery{Note: Note{To: string(address), Address: address, Silent: true}, Mailbox: string(address)}, Finding{})
 	}
 }
 
@@ -105,49 +84,81 @@ func (tx Tx) Keep(m shelf.Message) {
 	}
 }
 
-// keepOwn files a message of the user's in their own target: here at once, and
-// through the outbox for their other devices.
-func (tx Tx) keepOwn(message replica.Sealed, box target.Box) Ref {
+func (tx Tx) keepOwn(message replica.Sealed, box target.Box) Delivery {
+	item, err := tx.Self.Post(tx.Self.Own, message, box)
+	if tx.Fail(err); err != nil {
+		return Delivery{}
+	}
+	return tx.KeepOwn(message, box, item)
+}
+
+// KeepOwn files a post to the user's own target: here at once, and through the
+// outbox for their other devices.
+func (tx Tx) KeepOwn(message replica.Sealed, box target.Box, item target.Item) Delivery {
+	tx.FileOwn(message, box, item)
+	d := Delivery{Own: true, Entry: &item.Entry, Home: tx.Self.Domain()}
+	if message.PassedOn || box.Filing != nil {
+		d.To = otherDevices // With a label, its failure gets a notice.
+	}
+	return tx.add(message, d, Finding{})
+}
+
+const otherDevices = "your other devices"
+
+// FileOwn files a post that this device has made to the user's own target.
+func (tx Tx) FileOwn(message replica.Sealed, box target.Box, item target.Item) {
 	self := tx.Self
-	item, err := self.Post(self.Own, message, box)
-	opened, unopened := message.TISM.Open(message.Key)
-	if tx.Fail(cmp.Or(err, unopened)); tx.DB.Err() != nil {
-		return Ref{}
+	opened, err := message.TISM.Open(message.Key)
+	if tx.Fail(err); err != nil || self.SendOnly() {
+		return
 	}
 	if box.Key = message.Key; message.PassedOn {
 		box.Poster = &self.Certificate
 	}
-	if !self.SendOnly() {
-		own, _ := tx.Held(self.Own.ID)
-		tx.Receive(shelf.Arrival{In: own, Item: item, Post: target.Post{Opened: opened, Box: box, Sender: self.Certificate}})
-	}
-	d := Delivery{Own: true, Entry: &item.Entry, Home: self.Domain()}
-	if message.PassedOn {
-		d.To = "your other devices" // With a label, its failure gets a notice.
-	}
-	return tx.add(message, d)
+	own, _ := tx.Held(self.Own.ID)
+	tx.Receive(shelf.Arrival{In: own, Item: item, Post: target.Post{Opened: opened, Box: box, Sender: self.Certificate}})
 }
 
 // add puts a message in the outbox, and makes its entry if it can.
-func (tx Tx) add(message replica.Sealed, d Delivery) Ref {
-	const maxSubject = 200
+func (tx Tx) add(message replica.Sealed, d Delivery, found Finding) Delivery {
+	const maxSubject, maxMessageID = 200, 250
 	subject := cmp.Or(message.Summary.Subject, message.Summary.Preview)
 	d.Ref, d.Subject = Ref{message.ID, newSlot(tx.Self.Now())}, strings.ToValidUTF8(subject[:min(len(subject), maxSubject)], "")
+	if len(message.Summary.MessageID) <= maxMessageID {
+		d.MessageID = message.Summary.MessageID
+	}
 	d.Status, d.Key, d.PassedOn = wire.Local, message.Key, message.PassedOn
+	if found.Err != nil {
+		d.Reason = wire.AsError(found.Err)
+	}
 	if tx.Retain(d.key(), message.TISM); d.Entry == nil {
-		tx.address(&d, message.TISM)
+		tx.address(&d, message.TISM, found)
 	}
 	tx.save(d)
-	return d.Ref
+	return d
 }
 
 // address makes a delivery's entry, once and for all, if the way is known.
-func (tx Tx) address(d *Delivery, t *tism.TISM) {
+func (tx Tx) address(d *Delivery, t *tism.TISM, found Finding) {
+	var box target.Box
 	way, ok := tx.WayTo(d.Recipient())
-	if !ok {
+	switch {
+	case ok:
+		box.Reply = tx.ReplyRoute(d.Address)
+	case found.Gateway == nil:
 		return
+	case d.Silent:
+		d.Status = wire.Delivered // Nobody without ums has a use for it.
+		return
+	default:
+		gateway, err := tx.Self.Unlock(found.Gateway.Invite.Target, found.Gateway.Descriptor, found.Gateway.Invite.Secrets())
+		if tx.Fail(err); err != nil {
+			return
+		}
+		way, d.Internet = Way{Access: gateway, Home: d.Recipient().Domain()}, true
+		box.Envelope = &target.Envelope{From: d.ReturnPath, To: []string{d.Mailbox}}
 	}
-	item, err := tx.Self.Post(way.Access, replica.Sealed{TISM: t, Key: d.Key, PassedOn: d.PassedOn}, target.Box{Reply: tx.ReplyRoute(d.Address)})
+	item, err := tx.Self.Post(way.Access, replica.Sealed{TISM: t, Key: d.Key, PassedOn: d.PassedOn}, box)
 	if tx.Fail(err); err == nil {
 		d.Entry, d.EntryID, d.Home, d.Target, d.Reason = &item.Entry, item.Entry.ID(), way.Home, way.ID, nil
 	}

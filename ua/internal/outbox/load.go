@@ -1,8 +1,10 @@
 package outbox
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"example.org/ums/internal/codec"
@@ -10,6 +12,7 @@ import (
 	"example.org/ums/ta/wire"
 	"example.org/ums/tism"
 	"example.org/ums/ua/internal/people"
+	"example.org/ums/ua/internal/replica"
 )
 
 // giveUp is how long a message is tried from this device. It fails only once
@@ -22,20 +25,28 @@ func Hopeless(err error) bool {
 	return changed || wire.Final(err)
 }
 
-// LookedUp goes on with a delivery that had no way to its recipient, after a
-// look-up that may have failed.
-func (tx Tx) LookedUp(ref Ref, failure error) {
+// LookedUp goes on with a delivery that had no way to its recipient.
+func (tx Tx) LookedUp(ref Ref, found Finding) {
 	d, _ := tx.Delivery(ref)
 	if d.Status != wire.Local || d.Entry != nil {
 		return
 	}
-	if t, _ := tx.TISM(d.Message); !Hopeless(failure) {
-		tx.address(&d, t)
+	t, _ := tx.TISM(d.Message)
+	if len(found.Members) > 0 {
+		message := replica.Sealed{ID: d.Message, TISM: t, Key: d.Key, PassedOn: d.PassedOn, Summary: tism.Summary{Subject: d.Subject, MessageID: d.MessageID}}
+		for _, r := range found.stand(d.Recipient()) {
+			if !slices.ContainsFunc(tx.Deliveries(d.Message), func(other Delivery) bool { return other.Address == r.Address }) {
+				tx.add(message, tx.deliveryTo(r, d.ReturnPath), Finding{})
+			}
+		}
+		d.Status = wire.Delivered
+	} else if !Hopeless(found.Err) {
+		tx.address(&d, t, found)
 	}
-	if d.Entry != nil {
+	if d.Entry != nil || d.Status != wire.Local {
 		tx.save(d)
-	} else if failure != nil {
-		tx.HoldBack(ref, failure)
+	} else if found.Err != nil {
+		tx.HoldBack(ref, found.Err)
 	}
 }
 
@@ -89,6 +100,30 @@ func (tx Tx) FirstTry(ref Ref, trouble error) (Delivery, bool) {
 	}
 	tx.save(d)
 	return d, ok
+}
+
+// Abandon takes back a new message of which the agent has confirmed nothing, and
+// returns why. It returns nil, and does nothing, if the agent has any of it.
+func (tx Tx) Abandon(made []Delivery, trouble error) error {
+	var now []Delivery
+	for _, was := range made {
+		d, ok := tx.Delivery(was.Ref)
+		if !ok || d.Reported != 0 {
+			return nil
+		}
+		if now = append(now, d); trouble == nil && d.Reason != nil && (was.Entry != nil || len(made) == 1) {
+			trouble = d.Reason
+		}
+	}
+	for i, d := range now {
+		if d.Own {
+			tx.Withdraw(made[i].Entry.Header)
+		}
+		unsent.Delete(tx.DB, d.key())
+		deliveries.Delete(tx.DB, d.key())
+		tx.Release(d.key())
+	}
+	return cmp.Or(trouble, error(wire.Unavailable.Errorf("the server has not confirmed the message")))
 }
 
 // Load is deliveries that go in one request: small messages, or one large one.
@@ -149,7 +184,7 @@ func (tx Tx) asPost(d Delivery) wire.Post {
 	if !ok {
 		tx.Fail(fmt.Errorf("the outbox has lost message %s", d.Message))
 	}
-	post := wire.Post{Item: item, Home: d.Home}
+	post := wire.Post{Item: item, Home: d.Home, Internet: d.Internet}
 	if !d.Own {
 		post.Memo = tx.memoCipher().Seal(codec.Encode(d.Note), d.EntryID[:])
 	}

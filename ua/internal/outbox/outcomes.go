@@ -1,9 +1,9 @@
 package outbox
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
-	"strings"
 
 	"example.org/ums/internal/codec"
 	"example.org/ums/internal/kv"
@@ -11,7 +11,9 @@ import (
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
+	"example.org/ums/ua/intake"
 	"example.org/ums/ua/internal/state"
+	"example.org/ums/ua/letter"
 )
 
 const (
@@ -73,7 +75,7 @@ func (tx Tx) TakeOutcome(n Note, outcome wire.Outcome) {
 	}
 	if d.Status == wire.Failed {
 		d.Reason = cmp.Or(d.Reason, wire.Invalid.Errorf("no reason was given"))
-		if d.Reason.Kind == wire.Closed || d.Reason.Kind == wire.NotFound {
+		if !n.Internet && (d.Reason.Kind == wire.Closed || d.Reason.Kind == wire.NotFound) {
 			tx.Bounced(n.Address, n.Target)
 		}
 		if !tx.Self.SendOnly() { // The user's other devices hear of it too.
@@ -83,7 +85,7 @@ func (tx Tx) TakeOutcome(n Note, outcome wire.Outcome) {
 	tx.save(d)
 }
 
-// notify puts a notice of a failure in the inbox. Each device that learns of it
+// notify puts a delivery report (RFC 3464) in the inbox. Each device that learns of it
 // seals the very same TISM, so the user sees one notice; and once it is logged
 // no device makes it again, so one that was deleted stays so.
 func (tx Tx) notify(n Note, why *wire.Error, when tism.Time) {
@@ -95,14 +97,31 @@ func (tx Tx) notify(n Note, why *wire.Error, when tism.Time) {
 	if !when.Valid() || when > tx.Now.Add(target.MaxAhead/2) {
 		when = tx.Now
 	}
-	// The reason may be a stranger's words, in a message that the user signs.
-	cause := fmt.Sprintf("Not delivered to %s. The reason given was %q.", n.To, why.Message)
-	text := fmt.Sprintf("%s\n\nThe message is %.10s, %q.\nTo send it again: ums forward %.10s RECIPIENT\n", cause, n.Message, n.Subject, n.Message)
-	summary := tism.Summary{Type: tism.Text, Subject: "Undelivered: " + n.Subject, Preview: fmt.Sprintf("%.200s", cause)}
+	report := letter.Report{
+		Reporter: string(tx.Self.Domain()), To: string(tx.Self.Address()), Recipient: n.To,
+		Status: statusOf(why), Reason: why.Message, Remote: n.Internet && why.Status != "",
+		Advice:  fmt.Sprintf("The message is %.10s, %q.\nTo send it again: ums forward %.10s RECIPIENT", n.Message, n.Subject, n.Message),
+		Subject: n.Subject, MessageID: n.MessageID,
+		ID: fmt.Sprintf("report.%x@%s", n.Slot, tx.Self.Domain()), Date: when.Std(),
+	}.Bytes()
+	// The reason may be a stranger's words, so the user's signature must not vouch for it.
+	summary, whole, err := intake.Summarise(bytes.NewReader(report), tism.Filed)
+	if tx.Fail(err); err != nil {
+		return
+	}
 	// The key depends on all that it seals, so it never seals two things.
-	key := tx.Self.Speaker.Derive("notice", when.Bytes(), codec.Encode(tx.Self.Certificate), codec.Encode(summary), []byte(text))
-	notice, err := tx.Self.SealSmall(tism.Draft{Summary: summary, Created: when, Body: strings.NewReader(text)}, tism.Key(key))
+	key := tx.Self.Speaker.Derive("notice", when.Bytes(), codec.Encode(tx.Self.Certificate), codec.Encode(summary), report)
+	notice, err := tx.Self.SealSmall(tism.Draft{Summary: summary, Created: when, Body: whole}, tism.Key(key))
 	if tx.Fail(err); err == nil {
 		tx.keepOwn(notice, target.Box{})
 	}
+}
+
+// statusOf returns the code of RFC 3463 for a failure.
+func statusOf(why *wire.Error) string {
+	known := map[wire.Kind]string{
+		wire.NotFound: "5.1.1", wire.NoAgent: "5.1.2", wire.Closed: "5.2.1", wire.Full: "5.2.2",
+		wire.TooLarge: "5.3.4", wire.Expired: "5.4.7", wire.Denied: "5.7.1",
+	}
+	return cmp.Or(why.Status, known[why.Kind], "5.0.0")
 }

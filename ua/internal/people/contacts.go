@@ -7,6 +7,7 @@ import (
 	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
 	"example.org/ums/target"
+	"example.org/ums/tism"
 	"example.org/ums/ua/internal/replica"
 	"example.org/ums/ua/internal/state"
 )
@@ -44,6 +45,14 @@ type mailbox struct {
 func (tx Tx) Standing(address keys.Address) Standing {
 	standing, _ := contacts.Get(tx.State, state.Row(address))
 	return standing
+}
+
+// BlockedAt reports whether someone is blocked, and was already at a time.
+func (tx Tx) BlockedAt(address keys.Address, when tism.Time) bool {
+	return slices.ContainsFunc(contacts.Fields(tx.State, []byte(address)), func(f state.Field) bool {
+		standing, _ := contacts.Value(f)
+		return standing == Blocked && f.Clock <= when
+	})
 }
 
 // Contacts returns those about whom the user has decided, in order.

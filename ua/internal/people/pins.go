@@ -14,6 +14,9 @@ const (
 	// retired has the keys that were pinned until the user trusted another.
 	retired  state.Table[bool]        = "retired"  // address; column: the key
 	compared state.Table[keys.Public] = "compared" // address
+	// unsealed has those to whom the user lets mail go unsealed, until ums next
+	// reaches them.
+	unsealed state.Table[bool] = "unsealed" // address
 )
 
 func keyColumn(address keys.Address, root keys.Public) state.Key {
@@ -77,6 +80,33 @@ func (tx Tx) Repin(address keys.Address, root keys.Public) {
 func (tx Tx) Retired(c keys.Certificate) bool {
 	was, _ := retired.Get(tx.State, keyColumn(c.Address, c.Identity.Root))
 	return was
+}
+
+// SealedOnly reports whether someone was once reached by ums, and so must not be
+// written to as ordinary mail.
+func (tx Tx) SealedOnly(address keys.Address) bool {
+	_, pinned := tx.Pinned(address)
+	return pinned && !tx.Unsealed(address)
+}
+
+// Unsealed reports whether the user has lifted that rule for someone.
+func (tx Tx) Unsealed(address keys.Address) bool {
+	lifted, _ := unsealed.Get(tx.State, state.Row(address))
+	return lifted
+}
+
+// Unseal lifts it, and forgets the ways to them, so that the next message asks.
+func (tx Tx) Unseal(address keys.Address) {
+	unsealed.Set(tx.State, state.Row(address), true)
+	tx.dropOffer(address)
+	inboxes.Set(tx.State, state.Row(address), Offer{})
+}
+
+// reseal brings the rule back for someone who has been found with ums.
+func (tx Tx) reseal(address keys.Address) {
+	if tx.Unsealed(address) {
+		unsealed.Set(tx.State, state.Row(address), false)
+	}
 }
 
 // Pins returns all pins as state records, for a device that reads no state log.

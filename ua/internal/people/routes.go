@@ -65,6 +65,7 @@ func (tx Tx) TakeCard(card target.Card) error {
 	if pin, _ := tx.Pinned(card.Address); pin != root {
 		return &KeyChangedError{card.Address, pin, root}
 	}
+	tx.reseal(card.Address)
 	if old, _ := inboxes.Get(tx.State, row); old.Root != root || old.Route == nil || old.Route.Invite != card.Inbox.Invite {
 		inboxes.Set(tx.State, row, Offer{Route: &card.Inbox, Root: root})
 	}

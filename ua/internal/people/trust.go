@@ -27,6 +27,7 @@ const (
 	Unknown    Trust = "unknown"
 	KeyChanged Trust = "key changed"
 	Forged     Trust = "forged"
+	Unsigned   Trust = "unsigned"
 )
 
 // Trust judges a certificate whose signatures hold.

@@ -35,6 +35,9 @@ func (tx *Tx) Remove(access *target.Access, victims []target.EntryID) {
 	}
 }
 
+// HasChores reports whether the agent has yet to be told of some change.
+func (tx *Tx) HasChores() bool { return tx.State.HasPending() || chores.Any(tx.DB, nil) }
+
 // Errand is the chores that one request does: a charter, or a run of posts.
 type Errand struct {
 	Enact *wire.EnactRequest

@@ -77,14 +77,36 @@ func (tx *Tx) WithUnopened() []Held {
 	}
 }
 
-// Unopened returns the first of a target's items that were set aside.
-func (tx *Tx) Unopened(t target.ID) (some []target.Item) {
-	var budget wire.Budget
-	for _, item := range unopened.Scan(tx.DB, kv.Range{Prefix: t[:]}) {
-		if !budget.Take(item.Weight()) {
-			break
+// Aside is an item that was set aside, and its target.
+type Aside struct {
+	In   Held
+	Item target.Item
+}
+
+// Unopened returns the first of the items that were set aside in some targets:
+// removals, and then posts in order of time.
+func (tx *Tx) Unopened(targets []Held) (some []Aside) {
+	type place struct {
+		in  int
+		key kv.Key
+	}
+	order := func(p place, key kv.Key) int { return slices.Compare(p.key[len(target.ID{}):], key[len(target.ID{}):]) }
+	var first []place
+	for in, t := range targets {
+		for key := range unopened.ScanKeys(tx.DB, kv.Range{Prefix: t.ID[:]}) {
+			at, _ := slices.BinarySearchFunc(first, key, order)
+			if at == wire.MaxItems {
+				break
+			}
+			first = slices.Insert(first[:min(len(first), wire.MaxItems-1)], at, place{in, key})
 		}
-		some = append(some, item)
+	}
+	// Each batch is a commit, and the memory for one is soon free again.
+	const maxWeight = 4 << 20
+	for weight := int64(0); len(some) < len(first) && weight < maxWeight; {
+		next := first[len(some)]
+		item, _ := unopened.Get(tx.DB, next.key)
+		some, weight = append(some, Aside{targets[next.in], item}), weight+item.Weight()
 	}
 	return some
 }

@@ -5,9 +5,11 @@ import (
 	"time"
 
 	"example.org/ums/internal/kv"
+	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
+	"example.org/ums/ua/internal/state"
 )
 
 const (
@@ -17,6 +19,9 @@ const (
 	witnesses kv.Table[wire.Cursor] = "witnesses" // sequence number, hash
 	// owed has the user's targets of which the agent may lack something.
 	owed kv.Table[tism.Time] = "owed" // target; when to try next
+
+	// revoked lets any device repeat a revocation that the agent has lost.
+	revoked state.Table[keys.Public] = "revoked" // connection key
 )
 
 // repairEvery is how often a target that could not be repaired is tried again.
@@ -32,6 +37,17 @@ func (tx *Tx) Witness(c wire.Cursor) { witnesses.Put(tx.DB, witnessKey(c), c) }
 // SyncRequest returns what to ask the agent for next.
 func (tx *Tx) SyncRequest() wire.SyncRequest {
 	return wire.SyncRequest{Cursor: tx.Progress().Cursor, Witnesses: witnesses.Values(tx.DB, kv.Range{Limit: wire.MaxItems})}
+}
+
+// LogRevocation records that the user has cut off the device with a key.
+func (tx *Tx) LogRevocation(key keys.Public) { revoked.Set(tx.State, state.Row(key[:]), key) }
+
+// Revoked returns all such keys.
+func (tx *Tx) Revoked() (all []keys.Public) {
+	for _, key := range revoked.All(tx.State) {
+		all = append(all, key)
+	}
+	return all
 }
 
 // OweAll begins the repair of all the user's targets but the state log, and has

@@ -44,6 +44,9 @@ func (tx *Tx) Release(holder kv.Key) {
 	}
 }
 
+// Retained reports whether a TISM has any holder.
+func (tx *Tx) Retained(id tism.ID) bool { return retained.Any(tx.DB, id[:]) }
+
 // Holders returns the keys that were given to Retain and not yet to Release.
 func (tx *Tx) Holders() []kv.Key { return retained.Keys(tx.DB, kv.Range{}) }
 
@@ -54,8 +57,8 @@ func (tx *Tx) keepTISM(id tism.ID, t *tism.TISM) {
 }
 
 func (tx *Tx) dropTISM(id tism.ID) {
-	if !listings.Any(tx.DB, id[:]) && !retained.Any(tx.DB, id[:]) {
+	if !listings.Any(tx.DB, id[:]) && !tx.Retained(id) {
 		tisms.Delete(tx.DB, id[:])
-		tx.dropped = append(tx.dropped, id)
 	}
+	tx.dropped = append(tx.dropped, id)
 }

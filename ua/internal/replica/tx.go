@@ -3,7 +3,6 @@ package replica
 import (
 	"encoding/binary"
 	"fmt"
-	"slices"
 
 	"example.org/ums/internal/kv"
 	"example.org/ums/ta/wire"
@@ -47,11 +46,11 @@ func Begin(tx *kv.Tx, self *Self) *Tx {
 // Fail dooms the transaction, unless err is nil.
 func (tx *Tx) Fail(err error) { tx.DB.Fail(err) }
 
-// End must precede a commit. It returns the messages whose large bodies should
-// be deleted after that.
+// End must precede a commit. It returns the messages whose large bodies may not
+// be needed after that.
 func (tx *Tx) End() []tism.ID {
 	tx.lists.Flush()
-	return slices.DeleteFunc(tx.dropped, tx.HasTISM)
+	return tx.dropped
 }
 
 // Blind turns a name into a part of a key that does not show it.

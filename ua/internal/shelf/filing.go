@@ -11,17 +11,20 @@ import (
 	"example.org/ums/ua/internal/state"
 )
 
-// What a message shows follows from its posts and these tables alone, so devices
-// agree whenever and in whatever order they meet the posts.
+// What a message shows follows from its posts, its flags and these tables alone,
+// so devices agree whenever and in whatever order they meet the posts.
 const (
 	verdicts state.Table[verdict]  = "verdict" // message; column: start of the entry's text
-	moved    state.Table[[]Folder] = "moved"   // message
+	places   state.Table[FolderID] = "place"   // message; column: slot. Empty for a copy that is deleted
 	kept     state.Table[origin]   = "kept"    // message
+	// deleted has the posts of a message that was deleted from where the user
+	// had put it, so that one which comes again starts afresh.
+	deleted state.Table[[]target.EntryID] = "deleted" // message
 )
 
 // verdict is where one post belongs, as the first device to see it judged.
 type verdict struct {
-	Folder Folder `cbor:"1,keyasint"`
+	Folder FolderID `cbor:"1,keyasint"`
 	// Verified says that the author was then, so they stay so once the user has
 	// trusted a new key of theirs.
 	Verified bool `cbor:"2,keyasint,omitempty"`
@@ -36,8 +39,9 @@ type origin struct {
 
 // post is one entry that brought a message.
 type post struct {
-	Entry  target.EntryID   `cbor:"1,keyasint"`
-	Sender keys.Certificate `cbor:"2,keyasint"`
+	Entry target.EntryID `cbor:"1,keyasint"`
+	// Poster is absent if that is the author.
+	Poster *keys.Certificate `cbor:"2,keyasint,omitempty"`
 	// Reply is the sender's offer of a mailbox, until they are accepted.
 	Reply *people.Offer `cbor:"3,keyasint,omitempty"`
 	// Recipients is set on the user's own copy of what they sent, and Kept on
@@ -45,6 +49,9 @@ type post struct {
 	Recipients []string `cbor:"4,keyasint,omitempty"`
 	Kept       bool     `cbor:"5,keyasint,omitempty"`
 	Verdict    verdict  `cbor:"6,keyasint"`
+	// Filing and DeliveredTo are from a box of the user's or of their gateway.
+	Filing      *target.Filing `cbor:"7,keyasint,omitempty"`
+	DeliveredTo []string       `cbor:"8,keyasint,omitempty"`
 }
 
 // maxPosts bounds the posts remembered for one message. The best stay.
@@ -55,11 +62,11 @@ func verdictKey(message tism.ID, entry target.EntryID) state.Key {
 }
 
 // wanted reports whether a folder is one for mail that the user has let in.
-func wanted(folder Folder) bool { return folder != Requests && folder != Refused }
+func wanted(folder FolderID) bool { return folder != Requests && folder != Refused }
 
 // rank orders the posts of a message. The first is shown, and answered: the
 // user's own, then one that was let in, and among equals the author's.
-func (p post) rank(author keys.Certificate) int {
+func (p post) rank() int {
 	rank := 2
 	switch {
 	case len(p.Recipients) > 0:
@@ -71,43 +78,115 @@ func (p post) rank(author keys.Certificate) int {
 	case p.Verdict.Folder == Refused:
 		rank = 8
 	}
-	if p.Sender != author {
+	if p.Poster != nil {
 		rank++
 	}
 	return rank
 }
 
-// foldersOf returns where posts, best first, put their message: in each wanted
-// folder that one belongs in, or else in the better of Requests and Refused.
-func foldersOf(posts []post) (folders []Folder) {
-	for _, p := range posts {
-		folder := p.Verdict.Folder
-		if len(folders) == 0 || !p.Kept && wanted(folder) && !slices.Contains(folders, folder) {
-			folders = append(folders, folder)
-		}
+// slot returns that of the copy which the post makes.
+func (p post) slot() Slot {
+	switch {
+	case len(p.Recipients) > 0:
+		return sentSlot
+	case p.Filing != nil, slices.Contains(standard, p.Verdict.Folder):
+		return firstSlot
 	}
-	return folders
+	return Slot("in " + p.Verdict.Folder)
+}
+
+// copiesOf returns what posts, best first, make of their message: a copy in each
+// wanted folder that one belongs in, or else in the better of the others.
+func copiesOf(posts []post) (copies []Copy) {
+	for _, p := range posts {
+		c := Copy{Slot: p.slot(), Folder: p.Verdict.Folder}
+		if len(copies) > 0 && (p.Kept || !wanted(c.Folder)) || indexOf(copies, c.Slot) >= 0 {
+			continue
+		}
+		if c.Slot == sentSlot {
+			c.Flags = []Flag{Seen}
+		} else if p.Filing != nil {
+			c.Flags = soundFlags(p.Filing.Flags)
+		}
+		copies = append(copies, c)
+	}
+	return copies
 }
 
 // derive works out all that a message shows.
 func (tx Tx) derive(m *Message) {
+	m.Posts = slices.Clone(m.Posts)
 	for i, p := range m.Posts {
 		if logged, ok := verdicts.Get(tx.State, verdictKey(m.ID, p.Entry)); ok {
 			m.Posts[i].Verdict = logged
 		}
 	}
-	slices.SortFunc(m.Posts, func(a, b post) int {
-		return cmp.Or(cmp.Compare(a.rank(m.Head.Author), b.rank(m.Head.Author)), a.Entry.Compare(b.Entry))
-	})
+	slices.SortFunc(m.Posts, func(a, b post) int { return cmp.Or(cmp.Compare(a.rank(), b.rank()), a.Entry.Compare(b.Entry)) })
 	m.Posts = m.Posts[:min(len(m.Posts), maxPosts)]
 	best := m.Posts[0]
-	came := origin{best.Sender, best.Entry.Time(), best.Verdict.Verified}
-	if logged, ok := kept.Get(tx.State, state.Row(m.ID[:])); ok && best.Kept {
-		came = logged
+	m.Poster, m.Posted, m.WasVerified, m.Recipients = best.Poster, best.Entry.Time(), best.Verdict.Verified, best.Recipients
+	if best.Kept {
+		if came, ok := kept.Get(tx.State, state.Row(m.ID[:])); ok {
+			m.Poster, m.Posted, m.WasVerified = &came.Sender, came.Posted, came.Verified
+		}
 	}
-	m.Sender, m.Posted, m.WasVerified, m.Recipients = came.Sender, came.Posted, came.Verified, best.Recipients
 	m.Received = len(m.Recipients) == 0 || slices.ContainsFunc(m.Posts[1:], func(p post) bool { return wanted(p.Verdict.Folder) })
-	if m.Folders, _ = moved.Get(tx.State, state.Row(m.ID[:])); len(m.Folders) == 0 {
-		m.Folders = foldersOf(m.Posts)
+	if f := best.Filing; f != nil {
+		m.Received = best.Verdict.Folder != Sent && best.Verdict.Folder != Drafts
+		if f.Received != 0 && f.Received.Valid() {
+			m.Posted = f.Received
+		}
 	}
+	m.Copies = tx.arrange(*m)
+}
+
+// arrange returns a message's copies: those of its posts, as the user has moved,
+// copied, deleted and flagged them.
+func (tx Tx) arrange(m Message) []Copy {
+	placed, flagged := places.Fields(tx.State, m.ID[:]), flags.Fields(tx.State, m.ID[:])
+	if len(placed)+len(flagged) == 0 {
+		return copiesOf(m.Posts)
+	}
+	since := tx.freshSince(m)
+	placed = slices.DeleteFunc(placed, func(f state.Field) bool { return f.Clock < since })
+	flagged = slices.DeleteFunc(flagged, func(f state.Field) bool { return f.Clock < since })
+
+	copies := copiesOf(m.Posts)
+	if len(placed) > 0 && m.Posts[0].Kept {
+		copies = nil // It was kept in being placed, and makes no copy of its own.
+	}
+	for _, field := range placed {
+		folder, _ := places.Value(field)
+		if at := indexOf(copies, Slot(field.Column)); at >= 0 {
+			copies[at].Folder = folder
+		} else {
+			copies = append(copies, Copy{Slot: Slot(field.Column), Folder: folder})
+		}
+	}
+	if copies = slices.DeleteFunc(copies, func(c Copy) bool { return c.Folder == "" }); len(copies) == 0 {
+		// Devices have each deleted a different copy, or the record of a new one
+		// has yet to come. Neither is a reason to destroy the message.
+		copies = []Copy{{Slot: strandedSlot, Folder: Trash}}
+	}
+	for i := range copies {
+		copies[i].Flags = flagsOf(copies[i], flagged)
+	}
+	return copies
+}
+
+// freshSince returns the clock of the deletion that a message has come again
+// after, if it has.
+func (tx Tx) freshSince(m Message) tism.Time {
+	for _, field := range deleted.Fields(tx.State, m.ID[:]) {
+		gone, _ := deleted.Value(field)
+		if !slices.ContainsFunc(m.Posts, func(p post) bool { return slices.Contains(gone, p.Entry) }) {
+			return field.Clock
+		}
+	}
+	return 0
+}
+
+// LogOrigin records how a message came, before its user takes a copy of their own.
+func (tx Tx) LogOrigin(m Message) {
+	kept.Set(tx.State, state.Row(m.ID[:]), origin{m.Sender(), m.Posted, m.WasVerified})
 }

@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"slices"
 	"testing"
-
-	"example.org/ums/keys"
 )
 
 func TestWhereItsPostsPutAMessage(t *testing.T) {
-	type folders = []Folder
-	in := func(folder Folder) post { return post{Verdict: verdict{Folder: folder}} }
+	type folders = []FolderID
+	in := func(folder FolderID) post { return post{Verdict: verdict{Folder: folder}} }
 	sent, keptCopy := post{Recipients: []string{"bob"}, Verdict: verdict{Folder: Sent}}, post{Kept: true, Verdict: verdict{Folder: Inbox}}
 	for _, c := range []struct {
 		name  string
@@ -26,8 +24,12 @@ func TestWhereItsPostsPutAMessage(t *testing.T) {
 		{"one's own, from a stranger", []post{in(Requests), sent}, folders{Sent}},
 		{"kept, and not yet expired", []post{keptCopy, in("codes")}, folders{"codes"}},
 	} {
-		slices.SortStableFunc(c.posts, func(a, b post) int { return cmp.Compare(a.rank(keys.Certificate{}), b.rank(keys.Certificate{})) })
-		if got := foldersOf(c.posts); !slices.Equal(got, c.want) {
+		slices.SortStableFunc(c.posts, func(a, b post) int { return cmp.Compare(a.rank(), b.rank()) })
+		var got folders
+		for _, made := range copiesOf(c.posts) {
+			got = append(got, made.Folder)
+		}
+		if !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
 		}
 	}

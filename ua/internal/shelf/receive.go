@@ -2,7 +2,10 @@ package shelf
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
+	"example.org/ums/keys"
 	"example.org/ums/target"
 	"example.org/ums/tism"
 	"example.org/ums/ua/internal/people"
@@ -23,30 +26,67 @@ type Arrival struct {
 func (tx Tx) personal(a Arrival) bool { return a.In.Access == tx.Self.Inbox || a.In.Contact != "" }
 
 // Receive lists a post and files it. It reports whether the entry is spent: it
-// brought only a mailbox to write to, and can be removed.
+// brought only a mailbox to write to, or an empty folder, and can be removed.
 func (tx Tx) Receive(a Arrival) (spent bool) {
 	if !tx.Enter(a.Item) {
 		return false
 	}
-	if a.Type == tism.Welcome && a.Item.TISM.Size == 0 && tx.personal(a) {
-		tx.welcome(a)
+	own, gateway := a.In.Access == tx.Self.Own, tx.personal(a) && tx.isGateway(a.Sender)
+	id, p := a.Item.Entry.Pointer.TISM, post{Entry: a.Item.Entry.ID()}
+	if a.Sender != a.Author {
+		p.Poster = &a.Sender
+	}
+	if a.Filing != nil && (own || gateway) {
+		p.Filing, p.Verdict.Folder = a.Filing, tx.filedIn(a.Filing.Folder)
+	}
+	if a.Type == tism.Welcome && a.Item.TISM.Size == 0 && (tx.personal(a) || p.Filing != nil) {
+		if p.Filing == nil {
+			tx.welcome(a)
+		}
 		return true
 	}
-	id, p := a.Item.Entry.Pointer.TISM, post{Entry: a.Item.Entry.ID(), Sender: a.Sender}
-	switch own := a.In.Access == tx.Self.Own; {
+	switch {
+	case p.Filing != nil:
 	case own && len(a.Recipients) > 0:
 		p.Recipients, p.Verdict.Folder = a.Recipients, Sent
 	case own:
 		p.Kept, p.Verdict.Folder = a.Poster != nil, Inbox
+	case gateway && a.Envelope != nil:
+		p.DeliveredTo, p.Verdict.Folder = a.Envelope.To, tx.sortInternetMail(a)
 	default:
 		if p.Verdict = tx.judge(a); p.Verdict.Folder == Requests && tx.personal(a) {
 			p.Reply = people.OfferIn(a.Item, a.Post)
 		}
 	}
-	m, _ := messages.Get(tx.DB, id[:])
-	m.ID, m.Key, m.Head, m.Size, m.Posts = id, a.Key, a.Head, a.Item.TISM.Size, append(m.Posts, p)
-	tx.put(m)
+	was, _ := messages.Get(tx.DB, id[:])
+	m := was
+	m.ID, m.Key, m.Head, m.Size, m.Posts = id, a.Key, a.Head, a.Item.TISM.Size, append(slices.Clip(m.Posts), p)
+	tx.put(was, m)
 	return false
+}
+
+// filedIn returns the folder with a lasting name, which it makes if need be.
+func (tx Tx) filedIn(lasting string) FolderID {
+	id := IDOf(lasting)
+	if id == "" || id == All || id[0] == 0 {
+		return Inbox
+	}
+	tx.expectFolder(id, lasting)
+	return id
+}
+
+// sortInternetMail returns the folder for what the gateway has taken in. Every
+// device comes to the same one, so only a refusal needs to be logged.
+func (tx Tx) sortInternetMail(a Arrival) FolderID {
+	entry := a.Item.Entry
+	switch {
+	case tx.BlockedAt(keys.Address(strings.ToLower(a.From)), entry.Time):
+		verdicts.Init(tx.State, verdictKey(entry.Pointer.TISM, entry.ID()), verdict{Folder: Refused})
+		return Refused
+	case a.Envelope.Junk:
+		return Junk
+	}
+	return Inbox
 }
 
 // judge logs where a post belongs, and what it says of its sender, unless another
@@ -69,13 +109,13 @@ func (tx Tx) judge(a Arrival) verdict {
 }
 
 // folderFor is the rule of who reaches the inbox.
-func (tx Tx) folderFor(a Arrival) Folder {
+func (tx Tx) folderFor(a Arrival) FolderID {
 	sender, standing := tx.Trust(a.Sender), tx.Standing(a.Sender.Address)
 	switch {
 	case sender == people.Forged, tx.Trust(a.Author) == people.Forged, standing == people.Blocked:
 		return Refused
 	case a.In.Title.Name != "":
-		return Folder(a.In.Title.Name)
+		return IDOf(a.In.Title.Name)
 	case sender != people.Verified:
 		return Requests
 	case a.In.Access == tx.Self.Inbox && !a.Near && standing != people.Accepted:
@@ -100,6 +140,6 @@ func (tx Tx) Refuse(item target.Item, why error) {
 	if tx.EnterAs(item, id) {
 		summary := tism.Summary{Type: tism.Text, Subject: "(refused)", Preview: fmt.Sprintf("This entry was refused: %.150v.", why)}
 		refused := post{Entry: item.Entry.ID(), Verdict: verdict{Folder: Refused}}
-		tx.put(Message{ID: id, Head: tism.Head{Summary: summary}, Size: item.TISM.Size, Unreadable: true, Posts: []post{refused}})
+		tx.put(Message{}, Message{ID: id, Head: tism.Head{Summary: summary}, Size: item.TISM.Size, Unreadable: true, Posts: []post{refused}})
 	}
 }

@@ -2,6 +2,8 @@ package state
 
 import (
 	"iter"
+	"slices"
+	"strings"
 
 	"example.org/ums/internal/codec"
 	"example.org/ums/internal/kv"
@@ -69,6 +71,9 @@ func (m Map) Merge(record []byte) ([]Field, error) {
 	}
 	return changed, nil
 }
+
+// HasPending reports whether TakePending would return anything.
+func (m Map) HasPending() bool { return pending.Any(m.Tx, nil) }
 
 // TakePending returns records of what this device has written since last time.
 func (m Map) TakePending() [][]byte {
@@ -148,6 +153,13 @@ func (t Table[V]) All(m Map) iter.Seq2[Key, V] { return t.scan(m, m.tableKey(str
 // Columns is All for one row.
 func (t Table[V]) Columns(m Map, row []byte) iter.Seq2[Key, V] {
 	return t.scan(m, m.rowKey(string(t), row))
+}
+
+// Fields returns those of one row, in order of column.
+func (t Table[V]) Fields(m Map, row []byte) []Field {
+	found := fields.Values(m.Tx, kv.Range{Prefix: m.rowKey(string(t), row)})
+	slices.SortFunc(found, func(a, b Field) int { return strings.Compare(a.Column, b.Column) })
+	return found
 }
 
 func (t Table[V]) scan(m Map, prefix kv.Key) iter.Seq2[Key, V] {

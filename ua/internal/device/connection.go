@@ -1,4 +1,4 @@
-package ua
+package device
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ta/wire/link"
 	"example.org/ums/ua/internal/keyring"
@@ -15,36 +16,39 @@ import (
 // ErrOffline marks a failure to reach the user's own target agent.
 var ErrOffline = errors.New("cannot reach the server")
 
-// connection is the way to the user's target agent. It dials when first used,
+// Connection is the way to the user's target agent. It dials when first used,
 // and again after a break.
-type connection struct {
+type Connection struct {
 	agent  wire.PeerLink
 	config link.Config
+	// host, if set, connects without the network.
+	host func(keys.Public) (wire.Line, error)
 
 	mu      sync.Mutex // guards what follows, and is held while dialling
-	conn    *link.Conn
+	conn    wire.Line
 	learned []string // endpoints that the agent has named since the link was made
 }
 
-func newConnection(ring keyring.Ring) *connection {
+// NewConnection returns the way to a keyring's agent. See [Config] for host.
+func NewConnection(ring keyring.Ring, host func(keys.Public) (wire.Line, error)) *Connection {
 	config := link.Config{ServerKey: ring.Agent.Key, Signer: ring.Signer(), Lane: link.Device}
-	return &connection{agent: ring.Agent, config: config}
+	return &Connection{agent: ring.Agent, config: config, host: host}
 }
 
-func (c *connection) learn(endpoints []string) {
+func (c *Connection) learn(endpoints []string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.learned = endpoints
 }
 
 // endpoints returns the agent's own word first, and then the link's.
-func (c *connection) endpoints() []string {
+func (c *Connection) endpoints() []string {
 	known := func(endpoint string) bool { return slices.Contains(c.learned, endpoint) }
 	return slices.Concat(c.learned, slices.DeleteFunc(slices.Clone(c.agent.Endpoints), known))
 }
 
-// link returns the agent's peer link as it is now.
-func (c *connection) link() wire.PeerLink {
+// Link returns the agent's peer link as it is now.
+func (c *Connection) Link() wire.PeerLink {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	link, endpoints := c.agent, c.endpoints()
@@ -52,7 +56,7 @@ func (c *connection) link() wire.PeerLink {
 	return link
 }
 
-func (c *connection) connect(ctx context.Context) (*link.Conn, error) {
+func (c *Connection) connect(ctx context.Context) (wire.Line, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.conn != nil {
@@ -62,17 +66,35 @@ func (c *connection) connect(ctx context.Context) (*link.Conn, error) {
 			return c.conn, nil
 		}
 	}
-	var err error
-	if c.conn, err = wire.Dial(ctx, c.endpoints(), c.config); errors.Is(err, link.ErrRefused) {
+	conn, err := c.dial(ctx)
+	if err != nil {
+		return nil, c.explain(ctx, err)
+	}
+	c.conn = conn
+	return conn, nil
+}
+
+func (c *Connection) dial(ctx context.Context) (wire.Line, error) {
+	if c.host != nil {
+		return c.host(c.config.Signer.Public())
+	}
+	conn, err := wire.Dial(ctx, c.endpoints(), c.config)
+	if errors.Is(err, link.ErrRefused) {
 		if _, why := wire.AsGuest(ctx, c.endpoints(), c.config, wire.Standing, wire.Nothing{}); why != nil {
 			err = why
 		}
 	}
-	return c.conn, c.explain(ctx, err)
+	return conn, err
+}
+
+// AsGuest makes a request before the agent knows the device.
+func AsGuest[Q, R any](ctx context.Context, c *Connection, op wire.Op[Q, R], request Q) (R, error) {
+	reply, err := wire.AsGuest(ctx, c.agent.Endpoints, c.config, op, request)
+	return reply, c.explain(ctx, err)
 }
 
 // explain makes an [ErrOffline] of every failure that is not the agent's answer.
-func (c *connection) explain(ctx context.Context, err error) error {
+func (c *Connection) explain(ctx context.Context, err error) error {
 	if _, answered := errors.AsType[*wire.Error](err); err == nil || answered || errors.Is(ctx.Err(), context.Canceled) {
 		return err
 	}
@@ -84,7 +106,7 @@ func (c *connection) explain(ctx context.Context, err error) error {
 
 // Request makes the connection a [wire.Caller]. A connection can die unnoticed,
 // and any request may be repeated, so it tries once more on a new one.
-func (c *connection) Request(ctx context.Context, op string, body []byte) ([]byte, error) {
+func (c *Connection) Request(ctx context.Context, op string, body []byte) ([]byte, error) {
 	for retry := true; ; retry = false {
 		conn, err := c.connect(ctx)
 		if err != nil {
@@ -99,7 +121,7 @@ func (c *connection) Request(ctx context.Context, op string, body []byte) ([]byt
 
 // news returns channels that signal when the agent has news, and when the
 // connection has died.
-func (c *connection) news(ctx context.Context) (wakes, died <-chan struct{}, err error) {
+func (c *Connection) news(ctx context.Context) (wakes, died <-chan struct{}, err error) {
 	conn, err := c.connect(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -108,7 +130,7 @@ func (c *connection) news(ctx context.Context) (wakes, died <-chan struct{}, err
 	return wakes, conn.Done(), c.explain(ctx, err)
 }
 
-func (c *connection) close() {
+func (c *Connection) close() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.conn != nil {

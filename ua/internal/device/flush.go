@@ -1,4 +1,4 @@
-package ua
+package device
 
 import (
 	"context"
@@ -16,9 +16,9 @@ import (
 
 // flushing is one pass over the outbox.
 type flushing struct {
-	*Agent
-	// lookedUp has the recipients that the caller has just failed to find.
-	lookedUp map[outbox.Recipient]error
+	*Device
+	// lookedUp has the recipients that the caller has just looked for.
+	lookedUp outbox.Findings
 	// uploader is set if the caller holds the lock on uploads. Otherwise a
 	// large message is passed over while another process is uploading.
 	uploader bool
@@ -28,9 +28,9 @@ type flushing struct {
 
 // Flush hands the target agent whatever this device has for it. What the agent
 // cannot take yet stays in the outbox, with the reason.
-func (a *Agent) Flush(ctx context.Context) error { return (&flushing{Agent: a}).run(ctx) }
+func (d *Device) Flush(ctx context.Context) error { return (&flushing{Device: d}).run(ctx) }
 
-func (a *Agent) uploadLock() *flock.Flock { return flock.New(filepath.Join(a.dir, uploadLock)) }
+func (d *Device) uploadLock() *flock.Flock { return flock.New(filepath.Join(d.config.Dir, uploadLock)) }
 
 func (f *flushing) run(ctx context.Context) error {
 	// What is ready does not wait for a look-up that may be slow.
@@ -46,10 +46,10 @@ func (f *flushing) run(ctx context.Context) error {
 // findWays looks again for the recipients of deliveries that have no entry yet,
 // and reports whether there were any.
 func (f *flushing) findWays(ctx context.Context) (bool, error) {
-	lost, err := peek(f.Agent, func(s session) (lost []outbox.Delivery) {
-		for d := range s.Unsent() {
-			if d.Entry == nil {
-				lost = append(lost, d)
+	lost, err := Peek(f.Device, func(s Tx) (lost []outbox.Delivery) {
+		for each := range s.Unsent() {
+			if each.Entry == nil {
+				lost = append(lost, each)
 			}
 		}
 		return lost
@@ -58,34 +58,38 @@ func (f *flushing) findWays(ctx context.Context) (bool, error) {
 		return false, err
 	}
 	sought := map[outbox.Recipient]bool{}
-	for _, d := range lost {
-		if f.lookedUp[d.Recipient()] == nil {
-			sought[d.Recipient()] = true
+	for _, each := range lost {
+		if f.lookedUp[each.Recipient()].Err == nil {
+			sought[each.Recipient()] = true
 		}
 	}
-	failures := f.lookUpAll(ctx, slices.Collect(maps.Keys(sought)))
-	for _, err := range failures {
-		if errors.Is(err, ErrOffline) || ctx.Err() != nil {
-			return false, err
+	found := f.LookUpAll(ctx, slices.Collect(maps.Keys(sought)))
+	for _, finding := range found {
+		if errors.Is(finding.Err, ErrOffline) || ctx.Err() != nil {
+			return false, finding.Err
 		}
 	}
-	maps.Copy(failures, f.lookedUp)
-	return true, f.apply(func(s session) {
-		for _, d := range lost {
-			s.LookedUp(d.Ref, failures[d.Recipient()])
+	for r, finding := range f.lookedUp {
+		if finding.Err != nil {
+			found[r] = finding
+		}
+	}
+	return true, f.Apply(func(s Tx) {
+		for _, each := range lost {
+			s.LookedUp(each.Ref, found[each.Recipient()])
 		}
 	})
 }
 
 // hand does the chores, and then submits each delivery that has its entry.
 func (f *flushing) hand(ctx context.Context) error {
-	err := f.doChores(ctx)
-	if err != nil && !cutOff(err) {
+	err := f.DoChores(ctx)
+	if err != nil && !CutOff(err) {
 		// Mail waits behind the chores, for their reason and no longer than it would for its own.
-		return errors.Join(err, f.apply(func(s session) { s.HoldAllBack(wire.Unavailable.Wrap(err)) }))
+		return errors.Join(err, f.Apply(func(s Tx) { s.HoldAllBack(wire.Unavailable.Wrap(err)) }))
 	}
 	for load := (outbox.Load{}); err == nil; {
-		if load, err = peek(f.Agent, func(s session) outbox.Load { return s.NextLoad(load) }); len(load.Posts) == 0 {
+		if load, err = Peek(f.Device, func(s Tx) outbox.Load { return s.NextLoad(load) }); len(load.Posts) == 0 {
 			break
 		}
 		if err == nil {
@@ -98,7 +102,7 @@ func (f *flushing) hand(ctx context.Context) error {
 // submit fails only if the agent cannot be talked to. Its refusal of a load is
 // recorded with the deliveries at fault, and does not hold up any others.
 func (f *flushing) submit(ctx context.Context, load outbox.Load) error {
-	submitted, err := wire.Submit.Call(ctx, f.home, load.Posts)
+	submitted, err := wire.Submit.Call(ctx, f.Home, load.Posts)
 	if large := load.Large(); large != nil && errors.Is(err, wire.NeedBody) {
 		if !f.uploader {
 			lock := f.uploadLock()
@@ -108,14 +112,14 @@ func (f *flushing) submit(ctx context.Context, load outbox.Load) error {
 			defer lock.Close()
 		}
 		if err = f.upload(ctx, large); err == nil {
-			submitted, err = wire.Submit.Call(ctx, f.home, load.Posts)
+			submitted, err = wire.Submit.Call(ctx, f.Home, load.Posts)
 		}
 	}
 	if err == nil {
 		f.handed = true
-		return f.update(func(s session) error { return s.Submitted(load, submitted) })
+		return f.Update(func(s Tx) error { return s.Submitted(load, submitted) })
 	}
-	if cutOff(err) {
+	if CutOff(err) {
 		return err
 	}
 	if left, right, ok := load.Halve(); ok {
@@ -125,11 +129,11 @@ func (f *flushing) submit(ctx context.Context, load outbox.Load) error {
 		return f.submit(ctx, right)
 	}
 	if !slices.ContainsFunc(load.Deliveries, outbox.Delivery.Shown) && load.Deliveries[0].Own {
-		f.warn(fmt.Errorf("%.10s is on this device only: %w", load.Deliveries[0].Message, err))
+		f.Warn(fmt.Errorf("%.10s is on this device only: %w", load.Deliveries[0].Message, err))
 	}
-	return f.apply(func(s session) {
-		for _, d := range load.Deliveries {
-			s.HoldBack(d.Ref, err)
+	return f.Apply(func(s Tx) {
+		for _, each := range load.Deliveries {
+			s.HoldBack(each.Ref, err)
 		}
 	})
 }

@@ -1,0 +1,182 @@
+package ua
+
+import (
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"example.org/ums/ta/wire"
+	"example.org/ums/target"
+	"example.org/ums/tism"
+	"example.org/ums/ua/internal/device"
+	"example.org/ums/ua/internal/shelf"
+)
+
+// Number is the place of a copy in its folder on this device: IMAP's UID. Numbers
+// rise, are on disk before they are shown, and are never used again. A method
+// that takes numbers passes over any that are gone.
+type Number = shelf.Number
+
+// Copy is a message in one folder. A message can have several, each with its own
+// flags, and takes up quota once.
+type Copy struct {
+	Number  Number
+	Message tism.ID
+	Flags   []Flag
+	// Received is when it arrived, here or where it was imported from.
+	Received time.Time
+
+	size  int64
+	exact bool
+}
+
+func showRow(row shelf.Row) Copy {
+	received := row.Received.Std()
+	if row.Zone != 0 {
+		received = received.In(time.FixedZone("", row.Zone))
+	}
+	return Copy{row.Number, row.Message, row.Flags, received, row.Size, row.Exact}
+}
+
+// Revision is a state of a folder. The zero one is before anything.
+type Revision struct{ of shelf.Revision }
+
+// Update brings a view of a folder up to date.
+type Update struct {
+	Folder   FolderInfo
+	Revision Revision
+	// Whole says that Copies has all of the folder, so that any other is gone.
+	// Otherwise it has those that are new, or whose flags have changed. Both
+	// lists are in order of number.
+	Whole  bool
+	Copies []Copy
+	Gone   []Number
+}
+
+// Look returns what has happened in a folder since a revision, at a cost that
+// follows the change.
+func (a *Agent) Look(folder FolderID, since Revision) (Update, error) {
+	return withLedgers(a, func(s session, ledger func(FolderID) shelf.Ledger) (Update, error) {
+		f, err := s.folderWithID(folder)
+		if err != nil {
+			return Update{}, err
+		}
+		l := ledger(folder)
+		rows, gone, whole := s.Since(l, since.of)
+		update := Update{Folder: folderInfo(f, l), Revision: Revision{l.Revision}, Whole: whole, Copies: make([]Copy, len(rows)), Gone: gone}
+		for i, row := range rows {
+			update.Copies[i] = showRow(row)
+		}
+		return update, nil
+	})
+}
+
+// NoteRecent records that a mail client has been shown the copies before next.
+func (a *Agent) NoteRecent(folder FolderID, next Number) error {
+	return a.apply(func(s session) { s.NoteRecent(folder, next) })
+}
+
+// Expunge deletes those of some copies that have the flag [Deleted]. A message
+// goes with its last copy, as by [Agent.Remove].
+func (a *Agent) Expunge(folder FolderID, numbers []Number) error {
+	return inSteps(a, numbers, func(s session, some []Number) error {
+		return a.drop(s, folder, some, func(c shelf.Copy) bool { return Deleted.In(c.Flags) })
+	})
+}
+
+// Pair is a copy, and what was made of it.
+type Pair struct{ From, To Number }
+
+// CopyTo makes further copies, all of them or none. See also [Agent.Move].
+func (a *Agent) CopyTo(ctx context.Context, from FolderID, numbers []Number, to FolderID) ([]Pair, error) {
+	return a.transfer(ctx, from, numbers, to, func(s session) placing { return s.Duplicate })
+}
+
+// MoveTo is CopyTo that leaves nothing behind.
+func (a *Agent) MoveTo(ctx context.Context, from FolderID, numbers []Number, to FolderID) ([]Pair, error) {
+	return a.transfer(ctx, from, numbers, to, func(s session) placing { return s.Move })
+}
+
+// placing puts a copy, or a copy of it, in a folder.
+type placing func(shelf.Message, shelf.Copy, FolderID) (shelf.Message, shelf.Copy)
+
+func (a *Agent) transfer(ctx context.Context, from FolderID, numbers []Number, to FolderID, how func(session) placing) (pairs []Pair, _ error) {
+	for {
+		var lacking tism.ID
+		err := a.updateFull(func(s session) (err error) {
+			pairs, err = s.transfer(from, numbers, to, func(m shelf.Message, c shelf.Copy, to FolderID) (shelf.Message, shelf.Copy) {
+				now, made := how(s)(m, c, to)
+				if err := a.filed(s, m, now, to); err != nil && s.DB.Err() == nil {
+					lacking = m.ID
+					s.Fail(err)
+				}
+				return now, made
+			})
+			return err
+		})
+		if !errors.Is(err, ErrNotFetched) {
+			return pairs, err
+		}
+		if _, err := a.Body(ctx, lacking); err != nil || !a.device.Bodies.Has(lacking) {
+			return nil, errors.Join(ErrNotFetched, err)
+		}
+	}
+}
+
+func (s session) transfer(from FolderID, numbers []Number, to FolderID, place placing) (pairs []Pair, _ error) {
+	if _, err := s.folderWithID(to); err != nil {
+		return nil, err
+	}
+	for _, n := range numbers {
+		if m, c, ok := s.Numbered(from, n); ok {
+			_, made := place(m, c, to)
+			pairs = append(pairs, Pair{n, made.Number})
+		}
+	}
+	return pairs, nil
+}
+
+// Filing is mail to put in a folder.
+type Filing struct {
+	Mail  io.Reader
+	Flags []Flag
+	// Received is when it first arrived, or zero for now.
+	Received time.Time
+}
+
+// Append seals mail unchanged, and files it. It returns once the server has it
+// or, offline, the outbox. In Sent it takes the place of the copy that sending
+// the same message has left there.
+func (a *Agent) Append(ctx context.Context, to FolderID, f Filing) (n Number, _ error) {
+	flags, err := parseFlags(f.Flags)
+	if err != nil {
+		return 0, err
+	}
+	if _, err := viewFull(a, func(s session) (shelf.Folder, error) { return s.folderWithID(to) }); err != nil {
+		return 0, err
+	}
+	filing := &target.Filing{Folder: string(to)}
+	for _, flag := range flags {
+		filing.Flags = append(filing.Flags, string(flag))
+	}
+	if !f.Received.IsZero() {
+		filing.Received = min(max(tism.At(f.Received), 1), tism.MaxTime)
+		_, filing.Zone = f.Received.Zone()
+	}
+	message, err := a.sealMail(ctx, f.Mail, tism.Filed)
+	if err != nil {
+		return 0, err
+	}
+	err = a.device.Keep(ctx, message, target.Box{Filing: filing}, func(tx device.Tx) error {
+		m, err := tx.Message(message.ID)
+		if err != nil {
+			return wire.Unavailable.Errorf("the message was deleted as it was being filed")
+		}
+		if n = m.Copies[0].Number; to == shelf.Sent {
+			a.replaceTwin(session{tx}, m)
+		}
+		return nil
+	})
+	return n, err
+}

@@ -1,0 +1,119 @@
+// Package device keeps one device's cache in step with its target agent. It has
+// all that a user agent does over the network: syncing, opening what has come,
+// handing over what is to go, moving bodies, and repair.
+package device
+
+import (
+	"errors"
+	"maps"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"example.org/ums/internal/bodies"
+	"example.org/ums/internal/durable"
+	"example.org/ums/keys"
+	"example.org/ums/ta/wire"
+	"example.org/ums/ua/internal/cachefile"
+	"example.org/ums/ua/internal/keyring"
+	"example.org/ums/ua/internal/replica"
+)
+
+// The files that a device keeps in its directory.
+const (
+	CacheFile  = "cache.db"
+	bodiesDir  = "bodies"
+	uploadLock = "upload.lock"
+)
+
+// Config is what a device needs. Package ua documents the last three.
+type Config struct {
+	Dir  string
+	Ring keyring.Ring
+	// Host is set for a device in the agent's own process, and connects to it.
+	// Such a device has its cache to itself, and leaves large bodies with the agent.
+	Host func(keys.Public) (wire.Line, error)
+
+	Progress func(Transfer)
+	Warn     func(error)
+	Clock    func() time.Time
+}
+
+// Device is safe for concurrent use.
+type Device struct {
+	Self   *replica.Self
+	Home   *Connection
+	Cache  *cachefile.File
+	Bodies bodies.Dir
+
+	config  Config
+	pump    pump
+	changes beacon
+	// opening is full while someone opens items, which two would do twice.
+	opening chan struct{}
+
+	mu      sync.Mutex // guards what follows
+	warned  map[string]time.Time
+	checked map[keys.Certificate]bool
+}
+
+// Open opens a device's files. It does not connect until something needs it to.
+func Open(config Config) (*Device, error) {
+	if config.Clock == nil {
+		config.Clock = time.Now
+	}
+	self, err := replica.NewSelf(config.Ring, config.Clock)
+	if err != nil {
+		return nil, err
+	}
+	d := &Device{
+		Self: self, Home: NewConnection(config.Ring, config.Host), config: config,
+		Cache:   cachefile.New(filepath.Join(config.Dir, CacheFile), config.Ring.Device),
+		Bodies:  bodies.Dir(filepath.Join(config.Dir, bodiesDir)),
+		pump:    pump{nudges: make(chan struct{}, 1)},
+		opening: make(chan struct{}, 1),
+		checked: map[keys.Certificate]bool{},
+		warned:  map[string]time.Time{},
+	}
+	if err = durable.MkdirAll(string(d.Bodies)); err == nil && d.hosted() {
+		err = d.Cache.Hold()
+	}
+	if err != nil {
+		return nil, err
+	}
+	err = d.Update(func(s Tx) error {
+		d.Home.learn(s.Progress().Endpoints)
+		return s.CheckFormat()
+	})
+	if err != nil {
+		return nil, errors.Join(err, d.Cache.Close())
+	}
+	return d, nil
+}
+
+func (d *Device) hosted() bool { return d.config.Host != nil }
+
+// Close drops the connection and lets go of the cache. Everything is on disk already.
+func (d *Device) Close() {
+	d.Home.close()
+	d.Warn(d.Cache.Close())
+}
+
+// Warn passes trouble on, unless it has just done so: a long-running caller
+// meets the same at every sync.
+func (d *Device) Warn(err error) {
+	const quiet = 10 * time.Minute
+	if err == nil || d.config.Warn == nil {
+		return
+	}
+	d.mu.Lock()
+	maps.DeleteFunc(d.warned, func(_ string, when time.Time) bool { return time.Since(when) > quiet })
+	_, repeat := d.warned[err.Error()]
+	if !repeat {
+		d.warned[err.Error()] = time.Now()
+	}
+	d.mu.Unlock()
+	if !repeat {
+		d.config.Warn(err)
+	}
+}

@@ -1,0 +1,166 @@
+package device
+
+import (
+	"context"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"example.org/ums/keys"
+	"example.org/ums/ta/wire"
+	"example.org/ums/target"
+	"example.org/ums/ua/internal/people"
+	"example.org/ums/ua/internal/replica"
+	"example.org/ums/ua/internal/shelf"
+)
+
+// opening is an item on its way from the feed into a folder.
+type opening struct {
+	replica.Aside
+	// forged is set if the item is not signed for its target, which only a
+	// faulty server would pass on. Otherwise post or err says what is in it.
+	forged bool
+	post   target.Post
+	err    error
+}
+
+// openAll opens what has been set aside. The state log goes first, since it has
+// the keys of the other targets and what other devices decided about their mail.
+func (d *Device) openAll(ctx context.Context) error {
+	select {
+	case d.opening <- struct{}{}:
+		defer func() { <-d.opening }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	if self := d.Self; !self.SendOnly() {
+		issuers := people.Issuers{self.Domain(): {Keys: []keys.Public{self.Agent.Key}, Near: true}}
+		if err := d.openTargets(ctx, []replica.Held{{Access: self.StateLog, Home: self.Domain()}}, issuers); err != nil {
+			return err
+		}
+		var others []replica.Held
+		err := d.Apply(func(s Tx) {
+			s.Review()
+			others = s.WithUnopened()
+		})
+		if err == nil {
+			err = d.openTargets(ctx, others, issuers)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for more := true; more; {
+		if err := d.Apply(func(s Tx) { more = s.ReadReports() }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// openTargets goes by time across the targets, so that mail is numbered in that
+// order. It does its cryptography, and asks its questions, between transactions.
+func (d *Device) openTargets(ctx context.Context, targets []replica.Held, issuers people.Issuers) error {
+	for len(targets) > 0 && ctx.Err() == nil {
+		aside, err := Peek(d, func(s Tx) []replica.Aside { return s.Unopened(targets) })
+		if err != nil || len(aside) == 0 {
+			return err
+		}
+		batch := make([]opening, len(aside))
+		var openers errgroup.Group
+		openers.SetLimit(runtime.GOMAXPROCS(0))
+		for i := range aside {
+			openers.Go(func() error { batch[i] = d.open(aside[i]); return nil })
+		}
+		_ = openers.Wait() // None fails.
+		var domains []keys.Domain
+		for _, o := range batch {
+			if o.Item.TISM != nil && o.err == nil {
+				domains = append(domains, o.post.Author.Address.Domain(), o.post.Sender.Address.Domain())
+			}
+		}
+		if err := d.askIssuers(ctx, domains, issuers); err != nil {
+			return err
+		}
+		if err := d.Apply(func(s Tx) { takeOpened(s, batch, issuers) }); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+func (d *Device) open(aside replica.Aside) opening {
+	o, t, item := opening{Aside: aside}, aside.In, aside.Item
+	if item.TISM != nil {
+		if o.post, o.err = t.Open(item); o.err == nil {
+			o.err = d.checkCertificates(o.post.Author, o.post.Sender)
+			return o
+		}
+	}
+	o.forged = item.Verify(t.ID, &t.Descriptor) != nil
+	return o
+}
+
+// checkCertificates verifies each certificate only the first time that it is met.
+func (d *Device) checkCertificates(certificates ...keys.Certificate) error {
+	const remembered = 10000
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, c := range certificates {
+		if d.checked[c] {
+			continue
+		}
+		if err := c.Verify(); err != nil {
+			return err
+		}
+		if len(d.checked) == remembered {
+			clear(d.checked)
+		}
+		d.checked[c] = true
+	}
+	return nil
+}
+
+// askIssuers adds to known what the agent remembers of the domains not yet in it.
+func (d *Device) askIssuers(ctx context.Context, domains []keys.Domain, known people.Issuers) error {
+	slices.Sort(domains)
+	domains = slices.DeleteFunc(slices.Compact(domains), func(d keys.Domain) bool { _, ok := known[d]; return ok })
+	for some := range slices.Chunk(domains, wire.MaxItems) {
+		answers, err := wire.Issuers.Call(ctx, d.Home, some)
+		if err != nil {
+			return err
+		}
+		for i, answer := range answers[:min(len(answers), len(some))] {
+			known[some[i]] = answer
+		}
+	}
+	return nil
+}
+
+func takeOpened(s Tx, batch []opening, issuers people.Issuers) {
+	s.LearnIssuers(issuers)
+	spent := map[*target.Access][]target.EntryID{}
+	for _, o := range batch {
+		switch {
+		case !s.Claim(o.Item), o.forged:
+		case o.Item.TISM == nil:
+			s.Enter(o.Item)
+		case o.err != nil:
+			s.Refuse(o.Item, o.err)
+		case o.In.Access == s.Self.StateLog:
+			if err := s.MergeRecord(o.Item, o.post); err != nil {
+				s.Refuse(o.Item, err)
+			}
+		case s.Receive(shelf.Arrival{In: o.In, Item: o.Item, Post: o.post, Near: issuers[o.post.Sender.Address.Domain()].Near}):
+			spent[o.In.Access] = append(spent[o.In.Access], o.Item.Entry.ID())
+		}
+	}
+	// A large sync logs its filing as it goes, a record at a time.
+	if len(batch) >= wire.MaxItems/2 {
+		s.LogState()
+	}
+	for access, entries := range spent {
+		s.Remove(access, entries)
+	}
+}

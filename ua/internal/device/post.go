@@ -1,0 +1,118 @@
+package device
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"example.org/ums/ta/wire"
+	"example.org/ums/target"
+	"example.org/ums/tism"
+	"example.org/ums/ua/intake"
+	"example.org/ums/ua/internal/outbox"
+	"example.org/ums/ua/internal/replica"
+)
+
+// Posting is sealed messages for the same recipients.
+type Posting struct {
+	Messages []replica.Sealed
+	outbox.Addressing
+	// Offline is set if the agent has just been found out of reach.
+	Offline error
+	// Insist has the agent take them now, or nothing be kept.
+	Insist bool
+}
+
+// Post puts messages in the outbox, hands the agent what it can, and returns the
+// deliveries of each as they then stand.
+func (d *Device) Post(ctx context.Context, p Posting) ([][]outbox.Delivery, error) {
+	flush := &flushing{Device: d, lookedUp: p.Found}
+	if slices.ContainsFunc(p.Messages, func(m replica.Sealed) bool { return m.TISM.Large() }) {
+		// Taken before the outbox has it, so that the upload is this call's.
+		lock := d.uploadLock()
+		var err error
+		if flush.uploader, err = lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
+			return nil, err
+		}
+		defer lock.Close()
+	}
+	made := make([][]outbox.Delivery, len(p.Messages))
+	err := d.Apply(func(s Tx) {
+		for i, message := range p.Messages {
+			made[i] = s.Enqueue(message, p.Addressing)
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	trouble := p.Offline
+	if p.Insist {
+		trouble = flush.hand(ctx)
+	} else if trouble == nil {
+		trouble = flush.run(ctx)
+	}
+	var refused error
+	// The messages are safe by now, so failing to write this down is no failure.
+	d.Warn(d.Apply(func(s Tx) {
+		for _, deliveries := range made {
+			if p.Insist {
+				refused = cmp.Or(refused, s.Abandon(deliveries, trouble))
+			}
+			for i, was := range deliveries {
+				// Whoever insists hears of no single failure, so each needs its report.
+				now, ok := s.Delivery(was.Ref)
+				if !p.Insist {
+					now, ok = s.FirstTry(was.Ref, trouble)
+				}
+				if ok {
+					deliveries[i] = now
+				}
+			}
+		}
+	}))
+	return made, refused
+}
+
+// Porter returns what carries mail into the user's own targets as this device.
+func (d *Device) Porter() intake.Porter {
+	return intake.Porter{Caller: d.Home, Speaker: d.Self.Speaker, Home: d.Self.Domain(), Scratch: string(d.Bodies), Now: d.Self.Now}
+}
+
+// Keep posts a message to the user's own target and files it, calling then in
+// that transaction. The agent has it first, since it may have no room; if the
+// agent is out of reach, the message waits in the outbox.
+func (d *Device) Keep(ctx context.Context, message replica.Sealed, box target.Box, then func(Tx) error) error {
+	item, err := d.Self.Post(d.Self.Own, message, box)
+	if err != nil {
+		return err
+	}
+	confirmed, trouble := d.submitOwn(ctx, item)
+	if trouble != nil && !errors.Is(trouble, ErrOffline) {
+		return errors.Join(trouble, d.Bodies.Remove(message.ID))
+	}
+	err = d.Update(func(s Tx) error {
+		if trouble != nil {
+			s.KeepOwn(message, box, item)
+		} else {
+			s.Witness(confirmed)
+			s.FileOwn(message, box, item)
+		}
+		return then(s)
+	})
+	if err == nil && trouble == nil && d.hosted() && message.TISM.Large() {
+		d.Warn(d.Bodies.Remove(message.ID))
+	}
+	return err
+}
+
+func (d *Device) submitOwn(ctx context.Context, item target.Item) (wire.Cursor, error) {
+	if item.TISM.Size > tism.MaxSmall {
+		if err := d.upload(ctx, item.TISM); err != nil {
+			return wire.Cursor{}, err
+		}
+	}
+	submitted, err := wire.Submit.Call(ctx, d.Home, []wire.Post{{Item: item, Home: d.Self.Domain()}})
+	return submitted.Witness, err
+}

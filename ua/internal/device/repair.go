@@ -1,0 +1,136 @@
+package device
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"example.org/ums/ta/wire"
+	"example.org/ums/target"
+	"example.org/ums/tism"
+)
+
+// repair follows a sync that found the agent's history changed, as it is when
+// the server has been put back from a backup. The device gives back what the
+// agent has lost, takes what it has missed, and deletes nothing. What it cannot
+// give back yet, it tries again at later syncs.
+func (d *Device) repair(ctx context.Context) error {
+	progress, err := Peek(d, Tx.Progress)
+	if err == nil && progress.Repair {
+		err = d.beginRepair(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	owed, err := Peek(d, Tx.Owed)
+	for _, access := range owed {
+		if err == nil {
+			err = d.repairTarget(ctx, access)
+		}
+	}
+	if owes, _ := Peek(d, Tx.Owes); owes && len(owed) == 0 {
+		d.Warn(errors.New("the server still lacks mail that it lost and this device has listed; keep this profile"))
+	}
+	return err
+}
+
+// beginRepair does the state log first: it names the other targets, and the
+// devices that were revoked.
+func (d *Device) beginRepair(ctx context.Context) error {
+	d.Warn(fmt.Errorf("the server of %s has lost some of its history; giving back what this device has", d.Self.Domain()))
+	if !d.Self.SendOnly() {
+		if err := d.repairTarget(ctx, d.Self.StateLog); err != nil {
+			return err
+		}
+	}
+	gone, err := Peek(d, Tx.Revoked)
+	if err != nil {
+		return err
+	}
+	for _, key := range gone {
+		if _, err := wire.Revoke.Call(ctx, d.Home, key); err != nil && !errors.Is(err, wire.NotFound) {
+			return err
+		}
+	}
+	return d.Apply(func(s Tx) {
+		s.ResendQueued(tism.MaxTime)
+		s.OweAll()
+	})
+}
+
+// repairTarget fails only if the agent is out of reach.
+func (d *Device) repairTarget(ctx context.Context, access *target.Access) error {
+	trouble := d.reconcile(ctx, access)
+	if errors.Is(trouble, ErrOffline) || ctx.Err() != nil {
+		return errors.Join(trouble, ctx.Err())
+	}
+	if trouble != nil {
+		d.Warn(fmt.Errorf("the server still lacks some of what it lost; later syncs will try again: %w", trouble))
+	}
+	if err := d.Apply(func(s Tx) { s.Repaid(access.ID, trouble == nil) }); err != nil {
+		return err
+	}
+	return d.openAll(ctx)
+}
+
+func (d *Device) reconcile(ctx context.Context, access *target.Access) error {
+	request, err := Peek(d, func(s Tx) wire.EnactRequest { return s.EnactRequest(s.OwnCharter(access)) })
+	if err != nil {
+		return err
+	}
+	if _, err := wire.Enact.Call(ctx, d.Home, request); err != nil {
+		return err
+	}
+	// The agent may have a later policy than this device, from before the loss.
+	if _, err := d.Describe(ctx, wire.Place{Target: access.ID, Home: d.Self.Domain()}); err != nil {
+		return err
+	}
+	lost, trouble := d.pull(ctx, access, false)
+	for some := range slices.Chunk(lost, wire.MaxItems) {
+		items, err := Peek(d, func(s Tx) []target.Item { return s.Items(access.ID, some) })
+		if err == nil {
+			err = d.giveBack(ctx, items)
+		}
+		if errors.Is(err, ErrOffline) {
+			return err
+		} else if trouble == nil {
+			trouble = err
+		}
+	}
+	return trouble
+}
+
+// giveBack restores items in order. One that fails keeps no other back.
+func (d *Device) giveBack(ctx context.Context, items []target.Item) error {
+	var err error
+	if len(wire.Fit(items, target.Item.Weight)) == len(items) {
+		var confirmed wire.Cursor
+		if confirmed, err = d.restore(ctx, items); err == nil {
+			return d.Apply(func(s Tx) { s.Witness(confirmed) })
+		}
+	}
+	if len(items) <= 1 || errors.Is(err, ErrOffline) || ctx.Err() != nil {
+		return err
+	}
+	if err = d.giveBack(ctx, items[:len(items)/2]); errors.Is(err, ErrOffline) {
+		return err
+	}
+	if rest := d.giveBack(ctx, items[len(items)/2:]); rest != nil {
+		return rest
+	}
+	return err
+}
+
+// restore also uploads the body of an item that is alone. A body that this
+// device never fetched may still be had from its sender's agent.
+func (d *Device) restore(ctx context.Context, items []target.Item) (wire.Cursor, error) {
+	confirmed, err := wire.Restore.Call(ctx, d.Home, items)
+	if !errors.Is(err, wire.NeedBody) || len(items) != 1 || items[0].TISM == nil {
+		return confirmed, err
+	}
+	if err := d.upload(ctx, items[0].TISM); err != nil {
+		return confirmed, fmt.Errorf("message %.10s: %w", items[0].TISM.ID(), err)
+	}
+	return wire.Restore.Call(ctx, d.Home, items)
+}

@@ -1,0 +1,102 @@
+package device
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"example.org/ums/ta/wire"
+	"example.org/ums/target"
+	"example.org/ums/tism"
+	"example.org/ums/ua/internal/replica"
+)
+
+// Sync catches up with the target agent, and hands it whatever this device has
+// for it. What was received stays, even if a later step fails.
+func (d *Device) Sync(ctx context.Context) error {
+	if err := d.catchUpAll(ctx); err != nil {
+		return err
+	}
+	if err := d.tidy(); err != nil {
+		return err
+	}
+	flush := &flushing{Device: d}
+	err := flush.run(ctx)
+	if err == nil && flush.handed {
+		// Posts to the user's own targets, and quick receipts, are here by now.
+		if err = d.CatchUp(ctx); err == nil {
+			err = flush.hand(ctx)
+		}
+	}
+	return err
+}
+
+// CatchUp takes in all that the agent has at hand.
+func (d *Device) CatchUp(ctx context.Context) error {
+	_, err := d.readFeed(ctx, false)
+	return err
+}
+
+// readFeed stores every page of the feed, and then opens what came. With
+// refresh, the agent first asks the homes of foreign targets, and the result
+// names those that the feed does not carry.
+func (d *Device) readFeed(ctx context.Context, refresh bool) (direct []target.ID, err error) {
+	for more := true; more; refresh = false {
+		request, err := Peek(d, Tx.SyncRequest)
+		if err != nil {
+			return nil, err
+		}
+		request.Refresh = refresh
+		feed, err := wire.Sync.Call(ctx, d.Home, request)
+		if err != nil {
+			return nil, err
+		}
+		var endpoints []string
+		err = d.Apply(func(s Tx) {
+			s.TakeFeed(request, feed)
+			s.KeepReports(feed)
+			endpoints = s.Progress().Endpoints
+		})
+		if err != nil {
+			return nil, err
+		}
+		d.Home.learn(endpoints)
+		d.compareClocks(feed.Now)
+		for _, stale := range feed.Stale {
+			t, _ := Peek(d, func(s Tx) replica.Held { t, _ := s.Held(stale.Target); return t })
+			d.Warn(StaleError(t, stale.Reason.Tamed()))
+		}
+		direct, more = append(direct, feed.Direct...), feed.More || len(request.Witnesses) == wire.MaxItems
+	}
+	if err := d.openAll(ctx); err != nil {
+		return nil, err
+	}
+	return direct, d.repair(ctx)
+}
+
+func StaleError(t replica.Held, err error) error {
+	return fmt.Errorf("%q may be out of date: %w", t.Title.Name, err)
+}
+
+func (d *Device) compareClocks(theirs tism.Time) {
+	if d.Self.CompareClocks(theirs).Abs() > target.MaxAhead {
+		d.Warn(fmt.Errorf("the clocks of this device and of %s are over ten minutes apart; set the one that is wrong", d.Self.Domain()))
+	}
+}
+
+// tidyEvery is also the age at which a stray file cannot be one that another
+// process is still writing.
+const tidyEvery = 24 * time.Hour
+
+// tidy deletes what has expired by its owner's wish and, once a day, old
+// receipts and the files that a crash left. Call it once the clocks have been compared.
+func (d *Device) tidy() error {
+	return d.Update(func(s Tx) error {
+		if s.Expire(); s.Now.Sub(s.Progress().Tidied).Abs() < tidyEvery {
+			return nil
+		}
+		s.Advance(func(p *replica.Progress) { p.Tidied = s.Now })
+		s.Tidy()
+		return d.Bodies.Sweep(time.Now().Add(-tidyEvery), func(id tism.ID) bool { return d.keepsBody(s, id) })
+	})
+}

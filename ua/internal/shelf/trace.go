@@ -1,0 +1,113 @@
+package shelf
+
+import (
+	"fmt"
+	"strings"
+
+	"example.org/ums/keys"
+	"example.org/ums/ta/wire"
+	"example.org/ums/tism"
+	"example.org/ums/ua/internal/people"
+)
+
+// Trace is what a mail client is told of how a message came. It is fixed when
+// this device first files the message, since IMAP lets no message change.
+type Trace struct {
+	Trust people.Trust `cbor:"1,keyasint"`
+	// Via posted it, if that was not its author, the user or their gateway.
+	Via keys.Address `cbor:"2,keyasint,omitempty"`
+	// DeliveredTo has the addresses at which the gateway took it.
+	DeliveredTo []string `cbor:"3,keyasint,omitempty"`
+	// Own says that the user signed it.
+	Own bool `cbor:"4,keyasint,omitempty"`
+}
+
+// TrustIn returns how far a message's author can be believed.
+func (tx Tx) TrustIn(m Message) people.Trust {
+	switch {
+	case m.Unreadable:
+		return people.Forged
+	case m.Head.Origin != "":
+		return people.Unsigned
+	case m.WasVerified && tx.Retired(m.Head.Author):
+		return people.Verified
+	}
+	return tx.Trust(m.Head.Author)
+}
+
+// Via returns who put a message before the user, unless that is who it is from.
+// Mail with an origin is from nobody that a signature shows, so its poster is
+// named even if they sealed it, unless they are the user or their gateway.
+func (tx Tx) Via(m Message) (keys.Certificate, bool) {
+	sender, author := m.Sender(), m.Head.Author
+	if m.Head.Origin != "" {
+		return sender, !tx.isSelf(sender) && !tx.isGateway(sender)
+	}
+	return sender, sender.Address != author.Address || sender.Identity.Root != author.Identity.Root
+}
+
+func (tx Tx) isSelf(c keys.Certificate) bool {
+	return c.Address == tx.Self.Address() && c.Identity.Root == tx.Self.Root()
+}
+
+func (tx Tx) isGateway(c keys.Certificate) bool {
+	return c.Address == wire.GatewayName.At(tx.Self.Domain()) && c.Issuer == tx.Self.Agent.Key
+}
+
+func (tx Tx) traceOf(m Message) Trace {
+	trace := Trace{Trust: tx.TrustIn(m), DeliveredTo: m.Posts[0].DeliveredTo, Own: tx.isSelf(m.Head.Author)}
+	if via, ok := tx.Via(m); ok {
+		trace.Via = via.Address
+	}
+	return trace
+}
+
+// Signed reports whether the message's From header is for its signer to answer
+// for, and so has to be read before [Message.Preface] can be made.
+func (m Message) Signed() bool {
+	return m.Head.Origin == "" && m.Head.Type == tism.Mail && !m.Unreadable
+}
+
+// Preface returns the header fields that go in front of the message for a mail
+// client, given whether its From header names its signer and nobody else.
+func (m Message) Preface(honest bool) string {
+	var fields strings.Builder
+	add := func(name, format string, args ...any) { fmt.Fprintf(&fields, name+": "+format+"\r\n", args...) }
+	for _, to := range m.Trace.DeliveredTo {
+		add("Delivered-To", "%s", strings.Join(strings.Fields(to), " "))
+	}
+	signer, trace := m.Head.Author.Address, m.Trace
+	switch {
+	case m.Unreadable, trace.Via == "" && (trace.Trust == people.Unsigned || trace.Own && honest):
+		return fields.String()
+	case trace.Trust == people.Unsigned:
+		add("X-UMS-Signer", "none (passed on by %s)", trace.Via)
+		add("Sender", "%s", trace.Via)
+	case !honest:
+		add("X-UMS-Signer", "%s (%s)", signer, trace.Trust)
+		add("X-UMS-Warning", "the From: header does not match the signer, %s", signer)
+		add("Sender", `"signed by %s, not by the From address" <%[1]s>`, signer)
+	case trace.Trust != people.Verified:
+		add("X-UMS-Signer", "%s (%s)", signer, trace.Trust)
+		add("X-UMS-Warning", "the signature is not verified to be that of %s", signer)
+		add("Sender", `"signature not verified: %s" <unverified@ums.invalid>`, trace.Trust)
+	default:
+		add("X-UMS-Signer", "%s (%s)", signer, trace.Trust)
+	}
+	if trace.Via != "" {
+		add("X-UMS-Via", "%s", trace.Via)
+	}
+	// Last, since a message that starts with white space continues the last field.
+	add("X-UMS-ID", "%s", m.ID)
+	return fields.String()
+}
+
+// MailSize returns the size of the message with its preface, if that can be told
+// without opening it, and otherwise one that is no less.
+func (m Message) MailSize() (size int64, exact bool) {
+	if m.Head.Type != tism.Mail || m.Unreadable {
+		const header, quotedPrintable = 16 << 10, 4
+		return header + quotedPrintable*m.Size, false
+	}
+	return m.Size + int64(len(m.Preface(false))), !m.Signed()
+}
