@@ -12,6 +12,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"example.org/ums/ua/letter/internal/syntax"
 )
 
 // maxEnclosed bounds a message that is attached as it stands. It must be seen
@@ -85,13 +87,13 @@ func (a Attachment) writeTo(out io.Writer) error {
 		content = io.MultiReader(bytes.NewReader(head), content)
 	}
 	if isComposite(mediaType) {
-		mediaType, parameters = typeBytes, params{"type": mediaType}
+		mediaType, parameters = typeBytes, syntax.Params{"type": mediaType}
 	}
 	fmt.Fprint(out, a.header(mediaType, parameters))
 	return writeBase64(out, content)
 }
 
-func (a Attachment) contentType() (string, params) {
+func (a Attachment) contentType() (string, syntax.Params) {
 	mediaType, parameters, err := mime.ParseMediaType(cmp.Or(a.MediaType, typeOf(a.Name)))
 	if err != nil || !mediaTypePattern.MatchString(mediaType) {
 		return typeBytes, nil
@@ -99,7 +101,7 @@ func (a Attachment) contentType() (string, params) {
 	return mediaType, parameters
 }
 
-func (a Attachment) header(mediaType string, parameters params) string {
+func (a Attachment) header(mediaType string, parameters syntax.Params) string {
 	contentType, disposition := []string{mediaType}, []string{"attachment"}
 	for _, name := range slices.Sorted(maps.Keys(parameters)) {
 		contentType = append(contentType, formatParam(name, parameters[name])...)

@@ -8,6 +8,9 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"example.org/ums/ua/letter/internal/syntax"
+	"example.org/ums/ua/letter/internal/transcode"
 )
 
 // maxBlock bounds a header that is held whole.
@@ -35,7 +38,7 @@ func (f rawField) value() string {
 	_, folded, _ := bytes.Cut(f.lines, []byte(":"))
 	var value []byte
 	for line := range bytes.Lines(folded) {
-		value = append(value, trimLineEnd(line)...)
+		value = append(value, transcode.TrimLineEnd(line)...)
 	}
 	return string(bytes.Trim(value, " \t"))
 }
@@ -130,10 +133,10 @@ func (b *Block) Delete(name string) {
 	b.fields = slices.DeleteFunc(b.fields, func(f rawField) bool { return strings.EqualFold(f.name, name) })
 }
 
-// Prepend puts a field before the others. The value may be folded already, and
-// is folded at its spaces if it is not. Any other control character in it
-// becomes a space, so no value can start another field. The name is the
-// program's own: Prepend panics if it is none.
+// Prepend puts a field before the others. No value can start another field:
+// it is folded at its line ends, or at its spaces if it has none, and any other
+// control character becomes a space. The name is the program's own, so Prepend
+// panics if it is not valid.
 func (b *Block) Prepend(name, value string) {
 	b.fields = slices.Insert(b.fields, 0, newRawField(name, value))
 }
@@ -152,8 +155,8 @@ func newRawField(name, value string) rawField {
 		panic(fmt.Sprintf("letter: %q cannot name a header field", name))
 	}
 	var lines []string
-	for line := range strings.SplitSeq(value, "\r\n") {
-		switch text := strings.Trim(oneLine(line), " "); {
+	for line := range strings.Lines(value) {
+		switch text := strings.Trim(syntax.OneLine(line), " "); {
 		case text == "": // a line of white space may be taken for the empty one
 		case lines != nil && line[0] == '\t':
 			lines = append(lines, "\t"+text)

@@ -62,7 +62,7 @@ func TestBlockEditing(t *testing.T) {
 	b.Prepend("Received", "from a\r\n\tby b")
 	b.Append("X-Note", "one\r\n\r\nFrom: x\nBcc:\ry")
 	want := "Received: from a\r\n\tby b\r\nTo: a@x,\n\tTeam: b@x;\r\nSubject:  caf\xe9 \r\nto: Zo\xe9 <d@x>\r\n" +
-		"X-Note: one\r\n From: x Bcc: y\r\n\r\nBcc: body\r\n"
+		"X-Note: one\r\n From: x\r\n Bcc: y\r\n\r\nBcc: body\r\n"
 	if got := string(b.Bytes()) + rest; got != want {
 		t.Errorf("got %q", got)
 	}

@@ -8,6 +8,8 @@ import (
 	"io"
 	"mime/quotedprintable"
 	"strings"
+
+	"example.org/ums/ua/letter/internal/transcode"
 )
 
 // maxQuotedText bounds the text sent as quoted-printable, which stays legible
@@ -80,8 +82,8 @@ func writeText(out io.Writer, text io.Reader) error {
 		text = strings.NewReader("")
 	}
 	// Text has CRLF line ends under any encoding (RFC 2046 section 4.1.1).
-	text = withoutBOM(bufio.NewReaderSize(text, largeBuffer))
-	text = newFilter(newFilter(text, toLF), toCRLF)
+	text = transcode.WithoutBOM(bufio.NewReaderSize(text, largeBuffer))
+	text = CRLF(transcode.LF(text))
 	head, whole, err := readHead(text, maxQuotedText)
 	if err != nil {
 		return fmt.Errorf("reading the text: %w", err)
@@ -112,7 +114,7 @@ func writeQuotedPrintable(out io.Writer, text []byte) error {
 // writeBase64 ends an entity's header and writes its body.
 func writeBase64(out io.Writer, content io.Reader) error {
 	fmt.Fprint(out, "Content-Transfer-Encoding: base64\r\n\r\n")
-	_, err := io.Copy(out, newFilter(content, encodeBase64))
+	_, err := io.Copy(out, transcode.ToBase64(content))
 	return err
 }
 

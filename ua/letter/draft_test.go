@@ -13,6 +13,8 @@ import (
 	"testing"
 	"testing/iotest"
 	"time"
+
+	"example.org/ums/ua/letter/internal/syntax"
 )
 
 // awkward has the fragments that some part of a message gives a meaning to.
@@ -45,7 +47,7 @@ func (g generator) mailboxes() []Mailbox {
 	list := make([]Mailbox, 1+g.IntN(3))
 	for i := range list {
 		addresses := []string{"a@example.org", "o'neil+tag@example.org", `"a, b"@example.org`}
-		list[i] = Mailbox{strings.TrimSpace(oneLine(g.text(5))), addresses[g.IntN(len(addresses))]}
+		list[i] = Mailbox{strings.TrimSpace(syntax.OneLine(g.text(5))), addresses[g.IntN(len(addresses))]}
 	}
 	return list
 }

@@ -5,6 +5,9 @@ import (
 	"io"
 	"regexp"
 	"strings"
+
+	"example.org/ums/ua/letter/internal/syntax"
+	"example.org/ums/ua/letter/internal/transcode"
 )
 
 const (
@@ -30,8 +33,8 @@ type entity struct {
 // newEntity describes the body that follows a header. A missing or malformed
 // type gives way to defaultType (RFC 2045 section 5.2).
 func newEntity(f fields, body io.Reader, defaultType string) entity {
-	mediaType, typeParams := parseParams(f.text("content-type"))
-	disposition, dispositionParams := parseParams(f.text("content-disposition"))
+	mediaType, typeParams := syntax.ParseParams(f.text("content-type"))
+	disposition, dispositionParams := syntax.ParseParams(f.text("content-disposition"))
 	if mediaType == typeBytes && isComposite(typeParams["type"]) {
 		mediaType = typeParams["type"] // see Attachment.writeTo
 	}
@@ -41,16 +44,16 @@ func newEntity(f fields, body io.Reader, defaultType string) entity {
 	body, _ = Decode(f.encoding(), body)
 	return entity{
 		mediaType:   mediaType,
-		charset:     typeParams.text("charset"),
-		boundary:    typeParams.boundary(),
+		charset:     typeParams.Text("charset"),
+		boundary:    boundaryIn(typeParams),
 		disposition: disposition,
-		name:        cmp.Or(dispositionParams.text("filename"), typeParams.text("name")),
+		name:        cmp.Or(dispositionParams.Text("filename"), typeParams.Text("name")),
 		body:        body,
 	}
 }
 
 func (f fields) encoding() string {
-	encoding, _ := parseParams(f.text("content-transfer-encoding"))
+	encoding, _ := syntax.ParseParams(f.text("content-transfer-encoding"))
 	return strings.Trim(encoding, `"`)
 }
 
@@ -59,9 +62,9 @@ func (f fields) encoding() string {
 func Decode(encoding string, body io.Reader) (decoded io.Reader, known bool) {
 	switch encoding {
 	case "base64":
-		return newFilter(body, new(base64Decoder).step), true
+		return transcode.FromBase64(body), true
 	case "quoted-printable":
-		return newFilter(body, decodeQuotedPrintable), true
+		return transcode.FromQuotedPrintable(body), true
 	}
 	return body, IsIdentity(encoding)
 }

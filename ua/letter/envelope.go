@@ -1,6 +1,10 @@
 package letter
 
-import "time"
+import (
+	"time"
+
+	"example.org/ums/ua/letter/internal/syntax"
+)
 
 // Envelope has the fields of a message that IMAP lists (RFC 9051 section
 // 7.5.2). Unlike a [Header] it keeps groups, and is made to be stored.
@@ -25,7 +29,7 @@ func (e *Envelope) Time() time.Time {
 
 func (f fields) envelope() *Envelope {
 	e := &Envelope{
-		Subject:   oneLine(decodeWords(f.text("subject"))),
+		Subject:   syntax.OneLine(syntax.DecodeWords(f.text("subject"))),
 		From:      f.groups("from"),
 		Sender:    f.groups("sender"),
 		ReplyTo:   f.groups("reply-to"),
@@ -35,21 +39,21 @@ func (f fields) envelope() *Envelope {
 		InReplyTo: listed(parseIDs(f.line("in-reply-to"))),
 		MessageID: firstID(f.line("message-id")),
 	}
-	if date := parseDate(f.text("date")); !date.IsZero() {
+	if date := syntax.ParseDate(f.text("date")); !date.IsZero() {
 		e.Date = date.Format(time.RFC1123Z)
 	}
 	return e
 }
 
 // line returns a field's value without control characters.
-func (f fields) line(name string) string { return oneLine(f.text(name)) }
+func (f fields) line(name string) string { return syntax.OneLine(f.text(name)) }
 
 func (f fields) groups(name string) []Group {
 	groups := listed(parseGroups(f.line(name)))
 	for i, group := range groups {
-		groups[i] = Group{oneLine(group.Name), listed(group.Members)}
+		groups[i] = Group{syntax.OneLine(group.Name), listed(group.Members)}
 		for j := range groups[i].Members {
-			group.Members[j].Name = oneLine(group.Members[j].Name)
+			group.Members[j].Name = syntax.OneLine(group.Members[j].Name)
 		}
 	}
 	return groups

@@ -7,6 +7,9 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"example.org/ums/ua/letter/internal/syntax"
+	"example.org/ums/ua/letter/internal/transcode"
 )
 
 // fields holds the unfolded bytes of the known header fields, by lower-case
@@ -153,7 +156,7 @@ func (f fields) text(name string) string {
 
 // charset returns that of the body.
 func (f fields) charset() string {
-	_, params := parseParams(string(f["content-type"]))
+	_, params := syntax.ParseParams(string(f["content-type"]))
 	return params["charset"]
 }
 
@@ -163,8 +166,8 @@ func fieldText(label string, raw []byte) string {
 	switch raw = bytes.Trim(raw, " \t"); {
 	case utf8.Valid(raw):
 		return strings.TrimSpace(string(raw))
-	case readAsUTF8(label):
+	case transcode.ReadAsUTF8(label):
 		label = "windows-1252"
 	}
-	return decodeBytes(label, raw)
+	return transcode.DecodeBytes(label, raw)
 }

@@ -6,6 +6,8 @@ import (
 	"runtime"
 	"strings"
 	"unicode"
+
+	"example.org/ums/ua/letter/internal/syntax"
 )
 
 const (
@@ -61,5 +63,5 @@ func safeRune(r rune) rune {
 
 // with returns the name with suffix before its extension, shortened to fit.
 func (n fileName) with(suffix string) string {
-	return truncate(n.stem, maxName-len(suffix)-len(n.extension)) + suffix + n.extension
+	return syntax.Truncate(n.stem, maxName-len(suffix)-len(n.extension)) + suffix + n.extension
 }

@@ -7,6 +7,9 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"example.org/ums/ua/letter/internal/syntax"
+	"example.org/ums/ua/letter/internal/transcode"
 )
 
 const (
@@ -96,7 +99,7 @@ func formatText(text string) []string {
 	if isLiteral(text) && !slices.ContainsFunc(words, isFragile) {
 		return words
 	}
-	return encodeWords(text)
+	return syntax.EncodeWords(text)
 }
 
 // EncodeText spells any text in printable ASCII on one line, so that a reader
@@ -105,7 +108,7 @@ func EncodeText(text string) string {
 	if isLiteral(text) {
 		return text
 	}
-	return strings.Join(encodeWords(text), " ")
+	return strings.Join(syntax.EncodeWords(text), " ")
 }
 
 // EncodeParam spells text as the value of a parameter whose name ends in an
@@ -160,16 +163,16 @@ var atomsPattern = regexp.MustCompile(`^[\w'-]+( [\w'-]+)*$`)
 // formatName spells a display name. Control characters become spaces, because
 // some readers refuse a name that has one, even encoded.
 func formatName(name string) []string {
-	name = strings.TrimSpace(oneLine(name))
+	name = strings.TrimSpace(syntax.OneLine(name))
 	switch {
 	case name == "":
 		return nil
-	case !isLiteral(name) || len(quoted(name)) >= maxWord:
-		return encodeWords(name)
+	case !isLiteral(name) || len(syntax.Quoted(name)) >= maxWord:
+		return syntax.EncodeWords(name)
 	case atomsPattern.MatchString(name):
 		return []string{name}
 	}
-	return []string{quoted(name)}
+	return []string{syntax.Quoted(name)}
 }
 
 // sectionWidth keeps a section of a parameter and its name within a line.
@@ -179,7 +182,7 @@ const sectionWidth = 48
 // otherwise in the sections of RFC 2231, each of whole characters.
 func formatParam(name, value string) []string {
 	if isLiteral(value) && !strings.ContainsAny(value, `"\`) && len(name)+len(value) < maxWord {
-		return []string{name + "=" + quoted(value)}
+		return []string{name + "=" + syntax.Quoted(value)}
 	}
 	sections := []string{"utf-8''"}
 	for _, r := range value {
@@ -198,7 +201,7 @@ func formatParam(name, value string) []string {
 }
 
 func percentEncoded(r rune) string {
-	if r < utf8.RuneSelf && isAlphanumeric(byte(r)) || strings.ContainsRune("-._", r) {
+	if r < utf8.RuneSelf && transcode.IsAlphanumeric(byte(r)) || strings.ContainsRune("-._", r) {
 		return string(r)
 	}
 	return "%" + strings.ReplaceAll(fmt.Sprintf("% X", string(r)), " ", "%")

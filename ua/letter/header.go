@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strings"
 	"time"
+
+	"example.org/ums/ua/letter/internal/syntax"
 )
 
 // Header is what a message says about itself. None of it is authenticated.
@@ -21,8 +23,8 @@ func (f fields) header() Header {
 		To:         parseMailboxes(f.text("to")),
 		Cc:         parseMailboxes(f.text("cc")),
 		ReplyTo:    parseMailboxes(f.text("reply-to")),
-		Subject:    decodeWords(f.text("subject")),
-		Date:       parseDate(f.text("date")),
+		Subject:    syntax.DecodeWords(f.text("subject")),
+		Date:       syntax.ParseDate(f.text("date")),
 		MessageID:  firstID(f.text("message-id")),
 		InReplyTo:  firstID(f.text("in-reply-to")),
 		References: parseIDs(f.text("references")),

@@ -7,6 +7,8 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+
+	"example.org/ums/ua/letter/internal/htmltext"
 )
 
 const prose = "Der Zug fährt um acht; please bring the tickets and something to read.\n"
@@ -105,7 +107,7 @@ func TestDeepNesting(t *testing.T) {
 	if n := strings.Count(attached.text, "Enclosed"); n != maxDepth {
 		t.Errorf("%d attached messages were shown", n)
 	}
-	if got := show(t, part("text/html", strings.Repeat("<blockquote><b>", 10_000)+"core")); got.text != strings.Repeat("> ", maxQuoteMarks)+"core\n" {
+	if got := show(t, part("text/html", strings.Repeat("<blockquote><b>", 10_000)+"core")); got.text != strings.Repeat("> ", htmltext.MaxQuoteMarks)+"core\n" {
 		t.Errorf("deep HTML gave %.100q", got.text)
 	}
 }

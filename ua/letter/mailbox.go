@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"regexp"
 	"strings"
+
+	"example.org/ums/ua/letter/internal/syntax"
 )
 
 // Mailbox is a sender or recipient. Odd mail may give only one of the two.
@@ -28,7 +30,7 @@ func (m Mailbox) Split() (local, domain string) {
 		local, domain = strings.TrimSpace(local[:at]), strings.TrimSpace(local[at+1:])
 	}
 	if strings.HasPrefix(local, `"`) {
-		content, rest := cutQuoted(local)
+		content, rest := syntax.CutQuoted(local)
 		local = content + rest
 	}
 	return local, domain
@@ -68,7 +70,7 @@ func parseGroups(value string) []Group {
 	}
 	for value != "" {
 		if entry, value = cutMailboxEntry(value); entry.group != "" {
-			begin(decodeWords(entry.group))
+			begin(syntax.DecodeWords(entry.group))
 		}
 		if mailbox := entry.mailbox(); mailbox != (Mailbox{}) {
 			if first := len(open.Members) - lone; mailbox.Name != "" && entry.address != "" {
@@ -122,15 +124,15 @@ func cutMailboxEntry(value string) (entry mailboxEntry, rest string) {
 			entry = mailboxEntry{group: strings.Trim(string(entry.phrase), " \t")}
 			continue
 		case '(':
-			entry.comment, rest = cutComment(value)
+			entry.comment, rest = syntax.CutComment(value)
 			continue
 		case '<':
 			entry.address, rest, _ = strings.Cut(rest, ">")
 			continue
 		case '"':
-			piece, rest = cutQuoted(value)
+			piece, rest = syntax.CutQuoted(value)
 		case '=', '@':
-			piece = cmp.Or(atomicPattern.FindString(truncate(value, maxLine)), piece)
+			piece = cmp.Or(atomicPattern.FindString(syntax.Truncate(value, maxLine)), piece)
 			rest = value[len(piece):]
 		}
 		entry.phrase = append(entry.phrase, piece...)
@@ -147,7 +149,7 @@ func (e mailboxEntry) mailbox() Mailbox {
 	if route, rest, ok := strings.Cut(address, ":"); ok && strings.HasPrefix(route, "@") {
 		address = rest // RFC 5322 section 4.4
 	}
-	return Mailbox{Name: decodeWords(cmp.Or(name, e.comment)), Address: address}
+	return Mailbox{Name: syntax.DecodeWords(cmp.Or(name, e.comment)), Address: address}
 }
 
 // isBareAddress tells "root" and "a@b" from a name that has no address.

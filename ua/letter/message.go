@@ -4,6 +4,8 @@ import (
 	"bufio"
 	"bytes"
 	"io"
+
+	"example.org/ums/ua/letter/internal/transcode"
 )
 
 // openMessage splits a whole message, as it was sent or as someone saved it,
@@ -19,10 +21,10 @@ func openMessage(r io.Reader) (fields, io.Reader) {
 
 // findHeader moves to the header of a message, and reports whether it has one.
 func findHeader(r io.Reader) (*bufio.Reader, bool) {
-	in := bufio.NewReaderSize(withoutBOM(r), smallBuffer)
+	in := bufio.NewReaderSize(transcode.WithoutBOM(r), smallBuffer)
 	start, _ := in.Peek(smallBuffer)
 	if endsLinesWithCR(start) {
-		in = bufio.NewReaderSize(newFilter(in, toLF), smallBuffer)
+		in = bufio.NewReaderSize(transcode.LF(in), smallBuffer)
 		start, _ = in.Peek(smallBuffer)
 	}
 	blank := len(start) - len(bytes.TrimLeft(start, "\r\n"))

@@ -3,7 +3,12 @@ package letter
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"io"
+	"strings"
+
+	"example.org/ums/ua/letter/internal/syntax"
+	"example.org/ums/ua/letter/internal/transcode"
 )
 
 const (
@@ -12,6 +17,15 @@ const (
 	// maxPadding bounds the white space that may follow a boundary.
 	maxPadding = 256
 )
+
+// boundaryIn returns the boundary of a multipart, or "" if none can be used.
+func boundaryIn(p syntax.Params) string {
+	boundary := strings.TrimRight(cmp.Or(p["boundary"], p.Text("boundary")), " ")
+	if len(boundary) > maxBoundary {
+		return ""
+	}
+	return boundary
+}
 
 // defaultTypeIn returns the type of a part that names none (RFC 2046 section 5.1.5).
 func defaultTypeIn(multipartType string) string {
@@ -98,7 +112,7 @@ func (s *splitter) delimiter(window []byte, atEnd bool) (length int, closing boo
 // comes before anything that might be one.
 func (s *splitter) contentLength(window []byte, atEnd bool) int {
 	if i := bytes.Index(window[1:], s.marker); i >= 0 {
-		return max(len(trimLineEnd(window[:i+2])), 1)
+		return max(len(transcode.TrimLineEnd(window[:i+2])), 1)
 	}
 	if atEnd {
 		return len(window)

@@ -8,7 +8,11 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"example.org/ums/ua/letter/internal/syntax"
 )
+
+const byteOrderMark = "\ufeff"
 
 // tokenPattern matches the name of an encoding, a disposition, a parameter or a
 // language (RFC 2045 section 5.1).
@@ -81,7 +85,7 @@ func (o *outliner) entity(r io.Reader, at place) *Part {
 	o.parts++
 	f, size, rest := cutHeader(r)
 	p := &Part{Start: at.start, Body: at.start + size, Encoding: token(f.encoding())}
-	mediaType, typeParams := parseParams(f.text("content-type"))
+	mediaType, typeParams := syntax.ParseParams(f.text("content-type"))
 	if p.Type = mediaType; !mediaTypePattern.MatchString(mediaType) {
 		p.Type = at.defaultType
 	}
@@ -97,8 +101,8 @@ func (o *outliner) entity(r io.Reader, at place) *Part {
 		p.Type, p.Params = typeBytes, nil
 	case p.Encloses():
 		p.Parts = []*Part{o.entity(body, place{p.Body, at.depth + 1, typePlain, true})}
-	case typeParams.boundary() != "":
-		o.split(p, body, typeParams.boundary(), at.depth+1)
+	case boundaryIn(typeParams) != "":
+		o.split(p, body, boundaryIn(typeParams), at.depth+1)
 	}
 	_, _ = io.Copy(io.Discard, body)
 	p.End, p.Lines = p.Body+body.bytes, body.lines
@@ -140,16 +144,16 @@ func (o *outliner) ration(f fields) {
 
 // describe notes what the fields say of a body, beyond how to read it.
 func (p *Part) describe(f fields) {
-	_, typeParams := parseParams(f.text("content-type"))
-	p.Params = typeParams.decoded()
-	disposition, dispositionParams := parseParams(f.text("content-disposition"))
+	_, typeParams := syntax.ParseParams(f.text("content-type"))
+	p.Params = decodeParams(typeParams)
+	disposition, dispositionParams := syntax.ParseParams(f.text("content-disposition"))
 	if p.Disposition = token(disposition); p.Disposition != "" {
-		p.DispositionParams = dispositionParams.decoded()
+		p.DispositionParams = decodeParams(dispositionParams)
 	}
 	p.ID = f.line("content-id")
-	p.Description = oneLine(decodeWords(f.text("content-description")))
+	p.Description = syntax.OneLine(syntax.DecodeWords(f.text("content-description")))
 	p.Location = f.line("content-location")
-	for language := range strings.SplitSeq(withoutComments(f.text("content-language")), ",") {
+	for language := range strings.SplitSeq(syntax.WithoutComments(f.text("content-language")), ",") {
 		if language = token(strings.TrimSpace(language)); language != "" && len(p.Languages) < maxListed {
 			p.Languages = append(p.Languages, language)
 		}
@@ -159,21 +163,21 @@ func (p *Part) describe(f fields) {
 // token returns text if it is one, and otherwise "".
 func token(text string) string { return tokenPattern.FindString(text) }
 
-// decoded returns the text of each parameter, under its name without RFC 2231's
-// marks, or nil if there is none.
-func (p params) decoded() map[string]string {
+// decodeParams returns the text of each parameter, under its name without the
+// marks of RFC 2231, or nil if there is none.
+func decodeParams(p syntax.Params) map[string]string {
 	texts := map[string]string{}
 	for _, key := range slices.Sorted(maps.Keys(p)) {
 		name, _, _ := strings.Cut(key, "*")
 		if _, done := texts[name]; !done && token(name) != "" && len(texts) < maxListed {
-			texts[name] = oneLine(p.text(name))
+			texts[name] = syntax.OneLine(p.Text(name))
 		}
 	}
 	if len(texts) == 0 {
 		return nil
 	}
-	if boundary := p.boundary(); boundary != "" {
-		texts["boundary"] = oneLine(boundary) // even if it looks like an encoded word
+	if boundary := boundaryIn(p); boundary != "" {
+		texts["boundary"] = syntax.OneLine(boundary) // even if it looks like an encoded word
 	}
 	return texts
 }

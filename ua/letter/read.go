@@ -91,3 +91,9 @@ func (s *source) explain(err error) error {
 	}
 	return errors.Join(err, fmt.Errorf("reading the message: %w", failure))
 }
+
+// readHead reads up to limit bytes, and reports whether r ended before that.
+func readHead(r io.Reader, limit int) (head []byte, whole bool, err error) {
+	head, err = io.ReadAll(io.LimitReader(r, int64(limit)))
+	return head, len(head) < limit, err
+}

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
+
+	"example.org/ums/ua/letter/internal/htmltext"
 )
 
 func TestStructure(t *testing.T) {
@@ -55,7 +57,7 @@ func TestStructure(t *testing.T) {
 }
 
 func TestHTML(t *testing.T) {
-	huge := strings.Repeat("A", 3*maxToken)
+	huge := strings.Repeat("A", 3*htmltext.MaxToken)
 	for document, want := range map[string]string{
 		"<head><title>t</title><style>p{}</style></head><p>a\n b<b>c</b></p><p>&eacute;<br>d": "a bc\n\né\nd\n",
 		"<table><tr><td>a<td>b<tr><td>c</table><ul><li>d<li>e":                                "a b\nc\n\n* d\n* e\n",
@@ -63,7 +65,7 @@ func TestHTML(t *testing.T) {
 		"a<blockquote>b<br>c</blockquote><pre> d\n  e</pre>":                                  "a\n\n> b\n> c\n\n d\n  e\n",
 		"<script>if (a<b) x()</script><!-- c --><img alt=logo>":                               "logo\n",
 		`a <img src="data:` + huge + `">b`:                                                    "a b\n",
-		"<p>" + strings.Repeat("€", maxToken) + "<p>b":                                        strings.Repeat("€", maxToken) + "\n\nb\n",
+		"<p>" + strings.Repeat("€", htmltext.MaxToken) + "<p>b":                               strings.Repeat("€", htmltext.MaxToken) + "\n\nb\n",
 	} {
 		if got := show(t, part("text/html", document)).text; got != want {
 			t.Errorf("%.100q gave %.100q, want %.100q", document, got, want)

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"example.org/ums/ua/letter/internal/transcode"
 )
 
 // maxReferences bounds the References of an answer, however long the thread.
@@ -48,7 +50,7 @@ func follow(original Header, prefix string, earlier *regexp.Regexp) Header {
 // Quote returns text with "> " before each line.
 func Quote(text io.Reader) io.Reader {
 	atLineStart := true
-	return newFilter(text, func(dst, src []byte, _ bool) ([]byte, int) {
+	return transcode.Filter(text, func(dst, src []byte, _ bool) ([]byte, int) {
 		for line := range bytes.Lines(src) {
 			if atLineStart {
 				dst = append(dst, "> "...)

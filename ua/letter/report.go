@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"strings"
 	"time"
+
+	"example.org/ums/ua/letter/internal/syntax"
 )
 
 // The most bytes that a report repeats of an address, and of any other text.
@@ -65,7 +67,7 @@ func (r Report) Bytes() []byte {
 
 // excerpt returns the start of text, on one line.
 func excerpt(text string, size int) string {
-	return truncate(strings.Join(strings.Fields(oneLine(text)), " "), size)
+	return syntax.Truncate(strings.Join(strings.Fields(syntax.OneLine(text)), " "), size)
 }
 
 func (r Report) header(boundary string) string {
@@ -82,7 +84,7 @@ func (r Report) header(boundary string) string {
 		formatField("References", formatIDs(r.MessageID)) +
 		"Auto-Submitted: auto-replied\r\n" + // RFC 3834 section 5
 		"MIME-Version: 1.0\r\n" +
-		"Content-Type: multipart/report; report-type=delivery-status;\r\n boundary=" + quoted(boundary) + "\r\n"
+		"Content-Type: multipart/report; report-type=delivery-status;\r\n boundary=" + syntax.Quoted(boundary) + "\r\n"
 }
 
 // explanation is the part for people.
@@ -133,7 +135,7 @@ func typedAddress(address string) string {
 			text.WriteRune(r)
 		}
 	}
-	return "utf-8; " + truncate(text.String(), maxUnbroken)
+	return "utf-8; " + syntax.Truncate(text.String(), maxUnbroken)
 }
 
 // original is the part by which a client finds the message that failed.

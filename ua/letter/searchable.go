@@ -2,18 +2,18 @@ package letter
 
 import (
 	"bufio"
-	"bytes"
 	"io"
 	"slices"
 	"strconv"
 	"strings"
+
+	"example.org/ums/ua/letter/internal/htmltext"
+	"example.org/ums/ua/letter/internal/syntax"
+	"example.org/ums/ua/letter/internal/transcode"
 )
 
 // maxSearchedHeader bounds the bytes of one header that a [Searcher] is shown.
 const maxSearchedHeader = 1 << 20
-
-// mailboxFields hold addresses (RFC 5322 sections 3.6.2 and 3.6.3).
-var mailboxFields = append([]string{"sender", "bcc"}, addressFields...)
 
 // SearchedField is a header field, with its name in lower case and its value
 // unfolded and decoded.
@@ -79,16 +79,16 @@ func openSearched(r io.Reader) ([]SearchedField, entity) {
 func appendSearched(header []SearchedField, name, raw string) []SearchedField {
 	value := raw
 	if strings.Contains(raw, "=?") {
-		value = decodeWords(raw)
+		value = syntax.DecodeWords(raw)
 	}
 	header = append(header, SearchedField{name, value})
 	odd := strings.ContainsAny(raw, `("`) || strings.Contains(raw, " @") || strings.Contains(raw, "@ ")
-	if !odd || !slices.Contains(mailboxFields, name) {
+	if !odd || !slices.Contains(addressFields, name) {
 		return header
 	}
 	var plain []string
 	for _, mailbox := range parseMailboxes(raw) {
-		mailbox.Address = strings.Join(strings.Fields(withoutComments(mailbox.Address)), "") // RFC 5322 section 4.4
+		mailbox.Address = strings.Join(strings.Fields(syntax.WithoutComments(mailbox.Address)), "") // RFC 5322 section 4.4
 		plain = append(plain, mailbox.String())
 	}
 	if list := strings.Join(plain, ", "); list != value {
@@ -117,11 +117,9 @@ func (w *searchWalk) entity(e entity, depth int) error {
 	case form == formMessage:
 		return w.message(e.body, depth)
 	case form == formHTML:
-		var links bytes.Buffer
-		page := (&htmlText{aside: &links}).open(decodeText(e.charset, e.body))
-		return w.text(io.MultiReader(page, &links))
+		return w.text(htmltext.LinksLast(transcode.DecodeText(e.charset, e.body)))
 	case form != formOpaque, strings.HasPrefix(e.mediaType, "text/"), strings.HasPrefix(e.mediaType, "message/"):
-		return w.text(decodeText(e.charset, e.body))
+		return w.text(transcode.DecodeText(e.charset, e.body))
 	}
 	return nil
 }
@@ -142,14 +140,10 @@ func (w *searchWalk) multipart(e entity, depth int) error {
 	if err := shown.preamble(parts, e.charset); err != nil {
 		return err
 	}
-	defaultType := typePlain
-	if e.mediaType == "multipart/digest" {
-		defaultType = typeMessage // RFC 2046 section 5.1.5
-	}
 	for w.parts < maxParts && parts.next() {
 		w.parts++
 		in := bufio.NewReaderSize(parts, smallBuffer)
-		if err := w.entity(newEntity(readFields(in), in, defaultType), depth+1); err != nil {
+		if err := w.entity(newEntity(readFields(in), in, defaultTypeIn(e.mediaType)), depth+1); err != nil {
 			return err
 		}
 	}

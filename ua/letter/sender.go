@@ -6,6 +6,9 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"example.org/ums/ua/letter/internal/syntax"
+	"example.org/ums/ua/letter/internal/transcode"
 )
 
 // The pieces of a From field on which all readers agree.
@@ -38,7 +41,7 @@ func (b *Block) Sender() (Mailbox, bool) {
 	value := from[0].value()
 	address, ok := soleAddress(value)
 	list := b.Mailboxes("from")
-	if !ok || len(list) != 1 || list[0].Address != address || misleads(decodeWords(value), address) {
+	if !ok || len(list) != 1 || list[0].Address != address || misleads(syntax.DecodeWords(value), address) {
 		return Mailbox{}, false
 	}
 	return list[0], true
@@ -49,7 +52,7 @@ func (b *Block) Sender() (Mailbox, bool) {
 func (b *Block) mayHideFrom() bool {
 	header := b.Bytes()
 	for line := range bytes.Lines(header) {
-		if bytes.ContainsAny(trimLineEnd(line), "\r\x00") {
+		if bytes.ContainsAny(transcode.TrimLineEnd(line), "\r\x00") {
 			return true
 		}
 	}
@@ -66,10 +69,10 @@ func soleAddress(value string) (address string, ok bool) {
 		piece, after := rest[:1], rest[1:]
 		switch piece {
 		case `"`:
-			_, after = cutQuoted(rest)
+			_, after = syntax.CutQuoted(rest)
 			piece = rest[:len(rest)-len(after)]
 		case "(":
-			if _, after = cutComment(rest); after == "" {
+			if _, after = syntax.CutComment(rest); after == "" {
 				return "", false
 			}
 			piece = " "

@@ -39,7 +39,7 @@ func Summarise(r io.Reader) (Summary, error) {
 		return Summary{}, err
 	}
 	// The first bytes of a message may end inside a character.
-	whole := strings.TrimSuffix(string(text), replacement)
+	whole := strings.TrimSuffix(string(text), string(unicode.ReplacementChar))
 	return Summary{Header: header, Preview: strings.TrimSpace(whole)}, nil
 }
 

@@ -8,6 +8,10 @@ import (
 	"io"
 	"strings"
 	"time"
+
+	"example.org/ums/ua/letter/internal/htmltext"
+	"example.org/ums/ua/letter/internal/syntax"
+	"example.org/ums/ua/letter/internal/transcode"
 )
 
 // A display takes a piece of text, and the form that it was made from.
@@ -53,9 +57,9 @@ func (w walker) text(e entity) error {
 	if w.show == nil {
 		return nil
 	}
-	text := decodeText(e.charset, e.body)
+	text := transcode.DecodeText(e.charset, e.body)
 	if e.form() == formHTML {
-		text = newHTMLText(text)
+		text = htmltext.Plain(text)
 	}
 	return w.show(e.form(), text)
 }
@@ -80,7 +84,7 @@ func (w walker) file(e entity) error {
 	if err := w.fileText(e); err != nil || !content.overflowed {
 		return err
 	}
-	return w.show(formPlain, strings.NewReader("\n[The rest is in the attachment "+oneLine(name)+".]\n"))
+	return w.show(formPlain, strings.NewReader("\n[The rest is in the attachment "+syntax.OneLine(name)+".]\n"))
 }
 
 // fileText shows the text in an attachment. Its parts are counted apart from
@@ -111,13 +115,13 @@ func introduce(h Header) string {
 	var lines strings.Builder
 	lines.WriteString("\n----- Enclosed message -----\n")
 	for _, sender := range h.From {
-		lines.WriteString("From: " + oneLine(sender.String()) + "\n")
+		lines.WriteString("From: " + syntax.OneLine(sender.String()) + "\n")
 	}
 	if !h.Date.IsZero() {
 		lines.WriteString("Date: " + h.Date.Format(time.RFC1123Z) + "\n")
 	}
 	if h.Subject != "" {
-		lines.WriteString("Subject: " + oneLine(h.Subject) + "\n")
+		lines.WriteString("Subject: " + syntax.OneLine(h.Subject) + "\n")
 	}
 	return lines.String() + "\n"
 }

@@ -1,15 +1,18 @@
-package letter
+package transcode
 
 import (
 	"bytes"
 	"encoding/base64"
+	"io"
 	"slices"
 )
 
 // base64LineBytes fill a line of 76 characters (RFC 2045 section 6.8).
 const base64LineBytes = 57
 
-// encodeBase64 is the step that writes base64 lines, each with its CRLF.
+// ToBase64 gives r as lines of base64, each with its CRLF.
+func ToBase64(r io.Reader) io.Reader { return Filter(r, encodeBase64) }
+
 func encodeBase64(dst, src []byte, atEnd bool) ([]byte, int) {
 	if !atEnd {
 		src = src[:len(src)-len(src)%base64LineBytes]
@@ -20,8 +23,16 @@ func encodeBase64(dst, src []byte, atEnd bool) ([]byte, int) {
 	return dst, len(src)
 }
 
-// base64Decoder skips whatever is outside the alphabet (RFC 2045 section 6.8),
+// FromBase64 skips whatever is outside the alphabet (RFC 2045 section 6.8),
 // needs no final padding, and carries on after padding in mid-stream.
+func FromBase64(r io.Reader) io.Reader { return Filter(r, new(base64Decoder).step) }
+
+// AppendFromBase64 appends what [FromBase64] makes of a short text.
+func AppendFromBase64(dst, text []byte) []byte {
+	dst, _ = new(base64Decoder).step(dst, text, true)
+	return dst
+}
+
 type base64Decoder struct {
 	symbols []byte // seen and not yet decoded
 }
@@ -31,7 +42,7 @@ func (d *base64Decoder) step(dst, src []byte, atEnd bool) ([]byte, int) {
 		src = src[:last+1] // whole lines keep to the fast path
 	}
 	for line := range bytes.Lines(src) {
-		dst = d.appendLine(dst, trimLineEnd(line))
+		dst = d.appendLine(dst, TrimLineEnd(line))
 	}
 	if atEnd {
 		dst = d.appendSymbols(dst, len(d.symbols))
@@ -48,7 +59,7 @@ func (d *base64Decoder) appendLine(dst, line []byte) []byte {
 	}
 	for _, c := range line {
 		switch {
-		case isAlphanumeric(c), c == '+', c == '/':
+		case IsAlphanumeric(c), c == '+', c == '/':
 			d.symbols = append(d.symbols, c)
 		case c == '=':
 			dst = d.appendSymbols(dst, len(d.symbols))
@@ -65,6 +76,7 @@ func (d *base64Decoder) appendSymbols(dst []byte, n int) []byte {
 	return dst
 }
 
-func isAlphanumeric(c byte) bool {
+// IsAlphanumeric reports whether c is a letter or digit of ASCII.
+func IsAlphanumeric(c byte) bool {
 	return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9'
 }

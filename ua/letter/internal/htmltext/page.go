@@ -1,9 +1,9 @@
-package letter
+package htmltext
 
 import "bytes"
 
-// maxQuoteMarks bounds the prefix of a quoted line, and so the growth of a text.
-const maxQuoteMarks = 8
+// MaxQuoteMarks bounds the prefix of a quoted line, and so the growth of a text.
+const MaxQuoteMarks = 8
 
 // page lays out text as a browser would, with white space collapsed. Spaces and
 // line ends are owed until a word follows, so none pile up around the text.
@@ -43,7 +43,7 @@ func (p *page) word(word []byte) {
 		p.out.WriteString("\n\n"[:p.owedLines])
 	}
 	if !p.started || p.owedLines > 0 {
-		for range min(p.quoteDepth, maxQuoteMarks) {
+		for range min(p.quoteDepth, MaxQuoteMarks) {
 			p.out.WriteString("> ")
 		}
 	} else if p.owedSpace {

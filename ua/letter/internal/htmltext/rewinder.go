@@ -1,4 +1,4 @@
-package letter
+package htmltext
 
 import (
 	"bytes"
@@ -24,7 +24,7 @@ func (r *rewinder) Read(p []byte) (int, error) {
 func (r *rewinder) unread(text []byte) { r.ahead = slices.Concat(text, r.ahead) }
 
 func (r *rewinder) skipPast(c byte) {
-	for buffer := make([]byte, smallBuffer); ; {
+	for buffer := make([]byte, 4<<10); ; {
 		n, err := r.Read(buffer)
 		if _, rest, found := bytes.Cut(buffer[:n], []byte{c}); found || err != nil {
 			r.unread(rest)

@@ -1,4 +1,4 @@
-package letter
+package syntax
 
 import (
 	"fmt"
@@ -7,6 +7,9 @@ import (
 	"strings"
 	"time"
 )
+
+// maxDate bounds the bytes in which a date is looked for.
+const maxDate = 4 << 10
 
 // zoneOffsets has the zone names of RFC 5322 section 4.3, and some others that
 // have only one meaning. The standard library would read them by the local
@@ -27,11 +30,11 @@ var (
 	numberPattern = regexp.MustCompile(`\d+`)
 )
 
-// parseDate reads a date in the forms of RFC 5322, obsolete ones included, of
+// ParseDate reads a date in the forms of RFC 5322, obsolete ones included, of
 // asctime and of ISO 8601. It gives the zero time for anything else, such as
 // 01/02/2024, which could only be guessed.
-func parseDate(value string) time.Time {
-	value = strings.ToUpper(withoutComments(truncate(value, smallBuffer)))
+func ParseDate(value string) time.Time {
+	value = strings.ToUpper(WithoutComments(Truncate(value, maxDate)))
 	clock := clockPattern.FindStringSubmatch(value)
 	if clock == nil {
 		return time.Time{}

@@ -1,4 +1,4 @@
-package letter
+package transcode
 
 import (
 	"bytes"
@@ -11,22 +11,21 @@ import (
 	"golang.org/x/text/transform"
 )
 
-const (
-	replacement   = string(utf8.RuneError)
-	byteOrderMark = "\ufeff"
-)
+// replacement stands for bytes that are not UTF-8.
+const replacement = string(utf8.RuneError)
 
-func validUTF8(text string) string { return strings.ToValidUTF8(text, replacement) }
+// ValidUTF8 replaces the bytes of text that are not UTF-8.
+func ValidUTF8(text string) string { return strings.ToValidUTF8(text, replacement) }
 
-// withoutBOM drops a leading byte order mark, and gives UTF-8 if the mark was
+// WithoutBOM drops a leading byte order mark, and gives UTF-8 if the mark was
 // that of UTF-16. Other bytes pass unchanged.
-func withoutBOM(r io.Reader) io.Reader {
+func WithoutBOM(r io.Reader) io.Reader {
 	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 }
 
-// readAsUTF8 reports whether a charset needs no conversion. Text that claims to
+// ReadAsUTF8 reports whether a charset needs no conversion. Text that claims to
 // be ASCII, or claims nothing (RFC 2045 section 5.2), is often UTF-8.
-func readAsUTF8(label string) bool {
+func ReadAsUTF8(label string) bool {
 	switch strings.ToLower(label) {
 	case "", "us-ascii", "ascii", "utf-8", "utf8":
 		return true
@@ -37,7 +36,7 @@ func readAsUTF8(label string) bool {
 // fromCharset converts r to UTF-8, which is yet to be checked. An unknown
 // charset is left alone, so that its ASCII can be read.
 func fromCharset(label string, r io.Reader) io.Reader {
-	if readAsUTF8(label) {
+	if ReadAsUTF8(label) {
 		return r
 	}
 	if strings.EqualFold(label, "iso-8859-1") {
@@ -49,18 +48,20 @@ func fromCharset(label string, r io.Reader) io.Reader {
 	return r
 }
 
-// decodeBytes converts a short text to valid UTF-8.
-func decodeBytes(label string, raw []byte) string {
+// DecodeBytes converts a short text to valid UTF-8.
+func DecodeBytes(label string, raw []byte) string {
 	text, _ := io.ReadAll(fromCharset(label, bytes.NewReader(raw)))
-	return validUTF8(string(text))
+	return ValidUTF8(string(text))
 }
 
-// decodeText turns a body into valid UTF-8 with LF line ends.
-func decodeText(label string, body io.Reader) io.Reader {
-	return newFilter(withoutBOM(fromCharset(label, body)), tidyText)
+// DecodeText turns a body into valid UTF-8 with LF line ends.
+func DecodeText(label string, body io.Reader) io.Reader {
+	return Tidy(WithoutBOM(fromCharset(label, body)))
 }
 
-// tidyText is the step that repairs UTF-8 and makes every line end LF.
+// Tidy repairs UTF-8 and makes every line end LF.
+func Tidy(r io.Reader) io.Reader { return Filter(r, tidyText) }
+
 func tidyText(dst, src []byte, atEnd bool) ([]byte, int) {
 	if !atEnd {
 		src = src[:len(src)-unfinishedRune(src)]

@@ -1,4 +1,6 @@
-package letter
+// Package htmltext reads HTML as plain text. It works from tokens and builds no
+// tree, so neither the size nor the nesting of a document costs memory.
+package htmltext
 
 import (
 	"bytes"
@@ -8,14 +10,19 @@ import (
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"example.org/ums/ua/letter/internal/transcode"
 )
 
-// maxToken bounds the bytes held of one tag or run of text.
-const maxToken = 256 << 10
+const (
+	// MaxToken bounds the bytes held of one tag or run of text.
+	MaxToken = 256 << 10
+	// maxAside bounds the targets of links that wait for the end of the text.
+	maxAside = 256 << 10
+)
 
-// htmlText reads HTML as plain text. It works from tokens and builds no tree,
-// so neither the size nor the nesting of a document costs memory.
-type htmlText struct {
+// reader lays out one document as it is read.
+type reader struct {
 	in     *rewinder
 	tokens *html.Tokenizer
 	page   page
@@ -26,21 +33,30 @@ type htmlText struct {
 	aside *bytes.Buffer
 }
 
-func newHTMLText(document io.Reader) io.Reader { return new(htmlText).open(document) }
+// Plain gives the text of a document in UTF-8, with the target of each link
+// after the link's text.
+func Plain(document io.Reader) io.Reader { return open(document, nil) }
 
-func (h *htmlText) open(document io.Reader) io.Reader {
-	h.in = &rewinder{source: document}
+// LinksLast is like [Plain], but gives the targets after all the text, so that
+// they interrupt no phrase.
+func LinksLast(document io.Reader) io.Reader {
+	var links bytes.Buffer
+	return io.MultiReader(open(document, &links), &links)
+}
+
+func open(document io.Reader, aside *bytes.Buffer) io.Reader {
+	h := &reader{in: &rewinder{source: document}, aside: aside}
 	h.restart()
 	// Character references can spell a CR, and a long token ends anywhere.
-	return newFilter(h, tidyText)
+	return transcode.Tidy(h)
 }
 
-func (h *htmlText) restart() {
+func (h *reader) restart() {
 	h.tokens = html.NewTokenizer(h.in)
-	h.tokens.SetMaxBuf(maxToken)
+	h.tokens.SetMaxBuf(MaxToken)
 }
 
-func (h *htmlText) Read(p []byte) (int, error) {
+func (h *reader) Read(p []byte) (int, error) {
 	for h.page.out.Len() == 0 {
 		if h.err != nil {
 			return 0, h.err
@@ -50,7 +66,7 @@ func (h *htmlText) Read(p []byte) (int, error) {
 	return h.page.out.Read(p)
 }
 
-func (h *htmlText) advance() {
+func (h *reader) advance() {
 	switch kind := h.tokens.Next(); kind {
 	case html.TextToken:
 		h.text(h.tokens.Text())
@@ -70,7 +86,7 @@ func (h *htmlText) advance() {
 
 // resume carries on after a token that was too long. Text continues, and the
 // rest of a tag, which is most likely an embedded image, is skipped.
-func (h *htmlText) resume() {
+func (h *reader) resume() {
 	h.in.unread(h.tokens.Buffered())
 	if len(h.tokens.Raw()) > 0 {
 		h.in.skipPast('>')
@@ -78,7 +94,7 @@ func (h *htmlText) resume() {
 	h.restart()
 }
 
-func (h *htmlText) text(text []byte) {
+func (h *reader) text(text []byte) {
 	if h.hidden {
 		return
 	}
@@ -88,7 +104,7 @@ func (h *htmlText) text(text []byte) {
 	h.page.write(text)
 }
 
-func (h *htmlText) tag(opens bool) {
+func (h *reader) tag(opens bool) {
 	name, _ := h.tokens.TagName()
 	switch atom.Lookup(name) {
 	case atom.Script, atom.Style, atom.Title, atom.Iframe, atom.Noembed, atom.Noframes:
@@ -122,10 +138,10 @@ func (h *htmlText) tag(opens bool) {
 }
 
 // anchor ends the open link by showing where it leads, and opens the next.
-func (h *htmlText) anchor() {
+func (h *reader) anchor() {
 	switch {
 	case h.link == "":
-	case h.aside != nil && h.aside.Len() < maxHeld:
+	case h.aside != nil && h.aside.Len() < maxAside:
 		h.aside.WriteString(h.link + "\n")
 	default:
 		h.page.write([]byte(" <" + h.link + ">"))
@@ -135,7 +151,7 @@ func (h *htmlText) anchor() {
 	}
 }
 
-func (h *htmlText) attribute(name string) string {
+func (h *reader) attribute(name string) string {
 	for more := true; more; {
 		var key, value []byte
 		if key, value, more = h.tokens.TagAttr(); string(key) == name {

@@ -1,24 +1,30 @@
-package letter
+package transcode
 
 import "io"
 
-// A step appends to dst the conversion of as much of src as it can, and says
+// A filter starts with a small buffer, which most parts of most messages fit.
+const (
+	smallBuffer = 4 << 10
+	largeBuffer = 64 << 10
+)
+
+// A Step appends to dst the conversion of as much of src as it can, and says
 // how much that was. It uses all of src when atEnd is set, and at least one
 // byte of a src as long as smallBuffer.
-type step func(dst, src []byte, atEnd bool) (out []byte, used int)
+type Step func(dst, src []byte, atEnd bool) (out []byte, used int)
 
-// filter converts a stream a buffer at a time. It ends as its source does, with
-// the same error, and stays ended.
 type filter struct {
 	source io.Reader
-	step   step
+	step   Step
 	in     []byte // read and not yet converted
 	out    []byte // converted
 	served int    // how much of out has been read
 	err    error
 }
 
-func newFilter(source io.Reader, step step) *filter {
+// Filter converts a stream a buffer at a time. It ends as its source does, with
+// the same error, and stays ended.
+func Filter(source io.Reader, step Step) io.Reader {
 	return &filter{source: source, step: step, in: make([]byte, 0, smallBuffer)}
 }
 
@@ -46,10 +52,4 @@ func (f *filter) convert() {
 	var used int
 	f.out, used = f.step(f.out[:0], f.in, f.err != nil)
 	f.in, f.served = append(f.in[:0], f.in[used:]...), 0
-}
-
-// readHead reads up to limit bytes, and reports whether r ended before that.
-func readHead(r io.Reader, limit int) (head []byte, whole bool, err error) {
-	head, err = io.ReadAll(io.LimitReader(r, int64(limit)))
-	return head, len(head) < limit, err
 }

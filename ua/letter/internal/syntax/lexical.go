@@ -1,14 +1,14 @@
-package letter
+package syntax
 
 import (
 	"strings"
 	"unicode"
 )
 
-// cutQuoted splits off the quoted string (RFC 5322 section 3.2.4) that value
+// CutQuoted splits off the quoted string (RFC 5322 section 3.2.4) that value
 // starts with, and unquotes it. A backslash escapes only a quote or another
 // backslash, since mailers send Windows paths unescaped.
-func cutQuoted(value string) (content, rest string) {
+func CutQuoted(value string) (content, rest string) {
 	var text strings.Builder
 	for i := 1; i < len(value); i++ {
 		if value[i] == '"' {
@@ -24,11 +24,12 @@ func cutQuoted(value string) (content, rest string) {
 
 var quoteEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 
-func quoted(text string) string { return `"` + quoteEscaper.Replace(text) + `"` }
+// Quoted spells text as a quoted string.
+func Quoted(text string) string { return `"` + quoteEscaper.Replace(text) + `"` }
 
-// cutComment splits off the comment (RFC 5322 section 3.2.2) that value starts
+// CutComment splits off the comment (RFC 5322 section 3.2.2) that value starts
 // with, and drops its outer brackets.
-func cutComment(value string) (content, rest string) {
+func CutComment(value string) (content, rest string) {
 	depth := 0
 	for i := 0; i < len(value); i++ {
 		switch value[i] {
@@ -45,8 +46,8 @@ func cutComment(value string) (content, rest string) {
 	return value[1:], ""
 }
 
-// withoutComments replaces each comment in value by a space.
-func withoutComments(value string) string {
+// WithoutComments replaces each comment in value by a space.
+func WithoutComments(value string) string {
 	var text strings.Builder
 	for {
 		i := strings.IndexByte(value, '(')
@@ -54,12 +55,12 @@ func withoutComments(value string) string {
 			return text.String() + value
 		}
 		text.WriteString(value[:i] + " ")
-		_, value = cutComment(value[i:])
+		_, value = CutComment(value[i:])
 	}
 }
 
-// oneLine replaces line ends and other control characters by spaces.
-func oneLine(text string) string {
+// OneLine replaces line ends and other control characters by spaces.
+func OneLine(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) {
 			return ' '

@@ -1,10 +1,12 @@
-package letter
+package syntax
 
 import (
 	"encoding/base64"
 	"regexp"
 	"strings"
 	"unicode/utf8"
+
+	"example.org/ums/ua/letter/internal/transcode"
 )
 
 // encodedWord matches the charset, encoding and text of an RFC 2047 word. It
@@ -12,10 +14,10 @@ import (
 // leave in the text.
 var encodedWord = regexp.MustCompile(`=\?([^?*\s]+)(?:\*[^?\s]*)?\?([bBqQ])\?([^?]*)\?=`)
 
-// decodeWords decodes the encoded words in a header value. Neighbours in one
+// DecodeWords decodes the encoded words in a header value. Neighbours in one
 // charset are converted together, because mailers cut characters in two
 // although RFC 2047 section 5 forbids it.
-func decodeWords(value string) string {
+func DecodeWords(value string) string {
 	var (
 		text  strings.Builder
 		label string // the charset of run
@@ -24,7 +26,7 @@ func decodeWords(value string) string {
 	)
 	flush := func() {
 		if len(run) > 0 {
-			text.WriteString(decodeBytes(label, run))
+			text.WriteString(transcode.DecodeBytes(label, run))
 			run = run[:0]
 		}
 	}
@@ -46,30 +48,29 @@ func decodeWords(value string) string {
 
 func appendWord(dst []byte, encoding, text string) []byte {
 	if strings.EqualFold(encoding, "b") {
-		dst, _ = new(base64Decoder).step(dst, []byte(text), true)
-		return dst
+		return transcode.AppendFromBase64(dst, []byte(text))
 	}
-	return appendUnescaped(dst, []byte(strings.ReplaceAll(text, "_", " ")), '=')
+	return transcode.AppendUnescaped(dst, []byte(strings.ReplaceAll(text, "_", " ")), '=')
 }
 
 // wordBytes is how much text one encoded word carries, so that its line stays
 // within 76 characters (RFC 2047 section 2) even after a field's name.
 const wordBytes = 39
 
-// encodeWords spells any text as encoded words. The standard library's encoder
+// EncodeWords spells any text as encoded words. The standard library's encoder
 // will not do: it passes ASCII through, even if it looks like an encoded word.
-func encodeWords(text string) []string {
+func EncodeWords(text string) []string {
 	var words []string
-	for text = validUTF8(text); text != ""; {
-		piece := truncate(text, wordBytes)
+	for text = transcode.ValidUTF8(text); text != ""; {
+		piece := Truncate(text, wordBytes)
 		words = append(words, "=?utf-8?b?"+base64.StdEncoding.EncodeToString([]byte(piece))+"?=")
 		text = text[len(piece):]
 	}
 	return words
 }
 
-// truncate cuts text to at most size bytes, between characters.
-func truncate(text string, size int) string {
+// Truncate cuts text to at most size bytes, between characters.
+func Truncate(text string, size int) string {
 	if len(text) <= size {
 		return text
 	}

@@ -1,27 +1,30 @@
-package letter
+package transcode
 
 import (
 	"bytes"
 	"encoding/hex"
+	"io"
 )
 
-// decodeQuotedPrintable is the step that undoes RFC 2045 section 6.7. Unlike
-// the standard library's reader it takes lines of any length and any byte.
+// FromQuotedPrintable undoes RFC 2045 section 6.7. Unlike the standard library's
+// reader it takes lines of any length and any byte.
+func FromQuotedPrintable(r io.Reader) io.Reader { return Filter(r, decodeQuotedPrintable) }
+
 func decodeQuotedPrintable(dst, src []byte, atEnd bool) ([]byte, int) {
 	if !atEnd {
 		last := bytes.LastIndexByte(src, '\n')
 		if last < 0 {
 			src = src[:safeCut(src)]
-			return appendUnescaped(dst, src, '='), len(src)
+			return AppendUnescaped(dst, src, '='), len(src)
 		}
 		src = src[:last+1]
 	}
 	for line := range bytes.Lines(src) {
-		text := trimLineEnd(line)
+		text := TrimLineEnd(line)
 		end := line[len(text):]
 		text = bytes.TrimRight(text, " \t")                // rule 3
 		text, isSoft := bytes.CutSuffix(text, []byte("=")) // rule 5
-		dst = appendUnescaped(dst, text, '=')
+		dst = AppendUnescaped(dst, text, '=')
 		if !isSoft {
 			dst = append(dst, end...)
 		}
@@ -38,9 +41,9 @@ func safeCut(line []byte) int {
 	return len(line)
 }
 
-// appendUnescaped appends text with each escape character and two hexadecimal
+// AppendUnescaped appends text with each escape character and two hexadecimal
 // digits replaced by their byte. Any other escape character stands for itself.
-func appendUnescaped(dst, text []byte, escape byte) []byte {
+func AppendUnescaped(dst, text []byte, escape byte) []byte {
 	for {
 		i := bytes.IndexByte(text, escape)
 		if i < 0 || i+3 > len(text) {

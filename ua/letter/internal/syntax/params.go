@@ -1,24 +1,25 @@
-package letter
+package syntax
 
 import (
-	"cmp"
 	"strconv"
 	"strings"
+
+	"example.org/ums/ua/letter/internal/transcode"
 )
 
-// params holds the parameters of a MIME field, unquoted, by lower-case name.
+// Params holds the parameters of a MIME field, unquoted, by lower-case name.
 // The sections of RFC 2231 are separate entries, such as "filename*0*".
-type params map[string]string
+type Params map[string]string
 
-// parseParams splits a MIME field (RFC 2045 section 5.1) into its lower-case
+// ParseParams splits a MIME field (RFC 2045 section 5.1) into its lower-case
 // value and its parameters. Where package mime gives up on the field, this
 // keeps a value with unquoted spaces, and the first of two with one name.
-func parseParams(field string) (string, params) {
+func ParseParams(field string) (string, Params) {
 	value, rest := strings.TrimSpace(field), ""
 	if i := strings.IndexAny(value, "; \t("); i >= 0 {
 		value, rest = value[:i], value[i:]
 	}
-	p := params{}
+	p := Params{}
 	for {
 		before, after, ok := strings.Cut(rest, "=")
 		if !ok {
@@ -36,7 +37,7 @@ func parseParams(field string) (string, params) {
 
 func cutParamValue(text string) (content, rest string) {
 	if strings.HasPrefix(text, `"`) {
-		return cutQuoted(text)
+		return CutQuoted(text)
 	}
 	content, rest, _ = strings.Cut(text, ";")
 	content = strings.TrimSpace(content)
@@ -46,32 +47,23 @@ func cutParamValue(text string) (content, rest string) {
 	return content, rest
 }
 
-// text returns a parameter that people read. It may be spelled as RFC 2231
+// Text returns a parameter that people read. It may be spelled as RFC 2231
 // says, or with encoded words, which RFC 2047 section 5 forbids and most
 // mailers send.
-func (p params) text(name string) string {
+func (p Params) Text(name string) string {
 	if value := p[name+"*"]; value != "" {
 		label, value := cutCharset(value)
-		return decodeBytes(label, appendUnescaped(nil, []byte(value), '%'))
+		return transcode.DecodeBytes(label, transcode.AppendUnescaped(nil, []byte(value), '%'))
 	}
 	if text := p.joinSections(name); text != "" {
 		return text
 	}
-	return decodeWords(p[name])
-}
-
-// boundary returns that of a multipart, or "" if it has none that can be used.
-func (p params) boundary() string {
-	boundary := strings.TrimRight(cmp.Or(p["boundary"], p.text("boundary")), " ")
-	if len(boundary) > maxBoundary {
-		return ""
-	}
-	return boundary
+	return DecodeWords(p[name])
 }
 
 // joinSections converts a continued value (RFC 2231 sections 3 and 4.1) only
 // once it is whole, since a section may end inside a character.
-func (p params) joinSections(name string) string {
+func (p Params) joinSections(name string) string {
 	var (
 		label    string
 		raw      []byte
@@ -83,7 +75,7 @@ func (p params) joinSections(name string) string {
 			if !extended {
 				label, value = cutCharset(value)
 			}
-			raw, extended = appendUnescaped(raw, []byte(value), '%'), true
+			raw, extended = transcode.AppendUnescaped(raw, []byte(value), '%'), true
 		} else if value, ok := p[key]; ok {
 			raw = append(raw, value...)
 		} else if i > 0 { // some mailers count from one
@@ -91,9 +83,9 @@ func (p params) joinSections(name string) string {
 		}
 	}
 	if extended {
-		return decodeBytes(label, raw)
+		return transcode.DecodeBytes(label, raw)
 	}
-	return decodeWords(string(raw))
+	return DecodeWords(string(raw))
 }
 
 // cutCharset splits a value of the form charset'language'text.
