@@ -1,6 +1,7 @@
 package ta
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -55,6 +56,9 @@ func (a *Agent) expand(ctx context.Context, from caller, address keys.Address) (
 	case pass:
 		return a.askExpansion(ctx, address)
 	}
+	if own, err := store.Consult(a.store, func(b addressbook.Book) bool { return b.IsAccount(address) }); err != nil || own {
+		return nil, cmp.Or(err, notShared(address))
+	}
 	users, err := a.store.Residents(address)
 	if err != nil {
 		return nil, err
@@ -63,8 +67,8 @@ func (a *Agent) expand(ctx context.Context, from caller, address keys.Address) (
 	for _, user := range users {
 		found = append(found, user.Name.At(a.config.Domain))
 	}
-	if found[0] == address {
-		return nil, notShared(address)
+	if len(found) == 0 {
+		return nil, wire.Unavailable.Errorf("nobody has joined yet who gets the mail of %s", address)
 	}
 	return found, nil
 }

@@ -21,7 +21,7 @@ func (a *Agent) Dial(key keys.Public) (wire.Line, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &localLine{agent: a, device: device}
+	l := &localLine{agent: a, device: device, wakes: make(chan struct{}, 1)}
 	l.life, l.end = context.WithCancel(a.ctx)
 	a.local.add(l)
 	// A revocation since the first look found no line to cut.
@@ -38,7 +38,7 @@ type localLine struct {
 	device store.Device
 	life   context.Context
 	end    context.CancelFunc
-	wakes  []chan struct{} // guarded by the switchboard's mutex
+	wakes  chan struct{}
 }
 
 func (l *localLine) Request(ctx context.Context, op string, body []byte) ([]byte, error) {
@@ -58,7 +58,7 @@ func (l *localLine) Wakes() (<-chan struct{}, error) {
 	if l.life.Err() != nil {
 		return nil, link.ErrClosed
 	}
-	return l.agent.local.listen(l), nil
+	return l.wakes, nil
 }
 
 func (l *localLine) Done() <-chan struct{} { return l.life.Done() }
@@ -70,7 +70,7 @@ func (l *localLine) Close() {
 
 // switchboard knows the local lines of each account.
 type switchboard struct {
-	mu    sync.Mutex // guards lines, and the wakes of each
+	mu    sync.Mutex // guards lines
 	lines map[keys.Name]map[*localLine]bool
 }
 
@@ -94,24 +94,14 @@ func (s *switchboard) remove(l *localLine) {
 	}
 }
 
-func (s *switchboard) listen(l *localLine) <-chan struct{} {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	wakes := make(chan struct{}, 1)
-	l.wakes = append(l.wakes, wakes)
-	return wakes
-}
-
 // wake never blocks.
 func (s *switchboard) wake(name keys.Name) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for l := range s.lines[name] {
-		for _, wakes := range l.wakes {
-			select {
-			case wakes <- struct{}{}:
-			default:
-			}
+		select {
+		case l.wakes <- struct{}{}:
+		default:
 		}
 	}
 }

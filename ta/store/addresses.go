@@ -53,12 +53,10 @@ func (s *Store) Residents(address keys.Address) ([]wire.Resident, error) {
 			}
 		}
 		switch {
-		case len(found) > 0:
-			return found, nil
 		case !tx.book().Serves(address.Domain()):
 			return nil, wire.Denied.Errorf("%s is not a domain of this server", address.Domain())
 		case len(names) > 0, address.Name() == wire.Postmaster:
-			return nil, wire.Unavailable.Errorf("nobody has joined yet who gets the mail of %s", address)
+			return found, nil
 		}
 		return nil, wire.NotFound.Errorf("there is no address %s; check the spelling", address)
 	})

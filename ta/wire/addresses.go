@@ -20,8 +20,8 @@ var (
 	// Unshare removes a shared address.
 	Unshare = Op[Alias, Nothing]{"address-rm", quick}
 	// Resolve returns the users who get the mail for an address. It gives
-	// [Denied] for a domain that is not the agent's, [NotFound] for a name that
-	// is nobody's, and [Unavailable] while none of its users has joined.
+	// [Denied] for a domain that is not the agent's, and [NotFound] for a name
+	// that is nobody's.
 	Resolve = Op[keys.Address, Residents]{"resolve", quick}
 )
 
@@ -59,6 +59,7 @@ type Shared struct {
 
 // Residents are the users behind one address.
 type Residents struct {
+	// Users leaves out those who have not joined, and so may be empty.
 	Users []Resident `cbor:"1,keyasint"`
 	// Crowded says that the disk is down to its headroom.
 	Crowded bool `cbor:"2,keyasint,omitempty"`

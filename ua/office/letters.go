@@ -1,5 +1,10 @@
 // Package office is an organisation's post office: the user agent that stands
-// between its users and internet mail.
+// between its users and internet mail. It signs as mailer-daemon, has no account
+// and stores nothing.
+//
+// [Open] makes one. Mail comes in by [Office.Find] and [Office.Deliver], which hold
+// post keys only, and so cannot read what they have sealed. Mail goes out from the
+// server's queue through [Office.Relay], which reads only what was sealed to it.
 package office
 
 import (

@@ -48,6 +48,11 @@ func (b Book) Serves(domain keys.Domain) bool {
 	return domain == b.Home || domains.Has(b.Tx, kv.Word(domain))
 }
 
+// IsAccount reports whether an address is the one that a user's card has.
+func (b Book) IsAccount(address keys.Address) bool {
+	return address.Domain() == b.Home && b.IsUser(address.Name())
+}
+
 // Users returns those whom an address stands for, if there are any.
 func (b Book) Users(address keys.Address) []keys.Name {
 	name := address.Name()
