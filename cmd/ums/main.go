@@ -17,7 +17,10 @@ import (
 	"example.org/ums/ua"
 )
 
-func main() { os.Exit(cli.Main(commands)) }
+func main() {
+	os.Args = asInvoked(os.Args)
+	os.Exit(cli.Main(commands))
+}
 
 // client is what the commands share.
 type client struct {
@@ -59,6 +62,7 @@ A keyring's passphrase is asked for, or taken from $UMS_PASSPHRASE.`,
 	section("Sending", c.sendCommand(), c.replyCommand(), c.forwardCommand(), c.outboxCommand(), c.syncCommand())
 	section("Reading", c.lsCommand(), c.readCommand(), c.tailCommand(), c.foldersCommand(), c.mvCommand(), c.flagCommand(), c.rmCommand())
 	section("People and targets", c.contactCommand(), c.newCommand(), c.inviteCommand(), c.acceptCommand(), c.targetsCommand(), c.infoCommand(), c.closeCommand())
+	section("Other mail programs", c.passwordCommand(), c.sendmailCommand())
 	return root
 }
 
