@@ -3,6 +3,7 @@ package smtpd
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/emersion/go-smtp"
@@ -45,6 +46,14 @@ func Refuse(code int, status, text string) *smtp.SMTPError {
 		s = smtp.EnhancedCode{code / 100, 0, 0}
 	}
 	return &smtp.SMTPError{Code: code, EnhancedCode: s, Message: tame(text)}
+}
+
+var leadingStatus = regexp.MustCompile(`^\d\.\d{1,3}\.\d{1,3} *`)
+
+// Repeat returns another server's refusal as ours. Its text may start with a status.
+func Repeat(code int, text string) *smtp.SMTPError {
+	status := leadingStatus.FindString(text)
+	return Refuse(code, status, text[len(status):])
 }
 
 // Reply returns what a client is told of err, which is not nil: the reply that
