@@ -72,7 +72,9 @@ func parseGroups(value string) []Group {
 		if entry, value = cutMailboxEntry(value); entry.group != "" {
 			begin(syntax.DecodeWords(entry.group))
 		}
-		if mailbox := entry.mailbox(); mailbox != (Mailbox{}) {
+		mailbox := entry.mailbox()
+		onlyRemark := open.Name != "" && mailbox.Address == "" && entry.comment != ""
+		if mailbox != (Mailbox{}) && !onlyRemark {
 			if first := len(open.Members) - lone; mailbox.Name != "" && entry.address != "" {
 				mailbox.Name = joinName(open.Members[first:], mailbox.Name)
 				open.Members = open.Members[:first]

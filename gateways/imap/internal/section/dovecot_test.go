@@ -69,7 +69,7 @@ var agreed = map[string]string{
 	"no header":    "\ntext\n",
 	"stray line":   "Subject: s\nstray\nTo: a@x\n\ntext\n",
 	"spaced colon": "Subject : s\nTo: a@x\n\ntext\n",
-	"addresses": "From: a@x (Ann)\nSender: \"b c\"@x\nReply-To:\nTo: One: c@x, \"D, d\" <d@x>;, e@[127.0.0.1], None:;\n" +
+	"addresses": "From: a@x (Ann)\nSender: \"b c\"@x\nReply-To:\nTo: One: c@x, \"D, d\" <d@x>;, e@[127.0.0.1], None: (so far);\n" +
 		"Cc: <root>\nBcc: Open: f@x\nIn-Reply-To: <1@x> <2@x>\nMessage-ID: <3@x>\n\n",
 	"described": "Content-Type: image/png; name=\"a b.png\"; x=y\nContent-ID: <1@x>\nContent-Description: a picture\n" +
 		"Content-Disposition: inline; filename=a.png; size=3\nContent-Language: en, de\nContent-Location: a.png\n" +
