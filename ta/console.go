@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"example.org/ums/keys"
 	"example.org/ums/ta/bus"
 	"example.org/ums/ta/store"
 	"example.org/ums/ta/wire"
@@ -18,6 +19,8 @@ import (
 // Console takes the operator's requests to an agent.
 type Console struct {
 	wire.Caller
+	// Dial connects a device to the same agent.
+	Dial func(context.Context, keys.Signer) (wire.Line, error)
 	// Close lets go of the agent.
 	Close func() error
 }
@@ -46,13 +49,17 @@ func OpenConsole(ctx context.Context, config Config) (Console, error) {
 	for {
 		agent, err := open(config, own, 0)
 		if err == nil {
-			return Console{agent.Console(), agent.Close}, nil
+			dial := func(_ context.Context, device keys.Signer) (wire.Line, error) { return agent.Dial(device.Public()) }
+			return Console{agent.Console(), dial, agent.Close}, nil
 		} else if !errors.Is(err, store.ErrInUse) {
 			return Console{}, err
 		}
-		conn, err := dialConsole(ctx, config.Dir, own)
+		conn, err := dialServing(ctx, config.Dir, own, link.Operator, own.operator())
 		if err == nil {
-			return Console{conn, func() error { conn.Close(); return nil }}, nil
+			dial := func(ctx context.Context, device keys.Signer) (wire.Line, error) {
+				return dialServing(ctx, config.Dir, own, link.Device, device)
+			}
+			return Console{conn, dial, func() error { conn.Close(); return nil }}, nil
 		}
 		select {
 		case <-ctx.Done():
@@ -62,7 +69,7 @@ func OpenConsole(ctx context.Context, config Config) (Console, error) {
 	}
 }
 
-func dialConsole(ctx context.Context, dir string, own agentKeys) (*link.Conn, error) {
+func dialServing(ctx context.Context, dir string, own agentKeys, lane link.Lane, signer keys.Signer) (wire.Line, error) {
 	address, err := os.ReadFile(filepath.Join(dir, addressFile))
 	if err != nil {
 		return nil, err
@@ -74,6 +81,10 @@ func dialConsole(ctx context.Context, dir string, own agentKeys) (*link.Conn, er
 	if net.ParseIP(host).IsUnspecified() {
 		host = "localhost"
 	}
-	config := link.Config{ServerKey: own.agent().Public(), Signer: own.operator(), Lane: link.Operator}
-	return wire.Dial(ctx, []string{net.JoinHostPort(host, port)}, config)
+	config := link.Config{ServerKey: own.agent().Public(), Signer: signer, Lane: lane}
+	conn, err := wire.Dial(ctx, []string{net.JoinHostPort(host, port)}, config)
+	if err != nil {
+		return nil, err
+	}
+	return conn, nil
 }

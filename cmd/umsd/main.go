@@ -41,7 +41,7 @@ and 2 on wrong usage. The commands that manage a server work whether or not it i
 	root.PersistentFlags().StringVar(&s.dataFlag, "data", "", "the data `directory` (default $UMSD_DATA, or "+defaultData+")")
 	cobra.EnableCommandSorting = false
 	root.AddCommand(s.initCommand(), s.serveCommand(), s.demoCommand(), s.linkCommand(), s.peerCommand(),
-		s.userCommand(), s.statusCommand(), s.queueCommand(), s.checkCommand())
+		s.userCommand(), s.addressCommand(), s.domainCommand(), s.statusCommand(), s.queueCommand(), s.checkCommand())
 	return root
 }
 
@@ -50,21 +50,26 @@ func (s *server) dir() string { return cmp.Or(s.dataFlag, os.Getenv("UMSD_DATA")
 // operate makes a command of what the operator asks of the agent.
 func (s *server) operate(run func(ctx context.Context, agent wire.Caller, args []string) error) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
-		settings, err := readSettings(s.dir())
-		if err != nil {
-			return err
-		}
-		config, err := settings.agent(s.dir())
-		if err != nil {
-			return err
-		}
-		config.Log = s.Logger(slog.LevelError)
-		console, err := ta.OpenConsole(command.Context(), config)
-		if err != nil {
-			return err
-		}
-		return errors.Join(run(command.Context(), console, args), console.Close())
+		return s.withConsole(command.Context(), func(ctx context.Context, console ta.Console) error { return run(ctx, console, args) })
 	}
+}
+
+// withConsole reaches the agent for as long as run takes.
+func (s *server) withConsole(ctx context.Context, run func(context.Context, ta.Console) error) error {
+	settings, err := readSettings(s.dir())
+	if err != nil {
+		return err
+	}
+	config, err := settings.agent(s.dir())
+	if err != nil {
+		return err
+	}
+	config.Log = s.Logger(slog.LevelError)
+	console, err := ta.OpenConsole(ctx, config)
+	if err != nil {
+		return err
+	}
+	return errors.Join(run(ctx, console), console.Close())
 }
 
 // pages gathers a listing that comes in pages, each after the last of the one before.

@@ -13,14 +13,15 @@ import (
 )
 
 type queueResult struct {
-	ID     string      `json:"id"`
-	Entry  string      `json:"entry"`
-	From   keys.Name   `json:"from"`
-	To     keys.Domain `json:"to"`
-	Size   int64       `json:"size"`
-	Since  time.Time   `json:"since"`
-	Next   time.Time   `json:"next"`
-	Reason string      `json:"reason,omitempty"`
+	ID       string      `json:"id"`
+	Entry    string      `json:"entry"`
+	From     keys.Name   `json:"from"`
+	To       keys.Domain `json:"to"`
+	Internet bool        `json:"internet"`
+	Size     int64       `json:"size"`
+	Since    time.Time   `json:"since"`
+	Next     time.Time   `json:"next"`
+	Reason   string      `json:"reason,omitempty"`
 }
 
 func (s *server) queueCommand() *cobra.Command {
@@ -28,8 +29,8 @@ func (s *server) queueCommand() *cobra.Command {
 		Use:   "queue",
 		Short: "List the posts that wait for delivery",
 		Long: `Lists the posts that wait for delivery, and why. Each is tried again after a quarter of its age,
-between a second and 15 minutes, and at once when its server is heard from. After five days it
-fails, and its sender is told.`,
+between a second and 15 minutes, and at once when its server is heard from; internet mail, between
+a minute and an hour. After five days it fails, and its sender is told.`,
 		Example: "  umsd queue",
 		Args:    cli.Args(0, 0),
 		RunE:    s.operate(s.listQueue),
@@ -48,7 +49,7 @@ func (s *server) listQueue(ctx context.Context, agent wire.Caller, _ []string) e
 	}
 	var results []queueResult
 	for _, w := range waiting {
-		result := queueResult{ID: w.TISM.String(), Entry: w.Entry.String(), From: w.From, To: w.To, Size: w.Size, Since: w.Since.Std(), Next: w.Next.Std()}
+		result := queueResult{ID: w.TISM.String(), Entry: w.Entry.String(), From: w.From, To: w.To, Internet: w.Internet, Size: w.Size, Since: w.Since.Std(), Next: w.Next.Std()}
 		if w.Reason != nil {
 			result.Reason = w.Reason.Message
 		}
@@ -57,8 +58,12 @@ func (s *server) listQueue(ctx context.Context, agent wire.Caller, _ []string) e
 	if len(results) == 0 && !s.JSON {
 		s.Notef("The queue is empty.")
 	}
-	return cli.Table(s.Shell, results, "ID FROM TO SIZE SINCE NEXT REASON", func(q queueResult) []string {
-		return []string{fmt.Sprintf("%.10s", q.ID), string(q.From), string(q.To), cli.Bytes(q.Size), cli.Time(q.Since), q.Next.Local().Format(time.TimeOnly), q.Reason}
+	return cli.Table(s.Shell, results, "ID FROM TO KIND SIZE SINCE NEXT REASON", func(q queueResult) []string {
+		kind := "sealed"
+		if q.Internet {
+			kind = "internet"
+		}
+		return []string{fmt.Sprintf("%.10s", q.ID), string(q.From), string(q.To), kind, cli.Bytes(q.Size), cli.Time(q.Since), q.Next.Local().Format(time.TimeOnly), q.Reason}
 	})
 }
 

@@ -15,34 +15,32 @@ import (
 
 func (s *server) userCommand() *cobra.Command {
 	var quota cli.Size
+	var host bool
 	add := &cobra.Command{
 		Use:   "add NAME",
-		Short: "Make an account, and print its join link",
+		Short: "Make an account, and print its join link or app password",
 		Long: `Makes an account and prints its join link, which works once, within seven days. Whoever uses it
-gets the account, so pass it on privately. Until then, adding the name again replaces the link.`,
-		Example: "  umsd user add alice\n  umsd user add archive --quota 200GiB",
+gets the account, so pass it on privately. Until then, adding the name again replaces the link.
+
+With --hosted the server runs the account itself, for someone who has only a mail client, and this
+prints their app password. The login is NAME or NAME@DOMAIN. The server can read that account while
+they are logged in, and so can whoever has the organisation's recovery phrase.`,
+		Example: "  umsd user add alice\n  umsd user add bob --hosted\n  umsd user add archive --quota 200GiB",
 		Args:    cli.Args(1, 1),
 		RunE: s.operate(func(ctx context.Context, agent wire.Caller, args []string) error {
-			name, err := s.userName(args[0])
-			if err != nil {
+			address, err := s.userAddress(args[0])
+			switch {
+			case err != nil:
 				return err
+			case host:
+				return s.addHosted(ctx, agent, address, int64(quota))
 			}
-			link, err := wire.AddUser.Call(ctx, agent, wire.AddUserRequest{Name: name, Quota: int64(quota)})
-			if err != nil {
-				return err
-			}
-			if err := link.Agent.Check(); err != nil {
-				return fmt.Errorf("%w; set advertise in %s", err, settingsFile)
-			}
-			s.Notef("%s joins with `ums join` and this link:", link.Address())
-			return cli.Print(s.Shell, struct {
-				Address keys.Address `json:"address"`
-				Link    string       `json:"link"`
-			}{link.Address(), link.Link()}, link.Link())
+			return s.addUser(ctx, agent, wire.AddUserRequest{Name: address.Name(), Quota: int64(quota)})
 		}),
 	}
+	add.Flags().BoolVar(&host, "hosted", false, "have the server run the account, for a mail client")
 	add.Flags().Var(&quota, "quota", "what the account may store (default: quota in umsd.toml)")
-	return cli.Group("user", "Manage accounts", add, &cobra.Command{
+	return cli.Group("user", "Manage accounts", add, s.passwordCommand(), s.unsealCommand(), &cobra.Command{
 		Use:     "quota NAME SIZE",
 		Short:   "Change what an account may store",
 		Long:    "Changes what an account may store. A quota below what it has deletes nothing: new mail waits\nuntil the user has made room.",
@@ -54,19 +52,40 @@ gets the account, so pass it on privately. Until then, adding the name again rep
 	})
 }
 
-// userName takes a name alone, or with this server's domain.
-func (s *server) userName(text string) (keys.Name, error) {
-	if !strings.Contains(text, "@") {
-		return keys.ParseName(text)
+func (s *server) addUser(ctx context.Context, agent wire.Caller, request wire.AddUserRequest) error {
+	link, err := wire.AddUser.Call(ctx, agent, request)
+	if err != nil {
+		return err
 	}
+	if err := link.Agent.Check(); err != nil {
+		return fmt.Errorf("%w; set advertise in %s", err, settingsFile)
+	}
+	s.Notef("%s joins with `ums join` and this link:", link.Address())
+	return cli.Print(s.Shell, struct {
+		Address keys.Address `json:"address"`
+		Link    string       `json:"link"`
+	}{link.Address(), link.Link()}, link.Link())
+}
+
+// userAddress takes a name alone, or with this server's own domain.
+func (s *server) userAddress(text string) (keys.Address, error) {
 	settings, err := readSettings(s.dir())
 	if err != nil {
 		return "", err
+	}
+	if !strings.Contains(text, "@") {
+		name, err := keys.ParseName(text)
+		return name.At(settings.Domain.name), err
 	}
 	address, err := keys.ParseAddress(text)
 	if err == nil && address.Domain() != settings.Domain.name {
 		err = fmt.Errorf("%s is not an address at %s; give the name alone", address, settings.Domain.name)
 	}
+	return address, err
+}
+
+func (s *server) userName(text string) (keys.Name, error) {
+	address, err := s.userAddress(text)
 	return address.Name(), err
 }
 
@@ -97,6 +116,7 @@ type userResult struct {
 	Devices int          `json:"devices"`
 	Used    int64        `json:"used"`
 	Quota   int64        `json:"quota"`
+	Hosted  bool         `json:"hosted"`
 }
 
 func (s *server) listUsers(ctx context.Context, agent wire.Caller, _ []string) error {
@@ -110,7 +130,7 @@ func (s *server) listUsers(ctx context.Context, agent wire.Caller, _ []string) e
 	}
 	var results []userResult
 	for _, a := range accounts {
-		result := userResult{Name: a.Name, Address: a.Name.At(settings.Domain.name), Joined: len(a.Devices) > 0, Used: a.Used, Quota: a.Quota}
+		result := userResult{Name: a.Name, Address: a.Name.At(settings.Domain.name), Joined: len(a.Devices) > 0, Hosted: a.Hosted, Used: a.Used, Quota: a.Quota}
 		for _, device := range a.Devices {
 			if device.Revoked == 0 {
 				result.Devices++
@@ -120,8 +140,13 @@ func (s *server) listUsers(ctx context.Context, agent wire.Caller, _ []string) e
 	}
 	return cli.Table(s.Shell, results, "ADDRESS DEVICES USED QUOTA", func(u userResult) []string {
 		devices := strconv.Itoa(u.Devices)
-		if !u.Joined {
+		switch {
+		case !u.Joined:
 			devices = "not joined"
+		case u.Hosted && u.Devices == 1:
+			devices = "hosted"
+		case u.Hosted:
+			devices += ", hosted"
 		}
 		return []string{string(u.Address), devices, cli.Bytes(u.Used), cli.Bytes(u.Quota)}
 	})
