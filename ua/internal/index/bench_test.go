@@ -39,7 +39,7 @@ func officeMail(count int) (mail []string, size int) {
 	for i := range count {
 		subject, text := prose(20), prose(int(3400*math.Exp(0.7*r.NormFloat64())))
 		if i%500 == 0 {
-			subject, text = subject+"kumquatjam", text+"jackdawquiz"
+			subject, text = subject+"kumquatjam", "jackdawquiz "+text
 		}
 		message := fmt.Sprintf("Received: from mx.a.example by b.example with ESMTPS id %x;\r\n\t%s\r\n"+
 			"From: %s<ann@a.example>\r\nTo: bob@b.example\r\nDate: %[2]s\r\nMessage-ID: <%[4]d@a.example>\r\nSubject: %s\r\n",

@@ -11,8 +11,8 @@ import (
 )
 
 // catchUp indexes the waiting messages that choose lets through, and returns those
-// that could not be read. It starts with the oldest, and so keeps out of the way
-// of Step. If it cannot write, as on a full disk, it warns and leaves them waiting.
+// that could not be read. If it cannot write, as on a full disk, it warns and
+// leaves them waiting.
 func (x Index) catchUp(ctx context.Context, choose func([]tism.ID) ([]tism.ID, error)) (map[tism.ID]error, error) {
 	var ids []tism.ID
 	err := x.peek(func(tx *kv.Tx) {
@@ -37,7 +37,9 @@ func (x Index) catchUp(ctx context.Context, choose func([]tism.ID) ([]tism.ID, e
 
 func (x Index) indexAll(ctx context.Context, ids []tism.ID, unreadable map[tism.ID]error) error {
 	done := 0
-	defer x.Progress(len(ids), len(ids))
+	if len(ids) > 0 {
+		defer x.Progress(len(ids), len(ids))
+	}
 	for page := range slices.Chunk(ids, searchBudget.messages) {
 		x.Progress(done, len(ids))
 		done += len(page)

@@ -26,7 +26,7 @@ type Search struct {
 
 // Search starts a search for the messages that meet every query. It first indexes
 // the waiting messages that choose lets through, and warns of any that cannot be
-// read. choose is called outside any transaction.
+// read. choose is given them in order, outside any transaction.
 func (x Index) Search(ctx context.Context, queries []Query, choose func([]tism.ID) ([]tism.ID, error)) (*Search, error) {
 	s := &Search{index: x, leads: map[tism.ID][]lead{}}
 	for _, q := range queries {

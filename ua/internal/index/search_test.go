@@ -223,11 +223,12 @@ func FuzzFold(f *testing.F) {
 		f.Add(seed, uint8(5))
 	}
 	f.Fuzz(func(t *testing.T, text string, back uint8) {
+		const chunk = 160
 		text = strings.ToValidUTF8(text[:min(len(text), 60)], "")
-		whole := strings.Repeat("-", foldChunk-int(back%64)) + text + "-----"
+		whole := strings.Repeat("-", chunk-int(back%64)) + text + "-----"
 		var streamed []byte
 		set := gramSet{grams: map[gram]struct{}{}}
-		must(t, new(folder).stream(strings.NewReader(whole), func(piece []byte) error {
+		must(t, (&folder{in: make([]byte, chunk)}).stream(strings.NewReader(whole), func(piece []byte) error {
 			streamed = append(streamed, piece...)
 			set.write(piece)
 			return nil
