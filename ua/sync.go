@@ -2,6 +2,7 @@ package ua
 
 import (
 	"context"
+	"sync"
 
 	"example.org/ums/ua/internal/device"
 )
@@ -32,8 +33,15 @@ func (a *Agent) Sync(ctx context.Context) error { return a.device.Sync(ctx) }
 func (a *Agent) Flush(ctx context.Context) error { return a.device.Flush(ctx) }
 
 // Run keeps the agent in step with its server until ctx ends or the server
-// refuses the device. It warns of outages and outlasts them.
-func (a *Agent) Run(ctx context.Context) error { return a.device.Run(ctx) }
+// refuses the device. It warns of outages and outlasts them. When idle, it indexes.
+func (a *Agent) Run(ctx context.Context) error {
+	ctx, stop := context.WithCancel(ctx)
+	var indexing sync.WaitGroup
+	indexing.Go(func() { a.keepIndexed(ctx) })
+	defer indexing.Wait()
+	defer stop()
+	return a.device.Run(ctx)
+}
 
 // Refresh has [Agent.Run] exchange changes with the server now, both ways. It waits
 // for that two seconds at most, and not at all while the server is out of reach.

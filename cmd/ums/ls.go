@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"os"
 	"strconv"
 	"strings"
@@ -123,37 +124,56 @@ what is new, r what you answered, and ! what you flagged. Offline it warns, and 
 		if err != nil {
 			return err
 		}
-		if chosen := command.Flags().Changed("number"); chosen && last < 1 {
-			return cli.Usagef("-n %d: give a number from 1 up", last)
-		} else if !chosen && !c.JSON {
-			last = screenful
+		last, err := c.chooseLast(command, last)
+		if err != nil {
+			return err
 		}
-		count := 0
-		for m, err := range c.agent.List(folder, last) {
-			if err == nil {
-				err = c.printMessage(m, all)
-			}
-			if count++; err != nil {
-				return err
-			}
+		if err := c.printMessages(c.agent.List(folder, last), all); err != nil {
+			return err
 		}
-		return c.listingNotes(folder, count)
+		return c.noteRequests(folder)
 	})
 	command.Flags().BoolVar(&all, "all", false, "list every message received, wherever it is filed")
 	command.Flags().IntVarP(&last, "number", "n", 0, "list only the last `N`")
 	return command
 }
 
-// listingNotes tells a person what a listing does not show.
-func (c *client) listingNotes(folder ua.Folder, count int) error {
+// chooseLast returns how many messages to list, or zero for all, given the value of -n.
+func (c *client) chooseLast(command *cobra.Command, last int) (int, error) {
+	switch chosen := command.Flags().Changed("number"); {
+	case chosen && last < 1:
+		return 0, cli.Usagef("-n %d: give a number from 1 up", last)
+	case !chosen && !c.JSON:
+		return screenful, nil
+	}
+	return last, nil
+}
+
+// printMessages writes a listing, and tells a person if it is empty or may be cut short.
+func (c *client) printMessages(messages iter.Seq2[ua.Message, error], withFolder bool) error {
+	count := 0
+	for m, err := range messages {
+		if err == nil {
+			err = c.printMessage(m, withFolder)
+		}
+		if count++; err != nil {
+			return err
+		}
+	}
+	switch {
+	case c.JSON:
+	case count == 0:
+		c.Notef("No messages.")
+	case count == screenful:
+		c.Notef("These are the last %d; -n shows more.", count)
+	}
+	return nil
+}
+
+// noteRequests tells a person of new mail that the inbox does not show.
+func (c *client) noteRequests(folder ua.Folder) error {
 	if c.JSON {
 		return nil
-	}
-	switch count {
-	case 0:
-		c.Notef("No messages.")
-	case screenful:
-		c.Notef("These are the last %d; -n shows more.", count)
 	}
 	unseen := 0
 	for m, err := range c.agent.List(ua.Requests, screenful) {

@@ -60,7 +60,7 @@ A keyring's passphrase is asked for, or taken from $UMS_PASSPHRASE.`,
 	cobra.EnableCommandSorting = false
 	section("Your account", c.joinCommand(), c.recoverCommand(), c.deviceCommand(), c.accountCommand(), c.passphraseCommand())
 	section("Sending", c.sendCommand(), c.replyCommand(), c.forwardCommand(), c.outboxCommand(), c.syncCommand())
-	section("Reading", c.lsCommand(), c.readCommand(), c.tailCommand(), c.foldersCommand(), c.mvCommand(), c.flagCommand(), c.rmCommand())
+	section("Reading", c.lsCommand(), c.searchCommand(), c.readCommand(), c.tailCommand(), c.foldersCommand(), c.mvCommand(), c.flagCommand(), c.rmCommand())
 	section("People and targets", c.contactCommand(), c.newCommand(), c.inviteCommand(), c.acceptCommand(), c.targetsCommand(), c.infoCommand(), c.closeCommand())
 	section("Other mail programs", c.passwordCommand(), c.sendmailCommand())
 	return root

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"sync"
+
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
 
@@ -8,21 +10,26 @@ import (
 	"example.org/ums/ua"
 )
 
-// progress returns what draws a bar for each large transfer, on a terminal.
-// A command makes one transfer at a time, and the agent reports on it in turn.
+// progress returns what draws a bar for each large transfer, and for indexing, on
+// a terminal. While a bar is up, it passes over other phases.
 func (c *client) progress() func(ua.Transfer) {
-	const worthShowing = 4 << 20
 	if !cli.IsTerminal(c.Err) {
 		return nil
 	}
-	var screen *mpb.Progress
-	var bar *mpb.Bar
+	var (
+		mu     sync.Mutex // guards what follows
+		screen *mpb.Progress
+		bar    *mpb.Bar
+		phase  ua.Phase
+	)
 	return func(t ua.Transfer) {
-		if bar == nil && !t.Ended && max(t.Done, t.Total) >= worthShowing {
+		mu.Lock()
+		defer mu.Unlock()
+		if bar == nil && !t.Ended && worthShowing(t) {
 			screen = mpb.New(mpb.WithOutput(c.Err), mpb.WithWidth(40))
-			bar = newBar(screen, t)
+			bar, phase = newBar(screen, t), t.Phase
 		}
-		if bar == nil {
+		if bar == nil || t.Phase != phase {
 			return
 		}
 		if bar.SetCurrent(t.Done); t.Ended {
@@ -33,8 +40,16 @@ func (c *client) progress() func(ua.Transfer) {
 	}
 }
 
+func worthShowing(t ua.Transfer) bool {
+	const bytes, messages = 4 << 20, 1000
+	return max(t.Done, t.Total) >= bytes || t.Phase == ua.Indexing && t.Total >= messages
+}
+
 func newBar(screen *mpb.Progress, t ua.Transfer) *mpb.Bar {
 	name := mpb.PrependDecorators(decor.Name(string(t.Phase), decor.WCSyncSpaceR))
+	if t.Phase == ua.Indexing {
+		return screen.AddBar(t.Total, name, mpb.AppendDecorators(decor.CountersNoUnit("%d of %d messages")), mpb.BarRemoveOnComplete())
+	}
 	if t.Total == 0 {
 		return screen.New(0, mpb.NopStyle(), name, mpb.AppendDecorators(decor.CurrentKibiByte("% .0f")))
 	}

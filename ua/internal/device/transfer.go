@@ -29,6 +29,13 @@ type Transfer struct {
 	Ended bool
 }
 
+// Report passes on the progress of work that is done outside this package.
+func (d *Device) Report(t Transfer) {
+	if d.config.Progress != nil {
+		d.config.Progress(t)
+	}
+}
+
 // meter reports a transfer, one report at a time.
 type meter struct {
 	mu       sync.Mutex // guards transfer
