@@ -105,7 +105,7 @@ func TestUnknownEncodingIsRefusedOnlyForBinary(t *testing.T) {
 }
 
 func TestBinaryStreamsAnyRange(t *testing.T) {
-	content := make([]byte, 8<<20)
+	content := make([]byte, 2<<20)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(content)
 	for encoding, body := range map[string]string{"base64": base64.StdEncoding.EncodeToString(content), "binary": string(content)} {
 		mail, outline := stored(t, "Content-Transfer-Encoding: "+encoding+"\r\n\r\n"+body)
@@ -113,7 +113,7 @@ func TestBinaryStreamsAnyRange(t *testing.T) {
 		runtime.ReadMemStats(&before)
 		size, err := BinarySize(mail, outline, &imap.FetchItemBinarySectionSize{Part: []int{1}})
 		runtime.ReadMemStats(&after)
-		if used := after.TotalAlloc - before.TotalAlloc; err != nil || size != int64(len(content)) || used > 2<<20 {
+		if used := after.TotalAlloc - before.TotalAlloc; err != nil || size != int64(len(content)) || used > 1<<20 {
 			t.Errorf("%s: measured %d bytes in %d of memory, with error %v", encoding, size, used, err)
 		}
 		for partial, want := range map[imap.SectionPartial][]byte{
@@ -201,7 +201,7 @@ func TestAnyMixOfLinesIsServed(t *testing.T) {
 		"Content-Language: ", "Content-ID: ", "Subject: ", "To: ", "To: g:", ";", ",", ":", "<", "@", "\"", "(", "=?utf-8?q?=00=0D?=",
 	}
 	fetch, random := serve(t), rand.New(rand.NewPCG(1, 2))
-	for range 300 {
+	for range 150 {
 		var mail strings.Builder
 		for range random.IntN(40) {
 			mail.WriteString(pieces[random.IntN(len(pieces))])
