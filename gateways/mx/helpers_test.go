@@ -14,6 +14,7 @@ import (
 	"example.org/ums/ta/discover"
 	"example.org/ums/ta/discover/discovertest"
 	"example.org/ums/ta/wire"
+	"example.org/ums/target"
 	"example.org/ums/tism"
 	"example.org/ums/ua/office"
 )
@@ -56,6 +57,8 @@ func (*desk) Find(_ context.Context, address string, size int64) (office.Address
 		return office.Addressee{}, wire.Denied.Errorf("not ours")
 	case name == "full" || name == "small" && size > 1000:
 		return office.Addressee{}, wire.Full.Errorf("the mailbox is full")
+	case name == "all":
+		return office.Addressee{Address: address, Inboxes: make([]*target.Access, office.MaxInboxes)}, nil
 	case name == "alice" || name == "carol" || name == "postmaster" || name == "small" || name == "disk" || name == "broken":
 		return office.Addressee{Address: address}, nil
 	}

@@ -85,6 +85,9 @@ func TestRecipients(t *testing.T) {
 		}
 		c.Begin("", slices.Repeat([]string{alice}, 100)...)
 		c.Do("RCPT TO:<"+alice+">", "452 4.5.3")
+		c.Do("RSET", "250")
+		c.Begin("", "all@here.example")
+		c.Do("RCPT TO:<all@here.example>", "452 4.5.3")
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"example.org/ums/gateways/internal/smtpd"
 	"example.org/ums/gateways/mx/internal/oldserver"
 	"example.org/ums/ta/wire"
+	"example.org/ums/ua/office"
 )
 
 // maxStrangers is how many wrong addresses a client may try on one connection.
@@ -58,13 +59,13 @@ func (s *session) route(ctx context.Context, to string) error {
 		return errRecipient
 	case err != nil:
 		return err
-	case len(s.to) > len(s.here):
+	case len(s.to) > len(s.here) || s.inboxes+len(addressee.Inboxes) > office.MaxInboxes:
 		return errLater
 	}
 	if err := s.milters.Rcpt(smtpd.Quoted(to)); err != nil {
 		return err
 	}
-	s.here = append(s.here, addressee)
+	s.here, s.inboxes = append(s.here, addressee), s.inboxes+len(addressee.Inboxes)
 	return nil
 }
 

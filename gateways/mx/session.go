@@ -45,6 +45,7 @@ type transaction struct {
 	utf8    bool
 	to      []string
 	here    []office.Addressee
+	inboxes int // of all those here
 	old     *oldserver.Transaction
 	milters *milter.Chain
 }

@@ -35,7 +35,11 @@ func FuzzCheck(f *testing.F) {
 			t.Errorf("the field is %q", field)
 		}
 		authors, all := authorsOf(h)
-		shown, _ := letter.Summarise(bytes.NewReader(message))
+		trace := "Received: by mx\r\n"
+		if !h.CanFollow() {
+			trace += "\r\n"
+		}
+		shown, _ := letter.Summarise(bytes.NewReader(append([]byte(trace), message...)))
 		for _, mailbox := range shown.From {
 			if _, domain := mailbox.Split(); all && canonical(domain) != "" && !slices.Contains(authors, canonical(domain)) {
 				t.Errorf("%q is shown, and only %q are checked", domain, authors)
