@@ -178,7 +178,7 @@ func (d *dialogue) advance() bool {
 
 // Write takes one line of a reply from the library.
 func (d *dialogue) Write(reply []byte) (int, error) {
-	if d.mute || d.line.broken != nil {
+	if d.mute || d.line.over() {
 		d.mute = false
 		return len(reply), nil
 	}

@@ -95,6 +95,9 @@ func (l *line) fail(err error) error {
 	return l.broken
 }
 
+// over reports whether all that is left to say is why the connection ends.
+func (l *line) over() bool { return l.broken != nil }
+
 // command reads a line, which is good until the next read.
 func (l *line) command() ([]byte, error) {
 	if l.broken != nil {
