@@ -31,6 +31,8 @@ type client struct {
 	// offline is set once the server has been found out of reach, so that one
 	// command neither waits nor warns twice.
 	offline bool
+	// barred is set by a command that draws a progress bar of its own.
+	barred bool
 }
 
 func commands(shell *cli.Shell) *cobra.Command {
@@ -63,6 +65,7 @@ A keyring's passphrase is asked for, or taken from $UMS_PASSPHRASE.`,
 	section("Reading", c.lsCommand(), c.searchCommand(), c.readCommand(), c.tailCommand(), c.foldersCommand(), c.mvCommand(), c.flagCommand(), c.rmCommand())
 	section("People and targets", c.contactCommand(), c.newCommand(), c.inviteCommand(), c.acceptCommand(), c.targetsCommand(), c.infoCommand(), c.closeCommand())
 	section("Other mail programs", c.passwordCommand(), c.sendmailCommand())
+	section("Moving in and out", c.importCommand(), c.exportCommand())
 	return root
 }
 

@@ -13,7 +13,7 @@ import (
 // progress returns what draws a bar for each large transfer, and for indexing, on
 // a terminal. While a bar is up, it passes over other phases.
 func (c *client) progress() func(ua.Transfer) {
-	if !cli.IsTerminal(c.Err) {
+	if c.barred || !cli.IsTerminal(c.Err) {
 		return nil
 	}
 	var (

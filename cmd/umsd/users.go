@@ -49,7 +49,7 @@ they are logged in, and so can whoever has the organisation's recovery phrase.`,
 	}, &cobra.Command{
 		Use: "ls", Short: "List the accounts", Example: "  umsd user ls",
 		Args: cli.Args(0, 0), RunE: s.operate(s.listUsers),
-	})
+	}, s.importCommand())
 }
 
 func (s *server) addUser(ctx context.Context, agent wire.Caller, request wire.AddUserRequest) error {

@@ -31,6 +31,9 @@ func (f fields) header() Header {
 	}
 }
 
+// ParseDate reads a date in any form that mail has, or returns the zero time.
+func ParseDate(text string) time.Time { return syntax.ParseDate(text) }
+
 var bracketedID = regexp.MustCompile(`<[^<>]*>`)
 
 // parseIDs finds the message IDs among the phrases and comments that RFC 5322

@@ -1,0 +1,41 @@
+package archive
+
+import (
+	"slices"
+	"strings"
+
+	"example.org/ums/ua"
+)
+
+// gmailFolders are the labels that say where a message is, the strongest first.
+var gmailFolders = []string{"Trash", "Bin", "Spam", "Drafts", "Draft", "Inbox", "Sent"}
+
+// readLabels turns Gmail's labels into a folder and flags. A message is imported
+// once, so the user's labels become keywords, but for one that names its folder.
+func readLabels(labels []string, sorted bool) (folder place, flags []string) {
+	var own []string
+	for _, label := range labels {
+		switch {
+		case label == "Starred":
+			flags = append(flags, string(ua.Flagged))
+		case label == "Important":
+			flags = append(flags, "$Important") // RFC 8457
+		case label == "Drafts", label == "Draft":
+			flags = append(flags, string(ua.Drafted))
+		case slices.Contains([]string{"", "Unread", "Opened", "Archived"}, label):
+		case slices.Contains(gmailFolders, label), strings.HasPrefix(label, "Category "):
+		default:
+			own = append(own, label)
+		}
+	}
+	if !slices.Contains(labels, "Unread") {
+		flags = append(flags, string(ua.Seen))
+	}
+	folder = place{"Archive"}
+	if at := slices.IndexFunc(gmailFolders, func(name string) bool { return slices.Contains(labels, name) }); at >= 0 {
+		folder = place{gmailFolders[at]}
+	} else if len(own) > 0 && sorted {
+		folder, own = strings.Split(own[0], "/"), own[1:]
+	}
+	return folder, append(flags, own...)
+}
