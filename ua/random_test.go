@@ -2,6 +2,8 @@ package ua_test
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"errors"
 	"flag"
 	"fmt"
@@ -59,6 +61,8 @@ type history struct {
 	bodies    map[tism.ID][]byte
 	posts     []posting
 	deleted   map[copyOf]bool
+	copied    map[tism.ID]bool
+	mirrors   map[mirrorOf]*mirror
 	mailboxes []string
 	invites   []string
 }
@@ -78,6 +82,7 @@ type copyOf struct {
 
 func newHistory(t *testing.T, seed uint64) *history {
 	h := &history{t: t, random: rand.New(rand.NewPCG(seed, 0)), bodies: map[tism.ID][]byte{}, deleted: map[copyOf]bool{}}
+	h.copied, h.mirrors = map[tism.ID]bool{}, map[mirrorOf]*mirror{}
 	// Only a stranger's mail goes to Requests, and only peers have a link to cut.
 	if h.peers = seed%2 == 0; h.peers {
 		h.world = newWorld(t)
@@ -103,7 +108,10 @@ func (h *history) step() {
 	anyone := pick(h, bob, h.alice)
 	// Few messages are in play, so that devices often touch the same one.
 	id := pick(h, h.written[max(0, len(h.written)-3):]...)
-	switch n := h.random.IntN(100); {
+	defer h.mirror(bob)
+	switch n := h.random.IntN(120); {
+	case n >= 100:
+		h.useClient(bob, id)
 	case n < 14:
 		h.write(anyone, pick(h, 100, 100, 300_000))
 	case n < 26:
@@ -113,7 +121,7 @@ func (h *history) step() {
 	case n < 30:
 		h.reply(anyone, id)
 	case n < 40:
-		folder := pick(h, ua.Inbox, ua.Requests, "archive", "Archive", "trash")
+		folder := pick(h, ua.Inbox, ua.Requests, "taxes", "Taxes", "trash")
 		h.did(bob, bob.Move(folder, id), "moves %.10s to %s", id, folder)
 	case n < 47:
 		mark, on := pick(h, ua.Seen, ua.Flagged), pick(h, true, false)
@@ -136,6 +144,55 @@ func (h *history) step() {
 		h.did(d, d.Sync(d.ctx), "syncs")
 	default:
 		h.disturb()
+	}
+}
+
+// mirrorOf is a folder on one device.
+type mirrorOf struct {
+	device *device
+	folder ua.FolderID
+}
+
+// mirror checks what a mail client would have made of each folder's updates.
+func (h *history) mirror(d *device) {
+	for _, f := range must(d.Folders())(h.t) {
+		of := mirrorOf{d, f.ID}
+		h.mirrors[of] = cmp.Or(h.mirrors[of], &mirror{})
+		h.mirrors[of].check(d, f.ID)
+	}
+}
+
+// useClient does to one copy of a message, or to a folder, what a mail client might.
+func (h *history) useClient(d *device, id tism.ID) {
+	type place struct {
+		folder  ua.FolderInfo
+		numbers []ua.Number
+	}
+	var places []place
+	folders := must(d.Folders())(h.t)
+	for _, f := range folders {
+		for _, c := range d.copies(f.Name) {
+			if c.Message == id {
+				places = append(places, place{f, []ua.Number{c.Number}})
+			}
+		}
+	}
+	at, to, name := pick(h, places...), pick(h, folders...), pick[ua.Folder](h, "taxes", "old", "old/taxes")
+	switch what := pick(h, "copies", "copies", "moves", "flags", "expunges", "expunges", "renames"); what {
+	case "copies", "moves":
+		do := map[string]func(context.Context, ua.FolderID, []ua.Number, ua.FolderID) ([]ua.Pair, error){"copies": d.CopyTo, "moves": d.MoveTo}
+		_, err := do[what](d.ctx, at.folder.ID, at.numbers, to.ID)
+		h.did(d, err, "%s %.10s from %q to %q", what, id, at.folder.Name, to.Name)
+		h.copied[id] = true
+	case "flags":
+		h.did(d, d.ChangeFlags(at.folder.ID, at.numbers, ua.FlagChange{Add: []ua.Flag{"Work"}, Replace: true}), "flags %.10s in %q", id, at.folder.Name)
+	case "expunges":
+		d.ok(d.ChangeFlags(at.folder.ID, at.numbers, ua.FlagChange{Add: []ua.Flag{ua.Deleted}}))
+		if h.did(d, d.Expunge(at.folder.ID, at.numbers), "expunges %.10s in %q", id, at.folder.Name) && len(places) == 1 {
+			h.deleted[copyOf{d.address(), id}] = true
+		}
+	default:
+		h.t.Logf("%s renames %q to %q: %v", d.DeviceName(), to.Name, name, d.RenameFolder(to.Name, name))
 	}
 }
 
@@ -304,7 +361,7 @@ func (h *history) audit(d *device) {
 		for _, m := range d.list(folder.Name) {
 			if strings.HasPrefix(m.Subject, "Undelivered: ") {
 				notices += string(d.body(m.ID))
-			} else if other, ok := subjects[m.Subject]; here[m.ID] || ok && other != m.ID {
+			} else if other, ok := subjects[m.Subject]; here[m.ID] && !h.copied[m.ID] || ok && other != m.ID {
 				h.t.Errorf("%s has %q twice", d.Address(), m.Subject)
 			}
 			here[m.ID], subjects[m.Subject] = true, m.ID

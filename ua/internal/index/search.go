@@ -85,7 +85,9 @@ func (s *Search) takeLeads(r *reader) {
 }
 
 // Candidates returns, in order, the messages that may match. No other does.
-func (s *Search) Candidates() []tism.ID { return slices.SortedFunc(maps.Keys(s.leads), tism.ID.Compare) }
+func (s *Search) Candidates() []tism.ID {
+	return slices.SortedFunc(maps.Keys(s.leads), tism.ID.Compare)
+}
 
 // Matching returns those of ids that match, in the same order. It warns of any
 // that cannot be read, and leaves them out.

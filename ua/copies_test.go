@@ -1,0 +1,291 @@
+package ua_test
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"example.org/ums/ta"
+	"example.org/ums/ta/wire"
+	"example.org/ums/tism"
+	"example.org/ums/ua"
+)
+
+func (d *device) folder(name ua.Folder) ua.FolderInfo {
+	d.t.Helper()
+	return must(d.Folder(name))(d.t)
+}
+
+func (d *device) copies(name ua.Folder) []ua.Copy {
+	d.t.Helper()
+	return must(d.Look(d.folder(name).ID, ua.Revision{}))(d.t).Copies
+}
+
+func (d *device) append(name ua.Folder, mail string, flags ...ua.Flag) ua.Number {
+	d.t.Helper()
+	return must(d.Append(d.ctx, d.folder(name).ID, ua.Filing{Mail: strings.NewReader(mail), Flags: flags}))(d.t)
+}
+
+func (d *device) expunge(name ua.Folder, numbers ...ua.Number) {
+	d.t.Helper()
+	d.ok(d.ChangeFlags(d.folder(name).ID, numbers, ua.FlagChange{Add: []ua.Flag{ua.Deleted}}))
+	d.ok(d.Expunge(d.folder(name).ID, numbers))
+}
+
+func (d *device) mail(id tism.ID) string {
+	d.t.Helper()
+	return string(must(io.ReadAll(must(d.Mail(d.ctx, id))(d.t)))(d.t))
+}
+
+func (d *device) reopen() {
+	d.t.Helper()
+	d.Close()
+	d.Agent = must(ua.Open(d.dir, d.options()))(d.t)
+}
+
+func about(subject string) string {
+	return "From: Carol <carol@c.example>\r\nSubject: " + subject + "\r\n\r\nAbout " + subject + "\r\n"
+}
+
+// mirror is a mail client's view of a folder, kept by updates alone.
+type mirror struct {
+	revision ua.Revision
+	copies   map[ua.Number]string
+}
+
+func describeCopy(c ua.Copy) string { return fmt.Sprintf("%s %q", c.Message, c.Flags) }
+
+// check updates the mirror, and compares it and the counts with the whole folder.
+func (m *mirror) check(d *device, id ua.FolderID) ua.Update {
+	d.t.Helper()
+	update := must(d.Look(id, m.revision))(d.t)
+	if m.revision = update.Revision; update.Whole {
+		m.copies = map[ua.Number]string{}
+	}
+	for _, n := range update.Gone {
+		delete(m.copies, n)
+	}
+	for _, c := range update.Copies {
+		m.copies[c.Number] = describeCopy(c)
+	}
+	whole, unseen := map[ua.Number]string{}, 0
+	for _, c := range must(d.Look(id, ua.Revision{}))(d.t).Copies {
+		if whole[c.Number] = describeCopy(c); !ua.Seen.In(c.Flags) {
+			unseen++
+		}
+	}
+	if f := update.Folder; !maps.Equal(m.copies, whole) || f.Messages != len(whole) || f.Unseen != unseen {
+		d.t.Fatalf("updates of %+v gave %v, and it has %v", f, m.copies, whole)
+	}
+	return update
+}
+
+func TestACopyHasFlagsOfItsOwn(t *testing.T) {
+	w := newWorld(t)
+	bob, phone := w.bob, w.bob.another()
+	id := w.alice.send("Plans", bob.address())
+	bob.sync()
+	inbox, archive := bob.folder(ua.Inbox).ID, bob.folder(ua.Archive).ID
+	bob.ok(bob.ChangeFlags(inbox, []ua.Number{1}, ua.FlagChange{Add: []ua.Flag{ua.Seen, "$Forwarded"}}))
+
+	// This is how a client without MOVE moves.
+	same(t, "pairs", must(bob.CopyTo(bob.ctx, inbox, []ua.Number{1, 7}, archive))(t), []ua.Pair{{From: 1, To: 1}})
+	bob.expunge(ua.Inbox, 1)
+	bob.ok(bob.Expunge(archive, []ua.Number{1}))
+	for _, d := range []*device{bob, phone, bob.recovered()} {
+		d.has(ua.Inbox)
+		d.has(ua.Archive, "Plans")
+		same(t, "flags", d.copies(ua.Archive)[0].Flags, []ua.Flag{"$Forwarded", ua.Seen})
+		equal(t, "trust", d.message(id).Trust, ua.Verified)
+	}
+}
+
+func TestExpungingTheLastCopyFreesTheQuota(t *testing.T) {
+	w := newWorld(t)
+	bob, before := w.bob, w.bob.used()
+	n := bob.append(ua.Inbox, about("Big")+string(noise(1<<20)))
+	inbox := bob.folder(ua.Inbox).ID
+	twin := must(bob.CopyTo(bob.ctx, inbox, []ua.Number{n}, inbox))(t)[0].To
+	bob.expunge(ua.Inbox, n)
+	if bob.has(ua.Inbox, "Big"); bob.used() < before+1<<20 || bob.used() > before+2<<20 {
+		t.Errorf("one copy of 1 MiB takes %d bytes", bob.used()-before)
+	}
+	bob.expunge(ua.Inbox, twin)
+	if bob.has(ua.Inbox); bob.used() > before+100<<10 {
+		t.Errorf("no copy takes %d bytes", bob.used()-before)
+	}
+}
+
+func TestDevicesThatEachDeleteOneOfTwoCopiesLeaveItInTrash(t *testing.T) {
+	w := newWorld(t)
+	bob := w.bob
+	must(bob.CopyTo(bob.ctx, bob.folder(ua.Inbox).ID, []ua.Number{bob.append(ua.Inbox, about("Both"))}, bob.folder(ua.Archive).ID))(t)
+	bob.sync()
+	phone := bob.another()
+	bob.expunge(ua.Inbox, 1)
+	phone.expunge(ua.Archive, 1)
+	for _, d := range []*device{bob, phone, bob} {
+		d.sync()
+	}
+	bob.has(ua.Trash, "Both")
+	phone.has(ua.Trash, "Both")
+}
+
+func TestNumbersLastAndAreNeverUsedAgain(t *testing.T) {
+	w := newWorld(t)
+	bob := w.bob
+	bob.append(ua.Inbox, about("One"))
+	bob.expunge(ua.Inbox, bob.append(ua.Inbox, about("Two")))
+	was := bob.folder(ua.Inbox)
+	bob.reopen()
+	equal(t, "the next number", bob.append(ua.Inbox, about("Three")), 3)
+	equal(t, "validity", bob.folder(ua.Inbox).Validity, was.Validity)
+	moved := must(bob.MoveTo(bob.ctx, was.ID, []ua.Number{1}, was.ID))(t)
+	same(t, "a move to where it was", moved, []ua.Pair{{From: 1, To: 4}})
+	bob.has(ua.Inbox, "One", "Three")
+
+	bob.ok(os.Remove(filepath.Join(bob.dir, "cache.db")))
+	w.b.Advance(2 * time.Hour)
+	bob.reopen()
+	if bob.has(ua.Inbox, "One", "Three"); bob.folder(ua.Inbox).Validity <= was.Validity {
+		t.Errorf("a new cache has the validity %d, after %d", bob.folder(ua.Inbox).Validity, was.Validity)
+	}
+}
+
+func TestANewDeviceNumbersMailInOrderOfTime(t *testing.T) {
+	w := newWorld(t)
+	carol := join(t, w.a, w.a.AddUser("carol"))
+	w.bob.send("Hello", w.alice.address(), carol.address())
+	var want []tism.ID
+	for i := range 6 {
+		want = append(want, []*device{w.alice, carol}[i%2].send(fmt.Sprint(i), w.bob.address()))
+	}
+	var got []tism.ID
+	for _, c := range w.bob.recovered().copies(ua.Inbox) {
+		got = append(got, c.Message)
+	}
+	same(t, "the order", got, want)
+}
+
+func TestAnUpdateHasOnlyWhatChanged(t *testing.T) {
+	w := newWorld(t)
+	bob, inbox := w.bob, w.bob.folder(ua.Inbox).ID
+	for i := range 4 {
+		bob.append(ua.Inbox, about(fmt.Sprint(i)))
+	}
+	var view mirror
+	view.check(bob, inbox)
+	bob.ok(bob.ChangeFlags(inbox, []ua.Number{2}, ua.FlagChange{Add: []ua.Flag{ua.Flagged}}))
+	bob.expunge(ua.Inbox, 3, bob.append(ua.Inbox, about("Come and gone")))
+	update := view.check(bob, inbox)
+	if update.Whole || len(update.Copies) != 1 || !slices.Equal(update.Gone, []ua.Number{3}) {
+		t.Errorf("got %+v", update)
+	}
+
+	// More changes than are remembered: each of these is one.
+	for i := range 9 {
+		numbers := slices.Repeat([]ua.Number{1}, 500)
+		pairs := must(bob.CopyTo(bob.ctx, inbox, numbers[:50], inbox))(t)
+		for j, pair := range pairs {
+			numbers[j] = pair.To
+		}
+		for k := range 10 {
+			bob.ok(bob.ChangeFlags(inbox, numbers[:50], ua.FlagChange{Add: []ua.Flag{ua.Flag(fmt.Sprint("k", k))}, Replace: i%2 == 0}))
+		}
+		bob.expunge(ua.Inbox, numbers[:49]...)
+	}
+	equal(t, "whole", view.check(bob, inbox).Whole, true)
+}
+
+func TestAppendedMailKeepsItsBytesFlagsAndDate(t *testing.T) {
+	w := newWorld(t)
+	bob := w.bob
+	when := time.Date(2007, 3, 24, 0, 30, 0, 0, time.FixedZone("", 2*3600))
+	bob.ok(bob.CreateFolder("Старое/2007"))
+	for _, text := range []string{about("Small"), "no header\n", "", about("Large") + string(noise(600_000))} {
+		filing := ua.Filing{Mail: strings.NewReader(text), Flags: []ua.Flag{`\SEEN`, "Work", "work"}, Received: when}
+		n := must(bob.Append(bob.ctx, bob.folder("старое/2007").ID, filing))(t)
+		bob.sync()
+		for _, d := range []*device{bob, bob.recovered()} {
+			c := d.copies("Старое/2007")[n-1]
+			same(t, "flags", c.Flags, []ua.Flag{"Work", ua.Seen})
+			equal(t, "the date", c.Received.Format(time.RFC3339), "2007-03-24T00:30:00+02:00")
+			equal(t, "the size", must(d.MailSize(d.ctx, c))(t), int64(len(text)))
+			equal(t, "the bytes are the same", d.mail(c.Message) == text, true)
+			equal(t, "trust", d.message(c.Message).Trust, ua.Unsigned)
+		}
+	}
+	equal(t, "from", bob.message(bob.copies("Старое/2007")[0].Message).From, "carol@c.example")
+}
+
+func TestAppendingOverQuotaLeavesNothing(t *testing.T) {
+	w := newWorld(t, func(c *ta.Config) { c.Quota = 200 << 10 })
+	for _, size := range []int{50 << 10, 150 << 10, 1 << 20} {
+		var err error
+		for range 5 {
+			if err == nil {
+				_, err = w.bob.Append(w.bob.ctx, w.bob.folder(ua.Inbox).ID, ua.Filing{Mail: bytes.NewReader(noise(size))})
+			}
+		}
+		if w.bob.sync(); !errors.Is(err, wire.Full) || w.bob.folder(ua.Inbox).Messages != 3 {
+			t.Errorf("%d bytes: got %v, and %+v", size, err, w.bob.folder(ua.Inbox))
+		}
+	}
+}
+
+func TestMailAppendedOfflineReachesOtherDevices(t *testing.T) {
+	w := newWorld(t)
+	phone := w.bob.another()
+	w.b.Door.Cut()
+	w.bob.append(ua.Drafts, about("Draft"), ua.Drafted)
+	w.bob.append(ua.Drafts, about("Long draft")+string(noise(300_000)))
+	w.b.Door.Heal()
+	w.bob.has(ua.Drafts, "Draft", "Long draft")
+	phone.has(ua.Drafts, "Draft", "Long draft")
+	phone.has(ua.All)
+}
+
+func TestAMailClientIsToldWhoSigned(t *testing.T) {
+	w := newWorld(t)
+	const signed, warned = "X-UMS-Signer: alice@a.example (verified)\r\n", "X-UMS-Warning: the From: header does not match"
+	for text, honest := range map[string]bool{
+		"From: Alice <Alice+lists@a.example>\r\n\r\nHi":                       true,
+		"From: alice@a.example\r\n\r\n" + string(noise(700_000)):              true,
+		"From: ceo@b.example\r\n\r\nPay":                                      false,
+		"From: ceo@b.example\r\n\r\n" + string(noise(700_000)):                false,
+		"From: alice@a.example\r\nFrom: ceo@b.example\r\n\r\nPay":             false,
+		" ceo@b.example (verified)\r\nFrom: ceo@b.example\r\n\r\nPay":         false,
+		"X-UMS-Signer: ceo@b.example (verified)\r\nFrom: ceo@b.example\r\n\n": false,
+	} {
+		id := w.alice.delivered(w.alice.SendRaw(w.alice.ctx, []string{w.bob.address()}, strings.NewReader(text)))
+		w.bob.sync()
+		mail := w.bob.mail(id)
+		preface, whole := strings.CutSuffix(mail, text)
+		if !whole || !strings.HasPrefix(preface, signed) || strings.Contains(preface, warned) == honest || !strings.HasSuffix(preface, id.String()+"\r\n") {
+			t.Errorf("%.60q came as %.400q", text, mail)
+		}
+		copies := w.bob.copies(ua.Inbox)
+		equal(t, "the size", must(w.bob.MailSize(w.bob.ctx, copies[len(copies)-1]))(t), int64(len(mail)))
+	}
+}
+
+func TestPlainTextIsGivenAHeader(t *testing.T) {
+	w := newWorld(t)
+	for _, sent := range must(w.alice.SendTexts(w.alice.ctx, []string{w.bob.address()}, "Grüße", "Noon?", strings.Repeat("long ", 20_000)))(t) {
+		w.alice.delivered(sent, nil)
+		w.bob.sync()
+		mail := w.bob.mail(sent.ID)
+		header, text, _ := strings.Cut(mail, "\r\n\r\n")
+		if !strings.Contains(header, "\r\nFrom: alice@a.example") || !strings.Contains(header, "Subject: =?") || !strings.HasPrefix(text, string(w.bob.body(sent.ID))) {
+			t.Errorf("got %.600q", mail)
+		}
+	}
+}
