@@ -190,17 +190,13 @@ func TestAnUpdateHasOnlyWhatChanged(t *testing.T) {
 		t.Errorf("got %+v", update)
 	}
 
-	// More changes than are remembered: each of these is one.
-	for i := range 9 {
-		numbers := slices.Repeat([]ua.Number{1}, 500)
-		pairs := must(bob.CopyTo(bob.ctx, inbox, numbers[:50], inbox))(t)
-		for j, pair := range pairs {
-			numbers[j] = pair.To
-		}
-		for k := range 10 {
-			bob.ok(bob.ChangeFlags(inbox, numbers[:50], ua.FlagChange{Add: []ua.Flag{ua.Flag(fmt.Sprint("k", k))}, Replace: i%2 == 0}))
-		}
-		bob.expunge(ua.Inbox, numbers[:49]...)
+	// More changes than are remembered.
+	numbers := []ua.Number{1, 2, 4}
+	for i := range 97 {
+		numbers = append(numbers, bob.append(ua.Inbox, about(fmt.Sprint(i))))
+	}
+	for i := range 42 {
+		bob.ok(bob.ChangeFlags(inbox, numbers, ua.FlagChange{Add: []ua.Flag{[]ua.Flag{ua.Seen, ua.Flagged}[i%2]}, Replace: true}))
 	}
 	equal(t, "whole", view.check(bob, inbox).Whole, true)
 }

@@ -34,7 +34,7 @@ func TestARecoveredDeviceHasEverything(t *testing.T) {
 	same(t, "received", again.list(ua.All), w.bob.list(ua.All))
 	same(t, "sent", again.list(ua.Sent), w.bob.list(ua.Sent))
 	same(t, "contacts", must(again.Contacts())(t), must(w.bob.Contacts())(t))
-	same(t, "folders", must(again.Folders())(t), must(w.bob.Folders())(t))
+	same(t, "all that is listed", again.shown(), w.bob.shown())
 	same(t, "targets", must(again.Targets())(t), must(w.bob.Targets())(t))
 }
 

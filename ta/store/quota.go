@@ -106,6 +106,9 @@ func (tx *tx) afford(p payer, cost int64, u urgency, whose string) error {
 	switch {
 	case u == essential && total <= a.Quota+grace(a.Quota):
 		return nil
+	case cost > a.Quota && whose == yours:
+		// Its owner can have a quota raised, and mail clients know what to say of a full one.
+		return wire.Full.Errorf("%s is more than the whole of your quota at %s", humanize.IBytes(uint64(cost)), tx.domain)
 	case cost > a.Quota, public && cost > publicShare(a.Quota):
 		return wire.TooLarge.Errorf("%s is more than %s quota at %s can ever take", humanize.IBytes(uint64(cost)), whose, tx.domain)
 	case total > a.Quota:

@@ -65,7 +65,7 @@ func (d *Device) lookUp(ctx context.Context, r outbox.Recipient) outbox.Finding 
 // byMembers looks for the people behind an address that is no user's.
 func (d *Device) byMembers(ctx context.Context, r outbox.Recipient, noUser error) outbox.Finding {
 	members, err := wire.Expand.Call(ctx, d.Home, r.Address)
-	if errors.Is(err, wire.NotFound) {
+	if errors.Is(err, wire.NotFound) || errors.Is(err, wire.Unsupported) {
 		return d.byInternet(ctx, r, noUser)
 	}
 	if err == nil {

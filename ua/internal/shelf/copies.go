@@ -118,11 +118,12 @@ func (tx Tx) Drop(m Message, c Copy) bool {
 // judged afresh.
 func (tx Tx) Delete(ids []tism.ID) {
 	for _, id := range ids {
-		if len(places.Fields(tx.State, id[:]))+len(flags.Fields(tx.State, id[:])) == 0 {
+		m, _ := messages.Get(tx.DB, id[:])
+		flagged := func(c Copy) bool { return len(flags.Fields(tx.State, flagRow(id, c.Slot))) > 0 }
+		if len(places.Fields(tx.State, id[:])) == 0 && !slices.ContainsFunc(m.Copies, flagged) {
 			continue
 		}
 		var gone []target.EntryID
-		m, _ := messages.Get(tx.DB, id[:])
 		for _, p := range m.Posts {
 			gone = append(gone, p.Entry)
 		}

@@ -17,8 +17,8 @@ const (
 	verdicts state.Table[verdict]  = "verdict" // message; column: start of the entry's text
 	places   state.Table[FolderID] = "place"   // message; column: slot. Empty for a copy that is deleted
 	kept     state.Table[origin]   = "kept"    // message
-	// deleted has the posts of a message that was deleted from where the user
-	// had put it, so that one which comes again starts afresh.
+	// deleted has the posts of a message that was deleted after being moved or
+	// flagged, so that one which comes again starts afresh.
 	deleted state.Table[[]target.EntryID] = "deleted" // message
 )
 
@@ -143,14 +143,8 @@ func (tx Tx) derive(m *Message) {
 // arrange returns a message's copies: those of its posts, as the user has moved,
 // copied, deleted and flagged them.
 func (tx Tx) arrange(m Message) []Copy {
-	placed, flagged := places.Fields(tx.State, m.ID[:]), flags.Fields(tx.State, m.ID[:])
-	if len(placed)+len(flagged) == 0 {
-		return copiesOf(m.Posts)
-	}
 	since := tx.freshSince(m)
-	placed = slices.DeleteFunc(placed, func(f state.Field) bool { return f.Clock < since })
-	flagged = slices.DeleteFunc(flagged, func(f state.Field) bool { return f.Clock < since })
-
+	placed := slices.DeleteFunc(places.Fields(tx.State, m.ID[:]), func(f state.Field) bool { return f.Clock < since })
 	copies := copiesOf(m.Posts)
 	if len(placed) > 0 && m.Posts[0].Kept {
 		copies = nil // It was kept in being placed, and makes no copy of its own.
@@ -159,7 +153,7 @@ func (tx Tx) arrange(m Message) []Copy {
 		folder, _ := places.Value(field)
 		if at := indexOf(copies, Slot(field.Column)); at >= 0 {
 			copies[at].Folder = folder
-		} else {
+		} else if folder != "" {
 			copies = append(copies, Copy{Slot: Slot(field.Column), Folder: folder})
 		}
 	}
@@ -169,7 +163,7 @@ func (tx Tx) arrange(m Message) []Copy {
 		copies = []Copy{{Slot: strandedSlot, Folder: Trash}}
 	}
 	for i := range copies {
-		copies[i].Flags = flagsOf(copies[i], flagged)
+		copies[i].Flags = tx.flagsOf(m.ID, copies[i], since)
 	}
 	return copies
 }

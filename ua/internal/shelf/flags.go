@@ -11,7 +11,7 @@ import (
 )
 
 // flags has each flag as it was spelled, or nothing once it is taken off.
-const flags state.Table[Flag] = "flag" // message; column: flag in lower case, a space, slot
+const flags state.Table[Flag] = "flag" // message, slot; column: the flag in lower case
 
 // Flag is a mark on a copy, spelled as in IMAP.
 type Flag string
@@ -67,15 +67,17 @@ func soundFlags(texts []string) (sound []Flag) {
 	return sound
 }
 
-// flagsOf returns a copy's flags in order, after what the state log says of them.
-func flagsOf(c Copy, logged []state.Field) []Flag {
+func flagRow(id tism.ID, slot Slot) []byte { return append(id[:], slot...) }
+
+// flagsOf returns a copy's flags in order, after what the state log has said of
+// them since a time.
+func (tx Tx) flagsOf(id tism.ID, c Copy, since tism.Time) []Flag {
 	set := slices.Clone(c.Flags)
-	for _, field := range logged {
-		name, slot, _ := strings.Cut(field.Column, " ")
-		if Slot(slot) != c.Slot {
+	for _, field := range flags.Fields(tx.State, flagRow(id, c.Slot)) {
+		if field.Clock < since {
 			continue
 		}
-		set = slices.DeleteFunc(set, Flag(name).Is)
+		set = slices.DeleteFunc(set, Flag(field.Column).Is)
 		spelled, _ := flags.Value(field)
 		if flag, err := ParseFlag(string(spelled)); err == nil {
 			set = append(set, flag)
@@ -86,7 +88,7 @@ func flagsOf(c Copy, logged []state.Field) []Flag {
 }
 
 func (tx Tx) setFlag(id tism.ID, slot Slot, flag Flag, on bool) {
-	key := state.Key{Row: id[:], Column: strings.ToLower(string(flag)) + " " + string(slot)}
+	key := state.Key{Row: flagRow(id, slot), Column: strings.ToLower(string(flag))}
 	if !on {
 		flag = ""
 	}

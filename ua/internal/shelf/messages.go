@@ -147,7 +147,7 @@ func (tx Tx) Merged(field state.Field) {
 	tx.Tx.Merged(field)
 	switch field.Table {
 	case string(verdicts), string(places), string(flags), string(kept), string(deleted):
-		if m, ok := messages.Get(tx.DB, field.Row); ok {
+		if m, ok := messages.Get(tx.DB, field.Row[:min(len(field.Row), len(tism.ID{}))]); ok {
 			tx.refile(m)
 		}
 	case string(folders):
