@@ -61,7 +61,9 @@ func newBridge(t *testing.T) *bridge {
 		if err := b.server.Close(); err != nil || b.open.Load() != 0 {
 			t.Errorf("closing: %v, with %d logins left open", err, b.open.Load())
 		}
-		<-ran
+		if err := <-ran; !errors.Is(err, context.Canceled) {
+			t.Errorf("the agent ended with %v", err)
+		}
 	})
 	return b
 }

@@ -2,6 +2,7 @@ package smtp
 
 import (
 	"errors"
+	"syscall"
 
 	"example.org/ums/gateways/internal/smtpd"
 	"example.org/ums/gateways/login"
@@ -51,6 +52,8 @@ func reply(err error) error {
 		return errOffline
 	case errors.Is(err, tism.ErrTooLarge):
 		return wire.TooLarge.Wrap(err)
+	case errors.Is(err, syscall.ENOSPC):
+		return wire.DiskFull.Wrap(err)
 	case keyChanged:
 		return smtpd.Refuse(550, "5.7.0", err.Error())
 	}
