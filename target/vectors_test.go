@@ -2,7 +2,9 @@ package target
 
 import (
 	"cmp"
+	"encoding/hex"
 	"io"
+	"strings"
 	"testing"
 
 	"example.org/ums/internal/codec"
@@ -121,4 +123,15 @@ func TestObjectVectors(t *testing.T) {
 			})
 		ft.Equal(v, "has an object", judged, true)
 	})
+}
+
+func TestTheEncodingOfAnEnvelopeAndAFiling(t *testing.T) {
+	box := Box{
+		Envelope: &Envelope{From: "a@b", To: []string{"c@d"}, Junk: true},
+		Filing:   &Filing{Folder: "x", Received: 5, Zone: -3600, Flags: []string{`\Seen`}},
+	}
+	const want = "05a3" + "0163614062" + "028163634064" + "03f5" + "06a4" + "016178" + "0205" + "03390e0f" + "0481655c5365656e"
+	if got := hex.EncodeToString(codec.Encode(box)); got != "a3015820"+strings.Repeat("00", 32)+want {
+		t.Errorf("got %s", got)
+	}
 }

@@ -17,6 +17,7 @@ func TestSealingVectors(t *testing.T) {
 			Summary: Summary{
 				Type: Type(v.Text("type")), Subject: v.Text("subject"), Date: Time(v.Int("date")),
 				MessageID: v.Text("message id"), Parent: v.Text("parent"), Preview: v.Text("preview"),
+				Origin: Origin(v.Text("origin")), From: v.Text("from"),
 			},
 			Created: Time(v.Int("created")), Expires: Time(v.Int("expires")),
 			Strategy: Strategy{Routine(v.Int("routine")), v.Bytes("strategy data")},
