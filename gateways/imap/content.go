@@ -1,0 +1,143 @@
+package imap
+
+import (
+	"bufio"
+	"io"
+	"slices"
+	"sync"
+
+	"github.com/emersion/go-imap/v2/imapserver"
+
+	"example.org/ums/gateways/imap/internal/section"
+	"example.org/ums/ua"
+	"example.org/ums/ua/letter"
+)
+
+// content is what a FETCH needs of a message. It is all got ready before any of
+// it is sent, while a failure can still be told in words.
+type content struct {
+	size    int64
+	outline *letter.Part
+	// These three go with the sections that were asked for, in order.
+	bodies, binaries []stream
+	binarySizes      []int64
+}
+
+const readAhead = 16 << 10
+
+// stream is a section, of which the start has been read.
+type stream struct {
+	io.Reader
+	size int64
+}
+
+func begin(r io.Reader, size int64) (stream, error) {
+	n := int(min(size, readAhead))
+	buffered := bufio.NewReaderSize(r, n)
+	_, err := buffered.Peek(n)
+	return stream{buffered, size}, err
+}
+
+// long reports whether any of it is yet to be read.
+func (c content) long() bool {
+	return slices.ContainsFunc(slices.Concat(c.bodies, c.binaries), func(s stream) bool { return s.size > readAhead })
+}
+
+func (f *fetch) prepare(c ua.Copy) (got content, err error) {
+	if f.items.RFC822Size {
+		if got.size, err = f.agent.MailSize(f.ctx, c); err != nil {
+			return got, err
+		}
+	}
+	outline := sync.OnceValues(func() (*letter.Part, error) { return f.agent.Outline(f.ctx, c.Message) })
+	binary := len(f.items.BinarySection)+len(f.items.BinarySectionSize) > 0
+	if f.items.Envelope || f.items.BodyStructure != nil || binary {
+		if got.outline, err = outline(); err != nil {
+			return got, err
+		}
+	}
+	if len(f.items.BodySection) == 0 && !binary {
+		return got, nil
+	}
+	mail, err := f.agent.Mail(f.ctx, c.Message)
+	if err != nil {
+		return got, err
+	}
+	if got.bodies, err = f.bodies(mail, outline); err != nil {
+		return got, err
+	}
+	if got.binaries, got.binarySizes, err = f.binaries(mail, got.outline); err != nil {
+		return got, err
+	}
+	if got.long() {
+		err = f.server.broken.check(holding{f.agent.Address(), c.Message})
+	}
+	return got, err
+}
+
+func (f *fetch) bodies(mail *io.SectionReader, outline func() (*letter.Part, error)) ([]stream, error) {
+	streams := make([]stream, len(f.items.BodySection))
+	for i, item := range f.items.BodySection {
+		body, err := section.Body(mail, outline, item)
+		if err == nil {
+			streams[i], err = begin(body, body.Size())
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return streams, nil
+}
+
+func (f *fetch) binaries(mail *io.SectionReader, outline *letter.Part) (streams []stream, sizes []int64, err error) {
+	streams, sizes = make([]stream, len(f.items.BinarySection)), make([]int64, len(f.items.BinarySectionSize))
+	for i, item := range f.items.BinarySection {
+		decoded, size, err := section.Binary(mail, outline, item)
+		if err == nil {
+			streams[i], err = begin(decoded, size)
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+	}
+	for i, item := range f.items.BinarySectionSize {
+		if sizes[i], err = section.BinarySize(mail, outline, item); err != nil {
+			return nil, nil, err
+		}
+	}
+	return streams, sizes, nil
+}
+
+func (f *fetch) write(w *imapserver.FetchResponseWriter, got content) error {
+	if f.items.RFC822Size {
+		w.WriteRFC822Size(got.size)
+	}
+	if f.items.Envelope {
+		w.WriteEnvelope(section.Envelope(got.outline))
+	}
+	if f.items.BodyStructure != nil {
+		w.WriteBodyStructure(section.Structure(got.outline))
+	}
+	for i, size := range got.binarySizes {
+		w.WriteBinarySectionSize(f.items.BinarySectionSize[i], uint32(size))
+	}
+	for i, body := range got.bodies {
+		if err := body.send(w.WriteBodySection(f.items.BodySection[i], body.size)); err != nil {
+			return err
+		}
+	}
+	for i, binary := range got.binaries {
+		f.conn.NoteBinary(f.items.BinarySection[i].Partial)
+		if err := binary.send(w.WriteBinarySection(f.items.BinarySection[i], binary.size)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s stream) send(literal io.WriteCloser) error {
+	if _, err := io.Copy(literal, s.Reader); err != nil {
+		return err
+	}
+	return literal.Close()
+}

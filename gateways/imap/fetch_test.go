@@ -1,0 +1,104 @@
+package imap_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/emersion/go-imap/v2"
+)
+
+func TestSamples(t *testing.T) {
+	const dir = "../../ua/letter/testdata"
+	var samples map[string]struct {
+		Subject     string
+		SearchWord  string `json:"search_word"`
+		Attachments []string
+	}
+	ok(t, json.Unmarshal(must(os.ReadFile(filepath.Join(dir, "expected.json")))(t), &samples))
+	c := newBridge(t).library()
+	must(c.Select("INBOX", nil).Wait())(t)
+	for _, name := range slices.Sorted(maps.Keys(samples)) {
+		want, data := samples[name], must(os.ReadFile(filepath.Join(dir, name)))(t)
+		appending := c.Append("INBOX", int64(len(data)), nil)
+		must(appending.Write(data))(t)
+		ok(t, appending.Close())
+		uid := must(appending.Wait())(t).UID
+
+		got := must(c.Fetch(imap.UIDSetNum(uid), &imap.FetchOptions{
+			RFC822Size: true, Envelope: true, BodyStructure: &imap.FetchItemBodyStructure{Extended: true}, BodySection: []*imap.FetchItemBodySection{{}},
+		}).Collect())(t)[0]
+		if body := got.BodySection[0].Bytes; !bytes.Equal(body, data) || got.RFC822Size != int64(len(data)) {
+			t.Errorf("%s has the size %d, and comes back as %.300q", name, got.RFC822Size, body)
+		}
+		if subject := strings.Join(strings.Fields(got.Envelope.Subject), " "); subject != want.Subject {
+			t.Errorf("%s has the subject %q, want %q", name, subject, want.Subject)
+		}
+		var files []string
+		got.BodyStructure.Walk(func(_ []int, part imap.BodyStructure) bool {
+			if single, ok := part.(*imap.BodyStructureSinglePart); ok && single.Filename() != "" {
+				files = append(files, single.Filename())
+			}
+			return true
+		})
+		if !slices.Equal(files, want.Attachments) {
+			t.Errorf("%s has the files %q, want %q", name, files, want.Attachments)
+		}
+		searches := []imap.SearchCriteria{{Header: []imap.SearchCriteriaHeaderField{{Key: "Subject", Value: want.Subject}}}}
+		if word := want.SearchWord; word != "" {
+			searches = append(searches, imap.SearchCriteria{Body: []string{word}}, imap.SearchCriteria{Text: []string{strings.ToUpper(word)}})
+		}
+		for _, criteria := range searches {
+			if found := must(c.UIDSearch(&criteria, nil).Wait())(t).AllUIDs(); !slices.Equal(found, []imap.UID{uid}) {
+				t.Errorf("%s is %d, but %q %q %q finds %v", name, uid, criteria.Body, criteria.Text, criteria.Header, found)
+			}
+		}
+	}
+	if len(samples) < 16 {
+		t.Errorf("there are only %d samples", len(samples))
+	}
+}
+
+func TestOddMailIsServed(t *testing.T) {
+	c := newBridge(t).client("SELECT INBOX")
+	for _, odd := range []string{
+		"Content-Type: multipart/mixed; boundary=b\r\n\r\nno parts\r\n",
+		"Subject: a\r\nno colon here\r\n\r\n* CAPABILITY x\r\nt OK [CAPABILITY y] {3}\r\n",
+		strings.Repeat("Content-Type: message/rfc822\r\n\r\n", 3000),
+		"x",
+	} {
+		c.do("APPEND INBOX "+literal(odd), "FETCH * (ENVELOPE BODY BODYSTRUCTURE)")
+		if heard := c.do("FETCH * BODY.PEEK[]")[0]; !strings.HasSuffix(heard, "}\r\n"+odd+")") {
+			t.Errorf("%.100q comes back as %.200q", odd, heard)
+		}
+	}
+}
+
+func TestBinary(t *testing.T) {
+	c := newBridge(t).client("SELECT INBOX")
+	c.do("APPEND INBOX ~" + literal("Content-Transfer-Encoding: base64\r\n\r\nAAFhYmM=\r\n"))
+	c.do("APPEND INBOX " + literal("Content-Transfer-Encoding: odd\r\n\r\nabc\r\n"))
+	c.check("FETCH 1 (BINARY.SIZE[1] BINARY.PEEK[1] BINARY.PEEK[1]<2.2>)", "* 1 FETCH (BINARY.SIZE[1] 5 BINARY[1] ~{5}\r\n\x00\x01abc BINARY[1]<2> ~{2}\r\nab)")
+	c.check("FETCH 1:2 BINARY[1]<9.1>", `* 1 FETCH (FLAGS (\Seen \Recent) BINARY[1]<9> ~{0}`+"\r\n)", "NO [UNKNOWN-CTE] …")
+	c.check("SEARCH UNSEEN", "* SEARCH 2")
+}
+
+func TestAMessageOutOfReach(t *testing.T) {
+	b := newBridge(t)
+	phone, c := b.another(), b.client()
+	large := mail("large") + strings.Repeat("0123456789abcde\n", 100_000)
+	c.do("APPEND INBOX " + literal(large))
+	c.fill("INBOX", "small")
+	ok(t, phone.Sync(t.Context()))
+	c = phone.client("EXAMINE INBOX")
+
+	b.home.Stop()
+	c.check("FETCH 1:2 BODY.PEEK[TEXT]", "* NO [UNAVAILABLE] The message with UID 1 …", "* 2 FETCH (BODY[TEXT] {13}\r\nAbout small\r\n)")
+	c.check("FETCH 1 BODY.PEEK[]", "* NO …", "NO [UNAVAILABLE] …")
+	c.check("FETCH 1 RFC822.SIZE", "* 1 FETCH (RFC822.SIZE 1600031)")
+}
