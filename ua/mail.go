@@ -25,9 +25,13 @@ func (a *Agent) Mail(ctx context.Context, id tism.ID) (*io.SectionReader, error)
 	if err != nil {
 		return nil, err
 	}
+	return a.mailOf(ctx, m, t)
+}
+
+func (a *Agent) mailOf(ctx context.Context, m shelf.Message, t *tism.TISM) (_ *io.SectionReader, err error) {
 	body := sectionOf(m.Head.Preview)
 	if !m.Unreadable {
-		body = t.BodyAt(m.Key, a.device.Chunks(ctx, id, t))
+		body = t.BodyAt(m.Key, a.device.Chunks(ctx, m.ID, t))
 	}
 	honest := true
 	if m.Signed() {

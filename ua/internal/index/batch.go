@@ -2,12 +2,11 @@ package index
 
 import (
 	"context"
+	"io"
 	"maps"
 	"slices"
 	"sync"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"example.org/ums/internal/kv"
 	"example.org/ums/tism"
@@ -16,23 +15,22 @@ import (
 // retryAfter is how long Step leaves a message alone that it could not read.
 const retryAfter = 10 * time.Minute
 
-// budget is where a batch stops taking messages.
+// budget is how many messages a batch reads at once, and where it stops.
 type budget struct {
-	messages, grams int
-	bytes           int64
+	readers, messages, grams int
+	bytes                    int64
 }
 
-// A step is short, since other work may wait for it. A search would rather make
-// few commits.
+// A step is short, and leaves processors to work that someone waits for. A search
+// would rather make few commits.
 var (
-	stepBudget   = budget{messages: 64, grams: 1 << 17, bytes: 2 << 20}
-	searchBudget = budget{messages: 512, grams: 1 << 20, bytes: 32 << 20}
+	stepBudget   = budget{readers: 1, messages: 64, grams: 1 << 17, bytes: 2 << 20}
+	searchBudget = budget{readers: maxReaders, messages: 512, grams: 1 << 20, bytes: 32 << 20}
 )
 
 // batch is messages on their way into a new segment.
 type batch struct {
 	mu      sync.Mutex // guards all of it, until it has been read
-	left    budget
 	roll    []tism.ID
 	records []record
 	slots   map[gram]*[]slot
@@ -64,51 +62,28 @@ func (x Index) Step(ctx context.Context) (more bool, err error) {
 	return true, x.commit(ctx, b)
 }
 
-// read digests the first of ids, as far as the budget goes.
+// read digests as many of ids as the grams and bytes of a budget allow.
 func (x Index) read(ctx context.Context, ids []tism.ID, limit budget) *batch {
-	b := &batch{left: limit, slots: map[gram]*[]slot{}, failed: map[tism.ID]error{}}
-	var group errgroup.Group
-	group.SetLimit(readers())
-	for _, id := range ids {
-		if ctx.Err() != nil || !b.admit() {
-			break
+	b := &batch{slots: map[gram]*[]slot{}, failed: map[tism.ID]error{}}
+	x.eachMail(ctx, ids, limit.readers, func(i int, mail *io.SectionReader, err error) bool {
+		var d digest
+		if err == nil {
+			d, err = newDigest(ctx, mail)
 		}
-		group.Go(func() error {
-			var d digest
-			mail, err := x.Mail(ctx, id)
-			if err == nil {
-				b.spend(mail.Size())
-				d, err = newDigest(ctx, mail)
-			}
-			b.add(id, d, err)
-			return nil
-		})
-	}
-	_ = group.Wait() // failures are in the batch
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		if err != nil {
+			b.failed[ids[i]] = err
+			return false
+		}
+		b.add(ids[i], d)
+		limit.grams, limit.bytes = limit.grams-len(d.grams), limit.bytes-mail.Size()
+		return limit.grams <= 0 || limit.bytes <= 0
+	})
 	return b
 }
 
-// admit reports whether there is room for another message, and takes it.
-func (b *batch) admit() bool {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.left.messages--
-	return b.left.messages >= 0 && b.left.grams > 0 && b.left.bytes > 0
-}
-
-func (b *batch) spend(bytes int64) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.left.bytes -= bytes
-}
-
-func (b *batch) add(id tism.ID, d digest, err error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if err != nil {
-		b.failed[id] = err
-		return
-	}
+func (b *batch) add(id tism.ID, d digest) {
 	for _, g := range d.grams {
 		slots := b.slots[g]
 		if slots == nil {
@@ -118,7 +93,6 @@ func (b *batch) add(id tism.ID, d digest, err error) {
 		*slots = append(*slots, slot(len(b.roll)))
 	}
 	b.roll, b.records = append(b.roll, id), append(b.records, d.record)
-	b.left.grams -= len(d.grams)
 }
 
 // commit stores a batch. A message that has meanwhile been removed, or indexed by

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"iter"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -57,12 +58,24 @@ func newMailbox(t testing.TB) *mailbox {
 		Update: func(f func(*kv.Tx) error) error {
 			return db.Update(func(tx *bbolt.Tx) error { return kv.Run(tx, &cipher, f) })
 		},
-		Mail:     m.open,
+		Mail:     oneByOne(m.open),
 		Now:      func() tism.Time { return tism.Time(m.now.Load()) },
 		Warn:     func(err error) { m.mu.Lock(); defer m.mu.Unlock(); m.warnings = append(m.warnings, err) },
 		Progress: func(int, int) {},
 	}
 	return m
+}
+
+func oneByOne(open func(context.Context, tism.ID) (*io.SectionReader, error)) func(context.Context, []tism.ID) iter.Seq2[*io.SectionReader, error] {
+	return func(ctx context.Context, ids []tism.ID) iter.Seq2[*io.SectionReader, error] {
+		return func(yield func(*io.SectionReader, error) bool) {
+			for _, id := range ids {
+				if !yield(open(ctx, id)) {
+					return
+				}
+			}
+		}
+	}
 }
 
 func (m *mailbox) open(_ context.Context, id tism.ID) (*io.SectionReader, error) {

@@ -4,7 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"io"
-	"runtime"
+	"iter"
 
 	"example.org/ums/internal/kv"
 	"example.org/ums/tism"
@@ -38,8 +38,9 @@ func (n batchNumber) key() kv.Key { return binary.BigEndian.AppendUint32(nil, ui
 type Index struct {
 	// View and Update run one transaction each.
 	View, Update func(func(*kv.Tx) error) error
-	// Mail opens a message. It is never called within a transaction.
-	Mail func(context.Context, tism.ID) (*io.SectionReader, error)
+	// Mail yields each of a few messages, or why it cannot. It is never called
+	// within a transaction.
+	Mail func(context.Context, []tism.ID) iter.Seq2[*io.SectionReader, error]
 	Now  func() tism.Time
 	// Warn hears of what a search had to do without.
 	Warn func(error)
@@ -48,26 +49,10 @@ type Index struct {
 	Progress func(done, total int)
 }
 
-// readers is how many messages are read at once.
-func readers() int { return min(runtime.GOMAXPROCS(0), 4) }
-
 func (x Index) peek(read func(*kv.Tx)) error {
 	return x.View(func(tx *kv.Tx) error { read(tx); return nil })
 }
 
 func (x Index) apply(change func(*kv.Tx)) error {
 	return x.Update(func(tx *kv.Tx) error { change(tx); return nil })
-}
-
-// heeding is a reader that fails once its context has ended.
-type heeding struct {
-	ctx    context.Context
-	source io.Reader
-}
-
-func (h heeding) Read(p []byte) (int, error) {
-	if err := h.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return h.source.Read(p)
 }

@@ -12,15 +12,19 @@ import (
 // Outline returns the outline of a message, which it makes if none is kept.
 func (x Index) Outline(ctx context.Context, id tism.ID) (*letter.Part, error) {
 	var r record
-	if err := x.peek(func(tx *kv.Tx) { r, _ = records.Get(tx, id[:]) }); err != nil {
-		return nil, err
-	}
-	if outline := new(letter.Part); codec.DecodeLoose(r.Outline, outline) == nil {
-		return outline, nil
-	}
-	mail, err := x.Mail(ctx, id)
+	err := x.peek(func(tx *kv.Tx) { r, _ = records.Get(tx, id[:]) })
 	if err != nil {
 		return nil, err
 	}
-	return letter.Outline(heeding{ctx, mail})
+	outline := new(letter.Part)
+	if codec.DecodeLoose(r.Outline, outline) == nil {
+		return outline, nil
+	}
+	for mail, failure := range x.Mail(ctx, []tism.ID{id}) {
+		if failure != nil {
+			return nil, failure
+		}
+		outline, err = letter.Outline(heeding{ctx, mail})
+	}
+	return outline, err
 }

@@ -3,10 +3,10 @@ package index
 import (
 	"context"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
+	"sync"
 
 	"example.org/ums/internal/kv"
 	"example.org/ums/tism"
@@ -129,34 +129,25 @@ func (s *Search) settle(tx *kv.Tx, ids []tism.ID) {
 
 // check reads the messages that are still in doubt.
 func (s *Search) check(ctx context.Context, ids []tism.ID) (matching []tism.ID, failures map[tism.ID]error) {
-	matches, errs := make([]bool, len(ids)), make([]error, len(ids))
-	var group errgroup.Group
-	group.SetLimit(readers())
-	for i, id := range ids {
-		switch leads := s.leads[id]; {
-		case slices.Contains(leads, 0), ctx.Err() != nil:
-		case !slices.ContainsFunc(leads, func(l lead) bool { return l&found == 0 }):
-			matches[i] = true
-		default:
-			group.Go(func() error {
-				mail, err := s.index.Mail(ctx, id)
-				if errs[i] = err; err == nil {
-					matches[i], errs[i] = scan(heeding{ctx, mail}, s.terms, leads)
-				}
-				return nil
-			})
+	ids = slices.DeleteFunc(slices.Clone(ids), func(id tism.ID) bool { return slices.Contains(s.leads[id], 0) })
+	doubtful := slices.DeleteFunc(slices.Clone(ids), func(id tism.ID) bool {
+		return !slices.ContainsFunc(s.leads[id], func(l lead) bool { return l&found == 0 })
+	})
+	var mu sync.Mutex // guards misses and failures
+	misses, failures := map[tism.ID]bool{}, map[tism.ID]error{}
+	s.index.eachMail(ctx, doubtful, maxReaders, func(i int, mail *io.SectionReader, err error) bool {
+		id, matches := doubtful[i], false
+		if err == nil {
+			matches, err = scan(heeding{ctx, mail}, s.terms, s.leads[id])
 		}
-	}
-	_ = group.Wait() // failures are in errs
-	failures = map[tism.ID]error{}
-	for i, id := range ids {
-		if matches[i] {
-			matching = append(matching, id)
-		} else if errs[i] != nil {
-			failures[id] = errs[i]
+		mu.Lock()
+		defer mu.Unlock()
+		if misses[id] = !matches; err != nil {
+			failures[id] = err
 		}
-	}
-	return matching, failures
+		return false
+	})
+	return slices.DeleteFunc(ids, func(id tism.ID) bool { return misses[id] }), failures
 }
 
 // warnOf gives one warning for messages that could not be read, unless that was

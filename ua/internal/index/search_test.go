@@ -146,7 +146,7 @@ func TestAnInterruptionLosesNothing(t *testing.T) {
 	m := newMailbox(t)
 	ids := m.add("\none", "\ntwo")
 	ctx, cancel := context.WithCancel(t.Context())
-	m.Mail = func(ctx context.Context, id tism.ID) (*io.SectionReader, error) { cancel(); return m.open(ctx, id) }
+	m.Mail = oneByOne(func(ctx context.Context, id tism.ID) (*io.SectionReader, error) { cancel(); return m.open(ctx, id) })
 	if _, err := m.Step(ctx); !errors.Is(err, context.Canceled) {
 		t.Errorf("a step gave %v", err)
 	}
@@ -193,9 +193,9 @@ func TestALargeMessageIsStreamed(t *testing.T) {
 	const size = 16 << 20
 	m := newMailbox(t)
 	m.add("")
-	m.Mail = func(context.Context, tism.ID) (*io.SectionReader, error) {
+	m.Mail = oneByOne(func(context.Context, tism.ID) (*io.SectionReader, error) {
 		return io.NewSectionReader(repeated("\none two one three"), 0, size), nil
-	}
+	})
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	if m.find(Query{Text: "two one two"}) != nil || m.find(Query{Text: "three one two"}) == nil {
@@ -249,4 +249,14 @@ func FuzzFold(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestABatchEndsAtItsBudget(t *testing.T) {
+	m := newMailbox(t)
+	ids := m.add(slices.Repeat([]string{strings.Repeat("word ", 200)}, 60)...)
+	for _, limit := range []budget{{readers: 1, grams: 1 << 20, bytes: 5000}, {readers: maxReaders, grams: 25, bytes: 1 << 20}} {
+		if read := len(m.read(t.Context(), ids, limit).roll); read < 5 || read >= 5+maxReaders {
+			t.Errorf("%+v took %d messages", limit, read)
+		}
+	}
 }
