@@ -52,17 +52,19 @@ type Config struct {
 
 // Agent is a target agent. It is safe for concurrent use.
 type Agent struct {
-	config  Config
-	keys    agentKeys
-	signer  keys.Signer
-	store   *store.Store
-	peers   *peers.Pool
-	courier *courier.Courier
-	routes  routes
-	depot   *depot
-	gate    *gate
-	awake   sessions
-	local   switchboard
+	config Config
+	keys   agentKeys
+	signer keys.Signer
+	// operator is the operator's key, which is too slow to derive for each request.
+	operator keys.Public
+	store    *store.Store
+	peers    *peers.Pool
+	courier  *courier.Courier
+	routes   routes
+	depot    *depot
+	gate     *gate
+	awake    sessions
+	local    switchboard
 	// outbound is the part of every user's terms that SetRelay sets.
 	outbound wire.Terms
 	// refreshes are the copyings of foreign lists that are under way.
@@ -99,7 +101,7 @@ func open(config Config, own agentKeys, wait time.Duration) (*Agent, error) {
 	if config.Clock == nil {
 		config.Clock = time.Now
 	}
-	a := &Agent{config: config, keys: own, signer: own.agent()}
+	a := &Agent{config: config, keys: own, signer: own.agent(), operator: own.operator().Public()}
 	var err error
 	a.store, err = store.Open(store.Config{
 		Dir: config.Dir, Domain: config.Domain, Key: a.signer.Public(), Wait: wait,

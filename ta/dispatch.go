@@ -138,7 +138,7 @@ func (a *Agent) identify(lane link.Lane, key keys.Public) (caller, error) {
 		_, err := a.store.PeerWithKey(key)
 		return caller{role: peer, key: key}, err
 	case link.Operator:
-		if key == a.keys.operator().Public() {
+		if key == a.operator {
 			return caller{role: operator, key: key}, nil
 		}
 	}

@@ -58,11 +58,12 @@ func TestEachRoleAgainstEachOperation(t *testing.T) {
 	defer func() { sample.Equal(t, "closing", console.Close(), nil) }()
 	for role, caller := range map[string]wire.Caller{
 		"guest": newGuest(t, s), "reader": alice, "sender": alice.addDevice(true), "peer": newImpostor(t, s, "b.example"), "operator": console,
+		"reader in the process": alice.dial(), "sender in the process": alice.addDevice(true).dial(),
 	} {
 		for op, roles := range openTo {
 			// Only a caller who may ask learns that the request is malformed.
 			want := wire.Denied
-			if strings.Contains(roles, role) {
+			if strings.Contains(roles, strings.Fields(role)[0]) {
 				want = wire.Invalid
 			}
 			sample.Equal(t, role+" asks for "+op, kindOfReply(t, caller, op, []byte{0xff}), want)

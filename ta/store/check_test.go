@@ -8,7 +8,10 @@ import (
 	"testing"
 
 	"example.org/ums/internal/kv"
+	"example.org/ums/keys"
 	"example.org/ums/ta/internal/sample"
+	"example.org/ums/ta/store/addressbook"
+	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
 )
@@ -82,6 +85,34 @@ func TestCheckFindsEachKindOfDamage(t *testing.T) {
 		}},
 		{"a lost place in the queue", "nor in the queue", func(s stocked) {
 			s.edit(func(tx *kv.Tx) { queue.Delete(tx, queue.Keys(tx, everything)[0]) })
+		}},
+		{"a stray mark", "1 marks for 0", func(s stocked) {
+			s.edit(func(tx *kv.Tx) { marks.Put(tx, markKey(s.alice.Own.ID, keys.Hash{1}), s.note.Entry.ID()) })
+		}},
+		{"a lost mark", "lost its mark", func(s stocked) {
+			do(s.rig, imported(marked(s.alice.note(s.alice.Inbox), 1)))
+			s.edit(func(tx *kv.Tx) { marks.Delete(tx, marks.Keys(tx, everything)[0]) })
+		}},
+		{"a wrong payer", "does not own its target", func(s stocked) {
+			s.edit(func(tx *kv.Tx) {
+				e, _ := entries.Get(tx, sample.IDs(s.note)[0][:])
+				e.Payer = internetPayer("bob")
+				entries.Put(tx, sample.IDs(s.note)[0][:], e)
+			})
+		}},
+		{"a wrong inbox", "not the one on their card", func(s stocked) {
+			s.edit(func(tx *kv.Tx) { accounts.Put(tx, kv.Word("alice"), account{Name: "alice", Inbox: s.alice.Own.ID}) })
+		}},
+		{"a stray seniority", "2 accounts have seniority", func(s stocked) {
+			s.edit(func(tx *kv.Tx) { addressbook.Book{Tx: tx}.Join("bob", 1) })
+		}},
+		{"a member who is no user", "wrong name, domain or member", func(s stocked) {
+			do(s.rig, AddAccount{Name: "bob"})
+			do(s.rig, Share{Alias: wire.Alias{Name: "support"}, Members: []keys.Name{"bob"}})
+			s.edit(func(tx *kv.Tx) { accounts.Delete(tx, kv.Word("bob")) })
+		}},
+		{"a stray vault", "vault of bob", func(s stocked) {
+			s.edit(func(tx *kv.Tx) { vaults.Put(tx, kv.Word("bob"), wire.Vault{Escrow: []byte{1}}) })
 		}},
 	}
 	for _, c := range cases {

@@ -91,12 +91,15 @@ func (c Merge) apply(tx *tx) (wire.Cursor, error) {
 		if a == nil || expired || item.Entry.Hollow() && !removed.Has(tx.Tx, removedKey(item.Entry.Target, a.id)) {
 			continue
 		}
+		if t.AtHome() {
+			// Nothing says now who brought it, and an import must not come back to
+			// fill the share of strangers.
+			a.payer = payer(t.Owner)
+		}
 		if err := tx.fits(a, urgency(t.AtHome()), yours); err != nil {
 			return wire.Cursor{}, err
 		}
-		if tx.insert(a); a.extent == withBody {
-			tx.endLease(item.Entry.Pointer.TISM, payer(c.Account))
-		}
+		tx.insert(a)
 	}
 	return tx.head(), nil
 }
