@@ -14,7 +14,8 @@ var (
 	// Postage tells a device how its user may write to the internet.
 	Postage = Op[Nothing, Terms]{"postage", quick}
 	// Expand returns the users that an address stands for, if it is a shared
-	// one or at a further domain. For any other it gives [NotFound].
+	// one or at a further domain, and [Unavailable] while none of them has
+	// joined. For any other it gives [NotFound].
 	Expand = Op[keys.Address, []keys.Address]{"expand", quick}
 	// Admit puts items straight into targets here, all of them or none, and
 	// queues nothing. The reply comes once they are on disk, and says of each

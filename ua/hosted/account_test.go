@@ -1,0 +1,119 @@
+package hosted
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"example.org/ums/internal/codec"
+	"example.org/ums/keys"
+	"example.org/ums/ta"
+	"example.org/ums/ta/store"
+	"example.org/ums/ta/tatest"
+	"example.org/ums/ta/wire"
+	"example.org/ums/ua"
+)
+
+func TestNothingOnTheServerOpensAnAccount(t *testing.T) {
+	r := newRig(t)
+	login := r.login(r.password)
+	must(r.submit(login, "alice@a.example"))
+	tatest.Eventually(t, "it arrives", func() bool { return count(login.Agent, ua.Inbox) == 1 })
+	login.Close()
+	r.awaitClosed()
+
+	own, derived := r.recovered().secrets, r.password.Secret()
+	voice := own.Account.Voice()
+	hidden := [][]byte{own.Account[:], own.Device[:], voice[:], derived[:], []byte(r.password), r.server.Phrase[:], []byte("a secret")}
+	err := filepath.WalkDir(r.server.Config.Dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			data := must(os.ReadFile(path))
+			for i, secret := range hidden {
+				if bytes.Contains(data, secret) {
+					t.Errorf("%s has secret number %d", path, i)
+				}
+			}
+		}
+		return err
+	})
+	equal(t, "reading the server's files", err, nil)
+}
+
+func TestASealIsBoundToItsAccount(t *testing.T) {
+	r := newRig(t)
+	r.add("bob")
+	hers := tatest.Operate(r.server, wire.Hosted, "alice").Passwords[0]
+	tatest.Operate(r.server, wire.SetPassword, wire.PasswordRequest{Name: "bob", Password: hers})
+	equal(t, "logging in by a seal that was moved", r.try("bob", r.password), ua.ErrLogin)
+}
+
+func TestTheEscrowCanHandAnAccountOver(t *testing.T) {
+	r := newRig(t)
+	_, err := Recover(t.Context(), r.server, "alice", keys.NewPhrase())
+	equal(t, "another phrase", err, ErrPhrase)
+	_, err = Recover(t.Context(), r.server, "bob", r.server.Phrase)
+	equal(t, "another name", errors.Is(err, wire.NotFound), true)
+
+	var kept escrow
+	plain := must(wire.RecoveryKey(r.server.Phrase).Open(escrowSeal, tatest.Operate(r.server, wire.Hosted, "alice").Escrow, []byte("alice")))
+	equal(t, "decoding", codec.Decode(plain, &kept), nil)
+	laptop := must(ua.Recover(t.Context(), t.TempDir(), r.server.Agent().Link(), "alice", kept.Phrase, ua.Options{}))
+	defer laptop.Close()
+	login := r.login(r.password)
+	defer login.Close()
+	must(r.submit(login, "alice@a.example"))
+	equal(t, "syncing", laptop.Sync(t.Context()), nil)
+	equal(t, "what her own device has in Sent", count(laptop, ua.Sent), 1)
+}
+
+func TestAnAccountThatABackupLacksCanBeMadeAgain(t *testing.T) {
+	r := newRig(t)
+	path := filepath.Join(r.server.Config.Dir, store.File)
+	r.server.Stop()
+	backup := must(os.ReadFile(path))
+	r.server.Restart()
+	equal(t, "logging in", r.try("bob", r.add("bob")), nil)
+	r.awaitClosed()
+
+	r.server.Stop()
+	equal(t, "putting the store back", os.WriteFile(path, backup, 0o600), nil)
+	console := must(ta.OpenConsole(t.Context(), r.server.Config))
+	password := must(Add(t.Context(), console, r.server.Config.Dir, wire.AddUserRequest{Name: "bob"}))
+	equal(t, "closing the console", console.Close(), nil)
+	r.server.Restart()
+	equal(t, "logging in to the new account, and the old one", errors.Join(r.try("bob", password), r.try("alice", r.password)), nil)
+}
+
+// willing is a relay that takes everything.
+type willing struct{}
+
+func (willing) Send(_ context.Context, c wire.Consignment) []error {
+	return make([]error, len(c.Items))
+}
+
+func TestUnsealWorksBesideALogin(t *testing.T) {
+	r := newRig(t)
+	r.server.Prepare(func(a *ta.Agent) { a.SetRelay(willing{}, 1<<20, false) })
+	far := tatest.Start(t, "b.example")
+	tatest.Connect(r.server, far)
+	join(t, far, "bob")
+	login := r.login(r.password)
+	defer login.Close()
+	must(login.Await(t.Context(), must(r.submit(login, "bob@b.example"))))
+
+	tatest.Operate(r.server, wire.RemovePeer, "b.example")
+	sent, _ := r.submit(login, "bob@b.example")
+	equal(t, "it goes unsealed while the rule holds", len(sent.Deliveries) > 0 && sent.Deliveries[0].Internet, false)
+
+	console := must(ta.OpenConsole(t.Context(), r.server.Config))
+	scratch := t.TempDir()
+	account := must(Recover(t.Context(), console, "alice", r.server.Phrase))
+	equal(t, "unsealing", errors.Join(account.Unseal(t.Context(), scratch, console.Dial, "bob@b.example"), console.Close()), nil)
+	equal(t, "files left behind", len(must(os.ReadDir(scratch))), 0)
+	login.Refresh(t.Context())
+	equal(t, "it goes unsealed afterwards", must(r.submit(login, "bob@b.example")).Deliveries[0].Internet, true)
+}
