@@ -16,7 +16,7 @@ import (
 )
 
 func (w *world) verifies(mail string) bool {
-	name, record := w.config.Key.Record("a.example")
+	name, record := relay.RecordPrefix+"a.example", w.config.Key.Record()
 	results, err := dkim.VerifyWithOptions(strings.NewReader(mail), &dkim.VerifyOptions{
 		LookupTXT: func(asked string) ([]string, error) { return map[string][]string{name: {record}}[asked], nil },
 	})
@@ -100,7 +100,7 @@ func TestThoseWhoMakeAKeyAtOnceGetTheSame(t *testing.T) {
 			if key, err := relay.LoadKey(dir); err != nil {
 				t.Error(err)
 			} else {
-				_, records[i] = key.Record("a.example")
+				records[i] = key.Record()
 			}
 		})
 	}

@@ -13,12 +13,14 @@ import (
 	"path/filepath"
 
 	"example.org/ums/internal/durable"
-	"example.org/ums/keys"
 )
 
 const (
 	// KeyFile holds the DKIM key, in the data directory.
 	KeyFile = "dkim.pem"
+
+	// RecordPrefix, before a domain, names the record of its key.
+	RecordPrefix = selector + "._domainkey."
 
 	selector = "ums"
 	keyBits  = 2048
@@ -82,8 +84,7 @@ func makeKey(path string) error {
 	return durable.SyncDir(filepath.Dir(path))
 }
 
-// Record returns the name and the text of the TXT record that publishes the key
-// for a domain (RFC 6376, section 3.6).
-func (k *Key) Record(domain keys.Domain) (name, text string) {
-	return selector + "._domainkey." + string(domain), "v=DKIM1; k=rsa; p=" + base64.StdEncoding.EncodeToString(k.public)
+// Record returns the TXT record that publishes the key (RFC 6376, section 3.6).
+func (k *Key) Record() string {
+	return "v=DKIM1; k=rsa; p=" + base64.StdEncoding.EncodeToString(k.public)
 }

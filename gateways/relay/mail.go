@@ -53,7 +53,11 @@ func prepare(message office.Outgoing, key *Key) (*mail, error) {
 	return m, nil
 }
 
+// unreadable keeps the kind that the message's source gave an error.
 func unreadable(err error) error {
+	if known, ok := errors.AsType[*wire.Error](err); ok {
+		return known
+	}
 	if errors.Is(err, letter.ErrLongHeader) {
 		return failure(wire.TooLarge, "5.3.4", "%v", err)
 	}

@@ -107,5 +107,8 @@ func (s *session) explain(err error) *wire.Error {
 	if refusal, ok := errors.AsType[reply](err); ok {
 		return refusal.verdict(s.host)
 	}
+	if known, ok := errors.AsType[*wire.Error](err); ok {
+		return known // It is from the message's source.
+	}
 	return failure(wire.Unavailable, "4.4.2", "sending to %s: %v", s.host, err)
 }

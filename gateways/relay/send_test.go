@@ -116,6 +116,7 @@ func TestPartOfAMessageIsNeverDelivered(t *testing.T) {
 	}{
 		"an error while signing": {1, iotest.ErrReader(errors.New("a chunk is missing")), "unavailable 4.3.0"},
 		"an error while sending": {2, iotest.ErrReader(errors.New("a chunk is missing")), "unavailable 4.4.2"},
+		"a lasting error":        {1, iotest.ErrReader(&wire.Error{Kind: wire.Invalid, Status: "5.6.0"}), "invalid 5.6.0"},
 		"an early end":           {2, strings.NewReader(""), "unavailable 4.4.2"},
 	} {
 		for _, cut := range []int{0, 30, len(hello), len(text) - 16} {

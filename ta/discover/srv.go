@@ -13,7 +13,8 @@ import (
 )
 
 const (
-	srvPrefix = "_ums._tcp."
+	// SRVPrefix, before a domain, names the record that says that it has a TA.
+	SRVPrefix = "_ums._tcp."
 
 	// rounds is how often each server is asked, since UDP may lose a question.
 	rounds = 2
@@ -26,7 +27,7 @@ const (
 // a server that knows nothing of the name, as long as the reply has an
 // additional record. With EDNS, nearly every reply has.
 func (r resolver) confirmAgent(ctx context.Context, domain keys.Domain) error {
-	name := srvPrefix + string(domain)
+	name := SRVPrefix + string(domain)
 	found, err := r.hasService(ctx, name+".")
 	switch {
 	case err != nil:

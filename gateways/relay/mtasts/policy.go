@@ -42,6 +42,9 @@ const (
 	None    Mode = "none"
 )
 
+// Known reports whether m is one of those.
+func (m Mode) Known() bool { return m == Enforce || m == Testing || m == None }
+
 // Policy is a domain's. The zero value asks for nothing.
 type Policy struct {
 	Mode Mode
@@ -64,7 +67,7 @@ func Parse(text string) (Policy, error) {
 	switch {
 	case first("version") != version:
 		return Policy{}, errors.New("the policy's version is not " + version)
-	case p.Mode != Enforce && p.Mode != Testing && p.Mode != None:
+	case !p.Mode.Known():
 		return Policy{}, errors.New("the policy has no known mode")
 	case badAge != nil:
 		return Policy{}, errors.New("the policy has no max_age in seconds")
