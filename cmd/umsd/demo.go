@@ -60,7 +60,7 @@ func (d *demo) close() (err error) {
 
 func (d *demo) run(ctx context.Context) error {
 	for _, domain := range []string{"a.example", "b.example"} {
-		if err := d.startServer(domain); err != nil {
+		if err := d.startServer(ctx, domain); err != nil {
 			return err
 		}
 	}
@@ -83,7 +83,7 @@ func (d *demo) run(ctx context.Context) error {
 	return d.answerAll(ctx, d.users[1], func() error { return d.invite(story, link) })
 }
 
-func (d *demo) startServer(domain string) error {
+func (d *demo) startServer(ctx context.Context, domain string) error {
 	dir := filepath.Join(d.root, domain)
 	if _, err := (founding{domain: domain, listen: listenAddress{"127.0.0.1:0"}, linksOnly: true}).create(dir, func(keys.Domain, keys.Phrase) error { return nil }); err != nil {
 		return err
@@ -92,9 +92,9 @@ func (d *demo) startServer(domain string) error {
 	if err != nil {
 		return err
 	}
-	agent, err := startAgent(dir, settings, d.Logger(slog.LevelWarn))
+	p, err := openPremises(ctx, dir, settings, d.Logger(slog.LevelWarn))
 	if err == nil {
-		d.agents = append(d.agents, agent)
+		d.agents = append(d.agents, p.agent)
 	}
 	return err
 }

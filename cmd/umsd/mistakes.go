@@ -12,20 +12,40 @@ import (
 
 // examples shows a right line for each setting.
 var examples = map[string]string{
-	"domain":     `domain = "example.org", above the first [section]`,
-	"listen":     `listen = ":4642"`,
-	"advertise":  `advertise = ["ums.example.org:4642"], above the first [section]`,
-	"quota":      `quota = "10 GiB", above the first [section]`,
-	"cache":      `cache = "5 GiB", above the first [section]`,
-	"headroom":   `headroom = "256 MiB", above the first [section]`,
-	"log_level":  `log_level = "info", above the first [section]`,
-	"cert_file":  `cert_file = 'cert.pem', under [web]`,
-	"key_file":   `key_file = 'key.pem', under [web]`,
-	"enabled":    `enabled = true, under [discovery]`,
-	"resolver":   `resolver = "192.0.2.53:53", under [discovery]`,
-	"allow":      `allow = ["10.0.0.0/8"], under [discovery]`,
-	"ca_file":    `ca_file = 'ca.pem', under [discovery]`,
-	"https_port": `https_port = 443, under [discovery]`,
+	"domain":        `domain = "example.org", above the first [section]`,
+	"listen":        `listen = ":4642"`,
+	"advertise":     `advertise = ["ums.example.org:4642"], above the first [section]`,
+	"quota":         `quota = "10 GiB", above the first [section]`,
+	"cache":         `cache = "5 GiB", above the first [section]`,
+	"headroom":      `headroom = "256 MiB", above the first [section]`,
+	"log_level":     `log_level = "info", above the first [section]`,
+	"hostname":      `hostname = "mail.example.org", above the first [section]`,
+	"cert_file":     `cert_file = 'cert.pem', under [tls]`,
+	"key_file":      `key_file = 'key.pem', under [tls]`,
+	"acme":          `acme = true, under [tls]`,
+	"email":         `email = "postmaster@example.org", under [tls]`,
+	"directory":     `directory = "https://ca.example/directory", under [tls]`,
+	"plain":         `plain = true, under [web]`,
+	"mx":            `mx = ":25", under [mail]`,
+	"smtp":          `smtp = ":587", under [mail]`,
+	"smtps":         `smtps = ":465", under [mail]`,
+	"imap":          `imap = ":143", under [mail]`,
+	"imaps":         `imaps = ":993", under [mail]`,
+	"max_size":      `max_size = "50 MiB", under [mail]`,
+	"milters":       `milters = ["127.0.0.1:11332"], under [mail]`,
+	"old_server":    `old_server = "old.example.org:25", under [mail]`,
+	"send":          `send = true, under [mail]`,
+	"mta_sts":       `mta_sts = "enforce", under [mail]`,
+	"remote_port":   `remote_port = 25, under [mail]`,
+	"address":       `address = "smtp.example.net:587", under [smarthost]`,
+	"user":          `user = "example", under [smarthost]`,
+	"password_file": `password_file = 'smarthost.password', under [smarthost]`,
+	"require_tls":   `require_tls = true, under [smarthost]`,
+	"enabled":       `enabled = true, under [discovery]`,
+	"resolver":      `resolver = "192.0.2.53:53", under [discovery]`,
+	"allow":         `allow = ["10.0.0.0/8"], under [discovery]`,
+	"ca_file":       `ca_file = 'ca.pem', under [discovery]`,
+	"https_port":    `https_port = 443, under [discovery]`,
 }
 
 // source is a settings file as it was written, for pointing at its mistakes.
@@ -52,7 +72,10 @@ func (s source) explain(err error) error {
 	line := strings.TrimSpace(lines[min(max(number, 1), len(lines))-1])
 	name, _, _ := strings.Cut(line, "=")
 	hint := "`umsd init --help` lists the settings"
-	if example, ok := examples[strings.TrimSpace(name)]; ok {
+	if name = strings.TrimSpace(name); name == "smarthost" {
+		name = "address"
+	}
+	if example, ok := examples[name]; ok {
 		hint = "write it like " + example
 	}
 	what := strings.TrimPrefix(problem.Error(), "toml: ")

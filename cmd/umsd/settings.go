@@ -16,6 +16,9 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"example.org/ums/cmd/internal/cli"
+	"example.org/ums/gateways/mx"
+	"example.org/ums/gateways/relay/mtasts"
+	"example.org/ums/keys"
 	"example.org/ums/ta"
 	"example.org/ums/ta/discover"
 	"example.org/ums/ta/wire"
@@ -33,17 +36,20 @@ type settings struct {
 	source source
 
 	Domain    domain        `toml:"domain"`
+	Hostname  domain        `toml:"hostname"`
 	Listen    listenAddress `toml:"listen"`
 	Advertise []endpoint    `toml:"advertise"`
 	Quota     cli.Size      `toml:"quota"`
 	Cache     cli.Size      `toml:"cache"`
 	Headroom  cli.Size      `toml:"headroom"`
 	LogLevel  logLevel      `toml:"log_level"`
+	TLS       tlsSettings   `toml:"tls"`
 	Web       struct {
-		Listen   listenAddress `toml:"listen"`
-		CertFile string        `toml:"cert_file"`
-		KeyFile  string        `toml:"key_file"`
+		Listen listenAddress `toml:"listen"`
+		Plain  bool          `toml:"plain"`
 	} `toml:"web"`
+	Mail      mailSettings      `toml:"mail"`
+	Smarthost smarthostSettings `toml:"smarthost"`
 	Discovery struct {
 		Enabled   bool           `toml:"enabled"`
 		Resolver  endpoint       `toml:"resolver"`
@@ -56,11 +62,19 @@ type settings struct {
 // quoted has the settings that check themselves, as the strings that they must
 // be. The decoder would hand them a number or a table too, and lose its line.
 type quoted struct {
-	Domain, Listen, Quota, Cache, Headroom string
-	Advertise                              []string
-	LogLevel                               string `toml:"log_level"`
-	Web                                    struct{ Listen string }
-	Discovery                              struct {
+	Domain, Hostname, Listen, Quota, Cache, Headroom string
+	Advertise                                        []string
+	LogLevel                                         string `toml:"log_level"`
+	Web                                              struct{ Listen string }
+	Smarthost                                        struct{ Address string }
+	Mail                                             struct {
+		MX, SMTP, SMTPS, IMAP, IMAPS string
+		Milters                      []string
+		MaxSize                      string `toml:"max_size"`
+		OldServer                    string `toml:"old_server"`
+		MTASTS                       string `toml:"mta_sts"`
+	}
+	Discovery struct {
 		Resolver string
 		Allow    []string
 	}
@@ -68,7 +82,8 @@ type quoted struct {
 
 func defaultSettings() settings {
 	s := settings{Listen: listenAddress{defaultListen}}
-	s.Discovery.Enabled = true
+	s.Discovery.Enabled, s.Smarthost.RequireTLS = true, true
+	s.Mail.MaxSize, s.Mail.MTASTS.mode = mx.DefaultMaxSize, mtasts.Enforce
 	return s
 }
 
@@ -102,13 +117,12 @@ func parseSettings(path string, saved io.Reader) (settings, error) {
 		return s, fmt.Errorf("%s names no domain; add a line like domain = \"example.org\" at the top", path)
 	case len(s.Advertise) > wire.MaxEndpoints:
 		return s, fmt.Errorf("%s may have %d addresses at most", s.source.at("advertise"), wire.MaxEndpoints)
-	case s.Web.CertFile != "" && s.Web.KeyFile == "":
-		return s, fmt.Errorf("%s needs a key_file beside it; set both or neither", s.source.at("cert_file"))
-	case s.Web.CertFile == "" && s.Web.KeyFile != "":
-		return s, fmt.Errorf("%s needs a cert_file beside it; set both or neither", s.source.at("key_file"))
 	}
-	return s, nil
+	return s, cmp.Or(s.TLS.check(s.source), s.Smarthost.check(s.source))
 }
+
+// hostname is the name by which mail servers and mail clients know this server.
+func (s settings) hostname() keys.Domain { return cmp.Or(s.Hostname.name, s.Domain.name) }
 
 // agent returns the settings as package ta takes them.
 func (s settings) agent(dir string) (ta.Config, error) {

@@ -28,8 +28,16 @@ headroom = "1 MiB"
 log_level = "DEBUG"
 [web]
 listen = ":8443"
+[tls]
 cert_file = 'C:\certs\a.pem'
 key_file = 'a.key'
+[mail]
+mx = ":25"
+max_size = "20 MiB"
+milters = ["127.0.0.1:11332", "run/milter.sock"]
+mta_sts = "Testing"
+[smarthost]
+address = "smtp.b.example:465"
 [discovery]
 enabled = false
 resolver = "127.0.0.1:5353"
@@ -61,8 +69,39 @@ func TestSettingsReachTheAgent(t *testing.T) {
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v\nwant %+v", got, err, want)
 	}
-	if s.LogLevel.level != slog.LevelDebug || s.Web.Listen.text != ":8443" || s.Web.CertFile != `C:\certs\a.pem` {
-		t.Errorf("got the level %v and web %+v", s.LogLevel.level, s.Web)
+	if s.LogLevel.level != slog.LevelDebug || s.Web.Listen.text != ":8443" || s.TLS.CertFile != `C:\certs\a.pem` {
+		t.Errorf("got the level %v, web %+v and tls %+v", s.LogLevel.level, s.Web, s.TLS)
+	}
+	if m := s.Mail; m.MX.text != ":25" || m.MaxSize != 20<<20 || m.MTASTS.mode != "testing" || m.Milters[1].in("data") != "data/run/milter.sock" {
+		t.Errorf("got mail %+v", m)
+	}
+}
+
+func TestOnlyAServerSetUpForInternetMailSendsAny(t *testing.T) {
+	for lines, want := range map[string]bool{
+		"": false, "mail.smtp = ':587'\nmail.imap = ':143'": false, "mail.old_server = 'old.a.example:25'": false,
+		"mail.mx = ':25'": true, "smarthost.address = 'b.example:587'": true,
+		"mail.send = true": true, "mail.mx = ':25'\nmail.send = false": false,
+	} {
+		if values(t, "domain = 'a.example'\n"+lines).sends() != want {
+			t.Errorf("with %q: want %t", lines, want)
+		}
+	}
+}
+
+func TestAPasswordFileHoldsOneLine(t *testing.T) {
+	s := values(t, "domain = 'a.example'\n[smarthost]\naddress = 'b.example:587'\nuser = 'u'\npassword_file = 'secret'")
+	for text, want := range map[string]string{
+		"two words ": "two words ", "secret\n": "secret", "\ufeffsecret\r\n": "secret",
+		"\n": "", "user\nsecret\n": "", strings.Repeat("x", 5000): "",
+	} {
+		dir := t.TempDir()
+		if err := os.WriteFile(filepath.Join(dir, "secret"), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if got, err := s.smarthost(dir); got.Password != want || (err != nil) != (want == "") {
+			t.Errorf("%.20q gives %q, %v", text, got.Password, err)
+		}
 	}
 }
 
@@ -129,13 +168,33 @@ var mistakes = map[string]string{
 	"advertise = ['a:1',\n'b']":        `"b" is not HOST:PORT`,
 	`log_level = "loud"`:               `"loud" is not a log level`,
 	"[web]\nlisten = 443":              `the wrong kind of value`,
-	"[web]\ncert_file = 'a.pem'":       `cert_file needs a key_file`,
-	`web.key_file = 'a.key'`:           `key_file needs a cert_file`,
-	`web.cert_file = "C:\Users\a.pem"`: `escape sequence`,
+	"[tls]\ncert_file = 'a.pem'":       `cert_file needs a key_file`,
+	`tls.key_file = 'a.key'`:           `key_file needs a cert_file`,
+	`tls.cert_file = "C:\Users\a.pem"`: `escape sequence`,
 	"[discovery]\nenabled = 'yes'":     `write it like enabled = true`,
 	"[discovery]\nresolver = 'ns'":     `"ns" is not HOST:PORT`,
 	"[discovery]\nallow = ['10.0.0']":  `"10.0.0" is not a range of addresses`,
 	"[discovery]\nhttps_port = 70000":  `write it like https_port = 443`,
+
+	"[web]\ncert_file = 'a.pem'":       `under [tls]`,
+	`hostname = "mail example"`:        `is not a domain name`,
+	`mx = ":25"`:                       `under [mail]`,
+	"[mail]\nimaps = 993":              `write it like imaps = ":993"`,
+	"[mail]\nmx = '25'":                `"25" is not an address to listen on`,
+	"[mail]\nmax_size = 50":            `write it like max_size = "50 MiB"`,
+	"[mail]\nmilters = '127.0.0.1:1'":  `write it like milters = [`,
+	"[mail]\nmilters = ['inet:a:1']":   `is not the address of a milter`,
+	"[mail]\nmilters = ['unix:/a']":    `is not the address of a milter`,
+	"[mail]\nold_server = 'old'":       `"old" is not HOST:PORT`,
+	"[mail]\nsend = 'no'":              `write it like send = true`,
+	"[mail]\nmta_sts = 'on'":           `is not a mode of MTA-STS`,
+	"[mail]\nsmarthost = 'b:25'":       `under [smarthost]`,
+	`smarthost = "b:25"`:               `under [smarthost]`,
+	"[smarthost]\nuser = 'u'":          `user needs a password_file`,
+	"[smarthost]\npassword_file = 'p'": `password_file needs a user`,
+
+	"[smarthost]\nuser = 'u'\npassword_file = 'p'\nrequire_tls = false": `only over verified TLS`,
+	"[tls]\ncert_file = 'a'\nkey_file = 'b'\nacme = true":               `keep one`,
 
 	"advertise = [" + strings.Repeat("'a:1',", 17) + "]": `advertise may have 16 addresses at most`,
 }
@@ -168,7 +227,9 @@ func TestTheTemplateShowsTheDefaults(t *testing.T) {
 		t.Fatal(err)
 	}
 	s := values(t, regexp.MustCompile(`(?m)^#(\w)`).ReplaceAllString(string(written), "$1"))
-	if s.Quota != ta.DefaultQuota || s.Cache != ta.DefaultCache || s.Headroom != ta.DefaultHeadroom || !s.Discovery.Enabled {
+	usual := defaultSettings()
+	if s.Quota != ta.DefaultQuota || s.Cache != ta.DefaultCache || s.Headroom != ta.DefaultHeadroom || !s.Discovery.Enabled ||
+		s.Mail.MaxSize != usual.Mail.MaxSize || s.Mail.MTASTS != usual.Mail.MTASTS || s.Smarthost.RequireTLS != usual.Smarthost.RequireTLS {
 		t.Errorf("without its comment signs it says %+v", s)
 	}
 	for name := range examples {

@@ -5,9 +5,11 @@ import (
 	"log/slog"
 	"net"
 	"net/netip"
+	"path/filepath"
 	"strconv"
 	"strings"
 
+	"example.org/ums/gateways/relay/mtasts"
 	"example.org/ums/keys"
 	"example.org/ums/ta/discover"
 )
@@ -43,6 +45,19 @@ func (l *listenAddress) Set(text string) error {
 func (l *listenAddress) UnmarshalText(text []byte) error { return l.Set(string(text)) }
 func (l *listenAddress) String() string                  { return l.text }
 func (*listenAddress) Type() string                      { return "HOST:PORT" }
+
+func (l listenAddress) port() uint16 {
+	_, text, _ := net.SplitHostPort(l.text)
+	port, _ := strconv.ParseUint(text, 10, 16)
+	return uint16(port)
+}
+
+// loopback reports whether only this machine could connect.
+func (l listenAddress) loopback() bool {
+	host, _, _ := net.SplitHostPort(l.text)
+	ip, _ := netip.ParseAddr(host)
+	return ip.IsLoopback() || strings.EqualFold(host, "localhost")
+}
 
 // settle replaces port 0 by one that is free now, since links must name a port
 // that stays the same.
@@ -81,6 +96,37 @@ type addressRange struct{ prefix netip.Prefix }
 func (r *addressRange) UnmarshalText(text []byte) (err error) {
 	if r.prefix, err = netip.ParsePrefix(strings.TrimSpace(string(text))); err != nil {
 		return fmt.Errorf("%.60q is not a range of addresses; write one like 10.0.0.0/8", text)
+	}
+	return nil
+}
+
+// filterAddress is a milter's: HOST:PORT, or the path of a socket.
+type filterAddress struct{ text string }
+
+func (f *filterAddress) UnmarshalText(text []byte) error {
+	f.text = strings.TrimSpace(string(text))
+	// Postfix's spellings would otherwise pass for a relative path.
+	if f.isSocket() && !strings.Contains(f.text, ":") || discover.CheckEndpoint(f.text) == nil {
+		return nil
+	}
+	return fmt.Errorf("%.80q is not the address of a milter; write one like 127.0.0.1:11332 or /run/milter.sock", text)
+}
+
+func (f filterAddress) isSocket() bool { return strings.Contains(f.text, "/") }
+
+// in reads a socket's path as relative to the data directory.
+func (f filterAddress) in(dir string) string {
+	if !f.isSocket() || filepath.IsAbs(f.text) {
+		return f.text
+	}
+	return dir + "/" + f.text // Cleaning it might leave no slash.
+}
+
+type policyMode struct{ mode mtasts.Mode }
+
+func (p *policyMode) UnmarshalText(text []byte) error {
+	if p.mode = mtasts.Mode(strings.ToLower(strings.TrimSpace(string(text)))); !p.mode.Known() {
+		return fmt.Errorf("%.40q is not a mode of MTA-STS; write one of enforce, testing and none", text)
 	}
 	return nil
 }

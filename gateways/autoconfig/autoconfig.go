@@ -81,11 +81,9 @@ func (s Service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	domain := domains[max(slices.Index(domains, asked(r)), 0)]
-	// A login is at the server's own domain, whichever the address is at.
-	user := "%EMAILLOCALPART%@" + string(domains[0])
 	text, err := xml.MarshalIndent(clientConfig{Version: "1.1", Provider: provider{
 		ID: domain, Domains: []keys.Domain{domain}, Name: domain, ShortName: domain,
-		Incoming: servers("imap", s.IMAP, user), Outgoing: servers("smtp", s.SMTP, user),
+		Incoming: servers("imap", s.IMAP), Outgoing: servers("smtp", s.SMTP),
 	}}, "", "  ")
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
@@ -105,9 +103,9 @@ func asked(r *http.Request) keys.Domain {
 	return domain
 }
 
-func servers(protocol string, ports []Port, user string) (all []server) {
+func servers(protocol string, ports []Port) (all []server) {
 	for _, port := range ports {
-		all = append(all, server{protocol, port, user, "password-cleartext"})
+		all = append(all, server{protocol, port, "%EMAILADDRESS%", "password-cleartext"})
 	}
 	return all
 }

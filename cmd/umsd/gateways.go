@@ -1,0 +1,113 @@
+package main
+
+import (
+	"context"
+	"crypto/tls"
+	"fmt"
+
+	"example.org/ums/gateways/door"
+	"example.org/ums/gateways/imap"
+	"example.org/ums/gateways/login"
+	"example.org/ums/gateways/mx"
+	"example.org/ums/gateways/smtp"
+	"example.org/ums/ta/discover"
+	"example.org/ums/ua/hosted"
+)
+
+// security is what a port offers of TLS.
+type security int
+
+const (
+	// forPasswords is STARTTLS, except on loopback with no certificate set:
+	// there a self-signed one would only make clients ask questions.
+	forPasswords security = iota
+	startTLS
+	implicitTLS
+	noTLS
+)
+
+// port is one that may be opened, under the name of its flag.
+type port struct {
+	name     string
+	at       listenAddress
+	security security
+}
+
+func (p *premises) openMX(ctx context.Context) error {
+	if p.Mail.MX.text == "" {
+		return nil
+	}
+	config := mx.Config{
+		Hostname: string(p.hostname()), Office: p.office, MaxSize: int64(p.Mail.MaxSize),
+		Resolver: discover.New(p.network).Resolver(), OldServer: p.Mail.OldServer.text, Log: p.log,
+	}
+	for _, milter := range p.Mail.Milters {
+		config.Milters = append(config.Milters, milter.in(p.dir))
+	}
+	return p.open(ctx, mx.New(config), port{"mx", p.Mail.MX, startTLS})
+}
+
+// openClientDoors serves the hosted accounts.
+func (p *premises) openClientDoors(ctx context.Context) error {
+	if p.Mail.mailPorts == (mailPorts{MX: p.Mail.MX}) {
+		return nil
+	}
+	p.host = hosted.New(hosted.Config{Dir: p.dir, Operator: p.agent.Console(), Dial: p.agent.Dial, Log: p.log})
+	gate := login.NewGate(p.host, p.log)
+	submission := smtp.New(smtp.Config{Gate: gate, Hostname: string(p.hostname()), Log: p.log})
+	if err := p.open(ctx, submission, port{"smtp", p.Mail.SMTP, forPasswords}, port{"smtps", p.Mail.SMTPS, implicitTLS}); err != nil {
+		return err
+	}
+	folders := imap.New(imap.Config{Gate: gate, Log: p.log})
+	return p.open(ctx, folders, port{"imap", p.Mail.IMAP, forPasswords}, port{"imaps", p.Mail.IMAPS, implicitTLS})
+}
+
+// open puts a gateway behind those of its ports that have an address.
+func (p *premises) open(ctx context.Context, gateway door.Gateway, ports ...port) error {
+	for _, port := range ports {
+		if port.at.text == "" {
+			continue
+		}
+		var secure *tls.Config
+		if bare := port.security == noTLS || port.security == forPasswords && port.at.loopback() && !p.TLS.certified(); !bare {
+			if err := p.loadCertificates(ctx); err != nil {
+				return err
+			}
+			secure = p.certificates.Mail
+		}
+		d, err := door.DefaultCaps(p.log).Open(port.at.text, port.security == implicitTLS, secure)
+		if err != nil {
+			return fmt.Errorf("%s, as set by --%[1]s or in %s: %w", port.name, settingsFile, err)
+		}
+		p.hall.Add(port.name, d, gateway)
+		p.doors[port.name] = d
+	}
+	return nil
+}
+
+func (p *premises) loadCertificates(ctx context.Context) error {
+	if p.certificates != nil {
+		return nil
+	}
+	domains, err := p.office.Domains(ctx)
+	if err == nil {
+		p.certificates, err = p.findCertificates(p.dir, domains, p.log)
+	}
+	return err
+}
+
+// explainCertificate gives the fingerprint of a self-signed one, which is a
+// warning if other machines will be shown it.
+func (p *premises) explainCertificate() {
+	if p.certificates == nil || p.certificates.Fingerprint == "" {
+		return
+	}
+	tell := p.log.Info
+	for _, d := range p.doors {
+		if d.TLS != nil && !d.Loopback {
+			tell = p.log.Warn
+		}
+	}
+	tell("using a self-signed certificate, which mail clients will question; set one under [tls] in "+settingsFile,
+		"sha256", p.certificates.Fingerprint)
+}

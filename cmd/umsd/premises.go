@@ -1,0 +1,108 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+
+	"example.org/ums/gateways/door"
+	"example.org/ums/gateways/relay"
+	"example.org/ums/ta"
+	"example.org/ums/ta/discover"
+	"example.org/ums/ua/hosted"
+	"example.org/ums/ua/office"
+)
+
+// premises is a running server: its agent, and the gateways around it.
+type premises struct {
+	settings
+	dir string
+	log *slog.Logger
+
+	agent  *ta.Agent
+	office *office.Office
+	// network is how discovery reaches other servers, and so how mail does.
+	network discover.Config
+	// host is nil unless mail clients are served.
+	host *hosted.Host
+
+	hall  door.Hall
+	doors map[string]door.Door
+	// certificates is nil until a door needs one.
+	certificates *door.Certificates
+}
+
+// openPremises starts the agent and takes every port. Call close afterwards.
+func openPremises(ctx context.Context, dir string, settings settings, log *slog.Logger) (*premises, error) {
+	config, err := settings.agent(dir)
+	if err != nil {
+		return nil, err
+	}
+	config.Log = log
+	p := &premises{settings: settings, dir: dir, log: log, network: config.Discovery, doors: map[string]door.Door{}}
+	if p.agent, err = ta.Open(config); err != nil {
+		return nil, err
+	}
+	for _, step := range []func(context.Context) error{p.openOffice, p.listen, p.openMX, p.openClientDoors, p.openWeb} {
+		if err := step(ctx); err != nil {
+			return nil, errors.Join(err, p.hall.Close(), p.close())
+		}
+	}
+	p.explainCertificate()
+	return p, nil
+}
+
+// openOffice gives the agent's queue its way to the internet, if it may have one.
+func (p *premises) openOffice(ctx context.Context) (err error) {
+	if p.office, err = office.Open(ctx, p.agent.Console(), p.dir); err != nil || !p.sends() {
+		return err
+	}
+	finder := discover.New(p.network)
+	config := relay.Config{
+		Hostname: p.hostname(), Dir: p.dir, OldServer: p.Mail.OldServer.text, Log: p.log,
+		Resolver: finder.Resolver(), DialGuarded: finder.DialGuarded, DialTrusted: finder.DialTrusted,
+		Roots: p.network.Roots, HTTPSPort: p.network.HTTPSPort, SMTPPort: p.Mail.RemotePort,
+	}
+	if config.Smarthost, err = p.smarthost(p.dir); err != nil {
+		return err
+	}
+	if config.Key, err = relay.LoadKey(p.dir); err != nil {
+		return err
+	}
+	p.agent.SetRelay(p.office.Relay(relay.New(config)), int64(p.Mail.MaxSize), config.OldServer != "")
+	return nil
+}
+
+func (p *premises) listen(context.Context) error {
+	if err := p.agent.Listen(p.Listen.text); err != nil {
+		return fmt.Errorf("%w; stop what has that address, or change listen in %s", err, settingsFile)
+	}
+	return nil
+}
+
+// String names every address, as in "a.example on [::]:4642, mx on [::]:25".
+func (p *premises) String() string {
+	text := fmt.Sprintf("%s on %s", p.Domain.name, p.agent.Address())
+	if len(p.doors) > 0 {
+		text += ", " + p.hall.String()
+	}
+	return text
+}
+
+// serve returns once ctx has ended or a door has failed, and every connection
+// to a gateway has ended.
+func (p *premises) serve(ctx context.Context) error {
+	if p.certificates != nil {
+		go p.certificates.Obtain() // It writes each file whole, so the process may end at any time.
+	}
+	return p.hall.Serve(ctx)
+}
+
+// close stops the agent last, as the hosted accounts work through it.
+func (p *premises) close() (err error) {
+	if p.host != nil {
+		err = p.host.Close()
+	}
+	return errors.Join(err, p.agent.Close())
+}

@@ -1,0 +1,63 @@
+package main
+
+import (
+	"fmt"
+	"log/slog"
+	"slices"
+
+	"example.org/ums/gateways/autoconfig"
+	"example.org/ums/gateways/door"
+	"example.org/ums/gateways/relay/mtasts"
+	"example.org/ums/keys"
+)
+
+// tlsSettings say where the certificate of every port but the agent's comes from.
+type tlsSettings struct {
+	CertFile  string `toml:"cert_file"`
+	KeyFile   string `toml:"key_file"`
+	ACME      bool   `toml:"acme"`
+	Email     string `toml:"email"`
+	Directory string `toml:"directory"`
+}
+
+func (t tlsSettings) check(file source) error {
+	switch {
+	case t.CertFile != "" && t.KeyFile == "":
+		return fmt.Errorf("%s needs a key_file beside it; set both or neither", file.at("cert_file"))
+	case t.CertFile == "" && t.KeyFile != "":
+		return fmt.Errorf("%s needs a cert_file beside it; set both or neither", file.at("key_file"))
+	case t.CertFile != "" && t.ACME:
+		return fmt.Errorf("%s and cert_file both give the certificate; keep one", file.at("acme"))
+	}
+	return nil
+}
+
+// certified reports whether there is a certificate that strangers could trust.
+func (t tlsSettings) certified() bool { return t.CertFile != "" || t.ACME }
+
+// findCertificates returns those that are set, or else a self-signed one.
+func (s settings) findCertificates(dir string, domains []keys.Domain, log *slog.Logger) (*door.Certificates, error) {
+	from, setting := door.Settings{Names: s.siteNames(domains), Dir: dir, Log: log}, ""
+	switch {
+	case s.TLS.ACME && s.Web.Listen.text == "":
+		return nil, fmt.Errorf(`%s needs a web port for the authority to call; set listen = ":443" under [web]`, s.source.at("acme"))
+	case s.TLS.ACME:
+		from.ACME, setting = &door.ACME{Directory: s.TLS.Directory, Email: s.TLS.Email}, "acme"
+	case s.TLS.CertFile != "":
+		from.CertFile, from.KeyFile, setting = within(dir, s.TLS.CertFile), within(dir, s.TLS.KeyFile), "cert_file"
+	}
+	certificates, err := from.Load()
+	if err != nil && setting != "" {
+		err = fmt.Errorf("%s: %w", s.source.at(setting), err)
+	}
+	return certificates, err
+}
+
+// siteNames are those that a certificate should cover, the host name first.
+func (s settings) siteNames(domains []keys.Domain) []string {
+	names := []string{string(s.hostname()), string(s.Domain.name)}
+	for _, domain := range domains {
+		names = append(names, mtasts.HostPrefix+string(domain), autoconfig.HostPrefix+string(domain))
+	}
+	return slices.Compact(names)
+}

@@ -1,0 +1,126 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"example.org/ums/gateways/autoconfig"
+	"example.org/ums/gateways/relay"
+	"example.org/ums/gateways/relay/mtasts"
+	"example.org/ums/keys"
+	"example.org/ums/ta/discover"
+)
+
+// record is one to publish in DNS.
+type record struct {
+	Domain keys.Domain `json:"domain"`
+	Name   string      `json:"name"`
+	Type   string      `json:"type"`
+	// Value is as a form at a DNS host takes it, and Zone is a zone file's line.
+	Value string `json:"value"`
+	Zone  string `json:"zone"`
+	Note  string `json:"note,omitempty"`
+}
+
+// line cuts a text into the strings of RFC 1035, section 3.3. None of ours has
+// a character that would need escaping.
+func (r record) line() string {
+	const ttl, maxString = 3600, 255
+	data := r.Value
+	if r.Type == "TXT" {
+		var pieces []string
+		for piece := range slices.Chunk([]byte(r.Value), maxString) {
+			pieces = append(pieces, `"`+string(piece)+`"`)
+		}
+		data = strings.Join(pieces, " ")
+	}
+	return fmt.Sprintf("%s. %d IN %s %s", r.Name, ttl, r.Type, data)
+}
+
+// zone is the records that a server's settings call for at one of its domains.
+type zone struct {
+	settings
+	domain  keys.Domain
+	records []record
+}
+
+func (s settings) zone(domain keys.Domain, key *relay.Key) []record {
+	z := zone{settings: s, domain: domain}
+	z.addReceiving()
+	z.addSending(key)
+	z.addDiscovery()
+	z.addClients()
+	return z.records
+}
+
+func (z *zone) add(prefix, kind, value, note string) {
+	r := record{Domain: z.domain, Name: prefix + string(z.domain), Type: kind, Value: value, Note: note}
+	r.Zone = r.line()
+	z.records = append(z.records, r)
+}
+
+// target is the host name as a record spells it.
+func (z *zone) target() string { return string(z.hostname()) + "." }
+
+func (z *zone) addReceiving() {
+	note := "Mail from the internet comes here, to port 25."
+	if z.Mail.MX.text == "" {
+		note = "Mail from the internet. Publish this once mx is set, which it is not."
+	}
+	z.add("", "MX", "10 "+z.target(), note)
+	if z.TLS.certified() {
+		z.add(mtasts.HostPrefix, "CNAME", z.target(), "MTA-STS asks senders for verified TLS. It needs the web port on 443.")
+		z.add(mtasts.RecordPrefix, "TXT", z.policy().Record(), "")
+	}
+}
+
+// addSending is gentle with mail that fails the checks while an old server may
+// still be sending some.
+func (z *zone) addSending(key *relay.Key) {
+	note, failures := "SPF says who may send.", "quarantine"
+	if z.Smarthost.Address.text != "" {
+		note += " Add the include: that the smarthost's operator gives, before ~all."
+	}
+	if z.Mail.OldServer.text != "" {
+		note, failures = note+" Keep the old server in it while that sends.", "none"
+	}
+	z.add("", "TXT", "v=spf1 mx ~all", note)
+	z.add(relay.RecordPrefix, "TXT", key.Record(), "DKIM has the key that signs.")
+	z.add("_dmarc.", "TXT", "v=DMARC1; p="+failures, "DMARC says what to do with mail that passes neither.")
+}
+
+func (z *zone) addDiscovery() {
+	if z.domain != z.Domain.name {
+		z.add(discover.SRVPrefix, "SRV", "0 0 0 .", "Other organisations reach this domain by internet mail, and not sealed.")
+		return
+	}
+	z.add(discover.SRVPrefix, "SRV", fmt.Sprintf("0 0 443 %s.", z.domain),
+		fmt.Sprintf("Other ums servers send sealed. Publish this only once https://%s%s answers.", z.domain, discover.Path))
+}
+
+// addClients follows RFC 6186 and RFC 8314, section 5.1, and prefers TLS from the start.
+func (z *zone) addClients() {
+	z.add(autoconfig.HostPrefix, "CNAME", z.target(), "Mail clients find their settings.")
+	for _, service := range []struct {
+		name     string
+		priority int
+		at       listenAddress
+	}{{"imaps", 0, z.Mail.IMAPS}, {"imap", 10, z.Mail.IMAP}, {"submissions", 0, z.Mail.SMTPS}, {"submission", 10, z.Mail.SMTP}} {
+		if service.at.port() != 0 && !service.at.loopback() {
+			z.add("_"+service.name+"._tcp.", "SRV", fmt.Sprintf("%d 1 %d %s", service.priority, service.at.port(), z.target()), "")
+		}
+	}
+}
+
+// reminders are about what cannot be printed as a record.
+func (s settings) reminders(domains []keys.Domain) []string {
+	all := []string{
+		fmt.Sprintf("Give %s an A record for this machine, and an AAAA record if it has IPv6.", s.hostname()),
+		fmt.Sprintf("Ask whoever provides those addresses for PTR records that name %s.", s.hostname()),
+	}
+	if s.TLS.CertFile != "" {
+		all = append(all, "The certificate should cover "+strings.Join(s.siteNames(domains), ", ")+".")
+	}
+	return all
+}
