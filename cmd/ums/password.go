@@ -47,7 +47,7 @@ func (c *client) addPassword(ctx context.Context, args []string) error {
 		return err
 	}
 	c.Notef("A mail client logs in to `ums bridge` as %s with this password, which is not shown again:", c.agent.Address())
-	if err := cli.Print(c.Shell, passwordResult{Label: args[0], Password: string(password)}, string(password)); err != nil {
+	if err := cli.Print(c.Shell, passwordResult{Label: args[0], Password: password}, password); err != nil {
 		return err
 	}
 	return c.share(ctx)
