@@ -39,37 +39,78 @@ func TestSearchKeepsToWhatItIsGiven(t *testing.T) {
 	same(t, "progress", w.bob.transfers, []ua.Transfer{{Phase: ua.Indexing, Total: 1}, {Phase: ua.Indexing, Done: 1, Total: 1, Ended: true}})
 }
 
-func TestOutlineIsThatOfTheMail(t *testing.T) {
-	w := newWorld(t)
-	id := w.alice.delivered(w.alice.Send(w.alice.ctx, ua.Draft{
-		To: []string{w.bob.address()}, Subject: "plan", Text: strings.NewReader("See it."), Attachments: attach("plan.bin", noise(100_000)),
+func (d *device) sendLarge(subject string, to *device) tism.ID {
+	d.t.Helper()
+	return d.delivered(d.Send(d.ctx, ua.Draft{
+		To: []string{to.address()}, Subject: subject, Text: strings.NewReader("See it."), Attachments: attach("plan.bin", noise(100_000)),
 	}))
-	w.bob.sync()
-	want := []*letter.Part{must(letter.Outline(must(w.bob.Mail(w.bob.ctx, id))(t)))(t)}
-	same(t, "the outline", []*letter.Part{must(w.bob.Outline(w.bob.ctx, id))(t)}, want)
+}
 
-	// A running agent indexes it, and then needs no server to outline it.
-	ctx, stop := context.WithCancel(w.bob.ctx)
+// keptOutline returns an outline that needs no reading, which an ended context forbids.
+func (d *device) keptOutline(id tism.ID) *letter.Part {
+	ended, end := context.WithCancel(d.ctx)
+	end()
+	outline, _ := d.Outline(ended, id)
+	return outline
+}
+
+// runUntilIndexed has the agent run until it has indexed a message.
+func (d *device) runUntilIndexed(id tism.ID) {
+	d.t.Helper()
+	ctx, stop := context.WithCancel(d.ctx)
 	var running sync.WaitGroup
-	running.Go(func() { _ = w.bob.Run(ctx) })
+	running.Go(func() { _ = d.Run(ctx) })
 	defer running.Wait()
 	defer stop()
-	ended, end := context.WithCancel(w.bob.ctx)
-	end()
-	for {
-		if kept, err := w.bob.Outline(ended, id); err == nil {
-			same(t, "the kept outline", []*letter.Part{kept}, want)
-			break
-		}
+	for d.keptOutline(id) == nil {
 		select {
 		case <-time.After(20 * time.Millisecond):
 		case <-ctx.Done():
-			t.Fatal("it was never indexed")
+			d.t.Fatal("it was never indexed")
 		}
 	}
+}
+
+func TestOutlineIsThatOfTheMail(t *testing.T) {
+	w := newWorld(t)
+	id := w.alice.sendLarge("plan", w.bob)
+	w.bob.sync()
+	want := []*letter.Part{must(letter.Outline(must(w.bob.Mail(w.bob.ctx, id))(t)))(t)}
+	same(t, "the outline", []*letter.Part{must(w.bob.Outline(w.bob.ctx, id))(t)}, want)
+	w.bob.runUntilIndexed(id)
+	same(t, "the kept outline", []*letter.Part{w.bob.keptOutline(id)}, want)
 
 	w.bob.ok(w.bob.Remove(id))
 	if _, err := w.bob.Outline(w.bob.ctx, id); !errors.Is(err, wire.NotFound) {
 		t.Errorf("a deleted message gave %v", err)
 	}
+}
+
+func TestRefusedMailIsFetchedOnlyForASearchOfIt(t *testing.T) {
+	w := newWorld(t)
+	wanted := w.bob.send("note", w.bob.address())
+	w.bob.ok(w.bob.Block(w.alice.Address()))
+	w.alice.sendLarge("offer", w.bob) // the newer, and so the first to be looked at
+	w.bob.has(ua.Refused, "offer")
+	w.bob.runUntilIndexed(wanted)
+	if found := w.bob.matches(ua.All, 0, "offer"); found != nil || w.bob.transfers != nil {
+		t.Errorf("found %q, after the transfers %v", found, w.bob.transfers)
+	}
+	same(t, "matches", w.bob.matches(ua.Refused, 0, "offer"), []string{"offer"})
+}
+
+func TestASearchWarnsOnceOfWhatIsOutOfReach(t *testing.T) {
+	w := newWorld(t)
+	for _, subject := range []string{"plan A", "plan B", "plan C"} {
+		w.alice.sendLarge(subject, w.bob)
+	}
+	w.alice.send("plan D", w.bob.address())
+	w.bob.sync()
+	w.b.Stop()
+	same(t, "matches", w.bob.matches(ua.All, 0, "plan"), []string{"plan D"})
+	if len(w.bob.warnings) != 1 || !w.bob.warned("3 messages were not searched") {
+		t.Errorf("the warnings are %q", w.bob.warnings)
+	}
+	w.b.Restart()
+	same(t, "matches", w.bob.matches(ua.All, 0, "plan"), []string{"plan A", "plan B", "plan C", "plan D"})
 }

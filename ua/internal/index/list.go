@@ -68,8 +68,6 @@ func newSlotSet(slots int) slotSet { return make(slotSet, (slots+7)/8) }
 
 func (set slotSet) add(s slot) { set[s/8] |= 1 << (s % 8) }
 
-func (set slotSet) has(s slot) bool { return set[s/8]&(1<<(s%8)) != 0 }
-
 func (set slotSet) addList(l list) {
 	if !l.isBitmap {
 		l.each(set.add)

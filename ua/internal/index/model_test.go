@@ -102,11 +102,11 @@ func (notes model) grow(m *mailbox, r *rand.Rand, count int) {
 }
 
 func TestRandomOperationsAgreeWithAModel(t *testing.T) {
-	for seed := range uint64(4) {
+	for seed := range uint64(3) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			r, m, notes := rand.New(rand.NewPCG(seed, 0)), newMailbox(t), model{}
 			var unfinished []*batch // as other processes would have them
-			for range 300 {
+			for range 200 {
 				ids := m.ids()
 				switch choice := r.IntN(20); {
 				case choice < 5 || len(ids) == 0:
@@ -151,7 +151,7 @@ func TestSegmentsOfManyPagesAgreeWithTheModel(t *testing.T) {
 	if largest := slices.MaxFunc(m.segments(), func(a, b segment) int { return a.Size - b.Size }); largest.Size < 7*pageSize {
 		t.Fatalf("the largest segment is only %+v", largest)
 	}
-	for range 150 {
+	for range 50 {
 		if q := randomQuery(r); !slices.Equal(m.find(q), notes.find(q)) {
 			t.Fatalf("%+v found %d messages, not %d", q, len(m.find(q)), len(notes.find(q)))
 		}

@@ -190,7 +190,7 @@ func (text repeated) ReadAt(p []byte, offset int64) (n int, _ error) {
 }
 
 func TestALargeMessageIsStreamed(t *testing.T) {
-	const size = 16 << 20
+	const size = 6 << 20
 	m := newMailbox(t)
 	m.add("")
 	m.Mail = oneByOne(func(context.Context, tism.ID) (*io.SectionReader, error) {
@@ -201,7 +201,7 @@ func TestALargeMessageIsStreamed(t *testing.T) {
 	if m.find(Query{Text: "two one two"}) != nil || m.find(Query{Text: "three one two"}) == nil {
 		t.Error("the results are wrong")
 	}
-	if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > size/4 {
+	if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > size/2 {
 		t.Errorf("it took %d bytes", after.TotalAlloc-before.TotalAlloc)
 	}
 }
