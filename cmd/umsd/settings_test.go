@@ -91,10 +91,11 @@ func TestOnlyAServerSetUpForInternetMailSendsAny(t *testing.T) {
 
 func TestAPasswordFileHoldsOneLine(t *testing.T) {
 	s := values(t, "domain = 'a.example'\n[smarthost]\naddress = 'b.example:587'\nuser = 'u'\npassword_file = 'secret'")
-	for text, want := range map[string]string{
-		"two words ": "two words ", "secret\n": "secret", "\ufeffsecret\r\n": "secret",
-		"\n": "", "user\nsecret\n": "", strings.Repeat("x", 5000): "",
+	for _, c := range [][2]string{
+		{"two words ", "two words "}, {"secret\n", "secret"}, {"\ufeffsecret\r\n", "secret"},
+		{"\n", ""}, {"user\nsecret\n", ""}, {strings.Repeat("x", 5000), ""},
 	} {
+		text, want := c[0], c[1]
 		dir := t.TempDir()
 		if err := os.WriteFile(filepath.Join(dir, "secret"), []byte(text), 0o600); err != nil {
 			t.Fatal(err)

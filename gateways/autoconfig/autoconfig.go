@@ -14,7 +14,7 @@ import (
 	"example.org/ums/keys"
 )
 
-// HostPrefix, before a domain, names the site that clients ask first.
+// HostPrefix goes before a domain to name the site that clients ask first.
 const HostPrefix = "autoconfig."
 
 // Paths are where clients ask: on that site, and on the domain's own.

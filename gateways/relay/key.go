@@ -19,7 +19,7 @@ const (
 	// KeyFile holds the DKIM key, in the data directory.
 	KeyFile = "dkim.pem"
 
-	// RecordPrefix, before a domain, names the record of its key.
+	// RecordPrefix goes before a domain to name the record of its key.
 	RecordPrefix = selector + "._domainkey."
 
 	selector = "ums"

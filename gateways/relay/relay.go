@@ -100,8 +100,7 @@ func (c *Carrier) carry(ctx context.Context, message office.Outgoing, envelope e
 		return err
 	}
 	for i, host := range hosts {
-		next := c.visit(ctx, host, envelope, mail, i == 0)
-		if !next || len(envelope.pending()) == 0 || ctx.Err() != nil {
+		if !c.visit(ctx, host, envelope, mail, i == 0) || len(envelope.pending()) == 0 {
 			break
 		}
 	}
@@ -127,7 +126,7 @@ func (c *Carrier) visit(ctx context.Context, host host, envelope envelope, mail 
 	session, err := c.connect(ctx, host)
 	if err != nil {
 		envelope.pending().fail(host.unreachable(err))
-		return true
+		return ctx.Err() == nil
 	}
 	defer session.close()
 	if host.stranger && session.answersTo(c.config.Hostname) {
@@ -139,5 +138,5 @@ func (c *Carrier) visit(ctx context.Context, host host, envelope envelope, mail 
 	}
 	session.send(envelope, mail)
 	// A host that has the whole message and gave no verdict may be delivering it.
-	return !session.awaitsVerdict.Load()
+	return !session.awaitsVerdict.Load() && ctx.Err() == nil
 }

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// SRVPrefix, before a domain, names the record that says that it has a TA.
+	// SRVPrefix goes before a domain to name the record that announces its TA.
 	SRVPrefix = "_ums._tcp."
 
 	// rounds is how often each server is asked, since UDP may lose a question.
