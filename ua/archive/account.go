@@ -47,6 +47,15 @@ func parseAccount(text string) (account, error) {
 
 func (a account) String() string { return a.user + " at " + a.host }
 
+// server tells two servers apart, as two tunnels to one host may be, but not the
+// two standard ports of one.
+func (a account) server() string {
+	if a.port == "143" || a.port == "993" {
+		return a.host
+	}
+	return net.JoinHostPort(a.host, a.port)
+}
+
 // connect logs in. The connection ends with ctx at the latest.
 func (a account) connect(ctx context.Context) (*imapclient.Client, error) {
 	dialer := net.Dialer{Timeout: dialPatience}
@@ -109,7 +118,7 @@ func (a account) logIn(client *imapclient.Client) (err error) {
 		err = client.Login(a.user, a.password).Wait()
 	}
 	if err != nil {
-		return fmt.Errorf("cannot log in as %s: %w; check the name and the password, which some providers want to be an app password", a, err)
+		return fmt.Errorf("cannot log in as %s (%w); check the name and the password, which some providers want to be an app password", a, err)
 	}
 	// The client would send names in UTF-8 to a server that merely offers IMAP4rev2,
 	// which takes them so only after ENABLE (RFC 9051 appendix A).

@@ -51,7 +51,7 @@ func (s *remote) bodies(ctx context.Context, w *wanted, uids imap.UIDSet, detail
 		if body == nil || d == nil || d.InternalDate.IsZero() {
 			continue
 		}
-		m := intake.Message{Name: w.describe(uid), Folder: w.folder, Received: d.InternalDate, Key: s.key(w.mailbox, uid), Mail: body}
+		m := intake.Message{Name: w.describe(uid), Folder: w.folder, Received: d.InternalDate, Key: s.key(w.mailbox, uid), Mail: body, Size: body.left}
 		for _, flag := range d.Flags {
 			m.Flags = append(m.Flags, string(flag))
 		}

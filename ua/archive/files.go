@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"example.org/ums/ua/archive/internal/mbox"
 	"example.org/ums/ua/intake"
@@ -31,6 +32,11 @@ func examine(name string, file *os.File) (_ openFile, err error) {
 		file.Close()
 	}
 	return f, withoutPath(err)
+}
+
+// message returns the file as one message.
+func (f openFile) message(folder string) intake.Message {
+	return intake.Message{Name: f.name, Folder: folder, Mail: f.File, Size: f.info.Size()}
 }
 
 func (t *tree) open(path string) (openFile, error) {
@@ -66,7 +72,7 @@ func (r *reading) single(ctx context.Context, path string, info fs.FileInfo) err
 	case kind == notMail:
 		return refuse(errNotMail)
 	case kind == oneMessage:
-		return r.add(ctx, intake.Message{Name: path, Folder: r.folder(nil), Mail: f})
+		return r.add(ctx, f.message(r.folder(nil)))
 	case kind == nothing && hasSuffix(path, ".eml"):
 		return refuse(errEmpty)
 	case kind == nothing:
@@ -96,7 +102,7 @@ func isApples(path string) bool {
 // file imports a file in the directory of a place.
 func (t *tree) file(ctx context.Context, path string, p place) error {
 	name := filepath.Base(path)
-	companion := companions.MatchString(name) && !namedAsMail(name) || len(name) > 2 && name[:2] == "._"
+	companion := companions.MatchString(name) && !namedAsMail(name) || strings.HasPrefix(name, "._")
 	f, err := t.open(path)
 	if err != nil {
 		if !companion {
@@ -118,10 +124,10 @@ func (t *tree) file(ctx context.Context, path string, p place) error {
 		t.fail(path, err)
 	case kind == oneMessage:
 		t.found = true
-		return t.add(ctx, intake.Message{Name: f.name, Folder: t.folder(p), Mail: f})
+		return t.add(ctx, f.message(t.folder(p)))
 	case kind == nothing && hasSuffix(name, ".eml"):
 		t.fail(path, errEmpty)
-	case kind == nothing && (namedAsMbox(name) || filepath.Ext(name) == "" || t.exists(path+".msf")):
+	case kind == nothing && (namedAsMbox(name) || filepath.Ext(name) == "" || t.isIndexed(path)):
 		t.found = true
 		return t.keep(ctx, t.folderAt(path, own))
 	case namedAsMail(name) || t.exists(path+".msf"):
@@ -130,6 +136,11 @@ func (t *tree) file(ctx context.Context, path string, p place) error {
 		t.Watcher.Note(f.name + " is passed over: it is not mail")
 	}
 	return nil
+}
+
+// isIndexed reports whether Thunderbird or Dovecot takes a file for a folder.
+func (t *tree) isIndexed(path string) bool {
+	return t.exists(path+".msf") || t.exists(filepath.Join(filepath.Dir(path), ".imap"))
 }
 
 // mbox imports an mbox file into a folder or, if it is Gmail's and may be
@@ -145,7 +156,10 @@ func (r *reading) mbox(ctx context.Context, f openFile, folder string, sorted bo
 			continue
 		}
 		count++
-		m := intake.Message{Name: fmt.Sprintf("%s, message %d", f.name, count), Folder: folder, Flags: entry.Flags, Received: entry.Received, Mail: entry.Open()}
+		m := intake.Message{
+			Name: fmt.Sprintf("%s, message %d", f.name, count), Folder: folder,
+			Flags: entry.Flags, Received: entry.Received, Mail: entry.Open(), Size: entry.Size(),
+		}
 		if entry.Labels != nil {
 			labelled, flags := readLabels(entry.Labels, sorted)
 			if m.Flags = append(m.Flags, flags...); sorted {

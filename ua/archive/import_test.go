@@ -47,6 +47,7 @@ func TestLayouts(t *testing.T) {
 			},
 			want: []string{"Work:", `Work/2024: a \Seen`, "inbox: b"},
 		},
+		"Thunderbird's home": {files: map[string]string{"x.default/prefs.js": "", "x.default/Mail/host/Sent": mboxOf(mail("a"))}, want: []string{"sent: a"}},
 		"Apple Mail": {
 			files: map[string]string{"A.mbox/mbox": mboxOf(mail("a")), "A.mbox/table_of_contents": "\x00", "A/B.mbox/mbox": mboxOf(mail("b")), "._A.mbox": "\x00\x05"},
 			want:  []string{"A: a", "A/B: b"},

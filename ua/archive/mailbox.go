@@ -29,7 +29,7 @@ func serverFailed(err error) error {
 }
 
 func (s *remote) key(m mailbox, uid imap.UID) string {
-	return fmt.Sprintf("imap %q %q %q %d %d", s.account.user, s.account.host, m.name, m.validity, uid)
+	return fmt.Sprintf("imap %q %q %q %d %d", s.account.user, s.account.server(), m.name, m.validity, uid)
 }
 
 // open selects a mailbox read-only, so that nothing at the server changes.

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"example.org/ums/ua/archive/internal/maildir"
-	"example.org/ums/ua/intake"
 )
 
 var maildirParts = []string{"cur", "new", "tmp"}
@@ -95,7 +94,9 @@ func (t *tree) delivery(ctx context.Context, d delivery, folder string, flags []
 		t.fail(d.path, err)
 		return nil
 	}
-	return t.add(ctx, intake.Message{Name: f.name, Folder: folder, Flags: flags, Received: d.received, Mail: f})
+	m := f.message(folder)
+	m.Flags, m.Received = flags, d.received
+	return t.add(ctx, m)
 }
 
 func readKeywords(root *os.Root, dir string) (maildir.Keywords, error) {

@@ -16,7 +16,7 @@ import (
 // The files that an export keeps for itself.
 const (
 	manifestName = ".ums-export"
-	lockName     = ".ums-lock"
+	lockName     = ".ums-export.lock"
 	tempName     = ".ums-writing"
 )
 

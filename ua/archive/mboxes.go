@@ -74,8 +74,8 @@ func (m mboxes) read(path string) (h held, _ error) {
 	return h, nil
 }
 
-// replace puts what fill writes in the place of an mbox.
-func (m mboxes) replace(path string, old held, fill func(*mbox.Writer) error) error {
+// replace puts what fill writes in the place of an mbox: old entries, and copies.
+func (m mboxes) replace(path string, old held, copies []outgoing, fill func(*mbox.Writer) error) error {
 	final := filepath.Join(string(m), path)
 	if err := durable.MkdirAll(filepath.Dir(final)); err != nil {
 		return err
@@ -85,7 +85,14 @@ func (m mboxes) replace(path string, old held, fill func(*mbox.Writer) error) er
 		return err
 	}
 	defer os.Remove(file.Name())
-	w := mbox.NewWriter(file)
+	var flags []string
+	for _, entry := range old.entries {
+		flags = append(flags, entry.Flags...)
+	}
+	for _, o := range copies {
+		flags = append(flags, o.flags...)
+	}
+	w := mbox.NewWriter(file, flags)
 	if err := cmp.Or(fill(w), w.Flush()); err != nil {
 		return errors.Join(err, file.Close())
 	}
@@ -123,7 +130,7 @@ func (m mboxes) update(ctx context.Context, path string, f *folderExport) error 
 	if old.file != nil && len(absent)+len(changed) == 0 {
 		return nil
 	}
-	return m.replace(path, old, func(w *mbox.Writer) (err error) {
+	return m.replace(path, old, f.copies, func(w *mbox.Writer) (err error) {
 		for _, entry := range old.entries {
 			if o, ok := changed[entry.Key]; ok {
 				err = w.Add(o.key, o.flags, o.received, entry.Open())
@@ -147,12 +154,12 @@ func (m mboxes) drop(path string, stale func(string) bool) error {
 	old, err := m.read(path)
 	defer old.close()
 	count := len(old.entries)
-	kept := slices.DeleteFunc(old.entries, func(entry mbox.Entry) bool { return stale(entry.Key) })
-	if err != nil || len(kept) == count {
+	old.entries = slices.DeleteFunc(old.entries, func(entry mbox.Entry) bool { return stale(entry.Key) })
+	if err != nil || len(old.entries) == count {
 		return err
 	}
-	return m.replace(path, old, func(w *mbox.Writer) error {
-		for _, entry := range kept {
+	return m.replace(path, old, nil, func(w *mbox.Writer) error {
+		for _, entry := range old.entries {
 			if err := w.Keep(entry); err != nil {
 				return err
 			}

@@ -3,6 +3,8 @@ package archive
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -102,24 +104,27 @@ func mendLevel(level string) string {
 	return cmp.Or(strings.TrimSpace(norm.NFC.String(level)), "_")
 }
 
-// mendFlags returns flags as ums takes them. A keyword that is no atom of IMAP is
-// spelled in modified UTF-7, as Thunderbird spells its tags.
-func mendFlags(flags []string) (mended []string) {
-	const most, longest = 100, 255
-	for _, text := range flags {
-		flag, err := ua.ParseFlag(text)
-		if err != nil && !strings.HasPrefix(text, `\`) {
-			atom := strings.Map(func(r rune) rune {
-				if strings.ContainsRune(` (){%*"\]`, r) {
-					return '_'
-				}
-				return r
-			}, maildir.EncodeName(text))
-			flag, err = ua.ParseFlag(atom[:min(len(atom), longest)])
-		}
-		if err == nil && len(mended) < most && !slices.Contains(mended, string(flag)) {
-			mended = append(mended, string(flag))
-		}
+// escapedDot is how Dovecot's listescape writes a dot that parts no levels.
+var escapedDot = regexp.MustCompile(`[\\%]2[eE]`)
+
+// levelsOf returns what a directory's name adds to that of a folder.
+func levelsOf(name string) (levels place) {
+	switch {
+	case name == "Local Folders":
+		return nil
+	case !strings.HasPrefix(name, "."):
+		return place{stem(name)}
 	}
-	return mended
+	for level := range strings.SplitSeq(name[1:], ".") { // Maildir++
+		levels = append(levels, maildir.DecodeName(escapedDot.ReplaceAllString(level, ".")))
+	}
+	return levels
+}
+
+// stem returns the name of the folder that a file or directory stands for.
+func stem(name string) string {
+	if namedAsMbox(name) || hasSuffix(name, ".sbd") {
+		name = strings.TrimSuffix(name, filepath.Ext(name))
+	}
+	return maildir.DecodeName(name)
 }

@@ -107,5 +107,9 @@ func sniff(name string, start []byte) (content, error) {
 }
 
 // companions are the files that mail programs keep beside mail.
-var companions = regexp.MustCompile(`(?i)^(?:\.|dovecot|courier|cyrus\.|maildir(?:folder|size)$|subscriptions$|table_of_contents$|` +
-	`thumbs\.db$|desktop\.ini$|filterlog\.html$|junklog\.html$)|\.(?:msf|dat|plist|lock|toc|sieve|svbin|cmeta|index|ids)$`)
+var companions = regexp.MustCompile(`^(?:\.|dovecot[.-](?:index|uid|keywords|list|mailbox|acl)|courierimap|courierpop|cyrus\.)|` +
+	`^(?:maildirfolder|maildirsize|subscriptions|table_of_contents|Thumbs\.db|desktop\.ini|filterlog\.html|junklog\.html)$|` +
+	`\.(?:msf|dat|plist|lock|toc|sieve|svbin|cmeta|index|ids)$`)
+
+// companionDirs are the directories of that kind.
+var companionDirs = regexp.MustCompile(`^(?:courierimap(?:keywords|hieracl)|__MACOSX)$|\.mozmsgs$`)

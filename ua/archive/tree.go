@@ -7,11 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-
-	"example.org/ums/ua/archive/internal/maildir"
 )
 
 // tree is the import of a file or a directory. No link leads it out of the
@@ -65,8 +62,8 @@ func (t *tree) top(ctx context.Context) error {
 	case t.exported != nil:
 	case t.exists("mailboxes/INBOX/dbox-Mails"):
 		return &SourceError{t.shown, errDbox}
-	case t.exists("prefs.js"):
-		return t.profile(ctx)
+	case t.isProfile("."):
+		return t.profile(ctx, ".")
 	case namedAsMbox(name) && t.Into == "":
 		return t.directory(ctx, ".", place{stem(name)})
 	case t.exists("maildirfolder") && strings.HasPrefix(name, ".") && t.Into == "":
@@ -75,9 +72,11 @@ func (t *tree) top(ctx context.Context) error {
 	return t.directory(ctx, ".", nil)
 }
 
+func (t *tree) isProfile(dir string) bool { return t.exists(filepath.Join(dir, "prefs.js")) }
+
 // profile reads Thunderbird's, which has a directory for each account.
-func (t *tree) profile(ctx context.Context) error {
-	for _, store := range []string{"Mail", "ImapMail"} {
+func (t *tree) profile(ctx context.Context, dir string) error {
+	for _, store := range []string{filepath.Join(dir, "Mail"), filepath.Join(dir, "ImapMail")} {
 		if !t.exists(store) {
 			continue
 		}
@@ -117,7 +116,7 @@ func (t *tree) list(dir string) []fs.DirEntry {
 	if err != nil {
 		t.fail(dir, err)
 	}
-	// Shorter names first, so that numbered messages stay in order.
+	// Shorter numbers come first, so that numbered messages stay in order.
 	slices.SortFunc(entries, func(a, b fs.DirEntry) int {
 		return cmp.Or(digits(a.Name())-digits(b.Name()), cmp.Compare(a.Name(), b.Name()))
 	})
@@ -173,34 +172,11 @@ func (t *tree) entry(ctx context.Context, dir string, entry fs.DirEntry, p place
 		return t.directory(ctx, path, p.below(levelsOf(name)...))
 	case name == "dbox-Mails":
 		t.fail(path, errDbox)
-	case strings.HasPrefix(name, ".") && !t.isMaildir(path), hasSuffix(name, ".mozmsgs"), name == "__MACOSX":
+	case strings.HasPrefix(name, ".") && !t.isMaildir(path), companionDirs.MatchString(name):
+	case t.isProfile(path):
+		return t.profile(ctx, path)
 	default:
 		return t.directory(ctx, path, p.below(levelsOf(name)...))
 	}
 	return nil
-}
-
-// escapedDot is how Dovecot's listescape writes a dot that parts no levels.
-var escapedDot = regexp.MustCompile(`[\\%]2[eE]`)
-
-// levelsOf returns what a directory's name adds to that of a folder.
-func levelsOf(name string) (levels place) {
-	switch {
-	case name == "Local Folders":
-		return nil
-	case !strings.HasPrefix(name, "."):
-		return place{stem(name)}
-	}
-	for level := range strings.SplitSeq(name[1:], ".") { // Maildir++
-		levels = append(levels, maildir.DecodeName(escapedDot.ReplaceAllString(level, ".")))
-	}
-	return levels
-}
-
-// stem returns the name of the folder that a file or directory stands for.
-func stem(name string) string {
-	if namedAsMbox(name) || hasSuffix(name, ".sbd") {
-		name = strings.TrimSuffix(name, filepath.Ext(name))
-	}
-	return maildir.DecodeName(name)
 }

@@ -25,7 +25,7 @@ const (
 
 // ErrUnreadable marks a message that could not be read, or is too large. The
 // import can go on without it.
-var ErrUnreadable = errors.New("it cannot be read")
+var ErrUnreadable = errors.New("it cannot be imported")
 
 // Message is mail to import.
 type Message struct {
@@ -39,6 +39,8 @@ type Message struct {
 	// Key, if set, names it for good at its source. Otherwise its content does.
 	Key  string
 	Mail io.Reader
+	// Size, if it is known, lets a message that is too large be refused unread.
+	Size int64
 }
 
 // Totals count messages.
@@ -92,7 +94,9 @@ func (im *Importer) Add(ctx context.Context, m Message) error {
 	source := &latched{reader: m.Mail}
 	e, err := im.read(ctx, m, source)
 	switch {
-	case ctx.Err() == nil && err != nil && (errors.Is(err, source.err) || errors.Is(err, tism.ErrTooLarge)):
+	case errors.Is(err, tism.ErrTooLarge):
+		return fmt.Errorf("%w: it is over the %d GiB that a message may be", ErrUnreadable, tism.MaxSize>>30)
+	case ctx.Err() == nil && err != nil && errors.Is(err, source.err):
 		return fmt.Errorf("%w: %w", ErrUnreadable, err)
 	case err != nil:
 		return err
@@ -101,6 +105,9 @@ func (im *Importer) Add(ctx context.Context, m Message) error {
 }
 
 func (im *Importer) read(ctx context.Context, m Message, source io.Reader) (*entry, error) {
+	if m.Size > tism.MaxSize {
+		return nil, tism.ErrTooLarge
+	}
 	start, err := io.ReadAll(io.LimitReader(untilDone{ctx, source}, maxHeld+1))
 	if err != nil {
 		return nil, err

@@ -138,6 +138,10 @@ func TestAMessageThatBreaksOffIsLeftOut(t *testing.T) {
 			t.Errorf("after %d bytes, the error is %v", size, err)
 		}
 	}
+	huge := intake.Message{Folder: "inbox", Size: 3 << 30, Mail: strings.NewReader("")}
+	if err := importer.Add(t.Context(), huge); !errors.Is(err, intake.ErrUnreadable) {
+		t.Errorf("with 3 GiB, the error is %v", err)
+	}
 	must(run(t, importer, "inbox", "Subject: whole\n"))(t)
 	if got := contents(t, alice, ua.Inbox); len(got) != 1 {
 		t.Errorf("the inbox has %.40q", got)

@@ -60,7 +60,7 @@ func TestDates(t *testing.T) {
 	for _, line := range []string{
 		"a@a.example  Fri Mar  1 09:11:00 2024", "- Fri Mar 01 09:11:00 2024", "1793@xxx Fri Mar 01 10:11:00 +0100 2024",
 		"a at a.example Fri Mar 1 09:11 2024", `"a b"@a.example Fri Mar  1 04:11:00 EST 2024`, " Fri Mar  1 10:11:00 2024 +0100",
-		"a Fri, 01 Mar 2024 09:11:00 GMT", "a Fri Mar  1 09:11:00 2024 remote from b",
+		"a Fri, 01 Mar 2024 09:11:00 GMT", "a Fri Mar  1 09:11:00 2024 remote from b", "a 2024-03-01 09:11:00", "a Fr Mar  1 09:11:00 2024",
 	} {
 		if entries, _ := scan(t, fromLine+"A: 1\n\nFrom "+line+"\nB: 2\n"); len(entries) != 2 || !entries[1].Received.Equal(want) {
 			t.Errorf("%q gives %+v", line, entries)
@@ -96,7 +96,7 @@ func roundTrip(t *testing.T, messages []string) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		w := NewWriter(file)
+		w := NewWriter(file, nil)
 		err = errors.Join(fill(w), w.Flush(), file.Close())
 		written, unread := os.ReadFile(file.Name())
 		if err := errors.Join(err, unread); err != nil {

@@ -36,9 +36,12 @@ type Entry struct {
 	quoted      bool
 }
 
+// Size is that of the message, with any quoting.
+func (e Entry) Size() int64 { return e.last - e.first }
+
 // Open reads the message.
 func (e Entry) Open() io.Reader {
-	stored := io.NewSectionReader(e.file, e.first, e.last-e.first)
+	stored := io.NewSectionReader(e.file, e.first, e.Size())
 	if !e.quoted {
 		return stored
 	}

@@ -25,8 +25,10 @@ var (
 	datedLine = regexp.MustCompile(`^From (?:.*? )?(` + weekday +
 		`(?:` + month + day + clock + zone + ` +` + year + `|` + day + month + year + ` +` + clock + `)` +
 		zone + `)(?: +remote from \S+)?\s*$`)
+	// looseLine has a time in some other form, such as ISO 8601 or another language.
+	looseLine = regexp.MustCompile(`^From \S+ +(.*\d:\d\d:\d\d.*)`)
 	// bareLine is what Thunderbird and some scripts write.
-	bareLine  = regexp.MustCompile(`^From (?:- .*|-|MAILER-DAEMON|\S+@\S+)?\s*$`)
+	bareLine  = regexp.MustCompile(`^From (?:- .*|-|MAILER-DAEMON|nobody|\S+@\S+)?\s*$`)
 	fieldLine = regexp.MustCompile(`^(?:\x{feff})?(?:[!-9;-~]+[ \t]*:|>From )`)
 )
 
@@ -43,7 +45,7 @@ func separates(text []byte, afterBlank bool) bool {
 	if datedLine.Match(line) {
 		return header || afterBlank && len(rest) == 0
 	}
-	return header && afterBlank && bareLine.Match(line)
+	return header && afterBlank && (bareLine.Match(line) || looseLine.Match(line))
 }
 
 // Starts reports whether a file that starts so is an mbox.
@@ -61,8 +63,10 @@ func lead(start []byte) int {
 
 // dateOf returns the date of a From line, which is in UTC unless it has a zone.
 func dateOf(line []byte) time.Time {
-	if match := datedLine.FindSubmatch(line); match != nil {
-		return letter.ParseDate(string(match[1]))
+	for _, form := range []*regexp.Regexp{datedLine, looseLine} {
+		if match := form.FindSubmatch(line); match != nil {
+			return letter.ParseDate(string(match[1]))
+		}
 	}
 	return time.Time{}
 }

@@ -48,11 +48,14 @@ type Writer struct {
 	size int64
 	last byte
 	err  error // a failure to amend
+	// keywords are all that the file will have.
+	keywords []string
 }
 
-// NewWriter starts on an empty file. Call Flush when done.
-func NewWriter(file *os.File) *Writer {
-	return &Writer{file: file, out: bufio.NewWriterSize(file, bufferSize)}
+// NewWriter starts on an empty file, for messages that have some of these flags.
+// Call Flush when done.
+func NewWriter(file *os.File, flags []string) *Writer {
+	return &Writer{file: file, out: bufio.NewWriterSize(file, bufferSize), keywords: keywordsIn(flags)}
 }
 
 // Write adds bytes as they are.
@@ -71,8 +74,12 @@ func (w *Writer) Flush() error { return cmp.Or(w.err, w.out.Flush()) }
 // fails, the file is left as it was before; if the file does, so will Flush.
 func (w *Writer) Add(key string, flags []string, received time.Time, mail io.Reader) error {
 	start := w.size
-	fmt.Fprintf(w, "%sMAILER-DAEMON %s\n%s%s: %s %s %s\n",
-		from, received.UTC().Format(time.ANSIC), flagFields(flags), stampField, key, received.Format(time.RFC3339Nano), ended)
+	fmt.Fprintf(w, "%sMAILER-DAEMON %s\n", from, received.UTC().Format(time.ANSIC))
+	if start == 0 && len(w.keywords) > 0 {
+		// Dovecot erases any keyword that the first message does not declare.
+		fmt.Fprintf(w, "X-IMAPbase: %d 0000000000 %s\n", time.Now().Unix(), strings.Join(w.keywords, " "))
+	}
+	fmt.Fprintf(w, "%s%s: %s %s %s\n", flagFields(flags), stampField, key, received.Format(time.RFC3339Nano), ended)
 	patch := w.size - int64(len(ended+"\n"))
 	if _, err := io.Copy(w, quote(mail)); err != nil {
 		w.amend(func() error {
@@ -103,8 +110,11 @@ func (w *Writer) amend(change func() error) {
 	}
 }
 
-// Keep copies an entry of another file as it is.
+// Keep copies an entry of another file.
 func (w *Writer) Keep(e Entry) error {
+	if w.size == 0 && e.Key != "" {
+		return w.Add(e.Key, e.Flags, e.Received, e.Open())
+	}
 	_, err := io.Copy(w, io.NewSectionReader(e.file, e.Start, e.End-e.Start))
 	if err == nil && e.last == e.End { // It lacks the empty line that ends an entry.
 		if w.last != '\n' {
@@ -124,6 +134,10 @@ func flagFields(flags []string) string {
 			spelled[l.field] += l.letter
 		}
 	}
-	keywords := slices.DeleteFunc(slices.Clone(flags), func(flag string) bool { return strings.HasPrefix(flag, `\`) })
-	return fmt.Sprintf("Status: %sO\nX-Status: %s\nX-Keywords: %s\n", spelled["status"], spelled["x-status"], strings.Join(keywords, " "))
+	return fmt.Sprintf("Status: %sO\nX-Status: %s\nX-Keywords: %s\n", spelled["status"], spelled["x-status"], strings.Join(keywordsIn(flags), " "))
+}
+
+func keywordsIn(flags []string) []string {
+	all := slices.Compact(slices.Sorted(slices.Values(flags)))
+	return slices.DeleteFunc(all, func(flag string) bool { return strings.HasPrefix(flag, `\`) })
 }

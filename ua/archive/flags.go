@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"example.org/ums/ua"
+	"example.org/ums/ua/archive/internal/maildir"
 )
 
 // gmailFolders are the labels that say where a message is, the strongest first.
@@ -38,4 +39,26 @@ func readLabels(labels []string, sorted bool) (folder place, flags []string) {
 		folder, own = strings.Split(own[0], "/"), own[1:]
 	}
 	return folder, append(flags, own...)
+}
+
+// mendFlags returns flags as ums takes them. A keyword that is no atom of IMAP is
+// spelled in modified UTF-7, as Thunderbird spells its tags.
+func mendFlags(flags []string) (mended []string) {
+	const most, longest = 100, 255
+	for _, text := range flags {
+		flag, err := ua.ParseFlag(text)
+		if err != nil && !strings.HasPrefix(text, `\`) {
+			atom := strings.Map(func(r rune) rune {
+				if strings.ContainsRune(` (){%*"\]`, r) {
+					return '_'
+				}
+				return r
+			}, maildir.EncodeName(text))
+			flag, err = ua.ParseFlag(atom[:min(len(atom), longest)])
+		}
+		if err == nil && len(mended) < most && !slices.Contains(mended, string(flag)) {
+			mended = append(mended, string(flag))
+		}
+	}
+	return mended
 }
