@@ -93,7 +93,8 @@ func TestARepeatBringsAnExportUpToDate(t *testing.T) {
 		for _, subject := range []string{"read", "moved", "deleted", "same"} {
 			u.file("inbox", mail(subject), "old")
 		}
-		for m := range u.List(ua.Inbox, 0) {
+		for m, err := range u.List(ua.Inbox, 0) {
+			ok(t, err)
 			ids[m.Subject] = m.ID
 		}
 		u.exports(dir, format, archive.Exported{Exported: 4})

@@ -60,7 +60,7 @@ func TestLayouts(t *testing.T) {
 		"Takeout":        {files: takeout, path: "All mail.mbox", want: []string{"inbox: a Tax_return", `sent: b \Flagged \Seen`, `Work/2024: c \Seen`, `archive: d \Seen`, `trash: e \Seen`}},
 		"Takeout into":   {files: takeout, path: "All mail.mbox", into: "g", want: []string{"g: a Tax_return", `g: b \Flagged \Seen`, `g: c Work/2024 \Seen`, `g: d \Seen`, `g: e \Seen`}},
 		"odd names": {
-			files: map[string]string{"a\x1bb": mboxOf(mail("a")), ".a..b/cur/1": mail("b"), " .mbox": mboxOf("X-Keywords: été\n" + mail("c"))},
+			files: map[string]string{"a\x1bb": mboxOf(mail("a")), ".a..b/cur/1": mail("b"), "\x7f.mbox": mboxOf("X-Keywords: été\n" + mail("c"))},
 			want:  []string{"a_b: a", "a/_/b: b", "_: c &AOk-t&AOk-"},
 		},
 	} {

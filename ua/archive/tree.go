@@ -160,9 +160,10 @@ func (t *tree) entry(ctx context.Context, dir string, entry fs.DirEntry, p place
 	path := filepath.Join(dir, name)
 	info, err := t.root.Stat(path)
 	switch {
-	case err != nil && !companions.MatchString(name):
-		t.fail(path, err)
 	case err != nil:
+		if !companions.MatchString(name) {
+			t.fail(path, err)
+		}
 	case info.Mode().IsRegular():
 		return t.file(ctx, path, p)
 	case !info.IsDir():

@@ -3,6 +3,7 @@ package mbox
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"io"
 )
 
@@ -45,7 +46,7 @@ var mark = []byte(">")
 func (r *requoter) advance() {
 	if r.leading {
 		ahead, err := r.in.Peek(len(mark) + len(from))
-		if err != nil && err != io.EOF {
+		if err != nil && !errors.Is(err, io.EOF) {
 			r.err = err
 			return
 		}
@@ -62,7 +63,7 @@ func (r *requoter) advance() {
 		}
 	}
 	r.out, r.err = r.in.ReadSlice('\n')
-	if r.leading = r.err == nil; r.err == bufio.ErrBufferFull {
+	if r.leading = r.err == nil; errors.Is(r.err, bufio.ErrBufferFull) {
 		r.err = nil
 	}
 }
