@@ -14,6 +14,8 @@ import (
 
 	"github.com/emersion/go-imap/v2"
 	"github.com/emersion/go-imap/v2/imapclient"
+
+	"example.org/ums/cmd/internal/e2e/rig"
 )
 
 // clientSetting is a line of `ums bridge --json`.
@@ -25,15 +27,15 @@ type clientSetting struct {
 func (s clientSetting) address() string { return net.JoinHostPort(s.Host, fmt.Sprint(s.Port)) }
 
 // startBridge serves each of these flags on a free port.
-func (d *device) startBridge(flags ...string) (*process, []clientSetting) {
-	d.t.Helper()
+func startBridge(t *testing.T, d *rig.Device, flags ...string) (*rig.Process, []clientSetting) {
+	t.Helper()
 	args := []string{"bridge", "--json"}
 	for _, flag := range flags {
 		args = append(args, flag, "127.0.0.1:0")
 	}
-	p := d.start(args...).ready()
-	await(d.t, "the settings are out", func() bool { return strings.Count(p.stdout.String(), "\n") == len(flags) })
-	return p, decode[clientSetting](d.t, p.stdout.String())
+	p := d.Start(args...).Ready()
+	rig.Await(t, "the settings are out", func() bool { return strings.Count(p.Stdout.String(), "\n") == len(flags) })
+	return p, rig.Decode[clientSetting](t, p.Stdout.String())
 }
 
 func (s clientSetting) send(password, to, subject string) error {
@@ -60,55 +62,55 @@ func (s clientSetting) subjects(t *testing.T, password, folder string) (all []st
 
 func TestTheBridgeSharesItsProfileWithOtherCommands(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t)
-	bridge, settings := w.alice.startBridge("--smtp", "--imap")
+	w := rig.NewWorld(t)
+	bridge, settings := startBridge(t, w.Alice, "--smtp", "--imap")
 	out, in := settings[0], settings[1]
-	wantContains(t, bridge.stderr.String(), "ums password add")
-	wantContains(t, bridge.stderr.String(), "smtp on "+out.address()+", imap on "+in.address())
+	rig.WantContains(t, bridge.Stderr.String(), "ums password add")
+	rig.WantContains(t, bridge.Stderr.String(), "smtp on "+out.address()+", imap on "+in.address())
 
-	password := strings.TrimSpace(w.alice.ums("password", "add", "test"))
-	must(t, out.send(password, w.bob.address, "out"))
-	w.alice.awaitDelivery()
-	w.bob.ums("reply", only(t, w.bob.ls()).ID, "-m", "in", "--wait")
+	password := strings.TrimSpace(w.Alice.Ums("password", "add", "test"))
+	must(t, out.send(password, w.Bob.Address, "out"))
+	w.Alice.AwaitDelivery()
+	w.Bob.Ums("reply", rig.Only(t, w.Bob.Ls()).ID, "-m", "in", "--wait")
 	for folder, want := range map[string]string{"INBOX": "Re: out", "Sent": "out"} {
-		wantContains(t, only(t, in.subjects(t, password, folder)), want)
+		rig.WantContains(t, rig.Only(t, in.subjects(t, password, folder)), want)
 	}
 
-	w.alice.ums("password", "rm", "test")
-	wantContains(t, fmt.Sprint(out.send(password, w.bob.address, "late")), "535")
-	bridge.stop()
-	wantContains(t, bridge.stderr.String(), `"msg":"login failed","from":"127.0.0.1"`)
+	w.Alice.Ums("password", "rm", "test")
+	rig.WantContains(t, fmt.Sprint(out.send(password, w.Bob.Address, "late")), "535")
+	bridge.Stop()
+	rig.WantContains(t, bridge.Stderr.String(), `"msg":"login failed","from":"127.0.0.1"`)
 }
 
 func TestTheBridgeStartsOfflineAndEndsWithItsDevice(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t)
-	w.bob.send(w.alice.address, "-s", "early", "-m", "text", "--wait")
-	password := strings.TrimSpace(w.alice.ums("password", "add", "test"))
-	phone := w.alice.addPhone()
-	w.a.stop()
-	bridge, settings := w.alice.startBridge("--smtp", "--imap")
-	wantContains(t, only(t, settings[1].subjects(t, password, "INBOX")), "early")
-	wantContains(t, fmt.Sprint(settings[0].send(password, w.bob.address, "kept")), "451")
+	w := rig.NewWorld(t)
+	w.Bob.Send(w.Alice.Address, "-s", "early", "-m", "text", "--wait")
+	password := strings.TrimSpace(w.Alice.Ums("password", "add", "test"))
+	phone := w.Alice.AddPhone()
+	w.A.Stop()
+	bridge, settings := startBridge(t, w.Alice, "--smtp", "--imap")
+	rig.WantContains(t, rig.Only(t, settings[1].subjects(t, password, "INBOX")), "early")
+	rig.WantContains(t, fmt.Sprint(settings[0].send(password, w.Bob.Address, "kept")), "451")
 
-	w.a.serve()
-	await(t, "the bridge sends", func() bool { return settings[0].send(password, w.bob.address, "kept") == nil })
-	w.alice.awaitDelivery()
-	only(t, w.bob.ls())
+	w.A.Serve()
+	rig.Await(t, "the bridge sends", func() bool { return settings[0].send(password, w.Bob.Address, "kept") == nil })
+	w.Alice.AwaitDelivery()
+	rig.Only(t, w.Bob.Ls())
 
-	phone.ums("device", "revoke", "first")
-	bridge.exits(1)
-	wantContains(t, bridge.stderr.String(), "revoked")
+	phone.Ums("device", "revoke", "first")
+	bridge.Exits(1)
+	rig.WantContains(t, bridge.Stderr.String(), "revoked")
 }
 
 func TestTheBridgeKeepsTheCertificateWhoseFingerprintItShows(t *testing.T) {
 	t.Parallel()
-	a := newServer(t, "a.example")
-	a.serve()
-	alice := a.addUser("alice")
-	bridge, before := alice.startBridge("--imaps")
-	bridge.stop()
-	_, settings := alice.startBridge("--smtps", "--imaps")
+	a := rig.NewServer(t, "a.example")
+	a.Serve()
+	alice := a.AddUser("alice")
+	bridge, before := startBridge(t, alice, "--imaps")
+	bridge.Stop()
+	_, settings := startBridge(t, alice, "--smtps", "--imaps")
 	for _, s := range settings {
 		conn, err := tls.Dial("tcp", s.address(), &tls.Config{InsecureSkipVerify: true})
 		must(t, err)
@@ -121,14 +123,14 @@ func TestTheBridgeKeepsTheCertificateWhoseFingerprintItShows(t *testing.T) {
 
 func TestALinkNamedSendmailIsThatCommand(t *testing.T) {
 	t.Parallel()
-	a := newServer(t, "a.example")
-	a.serve()
-	alice := a.addUser("alice")
+	a := rig.NewServer(t, "a.example")
+	a.Serve()
+	alice := a.AddUser("alice")
 	link := filepath.Join(t.TempDir(), "sendmail")
-	must(t, os.Symlink(program(t, "ums"), link))
+	must(t, os.Symlink(rig.Program(t, "ums"), link))
 	command := exec.Command(link, "-oi", "-t")
-	command.Env, command.Stdin = []string{"UMS_PROFILE=" + alice.dir}, strings.NewReader("To: alice\nSubject: linked\n")
-	start(t, command).exits(0)
-	alice.awaitDelivery()
-	wantContains(t, only(t, alice.ls()).Subject, "linked")
+	command.Env, command.Stdin = []string{"UMS_PROFILE=" + alice.Dir}, strings.NewReader("To: alice\nSubject: linked\n")
+	rig.Start(t, command).Exits(0)
+	alice.AwaitDelivery()
+	rig.WantContains(t, rig.Only(t, alice.Ls()).Subject, "linked")
 }

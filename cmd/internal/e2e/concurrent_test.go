@@ -7,9 +7,11 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"example.org/ums/cmd/internal/e2e/rig"
 )
 
-func wantIDs(t *testing.T, where string, got []message, want []string) {
+func wantIDs(t *testing.T, where string, got []rig.Message, want []string) {
 	t.Helper()
 	var ids []string
 	for _, m := range got {
@@ -23,20 +25,20 @@ func wantIDs(t *testing.T, where string, got []message, want []string) {
 func TestTenCommandsShareAProfileWithTail(t *testing.T) {
 	t.Parallel()
 	const rounds = 3
-	w := newWorld(t)
-	attachment := randomFile(t, "plan.bin", large)
-	first := w.alice.send(w.bob.address, "-m", "before the tail", "-a", attachment, "--wait")
-	tail := w.bob.start("tail", "--json").ready()
+	w := rig.NewWorld(t)
+	attachment := rig.RandomFile(t, "plan.bin", rig.Large)
+	first := w.Alice.Send(w.Bob.Address, "-m", "before the tail", "-a", attachment, "--wait")
+	tail := w.Bob.Start("tail", "--json").Ready()
 
 	var toBob, toAlice, keywords []string
 	for round := range rounds {
 		keywords = append(keywords, fmt.Sprint("x", round), fmt.Sprint("y", round))
 		saved := t.TempDir()
-		incoming := w.alice.feed(strings.NewReader("one\ntwo\nthree\n"), "send", w.bob.address, "--lines", "--json")
-		var running []*process
+		incoming := w.Alice.Feed(strings.NewReader("one\ntwo\nthree\n"), "send", w.Bob.Address, "--lines", "--json")
+		var running []*rig.Process
 		for _, command := range [][]string{
-			{"send", w.alice.address, "-m", "small", "--json"},
-			{"send", w.alice.address, "-m", "large", "-a", attachment, "--json"},
+			{"send", w.Alice.Address, "-m", "small", "--json"},
+			{"send", w.Alice.Address, "-m", "large", "-a", attachment, "--json"},
 			{"reply", first.ID, "-m", "answer", "--wait", "--json"},
 			{"read", first.ID, "--save", saved},
 			{"flag", first.ID, keywords[2*round]},
@@ -44,61 +46,61 @@ func TestTenCommandsShareAProfileWithTail(t *testing.T) {
 			{"new", "mailbox", fmt.Sprint("box", round)},
 			{"ls"}, {"sync"}, {"outbox"},
 		} {
-			running = append(running, w.bob.start(command...))
+			running = append(running, w.Bob.Start(command...))
 		}
 		for _, p := range running {
-			p.exits(0)
+			p.Exits(0)
 		}
 		for _, p := range running[:3] {
-			toAlice = append(toAlice, only(t, decode[sending](t, p.stdout.String())).ID)
+			toAlice = append(toAlice, rig.Only(t, rig.Decode[rig.Sending](t, p.Stdout.String())).ID)
 		}
-		for _, sent := range decode[sending](t, incoming.exits(0)) {
+		for _, sent := range rig.Decode[rig.Sending](t, incoming.Exits(0)) {
 			toBob = append(toBob, sent.ID)
 		}
-		wantSameFile(t, saved+"/plan.bin", attachment)
+		rig.WantSameFile(t, saved+"/plan.bin", attachment)
 	}
 
-	w.bob.awaitDelivery()
-	wantIDs(t, "alice's inbox", w.alice.ls(), toAlice)
-	await(t, "tail has shown them all", func() bool { return strings.Count(tail.stdout.String(), "\n") >= len(toBob) })
-	wantIDs(t, "tail", decode[message](t, tail.stop()), toBob)
+	w.Bob.AwaitDelivery()
+	wantIDs(t, "alice's inbox", w.Alice.Ls(), toAlice)
+	rig.Await(t, "tail has shown them all", func() bool { return strings.Count(tail.Stdout.String(), "\n") >= len(toBob) })
+	wantIDs(t, "tail", rig.Decode[rig.Message](t, tail.Stop()), toBob)
 
-	phone := w.bob.addPhone()
+	phone := w.Bob.AddPhone()
 	want := slices.Sorted(slices.Values(append(keywords, "answered", "seen")))
-	if got := phone.ls()[0].Flags; !slices.Equal(got, want) {
+	if got := phone.Ls()[0].Flags; !slices.Equal(got, want) {
 		t.Errorf("the flags are %q, want %q", got, want)
 	}
-	if got := strings.Count(phone.ums("targets", "--json"), "\n"); got != rounds {
+	if got := strings.Count(phone.Ums("targets", "--json"), "\n"); got != rounds {
 		t.Errorf("there are %d mailboxes, want %d", got, rounds)
 	}
 }
 
 func TestTailOutlastsItsServer(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t)
-	tail := w.bob.start("tail", "--json").ready()
-	w.b.kill()
-	w.b.serve()
-	sent := w.alice.send(w.bob.address, "-m", "back again", "--wait")
-	await(t, "tail shows it", func() bool { return tail.stdout.String() != "" })
-	wantIDs(t, "tail", decode[message](t, tail.stop()), []string{sent.ID})
+	w := rig.NewWorld(t)
+	tail := w.Bob.Start("tail", "--json").Ready()
+	w.B.Kill()
+	w.B.Serve()
+	sent := w.Alice.Send(w.Bob.Address, "-m", "back again", "--wait")
+	rig.Await(t, "tail shows it", func() bool { return tail.Stdout.String() != "" })
+	wantIDs(t, "tail", rig.Decode[rig.Message](t, tail.Stop()), []string{sent.ID})
 }
 
 func TestLinesAreSentAsTheyComeUntilStopped(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t)
+	w := rig.NewWorld(t)
 	log, logger, err := os.Pipe()
 	must(t, err)
 	defer log.Close()
 	defer logger.Close()
-	sender := w.alice.feed(log, "send", w.bob.address, "--lines")
+	sender := w.Alice.Feed(log, "send", w.Bob.Address, "--lines")
 	_, err = io.WriteString(logger, "a whole line\nhalf a li")
 	must(t, err)
-	await(t, "the line is sent", func() bool { return sender.stdout.String() != "" })
-	sender.stop()
+	rig.Await(t, "the line is sent", func() bool { return sender.Stdout.String() != "" })
+	sender.Stop()
 
-	w.alice.awaitDelivery()
-	if m := only(t, w.bob.ls()); m.Text != "a whole line" {
+	w.Alice.AwaitDelivery()
+	if m := rig.Only(t, w.Bob.Ls()); m.Text != "a whole line" {
 		t.Errorf("the inbox has %+v", m)
 	}
 }

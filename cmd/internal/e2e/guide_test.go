@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"example.org/ums/cmd/internal/e2e/rig"
 )
 
 // step is a command on a page, and the output that the page shows for it.
@@ -39,13 +41,13 @@ func (s step) matches(output string) bool {
 
 func TestGettingStartedGoesAsShown(t *testing.T) {
 	t.Parallel()
-	steps := stepsOf(string(readFile(t, filepath.Join(moduleRoot, "docs", "getting-started.md"))))
+	steps := stepsOf(string(rig.ReadFile(t, filepath.Join(rig.ModuleRoot, "docs", "getting-started.md"))))
 	if len(steps) == 0 {
 		t.Fatal("the page has no commands")
 	}
-	dir, env := t.TempDir(), environment(t)
+	dir, env := t.TempDir(), rig.Environment(t)
 	// actual pairs each of the page's addresses and ids with this run's.
-	actual := []string{"127.0.0.1:4642", freeAddress(t), "127.0.0.1:4643", freeAddress(t)}
+	actual := []string{"127.0.0.1:4642", rig.FreeAddress(t), "127.0.0.1:4643", rig.FreeAddress(t)}
 	for _, s := range steps {
 		line, keepsRunning := strings.CutSuffix(strings.NewReplacer(actual...).Replace(s.command), " &")
 		if keepsRunning {
@@ -53,16 +55,16 @@ func TestGettingStartedGoesAsShown(t *testing.T) {
 		}
 		shell := exec.Command("sh", "-c", line)
 		shell.Dir, shell.Env = dir, env
-		p := start(t, shell)
+		p := rig.Start(t, shell)
 		if keepsRunning {
 			_, log, _ := strings.Cut(line, " 2> ")
-			await(t, log+" says ready", func() bool {
+			rig.Await(t, log+" says ready", func() bool {
 				logged, _ := os.ReadFile(filepath.Join(dir, log)) // The shell may not have made it yet.
 				return strings.Contains(string(logged), "ready")
 			})
 			continue
 		}
-		output := p.exits(0)
+		output := p.Exits(0)
 		if shown, got := newID.FindStringSubmatch(s.shown), newID.FindStringSubmatch(output); shown != nil && got != nil {
 			actual = append(actual, shown[1], got[1])
 		}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"example.org/ums/cmd/internal/e2e/rig"
 )
 
 const module = "example.org/ums/"
@@ -22,10 +24,10 @@ var layers = []string{
 // on, which would otherwise hide the files that use it.
 func goList(t *testing.T, args ...string) (lines [][]string) {
 	t.Helper()
-	must(t, build()) // That makes go test notice a changed source.
+	must(t, rig.Build()) // That makes go test notice a changed source.
 	list := exec.Command("go", append([]string{"list", "-buildvcs=false"}, args...)...)
-	list.Dir, list.Env = moduleRoot, append(os.Environ(), "CGO_ENABLED=1")
-	for line := range strings.Lines(start(t, list).exits(0)) {
+	list.Dir, list.Env = rig.ModuleRoot, append(os.Environ(), "CGO_ENABLED=1")
+	for line := range strings.Lines(rig.Start(t, list).Exits(0)) {
 		lines = append(lines, strings.Fields(line))
 	}
 	if len(lines) == 0 {

@@ -4,46 +4,48 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"example.org/ums/cmd/internal/e2e/rig"
 )
 
 func TestOversizeInputIsRefusedUnread(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t)
-	path := writeFile(t, "huge.eml", "")
+	w := rig.NewWorld(t)
+	path := rig.WriteFile(t, "huge.eml", "")
 	must(t, os.Truncate(path, 1<<40))
 	huge, err := os.Open(path)
 	must(t, err)
 	defer huge.Close()
 
-	send := w.alice.feed(huge, "send", w.bob.address, "--raw")
-	send.exits(1)
-	wantContains(t, send.stderr.String(), "standard input is 1.0 TiB: a message may be")
+	send := w.Alice.Feed(huge, "send", w.Bob.Address, "--raw")
+	send.Exits(1)
+	rig.WantContains(t, send.Stderr.String(), "standard input is 1.0 TiB: a message may be")
 }
 
 func TestLinesStopAtOneThatIsTooLong(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t)
-	send := w.alice.feed(strings.NewReader("caf\xe9\n"+strings.Repeat("x", 2<<20)+"\nlast\n"), "send", w.bob.address, "--lines", "--wait")
-	send.exits(1)
-	wantContains(t, send.stderr.String(), "warning: line 1 is not UTF-8")
-	wantContains(t, send.stderr.String(), "line 2 is over 1.0 MiB")
-	wantContains(t, only(t, w.bob.ls()).Text, "caf")
+	w := rig.NewWorld(t)
+	send := w.Alice.Feed(strings.NewReader("caf\xe9\n"+strings.Repeat("x", 2<<20)+"\nlast\n"), "send", w.Bob.Address, "--lines", "--wait")
+	send.Exits(1)
+	rig.WantContains(t, send.Stderr.String(), "warning: line 1 is not UTF-8")
+	rig.WantContains(t, send.Stderr.String(), "line 2 is over 1.0 MiB")
+	rig.WantContains(t, rig.Only(t, w.Bob.Ls()).Text, "caf")
 }
 
 func TestMailWaitsForRoomInAFullAccount(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t)
-	carol := w.bob.another("carol")
-	carol.ums("join", w.b.umsd("user", "add", "carol", "--quota", "2MiB"))
-	carol.ums("contact", "add", w.alice.address)
-	carol.send(w.alice.address, "-m", "send me both", "--wait")
-	w.alice.ums("sync")
-	attachment := randomFile(t, "scan.tiff", large)
-	first := w.alice.send("carol@b.example", "-m", "one", "-a", attachment, "--wait")
+	w := rig.NewWorld(t)
+	carol := w.Bob.Another("carol")
+	carol.Ums("join", w.B.Umsd("user", "add", "carol", "--quota", "2MiB"))
+	carol.Ums("contact", "add", w.Alice.Address)
+	carol.Send(w.Alice.Address, "-m", "send me both", "--wait")
+	w.Alice.Ums("sync")
+	attachment := rig.RandomFile(t, "scan.tiff", rig.Large)
+	first := w.Alice.Send("carol@b.example", "-m", "one", "-a", attachment, "--wait")
 
-	second := w.alice.start("send", "carol@b.example", "-m", "two", "-a", attachment, "--wait")
-	await(t, "the sender is told of the quota", func() bool { return strings.Contains(second.stderr.String(), "quota") })
-	carol.ums("rm", first.ID, "--yes")
-	wantContains(t, second.exits(0), "delivered")
-	carol.wantAttachment(only(t, carol.ls()).ID, attachment)
+	second := w.Alice.Start("send", "carol@b.example", "-m", "two", "-a", attachment, "--wait")
+	rig.Await(t, "the sender is told of the quota", func() bool { return strings.Contains(second.Stderr.String(), "quota") })
+	carol.Ums("rm", first.ID, "--yes")
+	rig.WantContains(t, second.Exits(0), "delivered")
+	carol.WantAttachment(rig.Only(t, carol.Ls()).ID, attachment)
 }

@@ -5,75 +5,77 @@ import (
 	"os"
 	"reflect"
 	"testing"
+
+	"example.org/ums/cmd/internal/e2e/rig"
 )
 
 func TestMailCrossesByteForByte(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t)
-	phones := map[*device]*device{w.alice: w.alice.addPhone(), w.bob: w.bob.addPhone()}
-	for from, to := range map[*device]*device{w.alice: w.bob, w.bob: w.alice} {
-		attachment := randomFile(t, "plan é.bin", large)
-		written := from.send(to.address, "-s", "Grüße", "-m", "See the plan.", "-a", attachment, "--wait")
+	w := rig.NewWorld(t)
+	phones := map[*rig.Device]*rig.Device{w.Alice: w.Alice.AddPhone(), w.Bob: w.Bob.AddPhone()}
+	for from, to := range map[*rig.Device]*rig.Device{w.Alice: w.Bob, w.Bob: w.Alice} {
+		attachment := rig.RandomFile(t, "plan é.bin", rig.Large)
+		written := from.Send(to.Address, "-s", "Grüße", "-m", "See the plan.", "-a", attachment, "--wait")
 
 		// Mixed line ends, a false From, bytes that are no text, and no final newline.
-		raw := append([]byte("From: other@c.example\nSubject: raw\r\n\r\n.\nFrom here\r\x00"), readFile(t, attachment)...)
-		sealed := only(t, decode[sending](t, from.feed(bytes.NewReader(raw), "send", to.address, "--raw", "--wait", "--json").exits(0)))
+		raw := append([]byte("From: other@c.example\nSubject: raw\r\n\r\n.\nFrom here\r\x00"), rig.ReadFile(t, attachment)...)
+		sealed := rig.Only(t, rig.Decode[rig.Sending](t, from.Feed(bytes.NewReader(raw), "send", to.Address, "--raw", "--wait", "--json").Exits(0)))
 
-		for _, reader := range []*device{to, phones[to]} {
-			inbox := reader.ls()
+		for _, reader := range []*rig.Device{to, phones[to]} {
+			inbox := reader.Ls()
 			if len(inbox) != 2 || inbox[0].ID != written.ID || inbox[1].ID != sealed.ID {
-				t.Fatalf("%s lists %+v, want %s and %s", reader.dir, inbox, written.ID, sealed.ID)
+				t.Fatalf("%s lists %+v, want %s and %s", reader.Dir, inbox, written.ID, sealed.ID)
 			}
 			if m := inbox[0]; m.Subject != "Grüße" || m.Text != "See the plan." {
 				t.Errorf("the message is listed as %+v", m)
 			}
 			for _, m := range inbox {
-				if m.From != from.address || !m.Verified {
-					t.Errorf("%+v is not verified as from %s", m, from.address)
+				if m.From != from.Address || !m.Verified {
+					t.Errorf("%+v is not verified as from %s", m, from.Address)
 				}
 			}
-			reader.wantAttachment(written.ID, attachment)
-			if reader.ums("read", sealed.ID, "--raw") != string(raw) {
-				t.Errorf("the raw message changed on its way to %s", reader.dir)
+			reader.WantAttachment(written.ID, attachment)
+			if reader.Ums("read", sealed.ID, "--raw") != string(raw) {
+				t.Errorf("the raw message changed on its way to %s", reader.Dir)
 			}
 		}
 	}
-	w.a.wantClean()
-	w.b.wantClean()
+	w.A.WantClean()
+	w.B.WantClean()
 }
 
 func TestThePhraseAloneRecoversEverything(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t)
-	attachment := randomFile(t, "deeds.pdf", large)
-	filed := w.alice.send(w.bob.address, "-s", "filed", "-m", "one", "-a", attachment, "--wait")
-	flagged := w.alice.send(w.bob.address, "-s", "flagged", "-m", "two", "--wait")
-	deleted := w.alice.send(w.bob.address, "-s", "deleted", "-m", "three", "--wait")
-	w.bob.ums("new", "mailbox", "orders")
-	w.bob.send("orders", "-m", "four", "--wait")
-	w.bob.ums("reply", filed.ID, "-m", "five", "--wait")
-	w.bob.ums("mv", filed.ID, "archive")
-	w.bob.ums("read", flagged.ID)
-	w.bob.ums("flag", flagged.ID, "flagged", "taxes")
-	w.bob.ums("rm", deleted.ID, "--yes")
-	w.bob.ums("contact", "block", "mallory@a.example")
+	w := rig.NewWorld(t)
+	attachment := rig.RandomFile(t, "deeds.pdf", rig.Large)
+	filed := w.Alice.Send(w.Bob.Address, "-s", "filed", "-m", "one", "-a", attachment, "--wait")
+	flagged := w.Alice.Send(w.Bob.Address, "-s", "flagged", "-m", "two", "--wait")
+	deleted := w.Alice.Send(w.Bob.Address, "-s", "deleted", "-m", "three", "--wait")
+	w.Bob.Ums("new", "mailbox", "orders")
+	w.Bob.Send("orders", "-m", "four", "--wait")
+	w.Bob.Ums("reply", filed.ID, "-m", "five", "--wait")
+	w.Bob.Ums("mv", filed.ID, "archive")
+	w.Bob.Ums("read", flagged.ID)
+	w.Bob.Ums("flag", flagged.ID, "flagged", "taxes")
+	w.Bob.Ums("rm", deleted.ID, "--yes")
+	w.Bob.Ums("contact", "block", "mallory@a.example")
 
-	view := func(d *device) (all string) {
+	view := func(d *rig.Device) (all string) {
 		for _, command := range [][]string{{"ls", "--all"}, {"ls", "sent"}, {"folders"}, {"contact", "ls"}, {"targets"}} {
-			all += d.ums(append(command, "--json")...)
+			all += d.Ums(append(command, "--json")...)
 		}
 		return all
 	}
-	before := view(w.bob)
-	must(t, os.RemoveAll(w.bob.dir))
+	before := view(w.Bob)
+	must(t, os.RemoveAll(w.Bob.Dir))
 
-	bob := w.bob.recovered()
+	bob := w.Bob.Recovered()
 	if after := view(bob); after != before {
 		t.Errorf("the recovered device shows\n%s\nand the lost one showed\n%s", after, before)
 	}
-	if m := only(t, bob.ls()); m.ID != flagged.ID || !reflect.DeepEqual(m.Flags, []string{"flagged", "seen", "taxes"}) {
+	if m := rig.Only(t, bob.Ls()); m.ID != flagged.ID || !reflect.DeepEqual(m.Flags, []string{"flagged", "seen", "taxes"}) {
 		t.Errorf("the inbox has %+v", m)
 	}
-	wantContains(t, bob.ums("contact", "ls"), "alice@a.example")
-	bob.wantAttachment(only(t, bob.ls("archive")).ID, attachment)
+	rig.WantContains(t, bob.Ums("contact", "ls"), "alice@a.example")
+	bob.WantAttachment(rig.Only(t, bob.Ls("archive")).ID, attachment)
 }

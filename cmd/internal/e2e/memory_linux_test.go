@@ -5,12 +5,14 @@ import (
 	"path/filepath"
 	"syscall"
 	"testing"
+
+	"example.org/ums/cmd/internal/e2e/rig"
 )
 
 // peakMiB returns the most memory that a process which has ended had resident.
 // Linux starts that count at the parent's, so it can be too high, never too low.
-func peakMiB(p *process) float64 {
-	return float64(p.command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024
+func peakMiB(p *rig.Process) float64 {
+	return float64(p.Command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024
 }
 
 // BenchmarkGibibyte sends a 1 GiB attachment between two organisations, and
@@ -22,30 +24,30 @@ func peakMiB(p *process) float64 {
 // the process's own, and not inherited from the benchmark.
 func BenchmarkGibibyte(b *testing.B) {
 	const size, limitMiB = 1 << 30, 200
-	attachment := randomFile(b, "large.bin", size)
+	attachment := rig.RandomFile(b, "large.bin", size)
 	peaks := map[string]float64{}
 	b.SetBytes(size)
 	for b.Loop() {
 		b.StopTimer()
-		w, saved := newWorld(b), b.TempDir()
+		w, saved := rig.NewWorld(b), b.TempDir()
 		b.StartTimer()
 
-		send := w.alice.start("send", w.bob.address, "-m", "large", "-a", attachment, "--wait", "--json")
-		<-send.exited // It may take longer than a test's patience.
-		read := w.bob.start("read", only(b, decode[sending](b, send.exits(0))).ID, "--save", saved)
-		<-read.exited
-		read.exits(0)
+		send := w.Alice.Start("send", w.Bob.Address, "-m", "large", "-a", attachment, "--wait", "--json")
+		<-send.Exited // It may take longer than a test's patience.
+		read := w.Bob.Start("read", rig.Only(b, rig.Decode[rig.Sending](b, send.Exits(0))).ID, "--save", saved)
+		<-read.Exited
+		read.Exits(0)
 
 		b.StopTimer()
-		wantSameFile(b, filepath.Join(saved, "large.bin"), attachment)
-		w.a.stop()
-		w.b.stop()
-		floor := w.alice.start("--version")
-		floor.exits(0)
-		for name, p := range map[string]*process{"send": send, "server-a": w.a.process, "server-b": w.b.process, "read": read, "floor": floor} {
+		rig.WantSameFile(b, filepath.Join(saved, "large.bin"), attachment)
+		w.A.Stop()
+		w.B.Stop()
+		floor := w.Alice.Start("--version")
+		floor.Exits(0)
+		for name, p := range map[string]*rig.Process{"send": send, "server-a": w.A.Process, "server-b": w.B.Process, "read": read, "floor": floor} {
 			peaks[name] = max(peaks[name], peakMiB(p))
 		}
-		for _, dir := range []string{w.a.dir, w.b.dir, w.alice.dir, w.bob.dir, saved} {
+		for _, dir := range []string{w.A.Dir, w.B.Dir, w.Alice.Dir, w.Bob.Dir, saved} {
 			must(b, os.RemoveAll(dir))
 		}
 		b.StartTimer()

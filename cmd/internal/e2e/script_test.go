@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"example.org/ums/cmd/internal/e2e/rig"
 )
 
 // TestScripts runs testdata/*.txtar, in testscript's language and these words:
@@ -30,9 +32,9 @@ func TestScripts(t *testing.T) {
 	t.Parallel()
 	words := map[string]func(*testscript.TestScript, bool, []string){
 		"world": startWorld, "keep": keep, "blank": blank,
-		"stop":   func(ts *testscript.TestScript, _ bool, args []string) { stageOf(ts).servers[args[0]].stop() },
-		"serve":  func(ts *testscript.TestScript, _ bool, args []string) { stageOf(ts).servers[args[0]].serve() },
-		"drain":  func(ts *testscript.TestScript, _ bool, args []string) { stageOf(ts).servers[args[0]].awaitEmptyQueue() },
+		"stop":   func(ts *testscript.TestScript, _ bool, args []string) { stageOf(ts).servers[args[0]].Stop() },
+		"serve":  func(ts *testscript.TestScript, _ bool, args []string) { stageOf(ts).servers[args[0]].Serve() },
+		"drain":  func(ts *testscript.TestScript, _ bool, args []string) { stageOf(ts).servers[args[0]].AwaitEmptyQueue() },
 		"misuse": func(ts *testscript.TestScript, _ bool, args []string) { run(ts, 2, args[0], args[1:]) },
 	}
 	for _, name := range []string{"ums", "umsd", "alice", "bob", "carol", "phone"} {
@@ -43,7 +45,7 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{Dir: "testdata", Cmds: words, Setup: func(env *testscript.Env) error {
 		t := env.T().(testing.TB)
 		env.Values[stageKey{}] = &stage{t: t}
-		env.Setenv("ADDRESS", freeAddress(t))
+		env.Setenv("ADDRESS", rig.FreeAddress(t))
 		env.Setenv("ESC", "\x1b")
 		return nil
 	}})
@@ -52,7 +54,7 @@ func TestScripts(t *testing.T) {
 // stage is what a script's words share.
 type stage struct {
 	t       testing.TB
-	servers map[string]*server
+	servers map[string]*rig.Server
 }
 
 type stageKey struct{}
@@ -63,7 +65,7 @@ func run(ts *testscript.TestScript, want int, name string, args []string) {
 	if name != "ums" && name != "umsd" {
 		name, args = "ums", append([]string{"--profile", cmp.Or(ts.Getenv(name), name)}, args...)
 	}
-	got, err := 0, ts.Exec(program(stageOf(ts).t, name), args...)
+	got, err := 0, ts.Exec(rig.Program(stageOf(ts).t, name), args...)
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		got, err = exit.ExitCode(), nil
 	}
@@ -74,13 +76,13 @@ func run(ts *testscript.TestScript, want int, name string, args []string) {
 
 func startWorld(ts *testscript.TestScript, _ bool, args []string) {
 	s := stageOf(ts)
-	create := newWorld
+	create := rig.NewWorld
 	if len(args) > 0 {
 		create = newStrangers
 	}
 	w := create(s.t)
-	s.servers = map[string]*server{"a": w.a, "b": w.b}
-	for name, value := range map[string]string{"A": w.a.dir, "B": w.b.dir, "alice": w.alice.dir, "bob": w.bob.dir} {
+	s.servers = map[string]*rig.Server{"a": w.A, "b": w.B}
+	for name, value := range map[string]string{"A": w.A.Dir, "B": w.B.Dir, "alice": w.Alice.Dir, "bob": w.Bob.Dir} {
 		ts.Setenv(name, value)
 	}
 }

@@ -1,4 +1,4 @@
-package e2e
+package rig
 
 import (
 	"crypto/rand"
@@ -10,11 +10,11 @@ import (
 	"testing"
 )
 
-// large is a size that takes several chunks, and ends within one.
-const large = 1<<20 + 12345
+// Large is a size that takes several chunks, and ends within one.
+const Large = 1<<20 + 12345
 
-// randomFile makes a file of noise, and returns its path.
-func randomFile(t testing.TB, name string, size int64) string {
+// RandomFile makes a file of noise, and returns its path.
+func RandomFile(t testing.TB, name string, size int64) string {
 	t.Helper()
 	file, err := os.Create(filepath.Join(t.TempDir(), name))
 	must(t, err)
@@ -24,14 +24,16 @@ func randomFile(t testing.TB, name string, size int64) string {
 	return file.Name()
 }
 
-func readFile(t testing.TB, path string) []byte {
+// ReadFile returns the content of a file that must exist.
+func ReadFile(t testing.TB, path string) []byte {
 	t.Helper()
 	content, err := os.ReadFile(path)
 	must(t, err)
 	return content
 }
 
-func wantSameFile(t testing.TB, got, want string) {
+// WantSameFile requires two files to have one content.
+func WantSameFile(t testing.TB, got, want string) {
 	t.Helper()
 	if digest(t, got) != digest(t, want) {
 		t.Errorf("%s differs from %s", got, want)
@@ -49,9 +51,9 @@ func digest(t testing.TB, path string) string {
 	return string(hash.Sum(nil))
 }
 
-// filesIn describes the files below a directory, by path. It leaves out any
+// FilesIn describes the files below a directory, by path. It leaves out any
 // that a running program removes meanwhile.
-func filesIn(dir string) map[string]fs.FileInfo {
+func FilesIn(dir string) map[string]fs.FileInfo {
 	files := map[string]fs.FileInfo{}
 	_ = filepath.Walk(dir, func(path string, info fs.FileInfo, _ error) error {
 		if info != nil && !info.IsDir() {
@@ -62,8 +64,8 @@ func filesIn(dir string) map[string]fs.FileInfo {
 	return files
 }
 
-// writeFile makes a file in a directory of its own, and returns its path.
-func writeFile(t testing.TB, name, content string) string {
+// WriteFile makes a file in a directory of its own, and returns its path.
+func WriteFile(t testing.TB, name, content string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), name)
 	must(t, os.WriteFile(path, []byte(content), 0o600))
