@@ -1,0 +1,16 @@
+package mail
+
+import (
+	"testing"
+
+	"example.org/ums/cmd/internal/e2e/rig"
+)
+
+func TestMain(m *testing.M) { rig.Main(m) }
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

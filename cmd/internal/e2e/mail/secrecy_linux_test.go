@@ -1,0 +1,167 @@
+package mail
+
+import (
+	"encoding/base64"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/emersion/go-imap/v2"
+
+	"example.org/ums/cmd/internal/e2e/rig"
+)
+
+const (
+	secretSubject, secretBody    = "SubjectMarzipan", "BodyQuicksilver"
+	secretFile, secretContent    = "FilenameObsidian", "ContentTamarind"
+	secretFolder, secretImported = "FolderPeriwinkle", "ImportedLabyrinth"
+	secretKeyword                = "KeywordHarpsichord"
+)
+
+// confidential returns a mail with a secret in every part.
+func confidential(from, to string, size int) string {
+	var attachment strings.Builder
+	for line := range strings.Lines(filler(secretContent, size/2)) {
+		attachment.WriteString(base64.StdEncoding.EncodeToString([]byte(line)) + "\r\n")
+	}
+	return "Content-Type: multipart/mixed; boundary=b\r\n" + compose(from, to, fmt.Sprint(secretSubject, " ", size),
+		"--b\r\n\r\n"+filler(secretBody, size/2)+"--b\r\nContent-Disposition: attachment; filename="+secretFile+
+			"\r\nContent-Transfer-Encoding: base64\r\n\r\n"+attachment.String()+"--b--")
+}
+
+// openFiles returns what is in the files that a process has open, by name.
+// That includes those which have been deleted.
+func openFiles(pid int) map[string][]byte {
+	files := map[string][]byte{}
+	links, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", pid)) // The pattern is well formed.
+	for _, link := range links {
+		// The number may come to mean a pipe, so it is the opened file that is asked.
+		file, err := os.OpenFile(link, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+		if err != nil {
+			continue // It is a socket, or has been closed.
+		}
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+			name, _ := os.Readlink(link)
+			files[link+" "+name], _ = io.ReadAll(file)
+		}
+		file.Close()
+	}
+	return files
+}
+
+func TestTheSearchForLeaksSeesDeletedFiles(t *testing.T) {
+	file, err := os.Open(rig.WriteFile(t, "spool", secretBody))
+	must(t, err)
+	defer file.Close()
+	must(t, os.Remove(file.Name()))
+	for name, content := range openFiles(os.Getpid()) {
+		if strings.HasSuffix(name, "spool (deleted)") && rig.Leaks(content, secretBody) {
+			return
+		}
+	}
+	t.Error("the file was missed")
+}
+
+// wantNoPlaintext searches the server's directories, and the output and open
+// files of its processes.
+func (s *site) wantNoPlaintext(when string, processes ...*rig.Process) {
+	s.t.Helper()
+	places := map[string][]byte{}
+	for _, p := range append(processes, s.Process) {
+		places["the output of "+p.Command.String()] = []byte(p.Stdout.String() + p.Stderr.String())
+		if p.Running() {
+			maps.Copy(places, openFiles(p.Command.Process.Pid))
+		}
+	}
+	for _, dir := range []string{s.Dir, s.Tmp} {
+		for path := range rig.FilesIn(dir) {
+			content, _ := os.ReadFile(path) // It may have gone, or be a socket.
+			places[path] = append([]byte(path), content...)
+		}
+	}
+	if !rig.Leaks(places[filepath.Join(s.Dir, "store.db")], s.Domain) {
+		s.t.Fatal("the search misses what a server does know")
+	}
+	for place, content := range places {
+		for _, secret := range []string{secretSubject, secretBody, secretFile, secretContent, secretFolder, secretImported, secretKeyword} {
+			if rig.Leaks(content, secret) || rig.Leaks(content, strings.ToLower(secret)) || rig.Leaks(content, strings.ToUpper(secret)) {
+				s.t.Errorf("%s, %q is in %s", when, secret, place)
+			}
+		}
+	}
+}
+
+// bytesRead returns how much the server has read so far, from anywhere.
+func (s *site) bytesRead() (n int) {
+	s.t.Helper()
+	_, err := fmt.Sscanf(string(rig.ReadFile(s.t, fmt.Sprintf("/proc/%d/io", s.Command.Process.Pid))), "rchar: %d", &n)
+	must(s.t, err)
+	return n
+}
+
+// wantNoSpool sends a mail, and searches while the server waits for its end.
+func (s *site) wantNoSpool(way string, w io.WriteCloser, mail string) {
+	s.t.Helper()
+	const buffered = 16 << 10 // at most, by the client
+	before, most := s.bytesRead(), len(mail)-100
+	_, err := io.WriteString(w, mail[:most])
+	must(s.t, err)
+	rig.Await(s.t, "the server has read most of it", func() bool { return s.bytesRead()-before > most-buffered })
+	s.wantNoPlaintext("during " + way)
+	_, err = io.WriteString(w, mail[most:])
+	must(s.t, err)
+	must(s.t, w.Close())
+}
+
+func TestNoPlaintextReachesTheServersDisk(t *testing.T) {
+	t.Parallel()
+	const small, big = 400, 2 * rig.Large
+	s := newSite(t).open()
+	alice, bob := s.hosted("alice"), s.AddUser("bob")
+	mx, submission, folders := s.fromOutside(), alice.submission(), alice.login()
+
+	must(t, mx.post(confidential(stranger, alice.address, small), alice.address, bob.Address))
+	data, err := mx.begin(alice.address, bob.Address)
+	must(t, err)
+	s.wantNoSpool("MX", data, confidential(stranger, alice.address, big))
+
+	// Nothing listens for the stranger, so that mail stays in the queue. The other
+	// address brings a delivery report, which repeats the subject.
+	must(t, submission.post(confidential(alice.address, stranger, small), stranger, bob.Address, "nobody@nowhere.example"))
+	data, err = submission.begin(stranger, bob.Address)
+	must(t, err)
+	s.wantNoSpool("submission", data, confidential(alice.address, stranger, big))
+	rig.Await(t, "the queue has tried", func() bool { return strings.Contains(s.Umsd("queue", "--json"), "refused") })
+
+	must(t, folders.Create(secretFolder, nil).Wait())
+	uid, mail := folders.mustPut(secretFolder, confidential(bob.Address, alice.address, small)), confidential(bob.Address, alice.address, big)
+	appending := folders.Append(secretFolder, int64(len(mail)), nil)
+	s.wantNoSpool("APPEND", appending, mail)
+	_, err = appending.Wait()
+	must(t, err)
+	folders.awaitCount(secretFolder, 2)
+	folders.flag(uid, secretKeyword)
+
+	source := t.TempDir()
+	for _, size := range []int{small, big} {
+		must(t, os.WriteFile(filepath.Join(source, fmt.Sprint(size, ".eml")), []byte(confidential(stranger, bob.Address, size)), 0o600))
+	}
+	importing := s.Start("user", "import", "alice", source, "--into", secretImported, "--json")
+	importing.Exits(0)
+
+	for folder, count := range map[string]int{"INBOX": 3, "Sent": 2, secretFolder: 2, secretImported: 2} {
+		rig.Await(t, folder+" exists", func() bool { _, err := folders.Select(folder, nil).Wait(); return err == nil })
+		folders.awaitCount(folder, count)
+		if found := folders.search(imap.SearchCriteria{Body: []string{secretBody}}); len(found) != 2 {
+			t.Errorf("SEARCH finds %v in %s", found, folder)
+		}
+	}
+	s.wantNoPlaintext("during a login")
+	s.Stop()
+	s.wantNoPlaintext("afterwards")
+}
