@@ -1,4 +1,4 @@
-package e2e
+package mail
 
 import (
 	"context"
@@ -17,20 +17,21 @@ import (
 
 	"github.com/emersion/go-msgauth/dkim"
 
+	"example.org/ums/cmd/internal/e2e/rig"
 	"example.org/ums/ta/discover"
 	"example.org/ums/ta/discover/discovertest"
 )
 
 // serveEveryPort returns the addresses that the ready line names.
-func (s *server) serveEveryPort() map[string]string {
-	s.t.Helper()
+func serveEveryPort(t *testing.T, s *rig.Server) map[string]string {
+	t.Helper()
 	var flags []string
 	for _, name := range []string{"web", "mx", "smtp", "smtps", "imap", "imaps"} {
 		flags = append(flags, "--"+name, "127.0.0.1:0")
 	}
-	s.serve(flags...)
+	s.Serve(flags...)
 	at := map[string]string{}
-	for _, named := range regexp.MustCompile(`, (\w+) on ([\d.:]+)`).FindAllStringSubmatch(s.stderr.String(), -1) {
+	for _, named := range regexp.MustCompile(`, (\w+) on ([\d.:]+)`).FindAllStringSubmatch(s.Stderr.String(), -1) {
 		at[named[1]] = named[2]
 	}
 	return at
@@ -62,8 +63,8 @@ func page(t *testing.T, address, url string, secure *tls.Config) string {
 
 func TestPortsWithoutACertificate(t *testing.T) {
 	t.Parallel()
-	s := newServer(t, "a.example")
-	at := s.serveEveryPort()
+	s := rig.NewServer(t, "a.example")
+	at := serveEveryPort(t, s)
 	if !offersSTARTTLS(t, at["mx"]) || offersSTARTTLS(t, at["smtp"]) {
 		t.Error("want STARTTLS at the MX, and none for submission on loopback")
 	}
@@ -73,57 +74,57 @@ func TestPortsWithoutACertificate(t *testing.T) {
 		defer conn.Close()
 		must(t, conn.ConnectionState().PeerCertificates[0].VerifyHostname("a.example"))
 	}
-	wantContains(t, s.stderr.String(), `level=INFO msg="using a self-signed certificate`)
-	wantContains(t, page(t, at["web"], "http://a.example/.well-known/mta-sts.txt", nil), "404 Not Found")
+	rig.WantContains(t, s.Stderr.String(), `level=INFO msg="using a self-signed certificate`)
+	rig.WantContains(t, page(t, at["web"], "http://a.example/.well-known/mta-sts.txt", nil), "404 Not Found")
 	settings := page(t, at["web"], "http://a.example/.well-known/autoconfig/mail/config-v1.1.xml", nil)
 	for name, security := range map[string]string{"imaps": "SSL", "imap": "plain", "smtps": "SSL", "smtp": "plain"} {
 		_, port, _ := net.SplitHostPort(at[name])
-		wantContains(t, settings, fmt.Sprintf("<port>%s</port>\n      <socketType>%s<", port, security))
+		rig.WantContains(t, settings, fmt.Sprintf("<port>%s</port>\n      <socketType>%s<", port, security))
 	}
-	s.stop() // With connections open.
+	s.Stop() // With connections open.
 }
 
 func TestPortsWithACertificate(t *testing.T) {
 	t.Parallel()
-	s, internet := newServer(t, "a.example"), discovertest.Start(t)
+	s, internet := rig.NewServer(t, "a.example"), discovertest.Start(t)
 	certFile, keyFile := internet.CertificateFiles("a.example", "*.a.example")
-	s.configure("[tls]", "[tls]", fmt.Sprintf("cert_file = %q\nkey_file = %q", certFile, keyFile))
-	at, secure := s.serveEveryPort(), &tls.Config{RootCAs: internet.Config().Roots}
+	s.Configure("[tls]", "[tls]", fmt.Sprintf("cert_file = %q\nkey_file = %q", certFile, keyFile))
+	at, secure := serveEveryPort(t, s), &tls.Config{RootCAs: internet.Config().Roots}
 	if !offersSTARTTLS(t, at["smtp"]) {
 		t.Error("submission offers no STARTTLS")
 	}
-	wantContains(t, page(t, at["web"], "https://a.example/.well-known/ums", secure), `"domain": "a.example"`)
-	wantContains(t, page(t, at["web"], "https://mta-sts.a.example/.well-known/mta-sts.txt", secure), "mode: enforce\r\nmx: a.example\r\n")
-	wantContains(t, page(t, at["web"], "https://autoconfig.a.example/mail/config-v1.1.xml", secure), "STARTTLS")
+	rig.WantContains(t, page(t, at["web"], "https://a.example/.well-known/ums", secure), `"domain": "a.example"`)
+	rig.WantContains(t, page(t, at["web"], "https://mta-sts.a.example/.well-known/mta-sts.txt", secure), "mode: enforce\r\nmx: a.example\r\n")
+	rig.WantContains(t, page(t, at["web"], "https://autoconfig.a.example/mail/config-v1.1.xml", secure), "STARTTLS")
 }
 
 func TestThePrintedRecordsAreEnoughForInternetMail(t *testing.T) {
 	t.Parallel()
-	a, b, internet := newServer(t, "a.example"), newServer(t, "b.example"), discovertest.Start(t)
+	a, b, internet := rig.NewServer(t, "a.example"), rig.NewServer(t, "b.example"), discovertest.Start(t)
 	certFile, keyFile := internet.CertificateFiles("mail.b.example")
-	b.configure("[tls]", "[tls]", fmt.Sprintf("cert_file = %q\nkey_file = %q", certFile, keyFile))
-	b.configure(`#hostname = "mail.b.example"`, `hostname = "mail.b.example"`)
-	b.configure("#plain = false", "plain = true")
-	at, network := b.serveEveryPort(), internet.Config()
-	internet.Add(a.umsd("dns"), b.umsd("dns"), "mail.b.example A 127.0.0.1")
+	b.Configure("[tls]", "[tls]", fmt.Sprintf("cert_file = %q\nkey_file = %q", certFile, keyFile))
+	b.Configure(`#hostname = "mail.b.example"`, `hostname = "mail.b.example"`)
+	b.Configure("#plain = false", "plain = true")
+	at, network := serveEveryPort(t, b), internet.Config()
+	internet.Add(a.Umsd("dns"), b.Umsd("dns"), "mail.b.example A 127.0.0.1")
 	internet.Serve("mta-sts.b.example", httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: at["web"]}))
 
 	_, port, _ := net.SplitHostPort(at["mx"])
-	a.configure("#send = true", "send = true", "remote_port = "+port)
-	a.configure("enabled = false", "enabled = false", `allow = ["127.0.0.1/32"]`,
+	a.Configure("#send = true", "send = true", "remote_port = "+port)
+	a.Configure("enabled = false", "enabled = false", `allow = ["127.0.0.1/32"]`,
 		fmt.Sprintf("resolver = %q\nhttps_port = %d\nca_file = %q", network.Resolver, network.HTTPSPort, internet.CAFile()))
-	a.serve()
-	alice, bob := a.addUser("alice"), b.addUser("bob")
-	alice.send(bob.address, "-s", "By SMTP", "-m", "Hello.", "--wait")
+	a.Serve()
+	alice, bob := a.AddUser("alice"), b.AddUser("bob")
+	alice.Send(bob.Address, "-s", "By SMTP", "-m", "Hello.", "--wait")
 
-	wantContains(t, string(readFile(t, filepath.Join(a.dir, "mta-sts", "b.example"))), "enforce")
-	mail := bob.start("read", "--raw", only(t, bob.ls()).ID).exits(0)
-	wantContains(t, mail, "with ESMTPS")
+	rig.WantContains(t, string(rig.ReadFile(t, filepath.Join(a.Dir, "mta-sts", "b.example"))), "enforce")
+	mail := bob.Start("read", "--raw", rig.Only(t, bob.Ls()).ID).Exits(0)
+	rig.WantContains(t, mail, "with ESMTPS")
 	results, err := dkim.VerifyWithOptions(strings.NewReader(mail), &dkim.VerifyOptions{
 		LookupTXT: func(name string) ([]string, error) {
 			return discover.New(network).Resolver().LookupTXT(t.Context(), name+".")
 		},
 	})
 	must(t, err)
-	must(t, only(t, results).Err)
+	must(t, rig.Only(t, results).Err)
 }
