@@ -14,7 +14,7 @@ import (
 )
 
 func (a *Agent) addDomain(_ context.Context, _ caller, domain keys.Domain) (wire.Nothing, error) {
-	return store.Do(a.store, store.AddDomain(domain))
+	return store.Do(a.store, store.Readdress{AddDomain: &domain})
 }
 
 func (a *Agent) domains(context.Context, caller, wire.Nothing) ([]keys.Domain, error) {
@@ -22,11 +22,11 @@ func (a *Agent) domains(context.Context, caller, wire.Nothing) ([]keys.Domain, e
 }
 
 func (a *Agent) removeDomain(_ context.Context, _ caller, domain keys.Domain) (wire.Nothing, error) {
-	return store.Do(a.store, store.RemoveDomain(domain))
+	return store.Do(a.store, store.Readdress{RemoveDomain: &domain})
 }
 
 func (a *Agent) share(_ context.Context, _ caller, shared wire.Shared) (wire.Nothing, error) {
-	return store.Do(a.store, store.Share(shared))
+	return store.Do(a.store, store.Readdress{Share: &shared})
 }
 
 func (a *Agent) shares(_ context.Context, _ caller, after wire.Alias) ([]wire.Shared, error) {
@@ -35,7 +35,7 @@ func (a *Agent) shares(_ context.Context, _ caller, after wire.Alias) ([]wire.Sh
 }
 
 func (a *Agent) unshare(_ context.Context, _ caller, alias wire.Alias) (wire.Nothing, error) {
-	return store.Do(a.store, store.Unshare(alias))
+	return store.Do(a.store, store.Readdress{Unshare: &alias})
 }
 
 func (a *Agent) resolve(_ context.Context, _ caller, address keys.Address) (wire.Residents, error) {

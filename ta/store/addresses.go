@@ -12,28 +12,25 @@ func (tx *tx) book() addressbook.Book {
 	return addressbook.Book{Tx: tx.Tx, Home: tx.domain, IsUser: isUser}
 }
 
-// The commands that change the address book, as its methods of these names do.
-type (
-	AddDomain    keys.Domain
-	RemoveDomain keys.Domain
-	Share        wire.Shared
-	Unshare      wire.Alias
-)
-
-func (c AddDomain) apply(tx *tx) (wire.Nothing, error) {
-	return wire.Nothing{}, tx.book().AddDomain(keys.Domain(c))
+// Readdress changes the address book. It has one field set.
+type Readdress struct {
+	AddDomain, RemoveDomain *keys.Domain
+	Share                   *wire.Shared
+	Unshare                 *wire.Alias
 }
 
-func (c RemoveDomain) apply(tx *tx) (wire.Nothing, error) {
-	return wire.Nothing{}, tx.book().RemoveDomain(keys.Domain(c))
-}
-
-func (c Share) apply(tx *tx) (wire.Nothing, error) {
-	return wire.Nothing{}, tx.book().Share(wire.Shared(c))
-}
-
-func (c Unshare) apply(tx *tx) (wire.Nothing, error) {
-	return wire.Nothing{}, tx.book().Unshare(wire.Alias(c))
+func (c Readdress) apply(tx *tx) (_ wire.Nothing, err error) {
+	switch book := tx.book(); {
+	case c.AddDomain != nil:
+		err = book.AddDomain(*c.AddDomain)
+	case c.RemoveDomain != nil:
+		err = book.RemoveDomain(*c.RemoveDomain)
+	case c.Share != nil:
+		err = book.Share(*c.Share)
+	case c.Unshare != nil:
+		err = book.Unshare(*c.Unshare)
+	}
+	return wire.Nothing{}, err
 }
 
 // Consult looks something up in the address book.

@@ -14,9 +14,11 @@ import (
 	"example.org/ums/target"
 )
 
-func share(name keys.Name, domain keys.Domain, members ...keys.Name) Share {
-	return Share{Alias: wire.Alias{Name: name, Domain: domain}, Members: members}
+func share(name keys.Name, domain keys.Domain, members ...keys.Name) Readdress {
+	return Readdress{Share: &wire.Shared{Alias: wire.Alias{Name: name, Domain: domain}, Members: members}}
 }
+
+func further(domain keys.Domain) Readdress { return Readdress{AddDomain: &domain} }
 
 // behind returns the users who get an address's mail, or the kind of its refusal.
 func (r *rig) behind(address keys.Address) string {
@@ -37,7 +39,7 @@ func TestWhoIsBehindAnAddress(t *testing.T) {
 	r.pass(time.Second)
 	r.join("bob", roomy)
 	do(r, AddAccount{Name: "carol"})
-	do(r, AddDomain("more.example"))
+	do(r, further("more.example"))
 	do(r, share("support", "", "bob", "alice", "carol", "bob"))
 	do(r, share("support", "more.example", "bob"))
 	do(r, share("sales", here, "carol"))
@@ -90,12 +92,12 @@ func TestTheAddressBookHasLimits(t *testing.T) {
 	}
 	domains := until(func(b addressbook.Book, n int) error { return b.AddDomain(keys.Domain(fmt.Sprintf("d%d.example", n))) })
 	shares := until(func(b addressbook.Book, n int) error {
-		return b.Share(wire.Shared(share(keys.Name(fmt.Sprint("s", n)), "", "alice")))
+		return b.Share(*share(keys.Name(fmt.Sprint("s", n)), "", "alice").Share)
 	})
 	sample.Equal(t, "domains and memberships", [2]int{domains, shares}, [2]int{100, 100})
-	refused(r, wire.TooLarge, AddDomain("more.example"))
+	refused(r, wire.TooLarge, further("more.example"))
 	refused(r, wire.TooLarge, share("more", "", "alice"))
-	do(r, AddDomain("d0.example"))
+	do(r, further("d0.example"))
 	do(r, share("s0", "", "alice"))
 	var crowd []keys.Name
 	for n := range wire.MaxItems + 1 {

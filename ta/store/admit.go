@@ -133,7 +133,6 @@ func (b *bill) add(tx *tx, a *arrival) {
 // quota bounds those, so they must not pile up behind a full mailbox.
 type Abandon struct{ TISMs []tism.ID }
 
-//nolint:unparam // The results are those of every [Command].
 func (c Abandon) apply(tx *tx) (wire.Nothing, error) {
 	for _, id := range c.TISMs {
 		tx.endLease(id, operatorPayer)

@@ -108,7 +108,7 @@ func TestCheckFindsEachKindOfDamage(t *testing.T) {
 		}},
 		{"a member who is no user", "wrong name, domain or member", func(s stocked) {
 			do(s.rig, AddAccount{Name: "bob"})
-			do(s.rig, Share{Alias: wire.Alias{Name: "support"}, Members: []keys.Name{"bob"}})
+			do(s.rig, share("support", "", "bob"))
 			s.edit(func(tx *kv.Tx) { accounts.Delete(tx, kv.Word("bob")) })
 		}},
 		{"a stray vault", "vault of bob", func(s stocked) {

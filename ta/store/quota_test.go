@@ -46,7 +46,8 @@ func TestWhatCanNeverFitIsRefusedForGood(t *testing.T) {
 	m := alice.Write(tight/2+1, r.now())
 	sample.Equal(t, "over the public share", r.offer(alice.Post(alice.Inbox, m, r.now())), wire.TooLarge)
 	sample.Equal(t, "within the quota", r.offer(alice.Post(alice.Own, m, r.now())), wire.NeedBody)
-	refused(r, wire.TooLarge, Lease{alice.name, alice.Write(tight, r.now()).TISM})
+	// Only the owner, who can have a quota raised, is told that it is full.
+	refused(r, wire.Full, Lease{alice.name, alice.Write(tight, r.now()).TISM})
 }
 
 func TestAFullAccountStillFilesAndDeletes(t *testing.T) {
@@ -69,7 +70,7 @@ func TestTheGraceHasAnEnd(t *testing.T) {
 	}
 	sample.Equal(t, "the grace of a small quota", grace(tight), 64<<20)
 	sample.Equal(t, "its last byte", afford(left), "")
-	sample.Equal(t, "one more", afford(left+1), wire.TooLarge)
+	sample.Equal(t, "one more", afford(left+1), wire.Full)
 }
 
 func TestAMessageIsChargedOnceToEachPayer(t *testing.T) {
@@ -86,7 +87,7 @@ func TestASubmissionIsTakenWholeOrNotAtAll(t *testing.T) {
 	r := newRig(t)
 	alice := r.join("alice", 2*tism.MaxSmall)
 	before := alice.used()
-	refused(r, wire.TooLarge, alice.submit(alice.Own.Own(alice.bulky(alice.Own)), alice.Own.Own(alice.bulky(alice.Own))))
+	refused(r, wire.Full, alice.submit(alice.Own.Own(alice.bulky(alice.Own)), alice.Own.Own(alice.bulky(alice.Own))))
 	sample.Equal(t, "used", alice.used(), before)
 	sample.SameIDs(t, "the list", r.listed(alice.Own))
 }
