@@ -7,6 +7,7 @@ import (
 	"github.com/emersion/go-imap/v2"
 	"github.com/emersion/go-imap/v2/imapserver"
 
+	"example.org/ums/gateways/imap/internal/recode"
 	"example.org/ums/gateways/imap/internal/view"
 	"example.org/ums/ua"
 )
@@ -23,7 +24,11 @@ func (s *session) Append(name string, mail imap.LiteralReader, options *imap.App
 	if err != nil {
 		return nil, s.reply(err)
 	}
-	number, err := s.agent.Append(s.ctx, to.ID, ua.Filing{Mail: mail, Flags: flags, Received: options.Time})
+	filing := ua.Filing{Mail: mail, Flags: flags, Received: options.Time}
+	if s.conn.BinaryMessage() {
+		filing.Mail = recode.Binary(mail)
+	}
+	number, err := s.agent.Append(s.ctx, to.ID, filing)
 	return &imap.AppendData{UID: imap.UID(number), UIDValidity: to.Validity}, s.confirm(err)
 }
 

@@ -86,6 +86,10 @@ func TestBinary(t *testing.T) {
 	c.check("FETCH 1 (BINARY.SIZE[1] BINARY.PEEK[1] BINARY.PEEK[1]<2.2>)", "* 1 FETCH (BINARY.SIZE[1] 5 BINARY[1] ~{5}\r\n\x00\x01abc BINARY[1]<2> ~{2}\r\nab)")
 	c.check("FETCH 1:2 BINARY[1]<9.1>", `* 1 FETCH (FLAGS (\Seen \Recent) BINARY[1]<9> ~{0}`+"\r\n)", "NO [UNKNOWN-CTE] …")
 	c.check("SEARCH UNSEEN", "* SEARCH 2")
+
+	const raw = "Content-Transfer-Encoding: binary\r\n\r\n\x01"
+	c.do("APPEND INBOX ~"+literal(raw), "APPEND INBOX "+literal(raw))
+	c.check("FETCH 3:4 BODY.PEEK[1]", "* 3 FETCH (BODY[1] {6}\r\nAQ==\r\n)", "* 4 FETCH (BODY[1] {1}\r\n\x01)")
 }
 
 func TestAMessageOutOfReach(t *testing.T) {

@@ -49,7 +49,7 @@ func (k *keywords) learn(flags []ua.Flag) bool {
 	}
 	before := len(k.list)
 	for _, flag := range flags {
-		if !strings.HasPrefix(string(flag), `\`) && !k.lower[strings.ToLower(string(flag))] {
+		if flag.IsKeyword() && !k.lower[strings.ToLower(string(flag))] {
 			k.lower[strings.ToLower(string(flag))] = true
 			k.list = append(k.list, imap.Flag(flag))
 		}

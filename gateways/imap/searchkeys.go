@@ -10,7 +10,6 @@ import (
 	"github.com/emersion/go-imap/v2"
 
 	"example.org/ums/gateways/imap/internal/section"
-	"example.org/ums/gateways/imap/internal/view"
 	"example.org/ums/ta/wire"
 	"example.org/ums/tism"
 	"example.org/ums/ua"
@@ -107,7 +106,7 @@ func (s *session) flagKeys(flags []imap.Flag, wanted bool) (keys []key) {
 			if strings.EqualFold(string(flag), string(flagRecent)) {
 				return s.selected.Recent(c.Number) == wanted, nil
 			}
-			return view.HasFlag(c.Flags, ua.Flag(flag)) == wanted, nil
+			return ua.Flag(flag).In(c.Flags) == wanted, nil
 		}))
 	}
 	return keys

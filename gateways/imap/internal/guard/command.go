@@ -106,7 +106,7 @@ func (c *Conn) startMessage(cmd command, message *literal) error {
 	case message.size > c.config.MaxMessage:
 		return c.refuse(tooBig("A message", c.config.MaxMessage), message)
 	}
-	c.in.message, c.in.closing = message.size, ""
+	c.in.message, c.in.closing, c.in.binary = message.size, "", strings.HasSuffix(cmd.args, " ~")
 	if strings.HasSuffix(cmd.args, "(~") { // RFC 6855 section 4
 		c.in.closing = ")"
 	}

@@ -27,7 +27,13 @@ type input struct {
 	// what must follow that on its line.
 	message int64
 	closing string
+	// binary says that it is a literal8, and not for the sake of UTF-8.
+	binary bool
 }
+
+// BinaryMessage reports whether the APPEND in progress has a literal8 (RFC 3516
+// section 4.4), which the library does not say. It is for the goroutine that reads.
+func (c *Conn) BinaryMessage() bool { return c.in.binary }
 
 // hangUp is a reason to end the connection, in words for the client.
 type hangUp string

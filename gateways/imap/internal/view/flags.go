@@ -2,18 +2,12 @@ package view
 
 import (
 	"slices"
-	"strings"
 
 	"example.org/ums/ua"
 )
 
-// HasFlag looks for a flag in any letter case.
-func HasFlag(flags []ua.Flag, wanted ua.Flag) bool {
-	return slices.ContainsFunc(flags, func(flag ua.Flag) bool { return strings.EqualFold(string(flag), string(wanted)) })
-}
-
 func sameFlags(a, b []ua.Flag) bool {
-	return slices.Equal(a, b) || len(a) == len(b) && !slices.ContainsFunc(a, func(flag ua.Flag) bool { return !HasFlag(b, flag) })
+	return slices.Equal(a, b) || len(a) == len(b) && !slices.ContainsFunc(a, func(flag ua.Flag) bool { return !flag.In(b) })
 }
 
 // changed returns what a change would make of some flags.
@@ -22,7 +16,7 @@ func changed(flags []ua.Flag, change ua.FlagChange) (result []ua.Flag) {
 		flags = nil
 	}
 	for _, flag := range slices.Concat(flags, change.Add) {
-		if !HasFlag(result, flag) && !HasFlag(change.Remove, flag) {
+		if !flag.In(result) && !flag.In(change.Remove) {
 			result = append(result, flag)
 		}
 	}
