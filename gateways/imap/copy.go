@@ -62,7 +62,7 @@ func (s *session) transfer(named *roaring.Bitmap, name string, carry carrier) (*
 	if err != nil {
 		return nil, s.reply(err)
 	}
-	if !s.selected.Present(named).Equals(named) {
+	if s.selected.lacks(named) {
 		return nil, errExpunged // RFC 2180 section 4.4.1
 	}
 	pairs, err := carry(s.ctx, s.selected.id, view.Numbers(named), to.ID)

@@ -32,8 +32,8 @@ type fetch struct {
 	refused error
 }
 
-// Fetch leaves out a message that cannot be read, with a warning. Clients give
-// up on a folder at a NO, so that is only for a command that brought nothing.
+// Fetch leaves out content that cannot be read, with a warning. Clients give up
+// on a folder at a NO, so that is only for a command that brought none.
 func (s *session) Fetch(w *imapserver.FetchWriter, set imap.NumSet, items *imap.FetchOptions) error {
 	if len(items.BodySection)+len(items.BinarySection)+len(items.BinarySectionSize) > maxSections {
 		return s.reply(wire.TooLarge.Errorf("one FETCH can ask for %d sections at most", maxSections))
@@ -73,22 +73,34 @@ func (f *fetch) message(n ua.Number) error {
 	c, _ := f.selected.Copy(n)
 	content, err := f.prepare(c)
 	if err != nil {
-		return f.miss(n, err)
+		return f.miss(c, err)
 	}
 	withFlags := f.items.Flags
-	if f.marks && !slices.Contains(c.Flags, ua.Seen) {
+	if f.marks && !ua.Seen.In(c.Flags) {
 		c.Flags, f.read, withFlags = append(slices.Clip(c.Flags), ua.Seen), append(f.read, n), true
 	}
+	w, err := f.start(c, withFlags)
+	if err != nil {
+		return err
+	}
+	if err := f.write(w, content); err != nil {
+		f.breakOff(c, err)
+	}
+	f.served = true
+	return w.Close()
+}
+
+// start begins a response with the items that can always be had.
+func (f *fetch) start(c ua.Copy, withFlags bool) (*imapserver.FetchResponseWriter, error) {
 	if withFlags {
 		f.selected.Told(c)
 		if err := f.tellKeywords(c.Flags); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	f.served = true
-	w := f.writer.CreateMessage(f.selected.Sequence(n))
+	w := f.writer.CreateMessage(f.selected.Sequence(c.Number))
 	if f.items.UID {
-		w.WriteUID(imap.UID(n))
+		w.WriteUID(imap.UID(c.Number))
 	}
 	if withFlags {
 		w.WriteFlags(f.selected.flags(c))
@@ -96,27 +108,32 @@ func (f *fetch) message(n ua.Number) error {
 	if f.items.InternalDate {
 		w.WriteInternalDate(c.Received)
 	}
-	if err := f.write(w, content); err != nil {
-		f.breakOff(c, err)
-	}
-	return w.Close()
+	return w, nil
 }
 
-func (f *fetch) miss(n ua.Number, why error) error {
+// miss answers for a message whose content cannot be had. It still gives the
+// flags, as a client that syncs takes a message that is not listed for deleted.
+func (f *fetch) miss(c ua.Copy, why error) error {
 	if err := errors.Join(f.ctx.Err(), f.update()); err != nil {
 		return err
 	}
-	if _, present := f.selected.Copy(n); !present {
+	if _, present := f.selected.Copy(c.Number); !present {
 		f.expunged = true
 		return nil
 	}
 	missed := f.explain(why)
-	if missed.Code == imap.ResponseCodeUnknownCTE {
+	if f.missed = missed; missed.Code == imap.ResponseCodeUnknownCTE {
 		f.refused = missed
-		return nil
 	}
-	f.missed = missed
-	return f.conn.Untagged("NO [%s] The message with UID %d cannot be read: %s", missed.Code, n, missed.Text)
+	err := f.conn.Untagged("NO [%s] The message with UID %d cannot be read: %s", missed.Code, c.Number, missed.Text)
+	if err != nil || !f.items.Flags && !f.items.UID {
+		return err
+	}
+	w, err := f.start(c, f.items.Flags)
+	if err != nil {
+		return err
+	}
+	return w.Close()
 }
 
 // breakOff ends the connection, for a literal cannot be taken back and must not

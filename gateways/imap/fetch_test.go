@@ -3,6 +3,8 @@ package imap_test
 import (
 	"bytes"
 	"encoding/json"
+	"io"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -84,7 +86,7 @@ func TestBinary(t *testing.T) {
 	c.do("APPEND INBOX ~" + literal("Content-Transfer-Encoding: base64\r\n\r\nAAFhYmM=\r\n"))
 	c.do("APPEND INBOX " + literal("Content-Transfer-Encoding: odd\r\n\r\nabc\r\n"))
 	c.check("FETCH 1 (BINARY.SIZE[1] BINARY.PEEK[1] BINARY.PEEK[1]<2.2>)", "* 1 FETCH (BINARY.SIZE[1] 5 BINARY[1] ~{5}\r\n\x00\x01abc BINARY[1]<2> ~{2}\r\nab)")
-	c.check("FETCH 1:2 BINARY[1]<9.1>", `* 1 FETCH (FLAGS (\Seen \Recent) BINARY[1]<9> ~{0}`+"\r\n)", "NO [UNKNOWN-CTE] …")
+	c.check("FETCH 1:2 BINARY[1]<9.1>", `* 1 FETCH (FLAGS (\Seen \Recent) BINARY[1]<9> ~{0}`+"\r\n)", "* NO …", "NO [UNKNOWN-CTE] …")
 	c.check("SEARCH UNSEEN", "* SEARCH 2")
 
 	const raw = "Content-Transfer-Encoding: binary\r\n\r\n\x01"
@@ -103,6 +105,31 @@ func TestAMessageOutOfReach(t *testing.T) {
 
 	b.home.Stop()
 	c.check("FETCH 1:2 BODY.PEEK[TEXT]", "* NO [UNAVAILABLE] The message with UID 1 …", "* 2 FETCH (BODY[TEXT] {13}\r\nAbout small\r\n)")
-	c.check("FETCH 1 BODY.PEEK[]", "* NO …", "NO [UNAVAILABLE] …")
+	c.check("UID FETCH 1 (FLAGS BODY.PEEK[])", "* NO …", "* 1 FETCH (UID 1 FLAGS (\\Recent))", "NO [UNAVAILABLE] …")
 	c.check("FETCH 1 RFC822.SIZE", "* 1 FETCH (RFC822.SIZE 1600031)")
+}
+
+func TestAMessageThatBreaksOff(t *testing.T) {
+	b := newBridge(t)
+	large := mail("large") + strings.Repeat("0123456789abcde\n", 100_000)
+	b.client("APPEND INBOX " + literal(large))
+	phone := b.another()
+	c := phone.client("SELECT INBOX", "FETCH 1 BODY.PEEK[]")
+	// The device's copy of the body is the one file there of about that size.
+	ok(t, filepath.WalkDir(phone.dir, func(path string, _ fs.DirEntry, err error) error {
+		if data, _ := os.ReadFile(path); len(data) > len(large) && len(data) < len(large)+10_000 {
+			data[len(data)-100]++
+			return os.WriteFile(path, data, 0o600)
+		}
+		return err
+	}))
+
+	c.say("a FETCH 1 BODY[]")
+	must(c.lines.ReadString('\n'))(t)
+	if got := must(io.ReadAll(c.lines))(t); len(got) >= len(large) || !strings.HasPrefix(large, string(got)) {
+		t.Errorf("the connection ended after %d bytes, which should be only the start of %d", len(got), len(large))
+	}
+	c = phone.client("SELECT INBOX")
+	c.check("FETCH 1 BODY[]", "* NO …", "NO [UNAVAILABLE] …")
+	c.check("FETCH 1 (FLAGS BODY.PEEK[HEADER])", "* 1 FETCH (FLAGS () BODY[HEADER] {18}\r\nSubject: large\r\n\r\n)")
 }

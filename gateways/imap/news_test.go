@@ -21,7 +21,7 @@ func TestExpungeWaitsForItsTurn(t *testing.T) {
 
 	other.check("FETCH 2:3 UID", "* 2 FETCH (UID 2)", "* 3 FETCH (UID 3)", `* 1 FETCH (UID 1 FLAGS (\Deleted))`)
 	other.check("FETCH 2:3 BODY.PEEK[TEXT]", "* 3 FETCH (BODY[TEXT] {13}\r\nAbout three\r\n)", "NO [EXPUNGEISSUED] …")
-	other.check("SEARCH ALL", "* SEARCH 1 3")
+	other.check("SEARCH ALL", "* SEARCH 1 3", "OK [EXPUNGEISSUED] …")
 	other.check(`STORE 2:3 +FLAGS.SILENT (\Seen)`)
 	other.check("COPY 1:3 Trash", "NO [EXPUNGEISSUED] …")
 	other.check("UID FETCH 2:3 FLAGS", `* 3 FETCH (UID 3 FLAGS (\Seen))`, "* 2 EXPUNGE")

@@ -50,8 +50,14 @@ func (s *session) search(criteria *imap.SearchCriteria) (*roaring.Bitmap, error)
 		return roaring.New(), wire.TooLarge.Errorf("one SEARCH can have %d keys at most", maxKeys)
 	}
 	found, err := key.narrow(s.selected.Present(s.selected.All()))
+	if err == nil {
+		err = s.update()
+	}
 	if err != nil {
 		return roaring.New(), err
+	}
+	if s.selected.lacks(s.selected.All()) {
+		s.conn.Qualify(errExpunged.Code)
 	}
 	return found, nil
 }

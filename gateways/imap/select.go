@@ -116,6 +116,9 @@ func (f *selection) byUID(set imap.UIDSet) *roaring.Bitmap {
 	return f.ByUID(set)
 }
 
+// lacks reports whether any of some known copies has gone.
+func (f *selection) lacks(some *roaring.Bitmap) bool { return !f.Present(some).Equals(some) }
+
 // resolveToChange is resolve for a command that changes the folder.
 func (s *session) resolveToChange(set imap.NumSet) (*roaring.Bitmap, error) {
 	if s.selected != nil && s.selected.readOnly {

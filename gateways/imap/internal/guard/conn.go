@@ -18,6 +18,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/emersion/go-imap/v2"
+
 	"example.org/ums/gateways/door"
 )
 
@@ -73,6 +75,8 @@ type state struct {
 	asked bool
 	// saves says that the command is a search only for the sake of "$".
 	saves bool
+	// code is for the command's reply, if that is OK.
+	code imap.ResponseCode
 }
 
 // New guards a connection that has just been accepted.

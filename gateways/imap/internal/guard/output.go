@@ -87,7 +87,10 @@ func (c *Conn) mend(line string) string {
 func (c *Conn) status(tag, kind, text string) string {
 	if s := &c.state; tag == s.tag {
 		s.loggedIn = s.loggedIn || kind == "OK" && (s.name == "LOGIN" || s.name == "AUTHENTICATE")
-		s.tag, s.name, s.asked = "", "", false
+		if kind == "OK" && s.code != "" {
+			text = "[" + string(s.code) + "] " + text
+		}
+		s.tag, s.name, s.asked, s.code = "", "", false, ""
 	}
 	if strings.HasPrefix(text, "[CAPABILITY ") {
 		_, words, _ := strings.Cut(text, "]")
@@ -123,6 +126,13 @@ func (c *Conn) NoteBinary(partial *imap.SectionPartial) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.out.origins = append(c.out.origins, partial)
+}
+
+// Qualify puts a code in the OK of the command in progress, for which the library has no means.
+func (c *Conn) Qualify(code imap.ResponseCode) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.state.code = code
 }
 
 // Untagged writes a response of one line. The library must be between responses.
