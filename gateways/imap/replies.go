@@ -3,7 +3,6 @@ package imap
 import (
 	"context"
 	"errors"
-	"net"
 	"strings"
 
 	"github.com/emersion/go-imap/v2"
@@ -39,9 +38,9 @@ var codes = []struct {
 	{ua.ErrOffline, imap.ResponseCodeUnavailable},
 }
 
-// reply turns an error of the agent's into what the client is told.
+// reply turns an error of the agent's into what the client is told, if it is still there.
 func (s *session) reply(err error) error {
-	if err == nil || errors.Is(err, net.ErrClosed) && s.conn.Ended() {
+	if err == nil || s.conn.Ended() {
 		return err
 	}
 	return s.explain(err)
