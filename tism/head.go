@@ -42,8 +42,10 @@ type Summary struct {
 	// Preview is the start of the text.
 	Preview string `cbor:"6,keyasint,omitempty"`
 	Origin  Origin `cbor:"7,keyasint,omitempty"`
-	// From is the address that mail with an origin claims to be from.
+	// From is the address that mail with an origin claims to be from. Filed mail
+	// also has those in its To header, with spaces between.
 	From string `cbor:"8,keyasint,omitempty"`
+	To   string `cbor:"9,keyasint,omitempty"`
 }
 
 // MaxField is where [Seal] cuts each text of a summary, in bytes.
@@ -51,7 +53,7 @@ const MaxField = 1000
 
 // fitted returns the summary as a head can carry it.
 func (s Summary) fitted() Summary {
-	for _, text := range []*string{(*string)(&s.Type), &s.Subject, &s.MessageID, &s.Parent, &s.Preview, (*string)(&s.Origin), &s.From} {
+	for _, text := range []*string{(*string)(&s.Type), &s.Subject, &s.MessageID, &s.Parent, &s.Preview, (*string)(&s.Origin), &s.From, &s.To} {
 		*text = strings.ToValidUTF8(*text, "\uFFFD")
 		*text = strings.ToValidUTF8((*text)[:min(len(*text), MaxField)], "")
 	}

@@ -252,6 +252,7 @@ func TestMailAppendedOfflineReachesOtherDevices(t *testing.T) {
 func TestAMailClientIsToldWhoSigned(t *testing.T) {
 	w := newWorld(t)
 	const signed, warned = "X-UMS-Signer: alice@a.example (verified)\r\n", "X-UMS-Warning: the From: header does not match"
+	const shown = "\r\nReply-To: \"signed by alice@a.example, not by the From address\" <alice@a.example>"
 	for text, honest := range map[string]bool{
 		"From: Alice <Alice+lists@a.example>\r\n\r\nHi":                       true,
 		"From: alice@a.example\r\n\r\n" + string(noise(700_000)):              true,
@@ -265,7 +266,7 @@ func TestAMailClientIsToldWhoSigned(t *testing.T) {
 		w.bob.sync()
 		mail := w.bob.mail(id)
 		preface, whole := strings.CutSuffix(mail, text)
-		if !whole || !strings.HasPrefix(preface, signed) || strings.Contains(preface, warned) == honest || !strings.HasSuffix(preface, id.String()+"\r\n") {
+		if !whole || !strings.HasPrefix(preface, signed) || strings.Contains(preface, warned) == honest || strings.Contains(preface, shown) == honest || !strings.HasSuffix(preface, id.String()+"\r\n") {
 			t.Errorf("%.60q came as %.400q", text, mail)
 		}
 		copies := w.bob.copies(ua.Inbox)

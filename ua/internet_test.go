@@ -243,7 +243,7 @@ func TestOneCopyLandsInSent(t *testing.T) {
 	send(write("Never", ""))
 	send(after)
 	alice.append(ua.Sent, "Bcc: carol@c.example\r\n"+after, ua.Seen)
-	alice.append(ua.Sent, before, ua.Seen)
+	alice.append(ua.Sent, "To: Bob <bob@b.example>, carol@c.example\r\n"+before, ua.Seen)
 	send(before)
 	send(bare)
 	alice.append(ua.Sent, bare, ua.Seen)
@@ -253,6 +253,7 @@ func TestOneCopyLandsInSent(t *testing.T) {
 	alice.has(ua.Sent, want...)
 	phone.has(ua.Sent, want...)
 	w.bob.has(ua.Inbox, want...)
+	same(t, "its recipients", phone.list(ua.Sent)[3].To, []string{"bob@b.example", "carol@c.example"})
 	equal(t, "the copy that stays", phone.mail(phone.list(ua.Sent)[2].ID), "Bcc: carol@c.example\r\n"+after)
 }
 

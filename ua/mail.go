@@ -33,13 +33,13 @@ func (a *Agent) mailOf(ctx context.Context, m shelf.Message, t *tism.TISM) (_ *i
 	if !m.Unreadable {
 		body = t.BodyAt(m.Key, a.device.Chunks(ctx, m.ID, t))
 	}
-	honest := true
+	var claim *shelf.Claim
 	if m.Signed() {
-		honest, err = namesSigner(body, m)
+		claim, err = claimOf(body, m)
 	} else if m.Head.Type != tism.Mail {
 		body, err = a.asMail(m, body)
 	}
-	if preface := m.Preface(honest); err == nil && preface != "" {
+	if preface := m.Preface(claim); err == nil && preface != "" {
 		body = joinSections(preface, body)
 	}
 	return body, err
@@ -58,17 +58,22 @@ func (a *Agent) MailSize(ctx context.Context, c Copy) (int64, error) {
 	return mail.Size(), nil
 }
 
-// namesSigner reports whether a message claims to be from nobody but its signer.
-func namesSigner(body *io.SectionReader, m shelf.Message) (bool, error) {
+// claimOf returns nil if a message claims to be from nobody but its signer.
+func claimOf(body *io.SectionReader, m shelf.Message) (*shelf.Claim, error) {
 	header, _, err := letter.ReadBlock(io.NewSectionReader(body, 0, body.Size()))
 	if errors.Is(err, letter.ErrLongHeader) {
-		return false, nil
+		return &shelf.Claim{}, nil
 	} else if err != nil {
-		return false, err
+		return nil, err
 	}
 	from, ok := header.Sender()
 	_, user, _ := parseMailbox(from.Address)
-	return ok && user == m.Head.Author.Address, nil
+	if !ok {
+		return &shelf.Claim{}, nil
+	} else if user != m.Head.Author.Address {
+		return &shelf.Claim{Address: string(user)}, nil
+	}
+	return nil, nil
 }
 
 // asMail gives plain text a header.

@@ -3,6 +3,7 @@ package ua
 import (
 	"cmp"
 	"fmt"
+	"strings"
 	"time"
 
 	"example.org/ums/keys"
@@ -42,7 +43,8 @@ type Message struct {
 	// Via posted it here, if that was someone else, and ViaTrust is in them.
 	Via      keys.Address
 	ViaTrust Trust
-	// To is set on a message that the user sent, and includes blind copies.
+	// To is set on a message that the user sent, and includes blind copies; and
+	// on one that was filed in Sent or Drafts.
 	To      []string
 	Subject string
 	// Preview is the first 200 characters of the text.
@@ -67,6 +69,9 @@ func (s session) show(m shelf.Message, c shelf.Copy) Message {
 	}
 	if shown.Trust == Unsigned {
 		shown.From = keys.Address(m.Head.From)
+	}
+	if m.Head.To != "" && (c.Folder == shelf.Sent || c.Folder == shelf.Drafts) {
+		shown.To = strings.Fields(m.Head.To)
 	}
 	if via, ok := s.Via(m); ok {
 		shown.Via, shown.ViaTrust = via.Address, s.Trust(via)

@@ -72,7 +72,7 @@ func (c *client) printMessage(m ua.Message, withFolder bool) error {
 	}
 	who := string(m.From)
 	switch {
-	case m.Folder == ua.Sent && len(m.To) > 0:
+	case (m.Folder == ua.Sent || m.Folder == ua.Drafts) && len(m.To) > 0:
 		who = fmt.Sprintf("to %.40s", strings.Join(m.To, ", "))
 	case m.Trust != ua.Verified:
 		if who = strings.TrimSpace(fmt.Sprintf("%.60s (%s)", who, m.Trust)); m.Trust == ua.Unsigned && m.Via != "" {

@@ -3,6 +3,7 @@ package intake
 import (
 	"bytes"
 	"io"
+	"strings"
 
 	"example.org/ums/tism"
 	"example.org/ums/ua/letter"
@@ -27,6 +28,11 @@ func Summarise(mail io.Reader, origin tism.Origin) (_ tism.Summary, whole io.Rea
 	}
 	if origin != "" && len(found.From) > 0 {
 		summary.From = found.From[0].Address
+	}
+	for _, to := range found.To {
+		if origin == tism.Filed && len(summary.To)+len(to.Address) < tism.MaxField {
+			summary.To = strings.TrimSpace(summary.To + " " + to.Address)
+		}
 	}
 	return summary, io.MultiReader(&start, rest), nil
 }

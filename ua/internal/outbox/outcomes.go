@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"regexp"
 
 	"example.org/ums/internal/codec"
 	"example.org/ums/internal/kv"
@@ -99,7 +100,7 @@ func (tx Tx) notify(n Note, why *wire.Error, when tism.Time) {
 	}
 	report := letter.Report{
 		Reporter: string(tx.Self.Domain()), To: string(tx.Self.Address()), Recipient: n.To,
-		Status: statusOf(why), Reason: why.Message, Remote: n.Internet && why.Status != "",
+		Status: statusOf(why), Reason: why.Message, Remote: n.Internet && smtpReply.MatchString(why.Message),
 		Advice:  fmt.Sprintf("The message is %.10s, %q.\nTo send it again: ums forward %.10s RECIPIENT", n.Message, n.Subject, n.Message),
 		Subject: n.Subject, MessageID: n.MessageID,
 		ID: fmt.Sprintf("report.%x@%s", n.Slot, tx.Self.Domain()), Date: when.Std(),
@@ -116,6 +117,9 @@ func (tx Tx) notify(n Note, why *wire.Error, when tism.Time) {
 		tx.keepOwn(notice, target.Box{})
 	}
 }
+
+// smtpReply tells another server's words from the gateway's own.
+var smtpReply = regexp.MustCompile(`^[45]\d\d\b`)
 
 // statusOf returns the code of RFC 3463 for a failure.
 func statusOf(why *wire.Error) string {

@@ -68,9 +68,18 @@ func (m Message) Signed() bool {
 	return m.Head.Origin == "" && m.Head.Type == tism.Mail && !m.Unreadable
 }
 
+// Claim is what a signed message's From header says, if that is not its signer.
+type Claim struct {
+	// Address is empty unless the header has one, which is fit for a header.
+	Address string
+}
+
+// maxAddress bounds one in a claim.
+const maxAddress = 400
+
 // Preface returns the header fields that go in front of the message for a mail
-// client, given whether its From header names its signer and nobody else.
-func (m Message) Preface(honest bool) string {
+// client. The claim is nil if its From header names its signer and nobody else.
+func (m Message) Preface(claim *Claim) string {
 	var fields strings.Builder
 	add := func(name, format string, args ...any) { fmt.Fprintf(&fields, name+": "+format+"\r\n", args...) }
 	for _, to := range m.Trace.DeliveredTo {
@@ -78,15 +87,22 @@ func (m Message) Preface(honest bool) string {
 	}
 	signer, trace := m.Head.Author.Address, m.Trace
 	switch {
-	case m.Unreadable, trace.Via == "" && (trace.Trust == people.Unsigned || trace.Own && honest):
+	case m.Unreadable, trace.Via == "" && (trace.Trust == people.Unsigned || trace.Own && claim == nil):
 		return fields.String()
 	case trace.Trust == people.Unsigned:
 		add("X-UMS-Signer", "none (passed on by %s)", trace.Via)
 		add("Sender", "%s", trace.Via)
-	case !honest:
+	case claim != nil:
 		add("X-UMS-Signer", "%s (%s)", signer, trace.Trust)
 		add("X-UMS-Warning", "the From: header does not match the signer, %s", signer)
-		add("Sender", `"signed by %s, not by the From address" <%[1]s>`, signer)
+		if trace.Own {
+			break
+		}
+		// Many clients hide Sender and show Reply-To. An answer goes to both, as it
+		// should for a shared address, and as tells someone of their impostor.
+		named := fmt.Sprintf(`"signed by %s, not by the From address" <%[1]s>`, signer)
+		add("Sender", "%s", named)
+		add("Reply-To", "%s", strings.TrimSuffix(named+",\r\n "+claim.Address, ",\r\n "))
 	case trace.Trust != people.Verified:
 		add("X-UMS-Signer", "%s (%s)", signer, trace.Trust)
 		add("X-UMS-Warning", "the signature is not verified to be that of %s", signer)
@@ -109,5 +125,8 @@ func (m Message) MailSize() (size int64, exact bool) {
 		const header, quotedPrintable = 16 << 10, 4
 		return header + quotedPrintable*m.Size, false
 	}
-	return m.Size + int64(len(m.Preface(false))), !m.Signed()
+	if m.Signed() {
+		return m.Size + int64(len(m.Preface(&Claim{}))) + maxAddress, false
+	}
+	return m.Size + int64(len(m.Preface(nil))), true
 }
