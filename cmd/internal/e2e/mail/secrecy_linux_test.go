@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"net"
 	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/emersion/go-imap/v2"
 
@@ -46,7 +48,7 @@ func openFiles(pid int) map[string][]byte {
 			continue // It is a socket, or has been closed.
 		}
 		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
-			name, _ := os.Readlink(link)
+			name, _ := os.Readlink(fmt.Sprint("/proc/self/fd/", file.Fd()))
 			files[link+" "+name], _ = io.ReadAll(file)
 		}
 		file.Close()
@@ -67,17 +69,14 @@ func TestTheSearchForLeaksSeesDeletedFiles(t *testing.T) {
 	t.Error("the file was missed")
 }
 
-// wantNoPlaintext searches the server's directories, and the output and open
-// files of its processes.
-func (s *site) wantNoPlaintext(when string, processes ...*rig.Process) {
+// wantNoPlaintext searches the server's directories, its log and its open files.
+func (s *site) wantNoPlaintext(when string) {
 	s.t.Helper()
 	places := map[string][]byte{}
-	for _, p := range append(processes, s.Process) {
-		places["the output of "+p.Command.String()] = []byte(p.Stdout.String() + p.Stderr.String())
-		if p.Running() {
-			maps.Copy(places, openFiles(p.Command.Process.Pid))
-		}
+	if s.Running() {
+		places = openFiles(s.Command.Process.Pid)
 	}
+	places["the log"] = []byte(s.Stdout.String() + s.Stderr.String())
 	for _, dir := range []string{s.Dir, s.Tmp} {
 		for path := range rig.FilesIn(dir) {
 			content, _ := os.ReadFile(path) // It may have gone, or be a socket.
@@ -87,10 +86,15 @@ func (s *site) wantNoPlaintext(when string, processes ...*rig.Process) {
 	if !rig.Leaks(places[filepath.Join(s.Dir, "store.db")], s.Domain) {
 		s.t.Fatal("the search misses what a server does know")
 	}
+	wantNoSecret(s.t, when, places)
+}
+
+func wantNoSecret(t *testing.T, when string, places map[string][]byte) {
+	t.Helper()
 	for place, content := range places {
 		for _, secret := range []string{secretSubject, secretBody, secretFile, secretContent, secretFolder, secretImported, secretKeyword} {
 			if rig.Leaks(content, secret) || rig.Leaks(content, strings.ToLower(secret)) || rig.Leaks(content, strings.ToUpper(secret)) {
-				s.t.Errorf("%s, %q is in %s", when, secret, place)
+				t.Errorf("%s, %q is in %s", when, secret, place)
 			}
 		}
 	}
@@ -130,13 +134,20 @@ func TestNoPlaintextReachesTheServersDisk(t *testing.T) {
 	must(t, err)
 	s.wantNoSpool("MX", data, confidential(stranger, alice.address, big))
 
-	// Nothing listens for the stranger, so that mail stays in the queue. The other
-	// address brings a delivery report, which repeats the subject.
-	must(t, submission.post(confidential(alice.address, stranger, small), stranger, bob.Address, "nobody@nowhere.example"))
+	// The stranger's server never greets, so that mail stays on its way out. The
+	// address that is nowhere brings a delivery report, which repeats the subject.
+	remote, err := net.Listen("tcp", s.remote)
+	must(t, err)
+	defer remote.Close()
 	data, err = submission.begin(stranger, bob.Address)
 	must(t, err)
 	s.wantNoSpool("submission", data, confidential(alice.address, stranger, big))
-	rig.Await(t, "the queue has tried", func() bool { return strings.Contains(s.Umsd("queue", "--json"), "refused") })
+	must(t, submission.post(confidential(alice.address, stranger, small), stranger, bob.Address, "nobody@nowhere.example"))
+	must(t, remote.(*net.TCPListener).SetDeadline(time.Now().Add(rig.Patience)))
+	stalled, err := remote.Accept()
+	must(t, err)
+	defer stalled.Close()
+	s.wantNoPlaintext("during relaying")
 
 	must(t, folders.Create(secretFolder, nil).Wait())
 	uid, mail := folders.mustPut(secretFolder, confidential(bob.Address, alice.address, small)), confidential(bob.Address, alice.address, big)
@@ -152,6 +163,15 @@ func TestNoPlaintextReachesTheServersDisk(t *testing.T) {
 		must(t, os.WriteFile(filepath.Join(source, fmt.Sprint(size, ".eml")), []byte(confidential(stranger, bob.Address, size)), 0o600))
 	}
 	importing := s.Start("user", "import", "alice", source, "--into", secretImported, "--json")
+	rig.Await(t, "the import ends", func() bool {
+		if !importing.Running() {
+			return true
+		}
+		open := openFiles(importing.Command.Process.Pid)
+		maps.DeleteFunc(open, func(name string, _ []byte) bool { return strings.Contains(name, source) })
+		wantNoSecret(t, "during the import", open)
+		return false
+	})
 	importing.Exits(0)
 
 	for folder, count := range map[string]int{"INBOX": 3, "Sent": 2, secretFolder: 2, secretImported: 2} {
