@@ -81,6 +81,12 @@ func TestOddMailIsServed(t *testing.T) {
 	}
 }
 
+func TestAnAddressKeepsItsSourceRoute(t *testing.T) {
+	c := newBridge(t).client("SELECT INBOX")
+	c.do("APPEND INBOX " + literal("Subject: x NIL \"@a:b\" \"c\")\r\nTo: a@x, B <@r.example,@s:b@y>\r\n\r\n"))
+	c.check("FETCH 1 ENVELOPE", `* 1 FETCH (ENVELOPE (NIL "x NIL \"@a:b\" \"c\")" NIL NIL NIL ((NIL NIL "a" "x") ("B" "@r.example,@s" "b" "y")) NIL NIL NIL NIL))`)
+}
+
 func TestBinary(t *testing.T) {
 	c := newBridge(t).client("SELECT INBOX")
 	c.do("APPEND INBOX ~" + literal("Content-Transfer-Encoding: base64\r\n\r\nAAFhYmM=\r\n"))

@@ -51,7 +51,7 @@ func (f fields) line(name string) string { return syntax.OneLine(f.text(name)) }
 func (f fields) groups(name string) []Group {
 	groups := listed(parseGroups(f.line(name)))
 	for i, group := range groups {
-		groups[i] = Group{syntax.OneLine(group.Name), listed(group.Members)}
+		groups[i] = Group{syntax.OneLine(group.Name), listed(group.Members), group.Routes}
 		for j := range groups[i].Members {
 			group.Members[j].Name = syntax.OneLine(group.Members[j].Name)
 		}

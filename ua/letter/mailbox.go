@@ -41,6 +41,21 @@ func (m Mailbox) Split() (local, domain string) {
 type Group struct {
 	Name    string    `cbor:"1,keyasint,omitempty"`
 	Members []Mailbox `cbor:"2,keyasint,omitempty"`
+	// Routes has the obsolete source route of any member that has one, by index.
+	Routes map[int]string `cbor:"3,keyasint,omitempty"`
+}
+
+// routePattern matches what RFC 5322 section 4.4 lets stand before an address.
+var routePattern = regexp.MustCompile(`^(@[\w.,@-]{1,200}):`)
+
+func (g *Group) add(member Mailbox, bracketed string) {
+	if route := routePattern.FindStringSubmatch(bracketed); route != nil && len(g.Members) < maxListed {
+		if g.Routes == nil {
+			g.Routes = map[int]string{}
+		}
+		g.Routes[len(g.Members)] = route[1]
+	}
+	g.Members = append(g.Members, member)
 }
 
 // parseMailboxes reads an address list, with each group replaced by its members.
@@ -79,7 +94,7 @@ func parseGroups(value string) []Group {
 				mailbox.Name = joinName(open.Members[first:], mailbox.Name)
 				open.Members = open.Members[:first]
 			}
-			open.Members = append(open.Members, mailbox)
+			open.add(mailbox, entry.address)
 			if lone++; entry.address != "" || entry.closed || strings.Contains(mailbox.Address, "@") {
 				lone = 0
 			}

@@ -99,8 +99,8 @@ Content-Location: a.html
 		ID: "<4@x>", Description: "café", Languages: []string{"en", "de-CH"}, Location: "a.html",
 		Envelope: &Envelope{
 			Date: "Thu, 01 Feb 2024 03:04:00 -0500", Subject: "a  b", InReplyTo: []string{"1@x", "2@x"}, MessageID: "3@x",
-			From: []Group{{"", []Mailbox{{"Doe, Jo", "a@x"}}}},
-			To:   []Group{{"", []Mailbox{{"", "b@x"}}}, {"Team", []Mailbox{{"", "c@x"}, {"D", "d@x"}}}, {"", []Mailbox{{"", "e@x"}}}},
+			From: []Group{{Name: "", Members: []Mailbox{{"Doe, Jo", "a@x"}}}},
+			To:   []Group{{Name: "", Members: []Mailbox{{"", "b@x"}}}, {Name: "Team", Members: []Mailbox{{"", "c@x"}, {"D", "d@x"}}}, {Name: "", Members: []Mailbox{{"", "e@x"}}}},
 			Bcc:  []Group{{Name: "nobody"}},
 		},
 	}

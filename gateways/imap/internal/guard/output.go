@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"fmt"
 	"net"
+	"regexp"
 	"strings"
 
 	"github.com/emersion/go-imap/v2"
@@ -103,8 +104,15 @@ func (c *Conn) status(tag, kind, text string) string {
 	return tag + " " + kind + " " + text
 }
 
+// routed is the end of an address whose source route stands before its local
+// part, since the library writes NIL in the route's place (RFC 9051 section 7.5.2).
+var routed = regexp.MustCompile(` NIL "(@[\w.,@-]+):([^"\\]+" "[^"\\]+"\))`)
+
 // data notes whether a line announces a literal.
 func (out *output) data(line string) string {
+	if strings.Contains(line, ` NIL "@`) {
+		line = routed.ReplaceAllString(line, ` "$1" "$2`)
+	}
 	text, next := cutLiteral(strings.TrimSuffix(line, "\r\n"))
 	if out.within = next != nil; !out.within {
 		return line

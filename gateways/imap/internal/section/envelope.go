@@ -44,8 +44,11 @@ func addresses(groups []letter.Group) []imap.Address {
 		if group.Name != "" {
 			list = append(list, imap.Address{Mailbox: letter.EncodeText(group.Name)})
 		}
-		for _, member := range group.Members {
+		for i, member := range group.Members {
 			local, domain := member.Split()
+			if route := group.Routes[i]; route != "" && local != "" {
+				local = route + ":" + local // go-imap has no field for it; the guard moves it.
+			}
 			list = append(list, imap.Address{
 				Name:    letter.EncodeText(member.Name),
 				Mailbox: cmp.Or(local, noMailbox),
