@@ -17,7 +17,10 @@ import (
 
 const defaultData = "/var/lib/ums"
 
-func main() { os.Exit(cli.Main(commands)) }
+func main() {
+	tuneRuntime()
+	os.Exit(cli.Main(commands))
+}
 
 // server is what the commands share.
 type server struct {

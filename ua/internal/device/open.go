@@ -4,8 +4,7 @@ import (
 	"context"
 	"runtime"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
+	"sync"
 
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
@@ -35,7 +34,7 @@ func (d *Device) openAll(ctx context.Context) error {
 		return ctx.Err()
 	}
 	if self := d.Self; !self.SendOnly() {
-		issuers := people.Issuers{self.Domain(): {Keys: []keys.Public{self.Agent.Key}, Near: true}}
+		issuers := d.ownIssuer()
 		if err := d.openTargets(ctx, []replica.Held{{Access: self.StateLog, Home: self.Domain()}}, issuers); err != nil {
 			return err
 		}
@@ -67,27 +66,46 @@ func (d *Device) openTargets(ctx context.Context, targets []replica.Held, issuer
 		if err != nil || len(aside) == 0 {
 			return err
 		}
-		batch := make([]opening, len(aside))
-		var openers errgroup.Group
-		openers.SetLimit(runtime.GOMAXPROCS(0))
-		for i := range aside {
-			openers.Go(func() error { batch[i] = d.open(aside[i]); return nil })
-		}
-		_ = openers.Wait() // None fails.
-		var domains []keys.Domain
-		for _, o := range batch {
-			if o.Item.TISM != nil && o.err == nil {
-				domains = append(domains, o.post.Author.Address.Domain(), o.post.Sender.Address.Domain())
-			}
-		}
-		if err := d.askIssuers(ctx, domains, issuers); err != nil {
+		batch, err := d.openSome(ctx, aside, issuers)
+		if err != nil {
 			return err
 		}
-		if err := d.Apply(func(s Tx) { takeOpened(s, batch, issuers) }); err != nil {
+		err = d.Apply(func(s Tx) {
+			takeOpened(s, slices.DeleteFunc(batch, func(o opening) bool { return !s.Claim(o.Item) }), issuers)
+		})
+		if err != nil {
 			return err
 		}
 	}
 	return ctx.Err()
+}
+
+func (d *Device) ownIssuer() people.Issuers {
+	return people.Issuers{d.Self.Domain(): {Keys: []keys.Public{d.Self.Agent.Key}, Near: true}}
+}
+
+// openSome opens items, and adds the domains of their signers to issuers.
+func (d *Device) openSome(ctx context.Context, items []replica.Aside, issuers people.Issuers) ([]opening, error) {
+	batch := make([]opening, len(items))
+	var openers sync.WaitGroup
+	for first, step := 0, min(len(items), runtime.GOMAXPROCS(0)); first < step; first++ {
+		openers.Go(func() {
+			for i := first; i < len(items); i += step {
+				batch[i] = d.open(items[i])
+			}
+		})
+	}
+	openers.Wait()
+	var domains []keys.Domain
+	for _, o := range batch {
+		if o.Item.TISM != nil && o.err == nil {
+			domains = append(domains, o.post.Author.Address.Domain(), o.post.Sender.Address.Domain())
+		}
+	}
+	if err := d.askIssuers(ctx, domains, issuers); err != nil {
+		return nil, err
+	}
+	return batch, nil
 }
 
 func (d *Device) open(aside replica.Aside) opening {
@@ -139,11 +157,13 @@ func (d *Device) askIssuers(ctx context.Context, domains []keys.Domain, known pe
 }
 
 func takeOpened(s Tx, batch []opening, issuers people.Issuers) {
-	s.LearnIssuers(issuers)
+	if len(batch) > 0 {
+		s.LearnIssuers(issuers)
+	}
 	spent := map[*target.Access][]target.EntryID{}
 	for _, o := range batch {
 		switch {
-		case !s.Claim(o.Item), o.forged:
+		case o.forged:
 		case o.Item.TISM == nil:
 			s.Enter(o.Item)
 		case o.err != nil:

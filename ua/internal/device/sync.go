@@ -3,6 +3,7 @@ package device
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"example.org/ums/ta/wire"
@@ -51,16 +52,9 @@ func (d *Device) readFeed(ctx context.Context, refresh bool) (direct []target.ID
 		if err != nil {
 			return nil, err
 		}
-		var endpoints []string
-		err = d.Apply(func(s Tx) {
-			s.TakeFeed(request, feed)
-			s.KeepReports(feed)
-			endpoints = s.Progress().Endpoints
-		})
-		if err != nil {
+		if err := d.takePage(ctx, request, feed); err != nil {
 			return nil, err
 		}
-		d.Home.learn(endpoints)
 		d.compareClocks(feed.Now)
 		for _, stale := range feed.Stale {
 			t, _ := Peek(d, func(s Tx) replica.Held { t, _ := s.Held(stale.Target); return t })
@@ -74,6 +68,30 @@ func (d *Device) readFeed(ctx context.Context, refresh bool) (direct []target.ID
 	return direct, d.repair(ctx)
 }
 
+// takePage stores a page of the feed. One with nothing but new mail, as most are
+// for a device that keeps in step, is opened first, and so costs one commit.
+func (d *Device) takePage(ctx context.Context, request wire.SyncRequest, feed wire.Feed) error {
+	var opened []opening
+	issuers := d.ownIssuer()
+	if len(feed.Events) > 0 {
+		fresh, err := Peek(d, func(s Tx) []replica.Aside { return s.OnlyMail(feed) })
+		if err != nil {
+			return err
+		}
+		// If its signers cannot be asked about now, it waits with all the rest.
+		if opened, err = d.openSome(ctx, fresh, issuers); err == nil && len(opened) > 0 {
+			feed.Events = slices.DeleteFunc(slices.Clone(feed.Events), func(e wire.Event) bool { return e.Item != nil })
+		}
+	}
+	return d.Apply(func(s Tx) {
+		s.TakeFeed(request, feed)
+		s.KeepReports(feed)
+		takeOpened(s, opened, issuers)
+		d.Home.learn(s.Progress().Endpoints)
+	})
+}
+
+// StaleError says why a target's home has not been heard from.
 func StaleError(t replica.Held, err error) error {
 	return fmt.Errorf("%q may be out of date: %w", t.Title.Name, err)
 }

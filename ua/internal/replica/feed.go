@@ -111,6 +111,26 @@ func (tx *Tx) Unopened(targets []Held) (some []Aside) {
 	return some
 }
 
+// OnlyMail returns the new items of the feed's last page, if they can be opened
+// with no regard to order: all are posts of mail, and nothing has been set aside.
+func (tx *Tx) OnlyMail(feed wire.Feed) (fresh []Aside) {
+	if feed.More || feed.Diverged || tx.Self.SendOnly() || unopened.Any(tx.DB, nil) {
+		return nil
+	}
+	for _, event := range feed.Events {
+		item := event.Item
+		if item == nil || entries.Has(tx.DB, entryKey(item.Entry.Target, item.Entry.ID())) {
+			continue
+		}
+		t, ok := tx.Held(item.Entry.Target)
+		if !ok || !t.Reads() || t.Access == tx.Self.StateLog || item.TISM == nil {
+			return nil
+		}
+		fresh = append(fresh, Aside{t, *item})
+	}
+	return fresh
+}
+
 // Claim takes an item from those set aside, unless another process was quicker.
 func (tx *Tx) Claim(item target.Item) bool {
 	key := asideKey(item.Entry.Header)
