@@ -15,15 +15,6 @@ type header struct {
 	user User
 }
 
-// parseLists reads arguments as it would the same words in a header.
-func parseLists(lists ...string) []letter.Mailbox {
-	var block letter.Block
-	for _, list := range lists {
-		block.Append("To", list)
-	}
-	return block.Mailboxes("To")
-}
-
 // qualify puts a name such as root, or root@localhost, at the user's domain.
 func (h header) qualify(address string) string {
 	name := strings.TrimSuffix(address, "@localhost")
@@ -35,7 +26,7 @@ func (h header) qualify(address string) string {
 
 // qualifyField rewrites a field that has such a name, so that replies reach it.
 func (h header) qualifyField(name string) {
-	list := h.Mailboxes(name)
+	list := h.list(name)
 	if !slices.ContainsFunc(list, func(m letter.Mailbox) bool { return h.qualify(m.Address) != m.Address }) {
 		return
 	}
@@ -80,5 +71,5 @@ func (h header) recipients(v Invocation) ([]string, error) {
 }
 
 func (h header) addressed(prefix string) []letter.Mailbox {
-	return slices.Concat(h.Mailboxes(prefix+"To"), h.Mailboxes(prefix+"Cc"), h.Mailboxes(prefix+"Bcc"))
+	return slices.Concat(h.list(prefix+"To"), h.list(prefix+"Cc"), h.list(prefix+"Bcc"))
 }

@@ -62,6 +62,13 @@ func TestPrepare(t *testing.T) {
 			"alice@a.example > bob@b.example",
 			"Resent-From: <alice@a.example>\r\nSender: <alice@a.example>\r\nFrom: \"Carol\" <alice@a.example>\r\nResent-To: bob@b.example\nTo: old@c.example\n\n",
 		},
+		"bare names before a full one": {
+			Invocation{Extract: true, To: []string{"adm (Admin), Y <y@c.example>"}},
+			"To: root, www-data, Jane <j@c.example>\nCc: Doe, John <d@c.example>, \"a, b, c\" <e@c.example>\nBcc: log, L <l@c.example>\n\n",
+			"alice@a.example > adm@a.example y@c.example root@a.example www-data@a.example j@c.example d@c.example e@c.example log@a.example l@c.example",
+			own + "Cc: Doe, John <d@c.example>, \"a, b, c\" <e@c.example>\nBcc: log, L <l@c.example>\n" +
+				"To: <root@a.example>, <www-data@a.example>, \"Jane\" <j@c.example>\r\n\n",
+		},
 		"a shared address":  {Invocation{To: bob, From: "support"}, "\nhi", "support@a.example > bob@b.example", "From: <support@a.example>\r\n\nhi"},
 		"the null sender":   {Invocation{To: bob, From: "<>"}, "", " > bob@b.example", own},
 		"two authors":       {Invocation{To: bob}, "From: alice@a.example\nFrom: boss@a.example\n\n", "", own + "\n"},
