@@ -12,8 +12,12 @@ import (
 	"example.org/ums/ua"
 )
 
-// maxSections bounds the sections that one FETCH asks for of each message.
-const maxSections = 200
+const (
+	// maxSections bounds the sections that one FETCH asks for of each message.
+	maxSections = 200
+	// maxSelections bounds those that pick header fields, as each is made in memory.
+	maxSelections = 16
+)
 
 // fetch is one FETCH in progress.
 type fetch struct {
@@ -35,8 +39,8 @@ type fetch struct {
 // Fetch leaves out content that cannot be read, with a warning. Clients give up
 // on a folder at a NO, so that is only for a command that brought none.
 func (s *session) Fetch(w *imapserver.FetchWriter, set imap.NumSet, items *imap.FetchOptions) error {
-	if len(items.BodySection)+len(items.BinarySection)+len(items.BinarySectionSize) > maxSections {
-		return s.reply(wire.TooLarge.Errorf("one FETCH can ask for %d sections at most", maxSections))
+	if err := checkSections(items); err != nil {
+		return s.reply(err)
 	}
 	named, err := s.resolve(set)
 	if err != nil {
@@ -60,6 +64,19 @@ func (s *session) Fetch(w *imapserver.FetchWriter, set imap.NumSet, items *imap.
 		return f.refused
 	}
 	return f.missed
+}
+
+func checkSections(items *imap.FetchOptions) error {
+	selections := 0
+	for _, item := range items.BodySection {
+		if len(item.HeaderFields)+len(item.HeaderFieldsNot) > 0 {
+			selections++
+		}
+	}
+	if selections > maxSelections || len(items.BodySection)+len(items.BinarySection)+len(items.BinarySectionSize) > maxSections {
+		return wire.TooLarge.Errorf("one FETCH can ask for %d sections at most, and %d with HEADER.FIELDS", maxSections, maxSelections)
+	}
+	return nil
 }
 
 // reads reports whether a FETCH does more than peek.

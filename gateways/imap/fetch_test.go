@@ -139,3 +139,14 @@ func TestAMessageThatBreaksOff(t *testing.T) {
 	c.check("FETCH 1 BODY[]", "* NO …", "NO [UNAVAILABLE] …")
 	c.check("FETCH 1 (FLAGS BODY.PEEK[HEADER])", "* 1 FETCH (FLAGS () BODY[HEADER] {18}\r\nSubject: large\r\n\r\n)")
 }
+
+func TestSelectionsOfFieldsAreFew(t *testing.T) {
+	c := newBridge(t).client()
+	c.fill("INBOX", "one")
+	c.do("SELECT INBOX")
+	const item = " BODY.PEEK[HEADER.FIELDS.NOT (To)]"
+	c.do("FETCH 1 (UID" + strings.Repeat(item, 16) + ")")
+	if heard := c.ask("FETCH 1 (UID" + strings.Repeat(item, 17) + ")"); len(heard) != 1 || !strings.Contains(heard[0], "NO [LIMIT]") {
+		t.Errorf("heard %.200q", heard)
+	}
+}
