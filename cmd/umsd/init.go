@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.org/ums/cmd/internal/cli"
+	"example.org/ums/gateways/relay"
 	"example.org/ums/internal/durable"
 	"example.org/ums/keys"
 	"example.org/ums/ta"
@@ -102,6 +103,10 @@ func (f founding) create(dir string, show func(keys.Domain, keys.Phrase) error) 
 		err = f.writeSettings(dir, name)
 	}
 	if err != nil {
+		return "", err
+	}
+	// Made later, it would belong to whoever first ran `umsd dns`, who may be root.
+	if _, err := relay.LoadKey(dir); err != nil {
 		return "", err
 	}
 	return name, ta.Init(dir, name, phrase)
