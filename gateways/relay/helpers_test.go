@@ -82,7 +82,7 @@ func newWorld(t *testing.T) *world {
 
 func message(text string, to ...string) office.Outgoing {
 	return office.Outgoing{
-		From: "alice@a.example", To: to, Domain: "b.example", Author: "a.example", Size: int64(len(text)),
+		From: "alice@a.example", To: to, Domain: "b.example", Author: "a.example",
 		Open: func() io.Reader { return strings.NewReader(text) },
 	}
 }

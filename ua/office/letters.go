@@ -46,8 +46,6 @@ type Outgoing struct {
 	Own bool
 	// Author is the domain of the From header, for which to sign.
 	Author keys.Domain
-	// Size is close to that of the message, in bytes.
-	Size int64
 	// Open reads the message from its start, as often as need be. It has CRLF
 	// line ends, no other CR or LF, and no Bcc header.
 	Open func() io.Reader

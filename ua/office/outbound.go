@@ -109,5 +109,5 @@ func (r relay) outgoing(ctx context.Context, c wire.Consignment, b *batch) (Outg
 	if own && !c.Migrating {
 		return Outgoing{}, wire.NotFound.Errorf("there is no such address at %s; check the spelling", c.Domain).WithStatus("5.1.1")
 	}
-	return Outgoing{From: b.from, To: b.to, Domain: c.Domain, Own: own, Author: author, Size: c.Items[0].TISM.Size, Open: text.open}, nil
+	return Outgoing{From: b.from, To: b.to, Domain: c.Domain, Own: own, Author: author, Open: text.open}, nil
 }

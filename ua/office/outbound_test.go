@@ -170,7 +170,7 @@ func TestWhatTheCarrierReads(t *testing.T) {
 		carried, got := w.send(parcel{mail: mail})
 		if equal(t, "the result", got, "ok"); got == "ok" {
 			equal(t, "the text", carried.texts[0], want)
-			equal(t, "author and size", fmt.Sprint(carried.given[0].Author, " ", carried.given[0].Size), fmt.Sprint("more.example ", len(mail)))
+			equal(t, "author", carried.given[0].Author, "more.example")
 		}
 	}
 }
