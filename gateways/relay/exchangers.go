@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"example.org/ums/gateways/internal/lookup"
 	"example.org/ums/gateways/relay/mtasts"
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
@@ -52,7 +53,7 @@ func (c *Carrier) exchangers(ctx context.Context, domain keys.Domain) ([]host, e
 func (c *Carrier) lookUp(ctx context.Context, domain keys.Domain) ([]*net.MX, error) {
 	records, err := c.config.Resolver.LookupMX(ctx, string(domain)+".")
 	if len(records) == 0 {
-		if err != nil && !absent(err) {
+		if err != nil && !lookup.Absent(err) {
 			return nil, lookUpFailed(domain, err)
 		}
 		return c.implicit(ctx, domain)
@@ -73,7 +74,7 @@ func (c *Carrier) implicit(ctx context.Context, domain keys.Domain) ([]*net.MX, 
 		if err == nil {
 			return []*net.MX{{Host: string(domain)}}, nil
 		}
-		if !absent(err) {
+		if !lookup.Absent(err) {
 			verdict = lookUpFailed(domain, err)
 		}
 	}
@@ -81,11 +82,6 @@ func (c *Carrier) implicit(ctx context.Context, domain keys.Domain) ([]*net.MX, 
 }
 
 func hostName(mx *net.MX) string { return strings.ToLower(strings.TrimSuffix(mx.Host, ".")) }
-
-func absent(err error) bool {
-	cause, ok := errors.AsType[*net.DNSError](err)
-	return ok && cause.IsNotFound
-}
 
 // lookUpFailed leaves out the name server that package net blames, which is the
 // system's even when another was asked.

@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"example.org/ums/gateways/internal/lookup"
 	"example.org/ums/gateways/relay/mtasts"
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
@@ -67,6 +68,7 @@ type Carrier struct {
 
 // New touches neither the disk nor the network.
 func New(config Config) *Carrier {
+	config.Resolver = lookup.Careful(config.Resolver)
 	config.SMTPPort = cmp.Or(config.SMTPPort, 25)
 	config.Log = cmp.Or(config.Log, slog.New(slog.DiscardHandler))
 	return &Carrier{config, mtasts.NewCache(mtasts.Config{

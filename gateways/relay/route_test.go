@@ -72,6 +72,14 @@ func TestAFailedLookUpPasses(t *testing.T) {
 	}
 }
 
+func TestAServerThatDoesNotKnowIsNotBelieved(t *testing.T) {
+	w := newWorld(t)
+	w.Answer("b.example", dns.HandlerFunc(func(out dns.ResponseWriter, query *dns.Msg) {
+		_ = out.WriteMsg(new(dns.Msg).SetReply(query).SetEdns0(1232, false))
+	}))
+	_ = w.carryHello("unavailable 4.4.3")
+}
+
 func TestFailedTLSFallsBackOnANewConnection(t *testing.T) {
 	for name, s := range map[string]script{
 		"handshake": {secure: new(tls.Config)},
