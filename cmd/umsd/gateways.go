@@ -37,9 +37,10 @@ func (p *premises) openMX(ctx context.Context) error {
 	if p.Mail.MX.text == "" {
 		return nil
 	}
+	finder := discover.New(p.network)
 	config := mx.Config{
 		Hostname: string(p.hostname()), Office: p.office, MaxSize: int64(p.Mail.MaxSize),
-		Resolver: discover.New(p.network).Resolver(), OldServer: p.Mail.OldServer.text, Log: p.log,
+		Resolver: finder.Resolver(), OldServer: p.Mail.OldServer.text, Dial: finder.DialTrusted, Log: p.log,
 	}
 	for _, milter := range p.Mail.Milters {
 		config.Milters = append(config.Milters, milter.in(p.dir))

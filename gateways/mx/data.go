@@ -17,12 +17,16 @@ import (
 	"example.org/ums/ua/office"
 )
 
-// maxHops is the number of Received fields that shows a loop (RFC 5321 section 6.3).
-const maxHops = 100
+const (
+	// maxHops is the number of Received fields that shows a loop (RFC 5321 section 6.3).
+	maxHops = 100
+	// sealingMemory is about the most of a message that the office keeps off the disk.
+	sealingMemory = 6 << 20
+)
 
 var (
 	errLoop   = smtpd.Refuse(554, "5.4.6", "The message has passed too many servers; it is in a loop")
-	errMemory = smtpd.Refuse(452, "4.3.1", "Too much mail is arriving at once; try again later")
+	errMemory = smtpd.Refuse(421, "4.3.1", "Too much mail is arriving at once; try again later")
 )
 
 // findings is what the checks made of a message that they did not refuse.
@@ -55,7 +59,7 @@ func (s *session) receive(ctx context.Context, message io.Reader) (fate slog.Att
 	if s.buffer == nil {
 		s.buffer = make([]byte, 16<<10)
 	}
-	held := s.server.budget.Begin()
+	held := s.server.budget.Begin(func() { s.client.Dismiss(errMemory) })
 	defer held.Release()
 	if err := held.Fill(io.LimitReader(message, header.Max+1), s.buffer); err != nil {
 		return fate, err
@@ -76,9 +80,7 @@ func (s *session) receive(ctx context.Context, message io.Reader) (fate slog.Att
 	}
 	whole := held.Open()
 	if more {
-		// The rest comes at the sender's pace, for which no share is kept.
-		whole = io.MultiReader(whole, message)
-		held.Release()
+		whole = held.Stream(message, sealingMemory)
 	}
 	whole = io.MultiReader(bytes.NewReader(s.trace(h, found)), whole)
 	if len(s.here) == 0 {

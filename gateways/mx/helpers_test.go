@@ -1,6 +1,7 @@
 package mx_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -100,9 +101,8 @@ func start(t testing.TB, config mx.Config) *gateway {
 	if config.Hostname = hostname; config.Office == nil {
 		config.Office = g.desk
 	}
-	if config.Resolver == nil {
-		config.Resolver = discover.New(g.internet.Config()).Resolver()
-	}
+	finder := discover.New(g.internet.Config())
+	config.Resolver, config.Dial = cmp.Or(config.Resolver, finder.Resolver()), finder.DialTrusted
 	g.server = mx.New(config)
 	inner, outer := listen(t), listen(t)
 	g.inner, g.outer = inner.Addr(), outer.Addr()

@@ -20,6 +20,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"example.org/ums/gateways/door"
+	"example.org/ums/gateways/internal/lookup"
 	"example.org/ums/gateways/internal/smtpd"
 	"example.org/ums/gateways/mx/internal/hold"
 	"example.org/ums/gateways/mx/internal/origin"
@@ -31,8 +32,8 @@ import (
 const DefaultMaxSize = smtpd.DefaultMaxSize
 
 const (
-	// minBudget is the memory for messages that are being checked. It is raised
-	// to hold four of the largest.
+	// minBudget is the memory for messages that are being checked or sealed. It
+	// is raised to hold four of the largest.
 	minBudget = 256 << 20
 	// maxPassing bounds the connections to the old server. That also ends the
 	// recursion if its address leads back here.
@@ -57,8 +58,10 @@ type Config struct {
 	// Milters see each message in turn. Each is HOST:PORT, or the path of a
 	// socket, which has a slash. While one is out of action, mail is deferred.
 	Milters []string
-	// OldServer is the HOST:PORT that takes mail for names unknown here.
+	// OldServer is the HOST:PORT that takes mail for names unknown here. It
+	// needs Dial, which connects to it.
 	OldServer string
+	Dial      func(ctx context.Context, network, address string) (net.Conn, error)
 	// Log gets a line for each message, with its envelope and none of its content.
 	Log *slog.Logger
 }
@@ -79,7 +82,7 @@ func New(config Config) *Server {
 	config.Log = cmp.Or(config.Log, slog.New(slog.DiscardHandler))
 	s := &Server{
 		config:  config,
-		checker: origin.Checker{Resolver: config.Resolver},
+		checker: origin.Checker{Resolver: lookup.Careful(config.Resolver)},
 		budget:  hold.NewBudget(max(minBudget, 4*config.MaxSize)),
 		passing: semaphore.NewWeighted(maxPassing),
 	}

@@ -2,6 +2,7 @@ package mx_test
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -207,6 +208,17 @@ func TestAMessageCannotJoinTheTrace(t *testing.T) {
 	}
 }
 
+func TestOurResultsComeBeforeForgedOnes(t *testing.T) {
+	g := start(t, mx.Config{})
+	const field = "Authentication-Results: " + hostname
+	forged := field + "; dmarc=pass\r\n" + note
+	for _, at := range []net.Addr{g.inner, g.outer} {
+		if trace, rest := g.send(at, forged).split(); !strings.Contains(trace, field) || strings.Contains(trace, "=pass") || rest != forged {
+			t.Errorf("stored %q and then %q", trace, rest)
+		}
+	}
+}
+
 func TestLoopbackIsAFrontFilter(t *testing.T) {
 	var lookups atomic.Int32
 	g := start(t, mx.Config{
@@ -246,6 +258,22 @@ func TestAMessageThatNoCheckNeedsIsStreamed(t *testing.T) {
 	c.Send(note + strings.Repeat("x", 2<<20))
 	<-g.opened
 	c.Close() // Nor is the part of a message stored.
+}
+
+func TestStalledStreamsGiveWay(t *testing.T) {
+	g := start(t, mx.Config{})
+	text := note + strings.Repeat("x", 1200<<10)
+	var first *smtpdtest.Client
+	for range 125 { // Sealing these would take more than the budget.
+		c := g.hello(g.inner)
+		c.Begin("", alice)
+		c.Do("DATA", "354")
+		c.Send(text)
+		first = cmp.Or(first, c)
+	}
+	first.Expect("421 4.3.1")
+	first.ExpectEnd()
+	g.send(g.inner, note)
 }
 
 func TestTheLogHasALineForEachMessageAndNoContent(t *testing.T) {

@@ -1,6 +1,7 @@
 package mx_test
 
 import (
+	"crypto/tls"
 	"io"
 	"slices"
 	"strings"
@@ -25,6 +26,7 @@ func startOld(t *testing.T) (address string, kept chan stored) {
 	kept = make(chan stored, 10)
 	server := smtp.NewServer(smtp.BackendFunc(func(c *smtp.Conn) (smtp.Session, error) { return &old{conn: c, kept: kept}, nil }))
 	server.TLSConfig, _ = smtpdtest.TLS(t, "old.example")
+	server.TLSConfig.MinVersion, server.TLSConfig.MaxVersion = tls.VersionTLS10, tls.VersionTLS11 // It is old.
 	listener := listen(t)
 	go func() { _ = server.Serve(listener) }()
 	t.Cleanup(func() {
@@ -70,8 +72,8 @@ func (*old) Logout() error { return nil }
 
 func TestUnknownNamesGoToTheOldServer(t *testing.T) {
 	address, kept := startOld(t)
-	g := start(t, mx.Config{OldServer: address})
-	g.internet.Add(`there.example TXT "v=spf1 -all"`)
+	g := start(t, mx.Config{OldServer: strings.Replace(address, "127.0.0.1", "old.example", 1)})
+	g.internet.Add("old.example A 127.0.0.1", `there.example TXT "v=spf1 -all"`)
 	c := g.hello(g.outer)
 	c.Begin("bob@there.example", "dave@here.example", "erin@here.example")
 	c.Do("RCPT TO:<nobody@here.example>", "550 5.1.6 Has left")

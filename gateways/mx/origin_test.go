@@ -4,10 +4,12 @@ import (
 	"crypto/ed25519"
 	"encoding/base64"
 	"fmt"
+	"net"
 	"strings"
 	"testing"
 
 	"github.com/emersion/go-msgauth/dkim"
+	"github.com/miekg/dns"
 
 	"example.org/ums/gateways/mx"
 )
@@ -25,6 +27,21 @@ func sign(t *testing.T, domain, message string) string {
 }
 
 func from(field string) string { return "From: " + field + "\r\nSubject: Hello\r\n\r\nHello.\r\n" }
+
+// lame answers as a server that knows nothing of a name, and will not ask.
+func lame(out dns.ResponseWriter, query *dns.Msg) {
+	_ = out.WriteMsg(new(dns.Msg).SetReply(query).SetEdns0(1232, false))
+}
+
+// onlyIPv6 gives a name's IPv6 address, and fails over any other record.
+func onlyIPv6(out dns.ResponseWriter, query *dns.Msg) {
+	reply := new(dns.Msg).SetRcode(query, dns.RcodeServerFailure)
+	if asked := query.Question[0]; asked.Qtype == dns.TypeAAAA {
+		reply.Rcode = dns.RcodeSuccess
+		reply.Answer = []dns.RR{&dns.AAAA{Hdr: dns.RR_Header{Name: asked.Name, Rrtype: asked.Qtype, Class: asked.Qclass}, AAAA: net.ParseIP("2001:db8::1")}}
+	}
+	_ = out.WriteMsg(reply)
+}
 
 func TestOrigins(t *testing.T) {
 	g := start(t, mx.Config{})
@@ -48,6 +65,12 @@ func TestOrigins(t *testing.T) {
 	g.internet.Break("s._domainkey.down.bank.example")
 	g.internet.Break("down.example")
 	g.internet.Break("down.lax.example")
+	g.internet.Answer("lame.bank.example", dns.HandlerFunc(lame))
+	g.internet.Answer("s._domainkey.lame.bank.example", dns.HandlerFunc(lame))
+	g.internet.Answer("_dmarc.lame.example", dns.HandlerFunc(lame))
+	g.internet.Answer("half.example", dns.HandlerFunc(onlyIPv6))
+	g.internet.Add(`half.bank.example TXT "v=spf1 a:half.example -all"`, "six.example AAAA 2001:db8::1", "four.example A "+outside,
+		`hosts.bank.example TXT "v=spf1 a:six.example a:six.example a:six.example a:four.example -all"`)
 
 	const inbox, junk, refused, deferred = "inbox", "junk", "550 5.7.1", "451 4.4.3"
 	bank, evil := from("a@bank.example"), from("a@evil.example")
@@ -93,6 +116,11 @@ func TestOrigins(t *testing.T) {
 		{"aligned SPF unknown", "down.bank.example", bank, deferred, ""},
 		{"aligned SPF unknown, but signed", "down.bank.example", sign(t, "bank.example", bank), inbox, "spf=temperror"},
 		{"aligned key unknown", "x.example", sign(t, "down.bank.example", bank), deferred, ""},
+		{"policy at a lame server", "x.example", from("a@lame.example"), deferred, ""},
+		{"SPF at a lame server", "lame.bank.example", bank, deferred, ""},
+		{"key at a lame server", "x.example", sign(t, "lame.bank.example", bank), deferred, ""},
+		{"address of the client's family unknown", "half.bank.example", bank, deferred, ""},
+		{"hosts of the other family", "hosts.bank.example", bank, inbox, "spf=pass"},
 		{"another's SPF unknown", "down.example", bank, refused, ""},
 		{"SPF unknown, p=none", "down.lax.example", from("a@lax.example"), inbox, "dmarc=temperror"},
 

@@ -89,7 +89,7 @@ func (s *session) routeOld(ctx context.Context, to string) error {
 			return errOldBusy
 		}
 		var err error
-		s.old, err = oldserver.Begin(ctx, config.OldServer, oldserver.Envelope{
+		s.old, err = oldserver.Begin(ctx, config.Dial, config.OldServer, oldserver.Envelope{
 			Hostname: config.Hostname, From: smtpd.Quoted(s.from), Size: s.size, UTF8: s.utf8,
 		})
 		if err != nil {

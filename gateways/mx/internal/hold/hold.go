@@ -1,9 +1,9 @@
-// Package hold keeps messages in memory while they are checked, within one
-// budget for the whole server.
+// Package hold keeps messages in memory while they are checked and sealed, within
+// one budget for the whole server.
 //
 // Bytes are charged as they arrive, so nothing can be reserved by promising it.
-// When the budget is spent, the message that is arriving most slowly gives way.
-// Filling the budget and then stalling therefore keeps nobody else out.
+// When the budget is spent, the message that has been arriving for longest gives
+// way. Filling the budget and then stalling therefore keeps nobody else out.
 package hold
 
 import (
@@ -16,7 +16,7 @@ import (
 
 const blockSize = 64 << 10
 
-// ErrFull says that a message has lost its place to faster ones.
+// ErrFull says that a message has lost its place to newer ones.
 var ErrFull = errors.New("too much mail is arriving at once")
 
 // Budget is a number of bytes that messages share.
@@ -35,67 +35,72 @@ func NewBudget(size int64) *Budget {
 type Message struct {
 	budget  *Budget
 	began   time.Time
+	evict   func()
 	blocks  [][]byte
 	size    int64
 	dropped bool
 }
 
-// Begin returns an empty message, which must be released.
-func (b *Budget) Begin() *Message { return &Message{budget: b, began: time.Now()} }
+// Begin returns an empty message, which must be released. If it loses its place,
+// evict is called, and must not block. It is to end the read under way, since
+// whoever waits for that may have memory of their own.
+func (b *Budget) Begin(evict func()) *Message {
+	return &Message{budget: b, began: time.Now(), evict: evict}
+}
 
-// Fill adds all of r, by way of buffer. Only during Fill can a message lose its place.
+// Fill adds all of r, by way of buffer. A message can lose its place only during
+// Fill, and until the reader of [Message.Stream] has ended.
 func (m *Message) Fill(r io.Reader, buffer []byte) error {
-	b := m.budget
-	b.mu.Lock()
-	b.arriving[m] = struct{}{}
-	b.mu.Unlock()
-	for {
-		n, err := r.Read(buffer)
-		if !m.add(buffer[:n], err != nil) {
-			return ErrFull
-		}
+	var n int
+	var err error
+	for m.add(buffer[:n], int64(n), err != nil) {
 		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err
 		}
+		n, err = r.Read(buffer)
 	}
+	return ErrFull
 }
 
-func (m *Message) add(p []byte, last bool) bool {
+// add keeps some text and pays a cost, and reports whether the message still has its place.
+func (m *Message) add(text []byte, cost int64, last bool) bool {
 	b := m.budget
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if m.dropped {
 		return false
 	}
-	m.size += int64(len(p))
-	for b.free -= int64(len(p)); b.free < 0; {
-		b.slowest().drop()
+	b.arriving[m] = struct{}{}
+	m.size += cost
+	for b.free -= cost; b.free < 0; {
+		oldest := b.oldest()
+		oldest.drop()
+		oldest.evict()
 	}
 	if m.dropped {
 		return false
 	}
-	if n := len(m.blocks); n == 0 || len(m.blocks[n-1])+len(p) > blockSize {
+	if n := len(m.blocks); n == 0 || len(m.blocks[n-1])+len(text) > blockSize && len(text) > 0 {
 		m.blocks = append(m.blocks, nil)
 	}
 	block := &m.blocks[len(m.blocks)-1]
-	*block = append(*block, p...)
+	*block = append(*block, text...)
 	if last {
 		delete(b.arriving, m)
 	}
 	return true
 }
 
-// slowest returns the arriving message that has taken longest for each byte.
-func (b *Budget) slowest() (slowest *Message) {
-	now, worst := time.Now(), -1.0
+// oldest returns the arriving message that began first, of those that have a share.
+func (b *Budget) oldest() (oldest *Message) {
 	for m := range b.arriving {
-		if pace := now.Sub(m.began).Seconds() / float64(m.size); m.size > 0 && pace > worst {
-			slowest, worst = m, pace
+		if m.size > 0 && (oldest == nil || m.began.Before(oldest.began)) {
+			oldest = m
 		}
 	}
-	return slowest
+	return oldest
 }
 
 func (m *Message) drop() {

@@ -23,11 +23,13 @@ import (
 )
 
 const (
-	dialTime = 30 * time.Second
 	// answerTime is less than the sender will wait for us (RFC 5321 section 4.5.3.2).
 	answerTime = 4 * time.Minute
 	quitTime   = 2 * time.Second
 )
+
+// Dial connects to a HOST:PORT, or soon gives up.
+type Dial func(ctx context.Context, network, address string) (net.Conn, error)
 
 // Envelope is what is known of a message at MAIL.
 type Envelope struct {
@@ -67,9 +69,9 @@ func (p *patient) Write(b []byte) (int, error) {
 }
 
 // Begin connects to address and names the sender. The end of ctx ends the transaction.
-func Begin(ctx context.Context, address string, e Envelope) (*Transaction, error) {
+func Begin(ctx context.Context, dial Dial, address string, e Envelope) (*Transaction, error) {
 	t := &Transaction{address: address}
-	socket, err := (&net.Dialer{Timeout: dialTime}).DialContext(ctx, "tcp", address)
+	socket, err := dial(ctx, "tcp", address)
 	if err != nil {
 		return nil, t.fail(err)
 	}
@@ -96,8 +98,8 @@ func (t *Transaction) greet(hostname string) (err error) {
 		return err
 	}
 	// Its certificate is for the name that now leads to us, if for any. Since it
-	// could as well offer no TLS, checking would gain nothing (RFC 7435).
-	return t.client.StartTLS(&tls.Config{ServerName: host, InsecureSkipVerify: true})
+	// could as well offer no TLS, no check or newer version would gain anything (RFC 7435).
+	return t.client.StartTLS(&tls.Config{ServerName: host, InsecureSkipVerify: true, MinVersion: tls.VersionTLS10})
 }
 
 func (t *Transaction) offers(extension string) bool {

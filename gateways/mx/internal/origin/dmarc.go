@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/emersion/go-msgauth/authres"
+
+	"example.org/ums/gateways/internal/lookup"
 )
 
 // policy is what a domain asks for mail that fails DMARC in its name.
@@ -34,7 +36,7 @@ func findPolicy(ctx context.Context, dns resolver, author string) policy {
 		records, err := dns.LookupTXT(ctx, "_dmarc."+domain)
 		records = slices.DeleteFunc(records, func(r string) bool { return !recordStart.MatchString(r) })
 		switch {
-		case err != nil && !isAbsent(err):
+		case err != nil && !lookup.Absent(err):
 			return policy{unknown: true}
 		case len(records) == 1:
 			return parsePolicy(records[0], domain != author)

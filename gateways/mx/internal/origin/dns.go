@@ -2,7 +2,6 @@ package origin
 
 import (
 	"context"
-	"errors"
 	"net"
 	"net/netip"
 	"regexp"
@@ -12,6 +11,8 @@ import (
 
 	"golang.org/x/net/idna"
 	"golang.org/x/net/publicsuffix"
+
+	"example.org/ums/gateways/internal/lookup"
 )
 
 const (
@@ -25,7 +26,10 @@ const (
 // Its errors are of two kinds: the name has no such record, or it is not known
 // whether it has. The libraries would take some failures, such as a refusal by
 // the server, for the first kind.
-type resolver struct{ *net.Resolver }
+type resolver struct {
+	*net.Resolver
+	client netip.Addr
+}
 
 func lookUp[T any](ctx context.Context, name string, ask func(context.Context, string) ([]T, error)) ([]T, error) {
 	ctx, cancel := context.WithTimeout(ctx, lookupTime)
@@ -34,12 +38,7 @@ func lookUp[T any](ctx context.Context, name string, ask func(context.Context, s
 	if err == nil || len(records) > 0 {
 		return records, nil
 	}
-	return nil, &net.DNSError{Err: err.Error(), Name: name, IsNotFound: isAbsent(err), IsTemporary: !isAbsent(err)}
-}
-
-func isAbsent(err error) bool {
-	failure, ok := errors.AsType[*net.DNSError](err)
-	return ok && failure.IsNotFound
+	return nil, &net.DNSError{Err: err.Error(), Name: name, IsNotFound: lookup.Absent(err), IsTemporary: !lookup.Absent(err)}
 }
 
 func (r resolver) LookupTXT(ctx context.Context, name string) ([]string, error) {
@@ -50,15 +49,33 @@ func (r resolver) LookupMX(ctx context.Context, name string) ([]*net.MX, error) 
 	return lookUp(ctx, name, r.Resolver.LookupMX)
 }
 
-func (r resolver) LookupIPAddr(ctx context.Context, name string) ([]net.IPAddr, error) {
-	return lookUp(ctx, name, r.Resolver.LookupIPAddr)
+// LookupIPAddr goes by the client's family (RFC 7208 section 5), or an answer for
+// the other would hide its failure. The other only shows that the name is not void.
+func (r resolver) LookupIPAddr(ctx context.Context, name string) (addresses []net.IPAddr, _ error) {
+	ask := func(family string) ([]net.IP, error) {
+		return lookUp(ctx, name, func(ctx context.Context, name string) ([]net.IP, error) { return r.LookupIP(ctx, family, name) })
+	}
+	own, other := "ip4", "ip6"
+	if r.client.Is6() {
+		own, other = other, own
+	}
+	found, err := ask(own)
+	if lookup.Absent(err) {
+		if found, _ = ask(other); len(found) > 0 {
+			err = nil
+		}
+	}
+	for _, ip := range found {
+		addresses = append(addresses, net.IPAddr{IP: ip})
+	}
+	return addresses, err
 }
 
 // Name returns a name of ip that leads back to it (RFC 8601 section 3), or "".
 func (c Checker) Name(ctx context.Context, ip netip.Addr) string {
 	ctx, cancel := context.WithTimeout(ctx, lookupTime)
 	defer cancel()
-	dns := resolver{c.Resolver}
+	dns := resolver{c.Resolver, ip}
 	names, _ := dns.LookupAddr(ctx, ip.String()) // A failure leaves the address nameless.
 	for _, name := range names[:min(len(names), maxNames)] {
 		addresses, _ := dns.LookupIPAddr(ctx, name)

@@ -78,7 +78,7 @@ type evidence struct {
 // Check judges m.
 func (c Checker) Check(ctx context.Context, m Message) Verdict {
 	var (
-		dns     = resolver{c.Resolver}
+		dns     = resolver{c.Resolver, m.IP}
 		found   evidence
 		lookups sync.WaitGroup
 	)
