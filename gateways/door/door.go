@@ -1,5 +1,5 @@
 // Package door opens the ports of the gateways, and keeps their certificates.
-// Call [Settings.Load] once, and then [Open] for each port.
+// Call [Settings.Load] once, and then [Caps.Open] for each port.
 package door
 
 import (

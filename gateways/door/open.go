@@ -25,11 +25,6 @@ type Caps struct {
 // client keeps several connections.
 func DefaultCaps(log *slog.Logger) Caps { return Caps{Total: 8192, PerSource: 512, Log: log} }
 
-// Open is [Caps.Open] with the default caps and no log.
-func Open(address string, implicit bool, secure *tls.Config) (Door, error) {
-	return DefaultCaps(slog.New(slog.DiscardHandler)).Open(address, implicit, secure)
-}
-
 // Open listens at address, which is HOST:PORT. secure may be nil, unless the
 // door is implicit.
 func (c Caps) Open(address string, implicit bool, secure *tls.Config) (Door, error) {

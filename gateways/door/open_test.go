@@ -49,7 +49,7 @@ func (j *journal) want(t *testing.T, times int, words string) {
 
 func openLocal(t *testing.T, secure *tls.Config) Door {
 	t.Helper()
-	d := must(Open("127.0.0.1:0", secure != nil, secure))(t)
+	d := must(DefaultCaps(slog.Default()).Open("127.0.0.1:0", secure != nil, secure))(t)
 	t.Cleanup(func() { d.Close() })
 	return d
 }
@@ -83,14 +83,14 @@ func TestOpenSaysWhatToDo(t *testing.T) {
 		"1025":                "write it as HOST:PORT",
 		"127.0.0.1:70000":     "write it as HOST:PORT",
 	} {
-		if _, err := Open(address, false, nil); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := DefaultCaps(slog.Default()).Open(address, false, nil); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v", address, err)
 		}
 	}
 	if err := explain(":25", os.ErrPermission); !strings.Contains(err.Error(), "above 1023") {
 		t.Error(err)
 	}
-	if _, err := Open("127.0.0.1:0", true, nil); err == nil {
+	if _, err := DefaultCaps(slog.Default()).Open("127.0.0.1:0", true, nil); err == nil {
 		t.Error("an implicit door opened with no certificate")
 	}
 }

@@ -86,7 +86,7 @@ func (b *bridge) Login(ctx context.Context, name, password string) (*ua.Login, e
 func (b *bridge) start(agent *ua.Agent) {
 	log := slog.New(slog.NewTextHandler(b.t.Output(), nil))
 	server := imap.New(imap.Config{Gate: login.NewGate(b, log), Log: log})
-	d := must(door.Open("127.0.0.1:0", false, nil))(b.t)
+	d := must(door.DefaultCaps(slog.Default()).Open("127.0.0.1:0", false, nil))(b.t)
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() { _ = agent.Run(ctx) }) // It ends with ctx.

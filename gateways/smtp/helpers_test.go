@@ -91,7 +91,7 @@ func (b *bridge) Login(ctx context.Context, name, password string) (*ua.Login, e
 
 // listen serves a port on loopback, on the terms of d.
 func (b *bridge) listen(d door.Door) net.Addr {
-	d.Listener = must(door.Open("127.0.0.1:0", false, nil))(b).Listener
+	d.Listener = must(door.DefaultCaps(slog.Default()).Open("127.0.0.1:0", false, nil))(b).Listener
 	go func() { _ = b.server.Serve(d) }()
 	return d.Addr()
 }
