@@ -42,6 +42,18 @@ func (c Certificate) check() error {
 	return nil
 }
 
+// License is how a target agent lets one of its users send as another address.
+func License(issuer Signer, user, as Address) Signature {
+	return issuer.Sign("licence", licence(user, as))
+}
+
+// Licensed reports whether a certificate's issuer has done that for its subject.
+func (c Certificate) Licensed(as Address, signature Signature) bool {
+	return as.Check() == nil && c.Issuer.Verify("licence", licence(c.Address, as), signature) == nil
+}
+
+func licence(user, as Address) []byte { return codec.Encode([]Address{user, as}) }
+
 // Speaker is someone who can sign as the subject of a certificate.
 type Speaker struct {
 	Signer

@@ -14,6 +14,9 @@ import (
 )
 
 func (a *Agent) addDomain(_ context.Context, _ caller, domain keys.Domain) (wire.Nothing, error) {
+	if peer, err := a.store.Peer(domain); err != nil || peer.Linked {
+		return wire.Nothing{}, cmp.Or(err, error(wire.Exists.Errorf("%s is a peer, whose mail would then stay here; `umsd peer rm %[1]s` first", domain)))
+	}
 	return store.Do(a.store, store.Readdress{AddDomain: &domain})
 }
 

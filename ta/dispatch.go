@@ -43,6 +43,7 @@ func (a *Agent) table() routes {
 	on(r, peer, wire.Deliver, a.deliver)
 
 	on(r, device, wire.Postage, a.postage)
+	on(r, device, wire.Licence, a.licence)
 	on(r, reader|operator, wire.Admit, a.admitItems)
 	on(r, reader|operator, wire.Marked, a.marked)
 

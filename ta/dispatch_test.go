@@ -29,7 +29,7 @@ var openTo = map[string]string{
 	"upload": "reader sender peer operator", "put": "reader sender peer operator", "card": "reader sender peer operator",
 	"describe": "reader sender peer", "expand": "reader sender peer",
 
-	"postage": "reader sender", "admit": "reader operator", "marked": "reader operator",
+	"postage": "reader sender", "licence": "reader sender", "admit": "reader operator", "marked": "reader operator",
 
 	"user-add": "operator", "user-ls": "operator", "user-quota": "operator", "peer-add": "operator", "peer-ls": "operator", "peer-block": "operator",
 	"peer-rm": "operator", "queue": "operator", "queue-retry": "operator", "status": "operator", "check": "operator",

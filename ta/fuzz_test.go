@@ -107,6 +107,7 @@ func (b *bench) seeds() seeds {
 	seed(s, wire.Queue, []byte("c"))
 	seed(s, wire.SetQuota, wire.Account{Name: "alice", Quota: 1 << 30})
 	seed(s, wire.Retry, "c.example")
+	seed(s, wire.Licence, b.alice.Address)
 	b.seedMail(s)
 	return s
 }

@@ -2,6 +2,7 @@ package ta
 
 import (
 	"context"
+	"slices"
 
 	"github.com/dustin/go-humanize"
 
@@ -47,6 +48,18 @@ func (a *Agent) postage(_ context.Context, from caller, _ wire.Nothing) (wire.Te
 		terms.Addresses, terms.Domains = b.Addresses(from.device.Account), b.Domains()
 		return terms
 	})
+}
+
+func (a *Agent) licence(ctx context.Context, from caller, as keys.Address) (keys.Signature, error) {
+	user := from.device.Account.At(a.config.Domain)
+	terms, err := a.postage(ctx, from, wire.Nothing{})
+	if err != nil {
+		return keys.Signature{}, err
+	}
+	if !slices.Contains(terms.Addresses, as) {
+		return keys.Signature{}, wire.Denied.Errorf("%.80q is not an address of yours; send as %s", as, user)
+	}
+	return keys.License(a.signer, user, as), nil
 }
 
 // mayRelay returns why an item may not wait for the gateway, if there is a reason.

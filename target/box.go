@@ -36,7 +36,7 @@ type Envelope struct {
 
 // Filing is the place and state that a message starts with.
 type Filing struct {
-	// Folder is the folder's lasting name: the one that it was made with.
+	// Folder is the folder's ID, or the name that it was or is to be made with.
 	Folder string `cbor:"1,keyasint"`
 	// Received is when the message first arrived anywhere, if that is known, and
 	// Zone how many seconds east of UTC that was stated.

@@ -46,6 +46,8 @@ type Summary struct {
 	// also has those in its To header, with spaces between.
 	From string `cbor:"8,keyasint,omitempty"`
 	To   string `cbor:"9,keyasint,omitempty"`
+	// Licence, on mail without an origin, lets its author send as From.
+	Licence keys.Signature `cbor:"10,keyasint,omitzero"`
 }
 
 // MaxField is where [Seal] cuts each text of a summary, in bytes.

@@ -90,30 +90,34 @@ type Pair struct{ From, To Number }
 
 // CopyTo makes further copies, all of them or none. See also [Agent.Move].
 func (a *Agent) CopyTo(ctx context.Context, from FolderID, numbers []Number, to FolderID) ([]Pair, error) {
-	return a.transfer(ctx, from, numbers, to, func(s session) placing { return s.Duplicate })
+	return a.transfer(ctx, from, numbers, to, shelf.Tx.Duplicate)
 }
 
 // MoveTo is CopyTo that leaves nothing behind.
 func (a *Agent) MoveTo(ctx context.Context, from FolderID, numbers []Number, to FolderID) ([]Pair, error) {
-	return a.transfer(ctx, from, numbers, to, func(s session) placing { return s.Move })
+	return a.transfer(ctx, from, numbers, to, shelf.Tx.Move)
 }
 
 // placing puts a copy, or a copy of it, in a folder.
-type placing func(shelf.Message, shelf.Copy, FolderID) (shelf.Message, shelf.Copy)
+type placing func(shelf.Tx, shelf.Message, shelf.Copy, FolderID) shelf.Copy
 
-func (a *Agent) transfer(ctx context.Context, from FolderID, numbers []Number, to FolderID, how func(session) placing) (pairs []Pair, _ error) {
+func (a *Agent) transfer(ctx context.Context, from FolderID, numbers []Number, to FolderID, place placing) (pairs []Pair, _ error) {
 	for {
 		var lacking tism.ID
-		err := a.updateFull(func(s session) (err error) {
-			pairs, err = s.transfer(from, numbers, to, func(m shelf.Message, c shelf.Copy, to FolderID) (shelf.Message, shelf.Copy) {
-				now, made := how(s)(m, c, to)
-				if err := a.filed(s, m, now, to); err != nil && s.DB.Err() == nil {
+		err := a.updateFull(func(s session) error {
+			if _, err := s.folderWithID(to); err != nil {
+				return err
+			}
+			var placed []shelf.Message
+			pairs, placed = s.transfer(from, numbers, to, place)
+			// Only now, since accepting a sender takes their other mail out of Requests.
+			for _, m := range placed {
+				if err := a.filed(s, m, to); err != nil {
 					lacking = m.ID
-					s.Fail(err)
+					return err
 				}
-				return now, made
-			})
-			return err
+			}
+			return nil
 		})
 		if !errors.Is(err, ErrNotFetched) {
 			return pairs, err
@@ -124,17 +128,14 @@ func (a *Agent) transfer(ctx context.Context, from FolderID, numbers []Number, t
 	}
 }
 
-func (s session) transfer(from FolderID, numbers []Number, to FolderID, place placing) (pairs []Pair, _ error) {
-	if _, err := s.folderWithID(to); err != nil {
-		return nil, err
-	}
+// transfer also returns the messages, as they were.
+func (s session) transfer(from FolderID, numbers []Number, to FolderID, place placing) (pairs []Pair, placed []shelf.Message) {
 	for _, n := range numbers {
 		if m, c, ok := s.Numbered(from, n); ok {
-			_, made := place(m, c, to)
-			pairs = append(pairs, Pair{n, made.Number})
+			pairs, placed = append(pairs, Pair{n, place(s.Tx.Tx, m, c, to).Number}), append(placed, m)
 		}
 	}
-	return pairs, nil
+	return pairs, placed
 }
 
 // Filing is mail to put in a folder.
@@ -167,6 +168,10 @@ func (a *Agent) Append(ctx context.Context, to FolderID, f Filing) (n Number, _ 
 	message, err := a.sealMail(ctx, f.Mail, tism.Filed)
 	if err != nil {
 		return 0, err
+	}
+	if to == shelf.Sent {
+		// It may have been sent from another device. Keep meets any trouble again.
+		_ = a.device.CatchUp(ctx)
 	}
 	err = a.device.Keep(ctx, message, target.Box{Filing: filing}, func(tx device.Tx) error {
 		m, err := tx.Message(message.ID)

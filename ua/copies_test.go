@@ -286,3 +286,71 @@ func TestPlainTextIsGivenAHeader(t *testing.T) {
 		}
 	}
 }
+
+func numbersOf(d *device, f ua.Folder) (all []ua.Number) {
+	for _, c := range d.copies(f) {
+		all = append(all, c.Number)
+	}
+	return all
+}
+
+func TestADeviceThatIsBehindDestroysNoCopyThatItHasNotSeen(t *testing.T) {
+	w := newWorld(t)
+	a := w.alice
+	a.append(ua.Inbox, about("Contract"))
+	phone := a.another()
+	must(a.CopyTo(a.ctx, a.folder(ua.Inbox).ID, numbersOf(a, ua.Inbox), a.folder(ua.Archive).ID))(t)
+	a.has(ua.Archive, "Contract")
+	phone.expunge(ua.Inbox, numbersOf(phone, ua.Inbox)...)
+	phone.has(ua.Inbox)
+	a.has(ua.Inbox)
+	a.has(ua.Archive, "Contract")
+}
+
+func TestSeveralMessagesMoveOutOfRequestsTogether(t *testing.T) {
+	w := strangers(t)
+	w.alice.send("One", w.bob.address())
+	w.alice.send("Two", w.bob.address())
+	b := w.bob
+	b.has(ua.Requests, "One", "Two")
+	must(b.MoveTo(b.ctx, b.folder(ua.Requests).ID, numbersOf(b, ua.Requests), b.folder(ua.Archive).ID))(t)
+	b.has(ua.Archive, "One", "Two")
+}
+
+func TestCopyingAndExpungingOutOfRequestsLeavesOne(t *testing.T) {
+	w := strangers(t)
+	w.alice.send("One", w.bob.address())
+	b := w.bob
+	b.has(ua.Requests, "One")
+	uids := numbersOf(b, ua.Requests)
+	must(b.CopyTo(b.ctx, b.folder(ua.Requests).ID, uids, b.folder(ua.Inbox).ID))(t)
+	b.expunge(ua.Requests, uids...)
+	b.has(ua.Inbox, "One")
+}
+
+func TestWhatWasFiledOfflineOutlivesAnotherDevicesDeletion(t *testing.T) {
+	w := newWorld(t)
+	bob, inbox, archive := w.bob, w.bob.folder(ua.Inbox).ID, w.bob.folder(ua.Archive).ID
+	moved := w.alice.delivered(w.alice.Send(w.alice.ctx, ua.Draft{To: []string{bob.address()}, Subject: "Moved", Attachments: attach("a", noise(300_000))}))
+	bob.sync()
+	body := bob.body(moved)
+	bob.append(ua.Inbox, about("Copied"), ua.Flagged)
+	must(bob.MoveTo(bob.ctx, inbox, []ua.Number{bob.append(ua.Inbox, about("Heard of"))}, archive))(t)
+	bob.sync()
+	phone := bob.another()
+
+	must(bob.MoveTo(bob.ctx, inbox, []ua.Number{1}, archive))(t)
+	must(bob.CopyTo(bob.ctx, inbox, []ua.Number{2}, archive))(t)
+	phone.expunge(ua.Inbox, numbersOf(phone, ua.Inbox)...)
+	phone.expunge(ua.Archive, numbersOf(phone, ua.Archive)...)
+	phone.has(ua.All)
+	bob.sync()
+	for _, d := range []*device{bob, phone, bob.recovered()} {
+		d.has(ua.Inbox)
+		d.has(ua.Archive, "Moved", "Copied")
+		same(t, "flags", d.list(ua.Archive)[1].Flags, []ua.Flag{ua.Flagged})
+		equal(t, "flags of what was moved", len(d.message(moved).Flags), 0)
+		equal(t, "the body is whole", bytes.Equal(d.body(moved), body), true)
+		equal(t, "trust", d.message(moved).Trust, ua.Verified)
+	}
+}

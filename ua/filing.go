@@ -28,7 +28,8 @@ func (a *Agent) Move(to Folder, ids ...tism.ID) error {
 			if err != nil {
 				return err
 			}
-			if err := a.filed(s, m, s.Gather(m, folder), folder); err != nil {
+			s.Gather(m, folder)
+			if err := a.filed(s, m, folder); err != nil {
 				return err
 			}
 		}
@@ -36,8 +37,8 @@ func (a *Agent) Move(to Folder, ids ...tism.ID) error {
 	})
 }
 
-// filed does what follows from the user's putting a message in a folder.
-func (a *Agent) filed(s session, was, now shelf.Message, in FolderID) error {
+// filed does what follows from the user's having put a message, as it was, in a folder.
+func (a *Agent) filed(s session, was shelf.Message, in FolderID) error {
 	if slices.Contains([]FolderID{shelf.Requests, shelf.Refused, shelf.Junk, shelf.Trash, "spam"}, in) {
 		return nil
 	}
@@ -45,23 +46,23 @@ func (a *Agent) filed(s session, was, now shelf.Message, in FolderID) error {
 		s.Welcome(sender.Address)
 	}
 	if in == shelf.Sent && !was.In(shelf.Sent) {
-		a.replaceTwin(s, now)
+		a.replaceTwin(s, was)
 	}
-	if !s.Expiring(now.ID) {
+	if !s.Expiring(was.ID) {
 		return nil
 	}
-	if now.Size > tism.MaxSmall && !a.device.Bodies.Has(now.ID) {
-		return fmt.Errorf("%.10s would expire with its mailbox, and %w", now.ID, ErrNotFetched)
+	if was.Size > tism.MaxSmall && !a.device.Bodies.Has(was.ID) {
+		return fmt.Errorf("%.10s would expire with its mailbox, and %w", was.ID, ErrNotFetched)
 	}
-	s.Keep(now)
+	s.Keep(was)
 	return nil
 }
 
 // replaceTwin takes out of Sent the copy that sending left of a message, once a
 // mail client has put its own there.
 func (a *Agent) replaceTwin(s session, saved shelf.Message) {
-	if sent, c, ok := s.SentTwin(saved); ok && !s.Drop(sent, c) && a.deletable(s, sent.ID) == nil {
-		s.Delete([]tism.ID{sent.ID})
+	if sent, c, ok := s.SentTwin(saved); ok && a.deletable(s, sent.ID) == nil {
+		s.Drop(sent, c)
 	}
 }
 
@@ -113,13 +114,17 @@ func (a *Agent) deletable(s session, id tism.ID) error {
 
 // drop deletes the chosen ones of some copies, and each message with its last.
 func (a *Agent) drop(s session, folder FolderID, numbers []Number, chosen func(shelf.Copy) bool) error {
-	var last []tism.ID
 	for _, n := range numbers {
-		if m, c, ok := s.Numbered(folder, n); ok && chosen(c) && !s.Drop(m, c) {
-			last = append(last, m.ID)
+		m, c, ok := s.Numbered(folder, n)
+		if !ok || !chosen(c) {
+			continue
 		}
+		if err := a.deletable(s, m.ID); err != nil && m.Last() {
+			return err
+		}
+		s.Drop(m, c)
 	}
-	return a.remove(s, last)
+	return nil
 }
 
 // step is how many messages one transaction changes, where it need not be all.

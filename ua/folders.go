@@ -171,7 +171,7 @@ func (a *Agent) RenameFolder(from, to Folder) error {
 		}
 		if shelf.IDOf(string(from)) == shelf.Inbox {
 			if err == nil {
-				_, err = s.transfer(shelf.Inbox, s.Numbers(shelf.Inbox), s.MakeFolder(string(to)).ID, s.Move)
+				s.transfer(shelf.Inbox, s.Numbers(shelf.Inbox), s.MakeFolder(string(to)).ID, shelf.Tx.Move)
 			}
 			return err
 		}

@@ -106,3 +106,26 @@ func TestOnlyAFolderThatAClientMadeStartsUnsubscribed(t *testing.T) {
 	bob.sync()
 	same(t, "subscriptions", must(bob.another().Subscriptions())(t)[6:], []ua.Folder{ua.Trash, "Bills", "Gone"})
 }
+
+func TestDeletingAFolderSparesWhatAnotherDeviceMovedOut(t *testing.T) {
+	w := newWorld(t)
+	a := w.alice
+	a.ok(a.CreateFolder("Project"))
+	a.append("Project", about("Contract"))
+	a.sync()
+	phone := a.another()
+	must(a.MoveTo(a.ctx, a.folder("Project").ID, numbersOf(a, "Project"), a.folder(ua.Archive).ID))(t)
+	a.has(ua.Archive, "Contract") // The server has the move.
+	phone.ok(phone.DeleteFolder("Project"))
+	phone.sync()
+	a.has(ua.Archive, "Contract")
+}
+
+func TestMailFindsAFolderWhoseNameFoldsOddly(t *testing.T) {
+	w := newWorld(t)
+	for _, name := range []ua.Folder{"ᏣᎳᎩ", "Straße", "İş", "ΐ", "ǰ", "ᾴ", "ß\u0301"} {
+		w.alice.ok(w.alice.CreateFolder(name))
+		w.alice.append(name, about("x"))
+		equal(t, string(name), w.alice.folder(name).Messages, 1)
+	}
+}

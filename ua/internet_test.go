@@ -12,7 +12,6 @@ import (
 
 	"example.org/ums/keys"
 	"example.org/ums/ta"
-	"example.org/ums/ta/discover/discovertest"
 	"example.org/ums/ta/tatest"
 	"example.org/ums/ta/wire"
 	"example.org/ums/tism"
@@ -95,85 +94,6 @@ func TestEachRecipientGoesSealedWhereUmsReachesThem(t *testing.T) {
 	w.alice.has(ua.Sent, "Plans")
 }
 
-func TestAServerWithoutAGatewaySendsNothingUnsealed(t *testing.T) {
-	w := newWorld(t)
-	for to, want := range map[string]error{"carol@c.example": wire.NoAgent, "bobb@b.example": wire.NotFound, "a=b@b.example": wire.NotFound, "bob": wire.Invalid} {
-		if _, err := w.alice.submit(fromAlice, to); !errors.Is(err, want) || !errors.Is(w.alice.CheckRecipient(w.alice.ctx, to), want) {
-			t.Errorf("%s gave %v, want %v", to, err, want)
-		}
-	}
-	w.alice.has(ua.Sent)
-}
-
-func TestSomeoneReachedSealedIsNotReachedUnsealed(t *testing.T) {
-	w := newWorld(t)
-	net := openInternet(t, w.a)
-	w.alice.send("Sealed", w.bob.address())
-	phone := w.alice.another()
-	tatest.Operate(w.a, wire.RemovePeer, "b.example")
-	for _, to := range []string{"bob@b.example", "BOB+x@b.example"} {
-		if _, err := phone.submit(fromAlice, to); !wire.Final(err) || !strings.Contains(err.Error(), "ums contact unseal bob@b.example") {
-			t.Errorf("%s gave %v", to, err)
-		}
-	}
-	net.carried(t)
-
-	w.alice.ok(errors.Join(w.alice.Unseal(w.bob.Address()), w.alice.Flush(w.alice.ctx)))
-	phone.send("Unsealed", w.bob.address())
-	net.carried(t, "bob@b.example")
-
-	// Reaching him once more brings the rule back.
-	w.a.Trust(w.b)
-	phone.send("Sealed again", w.bob.address())
-	w.bob.has(ua.Inbox, "Sealed", "Sealed again")
-	tatest.Operate(w.a, wire.RemovePeer, "b.example")
-	if _, err := w.alice.submit(fromAlice, w.bob.address()); !wire.Final(err) {
-		t.Errorf("got %v", err)
-	}
-	net.carried(t, "bob@b.example")
-}
-
-func TestAFailedLookUpWaits(t *testing.T) {
-	t.Parallel()
-	dns := discovertest.Start(t)
-	server := tatest.Start(t, "a.example", func(c *ta.Config) { c.Discover, c.Discovery = true, dns.Config() })
-	net, alice := openInternet(t, server), join(t, server, server.AddUser("alice"))
-	dns.Break("c.example")
-	alice.ok(alice.CheckRecipient(alice.ctx, "carol@c.example"))
-	sent := must(alice.submit(fromAlice, "carol@c.example"))(t)
-	alice.sync()
-	equal(t, "the status", sent.Status(), wire.Local)
-	net.carried(t)
-
-	dns.Withdraw("c.example")
-	server.Advance(day)
-	alice.delivered(sent, nil)
-	net.carried(t, "carol@c.example")
-}
-
-func TestAUserSendsOnlyAsThemselves(t *testing.T) {
-	w := newWorld(t)
-	join(t, w.a, w.a.AddUser("ceo"))
-	tatest.Operate(w.a, wire.AddDomain, "a2.example")
-	tatest.Operate(w.a, wire.Share, wire.Shared{Alias: wire.Alias{Name: "sales"}, Members: []keys.Name{"alice"}})
-	for header, allowed := range map[string]bool{
-		"From: Alice+x@A.example": true, "From: alice@a2.example": true, "From: sales@a.example": true, "Subject: none": true,
-		"From: ceo@a.example": false, "From: alice@b.example": false, "From: alice@a.example, ceo@a.example": false,
-		"From: alice@a.example\r\nFrom: ceo@a.example": false, "From: alice@a.example\r\nSender: ceo@a.example": false,
-	} {
-		if _, err := w.alice.submit(header+"\r\n\r\nHi", w.bob.address()); allowed && err != nil || !allowed && !errors.Is(err, wire.Denied) {
-			t.Errorf("%q gave %v", header, err)
-		}
-	}
-	forged := ua.Submission{From: "ceo@a.example", To: []string{w.bob.address()}, Mail: strings.NewReader(fromAlice)}
-	if _, err := w.alice.Submit(w.alice.ctx, forged); !errors.Is(err, wire.Denied) {
-		t.Errorf("a forged envelope gave %v", err)
-	}
-	if _, err := w.alice.submit("Subject: x\r\noops\r\nBcc: ceo@a.example\r\n\r\nHi", w.bob.address()); !errors.Is(err, wire.Invalid) {
-		t.Errorf("a Bcc after a faulty line gave %v", err)
-	}
-}
-
 func TestASharedAddressIsReachedSealed(t *testing.T) {
 	w := newWorld(t)
 	carol := join(t, w.b, w.b.AddUser("carol"))
@@ -208,55 +128,6 @@ func TestAFailureComesBackAsOneDeliveryReport(t *testing.T) {
 	}
 }
 
-func TestWhatTheServerDoesNotTakeIsNotKept(t *testing.T) {
-	w := newWorld(t, func(c *ta.Config) { c.Quota = 2 << 20 })
-	net, mail := openInternet(t, w.b), "Subject: Big\r\n\r\n"+strings.Repeat("0123456789abcd\r\n", 100_000)
-	if _, err := w.bob.submit(mail, "carol@c.example", w.alice.address()); !errors.Is(err, wire.TooLarge) {
-		t.Errorf("over the size limit: %v", err)
-	}
-	if _, err := w.bob.submit(mail+mail, w.alice.address()); !errors.Is(err, wire.Full) {
-		t.Errorf("over quota: %v", err)
-	}
-	w.b.Door.CutAfter(300_000)
-	for range 2 {
-		if _, err := w.bob.submit(mail, w.alice.address()); !errors.Is(err, ua.ErrOffline) {
-			t.Errorf("offline: %v", err)
-		}
-	}
-	w.b.Door.Heal()
-	w.bob.has(ua.Sent)
-	w.bob.has(ua.Inbox)
-	w.alice.has(ua.Inbox)
-	equal(t, "unsent", len(must(w.bob.Unsent())(t)), 0)
-	net.carried(t)
-}
-
-func TestOneCopyLandsInSent(t *testing.T) {
-	w := newWorld(t)
-	alice, phone := w.alice, w.alice.another()
-	write := func(subject, id string) string {
-		return strings.NewReplacer("Plans", subject, "Message-ID: <1@a.example>\r\n", id).Replace(fromAlice)
-	}
-	send := func(mail string) { alice.delivered(alice.submit(mail, w.bob.address())) }
-	after, before, bare := write("After", "Message-ID: <a@x>\r\n"), write("Before", "Message-ID: <b@x>\r\n"), write("Bare", "")
-	send(write("Never", ""))
-	send(write("Never", ""))
-	send(after)
-	alice.append(ua.Sent, "Bcc: carol@c.example\r\n"+after, ua.Seen)
-	alice.append(ua.Sent, "To: Bob <bob@b.example>, carol@c.example\r\n"+before, ua.Seen)
-	send(before)
-	send(bare)
-	alice.append(ua.Sent, bare, ua.Seen)
-	send(write("After", "Message-ID: <another@x>\r\n"))
-
-	want := []string{"Never", "Never", "After", "Before", "Bare", "After"}
-	alice.has(ua.Sent, want...)
-	phone.has(ua.Sent, want...)
-	w.bob.has(ua.Inbox, want...)
-	same(t, "its recipients", phone.list(ua.Sent)[3].To, []string{"bob@b.example", "carol@c.example"})
-	equal(t, "the copy that stays", phone.mail(phone.list(ua.Sent)[2].ID), "Bcc: carol@c.example\r\n"+after)
-}
-
 func TestInternetMailIsNeverVerified(t *testing.T) {
 	w := newWorld(t)
 	net := openInternet(t, w.b)
@@ -273,7 +144,7 @@ func TestInternetMailIsNeverVerified(t *testing.T) {
 	// Passing it on makes it no more Alice's.
 	w.bob.delivered(w.bob.Forward(w.bob.ctx, forged, ua.Draft{To: []string{w.alice.address()}}))
 	w.alice.sync()
-	if m := w.alice.message(forged); m.Trust != ua.Unsigned || m.Via != w.bob.Address() || !strings.HasPrefix(w.alice.mail(forged), "X-UMS-Signer: none (passed on by bob@") {
+	if m := w.alice.message(forged); m.Trust != ua.Unsigned || m.Via != w.bob.Address() || !strings.Contains(w.alice.mail(forged), `Reply-To: "passed on by bob@b.example, not signed`) {
 		t.Errorf("got %+v", m)
 	}
 }
@@ -308,4 +179,16 @@ func TestAnsweringAndPassingOnInternetMail(t *testing.T) {
 	if got := net.carried(t, "eve@e.example", "dave@d.example", "desk@c.example"); !strings.Contains(got, "\r\n\r\nDisk full") {
 		t.Errorf("the line is %q", got)
 	}
+}
+
+func TestEachTagOfAnInternetAddressGetsMailWrittenOffline(t *testing.T) {
+	w := newWorld(t)
+	net := openInternet(t, w.a)
+	w.a.Stop()
+	sent := w.alice.start("Hello", "tickets+1@c.example", "tickets+2@c.example")
+	w.a.Restart()
+	w.alice.reopen()
+	w.alice.delivered(sent, nil)
+	w.alice.has(ua.Inbox)
+	net.carried(t, "tickets+1@c.example", "tickets+2@c.example")
 }

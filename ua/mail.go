@@ -67,13 +67,14 @@ func claimOf(body *io.SectionReader, m shelf.Message) (*shelf.Claim, error) {
 		return nil, err
 	}
 	from, ok := header.Sender()
-	_, user, _ := parseMailbox(from.Address)
 	if !ok {
 		return &shelf.Claim{}, nil
-	} else if user != m.Head.Author.Address {
-		return &shelf.Claim{Address: string(user)}, nil
 	}
-	return nil, nil
+	if standsFor(from.Address, m.Head.Author.Address, m.Trace.As) {
+		return nil, nil
+	}
+	_, user, _ := parseMailbox(from.Address)
+	return &shelf.Claim{Address: string(user)}, nil
 }
 
 // asMail gives plain text a header.

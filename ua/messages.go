@@ -3,6 +3,7 @@ package ua
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -40,6 +41,9 @@ type Message struct {
 	// it is [Unsigned].
 	From  keys.Address
 	Trust Trust
+	// As is a shared address, or one at a further domain, that the signer's server
+	// has let them send it as.
+	As keys.Address
 	// Via posted it here, if that was someone else, and ViaTrust is in them.
 	Via      keys.Address
 	ViaTrust Trust
@@ -56,6 +60,14 @@ type Message struct {
 	Flags []Flag
 }
 
+// MayBeFrom reports whether the signer may put an address in the From header.
+func (m Message) MayBeFrom(address string) bool { return standsFor(address, m.From, m.As) }
+
+func standsFor(address string, users ...keys.Address) bool {
+	_, user, _ := parseMailbox(address)
+	return user != "" && slices.Contains(users, user)
+}
+
 // Has reports whether the message has a flag.
 func (m Message) Has(flag Flag) bool { return flag.In(m.Flags) }
 
@@ -63,7 +75,7 @@ func (m Message) Has(flag Flag) bool { return flag.In(m.Flags) }
 func (s session) show(m shelf.Message, c shelf.Copy) Message {
 	folder, _ := s.Folder(c.Folder)
 	shown := Message{
-		ID: m.ID, Folder: Folder(folder.Name), From: m.Head.Author.Address, Trust: s.TrustIn(m), To: m.Recipients,
+		ID: m.ID, Folder: Folder(folder.Name), From: m.Head.Author.Address, Trust: s.TrustIn(m), As: m.Trace.As, To: m.Recipients,
 		Subject: m.Head.Subject, Preview: m.Head.Preview, Date: cmp.Or(m.Head.Date, min(m.Posted, m.ID.Time())).Std(),
 		Size: m.Size, Type: m.Head.Type, Flags: c.Flags,
 	}
@@ -83,8 +95,8 @@ func (s session) show(m shelf.Message, c shelf.Copy) Message {
 func (a *Agent) Message(id tism.ID) (Message, error) {
 	return viewFull(a, func(s session) (Message, error) {
 		m, err := s.Message(id)
-		if err != nil {
-			return Message{}, err
+		if err != nil || m.Gone() {
+			return Message{}, cmp.Or(err, shelf.NoSuchMessage(id.String()))
 		}
 		return s.show(m, m.Main()), nil
 	})

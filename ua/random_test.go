@@ -206,7 +206,7 @@ func (h *history) did(d *device, err error, format string, args ...any) bool {
 	}
 	is := func(kind error) bool { return errors.Is(err, kind) }
 	says := func(words string) bool { return strings.Contains(err.Error(), words) }
-	if !slices.ContainsFunc([]error{ua.ErrOffline, wire.Unavailable, wire.NotFound, wire.Closed}, is) &&
+	if !slices.ContainsFunc([]error{ua.ErrOffline, ua.ErrNotFetched, wire.Unavailable, wire.NotFound, wire.Closed}, is) &&
 		!slices.ContainsFunc([]string{"you have blocked", "waiting to be passed on"}, says) {
 		h.t.Fatal(err)
 	}

@@ -76,6 +76,9 @@ func parseMailbox(text string) (mailbox string, user keys.Address, _ error) {
 }
 
 func (s session) parseAddressee(text string) (outbox.Recipient, error) {
+	if strings.EqualFold(text, "postmaster") { // RFC 5321 section 4.5.1
+		text += "@" + string(s.Self.Domain())
+	}
 	mailbox, user, err := parseMailbox(text)
 	r := outbox.Recipient{Label: mailbox, Mailbox: mailbox, Address: user}
 	if err == nil && s.Standing(user) == Blocked {

@@ -43,7 +43,7 @@ func (a *Agent) reply(ctx context.Context, id tism.ID, draft Draft, all bool) (O
 			a.device.Warn(err)
 		}
 	}
-	to := []string{string(cmp.Or(m.Via, m.From))}
+	to := []string{string(cmp.Or(m.Via, m.As, m.From))}
 	if m.Trust == Unsigned && m.Via == "" {
 		if to = answerTo(original); len(to) == 0 {
 			return Outgoing{}, fmt.Errorf("message %.10s does not say whom it is from; use `ums send`", id)
@@ -105,11 +105,17 @@ func (a *Agent) header(ctx context.Context, id tism.ID, whole bool) (Message, le
 // Forward passes a message on. A draft with nothing but recipients posts the
 // message itself: nothing is uploaded again, and they see its author's signature
 // and who passed it on. Any other is a new message with the original attached, as
-// is one that some recipient gets as internet mail.
+// is one that some recipient gets as internet mail, or that was imported or saved.
 func (a *Agent) Forward(ctx context.Context, id tism.ID, draft Draft) (Outgoing, error) {
 	return a.sendOne(ctx, a.to(slices.Concat(draft.To, draft.Cc, draft.Bcc)), func(internet bool) (replica.Sealed, error) {
-		if !internet && draft.Text == nil && draft.Subject == "" && len(draft.Attachments) == 0 {
-			return a.sealedMessage(id)
+		m, err := a.sealedMessage(id)
+		if err != nil {
+			return m, err
+		}
+		// What a mail client has saved may name blind recipients.
+		filed := m.Summary.Origin == tism.Filed
+		if !internet && !filed && draft.Text == nil && draft.Subject == "" && len(draft.Attachments) == 0 {
+			return m, nil
 		}
 		_, original, err := a.header(ctx, id, true)
 		if err != nil {
@@ -117,6 +123,9 @@ func (a *Agent) Forward(ctx context.Context, id tism.ID, draft Draft) (Outgoing,
 		}
 		attached := letter.Attachment{Name: "forwarded.eml", MediaType: string(tism.Mail), Open: func() (io.ReadCloser, error) {
 			mail, err := a.mail(ctx, id)
+			if err == nil && filed {
+				mail, err = withoutBcc(mail)
+			}
 			return io.NopCloser(mail), err
 		}}
 		draft.Attachments = append(slices.Clone(draft.Attachments), attached)

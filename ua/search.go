@@ -124,7 +124,7 @@ func (s session) searched(ids []tism.ID, in FolderID) (found []shelf.Shelved) {
 		return c.Folder == in || in == shelf.All && c.Folder != shelf.Junk && c.Folder != shelf.Trash && c.Folder != shelf.Refused
 	}
 	for _, id := range ids {
-		if m, err := s.Message(id); err == nil {
+		if m, err := s.Message(id); err == nil && !m.Gone() {
 			copies := append([]shelf.Copy{m.Main()}, m.Copies...)
 			if i := slices.IndexFunc(copies, covered); i >= 0 {
 				found = append(found, shelf.Shelved{Message: m, Copy: copies[i]})

@@ -10,7 +10,9 @@ import (
 	"strings"
 	"time"
 
+	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
+	"example.org/ums/ua/intake"
 	"example.org/ums/ua/internal/outbox"
 	"example.org/ums/ua/internal/replica"
 	"example.org/ums/ua/letter"
@@ -30,15 +32,22 @@ type Submission struct {
 // MaySendAs returns a [wire.Denied] unless an address, with any +tag, is the
 // user's own or a shared one of which they are a member.
 func (a *Agent) MaySendAs(ctx context.Context, address string) error {
-	_, user, _ := parseMailbox(address)
-	if user == a.Address() {
-		return nil
-	}
-	terms, err := wire.Postage.Call(ctx, a.device.Home, wire.Nothing{})
-	if err == nil && !slices.Contains(terms.Addresses, user) {
-		err = wire.Denied.Errorf("%.80q is not an address of yours; send as %s", address, a.Address())
-	}
+	_, _, err := a.licence(ctx, address)
 	return err
+}
+
+// licence returns the address that a mailbox stands for, and the server's consent
+// to the user's sending as that. Both are zero for the user's own.
+func (a *Agent) licence(ctx context.Context, mailbox string) (keys.Address, keys.Signature, error) {
+	switch _, as, _ := parseMailbox(mailbox); as {
+	case a.Address():
+		return "", keys.Signature{}, nil
+	case "":
+		return "", keys.Signature{}, wire.Denied.Errorf("%.80q is not an address of yours; send as %s", mailbox, a.Address())
+	default:
+		licence, err := wire.Licence.Call(ctx, a.device.Home, as)
+		return as, licence, err
+	}
 }
 
 // CheckRecipient fails for an address that is known to be wrong, or with
@@ -68,49 +77,73 @@ func (a *Agent) Submit(ctx context.Context, s Submission) (Outgoing, error) {
 			return Outgoing{}, err
 		}
 	}
-	header, rest, err := letter.ReadBlock(letter.CRLF(s.Mail))
-	if errors.Is(err, letter.ErrLongHeader) {
-		err = wire.TooLarge.Wrap(err)
-	}
-	if err == nil {
-		err = a.completeHeader(ctx, header)
-	}
+	var as keys.Address
+	var licence keys.Signature
+	mail, err := rewriteHeader(letter.CRLF(s.Mail), func(header *letter.Block) error {
+		from, err := a.completeHeader(ctx, header)
+		if err == nil {
+			as, licence, err = a.licence(ctx, from)
+		}
+		return err
+	})
 	if err != nil {
 		return Outgoing{}, err
 	}
-	if !header.Complete() {
-		if rest, err = endHeader(rest); err != nil {
-			return Outgoing{}, err
-		}
-	}
-	mail := io.MultiReader(bytes.NewReader(header.Bytes()), rest)
 	return a.sendOne(ctx, sending{to: s.To, envelope: true, returnPath: s.From, insist: !s.Queue}, func(bool) (replica.Sealed, error) {
-		return a.sealMail(ctx, mail, "")
+		summary, whole, err := intake.Summarise(mail, "")
+		if err != nil {
+			return replica.Sealed{}, err
+		}
+		summary.From, summary.Licence = string(as), licence
+		return a.device.Seal(ctx, summary, whole)
 	})
 }
 
-func (a *Agent) completeHeader(ctx context.Context, header *letter.Block) error {
+// completeHeader returns the address in From, and checks any other sender.
+func (a *Agent) completeHeader(ctx context.Context, header *letter.Block) (string, error) {
 	if header.Count("From") == 0 {
 		header.Prepend("From", string(a.Address()))
 	}
 	from, ok := header.Sender()
 	if !ok {
-		return wire.Denied.Errorf("the From: header must have one address, and nothing that could pass for another; send as %s", a.Address())
+		return "", wire.Denied.Errorf("the From: header must have one address, and nothing that could pass for another; send as %s", a.Address())
 	}
-	for _, sender := range slices.Concat([]letter.Mailbox{from}, header.Mailboxes("Sender"), header.Mailboxes("Resent-From")) {
+	for _, sender := range slices.Concat(header.Mailboxes("Sender"), header.Mailboxes("Resent-From")) {
 		if err := a.MaySendAs(ctx, sender.Address); err != nil {
-			return err
+			return "", err
 		}
 	}
-	header.Delete("Bcc")
-	header.Delete("Resent-Bcc")
 	if header.Count("Message-ID") == 0 {
 		header.Prepend("Message-ID", "<"+a.newMessageID()+">")
 	}
 	if header.Count("Date") == 0 {
 		header.Prepend("Date", a.self.Now().Std().Local().Format(time.RFC1123Z))
 	}
-	return nil
+	return from.Address, nil
+}
+
+// rewriteHeader returns mail with its header edited, and with no Bcc in it.
+func rewriteHeader(mail io.Reader, edit func(*letter.Block) error) (io.Reader, error) {
+	header, rest, err := letter.ReadBlock(mail)
+	if errors.Is(err, letter.ErrLongHeader) {
+		return nil, wire.TooLarge.Wrap(err)
+	}
+	if err == nil {
+		err = edit(header)
+	}
+	if err == nil && !header.Complete() {
+		rest, err = endHeader(rest)
+	}
+	if err != nil {
+		return nil, err
+	}
+	header.Delete("Bcc")
+	header.Delete("Resent-Bcc")
+	return io.MultiReader(bytes.NewReader(header.Bytes()), rest), nil
+}
+
+func withoutBcc(mail io.Reader) (io.Reader, error) {
+	return rewriteHeader(mail, func(*letter.Block) error { return nil })
 }
 
 var strayBcc = regexp.MustCompile(`(?im)^(resent-)?bcc[ \t]*:`)

@@ -157,9 +157,10 @@ func (r *reading) showHeader(header letter.Header) error {
 		from = cmp.Or(strings.Join(names(header.From), ", "), "nobody")
 	}
 	add("From", fmt.Sprintf("%s (%s)", from, m.Trust))
-	if m.Trust != ua.Unsigned && slices.ContainsFunc(header.From, func(claimed letter.Mailbox) bool { return !strings.EqualFold(claimed.Address, string(m.From)) }) {
+	if m.Trust != ua.Unsigned && slices.ContainsFunc(header.From, func(claimed letter.Mailbox) bool { return !m.MayBeFrom(claimed.Address) }) {
 		add("Claims", "to be from "+strings.Join(names(header.From), ", ")+", who did not sign it")
 	}
+	add("As", string(m.As))
 	add("Via", passedOnBy(m))
 	add("To", strings.Join(r.recipients(), ", "))
 	add("Cc", strings.Join(names(header.Cc), ", "))

@@ -13,6 +13,9 @@ const GatewayName keys.Name = "mailer-daemon"
 var (
 	// Postage tells a device how its user may write to the internet.
 	Postage = Op[Nothing, Terms]{"postage", quick}
+	// Licence returns the agent's consent to a device's user sending as one of the
+	// further addresses in their terms, by which readers tell that from a forgery.
+	Licence = Op[keys.Address, keys.Signature]{"licence", quick}
 	// Expand returns the users that an address stands for, if it is a shared
 	// one or at a further domain, and [Unavailable] while none of them has
 	// joined. For any other it gives [NotFound].

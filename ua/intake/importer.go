@@ -13,6 +13,7 @@ import (
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
+	"example.org/ums/ua/internal/ctxio"
 )
 
 const (
@@ -108,7 +109,7 @@ func (im *Importer) read(ctx context.Context, m Message, source io.Reader) (*ent
 	if m.Size > tism.MaxSize {
 		return nil, tism.ErrTooLarge
 	}
-	start, err := io.ReadAll(io.LimitReader(untilDone{ctx, source}, maxHeld+1))
+	start, err := io.ReadAll(io.LimitReader(ctxio.Reader(ctx, source), maxHeld+1))
 	if err != nil {
 		return nil, err
 	}

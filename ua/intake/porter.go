@@ -12,6 +12,7 @@ import (
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
+	"example.org/ums/ua/internal/ctxio"
 )
 
 var errMisfit = wire.Unavailable.Errorf("the server's answer does not fit the question")
@@ -46,24 +47,11 @@ func (p Porter) Seal(ctx context.Context, mail io.Reader, origin tism.Origin) (*
 
 func (p Porter) seal(ctx context.Context, summary tism.Summary, body io.Reader) (_ *Parcel, err error) {
 	parcel := &Parcel{Key: tism.NewKey(), chunks: spool{dir: p.Scratch}}
-	draft := tism.Draft{Summary: summary, Created: p.now(), Body: untilDone{ctx, body}}
+	draft := tism.Draft{Summary: summary, Created: p.now(), Body: ctxio.Reader(ctx, body)}
 	if parcel.TISM, parcel.BodyHash, err = tism.SealHashed(draft, p.Speaker, parcel.Key, &parcel.chunks); err != nil {
 		return nil, errors.Join(err, parcel.Close())
 	}
 	return parcel, nil
-}
-
-// untilDone is a reader that stops when its context ends.
-type untilDone struct {
-	ctx    context.Context
-	reader io.Reader
-}
-
-func (u untilDone) Read(p []byte) (int, error) {
-	if err := u.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return u.reader.Read(p)
 }
 
 // Post is a parcel on its way into one target.

@@ -28,7 +28,16 @@ type flushing struct {
 
 // Flush hands the target agent whatever this device has for it. What the agent
 // cannot take yet stays in the outbox, with the reason.
-func (d *Device) Flush(ctx context.Context) error { return (&flushing{Device: d}).run(ctx) }
+func (d *Device) Flush(ctx context.Context) error {
+	doomed, err := Peek(d, Tx.Doomed)
+	if len(doomed) > 0 {
+		err = d.CatchUp(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	return (&flushing{Device: d}).run(ctx)
+}
 
 func (d *Device) uploadLock() *flock.Flock { return flock.New(filepath.Join(d.config.Dir, uploadLock)) }
 
@@ -55,6 +64,10 @@ func (f *flushing) findWays(ctx context.Context) (bool, error) {
 		return lost
 	})
 	if err != nil || len(lost) == 0 {
+		return false, err
+	}
+	// Another device may have pinned one of them, who must then not get internet mail.
+	if err := f.CatchUp(ctx); err != nil {
 		return false, err
 	}
 	sought := map[outbox.Recipient]bool{}

@@ -35,9 +35,10 @@ func (d *Device) LookUpAll(ctx context.Context, all []outbox.Recipient) outbox.F
 }
 
 func (d *Device) lookUp(ctx context.Context, r outbox.Recipient) outbox.Finding {
-	var lasting, sealedOnly, released bool
+	var lasting, pinned, sealedOnly, released bool
 	_, err := Peek(d, func(s Tx) wire.Nothing {
 		way, _ := s.WayTo(r)
+		_, pinned = s.Pinned(r.Address)
 		lasting, sealedOnly, released = way.Lasting, s.SealedOnly(r.Address), s.Unsealed(r.Address)
 		return wire.Nothing{}
 	})
@@ -50,26 +51,35 @@ func (d *Device) lookUp(ctx context.Context, r outbox.Recipient) outbox.Finding 
 		return d.byInternet(ctx, r, wire.NotFound.Errorf("%s is not an address that a ums user can have", r.Mailbox))
 	}
 	err = d.TakeCard(ctx, r.Address)
+	if errors.Is(err, wire.NotFound) && (!pinned || released) {
+		if found := d.byMembers(ctx, r); found.Err != nil || len(found.Members) > 0 {
+			return found
+		}
+	}
 	absent := errors.Is(err, wire.NotFound) || errors.Is(err, wire.NoAgent)
 	switch {
 	case absent && sealedOnly:
 		err = fmt.Errorf("%w; you have reached %s sealed before, so nothing goes to them as ordinary mail unless you run `ums contact unseal %[2]s`", err, r.Address)
-	case errors.Is(err, wire.NotFound):
-		return d.byMembers(ctx, r, err)
 	case absent, released && errors.Is(err, wire.Unavailable):
+		// An agent never forgets another that it has found, so one that has been
+		// shut down for good seems only to be out of reach.
 		return d.byInternet(ctx, r, err)
 	}
 	return outbox.Finding{Err: err}
 }
 
-// byMembers looks for the people behind an address that is no user's.
-func (d *Device) byMembers(ctx context.Context, r outbox.Recipient, noUser error) outbox.Finding {
+// byMembers looks for the people behind an address that is no user's. It finds
+// nothing if there are none.
+func (d *Device) byMembers(ctx context.Context, r outbox.Recipient) outbox.Finding {
 	members, err := wire.Expand.Call(ctx, d.Home, r.Address)
 	if errors.Is(err, wire.NotFound) || errors.Is(err, wire.Unsupported) {
-		return d.byInternet(ctx, r, noUser)
+		return outbox.Finding{}
 	}
 	if err == nil {
 		err = d.checkMembers(ctx, r.Address, members)
+	}
+	if err == nil {
+		err = d.Apply(func(s Tx) { s.ReachedSealed(r.Address) })
 	}
 	if err != nil {
 		return outbox.Finding{Err: err}

@@ -71,7 +71,7 @@ func (d *Device) openTargets(ctx context.Context, targets []replica.Held, issuer
 			return err
 		}
 		err = d.Apply(func(s Tx) {
-			takeOpened(s, slices.DeleteFunc(batch, func(o opening) bool { return !s.Claim(o.Item) }), issuers)
+			d.takeOpened(s, slices.DeleteFunc(batch, func(o opening) bool { return !s.Claim(o.Item) }), issuers)
 		})
 		if err != nil {
 			return err
@@ -156,7 +156,7 @@ func (d *Device) askIssuers(ctx context.Context, domains []keys.Domain, known pe
 	return nil
 }
 
-func takeOpened(s Tx, batch []opening, issuers people.Issuers) {
+func (d *Device) takeOpened(s Tx, batch []opening, issuers people.Issuers) {
 	if len(batch) > 0 {
 		s.LearnIssuers(issuers)
 	}
@@ -165,6 +165,9 @@ func takeOpened(s Tx, batch []opening, issuers people.Issuers) {
 		switch {
 		case o.forged:
 		case o.Item.TISM == nil:
+			if o.In.Owns() {
+				s.Rescue(o.Item.Entry, d.Bodies.Has)
+			}
 			s.Enter(o.Item)
 		case o.err != nil:
 			s.Refuse(o.Item, o.err)

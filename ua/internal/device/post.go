@@ -41,7 +41,11 @@ func (d *Device) Post(ctx context.Context, p Posting) ([][]outbox.Delivery, erro
 	made := make([][]outbox.Delivery, len(p.Messages))
 	err := d.Apply(func(s Tx) {
 		for i, message := range p.Messages {
-			made[i] = s.Enqueue(message, p.Addressing)
+			if first, went := s.WentAfterAll(message, p.To); went {
+				made[i], p.Insist = s.Deliveries(first), false
+			} else {
+				made[i] = s.Enqueue(message, p.Addressing)
+			}
 		}
 	})
 	if err != nil {
@@ -58,7 +62,7 @@ func (d *Device) Post(ctx context.Context, p Posting) ([][]outbox.Delivery, erro
 	d.Warn(d.Apply(func(s Tx) {
 		for _, deliveries := range made {
 			if p.Insist {
-				refused = cmp.Or(refused, s.Abandon(deliveries, trouble))
+				refused = cmp.Or(refused, s.TakeBack(deliveries, trouble))
 			}
 			for i, was := range deliveries {
 				// Whoever insists hears of no single failure, so each needs its report.

@@ -42,8 +42,14 @@ func (d *Device) CatchUp(ctx context.Context) error {
 // refresh, the agent first asks the homes of foreign targets, and the result
 // names those that the feed does not carry.
 func (d *Device) readFeed(ctx context.Context, refresh bool) (direct []target.ID, err error) {
-	for more := true; more; refresh = false {
-		request, err := Peek(d, Tx.SyncRequest)
+	var doomed []tism.ID
+	for first, more := true, true; more; first, refresh = false, false {
+		request, err := Peek(d, func(s Tx) wire.SyncRequest {
+			if first {
+				doomed = s.Doomed()
+			}
+			return s.SyncRequest()
+		})
 		if err != nil {
 			return nil, err
 		}
@@ -64,6 +70,11 @@ func (d *Device) readFeed(ctx context.Context, refresh bool) (direct []target.ID
 	}
 	if err := d.openAll(ctx); err != nil {
 		return nil, err
+	}
+	for some := range slices.Chunk(doomed, wire.MaxItems) {
+		if err := d.Apply(func(s Tx) { s.Destroy(some) }); err != nil {
+			return nil, err
+		}
 	}
 	return direct, d.repair(ctx)
 }
@@ -86,7 +97,7 @@ func (d *Device) takePage(ctx context.Context, request wire.SyncRequest, feed wi
 	return d.Apply(func(s Tx) {
 		s.TakeFeed(request, feed)
 		s.KeepReports(feed)
-		takeOpened(s, opened, issuers)
+		d.takeOpened(s, opened, issuers)
 		d.Home.learn(s.Progress().Endpoints)
 	})
 }

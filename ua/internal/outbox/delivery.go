@@ -180,6 +180,7 @@ func (tx Tx) Tidy() {
 	tx.ResendQueued(tx.Now.Add(-2 * giveUp))
 	var old []kv.Key
 	before := tx.Now.Add(-keepFor)
+	tx.forgetTakenBack(before)
 	for key, d := range deliveries.Scan(tx.DB, kv.Range{}) {
 		if d.Message.Time() >= before {
 			break

@@ -25,17 +25,18 @@ type Addressing struct {
 // Enqueue makes the deliveries of a message: the user's own copy of a new one,
 // and one for each recipient or, for a shared address, each member.
 func (tx Tx) Enqueue(message replica.Sealed, a Addressing) (made []Delivery) {
-	if !message.PassedOn && !tx.SavedAlready(message.Summary) {
+	if !message.PassedOn && !tx.SavedAlready(message.Summary, message.TISM.Size) {
 		made = append(made, tx.keepOwn(message, target.Box{Recipients: labels(a.To)}))
 	}
 	reached := map[keys.Address]bool{}
 	for _, given := range a.To {
 		for _, r := range a.Found[given].stand(given) {
 			// Sealed mail for name+a and name+b is for one person.
-			if finding := a.Found[r]; finding.Gateway != nil || finding.Err != nil || r.Address == "" || !reached[r.Address] {
-				reached[r.Address] = true
-				made = append(made, tx.add(message, tx.deliveryTo(r, a.ReturnPath), finding))
+			if _, sealed := tx.WayTo(r); sealed && r.Address != "" && reached[r.Address] {
+				continue
 			}
+			reached[r.Address] = true
+			made = append(made, tx.add(message, tx.deliveryTo(r, a.ReturnPath), a.Found[r]))
 		}
 	}
 	return made
@@ -81,6 +82,17 @@ func (tx Tx) Keep(m shelf.Message) {
 	if t, ok := tx.TISM(m.ID); ok {
 		tx.LogOrigin(m)
 		tx.keepOwn(replica.Sealed{ID: m.ID, TISM: t, Key: m.Key, Summary: m.Head.Summary, PassedOn: true}, target.Box{})
+	}
+}
+
+// Rescue must precede a removal from another of the user's devices. It keeps each
+// message that this device has filed without that one's knowing, and has the
+// body of.
+func (tx Tx) Rescue(removal target.Entry, hasLarge func(tism.ID) bool) {
+	for _, id := range tx.Orphans(removal) {
+		if m, err := tx.Message(id); err == nil && !m.Unreadable && (m.Size <= tism.MaxSmall || hasLarge(id)) && tx.Reprieve(m) {
+			tx.Keep(m)
+		}
 	}
 }
 

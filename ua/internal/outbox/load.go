@@ -1,10 +1,8 @@
 package outbox
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"example.org/ums/internal/codec"
@@ -35,9 +33,7 @@ func (tx Tx) LookedUp(ref Ref, found Finding) {
 	if len(found.Members) > 0 {
 		message := replica.Sealed{ID: d.Message, TISM: t, Key: d.Key, PassedOn: d.PassedOn, Summary: tism.Summary{Subject: d.Subject, MessageID: d.MessageID}}
 		for _, r := range found.stand(d.Recipient()) {
-			if !slices.ContainsFunc(tx.Deliveries(d.Message), func(other Delivery) bool { return other.Address == r.Address }) {
-				tx.add(message, tx.deliveryTo(r, d.ReturnPath), Finding{})
-			}
+			tx.add(message, tx.deliveryTo(r, d.ReturnPath), Finding{})
 		}
 		d.Status = wire.Delivered
 	} else if !Hopeless(found.Err) {
@@ -100,30 +96,6 @@ func (tx Tx) FirstTry(ref Ref, trouble error) (Delivery, bool) {
 	}
 	tx.save(d)
 	return d, ok
-}
-
-// Abandon takes back a new message of which the agent has confirmed nothing, and
-// returns why. It returns nil, and does nothing, if the agent has any of it.
-func (tx Tx) Abandon(made []Delivery, trouble error) error {
-	var now []Delivery
-	for _, was := range made {
-		d, ok := tx.Delivery(was.Ref)
-		if !ok || d.Reported != 0 {
-			return nil
-		}
-		if now = append(now, d); trouble == nil && d.Reason != nil && (was.Entry != nil || len(made) == 1) {
-			trouble = d.Reason
-		}
-	}
-	for i, d := range now {
-		if d.Own {
-			tx.Withdraw(made[i].Entry.Header)
-		}
-		unsent.Delete(tx.DB, d.key())
-		deliveries.Delete(tx.DB, d.key())
-		tx.Release(d.key())
-	}
-	return cmp.Or(trouble, error(wire.Unavailable.Errorf("the server has not confirmed the message")))
 }
 
 // Load is deliveries that go in one request: small messages, or one large one.

@@ -101,7 +101,7 @@ func (tx Tx) notify(n Note, why *wire.Error, when tism.Time) {
 	report := letter.Report{
 		Reporter: string(tx.Self.Domain()), To: string(tx.Self.Address()), Recipient: n.To,
 		Status: statusOf(why), Reason: why.Message, Remote: n.Internet && smtpReply.MatchString(why.Message),
-		Advice:  fmt.Sprintf("The message is %.10s, %q.\nTo send it again: ums forward %.10s RECIPIENT", n.Message, n.Subject, n.Message),
+		Advice:  fmt.Sprintf("The message is %.10s, %q.\nTo send it again, find it with your mail client, or use `ums forward`.", n.Message, n.Subject),
 		Subject: n.Subject, MessageID: n.MessageID,
 		ID: fmt.Sprintf("report.%x@%s", n.Slot, tx.Self.Domain()), Date: when.Std(),
 	}.Bytes()

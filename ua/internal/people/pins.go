@@ -2,6 +2,7 @@ package people
 
 import (
 	"fmt"
+	"slices"
 
 	"example.org/ums/keys"
 	"example.org/ums/ua/internal/state"
@@ -14,8 +15,9 @@ const (
 	// retired has the keys that were pinned until the user trusted another.
 	retired  state.Table[bool]        = "retired"  // address; column: the key
 	compared state.Table[keys.Public] = "compared" // address
-	// unsealed has those to whom the user lets mail go unsealed, until ums next
-	// reaches them.
+	// unsealed is true for those to whom the user lets mail go unsealed, until ums
+	// next reaches them. It is false for an address that was reached sealed and has
+	// no key of its own to pin.
 	unsealed state.Table[bool] = "unsealed" // address
 )
 
@@ -86,7 +88,8 @@ func (tx Tx) Retired(c keys.Certificate) bool {
 // written to as ordinary mail.
 func (tx Tx) SealedOnly(address keys.Address) bool {
 	_, pinned := tx.Pinned(address)
-	return pinned && !tx.Unsealed(address)
+	lifted, known := unsealed.Get(tx.State, state.Row(address))
+	return (pinned || known) && !lifted
 }
 
 // Unsealed reports whether the user has lifted that rule for someone.
@@ -102,6 +105,12 @@ func (tx Tx) Unseal(address keys.Address) {
 	inboxes.Set(tx.State, state.Row(address), Offer{})
 }
 
+// ReachedSealed puts a shared address under the rule.
+func (tx Tx) ReachedSealed(address keys.Address) {
+	unsealed.Init(tx.State, state.Row(address), false)
+	tx.reseal(address)
+}
+
 // reseal brings the rule back for someone who has been found with ums.
 func (tx Tx) reseal(address keys.Address) {
 	if tx.Unsealed(address) {
@@ -109,8 +118,10 @@ func (tx Tx) reseal(address keys.Address) {
 	}
 }
 
-// Pins returns all pins as state records, for a device that reads no state log.
-func (tx Tx) Pins() [][]byte { return pins.Snapshot(tx.State) }
+// Pins returns all pins, and the exceptions to that rule, as state records, for a device that reads no state log.
+func (tx Tx) Pins() [][]byte {
+	return slices.Concat(unsealed.Snapshot(tx.State), pins.Snapshot(tx.State))
+}
 
 // SetCompared records that the user has checked a key with its holder, which
 // makes it their choice, whatever another device has met.

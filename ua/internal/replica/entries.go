@@ -93,6 +93,18 @@ func (tx *Tx) hollow(t target.ID, id target.EntryID) {
 	entries.Put(tx.DB, entryKey(t, id), e)
 }
 
+// Orphans returns the messages that an owner's removal would leave with no post.
+func (tx *Tx) Orphans(removal target.Entry) (orphans []tism.ID) {
+	for _, victim := range removal.Removes {
+		e, _ := entries.Get(tx.DB, entryKey(removal.Target, victim))
+		spared := func(l Listing) bool { return l.Target != removal.Target || !slices.Contains(removal.Removes, l.Entry) }
+		if len(e.Entry.Box) > 0 && !slices.Contains(orphans, e.Message) && !slices.ContainsFunc(tx.Listings(e.Message), spared) {
+			orphans = append(orphans, e.Message)
+		}
+	}
+	return orphans
+}
+
 // Listings returns the places where a message is posted.
 func (tx *Tx) Listings(message tism.ID) []Listing {
 	return listings.Values(tx.DB, kv.Range{Prefix: message[:]})

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"example.org/ums/ta/wire"
-	"example.org/ums/target"
 	"example.org/ums/tism"
 	"example.org/ums/ua/internal/state"
 )
@@ -53,7 +52,7 @@ func (m Message) In(folder FolderID) bool {
 // Main returns the copy that stands for the message: the first, or of one that
 // the user both sent and received, the received one.
 func (m Message) Main() Copy {
-	if m.Copies[0].Slot == sentSlot && len(m.Copies) > 1 {
+	if m.Copies[0].Slot == sentSlot && !m.Last() {
 		return m.Copies[1]
 	}
 	return m.Copies[0]
@@ -64,70 +63,58 @@ func (tx Tx) setPlace(id tism.ID, slot Slot, folder FolderID) {
 }
 
 // Duplicate makes another copy of a message, with the flags of one that it has.
-func (tx Tx) Duplicate(m Message, of Copy, to FolderID) (Message, Copy) {
+func (tx Tx) Duplicate(m Message, of Copy, to FolderID) Copy {
 	if len(m.Copies) >= MaxCopies {
 		tx.Fail(wire.TooLarge.Errorf("a message may have %d copies at most", MaxCopies))
+	}
+	if of.Folder == Requests && to != Requests {
+		// Accepting the sender would take it along, where its client is about to delete it.
+		tx.setPlace(m.ID, of.Slot, Requests)
 	}
 	slot := Slot(rand.Text()[:12])
 	tx.setPlace(m.ID, slot, to)
 	for _, flag := range of.Flags {
-		tx.setFlag(m.ID, slot, flag, true)
+		tx.setFlag(m.ID, Copy{Slot: slot, Folder: to}, flag, true)
 	}
 	return tx.refiled(m, slot)
 }
 
 // Move puts a copy in a folder. It gets a new number even if it was there.
-func (tx Tx) Move(m Message, c Copy, to FolderID) (Message, Copy) {
+func (tx Tx) Move(m Message, c Copy, to FolderID) Copy {
 	if c.Folder == to {
 		tx.setPlace(m.ID, c.Slot, "")
 		return tx.Duplicate(m, c, to)
 	}
-	tx.setPlace(m.ID, c.Slot, to)
+	tx.carry(m, c, to)
 	return tx.refiled(m, c.Slot)
 }
 
-func (tx Tx) refiled(m Message, slot Slot) (Message, Copy) {
+// carry logs a move, in which a copy keeps its flags.
+func (tx Tx) carry(m Message, c Copy, to FolderID) {
+	tx.setPlace(m.ID, c.Slot, to)
+	there, marked := Copy{Slot: c.Slot, Folder: to}, Deleted.In(c.Flags)
+	if filing := m.Posts[0].Filing; filing != nil && c.Slot == firstSlot {
+		there.Flags = soundFlags(filing.Flags)
+	}
+	if Deleted.In(tx.flagsOf(m.ID, there, 0)) != marked {
+		tx.setFlag(m.ID, there, Deleted, marked)
+	}
+}
+
+func (tx Tx) refiled(m Message, slot Slot) Copy {
 	m = tx.refile(m)
-	return m, m.Copies[max(indexOf(m.Copies, slot), 0)]
+	return m.Copies[max(indexOf(m.Copies, slot), 0)]
 }
 
 // Gather leaves a message in one folder only. One that the user both sent and
 // received stays in Sent too.
-func (tx Tx) Gather(m Message, in FolderID) Message {
+func (tx Tx) Gather(m Message, in FolderID) {
 	main := m.Main()
 	for _, c := range m.Copies {
 		if c.Slot != main.Slot && (c.Slot != sentSlot || c.Folder == in) {
 			tx.setPlace(m.ID, c.Slot, "")
 		}
 	}
-	tx.setPlace(m.ID, main.Slot, in)
-	return tx.refile(m)
-}
-
-// Drop deletes a copy, unless it is its message's last, which takes [Tx.Delete].
-// It reports whether it did.
-func (tx Tx) Drop(m Message, c Copy) bool {
-	if len(m.Copies) > 1 {
-		tx.setPlace(m.ID, c.Slot, "")
-		tx.refile(m)
-	}
-	return len(m.Copies) > 1
-}
-
-// Delete removes all of the user's copies of messages. Any that comes again is
-// judged afresh.
-func (tx Tx) Delete(ids []tism.ID) {
-	for _, id := range ids {
-		m, _ := messages.Get(tx.DB, id[:])
-		flagged := func(c Copy) bool { return len(flags.Fields(tx.State, flagRow(id, c.Slot))) > 0 }
-		if len(places.Fields(tx.State, id[:])) == 0 && !slices.ContainsFunc(m.Copies, flagged) {
-			continue
-		}
-		var gone []target.EntryID
-		for _, p := range m.Posts {
-			gone = append(gone, p.Entry)
-		}
-		deleted.Set(tx.State, state.Row(id[:]), gone)
-	}
-	tx.Unlist(ids)
+	tx.carry(m, main, in)
+	tx.refile(m)
 }

@@ -17,9 +17,8 @@ const (
 	verdicts state.Table[verdict]  = "verdict" // message; column: start of the entry's text
 	places   state.Table[FolderID] = "place"   // message; column: slot. Empty for a copy that is deleted
 	kept     state.Table[origin]   = "kept"    // message
-	// deleted has the posts of a message that was deleted after being moved or
-	// flagged, so that one which comes again starts afresh.
-	deleted state.Table[[]target.EntryID] = "deleted" // message
+	// deleted leaves out a message that was expunged from where it came, unflagged.
+	deleted state.Table[deletion] = "deleted" // message
 )
 
 // verdict is where one post belongs, as the first device to see it judged.
@@ -165,7 +164,7 @@ func (tx Tx) arrange(m Message) []Copy {
 	for i := range copies {
 		copies[i].Flags = tx.flagsOf(m.ID, copies[i], since)
 	}
-	return copies
+	return tx.withLimbo(m.ID, copies, placed)
 }
 
 // freshSince returns the clock of the deletion that a message has come again
@@ -173,7 +172,7 @@ func (tx Tx) arrange(m Message) []Copy {
 func (tx Tx) freshSince(m Message) tism.Time {
 	for _, field := range deleted.Fields(tx.State, m.ID[:]) {
 		gone, _ := deleted.Value(field)
-		if !slices.ContainsFunc(m.Posts, func(p post) bool { return slices.Contains(gone, p.Entry) }) {
+		if !slices.ContainsFunc(m.Posts, func(p post) bool { return slices.Contains(gone.Posts, p.Entry) }) {
 			return field.Clock
 		}
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 // flags has each flag as it was spelled, or nothing once it is taken off.
-const flags state.Table[Flag] = "flag" // message, slot; column: the flag in lower case
+const flags state.Table[Flag] = "flag" // message, slot; column: see flagColumn
 
 // Flag is a mark on a copy, spelled as in IMAP.
 type Flag string
@@ -69,15 +69,25 @@ func soundFlags(texts []string) (sound []Flag) {
 
 func flagRow(id tism.ID, slot Slot) []byte { return append(id[:], slot...) }
 
+// flagColumn is the flag in lower case. Deleted counts in one folder only, so that
+// a device which is behind cannot doom a copy that another has moved elsewhere.
+func flagColumn(flag Flag, in FolderID) string {
+	if flag == Deleted {
+		return `\deleted ` + string(in)
+	}
+	return strings.ToLower(string(flag))
+}
+
 // flagsOf returns a copy's flags in order, after what the state log has said of
 // them since a time.
 func (tx Tx) flagsOf(id tism.ID, c Copy, since tism.Time) []Flag {
 	set := slices.Clone(c.Flags)
 	for _, field := range flags.Fields(tx.State, flagRow(id, c.Slot)) {
-		if field.Clock < since {
+		name, in, scoped := strings.Cut(field.Column, " ")
+		if field.Clock < since || scoped && FolderID(in) != c.Folder {
 			continue
 		}
-		set = slices.DeleteFunc(set, Flag(field.Column).Is)
+		set = slices.DeleteFunc(set, Flag(name).Is)
 		spelled, _ := flags.Value(field)
 		if flag, err := ParseFlag(string(spelled)); err == nil {
 			set = append(set, flag)
@@ -87,8 +97,8 @@ func (tx Tx) flagsOf(id tism.ID, c Copy, since tism.Time) []Flag {
 	return set
 }
 
-func (tx Tx) setFlag(id tism.ID, slot Slot, flag Flag, on bool) {
-	key := state.Key{Row: flagRow(id, slot), Column: strings.ToLower(string(flag))}
+func (tx Tx) setFlag(id tism.ID, c Copy, flag Flag, on bool) {
+	key := state.Key{Row: flagRow(id, c.Slot), Column: flagColumn(flag, c.Folder)}
 	if !on {
 		flag = ""
 	}
@@ -107,7 +117,7 @@ func (tx Tx) ChangeFlags(m Message, c Copy, change FlagChange) Message {
 	before, count := tx.DB.Writes(), len(c.Flags)
 	for _, flag := range c.Flags {
 		if !flag.In(change.Add) && (change.Replace || flag.In(change.Remove)) {
-			tx.setFlag(m.ID, c.Slot, flag, false)
+			tx.setFlag(m.ID, c, flag, false)
 			count--
 		}
 	}
@@ -115,7 +125,8 @@ func (tx Tx) ChangeFlags(m Message, c Copy, change FlagChange) Message {
 		if flag.In(c.Flags) || flag.In(change.Add[:i]) {
 			continue
 		}
-		if tx.setFlag(m.ID, c.Slot, flag, true); count >= maxFlags {
+		tx.setFlag(m.ID, c, flag, true)
+		if count >= maxFlags {
 			tx.Fail(wire.TooLarge.Errorf("a message may have %d flags at most", maxFlags))
 		}
 		count++

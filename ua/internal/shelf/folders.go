@@ -200,14 +200,16 @@ func (tx Tx) Subscribed(name string) (on, said bool) {
 // Subscriptions returns the names that were subscribed to, and those of the
 // folders of which nothing was said.
 func (tx Tx) Subscriptions() (names []string) {
+	exists := map[string]bool{}
 	for _, f := range tx.Folders() {
+		exists[replica.Fold(f.Name)] = true
 		if on, said := tx.Subscribed(f.Name); on || !said {
 			names = append(names, f.Name)
 		}
 	}
 	var absent []string
 	for _, s := range subscriptions.All(tx.State) {
-		if _, exists := tx.FindFolder(s.Name); s.On && !exists {
+		if s.On && !exists[replica.Fold(s.Name)] {
 			absent = append(absent, s.Name)
 		}
 	}

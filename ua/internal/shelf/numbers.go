@@ -106,23 +106,24 @@ func (tx Tx) dropLedger(folder FolderID) {
 // renumber gives a number to each copy that is new to its folder, and brings the
 // ledgers up to date.
 func (tx Tx) renumber(was Message, now *Message) {
-	same := func(c Copy) func(Copy) bool {
-		return func(other Copy) bool { return other.Slot == c.Slot && other.Folder == c.Folder }
+	type place struct {
+		Slot
+		FolderID
 	}
-	for i, c := range now.Copies {
-		row := now.row(c)
-		if at := slices.IndexFunc(was.Copies, same(c)); at >= 0 {
-			now.Copies[i].Number = was.Copies[at].Number
-			if slices.Equal(c.Flags, was.Copies[at].Flags) {
-				continue
-			}
-		}
-		now.Copies[i].Number = tx.enter(c.Folder, now.Copies[i].Number, &row)
-	}
+	left := make(map[place]Copy, len(was.Copies))
 	for _, c := range was.Copies {
-		if !slices.ContainsFunc(now.Copies, same(c)) {
-			tx.enter(c.Folder, c.Number, nil)
+		left[place{c.Slot, c.Folder}] = c
+	}
+	for i := range now.Copies {
+		c := &now.Copies[i]
+		old, stays := left[place{c.Slot, c.Folder}]
+		delete(left, place{c.Slot, c.Folder})
+		if c.Number = old.Number; !stays || !slices.Equal(c.Flags, old.Flags) {
+			c.Number = tx.enter(c.Folder, c.Number, new(now.row(*c)))
 		}
+	}
+	for _, c := range left {
+		tx.enter(c.Folder, c.Number, nil)
 	}
 }
 
@@ -156,7 +157,8 @@ func (tx Tx) enter(folder FolderID, n Number, row *Row) Number {
 	} else {
 		rows.Delete(tx.DB, key)
 	}
-	if ledgers.Put(tx.DB, shelf, l); l.Messages == 0 || l.Messages == 1 && row != nil {
+	ledgers.Put(tx.DB, shelf, l)
+	if l.Messages == 0 || l.Messages == 1 && row != nil {
 		tx.settleFolder(folder)
 	}
 	return n

@@ -10,6 +10,7 @@ import (
 	"example.org/ums/tism"
 	"example.org/ums/ua/internal/people"
 	"example.org/ums/ua/internal/replica"
+	"example.org/ums/ua/internal/state"
 )
 
 // Arrival is a post that has been opened, and whose signatures hold.
@@ -65,9 +66,13 @@ func (tx Tx) Receive(a Arrival) (spent bool) {
 	return false
 }
 
-// filedIn returns the folder with a lasting name, which it makes if need be.
+// filedIn returns the folder that a filing names, by its ID or by the name that
+// it is made with if need be.
 func (tx Tx) filedIn(lasting string) FolderID {
-	id := IDOf(lasting)
+	id := FolderID(lasting)
+	if _, known := folders.Get(tx.State, state.Row(id)); !known {
+		id = IDOf(lasting)
+	}
 	if id == "" || id == All || id[0] == 0 {
 		return Inbox
 	}

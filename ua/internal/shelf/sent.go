@@ -31,13 +31,19 @@ func (m Message) sentLists() []FolderID {
 	return []FolderID{likeness(m.Head.Summary)}
 }
 
-// twins reports whether a client's copy is of a message that looks like it. An
-// identifier or date that the client left out was added on the way.
-func twins(saved, sent tism.Summary) bool {
-	if saved.MessageID != "" {
-		return saved.MessageID == sent.MessageID
+// twins reports whether a client's copy can stand for a message that looks like
+// it. An identifier or date that the client left out was added on the way, and
+// clients encode their copy anew; but one that is much smaller lacks something.
+func twins(saved Message, sent tism.Summary, size int64) bool {
+	const addedFields = 250
+	switch head := saved.Head; {
+	case head.Origin != tism.Filed, saved.Size < size-size/50-addedFields:
+		return false
+	case head.MessageID != "":
+		return head.MessageID == sent.MessageID
+	default:
+		return head.Date == 0 || head.Date == sent.Date
 	}
-	return saved.Date == 0 || saved.Date == sent.Date
 }
 
 func (tx Tx) lookalikes(s tism.Summary) []Shelved {
@@ -47,22 +53,28 @@ func (tx Tx) lookalikes(s tism.Summary) []Shelved {
 // SentTwin returns the copy that sending left in Sent, of the message that a
 // client has saved.
 func (tx Tx) SentTwin(saved Message) (Message, Copy, bool) {
-	if saved.Head.Origin != tism.Filed {
-		return Message{}, Copy{}, false
-	}
 	for _, m := range tx.lookalikes(saved.Head.Summary) {
-		if at := indexOf(m.Copies, sentSlot); at >= 0 && m.Copies[at].Folder == Sent && twins(saved.Head.Summary, m.Head.Summary) {
+		if at := indexOf(m.Copies, sentSlot); at >= 0 && m.Copies[at].Folder == Sent && twins(saved, m.Head.Summary, m.Size) {
 			return m.Message, m.Copies[at], true
 		}
 	}
 	return Message{}, Copy{}, false
 }
 
+// SentBefore returns the messages in Sent that have the very bytes of one.
+func (tx Tx) SentBefore(head tism.Head) (same []Message) {
+	for _, m := range tx.lookalikes(head.Summary) {
+		if m.Head.BodyHash == head.BodyHash {
+			same = append(same, m.Message)
+		}
+	}
+	return same
+}
+
 // SavedAlready reports whether a client has just put in Sent what it now sends.
 // That takes an identifier or a date, or any two like messages would be one.
-func (tx Tx) SavedAlready(sent tism.Summary) bool {
+func (tx Tx) SavedAlready(sent tism.Summary, size int64) bool {
 	return slices.ContainsFunc(tx.lookalikes(sent), func(m Shelved) bool {
-		saved := m.Head.Summary
-		return saved.Origin == tism.Filed && (saved.MessageID != "" || saved.Date != 0) && twins(saved, sent) && tx.Now.Sub(m.ID.Time()) < savedBefore
+		return (m.Head.MessageID != "" || m.Head.Date != 0) && twins(m.Message, sent, size) && tx.Now.Sub(m.ID.Time()) < savedBefore
 	})
 }

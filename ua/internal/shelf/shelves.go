@@ -10,7 +10,7 @@ import (
 
 // shelves puts the copies of each folder in order of time. It also has the lists
 // of messages that are no folder.
-const shelves kv.Table[kv.Mark] = "shelves" // blinded folder, time, message, number
+const shelves kv.Table[kv.Mark] = "shelves" // blinded folder, time, message, tag of the slot
 
 // Shelved is a copy, found in a list.
 type Shelved struct {
@@ -25,44 +25,62 @@ func (tx Tx) shelf(folder FolderID) kv.Key { return tx.Blind(string(folder)) }
 // requestsFrom names one sender's part of Requests, as no folder can be named.
 func requestsFrom(sender keys.Address) FolderID { return FolderID("\x00from " + sender) }
 
-func (m Message) place(n Number) kv.Key { return kv.Join(m.Posted.Bytes(), m.ID[:], n.bytes()) }
+// slotTag stands for a slot in a key. It is the same on every device, so that all
+// list the copies of a message in one order.
+type slotTag [8]byte
+
+func (m Message) tag(slot Slot) (tag slotTag) {
+	if slot != firstSlot {
+		derived := keys.Secret(m.Key).Derive("slot", []byte(slot))
+		copy(tag[:], derived[:])
+	}
+	return tag
+}
+
+func (m Message) place(slot Slot) kv.Key {
+	tag := m.tag(slot)
+	return kv.Join(m.Posted.Bytes(), m.ID[:], tag[:])
+}
 
 // listing is a place in a list.
 type listing struct {
 	list   FolderID
 	posted tism.Time
-	number Number
+	slot   Slot
 }
 
-func (m Message) listings() (all []listing) {
-	add := func(list FolderID, n Number) { all = append(all, listing{list, m.Posted, n}) }
+func (m Message) inAll() bool { return m.Received && !m.In(Refused) && !m.Gone() }
+
+func (m Message) listings() map[listing]bool {
+	all := map[listing]bool{}
+	add := func(list FolderID, slot Slot) { all[listing{list, m.Posted, slot}] = true }
 	for _, c := range m.Copies {
-		add(c.Folder, c.Number)
+		add(c.Folder, c.Slot)
 	}
-	if m.Received && !m.In(Refused) {
-		add(All, 0)
+	if m.inAll() {
+		add(All, firstSlot)
 	}
 	for _, p := range m.Posts {
 		if p.Verdict.Folder == Requests {
-			add(requestsFrom(orAuthor(p.Poster, m.Head.Author).Address), 0)
+			add(requestsFrom(orAuthor(p.Poster, m.Head.Author).Address), firstSlot)
 		}
 	}
 	for _, list := range m.sentLists() {
-		add(list, 0)
+		add(list, firstSlot)
 	}
 	return all
 }
 
 func (tx Tx) reshelve(was, now Message) {
 	old, fresh := was.listings(), now.listings()
-	for _, l := range old {
-		if !slices.Contains(fresh, l) {
-			shelves.Delete(tx.DB, kv.Join(tx.shelf(l.list), was.place(l.number)))
+	for l := range old {
+		if !fresh[l] {
+			shelves.Delete(tx.DB, kv.Join(tx.shelf(l.list), was.place(l.slot)))
 		}
 	}
-	for _, l := range fresh {
-		if !slices.Contains(old, l) {
-			shelves.Put(tx.DB, kv.Join(tx.shelf(l.list), now.place(l.number)), kv.Mark{})
+	for l := range fresh {
+		if !old[l] {
+			shelves.Put(tx.DB, kv.Join(tx.shelf(l.list), now.place(l.slot)), kv.Mark{})
 		}
 	}
 }
@@ -74,14 +92,14 @@ func (tx Tx) Shelved(folder FolderID, r kv.Range) (found []Shelved) {
 	}
 	for key := range shelves.Scan(tx.DB, r) {
 		place := key[len(r.Prefix):]
-		end := len(place) - numberSize
+		end := len(place) - len(slotTag{})
 		m, ok := messages.Get(tx.DB, place[end-len(tism.ID{}):end])
 		if !ok {
 			continue
 		}
-		c, ok := m.copy(folder, numberAt(key))
-		if !ok {
-			c = m.Main()
+		c := m.Main()
+		if at := slices.IndexFunc(m.Copies, func(c Copy) bool { return c.Folder == folder && m.tag(c.Slot) == slotTag(place[end:]) }); at >= 0 {
+			c = m.Copies[at]
 		}
 		found = append(found, Shelved{m, c, place})
 	}
@@ -105,9 +123,9 @@ func (tx Tx) ArrivedIn(folder FolderID, after kv.Key) (found []Shelved) {
 	for _, id := range arrivals.Scan(tx.DB, kv.Range{After: after}) {
 		m, _ := messages.Get(tx.DB, id[:])
 		if at := slices.IndexFunc(m.Copies, func(c Copy) bool { return c.Folder == folder }); at >= 0 {
-			found = append(found, Shelved{m, m.Copies[at], m.place(0)})
-		} else if folder == All && m.Received && !m.In(Refused) {
-			found = append(found, Shelved{m, m.Main(), m.place(0)})
+			found = append(found, Shelved{m, m.Copies[at], m.place(firstSlot)})
+		} else if folder == All && m.inAll() {
+			found = append(found, Shelved{m, m.Main(), m.place(firstSlot)})
 		}
 	}
 	slices.SortFunc(found, func(a, b Shelved) int { return slices.Compare(a.Place, b.Place) })

@@ -20,6 +20,10 @@ type Trace struct {
 	DeliveredTo []string `cbor:"3,keyasint,omitempty"`
 	// Own says that the user signed it.
 	Own bool `cbor:"4,keyasint,omitempty"`
+	// As is another address that its signer may send as.
+	As keys.Address `cbor:"6,keyasint,omitempty"`
+	// Reader is the user's domain.
+	Reader keys.Domain `cbor:"5,keyasint"`
 }
 
 // TrustIn returns how far a message's author can be believed.
@@ -55,7 +59,14 @@ func (tx Tx) isGateway(c keys.Certificate) bool {
 }
 
 func (tx Tx) traceOf(m Message) Trace {
-	trace := Trace{Trust: tx.TrustIn(m), DeliveredTo: m.Posts[0].DeliveredTo, Own: tx.isSelf(m.Head.Author)}
+	trace := Trace{Trust: tx.TrustIn(m), DeliveredTo: m.Posts[0].DeliveredTo, Own: tx.isSelf(m.Head.Author), Reader: tx.Self.Domain()}
+	// No server speaks for another's domain, nor for someone who has a key.
+	if as, author := keys.Address(m.Head.From), m.Head.Author; m.Head.Origin == "" && as != "" && author.Licensed(as, m.Head.Licence) {
+		_, pinned := tx.Pinned(as)
+		if !pinned && (as.Domain() == author.Address.Domain() || author.Issuer == tx.Self.Agent.Key) {
+			trace.As = as
+		}
+	}
 	if via, ok := tx.Via(m); ok {
 		trace.Via = via.Address
 	}
@@ -91,15 +102,18 @@ func (m Message) Preface(claim *Claim) string {
 		return fields.String()
 	case trace.Trust == people.Unsigned:
 		add("X-UMS-Signer", "none (passed on by %s)", trace.Via)
-		add("Sender", "%s", trace.Via)
+		add("X-UMS-Warning", "nothing shows that the From: header is true")
+		named := fmt.Sprintf(`"passed on by %s, not signed by the From address" <%[1]s>`, trace.Via)
+		add("Sender", "%s", named)
+		add("Reply-To", "%s", named)
 	case claim != nil:
 		add("X-UMS-Signer", "%s (%s)", signer, trace.Trust)
 		add("X-UMS-Warning", "the From: header does not match the signer, %s", signer)
 		if trace.Own {
 			break
 		}
-		// Many clients hide Sender and show Reply-To. An answer goes to both, as it
-		// should for a shared address, and as tells someone of their impostor.
+		// Many clients hide Sender and show Reply-To. An answer goes to both, since
+		// the address may be the signer's after all, and otherwise tells of an impostor.
 		named := fmt.Sprintf(`"signed by %s, not by the From address" <%[1]s>`, signer)
 		add("Sender", "%s", named)
 		add("Reply-To", "%s", strings.TrimSuffix(named+",\r\n "+claim.Address, ",\r\n "))
@@ -113,6 +127,8 @@ func (m Message) Preface(claim *Claim) string {
 	if trace.Via != "" {
 		add("X-UMS-Via", "%s", trace.Via)
 	}
+	// One that the sender wrote must not be the first (RFC 8601 section 5).
+	add("Authentication-Results", "%s; none", trace.Reader)
 	// Last, since a message that starts with white space continues the last field.
 	add("X-UMS-ID", "%s", m.ID)
 	return fields.String()
