@@ -123,6 +123,7 @@ func (h *history) step() {
 	case n < 40:
 		folder := pick(h, ua.Inbox, ua.Requests, "taxes", "Taxes", "trash")
 		h.did(bob, bob.Move(folder, id), "moves %.10s to %s", id, folder)
+		h.copied[id] = true // A later post may make another copy where this one now is.
 	case n < 47:
 		mark, on := pick(h, ua.Seen, ua.Flagged), pick(h, true, false)
 		h.did(bob, bob.SetFlag(mark, on, id), "sets %s of %.10s to %t", mark, id, on)

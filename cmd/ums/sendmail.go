@@ -34,7 +34,8 @@ func (c *client) sendmailCommand() *cobra.Command {
 		Long: `Sends the message on standard input, as /usr/sbin/sendmail does. A link to ums that is named
 sendmail runs this command, with the profile in $UMS_PROFILE or the usual place.
 
-A name such as root is at your domain. A sender who is not you, in -f or in the From header, is
+A bare name is at your domain, and root is the postmaster unless there is such an address.
+A sender who is not you, in -f or in the From header, is
 replaced by your address under the same name. If a recipient is known to be wrong, nothing is sent.
 It prints nothing, unless your server is out of reach and the mail waits in this device's outbox.
 

@@ -13,6 +13,7 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/ta"
 	"example.org/ums/ta/wire"
+	"example.org/ums/ua"
 	"example.org/ums/ua/hosted"
 )
 
@@ -111,25 +112,53 @@ address, until ums reaches it again. It takes the organisation's recovery phrase
 and reads through the account, which takes a while for a large one.`,
 		Example: "  umsd user unseal alice bob@b.example",
 		Args:    cli.Args(2, 2),
-		RunE: func(command *cobra.Command, args []string) error {
-			user, err := s.userAddress(args[0])
-			if err != nil {
+		RunE: s.onContact(func(_ context.Context, user *ua.Agent, other keys.Address) (string, error) {
+			return fmt.Sprintf("mail from %s to %s may now go as internet mail", user.Address(), other), user.Unseal(other)
+		}),
+	}
+}
+
+func (s *server) trustCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "trust NAME ADDRESS",
+		Short: "Accept, for a hosted user, that someone's key has changed",
+		Long: `Mail to someone whose key has changed is refused, since that is also what an impostor would show.
+Once they have confirmed it by another way, this pins their new key for one hosted user. Like
+unseal, it takes the organisation's recovery phrase on standard input.`,
+		Example: "  umsd user trust alice bob@b.example",
+		Args:    cli.Args(2, 2),
+		RunE: s.onContact(func(ctx context.Context, user *ua.Agent, other keys.Address) (string, error) {
+			root, err := user.Trust(ctx, other)
+			return fmt.Sprintf("pinned %s for %s", root.Fingerprint(), other), err
+		}),
+	}
+}
+
+// onContact makes a command that changes what a hosted user knows of someone, and says what.
+func (s *server) onContact(change func(context.Context, *ua.Agent, keys.Address) (string, error)) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, args []string) error {
+		user, err := s.userAddress(args[0])
+		if err != nil {
+			return err
+		}
+		other, err := keys.ParseAddress(args[1])
+		if err != nil {
+			return err
+		}
+		return s.withAccount(command.Context(), user.Name(), func(ctx context.Context, console ta.Console, account *hosted.Account) error {
+			var done string
+			err := account.Act(ctx, s.dir(), console.Dial, func(agent *ua.Agent) (err error) {
+				done, err = change(ctx, agent, other)
 				return err
-			}
-			other, err := keys.ParseAddress(args[1])
-			if err != nil {
-				return err
-			}
-			return s.withAccount(command.Context(), user.Name(), func(ctx context.Context, console ta.Console, account *hosted.Account) error {
-				if err := account.Unseal(ctx, s.dir(), console.Dial, other); err != nil {
-					return err
-				}
-				return cli.Print(s.Shell, struct {
-					Address  keys.Address `json:"address"`
-					Unsealed keys.Address `json:"unsealed"`
-				}{user, other}, fmt.Sprintf("mail from %s to %s may now go as internet mail", user, other))
 			})
-		},
+			if err != nil {
+				return err
+			}
+			return cli.Print(s.Shell, struct {
+				Address keys.Address `json:"address"`
+				Contact keys.Address `json:"contact"`
+			}{user, other}, done)
+		})
 	}
 }
 

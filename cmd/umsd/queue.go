@@ -10,6 +10,7 @@ import (
 	"example.org/ums/cmd/internal/cli"
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
+	"example.org/ums/ua/hosted"
 )
 
 type queueResult struct {
@@ -55,7 +56,14 @@ func (s *server) listQueue(ctx context.Context, agent wire.Caller, _ []string) e
 		}
 		results = append(results, result)
 	}
-	if len(results) == 0 && !s.JSON {
+	senders, err := hosted.Waiting(s.dir())
+	if err != nil {
+		return err
+	}
+	for _, name := range senders {
+		s.Notef("%s has mail that is not in the queue yet, for a reason that is in the log. If the server has restarted since, it goes at their next login.", name)
+	}
+	if len(results)+len(senders) == 0 && !s.JSON {
 		s.Notef("The queue is empty.")
 	}
 	return cli.Table(s.Shell, results, "ID FROM TO KIND SIZE SINCE NEXT REASON", func(q queueResult) []string {

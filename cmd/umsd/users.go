@@ -40,7 +40,7 @@ they are logged in, and so can whoever has the organisation's recovery phrase.`,
 	}
 	add.Flags().BoolVar(&host, "hosted", false, "have the server run the account, for a mail client")
 	add.Flags().Var(&quota, "quota", "what the account may store (default: quota in umsd.toml)")
-	return cli.Group("user", "Manage accounts", add, s.passwordCommand(), s.unsealCommand(), &cobra.Command{
+	return cli.Group("user", "Manage accounts", add, s.passwordCommand(), s.trustCommand(), s.unsealCommand(), &cobra.Command{
 		Use:     "quota NAME SIZE",
 		Short:   "Change what an account may store",
 		Long:    "Changes what an account may store. A quota below what it has deletes nothing: new mail waits\nuntil the user has made room.",

@@ -55,7 +55,7 @@ func newSession(server *Server, conn net.Conn, d door.Door) *session {
 	context.AfterFunc(s.ctx, func() {
 		switch {
 		case errors.Is(context.Cause(s.ctx), errRevoked):
-			s.conn.Bye("[EXPIRED] This password has been removed")
+			s.conn.Bye("[EXPIRED] This login has ended; its password may have been removed")
 		case server.ctx.Err() != nil:
 			s.conn.Bye("[UNAVAILABLE] The server is stopping")
 		}

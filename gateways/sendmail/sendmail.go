@@ -10,9 +10,11 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 
 	"example.org/ums/keys"
+	"example.org/ums/ta/wire"
 	"example.org/ums/ua"
 	"example.org/ums/ua/letter"
 )
@@ -24,6 +26,7 @@ var ErrNoRecipient = errors.New("there is no recipient; name one, or give -t and
 type User interface {
 	Address() keys.Address
 	MaySendAs(ctx context.Context, address string) error
+	CheckRecipient(ctx context.Context, address string) error
 }
 
 // Invocation is what a command line says.
@@ -56,6 +59,11 @@ func (v Invocation) Prepare(ctx context.Context, user User, input io.Reader) (ua
 	to, err := h.recipients(v)
 	if err != nil {
 		return ua.Submission{}, err
+	}
+	// Cron and its like write to root, whom few organisations give an account.
+	root := keys.Name("root").At(user.Address().Domain())
+	if at := slices.Index(to, string(root)); at >= 0 && errors.Is(user.CheckRecipient(ctx, to[at]), wire.NotFound) {
+		to[at] = "postmaster@" + string(root.Domain())
 	}
 	from, err := h.claim(ctx, v)
 	if err != nil {

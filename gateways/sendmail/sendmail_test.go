@@ -31,6 +31,14 @@ func (a alice) MaySendAs(_ context.Context, address string) error {
 	return wire.Denied
 }
 
+// CheckRecipient knows of no user root.
+func (a alice) CheckRecipient(_ context.Context, address string) error {
+	if address == "root@a.example" && !a.offline {
+		return wire.NotFound
+	}
+	return nil
+}
+
 func TestPrepare(t *testing.T) {
 	const own = "From: <alice@a.example>\r\n"
 	bob := []string{"bob@b.example"}
@@ -41,7 +49,7 @@ func TestPrepare(t *testing.T) {
 		"cron": {
 			Invocation{To: []string{"root"}, FullName: "CronDaemon", KeepDots: true},
 			"From: root (Cron Daemon)\nTo: root\nSubject: job\n\nout\n.\nmore\n",
-			"alice@a.example > root@a.example",
+			"alice@a.example > postmaster@a.example",
 			"From: \"Cron Daemon\" <alice@a.example>\r\nSubject: job\nTo: <root@a.example>\r\n\nout\n.\nmore\n",
 		},
 		"git, whose header stays as it is": {
@@ -65,7 +73,7 @@ func TestPrepare(t *testing.T) {
 		"bare names before a full one": {
 			Invocation{Extract: true, To: []string{"adm (Admin), Y <y@c.example>"}},
 			"To: root, www-data, Jane <j@c.example>\nCc: Doe, John <d@c.example>, \"a, b, c\" <e@c.example>\nBcc: log, L <l@c.example>\n\n",
-			"alice@a.example > adm@a.example y@c.example root@a.example www-data@a.example j@c.example d@c.example e@c.example log@a.example l@c.example",
+			"alice@a.example > adm@a.example y@c.example postmaster@a.example www-data@a.example j@c.example d@c.example e@c.example log@a.example l@c.example",
 			own + "Cc: Doe, John <d@c.example>, \"a, b, c\" <e@c.example>\nBcc: log, L <l@c.example>\n" +
 				"To: <root@a.example>, <www-data@a.example>, \"Jane\" <j@c.example>\r\n\n",
 		},

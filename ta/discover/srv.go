@@ -9,6 +9,7 @@ import (
 
 	"github.com/miekg/dns"
 
+	"example.org/ums/internal/dnsreply"
 	"example.org/ums/keys"
 )
 
@@ -69,7 +70,7 @@ func askForService(ctx context.Context, server, name string) (bool, error) {
 	if slices.ContainsFunc(reply.Answer, offersService) {
 		return true, nil
 	}
-	if !holds(reply.Answer, dns.TypeSRV) && !provesAbsence(reply) {
+	if !dnsreply.Holds(reply.Answer, dns.TypeSRV) && !dnsreply.ProvesAbsence(reply) {
 		return false, errors.New("the name server does not know, and did not find out")
 	}
 	return false, nil
@@ -87,24 +88,6 @@ func answers(reply *dns.Msg, asked dns.Question) bool {
 func offersService(record dns.RR) bool {
 	srv, ok := record.(*dns.SRV)
 	return ok && srv.Target != "."
-}
-
-// provesAbsence reports whether a reply without SRV records says that there
-// are none, and not merely that this server has none (RFC 2308, section 2).
-func provesAbsence(reply *dns.Msg) bool {
-	switch {
-	case !reply.Authoritative && !reply.RecursionAvailable:
-		return false
-	case reply.Rcode == dns.RcodeNameError || holds(reply.Ns, dns.TypeSOA):
-		return true
-	default:
-		// A referral, or an alias left unfollowed, only says where to ask next.
-		return !holds(reply.Ns, dns.TypeNS) && !holds(reply.Answer, dns.TypeCNAME)
-	}
-}
-
-func holds(section []dns.RR, kind uint16) bool {
-	return slices.ContainsFunc(section, func(record dns.RR) bool { return record.Header().Rrtype == kind })
 }
 
 func rcodeName(rcode int) string {

@@ -98,15 +98,15 @@ func (a *Account) NewPassword(ctx context.Context, label string) (keys.Password,
 // Dialer connects a device to its server.
 type Dialer func(context.Context, keys.Signer) (wire.Line, error)
 
-// Unseal is [ua.Agent.Unseal], and returns once the server has the change. A
-// running server may hold the account's cache, so it syncs one of its own, in a
-// temporary directory within dir.
-func (a *Account) Unseal(ctx context.Context, dir string, dial Dialer, address keys.Address) (err error) {
+// Act does for the user what a mail client cannot, such as [ua.Agent.Trust], and
+// returns once the server has the change. A running server may hold the account's
+// cache, so it syncs one of its own, in a temporary directory within dir.
+func (a *Account) Act(ctx context.Context, dir string, dial Dialer, change func(*ua.Agent) error) (err error) {
 	ring, err := a.secrets.ring(ctx, a.operator, a.name)
 	if err != nil {
 		return err
 	}
-	cache, err := os.MkdirTemp(dir, "unseal-")
+	cache, err := os.MkdirTemp(dir, "acting-")
 	if err != nil {
 		return err
 	}
@@ -119,7 +119,7 @@ func (a *Account) Unseal(ctx context.Context, dir string, dial Dialer, address k
 	if err := agent.Sync(ctx); err != nil {
 		return err
 	}
-	if err := agent.Unseal(address); err != nil {
+	if err := change(agent); err != nil {
 		return err
 	}
 	return agent.Flush(ctx)

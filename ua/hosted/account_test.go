@@ -112,7 +112,7 @@ func TestUnsealWorksBesideALogin(t *testing.T) {
 	console := must(ta.OpenConsole(t.Context(), r.server.Config))
 	scratch := t.TempDir()
 	account := must(Recover(t.Context(), console, "alice", r.server.Phrase))
-	equal(t, "unsealing", errors.Join(account.Unseal(t.Context(), scratch, console.Dial, "bob@b.example"), console.Close()), nil)
+	equal(t, "unsealing", errors.Join(account.Act(t.Context(), scratch, console.Dial, func(a *ua.Agent) error { return a.Unseal("bob@b.example") }), console.Close()), nil)
 	equal(t, "files left behind", len(must(os.ReadDir(scratch))), 0)
 	login.Refresh(t.Context())
 	equal(t, "it goes unsealed afterwards", must(r.submit(login, "bob@b.example")).Deliveries[0].Internet, true)

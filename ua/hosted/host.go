@@ -46,6 +46,9 @@ func New(config Config) *Host {
 	config.Log = cmp.Or(config.Log, slog.New(slog.DiscardHandler))
 	h := &Host{config: config, stays: map[keys.Name]*stay{}}
 	h.ctx, h.stop = context.WithCancel(context.Background())
+	if waiting, err := Waiting(config.Dir); len(waiting) > 0 || err != nil {
+		config.Log.Warn("mail waits for its senders' next logins", "users", waiting, "error", err)
+	}
 	return h
 }
 

@@ -118,8 +118,11 @@ func TestAnAccountStaysOpenUntilItsMailHasLeft(t *testing.T) {
 	// Another account's coming and going takes as long as hers would.
 	equal(t, "another login", r.try("carol", r.add("carol")), nil)
 	tatest.Eventually(t, "only hers is open", func() bool { return fmt.Sprint(r.Open()) == "[alice]" })
+	waiting := func() string { return fmt.Sprint(must(hosted.Waiting(r.server.Config.Dir))) }
+	tatest.Eventually(t, "the operator can tell", func() bool { return waiting() == "[alice]" })
 	peering.Heal()
 	r.awaitClosed()
+	equal(t, "accounts with mail that waits", waiting(), "[]")
 	tatest.Eventually(t, "the mail arrives", func() bool { return bob.Sync(t.Context()) == nil && count(bob, ua.Inbox) == 1 })
 }
 

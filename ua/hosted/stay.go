@@ -46,6 +46,7 @@ type stay struct {
 
 	// emptied signals that the last guest has left since it was last read.
 	emptied chan struct{}
+	noting  sync.Mutex // held by noteWaiting
 	// The host's mutex guards these. No guest enters once ending is set.
 	guests map[*guest]bool
 	ending bool
@@ -72,7 +73,7 @@ func (s *stay) run(own secrets) {
 	// signalled a change.
 	running := s.agent.Changed()
 	beside.Go(func() { stop(s.agent.Run(ctx)) })
-	beside.Go(func() { s.watchPasswords(ctx) })
+	beside.Go(func() { s.watch(ctx) })
 	select {
 	case <-running:
 	case <-time.After(startPatience):
@@ -124,7 +125,7 @@ func (s *stay) keep(ctx context.Context) {
 			}
 		}
 		// Only this agent can send what is left, and the sender has been told that it will.
-		if unsent, _ := s.agent.Unsent(); len(unsent) > 0 {
+		if s.noteWaiting() {
 			again = time.After(lookEvery)
 		} else if s.endIfEmpty() {
 			return
@@ -138,19 +139,18 @@ func (s *stay) lastFlush() {
 	if err := s.agent.Flush(ctx); err != nil {
 		s.warn(err)
 	}
-	if unsent, _ := s.agent.Unsent(); len(unsent) > 0 {
-		s.host.config.Log.Warn("mail waits for its sender's next login", "user", s.name, "deliveries", len(unsent))
-	}
+	s.noteWaiting()
 }
 
-// watchPasswords dismisses the guests whose passwords have gone.
-func (s *stay) watchPasswords(ctx context.Context) {
+// watch dismisses the guests whose passwords have gone, and notes mail that waits.
+func (s *stay) watch(ctx context.Context) {
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-time.After(lookEvery):
 		}
+		s.noteWaiting()
 		// Guests first: one who enters later may have a password that is newer than the vault.
 		guests := s.present()
 		vault, err := wire.Hosted.Call(ctx, s.host.config.Operator, s.name)

@@ -8,9 +8,10 @@ import (
 	"context"
 	"errors"
 	"net"
-	"slices"
 
 	"github.com/miekg/dns"
+
+	"example.org/ums/internal/dnsreply"
 )
 
 // Absent reports whether an error says that a name has no such record.
@@ -39,21 +40,8 @@ func Careful(r *net.Resolver) *net.Resolver {
 	}}
 }
 
-// settles reports whether a reply has the records that were asked for, or says
-// that there are none and not merely that this server has none (RFC 2308, section 2).
+// settles reports whether a reply has the records that were asked for, or proves
+// that there are none.
 func settles(reply *dns.Msg) bool {
-	switch {
-	case len(reply.Question) == 1 && holds(reply.Answer, reply.Question[0].Qtype):
-		return true
-	case !reply.Authoritative && !reply.RecursionAvailable:
-		return false
-	case reply.Rcode == dns.RcodeNameError || holds(reply.Ns, dns.TypeSOA):
-		return true
-	}
-	// A referral, or an alias left unfollowed, only says where to ask next.
-	return !holds(reply.Ns, dns.TypeNS) && !holds(reply.Answer, dns.TypeCNAME)
-}
-
-func holds(section []dns.RR, kind uint16) bool {
-	return slices.ContainsFunc(section, func(record dns.RR) bool { return record.Header().Rrtype == kind })
+	return len(reply.Question) == 1 && dnsreply.Holds(reply.Answer, reply.Question[0].Qtype) || dnsreply.ProvesAbsence(reply)
 }

@@ -59,7 +59,7 @@ func (d *Device) lookUp(ctx context.Context, r outbox.Recipient) outbox.Finding 
 	absent := errors.Is(err, wire.NotFound) || errors.Is(err, wire.NoAgent)
 	switch {
 	case absent && sealedOnly:
-		err = fmt.Errorf("%w; you have reached %s sealed before, so nothing goes to them as ordinary mail unless you run `ums contact unseal %[2]s`", err, r.Address)
+		err = fmt.Errorf("%w; you have reached %s sealed before, so nothing goes to them as ordinary mail unless you run `ums contact unseal %[2]s` (for a hosted account: `umsd user unseal`)", err, r.Address)
 	case absent, released && errors.Is(err, wire.Unavailable):
 		// An agent never forgets another that it has found, so one that has been
 		// shut down for good seems only to be out of reach.

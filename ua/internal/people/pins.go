@@ -37,7 +37,7 @@ func (e *KeyChangedError) Error() string {
 	if e.Pinned == (keys.Public{}) {
 		what = fmt.Sprintf("your devices have met different keys for %s, and it now shows %s", e.Address, e.Shown.Fingerprint())
 	}
-	return fmt.Sprintf("%s; ask them whether that is theirs, and then run `ums contact trust %s`", what, e.Address)
+	return fmt.Sprintf("%s; ask them whether that is theirs, and then run `ums contact trust %s` (for a hosted account: `umsd user trust`)", what, e.Address)
 }
 
 // Pinned returns the root key that is pinned for an address. If devices have met

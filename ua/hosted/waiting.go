@@ -1,0 +1,58 @@
+package hosted
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"example.org/ums/internal/durable"
+	"example.org/ums/keys"
+)
+
+// waitingFile is in the cache directory of an account that has mail which only
+// its own keys can send on. The server's queue knows nothing of that, so this is
+// how the operator hears of it.
+const waitingFile = "waiting"
+
+// Waiting returns the accounts in a data directory that have such mail.
+func Waiting(dir string) (names []keys.Name, _ error) {
+	accounts, err := os.ReadDir(cacheDir(dir, ""))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	for _, account := range accounts {
+		name := keys.Name(account.Name())
+		if _, absent := os.Stat(filepath.Join(cacheDir(dir, name), waitingFile)); absent == nil {
+			names = append(names, name)
+		}
+	}
+	return names, err
+}
+
+// noteWaiting keeps the file true, and logs why mail has begun to wait. It reports
+// whether any is unsent.
+func (s *stay) noteWaiting() bool {
+	s.noting.Lock()
+	defer s.noting.Unlock()
+	unsent, err := s.agent.Unsent()
+	path := filepath.Join(cacheDir(s.host.config.Dir, s.name), waitingFile)
+	var reason error
+	for _, d := range unsent {
+		if d.Reason != nil { // The others are being handed over at this moment.
+			reason = d.Reason
+		}
+	}
+	switch _, absent := os.Stat(path); {
+	case err != nil:
+	case reason != nil && absent != nil:
+		s.host.config.Log.Warn("mail waits in a hosted account", "user", s.name, "reason", reason)
+		err = durable.WriteFile(path, nil)
+	case len(unsent) == 0 && absent == nil:
+		err = os.Remove(path)
+	}
+	if err != nil {
+		s.warn(err)
+	}
+	return len(unsent) > 0
+}
