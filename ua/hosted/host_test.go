@@ -118,7 +118,7 @@ func TestAnAccountStaysOpenUntilItsMailHasLeft(t *testing.T) {
 	// Another account's coming and going takes as long as hers would.
 	equal(t, "another login", r.try("carol", r.add("carol")), nil)
 	tatest.Eventually(t, "only hers is open", func() bool { return fmt.Sprint(r.Open()) == "[alice]" })
-	waiting := func() string { return fmt.Sprint(must(hosted.Waiting(r.server.Config.Dir))) }
+	waiting := func() string { return fmt.Sprint(must(Waiting(r.server.Config.Dir))) }
 	tatest.Eventually(t, "the operator can tell", func() bool { return waiting() == "[alice]" })
 	peering.Heal()
 	r.awaitClosed()
