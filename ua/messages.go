@@ -3,12 +3,12 @@ package ua
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
 	"example.org/ums/keys"
 	"example.org/ums/tism"
+	"example.org/ums/ua/internal/address"
 	"example.org/ums/ua/internal/people"
 	"example.org/ums/ua/internal/shelf"
 )
@@ -61,12 +61,7 @@ type Message struct {
 }
 
 // MayBeFrom reports whether the signer may put an address in the From header.
-func (m Message) MayBeFrom(address string) bool { return standsFor(address, m.From, m.As) }
-
-func standsFor(address string, users ...keys.Address) bool {
-	_, user, _ := parseMailbox(address)
-	return user != "" && slices.Contains(users, user)
-}
+func (m Message) MayBeFrom(claimed string) bool { return address.StandsFor(claimed, m.From, m.As) }
 
 // Has reports whether the message has a flag.
 func (m Message) Has(flag Flag) bool { return flag.In(m.Flags) }

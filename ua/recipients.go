@@ -5,15 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/mail"
 	"slices"
 	"strings"
-	"unicode"
 
 	"example.org/ums/internal/linktext"
-	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
+	"example.org/ums/ua/internal/address"
 	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/outbox"
 )
@@ -28,58 +26,11 @@ func looksLikeLink(text string) bool {
 	return ok
 }
 
-// splitRecipients also takes lists of addresses as they stand in a header.
-func splitRecipients(texts []string) []string {
-	var split []string
-	for _, text := range texts {
-		list, err := mail.ParseAddressList(strings.TrimRight(strings.ReplaceAll(text, ";", ","), ", "))
-		if err != nil {
-			split = append(split, text)
-		}
-		for _, each := range list {
-			split = append(split, each.Address)
-		}
-	}
-	return split
-}
-
-// parseMailbox reads an address as people write one, or as SMTP has it. It returns
-// that with its domain in ASCII, and the ums user whom it may stand for, if any.
-func parseMailbox(text string) (mailbox string, user keys.Address, _ error) {
-	const maxLocal = 64 // RFC 5321 section 4.5.3.1.1
-	user, err := keys.ParseAddress(text)
-	if err == nil {
-		return string(user), user, nil
-	}
-	parsed, unparsed := mail.ParseAddress(text)
-	if at := strings.LastIndexByte(text, '@'); unparsed != nil && at > 0 && !strings.ContainsAny(text, `<>"`) {
-		// An SMTP server takes the quotes off a local part that needs them.
-		parsed, unparsed = mail.ParseAddress(`"` + text[:at] + `"` + text[at:])
-	}
-	if unparsed != nil {
-		return "", "", wire.Invalid.Wrap(err)
-	}
-	at := strings.LastIndexByte(parsed.Address, '@')
-	local := parsed.Address[:at]
-	domain, err := keys.ParseDomain(parsed.Address[at+1:])
-	if err == nil && (len(local) > maxLocal || strings.ContainsFunc(local, func(r rune) bool { return !unicode.IsPrint(r) || r == ' ' || r == '@' })) {
-		err = fmt.Errorf("%.80q is not an address; write one like alice@example.org", text)
-	}
-	if err != nil {
-		return "", "", wire.Invalid.Wrap(err)
-	}
-	untagged, _, _ := strings.Cut(local, "+")
-	if name, err := keys.ParseName(untagged); err == nil {
-		user = name.At(domain)
-	}
-	return strings.Trim((&mail.Address{Address: local + "@" + string(domain)}).String(), "<>"), user, nil
-}
-
 func (s session) parseAddressee(text string) (outbox.Recipient, error) {
 	if strings.EqualFold(text, "postmaster") { // RFC 5321 section 4.5.1
 		text += "@" + string(s.Self.Domain())
 	}
-	mailbox, user, err := parseMailbox(text)
+	mailbox, user, err := address.Parse(text)
 	r := outbox.Recipient{Label: mailbox, Mailbox: mailbox, Address: user}
 	if err == nil && s.Standing(user) == Blocked {
 		err = wire.Invalid.Errorf("you have blocked %s; `ums contact add %[1]s` lifts that", user)
@@ -136,7 +87,7 @@ func parseRecipients(texts []string, parse func(string) (outbox.Recipient, error
 func (a *Agent) findRecipients(ctx context.Context, how sending) (device.Posting, error) {
 	p, texts := device.Posting{Addressing: outbox.Addressing{ReturnPath: how.returnPath}, Insist: how.insist}, how.to
 	if !how.envelope {
-		texts = splitRecipients(texts)
+		texts = address.Split(texts)
 	}
 	if len(texts) == 0 || len(texts) > MaxRecipients {
 		return p, wire.Invalid.Errorf("a message needs 1 to %d recipients, and this has %d", MaxRecipients, len(texts))

@@ -9,6 +9,8 @@ import (
 	"slices"
 
 	"example.org/ums/tism"
+	"example.org/ums/ua/internal/address"
+	"example.org/ums/ua/internal/present"
 	"example.org/ums/ua/internal/replica"
 	"example.org/ums/ua/letter"
 )
@@ -36,7 +38,7 @@ func (a *Agent) reply(ctx context.Context, id tism.ID, draft Draft, all bool) (O
 	}
 	var others []string
 	for _, given := range slices.Concat(original.To, original.Cc) {
-		mailbox, user, err := parseMailbox(given.Address)
+		mailbox, user, err := address.Parse(given.Address)
 		if err == nil && user != a.Address() {
 			others = append(others, mailbox)
 		} else if all {
@@ -71,7 +73,7 @@ func answerTo(header letter.Header) (to []string) {
 		asked = header.From
 	}
 	for _, given := range asked {
-		if mailbox, _, err := parseMailbox(given.Address); err == nil {
+		if mailbox, _, err := address.Parse(given.Address); err == nil {
 			to = append(to, mailbox)
 		}
 	}
@@ -124,7 +126,7 @@ func (a *Agent) Forward(ctx context.Context, id tism.ID, draft Draft) (Outgoing,
 		attached := letter.Attachment{Name: "forwarded.eml", MediaType: string(tism.Mail), Open: func() (io.ReadCloser, error) {
 			mail, err := a.mail(ctx, id)
 			if err == nil && filed {
-				mail, err = withoutBcc(mail)
+				mail, err = present.WithoutBcc(mail)
 			}
 			return io.NopCloser(mail), err
 		}}

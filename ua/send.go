@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"example.org/ums/ta/wire"
+	"example.org/ums/ua/internal/address"
 	"example.org/ums/ua/internal/replica"
 	"example.org/ums/ua/letter"
 )
@@ -54,8 +55,8 @@ func (a *Agent) newMessageID() string {
 
 func shownAddresses(recipients []string) []letter.Mailbox {
 	var shown []letter.Mailbox
-	for _, text := range splitRecipients(recipients) {
-		if mailbox, _, err := parseMailbox(text); err == nil {
+	for _, text := range address.Split(recipients) {
+		if mailbox, _, err := address.Parse(text); err == nil {
 			shown = append(shown, letter.Mailbox{Address: mailbox})
 		}
 	}

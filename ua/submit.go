@@ -1,19 +1,18 @@
 package ua
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io"
-	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ua/intake"
+	"example.org/ums/ua/internal/address"
 	"example.org/ums/ua/internal/outbox"
+	"example.org/ums/ua/internal/present"
 	"example.org/ums/ua/internal/replica"
 	"example.org/ums/ua/letter"
 )
@@ -39,7 +38,7 @@ func (a *Agent) MaySendAs(ctx context.Context, address string) error {
 // licence returns the address that a mailbox stands for, and the server's consent
 // to the user's sending as that. Both are zero for the user's own.
 func (a *Agent) licence(ctx context.Context, mailbox string) (keys.Address, keys.Signature, error) {
-	switch _, as, _ := parseMailbox(mailbox); as {
+	switch _, as, _ := address.Parse(mailbox); as {
 	case a.Address():
 		return "", keys.Signature{}, nil
 	case "":
@@ -79,7 +78,7 @@ func (a *Agent) Submit(ctx context.Context, s Submission) (Outgoing, error) {
 	}
 	var as keys.Address
 	var licence keys.Signature
-	mail, err := rewriteHeader(letter.CRLF(s.Mail), func(header *letter.Block) error {
+	mail, err := present.RewriteHeader(letter.CRLF(s.Mail), func(header *letter.Block) error {
 		from, err := a.completeHeader(ctx, header)
 		if err == nil {
 			as, licence, err = a.licence(ctx, from)
@@ -120,40 +119,4 @@ func (a *Agent) completeHeader(ctx context.Context, header *letter.Block) (strin
 		header.Prepend("Date", a.self.Now().Std().Local().Format(time.RFC1123Z))
 	}
 	return from.Address, nil
-}
-
-// rewriteHeader returns mail with its header edited, and with no Bcc in it.
-func rewriteHeader(mail io.Reader, edit func(*letter.Block) error) (io.Reader, error) {
-	header, rest, err := letter.ReadBlock(mail)
-	if errors.Is(err, letter.ErrLongHeader) {
-		return nil, wire.TooLarge.Wrap(err)
-	}
-	if err == nil {
-		err = edit(header)
-	}
-	if err == nil && !header.Complete() {
-		rest, err = endHeader(rest)
-	}
-	if err != nil {
-		return nil, err
-	}
-	header.Delete("Bcc")
-	header.Delete("Resent-Bcc")
-	return io.MultiReader(bytes.NewReader(header.Bytes()), rest), nil
-}
-
-func withoutBcc(mail io.Reader) (io.Reader, error) {
-	return rewriteHeader(mail, func(*letter.Block) error { return nil })
-}
-
-var strayBcc = regexp.MustCompile(`(?im)^(resent-)?bcc[ \t]*:`)
-
-// endHeader makes text of all that follows a header's first faulty line, so that
-// no reader finds a field there which was not checked.
-func endHeader(rest io.Reader) (io.Reader, error) {
-	start, err := io.ReadAll(io.LimitReader(rest, 1<<20))
-	if lines, _, _ := bytes.Cut(start, []byte("\r\n\r\n")); err == nil && strayBcc.Match(lines) {
-		err = wire.Invalid.Errorf("the header has a line that is no field, and a Bcc: after it, which everyone would see")
-	}
-	return io.MultiReader(strings.NewReader("\r\n"), bytes.NewReader(start), rest), err
 }

@@ -6,12 +6,10 @@ import (
 	"testing"
 	"time"
 
-	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
 	"example.org/ums/ta/internal/sample"
 	"example.org/ums/ta/store/addressbook"
 	"example.org/ums/ta/wire"
-	"example.org/ums/target"
 )
 
 func share(name keys.Name, domain keys.Domain, members ...keys.Name) Readdress {
@@ -108,29 +106,6 @@ func TestTheAddressBookHasLimits(t *testing.T) {
 		refused(r, wire.Invalid, share(name, "", "alice"))
 	}
 	refused(r, wire.Invalid, share("none", ""))
-}
-
-func TestAStoreOfTheFirstFormatIsUpgraded(t *testing.T) {
-	r := newRig(t)
-	zoe := r.join("zoe", roomy)
-	r.pass(time.Second)
-	r.join("alice", roomy)
-	do(r, AddAccount{Name: "bob"})
-	do(r, improvised(func(tx *tx) error {
-		const seniority kv.Table[keys.Name] = "seniority"
-		for _, key := range seniority.Keys(tx.Tx, everything) {
-			seniority.Delete(tx.Tx, key)
-		}
-		for _, a := range accounts.Values(tx.Tx, everything) {
-			a.Created, a.Inbox = 0, target.ID{}
-			accounts.Put(tx.Tx, kv.Word(a.Name), a)
-		}
-		identities.Put(tx.Tx, only, identity{Format: 1, Domain: here, Key: r.config.Key})
-		return nil
-	}))
-	r.reopen(func(*Config) {})
-	sample.Equal(t, "postmaster", r.behind(wire.Postmaster.At(here)), "[zoe]")
-	sample.Equal(t, "her inbox", sample.Must(r.Residents(zoe.Address))[0].Inbox, zoe.Inbox.ID)
 }
 
 func hosting(name keys.Name) AddHosted {

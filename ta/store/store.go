@@ -112,8 +112,7 @@ func (s *Store) prepare() error {
 			case found.Key != want.Key:
 				return fmt.Errorf("%s was made with another key file; put that one back", File)
 			case found.Format < format:
-				tx.upgrade()
-				identities.Put(tx.Tx, only, want)
+				return fmt.Errorf("%s has format %d, which no release wrote", File, found.Format)
 			}
 			return nil
 		})

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"example.org/ums/internal/codec"
+	"example.org/ums/ua/internal/ctxio"
 	"example.org/ums/ua/letter"
 )
 
@@ -69,7 +70,7 @@ func newDigest(ctx context.Context, mail *io.SectionReader) (d digest, err error
 		}
 		source = bytes.NewReader(s.buffer)
 	}
-	open := func() io.Reader { return heeding{ctx, io.NewSectionReader(source, 0, mail.Size())} }
+	open := func() io.Reader { return ctxio.Reader(ctx, io.NewSectionReader(source, 0, mail.Size())) }
 	outline, err := letter.Outline(open())
 	if err != nil {
 		return d, err

@@ -46,16 +46,3 @@ func (x Index) eachMail(ctx context.Context, ids []tism.ID, atOnce int, visit fu
 	}
 	readers.Wait()
 }
-
-// heeding is a reader that fails once its context has ended.
-type heeding struct {
-	ctx    context.Context
-	source io.Reader
-}
-
-func (h heeding) Read(p []byte) (int, error) {
-	if err := h.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return h.source.Read(p)
-}

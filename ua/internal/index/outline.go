@@ -6,6 +6,7 @@ import (
 	"example.org/ums/internal/codec"
 	"example.org/ums/internal/kv"
 	"example.org/ums/tism"
+	"example.org/ums/ua/internal/ctxio"
 	"example.org/ums/ua/letter"
 )
 
@@ -24,7 +25,7 @@ func (x Index) Outline(ctx context.Context, id tism.ID) (*letter.Part, error) {
 		if failure != nil {
 			return nil, failure
 		}
-		outline, err = letter.Outline(heeding{ctx, mail})
+		outline, err = letter.Outline(ctxio.Reader(ctx, mail))
 	}
 	return outline, err
 }

@@ -10,6 +10,7 @@ import (
 
 	"example.org/ums/internal/kv"
 	"example.org/ums/tism"
+	"example.org/ums/ua/internal/ctxio"
 )
 
 // checkPage is how many records are read in one transaction.
@@ -138,7 +139,7 @@ func (s *Search) check(ctx context.Context, ids []tism.ID) (matching []tism.ID, 
 	s.index.eachMail(ctx, doubtful, maxReaders, func(i int, mail *io.SectionReader, err error) bool {
 		id, matches := doubtful[i], false
 		if err == nil {
-			matches, err = scan(heeding{ctx, mail}, s.terms, s.leads[id])
+			matches, err = scan(ctxio.Reader(ctx, mail), s.terms, s.leads[id])
 		}
 		mu.Lock()
 		defer mu.Unlock()
