@@ -65,6 +65,7 @@ type Store struct {
 	// unsure is the writer's note that a commit failed, so that what it reads
 	// may not be on disk.
 	unsure bool
+	runway kv.Runway // the writer's alone
 }
 
 // Open opens the store in a directory, making it if need be.

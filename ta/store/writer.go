@@ -132,6 +132,7 @@ func (s *Store) commit(batch []*job) (int, error) {
 		s.removeBodies(unheld)
 		return count, bolt.Rollback()
 	}
+	s.runway.Extend(bolt)
 	err = bolt.Commit()
 	if s.unsure = err != nil; s.unsure {
 		return count, fmt.Errorf("committing: %w", err)

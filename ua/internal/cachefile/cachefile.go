@@ -27,6 +27,7 @@ type File struct {
 
 	held    *bbolt.DB  // nil unless Hold was called
 	writing sync.Mutex // stands in for the file's lock while it is held
+	runway  kv.Runway  // guarded by writing
 }
 
 // New returns the database at path, which the first Update makes.
@@ -118,6 +119,9 @@ func (f *File) update(db *bbolt.DB, change func(*kv.Tx) error, committed func())
 	})
 	if err != nil || !wrote {
 		return err
+	}
+	if f.held != nil {
+		f.runway.Extend(bolt)
 	}
 	if err = bolt.Commit(); err == nil && first {
 		err = durable.SyncDir(filepath.Dir(f.path))

@@ -87,14 +87,17 @@ func (d *Device) ownIssuer() people.Issuers {
 // openSome opens items, and adds the domains of their signers to issuers.
 func (d *Device) openSome(ctx context.Context, items []replica.Aside, issuers people.Issuers) ([]opening, error) {
 	batch := make([]opening, len(items))
-	var openers sync.WaitGroup
-	for first, step := 0, min(len(items), runtime.GOMAXPROCS(0)); first < step; first++ {
-		openers.Go(func() {
-			for i := first; i < len(items); i += step {
-				batch[i] = d.open(items[i])
-			}
-		})
+	step := min(len(items), runtime.GOMAXPROCS(0))
+	share := func(first int) {
+		for i := first; i < len(items); i += step {
+			batch[i] = d.open(items[i])
+		}
 	}
+	var openers sync.WaitGroup
+	for first := 1; first < step; first++ {
+		openers.Go(func() { share(first) })
+	}
+	share(0)
 	openers.Wait()
 	var domains []keys.Domain
 	for _, o := range batch {
