@@ -32,6 +32,8 @@ type Post struct {
 	// Internet marks a post, with a memo, that is sealed to the agent's own
 	// gateway, which sends it on by SMTP. Home is then the recipient's domain.
 	Internet bool `cbor:"4,keyasint,omitempty"`
+	// Mirrors are the target's other homes, as far as the device knows.
+	Mirrors []keys.Domain `cbor:"5,keyasint,omitempty"`
 }
 
 // Weight returns about how many bytes the post takes.

@@ -39,6 +39,8 @@ var (
 type Place struct {
 	Target target.ID   `cbor:"1,keyasint"`
 	Home   keys.Domain `cbor:"2,keyasint"`
+	// Mirrors are where to ask if the home does not answer.
+	Mirrors []keys.Domain `cbor:"3,keyasint,omitempty"`
 }
 
 // Issuer is what an agent remembers of a domain.
@@ -60,6 +62,8 @@ type EnactRequest struct {
 type FollowRequest struct {
 	Home  keys.Domain  `cbor:"1,keyasint"`
 	Grant target.Grant `cbor:"2,keyasint"`
+	// Mirrors are as in [Place].
+	Mirrors []keys.Domain `cbor:"3,keyasint,omitempty"`
 }
 
 // Listing names the list that a request is about.
@@ -70,6 +74,8 @@ type Listing struct {
 	Grant *target.Grant `cbor:"2,keyasint,omitempty"`
 	// Through, from a device, asks for the home's list and not its agent's copy.
 	Through bool `cbor:"3,keyasint,omitempty"`
+	// At, with Through, names the one home to ask.
+	At keys.Domain `cbor:"4,keyasint,omitempty"`
 }
 
 // CompareRequest carries a content-list message.
