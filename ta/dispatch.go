@@ -58,6 +58,7 @@ func (a *Agent) table() routes {
 
 	on(r, reader, wire.Enact, a.enact)
 	on(r, reader, wire.Follow, a.follow)
+	on(r, reader, wire.Unfollow, a.unfollow)
 	on(r, reader, wire.Restore, a.restore)
 	on(r, reader|peer, wire.Compare, a.compare)
 	on(r, reader|peer, wire.Fetch, a.fetch)

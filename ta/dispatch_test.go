@@ -24,6 +24,8 @@ var openTo = map[string]string{
 	"enact": "reader", "follow": "reader", "restore": "reader",
 	"submit": "reader sender", "cancel": "reader sender", "sync": "reader sender",
 
+	"unfollow": "reader",
+
 	"deliver": "peer",
 	"get":     "reader peer", "compare": "reader peer", "fetch": "reader peer",
 	"upload": "reader sender peer operator", "put": "reader sender peer operator", "card": "reader sender peer operator",

@@ -95,6 +95,7 @@ func (b *bench) seeds() seeds {
 	seed(s, wire.Issuers, []keys.Domain{"a.example", "b.example", "c.example"})
 	seed(s, wire.Enact, wire.EnactRequest{Charter: board.Charter})
 	seed(s, wire.Follow, wire.FollowRequest{Home: "a.example", Grant: sample.Must(board.Grant(b.signer.Public(), now.Add(time.Hour)))})
+	seed(s, wire.Unfollow, board.ID)
 	seed(s, wire.Restore, []target.Item{item})
 	seed(s, wire.Compare, wire.CompareRequest{Listing: listing, Message: []byte{0xa0}})
 	seed(s, wire.Fetch, wire.FetchRequest{Listing: listing, Entries: sample.IDs(item)})

@@ -1,10 +1,13 @@
 package ta
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"example.org/ums/contentlist"
+	"example.org/ums/keys"
 	"example.org/ums/ta/peers"
 	"example.org/ums/ta/store"
 	"example.org/ums/ta/wire"
@@ -39,25 +42,53 @@ func (a *Agent) follow(ctx context.Context, from caller, request wire.FollowRequ
 	return store.Do(a.store, store.Follow{Account: from.device.Account, Charter: &charter, Grant: request.Grant})
 }
 
-// mayList checks a caller's right to a list. It returns the reading to pass the
-// request on by, or nil if the list here is the one to answer from.
-func (a *Agent) mayList(from caller, listing wire.Listing) (*store.Reading, error) {
-	if from.role != peer {
-		reading, err := a.store.Reading(from.device.Account, listing.Target)
-		if err != nil || !listing.Through || reading.AtHome() {
-			return nil, err
-		}
-		return &reading, nil
+func (a *Agent) unfollow(_ context.Context, from caller, id target.ID) (wire.Cursor, error) {
+	return store.Do(a.store, store.Unfollow{Account: from.device.Account, Target: id})
+}
+
+// detour is the way by which a device's question about a list is passed on.
+type detour struct {
+	homes   []keys.Domain
+	listing wire.Listing
+}
+
+// mayList checks a caller's right to a list. It returns nil if the list here is
+// the one to answer from.
+func (a *Agent) mayList(from caller, listing wire.Listing) (*detour, error) {
+	if from.role == peer {
+		return nil, a.peerMayList(from, listing)
 	}
-	t, err := a.store.Target(listing.Target)
-	switch {
-	case listing.Grant == nil, errors.Is(err, wire.NotFound):
-		// One answer for both, or a stranger could learn what users here follow.
-		return nil, wire.Denied.Wrap(target.ErrNoGrant)
-	case err != nil:
+	reading, err := a.store.Reading(from.device.Account, listing.Target)
+	if err != nil || !listing.Through {
 		return nil, err
 	}
-	return nil, wire.Denied.Wrap(listing.Grant.Verify(&t.Charter, from.key, a.now()))
+	homes := reading.Charter.Policy.Homes()
+	switch {
+	case listing.At == a.config.Domain, listing.At == "" && reading.AtHome():
+		return nil, nil
+	case slices.Contains(homes, listing.At):
+		homes = []keys.Domain{listing.At}
+	case listing.At != "":
+		return nil, wire.Invalid.Errorf("%.80q is not a home of this target", listing.At)
+	}
+	return &detour{homes, wire.Listing{Target: listing.Target, Grant: cmp.Or(reading.Grant, listing.Grant)}}, nil
+}
+
+func (a *Agent) peerMayList(from caller, listing wire.Listing) error {
+	t, err := a.store.Target(listing.Target)
+	if errors.Is(err, wire.NotFound) {
+		// As for a missing grant, or a stranger could learn what users here follow.
+		return wire.Denied.Wrap(target.ErrNoGrant)
+	} else if err != nil {
+		return err
+	}
+	if domain, err := a.store.PeerWithKey(from.key); err == nil && slices.Contains(t.Charter.Policy.Homes(), domain) {
+		return nil
+	}
+	if listing.Grant == nil {
+		return wire.Denied.Wrap(target.ErrNoGrant)
+	}
+	return wire.Denied.Wrap(listing.Grant.Verify(&t.Charter, from.key, a.now()))
 }
 
 // listingFor returns how this agent names a foreign list to its home.
@@ -65,13 +96,26 @@ func listingFor(reading store.Reading) wire.Listing {
 	return wire.Listing{Target: reading.Charter.ID(), Grant: reading.Grant}
 }
 
+// askAny returns the answer of the first home that gives one, or else the error
+// of the first that was asked.
+func askAny[Q, R any](ctx context.Context, pool *peers.Pool, homes []keys.Domain, op wire.Op[Q, R], request Q) (reply R, first error) {
+	for _, home := range homes {
+		reply, err := peers.Ask(ctx, pool, home, op, request)
+		if err == nil {
+			return reply, nil
+		}
+		first = cmp.Or(first, err)
+	}
+	return reply, first
+}
+
 func (a *Agent) compare(ctx context.Context, from caller, request wire.CompareRequest) ([]byte, error) {
 	switch through, err := a.mayList(from, request.Listing); {
 	case err != nil:
 		return nil, err
 	case through != nil:
-		request.Listing = listingFor(*through)
-		return peers.Ask(ctx, a.peers, through.Charter.Policy.Home, wire.Compare, request)
+		request.Listing = through.listing
+		return askAny(ctx, a.peers, through.homes, wire.Compare, request)
 	}
 	var reply []byte
 	err := a.store.List(request.Target)(func(list *contentlist.List) (err error) {
@@ -92,8 +136,8 @@ func (a *Agent) fetch(ctx context.Context, from caller, request wire.FetchReques
 	case err != nil:
 		return wire.Fetched{}, err
 	case through != nil:
-		request.Listing = listingFor(*through)
-		return peers.Ask(ctx, a.peers, through.Charter.Policy.Home, wire.Fetch, request)
+		request.Listing = through.listing
+		return askAny(ctx, a.peers, through.homes, wire.Fetch, request)
 	}
 	return a.store.Fetch(request.Target, request.Entries)
 }

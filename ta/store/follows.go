@@ -93,8 +93,11 @@ func (tx *tx) endFollow(key kv.Key) {
 	if !ok || f.Grant == nil || f.Grant.Expires > tx.now {
 		return
 	}
-	name := keys.Name(key[:len(key)-len(f.Target)-1])
-	follows.Delete(tx.Tx, key)
+	tx.dropFollow(keys.Name(key[:len(key)-len(f.Target)-1]), f)
+}
+
+func (tx *tx) dropFollow(name keys.Name, f follow) {
+	follows.Delete(tx.Tx, followKey(name, f.Target))
 	followers.Delete(tx.Tx, kv.Join(f.Target[:], kv.Word(name)))
 	events.Delete(tx.Tx, accountTopic(name).key(f.Seq))
 	tx.charge(payer(name), -followWeight)
