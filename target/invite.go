@@ -9,7 +9,10 @@ import (
 )
 
 // Rights are what an invite lets its holder do.
-type Rights struct{ Post, Read bool }
+type Rights struct {
+	Post bool `cbor:"1,keyasint,omitempty"`
+	Read bool `cbor:"2,keyasint,omitempty"`
+}
 
 func (r Rights) String() string {
 	switch r {

@@ -34,7 +34,7 @@ type Preset struct {
 	Lifetime Lifetime
 	// MaxSize bounds a body, if not zero.
 	MaxSize int64
-	// Media is what the media type of the content starts with, if it is fixed.
+	// Media is the media type that every post carries, or its first half, if that is fixed.
 	Media string
 }
 
@@ -45,8 +45,8 @@ func (k Kind) Preset() (Preset, bool) {
 	preset, ok := map[Kind]Preset{
 		Mailbox:   {Invited: post, Routine: tism.Keep},
 		Pager:     {Invited: post, Routine: tism.Instant, MaxSize: 4 << 10},
-		Voicemail: {Invited: post, Routine: tism.Keep, Media: "audio/"},
-		Fax:       {Invited: post, Routine: tism.Keep, Media: "image/"},
+		Voicemail: {Invited: post, Routine: tism.Keep, Media: "audio"},
+		Fax:       {Invited: post, Routine: tism.Keep, Media: "image"},
 		Room:      {Invited: both, Routine: tism.Instant, Lifetime: retractable},
 		Live:      {Invited: both, Routine: tism.Instant, Lifetime: Lifetime{Unstored: true}},
 		Group:     {Invited: both, Routine: tism.Flood, Lifetime: retractable},
@@ -61,9 +61,13 @@ func (k Kind) Preset() (Preset, bool) {
 func ParseKind(text string) (Kind, error) {
 	kind := Kind(strings.ToLower(text))
 	if _, ok := kind.Preset(); !ok {
-		return "", fmt.Errorf("%.40q is not a kind of target; try %s", text, Mailbox)
+		return "", Kind(text).unknown()
 	}
 	return kind, nil
+}
+
+func (k Kind) unknown() error {
+	return fmt.Errorf("%.40q is not a kind of target; try mailbox, pager, voicemail, fax, room, live, group, blog, forum or digest", string(k))
 }
 
 // Terms returns the first terms of a target with this preset.

@@ -57,6 +57,8 @@ type Terms struct {
 	// one freezes the homes while the owner gathers their lists.
 	Final keys.Hash   `cbor:"10,keyasint,omitzero"`
 	Title SealedTitle `cbor:"11,keyasint,omitempty"`
+	// Audience says whether the owner's agent gives out invites.
+	Audience Audience `cbor:"12,keyasint,omitempty"`
 }
 
 // Homes returns the home and its mirrors.
@@ -78,7 +80,7 @@ func (t Terms) Check() error {
 		return fmt.Errorf("%d mirrors; the limit is %d", len(t.Mirrors), MaxMirrors)
 	case t.Quorum < 1 || t.Quorum > len(homes):
 		return fmt.Errorf("a quorum of %d among %d homes", t.Quorum, len(homes))
-	case t.MaxSize < 0 || t.Listing > ReadersList || t.Phase > Destroyed:
+	case t.MaxSize < 0 || t.Listing > ReadersList || t.Phase > Destroyed || t.Audience > Anyone:
 		return errors.New("a policy with a value out of range")
 	case t.Phase == Open && t.Final != keys.Hash{}:
 		return errors.New("an open target with a final list")

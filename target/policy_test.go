@@ -88,14 +88,14 @@ func TestEveryKeyOfADescriptorMustBeUsable(t *testing.T) {
 }
 
 func TestEitherSecretOpensTheTitle(t *testing.T) {
-	sealed := ft.Must(room.SealTitle(Title{"caf\xe9", Room}))
+	sealed := ft.Must(room.SealTitle(Title{Name: "caf\xe9", Kind: Room}))
 	for _, access := range []*Access{poster, reader} {
-		ft.Equal(t, "title", ft.Must(access.OpenTitle(sealed)), Title{"caf\uFFFD", Room})
+		ft.Equal(t, "title", ft.Must(access.OpenTitle(sealed)), Title{Name: "caf\uFFFD", Kind: Room})
 	}
 	ft.Equal(t, "no title", ft.Must(room.OpenTitle(nil)), Title{})
 	ft.Is(t, "in another target", ft.Err(mailbox.OpenTitle(sealed)), keys.ErrOpen)
-	ft.Is(t, "900 bytes", ft.Err(room.SealTitle(Title{strings.Repeat("a", 900), Voicemail})), nil)
-	ft.Equal(t, "1000 bytes fit", ft.Err(room.SealTitle(Title{strings.Repeat("a", 1000), Room})) == nil, false)
+	ft.Is(t, "900 bytes", ft.Err(room.SealTitle(Title{Name: strings.Repeat("a", 900), Kind: Voicemail})), nil)
+	ft.Equal(t, "1000 bytes fit", ft.Err(room.SealTitle(Title{Name: strings.Repeat("a", 1000), Kind: Room})) == nil, false)
 }
 
 func TestAGrantNamesTargetAgentAndExpiry(t *testing.T) {

@@ -1,6 +1,7 @@
 package target
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 
@@ -11,6 +12,22 @@ import (
 type Title struct {
 	Name string `cbor:"1,keyasint"`
 	Kind Kind   `cbor:"2,keyasint"`
+	// Invited and Media are set where the target departs from its kind.
+	Invited Rights `cbor:"3,keyasint,omitzero"`
+	Media   string `cbor:"4,keyasint,omitempty"`
+}
+
+// Usual returns the rights that an invite gives unless others are asked for.
+func (t Title) Usual() Rights {
+	preset, _ := t.Kind.Preset()
+	return cmp.Or(t.Invited, preset.Invited)
+}
+
+// Carries returns the media type, or its first half, that every post must have a
+// part of. It is empty if any post will do.
+func (t Title) Carries() string {
+	preset, _ := t.Kind.Preset()
+	return strings.TrimSuffix(cmp.Or(t.Media, preset.Media), "/")
 }
 
 // SealedTitle holds a title twice, under the post and under the read secret,

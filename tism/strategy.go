@@ -27,7 +27,7 @@ var routineNames = []string{"none", "hold", "pull", "keep", "instant", "flood", 
 func ParseRoutine(text string) (Routine, error) {
 	number := slices.Index(routineNames, strings.ToLower(text))
 	if number <= int(None) {
-		return None, fmt.Errorf("%.40q is not a strategy; try hold, pull or keep", text)
+		return None, fmt.Errorf("%.40q is not a strategy; try hold, pull, keep, instant, flood or popular", text)
 	}
 	return Routine(number), nil
 }

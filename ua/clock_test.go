@@ -57,7 +57,7 @@ func TestOnlineAWrongClockStopsNothing(t *testing.T) {
 
 func TestAWrongClockExpiresNothing(t *testing.T) {
 	w := newWorld(t)
-	w.alice.send("Fresh", w.bob.mailbox("month", ua.MailboxOptions{ExpireAfter: 30 * day}, target.Rights{}).Link())
+	w.alice.send("Fresh", w.bob.mailbox("month", ua.TargetOptions{ExpireAfter: 30 * day}, target.Rights{}).Link())
 	w.bob.sync()
 	w.bob.aYearAhead(w.bob.sync)
 	w.bob.has("month", "Fresh")
@@ -78,7 +78,7 @@ func TestMailDatedFarAheadFailsAndHoldsUpNoOther(t *testing.T) {
 
 func TestADeletionThatExpiredOfflineHoldsUpNothing(t *testing.T) {
 	w := newWorld(t)
-	id := w.alice.send("Code", w.bob.mailbox("codes", ua.MailboxOptions{ExpireAfter: time.Hour}, target.Rights{}).Link())
+	id := w.alice.send("Code", w.bob.mailbox("codes", ua.TargetOptions{ExpireAfter: time.Hour}, target.Rights{}).Link())
 	w.bob.sync()
 	w.bob.ok(w.bob.Remove(id))
 	w.a.Advance(2 * time.Hour)

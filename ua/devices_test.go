@@ -15,6 +15,7 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/ta/tatest"
 	"example.org/ums/ta/wire"
+	"example.org/ums/target"
 	"example.org/ums/tism"
 	"example.org/ums/ua"
 )
@@ -25,7 +26,7 @@ func TestARecoveredDeviceHasEverything(t *testing.T) {
 	w.bob.send("Mine", w.alice.address())
 	w.bob.ok(errors.Join(w.bob.Move("Taxes/2026", filed), w.bob.SetFlag(ua.Flagged, true, kept), w.bob.SetFlag("$Later", true, filed),
 		w.bob.SetFlag(ua.Seen, true, kept, filed), w.bob.SetFlag(ua.Seen, false, filed), w.bob.Remove(deleted), w.bob.Block("pest@a.example")))
-	must(w.bob.NewMailbox("orders", ua.MailboxOptions{}))(t)
+	must(w.bob.NewTarget(target.Mailbox, "orders", ua.TargetOptions{}))(t)
 	w.bob.sync()
 
 	again := w.bob.recovered()

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"example.org/ums/ta/wire"
+	"example.org/ums/target"
 	"example.org/ums/ua"
 )
 
@@ -52,7 +53,7 @@ func TestRenamingTheInboxMovesItsMail(t *testing.T) {
 func TestWhatCannotBeDoneToAFolder(t *testing.T) {
 	bob := newWorld(t).bob
 	bob.ok(errors.Join(bob.CreateFolder("a/x"), bob.CreateFolder("b/x")))
-	must(bob.NewMailbox("orders", ua.MailboxOptions{}))(t)
+	must(bob.NewTarget(target.Mailbox, "orders", ua.TargetOptions{}))(t)
 	for i, c := range []struct{ got, want error }{
 		{bob.CreateFolder("A/X"), wire.Exists},
 		{bob.CreateFolder("Sent"), wire.Exists},

@@ -25,8 +25,7 @@ func (a *Agent) Invite(ctx context.Context, name string, rights target.Rights) (
 		if err != nil {
 			return err
 		}
-		usual, _ := t.Title.Kind.Preset()
-		if invite, err = t.Invite(t.Home, cmp.Or(rights, usual.Invited, t.Rights())); err != nil || !t.Owns() {
+		if invite, err = t.Invite(t.Home, cmp.Or(rights, t.Title.Usual(), t.Rights())); err != nil || !t.Owns() {
 			return err
 		}
 		switch policy := s.OwnCharter(t.Access).Policy; {
@@ -112,7 +111,8 @@ func (s session) join(t replica.Held, charter target.Charter, name string) (repl
 		if err != nil {
 			return t, fmt.Errorf("%w, with --as", err)
 		}
-		t.Title = target.Title{Name: free, Kind: theirs.Kind}
+		t.Title = theirs
+		t.Title.Name = free
 	case had.Title.Name == "":
 		return t, errors.New("this invite leads to your own inbox")
 	case name != "" && replica.Fold(name) != replica.Fold(had.Title.Name):

@@ -259,7 +259,7 @@ func (h *history) reply(d *device, id tism.ID) {
 func (h *history) newMailbox(d *device) {
 	name := fmt.Sprint("box", len(h.mailboxes))
 	h.mailboxes = append(h.mailboxes, name)
-	must(d.NewMailbox(name, pick(h, ua.MailboxOptions{}, ua.MailboxOptions{ExpireAfter: 30 * day})))(h.t)
+	must(d.NewTarget(target.Mailbox, name, pick(h, ua.TargetOptions{}, ua.TargetOptions{ExpireAfter: 30 * day})))(h.t)
 	invite, err := d.Invite(d.ctx, name, target.Rights{})
 	if h.did(d, err, "makes %s", name) {
 		h.invites = append(h.invites, invite.Link())

@@ -36,7 +36,7 @@ func TestDevicesGiveBackWhatARestoredServerHasLost(t *testing.T) {
 
 	file := noise(500_000)
 	large := w.alice.delivered(w.alice.Send(w.alice.ctx, ua.Draft{To: []string{w.bob.address()}, Subject: "Large", Attachments: attach("f", file)}))
-	invite := w.bob.mailbox("orders", ua.MailboxOptions{}, target.Rights{})
+	invite := w.bob.mailbox("orders", ua.TargetOptions{}, target.Rights{})
 	w.alice.send("Order", invite.Link())
 	w.bob.sync()
 	w.bob.body(large)

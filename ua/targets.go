@@ -1,18 +1,14 @@
 package ua
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
-	"time"
 
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
-	"example.org/ums/tism"
 	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/replica"
 	"example.org/ums/ua/internal/shelf"
@@ -27,6 +23,10 @@ type Target struct {
 	Home   keys.Domain
 	Owner  bool
 	Rights target.Rights
+	// Usual is what an invite gives unless told otherwise.
+	Usual target.Rights
+	// Media is the media type, or its first half, that every post carries, if any.
+	Media string
 	target.Lifetime
 	// Terms are the latest that this device has seen, or nil for none yet.
 	Terms *target.Terms
@@ -34,45 +34,37 @@ type Target struct {
 	Messages int
 }
 
-// MailboxOptions are the choices for a new mailbox. The zero value keeps
-// everything for ever, with a copy of each body at the user's own agent.
-type MailboxOptions struct {
-	// ExpireAfter is the age at which its messages are deleted.
-	ExpireAfter time.Duration
-	Strategy    tism.Routine
-	// MaxSize bounds a message, in bytes.
-	MaxSize int64
-}
+// TargetOptions are where a new target departs from its kind.
+type TargetOptions = target.Options
 
-// NewMailbox makes a target that only the user reads, and to which only those
-// whom they invite can post.
-func (a *Agent) NewMailbox(name string, options MailboxOptions) (Target, error) {
-	retention := options.ExpireAfter / time.Second
-	if options.ExpireAfter != 0 && (retention < 1 || retention > math.MaxUint32) {
-		return Target{}, fmt.Errorf("messages cannot expire after %v; choose between a second and a century", options.ExpireAfter)
+// NewTarget makes a target of the user's own. It works offline; the agent hears
+// of it with the next Flush.
+func (a *Agent) NewTarget(kind target.Kind, name string, options TargetOptions) (Target, error) {
+	design, err := kind.Design(a.self.Domain(), options, a.self.Now())
+	if err != nil {
+		return Target{}, err
 	}
-	if options.Strategy > tism.Keep {
-		return Target{}, wire.Unsupported.Errorf("a mailbox's strategy is keep, pull or hold, not %s", options.Strategy)
-	}
-	access := target.New(keys.NewSecret(), target.Lifetime{Retention: target.Seconds(retention)})
-	terms := replica.MailboxTerms(a.self.Domain())
-	terms.Strategy.Routine, terms.MaxSize = cmp.Or(options.Strategy, terms.Strategy.Routine), options.MaxSize
 	var made Target
-	err := a.updateFull(func(s session) error {
-		name, err := s.freeName(name)
-		if err != nil {
-			return err
+	err = a.updateFull(func(s session) error {
+		t, err := s.found(name, design)
+		if err == nil {
+			made = s.describeTarget(t)
 		}
-		title := target.Title{Name: name, Kind: target.Mailbox}
-		if terms.Title, err = access.SealTitle(title); err != nil {
-			return err
-		}
-		t := replica.Held{Access: access, Home: a.self.Domain(), Title: title}
-		s.Found(t, terms)
-		made = s.describeTarget(t)
-		return nil
+		return err
 	})
 	return made, err
+}
+
+// found makes a target from a design, with new keys.
+func (s session) found(name string, d target.Design) (_ replica.Held, err error) {
+	if d.Title.Name, err = s.freeName(name); err != nil {
+		return replica.Held{}, err
+	}
+	t := replica.Held{Access: target.New(keys.NewSecret(), d.Lifetime), Home: d.Terms.Home, Title: d.Title}
+	if d.Terms.Title, err = t.SealTitle(d.Title); err == nil {
+		s.Found(t, d.Terms)
+	}
+	return t, err
 }
 
 // Targets returns the user's named targets, by name.
@@ -119,7 +111,7 @@ func (a *Agent) CloseTarget(name string) error {
 func (s session) describeTarget(t replica.Held) Target {
 	described := Target{
 		Name: t.Title.Name, ID: t.ID, Kind: t.Title.Kind, Home: t.Home, Owner: t.Owns(), Rights: t.Rights(),
-		Lifetime: t.Descriptor.Lifetime, Messages: s.Count(shelf.IDOf(t.Title.Name)),
+		Usual: t.Title.Usual(), Media: t.Title.Carries(), Lifetime: t.Descriptor.Lifetime, Messages: s.Count(shelf.IDOf(t.Title.Name)),
 	}
 	if charter, ok := s.Charter(t.ID); ok {
 		described.Terms = &charter.Policy.Terms

@@ -13,15 +13,15 @@ import (
 	"example.org/ums/ua"
 )
 
-func (d *device) mailbox(name string, options ua.MailboxOptions, rights target.Rights) target.Invite {
+func (d *device) mailbox(name string, options ua.TargetOptions, rights target.Rights) target.Invite {
 	d.t.Helper()
-	must(d.NewMailbox(name, options))(d.t)
+	must(d.NewTarget(target.Mailbox, name, options))(d.t)
 	return must(d.Invite(d.ctx, name, rights))(d.t)
 }
 
 func TestAMailboxTakesPostsUntilItIsClosed(t *testing.T) {
 	w := newWorld(t)
-	invite := w.bob.mailbox("Orders", ua.MailboxOptions{MaxSize: 10_000}, target.Rights{})
+	invite := w.bob.mailbox("Orders", ua.TargetOptions{MaxSize: 10_000}, target.Rights{})
 	equal(t, "the usual rights", invite.Secrets().Rights(), target.Rights{Post: true})
 	byLink := w.alice.send("By link", invite.Link())
 
@@ -52,7 +52,7 @@ func TestAMailboxIsReadAtAnotherOrganisation(t *testing.T) {
 	for _, strategy := range []tism.Routine{tism.Hold, tism.Pull, tism.Keep} {
 		t.Run(strategy.String(), func(t *testing.T) {
 			w := newWorld(t)
-			invite := w.bob.mailbox("desk", ua.MailboxOptions{Strategy: strategy}, target.Rights{Read: true})
+			invite := w.bob.mailbox("desk", ua.TargetOptions{Strategy: strategy}, target.Rights{Read: true})
 			file := noise(400_000)
 			past := w.bob.delivered(w.bob.Send(w.bob.ctx, ua.Draft{To: []string{"desk"}, Subject: "Past", Attachments: attach("f", file)}))
 			must(w.alice.Accept(w.alice.ctx, invite, "bobs"))(t)
@@ -85,7 +85,7 @@ func TestAMailboxIsReadAtAnotherOrganisation(t *testing.T) {
 
 func TestAGrantIsRenewedAfterItLapses(t *testing.T) {
 	w := newWorld(t)
-	must(w.alice.Accept(w.alice.ctx, w.bob.mailbox("news", ua.MailboxOptions{}, target.Rights{Read: true}), ""))(t)
+	must(w.alice.Accept(w.alice.ctx, w.bob.mailbox("news", ua.TargetOptions{}, target.Rights{Read: true}), ""))(t)
 	w.bob.send("Old", "news")
 	w.alice.has("news", "Old")
 	w.a.Advance(100 * 24 * time.Hour)
@@ -96,7 +96,7 @@ func TestAGrantIsRenewedAfterItLapses(t *testing.T) {
 
 func TestOnlyWhatItsOwnerLetsExpireDoes(t *testing.T) {
 	w := newWorld(t)
-	invite := w.bob.mailbox("codes", ua.MailboxOptions{ExpireAfter: time.Hour}, target.Rights{})
+	invite := w.bob.mailbox("codes", ua.TargetOptions{ExpireAfter: time.Hour}, target.Rights{})
 	w.alice.send("Code", invite.Link())
 	w.alice.send("Letter", w.bob.address())
 	w.bob.has(ua.All, "Code", "Letter")
@@ -107,10 +107,10 @@ func TestOnlyWhatItsOwnerLetsExpireDoes(t *testing.T) {
 
 func TestNamesOfTargetsAndFoldersDoNotClash(t *testing.T) {
 	w := newWorld(t)
-	invite := w.bob.mailbox("orders", ua.MailboxOptions{}, target.Rights{})
-	must(w.alice.NewMailbox("Orders", ua.MailboxOptions{}))(t)
+	invite := w.bob.mailbox("orders", ua.TargetOptions{}, target.Rights{})
+	must(w.alice.NewTarget(target.Mailbox, "Orders", ua.TargetOptions{}))(t)
 	for _, name := range []string{"ORDERS", "Inbox", "", "*", "a@b", "new\nline"} {
-		if _, err := w.alice.NewMailbox(name, ua.MailboxOptions{}); err == nil {
+		if _, err := w.alice.NewTarget(target.Mailbox, name, ua.TargetOptions{}); err == nil {
 			t.Errorf("a mailbox was called %q", name)
 		}
 	}
@@ -120,7 +120,7 @@ func TestNamesOfTargetsAndFoldersDoNotClash(t *testing.T) {
 
 func TestAMessageToAPersonAndTheirMailboxIsInBoth(t *testing.T) {
 	w := newWorld(t)
-	w.alice.send("Both", w.bob.address(), w.bob.mailbox("orders", ua.MailboxOptions{}, target.Rights{}).Link())
+	w.alice.send("Both", w.bob.address(), w.bob.mailbox("orders", ua.TargetOptions{}, target.Rights{}).Link())
 	w.bob.has(ua.Inbox, "Both")
 	w.bob.has("orders", "Both")
 	w.bob.has(ua.All, "Both")
@@ -129,7 +129,7 @@ func TestAMessageToAPersonAndTheirMailboxIsInBoth(t *testing.T) {
 func TestAMessageMovedOutOfAnExpiringMailboxIsKept(t *testing.T) {
 	w := newWorld(t)
 	carol := join(t, w.a, w.a.AddUser("carol"))
-	invite, file := w.bob.mailbox("codes", ua.MailboxOptions{ExpireAfter: time.Hour}, target.Rights{}), noise(300_000)
+	invite, file := w.bob.mailbox("codes", ua.TargetOptions{ExpireAfter: time.Hour}, target.Rights{}), noise(300_000)
 	id := w.alice.delivered(w.alice.Send(w.alice.ctx, ua.Draft{To: []string{carol.address()}, Subject: "Ticket", Attachments: attach("f", file)}))
 	carol.sync()
 	carol.delivered(carol.Forward(carol.ctx, id, ua.Draft{To: []string{invite.Link()}}))

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"strconv"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -57,47 +56,6 @@ func (t targetResult) state() string {
 	return "open"
 }
 
-func (c *client) newCommand() *cobra.Command {
-	var expire cli.Duration
-	var maxSize cli.Size
-	var strategy string
-	command := &cobra.Command{
-		Use:   "new mailbox NAME",
-		Short: "Make a mailbox",
-		Long: `Makes a mailbox: a target that you read, under its name, and to which only those whom you invite
-can post. Close it, and they no longer can.
-
-With the strategy keep, your server takes a copy of each message. With pull or hold, a body over
-64 KiB stays at its sender's server, at their cost, and is lost to you if that server is; pull
-caches it where it is read, and hold does not.`,
-		Example: "  ums new mailbox orders\n  ums new mailbox codes --expire-after 30d",
-		Args:    cli.Args(2, 2),
-		RunE: c.synced(func(ctx context.Context, args []string) error {
-			if kind, err := target.ParseKind(args[0]); err != nil {
-				return cli.Usagef("%w", err)
-			} else if kind != target.Mailbox {
-				return cli.Usagef("ums makes no target of the kind %s; try mailbox", kind)
-			}
-			routine, err := tism.ParseRoutine(strategy)
-			if err != nil {
-				return cli.Usagef("--strategy: %w", err)
-			}
-			t, err := c.agent.NewMailbox(args[1], ua.MailboxOptions{ExpireAfter: time.Duration(expire), Strategy: routine, MaxSize: int64(maxSize)})
-			if err != nil {
-				return err
-			}
-			if err := cli.Print(c.Shell, showTarget(t), "made the mailbox "+t.Name); err != nil {
-				return err
-			}
-			return c.share(ctx)
-		}),
-	}
-	command.Flags().Var(&expire, "expire-after", "delete each message at this age (default: never)")
-	command.Flags().Var(&maxSize, "max-size", "refuse larger messages")
-	command.Flags().StringVar(&strategy, "strategy", tism.Keep.String(), "where bodies are kept: keep, pull or hold")
-	return command
-}
-
 func (c *client) targetsCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "targets", Short: "List your targets", Example: "  ums targets",
@@ -112,7 +70,7 @@ func (c *client) targetsCommand() *cobra.Command {
 				results = append(results, showTarget(t))
 			}
 			if len(results) == 0 && !c.JSON {
-				c.Notef("No targets yet; `ums new mailbox NAME` makes one.")
+				c.Notef("No targets yet; `ums new KIND NAME` makes one.")
 			}
 			return cli.Table(c.Shell, results, "NAME KIND HOME RIGHTS STATE MESSAGES", func(t targetResult) []string {
 				return []string{t.Name, string(t.Kind), string(t.Home), t.rights(), t.state(), strconv.Itoa(t.Messages)}

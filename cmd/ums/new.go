@@ -1,0 +1,86 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"example.org/ums/cmd/internal/cli"
+	"example.org/ums/target"
+	"example.org/ums/ua"
+)
+
+func (c *client) newCommand() *cobra.Command {
+	var o ua.TargetOptions
+	var expire, lasts cli.Duration
+	var maxSize cli.Size
+	var retractable bool
+	var audience audienceFlags
+	command := &cobra.Command{
+		Use:   "new KIND NAME",
+		Short: "Make a mailbox, a room, a blog or another target",
+		Long: `Makes a target, which you own and read under its name. A kind is a preset; flags change any part.
+
+  KIND       MEMBERS        STRATEGY  ALSO
+  mailbox    post           keep
+  pager      post           instant   4 KiB at most
+  voicemail  post           keep      audio only
+  fax        post           keep      images only
+  room       post and read  instant   retractable
+  live       post and read  instant   nothing is stored
+  group      post and read  flood     retractable
+  blog       read           popular   retractable
+  forum      post and read  pull      retractable
+  digest     read           keep      retractable
+
+Members are those whom you invite. With --org or --public your server gives out invites too, and so
+could itself do what a member can.
+
+With the strategy hold, pull or popular, a body over 64 KiB stays at its sender's server, at their
+cost, and may be lost if that server is. With the others the target's home takes a copy.`,
+		Example: `  ums new mailbox codes --expire-after 30d
+  ums new room ops --org
+  ums new blog notes --public
+  ums new group board --mirror b.example --mirror c.example --quorum 2
+  ums new room launch --direction out --lasts 7d`,
+		Args: cli.Args(2, 2),
+	}
+	command.RunE = c.synced(func(ctx context.Context, args []string) error {
+		kind, err := target.ParseKind(args[0])
+		if err != nil {
+			return cli.Usagef("%w", err)
+		}
+		if o.Audience, err = audience.chosen(); err != nil {
+			return err
+		}
+		if o.ExpireAfter, o.MaxSize = time.Duration(expire), int64(maxSize); lasts != 0 {
+			o.ExpireAt = time.Now().Add(time.Duration(lasts))
+		}
+		if command.Flags().Changed("retractable") {
+			o.Retractable = &retractable
+		}
+		t, err := c.agent.NewTarget(kind, args[1], o)
+		if err != nil {
+			return err
+		}
+		if err := cli.Print(c.Shell, showTarget(t), fmt.Sprintf("made the %s %s", t.Kind, t.Name)); err != nil {
+			return err
+		}
+		return c.share(ctx)
+	})
+	flags := command.Flags()
+	flags.Var(&expire, "expire-after", "delete each message at this age (default: never)")
+	flags.Var(&lasts, "lasts", "delete the whole target after this long (default: never)")
+	flags.BoolVar(&o.Unstored, "unstored", false, "store nothing: posts reach only those who are online")
+	flags.Var(parsed(&o.Direction, target.ParseDirection), "direction", "the `way` that posts go: in (members post), out (members read) or both")
+	audience.addFlags(command)
+	flags.BoolVar(&retractable, "retractable", false, "let authors take back their posts; =false forbids it")
+	flags.Var(&maxSize, "max-size", "refuse larger messages")
+	flags.StringVar(&o.Media, "media", "", "every post must carry this `type`, such as image or application/pdf")
+	flags.Var(strategyFlag(&o.Strategy), "strategy", "the `name` of how it is copied: "+strategies)
+	flags.Var(domainsFlag(&o.Mirrors), "mirror", "another `domain` whose server keeps it too; may be repeated")
+	flags.IntVar(&o.Quorum, "quorum", 0, "how many homes must sign for a post (default: half, rounded up)")
+	return command
+}
