@@ -1,0 +1,113 @@
+package replication
+
+import (
+	"math"
+	"math/bits"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+)
+
+func randomSites(chance *rand.Rand, count int) []Site {
+	sites := make([]Site, count)
+	for i := range sites {
+		sites[i] = Site{Goal: DefaultGoal, Rate: 1 / float64(1+chance.IntN(50)), Cost: time.Duration(chance.IntN(200)) * time.Millisecond}
+	}
+	return sites
+}
+
+func averageLookUp(sites []Site, holds func(int) bool) float64 {
+	var waiting, rate float64
+	for i, s := range sites {
+		if rate += s.Rate; !holds(i) {
+			waiting += s.Rate * s.Cost.Seconds()
+		}
+	}
+	return waiting / rate
+}
+
+func TestPlaceNeedsNoMoreCopiesThanAnyOtherChoice(t *testing.T) {
+	chance := rand.New(rand.NewPCG(1, 1))
+	for range 100 {
+		sites := randomSites(chance, 9)
+		fewest := len(sites)
+		for set := range uint(1) << len(sites) {
+			if averageLookUp(sites, func(i int) bool { return set>>i&1 != 0 }) <= aim*DefaultGoal.Seconds() {
+				fewest = min(fewest, bits.OnesCount(set))
+			}
+		}
+		chosen := Place(sites)
+		average := averageLookUp(sites, func(i int) bool { return chosen[i] })
+		if copies := len(slices.DeleteFunc(chosen, func(c bool) bool { return !c })); copies != fewest || average > DefaultGoal.Seconds() {
+			t.Fatalf("%d copies for an average of %v s, where %d do: %v", copies, average, fewest, sites)
+		}
+	}
+}
+
+func TestNoiseHardlyMovesCopies(t *testing.T) {
+	chance := rand.New(rand.NewPCG(2, 2))
+	truth := randomSites(chance, 300)
+	sites, moves := slices.Clone(truth), 0
+	for round := range 60 {
+		for i := range sites {
+			sites[i].Rate = truth[i].Rate * (0.85 + 0.3*chance.Float64())
+		}
+		for i, chosen := range Place(sites) {
+			if round >= 10 && chosen != sites[i].Held {
+				moves++
+			}
+			sites[i].Held = chosen
+		}
+	}
+	if moves > 10 {
+		t.Errorf("%d copies came or went in 50 rounds of steady demand", moves)
+	}
+}
+
+func TestCopiesGoWhenDemandDoesAndGoalsStayApart(t *testing.T) {
+	far := 100 * time.Millisecond
+	got := Place([]Site{
+		{Goal: DefaultGoal, Rate: 10},
+		{Goal: DefaultGoal, Rate: 0.1, Cost: far, Held: true},
+		{Goal: time.Millisecond, Rate: 0.001, Cost: far},
+		{Goal: time.Millisecond, Cost: far, Held: true},
+	})
+	if want := []bool{false, false, true, false}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestGoalData(t *testing.T) {
+	for data, want := range map[string]time.Duration{
+		"": DefaultGoal, "x": DefaultGoal, "\x00\x00": DefaultGoal, "\x01\x00": 256 * time.Millisecond,
+		string(GoalData(time.Second)): time.Second,
+		string(GoalData(-time.Hour)):  time.Millisecond,
+		string(GoalData(time.Hour)):   math.MaxUint16 * time.Millisecond,
+	} {
+		if got := Goal([]byte(data)); got != want {
+			t.Errorf("%x: got %v, want %v", data, got, want)
+		}
+	}
+}
+
+func TestDemandFindsTheRateAndAges(t *testing.T) {
+	var d Demand
+	now := time.Unix(1e9, 0)
+	for range 10_000 {
+		now = now.Add(time.Second)
+		d.Add(3, now)
+	}
+	if rate := d.Rate(now); math.Abs(rate-3) > 0.01 {
+		t.Errorf("3 a second were measured as %v", rate)
+	}
+	if later := d.Rate(now.Add(DemandHalfLife)); math.Abs(later-1.5) > 0.01 {
+		t.Errorf("a half-life later the rate is %v", later)
+	}
+	if d.Rate(now.Add(-time.Hour)) != d.Rate(now) {
+		t.Error("a clock set back changes the rate")
+	}
+	if d.Faded(now) || !d.Faded(now.Add(24*time.Hour)) {
+		t.Error("demand should fade in a day, and not at once")
+	}
+}
