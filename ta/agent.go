@@ -17,6 +17,7 @@ import (
 	"example.org/ums/ta/bus"
 	"example.org/ums/ta/courier"
 	"example.org/ums/ta/discover"
+	"example.org/ums/ta/homes"
 	"example.org/ums/ta/peers"
 	"example.org/ums/ta/store"
 	"example.org/ums/ta/wire"
@@ -60,6 +61,7 @@ type Agent struct {
 	store    *store.Store
 	peers    *peers.Pool
 	courier  *courier.Courier
+	steward  *homes.Steward
 	routes   routes
 	depot    *depot
 	gate     *gate
@@ -117,6 +119,7 @@ func open(config Config, own agentKeys, wait time.Duration) (*Agent, error) {
 		Finder: discover.New(config.Discovery), Discover: config.Discover, Clock: config.Clock,
 	})
 	a.courier = courier.New(courier.Config{Domain: config.Domain, Store: a.store, Peers: a.peers, Clock: config.Clock, Log: config.Log})
+	a.steward = homes.New(homes.Config{Domain: config.Domain, Store: a.store, Peers: a.peers, Clock: config.Clock, Log: config.Log})
 	a.depot, a.gate = newDepot(a.store), newGate(a.store)
 	a.routes = a.table()
 	return a, nil
@@ -141,6 +144,7 @@ func (a *Agent) Listen(address string) error {
 	a.serving.Store(&serving{server, a.now()})
 	err = a.courier.Start(a.ctx)
 	close(ready)
+	a.work.Go(func() { a.steward.Run(a.ctx) })
 	a.work.Go(a.keepHouse)
 	a.work.Go(a.greetPeers)
 	return cmp.Or(err, durable.WriteFile(filepath.Join(a.config.Dir, addressFile), []byte(server.Address())))

@@ -63,6 +63,10 @@ func (a *Agent) table() routes {
 	on(r, reader|peer, wire.Compare, a.compare)
 	on(r, reader|peer, wire.Fetch, a.fetch)
 
+	on(r, reader|peer, wire.Proclaim, a.proclaim)
+	on(r, peer, wire.FinalList, a.finalList)
+	on(r, operator, wire.Allow, a.allow)
+
 	on(r, operator, wire.AddUser, a.addUser)
 	on(r, operator, wire.SetQuota, a.setQuota)
 	on(r, operator, wire.Users, a.users)

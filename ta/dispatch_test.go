@@ -26,6 +26,8 @@ var openTo = map[string]string{
 
 	"unfollow": "reader",
 
+	"proclaim": "reader peer", "final-list": "peer", "peer-allow": "operator",
+
 	"deliver": "peer",
 	"get":     "reader peer", "compare": "reader peer", "fetch": "reader peer",
 	"upload": "reader sender peer operator", "put": "reader sender peer operator", "card": "reader sender peer operator",

@@ -39,7 +39,7 @@ func (g *gate) descriptor(id target.ID) (*target.Descriptor, error) {
 	if d != nil {
 		return d, nil
 	}
-	t, err := g.store.Home(id)
+	t, err := g.store.Charted(id)
 	if err != nil {
 		return nil, err
 	}

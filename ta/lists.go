@@ -19,12 +19,12 @@ func (a *Agent) enact(_ context.Context, from caller, request wire.EnactRequest)
 	if err := charter.Verify(); err != nil {
 		return wire.Cursor{}, wire.Invalid.Wrap(err)
 	}
-	if _, absent := a.store.Home(charter.ID()); absent != nil {
+	if t, absent := a.store.Target(charter.ID()); absent != nil || t.Owner == "" || request.Claim != (target.Claim{}) {
 		if err := request.Claim.Verify(charter, account.At(a.config.Domain)); err != nil {
 			return wire.Cursor{}, wire.Denied.Wrap(err)
 		}
 	}
-	return store.Do(a.store, store.Enact{Account: account, Charter: charter})
+	return store.Do(a.store, store.Enact{Account: account, Charter: charter, Claim: request.Claim})
 }
 
 func (a *Agent) follow(ctx context.Context, from caller, request wire.FollowRequest) (wire.Cursor, error) {

@@ -50,7 +50,7 @@ func (a *Agent) describe(ctx context.Context, from caller, place wire.Place) (ta
 	case pass:
 		return a.askCharter(ctx, place)
 	}
-	t, err := a.store.Home(place.Target)
+	t, err := a.store.Charted(place.Target)
 	if err != nil {
 		return target.Charter{}, err
 	}

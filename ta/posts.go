@@ -34,7 +34,7 @@ func (a *Agent) submit(_ context.Context, from caller, posts []wire.Post) (wire.
 				return wire.Submitted{}, wire.Invalid.Errorf("internet mail without its memo or its message")
 			}
 			checked.Refusal = a.mayRelay(post.Item)
-		} else if post.Home == a.config.Domain {
+		} else if post.Home == a.config.Domain || len(post.Memo) == 0 {
 			// The queue retries without the gate, so it must never get an item
 			// that the gate could not decide on.
 			if checked.Refusal = a.gate.verify(post.Item); checked.Refusal != nil && !wire.Final(checked.Refusal) {

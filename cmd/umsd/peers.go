@@ -46,16 +46,7 @@ func (s *server) linkCommand() *cobra.Command {
 
 func (s *server) peerCommand() *cobra.Command {
 	return cli.Group("peer", "Manage the other servers that this one talks to",
-		&cobra.Command{
-			Use:   "add LINK",
-			Short: "Trust another server by its peer link",
-			Long: `Trusts another server by its peer link, whatever DNS says, and lifts any block on it. Mail from
-its users skips Requests. Unless the other server finds this one through DNS, its operator must
-add this one's link too.`,
-			Example: "  umsd peer add ums-peer-...\n  ssh b.example umsd link | umsd peer add -",
-			Args:    cli.Args(1, 1),
-			RunE:    s.addPeer,
-		},
+		s.addPeerCommand(),
 		&cobra.Command{
 			Use: "ls", Short: "List the servers that this one knows", Example: "  umsd peer ls",
 			Args: cli.Args(0, 0), RunE: s.operate(s.listPeers),
@@ -77,8 +68,27 @@ add this one's link too.`,
 	)
 }
 
+func (s *server) addPeerCommand() *cobra.Command {
+	mirror := cli.Size(wire.DefaultAllowance)
+	command := &cobra.Command{
+		Use:   "add LINK",
+		Short: "Trust another server by its peer link",
+		Long: `Trusts another server by its peer link, whatever DNS says, and lifts any block on it. Mail from
+its users skips Requests. Unless the other server finds this one through DNS, its operator must
+add this one's link too.
+
+Its users may also name this server as a home or mirror of their targets, within the allowance
+that --mirror sets. Add the link again to change that.`,
+		Example: "  umsd peer add ums-peer-...\n  ssh b.example umsd link | umsd peer add - --mirror 20GiB",
+		Args:    cli.Args(1, 1),
+		RunE:    func(command *cobra.Command, args []string) error { return s.addPeer(command, args, mirror) },
+	}
+	command.Flags().Var(&mirror, "mirror", "how much to keep as a home of the peer's targets; 0 for nothing")
+	return command
+}
+
 // addPeer reads the link first: the command that prints it may need the store.
-func (s *server) addPeer(command *cobra.Command, args []string) error {
+func (s *server) addPeer(command *cobra.Command, args []string, mirror cli.Size) error {
 	text, err := s.Link(args[0])
 	if err != nil {
 		return err
@@ -91,6 +101,11 @@ func (s *server) addPeer(command *cobra.Command, args []string) error {
 		if _, err := wire.AddPeer.Call(ctx, agent, link); err != nil {
 			return err
 		}
+		if command.Flags().Changed("mirror") {
+			if _, err := wire.Allow.Call(ctx, agent, wire.Allowance{Domain: link.Domain, Bytes: int64(mirror)}); err != nil {
+				return err
+			}
+		}
 		return cli.Print(s.Shell, showLink(link), fmt.Sprintf("added %s at %s", link.Domain, strings.Join(link.Endpoints, ", ")))
 	})(command, args)
 }
@@ -101,6 +116,9 @@ type peerResult struct {
 	Source    string   `json:"source"`
 	Key       string   `json:"key,omitempty"`
 	Endpoints []string `json:"endpoints,omitempty"`
+	// Mirrored is how much of its Allowance this server keeps as a home for it.
+	Mirrored  int64 `json:"mirrored"`
+	Allowance int64 `json:"allowance"`
 }
 
 func (s *server) listPeers(ctx context.Context, agent wire.Caller, _ []string) error {
@@ -111,6 +129,7 @@ func (s *server) listPeers(ctx context.Context, agent wire.Caller, _ []string) e
 	var results []peerResult
 	for _, p := range slices.DeleteFunc(peers, func(p wire.Peer) bool { return !p.Blocked && len(p.Endpoints) == 0 }) {
 		result := peerResult{Domain: p.Domain, Source: "dns", Key: p.Key().String(), Endpoints: p.Endpoints}
+		result.Mirrored, result.Allowance = p.Mirrored, p.Allowed()
 		if p.Blocked {
 			result.Source, result.Key = "blocked", ""
 		} else if p.Linked {
@@ -118,8 +137,8 @@ func (s *server) listPeers(ctx context.Context, agent wire.Caller, _ []string) e
 		}
 		results = append(results, result)
 	}
-	return cli.Table(s.Shell, results, "DOMAIN SOURCE KEY ADDRESSES", func(p peerResult) []string {
-		return []string{string(p.Domain), p.Source, fmt.Sprintf("%.12s", p.Key), strings.Join(p.Endpoints, " ")}
+	return cli.Table(s.Shell, results, "DOMAIN SOURCE KEY ADDRESSES MIRRORED", func(p peerResult) []string {
+		return []string{string(p.Domain), p.Source, fmt.Sprintf("%.12s", p.Key), strings.Join(p.Endpoints, " "), cli.Bytes(p.Mirrored) + " of " + cli.Bytes(p.Allowance)}
 	})
 }
 

@@ -67,7 +67,7 @@ func TestAnAdmissionIsWholeOrNothing(t *testing.T) {
 	alice, bob := r.join("alice", roomy), r.join("bob", roomy)
 	closed, good := alice.newTarget(tism.Keep, forever), marked(alice.note(alice.Own), 1)
 	do(r, imported(marked(alice.note(closed), 0)))
-	do(r, Enact{"alice", closed.Amend(sample.Close)})
+	do(r, Enact{Account: "alice", Charter: closed.Amend(sample.Close)})
 	for kind, bad := range map[wire.Kind]target.Item{
 		wire.Denied:   alice.note(bob.Inbox),
 		wire.NotFound: alice.note(sample.NewTarget(here, tism.Keep, forever)),
@@ -90,7 +90,7 @@ func TestACloseInTheSameCommitIsSeen(t *testing.T) {
 	box := alice.newTarget(tism.Keep, forever)
 	do(r, improvised(func(tx *tx) error {
 		sample.Must(imported(marked(alice.note(box), 0)).apply(tx))
-		sample.Must(Enact{"alice", box.Amend(sample.Close)}.apply(tx))
+		sample.Must(Enact{Account: "alice", Charter: box.Amend(sample.Close)}.apply(tx))
 		if _, err := imported(marked(alice.note(box), 0)).apply(tx); sample.KindOf(err) != wire.Closed {
 			t.Errorf("a closed target gave %v", err)
 		}

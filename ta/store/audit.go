@@ -35,7 +35,7 @@ func newAudit(ctx context.Context, tx *tx, f *findings) *audit {
 var everything kv.Range
 
 func (a *audit) run() {
-	for _, step := range []func(){a.accounts, a.addresses, a.charters, a.entries, a.lists, a.postings, a.tisms, a.totals} {
+	for _, step := range []func(){a.accounts, a.addresses, a.charters, a.entries, a.lists, a.homes, a.postings, a.tisms, a.totals} {
 		if a.ctx.Err() == nil && a.tx.Err() == nil {
 			step()
 		}
@@ -50,7 +50,7 @@ func (a *audit) charters() {
 		}
 		a.Targets++
 		a.targets[id] = &t
-		a.usage[t.payer()] += targetWeight
+		a.usage[t.charterPayer()] += targetWeight
 		a.event(topic(id), t.Seq, event{Charter: id})
 	}
 }
@@ -74,7 +74,7 @@ func (a *audit) entries() {
 		if len(e.Entry.Box) > 0 {
 			a.holder(e.Entry.Pointer.TISM, e.Payer, e.Extent, true)
 		}
-		if e.Payer != t.payer() && (!t.AtHome() || e.Payer != payer(t.Owner) && e.Payer != internetPayer(t.Owner)) {
+		if e.Payer != t.payer() && (t.Owner == "" || e.Payer != payer(t.Owner) && e.Payer != internetPayer(t.Owner)) {
 			a.fault("entry %s is charged to %s, who does not own its target", id, e.Payer)
 		}
 		a.mark(id, e)

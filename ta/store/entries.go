@@ -117,6 +117,7 @@ func (tx *tx) insert(a *arrival) {
 	if a.mark != (keys.Hash{}) {
 		marks.Put(tx.Tx, markKey(header.Target, a.mark), a.id)
 	}
+	tx.changes.Targets = append(tx.changes.Targets, header.Target)
 	tx.lists.Add(header.Target, contentlist.ID(a.id))
 	tx.charge(p, a.item.Entry.Weight())
 	if a.item.TISM != nil {
@@ -147,6 +148,9 @@ func (tx *tx) hollow(e *entry) {
 	tx.release(e.Entry.Pointer.TISM, e.Payer, e.Extent)
 	tx.charge(e.Payer, -int64(len(e.Entry.Box)))
 	marks.Delete(tx.Tx, markKey(e.Entry.Target, e.Mark))
+	if e.Extent != withBody && e.Entry.Pointer.Size > tism.MaxSmall {
+		lacking.Delete(tx.Tx, removedKey(e.Entry.Target, e.Entry.ID()))
+	}
 	e.Entry.Box, e.Extent, e.Mark = nil, false, keys.Hash{}
 }
 

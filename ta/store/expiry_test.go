@@ -74,7 +74,7 @@ func TestDestroyingATargetLeavesNoDeadlines(t *testing.T) {
 		items = append(items, alice.Post(doomed, m, r.now()+tism.Time(i)))
 	}
 	r.take(items...)
-	do(r, Enact{alice.name, doomed.Amend(sample.Destroy)})
+	do(r, Enact{Account: alice.name, Charter: doomed.Amend(sample.Destroy)})
 	r.pass(0)
 	sample.SameIDs(t, "the list", r.listed(doomed))
 	sample.Equal(t, "used", alice.used(), empty)

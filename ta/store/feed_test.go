@@ -67,7 +67,7 @@ func TestARestoredHistoryCannotPassForTheLostOne(t *testing.T) {
 	sample.Equal(t, "a lost witness", diverged(wire.SyncRequest{Cursor: before, Witnesses: []wire.Cursor{witness, regrown}}), true)
 	sample.Equal(t, "a cursor from before the backup", diverged(wire.SyncRequest{Cursor: before}), false)
 
-	do(r, Enact{alice.name, alice.Own.Amend(sample.Close)})
+	do(r, Enact{Account: alice.name, Charter: alice.Own.Amend(sample.Close)})
 	do(r, Merge{alice.name, []target.Item{lost}})
 	sample.SameIDs(t, "the repaired list, although closed", r.listed(alice.Own), lost, later)
 }
@@ -77,9 +77,9 @@ func TestTheFeedHasOnlyTheLatestCharter(t *testing.T) {
 	alice := r.join("alice", roomy)
 	start := alice.sync(wire.Cursor{}).Cursor
 	older := alice.Own.Amend(func(terms *target.Terms) { terms.MaxSize = 1 })
-	do(r, Enact{alice.name, older})
-	do(r, Enact{alice.name, alice.Own.Amend(sample.Close)})
-	do(r, Enact{alice.name, older})
+	do(r, Enact{Account: alice.name, Charter: older})
+	do(r, Enact{Account: alice.name, Charter: alice.Own.Amend(sample.Close)})
+	do(r, Enact{Account: alice.name, Charter: older})
 	events := alice.sync(start).Events
 	sample.Equal(t, "events", len(events), 1)
 	sample.Equal(t, "phase", events[0].Charter.Policy.Phase, target.Closed)

@@ -76,17 +76,6 @@ func (tx *tx) granted(name keys.Name) (count int) {
 	return count
 }
 
-// Learn gives a cached target a charter from its home.
-type Learn struct{ Charter *target.Charter }
-
-func (c Learn) apply(tx *tx) (wire.Cursor, error) {
-	t, err := tx.target(c.Charter.ID())
-	if err == nil && !t.AtHome() {
-		tx.amend(t, c.Charter)
-	}
-	return tx.head(), err
-}
-
 // endFollow ends a follow whose grant has run out.
 func (tx *tx) endFollow(key kv.Key) {
 	f, ok := follows.Get(tx.Tx, key)
@@ -127,7 +116,7 @@ func (s *Store) Reading(name keys.Name, id target.ID) (Reading, error) {
 	})
 }
 
-// Foreign returns the targets with homes elsewhere that the account may list.
+// Foreign returns the cached targets that the account may list.
 func (s *Store) Foreign(name keys.Name) ([]Reading, error) {
 	return read(s, func(tx *tx) ([]Reading, error) {
 		var found []Reading
@@ -135,7 +124,7 @@ func (s *Store) Foreign(name keys.Name) ([]Reading, error) {
 			if f.Grant == nil {
 				continue
 			}
-			if reading, ok := tx.reading(f); ok && !reading.AtHome() {
+			if reading, ok := tx.reading(f); ok && !reading.Kept() {
 				found = append(found, reading)
 			}
 		}

@@ -183,7 +183,7 @@ func (u *user) used() int64 { return sample.Must(u.rig.Account(u.name)).Used }
 func (u *user) newTarget(routine tism.Routine, lifetime target.Lifetime) *sample.Target {
 	u.rig.t.Helper()
 	t := sample.NewTarget(here, routine, lifetime)
-	do(u.rig, Enact{u.name, new(t.Charter)})
+	do(u.rig, Enact{Account: u.name, Charter: new(t.Charter)})
 	return t
 }
 

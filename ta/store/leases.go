@@ -42,8 +42,13 @@ func (c LeaseFor) apply(tx *tx) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	if err := refusal(target.Admit(&t.Charter, c.Item, tx.now)); err != nil {
-		return false, err
+	switch e, lacks := tx.lacks(c.Item.Entry.ID()); {
+	case lacks:
+		return LeaseLacking{c.Item.Entry.ID()}.apply(tx)
+	case len(e.Entry.Box) == 0:
+		if err := refusal(target.Admit(&t.Charter, c.Item, tx.now)); err != nil {
+			return false, err
+		}
 	}
 	if t.extent(c.Item) != withBody {
 		// Not final: the policy may have changed since the body was asked for.

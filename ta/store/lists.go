@@ -2,7 +2,9 @@ package store
 
 import (
 	"example.org/ums/contentlist"
+	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
+	"example.org/ums/replication"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 )
@@ -34,6 +36,33 @@ func (s *Store) Fetch(id target.ID, wanted []target.EntryID) (wire.Fetched, erro
 	})
 }
 
+// Page is some of a target's items, in the order of their arrival here.
+type Page struct {
+	// Items fit one request. There are none after the last page.
+	Items []target.Item
+	// End is where the next page starts.
+	End uint64
+}
+
+// After returns the page of a target that follows another's end, or zero.
+func (s *Store) After(id target.ID, end uint64) (Page, error) {
+	return read(s, func(tx *tx) (page Page, _ error) {
+		var budget wire.Budget
+		for key, event := range events.Scan(tx.Tx, kv.Range{Prefix: id[:], After: topic(id).key(end)}) {
+			e, ok := entries.Get(tx.Tx, event.Entry[:])
+			if !ok {
+				continue
+			}
+			item := tx.item(e.Entry)
+			if !budget.Take(item.Weight()) {
+				break
+			}
+			page.Items, page.End = append(page.Items, item), seqOf(key)
+		}
+		return page, nil
+	})
+}
+
 // Verdict is what became of one delivered item.
 type Verdict struct {
 	// Refusal is nil if the item is in its list.
@@ -61,45 +90,78 @@ func (tx *tx) deliver(item target.Item) Verdict {
 	// The record decides, not the policy, which may have changed since a first
 	// delivery whose receipt was lost.
 	id := item.Entry.ID()
-	if e, _ := entries.Get(tx.Tx, id[:]); e.Extent == withBody || e.Entry.Hollow() {
+	switch e, lacks := tx.lacks(id); {
+	case e.Extent == withBody || e.Entry.Hollow():
 		return Verdict{}
+	case lacks || item.Entry.Time <= t.Lineage.Copied:
+		return Verdict{Refusal: tx.attach(id, e)}
 	}
 	return Verdict{Uncopied: &t.Charter}
 }
 
 // Merge adds what reconciliation found, removals before their victims. No rule
 // of admission applies, and no quota short of its grace, since a replica has
-// taken each item once already.
+// taken each item once already. It passes over what has expired, and posts outside
+// a final list; while the target is [Target.Unsealed], new posts are an error.
 type Merge struct {
-	// Account owns the targets. With none, they are cached copies.
+	// Account owns the targets, and has uploaded the large bodies. With none, the
+	// items are from another agent, for any target here; a kept one then notes the
+	// bodies that it is [Store.Lacking].
 	Account keys.Name
 	Items   []target.Item
 }
 
 func (c Merge) apply(tx *tx) (wire.Cursor, error) {
+	var t *Target
 	for _, item := range c.Items {
-		t, err := tx.target(item.Entry.Target)
-		if err != nil {
-			return wire.Cursor{}, err
+		if t == nil || t.Charter.ID() != item.Entry.Target {
+			var err error
+			if t, err = tx.target(item.Entry.Target); err != nil {
+				return wire.Cursor{}, err
+			}
 		}
-		if t.Owner != c.Account {
+		if c.Account != "" && t.Owner != c.Account {
 			return wire.Cursor{}, wire.Denied.Errorf("this target belongs to another account")
 		}
-		a := tx.arrive(t, item)
-		expired := t.Charter.Alive(tx.now) != nil || item.Entry.Time < t.Charter.Descriptor.Cut(tx.now)
-		// Taking a hollow entry on trust would let a replica censor it for good.
-		if a == nil || expired || item.Entry.Hollow() && !removed.Has(tx.Tx, removedKey(item.Entry.Target, a.id)) {
-			continue
-		}
-		if t.AtHome() {
-			// Nothing says now who brought it, and an import must not come back to
-			// fill the share of strangers.
-			a.payer = payer(t.Owner)
-		}
-		if err := tx.fits(a, urgency(t.AtHome()), yours); err != nil {
+		if err := c.merge(tx, t, item); err != nil {
 			return wire.Cursor{}, err
 		}
-		tx.insert(a)
+	}
+	if t != nil && c.Account != "" {
+		tx.trySeal(t)
 	}
 	return tx.head(), nil
+}
+
+// merge adds one item, or changes nothing.
+func (c Merge) merge(tx *tx, t *Target, item target.Item) error {
+	a := tx.arrive(t, item)
+	expired := t.Charter.Alive(tx.now) != nil || item.Entry.Time < t.Charter.Descriptor.Cut(tx.now)
+	// Taking a hollow entry on trust would let a replica censor it for good.
+	if a == nil || expired || item.Entry.Hollow() && !removed.Has(tx.Tx, removedKey(item.Entry.Target, a.id)) || tx.outsideFinal(a) {
+		return nil
+	}
+	if t.Left && !tx.keepsList(t, replication.Received) {
+		return nil
+	}
+	if c.Account == "" && item.Entry.Pointer != nil && t.Unsealed() {
+		return wire.Unavailable.Errorf("the target is closed, and %s is waiting for its final list", tx.domain)
+	}
+	if t.Owner != "" {
+		// Nothing says now who brought it, and an import must not come back to
+		// fill the share of strangers.
+		a.payer = payer(t.Owner)
+	}
+	lacks := c.Account == "" && a.extent == withBody && tx.needBody(item.Entry.Pointer.TISM, item.TISM) != nil
+	if lacks {
+		a.extent = false
+	}
+	if err := tx.fits(a, urgency(t.Kept()), yours); err != nil {
+		return err
+	}
+	tx.insert(a)
+	if lacks && t.Kept() {
+		lacking.Put(tx.Tx, removedKey(item.Entry.Target, a.id), kv.Mark{})
+	}
+	return nil
 }

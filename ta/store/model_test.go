@@ -135,7 +135,7 @@ func (b *board) refusal(item target.Item, now tism.Time) wire.Kind {
 
 func (m *model) advancePhase() {
 	if b := pick(m, m.boards); m.random.IntN(3) == 0 {
-		do(m.rig, Enact{b.owner.name, b.Amend(func(terms *target.Terms) { terms.Phase = min(terms.Phase+1, target.Destroyed) })})
+		do(m.rig, Enact{Account: b.owner.name, Charter: b.Amend(func(terms *target.Terms) { terms.Phase = min(terms.Phase+1, target.Destroyed) })})
 		m.expire(0)
 	}
 }

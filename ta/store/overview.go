@@ -24,10 +24,11 @@ func (s *Store) Overview() (wire.Overview, error) {
 				o.Peers++
 			}
 		}
-		for _, used := range usage.Scan(tx.Tx, all) {
-			o.Used += used
+		for key, used := range usage.Scan(tx.Tx, all) {
+			if payer(key).account() != "" {
+				o.Used += used
+			}
 		}
-		o.Used -= o.Cached + tx.used(operatorPayer)
 		return o, nil
 	})
 	return overview, errors.Join(diskErr, err)

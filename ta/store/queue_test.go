@@ -122,7 +122,7 @@ func TestARepeatUnderANewPolicyIsToldThatNoCopyWasTaken(t *testing.T) {
 	board := alice.newTarget(tism.Hold, forever)
 	item := alice.Post(board, alice.Write(sample.Large, r.now()), r.now())
 	r.take(item)
-	do(r, Enact{alice.name, board.Amend(func(terms *target.Terms) { terms.Strategy.Routine = tism.Keep })})
+	do(r, Enact{Account: alice.name, Charter: board.Amend(func(terms *target.Terms) { terms.Strategy.Routine = tism.Keep })})
 	sample.Equal(t, "uncopied", do(r, Deliver{[]target.Item{item}})[0].Uncopied != nil, true)
 }
 

@@ -12,7 +12,8 @@ import (
 )
 
 // payer is who is charged for something: an account, the part of it that sealed
-// mail from strangers or internet mail takes, the cache, or the operator.
+// mail from strangers or internet mail takes, the cache, the operator, or a peer
+// for which this agent is a home.
 type payer string
 
 const (
@@ -24,6 +25,10 @@ const (
 
 func publicPayer(name keys.Name) payer   { return payer(name) + "/public" }
 func internetPayer(name keys.Name) payer { return payer(name) + "/internet" }
+
+const mirrorPrefix = "/mirror/"
+
+func mirrorPayer(peer keys.Domain) payer { return mirrorPrefix + payer(peer) }
 
 // uploader returns who pays for the uploads of an account, or with none, of the operator.
 func uploader(name keys.Name) payer { return cmp.Or(payer(name), operatorPayer) }
@@ -101,6 +106,9 @@ func (tx *tx) afford(p payer, cost int64, u urgency, whose string) error {
 		}
 		return nil
 	}
+	if peer, ok := strings.CutPrefix(string(p), mirrorPrefix); ok {
+		return tx.affordMirror(keys.Domain(peer), cost, u)
+	}
 	a := tx.account(p.account())
 	total, public := tx.accountUsed(a.Name)+cost, p == publicPayer(a.Name)
 	switch {
@@ -115,6 +123,17 @@ func (tx *tx) afford(p payer, cost int64, u urgency, whose string) error {
 		return wire.Full.Errorf("%s quota at %s is full", whose, tx.domain)
 	case public && (tx.used(p)+cost > publicShare(a.Quota) || cost > tx.strangersRoom(a)):
 		return wire.Full.Errorf("the part of %s quota at %s that is open to strangers is full", whose, tx.domain)
+	}
+	return nil
+}
+
+func (tx *tx) affordMirror(peer keys.Domain, cost int64, u urgency) error {
+	limit := tx.peer(peer).Allowed()
+	if u == essential {
+		limit += grace(limit)
+	}
+	if tx.used(mirrorPayer(peer))+cost > limit {
+		return wire.Full.Errorf("the room that %s gives to targets of %s is full; its operator can raise it with `umsd peer add --mirror SIZE`", tx.domain, peer)
 	}
 	return nil
 }

@@ -24,7 +24,7 @@ func TestARemovalCountsWheneverItComes(t *testing.T) {
 			alice := r.join("alice", roomy)
 			victim := alice.note(alice.Inbox)
 			removal := alice.Inbox.Removal(r.now(), victim)
-			play(r, victim, removal, Enact{alice.name, alice.Inbox.Amend(sample.Close)})
+			play(r, victim, removal, Enact{Account: alice.name, Charter: alice.Inbox.Amend(sample.Close)})
 			r.take(victim) // A repeat brings nothing back.
 			sample.SameIDs(t, "the list", r.listed(alice.Inbox), victim, removal)
 			sample.Equal(t, "hollowed", r.hollowed(victim), true)

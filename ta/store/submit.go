@@ -97,11 +97,11 @@ func (c Submit) own(tx *tx, post Post) (*arrival, error) {
 	if post.Refusal != nil {
 		return nil, post.Refusal
 	}
-	t, err := tx.home(post.Item.Entry.Target)
+	t, err := tx.charted(post.Item.Entry.Target)
 	if err != nil {
 		return nil, err
 	}
-	if post.Home != tx.domain || t.Owner != c.Device.Account {
+	if post.Home != tx.domain && post.Home != t.Charter.Policy.Home || t.Owner != c.Device.Account {
 		return nil, wire.Denied.Errorf("a post to someone else's target needs a memo")
 	}
 	if c.Device.SendOnly && (t.Role != plainRole || post.Item.TISM == nil) {

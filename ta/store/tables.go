@@ -33,6 +33,11 @@ const (
 	follows   kv.Table[follow]         = "follows"   // name, target
 	followers kv.Table[keys.Name]      = "followers" // target, name
 
+	replicated kv.Table[kv.Mark] = "replicated" // target that is kept here and elsewhere
+	duties     kv.Table[kv.Mark] = "duties"     // target whose policy leaves something to do
+	lacking    kv.Table[kv.Mark] = "lacking"    // target, entry that waits for its large body
+	finals     kv.Table[kv.Mark] = "finals"     // target, post of its final list
+
 	tisms  kv.Table[tism.TISM] = "tisms"  // TISM
 	holds  kv.Table[hold]      = "holds"  // TISM, payer
 	leases kv.Table[tism.Time] = "leases" // TISM, payer

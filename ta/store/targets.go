@@ -1,7 +1,9 @@
 package store
 
 import (
+	"cmp"
 	"errors"
+	"slices"
 
 	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
@@ -20,22 +22,41 @@ const (
 	stateRole            // the state log, which is essential
 )
 
-// Target is a target whose home is here, or of which there is a cached copy.
+// Target is a target that is kept here, or of which there is a cached copy.
 type Target struct {
 	Charter target.Charter `cbor:"1,keyasint"`
-	// Owner is the account that pays for it. A cached copy has none.
+	// Owner is the account that pays for it, if its owner is a user here.
 	Owner keys.Name  `cbor:"2,keyasint,omitempty"`
 	Role  targetRole `cbor:"3,keyasint,omitempty"`
 	// Seq is that of the event of its latest charter.
 	Seq uint64 `cbor:"4,keyasint"`
+	// Sponsor is the peer whose allowance pays, if this agent is or was a home
+	// for another organisation.
+	Sponsor keys.Domain `cbor:"20,keyasint,omitempty"`
+	// Away is set if it has an owner or a sponsor, and its policy does not name
+	// this agent. Left is set once a former home has handed over.
+	Away    bool         `cbor:"21,keyasint,omitempty"`
+	Left    bool         `cbor:"22,keyasint,omitempty"`
+	Lineage wire.Lineage `cbor:"23,keyasint,omitzero"`
+	// Untold has the agents to which this one still owes the policy.
+	Untold []keys.Domain `cbor:"24,keyasint,omitempty"`
+	// Sealed is set once the list behind the policy's final hash is known.
+	Sealed bool `cbor:"25,keyasint,omitempty"`
 }
 
-// AtHome reports whether this agent is the target's home.
-func (t *Target) AtHome() bool { return t.Owner != "" }
-
+// payer returns who pays for its entries.
 func (t *Target) payer() payer {
+	if t.Left {
+		return cachePayer
+	}
+	return t.charterPayer()
+}
+
+func (t *Target) charterPayer() payer {
 	switch {
-	case !t.AtHome():
+	case t.Sponsor != "":
+		return mirrorPayer(t.Sponsor)
+	case t.Owner == "":
 		return cachePayer
 	case t.Role == inboxRole:
 		return publicPayer(t.Owner)
@@ -56,7 +77,10 @@ func (t *Target) extent(item target.Item) extent {
 	if item.TISM == nil || !item.TISM.Large() {
 		return false
 	}
-	event := replication.Event{Occasion: replication.Received, AtHome: t.AtHome(), Readers: 1}
+	if t.Kept() && item.Entry.Time <= t.Lineage.Copied {
+		return withBody
+	}
+	event := replication.Event{Occasion: replication.Received, AtHome: t.Kept(), Readers: 1}
 	return extent(replication.OnEntry(t.Charter.Policy.Strategy, item.TISM.Strategy, event).Has(replication.KeepBody))
 }
 
@@ -86,13 +110,13 @@ func (tx *tx) home(id target.ID) (*Target, error) {
 	return t, err
 }
 
-// owned returns a target of an account's or, with no account, any whose home is
+// owned returns a target of an account's or, with no account, of any user's
 // here. It is shared, and must not be changed.
 func (tx *tx) owned(id target.ID, account keys.Name) (*Target, error) {
 	if tx.homes[id] == nil {
-		t, err := tx.home(id)
-		if err != nil {
-			return nil, err
+		t, err := tx.target(id)
+		if err != nil || t.Owner == "" {
+			return nil, tx.noTarget()
 		}
 		if tx.homes == nil {
 			tx.homes = map[target.ID]*Target{}
@@ -129,70 +153,83 @@ func refusal(err error) error {
 type Enact struct {
 	Account keys.Name
 	Charter *target.Charter
+	// Claim has been checked. It shows the homes that this is the owner's agent.
+	Claim target.Claim
 }
 
 func (c Enact) apply(tx *tx) (wire.Cursor, error) {
 	t, err := tx.target(c.Charter.ID())
 	switch {
 	case err != nil:
-		err = tx.create(c.Account, c.Charter, plainRole)
+		t = &Target{Charter: *c.Charter, Owner: c.Account}
+		c.claim(tx, t)
+		err = tx.establish(t)
+		return tx.head(), err
 	case t.Owner != c.Account:
-		err = wire.Denied.Errorf("this target belongs to another account")
-	default:
-		if err = tx.supports(c.Charter); err == nil {
-			tx.amend(t, c.Charter)
-		}
+		return wire.Cursor{}, wire.Denied.Errorf("this target belongs to another account")
+	}
+	c.claim(tx, t)
+	if err = tx.supports(t, c.Charter); err == nil {
+		tx.amend(t, c.Charter)
 	}
 	return tx.head(), err
 }
 
+func (c Enact) claim(tx *tx, t *Target) {
+	if c.Claim != (target.Claim{}) {
+		t.Lineage.Owner, t.Lineage.Claim = c.Account.At(tx.domain), c.Claim
+	}
+}
+
 // supports refuses a charter whose promises this agent would not keep.
-func (tx *tx) supports(c *target.Charter) error {
-	if c.Policy.Home != tx.domain || len(c.Policy.Mirrors) > 0 || c.Descriptor.Unstored {
-		return wire.Unsupported.Errorf("%s holds only targets that it stores, as their one home", tx.domain)
+func (tx *tx) supports(t *Target, c *target.Charter) error {
+	homes := c.Policy.Homes()
+	switch {
+	case c.Descriptor.Unstored:
+		return wire.Unsupported.Errorf("%s holds only targets that it stores", tx.domain)
+	case t.Role != plainRole && len(except(homes, tx.domain)) > 0:
+		return wire.Unsupported.Errorf("an account's inbox and state log have %s as their one home", tx.domain)
+	case t.Lineage.Owner == "" && !slices.Contains(homes, tx.domain):
+		return wire.Unsupported.Errorf("a target whose homes are all elsewhere needs its owner's claim")
 	}
 	return nil
 }
 
 func (tx *tx) create(owner keys.Name, c *target.Charter, role targetRole) error {
-	id := c.ID()
+	return tx.establish(&Target{Charter: *c, Owner: owner, Role: role})
+}
+
+// establish adds a new target to its owner's account.
+func (tx *tx) establish(t *Target) error {
+	id := t.Charter.ID()
 	if targets.Has(tx.Tx, id[:]) {
 		return wire.Exists.Errorf("this target exists already")
 	}
-	if err := tx.supports(c); err != nil {
+	if err := cmp.Or(tx.supports(t, &t.Charter), tx.afford(t.payer(), targetWeight, essential, yours)); err != nil {
 		return err
 	}
-	t := &Target{Charter: *c, Owner: owner, Role: role}
-	if err := tx.afford(t.payer(), targetWeight, essential, yours); err != nil {
-		return err
-	}
-	tx.addFollow(owner, follow{Target: id})
+	tx.addFollow(t.Owner, follow{Target: id})
+	tx.place(t)
 	tx.add(t)
 	return nil
 }
 
 func (tx *tx) add(t *Target) {
 	id := t.Charter.ID()
-	tx.charge(t.payer(), targetWeight)
+	tx.charge(t.charterPayer(), targetWeight)
 	if expires := t.Charter.Descriptor.Expires; expires != 0 {
 		tx.schedule(expires, purgeTarget, id[:])
 	}
 	tx.publish(t)
 }
 
-func (tx *tx) amend(t *Target, c *target.Charter) {
-	if c.Policy.Supersedes(&t.Charter.Policy) {
-		t.Charter = *c
-		tx.publish(t)
-	}
-}
-
 // publish stores a target's charter and tells its followers.
 func (tx *tx) publish(t *Target) {
 	id := t.Charter.ID()
 	t.Seq = tx.tellFollowers(id, event{Charter: id}, t.Seq)
-	targets.Put(tx.Tx, id[:], *t)
-	delete(tx.homes, id)
+	tx.put(t)
+	tx.trySeal(t)
+	tx.changes.Policies = append(tx.changes.Policies, id)
 	if !tx.keepsList(t, replication.Tick) {
 		tx.schedule(tx.now, purgeTarget, id[:])
 	}
@@ -201,13 +238,14 @@ func (tx *tx) publish(t *Target) {
 // keepsList asks the strategy whether the target's entries belong here.
 func (tx *tx) keepsList(t *Target, occasion replication.Occasion) bool {
 	id := t.Charter.ID()
-	event := replication.Event{Occasion: occasion, AtHome: t.AtHome(), Readers: followers.Count(tx.Tx, kv.Range{Prefix: id[:]})}
+	event := replication.Event{Occasion: occasion, AtHome: t.Kept(), Readers: followers.Count(tx.Tx, kv.Range{Prefix: id[:]})}
 	return t.Charter.Alive(tx.now) == nil && replication.OnList(t.Charter.Policy.Strategy, event).Has(replication.KeepList)
 }
 
 // purge deletes some entries of a target that should have none, and comes back
 // for the rest. The charter stays for as long as anyone follows the target, as
-// its owner always does, so that a late post is told what happened.
+// its owner always does, and at any agent that has been a home, so that a late
+// post is told what happened.
 func (tx *tx) purge(id target.ID) {
 	const step = 1000
 	t, ok := targets.Get(tx.Tx, id[:])
@@ -232,10 +270,17 @@ func (tx *tx) purge(id target.ID) {
 	}
 	if more {
 		tx.schedule(tx.now+1, purgeTarget, id[:])
-	} else if !followers.Any(tx.Tx, id[:]) {
+		return
+	}
+	if t.Charter.Alive(tx.now) != nil {
+		tx.forgetFinal(id)
+	}
+	if t.Sponsor == "" && !followers.Any(tx.Tx, id[:]) {
+		tx.forgetFinal(id)
+		duties.Delete(tx.Tx, id[:])
 		events.Delete(tx.Tx, topic(id).key(t.Seq))
 		targets.Delete(tx.Tx, id[:])
 		tx.unschedule(t.Charter.Descriptor.Expires, purgeTarget, id[:])
-		tx.charge(t.payer(), -targetWeight)
+		tx.charge(t.charterPayer(), -targetWeight)
 	}
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
+	"example.org/ums/target"
 	"example.org/ums/tism"
 )
 
@@ -29,6 +31,9 @@ type Changes struct {
 	Accounts []keys.Name
 	// Destinations have posts in the queue that are due.
 	Destinations []Destination
+	// Targets have new entries or a new policy. Policies has those of them with
+	// a new policy, a new part for this agent, or their final list.
+	Targets, Policies []target.ID
 }
 
 type job struct {
@@ -171,5 +176,12 @@ func (s *Store) removeBodies(ids []tism.ID) {
 func (c Changes) distinct() Changes {
 	slices.Sort(c.Accounts)
 	slices.SortFunc(c.Destinations, func(a, b Destination) int { return cmp.Compare(a.String(), b.String()) })
-	return Changes{slices.Compact(c.Accounts), slices.Compact(c.Destinations)}
+	c.Accounts, c.Destinations = slices.Compact(c.Accounts), slices.Compact(c.Destinations)
+	c.Targets, c.Policies = distinctIDs(append(c.Targets, c.Policies...)), distinctIDs(c.Policies)
+	return c
+}
+
+func distinctIDs(ids []target.ID) []target.ID {
+	slices.SortFunc(ids, func(a, b target.ID) int { return bytes.Compare(a[:], b[:]) })
+	return slices.Compact(ids)
 }

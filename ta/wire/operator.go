@@ -18,6 +18,8 @@ var (
 	Users = Op[keys.Name, []Account]{"user-ls", quick}
 	// AddPeer configures a peer, and lifts any block on it.
 	AddPeer = Op[PeerLink, Nothing]{"peer-add", quick}
+	// Allow sets how much the agent keeps as a home at a linked peer's word.
+	Allow = Op[Allowance, Nothing]{"peer-allow", quick}
 	// Peers returns one page of domains, after the one named.
 	Peers = Op[keys.Domain, []Peer]{"peer-ls", quick}
 	// BlockPeer refuses all traffic with a domain.
@@ -53,6 +55,30 @@ type Peer struct {
 	Blocked bool `cbor:"5,keyasint,omitempty"`
 	// Found is when DNS last gave the endpoints and key.
 	Found tism.Time `cbor:"6,keyasint,omitempty"`
+	// Allowance is what the operator has set for [Peer.Allowed], if anything.
+	Allowance *int64 `cbor:"20,keyasint,omitempty"`
+	// Mirrored is how much of it is in use. Only [Peers] sets it.
+	Mirrored int64 `cbor:"21,keyasint,omitempty"`
+}
+
+// DefaultAllowance is a linked peer's allowance until the operator sets another.
+const DefaultAllowance = 1 << 30
+
+// Allowed returns how many bytes the agent keeps as a home at this peer's word.
+func (p Peer) Allowed() int64 {
+	switch {
+	case !p.Linked:
+		return 0
+	case p.Allowance == nil:
+		return DefaultAllowance
+	}
+	return *p.Allowance
+}
+
+// Allowance is room for the targets of a peer.
+type Allowance struct {
+	Domain keys.Domain `cbor:"1,keyasint"`
+	Bytes  int64       `cbor:"2,keyasint"`
 }
 
 // Key returns the present key, or the zero one if the domain is out of reach.

@@ -22,6 +22,10 @@ var (
 // ProclaimRequest carries a charter.
 type ProclaimRequest struct {
 	Charter target.Charter `cbor:"1,keyasint"`
+	// Lineage and Left come from agents only. Left says that the sender, a former
+	// home, has handed over.
+	Lineage Lineage `cbor:"2,keyasint,omitzero"`
+	Left    bool    `cbor:"3,keyasint,omitempty"`
 }
 
 // Replica is one agent's copy of a list, as the asking agent finds it.

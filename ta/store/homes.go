@@ -1,0 +1,141 @@
+package store
+
+import (
+	"slices"
+
+	"example.org/ums/internal/kv"
+	"example.org/ums/keys"
+	"example.org/ums/ta/wire"
+	"example.org/ums/target"
+)
+
+// Kept reports whether this agent has a full copy, which is never evicted: as a
+// home, as the owner's agent, or as a former home that has yet to hand over.
+// Any other target here is a cached copy.
+func (t *Target) Kept() bool { return t.Owner != "" || t.Sponsor != "" && !t.Left }
+
+// AtHome reports whether this agent is one of the target's homes.
+func (t *Target) AtHome() bool { return t.Kept() && !t.Away }
+
+// Leaving reports whether this agent is a former home that has yet to hand over.
+func (t *Target) Leaving() bool { return t.Sponsor != "" && t.Away && !t.Left }
+
+// Keepers returns the agents that keep the target, and so may list it without a
+// grant: its homes, and its owner's agent where that is known.
+func (t *Target) Keepers() []keys.Domain {
+	homes := t.Charter.Policy.Homes()
+	if owner := t.Lineage.Owner; owner != "" && !slices.Contains(homes, owner.Domain()) {
+		homes = append(homes, owner.Domain())
+	}
+	return homes
+}
+
+// Sources returns the keepers, and the former homes that may still have entries
+// which those lack. This agent may be among them.
+func (t *Target) Sources() []keys.Domain { return union(t.Keepers(), t.Lineage.Former) }
+
+func union(a, b []keys.Domain) []keys.Domain {
+	return append(slices.Clone(a), except(b, a...)...)
+}
+
+func except(domains []keys.Domain, unwanted ...keys.Domain) []keys.Domain {
+	return slices.DeleteFunc(slices.Clone(domains), func(d keys.Domain) bool { return slices.Contains(unwanted, d) })
+}
+
+// others returns the target's sources, apart from this agent.
+func (tx *tx) others(t *Target) []keys.Domain { return except(t.Sources(), tx.domain) }
+
+// Charted returns a target that this agent speaks for: one that it keeps, or of
+// which it was a home. Strangers must not learn what is merely cached.
+func (s *Store) Charted(id target.ID) (*Target, error) {
+	return read(s, func(tx *tx) (*Target, error) { return tx.charted(id) })
+}
+
+func (tx *tx) charted(id target.ID) (*Target, error) {
+	t, err := tx.target(id)
+	if err == nil && !t.Kept() && !t.Left {
+		return nil, tx.noTarget()
+	}
+	return t, err
+}
+
+// Replicated returns a page of the targets that are kept both here and
+// elsewhere, after an ID.
+func (s *Store) Replicated(after target.ID) ([]*Target, error) {
+	return read(s, func(tx *tx) (found []*Target, _ error) {
+		for key := range replicated.ScanKeys(tx.Tx, kv.Range{After: after[:], Limit: page}) {
+			t, err := tx.target(target.ID(key))
+			if err != nil {
+				return nil, err
+			}
+			found = append(found, t)
+		}
+		return found, nil
+	})
+}
+
+func (tx *tx) isReplicated(t *Target) bool { return t.Kept() && len(tx.others(t)) > 0 }
+
+// put stores a target, and keeps the indexes of targets in step.
+func (tx *tx) put(t *Target) {
+	id := t.Charter.ID()
+	targets.Put(tx.Tx, id[:], *t)
+	delete(tx.homes, id)
+	tx.index(replicated, id, tx.isReplicated(t))
+	tx.index(duties, id, t.hasDuties())
+}
+
+func (tx *tx) index(table kv.Table[kv.Mark], id target.ID, belongs bool) {
+	if belongs {
+		table.Put(tx.Tx, id[:], kv.Mark{})
+	} else {
+		table.Delete(tx.Tx, id[:])
+	}
+}
+
+// recharge moves what a target's entries cost to its present payer, as it turns
+// from a cached copy into a kept one, or back.
+func (tx *tx) recharge(t *Target) {
+	for _, id := range tx.listed(t.Charter.ID()) {
+		e, _ := entries.Get(tx.Tx, id[:])
+		item := tx.item(e.Entry)
+		tx.charge(e.Payer, -e.Entry.Weight())
+		tx.charge(t.payer(), e.Entry.Weight())
+		if item.TISM != nil {
+			tx.hold(e.Entry.Pointer.TISM, item.TISM, t.payer(), false)
+			tx.release(e.Entry.Pointer.TISM, e.Payer, e.Extent)
+		}
+		e.Payer, e.Extent = t.payer(), false
+		entries.Put(tx.Tx, id[:], e)
+		if t.Kept() && t.extent(item) == withBody {
+			lacking.Put(tx.Tx, removedKey(e.Entry.Target, id), kv.Mark{})
+		} else {
+			lacking.Delete(tx.Tx, removedKey(e.Entry.Target, id))
+		}
+	}
+}
+
+// listed returns a target's whole list, oldest first.
+func (tx *tx) listed(id target.ID) (ids []target.EntryID) {
+	for entryID, err := range tx.lists.Of(id).All() {
+		if tx.Fail(err); err != nil {
+			break
+		}
+		ids = append(ids, target.EntryID(entryID))
+	}
+	return ids
+}
+
+// Allow sets how much this agent keeps as a home at a linked peer's word. It
+// deletes nothing.
+type Allow wire.Allowance
+
+func (c Allow) apply(tx *tx) (wire.Nothing, error) {
+	peer := tx.peer(c.Domain)
+	if !peer.Linked {
+		return wire.Nothing{}, wire.NotFound.Errorf("%s is not a linked peer; add it with `umsd peer add`", c.Domain)
+	}
+	peer.Allowance = &c.Bytes
+	peers.Put(tx.Tx, kv.Word(c.Domain), peer)
+	return wire.Nothing{}, nil
+}
