@@ -68,8 +68,19 @@ func (s *server) peerCommand() *cobra.Command {
 	)
 }
 
+// allowance is a size that may be nothing.
+type allowance struct{ cli.Size }
+
+func (a *allowance) Set(text string) error {
+	if text == "0" {
+		a.Size = 0
+		return nil
+	}
+	return a.Size.Set(text)
+}
+
 func (s *server) addPeerCommand() *cobra.Command {
-	mirror := cli.Size(wire.DefaultAllowance)
+	mirror := allowance{wire.DefaultAllowance}
 	command := &cobra.Command{
 		Use:   "add LINK",
 		Short: "Trust another server by its peer link",
@@ -81,7 +92,7 @@ Its users may also name this server as a home or mirror of their targets, within
 that --mirror sets. Add the link again to change that.`,
 		Example: "  umsd peer add ums-peer-...\n  ssh b.example umsd link | umsd peer add - --mirror 20GiB",
 		Args:    cli.Args(1, 1),
-		RunE:    func(command *cobra.Command, args []string) error { return s.addPeer(command, args, mirror) },
+		RunE:    func(command *cobra.Command, args []string) error { return s.addPeer(command, args, mirror.Size) },
 	}
 	command.Flags().Var(&mirror, "mirror", "how much to keep as a home of the peer's targets; 0 for nothing")
 	return command
