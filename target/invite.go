@@ -3,6 +3,7 @@ package target
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"example.org/ums/internal/linktext"
 	"example.org/ums/keys"
@@ -26,6 +27,11 @@ func (r Rights) String() string {
 	return "none"
 }
 
+// Within returns those of the rights that are among others too.
+func (r Rights) Within(others Rights) Rights {
+	return Rights{Post: r.Post && others.Post, Read: r.Read && others.Read}
+}
+
 // Rights returns what the secrets allow.
 func (s Secrets) Rights() Rights { return Rights{Post: s.Posts(), Read: s.Reads()} }
 
@@ -36,6 +42,41 @@ type Invite struct {
 	Home    keys.Domain  `cbor:"2,keyasint"`
 	Post    keys.Secret  `cbor:"3,keyasint,omitzero"`
 	Read    keys.Secret  `cbor:"4,keyasint,omitzero"`
+	// Mirrors are where to ask if the home does not answer.
+	Mirrors Domains `cbor:"5,keyasint,omitempty"`
+}
+
+// Domains is a list with single spaces between, so that invites stay comparable.
+type Domains string
+
+// JoinDomains reverses List.
+func JoinDomains(list []keys.Domain) Domains {
+	words := make([]string, len(list))
+	for i, domain := range list {
+		words[i] = string(domain)
+	}
+	return Domains(strings.Join(words, " "))
+}
+
+// List returns the domains.
+func (d Domains) List() (list []keys.Domain) {
+	for word := range strings.FieldsSeq(string(d)) {
+		list = append(list, keys.Domain(word))
+	}
+	return list
+}
+
+func (d Domains) check() error {
+	list := d.List()
+	if len(list) > MaxMirrors || JoinDomains(list) != d {
+		return fmt.Errorf("mirrors must be up to %d domains, with single spaces between", MaxMirrors)
+	}
+	for _, domain := range list {
+		if err := domain.Check(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Invite passes on some of the holder's rights.
@@ -71,7 +112,7 @@ func (i Invite) Secrets() Secrets { return Secrets{Post: i.Post, Read: i.Read} }
 
 // Check refuses an invite that leads nowhere or gives nothing.
 func (i Invite) Check() error {
-	if err := errors.Join(i.Version.Check(), i.Home.Check()); err != nil {
+	if err := errors.Join(i.Version.Check(), i.Home.Check(), i.Mirrors.check()); err != nil {
 		return fmt.Errorf("invite: %w", err)
 	}
 	if i.Secrets() == (Secrets{}) {

@@ -9,6 +9,7 @@ import (
 
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
+	"example.org/ums/tism"
 	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/keyring"
 	"example.org/ums/ua/internal/replica"
@@ -51,6 +52,8 @@ type Agent struct {
 	dir    string
 	device *device.Device
 	self   *replica.Self
+	// strategy is that of the messages that it seals.
+	strategy tism.Routine
 }
 
 // Open opens a profile. It does not connect until something needs it to.

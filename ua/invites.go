@@ -25,7 +25,9 @@ func (a *Agent) Invite(ctx context.Context, name string, rights target.Rights) (
 		if err != nil {
 			return err
 		}
-		if invite, err = t.Invite(t.Home, cmp.Or(rights, t.Title.Usual(), t.Rights())); err != nil || !t.Owns() {
+		place := s.Place(t.ID, t.Home)
+		invite, err = t.Invite(place.Home, cmp.Or(rights, t.Title.Usual().Within(t.Rights()), t.Rights()))
+		if invite.Mirrors = target.JoinDomains(place.Mirrors); err != nil || !t.Owns() {
 			return err
 		}
 		switch policy := s.OwnCharter(t.Access).Policy; {
@@ -75,7 +77,7 @@ func (a *Agent) InviteIn(ctx context.Context, id tism.ID) (target.Invite, error)
 // Accept takes up an invite. The target is known by the name given, or else by
 // its owner's name for it. Rights add to any that the user has in it already.
 func (a *Agent) Accept(ctx context.Context, invite target.Invite, name string) (Target, error) {
-	charter, err := a.device.Describe(ctx, wire.Place{Target: invite.Target, Home: invite.Home})
+	charter, err := a.device.Describe(ctx, replica.InvitedTo(invite))
 	if err != nil {
 		return Target{}, err
 	}
@@ -104,8 +106,9 @@ func (a *Agent) Accept(ctx context.Context, invite target.Invite, name string) (
 }
 
 func (s session) join(t replica.Held, charter target.Charter, name string) (replica.Held, error) {
+	back := s.HasLeft(t.ID)
 	switch had, known := s.Held(t.ID); {
-	case !known:
+	case !known, back:
 		theirs, _ := t.OpenTitle(charter.Policy.Title) // The user can name one that has no title.
 		free, err := s.freeName(cmp.Or(name, theirs.Name))
 		if err != nil {
@@ -118,7 +121,10 @@ func (s session) join(t replica.Held, charter target.Charter, name string) (repl
 	case name != "" && replica.Fold(name) != replica.Fold(had.Title.Name):
 		return t, wire.Exists.Errorf("you know this target as %q already; accept it without --as", had.Title.Name)
 	}
-	s.Hold(t)
+	if s.Hold(t); back {
+		s.Return(t)
+	}
+	s.LogHomes(charter)
 	t, _ = s.Held(t.ID)
 	return t, nil
 }

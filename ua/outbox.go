@@ -132,7 +132,13 @@ func (s session) refresh(sent Outgoing) (Outgoing, error) {
 	now := Outgoing{ID: sent.ID}
 	for _, was := range sent.Deliveries {
 		d, ok := s.Delivery(was.ref)
-		if !ok {
+		if was.ref.Slot == (outbox.Slot{}) { // An owner's removal is a chore, and no delivery.
+			if !s.HasChores() {
+				was.Status, was.Reason = wire.Delivered, nil
+			}
+			now.Deliveries = append(now.Deliveries, was)
+			continue
+		} else if !ok {
 			return sent, notInOutbox(sent.ID.String())
 		}
 		now.Deliveries = append(now.Deliveries, showDeliveries(d)...)

@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 
+	"example.org/ums/target"
 	"example.org/ums/tism"
 	"example.org/ums/ua/internal/address"
 	"example.org/ums/ua/internal/present"
@@ -16,8 +17,10 @@ import (
 )
 
 // Reply sends a draft in answer to a message, in its thread, and flags that as
-// answered. It goes to whoever signed the message or passed it on, and to the
-// draft's own recipients. Only for [Unsigned] mail does a header say where.
+// answered. The answer to a post in a shared target goes there if the user may
+// post, and else to its author. Any other goes to whoever signed the message or
+// passed it on; only for [Unsigned] mail does a header say where. The draft's own
+// recipients get it too.
 func (a *Agent) Reply(ctx context.Context, id tism.ID, draft Draft) (Outgoing, error) {
 	return a.reply(ctx, id, draft, false)
 }
@@ -45,13 +48,23 @@ func (a *Agent) reply(ctx context.Context, id tism.ID, draft Draft, all bool) (O
 			a.device.Warn(err)
 		}
 	}
+	var in string
+	var posted bool
+	if _, err := peek(a, func(s session) bool { in, posted = s.answerIn(id); return posted }); err != nil {
+		return Outgoing{}, err
+	}
+	if posted && m.Trust != Unsigned {
+		m.Via = "" // A moderator is not who is being answered.
+	}
 	to := []string{string(cmp.Or(m.Via, m.As, m.From))}
-	if m.Trust == Unsigned && m.Via == "" {
+	if in != "" {
+		to = []string{in}
+	} else if m.Trust == Unsigned && m.Via == "" {
 		if to = answerTo(original); len(to) == 0 {
 			return Outgoing{}, fmt.Errorf("message %.10s does not say whom it is from; use `ums send`", id)
 		}
 	}
-	if (len(m.To) > 0 || m.Folder == Sent) && len(others) > 0 {
+	if in == "" && (len(m.To) > 0 || m.Folder == Sent) && len(others) > 0 {
 		to, others = others, nil // The user follows up their own message.
 	}
 	if draft.To = slices.Concat(to, draft.To); all {
@@ -64,6 +77,24 @@ func (a *Agent) reply(ctx context.Context, id tism.ID, draft Draft, all bool) (O
 		a.device.Warn(errors.Join(a.SetFlag(Answered, true, id), a.SetFlag(Seen, true, id)))
 	}
 	return sent, err
+}
+
+// answerIn reports whether a message is a post in a shared target, and names the
+// target if the user can answer there.
+func (s session) answerIn(id tism.ID) (name string, posted bool) {
+	m, _ := s.Message(id)
+	t, posted := s.Conversation(m)
+	if !posted {
+		return "", false
+	}
+	name = t.ID.String()
+	if current, err := s.findTarget(t.Title.Name); err == nil {
+		t, name = current, current.Title.Name
+	}
+	if charter, known := s.Charter(t.ID); !t.Posts() || known && charter.Policy.Phase != target.Open {
+		return "", true
+	}
+	return name, true
 }
 
 // answerTo returns where a header asks for answers to go (RFC 5322 section 3.6.2).
@@ -91,6 +122,9 @@ func (a *Agent) header(ctx context.Context, id tism.ID, whole bool) (Message, le
 	}
 	m, err := a.Message(id)
 	header := letter.Header{Subject: message.Summary.Subject, MessageID: message.Summary.MessageID, InReplyTo: message.Summary.Parent}
+	if m.Type != tism.Mail {
+		header.MessageID = cmp.Or(header.MessageID, present.MessageID(id))
+	}
 	if err != nil || m.Type != tism.Mail || !whole && len(m.To) == 0 && m.Trust != Unsigned && message.TISM.Large() && !a.device.Bodies.Has(id) {
 		return m, header, err
 	}

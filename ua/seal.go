@@ -11,13 +11,22 @@ import (
 	"example.org/ums/ua/letter"
 )
 
+// WithStrategy returns a view of the agent whose new messages have a strategy of
+// their own. That can ask for more copies of a body than its target's gives, and
+// never for fewer. Closing either closes both.
+func (a *Agent) WithStrategy(routine tism.Routine) *Agent {
+	view := *a
+	view.strategy = routine
+	return &view
+}
+
 // sealMail seals an RFC 5322 message unchanged, with a head drawn from its start.
 func (a *Agent) sealMail(ctx context.Context, mail io.Reader, origin tism.Origin) (replica.Sealed, error) {
 	summary, whole, err := intake.Summarise(mail, origin)
 	if err != nil {
 		return replica.Sealed{}, err
 	}
-	return a.device.Seal(ctx, summary, whole)
+	return a.device.SealWith(ctx, a.strategy, summary, whole)
 }
 
 // sealLetter writes a letter straight into its sealing.

@@ -77,7 +77,7 @@ func (a *Agent) SendTexts(ctx context.Context, to []string, subject string, text
 			if text := strings.NewReader(texts[i]); internet {
 				all[i], err = a.sealDraft(ctx, Draft{To: to, Text: text}, letter.Header{Subject: subject})
 			} else {
-				all[i], err = a.device.Seal(ctx, textSummary(subject, texts[i]), text)
+				all[i], err = a.device.SealWith(ctx, a.strategy, textSummary(subject, texts[i]), text)
 			}
 		}
 		return all, err
@@ -119,15 +119,22 @@ func (a *Agent) send(ctx context.Context, how sending, seal func(internet bool) 
 	for _, found := range posting.Found {
 		limit = max(limit, found.MaxSize)
 	}
+	media, err := a.device.MediaWanted(posting.To)
+	if err != nil {
+		return nil, err
+	}
 	if posting.Messages, err = seal(limit > 0); err != nil {
 		return nil, err
 	}
 	for _, m := range posting.Messages {
-		if limit > 0 && m.TISM.Size > limit {
+		if err = a.device.CheckMedia(ctx, m, media); limit > 0 && m.TISM.Size > limit {
+			err = wire.TooLarge.Errorf("internet mail may be %s at most, and this is %s", humanize.IBytes(uint64(limit)), humanize.IBytes(uint64(m.TISM.Size)))
+		}
+		if err != nil {
 			if !m.PassedOn {
 				a.device.Warn(a.device.Bodies.Remove(m.ID))
 			}
-			return nil, wire.TooLarge.Errorf("internet mail may be %s at most, and this is %s", humanize.IBytes(uint64(limit)), humanize.IBytes(uint64(m.TISM.Size)))
+			return nil, err
 		}
 	}
 	made, err := a.device.Post(ctx, posting)

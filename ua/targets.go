@@ -28,6 +28,8 @@ type Target struct {
 	// Media is the media type, or its first half, that every post carries, if any.
 	Media string
 	target.Lifetime
+	// Expired says that the whole target has.
+	Expired bool
 	// Terms are the latest that this device has seen, or nil for none yet.
 	Terms *target.Terms
 	// Messages counts those in its folder.
@@ -84,8 +86,8 @@ func (a *Agent) Target(ctx context.Context, name string) (Target, error) {
 	if err != nil {
 		return Target{}, err
 	}
-	if !t.Owns() {
-		if _, err := a.device.Describe(ctx, wire.Place{Target: t.ID, Home: t.Home}); err != nil {
+	if place, err := peek(a, func(s session) wire.Place { return s.Place(t.ID, t.Home) }); err == nil && !t.Owns() {
+		if _, err := a.device.Describe(ctx, place); err != nil {
 			a.device.Warn(device.StaleError(t, err))
 		}
 	}
@@ -96,26 +98,34 @@ func (a *Agent) Target(ctx context.Context, name string) (Target, error) {
 // good. What it has stays.
 func (a *Agent) CloseTarget(name string) error {
 	return a.updateFull(func(s session) error {
-		t, err := s.findTarget(name)
-		if err != nil {
-			return err
+		t, err := s.findOwned(name, "closing")
+		if err == nil {
+			s.Close(t.Access)
 		}
-		if !t.Owns() {
-			return fmt.Errorf("closing %q: %w", t.Title.Name, target.ErrNotOwner)
-		}
-		s.Close(t.Access)
-		return nil
+		return err
 	})
+}
+
+// findOwned is findTarget for doing what only an owner may.
+func (s session) findOwned(name, doing string) (replica.Held, error) {
+	t, err := s.findTarget(name)
+	if err == nil && !t.Owns() {
+		err = fmt.Errorf("%s %q: %w", doing, t.Title.Name, target.ErrNotOwner)
+	}
+	return t, err
 }
 
 func (s session) describeTarget(t replica.Held) Target {
 	described := Target{
-		Name: t.Title.Name, ID: t.ID, Kind: t.Title.Kind, Home: t.Home, Owner: t.Owns(), Rights: t.Rights(),
+		Name: t.Title.Name, ID: t.ID, Kind: t.Title.Kind, Owner: t.Owns(), Rights: t.Rights(),
 		Usual: t.Title.Usual(), Media: t.Title.Carries(), Lifetime: t.Descriptor.Lifetime, Messages: s.Count(shelf.IDOf(t.Title.Name)),
 	}
 	if charter, ok := s.Charter(t.ID); ok {
 		described.Terms = &charter.Policy.Terms
+	} else if t.Owns() {
+		described.Terms = new(s.OwnCharter(t.Access).Policy.Terms)
 	}
+	described.Home, described.Expired = s.Place(t.ID, t.Home).Home, t.Descriptor.Expires.Passed(s.Now)
 	return described
 }
 

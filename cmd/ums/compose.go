@@ -28,6 +28,7 @@ type composing struct {
 	subject  string
 	text     string
 	attached []string
+	strategy tism.Routine
 	waiting
 }
 

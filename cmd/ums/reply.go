@@ -19,8 +19,9 @@ func (c *client) replyCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "reply ID",
 		Short: "Answer a message",
-		Long: `Answers whoever signed a message, or passed it on to you, and so accepts them. The text is taken as
-for send; in $EDITOR it starts as a quotation.`,
+		Long: `Answers whoever signed a message, or passed it on to you, and so accepts them. The answer to a post
+in a room, group, blog or forum goes there if you may post, and otherwise to its author. The text is
+taken as for send; in $EDITOR it starts as a quotation.`,
 		Example: "  ums reply 3fq2 -m \"Noon is fine.\"\n  ums reply 3fq2 --all",
 		Args:    cli.Args(1, 1),
 		RunE: c.withAgent(func(ctx context.Context, args []string) error {

@@ -39,6 +39,7 @@ is known to be wrong, nothing is sent.`,
 			case slices.Contains(to, "-") && !f.hasText():
 				return cli.Usagef("standard input cannot be both the invite and the text; give the text with -m")
 			}
+			c.agent = c.agent.WithStrategy(f.strategy)
 			to, err := c.withLinks(to)
 			if err != nil {
 				return err
@@ -58,6 +59,7 @@ is known to be wrong, nothing is sent.`,
 		}),
 	}
 	f.addFlags(command)
+	command.Flags().Var(strategyFlag(&f.strategy), "strategy", "the `name` of a strategy that makes more copies of this message than its target's")
 	command.Flags().BoolVar(&raw, "raw", false, "standard input is a whole RFC 5322 message; seal it unchanged")
 	command.Flags().BoolVar(&lines, "lines", false, "send each line of standard input that is not blank as a message")
 	return command

@@ -67,7 +67,11 @@ func (d *Device) Follow(ctx context.Context, t replica.Held) error {
 	if err != nil {
 		return err
 	}
-	confirmed, err := wire.Follow.Call(ctx, d.Home, wire.FollowRequest{Home: t.Home, Grant: grant})
+	place, err := Peek(d, func(s Tx) wire.Place { return s.Place(t.ID, t.Home) })
+	if err != nil {
+		return err
+	}
+	confirmed, err := wire.Follow.Call(ctx, d.Home, wire.FollowRequest{Home: place.Home, Mirrors: place.Mirrors, Grant: grant})
 	if err != nil {
 		return err
 	}

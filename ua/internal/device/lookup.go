@@ -12,6 +12,7 @@ import (
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/ua/internal/outbox"
+	"example.org/ums/ua/internal/replica"
 )
 
 // LookUpAll finds the ways to recipients.
@@ -119,7 +120,7 @@ func (d *Device) byInternet(ctx context.Context, r outbox.Recipient, why error) 
 }
 
 func (d *Device) checkInvite(ctx context.Context, r outbox.Recipient) error {
-	charter, err := d.Describe(ctx, wire.Place{Target: r.Invite.Target, Home: r.Invite.Home})
+	charter, err := d.Describe(ctx, replica.InvitedTo(r.Invite))
 	if err != nil {
 		return fmt.Errorf("%s: %w", r.Label, err)
 	}

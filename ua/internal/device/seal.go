@@ -12,10 +12,15 @@ import (
 // Seal seals a body of any size. A large one goes into the profile, and is on
 // disk when seal returns.
 func (d *Device) Seal(ctx context.Context, summary tism.Summary, body io.Reader) (replica.Sealed, error) {
+	return d.SealWith(ctx, tism.None, summary, body)
+}
+
+// SealWith is Seal for a TISM with a strategy of its own.
+func (d *Device) SealWith(ctx context.Context, routine tism.Routine, summary tism.Summary, body io.Reader) (replica.Sealed, error) {
 	spool, meter, key := d.Bodies.Spool(), d.newMeter(Sealing, 0, 0), tism.NewKey()
 	defer spool.Discard()
 	defer meter.end()
-	draft := tism.Draft{Summary: summary, Created: d.Self.Now(), Body: ctxio.Reader(ctx, body)}
+	draft := tism.Draft{Summary: summary, Created: d.Self.Now(), Strategy: tism.Strategy{Routine: routine}, Body: ctxio.Reader(ctx, body)}
 	t, err := tism.Seal(draft, d.Self.Speaker, key, io.MultiWriter(spool, meter))
 	if err != nil {
 		return replica.Sealed{}, err

@@ -92,6 +92,8 @@ type Delivery struct {
 	Home  keys.Domain   `cbor:"10,keyasint,omitempty"`
 	// EntryID is also known of what another device sent.
 	EntryID target.EntryID `cbor:"11,keyasint,omitzero"`
+	// Uncopied marks a post that gets a copy in Sent only if it fails.
+	Uncopied bool `cbor:"20,keyasint,omitempty"`
 }
 
 // Shown reports whether the delivery is one that the user asked for.

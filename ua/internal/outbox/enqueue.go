@@ -22,10 +22,11 @@ type Addressing struct {
 	ReturnPath string
 }
 
-// Enqueue makes the deliveries of a message: the user's own copy of a new one,
-// and one for each recipient or, for a shared address, each member.
+// Enqueue makes the deliveries of a message: the user's own copy of a new one that
+// will not come back, and one for each recipient or, for a shared address, each member.
 func (tx Tx) Enqueue(message replica.Sealed, a Addressing) (made []Delivery) {
-	if !message.PassedOn && !tx.SavedAlready(message.Summary, message.TISM.Size) {
+	uncopied := !message.PassedOn && tx.comesBack(a.To)
+	if !message.PassedOn && !uncopied && !tx.SavedAlready(message.Summary, message.TISM.Size) {
 		made = append(made, tx.keepOwn(message, target.Box{Recipients: labels(a.To)}))
 	}
 	reached := map[keys.Address]bool{}
@@ -36,7 +37,9 @@ func (tx Tx) Enqueue(message replica.Sealed, a Addressing) (made []Delivery) {
 				continue
 			}
 			reached[r.Address] = true
-			made = append(made, tx.add(message, tx.deliveryTo(r, a.ReturnPath), a.Found[r]))
+			d := tx.deliveryTo(r, a.ReturnPath)
+			d.Uncopied = uncopied
+			made = append(made, tx.add(message, d, a.Found[r]))
 		}
 	}
 	return made

@@ -61,6 +61,7 @@ func (tx Tx) HoldBack(ref Ref, why error) {
 	}
 	if d.Reason = reason; wire.Final(why) {
 		d.Status = wire.Failed
+		tx.keepFailed(d)
 		tx.notify(d.Note, reason, tx.Now)
 	}
 	tx.save(d)
@@ -106,11 +107,13 @@ type Load struct {
 
 // Large returns the load's message if that is a large one, or else nil.
 func (l Load) Large() *tism.TISM {
-	if len(l.Posts) > 0 && l.Posts[0].Item.TISM.Large() {
+	if len(l.Posts) > 0 && large(l.Posts[0]) {
 		return l.Posts[0].Item.TISM
 	}
 	return nil
 }
+
+func large(p wire.Post) bool { return p.Item.TISM != nil && p.Item.TISM.Large() }
 
 // Halve splits a load between two of its messages, if it has more than one.
 func (l Load) Halve() (left, right Load, ok bool) {
@@ -143,7 +146,7 @@ func (tx Tx) NextLoad(before Load) Load {
 		}
 		post := tx.asPost(d)
 		other := len(next.Posts) > 0 && next.Deliveries[0].Message != d.Message
-		if other && (post.Item.TISM.Large() || next.Large() != nil) || !budget.Take(post.Weight()) {
+		if other && (large(post) || next.Large() != nil) || !budget.Take(post.Weight()) {
 			break
 		}
 		next.Deliveries, next.Posts = append(next.Deliveries, d), append(next.Posts, post)
@@ -157,6 +160,10 @@ func (tx Tx) asPost(d Delivery) wire.Post {
 		tx.Fail(fmt.Errorf("the outbox has lost message %s", d.Message))
 	}
 	post := wire.Post{Item: item, Home: d.Home, Internet: d.Internet}
+	if !d.Own && d.Mailbox == "" {
+		place := tx.Place(d.Entry.Target, d.Home, d.Invite.Mirrors.List()...)
+		post.Home, post.Mirrors = place.Home, place.Mirrors
+	}
 	if !d.Own {
 		post.Memo = tx.memoCipher().Seal(codec.Encode(d.Note), d.EntryID[:])
 	}

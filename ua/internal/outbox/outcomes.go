@@ -79,7 +79,7 @@ func (tx Tx) TakeOutcome(n Note, outcome wire.Outcome) {
 		if !n.Internet && (d.Reason.Kind == wire.Closed || d.Reason.Kind == wire.NotFound) {
 			tx.Bounced(n.Address, n.Target)
 		}
-		if !tx.Self.SendOnly() { // The user's other devices hear of it too.
+		if tx.keepFailed(d); !tx.Self.SendOnly() { // The user's other devices hear of it too.
 			tx.notify(n, d.Reason, outcome.Time)
 		}
 	}

@@ -57,7 +57,7 @@ func asMail(m shelf.Message, text *io.SectionReader) (*io.SectionReader, error) 
 	const unknown = "unknown@ums.invalid"
 	header := letter.Header{
 		From: []letter.Mailbox{{Address: unknown}}, Subject: m.Head.Subject,
-		Date: m.ID.Time().Std(), MessageID: m.ID.String() + "@ums.invalid",
+		Date: m.ID.Time().Std(), MessageID: MessageID(m.ID),
 	}
 	if !m.Unreadable && m.Head.Origin == "" {
 		header.From[0].Address = string(m.Head.Author.Address)
@@ -100,3 +100,6 @@ func (j joined) ReadAt(p []byte, offset int64) (int, error) {
 	more, err := j.rest.ReadAt(p[n:], offset+int64(n-len(j.front)))
 	return n + more, err
 }
+
+// MessageID returns the identifier that plain text is given.
+func MessageID(id tism.ID) string { return id.String() + "@ums.invalid" }

@@ -16,7 +16,7 @@ const (
 	removed  kv.Table[kv.Mark] = "removed"  // target, victim
 	listings kv.Table[Listing] = "listings" // message, target, entry
 
-	// hidden has the entries of others' targets that the user has deleted.
+	// hidden has the entries of others' or shared targets that the user has deleted.
 	hidden state.Table[target.ID] = "hidden" // entry
 )
 
@@ -118,7 +118,8 @@ func (tx *Tx) Expiring(message tism.ID) bool {
 	})
 }
 
-// Unlist takes messages out of the user's own targets, and hides them in others'.
+// Unlist takes messages out of the user's own targets, and hides them in those
+// that are others' or that others read.
 func (tx *Tx) Unlist(messages []tism.ID) {
 	victims := map[target.ID][]target.EntryID{}
 	for _, message := range messages {
@@ -127,7 +128,7 @@ func (tx *Tx) Unlist(messages []tism.ID) {
 		}
 	}
 	for id, some := range victims {
-		if t, ok := tx.Held(id); ok && t.Owns() {
+		if t, ok := tx.Held(id); ok && t.Owns() && !t.Shared() {
 			tx.Remove(t.Access, some)
 			continue
 		}
@@ -142,16 +143,27 @@ func (tx *Tx) Unlist(messages []tism.ID) {
 func (tx *Tx) Expire() {
 	for _, t := range tx.Named() {
 		cut := t.Descriptor.Cut(tx.Now)
-		if charter, ok := tx.Charter(t.ID); ok && charter.Alive(tx.Now) != nil {
+		if charter, ok := tx.Charter(t.ID); ok && charter.Alive(tx.Now) != nil || t.Descriptor.Expires.Passed(tx.Now) {
 			cut = tism.MaxTime
 		}
-		for _, header := range tx.before(t.ID, cut) {
-			for _, victim := range header.Victims() {
-				removed.Delete(tx.DB, entryKey(t.ID, victim))
-			}
-			tx.Withdraw(header)
-		}
+		tx.dropBefore(t.ID, cut)
 	}
+	tx.forgetLeft()
+}
+
+func (tx *Tx) dropBefore(t target.ID, cut tism.Time) {
+	for _, header := range tx.before(t, cut) {
+		for _, victim := range header.Victims() {
+			removed.Delete(tx.DB, entryKey(t, victim))
+		}
+		tx.Withdraw(header)
+	}
+}
+
+// HeaderOf returns that of a listing's entry.
+func (tx *Tx) HeaderOf(l Listing) target.Header {
+	e, _ := entries.Get(tx.DB, entryKey(l.Target, l.Entry))
+	return e.Entry.Header
 }
 
 // Withdraw takes an entry out of this device's list alone, leaving no trace.

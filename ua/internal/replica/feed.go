@@ -70,7 +70,7 @@ func (tx *Tx) WithUnopened() []Held {
 			return found
 		}
 		id := target.ID(first[0])
-		if t, ok := tx.Held(id); ok && t.Reads() {
+		if t, ok := tx.Held(id); ok && t.Reads() && !tx.HasLeft(id) {
 			found = append(found, t)
 		}
 		r.After = kv.Join(id[:], []byte{0xff})
@@ -123,7 +123,7 @@ func (tx *Tx) OnlyMail(feed wire.Feed) (fresh []Aside) {
 			continue
 		}
 		t, ok := tx.Held(item.Entry.Target)
-		if !ok || !t.Reads() || t.Access == tx.Self.StateLog || item.TISM == nil {
+		if !ok || !t.Reads() || t.Access == tx.Self.StateLog || item.TISM == nil || t.Title.Name != "" && tx.HasLeft(t.ID) {
 			return nil
 		}
 		fresh = append(fresh, Aside{t, *item})

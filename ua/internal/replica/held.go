@@ -29,6 +29,9 @@ type Held struct {
 	Title target.Title
 }
 
+// Shared reports whether the target is one that its members are meant to read.
+func (t Held) Shared() bool { return t.Title.Usual().Read }
+
 // place is what the state log has of a held target, besides secrets and title.
 type place struct {
 	Descriptor target.Descriptor `cbor:"1,keyasint"`
@@ -109,7 +112,7 @@ func (tx *Tx) owned() []*target.Access {
 func (tx *Tx) Named() []Held {
 	var all []Held
 	for key := range titles.All(tx.State) {
-		if t, ok := tx.Held(target.ID(key.Row)); ok {
+		if t, ok := tx.Held(target.ID(key.Row)); ok && !tx.HasLeft(t.ID) {
 			all = append(all, t)
 		}
 	}

@@ -30,9 +30,12 @@ func (tx *Tx) Item(e target.Entry) (target.Item, bool) {
 }
 
 // Retain keeps a TISM and its body, listed or not, until the holder's key, which
-// starts with the TISM's ID, is given to Release.
+// starts with the TISM's ID, is given to Release. With no TISM, it only counts
+// the key among the holders.
 func (tx *Tx) Retain(holder kv.Key, t *tism.TISM) {
-	tx.keepTISM(tism.ID(holder), t)
+	if t != nil {
+		tx.keepTISM(tism.ID(holder), t)
+	}
 	retained.Put(tx.DB, holder, kv.Mark{})
 }
 

@@ -25,24 +25,30 @@ func (tx Tx) Delete(ids []tism.ID) { tx.delete(ids, true) }
 
 func (tx Tx) delete(ids []tism.ID, everywhere bool) {
 	for _, id := range ids {
-		m, _ := messages.Get(tx.DB, id[:])
-		placed := places.Fields(tx.State, id[:])
-		flagged := func(c Copy) bool { return len(flags.Fields(tx.State, flagRow(id, c.Slot))) > 0 }
-		if !everywhere && len(placed) == 0 && !slices.ContainsFunc(m.Copies, flagged) {
-			continue
-		}
-		known := deletion{Everywhere: everywhere}
-		for _, p := range m.Posts {
-			known.Posts = append(known.Posts, p.Entry)
-		}
-		for _, c := range m.Copies {
-			if clock := placeClock(placed, c.Slot); clock != 0 {
-				known.Places = append(known.Places, clock)
-			}
-		}
-		deleted.Set(tx.State, state.Row(id[:]), known)
+		tx.LogDeletion(id, everywhere)
 	}
 	tx.Unlist(ids)
+}
+
+// LogDeletion tells the user's other devices what this one knew of a message
+// whose posts it is about to remove.
+func (tx Tx) LogDeletion(id tism.ID, everywhere bool) {
+	m, _ := messages.Get(tx.DB, id[:])
+	placed := places.Fields(tx.State, id[:])
+	flagged := func(c Copy) bool { return len(flags.Fields(tx.State, flagRow(id, c.Slot))) > 0 }
+	if !everywhere && len(placed) == 0 && !slices.ContainsFunc(m.Copies, flagged) {
+		return
+	}
+	known := deletion{Everywhere: everywhere}
+	for _, p := range m.Posts {
+		known.Posts = append(known.Posts, p.Entry)
+	}
+	for _, c := range m.Copies {
+		if clock := placeClock(placed, c.Slot); clock != 0 {
+			known.Places = append(known.Places, clock)
+		}
+	}
+	deleted.Set(tx.State, state.Row(id[:]), known)
 }
 
 // Reprieve is for a message that another device is deleting. It logs again each

@@ -51,6 +51,8 @@ type post struct {
 	// Filing and DeliveredTo are from a box of the user's or of their gateway.
 	Filing      *target.Filing `cbor:"7,keyasint,omitempty"`
 	DeliveredTo []string       `cbor:"8,keyasint,omitempty"`
+	// Mine is set on the user's own post to a shared target.
+	Mine bool `cbor:"20,keyasint,omitempty"`
 }
 
 // maxPosts bounds the posts remembered for one message. The best stay.
@@ -102,7 +104,7 @@ func copiesOf(posts []post) (copies []Copy) {
 		if len(copies) > 0 && (p.Kept || !wanted(c.Folder)) || indexOf(copies, c.Slot) >= 0 {
 			continue
 		}
-		if c.Slot == sentSlot {
+		if c.Slot == sentSlot || p.Mine {
 			c.Flags = []Flag{Seen}
 		} else if p.Filing != nil {
 			c.Flags = soundFlags(p.Filing.Flags)

@@ -55,6 +55,7 @@ func (tx Tx) Receive(a Arrival) (spent bool) {
 	case gateway && a.Envelope != nil:
 		p.DeliveredTo, p.Verdict.Folder = a.Envelope.To, tx.sortInternetMail(a)
 	default:
+		p.Mine = a.In.Shared() && a.Sender.Address == tx.Self.Address() && tx.Trust(a.Sender) == people.Verified
 		if p.Verdict = tx.judge(a); p.Verdict.Folder == Requests && tx.personal(a) {
 			p.Reply = people.OfferIn(a.Item, a.Post)
 		}
@@ -99,6 +100,11 @@ func (tx Tx) sortInternetMail(a Arrival) FolderID {
 func (tx Tx) judge(a Arrival) verdict {
 	key := verdictKey(a.Item.Entry.Pointer.TISM, a.Item.Entry.ID())
 	if logged, ok := verdicts.Get(tx.State, key); ok {
+		// The user may have left its target, and come back under another name.
+		if now := IDOf(a.In.Title.Name); now != "" && logged.Folder != now && !slices.Contains(standard, logged.Folder) {
+			logged.Folder = now
+			verdicts.Set(tx.State, key, logged)
+		}
 		return logged
 	}
 	v := verdict{Folder: tx.folderFor(a), Verified: tx.Trust(a.Author) == people.Verified}

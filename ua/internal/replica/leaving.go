@@ -1,0 +1,71 @@
+package replica
+
+import (
+	"bytes"
+	"slices"
+
+	"example.org/ums/internal/kv"
+	"example.org/ums/target"
+	"example.org/ums/tism"
+	"example.org/ums/ua/internal/state"
+)
+
+// left has the targets that the user has left or destroyed. Their keys stay in
+// the state log, as all keys do, and their names are free again.
+const left state.Table[bool] = "left" // target
+
+// HasLeft reports whether the user has left a target, and not come back.
+func (tx *Tx) HasLeft(id target.ID) bool {
+	gone, _ := left.Get(tx.State, state.Row(id[:]))
+	return gone
+}
+
+// Leave takes a target from those that are named, and its list from this
+// device. The user's other devices follow at their next [Tx.Expire].
+func (tx *Tx) Leave(id target.ID) {
+	left.Set(tx.State, state.Row(id[:]), true)
+	tx.forget(id)
+}
+
+// Return undoes Leave, under a title that may be new.
+func (tx *Tx) Return(t Held) {
+	left.Set(tx.State, state.Row(t.ID[:]), false)
+	titles.Set(tx.State, state.Row(t.ID[:]), t.Title)
+}
+
+// Ungrant has the next sync follow a target afresh, if it is still named then.
+func (tx *Tx) Ungrant(id target.ID) { grants.Delete(tx.DB, id[:]) }
+
+func (tx *Tx) forgetLeft() {
+	var gone []target.ID
+	for key, is := range left.All(tx.State) {
+		if is {
+			gone = append(gone, target.ID(key.Row))
+		}
+	}
+	for _, id := range gone {
+		tx.forget(id)
+	}
+}
+
+// forget writes nothing if there is nothing to forget, as at most syncs.
+func (tx *Tx) forget(id target.ID) {
+	tx.dropBefore(id, tism.MaxTime)
+	for _, key := range unopened.Keys(tx.DB, kv.Range{Prefix: id[:]}) {
+		unopened.Delete(tx.DB, key)
+	}
+	if grants.Has(tx.DB, id[:]) {
+		tx.Ungrant(id)
+	}
+}
+
+// MessagesIn returns the messages that are posted in a target, once each.
+func (tx *Tx) MessagesIn(id target.ID) (all []tism.ID) {
+	for _, e := range entries.Scan(tx.DB, kv.Range{Prefix: id[:]}) {
+		if len(e.Entry.Box) > 0 {
+			all = append(all, e.Message)
+		}
+	}
+	slices.SortFunc(all, func(a, b tism.ID) int { return bytes.Compare(a[:], b[:]) })
+	return slices.Compact(all)
+}

@@ -1,0 +1,27 @@
+package ua
+
+import (
+	"context"
+
+	"example.org/ums/tism"
+	"example.org/ums/ua/internal/outbox"
+)
+
+// Retract takes a post back from everyone: any post in a target of the user's
+// own, and their own post in another's that allows it. It is on disk when this
+// returns, and the result says how far it has come, as for [Agent.Send].
+func (a *Agent) Retract(ctx context.Context, id tism.ID) (Outgoing, error) {
+	var made []outbox.Delivery
+	err := a.updateFull(func(s session) error {
+		m, err := s.Message(id)
+		if err == nil {
+			made, err = s.Retract(m)
+		}
+		return err
+	})
+	if err != nil {
+		return Outgoing{}, err
+	}
+	trouble := a.device.Flush(ctx)
+	return peek(a, func(s session) Outgoing { return Outgoing{id, showDeliveries(s.AfterRetracting(made, trouble)...)} })
+}
