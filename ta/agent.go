@@ -14,6 +14,7 @@ import (
 
 	"example.org/ums/internal/durable"
 	"example.org/ums/keys"
+	"example.org/ums/replication/choice"
 	"example.org/ums/ta/bus"
 	"example.org/ums/ta/courier"
 	"example.org/ums/ta/discover"
@@ -44,6 +45,8 @@ type Config struct {
 	Cache int64
 	// Headroom is the disk space kept free for reading and deleting.
 	Headroom int64
+	// Choice decides which replica is asked for a chunk of a body.
+	Choice choice.Rule
 	// Discover allows other agents to be found through DNS.
 	Discover  bool
 	Discovery discover.Config
@@ -116,7 +119,7 @@ func open(config Config, own agentKeys, wait time.Duration) (*Agent, error) {
 	a.ctx, a.stop = context.WithCancel(context.Background())
 	a.peers = peers.New(a.ctx, peers.Config{
 		Domain: config.Domain, Signer: a.signer, Store: a.store,
-		Finder: discover.New(config.Discovery), Discover: config.Discover, Clock: config.Clock,
+		Finder: discover.New(config.Discovery), Discover: config.Discover, Choice: config.Choice, Clock: config.Clock,
 	})
 	a.courier = courier.New(courier.Config{Domain: config.Domain, Store: a.store, Peers: a.peers, Clock: config.Clock, Log: config.Log})
 	a.steward = homes.New(homes.Config{Domain: config.Domain, Store: a.store, Peers: a.peers, Clock: config.Clock, Log: config.Log})

@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"slices"
 
-	"example.org/ums/keys"
 	"example.org/ums/replication"
 	"example.org/ums/ta/peers"
 	"example.org/ums/ta/store"
@@ -85,44 +83,23 @@ func (a *Agent) readChunk(t *transfer, index int) ([]byte, error) {
 }
 
 // fetchChunk gets a reader a chunk from elsewhere. The transfer is nil if this
-// agent lacks even the TISM, and so can neither check the chunk nor cache it.
+// agent lacks even the TISM, and so cannot cache the chunk.
 func (a *Agent) fetchChunk(ctx context.Context, from caller, request wire.GetRequest, t *transfer) ([]byte, error) {
 	reading, err := a.store.Reading(from.device.Account, request.Target)
 	if err != nil {
 		return nil, err
 	}
-	var own tism.Strategy
-	if t != nil {
-		own = t.envelope.Strategy
-	}
 	policy := reading.Charter.Policy
-	actions := replication.OnEntry(policy.Strategy, own, eventFor(reading, replication.BodyRequested))
-	err = wire.NotFound.Errorf("no server has this message's body any more")
-	for _, source := range a.bodySources(policy.Terms, own, request.Home) {
-		data, failed := peers.Ask(ctx, a.peers, source, wire.Get, wire.GetRequest{TISM: request.TISM, Index: request.Index})
-		if failed == nil && t != nil {
-			failed = wire.Unavailable.Wrap(t.envelope.CheckChunk(request.Index, data))
-		}
-		if failed == nil {
-			if t != nil && actions.Has(replication.KeepBody) {
-				a.cacheChunk(t, request.Index, data)
-			}
-			return data, nil
-		}
-		if !errors.Is(failed, wire.NotFound) {
-			err = failed
-		}
+	want := peers.Want{TISM: request.TISM, Index: request.Index, Hash: request.Hash, Hearsay: true, Sources: append(reading.Sources(), request.Home)}
+	if t == nil {
+		return a.peers.Chunk(ctx, want)
 	}
-	return nil, err
-}
-
-// bodySources returns the other agents that may have a body, the likelier first.
-func (a *Agent) bodySources(terms target.Terms, own tism.Strategy, poster keys.Domain) []keys.Domain {
-	sources := []keys.Domain{poster, terms.Home}
-	if replication.OnEntry(terms.Strategy, own, replication.Event{Occasion: replication.Received, AtHome: true}).Has(replication.KeepBody) {
-		slices.Reverse(sources)
+	want.Hash, want.Hearsay = t.envelope.Chunks[request.Index], false
+	data, err := a.peers.Chunk(ctx, want)
+	if err == nil && replication.OnEntry(policy.Strategy, t.envelope.Strategy, eventFor(reading, replication.BodyRequested)).Has(replication.KeepBody) {
+		a.cacheChunk(t, request.Index, data)
 	}
-	return slices.DeleteFunc(slices.Compact(sources), func(d keys.Domain) bool { return d == a.config.Domain })
+	return data, err
 }
 
 // cacheChunk keeps a chunk that passes through, if the cache has room.

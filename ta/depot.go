@@ -30,6 +30,8 @@ const (
 // the store. Whatever it forgets is found again there and on disk.
 type depot struct {
 	store *store.Store
+	// fetches keeps one body from being fetched twice at once.
+	fetches turns[tism.ID]
 
 	mu        sync.Mutex // guards the maps, and each transfer's used
 	transfers map[tism.ID]*transfer

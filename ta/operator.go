@@ -52,7 +52,11 @@ func (a *Agent) addPeer(_ context.Context, _ caller, link wire.PeerLink) (wire.N
 }
 
 func (a *Agent) listPeers(_ context.Context, _ caller, after keys.Domain) ([]wire.Peer, error) {
-	return a.store.Peers(after)
+	page, err := a.store.Peers(after)
+	for i := range page {
+		page[i].Stats = a.peers.Stats(page[i].Domain)
+	}
+	return page, err
 }
 
 func (a *Agent) blockPeer(_ context.Context, _ caller, domain keys.Domain) (wire.Nothing, error) {

@@ -79,7 +79,7 @@ func (t *TISM) sealBody(body io.Reader, stream keys.Stream, chunks io.Writer) (k
 			t.Small = sealed
 			return hasher.Sum(), nil
 		}
-		t.Chunks = append(t.Chunks, hashChunk(sealed))
+		t.Chunks = append(t.Chunks, HashChunk(sealed))
 		if _, err := chunks.Write(sealed); err != nil || size < ChunkSize {
 			return hasher.Sum(), err
 		}

@@ -74,13 +74,14 @@ func (e Envelope) ChunkLength(index int) int {
 
 // CheckChunk returns an [ErrChunk] unless data is chunk number index.
 func (e Envelope) CheckChunk(index int, data []byte) error {
-	if index < 0 || index >= len(e.Chunks) || len(data) != e.ChunkLength(index) || hashChunk(data) != e.Chunks[index] {
+	if index < 0 || index >= len(e.Chunks) || len(data) != e.ChunkLength(index) || HashChunk(data) != e.Chunks[index] {
 		return fmt.Errorf("%w: number %d", ErrChunk, index)
 	}
 	return nil
 }
 
-func hashChunk(sealed []byte) keys.Hash { return keys.Sum("chunk", sealed) }
+// HashChunk returns the hash that an envelope has for a sealed chunk.
+func HashChunk(sealed []byte) keys.Hash { return keys.Sum("chunk", sealed) }
 
 // Check refuses a TISM whose parts do not fit together.
 func (t *TISM) Check() error {

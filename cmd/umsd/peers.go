@@ -49,6 +49,7 @@ func (s *server) peerCommand() *cobra.Command {
 		s.addPeerCommand(),
 		&cobra.Command{
 			Use: "ls", Short: "List the servers that this one knows", Example: "  umsd peer ls",
+			Long: "Lists the servers that this one knows, with what it has measured of each since it started: round\ntrip, speed, requests in flight and in all, failed requests, and chunks with wrong bytes.",
 			Args: cli.Args(0, 0), RunE: s.operate(s.listPeers),
 		},
 		&cobra.Command{
@@ -128,8 +129,9 @@ type peerResult struct {
 	Key       string   `json:"key,omitempty"`
 	Endpoints []string `json:"endpoints,omitempty"`
 	// Mirrored is how much of its Allowance this server keeps as a home for it.
-	Mirrored  int64 `json:"mirrored"`
-	Allowance int64 `json:"allowance"`
+	Mirrored  int64      `json:"mirrored"`
+	Allowance int64      `json:"allowance"`
+	Stats     *peerStats `json:"stats,omitempty"`
 }
 
 func (s *server) listPeers(ctx context.Context, agent wire.Caller, _ []string) error {
@@ -139,7 +141,7 @@ func (s *server) listPeers(ctx context.Context, agent wire.Caller, _ []string) e
 	}
 	var results []peerResult
 	for _, p := range slices.DeleteFunc(peers, func(p wire.Peer) bool { return !p.Blocked && len(p.Endpoints) == 0 }) {
-		result := peerResult{Domain: p.Domain, Source: "dns", Key: p.Key().String(), Endpoints: p.Endpoints}
+		result := peerResult{Domain: p.Domain, Source: "dns", Key: p.Key().String(), Endpoints: p.Endpoints, Stats: showStats(p.Stats)}
 		result.Mirrored, result.Allowance = p.Mirrored, p.Allowed()
 		if p.Blocked {
 			result.Source, result.Key = "blocked", ""
@@ -148,8 +150,8 @@ func (s *server) listPeers(ctx context.Context, agent wire.Caller, _ []string) e
 		}
 		results = append(results, result)
 	}
-	return cli.Table(s.Shell, results, "DOMAIN SOURCE KEY ADDRESSES MIRRORED", func(p peerResult) []string {
-		return []string{string(p.Domain), p.Source, fmt.Sprintf("%.12s", p.Key), strings.Join(p.Endpoints, " "), cli.Bytes(p.Mirrored) + " of " + cli.Bytes(p.Allowance)}
+	return cli.Table(s.Shell, results, "DOMAIN SOURCE KEY ADDRESSES MIRRORED "+statsHeading, func(p peerResult) []string {
+		return append([]string{string(p.Domain), p.Source, fmt.Sprintf("%.12s", p.Key), strings.Join(p.Endpoints, " "), cli.Bytes(p.Mirrored) + " of " + cli.Bytes(p.Allowance)}, p.Stats.cells()...)
 	})
 }
 

@@ -19,6 +19,7 @@ import (
 	"example.org/ums/gateways/mx"
 	"example.org/ums/gateways/relay/mtasts"
 	"example.org/ums/keys"
+	"example.org/ums/replication/choice"
 	"example.org/ums/ta"
 	"example.org/ums/ta/discover"
 	"example.org/ums/ta/wire"
@@ -50,6 +51,11 @@ type settings struct {
 	} `toml:"web"`
 	Mail      mailSettings      `toml:"mail"`
 	Smarthost smarthostSettings `toml:"smarthost"`
+	Replicas  struct {
+		Model    choice.Model  `toml:"model"`
+		Preset   choice.Preset `toml:"preset"`
+		Priority []domain      `toml:"priority"`
+	} `toml:"replicas"`
 	Discovery struct {
 		Enabled   bool           `toml:"enabled"`
 		Resolver  endpoint       `toml:"resolver"`
@@ -73,6 +79,10 @@ type quoted struct {
 		MaxSize                      string `toml:"max_size"`
 		OldServer                    string `toml:"old_server"`
 		MTASTS                       string `toml:"mta_sts"`
+	}
+	Replicas struct {
+		Model, Preset string
+		Priority      []string
 	}
 	Discovery struct {
 		Resolver string
@@ -115,6 +125,8 @@ func parseSettings(path string, saved io.Reader) (settings, error) {
 	switch {
 	case s.Domain.name == "":
 		return s, fmt.Errorf("%s names no domain; add a line like domain = \"example.org\" at the top", path)
+	case s.Replicas.Model == choice.Priority && len(s.Replicas.Priority) == 0:
+		return s, fmt.Errorf("%s is priority, which needs a list; add a line like %s", s.source.at("model"), examples["priority"])
 	case len(s.Advertise) > wire.MaxEndpoints:
 		return s, fmt.Errorf("%s may have %d addresses at most", s.source.at("advertise"), wire.MaxEndpoints)
 	}
@@ -129,8 +141,12 @@ func (s settings) agent(dir string) (ta.Config, error) {
 	config := ta.Config{
 		Dir: dir, Domain: s.Domain.name, Advertise: s.advertised(),
 		Quota: int64(s.Quota), Cache: int64(s.Cache), Headroom: int64(s.Headroom),
+		Choice:    choice.Rule{Model: s.Replicas.Model, Preset: s.Replicas.Preset},
 		Discover:  s.Discovery.Enabled,
 		Discovery: discover.Config{Resolver: s.Discovery.Resolver.text, HTTPSPort: s.Discovery.HTTPSPort},
+	}
+	for _, preferred := range s.Replicas.Priority {
+		config.Choice.Priority = append(config.Choice.Priority, preferred.name)
 	}
 	for _, allowed := range s.Discovery.Allow {
 		config.Discovery.Allow = append(config.Discovery.Allow, allowed.prefix)

@@ -14,6 +14,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"example.org/ums/keys"
+	"example.org/ums/replication/choice"
 	"example.org/ums/ta"
 	"example.org/ums/ta/discover"
 )
@@ -38,6 +40,10 @@ milters = ["127.0.0.1:11332", "run/milter.sock"]
 mta_sts = "Testing"
 [smarthost]
 address = "smtp.b.example:465"
+[replicas]
+model = "priced"
+preset = "reliable"
+priority = ["B.example"]
 [discovery]
 enabled = false
 resolver = "127.0.0.1:5353"
@@ -64,6 +70,7 @@ func TestSettingsReachTheAgent(t *testing.T) {
 	want := ta.Config{
 		Dir: "data", Domain: "a.example", Advertise: []string{"ums.a.example:4642", "[2001:db8::1]:4642"},
 		Quota: 3 << 29, Cache: 500_000_000, Headroom: 1 << 20,
+		Choice:    choice.Rule{Model: choice.Priced, Preset: choice.Reliable, Priority: []keys.Domain{"b.example"}},
 		Discovery: discover.Config{Resolver: "127.0.0.1:5353", HTTPSPort: 8443, Allow: []netip.Prefix{netip.MustParsePrefix("10.0.0.0/8")}},
 	}
 	if err != nil || !reflect.DeepEqual(got, want) {
@@ -196,6 +203,12 @@ var mistakes = map[string]string{
 
 	"[smarthost]\nuser = 'u'\npassword_file = 'p'\nrequire_tls = false": `only over verified TLS`,
 	"[tls]\ncert_file = 'a'\nkey_file = 'b'\nacme = true":               `keep one`,
+
+	"[replicas]\nmodel = 'best'":     `write one of ready-time, priced`,
+	"[replicas]\nmodel = 9":          `write it like model = "ready-time"`,
+	"[replicas]\nmodel = 'priority'": `needs a list`,
+	"[replicas]\npreset = 'fast'":    `write one of same, quickest`,
+	"[replicas]\npriority = ['b c']": `is not a domain name`,
 
 	"advertise = [" + strings.Repeat("'a:1',", 17) + "]": `advertise may have 16 addresses at most`,
 }

@@ -55,7 +55,7 @@ func (p *Preset) UnmarshalText(text []byte) error { return parse(p, presetNames,
 func parse[T Model | Preset](into *T, names []string, text string) error {
 	i := slices.Index(names, text)
 	if i < 0 {
-		return fmt.Errorf("%q is not one of %s", text, strings.Join(names, ", "))
+		return fmt.Errorf("%.80q is not known; write one of %s", text, strings.Join(names, ", "))
 	}
 	*into = T(i)
 	return nil

@@ -3,6 +3,7 @@
 // Ask a [Pool] to [Pool.Connect]. A connection is opened on first use, shared by
 // all who want it, and closed when it has been idle for a while. Trust runs both
 // ways: the other agent takes this one for a peer only if it can locate it too.
+// Every request adds to the peer's statistics, by which [Pool.Chunk] chooses.
 package peers
 
 import (
@@ -18,6 +19,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"example.org/ums/keys"
+	"example.org/ums/replication/choice"
 	"example.org/ums/ta/discover"
 	"example.org/ums/ta/store"
 	"example.org/ums/ta/wire"
@@ -35,7 +37,9 @@ type Config struct {
 	Finder *discover.Finder
 	// Discover allows look-ups in DNS. Without it, only links lead anywhere.
 	Discover bool
-	Clock    func() time.Time
+	// Choice decides which peer is asked for a chunk.
+	Choice choice.Rule
+	Clock  func() time.Time
 }
 
 // Pool is safe for concurrent use.
@@ -45,6 +49,7 @@ type Pool struct {
 	lookups, dials singleflight.Group
 	looking        *semaphore.Weighted
 	strangers      *rate.Limiter
+	ledger         *ledger
 
 	mu     sync.Mutex // guards conns and recent
 	conns  map[keys.Domain]*Conn
@@ -54,7 +59,7 @@ type Pool struct {
 // New returns a pool that works until ctx ends. Close it after that.
 func New(ctx context.Context, config Config) *Pool {
 	return &Pool{
-		Config: config, ctx: ctx,
+		Config: config, ctx: ctx, ledger: newLedger(),
 		looking: semaphore.NewWeighted(maxLookups), strangers: rate.NewLimiter(strangersPerSecond, strangersAtOnce),
 		conns: map[keys.Domain]*Conn{}, recent: map[keys.Domain]lookup{},
 	}
@@ -65,12 +70,27 @@ type Conn struct {
 	Domain keys.Domain
 	Key    keys.Public
 
-	link *link.Conn
-	used atomic.Int64 // when, in Unix seconds
+	link   *link.Conn
+	ledger *ledger
+	used   atomic.Int64 // when, in Unix seconds
 }
 
 // Request makes Conn a [wire.Caller]. Its errors are of the temporary kind.
 func (c *Conn) Request(ctx context.Context, op string, body []byte) ([]byte, error) {
+	e := c.ledger.begin(c.Domain, int64(len(body)))
+	reply, err := uncounted{c}.Request(ctx, op, body)
+	if err != nil {
+		e.end(failure(ctx), 0)
+	} else {
+		e.end(choice.Answered, len(body)+len(reply))
+	}
+	return reply, err
+}
+
+// uncounted is a connection for a caller that books its own requests.
+type uncounted struct{ *Conn }
+
+func (c uncounted) Request(ctx context.Context, op string, body []byte) ([]byte, error) {
 	c.used.Store(time.Now().Unix())
 	reply, err := c.link.Request(ctx, op, body)
 	if err != nil {
@@ -100,6 +120,14 @@ func unreachable(domain keys.Domain, err error) error {
 
 // Connect returns a connection to a domain's agent.
 func (p *Pool) Connect(ctx context.Context, domain keys.Domain) (*Conn, error) {
+	conn, err := p.connect(ctx, domain)
+	if errors.Is(err, wire.Unavailable) {
+		p.ledger.begin(domain, 0).end(failure(ctx), 0)
+	}
+	return conn, err
+}
+
+func (p *Pool) connect(ctx context.Context, domain keys.Domain) (*Conn, error) {
 	if conn := p.open(domain); conn != nil {
 		return conn, nil
 	}
@@ -144,7 +172,7 @@ func (p *Pool) dialAt(peer wire.Peer) (*Conn, error) {
 	if peer.Linked {
 		config.Dial = p.Finder.DialTrusted
 	}
-	conn := &Conn{Domain: domain, Key: peer.Key()}
+	conn := &Conn{Domain: domain, Key: peer.Key(), ledger: p.ledger}
 	_, err := wire.AsGuest(p.ctx, peer.Endpoints, config, wire.Hello, wire.HelloRequest{Domain: p.Domain})
 	if err == nil {
 		conn.link, err = wire.Dial(p.ctx, peer.Endpoints, config)

@@ -44,6 +44,9 @@ type GetRequest struct {
 	// that it lacks: the target of an entry, and the home that the entry names.
 	Target target.ID   `cbor:"3,keyasint,omitzero"`
 	Home   keys.Domain `cbor:"4,keyasint,omitempty"`
+	// Hash, from a device, is the chunk's. It lets an agent that lacks the TISM
+	// pass over a source that sends other bytes.
+	Hash keys.Hash `cbor:"5,keyasint,omitzero"`
 }
 
 const (

@@ -59,6 +59,8 @@ type Peer struct {
 	Allowance *int64 `cbor:"20,keyasint,omitempty"`
 	// Mirrored is how much of it is in use. Only [Peers] sets it.
 	Mirrored int64 `cbor:"21,keyasint,omitempty"`
+	// Stats is set by [Peers] too, if the peer has been asked anything.
+	Stats *PeerStats `cbor:"7,keyasint,omitempty"`
 }
 
 // DefaultAllowance is a linked peer's allowance until the operator sets another.

@@ -16,7 +16,7 @@ func (d *Device) Chunks(ctx context.Context, id tism.ID, t *tism.TISM) tism.Chun
 	return func(index int) ([]byte, error) {
 		if d.hosted() || index == 0 && len(t.Chunks) > 1 {
 			if !d.Bodies.Has(id) {
-				return d.fetchChunk(ctx, id, index)
+				return d.fetchChunk(ctx, id, t, index)
 			}
 		} else if err := d.Download(ctx, id, t); err != nil {
 			return nil, err
@@ -26,16 +26,19 @@ func (d *Device) Chunks(ctx context.Context, id tism.ID, t *tism.TISM) tism.Chun
 		case errors.Is(err, tism.ErrChunk):
 			err = errors.Join(fmt.Errorf("this device's copy was damaged; try again, to fetch another: %w", err), d.Bodies.Remove(id))
 		case err != nil && d.hosted():
-			return d.fetchChunk(ctx, id, index) // It has just been handed over.
+			return d.fetchChunk(ctx, id, t, index) // It has just been handed over.
 		}
 		return data, errors.Join(err, ctx.Err())
 	}
 }
 
-func (d *Device) fetchChunk(ctx context.Context, id tism.ID, index int) ([]byte, error) {
+func (d *Device) fetchChunk(ctx context.Context, id tism.ID, t *tism.TISM, index int) ([]byte, error) {
+	if index < 0 || index >= len(t.Chunks) {
+		return nil, fmt.Errorf("%w: there is no number %d", tism.ErrChunk, index)
+	}
 	var data []byte
 	err := d.fromSources(id, func(request wire.GetRequest) (err error) {
-		request.Index = index
+		request.Index, request.Hash = index, t.Chunks[index]
 		data, err = wire.Get.Call(ctx, d.Home, request)
 		return err
 	})
@@ -85,7 +88,7 @@ func (d *Device) Download(ctx context.Context, id tism.ID, t *tism.TISM) error {
 		defer meter.end()
 		return wire.EachChunk(ctx, missing, func(ctx context.Context, index int) error {
 			request := request
-			request.Index = index
+			request.Index, request.Hash = index, t.Chunks[index]
 			data, err := wire.Get.Call(ctx, d.Home, request)
 			if err == nil {
 				err = partial.Put(index, data)

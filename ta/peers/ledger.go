@@ -1,0 +1,144 @@
+package peers
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"time"
+
+	"example.org/ums/keys"
+	"example.org/ums/replication/choice"
+	"example.org/ums/ta/wire"
+	"example.org/ums/tism"
+)
+
+const (
+	// maxRecords bounds the peers with statistics. The longest idle makes way.
+	maxRecords = 4096
+	// A peer that lacks a body, or is slow with it, is asked for that body last
+	// for passedFor. That is remembered of its latest maxPassed bodies.
+	passedFor = time.Minute
+	maxPassed = 16
+)
+
+// ledger has the statistics of the peers that were asked lately, in memory only.
+type ledger struct {
+	mu      sync.Mutex // guards all of it, and each record
+	records map[keys.Domain]*record
+	chance  *rand.Rand
+}
+
+type record struct {
+	choice.Stats
+	passed []passing // the latest last
+}
+
+type passing struct {
+	body tism.ID
+	at   time.Time
+}
+
+func newLedger() *ledger {
+	return &ledger{records: map[keys.Domain]*record{}, chance: rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64()))}
+}
+
+func (l *ledger) record(domain keys.Domain) *record {
+	if l.records[domain] == nil {
+		if len(l.records) >= maxRecords {
+			l.dropIdlest()
+		}
+		l.records[domain] = &record{}
+	}
+	return l.records[domain]
+}
+
+func (l *ledger) dropIdlest() {
+	var idlest keys.Domain
+	for domain, r := range l.records {
+		if idlest == "" || r.Updated.Before(l.records[idlest].Updated) {
+			idlest = domain
+		}
+	}
+	delete(l.records, idlest)
+}
+
+// errand is a request that the ledger counts as in flight. End it once.
+type errand struct {
+	ledger   *ledger
+	record   *record
+	domain   keys.Domain
+	began    time.Time
+	expected int64
+}
+
+func (l *ledger) begin(domain keys.Domain, expected int64) *errand {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.start(domain, expected)
+}
+
+func (l *ledger) start(domain keys.Domain, expected int64) *errand {
+	r := l.record(domain)
+	r.Begin(expected)
+	return &errand{ledger: l, record: r, domain: domain, began: time.Now(), expected: expected}
+}
+
+func (e *errand) end(outcome choice.Outcome, size int) {
+	e.ledger.mu.Lock()
+	defer e.ledger.mu.Unlock()
+	e.record.End(choice.Sample{Began: e.began, Ended: time.Now(), Expected: e.expected, Size: int64(size), Outcome: outcome})
+}
+
+// failure says whose fault it is that a request got no answer.
+func failure(ctx context.Context) choice.Outcome {
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return choice.Withdrawn
+	}
+	return choice.Failed
+}
+
+// passOver puts the errand's peer last for the rest of a body.
+func (e *errand) passOver(body tism.ID) {
+	e.ledger.mu.Lock()
+	defer e.ledger.mu.Unlock()
+	others := slices.DeleteFunc(e.record.passed, func(p passing) bool { return p.body == body })
+	e.record.passed = append(others[max(0, len(others)+1-maxPassed):], passing{body, time.Now()})
+}
+
+// choose begins an errand to the best source for a chunk, in one step, so that
+// chunks asked for at once see each other's load. It also returns how soon the
+// runner-up could deliver.
+func (l *ledger) choose(rule choice.Rule, sources []keys.Domain, body tism.ID) (*errand, time.Duration) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	now := time.Now()
+	var fresh, passed []choice.Candidate
+	for _, domain := range sources {
+		r := l.record(domain)
+		candidate := choice.Candidate{Domain: domain, Stats: r.Stats}
+		if slices.ContainsFunc(r.passed, func(p passing) bool { return p.body == body && now.Sub(p.at) < passedFor }) {
+			passed = append(passed, candidate)
+		} else {
+			fresh = append(fresh, candidate)
+		}
+	}
+	ranked := append(rule.Rank(fresh, tism.ChunkSize, now, l.chance), rule.Rank(passed, tism.ChunkSize, now, l.chance)...)
+	runnerUp := l.record(ranked[min(1, len(ranked)-1)]).At(now)
+	return l.start(ranked[0], tism.ChunkSize), runnerUp.Ready(tism.ChunkSize)
+}
+
+// Stats returns what has been measured of a peer, or nil if it has not been asked.
+func (p *Pool) Stats(domain keys.Domain) *wire.PeerStats {
+	p.ledger.mu.Lock()
+	defer p.ledger.mu.Unlock()
+	r := p.ledger.records[domain]
+	if r == nil {
+		return nil
+	}
+	return &wire.PeerStats{
+		RoundTrip: r.RoundTrip.Microseconds(), Throughput: int64(r.Throughput), InFlight: r.InFlight,
+		Requests: r.Requests, Failures: r.Failures, BadChunks: r.BadChunks, Bytes: r.Bytes,
+	}
+}
