@@ -121,9 +121,9 @@ func open(config Config, own agentKeys, wait time.Duration) (*Agent, error) {
 		Domain: config.Domain, Signer: a.signer, Store: a.store,
 		Finder: discover.New(config.Discovery), Discover: config.Discover, Choice: config.Choice, Clock: config.Clock,
 	})
-	a.courier = courier.New(courier.Config{Domain: config.Domain, Store: a.store, Peers: a.peers, Clock: config.Clock, Log: config.Log})
-	a.steward = homes.New(homes.Config{Domain: config.Domain, Store: a.store, Peers: a.peers, Clock: config.Clock, Log: config.Log})
 	a.depot, a.gate = newDepot(a.store), newGate(a.store)
+	a.courier = courier.New(courier.Config{Domain: config.Domain, Store: a.store, Peers: a.peers, Verify: a.gate.verify, Clock: config.Clock, Log: config.Log})
+	a.steward = homes.New(homes.Config{Domain: config.Domain, Store: a.store, Peers: a.peers, Clock: config.Clock, Log: config.Log})
 	a.routes = a.table()
 	return a, nil
 }

@@ -3,7 +3,12 @@ package ta
 import (
 	"maps"
 	"slices"
+
+	"example.org/ums/ta/store"
 )
 
 // Operations returns the names in the table of requests, in order.
 func (a *Agent) Operations() []string { return slices.Sorted(maps.Keys(a.routes)) }
+
+// Store returns the store, to look at.
+func (a *Agent) Store() *store.Store { return a.store }

@@ -32,6 +32,19 @@ func (g *gate) verify(item target.Item) error {
 	return verify(item, item.Entry.Target, d)
 }
 
+// verifyOwn is verify for a user's post, whose target may also be a cached one.
+func (g *gate) verifyOwn(item target.Item) error {
+	err := g.verify(item)
+	if !errors.Is(err, wire.NotFound) {
+		return err
+	}
+	t, err := g.store.Target(item.Entry.Target)
+	if err != nil {
+		return err
+	}
+	return verify(item, item.Entry.Target, &t.Charter.Descriptor)
+}
+
 func (g *gate) descriptor(id target.ID) (*target.Descriptor, error) {
 	g.mu.Lock()
 	d := g.known[id]

@@ -44,26 +44,26 @@ func (a *Agent) card(ctx context.Context, from caller, address keys.Address) (ta
 }
 
 func (a *Agent) describe(ctx context.Context, from caller, place wire.Place) (target.Charter, error) {
-	switch pass, err := a.elsewhere(from, place.Home); {
-	case err != nil:
-		return target.Charter{}, err
-	case pass:
-		return a.askCharter(ctx, place)
+	if err := checkHomes(place.Home, place.Mirrors); err != nil {
+		return target.Charter{}, wire.Invalid.Wrap(err)
 	}
-	t, err := a.store.Charted(place.Target)
+	pass, err := a.elsewhere(from, place.Home)
 	if err != nil {
 		return target.Charter{}, err
 	}
-	return t.Charter, nil
+	t, err := a.store.Charted(place.Target)
+	switch {
+	case err == nil && (t.Kept() || from.role == peer):
+		return t.Charter, nil
+	case err == nil || from.role != peer && (pass || len(place.Mirrors) > 0):
+		return a.askCharter(ctx, place)
+	}
+	return target.Charter{}, err
 }
 
-// askCharter gets a foreign target's charter from its home, and checks it.
+// askCharter gets the newest charter that a target's homes, or the copy here, have.
 func (a *Agent) askCharter(ctx context.Context, place wire.Place) (target.Charter, error) {
-	charter, err := peers.Ask(ctx, a.peers, place.Home, wire.Describe, place)
-	if err == nil && (charter.ID() != place.Target || charter.Verify() != nil || charter.Policy.Home == a.config.Domain) {
-		return target.Charter{}, wire.Unavailable.Errorf("%s gave a false description of the target", place.Home)
-	}
-	return charter, err
+	return a.steward.Find(ctx, place)
 }
 
 // issuerPatience bounds the wait for domains that are new to this agent. The

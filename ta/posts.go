@@ -3,7 +3,10 @@ package ta
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 
+	"example.org/ums/keys"
 	"example.org/ums/ta/store"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
@@ -22,7 +25,7 @@ func (a *Agent) submit(_ context.Context, from caller, posts []wire.Post) (wire.
 	}
 	command := store.Submit{Device: from.device}
 	for _, post := range posts {
-		if err := cmp.Or(post.Item.Check(), post.Home.Check()); err != nil {
+		if err := cmp.Or(post.Item.Check(), checkHomes(post.Home, post.Mirrors)); err != nil {
 			return wire.Submitted{}, wire.Invalid.Wrap(err)
 		}
 		if len(post.Memo) > wire.MaxMemo || post.Item.Entry.Hollow() {
@@ -34,16 +37,37 @@ func (a *Agent) submit(_ context.Context, from caller, posts []wire.Post) (wire.
 				return wire.Submitted{}, wire.Invalid.Errorf("internet mail without its memo or its message")
 			}
 			checked.Refusal = a.mayRelay(post.Item)
-		} else if post.Home == a.config.Domain || len(post.Memo) == 0 {
-			// The queue retries without the gate, so it must never get an item
-			// that the gate could not decide on.
-			if checked.Refusal = a.gate.verify(post.Item); checked.Refusal != nil && !wire.Final(checked.Refusal) {
-				return wire.Submitted{}, checked.Refusal
-			}
+		} else if err := a.vet(&checked); err != nil {
+			return wire.Submitted{}, err
 		}
 		command.Posts = append(command.Posts, checked)
 	}
 	return store.Do(a.store, command)
+}
+
+func checkHomes(home keys.Domain, mirrors []keys.Domain) error {
+	if len(mirrors) > target.MaxMirrors {
+		return fmt.Errorf("%d mirrors; the limit is %d", len(mirrors), target.MaxMirrors)
+	}
+	err := home.Check()
+	for _, mirror := range mirrors {
+		err = cmp.Or(err, mirror.Check())
+	}
+	return err
+}
+
+// vet checks a post's signature if its target is here. The queue retries without
+// the gate, so it must never get an item that the gate could not decide on.
+func (a *Agent) vet(post *store.Post) error {
+	switch err := a.gate.verifyOwn(post.Item); {
+	case err == nil:
+		post.Verified = true
+	case !wire.Final(err):
+		return err
+	case !errors.Is(err, wire.NotFound), len(post.Memo) == 0, post.Home == a.config.Domain && len(post.Mirrors) == 0:
+		post.Refusal = err
+	}
+	return nil
 }
 
 func (a *Agent) cancel(_ context.Context, from caller, entry target.EntryID) (wire.Outcome, error) {
@@ -67,7 +91,7 @@ func (a *Agent) deliver(_ context.Context, _ caller, items []target.Item) ([]wir
 	if err != nil {
 		return nil, err
 	}
-	var charters wire.Budget
+	charters := enclosures{shown: map[target.ID]bool{}}
 	for i, item := range items {
 		if deliveries[i].Error == nil {
 			deliveries[i], verdicts = a.answer(item, verdicts[0], &charters), verdicts[1:]
@@ -79,15 +103,29 @@ func (a *Agent) deliver(_ context.Context, _ caller, items []target.Item) ([]wir
 // charterWeight is that of the largest charter, with a receipt.
 const charterWeight = 6 << 10
 
-func (a *Agent) answer(item target.Item, verdict store.Verdict, charters *wire.Budget) wire.Delivery {
-	if verdict.Uncopied != nil && !charters.Take(charterWeight) {
-		verdict.Refusal = wire.Unavailable.Errorf("the receipt does not fit this reply; ask again")
+// enclosures counts the charters in one reply.
+type enclosures struct {
+	wire.Budget
+	shown map[target.ID]bool
+}
+
+func (a *Agent) answer(item target.Item, verdict store.Verdict, charters *enclosures) wire.Delivery {
+	if charters.shown[item.Entry.Target] {
+		verdict.Latest = nil
+	}
+	for _, charter := range []*target.Charter{verdict.Latest, verdict.Uncopied} {
+		if charter != nil && !charters.Take(charterWeight) {
+			return wire.Delivery{Error: wire.Unavailable.Errorf("the receipt does not fit this reply; ask again")}
+		}
+	}
+	if verdict.Latest != nil {
+		charters.shown[item.Entry.Target] = true
 	}
 	if verdict.Refusal != nil {
-		return wire.Delivery{Error: a.disclose(wire.Deliver.Name, verdict.Refusal)}
+		return wire.Delivery{Error: a.disclose(wire.Deliver.Name, verdict.Refusal), Latest: verdict.Latest}
 	}
 	receipt := target.SignReceipt(a.signer, a.config.Domain, item.Entry.Header, a.now())
-	return wire.Delivery{Receipt: &receipt, Charter: verdict.Uncopied}
+	return wire.Delivery{Receipt: &receipt, Charter: verdict.Uncopied, Latest: verdict.Latest}
 }
 
 func (a *Agent) restore(_ context.Context, from caller, items []target.Item) (wire.Cursor, error) {

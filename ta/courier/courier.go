@@ -1,5 +1,5 @@
 // Package courier empties the store's queue: it takes each post to its target's
-// home, and records the receipt or the reason.
+// homes, and records the receipt or the reason.
 //
 // Each domain with a queue has a round of its own, so a dead or slow peer delays
 // no other, and large bodies travel beside that round and do not hold it up.
@@ -23,6 +23,7 @@ import (
 	"example.org/ums/ta/peers"
 	"example.org/ums/ta/store"
 	"example.org/ums/ta/wire"
+	"example.org/ums/target"
 	"example.org/ums/tism"
 )
 
@@ -31,6 +32,8 @@ type Config struct {
 	Domain keys.Domain
 	Store  *store.Store
 	Peers  *peers.Pool
+	// Verify checks the signature of an item for a target here.
+	Verify func(target.Item) error
 	Clock  func() time.Time
 	Log    *slog.Logger
 	// Relay takes internet mail, which waits if there is none. Migrating is as

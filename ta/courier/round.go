@@ -121,7 +121,7 @@ func (r *round) deliver(ctx context.Context, items []target.Item) []store.Attemp
 	err := send(ctx, items, attempts)
 	r.noteReach(ctx, err)
 	for i, item := range items {
-		if attempts[i].Entry = item.Entry.ID(); err != nil {
+		if attempts[i].Entry, attempts[i].Home = item.Entry.ID(), r.to.Domain; err != nil {
 			attempts[i].Refusal = err
 		}
 	}
@@ -138,9 +138,17 @@ func (r *round) noteReach(ctx context.Context, err error) {
 }
 
 func (r *round) deliverHere(_ context.Context, items []target.Item, attempts []store.Attempt) error {
-	verdicts, err := store.Do(r.courier.Store, store.Deliver{Items: items})
+	// A post may have been queued for other homes before its target came here.
+	var verified store.Deliver
+	var places []int
+	for i, item := range items {
+		if attempts[i].Refusal = r.courier.Verify(item); attempts[i].Refusal == nil {
+			verified.Items, places = append(verified.Items, item), append(places, i)
+		}
+	}
+	verdicts, err := store.Do(r.courier.Store, verified)
 	for i, verdict := range verdicts {
-		attempts[i].Verdict = verdict
+		attempts[places[i]].Verdict = verdict
 	}
 	return err
 }
@@ -159,8 +167,14 @@ func (r *round) deliverThere(ctx context.Context, items []target.Item, attempts 
 		conn.Close()
 		return wire.Unavailable.Wrap(err)
 	}
+	latest := map[target.ID]*target.Charter{}
 	for i, delivery := range deliveries {
+		id := items[i].Entry.Target
+		if c := delivery.Latest; c != nil && latest[id] == nil && c.ID() == id && c.Verify() == nil {
+			latest[id] = c
+		}
 		attempts[i] = judge(conn, items[i].Entry.Header, delivery)
+		attempts[i].Latest = latest[id]
 	}
 	return nil
 }

@@ -47,7 +47,7 @@ func (r *round) send(ctx context.Context, id tism.ID) {
 	r.slots <- struct{}{}
 	defer func() { <-r.slots }()
 	for item, ok := r.nextFor(id); ok; item, ok = r.nextFor(id) {
-		attempts := []store.Attempt{{Entry: item.Entry.ID()}}
+		attempts := []store.Attempt{{Entry: item.Entry.ID(), Home: r.to.Domain}}
 		if attempts[0].Refusal = r.sendBody(ctx, item); attempts[0].Refusal == nil {
 			attempts = r.deliver(ctx, []target.Item{item})
 		}

@@ -37,8 +37,9 @@ func (s *Steward) handTo(ctx context.Context, t *store.Target, home keys.Domain)
 		return err
 	}
 	// Even with an empty list, the other must have become a home first.
-	if _, err := wire.Describe.Call(ctx, conn, wire.Place{Target: t.Charter.ID(), Home: home}); err != nil {
-		return err
+	charter, err := wire.Describe.Call(ctx, conn, wire.Place{Target: t.Charter.ID(), Home: home})
+	if err != nil || t.Charter.Policy.Supersedes(&charter.Policy) {
+		return errors.Join(err, wire.Unavailable.Errorf("%s is not a home yet", home))
 	}
 	var trouble error
 	for page := (store.Page{}); ; {

@@ -3,9 +3,11 @@ package store
 import (
 	"context"
 	"maps"
+	"slices"
 
 	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
+	"example.org/ums/ta/quorum"
 	"example.org/ums/target"
 	"example.org/ums/tism"
 )
@@ -122,7 +124,9 @@ func (a *audit) postings() {
 		}
 		if p.Entry != nil {
 			backlog[string(backlogKey(p.Account, p.Home))]++
-			if waiting++; !queue.Has(a.tx.Tx, p.queueKey()) || p.Entry.ID() != p.Outcome.Entry {
+			legs := p.legs()
+			lost := slices.ContainsFunc(legs, func(l quorum.Leg) bool { return !queue.Has(a.tx.Tx, p.queueKey(l)) })
+			if waiting += len(legs); lost || len(legs) == 0 || p.Entry.ID() != p.Outcome.Entry {
 				a.fault("post %s is neither settled nor in the queue", p.Outcome.Entry)
 			}
 		}

@@ -101,7 +101,7 @@ func (tx *tx) admissible(t *Target, item target.Item, whose string) (*arrival, e
 func (tx *tx) admit(item target.Item) (*Target, error) {
 	t, err := tx.home(item.Entry.Target)
 	if err != nil {
-		return nil, err
+		return t, err
 	}
 	a, err := tx.admissible(t, item, recipients)
 	if a != nil && err == nil {

@@ -69,6 +69,8 @@ type Verdict struct {
 	Refusal error
 	// Uncopied is the target's charter, if a large body stays with its poster.
 	Uncopied *target.Charter
+	// Latest is the target's charter, if other agents are or have been its homes.
+	Latest *target.Charter
 }
 
 // Deliver offers items for first admission. Each is taken or not by itself.
@@ -84,9 +86,19 @@ func (c Deliver) apply(tx *tx) ([]Verdict, error) {
 
 func (tx *tx) deliver(item target.Item) Verdict {
 	t, err := tx.admit(item)
-	if err != nil || item.TISM == nil || !item.TISM.Large() {
-		return Verdict{Refusal: err}
+	verdict := Verdict{Refusal: err}
+	if err == nil && item.TISM != nil && item.TISM.Large() {
+		verdict = tx.judgeBody(t, item)
 	}
+	if t != nil && t.Shared {
+		verdict.Latest = &t.Charter
+	}
+	return verdict
+}
+
+// judgeBody says whether the large body of a listed item is here, is still needed
+// before a receipt, or stays with its poster.
+func (tx *tx) judgeBody(t *Target, item target.Item) Verdict {
 	// The record decides, not the policy, which may have changed since a first
 	// delivery whose receipt was lost.
 	id := item.Entry.ID()

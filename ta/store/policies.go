@@ -42,6 +42,7 @@ func (tx *tx) place(t *Target) {
 	if t.Kept() {
 		t.Away = !slices.Contains(t.Charter.Policy.Homes(), tx.domain)
 		t.Untold = tx.others(t)
+		t.Shared = t.Shared || len(t.Untold) > 0
 	}
 }
 

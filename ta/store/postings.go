@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
+	"example.org/ums/ta/quorum"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
@@ -46,6 +46,12 @@ type posting struct {
 	Tried tism.Time `cbor:"11,keyasint,omitempty"`
 	// Internet is set if it is for the gateway to send to Home.
 	Internet bool `cbor:"12,keyasint,omitempty"`
+	// Tally takes the place of Home, Next and Tried once there is reason to think
+	// that the target has other homes. Uncopied is then from any that has signed.
+	Tally    *quorum.Tally   `cbor:"13,keyasint,omitempty"`
+	Uncopied *target.Charter `cbor:"14,keyasint,omitempty"`
+	// Verified is as in [Post].
+	Verified bool `cbor:"15,keyasint,omitempty"`
 }
 
 func (p *posting) destination() Destination { return Destination{p.Home, p.Internet} }
@@ -60,13 +66,11 @@ func (p *posting) weight() int64 {
 	return weight
 }
 
-func (p *posting) queueKey() kv.Key {
-	return kv.Join(p.destination().key(), p.Next.Bytes(), p.Outcome.Entry[:])
-}
-
 // Attempt is the result of one try at delivering a post.
 type Attempt struct {
 	Entry target.EntryID
+	// Home is who was tried.
+	Home keys.Domain
 	Verdict
 	// Receipt is that of a home elsewhere.
 	Receipt *target.Receipt
@@ -76,36 +80,44 @@ type Attempt struct {
 func (tx *tx) conclude(p *posting, a Attempt) {
 	age := tx.now.Sub(p.Since)
 	switch {
+	case p.Tally != nil || a.Latest != nil:
+		tx.count(p, a)
 	case a.Refusal == nil:
 		p.Outcome.Receipt = a.Receipt
 		tx.settle(p, wire.Delivered, nil, a.Uncopied)
 	case wire.Final(a.Refusal):
 		tx.settle(p, wire.Failed, wire.AsError(a.Refusal), nil)
 	case age >= GiveUp:
-		// RFC 3463 section 3.5: delivery time expired.
-		tx.settle(p, wire.Failed, wire.Expired.Errorf("no receipt in five days of trying; last, %v", a.Refusal).WithStatus("5.4.7"), nil)
+		tx.settle(p, wire.Failed, gaveUp(a.Refusal), nil)
 	default:
-		tx.requeue(p, tx.now.Add(p.destination().pause(age)), wire.AsError(a.Refusal))
+		tx.requeue(p, p.Home, tx.now.Add(p.destination().pause(age)), wire.AsError(a.Refusal))
 	}
 }
 
-// requeue tells the sender only when the kind of reason is new, so that a long
-// outage does not fill the history.
-func (tx *tx) requeue(p *posting, next tism.Time, reason *wire.Error) {
-	queue.Delete(tx.Tx, p.queueKey())
-	p.Next, p.Tried = next, tx.now
-	queue.Put(tx.Tx, p.queueKey(), p.Outcome.Entry)
-	tx.changes.Destinations = append(tx.changes.Destinations, p.destination())
-	old := p.Outcome.Reason
-	news := p.Seq == 0 || reason != nil && (old == nil || old.Kind != reason.Kind)
-	p.Outcome.Status, p.Outcome.Reason = wire.Queued, reason
-	tx.save(p, news)
+func gaveUp(last error) *wire.Error {
+	// RFC 3463 section 3.5: delivery time expired.
+	return wire.Expired.Errorf("no receipt in five days of trying; last, %v", last).WithStatus("5.4.7")
+}
+
+// requeue sets the time of the next try at one home.
+func (tx *tx) requeue(p *posting, home keys.Domain, next tism.Time, reason *wire.Error) {
+	tx.leaveQueue(p)
+	if p.Tally == nil {
+		p.Next, p.Tried = next, tx.now
+	} else if leg := p.Tally.Leg(home); leg != nil {
+		leg.Next, leg.Tried = next, tx.now
+	}
+	tx.joinQueue(p, reason)
 }
 
 func (tx *tx) settle(p *posting, status wire.Status, reason *wire.Error, uncopied *target.Charter) {
+	tx.leaveQueue(p)
+	if p.Uncopied = nil; status == wire.Delivered {
+		tx.listHere(p)
+		p.Tally = nil
+	}
 	until, custody := tx.custody(p, uncopied)
 	if p.Entry != nil {
-		queue.Delete(tx.Tx, p.queueKey())
 		tx.charge(p.payer(), -p.Entry.Weight())
 		tx.countBacklog(p, -1)
 	}

@@ -105,7 +105,12 @@ type Conclude struct {
 }
 
 func (c Conclude) apply(tx *tx) (wire.Nothing, error) {
+	var learnt *target.Charter
 	for _, attempt := range c.Attempts {
+		if attempt.Latest != nil && attempt.Latest != learnt {
+			learnt = attempt.Latest
+			_, _ = Learn{learnt}.apply(tx) // There may well be no copy here.
+		}
 		// A receipt overrules a cancellation that came too late.
 		p, ok := postings.Get(tx.Tx, attempt.Entry[:])
 		if ok && p.Internet == c.Internet && (p.Entry != nil || attempt.Refusal == nil && p.Outcome.Status == wire.Failed) {
@@ -148,14 +153,14 @@ func (c Hasten) apply(tx *tx) (int, error) {
 	var later []posting
 	after := kv.Join(c.To.key(), c.Began.Bytes(), []byte{0xff})
 	for _, id := range queue.Scan(tx.Tx, kv.Range{Prefix: c.To.key(), After: after}) {
-		if p := tx.queued(id); p.Tried < c.Began {
+		if p := tx.queued(id); p.leg(c.To.Domain).Tried < c.Began {
 			if later = append(later, p); len(later) == step {
 				break
 			}
 		}
 	}
 	for _, p := range later {
-		tx.requeue(&p, c.Began, p.Outcome.Reason)
+		tx.requeue(&p, c.To.Domain, c.Began, p.Outcome.Reason)
 	}
 	return len(later), nil
 }
@@ -166,7 +171,8 @@ func (s *Store) Queue(after []byte) ([]wire.Waiting, error) {
 		var found []wire.Waiting
 		for key, id := range queue.Scan(tx.Tx, kv.Range{After: after, Limit: page}) {
 			p := tx.queued(id)
-			waiting := wire.Waiting{Place: key, Entry: id, TISM: p.Holds, From: p.Account, To: p.Home, Since: p.Since, Next: p.Next, Reason: p.Outcome.Reason, Internet: p.Internet}
+			to, next := queuePlace(key)
+			waiting := wire.Waiting{Place: key, Entry: id, TISM: p.Holds, From: p.Account, To: to.Domain, Since: p.Since, Next: next, Reason: p.Outcome.Reason, Internet: p.Internet}
 			if p.Entry.Pointer != nil {
 				waiting.Size = p.Entry.Pointer.Size
 			}

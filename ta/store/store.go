@@ -149,7 +149,7 @@ type tx struct {
 	// cache is the limit of the cache; spare is the disk above the headroom.
 	cache, spare int64
 
-	// homes has the targets that [tx.owned] has decoded, which is slow.
+	// homes has the targets that [tx.shared] has decoded.
 	homes map[target.ID]*Target
 
 	changes Changes

@@ -15,6 +15,8 @@ type Post struct {
 	// Refusal is set if the post is for a target here, or for the gateway, and may
 	// not enter.
 	Refusal error
+	// Verified is set if its target is here, in whatever role, and it is signed for it.
+	Verified bool
 }
 
 func (p Post) tracked() bool { return len(p.Memo) > 0 }
@@ -101,7 +103,7 @@ func (c Submit) own(tx *tx, post Post) (*arrival, error) {
 	if err != nil {
 		return nil, err
 	}
-	if post.Home != tx.domain && post.Home != t.Charter.Policy.Home || t.Owner != c.Device.Account {
+	if post.Home != tx.domain && !t.Shared || t.Owner != c.Device.Account {
 		return nil, wire.Denied.Errorf("a post to someone else's target needs a memo")
 	}
 	if c.Device.SendOnly && (t.Role != plainRole || post.Item.TISM == nil) {
@@ -125,7 +127,7 @@ func (c Submit) track(tx *tx, post Post) posting {
 	p := posting{
 		Outcome: wire.Outcome{Entry: id, Memo: post.Memo},
 		Account: c.Device.Account, Device: c.Device.Key, Home: post.Home,
-		Entry: &post.Item.Entry, Since: tx.now, Internet: post.Internet,
+		Entry: &post.Item.Entry, Since: tx.now, Internet: post.Internet, Verified: post.Verified,
 	}
 	tx.charge(p.payer(), p.weight())
 	tx.countBacklog(&p, 1)
@@ -133,13 +135,15 @@ func (c Submit) track(tx *tx, post Post) posting {
 		p.Holds = post.Item.Entry.Pointer.TISM
 		tx.hold(p.Holds, post.Item.TISM, p.payer(), withBody)
 	}
-	switch {
+	switch t := tx.copyFor(&p); {
 	case post.Refusal != nil:
 		tx.conclude(&p, Attempt{Verdict: Verdict{Refusal: post.Refusal}})
+	case needsTally(post.Post, t):
+		tx.fanOut(&p, post.Post, t)
 	case post.Home == tx.domain && !post.Internet:
 		tx.conclude(&p, Attempt{Verdict: tx.deliver(post.Item)})
 	default:
-		tx.requeue(&p, tx.now, nil)
+		tx.requeue(&p, p.Home, tx.now, nil)
 	}
 	return p
 }

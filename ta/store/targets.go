@@ -40,6 +40,8 @@ type Target struct {
 	Lineage wire.Lineage `cbor:"23,keyasint,omitzero"`
 	// Untold has the agents to which this one still owes the policy.
 	Untold []keys.Domain `cbor:"24,keyasint,omitempty"`
+	// Shared is set for good once others have kept it too.
+	Shared bool `cbor:"26,keyasint,omitempty"`
 	// Sealed is set once the list behind the policy's final hash is known.
 	Sealed bool `cbor:"25,keyasint,omitempty"`
 }
@@ -102,31 +104,45 @@ func (tx *tx) target(id target.ID) (*Target, error) {
 	return &t, nil
 }
 
-func (tx *tx) home(id target.ID) (*Target, error) {
-	t, err := tx.target(id)
-	if err == nil && !t.AtHome() {
-		return nil, tx.noTarget()
+// shared is target for those who will not change it. Decoding is slow, so kept
+// targets are remembered.
+func (tx *tx) shared(id target.ID) (*Target, error) {
+	if t := tx.homes[id]; t != nil {
+		return t, nil
 	}
-	return t, err
-}
-
-// owned returns a target of an account's or, with no account, of any user's
-// here. It is shared, and must not be changed.
-func (tx *tx) owned(id target.ID, account keys.Name) (*Target, error) {
-	if tx.homes[id] == nil {
-		t, err := tx.target(id)
-		if err != nil || t.Owner == "" {
-			return nil, tx.noTarget()
-		}
+	t, err := tx.target(id)
+	if err == nil && t.Kept() {
 		if tx.homes == nil {
 			tx.homes = map[target.ID]*Target{}
 		}
 		tx.homes[id] = t
 	}
-	if account != "" && tx.homes[id].Owner != account {
+	return t, err
+}
+
+// home returns a shared target of which this agent is a home. A former home
+// returns it too, with an error.
+func (tx *tx) home(id target.ID) (*Target, error) {
+	switch t, err := tx.shared(id); {
+	case err != nil || !t.Kept() && !t.Left:
+		return nil, tx.noTarget()
+	case t.AtHome():
+		return t, nil
+	default:
+		return t, wire.Unavailable.Errorf("the target has moved from %s to %s", tx.domain, t.Charter.Policy.Home)
+	}
+}
+
+// owned returns a shared target of an account's or, with no account, of any user's.
+func (tx *tx) owned(id target.ID, account keys.Name) (*Target, error) {
+	t, err := tx.shared(id)
+	if err != nil || t.Owner == "" {
+		return nil, tx.noTarget()
+	}
+	if account != "" && t.Owner != account {
 		return nil, wire.Denied.Errorf("this target belongs to another account")
 	}
-	return tx.homes[id], nil
+	return t, nil
 }
 
 func (tx *tx) noTarget() error {

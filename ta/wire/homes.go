@@ -15,6 +15,9 @@ var FinalList = Op[FinalRequest, []target.EntryID]{"final-list", quick}
 // FinalPage is the length of a full page of a final list.
 const FinalPage = 4096
 
+// MaxFinal is the longest final list that fits a proclamation.
+const MaxFinal = MaxWeight / 48
+
 // FinalRequest asks for the posts after one.
 type FinalRequest struct {
 	Listing `cbor:"1,keyasint"`

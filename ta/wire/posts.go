@@ -37,7 +37,12 @@ type Post struct {
 }
 
 // Weight returns about how many bytes the post takes.
-func (p Post) Weight() int64 { return p.Item.Weight() + int64(len(p.Home)+len(p.Memo)) }
+func (p Post) Weight() int64 {
+	return p.Item.Weight() + int64(len(p.Home)+len(p.Memo)+mirrorWeight*len(p.Mirrors))
+}
+
+// mirrorWeight is that of the longest domain.
+const mirrorWeight = 256
 
 // Submitted confirms posts.
 type Submitted struct {
@@ -80,4 +85,7 @@ type Delivery struct {
 	// Charter comes when the home took no copy of a large body, to show the
 	// poster's agent that the target's strategy leaves the body with it.
 	Charter *target.Charter `cbor:"3,keyasint,omitempty"`
+	// Latest comes with a receipt or an error if other agents are or have been
+	// homes, but only for the first item of each target in a request.
+	Latest *target.Charter `cbor:"4,keyasint,omitempty"`
 }
