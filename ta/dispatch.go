@@ -60,6 +60,9 @@ func (a *Agent) table() routes {
 	on(r, reader, wire.Follow, a.follow)
 	on(r, reader, wire.Unfollow, a.unfollow)
 	on(r, reader, wire.Restore, a.restore)
+	on(r, reader, wire.Canvass, a.canvass)
+	on(r, reader, wire.Publish, a.publishInvite)
+	on(r, reader|peer, wire.Seek, a.seek)
 	on(r, reader|peer, wire.Compare, a.compare)
 	on(r, reader|peer, wire.Fetch, a.fetch)
 

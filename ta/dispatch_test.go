@@ -33,6 +33,8 @@ var openTo = map[string]string{
 	"upload": "reader sender peer operator", "put": "reader sender peer operator", "card": "reader sender peer operator",
 	"describe": "reader sender peer", "expand": "reader sender peer",
 
+	"canvass": "reader", "publish": "reader", "seek": "reader peer",
+
 	"postage": "reader sender", "licence": "reader sender", "admit": "reader operator", "marked": "reader operator",
 
 	"user-add": "operator", "user-ls": "operator", "user-quota": "operator", "peer-add": "operator", "peer-ls": "operator", "peer-block": "operator",

@@ -46,6 +46,11 @@ func (a *Agent) NewTarget(kind target.Kind, name string, options TargetOptions) 
 	if err != nil {
 		return Target{}, err
 	}
+	if options.Audience != target.Invitees {
+		if err := wire.CheckOpenName(replica.Fold(name)); err != nil {
+			return Target{}, err
+		}
+	}
 	var made Target
 	err = a.updateFull(func(s session) error {
 		t, err := s.found(name, design)

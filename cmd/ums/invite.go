@@ -2,12 +2,15 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"example.org/ums/cmd/internal/cli"
 	"example.org/ums/internal/linktext"
+	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 )
 
@@ -18,7 +21,7 @@ func (c *client) inviteCommand() *cobra.Command {
 		Use:   "invite NAME [ADDRESS]...",
 		Short: "Invite people to a target, or print an invite",
 		Long: `Mails an invite to each address, or with none prints it. Whoever has an invite has its rights, and
-can pass them on. With neither flag it gives what is usual for the kind: for a mailbox, posting.`,
+can pass them on. With neither flag it gives what is usual for the kind: see "ums new".`,
 		Example: "  ums invite orders\n  ums invite orders bob@b.example\n  ums invite orders carol@a.example --post --read",
 		Args:    cli.Args(1, -1),
 		RunE: c.synced(func(ctx context.Context, args []string) error {
@@ -41,10 +44,12 @@ can pass them on. With neither flag it gives what is usual for the kind: for a m
 func (c *client) acceptCommand() *cobra.Command {
 	var name string
 	command := &cobra.Command{
-		Use:     "accept INVITE-or-ID",
-		Short:   "Take up an invite",
-		Long:    "Takes up an invite, given as its link or as the id of the message that brought it. You can then\nsend to the target, or list it, by name.",
-		Example: "  ums accept ums-invite-...\n  ums accept 3fq2 --as bobs-orders",
+		Use:   "accept INVITE-or-ID-or-NAME",
+		Short: "Take up an invite, or join an open target",
+		Long: `Takes up an invite, given as its link or as the id of the message that brought it. NAME joins a
+colleague's open target, and NAME@DOMAIN a public one anywhere. You can then send to the target, or
+list it, by name.`,
+		Example: "  ums accept ums-invite-...\n  ums accept 3fq2 --as bobs-orders\n  ums accept ops\n  ums accept notes@b.example",
 		Args:    cli.Args(1, 1),
 		RunE: c.synced(func(ctx context.Context, args []string) error {
 			invite, err := c.findInvite(ctx, args[0])
@@ -55,7 +60,11 @@ func (c *client) acceptCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := cli.Print(c.Shell, showTarget(t), fmt.Sprintf("accepted %s at %s; you may %s", t.Name, t.Home, t.Rights)); err != nil {
+			lines := []string{fmt.Sprintf("accepted %s at %s; you may %s", t.Name, t.Home, t.Rights)}
+			if t.Terms != nil && t.Terms.Audience != target.Invitees {
+				lines = append(lines, "it is "+describeAudience(t))
+			}
+			if err := cli.Print(c.Shell, showTarget(t), lines...); err != nil {
 				return err
 			}
 			return c.tolerate(ctx, c.agent.Sync, "its messages come with the next sync")
@@ -70,13 +79,24 @@ func (c *client) findInvite(ctx context.Context, arg string) (target.Invite, err
 	if err != nil {
 		return target.Invite{}, err
 	}
-	const longestID = 64
-	if _, isLink := linktext.KindOf(text); isLink || arg == "-" || len(text) > longestID {
+	if _, isLink := linktext.KindOf(text); isLink || arg == "-" || strings.HasPrefix(text, string(linktext.Invite)) {
 		return target.ParseInvite(text)
 	}
-	ids, err := c.find(ctx, text)
-	if err != nil {
-		return target.Invite{}, fmt.Errorf("%w, and an invite starts with %q", err, linktext.Invite)
+	// A message comes first, so that nobody can make a target stand in for one.
+	id, notMail := c.agent.Find(text)
+	if notMail == nil {
+		var invite target.Invite
+		if invite, notMail = c.agent.InviteIn(ctx, id); notMail == nil {
+			return invite, nil
+		}
 	}
-	return c.agent.InviteIn(ctx, ids[0])
+	// What may be a mangled link is a secret, and goes to no server.
+	if name, _, _ := strings.Cut(text, "@"); len(name) > wire.MaxOpenName {
+		return target.ParseInvite(text)
+	}
+	invite, err := c.agent.OpenInvite(ctx, text)
+	if errors.Is(err, wire.NotFound) && !strings.Contains(text, "@") {
+		err = fmt.Errorf("%w; %w, and an invite starts with %q", err, notMail, linktext.Invite)
+	}
+	return invite, err
 }

@@ -3,11 +3,13 @@ package main
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"example.org/ums/cmd/internal/cli"
+	"example.org/ums/keys"
 	"example.org/ums/target"
 	"example.org/ums/ua"
 )
@@ -61,14 +63,16 @@ cost, and may be lost if that server is. With the others the target's home takes
 		if command.Flags().Changed("retractable") {
 			o.Retractable = &retractable
 		}
+		if o.Audience != target.Invitees && !c.offline && !strings.Contains(args[1], "@") {
+			if _, err := c.agent.OpenInvite(ctx, args[1]); err == nil {
+				return fmt.Errorf("there is an open target called %q already; join it with `ums accept`, or choose another name", args[1])
+			}
+		}
 		t, err := c.agent.NewTarget(kind, args[1], o)
 		if err != nil {
 			return err
 		}
-		if err := cli.Print(c.Shell, showTarget(t), fmt.Sprintf("made the %s %s", t.Kind, t.Name)); err != nil {
-			return err
-		}
-		return c.share(ctx)
+		return c.showTerms(ctx, t, fmt.Sprintf("made the %s %s%s", t.Kind, t.Name, openness(t, c.agent.Address().Domain())))
 	})
 	flags := command.Flags()
 	flags.Var(&expire, "expire-after", "delete each message at this age (default: never)")
@@ -81,6 +85,17 @@ cost, and may be lost if that server is. With the others the target's home takes
 	flags.StringVar(&o.Media, "media", "", "every post must carry this `type`, such as image or application/pdf")
 	flags.Var(strategyFlag(&o.Strategy), "strategy", "the `name` of how it is copied: "+strategies)
 	flags.Var(domainsFlag(&o.Mirrors), "mirror", "another `domain` whose server keeps it too; may be repeated")
-	flags.IntVar(&o.Quorum, "quorum", 0, "how many homes must sign for a post (default: half, rounded up)")
+	flags.Var(parsed(&o.Quorum, parseQuorum), "quorum", "the `number` of homes that must sign for a post (default: half, rounded up)")
 	return command
+}
+
+// openness tells an owner how others join, if they need no invite.
+func openness(t ua.Target, domain keys.Domain) string {
+	switch t.Terms.Audience {
+	case target.Colleagues:
+		return fmt.Sprintf("; any colleague can accept it by that name, to %s", t.Usual)
+	case target.Anyone:
+		return fmt.Sprintf("; anyone can accept %s@%s, to %s", t.Name, domain, t.Usual)
+	}
+	return ""
 }

@@ -1,6 +1,9 @@
 package main
 
 import (
+	"fmt"
+	"strconv"
+
 	"github.com/spf13/cobra"
 
 	"example.org/ums/cmd/internal/cli"
@@ -52,4 +55,12 @@ func (f audienceFlags) chosen() (target.Audience, error) {
 		return target.Anyone, nil
 	}
 	return target.Invitees, nil
+}
+
+func parseQuorum(text string) (int, error) {
+	quorum, err := strconv.Atoi(text)
+	if err != nil || quorum < 1 {
+		return 0, fmt.Errorf("%.40q is not a number of homes", text)
+	}
+	return quorum, nil
 }

@@ -1,17 +1,16 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strconv"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"example.org/ums/cmd/internal/cli"
 	"example.org/ums/keys"
 	"example.org/ums/target"
-	"example.org/ums/tism"
 	"example.org/ums/ua"
 )
 
@@ -24,21 +23,41 @@ type targetResult struct {
 	Post     bool        `json:"post"`
 	Read     bool        `json:"read"`
 	Closed   bool        `json:"closed"`
+	State    string      `json:"state"`
 	Strategy string      `json:"strategy,omitempty"`
 	// ExpireAfter is in seconds.
-	ExpireAfter target.Seconds `json:"expire_after,omitempty"`
-	MaxSize     int64          `json:"max_size,omitempty"`
-	Messages    int            `json:"messages"`
+	ExpireAfter target.Seconds   `json:"expire_after,omitempty"`
+	Expires     time.Time        `json:"expires,omitzero"`
+	Unstored    bool             `json:"unstored,omitempty"`
+	Retractable bool             `json:"retractable"`
+	Direction   target.Direction `json:"direction"`
+	Audience    string           `json:"audience,omitempty"`
+	Address     target.Reach     `json:"address,omitempty"`
+	Mirrors     []keys.Domain    `json:"mirrors,omitempty"`
+	Quorum      int              `json:"quorum,omitempty"`
+	MaxSize     int64            `json:"max_size,omitempty"`
+	Media       string           `json:"media,omitempty"`
+	Messages    int              `json:"messages"`
 }
 
 func showTarget(t ua.Target) targetResult {
 	result := targetResult{
 		Name: t.Name, ID: t.ID.String(), Kind: t.Kind, Home: t.Home, Owner: t.Owner, Post: t.Rights.Post, Read: t.Rights.Read,
-		ExpireAfter: t.Retention, Messages: t.Messages,
+		State: target.Open.String(), ExpireAfter: t.Retention, Unstored: t.Unstored, Retractable: t.Retractable,
+		Direction: t.Usual.Direction(), Media: t.Media, Messages: t.Messages,
 	}
-	if t.Terms != nil {
-		result.Closed, result.Strategy, result.MaxSize = t.Terms.Phase != target.Open, t.Terms.Strategy.Routine.String(), t.Terms.MaxSize
+	if t.Expires != 0 {
+		result.Expires = t.Expires.Std()
 	}
+	if terms := t.Terms; terms != nil {
+		result.State, result.Strategy, result.MaxSize = terms.Phase.String(), terms.Strategy.Routine.String(), terms.MaxSize
+		result.Audience, result.Address = terms.Audience.String(), t.Usual.Reach(terms.Audience)
+		result.Mirrors, result.Quorum = terms.Mirrors, terms.Quorum
+	}
+	if t.Expired {
+		result.State = "expired"
+	}
+	result.Closed = result.State != target.Open.String()
 	return result
 }
 
@@ -47,13 +66,6 @@ func (t targetResult) rights() string {
 		return "owner"
 	}
 	return target.Rights{Post: t.Post, Read: t.Read}.String()
-}
-
-func (t targetResult) state() string {
-	if t.Closed {
-		return "closed"
-	}
-	return "open"
 }
 
 func (c *client) targetsCommand() *cobra.Command {
@@ -72,32 +84,9 @@ func (c *client) targetsCommand() *cobra.Command {
 			if len(results) == 0 && !c.JSON {
 				c.Notef("No targets yet; `ums new KIND NAME` makes one.")
 			}
-			return cli.Table(c.Shell, results, "NAME KIND HOME RIGHTS STATE MESSAGES", func(t targetResult) []string {
-				return []string{t.Name, string(t.Kind), string(t.Home), t.rights(), t.state(), strconv.Itoa(t.Messages)}
+			return cli.Table(c.Shell, results, "NAME KIND HOME RIGHTS STATE MESSAGES AUDIENCE", func(t targetResult) []string {
+				return []string{t.Name, string(t.Kind), string(t.Home), t.rights(), t.State, strconv.Itoa(t.Messages), t.Audience}
 			})
-		}),
-	}
-}
-
-func (c *client) infoCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "info NAME", Short: "Describe a target", Example: "  ums info orders",
-		Args: cli.Args(1, 1),
-		RunE: c.synced(func(ctx context.Context, args []string) error {
-			found, err := c.agent.Target(ctx, args[0])
-			if err != nil {
-				return err
-			}
-			t, keeps := showTarget(found), "for ever"
-			if retention := cli.Duration(found.Retention.Duration()); retention > 0 {
-				keeps = "for " + retention.String()
-			}
-			return cli.Print(c.Shell, t,
-				cli.Field("Name", t.Name), cli.Field("Kind", string(t.Kind)), cli.Field("Id", t.ID), cli.Field("Home", string(t.Home)),
-				cli.Field("Your rights", t.rights()), cli.Field("State", t.state()), cli.Field("Strategy", t.Strategy),
-				cli.Field("Keeps", keeps), cli.Field("Size limit", cli.Bytes(cmp.Or(t.MaxSize, tism.MaxSize))),
-				cli.Field("Messages", strconv.Itoa(t.Messages)),
-			)
 		}),
 	}
 }
@@ -127,7 +116,7 @@ func (c *client) closeCommand() *cobra.Command {
 				return err
 			}
 			result := showTarget(t)
-			result.Closed = true
+			result.Closed, result.State = true, target.Closed.String()
 			return cli.Print(c.Shell, result, "closed "+t.Name)
 		}),
 	}

@@ -245,6 +245,7 @@ func (tx *tx) publish(t *Target) {
 	t.Seq = tx.tellFollowers(id, event{Charter: id}, t.Seq)
 	tx.put(t)
 	tx.trySeal(t)
+	tx.board().Review(id)
 	tx.changes.Policies = append(tx.changes.Policies, id)
 	if !tx.keepsList(t, replication.Tick) {
 		tx.schedule(tx.now, purgeTarget, id[:])
@@ -268,6 +269,7 @@ func (tx *tx) purge(id target.ID) {
 	if !ok || tx.keepsList(&t, replication.Tick) {
 		return
 	}
+	tx.board().Review(id)
 	var doomed []target.EntryID
 	for entryID, err := range tx.lists.Of(id).All() {
 		if tx.Fail(err); err != nil || len(doomed) == step {

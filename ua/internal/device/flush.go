@@ -36,7 +36,10 @@ func (d *Device) Flush(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return (&flushing{Device: d}).run(ctx)
+	if err := (&flushing{Device: d}).run(ctx); err != nil {
+		return err
+	}
+	return d.Publish(ctx)
 }
 
 func (d *Device) uploadLock() *flock.Flock { return flock.New(filepath.Join(d.config.Dir, uploadLock)) }

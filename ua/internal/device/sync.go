@@ -29,6 +29,9 @@ func (d *Device) Sync(ctx context.Context) error {
 			err = flush.hand(ctx)
 		}
 	}
+	if err == nil {
+		err = d.Publish(ctx)
+	}
 	return err
 }
 

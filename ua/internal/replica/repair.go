@@ -55,6 +55,7 @@ func (tx *Tx) Revoked() (all []keys.Public) {
 func (tx *Tx) OweAll() {
 	for _, access := range tx.owned() {
 		owed.Put(tx.DB, access.ID[:], 0)
+		published.Delete(tx.DB, access.ID[:])
 	}
 	for _, key := range grants.Keys(tx.DB, kv.Range{}) {
 		grants.Delete(tx.DB, key)

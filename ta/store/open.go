@@ -1,0 +1,39 @@
+package store
+
+import (
+	"example.org/ums/keys"
+	"example.org/ums/ta/store/openings"
+	"example.org/ums/ta/wire"
+	"example.org/ums/target"
+)
+
+func (tx *tx) board() openings.Board {
+	return openings.Board{Tx: tx.Tx, Now: tx.now, Target: func(id target.ID) (*target.Charter, keys.Name) {
+		if t, ok := targets.Get(tx.Tx, id[:]); ok {
+			return &t.Charter, t.Owner
+		}
+		return nil, ""
+	}}
+}
+
+func (a *audit) openings() { a.tx.board().Audit(a.fault) }
+
+// Publish keeps the invite of an account's open target, under a name.
+type Publish struct {
+	Account keys.Name
+	Opening wire.Opening
+}
+
+func (c Publish) apply(tx *tx) (wire.Nothing, error) {
+	return wire.Nothing{}, tx.board().Publish(c.Account, c.Opening)
+}
+
+// Published returns the invite under a name, to a caller who is of an audience.
+func (s *Store) Published(name string, caller target.Audience) (target.Invite, error) {
+	return read(s, func(tx *tx) (target.Invite, error) {
+		if invite, ok := tx.board().Find(name, caller); ok {
+			return invite, nil
+		}
+		return target.Invite{}, wire.NotFound.Errorf("%s has no target called %q that is open to you", tx.domain, name)
+	})
+}

@@ -1,0 +1,54 @@
+package ua
+
+import (
+	"context"
+	"fmt"
+
+	"example.org/ums/ta/wire"
+	"example.org/ums/target"
+	"example.org/ums/ua/internal/replica"
+)
+
+// SetTarget changes the terms of one of the user's targets. It works offline;
+// the agent hears of it with the next Flush, and tells the homes, old and new.
+func (a *Agent) SetTarget(name string, change target.Change) (changed Target, _ error) {
+	err := a.updateFull(func(s session) error {
+		t, err := s.findOwned(name, "changing")
+		if err != nil {
+			return err
+		}
+		next, err := change.Apply(s.OwnCharter(t.Access).Policy.Terms, t.Descriptor.Lifetime)
+		if err != nil {
+			return fmt.Errorf("changing %q: %w", t.Title.Name, err)
+		}
+		s.Amend(t.Access, func(terms *target.Terms) {
+			next.Serial = terms.Serial
+			*terms = next
+		})
+		changed = s.describeTarget(t)
+		return nil
+	})
+	return changed, err
+}
+
+// Canvass says which homes of one of the user's targets have its latest terms,
+// and why each other has not.
+func (a *Agent) Canvass(ctx context.Context, name string) ([]wire.Heeding, error) {
+	t, err := viewFull(a, func(s session) (replica.Held, error) { return s.findOwned(name, "asking the homes of") })
+	if err == nil {
+		err = a.device.DoChores(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return wire.Canvass.Call(ctx, a.device.Home, t.ID)
+}
+
+// Replicas describes the copies of a target that the user reads.
+func (a *Agent) Replicas(ctx context.Context, name string) ([]wire.Replica, error) {
+	t, err := viewFull(a, func(s session) (replica.Held, error) { return s.findTarget(name) })
+	if err != nil {
+		return nil, err
+	}
+	return wire.Survey.Call(ctx, a.device.Home, t.ID)
+}
