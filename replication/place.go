@@ -31,6 +31,8 @@ type Site struct {
 	Goal time.Duration
 	// Rate is the agent's demand for the target, in look-ups a second.
 	Rate float64
+	// Missed is the part of Rate that was answered without a copy.
+	Missed float64
 	// Cost is what a look-up there takes without a copy: the round trip to the
 	// home, and so zero for the home's own readers. With a copy it is free.
 	Cost time.Duration
@@ -39,13 +41,16 @@ type Site struct {
 }
 
 const (
-	// Copies are added until the average is at aim, as a share of the goal, since
-	// tomorrow's look-ups are not quite yesterday's. None goes until it is under
-	// slack, and a newcomer must save loyalty times as much as the copy that it
-	// displaces. So noise in the estimates moves nothing.
-	aim     = 0.8
-	slack   = 0.6
+	// Copies are added until the average is at aim, as a share of the goal, which
+	// leaves room for the look-ups that find news and so take longer. None goes
+	// until it is under slack, and a newcomer must save loyalty times as much as
+	// the copy that it displaces. So noise in the estimates moves little.
+	aim     = 0.9
+	slack   = 0.75
 	loyalty = 2
+	// mostLate bounds the share of the goal that is set aside for late copies, or
+	// a sudden crowd would earn every reader one.
+	mostLate = 0.5
 )
 
 // Place reports which of the sites should hold a copy. It is Beehive's rule: the
@@ -55,14 +60,23 @@ const (
 //
 // A copy saves its own site's rate times cost and nothing else, so taking the
 // greatest savings first gives the fewest. Ties go to the earlier site.
+//
+// Readers come and go, so copies are always somewhat late. The waiting that went
+// before the present ones is taken to recur, and the others must make up for it.
 func Place(sites []Site) []bool {
-	// For each goal, in seconds a second: the waiting there is, and may be.
-	waiting, allowed := map[time.Duration]float64{}, map[time.Duration]float64{}
+	// For each goal, in seconds a second: the waiting there is, may be, and was.
+	waiting, allowed, late := map[time.Duration]float64{}, map[time.Duration]float64{}, map[time.Duration]float64{}
 	order := make([]int, len(sites))
 	for i, s := range sites {
 		order[i] = i
 		waiting[s.Goal] += s.saving()
 		allowed[s.Goal] += s.Rate * s.Goal.Seconds()
+		if s.Held {
+			late[s.Goal] += s.Missed * s.Cost.Seconds()
+		}
+	}
+	for goal := range late {
+		waiting[goal] += min(late[goal], mostLate*allowed[goal])
 	}
 	slices.SortFunc(order, func(a, b int) int {
 		return cmp.Or(cmp.Compare(sites[b].claim(), sites[a].claim()), cmp.Compare(a, b))

@@ -111,3 +111,16 @@ func TestDemandFindsTheRateAndAges(t *testing.T) {
 		t.Error("demand should fade in a day, and not at once")
 	}
 }
+
+func TestLateCopiesAreMadeUpForWithinABound(t *testing.T) {
+	copies := func(missed float64) int {
+		sites := slices.Repeat([]Site{{Goal: DefaultGoal, Rate: 1, Cost: 100 * time.Millisecond}}, 100)
+		for i := range 50 {
+			sites[i].Held, sites[i].Missed = true, missed
+		}
+		return len(slices.DeleteFunc(Place(sites), func(chosen bool) bool { return !chosen }))
+	}
+	if prompt, late, crowd := copies(0), copies(0.1), copies(1); late != prompt+5 || crowd <= late || crowd > 91 {
+		t.Errorf("%d copies if none was late, %d if they missed a tenth, %d if they missed all", prompt, late, crowd)
+	}
+}

@@ -10,7 +10,8 @@
 // A carrier is an agent, other than a home, that keeps a copy of a list. Every
 // action may be repeated, and any message may be lost: a later [Tick] repairs it.
 // An agent asks with Tick on a timer and whenever it reconnects. Whatever the
-// strategy, the homes of a target also reconcile with one another then.
+// strategy, the homes of a target also reconcile with one another then,
+// and each carrier with the homes.
 //
 //   - [SendEntry]: queue the entry for the homes, until a quorum has signed for it.
 //   - [FetchList]: reconcile with a home and take what is missing. Without
@@ -26,8 +27,8 @@
 //   - [PushEntry]: send the entry now, once, to each subscriber but the one that
 //     it came from. Do not queue it or repeat it.
 //   - [ExchangeList]: reconcile in both directions with a few of the other
-//     carriers, drawn at random each time, whether or not a home answers. The
-//     homes say who the carriers are; remember that for when they are down.
+//     carriers, whether or not a home answers. The homes say who the carriers
+//     are; remember that for when they are down.
 //   - [SpreadEntry]: do not wait for a tick, but offer the entry to other
 //     carriers and the homes now. Ask with [Received] only for an entry that is
 //     new here, which is what ends the spreading.
@@ -36,9 +37,9 @@
 //   - [ReportDemand]: tell a home how many look-ups the copy has answered since
 //     the last report. The reply says whether it is still [Event.Asked] for.
 //   - [PlaceCopies]: keep a [Demand] for each agent that reads the target, fed by
-//     its look-ups and its reports. Once a tick, call [Place] with those of all
-//     such targets together. Ask the chosen agents to hold a copy, on a lease,
-//     and count them as subscribers.
+//     its reports, and another of the look-ups made while it had no copy. Once
+//     a tick, call [Place] with those of all such targets together. Ask the chosen
+//     agents to hold a copy, on a lease, and count them as subscribers.
 package replication
 
 import "example.org/ums/tism"
