@@ -59,6 +59,9 @@ func (a *Agent) get(ctx context.Context, from caller, request wire.GetRequest) (
 	if err == nil {
 		var data []byte
 		if data, err = a.readChunk(t, request.Index); err == nil {
+			if request.Index == 0 {
+				a.usedBody(from, t.id)
+			}
 			return data, nil
 		}
 	}
@@ -97,25 +100,7 @@ func (a *Agent) fetchChunk(ctx context.Context, from caller, request wire.GetReq
 	want.Hash, want.Hearsay = t.envelope.Chunks[request.Index], false
 	data, err := a.peers.Chunk(ctx, want)
 	if err == nil && replication.OnEntry(policy.Strategy, t.envelope.Strategy, eventFor(reading, replication.BodyRequested)).Has(replication.KeepBody) {
-		a.cacheChunk(t, request.Index, data)
+		a.cacheChunk(from, t, request.Index, data)
 	}
 	return data, err
-}
-
-// cacheChunk keeps a chunk that passes through, if the cache has room.
-func (a *Agent) cacheChunk(t *transfer, index int, data []byte) {
-	err := a.depot.put(t, index, data)
-	if errors.Is(err, wire.NeedBody) {
-		if _, err = store.Do(a.store, store.LeaseCache{TISM: t.id}); err == nil {
-			if _, err = a.depot.expect(t); err == nil {
-				err = a.depot.put(t, index, data)
-			}
-		}
-	}
-	if err == nil {
-		_, err = a.depot.expect(t)
-	}
-	if err != nil && !noRoom(err) {
-		a.config.Log.Warn("cannot cache a body", "error", err)
-	}
 }

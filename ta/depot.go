@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"maps"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -43,6 +44,7 @@ type transfer struct {
 	id       tism.ID
 	envelope tism.Envelope
 	used     time.Time
+	refused  atomic.Pointer[refusal]
 
 	mu      sync.Mutex      // guards partial
 	partial *bodies.Partial // set while the body is coming in, under a lease

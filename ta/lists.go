@@ -117,6 +117,7 @@ func (a *Agent) compare(ctx context.Context, from caller, request wire.CompareRe
 		request.Listing = through.listing
 		return askAny(ctx, a.peers, through.homes, wire.Compare, request)
 	}
+	a.usedList(from, request.Target)
 	var reply []byte
 	err := a.store.List(request.Target)(func(list *contentlist.List) (err error) {
 		reply, err = list.Answer(request.Message)

@@ -39,6 +39,9 @@ func (a *Agent) sync(ctx context.Context, from caller, request wire.SyncRequest)
 	}
 	feed, err := a.store.Feed(from.device, request)
 	feed.Direct, feed.Stale, feed.Endpoints = refreshed.Direct, refreshed.Stale, a.Link().Endpoints
+	if request.Refresh && from.role == reader {
+		a.usedFeed(from)
+	}
 	return feed, err
 }
 

@@ -35,6 +35,15 @@ func (qs *Queues) of(client Client) *Queue {
 	return &(*qs)[i]
 }
 
+// LeastServed returns the one of some clients whose next put would start first.
+func (qs Queues) LeastServed(clients []Client) Client {
+	starts := map[Client]int64{}
+	for _, q := range qs {
+		starts[q.Client] = q.Start
+	}
+	return slices.MinFunc(clients, func(a, b Client) int { return cmp.Compare(starts[a], starts[b]) })
+}
+
 func (qs *Queues) join(put Put) {
 	q := qs.of(put.Client)
 	q.Waiting = append(slices.DeleteFunc(q.Waiting, put.same), put)

@@ -20,6 +20,7 @@ type audit struct {
 
 	targets map[target.ID]*Target
 	listed  map[target.ID]uint64
+	cached  map[target.ID]int64
 	holds   map[string]hold
 	usage   map[payer]int64
 	events  int
@@ -30,14 +31,14 @@ func newAudit(ctx context.Context, tx *tx, f *findings) *audit {
 	return &audit{
 		findings: f, ctx: ctx, tx: tx,
 		targets: map[target.ID]*Target{}, listed: map[target.ID]uint64{},
-		holds: map[string]hold{}, usage: map[payer]int64{},
+		cached: map[target.ID]int64{}, holds: map[string]hold{}, usage: map[payer]int64{},
 	}
 }
 
 var everything kv.Range
 
 func (a *audit) run() {
-	for _, step := range []func(){a.accounts, a.addresses, a.charters, a.openings, a.entries, a.lists, a.homes, a.postings, a.tisms, a.totals} {
+	for _, step := range []func(){a.accounts, a.addresses, a.charters, a.openings, a.entries, a.lists, a.homes, a.cache, a.postings, a.tisms, a.totals} {
 		if a.ctx.Err() == nil && a.tx.Err() == nil {
 			step()
 		}
@@ -81,6 +82,7 @@ func (a *audit) entries() {
 		}
 		a.mark(id, e)
 		a.listed[e.Entry.Target]++
+		a.cached[e.Entry.Target] += a.tx.cachedWeight(e)
 		a.usage[e.Payer] += e.Entry.Weight()
 		a.event(topic(e.Entry.Target), e.Seq, event{Entry: id})
 	}

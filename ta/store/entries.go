@@ -123,6 +123,7 @@ func (tx *tx) insert(a *arrival) {
 	if a.item.TISM != nil {
 		tx.hold(header.Pointer.TISM, a.item.TISM, p, a.extent)
 	}
+	tx.tally(header.Target, tx.cachedWeight(entry{Entry: a.item.Entry, Payer: p, Extent: a.extent}))
 	if a.extent == withBody {
 		tx.endLease(header.Pointer.TISM, p)
 	}
@@ -145,6 +146,7 @@ func (tx *tx) hollow(e *entry) {
 	if len(e.Entry.Box) == 0 {
 		return
 	}
+	before := tx.cachedWeight(*e)
 	tx.release(e.Entry.Pointer.TISM, e.Payer, e.Extent)
 	tx.charge(e.Payer, -int64(len(e.Entry.Box)))
 	marks.Delete(tx.Tx, markKey(e.Entry.Target, e.Mark))
@@ -152,6 +154,7 @@ func (tx *tx) hollow(e *entry) {
 		lacking.Delete(tx.Tx, removedKey(e.Entry.Target, e.Entry.ID()))
 	}
 	e.Entry.Box, e.Extent, e.Mark = nil, false, keys.Hash{}
+	tx.tally(e.Entry.Target, tx.cachedWeight(*e)-before)
 }
 
 // deleteEntry forgets an entry altogether.
@@ -164,6 +167,7 @@ func (tx *tx) deleteEntry(id target.EntryID) {
 		tx.endCustody(id)
 	}
 	tx.charge(e.Payer, -e.Entry.Weight())
+	tx.tally(e.Entry.Target, -tx.cachedWeight(e))
 	for _, victim := range e.Entry.Victims() {
 		removed.Delete(tx.Tx, removedKey(e.Entry.Target, victim))
 	}

@@ -5,6 +5,7 @@ import (
 
 	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
+	"example.org/ums/ta/fair"
 	"example.org/ums/target"
 	"example.org/ums/tism"
 )
@@ -21,6 +22,8 @@ const (
 	endTicket
 	endFollow
 	endPosting
+	endCachedList
+	serveCache
 )
 
 const timeSize = 8
@@ -63,6 +66,10 @@ func (tx *tx) do(c chore, key kv.Key) {
 		} else if ok {
 			tx.endLease(splitHoldKey(key))
 		}
+	case endCachedList:
+		tx.endCachedList(target.ID(key))
+	case serveCache:
+		tx.withPool(func(*fair.Pool) {})
 	case endTicket:
 		tx.dropTicket(keys.Hash(key))
 	case endFollow:

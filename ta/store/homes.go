@@ -98,7 +98,7 @@ func (tx *tx) index(table kv.Table[kv.Mark], id target.ID, belongs bool) {
 func (tx *tx) recharge(t *Target) {
 	for _, id := range tx.listed(t.Charter.ID()) {
 		e, _ := entries.Get(tx.Tx, id[:])
-		item := tx.item(e.Entry)
+		item, cached := tx.item(e.Entry), tx.cachedWeight(e)
 		tx.charge(e.Payer, -e.Entry.Weight())
 		tx.charge(t.payer(), e.Entry.Weight())
 		if item.TISM != nil {
@@ -107,6 +107,7 @@ func (tx *tx) recharge(t *Target) {
 		}
 		e.Payer, e.Extent = t.payer(), false
 		entries.Put(tx.Tx, id[:], e)
+		tx.tally(e.Entry.Target, tx.cachedWeight(e)-cached)
 		if t.Kept() && t.extent(item) == withBody {
 			lacking.Put(tx.Tx, removedKey(e.Entry.Target, id), kv.Mark{})
 		} else {

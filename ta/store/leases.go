@@ -15,7 +15,6 @@ const (
 	deviceLease   = 24 * time.Hour
 	peerLease     = time.Hour
 	operatorLease = time.Hour
-	cacheLease    = 7 * 24 * time.Hour
 )
 
 // Lease makes room for a body that a device is about to upload. Like the other
@@ -57,17 +56,6 @@ func (c LeaseFor) apply(tx *tx) (bool, error) {
 	return tx.lease(c.Item.TISM, t.payer(), peerLease, recipients)
 }
 
-// LeaseCache makes room in the cache for the body of a TISM that is here.
-type LeaseCache struct{ TISM tism.ID }
-
-func (c LeaseCache) apply(tx *tx) (bool, error) {
-	t, ok := tisms.Get(tx.Tx, c.TISM[:])
-	if !ok {
-		return false, tx.noBody()
-	}
-	return tx.lease(&t, cachePayer, cacheLease, yours)
-}
-
 func (tx *tx) lease(t *tism.TISM, p payer, term time.Duration, whose string) (bool, error) {
 	id := t.ID()
 	key, have := holdKey(id, p), whole.Has(tx.Tx, id[:])
@@ -91,6 +79,9 @@ func (tx *tx) lease(t *tism.TISM, p payer, term time.Duration, whose string) (bo
 // endLease gives up a lease, if there is one.
 func (tx *tx) endLease(id tism.ID, p payer) {
 	if leases.Has(tx.Tx, holdKey(id, p)) {
+		if p == cachePayer {
+			tx.vacate(id)
+		}
 		leases.Delete(tx.Tx, holdKey(id, p))
 		tx.release(id, p, withBody)
 	}

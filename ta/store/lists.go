@@ -171,6 +171,9 @@ func (c Merge) merge(tx *tx, t *Target, item target.Item) error {
 	if err := tx.fits(a, urgency(t.Kept()), yours); err != nil {
 		return err
 	}
+	if err := tx.leaseFor(a); err != nil {
+		return err
+	}
 	tx.insert(a)
 	if lacks && t.Kept() {
 		lacking.Put(tx.Tx, removedKey(item.Entry.Target, a.id), kv.Mark{})

@@ -157,7 +157,7 @@ func (tx *tx) applySome(batch []*job) (count int, sound bool) {
 		before := tx.Writes()
 		err := tx.attempt(j.apply)
 		j.err = cmp.Or(tx.Err(), err)
-		j.spoiled = tx.Err() != nil || err != nil && tx.Writes() != before
+		j.spoiled = tx.Err() != nil || err != nil && tx.Writes() != before && !errors.Is(err, errNoTurn)
 		if j.spoiled || tx.Writes() >= maxWrites {
 			return count, !j.spoiled
 		}

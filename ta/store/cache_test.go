@@ -1,0 +1,196 @@
+package store
+
+import (
+	"errors"
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"example.org/ums/keys"
+	"example.org/ums/ta/internal/sample"
+	"example.org/ums/ta/wire"
+	"example.org/ums/target"
+	"example.org/ums/tism"
+)
+
+const (
+	year = 365 * day
+	// smallCache holds about two dozen of the sample's large bodies.
+	smallCache = 24 * sample.Large
+)
+
+func newCacheRig(t *testing.T) *rig { return newRig(t, func(c *Config) { c.Cache = smallCache }) }
+
+// browser follows a foreign target of its own choosing.
+type browser struct {
+	*user
+	far    *sample.Target
+	items  []target.Item
+	bodies []sample.Message
+}
+
+func (r *rig) browser(name keys.Name, bodies int) *browser {
+	b := &browser{user: r.settledUser(name), far: sample.NewTarget(elsewhere, tism.Pull, forever)}
+	do(r, b.follow(b.far, year))
+	for range bodies {
+		m := b.Write(sample.Large, r.now())
+		b.items, b.bodies = append(b.items, b.Post(b.far, m, r.now())), append(b.bodies, m)
+	}
+	return b
+}
+
+// try carries out a command that only a full cache may refuse.
+func try[R any](r *rig, command Command[R]) bool {
+	r.t.Helper()
+	_, err := Do(r.Store, command)
+	if err != nil && !errors.Is(err, wire.Full) {
+		r.t.Fatalf("%T: %v", command, err)
+	}
+	if cached := inspect(r, func(tx *tx) int64 { return tx.used(cachePayer) }); cached > r.config.Cache {
+		r.t.Fatalf("%d bytes are in a cache of %d", cached, r.config.Cache)
+	}
+	return err == nil
+}
+
+// browse reads the list and every body, and returns how many of those have room.
+func (b *browser) browse() (leased int) {
+	try(b.rig, Merge{Items: b.items})
+	sample.Equal(b.rig.t, "renewing", b.rig.UseFollowed(b.name), nil)
+	for _, m := range b.bodies {
+		if _, absent := b.rig.Body(m.ID()); absent == nil && try(b.rig, LeaseCache{TISM: m.ID(), Tenant: AccountTenant(b.name)}) {
+			leased++
+		}
+	}
+	return leased
+}
+
+func (b *browser) cacheBody() {
+	sample.Equal(b.rig.t, "bodies leased", b.browse(), 1)
+	b.rig.receive(b.bodies[0])
+}
+
+func TestUseKeepsACopyAndDisuseDropsIt(t *testing.T) {
+	r := newCacheRig(t)
+	alice := r.browser("alice", 1)
+	own, body := alice.note(alice.Own), alice.bodies[0].ID()
+	r.take(own)
+	alice.cacheBody()
+	for range 3 {
+		r.pass(5 * day)
+		sample.Equal(t, "renewing", errors.Join(r.UseList("alice", alice.far.ID), r.UseBody("alice", body)), nil)
+	}
+	sample.Equal(t, "the body is kept while it is read", r.Bodies.Has(body), true)
+	r.pass(5 * day)
+	sample.Equal(t, "renewing", r.UseList("alice", alice.far.ID), nil)
+	r.pass(3 * day)
+	sample.Equal(t, "the body is kept unread", r.Bodies.Has(body), false)
+	sample.SameIDs(t, "the list in use", r.listed(alice.far), alice.items...)
+	r.pass(5 * day)
+	sample.SameIDs(t, "the list unread", r.listed(alice.far))
+	sample.Equal(t, "cached", sample.Must(r.Overview()).Cached, targetWeight)
+	sample.SameIDs(t, "what was confirmed", r.listed(alice.Own), own)
+	alice.cacheBody()
+}
+
+func TestALeaseThatEndsTakesNoConfirmedBody(t *testing.T) {
+	r := newCacheRig(t)
+	alice := r.browser("alice", 1)
+	alice.cacheBody()
+	kept := alice.Post(alice.newTarget(tism.Keep, forever), alice.bodies[0], r.now())
+	r.take(kept)
+	r.pass(2 * cacheLease)
+	sample.SameIDs(t, "the cached list", r.listed(alice.far))
+	sample.Equal(t, "the body is kept", r.Bodies.Has(alice.bodies[0].ID()), true)
+}
+
+func TestARemovalTakesACachedBodyAtOnce(t *testing.T) {
+	r := newCacheRig(t)
+	alice := r.browser("alice", 1)
+	alice.cacheBody()
+	do(r, Merge{Items: []target.Item{alice.far.Removal(r.now(), alice.items[0])}})
+	sample.Equal(t, "the body is kept", r.Bodies.Has(alice.bodies[0].ID()), false)
+	refused(r, wire.NotFound, LeaseCache{TISM: alice.bodies[0].ID()})
+}
+
+func TestAGreedyReaderShutsNobodyOut(t *testing.T) {
+	r := newCacheRig(t)
+	greedy, modest := r.browser("greedy", 30), r.browser("modest", 3)
+	if got := greedy.browse(); got < 12 || got > 15 {
+		t.Fatalf("an idle cache gave room for %d bodies at once, and not five eighths of 24", got)
+	}
+	for range 3 {
+		r.pass(day)
+		greedy.browse()
+	}
+	// The greedy one always asks first, and always has more waiting. The reserved
+	// rate brings a little over one body a day.
+	got := 0
+	for range 6 {
+		r.pass(day)
+		greedy.browse()
+		got = modest.browse()
+	}
+	sample.SameIDs(t, "the modest list", r.listed(modest.far), modest.items...)
+	sample.Equal(t, "the modest bodies", got, 3)
+}
+
+func TestGreedyReadersEndWithEqualShares(t *testing.T) {
+	r := newCacheRig(t)
+	early, late := r.browser("early", 24), r.browser("late", 24)
+	early.browse()
+	var first, second int
+	for i := range 20 {
+		r.pass(2 * day)
+		if a, b := early.browse(), late.browse(); i >= 10 {
+			first, second = first+a, second+b
+		}
+	}
+	t.Logf("on average they held %.1f and %.1f bodies", float64(first)/10, float64(second)/10)
+	if second < 50 || 4*first > 5*second || 4*second > 5*first {
+		t.Error("the shares are far from equal")
+	}
+}
+
+func TestTheCacheStaysBoundedAndSound(t *testing.T) {
+	r, chance := newRig(t, func(c *Config) { c.Cache = smallCache / 3 }), rand.New(rand.NewPCG(4, 4))
+	browsers := []*browser{r.browser("a", 5), r.browser("b", 5), r.browser("c", 2)}
+	for step := range 120 {
+		switch b := browsers[chance.IntN(len(browsers))]; chance.IntN(8) {
+		case 0:
+			try(r, Merge{Items: []target.Item{b.far.Removal(r.now(), b.items[chance.IntN(len(b.items))])}})
+		case 1, 2:
+			b.items = append(b.items, b.bulky(b.far))
+		case 3, 4:
+			r.pass(time.Duration(chance.Int64N(int64(4 * day))))
+		default:
+			b.browse()
+		}
+		if step%10 == 0 {
+			if found := r.check(); found.Faults > 0 {
+				t.Fatalf("step %d: %q", step, found.Damage)
+			}
+			r.reopen(func(*Config) {})
+		}
+	}
+	r.pass(year)
+	r.pass(2 * cacheLease)
+	sample.Equal(t, "cached", sample.Must(r.Overview()).Cached, 0)
+	sample.Equal(t, "deadlines", r.deadlines(), 0)
+}
+
+func TestTheCheckKnowsTheCachesTables(t *testing.T) {
+	for name, spoil := range map[string]func(*tx, target.ID){
+		"no lease":    func(tx *tx, id target.ID) { cachedLists.Delete(tx.Tx, id[:]) },
+		"wrong count": func(tx *tx, id target.ID) { tx.tally(id, 1) },
+		"no pool":     func(tx *tx, _ target.ID) { cachePools.Delete(tx.Tx, only) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newCacheRig(t)
+			alice := r.browser("alice", 1)
+			alice.browse()
+			do(r, improvised(func(tx *tx) error { spoil(tx, alice.far.ID); return nil }))
+			r.damaged = true
+			sample.Equal(t, "the check finds it", r.check().Faults > 0, true)
+		})
+	}
+}
