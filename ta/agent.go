@@ -10,8 +10,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/singleflight"
-
 	"example.org/ums/internal/durable"
 	"example.org/ums/keys"
 	"example.org/ums/replication/choice"
@@ -20,6 +18,7 @@ import (
 	"example.org/ums/ta/discover"
 	"example.org/ums/ta/homes"
 	"example.org/ums/ta/peers"
+	"example.org/ums/ta/spread"
 	"example.org/ums/ta/store"
 	"example.org/ums/ta/wire"
 	"example.org/ums/tism"
@@ -47,6 +46,9 @@ type Config struct {
 	Headroom int64
 	// Choice decides which replica is asked for a chunk of a body.
 	Choice choice.Rule
+	// Reconcile is the time between visits to the other replicas of targets, when
+	// nothing prompts one. Zero stands for [spread.DefaultInterval].
+	Reconcile time.Duration
 	// Discover allows other agents to be found through DNS.
 	Discover  bool
 	Discovery discover.Config
@@ -65,6 +67,7 @@ type Agent struct {
 	peers    *peers.Pool
 	courier  *courier.Courier
 	steward  *homes.Steward
+	spread   *spread.Spreader
 	routes   routes
 	depot    *depot
 	gate     *gate
@@ -72,9 +75,6 @@ type Agent struct {
 	local    switchboard
 	// outbound is the part of every user's terms that SetRelay sets.
 	outbound wire.Terms
-	// refreshes are the copyings of foreign lists that are under way.
-	refreshes singleflight.Group
-	pulls     turns[keys.Domain]
 
 	serving atomic.Pointer[serving] // nil until Listen
 
@@ -124,6 +124,7 @@ func open(config Config, own agentKeys, wait time.Duration) (*Agent, error) {
 	a.depot, a.gate = newDepot(a.store), newGate(a.store)
 	a.courier = courier.New(courier.Config{Domain: config.Domain, Store: a.store, Peers: a.peers, Verify: a.gate.verify, Clock: config.Clock, Log: config.Log})
 	a.steward = homes.New(homes.Config{Domain: config.Domain, Store: a.store, Peers: a.peers, Clock: config.Clock, Log: config.Log})
+	a.spread = a.newSpreader()
 	a.routes = a.table()
 	return a, nil
 }
@@ -145,7 +146,7 @@ func (a *Agent) Listen(address string) error {
 		return err
 	}
 	a.serving.Store(&serving{server, a.now()})
-	err = a.courier.Start(a.ctx)
+	err = cmp.Or(a.courier.Start(a.ctx), a.spread.Start())
 	close(ready)
 	a.work.Go(func() { a.steward.Run(a.ctx) })
 	a.work.Go(a.keepHouse)
@@ -185,6 +186,7 @@ func (a *Agent) Close() error {
 	}
 	a.peers.Close()
 	a.courier.Wait()
+	a.spread.Wait()
 	a.work.Wait()
 	return a.store.Close()
 }

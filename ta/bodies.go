@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"slices"
 
+	"example.org/ums/keys"
 	"example.org/ums/replication"
 	"example.org/ums/ta/peers"
 	"example.org/ums/ta/store"
@@ -93,7 +95,8 @@ func (a *Agent) fetchChunk(ctx context.Context, from caller, request wire.GetReq
 		return nil, err
 	}
 	policy := reading.Charter.Policy
-	want := peers.Want{TISM: request.TISM, Index: request.Index, Hash: request.Hash, Hearsay: true, Sources: append(reading.Sources(), request.Home)}
+	sources := slices.Concat(reading.Sources(), []keys.Domain{request.Home}, a.spread.Holders(request.Target))
+	want := peers.Want{TISM: request.TISM, Index: request.Index, Hash: request.Hash, Hearsay: true, Sources: sources}
 	if t == nil {
 		return a.peers.Chunk(ctx, want)
 	}

@@ -65,6 +65,9 @@ func (a *Agent) table() routes {
 	on(r, reader|peer, wire.Seek, a.seek)
 	on(r, reader|peer, wire.Compare, a.compare)
 	on(r, reader|peer, wire.Fetch, a.fetch)
+	on(r, reader, wire.Survey, a.survey)
+	on(r, peer, wire.Meet, a.meet)
+	on(r, peer, wire.Push, a.push)
 
 	on(r, reader|peer, wire.Proclaim, a.proclaim)
 	on(r, peer, wire.FinalList, a.finalList)

@@ -24,7 +24,7 @@ var openTo = map[string]string{
 	"enact": "reader", "follow": "reader", "restore": "reader",
 	"submit": "reader sender", "cancel": "reader sender", "sync": "reader sender",
 
-	"unfollow": "reader",
+	"unfollow": "reader", "survey": "reader", "meet": "peer", "push": "peer",
 
 	"proclaim": "reader peer", "final-list": "peer", "peer-allow": "operator",
 

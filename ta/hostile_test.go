@@ -89,6 +89,9 @@ func TestAHomeCannotPutForgeriesInACache(t *testing.T) {
 		sample.Must(list.Add(contentlist.ID(id)))
 	}
 	answer(home, wire.Describe, func(context.Context, wire.Place) target.Charter { return board.Charter })
+	answer(home, wire.Meet, func(context.Context, []wire.Visit) []wire.Welcome {
+		return []wire.Welcome{{List: &wire.Digest{Count: 4}}}
+	})
 	answer(home, wire.Compare, func(_ context.Context, r wire.CompareRequest) []byte { return sample.Must(list.Answer(r.Message)) })
 	answer(home, wire.Fetch, func(_ context.Context, r wire.FetchRequest) wire.Fetched {
 		return wire.Fetched{Items: items, Covered: len(r.Entries)}

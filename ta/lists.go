@@ -24,6 +24,7 @@ func (a *Agent) enact(_ context.Context, from caller, request wire.EnactRequest)
 			return wire.Cursor{}, wire.Denied.Wrap(err)
 		}
 	}
+	defer a.spread.Review(charter.ID())
 	return store.Do(a.store, store.Enact{Account: account, Charter: charter, Claim: request.Claim})
 }
 
@@ -39,10 +40,12 @@ func (a *Agent) follow(ctx context.Context, from caller, request wire.FollowRequ
 	if err := request.Grant.Verify(&charter, a.signer.Public(), a.now()); err != nil {
 		return wire.Cursor{}, wire.Denied.Wrap(err)
 	}
+	defer a.spread.Review(place.Target)
 	return store.Do(a.store, store.Follow{Account: from.device.Account, Charter: &charter, Grant: request.Grant})
 }
 
 func (a *Agent) unfollow(_ context.Context, from caller, id target.ID) (wire.Cursor, error) {
+	defer a.spread.Review(id)
 	return store.Do(a.store, store.Unfollow{Account: from.device.Account, Target: id})
 }
 
@@ -75,25 +78,11 @@ func (a *Agent) mayList(from caller, listing wire.Listing) (*detour, error) {
 }
 
 func (a *Agent) peerMayList(from caller, listing wire.Listing) error {
-	t, err := a.store.Target(listing.Target)
-	if errors.Is(err, wire.NotFound) {
-		// As for a missing grant, or a stranger could learn what users here follow.
-		return wire.Denied.Wrap(target.ErrNoGrant)
-	} else if err != nil {
+	neighbour, err := a.neighbour(from)
+	if err != nil {
 		return err
 	}
-	if domain, err := a.store.PeerWithKey(from.key); err == nil && slices.Contains(t.Charter.Policy.Homes(), domain) {
-		return nil
-	}
-	if listing.Grant == nil {
-		return wire.Denied.Wrap(target.ErrNoGrant)
-	}
-	return wire.Denied.Wrap(listing.Grant.Verify(&t.Charter, from.key, a.now()))
-}
-
-// listingFor returns how this agent names a foreign list to its home.
-func listingFor(reading store.Reading) wire.Listing {
-	return wire.Listing{Target: reading.Charter.ID(), Grant: reading.Grant}
+	return a.spread.MayList(neighbour, listing)
 }
 
 // askAny returns the answer of the first home that gives one, or else the error

@@ -42,7 +42,12 @@ func (a *Agent) submit(_ context.Context, from caller, posts []wire.Post) (wire.
 		}
 		command.Posts = append(command.Posts, checked)
 	}
-	return store.Do(a.store, command)
+	queued := a.spread.Posting(posts)
+	submitted, err := store.Do(a.store, command)
+	if err == nil {
+		queued()
+	}
+	return submitted, err
 }
 
 func checkHomes(home keys.Domain, mirrors []keys.Domain) error {

@@ -46,6 +46,7 @@ func (a *Agent) announce(changes store.Changes) {
 			s.bus.Wake(key)
 		}
 	}
+	a.spread.Notice(changes)
 	a.steward.Notice(changes.Policies...)
 	for _, to := range changes.Destinations {
 		a.courier.Notice(to)

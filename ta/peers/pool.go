@@ -102,7 +102,8 @@ func (c uncounted) Request(ctx context.Context, op string, body []byte) ([]byte,
 // Close drops the connection, so that the next user of the peer dials again.
 func (c *Conn) Close() { c.link.Close() }
 
-func (c *Conn) alive() bool {
+// Alive reports whether the connection is still open.
+func (c *Conn) Alive() bool {
 	select {
 	case <-c.link.Done():
 		return false
@@ -141,7 +142,7 @@ func (p *Pool) connect(ctx context.Context, domain keys.Domain) (*Conn, error) {
 func (p *Pool) open(domain keys.Domain) *Conn {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if conn := p.conns[domain]; conn != nil && conn.alive() {
+	if conn := p.conns[domain]; conn != nil && conn.Alive() {
 		return conn
 	}
 	return nil

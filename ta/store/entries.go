@@ -118,6 +118,7 @@ func (tx *tx) insert(a *arrival) {
 		marks.Put(tx.Tx, markKey(header.Target, a.mark), a.id)
 	}
 	tx.changes.Targets = append(tx.changes.Targets, header.Target)
+	tx.changes.Entries = append(tx.changes.Entries, a.arrived())
 	tx.lists.Add(header.Target, contentlist.ID(a.id))
 	tx.charge(p, a.item.Entry.Weight())
 	if a.item.TISM != nil {
@@ -151,7 +152,14 @@ func (tx *tx) hollow(e *entry) {
 	tx.charge(e.Payer, -int64(len(e.Entry.Box)))
 	marks.Delete(tx.Tx, markKey(e.Entry.Target, e.Mark))
 	if e.Extent != withBody && e.Entry.Pointer.Size > tism.MaxSmall {
-		lacking.Delete(tx.Tx, removedKey(e.Entry.Target, e.Entry.ID()))
+		if key := removedKey(e.Entry.Target, e.Entry.ID()); lacking.Has(tx.Tx, key) {
+			lacking.Delete(tx.Tx, key)
+			tx.endLease(e.Entry.Pointer.TISM, e.Payer)
+		}
+		// A cached body goes with the last entry that could lead a reader to it.
+		if h, _ := holds.Get(tx.Tx, holdKey(e.Entry.Pointer.TISM, cachePayer)); h.Holders == 1 {
+			tx.endLease(e.Entry.Pointer.TISM, cachePayer)
+		}
 	}
 	e.Entry.Box, e.Extent, e.Mark = nil, false, keys.Hash{}
 	tx.tally(e.Entry.Target, tx.cachedWeight(*e)-before)

@@ -141,7 +141,7 @@ func TestRenewingAFollowReplacesItsDeadline(t *testing.T) {
 	}
 	sample.Equal(t, "deadlines", r.deadlines(), 1)
 	r.pass(4 * day)
-	sample.Equal(t, "follows", len(sample.Must(r.Foreign(alice.name))), 1)
+	sample.Equal(t, "follows", len(sample.Must(r.Shared())), 1)
 }
 
 func TestOutcomesWaitForTheSendersDevices(t *testing.T) {

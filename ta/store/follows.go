@@ -116,22 +116,6 @@ func (s *Store) Reading(name keys.Name, id target.ID) (Reading, error) {
 	})
 }
 
-// Foreign returns the cached targets that the account may list.
-func (s *Store) Foreign(name keys.Name) ([]Reading, error) {
-	return read(s, func(tx *tx) ([]Reading, error) {
-		var found []Reading
-		for _, f := range follows.Scan(tx.Tx, kv.Range{Prefix: kv.Word(name)}) {
-			if f.Grant == nil {
-				continue
-			}
-			if reading, ok := tx.reading(f); ok && !reading.Kept() {
-				found = append(found, reading)
-			}
-		}
-		return found, nil
-	})
-}
-
 func (tx *tx) reading(f follow) (Reading, bool) {
 	t, ok := targets.Get(tx.Tx, f.Target[:])
 	if !ok || f.Grant != nil && !f.Grant.InForce(&t.Charter, tx.now) {

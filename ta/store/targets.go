@@ -44,6 +44,8 @@ type Target struct {
 	Shared bool `cbor:"26,keyasint,omitempty"`
 	// Sealed is set once the list behind the policy's final hash is known.
 	Sealed bool `cbor:"25,keyasint,omitempty"`
+	// Carriers are other agents with which a cached copy exchanges entries.
+	Carriers []keys.Domain `cbor:"30,keyasint,omitempty"`
 }
 
 // payer returns who pays for its entries.

@@ -34,6 +34,8 @@ type Changes struct {
 	// Targets have new entries or a new policy. Policies has those of them with
 	// a new policy, a new part for this agent, or their final list.
 	Targets, Policies []target.ID
+	// Entries are the new ones, in order.
+	Entries []Arrived
 }
 
 type job struct {

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 )
 
 // Link is a TCP relay on loopback that a test can cut. Its address stays the
@@ -14,6 +15,7 @@ type Link struct {
 	listener net.Listener
 	to       func() string
 	carried  atomic.Int64
+	delay    atomic.Int64   // as a time.Duration
 	work     sync.WaitGroup // ends once the listener and conns are closed
 
 	mu    sync.Mutex // guards what follows
@@ -43,6 +45,9 @@ func (l *Link) Address() string { return l.listener.Addr().String() }
 
 // Carried returns how many bytes have crossed, both ways.
 func (l *Link) Carried() int64 { return l.carried.Load() }
+
+// Delay holds back each write, in either direction, from now on.
+func (l *Link) Delay(d time.Duration) { l.delay.Store(int64(d)) }
 
 // Cut drops every connection, and each new one until Heal.
 func (l *Link) Cut() {
@@ -127,6 +132,7 @@ type meter struct {
 }
 
 func (m meter) Write(p []byte) (int, error) {
+	time.Sleep(time.Duration(m.link.delay.Load()))
 	carried := m.link.carried.Add(int64(len(p)))
 	m.link.mu.Lock()
 	blown := m.link.fuse != 0 && carried >= m.link.fuse

@@ -103,32 +103,54 @@ type Fetched struct {
 func Pull(ctx context.Context, from Caller, listing Listing, d *target.Descriptor, now tism.Time,
 	local contentlist.View, take func([]target.Item) error,
 ) ([]target.EntryID, error) {
-	ask := func(ctx context.Context, message []byte) ([]byte, error) {
-		return Compare.Call(ctx, from, CompareRequest{listing, message})
+	difference, err := Differ(ctx, from, listing, d.Cut(now), local)
+	if err == nil {
+		err = FetchAll(ctx, from, listing, d, difference.Need, take)
 	}
-	difference, err := contentlist.Reconcile(ctx, local, ask, uint64(d.Cut(now)))
 	if err != nil {
 		return nil, err
 	}
-	for need := newestFirst(difference.Need); len(need) > 0; {
+	return difference.Have, difference.Unfinished
+}
+
+// Difference is how a local list differs from a remote one, newest first.
+type Difference struct {
+	Need, Have []target.EntryID
+	// Unfinished is set if the comparison stopped early.
+	Unfinished error
+}
+
+// Differ compares a local list with a remote one, from a cut on.
+func Differ(ctx context.Context, from Caller, listing Listing, cut tism.Time, local contentlist.View) (Difference, error) {
+	ask := func(ctx context.Context, message []byte) ([]byte, error) {
+		return Compare.Call(ctx, from, CompareRequest{listing, message})
+	}
+	found, err := contentlist.Reconcile(ctx, local, ask, uint64(cut))
+	difference := Difference{Need: newestFirst(found.Need), Have: newestFirst(found.Have)}
+	if found.Partial {
+		difference.Unfinished = Unavailable.Errorf("the list is long, and only partly copied so far")
+	}
+	return difference, err
+}
+
+// FetchAll hands take those of the entries needed that a replica has, verified.
+func FetchAll(ctx context.Context, from Caller, listing Listing, d *target.Descriptor, need []target.EntryID, take func([]target.Item) error) error {
+	for len(need) > 0 {
 		asked := need[:min(len(need), MaxItems)]
 		fetched, err := Fetch.Call(ctx, from, FetchRequest{listing, asked})
 		if err != nil {
-			return nil, err
+			return err
 		}
 		if fetched.Covered < 1 || fetched.Covered > len(asked) {
-			return nil, Invalid.Errorf("a replica answered for entries that were not asked for")
+			return Invalid.Errorf("a replica answered for entries that were not asked for")
 		}
 		need = need[fetched.Covered:]
 		forged := func(item target.Item) bool { return item.Verify(listing.Target, d) != nil }
 		if err := take(slices.DeleteFunc(fetched.Items, forged)); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	if difference.Partial {
-		err = Unavailable.Errorf("the list is long, and only partly copied so far")
-	}
-	return newestFirst(difference.Have), err
+	return nil
 }
 
 func newestFirst(ids []contentlist.ID) []target.EntryID {

@@ -114,10 +114,14 @@ type Message struct {
 func (m Message) Chunk(index int) ([]byte, error) { return m.Sealed[index], nil }
 
 // Write seals a message with a body of some size.
-func (p *Person) Write(size int, now tism.Time) Message {
+func (p *Person) Write(size int, now tism.Time) Message { return p.WriteWith(size, now, tism.None) }
+
+// WriteWith is Write for a message with a strategy of its own.
+func (p *Person) WriteWith(size int, now tism.Time, routine tism.Routine) Message {
 	var chunks bytes.Buffer
 	key := tism.NewKey()
 	draft := tism.Draft{Summary: tism.Summary{Type: tism.Text}, Created: now, Body: bytes.NewReader(make([]byte, size))}
+	draft.Strategy.Routine = routine
 	sealed := Must(tism.Seal(draft, p.Speaker, key, &chunks))
 	return Message{sealed, key, slices.Collect(slices.Chunk(chunks.Bytes(), tism.SealedChunkSize))}
 }

@@ -1,0 +1,45 @@
+package ta
+
+import (
+	"context"
+
+	"example.org/ums/ta/spread"
+	"example.org/ums/ta/wire"
+	"example.org/ums/target"
+)
+
+func (a *Agent) newSpreader() *spread.Spreader {
+	return spread.New(a.ctx, spread.Config{
+		Domain: a.config.Domain, Store: a.store, Peers: a.peers, Steward: a.steward, FetchBody: a.FetchBody,
+		Interval: a.config.Reconcile, Clock: a.config.Clock, Log: a.config.Log,
+	})
+}
+
+// neighbour names a caller in the peer role.
+func (a *Agent) neighbour(from caller) (spread.Peer, error) {
+	domain, err := a.store.PeerWithKey(from.key)
+	return spread.Peer{Domain: domain, Key: from.key}, err
+}
+
+func (a *Agent) meet(_ context.Context, from caller, visits []wire.Visit) ([]wire.Welcome, error) {
+	neighbour, err := a.neighbour(from)
+	if err != nil {
+		return nil, err
+	}
+	return a.spread.Welcome(neighbour, visits)
+}
+
+func (a *Agent) push(_ context.Context, from caller, fresh []wire.Fresh) (wire.Nothing, error) {
+	neighbour, err := a.neighbour(from)
+	if err != nil {
+		return wire.Nothing{}, err
+	}
+	return wire.Nothing{}, a.spread.Pushed(neighbour.Domain, fresh)
+}
+
+func (a *Agent) survey(ctx context.Context, from caller, id target.ID) ([]wire.Replica, error) {
+	if _, err := a.store.Reading(from.device.Account, id); err != nil {
+		return nil, err
+	}
+	return a.spread.Survey(ctx, id)
+}

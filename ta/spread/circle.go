@@ -1,0 +1,239 @@
+package spread
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"example.org/ums/internal/codec"
+	"example.org/ums/keys"
+	"example.org/ums/replication"
+	"example.org/ums/ta/store"
+	"example.org/ums/ta/wire"
+	"example.org/ums/target"
+	"example.org/ums/tism"
+)
+
+// onlineFor is how long a reader counts as online after a look-up. A device that
+// keeps in step makes one every few seconds.
+const onlineFor = time.Minute
+
+// circle is what is known of one target's replicas.
+type circle struct {
+	id target.ID
+	// What the store said at the last review.
+	policy   keys.Hash
+	strategy tism.Strategy
+	// homes and keepers leave this agent out. The keepers are the homes and the
+	// owner's agent, and for one of those, also the former homes.
+	homes, keepers []keys.Domain
+	home, keeper   bool
+	readers        int
+
+	// ties are the neighbours that this agent visits of its own accord.
+	ties map[keys.Domain]*tie
+	// carriers are those that have visited it with a grant.
+	carriers map[keys.Domain]*lease
+
+	read   time.Time // of the last look-up here
+	demand replication.Demand
+	// stocked is set while every body that the list names has been seen to.
+	stocked      bool
+	restockAt    time.Time
+	restockPause time.Duration
+	// unstocked are the new entries with large bodies; rescan stands for all.
+	unstocked []target.EntryID
+	rescan    bool
+	// turn is taken to pull, so that an entry seldom comes from two neighbours.
+	turn slots
+}
+
+// tie is how a target stands with one neighbour.
+type tie struct {
+	// doubtful is set if the last attempt failed, or kept a reader waiting.
+	doubtful bool
+	heard    tism.Time
+	// behind is set from when its list is seen to differ until a pull succeeds.
+	behind bool
+	// show has the next visit carry the charter.
+	show bool
+	// settled are their list and this one after the last pull. Lists can differ
+	// for good, and are not compared again until one of them changes.
+	settled [2]wire.Digest
+	lookUps int
+	// asked is until when this home wants a copy here; copies, where else it does.
+	asked  time.Time
+	copies []keys.Domain
+}
+
+type tieKey struct {
+	target target.ID
+	domain keys.Domain
+}
+
+func hashOf(c *target.Charter) keys.Hash { return keys.Sum("policy digest", codec.Encode(c.Policy)) }
+
+// on asks the strategy what to do. The caller holds mu.
+func (s *Spreader) on(c *circle, occasion replication.Occasion) replication.Actions {
+	return replication.OnList(c.strategy, s.event(c, occasion))
+}
+
+func (s *Spreader) event(c *circle, occasion replication.Occasion) replication.Event {
+	now := s.Clock()
+	return replication.Event{
+		Occasion: occasion, AtHome: c.keeper, Readers: c.readers,
+		Online: now.Sub(c.read) < onlineFor, Asked: s.asked(c, now),
+	}
+}
+
+// asked reports whether the homes keep the copy here current. All that answer
+// must say so, or one could hold entries back from the readers here.
+func (s *Spreader) asked(c *circle, now time.Time) (asked bool) {
+	for _, home := range c.homes {
+		switch t := c.ties[home]; {
+		case t == nil || s.neighbours[home].down():
+		case t.behind || !t.asked.After(now):
+			return false
+		default:
+			asked = true
+		}
+	}
+	return asked
+}
+
+// Review looks again at whom a target is shared with.
+func (s *Spreader) Review(id target.ID) {
+	if _, err := s.review(id); err != nil && !errors.Is(err, wire.NotFound) {
+		s.Log.Error("cannot read a target", "target", id, "error", err)
+	}
+}
+
+// review returns the target as the store has it now, and brings its circle into line.
+func (s *Spreader) review(id target.ID) (store.Copy, error) {
+	s.planning.Lock()
+	defer s.planning.Unlock()
+	here, err := s.Store.Copy(id)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	c := s.circles[id]
+	switch {
+	case err == nil && (c != nil || len(s.others(here.Sources())) > 0):
+		s.update(s.circleOf(id), here)
+	case c != nil && errors.Is(err, wire.NotFound):
+		s.retie(c, nil)
+		for domain := range c.carriers {
+			s.endLease(c, domain)
+		}
+		delete(s.circles, id)
+	}
+	return here, err
+}
+
+func (s *Spreader) circleOf(id target.ID) *circle {
+	if s.circles[id] == nil {
+		s.circles[id] = &circle{id: id, ties: map[keys.Domain]*tie{}, carriers: map[keys.Domain]*lease{}, turn: make(slots, 1)}
+	}
+	return s.circles[id]
+}
+
+func (s *Spreader) update(c *circle, here store.Copy) {
+	homes := here.Charter.Policy.Homes()
+	c.home, c.keeper = here.AtHome(), here.Kept()
+	if c.homes, c.keepers = s.others(homes), s.others(here.Keepers()); c.keeper {
+		c.keepers = s.others(here.Sources())
+	}
+	c.strategy, c.readers = here.Charter.Policy.Strategy, here.Readers
+	var wanted []keys.Domain
+	switch {
+	case here.Leaving() && here.Grant == nil: // It hands over, and takes nothing.
+	case c.keeper:
+		wanted = c.keepers
+	case here.Grant != nil && s.on(c, replication.Tick).Has(replication.ExchangeList):
+		wanted = s.others(slices.Concat(homes, here.Carriers))
+	case here.Grant != nil:
+		wanted = c.homes
+	}
+	s.retie(c, wanted)
+	if policy := hashOf(&here.Charter); policy != c.policy {
+		first := c.policy == keys.Hash{}
+		c.policy, c.stocked = policy, false
+		for _, t := range c.ties {
+			t.settled = [2]wire.Digest{}
+		}
+		if !first {
+			s.tellAll(c)
+		}
+	}
+}
+
+// tellAll has the neighbours hear of a new policy. Carriers that nothing is
+// pushed to find out when their readers next look.
+func (s *Spreader) tellAll(c *circle) {
+	for domain := range c.ties {
+		s.soon(domain, c.id)
+	}
+	exchanged, now := s.on(c, replication.Tick).Has(replication.ExchangeList), s.Clock()
+	for domain, l := range c.carriers {
+		if exchanged || l.subscriber(now) {
+			s.soon(domain, c.id)
+		}
+	}
+}
+
+// retie makes the ties those with the domains wanted.
+func (s *Spreader) retie(c *circle, wanted []keys.Domain) {
+	maps.DeleteFunc(c.ties, func(domain keys.Domain, _ *tie) bool {
+		gone := !slices.Contains(wanted, domain)
+		if gone {
+			delete(s.neighbours[domain].shared, c.id)
+		}
+		return gone
+	})
+	for _, domain := range wanted {
+		if c.ties[domain] == nil {
+			c.ties[domain] = &tie{}
+			s.neighbour(domain).shared[c.id] = true
+			s.soon(domain, c.id)
+		}
+	}
+}
+
+// tie returns a blank one, which nothing remembers, for a neighbour without.
+func (s *Spreader) tie(id target.ID, domain keys.Domain) *tie {
+	if c := s.circles[id]; c != nil {
+		if t := c.ties[domain]; t != nil {
+			return t
+		}
+		if l := c.carriers[domain]; l != nil {
+			return &l.tie
+		}
+	}
+	return &tie{}
+}
+
+// others returns the domains but this agent's, once each and in their order.
+func (s *Spreader) others(domains []keys.Domain) (rest []keys.Domain) {
+	for _, domain := range domains {
+		if domain != s.Domain && !slices.Contains(rest, domain) {
+			rest = append(rest, domain)
+		}
+	}
+	return rest
+}
+
+// Holders returns the agents besides its homes that are likely to have a
+// target's large bodies.
+func (s *Spreader) Holders(id target.ID) (holders []keys.Domain) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if c := s.circles[id]; c != nil {
+		for domain, t := range c.ties {
+			holders = append(append(holders, domain), t.copies...)
+		}
+		exchanged, now := s.on(c, replication.Tick).Has(replication.ExchangeList), s.Clock()
+		holders = append(holders, c.some("", func(l *lease) bool { return exchanged || l.holds(now) })...)
+		holders = slices.DeleteFunc(s.others(holders), func(d keys.Domain) bool { return slices.Contains(c.homes, d) })
+	}
+	return holders[:min(len(holders), wire.MaxIntroduced)]
+}
