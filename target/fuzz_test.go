@@ -51,7 +51,7 @@ func FuzzReceipt(f *testing.F) {
 func FuzzCard(f *testing.F) { fuzz(f, "card", func(c *Card) error { return c.Verify(c.Address) }) }
 
 func FuzzJoinNotice(f *testing.F) {
-	fuzz(f, "join notice", func(n *JoinNotice) error { return n.Verify(n.Target) })
+	fuzz(f, "join notice", func(n *JoinNotice) error { return n.Verify(&room.Descriptor) })
 }
 
 func FuzzHandover(f *testing.F) {

@@ -44,8 +44,8 @@ func (u user) write(text string) Posting {
 
 func (u user) post(to *Access, text string) Item { return ft.Must(to.Append(u.write(text), u.Speaker)) }
 
-func (u user) join(id ID) JoinNotice {
-	return NewJoinNotice(id, u.Speaker, u.account.Opener().Recipient())
+func (u user) join(a *Access) JoinNotice {
+	return a.Join(u.Speaker, u.account.Opener().Recipient(), 1, false)
 }
 
 // resign signs a changed entry, as anyone with the post key can.

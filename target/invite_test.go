@@ -50,23 +50,50 @@ func TestAnAgentCannotChangeACard(t *testing.T) {
 }
 
 func TestAJoinNoticeIsTheMembersOwn(t *testing.T) {
-	ft.Is(t, "as signed", bob.join(room.ID).Verify(room.ID), nil)
-	ft.Is(t, "in another target", bob.join(room.ID).Verify(mailbox.ID), ErrMismatch)
-	ft.Is(t, "with another's key", NewJoinNotice(room.ID, bob.Speaker, mallory.account.Opener().Recipient()).Verify(room.ID), ErrMismatch)
+	ft.Is(t, "as signed", bob.join(room).Verify(&room.Descriptor), nil)
+	ft.Is(t, "in another target", bob.join(room).Verify(&mailbox.Descriptor), ErrMismatch)
+	ft.Is(t, "with another's key", room.Join(bob.Speaker, mallory.account.Opener().Recipient(), 1, false).Verify(&room.Descriptor), ErrMismatch)
 	impostor := keys.NewSpeaker(bob.Certificate, mallory.account.Voice())
-	ft.Is(t, "signed by another", NewJoinNotice(room.ID, impostor, bob.account.Opener().Recipient()).Verify(room.ID), keys.ErrSignature)
+	ft.Is(t, "signed by another", room.Join(impostor, bob.account.Opener().Recipient(), 1, false).Verify(&room.Descriptor), keys.ErrSignature)
+}
+
+func TestAJoinNoticeProvesEachRightThatItClaims(t *testing.T) {
+	for _, held := range []*Access{poster, reader} {
+		notice := bob.join(held)
+		ft.Is(t, "with the rights held", notice.Verify(&room.Descriptor), nil)
+		ft.Equal(t, "rights", notice.Rights, held.Rights())
+		greedy := Access{ID: room.ID, Secrets: room.Secrets, poster: held.poster, lister: held.lister}
+		ft.Is(t, "with more", bob.join(&greedy).Verify(&room.Descriptor), keys.ErrSignature)
+	}
+}
+
+func TestADecreeIsTheOwnersAndSaysOneThing(t *testing.T) {
+	offer := ft.Must(room.Decree(Ruling{To: "bob@b.example", Offer: true}))
+	ft.Is(t, "as signed", offer.Verify(&room.Descriptor), nil)
+	ft.Is(t, "in another target", offer.Verify(&mailbox.Descriptor), ErrMismatch)
+	offer.To = "mallory@b.example"
+	ft.Is(t, "redirected", offer.Verify(&room.Descriptor), keys.ErrSignature)
+	ft.Is(t, "by a member", ft.Err(member.Decree(Ruling{To: "bob@b.example", Offer: true})), ErrNotOwner)
+	ft.Equal(t, "of nothing", ft.Err(room.Decree(Ruling{To: "bob@b.example"})) == nil, false)
+	open := ft.Must(room.charter(unchanged)).Policy
+	ft.Is(t, "a dismissal from an open target", ft.Must(room.Decree(Ruling{To: "bob@b.example", Dismissal: &open})).Verify(&room.Descriptor), ErrMismatch)
+}
+
+func TestOnlyReadersLearnTheOwnerFromATitle(t *testing.T) {
+	sealed := ft.Must(room.SealTitle(Title{Name: "plans", Owner: "alice@a.example"}))
+	ft.Equal(t, "a reader's", ft.Must(reader.OpenTitle(sealed)).Owner, "alice@a.example")
+	ft.Equal(t, "a poster's", ft.Must(poster.OpenTitle(sealed)).Owner, "")
 }
 
 func TestOnlyARemainingMemberLearnsTheSuccessor(t *testing.T) {
 	successor := ft.Must(mailbox.Invite("a.example", Rights{Post: true, Read: true}))
-	handover := ft.Must(room.HandOver(successor, bob.join(room.ID)))
+	handover := ft.Must(room.HandOver(successor, bob.join(room).Sealing))
 	ft.Equal(t, "successor", ft.Must(handover.Open(&room.Descriptor, bob.account.Opener())), successor)
 	ft.Is(t, "a departed member", ft.Err(handover.Open(&room.Descriptor, mallory.account.Opener())), keys.ErrOpen)
 	ft.Is(t, "the old read secret", ft.Err(handover.Open(&room.Descriptor, room.opener())), keys.ErrOpen)
 	ft.Is(t, "of another target", ft.Err(handover.Open(&mailbox.Descriptor, bob.account.Opener())), ErrMismatch)
-	ft.Is(t, "by a member", ft.Err(member.HandOver(successor, bob.join(room.ID))), ErrNotOwner)
-	ft.Is(t, "to a stranger", ft.Err(room.HandOver(successor, bob.join(mailbox.ID))), ErrMismatch)
-	ft.Equal(t, "of no invite", ft.Err(room.HandOver(Invite{}, bob.join(room.ID))) == nil, false)
+	ft.Is(t, "by a member", ft.Err(member.HandOver(successor, bob.join(room).Sealing)), ErrNotOwner)
+	ft.Equal(t, "of no invite", ft.Err(room.HandOver(Invite{}, bob.join(room).Sealing)) == nil, false)
 }
 
 func TestTheFinalHashIsThatOfTheUnion(t *testing.T) {

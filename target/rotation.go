@@ -8,37 +8,6 @@ import (
 	"example.org/ums/keys"
 )
 
-// Membership says that someone has accepted a private invite.
-type Membership struct {
-	Version keys.Version     `cbor:"0,keyasint"`
-	Target  ID               `cbor:"1,keyasint"`
-	Member  keys.Certificate `cbor:"2,keyasint"`
-	// Sealing is the key whose hash is in the member's identity.
-	Sealing keys.Recipient `cbor:"3,keyasint"`
-}
-
-// JoinNotice is a membership signed by the member, and posted to the target as
-// a body of type tism.Join. The notices in a target are its roster.
-type JoinNotice struct {
-	Membership `cbor:"1,keyasint"`
-	Signature  keys.Signature `cbor:"2,keyasint"`
-}
-
-// NewJoinNotice makes the notice by which member joins a target.
-func NewJoinNotice(id ID, member keys.Speaker, sealing keys.Recipient) JoinNotice {
-	membership := Membership{Version: keys.Current, Target: id, Member: member.Certificate, Sealing: sealing}
-	return JoinNotice{membership, member.Sign("join notice", codec.Encode(membership))}
-}
-
-// Verify checks that the member signed the notice, for this target.
-func (n JoinNotice) Verify(id ID) error {
-	identity := n.Member.Identity
-	if n.Target != id || n.Sealing.Hash() != identity.Sealing {
-		return mismatch("a join notice for another target or key")
-	}
-	return cmp.Or(n.Version.Check(), n.Member.Verify(), identity.Signing.Verify("join notice", codec.Encode(n.Membership), n.Signature))
-}
-
 // Frozen reports whether the homes that have taken a closed policy meet every
 // quorum. No further post can then be delivered, and the union of their lists
 // has every post that was.
@@ -71,15 +40,15 @@ type Handover struct {
 	Signature  keys.Signature `cbor:"2,keyasint"`
 }
 
-// HandOver invites one remaining member to the target's successor.
-func (a *Access) HandOver(successor Invite, member JoinNotice) (Handover, error) {
+// HandOver invites the holder of a sealing key to the target's successor.
+func (a *Access) HandOver(successor Invite, member keys.Recipient) (Handover, error) {
 	if !a.Owns() {
 		return Handover{}, ErrNotOwner
 	}
-	if err := cmp.Or(successor.Check(), member.Verify(a.ID)); err != nil {
+	if err := successor.Check(); err != nil {
 		return Handover{}, err
 	}
-	sealed, err := member.Sealing.Seal("successor", codec.Encode(successor), a.ID[:])
+	sealed, err := member.Seal("successor", codec.Encode(successor), a.ID[:])
 	if err != nil {
 		return Handover{}, err
 	}

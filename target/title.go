@@ -3,9 +3,11 @@ package target
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"strings"
 
 	"example.org/ums/internal/codec"
+	"example.org/ums/keys"
 )
 
 // Title is what a target's members know of it and its replicas do not.
@@ -15,6 +17,13 @@ type Title struct {
 	// Invited and Media are set where the target departs from its kind.
 	Invited Rights `cbor:"3,keyasint,omitzero"`
 	Media   string `cbor:"4,keyasint,omitempty"`
+	// Owner is where a join notice goes that the target itself cannot keep. Only
+	// readers are told it.
+	Owner keys.Address `cbor:"10,keyasint,omitempty"`
+	// Rotating is set in a target that was closed in order to get a successor.
+	Rotating bool `cbor:"11,keyasint,omitempty"`
+	// Follows is set in that successor.
+	Follows Descent `cbor:"12,keyasint,omitzero"`
 }
 
 // Usual returns the rights that an invite gives unless others are asked for.
@@ -34,13 +43,17 @@ func (t Title) Carries() string {
 // since a member may have either alone.
 type SealedTitle [][]byte
 
-const maxSealedTitle = 1024
+// A title with the longest name has room for all that a rotation adds.
+const (
+	maxName        = 900
+	maxSealedTitle = 1664
+)
 
 func (s SealedTitle) check() error {
 	if len(s) == 0 || len(s) == 2 && len(s[0]) <= maxSealedTitle && len(s[1]) <= maxSealedTitle {
 		return nil
 	}
-	return errors.New("a title of the wrong size; a name may have about 900 bytes")
+	return errors.New("a title of the wrong size")
 }
 
 // SealTitle hides a title from all but members. It needs both secrets.
@@ -49,8 +62,12 @@ func (a *Access) SealTitle(title Title) (SealedTitle, error) {
 		return nil, ErrNotOwner
 	}
 	title.Name = strings.ToValidUTF8(title.Name, "\uFFFD") // or no member could decode it
-	plain := codec.Encode(title)
-	sealed := SealedTitle{a.Post.Cipher("title").Seal(plain, a.ID[:]), a.Read.Cipher("title").Seal(plain, a.ID[:])}
+	if len(title.Name) > maxName {
+		return nil, fmt.Errorf("a name of %d bytes; the limit is %d", len(title.Name), maxName)
+	}
+	forReaders := a.Read.Cipher("title").Seal(codec.Encode(title), a.ID[:])
+	title.Owner = ""
+	sealed := SealedTitle{a.Post.Cipher("title").Seal(codec.Encode(title), a.ID[:]), forReaders}
 	return sealed, sealed.check()
 }
 

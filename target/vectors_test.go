@@ -113,7 +113,7 @@ func TestObjectVectors(t *testing.T) {
 				return r.Verify(agent, keys.Domain(v.Text("home")), ft.Must(ft.Decoded[Header](v.Bytes("header"))))
 			}) ||
 			judge(v, "card", func(c *Card) error { return c.Verify(keys.Address(v.Text("address"))) }) ||
-			judge(v, "join notice", func(n *JoinNotice) error { return n.Verify(access.ID) }) ||
+			judge(v, "join notice", func(n *JoinNotice) error { return n.Verify(&access.Descriptor) }) ||
 			judge(v, "handover", func(h *Handover) error {
 				invite, err := h.Open(&access.Descriptor, accountOf(v).Opener())
 				if err == nil {

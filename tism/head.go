@@ -16,6 +16,10 @@ const (
 	Text  Type = "text/plain"              // UTF-8
 	State Type = "application/x.ums-state" // a record of a state log
 	Join  Type = "application/x.ums-join"  // a join notice
+	// Decree is the word of a target's owner to its members.
+	Decree Type = "application/x.ums-decree"
+	// Consent is the answer of someone who takes over a target.
+	Consent Type = "application/x.ums-consent"
 	// Welcome has an empty body. It is sent for the reply invite in its box.
 	Welcome Type = "application/x.ums-welcome"
 )

@@ -1,6 +1,7 @@
 package ua
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,6 +14,7 @@ import (
 	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/keyring"
 	"example.org/ums/ua/internal/replica"
+	"example.org/ums/ua/internal/rotation"
 )
 
 const keyringFile = "keyring"
@@ -82,6 +84,7 @@ func start(dir string, ring keyring.Ring, host func(keys.Public) (wire.Line, err
 	if err != nil {
 		return nil, err
 	}
+	d.Govern = func(ctx context.Context) error { return rotation.Advance(ctx, d) }
 	return &Agent{dir: dir, device: d, self: d.Self}, nil
 }
 

@@ -36,6 +36,9 @@ func (a *Agent) Invite(ctx context.Context, name string, rights target.Rights) (
 		case !invite.Read.IsZero() && policy.Listing != target.ReadersList:
 			s.Amend(t.Access, func(terms *target.Terms) { terms.Listing = target.ReadersList })
 		}
+		if !invite.Read.IsZero() {
+			s.roster().Announce(t)
+		}
 		return nil
 	})
 	if err != nil {
@@ -94,7 +97,7 @@ func (a *Agent) Accept(ctx context.Context, invite target.Invite, name string) (
 		return err
 	})
 	if err == nil {
-		err = a.device.DoChores(ctx)
+		err = a.device.Flush(ctx)
 	}
 	if err == nil && t.Reads() && !t.Owns() {
 		err = a.device.Follow(ctx, t)
@@ -108,6 +111,9 @@ func (a *Agent) Accept(ctx context.Context, invite target.Invite, name string) (
 func (s session) join(t replica.Held, charter target.Charter, name string) (replica.Held, error) {
 	back := s.HasLeft(t.ID)
 	switch had, known := s.Held(t.ID); {
+	case !known && name == "" && s.roster().Rejoin(t, charter):
+	case back && s.Replaced(t.ID):
+		return t, wire.Closed.Errorf("this invite is from before the target was rotated; ask for a new one")
 	case !known, back:
 		theirs, _ := t.OpenTitle(charter.Policy.Title) // The user can name one that has no title.
 		free, err := s.freeName(cmp.Or(name, theirs.Name))
@@ -126,5 +132,6 @@ func (s session) join(t replica.Held, charter target.Charter, name string) (repl
 	}
 	s.LogHomes(charter)
 	t, _ = s.Held(t.ID)
+	s.roster().Announce(t)
 	return t, nil
 }

@@ -24,15 +24,30 @@ func (a *Agent) Leave(ctx context.Context, name string) (kept int, _ error) {
 	if err := a.fetchFiledAway(ctx, t); err != nil {
 		return 0, err
 	}
-	// Should this go no further, the next sync follows the target again.
-	if err := a.apply(func(s session) { s.Ungrant(t.ID) }); err != nil {
-		return 0, err
+	chain, err := peek(a, func(s session) []replica.Held { return s.Chain(t) })
+	for _, link := range chain {
+		if err == nil && !link.Owns() {
+			err = a.unfollow(ctx, link)
+		}
 	}
-	if _, err := wire.Unfollow.Call(ctx, a.device.Home, t.ID); err != nil && !errors.Is(err, wire.NotFound) {
-		return 0, err
+	if err == nil {
+		err = a.apply(func(s session) {
+			s.roster().Resign(t)
+			kept = s.Quit(t)
+		})
 	}
-	err = a.apply(func(s session) { kept = s.Quit(t) })
 	return kept, err
+}
+
+func (a *Agent) unfollow(ctx context.Context, t replica.Held) error {
+	// Should leaving go no further, the next sync follows the target again.
+	if err := a.apply(func(s session) { s.Ungrant(t.ID) }); err != nil {
+		return err
+	}
+	if _, err := wire.Unfollow.Call(ctx, a.device.Home, t.ID); !errors.Is(err, wire.NotFound) {
+		return err
+	}
+	return nil
 }
 
 // DestroyTarget deletes one of the user's targets, with all its messages, from

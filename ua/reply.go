@@ -91,7 +91,7 @@ func (s session) answerIn(id tism.ID) (name string, posted bool) {
 	if current, err := s.findTarget(t.Title.Name); err == nil {
 		t, name = current, current.Title.Name
 	}
-	if charter, known := s.Charter(t.ID); !t.Posts() || known && charter.Policy.Phase != target.Open {
+	if charter, known := s.Charter(t.ID); !t.Posts() || known && charter.Policy.Phase != target.Open && (!s.PresentTitle(t).Rotating || s.Dismissed(t.ID)) {
 		return "", true
 	}
 	return name, true

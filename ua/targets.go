@@ -67,6 +67,7 @@ func (s session) found(name string, d target.Design) (_ replica.Held, err error)
 	if d.Title.Name, err = s.freeName(name); err != nil {
 		return replica.Held{}, err
 	}
+	d.Title.Owner = s.Self.Address()
 	t := replica.Held{Access: target.New(keys.NewSecret(), d.Lifetime), Home: d.Terms.Home, Title: d.Title}
 	if d.Terms.Title, err = t.SealTitle(d.Title); err == nil {
 		s.Found(t, d.Terms)

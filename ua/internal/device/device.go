@@ -4,6 +4,7 @@
 package device
 
 import (
+	"context"
 	"errors"
 	"maps"
 	"path/filepath"
@@ -45,6 +46,9 @@ type Device struct {
 	Home   *Connection
 	Cache  *cachefile.File
 	Bodies bodies.Dir
+	// Govern, if set before any use, is what each Sync does for the user's own
+	// shared targets, once it has caught up.
+	Govern func(context.Context) error
 
 	config  Config
 	pump    pump

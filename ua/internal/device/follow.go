@@ -84,11 +84,15 @@ func (d *Device) Follow(ctx context.Context, t replica.Held) error {
 // pull sets aside the items that the agent's list of a target has and this
 // device's lacks, or with through, the home's. It returns the opposite ones.
 func (d *Device) pull(ctx context.Context, t *target.Access, through bool) ([]target.EntryID, error) {
+	return d.pullListing(ctx, t, wire.Listing{Target: t.ID, Through: through})
+}
+
+func (d *Device) pullListing(ctx context.Context, t *target.Access, listing wire.Listing) ([]target.EntryID, error) {
 	local := func(read func(*contentlist.List) error) error {
 		_, err := View(d, func(s Tx) (wire.Nothing, error) { return wire.Nothing{}, read(s.List(t.ID)) })
 		return err
 	}
-	return wire.Pull(ctx, d.Home, wire.Listing{Target: t.ID, Through: through}, &t.Descriptor, d.Self.Now(), local, func(items []target.Item) error {
+	return wire.Pull(ctx, d.Home, listing, &t.Descriptor, d.Self.Now(), local, func(items []target.Item) error {
 		return d.Apply(func(s Tx) {
 			for _, item := range items {
 				s.SetAside(item)

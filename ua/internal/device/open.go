@@ -11,6 +11,7 @@ import (
 	"example.org/ums/target"
 	"example.org/ums/ua/internal/people"
 	"example.org/ums/ua/internal/replica"
+	"example.org/ums/ua/internal/roster"
 	"example.org/ums/ua/internal/shelf"
 )
 
@@ -38,16 +39,20 @@ func (d *Device) openAll(ctx context.Context) error {
 		if err := d.openTargets(ctx, []replica.Held{{Access: self.StateLog, Home: self.Domain()}}, issuers); err != nil {
 			return err
 		}
-		var others []replica.Held
-		err := d.Apply(func(s Tx) {
-			s.Review()
-			others = s.WithUnopened()
-		})
-		if err == nil {
-			err = d.openTargets(ctx, others, issuers)
-		}
-		if err != nil {
-			return err
+		// What is opened may bring a successor's keys, or let in what waited for a final list.
+		for more := true; more; {
+			var others []replica.Held
+			err := d.Apply(func(s Tx) {
+				s.Review()
+				roster.Tx{Tx: s}.Settle()
+				others = s.WithUnopened()
+			})
+			if more = len(others) > 0; err == nil {
+				err = d.openTargets(ctx, others, issuers)
+			}
+			if err != nil {
+				return err
+			}
 		}
 	}
 	for more := true; more; {
@@ -166,7 +171,7 @@ func (d *Device) takeOpened(s Tx, batch []opening, issuers people.Issuers) {
 	spent := map[*target.Access][]target.EntryID{}
 	for _, o := range batch {
 		switch {
-		case o.forged:
+		case o.forged, roster.Tx{Tx: s}.Withhold(o.In, o.Item):
 		case o.Item.TISM == nil:
 			if o.In.Owns() {
 				s.Rescue(o.Item.Entry, d.Bodies.Has)
@@ -177,6 +182,10 @@ func (d *Device) takeOpened(s Tx, batch []opening, issuers people.Issuers) {
 		case o.In.Access == s.Self.StateLog:
 			if err := s.MergeRecord(o.Item, o.post); err != nil {
 				s.Refuse(o.Item, err)
+			}
+		case roster.Concerns(o.post.Type):
+			if (roster.Tx{Tx: s}).Take(shelf.Arrival{In: o.In, Item: o.Item, Post: o.post}) {
+				spent[o.In.Access] = append(spent[o.In.Access], o.Item.Entry.ID())
 			}
 		case s.Receive(shelf.Arrival{In: o.In, Item: o.Item, Post: o.post, Near: issuers[o.post.Sender.Address.Domain()].Near}):
 			spent[o.In.Access] = append(spent[o.In.Access], o.Item.Entry.ID())

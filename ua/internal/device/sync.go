@@ -21,6 +21,11 @@ func (d *Device) Sync(ctx context.Context) error {
 	if err := d.tidy(); err != nil {
 		return err
 	}
+	if d.Govern != nil && !d.Self.SendOnly() {
+		if err := d.Govern(ctx); err != nil {
+			return err
+		}
+	}
 	flush := &flushing{Device: d}
 	err := flush.run(ctx)
 	if err == nil && flush.handed {

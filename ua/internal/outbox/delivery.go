@@ -86,6 +86,10 @@ type Delivery struct {
 	// Mailbox and ReturnPath are the envelope, should it go by SMTP.
 	Mailbox    string `cbor:"12,keyasint,omitempty"`
 	ReturnPath string `cbor:"13,keyasint,omitempty"`
+	// Aloof marks what gives its recipient no mailbox, and goes to nobody else.
+	Aloof bool `cbor:"30,keyasint,omitempty"`
+	// Missed is the closed target that has refused it, whose successor may not.
+	Missed target.ID `cbor:"31,keyasint,omitzero"`
 
 	// From then until it is settled, these are what is sent, and sent again.
 	Entry *target.Entry `cbor:"9,keyasint,omitempty"`
@@ -100,7 +104,9 @@ type Delivery struct {
 func (d Delivery) Shown() bool { return !d.Own && !d.Silent }
 
 // Recipient returns where the delivery goes, until it is settled.
-func (d Delivery) Recipient() Recipient { return Recipient{d.To, d.Mailbox, d.Address, d.Invite} }
+func (d Delivery) Recipient() Recipient {
+	return Recipient{d.To, d.Mailbox, d.Address, d.Invite, d.Missed}
+}
 
 // Delivery returns a delivery. One that is not shown is gone once delivered.
 func (tx Tx) Delivery(ref Ref) (Delivery, bool) { return deliveries.Get(tx.DB, ref.key()) }

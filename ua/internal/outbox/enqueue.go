@@ -158,6 +158,7 @@ func (tx Tx) address(d *Delivery, t *tism.TISM, found Finding) {
 	var box target.Box
 	way, ok := tx.WayTo(d.Recipient())
 	switch {
+	case ok && d.Aloof:
 	case ok:
 		box.Reply = tx.ReplyRoute(d.Address)
 	case found.Gateway == nil:

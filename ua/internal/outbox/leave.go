@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"example.org/ums/target"
+	"example.org/ums/tism"
 	"example.org/ums/ua/internal/replica"
 	"example.org/ums/ua/internal/shelf"
 )
@@ -12,12 +13,20 @@ import (
 // the user has put a copy in some other folder to keep it.
 func (tx Tx) FiledAway(t replica.Held) (filed []shelf.Message) {
 	unwanted := []shelf.FolderID{shelf.IDOf(t.Title.Name), shelf.Trash, shelf.Junk, shelf.Refused}
-	for _, id := range tx.MessagesIn(t.ID) {
+	chain, seen := tx.Chain(t), map[tism.ID]bool{}
+	var posted []tism.ID
+	for _, link := range chain {
+		posted = append(posted, tx.MessagesIn(link.ID)...)
+	}
+	outside := func(l replica.Listing) bool {
+		return !slices.ContainsFunc(chain, func(link replica.Held) bool { return link.ID == l.Target })
+	}
+	for _, id := range posted {
 		m, err := tx.Message(id)
-		elsewhere := slices.ContainsFunc(tx.Listings(id), func(l replica.Listing) bool { return l.Target != t.ID })
-		if err != nil || m.Unreadable || m.Gone() || elsewhere {
+		if err != nil || m.Unreadable || m.Gone() || seen[id] || slices.ContainsFunc(tx.Listings(id), outside) {
 			continue
 		}
+		seen[id] = true
 		if slices.ContainsFunc(m.Copies, func(c shelf.Copy) bool { return !slices.Contains(unwanted, c.Folder) }) {
 			filed = append(filed, m)
 		}
@@ -33,7 +42,9 @@ func (tx Tx) Quit(t replica.Held) (kept int) {
 	for _, m := range filed {
 		tx.Keep(m)
 	}
-	tx.Leave(t.ID)
+	for _, link := range tx.Chain(t) {
+		tx.Leave(link.ID)
+	}
 	tx.DeleteFolder(shelf.Folder{ID: shelf.IDOf(t.Title.Name), Name: t.Title.Name})
 	return len(filed)
 }
@@ -41,6 +52,10 @@ func (tx Tx) Quit(t replica.Held) (kept int) {
 // DestroyTarget has every replica of one of the user's own targets drop its list, and
 // then quits it.
 func (tx Tx) DestroyTarget(t replica.Held) (kept int) {
-	tx.Amend(t.Access, func(terms *target.Terms) { terms.Phase = target.Destroyed })
+	for _, link := range tx.Chain(t) {
+		if link.Owns() {
+			tx.Amend(link.Access, func(terms *target.Terms) { terms.Phase = target.Destroyed })
+		}
+	}
 	return tx.Quit(t)
 }

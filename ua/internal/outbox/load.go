@@ -8,6 +8,7 @@ import (
 	"example.org/ums/internal/codec"
 	"example.org/ums/internal/kv"
 	"example.org/ums/ta/wire"
+	"example.org/ums/target"
 	"example.org/ums/tism"
 	"example.org/ums/ua/internal/people"
 	"example.org/ums/ua/internal/replica"
@@ -30,7 +31,9 @@ func (tx Tx) LookedUp(ref Ref, found Finding) {
 		return
 	}
 	t, _ := tx.TISM(d.Message)
-	if len(found.Members) > 0 {
+	if len(found.Members) > 0 && d.Aloof {
+		found.Err = wire.NotFound.Errorf("%s is not one person", d.To)
+	} else if len(found.Members) > 0 {
 		message := replica.Sealed{ID: d.Message, TISM: t, Key: d.Key, PassedOn: d.PassedOn, Summary: tism.Summary{Subject: d.Subject, MessageID: d.MessageID}}
 		for _, r := range found.stand(d.Recipient()) {
 			tx.add(message, tx.deliveryTo(r, d.ReturnPath), Finding{})
@@ -43,6 +46,8 @@ func (tx Tx) LookedUp(ref Ref, found Finding) {
 		tx.save(d)
 	} else if found.Err != nil {
 		tx.HoldBack(ref, found.Err)
+	} else if d.Missed != (target.ID{}) {
+		tx.HoldBack(ref, tx.afterClose(d))
 	}
 }
 

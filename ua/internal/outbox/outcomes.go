@@ -67,7 +67,7 @@ func (d Delivery) supersededBy(outcome wire.Outcome) bool {
 // TakeOutcome records what has become of a post from any of the user's devices.
 func (tx Tx) TakeOutcome(n Note, outcome wire.Outcome) {
 	d, _ := tx.Delivery(n.Ref)
-	if !d.supersededBy(outcome) {
+	if !d.supersededBy(outcome) || outcome.Status != wire.Delivered && tx.missedClose(d, n, outcome) {
 		return
 	}
 	d.Note, d.EntryID, d.Status, d.Reason, d.Reported = n, outcome.Entry, outcome.Status, nil, outcome.Time

@@ -16,6 +16,8 @@ type Recipient struct {
 	Mailbox string
 	Address keys.Address
 	Invite  target.Invite
+	// Missed is a link of the target's chain that is known to be closed.
+	Missed target.ID
 }
 
 // Domain returns that of the recipient's mailbox.
@@ -63,7 +65,9 @@ func (tx Tx) WayTo(r Recipient) (Way, bool) {
 	route, lasting := &target.Route{Invite: r.Invite}, true
 	if r.Mailbox != "" {
 		route, lasting = tx.RouteTo(r.Address)
-	} else if t, held := tx.Held(r.Invite.Target); held && t.Posts() {
+	} else if t, held := tx.Head(r.Invite.Target); held && t.ID == r.Missed {
+		return Way{}, false
+	} else if held && t.Posts() {
 		return Way{t.Access, t.Home, true}, true
 	} else if charter, ok := tx.Charter(r.Invite.Target); ok {
 		route.Descriptor = charter.Descriptor

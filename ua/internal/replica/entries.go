@@ -141,7 +141,7 @@ func (tx *Tx) Unlist(messages []tism.ID) {
 
 // Expire deletes what the owners of the user's targets have let expire.
 func (tx *Tx) Expire() {
-	for _, t := range tx.Named() {
+	for _, t := range tx.Links() {
 		cut := t.Descriptor.Cut(tx.Now)
 		if charter, ok := tx.Charter(t.ID); ok && charter.Alive(tx.Now) != nil || t.Descriptor.Expires.Passed(tx.Now) {
 			cut = tism.MaxTime

@@ -53,9 +53,14 @@ func asideKey(header target.Header) kv.Key {
 	return kv.Join(header.Target[:], []byte{rank}, id[:])
 }
 
+// Entered reports whether an entry is in its list.
+func (tx *Tx) Entered(header target.Header) bool {
+	return entries.Has(tx.DB, entryKey(header.Target, header.ID()))
+}
+
 // SetAside keeps an item, unverified, until it can be opened.
 func (tx *Tx) SetAside(item target.Item) {
-	if !entries.Has(tx.DB, entryKey(item.Entry.Target, item.Entry.ID())) {
+	if !tx.Entered(item.Entry.Header) {
 		unopened.Put(tx.DB, asideKey(item.Entry.Header), item)
 	}
 }
@@ -149,7 +154,7 @@ type Followed struct {
 
 // Followed returns all such targets.
 func (tx *Tx) Followed() (all []Followed) {
-	for _, t := range tx.Named() {
+	for _, t := range tx.Links() {
 		if t.Reads() && !t.Owns() {
 			granted, _ := grants.Get(tx.DB, t.ID[:])
 			all = append(all, Followed{t, granted, behind.Has(tx.DB, t.ID[:])})

@@ -108,8 +108,9 @@ func (tx *Tx) owned() []*target.Access {
 	return owned
 }
 
-// Named returns the targets that have names, in order of those.
-func (tx *Tx) Named() []Held {
+// Links returns the targets that have names, in order of those, with every link
+// of their chains.
+func (tx *Tx) Links() []Held {
 	var all []Held
 	for key := range titles.All(tx.State) {
 		if t, ok := tx.Held(target.ID(key.Row)); ok && !tx.HasLeft(t.ID) {

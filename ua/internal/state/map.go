@@ -155,6 +155,11 @@ func (t Table[V]) Columns(m Map, row []byte) iter.Seq2[Key, V] {
 	return t.scan(m, m.rowKey(string(t), row))
 }
 
+// Count returns how many fields a row has.
+func (t Table[V]) Count(m Map, row []byte) int {
+	return fields.Count(m.Tx, kv.Range{Prefix: m.rowKey(string(t), row)})
+}
+
 // Fields returns those of one row, in order of column.
 func (t Table[V]) Fields(m Map, row []byte) []Field {
 	found := fields.Values(m.Tx, kv.Range{Prefix: m.rowKey(string(t), row)})

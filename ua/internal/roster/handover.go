@@ -1,0 +1,89 @@
+package roster
+
+import (
+	"example.org/ums/target"
+	"example.org/ums/ua/internal/people"
+	"example.org/ums/ua/internal/replica"
+	"example.org/ums/ua/internal/state"
+)
+
+// obey acts on a ruling that the target's owner key has signed. Any of the user's
+// devices may, any number of times.
+func (tx Tx) obey(t replica.Held, r target.Ruling) {
+	switch {
+	case r.Move != nil:
+		tx.move(t, r.Move)
+	case r.Dismissal != nil:
+		tx.Dismiss(t, *r.Dismissal)
+	case r.Final != nil:
+		tx.keepPart(t.ID, r.Final)
+	case r.Offer:
+		offered.Init(tx.State, state.Row(t.ID[:]), true)
+	default:
+		tx.takeRoll(t, r.Roll)
+	}
+}
+
+// move takes the user on to a target's successor, under the same name.
+func (tx Tx) move(old replica.Held, m *target.Move) {
+	invite, err := m.Handover.Open(&old.Descriptor, tx.Self.Account.Opener())
+	if err != nil {
+		return
+	}
+	access, err := target.Route{Invite: invite, Descriptor: m.Successor.Descriptor}.Unlock()
+	if err != nil || tx.Replaced(old.ID) {
+		return
+	}
+	// An owner must not be able to lead the name to another of the user's targets.
+	if had, held := tx.Held(access.ID); held && (!had.Owns() || had.ID != tx.inheritance(old).ID) {
+		return
+	}
+	next := replica.Held{Access: access, Home: m.Successor.Policy.Home, Title: old.Title}
+	tx.Admit(next, m.Successor)
+	tx.Link(old, m.Final, next.ID)
+	next, _ = tx.Held(next.ID)
+	if tx.HasLeft(old.ID) {
+		// The notice of that has missed the close.
+		tx.notify(next, true)
+		tx.Leave(next.ID)
+		return
+	}
+	_, seated := tx.SeatOf(old.ID, tx.Self.Address())
+	if tx.Carry(old.ID, next.ID, m.Dropped); seated {
+		tx.GiveNotice(next) // Those who join later do not read the old link.
+	}
+}
+
+// Admit holds a successor that someone else has made.
+func (tx Tx) Admit(next replica.Held, charter target.Charter) {
+	tx.KeepCharter(charter)
+	tx.Hold(next)
+	tx.LogHomes(charter)
+}
+
+// Rejoin takes the user on to a successor by an invite, where no handover has, and
+// reports whether the target is one: of a link that they hold, by its owner's word.
+func (tx Tx) Rejoin(next replica.Held, charter target.Charter) bool {
+	title, _ := next.OpenTitle(charter.Policy.Title)
+	old, held := tx.Held(title.Follows.From)
+	if !held || tx.Replaced(old.ID) || tx.HasLeft(old.ID) || old.Title.Name == "" || title.Follows.Verify(&old.Descriptor, next.ID) != nil {
+		return false
+	}
+	next.Title = old.Title
+	tx.Admit(next, charter)
+	final, _ := tx.Final(old.ID)
+	tx.Link(old, final, next.ID)
+	return true
+}
+
+// takeRoll seats, in the successor that the user has made for a target, members
+// of whom only the old owner may have known.
+func (tx Tx) takeRoll(old replica.Held, roll []target.Seat) {
+	next, made := tx.Held(tx.inheritance(old).ID)
+	for _, seat := range roll {
+		if made && seat.Member.Verify() == nil && tx.Trust(seat.Member) != people.Forged && seats.Count(tx.State, next.ID[:]) < MaxSeats {
+			tx.Meet(seat.Member)
+			seats.Init(tx.State, seatKey(next.ID, seat.Member), Seat{Seat: seat})
+		}
+	}
+}

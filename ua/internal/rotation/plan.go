@@ -1,0 +1,106 @@
+// Package rotation is the owner's side of replacing a target's keys.
+//
+// [Begin] logs a plan, and [Advance] carries all plans as far as they will go:
+// freeze the homes, gather their lists, sign the final one, make the successor,
+// and write to each member. Each step is found from the state log and can be
+// repeated, so any of the owner's devices goes on from where another stopped. The
+// successor's keys are derived, so devices that rotate at once make the same.
+package rotation
+
+import (
+	"fmt"
+	"slices"
+
+	"example.org/ums/keys"
+	"example.org/ums/ta/wire"
+	"example.org/ums/target"
+	"example.org/ums/tism"
+	"example.org/ums/ua/internal/device"
+	"example.org/ums/ua/internal/replica"
+	"example.org/ums/ua/internal/roster"
+	"example.org/ums/ua/internal/state"
+)
+
+const (
+	plans state.Table[plan] = "rotation" // target
+	// kicks is true once a kick has had to be passed on to a later link.
+	kicks state.Table[bool] = "kick" // target; column: address
+)
+
+// plan is a rotation that has begun.
+type plan struct {
+	// Heir is set for a transfer.
+	Heir keys.Address `cbor:"1,keyasint,omitempty"`
+	// Over is set once no letter is owed.
+	Over bool `cbor:"2,keyasint,omitempty"`
+}
+
+// Begin plans the rotation of one of the user's targets, or adds to the kicks of
+// one that is under way.
+func Begin(tx device.Tx, t replica.Held, kick ...keys.Address) error {
+	if _, begun := plans.Get(tx.State, state.Row(t.ID[:])); !begun {
+		if charter := tx.OwnCharter(t.Access); charter.Policy.Phase != target.Open || charter.Alive(tx.Now) != nil {
+			return wire.Closed.Errorf("%q is closed for good, so it can have no successor", t.Title.Name)
+		}
+	}
+	for _, address := range kick {
+		kicks.Init(tx.State, state.Key{Row: t.ID[:], Column: string(address)}, false)
+	}
+	plans.Init(tx.State, state.Row(t.ID[:]), plan{})
+	return nil
+}
+
+// UnderWay reports whether a target's rotation has begun, and has yet to reach a successor.
+func UnderWay(tx device.Tx, id target.ID) bool {
+	_, begun := plans.Get(tx.State, state.Row(id[:]))
+	return begun && !tx.Replaced(id)
+}
+
+func kicked(tx device.Tx, id target.ID) (all []keys.Address) {
+	for key := range kicks.Columns(tx.State, id[:]) {
+		all = append(all, keys.Address(key.Column))
+	}
+	slices.Sort(all)
+	return all
+}
+
+// due begins the rotations that others have made necessary, and returns the
+// targets of all that are not over.
+func due(tx device.Tx) (targets []replica.Held) {
+	rosters := roster.Tx{Tx: tx}
+	for _, t := range rosters.Bequeathed() {
+		plans.Init(tx.State, state.Row(t.ID[:]), plan{Heir: rosters.Heir(t.ID)})
+	}
+	passOnKicks(tx)
+	for key, p := range plans.All(tx.State) {
+		if t, ok := tx.Held(target.ID(key.Row)); ok && t.Owns() && !p.Over {
+			targets = append(targets, t)
+		}
+	}
+	return targets
+}
+
+// passOnKicks rotates again where one device has kicked someone while another,
+// which had not heard of that, gave them the successor.
+func passOnKicks(tx device.Tx) {
+	var missed []state.Key
+	for key, passed := range kicks.All(tx.State) {
+		if l, _ := letters.Get(tx.State, letterKey(target.ID(key.Row), keys.Address(key.Column), handover)); !passed && l.Kind == handover {
+			missed = append(missed, key)
+		}
+	}
+	for _, key := range missed {
+		kicks.Set(tx.State, key, true)
+		if head, ok := tx.Head(target.ID(key.Row)); ok && head.Owns() {
+			_ = Begin(tx, head, keys.Address(key.Column)) // One that is closed has no more to keep from them.
+		}
+	}
+}
+
+// stalled says why a rotation has not come to its end.
+func stalled(t replica.Held, why error) error {
+	return fmt.Errorf("the rotation of %q is not done, and goes on with each sync: %w", t.Title.Name, why)
+}
+
+// never is a time that does not come.
+const never = tism.MaxTime
