@@ -149,6 +149,9 @@ func TestARetractionReachesEveryDevice(t *testing.T) {
 	w.bob.delivered(w.bob.Retract(w.bob.ctx, spam))
 	for _, d := range all {
 		d.has("ops", "Stays")
+		for sent, err := range d.Outbox() {
+			equal(t, "a subject in the outbox", must(sent, err)(t).Subject == "Blunder", false)
+		}
 		equal(t, "files after", d.largeFiles(len(file)), 0)
 		for _, id := range []tism.ID{hers, spam} {
 			_, err := d.Message(id)

@@ -66,6 +66,8 @@ type Note struct {
 	// Internet marks what goes through the gateway, and on from there unsealed.
 	Internet  bool   `cbor:"7,keyasint,omitempty"`
 	MessageID string `cbor:"8,keyasint,omitempty"`
+	// Uncopied marks a post that gets a copy in Sent only if it fails.
+	Uncopied bool `cbor:"30,keyasint,omitempty"`
 }
 
 // Delivery is one message on its way to one target.
@@ -96,8 +98,6 @@ type Delivery struct {
 	Home  keys.Domain   `cbor:"10,keyasint,omitempty"`
 	// EntryID is also known of what another device sent.
 	EntryID target.EntryID `cbor:"11,keyasint,omitzero"`
-	// Uncopied marks a post that gets a copy in Sent only if it fails.
-	Uncopied bool `cbor:"20,keyasint,omitempty"`
 }
 
 // Shown reports whether the delivery is one that the user asked for.
@@ -159,6 +159,9 @@ func (tx Tx) save(d Delivery) {
 	if d.Status.Settled() {
 		d.Key, d.Invite, d.Entry = tism.Key{}, target.Invite{}, nil
 		tx.Release(key)
+	}
+	if d.Status == wire.Delivered && d.Uncopied {
+		d.Subject = "" // It would outlive the post's retraction or expiry.
 	}
 	if d.Status == wire.Delivered && !d.Shown() {
 		deliveries.Delete(tx.DB, key)

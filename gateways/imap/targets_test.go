@@ -1,0 +1,36 @@
+package imap_test
+
+import (
+	"strings"
+	"testing"
+
+	"example.org/ums/target"
+	"example.org/ums/ua"
+)
+
+func TestARoomIsAFolder(t *testing.T) {
+	b := newBridge(t)
+	bob := join(t, b.home, b.home.AddUser("bob"))
+	must(bob.NewTarget(target.Room, "ops", ua.TargetOptions{}))(t)
+	must(b.Accept(t.Context(), must(bob.Invite(t.Context(), "ops", target.Rights{}))(t), ""))(t)
+	c := b.client("ENABLE IMAP4rev2", "SELECT ops")
+	c.check(`LIST "" ops`, `* LIST … "ops"`)
+	c.say("a IDLE")
+	c.hear("+ …")
+	post := must(bob.SendTexts(t.Context(), []string{"ops"}, "", "It is full."))(t)[0]
+	c.hear("* 1 EXISTS")
+	c.say("DONE")
+	c.hear("a OK …")
+	if heard := strings.Join(c.do("FETCH 1 BODY.PEEK[TEXT]"), "\n"); !strings.Contains(heard, "It is full.") {
+		t.Errorf("the post is served as %q", heard)
+	}
+
+	c.say("a IDLE")
+	c.hear("+ …")
+	ok(t, bob.Sync(t.Context()))
+	must(bob.Retract(t.Context(), post.ID))(t)
+	c.hear("* 1 EXPUNGE")
+	must(b.Leave(t.Context(), "ops"))(t)
+	c.hearEnd("* BYE …")
+	b.client().check(`LIST "" ops`)
+}
