@@ -29,7 +29,7 @@ func (a *Agent) enact(_ context.Context, from caller, request wire.EnactRequest)
 }
 
 func (a *Agent) follow(ctx context.Context, from caller, request wire.FollowRequest) (wire.Cursor, error) {
-	place := wire.Place{Target: request.Grant.Target, Home: request.Home}
+	place := wire.Place{Target: request.Grant.Target, Home: request.Home, Mirrors: request.Mirrors}
 	charter, err := a.describe(ctx, from, place)
 	if t, absent := a.store.Target(place.Target); err != nil && absent == nil {
 		charter, err = t.Charter, nil // A cached charter serves while the home is away.
