@@ -104,7 +104,8 @@ func (e *errand) passOver(body tism.ID) {
 	e.ledger.mu.Lock()
 	defer e.ledger.mu.Unlock()
 	others := slices.DeleteFunc(e.record.passed, func(p passing) bool { return p.body == body })
-	e.record.passed = append(others[max(0, len(others)+1-maxPassed):], passing{body, time.Now()})
+	others = append(others, passing{body, time.Now()})
+	e.record.passed = others[max(0, len(others)-maxPassed):]
 }
 
 // choose begins an errand to the best source for a chunk, in one step, so that

@@ -164,7 +164,6 @@ type RenewLists struct {
 	Lists  []target.ID
 }
 
-//nolint:unparam // The results are those of every [Command].
 func (c RenewLists) apply(tx *tx) (wire.Nothing, error) {
 	for _, id := range c.Lists {
 		if list, _ := cachedLists.Get(tx.Tx, id[:]); tx.listDue(id) {
