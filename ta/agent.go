@@ -18,6 +18,7 @@ import (
 	"example.org/ums/ta/discover"
 	"example.org/ums/ta/homes"
 	"example.org/ums/ta/peers"
+	"example.org/ums/ta/presence"
 	"example.org/ums/ta/spread"
 	"example.org/ums/ta/store"
 	"example.org/ums/ta/wire"
@@ -68,6 +69,7 @@ type Agent struct {
 	courier  *courier.Courier
 	steward  *homes.Steward
 	spread   *spread.Spreader
+	presence *presence.Desk
 	routes   routes
 	depot    *depot
 	gate     *gate
@@ -125,6 +127,7 @@ func open(config Config, own agentKeys, wait time.Duration) (*Agent, error) {
 	a.courier = courier.New(courier.Config{Domain: config.Domain, Store: a.store, Peers: a.peers, Verify: a.gate.verify, Clock: config.Clock, Log: config.Log})
 	a.steward = homes.New(homes.Config{Domain: config.Domain, Store: a.store, Peers: a.peers, Clock: config.Clock, Log: config.Log})
 	a.spread = a.newSpreader()
+	a.presence = presence.New(a.ctx, presence.Config{Domain: config.Domain, Store: a.store, Peers: a.peers, Clock: config.Clock})
 	a.routes = a.table()
 	return a, nil
 }
@@ -185,6 +188,7 @@ func (a *Agent) Close() error {
 		s.bus.Close()
 	}
 	a.peers.Close()
+	a.presence.Wait()
 	a.courier.Wait()
 	a.spread.Wait()
 	a.work.Wait()

@@ -26,6 +26,7 @@ func (a *Agent) keepHouse() {
 			return
 		case <-ticker.C:
 			a.peers.Tidy()
+			a.presence.Tidy()
 			a.depot.tidy()
 			was := crowded
 			if crowded = a.store.Crowded(); crowded && !was {

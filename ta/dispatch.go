@@ -50,6 +50,12 @@ func (a *Agent) table() routes {
 	on(r, device|peer|operator, wire.Upload, a.upload)
 	on(r, device|peer|operator, wire.Put, a.put)
 	on(r, reader|peer, wire.Get, a.get)
+	on(r, reader, wire.Gather, a.gather)
+
+	on(r, reader|peer, wire.Attend, atDesk(a, a.presence.Attend))
+	on(r, reader|peer, wire.Present, atDesk(a, a.presence.Present))
+	on(r, device|peer, wire.Cast, atDesk(a, a.presence.Cast))
+	on(r, reader, wire.Listen, atDesk(a, a.presence.Listen))
 
 	on(r, device|peer|operator, wire.Card, a.card)
 	on(r, device|peer, wire.Expand, a.expand)

@@ -34,6 +34,7 @@ var openTo = map[string]string{
 	"describe": "reader sender peer", "expand": "reader sender peer",
 
 	"canvass": "reader", "publish": "reader", "seek": "reader peer",
+	"gather": "reader", "attend": "reader peer", "present": "reader peer", "cast": "reader sender peer", "listen": "reader",
 
 	"postage": "reader sender", "licence": "reader sender", "admit": "reader operator", "marked": "reader operator",
 

@@ -39,6 +39,8 @@ func Admit(c *Charter, item Item, now tism.Time) error {
 	}
 	header, limit := item.Entry.Header, c.Policy.MaxSize
 	switch {
+	case c.Descriptor.Unstored:
+		return ErrUnstored
 	case header.Pointer != nil && c.Policy.Phase != Open:
 		return ErrClosed
 	case header.Time < c.Descriptor.Cut(now), item.TISM != nil && item.TISM.Expires.Passed(now):

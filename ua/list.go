@@ -62,9 +62,8 @@ func (s session) showAll(all []shelf.Shelved) (shown []Message) {
 	return shown
 }
 
-// Tail syncs, calls ready, and then calls each for every message that arrives in
-// a folder, until ctx ends or each fails. It warns of outages and outlasts them.
-func (a *Agent) Tail(ctx context.Context, folder Folder, ready func() error, each func(Message) error) error {
+// tailFolder is [Agent.Tail] for messages that are stored.
+func (a *Agent) tailFolder(ctx context.Context, folder Folder, ready func() error, each func(Message) error) error {
 	var seen kv.Key
 	return a.device.Watch(ctx, func() (bool, error) {
 		first := seen == nil

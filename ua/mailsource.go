@@ -1,6 +1,7 @@
 package ua
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -11,7 +12,7 @@ import (
 	"example.org/ums/ua/internal/shelf"
 )
 
-var errUnwanted = errors.New("refused mail is fetched only when asked for")
+var errUnwanted = errors.New("this body is fetched only when asked for")
 
 // mailSource is [Agent.Mail] for one operation on many messages. Once that has
 // found the server out of reach, it does not wait for it again.
@@ -61,8 +62,11 @@ func (s *mailSource) open(ctx context.Context, m shelf.Message, t *tism.TISM) (*
 	if offline := s.offline.Load(); offline != nil {
 		return nil, *offline
 	}
-	if s.unasked && m.In(shelf.Refused) {
-		return nil, errUnwanted
+	if s.unasked {
+		left, err := peek(s.agent, func(tx session) bool { return tx.LeftWithPoster(m.ID, t.Strategy) })
+		if err != nil || left || m.In(shelf.Refused) {
+			return nil, cmp.Or(err, errUnwanted)
+		}
 	}
 	mail, err := s.agent.mailOf(ctx, m, t)
 	if s.note(err) != nil {

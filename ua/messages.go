@@ -58,6 +58,9 @@ type Message struct {
 	Size  int64
 	Type  tism.Type
 	Flags []Flag
+	// Unstored marks a post to a live target. It cannot be asked for again, so
+	// Preview has all of its text.
+	Unstored bool
 }
 
 // MayBeFrom reports whether the signer may put an address in the From header.

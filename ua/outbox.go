@@ -131,6 +131,10 @@ func (a *Agent) Await(ctx context.Context, sent Outgoing) (Outgoing, error) {
 func (s session) refresh(sent Outgoing) (Outgoing, error) {
 	now := Outgoing{ID: sent.ID}
 	for _, was := range sent.Deliveries {
+		if was.ref == (outbox.Ref{}) { // It went to a live target.
+			now.Deliveries = append(now.Deliveries, was)
+			continue
+		}
 		d, ok := s.Delivery(was.ref)
 		if was.ref.Slot == (outbox.Slot{}) { // An owner's removal is a chore, and no delivery.
 			if !s.HasChores() {

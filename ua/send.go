@@ -32,6 +32,9 @@ type Draft struct {
 // message is on disk when it returns: with the user's target agent, which will
 // deliver it or say why not, or else in the outbox, for a later Sync. The result
 // says which, for each recipient; [Agent.Await] waits for the end.
+//
+// A live target must be the only recipient. The message then reaches those who
+// listen, or Send fails; nothing keeps it.
 func (a *Agent) Send(ctx context.Context, draft Draft) (Outgoing, error) {
 	return a.sendLetter(ctx, draft, letter.Header{Subject: draft.Subject})
 }
@@ -115,6 +118,10 @@ func (a *Agent) send(ctx context.Context, how sending, seal func(internet bool) 
 	if err != nil {
 		return nil, err
 	}
+	unstored, err := a.liveWay(posting)
+	if err != nil {
+		return nil, err
+	}
 	var limit int64
 	for _, found := range posting.Found {
 		limit = max(limit, found.MaxSize)
@@ -136,6 +143,9 @@ func (a *Agent) send(ctx context.Context, how sending, seal func(internet bool) 
 			}
 			return nil, err
 		}
+	}
+	if unstored.Access != nil {
+		return a.cast(ctx, unstored, posting)
 	}
 	made, err := a.device.Post(ctx, posting)
 	if err != nil {

@@ -18,6 +18,7 @@ const (
 	Sealing     Phase = device.Sealing
 	Uploading   Phase = device.Uploading
 	Downloading Phase = device.Downloading
+	Copying     Phase = device.Copying
 )
 
 // Transfer is the progress of one Phase: Done bytes of Total, which is zero while
@@ -34,12 +35,15 @@ func (a *Agent) Flush(ctx context.Context) error { return a.device.Flush(ctx) }
 
 // Run keeps the agent in step with its server until ctx ends or the server
 // refuses the device. It warns of outages and outlasts them. When idle, it indexes.
+// Meanwhile the user is [Agent.Present].
 func (a *Agent) Run(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)
 	var indexing sync.WaitGroup
 	indexing.Go(func() { a.keepIndexed(ctx) })
 	defer indexing.Wait()
 	defer stop()
+	_, leave := a.attend(ctx)
+	defer leave()
 	return a.device.Run(ctx)
 }
 

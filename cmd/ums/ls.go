@@ -83,11 +83,14 @@ func (c *client) printMessage(m ua.Message, withFolder bool) error {
 		who += " via " + passedOnBy(m)
 	}
 	what := fmt.Sprintf("%.100s", cmp.Or(m.Subject, m.Preview))
+	if m.Unstored {
+		what = strings.TrimPrefix(m.Subject+": "+m.Preview, ": ")
+	}
 	if withFolder {
 		what = fmt.Sprintf("[%s] %s", m.Folder, what)
 	}
 	line := cli.Line(fmt.Sprintf("%s %s %s  %-22s  %s", short(m.ID), marks, cli.Time(m.Date), who, what))
-	if columns := cli.Columns(c.Out); columns > 0 {
+	if columns := cli.Columns(c.Out); columns > 0 && !m.Unstored {
 		if line = runewidth.Truncate(line, max(columns, 80), "…"); !m.Has(ua.Seen) && os.Getenv("NO_COLOR") == "" {
 			line = "\x1b[1m" + line + "\x1b[m"
 		}
@@ -197,7 +200,8 @@ func (c *client) tailCommand() *cobra.Command {
 		Use:   "tail [NAME]",
 		Short: "List messages as they arrive",
 		Long: `Lists each message that arrives in a folder or target, as ls does, until stopped. It prints a line
-that starts with "ready" once it has caught up, and reconnects by itself.`,
+that starts with "ready" once it has caught up, and reconnects by itself. It is how a live target
+is heard, each post in full. While it runs, you are online to the members of your rooms (see ums who).`,
 		Example: "  ums tail\n  ums tail --all --json",
 		Args:    cli.Args(0, 1),
 		RunE: c.withAgent(func(ctx context.Context, args []string) error {

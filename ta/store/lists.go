@@ -153,7 +153,7 @@ func (c Merge) merge(tx *tx, t *Target, item target.Item) error {
 	if a == nil || expired || item.Entry.Hollow() && !removed.Has(tx.Tx, removedKey(item.Entry.Target, a.id)) || tx.outsideFinal(a) {
 		return nil
 	}
-	if t.Left && !tx.keepsList(t, replication.Received) {
+	if t.Charter.Descriptor.Unstored || t.Left && !tx.keepsList(t, replication.Received) {
 		return nil
 	}
 	if c.Account == "" && item.Entry.Pointer != nil && t.Unsealed() {

@@ -203,8 +203,8 @@ func (c Enact) claim(tx *tx, t *Target) {
 func (tx *tx) supports(t *Target, c *target.Charter) error {
 	homes := c.Policy.Homes()
 	switch {
-	case c.Descriptor.Unstored:
-		return wire.Unsupported.Errorf("%s holds only targets that it stores", tx.domain)
+	case c.Descriptor.Unstored && len(homes) > 1:
+		return wire.Unsupported.Errorf("a target that stores nothing has nothing to mirror")
 	case t.Role != plainRole && len(except(homes, tx.domain)) > 0:
 		return wire.Unsupported.Errorf("an account's inbox and state log have %s as their one home", tx.domain)
 	case t.Lineage.Owner == "" && !slices.Contains(homes, tx.domain):

@@ -18,6 +18,8 @@ const (
 	Sealing     Phase = "sealing"
 	Uploading   Phase = "uploading"
 	Downloading Phase = "downloading"
+	// Copying is done by the agent, from another.
+	Copying Phase = "copying"
 )
 
 // Transfer is the progress of one phase, in bytes. One that resumes starts with
@@ -80,6 +82,10 @@ func (m *meter) update(change func(*Transfer)) {
 // upload gives the agent whatever it lacks of a large body.
 func (d *Device) upload(ctx context.Context, t *tism.TISM) error {
 	id := t.ID()
+	// This device's own copy is the last resort.
+	if elsewhere, err := d.gather(ctx, t); elsewhere && (err == nil || !d.Bodies.Has(id)) {
+		return cmp.Or(ctx.Err(), err)
+	}
 	switch err := d.Download(ctx, id, t); {
 	case errors.Is(err, ErrOffline), errors.Is(err, wire.NotFound), ctx.Err() != nil:
 		return cmp.Or(ctx.Err(), err)

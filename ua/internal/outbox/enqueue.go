@@ -158,6 +158,10 @@ func (tx Tx) address(d *Delivery, t *tism.TISM, found Finding) {
 	var box target.Box
 	way, ok := tx.WayTo(d.Recipient())
 	switch {
+	case ok && way.Descriptor.Unstored:
+		d.Status, d.Reason = wire.Failed, wire.Invalid.Errorf("%v", target.ErrUnstored)
+		tx.notify(d.Note, d.Reason, tx.Now)
+		return
 	case ok && d.Aloof:
 	case ok:
 		box.Reply = tx.ReplyRoute(d.Address)

@@ -31,12 +31,16 @@ const (
 )
 
 // Trust judges a certificate whose signatures hold.
-func (tx Tx) Trust(c keys.Certificate) Trust {
+func (tx Tx) Trust(c keys.Certificate) Trust { return tx.TrustGiven(c, nil) }
+
+// TrustGiven is Trust as it would be after [Tx.LearnIssuers].
+func (tx Tx) TrustGiven(c keys.Certificate, said Issuers) Trust {
 	pin, pinned := tx.Pinned(c.Address)
 	if pinned && pin == c.Identity.Root {
 		return Verified
 	}
 	known, _ := issuers.Get(tx.DB, tx.Blind(string(c.Address.Domain())))
+	known = slices.Concat(known, said[c.Address.Domain()].Keys)
 	vouched := slices.Contains(known, c.Issuer)
 	switch {
 	case c.Address == tx.Self.Address(), len(known) > 0 && !vouched:

@@ -1,0 +1,20 @@
+package ta
+
+import (
+	"context"
+
+	"example.org/ums/ta/presence"
+)
+
+// atDesk makes a handler of one of package presence's operations.
+func atDesk[Q, R any](a *Agent, serve func(context.Context, presence.Party, Q) (R, error)) func(context.Context, caller, Q) (R, error) {
+	return func(ctx context.Context, from caller, request Q) (reply R, err error) {
+		by := presence.Party{Account: from.device.Account, Key: from.key}
+		if from.role == peer {
+			if by.Agent, err = a.store.PeerWithKey(from.key); err != nil {
+				return reply, err
+			}
+		}
+		return serve(ctx, by, request)
+	}
+}

@@ -1,0 +1,33 @@
+package device
+
+import (
+	"context"
+
+	"example.org/ums/keys"
+	"example.org/ums/ua/internal/people"
+)
+
+// Judge says how far each certificate can be believed, and writes nothing down.
+// It leaves out those that are forged, or of people whom the user has blocked.
+func (d *Device) Judge(ctx context.Context, certificates []keys.Certificate) (map[keys.Certificate]people.Trust, error) {
+	var sound []keys.Certificate
+	var domains []keys.Domain
+	for _, c := range certificates {
+		if d.checkCertificates(c) == nil {
+			sound, domains = append(sound, c), append(domains, c.Address.Domain())
+		}
+	}
+	issuers := d.ownIssuer()
+	if err := d.askIssuers(ctx, domains, issuers); err != nil {
+		return nil, err
+	}
+	return Peek(d, func(s Tx) map[keys.Certificate]people.Trust {
+		judged := map[keys.Certificate]people.Trust{}
+		for _, c := range sound {
+			if trust := s.TrustGiven(c, issuers); trust != people.Forged && s.Standing(c.Address) != people.Blocked {
+				judged[c] = trust
+			}
+		}
+		return judged
+	})
+}
