@@ -77,6 +77,7 @@ func (a *Agent) table() routes {
 
 	on(r, reader|peer, wire.Proclaim, a.proclaim)
 	on(r, peer, wire.FinalList, a.finalList)
+	on(r, peer, wire.Removals, a.removals)
 	on(r, operator, wire.Allow, a.allow)
 
 	on(r, operator, wire.AddUser, a.addUser)

@@ -26,7 +26,7 @@ var openTo = map[string]string{
 
 	"unfollow": "reader", "survey": "reader", "meet": "peer", "push": "peer",
 
-	"proclaim": "reader peer", "final-list": "peer", "peer-allow": "operator",
+	"proclaim": "reader peer", "final-list": "peer", "removals": "peer", "peer-allow": "operator",
 
 	"deliver": "peer",
 	"get":     "reader peer", "compare": "reader peer", "fetch": "reader peer",

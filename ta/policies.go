@@ -73,6 +73,13 @@ func (a *Agent) finalList(_ context.Context, from caller, request wire.FinalRequ
 	return a.store.FinalList(request.Target, request.After)
 }
 
+func (a *Agent) removals(_ context.Context, _ caller, request wire.RemovalsRequest) ([]target.Item, error) {
+	if err := checkCount(len(request.Posts)); err != nil {
+		return nil, err
+	}
+	return a.store.Removals(request.Target, request.Posts)
+}
+
 func (a *Agent) allow(_ context.Context, _ caller, allowance wire.Allowance) (wire.Nothing, error) {
 	const most = 1 << 60
 	if allowance.Bytes < 0 || allowance.Bytes > most {

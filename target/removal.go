@@ -33,6 +33,16 @@ func (h Header) Victims() []EntryID {
 	return h.Removes
 }
 
+// Spot names a post, or the one that h retracts, without regard to how its box is
+// sealed. Any reader who may post can seal a box again, and so make an entry with
+// another ID that its poster's signature still fits; a retraction covers them all.
+func (h Header) Spot() EntryID {
+	if h.Retracts != nil {
+		h = h.retracted()
+	}
+	return EntryID(tism.NewID(h.Time, keys.Sum("spot", place(h))))
+}
+
 func (h Header) retracted() Header {
 	return Header{Version: h.Version, Target: h.Target, Time: h.Time - 1, Pointer: &h.Retracts.Pointer}
 }

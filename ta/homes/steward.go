@@ -1,6 +1,7 @@
 // Package homes does what a target's policy asks of an agent towards other
 // agents: it passes the policy on to those who keep the target, finds the final
 // list of a closed one, and hands a former home's list over to the present homes.
+// It also finds a target's charter, and asks whether bodies in custody are wanted.
 //
 // Call [Steward.Run]. What is left to do is in the store, and each step can be
 // repeated, so a crash loses nothing.
@@ -101,6 +102,7 @@ func (s *Steward) wake() {
 func (s *Steward) Run(ctx context.Context) {
 	var work sync.WaitGroup
 	defer work.Wait()
+	work.Go(func() { s.reviewCustodies(ctx) })
 	ids, err := s.Store.Duties()
 	if err != nil {
 		s.Log.Error("cannot read which policies are to be passed on", "error", err)

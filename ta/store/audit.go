@@ -38,7 +38,7 @@ func newAudit(ctx context.Context, tx *tx, f *findings) *audit {
 var everything kv.Range
 
 func (a *audit) run() {
-	for _, step := range []func(){a.accounts, a.addresses, a.charters, a.openings, a.entries, a.lists, a.homes, a.cache, a.postings, a.tisms, a.totals} {
+	for _, step := range []func(){a.accounts, a.addresses, a.charters, a.openings, a.entries, a.lists, a.homes, a.removals, a.cache, a.postings, a.tisms, a.totals} {
 		if a.ctx.Err() == nil && a.tx.Err() == nil {
 			step()
 		}
@@ -71,7 +71,7 @@ func (a *audit) entries() {
 		if err := a.tx.item(e.Entry).Verify(e.Entry.Target, &t.Charter.Descriptor); err != nil || e.Entry.ID() != id {
 			a.fault("entry %s does not match its hash, signature or message", id)
 		}
-		if e.Entry.Pointer != nil && e.Entry.Hollow() != removed.Has(a.tx.Tx, removedKey(e.Entry.Target, id)) {
+		if e.Entry.Pointer != nil && e.Entry.Hollow() != a.tx.isRemoved(t, e.Entry.Header, id) {
 			a.fault("entry %s has lost its box without a removal, or kept it after one", id)
 		}
 		if len(e.Entry.Box) > 0 {

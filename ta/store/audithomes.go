@@ -1,10 +1,12 @@
 package store
 
 import (
+	"bytes"
 	"slices"
 
 	"example.org/ums/internal/kv"
 	"example.org/ums/target"
+	"example.org/ums/tism"
 )
 
 // homes checks what is recorded of this agent's part in each target.
@@ -42,5 +44,32 @@ func (a *audit) final(id target.ID, t *Target) {
 	}
 	if target.FinalHash(posts, a.tx.posts(id)) != t.Charter.Policy.Final || target.FinalHash(posts) != t.Charter.Policy.Final {
 		a.fault("target %s does not match its final list", id)
+	}
+}
+
+// removals checks the tables by which a removal reaches copies and custodies.
+func (a *audit) removals() {
+	const prefix = len(target.ID{})
+	for key := range spots.ScanKeys(a.tx.Tx, everything) {
+		id := target.EntryID(key[prefix+len(target.EntryID{}):])
+		if e, _ := entries.Get(a.tx.Tx, id[:]); !e.Spotted || !bytes.Equal(key, spotKey(e.Entry.Header, id)) {
+			a.fault("entry %s is wrongly indexed for retraction", id)
+		}
+	}
+	for key, id := range removers.Scan(a.tx.Tx, everything) {
+		if e, _ := entries.Get(a.tx.Tx, id[:]); !slices.Contains(e.Entry.Victims(), target.EntryID(key[prefix:])) {
+			a.fault("entry %s is noted for a removal that it does not make", id)
+		}
+	}
+	for key := range custodies.ScanKeys(a.tx.Tx, everything) {
+		id := target.EntryID(key[prefix:])
+		if p, _ := postings.Get(a.tx.Tx, id[:]); p.Ward != target.ID(key) || p.Holds == (tism.ID{}) || !wards.Has(a.tx.Tx, key[:prefix]) {
+			a.fault("the custody of post %s is wrongly recorded", id)
+		}
+	}
+	for key, charter := range wards.Scan(a.tx.Tx, everything) {
+		if charter.Verify() != nil || charter.ID() != target.ID(key) || !custodies.Any(a.tx.Tx, key) {
+			a.fault("the charter of target %s is false, or kept for no custody", target.ID(key))
+		}
 	}
 }

@@ -20,6 +20,8 @@ type entry struct {
 	Extent extent `cbor:"4,keyasint,omitempty"`
 	// Mark is the one that it was admitted with, likewise.
 	Mark keys.Hash `cbor:"5,keyasint,omitzero"`
+	// Spotted is set while it is in the table of spots.
+	Spotted bool `cbor:"6,keyasint,omitempty"`
 }
 
 func removedKey(id target.ID, victim target.EntryID) kv.Key { return kv.Join(id[:], victim[:]) }
@@ -40,7 +42,7 @@ func (tx *tx) arrive(t *Target, item target.Item) *arrival {
 	if entries.Has(tx.Tx, id[:]) {
 		return nil
 	}
-	if removed.Has(tx.Tx, removedKey(item.Entry.Target, id)) {
+	if tx.isRemoved(t, item.Entry.Header, id) {
 		item.Entry.Box, item.TISM = nil, nil
 	}
 	return &arrival{target: t, id: id, item: item, extent: t.extent(item), payer: t.payer()}
@@ -113,7 +115,7 @@ func (tx *tx) admit(item target.Item) (*Target, error) {
 func (tx *tx) insert(a *arrival) {
 	header, p := a.item.Entry.Header, a.payer
 	seq := tx.tellFollowers(header.Target, event{Entry: a.id}, 0)
-	entries.Put(tx.Tx, a.id[:], entry{Entry: a.item.Entry, Seq: seq, Payer: p, Extent: a.extent, Mark: a.mark})
+	entries.Put(tx.Tx, a.id[:], entry{Entry: a.item.Entry, Seq: seq, Payer: p, Extent: a.extent, Mark: a.mark, Spotted: tx.noteSpot(a)})
 	if a.mark != (keys.Hash{}) {
 		marks.Put(tx.Tx, markKey(header.Target, a.mark), a.id)
 	}
@@ -128,13 +130,8 @@ func (tx *tx) insert(a *arrival) {
 	if a.extent == withBody {
 		tx.endLease(header.Pointer.TISM, p)
 	}
-	for _, victim := range header.Victims() {
-		removed.Put(tx.Tx, removedKey(header.Target, victim), kv.Mark{})
-		if e, ok := entries.Get(tx.Tx, victim[:]); ok && e.Entry.Target == header.Target {
-			tx.hollow(&e)
-			tx.endCustody(victim)
-			entries.Put(tx.Tx, victim[:], e)
-		}
+	if header.Pointer == nil {
+		tx.remove(a)
 	}
 	if expiry := a.target.expiry(a.id); expiry != 0 {
 		tx.schedule(expiry, endEntry, a.id[:])
@@ -161,7 +158,10 @@ func (tx *tx) hollow(e *entry) {
 			tx.endLease(e.Entry.Pointer.TISM, cachePayer)
 		}
 	}
-	e.Entry.Box, e.Extent, e.Mark = nil, false, keys.Hash{}
+	if e.Spotted {
+		spots.Delete(tx.Tx, spotKey(e.Entry.Header, e.Entry.ID()))
+	}
+	e.Entry.Box, e.Extent, e.Mark, e.Spotted = nil, false, keys.Hash{}, false
 	tx.tally(e.Entry.Target, tx.cachedWeight(*e)-before)
 }
 
@@ -176,9 +176,7 @@ func (tx *tx) deleteEntry(id target.EntryID) {
 	}
 	tx.charge(e.Payer, -e.Entry.Weight())
 	tx.tally(e.Entry.Target, -tx.cachedWeight(e))
-	for _, victim := range e.Entry.Victims() {
-		removed.Delete(tx.Tx, removedKey(e.Entry.Target, victim))
-	}
+	tx.forgetRemoval(e.Entry.Header)
 	events.Delete(tx.Tx, topic(e.Entry.Target).key(e.Seq))
 	tx.lists.Remove(e.Entry.Target, contentlist.ID(id))
 	entries.Delete(tx.Tx, id[:])

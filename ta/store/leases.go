@@ -44,6 +44,9 @@ func (c LeaseFor) apply(tx *tx) (bool, error) {
 	switch e, lacks := tx.lacks(c.Item.Entry.ID()); {
 	case lacks:
 		return LeaseLacking{c.Item.Entry.ID()}.apply(tx)
+	case tx.isRemoved(t, c.Item.Entry.Header, c.Item.Entry.ID()):
+		// Not final: the poster's next try gets its receipt without the body.
+		return false, wire.Unavailable.Errorf("this post has been removed")
 	case len(e.Entry.Box) == 0:
 		if err := refusal(target.Admit(&t.Charter, c.Item, tx.now)); err != nil {
 			return false, err

@@ -135,6 +135,6 @@ func (tx *tx) listHere(p *posting) {
 	}
 	if p.Entry != nil && p.Entry.Retracts != nil {
 		// Only the poster has the secret that it shows.
-		tx.endCustody(p.Entry.Victims()[0])
+		tx.releaseVictim(p.Entry.Target, p.Entry.Victims()[0])
 	}
 }

@@ -150,7 +150,7 @@ func (c Merge) merge(tx *tx, t *Target, item target.Item) error {
 	a := tx.arrive(t, item)
 	expired := t.Charter.Alive(tx.now) != nil || item.Entry.Time < t.Charter.Descriptor.Cut(tx.now)
 	// Taking a hollow entry on trust would let a replica censor it for good.
-	if a == nil || expired || item.Entry.Hollow() && !removed.Has(tx.Tx, removedKey(item.Entry.Target, a.id)) || tx.outsideFinal(a) {
+	if a == nil || expired || item.Entry.Hollow() && !tx.isRemoved(t, item.Entry.Header, a.id) || tx.outsideFinal(a) {
 		return nil
 	}
 	if t.Charter.Descriptor.Unstored || t.Left && !tx.keepsList(t, replication.Received) {

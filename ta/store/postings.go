@@ -1,7 +1,6 @@
 package store
 
 import (
-	"slices"
 	"time"
 
 	"example.org/ums/keys"
@@ -52,6 +51,8 @@ type posting struct {
 	Uncopied *target.Charter `cbor:"14,keyasint,omitempty"`
 	// Verified is as in [Post].
 	Verified bool `cbor:"15,keyasint,omitempty"`
+	// Ward is its target, while its body is in custody.
+	Ward target.ID `cbor:"16,keyasint,omitzero"`
 }
 
 func (p *posting) destination() Destination { return Destination{p.Home, p.Internet} }
@@ -123,6 +124,7 @@ func (tx *tx) settle(p *posting, status wire.Status, reason *wire.Error, uncopie
 	}
 	p.Outcome.Status, p.Outcome.Reason, p.Entry, p.Next = status, reason, nil, 0
 	if custody {
+		tx.takeCustody(p, uncopied)
 		tx.forgetAt(p, until)
 	} else {
 		tx.letGo(p)
@@ -130,28 +132,9 @@ func (tx *tx) settle(p *posting, status wire.Status, reason *wire.Error, uncopie
 	tx.save(p, true)
 }
 
-// custody reports whether the poster's agent must keep a large body, of which
-// the home took no copy, and until when; zero is for ever.
-func (tx *tx) custody(p *posting, c *target.Charter) (tism.Time, bool) {
-	if c == nil || p.Holds == (tism.ID{}) {
-		return 0, false
-	}
-	t := tx.tism(p.Holds)
-	if !t.Large() {
-		return 0, false
-	}
-	ends := []tism.Time{t.Expires, c.Descriptor.Expires}
-	if retention := c.Descriptor.Retention; retention != 0 {
-		ends = append(ends, p.Outcome.Entry.Time().Add(retention.Duration()))
-	}
-	if ends = slices.DeleteFunc(ends, func(t tism.Time) bool { return t == 0 }); len(ends) == 0 {
-		return 0, true
-	}
-	return slices.Min(ends), true
-}
-
 // letGo leaves a settled posting with nothing but its outcome.
 func (tx *tx) letGo(p *posting) {
+	tx.dropCustody(p)
 	if p.Holds != (tism.ID{}) {
 		tx.release(p.Holds, p.payer(), withBody)
 		p.Holds = tism.ID{}
@@ -176,14 +159,6 @@ func (tx *tx) save(p *posting, news bool) {
 		p.Seq = tx.tellAccount(p.Account, event{Outcome: p.Outcome.Entry}, p.Seq)
 	}
 	postings.Put(tx.Tx, p.Outcome.Entry[:], *p)
-}
-
-// endCustody lets go of the body of an entry that was removed or has expired.
-func (tx *tx) endCustody(id target.EntryID) {
-	if p, ok := postings.Get(tx.Tx, id[:]); ok && p.Entry == nil && p.Holds != (tism.ID{}) {
-		tx.letGo(&p)
-		tx.save(&p, false)
-	}
 }
 
 // endPosting ends a custody, or else forgets an outcome, once its time has come.

@@ -28,8 +28,10 @@ const (
 
 	targets   kv.Table[Target]         = "targets"   // target
 	entries   kv.Table[entry]          = "entries"   // entry
-	removed   kv.Table[kv.Mark]        = "removed"   // target, victim
+	removed   kv.Table[kv.Mark]        = "removed"   // target, victim or retracted spot
 	marks     kv.Table[target.EntryID] = "marks"     // target, mark
+	spots     kv.Table[kv.Mark]        = "spots"     // target, spot, post that can be retracted
+	removers  kv.Table[target.EntryID] = "removers"  // target, victim whose body may be in custody
 	follows   kv.Table[follow]         = "follows"   // name, target
 	followers kv.Table[keys.Name]      = "followers" // target, name
 
@@ -46,6 +48,9 @@ const (
 	postings kv.Table[posting]        = "postings" // entry
 	queue    kv.Table[target.EntryID] = "queue"    // destination, time of the next try, entry
 	backlogs kv.Table[int]            = "backlogs" // name, domain for which it has posts queued
+
+	custodies kv.Table[kv.Mark]        = "custodies" // target, entry whose body its poster keeps here
+	wards     kv.Table[target.Charter] = "wards"     // target that has custodies
 
 	peers    kv.Table[wire.Peer]   = "peers"     // domain
 	peerKeys kv.Table[keys.Domain] = "peer-keys" // key

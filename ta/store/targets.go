@@ -294,6 +294,7 @@ func (tx *tx) purge(id target.ID) {
 	}
 	if t.Charter.Alive(tx.now) != nil {
 		tx.forgetFinal(id)
+		tx.releaseAll(id)
 	}
 	if t.Sponsor == "" && !followers.Any(tx.Tx, id[:]) {
 		tx.forgetFinal(id)

@@ -12,6 +12,16 @@ import (
 // for, in order. A page shorter than [FinalPage] is the last.
 var FinalList = Op[FinalRequest, []target.EntryID]{"final-list", quick}
 
+// Removals returns the entries that have removed any of some posts, whose large
+// bodies the caller keeps.
+var Removals = Op[RemovalsRequest, []target.Item]{"removals", quick}
+
+// RemovalsRequest names up to [MaxItems] posts.
+type RemovalsRequest struct {
+	Target target.ID        `cbor:"1,keyasint"`
+	Posts  []target.EntryID `cbor:"2,keyasint"`
+}
+
 // FinalPage is the length of a full page of a final list.
 const FinalPage = 4096
 
