@@ -49,7 +49,7 @@ func TestAFinalListReachesTheMirrors(t *testing.T) {
 	kept, late := bob.delivered(bob.send(room)), bob.delivered(bob.send(room))
 	final := sample.IDs(kept)
 	charter := room.Amend(func(terms *target.Terms) { terms.Phase, terms.Final = target.Closed, target.FinalHash(final) })
-	call(alice.client, wire.Proclaim, wire.ProclaimRequest{Charter: *charter, Final: final})
+	call(alice.client, wire.Enact, wire.EnactRequest{Charter: *charter, Final: final})
 	for _, home := range []*user{alice, bob} {
 		tatest.Eventually(t, "the late post is dropped", func() bool { return home.stored(late) == nil })
 		sample.Equal(t, "the other is there", home.stored(kept) != nil, true)

@@ -84,6 +84,10 @@ func TestOnlyAKeeperMakesAnotherAHome(t *testing.T) {
 	outsider := newImpostor(t, bob.server, "c.example")
 	refused(outsider.client, wire.Denied, wire.Proclaim, wire.ProclaimRequest{Charter: *room.Amend(homedAt(1, alice, bob))})
 
+	// A user cannot spend their server's allowance on a target that it does not keep.
+	unknown := sample.NewTarget(alice.domain(), tism.Keep, forever)
+	refused(alice.client, wire.Denied, wire.Proclaim, wire.ProclaimRequest{Charter: *unknown.Amend(homedAt(1, alice, bob))})
+
 	// The owner's server shows the owner's claim when it is no home itself.
 	alice.amend(room, homedAt(1, bob))
 	sample.Equal(t, "a home", bob.isHomeOf(room), true)

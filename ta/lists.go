@@ -25,7 +25,7 @@ func (a *Agent) enact(_ context.Context, from caller, request wire.EnactRequest)
 		}
 	}
 	defer a.spread.Review(charter.ID())
-	return store.Do(a.store, store.Enact{Account: account, Charter: charter, Claim: request.Claim})
+	return store.Do(a.store, store.Enact{Account: account, Charter: charter, Claim: request.Claim, Final: request.Final})
 }
 
 func (a *Agent) follow(ctx context.Context, from caller, request wire.FollowRequest) (wire.Cursor, error) {

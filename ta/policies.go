@@ -18,7 +18,7 @@ func (a *Agent) proclaim(ctx context.Context, from caller, request wire.Proclaim
 		return nil, wire.Invalid.Wrap(err)
 	}
 	if from.role != peer {
-		return a.passOn(ctx, from.device.Account, charter, request.Final)
+		return a.passOn(ctx, from.device.Account, charter)
 	}
 	domain, err := a.store.PeerWithKey(from.key)
 	if err == nil {
@@ -29,12 +29,9 @@ func (a *Agent) proclaim(ctx context.Context, from caller, request wire.Proclaim
 
 // passOn spreads a device's charter, and returns the agents that have it. If an
 // open target's home declines to be one, it returns that home's reason instead.
-func (a *Agent) passOn(ctx context.Context, account keys.Name, charter *target.Charter, final []target.EntryID) ([]keys.Domain, error) {
+func (a *Agent) passOn(ctx context.Context, account keys.Name, charter *target.Charter) ([]keys.Domain, error) {
 	t := &store.Target{Charter: *charter}
 	_, err := store.Do(a.store, store.Pass{Account: account, Charter: charter})
-	if err == nil && len(final) > 0 {
-		_, err = store.Do(a.store, store.Seal{Target: charter.ID(), Posts: final})
-	}
 	if err == nil {
 		t, err = a.store.Target(charter.ID())
 	}

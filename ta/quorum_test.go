@@ -177,3 +177,19 @@ func TestATargetMovesWithItsBodies(t *testing.T) {
 	sample.Equal(t, "an old invite leads on", charter.Policy.Home, second.domain())
 	poster.delivered(poster.submitAt(poster.Note(room, poster.now()), first.domain()))
 }
+
+func TestChangingTheStrategyLosesNoBody(t *testing.T) {
+	users := federation(t, "a.example", "b.example", "c.example")
+	owner, poster, reader := users[0], users[1], users[2]
+	room := owner.newTarget(tism.Pull)
+	sent := map[*target.Item]sample.Message{}
+	for _, next := range []tism.Routine{tism.Keep, tism.Hold, tism.Flood, tism.Pull} {
+		item, m := poster.sendLarge(room, sample.Large)
+		sent[new(poster.delivered(item))] = m
+		owner.amend(room, func(terms *target.Terms) { terms.Strategy.Routine = next })
+	}
+	reader.follow(room)
+	for item, m := range sent {
+		reader.reads(*item, m)
+	}
+}

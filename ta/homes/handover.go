@@ -9,19 +9,24 @@ import (
 	"example.org/ums/ta/store"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
-	"example.org/ums/tism"
 )
 
-func (s *Steward) now() tism.Time { return tism.At(s.Clock()) }
+// progress has, for each home, the end of the last page up to which it has signed
+// for everything, so that another try need not offer that again.
+type progress map[keys.Domain]uint64
 
 // handOver gives up a former home's copy once every present home has signed for
 // all of it. A dropped home may no longer list the target, so it offers what it
 // has as a poster would.
-func (s *Steward) handOver(ctx context.Context, t *store.Target) error {
+func (s *Steward) handOver(ctx context.Context, t *store.Target, done progress) error {
 	var failures []error
 	if t.Charter.Alive(s.now()) == nil {
 		for _, home := range t.Charter.Policy.Homes() {
-			failures = append(failures, s.handTo(ctx, t, home))
+			conn, err := s.Peers.Connect(ctx, home)
+			if err == nil {
+				err = heir{s, t, conn}.takeAll(ctx, done)
+			}
+			failures = append(failures, err)
 		}
 	}
 	if err := errors.Join(failures...); err != nil {
@@ -31,60 +36,86 @@ func (s *Steward) handOver(ctx context.Context, t *store.Target) error {
 	return err
 }
 
-func (s *Steward) handTo(ctx context.Context, t *store.Target, home keys.Domain) error {
-	conn, err := s.Peers.Connect(ctx, home)
-	if err != nil {
-		return err
-	}
-	// Even with an empty list, the other must have become a home first.
-	charter, err := wire.Describe.Call(ctx, conn, wire.Place{Target: t.Charter.ID(), Home: home})
-	if err != nil || t.Charter.Policy.Supersedes(&charter.Policy) {
-		return errors.Join(err, wire.Unavailable.Errorf("%s is not a home yet", home))
+// heir is a home that a target is being handed over to.
+type heir struct {
+	*Steward
+	target *store.Target
+	home   *peers.Conn
+}
+
+func (h heir) takeAll(ctx context.Context, done progress) error {
+	id, domain := h.target.Charter.ID(), h.home.Domain
+	// Even with an empty list, it must have become a home first.
+	charter, err := wire.Describe.Call(ctx, h.home, wire.Place{Target: id, Home: domain})
+	if err != nil || h.target.Charter.Policy.Supersedes(&charter.Policy) {
+		return errors.Join(err, wire.Unavailable.Errorf("%s is not a home yet", domain))
 	}
 	var trouble error
-	for page := (store.Page{}); ; {
-		if page, err = s.Store.After(t.Charter.ID(), page.End); err != nil || len(page.Items) == 0 {
+	for page := (store.Page{End: done[domain]}); ; {
+		if page, err = h.Store.After(id, page.End); err != nil || len(page.Items) == 0 {
 			return errors.Join(err, trouble)
 		}
-		items := page.Items
-		deliveries, err := wire.Deliver.Call(ctx, conn, items)
-		if err != nil || len(deliveries) != len(items) {
-			return errors.Join(err, wire.Unavailable.Errorf("%s did not take the list", home))
+		deliveries, err := h.offer(ctx, page.Items...)
+		if err != nil {
+			return err
 		}
-		for i, item := range items {
-			if err := s.confirm(ctx, t, conn, item, deliveries[i]); err != nil {
+		for i, item := range page.Items {
+			if err := h.confirm(ctx, item, deliveries[i]); err != nil {
 				trouble = err
 			}
+		}
+		if trouble == nil {
+			done[domain] = page.End
 		}
 	}
 }
 
-// confirm returns nil if a home has signed for all that is here of an item.
-func (s *Steward) confirm(ctx context.Context, t *store.Target, home *peers.Conn, item target.Item, d wire.Delivery) error {
-	if item.Entry.Hollow() || item.TISM != nil && item.TISM.Expires.Passed(s.now()) {
+func (h heir) offer(ctx context.Context, items ...target.Item) ([]wire.Delivery, error) {
+	deliveries, err := wire.Deliver.Call(ctx, h.home, items)
+	if err == nil && len(deliveries) != len(items) {
+		err = wire.Unavailable.Errorf("the answer of %s does not fit the request", h.home.Domain)
+	}
+	return deliveries, err
+}
+
+// confirm returns nil once the home has signed for all that is here of an item.
+func (h heir) confirm(ctx context.Context, item target.Item, d wire.Delivery) error {
+	if item.Entry.Hollow() || item.TISM != nil && item.TISM.Expires.Passed(h.now()) {
 		return nil // Nothing is left of it to lose.
 	}
-	holds, err := s.Store.HoldsBody(item.Entry.ID())
-	if err != nil {
-		return err
+	holds, err := h.Store.HoldsBody(item.Entry.ID())
+	if err == nil && holds && (d.Charter != nil || d.Error != nil && d.Error.Kind == wire.NeedBody) {
+		d, err = h.sendBody(ctx, item, d.Charter != nil)
 	}
 	switch {
-	case holds && d.Error != nil && d.Error.Kind == wire.NeedBody:
-		chunks := func(index int) ([]byte, error) {
-			return s.Store.Bodies.Chunk(item.Entry.Pointer.TISM, item.TISM.Envelope, index)
-		}
-		if err := wire.SendBody(ctx, home, wire.UploadRequest{TISM: *item.TISM, Entry: &item.Entry}, chunks, func(int) {}); err != nil {
-			return err
-		}
-		return wire.Unavailable.Errorf("%s has yet to sign for a body that it was sent", home.Domain)
+	case err != nil:
+		return err
 	case d.Error != nil:
 		return d.Error.Tamed()
-	case d.Receipt == nil || d.Receipt.Verify(home.Key, home.Domain, item.Entry.Header) != nil:
-		return wire.Unavailable.Errorf("%s gave no valid receipt", home.Domain)
-	case holds && d.Charter != nil:
-		// The strategy has changed, and the poster's agent has let go of the body.
-		t.Lineage.Copied = max(t.Lineage.Copied, item.Entry.Time)
-		return errors.Join(s.tell(ctx, t, home.Domain), wire.Unavailable.Errorf("%s has yet to copy a body", home.Domain))
+	case d.Receipt == nil || d.Receipt.Verify(h.home.Key, h.home.Domain, item.Entry.Header) != nil || holds && d.Charter != nil:
+		return wire.Unavailable.Errorf("%s gave no valid receipt", h.home.Domain)
 	}
 	return nil
+}
+
+// sendBody uploads an item's large body, and offers the item again. If the home
+// has not asked for the body, the strategy has changed since it was posted.
+func (h heir) sendBody(ctx context.Context, item target.Item, unasked bool) (wire.Delivery, error) {
+	if unasked {
+		h.target.Lineage.Copied = max(h.target.Lineage.Copied, item.Entry.Time)
+		if err := h.tell(ctx, h.target, h.home.Domain); err != nil {
+			return wire.Delivery{}, err
+		}
+	}
+	chunks := func(index int) ([]byte, error) {
+		return h.Store.Bodies.Chunk(item.Entry.Pointer.TISM, item.TISM.Envelope, index)
+	}
+	if err := wire.SendBody(ctx, h.home, wire.UploadRequest{TISM: *item.TISM, Entry: &item.Entry}, chunks, func(int) {}); err != nil {
+		return wire.Delivery{}, err
+	}
+	deliveries, err := h.offer(ctx, item)
+	if err != nil {
+		return wire.Delivery{}, err
+	}
+	return deliveries[0], nil
 }

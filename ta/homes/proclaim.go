@@ -47,7 +47,7 @@ func (s *Steward) Tell(ctx context.Context, t *store.Target, domains []keys.Doma
 }
 
 func (s *Steward) tell(ctx context.Context, t *store.Target, domain keys.Domain) error {
-	request, homes := wire.ProclaimRequest{Charter: t.Charter, Lineage: t.Lineage, Left: t.Left}, t.Charter.Policy.Homes()
+	request, homes := wire.ProclaimRequest{Charter: t.Charter, Lineage: t.Lineage, Left: t.Left, Hearsay: !t.Kept()}, t.Charter.Policy.Homes()
 	if owner := t.Lineage.Owner; owner == "" || slices.Contains(homes, owner.Domain()) {
 		// A mirror need not learn whose target it is.
 		request.Lineage = wire.Lineage{Former: t.Lineage.Former, Copied: t.Lineage.Copied}

@@ -11,14 +11,15 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"maps"
 	"sync"
 	"time"
 
 	"example.org/ums/keys"
 	"example.org/ums/ta/peers"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/wire"
 	"example.org/ums/target"
+	"example.org/ums/tism"
 )
 
 const (
@@ -55,6 +56,8 @@ type duty struct {
 	since, next time.Time
 	// working is set during a try; renewed, if there was news since that began.
 	working, renewed bool
+	// handed is for the try under way alone.
+	handed progress
 }
 
 // New returns a steward that does nothing in the background until it is run.
@@ -84,12 +87,14 @@ func (s *Steward) Alive() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	soon := s.Clock().Add(minRetry)
-	for d := range maps.Values(s.duties) {
+	for _, d := range s.duties {
 		if d.next.After(soon) {
 			d.next = soon
 		}
 	}
 }
+
+func (s *Steward) now() tism.Time { return tism.At(s.Clock()) }
 
 func (s *Steward) wake() {
 	select {
@@ -111,8 +116,8 @@ func (s *Steward) Run(ctx context.Context) {
 	ticker := time.NewTicker(lookEvery)
 	defer ticker.Stop()
 	for {
-		for id, age := range s.due() {
-			work.Go(func() { s.finish(id, s.try(ctx, id, age)) })
+		for id, d := range s.due() {
+			work.Go(func() { s.finish(id, s.try(ctx, id, d)) })
 		}
 		select {
 		case <-ctx.Done():
@@ -123,14 +128,18 @@ func (s *Steward) Run(ctx context.Context) {
 	}
 }
 
-// due marks the duties to try now, and returns their ages.
-func (s *Steward) due() map[target.ID]time.Duration {
+// due marks the duties to try now, and returns copies of them.
+func (s *Steward) due() map[target.ID]duty {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	due, now := map[target.ID]time.Duration{}, s.Clock()
+	due, now := map[target.ID]duty{}, s.Clock()
 	for id, d := range s.duties {
 		if s.busy < targetsAtOnce && !d.working && !d.next.After(now) {
-			d.working, d.renewed, due[id] = true, false, now.Sub(d.since)
+			if d.renewed {
+				d.handed = progress{}
+			}
+			d.working, d.renewed = true, false
+			due[id] = *d
 			s.busy++
 		}
 	}
@@ -154,14 +163,14 @@ func (s *Steward) finish(id target.ID, done bool) {
 }
 
 // try does what it can for a target, and reports whether nothing is left.
-func (s *Steward) try(ctx context.Context, id target.ID, age time.Duration) bool {
+func (s *Steward) try(ctx context.Context, id target.ID, d duty) bool {
 	t, err := s.Store.Target(id)
 	if err != nil {
-		return true
+		return errors.Is(err, wire.NotFound)
 	}
-	err = errors.Join(s.relay(ctx, t, age), s.Seal(ctx, id))
+	err = errors.Join(s.relay(ctx, t, s.Clock().Sub(d.since)), s.Seal(ctx, id))
 	if t.Leaving() {
-		err = errors.Join(err, s.handOver(ctx, t))
+		err = errors.Join(err, s.handOver(ctx, t, d.handed))
 	}
 	if err != nil && ctx.Err() == nil {
 		s.Log.Debug("a policy is not yet carried out", "target", id, "error", err)

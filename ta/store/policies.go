@@ -130,7 +130,7 @@ func (c Heed) inherit(tx *tx, t *Target, news bool) {
 func (c Heed) accept(tx *tx, old *Target) error {
 	t := &Target{Charter: c.Charter, Sponsor: c.From, Lineage: wire.Lineage{Owner: c.Lineage.Owner, Claim: c.Lineage.Claim}}
 	switch peer := tx.peer(c.From); {
-	case !slices.Contains(t.Keepers(), c.From):
+	case c.Hearsay || !slices.Contains(t.Keepers(), c.From):
 		return wire.Denied.Errorf("%s becomes a home only at the word of another home, or of the owner's server, and %s is neither", tx.domain, c.From)
 	case !peer.Linked:
 		return wire.Denied.Errorf("%s does not mirror for %s; its operator must first run `umsd peer add` with the link of %[2]s", tx.domain, c.From)

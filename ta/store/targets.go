@@ -173,6 +173,8 @@ type Enact struct {
 	Charter *target.Charter
 	// Claim has been checked. It shows the homes that this is the owner's agent.
 	Claim target.Claim
+	// Final is as in [wire.EnactRequest].
+	Final []target.EntryID
 }
 
 func (c Enact) apply(tx *tx) (wire.Cursor, error) {
@@ -189,6 +191,9 @@ func (c Enact) apply(tx *tx) (wire.Cursor, error) {
 	c.claim(tx, t)
 	if err = tx.supports(t, c.Charter); err == nil {
 		tx.amend(t, c.Charter)
+	}
+	if err == nil && t.Unsealed() && target.FinalHash(c.Final) == t.Charter.Policy.Final {
+		tx.seal(t, c.Final)
 	}
 	return tx.head(), err
 }

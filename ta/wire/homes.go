@@ -25,7 +25,7 @@ type RemovalsRequest struct {
 // FinalPage is the length of a full page of a final list.
 const FinalPage = 4096
 
-// MaxFinal is the longest final list that fits a proclamation.
+// MaxFinal is the longest final list that fits an [EnactRequest].
 const MaxFinal = MaxWeight / 48
 
 // FinalRequest asks for the posts after one.

@@ -26,10 +26,9 @@ type ProclaimRequest struct {
 	// home, has handed over.
 	Lineage Lineage `cbor:"2,keyasint,omitzero"`
 	Left    bool    `cbor:"3,keyasint,omitempty"`
-	// Final, from a device, has the posts behind the policy's final hash, if they
-	// are at most [MaxFinal]. Without it, some replica must have exactly those
-	// posts before the others can tell them from any that came too late.
-	Final []target.EntryID `cbor:"4,keyasint,omitempty"`
+	// Hearsay says that the sender does not keep the target, whatever the policy
+	// says, and so asks nobody to be a home at its cost.
+	Hearsay bool `cbor:"4,keyasint,omitempty"`
 }
 
 // Replica is one agent's copy of a list, as the asking agent finds it.

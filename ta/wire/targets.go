@@ -56,6 +56,10 @@ type EnactRequest struct {
 	Charter target.Charter `cbor:"1,keyasint"`
 	// Claim is needed if the agent does not have the target.
 	Claim target.Claim `cbor:"2,keyasint,omitzero"`
+	// Final has the posts behind the policy's final hash, if they are at most
+	// [MaxFinal]. Without it, some replica must have exactly those posts before
+	// the others can tell them from any that came too late.
+	Final []target.EntryID `cbor:"3,keyasint,omitempty"`
 }
 
 // FollowRequest shows a reader's right to a target.
