@@ -48,7 +48,22 @@ func (tx *Tx) EnactRequest(charter target.Charter) wire.EnactRequest {
 		request.Claim, err = t.Claim(tx.Self.Address())
 	}
 	tx.Fail(err)
+	if charter.Policy.Final != (keys.Hash{}) {
+		request.Final = tx.finalList(charter)
+	}
 	return request
+}
+
+// finalList returns the posts behind a charter's final hash, if they are the ones
+// here and fit a request.
+func (tx *Tx) finalList(charter target.Charter) (posts []target.EntryID) {
+	for _, header := range tx.Posts(charter.ID()) {
+		posts = append(posts, header.ID())
+	}
+	if len(posts) > wire.MaxFinal || target.FinalHash(posts) != charter.Policy.Final {
+		return nil
+	}
+	return posts
 }
 
 // Amend changes the terms of one of the user's own targets.

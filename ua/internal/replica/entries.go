@@ -59,11 +59,12 @@ func (tx *Tx) Enter(item target.Item) bool {
 func (tx *Tx) EnterAs(item target.Item, as tism.ID) bool {
 	e, id := entry{Entry: item.Entry}, item.Entry.ID()
 	t, key := e.Entry.Target, entryKey(e.Entry.Target, id)
+	gone := removed.Has(tx.DB, key) || e.Entry.Pointer != nil && removed.Has(tx.DB, entryKey(t, e.Entry.Spot()))
 	// Taking a hollow entry on trust would let a server censor it for good.
-	if entries.Has(tx.DB, key) || e.Entry.Hollow() && !removed.Has(tx.DB, key) {
+	if entries.Has(tx.DB, key) || e.Entry.Hollow() && !gone {
 		return false
 	}
-	if _, hid := hidden.Get(tx.State, state.Row(id[:])); hid || removed.Has(tx.DB, key) {
+	if _, hid := hidden.Get(tx.State, state.Row(id[:])); hid || gone {
 		e.Entry.Box = nil
 	}
 	if len(e.Entry.Box) > 0 {
@@ -76,7 +77,21 @@ func (tx *Tx) EnterAs(item target.Item, as tism.ID) bool {
 		removed.Put(tx.DB, entryKey(t, victim), kv.Mark{})
 		tx.hollow(t, victim)
 	}
+	if e.Entry.Retracts != nil {
+		tx.retractCopies(e.Entry.Header)
+	}
 	return len(e.Entry.Box) > 0
+}
+
+// retractCopies extends a retraction to its victim with the box sealed again.
+func (tx *Tx) retractCopies(h target.Header) {
+	spot := h.Spot()
+	removed.Put(tx.DB, entryKey(h.Target, spot), kv.Mark{})
+	for _, l := range listings.Values(tx.DB, kv.Range{Prefix: kv.Join(h.Retracts.Pointer.TISM[:], h.Target[:], spot.Time().Bytes())}) {
+		if tx.HeaderOf(l).Spot() == spot {
+			tx.hollow(l.Target, l.Entry)
+		}
+	}
 }
 
 // hollow drops an entry's box, and its message if that is posted nowhere else.
@@ -155,6 +170,9 @@ func (tx *Tx) dropBefore(t target.ID, cut tism.Time) {
 	for _, header := range tx.before(t, cut) {
 		for _, victim := range header.Victims() {
 			removed.Delete(tx.DB, entryKey(t, victim))
+		}
+		if header.Retracts != nil {
+			removed.Delete(tx.DB, entryKey(t, header.Spot()))
 		}
 		tx.Withdraw(header)
 	}
