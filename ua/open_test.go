@@ -74,3 +74,11 @@ func TestAnOpenNameIsItsOwnersUntilTheTargetEnds(t *testing.T) {
 	w.b.Advance(2 * time.Hour)
 	equal(t, "found once expired", carol.finds("brief"), false)
 }
+
+func TestAnOpenNameFollowsARotation(t *testing.T) {
+	w := newWorld(t)
+	w.bob.opens(target.Forum, "talk", target.Anyone)
+	next := must(w.bob.Rotate(w.bob.ctx, "talk"))(t)
+	w.bob.sync()
+	equal(t, "the target", must(w.alice.OpenInvite(w.alice.ctx, "talk@b.example"))(t).Target, next.ID)
+}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -21,7 +22,25 @@ import (
 
 type infoResult struct {
 	targetResult
+	Members  []memberResult  `json:"members,omitempty"`
 	Replicas []replicaResult `json:"replicas,omitempty"`
+}
+
+type memberResult struct {
+	Address  keys.Address `json:"address"`
+	Owner    bool         `json:"owner"`
+	Post     bool         `json:"post"`
+	Read     bool         `json:"read"`
+	Verified bool         `json:"verified"`
+	Trust    ua.Trust     `json:"trust"`
+}
+
+func (m memberResult) String() string {
+	text := fmt.Sprintf("%s (%s)", m.Address, targetResult{Owner: m.Owner, Post: m.Post, Read: m.Read}.rights())
+	if !m.Verified {
+		text += ", " + string(m.Trust)
+	}
+	return text
 }
 
 type replicaResult struct {
@@ -55,22 +74,42 @@ func (c *client) infoCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			info := infoResult{targetResult: showTarget(t)}
-			if t.Rights.Read && !t.Unstored && !t.Expired && info.State != target.Destroyed.String() {
-				if err := c.tolerate(ctx, func(ctx context.Context) error { return c.survey(ctx, &info) }, "its replicas are not shown"); err != nil {
-					return err
-				}
+			info, err := c.gatherInfo(ctx, t)
+			if err != nil {
+				return err
 			}
-			return cli.Print(c.Shell, info, append(describeTerms(t), listField("Replicas", info.Replicas)...)...)
+			return cli.Print(c.Shell, info, slices.Concat(describeTerms(t), listField("Members", info.Members), listField("Replicas", info.Replicas))...)
 		}),
 	}
 }
 
+// gatherInfo warns of, and leaves out, what only a server that is away could say.
+func (c *client) gatherInfo(ctx context.Context, t ua.Target) (infoResult, error) {
+	info := infoResult{targetResult: showTarget(t)}
+	members, err := c.agent.Members(info.ID)
+	for _, m := range members {
+		info.Members = append(info.Members, memberResult{m.Address, m.Owner, m.Rights.Post, m.Rights.Read, m.Trust == ua.Verified, m.Trust})
+	}
+	if err != nil || !t.Rights.Read || t.Expired || info.State == target.Destroyed.String() {
+		return info, err
+	}
+	// A refusal here is of the target, and not of this device.
+	ask := func(what string, question func(context.Context, *infoResult) error) {
+		if c.offline || ctx.Err() != nil {
+			return
+		}
+		if err := question(ctx, &info); err != nil && !errors.Is(err, wire.Unsupported) {
+			c.Warn(fmt.Errorf("cannot show %s: %w", what, err))
+		}
+	}
+	if !t.Unstored {
+		ask("its replicas", c.survey)
+	}
+	return info, ctx.Err()
+}
+
 func (c *client) survey(ctx context.Context, info *infoResult) error {
 	replicas, err := c.agent.Replicas(ctx, info.ID)
-	if errors.Is(err, wire.Denied) {
-		return errors.New(err.Error()) // It is the target that is denied, and not this device.
-	}
 	for _, r := range replicas {
 		shown := replicaResult{Domain: r.Domain, Home: r.Home, Entries: r.Entries, Behind: r.Behind}
 		if r.Heard != 0 {

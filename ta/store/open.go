@@ -24,7 +24,7 @@ type Publish struct {
 	Opening wire.Opening
 }
 
-func (c Publish) apply(tx *tx) (wire.Nothing, error) {
+func (c Publish) apply(tx *tx) (_ wire.Nothing, err error) {
 	return wire.Nothing{}, tx.board().Publish(c.Account, c.Opening)
 }
 

@@ -47,21 +47,17 @@ func (d *Device) MediaWanted(to []outbox.Recipient) (map[outbox.Recipient]string
 }
 
 func (d *Device) carries(ctx context.Context, m replica.Sealed, media string) (carried bool, _ error) {
-	see := func(mediaType string) error {
-		carried = carried || strings.HasPrefix(strings.ToLower(mediaType)+"/", media+"/")
-		return nil
-	}
+	fits := func(mediaType string) bool { return strings.HasPrefix(strings.ToLower(mediaType)+"/", media+"/") }
 	opened, err := m.TISM.Open(m.Key)
 	if err != nil {
 		return false, err
 	}
 	if opened.Type != tism.Mail {
-		err = see("text/plain")
-		return carried, err
+		return fits("text/plain"), nil
 	}
 	err = letter.Read(opened.Body(d.Chunks(ctx, m.ID, m.TISM)), letter.Visitor{
-		Text:       func(io.Reader) error { return see("text/plain") },
-		Attachment: func(_, mediaType string, _ io.Reader) error { return see(mediaType) },
+		Text:       func(io.Reader) error { carried = carried || fits("text/plain"); return nil },
+		Attachment: func(_, mediaType string, _ io.Reader) error { carried = carried || fits(mediaType); return nil },
 	})
 	return carried, err
 }
