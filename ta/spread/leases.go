@@ -25,8 +25,9 @@ type lease struct {
 	until      tism.Time
 	subscribed bool
 
-	demand    replication.Demand
-	roundTrip time.Duration
+	// missed is the part of the demand that came while it had no copy.
+	demand, missed replication.Demand
+	roundTrip      time.Duration
 	// placed says that the strategy wants a copy there.
 	placed bool
 }
@@ -50,6 +51,9 @@ func (s *Spreader) renew(c *circle, domain keys.Domain, visit wire.Visit) *lease
 	}
 	l.heard, l.until, l.subscribed = s.now(), min(s.now().Add(s.term()), visit.Grant.Expires), visit.Subscribe
 	l.demand.Add(int(visit.LookUps), s.Clock())
+	if !l.placed {
+		l.missed.Add(int(visit.LookUps), s.Clock())
+	}
 	if visit.RoundTrip != 0 {
 		l.roundTrip = min(time.Duration(visit.RoundTrip)*time.Microsecond, patience)
 	}
@@ -120,7 +124,7 @@ func (s *Spreader) placeCopies() {
 			if l.demand.Faded(now) {
 				l.demand = replication.Demand{}
 			}
-			sites = append(sites, replication.Site{Goal: goal, Rate: l.demand.Rate(now), Cost: l.roundTrip, Held: l.placed})
+			sites = append(sites, replication.Site{Goal: goal, Rate: l.demand.Rate(now), Missed: l.missed.Rate(now), Cost: l.roundTrip, Held: l.placed})
 			leases = append(leases, l)
 		}
 	}
