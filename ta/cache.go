@@ -51,8 +51,8 @@ type refusal struct {
 	at     tism.Time
 }
 
-// usedBody, usedList and usedFeed renew what is cached, at the cost of the one who reads
-// it. Reading goes on whether or not that works.
+// usedBody, usedList and usedFeed renew what is cached, at the cost of the one
+// who reads it. Reading goes on whether or not that works.
 func (a *Agent) usedBody(from caller, id tism.ID) {
 	a.renew(from, func(tenant store.Tenant) error { return a.store.UseBody(tenant, id) })
 }

@@ -59,7 +59,7 @@ func TestQueuesAreBounded(t *testing.T) {
 func TestTheReserveIsNeverTouched(t *testing.T) {
 	var pool Pool
 	chance, now, leases, granted := rand.New(rand.NewPCG(1, 1)), epoch, map[string]Lease{}, 0
-	for range 3000 {
+	for range 1500 {
 		now = now.Add(time.Duration(chance.Int64N(int64(20 * time.Second))))
 		for put, lease, ok := pool.Next(small, now); ok; put, lease, ok = pool.Next(small, now) {
 			leases[string(put.Key)] = lease

@@ -12,7 +12,7 @@ import (
 	"example.org/ums/tism"
 )
 
-var disk = Limits{Capacity: 1_080_000, MaxSize: 1000, MaxTTL: 3 * time.Hour, Grain: 10 * time.Second}
+var disk = Limits{Capacity: 1_080_000, MaxSize: 1000, MaxTTL: 3 * time.Hour, Grain: 20 * time.Second}
 
 const epoch tism.Time = 1_800_000_000_000_000
 
@@ -37,7 +37,7 @@ func (c *client) share(measured time.Duration) float64 {
 
 // simulate runs the clients in simulated time, and measures their shares from
 // one time to another. It fails the test if the disk is ever overfull.
-func simulate(t *testing.T, clients []*client, from, to time.Duration) {
+func simulate(t *testing.T, disk Limits, clients []*client, from, to time.Duration) {
 	var pool Pool
 	var stored Promises
 	var offered []tism.Time // by key
@@ -119,7 +119,7 @@ func TestFifteenClientsShareFairly(t *testing.T) {
 		t.Run(fmt.Sprint("bid ", greed), func(t *testing.T) {
 			t.Parallel()
 			clients := fifteen(greed)
-			simulate(t, clients, warm, warm+measured)
+			simulate(t, disk, clients, warm, warm+measured)
 			// The modest ten take 7.5 fifteenths, which leaves 1.5 for each of five.
 			equalWithin5Percent(t, clients[:5], measured, min(greed, 1.5))
 			var longest time.Duration
@@ -138,17 +138,19 @@ func TestFifteenClientsShareFairly(t *testing.T) {
 
 func TestALateStarterIsNotStarved(t *testing.T) {
 	const late = 5 * time.Hour
+	disk := disk
+	disk.MaxSize, disk.Grain = 4000, time.Minute
 	for name, ttl := range map[string]time.Duration{"the longest leases": disk.MaxTTL, "short leases": time.Hour} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			var clients []*client
 			for _, start := range []time.Duration{0, time.Hour, 2 * time.Hour, late} {
-				clients = append(clients, &client{size: 1000, ttl: ttl, bid: 20, start: start})
+				clients = append(clients, &client{size: disk.MaxSize, ttl: ttl, bid: 8, start: start})
 			}
-			simulate(t, clients, late, late+3*time.Hour)
+			simulate(t, disk, clients, late, late+3*time.Hour)
 			equalWithin5Percent(t, clients, 3*time.Hour, 15.0/4)
 			// Each put of a full queue waits for one of every client's, at the reserved rate.
-			bound := time.Duration((MaxWaiting + 1) * 4 * 1000 / disk.Rate() * float64(time.Second))
+			bound := time.Duration((MaxWaiting + 1) * 4 * float64(disk.MaxSize) / disk.Rate() * float64(time.Second))
 			if wait := clients[3].longestWait; wait > bound {
 				t.Errorf("it waited %v, and %v is promised", wait, bound)
 			}

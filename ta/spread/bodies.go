@@ -123,5 +123,5 @@ func (s *Spreader) cacheBody(c *circle, entry target.EntryID) error {
 	if !actions.Has(replication.FetchBodies) {
 		return nil
 	}
-	return s.fetchBody(c, pointer, store.LeaseCache{TISM: pointer.TISM})
+	return s.fetchBody(c, pointer, store.LeaseCache{TISM: pointer.TISM, Target: c.id})
 }
