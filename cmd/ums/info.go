@@ -22,7 +22,10 @@ import (
 
 type infoResult struct {
 	targetResult
-	Members  []memberResult  `json:"members,omitempty"`
+	Members []memberResult `json:"members,omitempty"`
+	// Online is absent unless the target shows that, and its home has said. It
+	// leaves out anyone whose key is not verified.
+	Online   []keys.Address  `json:"online,omitzero"`
 	Replicas []replicaResult `json:"replicas,omitempty"`
 }
 
@@ -78,7 +81,7 @@ func (c *client) infoCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return cli.Print(c.Shell, info, slices.Concat(describeTerms(t), listField("Members", info.Members), listField("Replicas", info.Replicas))...)
+			return cli.Print(c.Shell, info, slices.Concat(describeTerms(t), listField("Members", info.Members), info.describeOnline(), listField("Replicas", info.Replicas))...)
 		}),
 	}
 }
@@ -102,10 +105,36 @@ func (c *client) gatherInfo(ctx context.Context, t ua.Target) (infoResult, error
 			c.Warn(fmt.Errorf("cannot show %s: %w", what, err))
 		}
 	}
+	ask("who is online", c.attendance)
 	if !t.Unstored {
 		ask("its replicas", c.survey)
 	}
 	return info, ctx.Err()
+}
+
+func (c *client) attendance(ctx context.Context, info *infoResult) error {
+	present, err := c.agent.Present(ctx, info.ID)
+	if err != nil {
+		return err
+	}
+	info.Online = []keys.Address{}
+	for _, p := range present {
+		if p.Trust == ua.Verified {
+			info.Online = append(info.Online, p.Address)
+		}
+	}
+	return nil
+}
+
+func (info infoResult) describeOnline() []string {
+	if info.Online == nil {
+		return nil
+	}
+	var names []string
+	for _, address := range info.Online {
+		names = append(names, string(address))
+	}
+	return []string{cli.Field("Online", cmp.Or(strings.Join(names, " "), "nobody"))}
 }
 
 func (c *client) survey(ctx context.Context, info *infoResult) error {

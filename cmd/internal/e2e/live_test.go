@@ -17,6 +17,9 @@ func TestTailHearsALiveTargetAndShowsPresence(t *testing.T) {
 	rig.Await(t, "bob is shown", func() bool {
 		return w.Alice.Ums("who", "call", "--json") == `{"address":"bob@b.example","verified":true,"trust":"verified"}`+"\n"
 	})
+	if info := w.Alice.Ums("info", "call", "--json"); !strings.Contains(info, `"online":["bob@b.example"]`) {
+		t.Errorf("info does not show bob online: %s", info)
+	}
 	text := strings.Repeat("far ", 100) + "end"
 	w.Alice.Send("call", "-m", text, "--wait")
 	rig.Await(t, "tail shows it whole", func() bool { return strings.Contains(tail.Stdout.String(), text) })
