@@ -218,29 +218,26 @@ func TestAClosedFloodTakesNothingFromCarriers(t *testing.T) {
 }
 
 func TestPopularPlacesAndWithdrawsCopies(t *testing.T) {
-	m := newMesh(t, 3, often)
-	home, eager, idle := m.users[0], m.users[1], m.users[2]
-	blog := m.shared(tism.Popular, forever)
-	call(home.client, wire.Enact, wire.EnactRequest{Charter: *blog.Amend(func(terms *target.Terms) {
-		terms.Strategy.Data = replication.GoalData(100 * time.Millisecond)
-	})})
-	item, body := home.sendLarge(blog, sample.Large)
-	far := newImpostor(t, home.server, "far.example")
-	visit := func(lookUps uint16) wire.Welcome {
-		return call(far.client, wire.Meet, []wire.Visit{{
-			Target: blog.ID, Grant: grant(blog, far.key(), tism.MaxTime), List: &wire.Digest{}, LookUps: lookUps, RoundTrip: 900_000,
+	m := newMesh(t, 1, often)
+	home, blog := m.users[0], m.shared(tism.Popular, forever)
+	far, near := newImpostor(t, home.server, "far.example"), newImpostor(t, home.server, "near.example")
+	visit := func(from *impostor, lookUps uint16, roundTrip time.Duration) wire.Welcome {
+		return call(from.client, wire.Meet, []wire.Visit{{
+			Target: blog.ID, Grant: grant(blog, from.key(), tism.MaxTime), List: &wire.Digest{},
+			LookUps: lookUps, RoundTrip: uint32(roundTrip.Microseconds()),
 		}})[0]
 	}
-	visit(50)
-	tatest.Eventually(t, "the distant crowd is given a copy", func() bool { return visit(0).Asked })
-	tatest.Eventually(t, "a crowd at the home outweighs it", func() bool {
-		for range 50 {
-			home.feed(true)
-		}
-		return !visit(0).Asked
+	visit(near, 50, time.Millisecond)
+	visit(far, 50, 200*time.Millisecond)
+	tatest.Eventually(t, "the distant readers are given a copy", func() bool { return visit(far, 0, 0).Asked })
+	other := visit(near, 0, 0)
+	sample.Equal(t, "the near ones are too", other.Asked, false)
+	sample.Equal(t, "the copies that they are told of", fmt.Sprint(other.Copies), "[far.example]")
+	tatest.Eventually(t, "the copy goes once its readers have", func() bool {
+		home.server.Advance(5 * time.Minute)
+		visit(near, 50, time.Millisecond)
+		return !visit(far, 0, 0).Asked
 	})
-	sample.Equal(t, "bodies at servers that are near or idle", hasBody(eager.server, body) || hasBody(idle.server, body), false)
-	eager.comesToList(blog, item)
 }
 
 func TestAPlacedCopyAnswersWithoutAsking(t *testing.T) {
@@ -330,10 +327,6 @@ func TestASurveySaysHowFarBehindEachReplicaIs(t *testing.T) {
 	m := newMesh(t, 4, never)
 	owner := m.users[0]
 	board := m.shared(tism.Keep, forever, "b.example")
-	for _, u := range m.users[2:] {
-		// The visit that follows a follow is over once this one has been made.
-		u.follow(board)
-	}
 	m.users[3].server.Stop()
 	items := []target.Item{owner.post(board), owner.post(board)}
 	m.users[1].comesToList(board, items...)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"example.org/ums/contentlist"
+	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/ua/internal/replica"
@@ -35,7 +36,7 @@ func (d *Device) catchUpAll(ctx context.Context) error {
 	// that the agent keeps no copy of.
 	missed := func(f replica.Followed) bool { return f.Behind || slices.Contains(direct, f.ID) }
 	pulled, err := d.eachFollowed(ctx, missed, func(f replica.Followed) error {
-		if _, err := d.pull(ctx, f.Access, slices.Contains(direct, f.ID)); err != nil {
+		if err := d.pullMissed(ctx, f.Held, slices.Contains(direct, f.ID)); err != nil {
 			return err
 		}
 		return d.Apply(func(s Tx) { s.CaughtUp(f.ID) })
@@ -81,10 +82,35 @@ func (d *Device) Follow(ctx context.Context, t replica.Held) error {
 	})
 }
 
+// pullMissed pulls from the agent's list or, if direct, from that of every home,
+// since any one may hold entries back. It is enough that one answers.
+func (d *Device) pullMissed(ctx context.Context, t replica.Held, direct bool) error {
+	if !direct {
+		_, err := d.pull(ctx, t.Access, "")
+		return err
+	}
+	place, err := Peek(d, func(s Tx) wire.Place { return s.Place(t.ID, t.Home) })
+	if err != nil {
+		return err
+	}
+	var failures []error
+	for _, home := range append([]keys.Domain{place.Home}, place.Mirrors...) {
+		if _, err := d.pull(ctx, t.Access, home); errors.Is(err, ErrOffline) || ctx.Err() != nil {
+			return err
+		} else if err != nil {
+			failures = append(failures, err)
+		}
+	}
+	if len(failures) > len(place.Mirrors) {
+		return failures[0]
+	}
+	return nil
+}
+
 // pull sets aside the items that the agent's list of a target has and this
-// device's lacks, or with through, the home's. It returns the opposite ones.
-func (d *Device) pull(ctx context.Context, t *target.Access, through bool) ([]target.EntryID, error) {
-	return d.pullListing(ctx, t, wire.Listing{Target: t.ID, Through: through})
+// device's lacks, or with a home, that one's. It returns the opposite ones.
+func (d *Device) pull(ctx context.Context, t *target.Access, home keys.Domain) ([]target.EntryID, error) {
+	return d.pullListing(ctx, t, wire.Listing{Target: t.ID, Through: home != "", At: home})
 }
 
 func (d *Device) pullListing(ctx context.Context, t *target.Access, listing wire.Listing) ([]target.EntryID, error) {

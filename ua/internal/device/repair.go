@@ -86,7 +86,7 @@ func (d *Device) reconcile(ctx context.Context, access *target.Access) error {
 	if _, err := d.Describe(ctx, wire.Place{Target: access.ID, Home: d.Self.Domain()}); err != nil {
 		return err
 	}
-	lost, trouble := d.pull(ctx, access, false)
+	lost, trouble := d.pull(ctx, access, "")
 	for some := range slices.Chunk(lost, wire.MaxItems) {
 		items, err := Peek(d, func(s Tx) []target.Item { return s.Items(access.ID, some) })
 		if err == nil {
