@@ -30,7 +30,7 @@ func (s session) roster() roster.Tx { return roster.Tx{Tx: s.Tx} }
 
 // Members returns who is in a target, by address, as of the last sync. Only its
 // owner knows of those who may only read, and nobody of those who have an invite
-// and have not accepted it, or who came in by an open target's door.
+// and have not accepted it, or who hold no more than an open target gives out.
 func (a *Agent) Members(name string) ([]Member, error) {
 	return viewFull(a, func(s session) ([]Member, error) {
 		t, err := s.findTarget(name)
@@ -81,8 +81,12 @@ func (a *Agent) Kick(ctx context.Context, name string, members ...keys.Address) 
 			if address == a.Address() {
 				return wire.Invalid.Errorf("you own %q; `ums transfer` gives it to another member", t.Title.Name)
 			}
-			if !slices.ContainsFunc(s.members(t), func(m Member) bool { return m.Address == address }) {
-				return wire.NotFound.Errorf("%s is not among the members of %q, whom `ums info` lists; `ums rotate` voids every invite that has not been accepted", address, t.Title.Name)
+			seated := slices.ContainsFunc(s.members(t), func(m Member) bool { return m.Address == address })
+			if audience := s.OwnCharter(t.Access).Policy.Audience; !seated && audience != target.Invitees {
+				return wire.Invalid.Errorf("%q was opened with --%s, so nobody can be kept out, and %s has no further rights to lose; `ums retract` takes out a post", t.Title.Name, audience, address)
+			}
+			if !seated {
+				return wire.NotFound.Errorf("%s is not among the members of %q, whom `ums info` lists; `ums rotate` shuts out all who are not", address, t.Title.Name)
 			}
 		}
 		return rotation.Begin(s.Tx, t, members...)

@@ -30,6 +30,9 @@ type Target struct {
 	target.Lifetime
 	// Expired says that the whole target has.
 	Expired bool
+	// Rotating says that it was closed for a successor, which the user does not have
+	// yet, and Removed that they will not get it.
+	Rotating, Removed bool
 	// Terms are the latest that this device has seen, or nil for none yet.
 	Terms *target.Terms
 	// Messages counts those in its folder.
@@ -132,6 +135,7 @@ func (s session) describeTarget(t replica.Held) Target {
 		described.Terms = new(s.OwnCharter(t.Access).Policy.Terms)
 	}
 	described.Home, described.Expired = s.Place(t.ID, t.Home).Home, t.Descriptor.Expires.Passed(s.Now)
+	described.Rotating, described.Removed = s.PresentTitle(t).Rotating, s.Dismissed(t.ID)
 	return described
 }
 

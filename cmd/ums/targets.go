@@ -57,6 +57,11 @@ func showTarget(t ua.Target) targetResult {
 	if t.Expired {
 		result.State = "expired"
 	}
+	if result.State == target.Closed.String() && t.Removed {
+		result.State = "removed"
+	} else if result.State == target.Closed.String() && t.Rotating {
+		result.State = "rotating"
+	}
 	result.Closed = result.State != target.Open.String()
 	return result
 }

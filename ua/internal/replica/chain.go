@@ -39,6 +39,9 @@ func (tx *Tx) Link(old Held, final target.Policy, next target.ID) {
 	}
 }
 
+// Reenact has the agent told of a charter of the user's own that is here already.
+func (tx *Tx) Reenact(charter target.Charter) { tx.enact(charter) }
+
 // Reserve keeps a target from its name until it is linked.
 func (tx *Tx) Reserve(id target.ID) { dormant.Init(tx.State, state.Row(id[:]), true) }
 

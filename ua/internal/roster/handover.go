@@ -69,11 +69,15 @@ func (tx Tx) Rejoin(next replica.Held, charter target.Charter) bool {
 	if !held || tx.Replaced(old.ID) || tx.HasLeft(old.ID) || old.Title.Name == "" || title.Follows.Verify(&old.Descriptor, next.ID) != nil {
 		return false
 	}
-	next.Title = old.Title
-	tx.Admit(next, charter)
+	tx.GoOn(old, next.Access, charter)
+	return true
+}
+
+// GoOn links a target to a successor whose keys did not come by a handover.
+func (tx Tx) GoOn(old replica.Held, next *target.Access, charter target.Charter) {
+	tx.Admit(replica.Held{Access: next, Home: charter.Policy.Home, Title: old.Title}, charter)
 	final, _ := tx.Final(old.ID)
 	tx.Link(old, final, next.ID)
-	return true
 }
 
 // takeRoll seats, in the successor that the user has made for a target, members

@@ -21,8 +21,8 @@ const keepDecree = 30 * 24 * time.Hour
 
 type pending struct {
 	Decree target.Decree `cbor:"1,keyasint"`
-	// Mailbox is the user's own target that it came to, if it came as a letter.
-	Mailbox target.ID `cbor:"2,keyasint,omitzero"`
+	// In is where it was posted, if that is the user's own target.
+	In target.ID `cbor:"2,keyasint,omitzero"`
 }
 
 // Concerns reports whether posts of a type are for Take, and never shown as mail.
@@ -38,11 +38,14 @@ func (tx Tx) Take(a shelf.Arrival) (spent bool) {
 		return false
 	}
 	letter := a.In.Title.Name == "" && a.In.Owns()
+	// In a mailbox, the logged seat is enough: a member could fill it with notices, unseen.
+	_, again := seats.Get(tx.State, seatKey(a.In.ID, a.Sender))
+	again = again && a.Type == tism.Join && a.In.Owns() && !a.In.Shared() && a.Sender.Address != tx.Self.Address()
 	if err := tx.take(a, letter); err != nil {
 		tx.Refuse(a.Item, err)
 		return false
 	}
-	return tx.Enter(a.Item) && letter && a.Type != tism.Decree
+	return tx.Enter(a.Item) && (letter || again) && a.Type != tism.Decree
 }
 
 func (tx Tx) take(a shelf.Arrival, letter bool) error {
@@ -71,8 +74,8 @@ func (tx Tx) take(a shelf.Arrival, letter bool) error {
 		return errors.New("a decree for someone else")
 	}
 	p, entry := pending{Decree: decree}, a.Item.Entry.ID()
-	if letter {
-		p.Mailbox = a.In.ID
+	if a.In.Owns() {
+		p.In = a.In.ID
 	}
 	decrees.Put(tx.DB, kv.Join(decree.Target[:], entry[:]), p)
 	return nil
@@ -103,16 +106,20 @@ func (tx Tx) Settle() {
 			}
 			p, _ := decrees.Get(tx.DB, key)
 			decrees.Delete(tx.DB, key)
-			spent[p.Mailbox] = append(spent[p.Mailbox], entry)
-			if held && t.Title.Name != "" && p.Decree.Verify(&t.Descriptor) == nil {
+			sound := held && t.Title.Name != "" && p.Decree.Verify(&t.Descriptor) == nil
+			if sound {
 				tx.obey(t, p.Decree.Ruling)
 				more = more || p.Decree.Move != nil
+			}
+			// Nobody sees these, so only what members need may go on taking up quota.
+			if !sound || p.Decree.Final == nil {
+				spent[p.In] = append(spent[p.In], entry)
 			}
 		}
 	}
 	for id, entries := range spent {
-		if mailbox, ok := tx.Held(id); ok {
-			tx.Remove(mailbox.Access, entries)
+		if own, ok := tx.Held(id); ok {
+			tx.Remove(own.Access, entries)
 		}
 	}
 	tx.settleFinals()

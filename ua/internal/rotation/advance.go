@@ -11,9 +11,11 @@ import (
 	"example.org/ums/target"
 	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/replica"
+	"example.org/ums/ua/internal/roster"
 )
 
-// Advance carries on with every rotation that is not over. It warns of one that
+// Advance carries on with every rotation that is not over, and follows those of open targets.
+// It warns of one that
 // has to wait, and fails only if the device cannot talk to its agent.
 func Advance(ctx context.Context, d *device.Device) error {
 	var targets []replica.Held
@@ -27,7 +29,7 @@ func Advance(ctx context.Context, d *device.Device) error {
 		}
 		d.Warn(err)
 	}
-	return nil
+	return followOpen(ctx, d)
 }
 
 // Run carries on with one rotation that has begun. If it succeeds there is a
@@ -36,6 +38,12 @@ func Run(ctx context.Context, d *device.Device, t replica.Held) error {
 	open, err := device.Peek(d, func(tx device.Tx) bool { return UnderWay(tx, t.ID) })
 	if err == nil && open {
 		err = replace(ctx, d, t)
+	}
+	if err == nil {
+		err = d.Update(func(tx device.Tx) error { return publish(roster.Tx{Tx: tx}, t) })
+	}
+	if err == nil {
+		err = d.DoChores(ctx)
 	}
 	if err == nil {
 		err = write(ctx, d, t)
@@ -60,11 +68,7 @@ func replace(ctx context.Context, d *device.Device, t replica.Held) error {
 	if err := gather(ctx, d, t, charter); err != nil {
 		return err
 	}
-	if err := d.Update(func(tx device.Tx) error { return succeed(tx, t) }); err != nil {
-		return err
-	}
-	// No invite to the successor may get to anyone before it gets to the agent.
-	return d.DoChores(ctx)
+	return d.Update(func(tx device.Tx) error { return succeed(tx, t) })
 }
 
 // freeze closes a target, and tells its members in the title that it will go on.

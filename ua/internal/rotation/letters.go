@@ -25,6 +25,8 @@ import (
 
 const (
 	letters state.Table[letter] = "letter" // target; column: kind and address
+	// counted tells a device that has merged only some of those not to stop at them.
+	counted state.Table[int] = "letters" // target
 	// sending has the letters that are in this device's outbox.
 	sending kv.Table[outbox.Ref] = "rotation-letters" // target, blinded column
 )
@@ -91,7 +93,8 @@ func Unreached(tx device.Tx, id target.ID) (all []keys.Address) {
 
 func finish(tx device.Tx, id target.ID) {
 	if p, _ := plans.Get(tx.State, state.Row(id[:])); !p.Over {
-		plans.Set(tx.State, state.Row(id[:]), plan{Heir: p.Heir, Over: true})
+		p.Over = true
+		plans.Set(tx.State, state.Row(id[:]), p)
 	}
 }
 
@@ -125,7 +128,8 @@ func review(tx device.Tx, id target.ID) (due []letter) {
 func write(ctx context.Context, d *device.Device, old replica.Held) error {
 	var due []letter
 	err := d.Apply(func(tx device.Tx) {
-		if due = review(tx, old.ID); len(owed(tx, old.ID)) == 0 {
+		due = review(tx, old.ID)
+		if all, known := counted.Get(tx.State, state.Row(old.ID[:])); known && letters.Count(tx.State, old.ID[:]) >= all && len(owed(tx, old.ID)) == 0 {
 			finish(tx, old.ID)
 		}
 	})
@@ -204,9 +208,17 @@ func compose(tx roster.Tx, old replica.Held, l letter, seat roster.Seat) (ruling
 		return []target.Ruling{{Dismissal: &final}}, nil
 	}
 	next, linked := tx.Successor(old.ID)
-	charter, known := tx.Charter(next.ID)
-	if !linked || !known {
+	if !linked {
 		return nil, errors.New("the successor has yet to reach this device")
+	}
+	charter, known := tx.Charter(next.ID)
+	if consent, given := tx.ConsentOf(old.ID, tx.Heir(old.ID)); !known && next.Owns() {
+		charter = tx.OwnCharter(next.Access)
+	} else if !known && given {
+		charter = consent.Successor
+	}
+	if charter.ID() != next.ID {
+		return nil, errors.New("the successor's policy has yet to reach this device")
 	}
 	invite, err := next.Invite(charter.Policy.Home, seat.Rights)
 	if err != nil {

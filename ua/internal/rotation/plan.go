@@ -31,6 +31,8 @@ const (
 type plan struct {
 	// Heir is set for a transfer.
 	Heir keys.Address `cbor:"1,keyasint,omitempty"`
+	// Published is set once the final list is on its way to the members.
+	Published bool `cbor:"3,keyasint,omitempty"`
 	// Over is set once no letter is owed.
 	Over bool `cbor:"2,keyasint,omitempty"`
 }

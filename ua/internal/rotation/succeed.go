@@ -27,9 +27,13 @@ func succeed(below device.Tx, old replica.Held) error {
 	if err != nil {
 		return err
 	}
-	posts := tx.PostIDs(old.ID)
-	tx.Amend(old.Access, func(terms *target.Terms) { terms.Final = target.FinalHash(posts) })
-	tx.Link(old, tx.OwnCharter(old.Access).Policy, next.ID)
+	terms := tx.OwnCharter(old.Access).Policy.Terms
+	terms.Serial, terms.Final = terms.Serial+1, target.FinalHash(tx.PostIDs(old.ID))
+	final, err := old.Enact(terms)
+	if err != nil {
+		return err
+	}
+	tx.Link(old, final.Policy, next.ID)
 	dropped := kicked(below, old.ID)
 	_, seated := tx.SeatOf(old.ID, tx.Self.Address())
 	for _, seat := range tx.Carry(old.ID, next.ID, dropped) {
@@ -43,7 +47,10 @@ func succeed(below device.Tx, old replica.Held) error {
 	if seated || p.Heir != "" {
 		tx.GiveNotice(next)
 	}
-	return publish(tx, old, next, posts)
+	counted.Init(tx.State, state.Row(old.ID[:]), letters.Count(tx.State, old.ID[:]))
+	// Last, so that a device which meets this policy has the link too, and signs no other.
+	tx.Reenact(final)
+	return nil
 }
 
 // successor holds the target that follows old, and makes it unless an heir has.
@@ -75,18 +82,26 @@ func successor(tx roster.Tx, old replica.Held, heir keys.Address) (replica.Held,
 	return next, err
 }
 
-// publish posts the final list to the successor, where its readers find it. A
-// target whose size limit leaves no room for that has only the hash.
-func publish(tx roster.Tx, old, next replica.Held, posts []target.EntryID) error {
+// publish posts the final list to the successor, where its readers find it. They
+// go by the hash alone if some of it has expired, or the size limit leaves no room.
+func publish(tx roster.Tx, old replica.Held) error {
 	const overhead, each = 256, int64(len(target.EntryID{}) + 2)
-	charter, _ := tx.Charter(next.ID)
-	fit := (min(cmp.Or(charter.Policy.MaxSize, tism.MaxSmall), tism.MaxSmall) - overhead) / each
-	if fit < 1 {
+	next, linked := tx.Successor(old.ID)
+	p, _ := plans.Get(tx.State, state.Row(old.ID[:]))
+	if !linked || p.Published {
 		return nil
 	}
-	hash := target.FinalHash(posts)
+	charter, _ := tx.Charter(next.ID)
+	final, _ := tx.Final(old.ID)
+	posts := tx.PostIDs(old.ID)
+	fit := (min(cmp.Or(charter.Policy.MaxSize, tism.MaxSmall), tism.MaxSmall) - overhead) / each
+	if fit < 1 || target.FinalHash(posts) != final.Final {
+		return nil
+	}
+	p.Published = true
+	plans.Set(tx.State, state.Row(old.ID[:]), p)
 	for some := range slices.Chunk(posts, int(fit)) {
-		decree, err := old.Decree(target.Ruling{Final: &target.FinalPart{Hash: hash, Entries: some}})
+		decree, err := old.Decree(target.Ruling{Final: &target.FinalPart{Hash: final.Final, Entries: some}})
 		if err != nil {
 			return err
 		}

@@ -1,0 +1,69 @@
+package rotation
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"example.org/ums/target"
+	"example.org/ums/ua/internal/device"
+	"example.org/ums/ua/internal/replica"
+	"example.org/ums/ua/internal/roster"
+)
+
+// followOpen takes the user on to the successors of open targets. No handover
+// comes to one who holds no more than those give out, so the way on is the way
+// in: by name, at the owner's agent.
+func followOpen(ctx context.Context, d *device.Device) error {
+	stranded, err := device.Peek(d, func(tx device.Tx) []replica.Held {
+		return slices.DeleteFunc(tx.Named(), func(t replica.Held) bool {
+			final, over := tx.Final(t.ID)
+			_, seated := roster.Tx{Tx: tx}.SeatOf(t.ID, tx.Self.Address())
+			return !over || final.Audience == target.Invitees || final.Phase != target.Closed || t.Owns() || seated || tx.Dismissed(t.ID)
+		})
+	})
+	for _, old := range stranded {
+		if err := seek(ctx, d, old); errors.Is(err, device.ErrOffline) || ctx.Err() != nil {
+			return errors.Join(err, ctx.Err())
+		} else if err != nil {
+			d.Warn(device.StaleError(old, err))
+		}
+	}
+	return err
+}
+
+func seek(ctx context.Context, d *device.Device, old replica.Held) error {
+	was, err := device.Peek(d, func(tx device.Tx) target.Title { return tx.PresentTitle(old) })
+	if err != nil {
+		return err
+	}
+	domain := old.Home
+	if was.Owner.Check() == nil {
+		domain = was.Owner.Domain()
+	}
+	invite, err := d.Seek(ctx, was.Name, domain)
+	if err != nil {
+		return err
+	}
+	var next replica.Held
+	err = d.Update(func(tx device.Tx) error {
+		charter, _ := tx.Charter(invite.Target)
+		access, err := target.Unlock(charter.Descriptor, invite.Secrets())
+		if err != nil {
+			return err
+		}
+		// After several rotations the user cannot check the descent, and takes the
+		// agent's word for which target has the name, as they did on joining.
+		title, _ := access.OpenTitle(charter.Policy.Title)
+		if _, held := tx.Held(access.ID); held || title.Follows == (target.Descent{}) || title.Owner != was.Owner {
+			return errors.New("it has been rotated, and its name now leads elsewhere")
+		}
+		roster.Tx{Tx: tx}.GoOn(old, access, charter)
+		next, _ = tx.Head(old.ID)
+		return nil
+	})
+	if err == nil && next.Reads() {
+		err = d.Follow(ctx, next)
+	}
+	return err
+}
