@@ -30,6 +30,15 @@ func (c Cipher) Seal(plain, context []byte) []byte {
 	return c.aead.Seal(nonce, nonce, plain, context)
 }
 
+// SealRepeatably is the Seal of s's cipher with a nonce derived from all that it
+// seals, so that the same arguments give the same bytes, and no others that nonce.
+func (s Secret) SealRepeatably(label Label, plain, context []byte) []byte {
+	c, plainHash, contextHash := s.Cipher(label), Sum("nonce", plain), Sum("nonce", context)
+	derived := s.Derive("nonce", plainHash[:], contextHash[:])
+	nonce := derived[:c.aead.NonceSize():c.aead.NonceSize()]
+	return c.aead.Seal(nonce, nonce, plain, context)
+}
+
 // Open reverses Seal.
 func (c Cipher) Open(sealed, context []byte) ([]byte, error) {
 	size := c.aead.NonceSize()

@@ -64,6 +64,8 @@ type Posting struct {
 	// Home is the poster's target agent.
 	Home keys.Domain
 	Time tism.Time
+	// Repeatable has a poster who can read make the same entry of the same posting.
+	Repeatable bool
 }
 
 // place is what a box is bound to, by its seal and by the poster's signature:
@@ -85,7 +87,11 @@ func (a *Access) Append(p Posting, poster keys.Speaker) (Item, error) {
 	header := Header{Version: keys.Current, Target: a.ID, Time: p.Time, Pointer: pointer}
 	pointer.RemovalHash = removalSecret(poster, header).Commit("removal")
 	signature := poster.Sign("box", append(place(header), codec.Encode(p.Box)...))
-	box, err := a.sealBox(codec.Encode(signedBox{p.Box, signature}), place(header))
+	seal := a.sealBox
+	if p.Repeatable && a.Reads() {
+		seal = a.sealBoxRepeatably
+	}
+	box, err := seal(codec.Encode(signedBox{p.Box, signature}), place(header))
 	if err != nil {
 		return Item{}, err
 	}
@@ -100,6 +106,10 @@ func (a *Access) sealBox(plain, context []byte) ([]byte, error) {
 	}
 	sealed, err := a.Descriptor.Readers.Seal("box", plain, context)
 	return append([]byte{byHPKE}, sealed...), err
+}
+
+func (a *Access) sealBoxRepeatably(plain, context []byte) ([]byte, error) {
+	return append([]byte{byReadSecret}, a.Read.SealRepeatably("box", plain, context)...), nil
 }
 
 // Post is an item as a reader sees it. The author and the poster have been

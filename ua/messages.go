@@ -83,7 +83,7 @@ func (s session) show(m shelf.Message, c shelf.Copy) Message {
 	if m.Head.To != "" && (c.Folder == shelf.Sent || c.Folder == shelf.Drafts) {
 		shown.To = strings.Fields(m.Head.To)
 	}
-	if via, ok := s.Via(m); ok {
+	if via, ok := s.Via(m.SeenIn(c)); ok {
 		shown.Via, shown.ViaTrust = via.Address, s.Trust(via)
 	}
 	return shown

@@ -65,7 +65,7 @@ A keyring's passphrase is asked for, or taken from $UMS_PASSPHRASE.`,
 	section("Reading", c.lsCommand(), c.searchCommand(), c.readCommand(), c.tailCommand(), c.foldersCommand(), c.mvCommand(), c.flagCommand(), c.rmCommand(), c.retractCommand())
 	section("People and targets", c.contactCommand(), c.newCommand(), c.inviteCommand(), c.acceptCommand(), c.targetsCommand(), c.infoCommand(), c.setCommand(), c.leaveCommand(), c.closeCommand(), c.destroyCommand())
 	section("Members", c.kickCommand(), c.rotateCommand(), c.transferCommand())
-	section("Digests and presence", c.whoCommand(), c.presenceCommand())
+	section("Digests and presence", c.followCommand(), c.unfollowCommand(), c.whoCommand(), c.presenceCommand())
 	section("Other mail programs", c.bridgeCommand(), c.passwordCommand(), c.sendmailCommand())
 	section("Moving in and out", c.importCommand(), c.exportCommand())
 	return root

@@ -19,6 +19,7 @@ func (c *client) newCommand() *cobra.Command {
 	var expire, lasts cli.Duration
 	var maxSize cli.Size
 	var retractable bool
+	var from string
 	var audience audienceFlags
 	command := &cobra.Command{
 		Use:   "new KIND NAME",
@@ -44,6 +45,7 @@ With the strategy hold, pull or popular, a body over 64 KiB stays at its sender'
 cost, and may be lost if that server is. With the others the target's home takes a copy.`,
 		Example: `  ums new mailbox codes --expire-after 30d
   ums new room ops --org
+  ums new group picnic --from 3fq2
   ums new blog notes --public
   ums new group board --mirror b.example --mirror c.example --quorum 2
   ums new room launch --direction out --lasts 7d`,
@@ -68,6 +70,9 @@ cost, and may be lost if that server is. With the others the target's home takes
 				return fmt.Errorf("there is an open target called %q already; join it with `ums accept`, or choose another name", args[1])
 			}
 		}
+		if command.Flags().Changed("from") {
+			return c.newFromThread(ctx, kind, args[1], o, from)
+		}
 		t, err := c.agent.NewTarget(kind, args[1], o)
 		if err != nil {
 			return err
@@ -86,6 +91,7 @@ cost, and may be lost if that server is. With the others the target's home takes
 	flags.Var(strategyFlag(&o.Strategy), "strategy", "the `name` of how it is copied: "+strategies)
 	flags.Var(domainsFlag(&o.Mirrors), "mirror", "another `domain` whose server keeps it too; may be repeated")
 	flags.Var(parsed(&o.Quorum, parseQuorum), "quorum", "the `number` of homes that must sign for a post (default: half, rounded up)")
+	flags.StringVar(&from, "from", "", "start it with the mail thread that message `ID` is in, and invite its people; shows that and asks first")
 	return command
 }
 

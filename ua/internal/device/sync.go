@@ -26,6 +26,9 @@ func (d *Device) Sync(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := d.feedDigests(ctx); err != nil {
+		return err
+	}
 	flush := &flushing{Device: d}
 	err := flush.run(ctx)
 	if err == nil && flush.handed {

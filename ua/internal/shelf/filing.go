@@ -65,6 +65,20 @@ func verdictKey(message tism.ID, entry target.EntryID) state.Key {
 // wanted reports whether a folder is one for mail that the user has let in.
 func wanted(folder FolderID) bool { return folder != Requests && folder != Refused }
 
+// SeenIn returns the message with the poster who put one copy in a named target.
+// A post that the user also has from its author then still shows its moderator.
+func (m Message) SeenIn(c Copy) Message {
+	if at := slices.IndexFunc(m.Posts, func(p post) bool { return p.slot() == c.Slot }); at > 0 && c.Slot != firstSlot {
+		m.Poster = m.Posts[at].Poster
+	}
+	return m
+}
+
+// LetInBy reports whether an entry brought the message, and was not refused.
+func (m Message) LetInBy(entry target.EntryID) bool {
+	return slices.ContainsFunc(m.Posts, func(p post) bool { return p.Entry == entry && wanted(p.Verdict.Folder) })
+}
+
 // rank orders the posts of a message. The first is shown, and answered: the
 // user's own, then one that was let in, and among equals the author's.
 func (p post) rank() int {

@@ -1,0 +1,102 @@
+// Package thread finds the messages of a mail thread, and decides which of them
+// can be shown to all who took part without giving away a blind copy.
+//
+// [Around] picks the thread out of a mailbox by what heads say, and [Sift] goes
+// through it by what headers say. Neither does any input or output.
+package thread
+
+import (
+	"cmp"
+	"slices"
+
+	"example.org/ums/tism"
+)
+
+// Letter is one message, as its head describes it.
+type Letter struct {
+	ID tism.ID
+	// Name and Parent are message identifiers (RFC 5322 section 3.6.4).
+	Name, Parent string
+	Time         tism.Time
+	// Unsigned is set if its sealer did not write it.
+	Unsigned bool
+}
+
+// Around returns the thread that one of the letters is in: first the message that
+// it goes back to, then the others by time, but none before what it answers. Of
+// letters with one name it takes one, a signed one by choice.
+func Around(id tism.ID, all []Letter) []Letter {
+	byName, answers := map[string]Letter{}, map[string][]string{}
+	var start string
+	for _, l := range slices.SortedFunc(slices.Values(all), byTime) {
+		if had, ok := byName[l.Name]; !ok || had.Unsigned && !l.Unsigned {
+			byName[l.Name] = l
+		}
+		if l.ID == id {
+			start = l.Name
+		}
+	}
+	if _, ok := byName[start]; !ok {
+		return nil
+	}
+	for _, l := range byName {
+		answers[l.Parent] = append(answers[l.Parent], l.Name)
+	}
+	root := byName[start]
+	for seen := map[string]bool{start: true}; ; {
+		parent, ok := byName[root.Parent]
+		if !ok || seen[parent.Name] {
+			break
+		}
+		root, seen[parent.Name] = parent, true
+	}
+	// Answers to a message that the user lacks are a thread too.
+	thread, taken := []Letter{root}, map[string]bool{root.Name: true}
+	take := func(parent string, after tism.Time) {
+		for _, name := range answers[parent] {
+			if l := byName[name]; !taken[name] {
+				l.Time, taken[name] = max(l.Time, after+1), true
+				thread = append(thread, l)
+			}
+		}
+	}
+	if root.Parent != "" {
+		take(root.Parent, root.Time)
+	}
+	for i := 0; i < len(thread); i++ {
+		take(thread[i].Name, thread[i].Time)
+	}
+	slices.SortFunc(thread, byTime)
+	return thread
+}
+
+func byTime(a, b Letter) int { return cmp.Or(cmp.Compare(a.Time, b.Time), a.ID.Compare(b.ID)) }
+
+// Exchange is a letter with the people that it shows.
+type Exchange struct {
+	Letter
+	// From has its author's address, and any other that they may send as. To has
+	// those in its To and Cc.
+	From, To []string
+	// Own is set if the user wrote it.
+	Own bool
+}
+
+// Sift says of each of a thread's letters, in order, whether it can be shared, and
+// returns the people that those show. A letter cannot if none before it that can
+// has named its author, who may have had a blind copy; nor can an answer to one.
+func Sift(thread []Exchange) (shared []bool, people []string) {
+	named, withheld := map[string]bool{}, map[string]bool{}
+	for i, e := range thread {
+		ok := i == 0 || !withheld[e.Parent] && (e.Own || slices.ContainsFunc(e.From, func(a string) bool { return named[a] }))
+		if shared, withheld[e.Name] = append(shared, ok), !ok; !ok {
+			continue
+		}
+		for _, address := range slices.Concat(e.From, e.To) {
+			if !named[address] {
+				named[address], people = true, append(people, address)
+			}
+		}
+	}
+	return shared, people
+}
