@@ -79,17 +79,12 @@ func TestAnyOneOfThreeHomesMayBeDestroyed(t *testing.T) {
 			homes[lost].server.Stop()
 			after := poster.delivered(poster.submitAt(poster.Note(room, poster.now()), hints...))
 
-			whole := 0
 			for i, home := range homes {
-				if i == lost {
-					continue
-				}
-				sample.Equal(t, "the later post is at both homes left", home.stored(after) != nil, true)
-				if home.stored(before) != nil && hasBody(home.server, m) {
-					whole++
+				if i != lost {
+					sample.Equal(t, "the later post is at both homes left", home.stored(after) != nil, true)
+					tatest.Eventually(t, "so is the earlier, with its body", func() bool { return home.stored(before) != nil && hasBody(home.server, m) })
 				}
 			}
-			sample.Equal(t, "the earlier post has survived with its body", whole > 0, true)
 			charter := call(poster.client, wire.Describe, wire.Place{Target: room.ID, Home: hints[0], Mirrors: hints[1:]})
 			sample.Equal(t, "the quorum described", charter.Policy.Quorum, 2)
 		})

@@ -1,0 +1,36 @@
+package ua_test
+
+import (
+	"io"
+	"strings"
+	"testing"
+
+	"example.org/ums/ta/wire"
+	"example.org/ums/target"
+	"example.org/ums/tism"
+	"example.org/ums/ua"
+)
+
+func TestARetractionCoversABoxThatWasSealedAgain(t *testing.T) {
+	w := newWorld(t)
+	d, invite := w.bob, w.bob.hosts(target.Room, "ops", ua.TargetOptions{})
+	speaker, server := d.Dishonest()
+	charter := must(wire.Describe.Call(d.ctx, server, wire.Place{Target: invite.Target, Home: invite.Home}))(t)
+	room := must(target.Route{Invite: invite, Descriptor: charter.Descriptor}.Unlock())(t)
+	submit := func(item target.Item) target.Item {
+		must(wire.Submit.Call(d.ctx, server, []wire.Post{{Item: item, Home: invite.Home}}))(t)
+		return item
+	}
+	key, now := tism.NewKey(), tism.At(d.server.Now())
+	draft := tism.Draft{Summary: tism.Summary{Type: tism.Text, Subject: "Blunder"}, Created: now, Body: strings.NewReader("oops")}
+	posting := target.Posting{TISM: must(tism.Seal(draft, speaker, key, io.Discard))(t), Box: target.Box{Key: key}, Home: invite.Home, Time: now}
+
+	// Each of these differs from the others in the sealing of its box alone.
+	original := submit(must(room.Append(posting, speaker))(t))
+	submit(must(room.Append(posting, speaker))(t))
+	d.has("ops", "Blunder")
+	submit(must(room.Retract(original.Entry.Header, speaker))(t))
+	d.has("ops")
+	submit(must(room.Append(posting, speaker))(t))
+	d.has("ops")
+}
