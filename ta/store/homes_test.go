@@ -139,7 +139,7 @@ func TestAMirrorsDiskIsClearedForGood(t *testing.T) {
 			end(r, far, sample.Must(far.Retract(item.Entry.Header, bob.Speaker)))
 			r.pass(time.Second)
 			do(r, Merge{Items: []target.Item{item}})
-			r.offer(item)
+			do(r, Deliver{[]target.Item{item}})
 			sample.Equal(t, "messages", r.check().TISMs, 0)
 			sample.Equal(t, "the body", r.Bodies.Has(m.ID()), false)
 			_, err := Do(r.Store, LeaseFor{item})

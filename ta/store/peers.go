@@ -55,7 +55,6 @@ type Locate struct {
 	Linked bool
 }
 
-//nolint:unparam // The results are those of every [Command].
 func (c Locate) apply(tx *tx) (wire.Peer, error) {
 	peer := tx.peer(c.Link.Domain)
 	switch {

@@ -87,12 +87,12 @@ type Heed struct {
 }
 
 func (c Heed) apply(tx *tx) (wire.Nothing, error) {
-	t, err := tx.target(c.Charter.ID())
+	t, _ := tx.target(c.Charter.ID())
 	named := slices.Contains(c.Charter.Policy.Homes(), tx.domain)
 	switch {
-	case named && (err != nil || !t.Kept() && !t.Charter.Policy.Supersedes(&c.Charter.Policy)):
+	case named && (t == nil || !t.Kept() && !t.Charter.Policy.Supersedes(&c.Charter.Policy)):
 		return wire.Nothing{}, c.accept(tx, t)
-	case err != nil:
+	case t == nil:
 		// The same answer as for a cached copy, of which strangers must not learn.
 		return wire.Nothing{}, nil
 	case t.Owner != "" && !slices.Contains(t.Sources(), c.From):
@@ -175,6 +175,7 @@ type Told struct {
 	Charter *target.Charter
 }
 
+//nolint:unparam // The results are those of every [Command].
 func (c Told) apply(tx *tx) (wire.Nothing, error) {
 	t, err := tx.target(c.Charter.ID())
 	if err == nil && slices.Contains(t.Untold, c.Domain) && !t.Charter.Policy.Supersedes(&c.Charter.Policy) {
