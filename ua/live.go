@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
@@ -81,7 +83,13 @@ func (a *Agent) Tail(ctx context.Context, folder Folder, ready func() error, eac
 	if !t.Reads() {
 		return fmt.Errorf("listening to %q: %w", t.Title.Name, target.ErrNotReader)
 	}
-	return live.Listen(ctx, a.device, t, ready, func(p live.Post) error { return each(showLive(t, p)) })
+	// Syncing brings the keys after a rotation, and what other devices have decided.
+	both, during := errgroup.WithContext(ctx)
+	both.Go(func() error { return a.device.Watch(during, func() (bool, error) { return false, nil }) })
+	both.Go(func() error {
+		return live.Listen(during, a.device, t, ready, func(p live.Post) error { return each(showLive(t, p)) })
+	})
+	return both.Wait()
 }
 
 func showLive(in replica.Held, p live.Post) Message {

@@ -212,3 +212,24 @@ func TestWhatALiveTargetRefuses(t *testing.T) {
 	bob.says("call", "heard")
 	heard.hears(bob, "heard")
 }
+
+func TestAListenerOutlastsAKickThatSilencesAnother(t *testing.T) {
+	w := newWorld(t)
+	alice, bob := w.alice, w.bob
+	mallory := join(t, w.b, w.b.AddUser("mallory"))
+	alice.gathering(target.Live, "call", bob, mallory)
+	stays, kicked := bob.tails("call"), mallory.tails("call")
+	tatest.Eventually(t, "the owner knows of both", func() bool {
+		alice.sync()
+		return len(must(alice.Members("call"))(t)) == 3
+	})
+	must(alice.Kick(alice.ctx, "call", mallory.Address()))(t)
+	_, err := mallory.SendTexts(mallory.ctx, []string{"call"}, "", "still here")
+	equal(t, "the kicked one's post fails", err != nil, true)
+	tatest.Eventually(t, "the other hears again", func() bool {
+		alice.says("call", "after")
+		return len(stays.heard) > 0
+	})
+	stays.hears(alice, "after")
+	equal(t, "what the kicked one heard", len(kicked.heard), 0)
+}

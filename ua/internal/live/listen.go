@@ -29,17 +29,21 @@ type Post struct {
 }
 
 // Listen calls ready once a target's home knows of this listener, and then each
-// for every post, until ctx ends, one of them fails, or the target is closed to
-// the user. It warns of outages, and what is posted during one is missed.
+// for every post, until ctx ends or one of them fails. It warns of outages, and
+// what is posted during one is missed. If the device syncs meanwhile, it goes on
+// in the successor of a target that is rotated.
 func Listen(ctx context.Context, d *device.Device, t replica.Held, ready func() error, each func(Post) error) error {
 	for l := (listener{device: d, ready: ready, each: each}); ; {
+		if head, _ := device.Peek(d, func(s device.Tx) replica.Held { head, _ := s.Head(t.ID); return head }); head.Access != nil {
+			t = head
+		}
 		// A new seat has nothing that waited for the one before.
 		l.seat, l.after, l.renewed = newSeat(t), 0, time.Time{}
 		trouble, err := l.stay(ctx)
 		switch {
 		case err != nil || ctx.Err() != nil:
 			return errors.Join(err, ctx.Err())
-		case errors.Is(trouble, wire.Denied), errors.Is(trouble, wire.Closed):
+		case l.ready != nil && (errors.Is(trouble, wire.Denied) || errors.Is(trouble, wire.Closed)):
 			return fmt.Errorf("listening to %q: %w", t.Title.Name, trouble)
 		}
 		d.Warn(fmt.Errorf("missing what is said in %q: %w", t.Title.Name, trouble))
