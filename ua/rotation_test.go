@@ -184,3 +184,32 @@ func TestALiveTargetHasARosterAndRotates(t *testing.T) {
 	w.carol.sync()
 	equal(t, "Carol's link", w.carol.link().ID, old)
 }
+
+func TestALargePostThatMissesTheCloseArrivesOnce(t *testing.T) {
+	w := newRoom(t, ua.TargetOptions{})
+	second, data := w.bob.another(), noise(300<<10)
+	w.peering.Cut()
+	sent := must(w.bob.Send(w.bob.ctx, ua.Draft{To: []string{"plans"}, Subject: "b2", Text: strings.NewReader("big"), Attachments: attach("f", data)}))(t)
+	must(w.alice.Rotate(w.alice.ctx, "plans"))(t)
+	w.peering.Heal()
+	tatest.Eventually(t, "the other device has heard of the refusal", func() bool {
+		second.sync()
+		for delivery, err := range second.Outbox() {
+			if second.ok(err); delivery.Message == sent.ID {
+				return delivery.Status == wire.Failed
+			}
+		}
+		return false
+	})
+	tatest.Eventually(t, "Bob has the successor", func() bool {
+		w.alice.sync()
+		w.bob.sync()
+		return w.bob.link().ID == w.alice.link().ID
+	})
+	w.bob.delivered(sent, nil)
+	for _, d := range []*device{w.alice, w.carol, second} {
+		d.comesToHave("a1", "b1", "c1", "b2")
+		d.hasNoMail()
+		equal(t, "the attachment", bytes.Equal(d.attachments(sent.ID)["f"], data), true)
+	}
+}

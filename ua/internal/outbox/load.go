@@ -31,22 +31,24 @@ func (tx Tx) LookedUp(ref Ref, found Finding) {
 		return
 	}
 	t, _ := tx.TISM(d.Message)
-	if len(found.Members) > 0 && d.Aloof {
+	switch {
+	case len(found.Members) > 0 && d.Aloof:
 		found.Err = wire.NotFound.Errorf("%s is not one person", d.To)
-	} else if len(found.Members) > 0 {
+	case len(found.Members) > 0:
 		message := replica.Sealed{ID: d.Message, TISM: t, Key: d.Key, PassedOn: d.PassedOn, Summary: tism.Summary{Subject: d.Subject, MessageID: d.MessageID}}
 		for _, r := range found.stand(d.Recipient()) {
 			tx.add(message, tx.deliveryTo(r, d.ReturnPath), Finding{})
 		}
 		d.Status = wire.Delivered
-	} else if !Hopeless(found.Err) {
+	case !Hopeless(found.Err):
 		tx.address(&d, t, found)
 	}
-	if d.Entry != nil || d.Status != wire.Local {
+	switch {
+	case d.Entry != nil || d.Status != wire.Local:
 		tx.save(d)
-	} else if found.Err != nil {
+	case found.Err != nil:
 		tx.HoldBack(ref, found.Err)
-	} else if d.Missed != (target.ID{}) {
+	case d.Missed != target.ID{}:
 		tx.HoldBack(ref, tx.afterClose(d))
 	}
 }
