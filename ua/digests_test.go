@@ -105,7 +105,7 @@ func TestARunningAgentFeedsADigestAcrossARotation(t *testing.T) {
 	go func() { ended <- alice.Run(ctx) }()
 	tatest.Eventually(t, "the digest has it", func() bool { return len(alice.list("best")) == 1 })
 	stop()
-	<-ended
+	equal(t, "it ran until stopped", errors.Is(<-ended, context.Canceled), true)
 
 	must(bob.Rotate(bob.ctx, "group"))(t)
 	must(alice.Rotate(alice.ctx, "best"))(t)
@@ -159,4 +159,34 @@ func TestWhatADigestMayFollow(t *testing.T) {
 	alice.has("open")
 	alice.ok(alice.Follow("open", "private", true))
 	comesToHave([]*device{alice}, "open", "secret")
+}
+
+func TestAnOpenDigestStopsWhenItsSourceTurnsPrivate(t *testing.T) {
+	w := newWorld(t)
+	alice, bob := w.alice, w.bob
+	heir := join(t, w.b, w.b.AddUser("heir"))
+	must(bob.NewTarget(target.Blog, "blog", ua.TargetOptions{Audience: target.Anyone}))(t)
+	bob.admits("blog", target.Rights{Post: true, Read: true}, alice, heir)
+	must(alice.NewTarget(target.Digest, "open", ua.TargetOptions{Audience: target.Anyone}))(t)
+	alice.ok(alice.Follow("open", "blog", false))
+	bob.send("public", "blog")
+	all := []*device{alice, bob, heir}
+	comesToHave(all, "open", "public")
+	after := func(what string, try func() bool) {
+		tatest.Eventually(t, what, func() bool {
+			for _, d := range all {
+				d.sync()
+			}
+			return try()
+		})
+	}
+	after("all are members", func() bool { return len(must(bob.Members("blog"))(t)) == len(all) })
+	bob.ok(bob.Transfer(bob.ctx, "blog", heir.Address()))
+	after("the offer is taken", func() bool { return heir.TakeOver(heir.ctx, "blog") == nil })
+	after("the digest's owner is warned", func() bool { return alice.warned("now more open") })
+	heir.send("private", "blog")
+	comesToHave(all, "blog", "public", "private")
+	alice.has("open", "public")
+	alice.ok(alice.Follow("open", "blog", true))
+	comesToHave(all, "open", "public", "private")
 }

@@ -2,6 +2,8 @@ package ua_test
 
 import (
 	"bytes"
+	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -38,7 +40,7 @@ func TestAForumsBodiesStayWithTheirPostersUntilRead(t *testing.T) {
 	carol.has("forum", "large")
 	ended := make(chan error, 1)
 	go func() { ended <- carol.Run(carol.ctx) }()
-	t.Cleanup(func() { <-ended })
+	t.Cleanup(func() { equal(t, "it ran until stopped", errors.Is(<-ended, context.Canceled), true) })
 	tatest.Eventually(t, "the mail is indexed", func() bool { return holdsBody(t, carol.dir, mail) })
 
 	held := func() (all []bool) {

@@ -100,7 +100,7 @@ func TestPresenceFollowsRunningAgents(t *testing.T) {
 	first, second := bob.tails("ops"), bob.another().tails(ua.Inbox)
 	carol.sees("ops", alice, bob)
 	stop()
-	<-ended
+	equal(t, "it ran until stopped", errors.Is(<-ended, context.Canceled), true)
 	first.stop()
 	carol.sees("ops", bob)
 
@@ -155,8 +155,8 @@ func TestALivePostReachesOnlyThoseOnline(t *testing.T) {
 		for _, folder := range []ua.Folder{"call", ua.Sent, ua.All} {
 			d.has(folder)
 		}
-		for delivery := range d.Outbox() {
-			t.Errorf("the outbox of %s has %+v", d.Address(), delivery)
+		for delivery, err := range d.Outbox() {
+			t.Errorf("the outbox of %s has %+v, %v", d.Address(), delivery, err)
 		}
 	}
 }

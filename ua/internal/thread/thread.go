@@ -63,8 +63,11 @@ func Around(id tism.ID, all []Letter) []Letter {
 	if root.Parent != "" {
 		take(root.Parent, root.Time)
 	}
-	for i := 0; i < len(thread); i++ {
-		take(thread[i].Name, thread[i].Time)
+	for done := 0; done < len(thread); {
+		for _, l := range thread[done:] {
+			take(l.Name, l.Time)
+			done++
+		}
 	}
 	slices.SortFunc(thread, byTime)
 	return thread
