@@ -254,7 +254,8 @@ func FuzzFold(f *testing.F) {
 func TestABatchEndsAtItsBudget(t *testing.T) {
 	m := newMailbox(t)
 	ids := m.add(slices.Repeat([]string{strings.Repeat("word ", 200)}, 60)...)
-	for _, limit := range []budget{{readers: 1, grams: 1 << 20, bytes: 5000}, {readers: maxReaders, grams: 25, bytes: 1 << 20}} {
+	gramsEach := len(m.read(t.Context(), ids[:1], budget{readers: 1}).slots)
+	for _, limit := range []budget{{readers: 1, grams: 1 << 20, bytes: 5000}, {readers: maxReaders, grams: 5 * gramsEach, bytes: 1 << 20}} {
 		if read := len(m.read(t.Context(), ids, limit).roll); read < 5 || read >= 5+maxReaders {
 			t.Errorf("%+v took %d messages", limit, read)
 		}
