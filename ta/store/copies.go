@@ -107,6 +107,7 @@ type Acquaint struct {
 	Carriers []keys.Domain
 }
 
+//nolint:unparam // The results are those of every [Command].
 func (c Acquaint) apply(tx *tx) (wire.Nothing, error) {
 	t, err := tx.target(c.Target)
 	if err == nil {

@@ -24,6 +24,7 @@ type Publish struct {
 	Opening wire.Opening
 }
 
+//nolint:unparam // The results are those of every [Command].
 func (c Publish) apply(tx *tx) (_ wire.Nothing, err error) {
 	return wire.Nothing{}, tx.board().Publish(c.Account, c.Opening)
 }
