@@ -32,10 +32,13 @@ func (a *Agent) table() routes {
 	on(r, guest, wire.Hello, a.hello)
 	on(r, guest, wire.Join, a.join)
 	on(r, guest, wire.Recover, a.recover)
+	on(r, guest, wire.Rekey, a.rekey)
 
 	on(r, reader, wire.Ticket, a.ticket)
 	on(r, reader, wire.Devices, a.devices)
 	on(r, reader, wire.Revoke, a.revoke)
+	on(r, reader, wire.Prepare, a.prepare)
+	on(r, reader, wire.Renew, a.renewKeys)
 
 	on(r, device, wire.Submit, a.submit)
 	on(r, device, wire.Cancel, a.cancel)

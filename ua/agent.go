@@ -60,16 +60,22 @@ type Agent struct {
 
 // Open opens a profile. It does not connect until something needs it to.
 func Open(dir string, options Options) (*Agent, error) {
+	ring, err := readKeyring(dir, options)
+	if err != nil {
+		return nil, err
+	}
+	return start(dir, ring, nil, options)
+}
+
+func readKeyring(dir string, options Options) (keyring.Ring, error) {
 	ring, err := keyring.Read(filepath.Join(dir, keyringFile), options.Passphrase)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, fmt.Errorf("%w in the profile %s; start with `ums join LINK` or `ums recover`", ErrNoProfile, dir)
-	case err != nil:
-		return nil, err
+		return ring, fmt.Errorf("%w in the profile %s; start with `ums join LINK` or `ums recover`", ErrNoProfile, dir)
 	case ring.Joining != nil:
-		return nil, fmt.Errorf("%w in the profile %s: joining was interrupted; repeat that command", ErrNoProfile, dir)
+		return ring, fmt.Errorf("%w in the profile %s: joining was interrupted; repeat that command", ErrNoProfile, dir)
 	}
-	return start(dir, ring, nil, options)
+	return ring, err
 }
 
 // OpenHosted opens an agent in its server's own process, for package hosted. Its
@@ -96,6 +102,9 @@ func (a *Agent) Address() keys.Address { return a.self.Address() }
 
 // Root returns the user's lasting public key.
 func (a *Agent) Root() keys.Public { return a.self.Root() }
+
+// Generation counts the sets of keys that the user has had, as this device knows.
+func (a *Agent) Generation() keys.Generation { return a.self.Generation() }
 
 // DeviceName returns what the account calls this device.
 func (a *Agent) DeviceName() string { return a.self.Name }

@@ -20,6 +20,8 @@ type Device struct {
 	This     bool
 	Enrolled time.Time
 	Revoked  bool
+	// Outdated is set for one that needs [Rekey].
+	Outdated bool
 }
 
 // Account is what the user's target agent knows of them.
@@ -36,7 +38,7 @@ func (a *Agent) Account(ctx context.Context) (Account, error) {
 	for _, d := range reply.Devices {
 		account.Devices = append(account.Devices, Device{
 			Name: d.Name, Key: d.Key, SendOnly: d.SendOnly, This: d.Key == a.self.Signer().Public(),
-			Enrolled: d.Enrolled.Std(), Revoked: d.Revoked != 0,
+			Enrolled: d.Enrolled.Std(), Revoked: d.Revoked != 0, Outdated: d.Outdated && d.Revoked == 0,
 		})
 	}
 	return account, err
@@ -44,7 +46,7 @@ func (a *Agent) Account(ctx context.Context) (Account, error) {
 
 // AddDevice returns a link by which one more device can [Join] within a day.
 func (a *Agent) AddDevice(ctx context.Context) (wire.JoinLink, error) {
-	return a.leaveParcel(ctx, fullParcel(a.self.Account, a.self.Certificate.Identity))
+	return a.leaveParcel(ctx, fullParcel(a.self.Share, a.self.Certificate.Identity))
 }
 
 // AddSendOnlyDevice is AddDevice for a script or a server: the device signs as

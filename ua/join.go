@@ -38,11 +38,11 @@ func Join(ctx context.Context, dir string, link wire.JoinLink, options Options) 
 	}
 	request := wire.JoinRequest{Token: link.Token(), Device: e.name}
 	var phrase *keys.Phrase
-	gift := fullParcel(e.ring.Account, e.ring.Certificate.Identity)
+	gift := fullParcel(e.ring.Share, e.ring.Certificate.Identity)
 	if !link.Further {
 		if e.ring.Joining != nil {
 			phrase = &e.ring.Joining.Phrase
-			gift = fullParcel(phrase.Root().Account(1))
+			gift = fullParcel(keyring.FullShare(phrase.Root(), 1))
 		}
 		if request.Founding, err = replica.Founding(link.Address(), gift.Account, gift.Identity); err != nil {
 			return nil, nil, err
@@ -73,7 +73,7 @@ func Recover(ctx context.Context, dir string, agent wire.PeerLink, name keys.Nam
 	if err != nil {
 		return nil, err
 	}
-	return e.finish(name.At(agent.Domain), enrolment, fullParcel(root.Account(enrolment.Certificate.Identity.Generation)))
+	return e.finish(name.At(agent.Domain), enrolment, fullParcel(keyring.FullShare(root, min(enrolment.Certificate.Identity.Generation, wire.MaxGeneration))))
 }
 
 // enrolling is a profile whose device key is on disk, and not yet known to have
@@ -133,8 +133,8 @@ func (e *enrolling) finish(address keys.Address, enrolment wire.Enrolment, gift 
 		return nil, fmt.Errorf("the server gave a certificate that is not that of %s", address)
 	}
 	ring := e.ring
-	if ring.Joining == nil && ring.Share != gift.Share {
-		return nil, fmt.Errorf("the profile %s has other keys than this account has now; choose another directory with --profile", e.dir)
+	if ring.Joining == nil && !ring.Equal(gift.Share) {
+		return nil, fmt.Errorf("the profile %s has other keys than this account has now; run `ums device rekey`, or choose another directory with --profile", e.dir)
 	}
 	ring.Joining, ring.Name, ring.Certificate, ring.Share = nil, enrolment.Device, c, gift.Share
 	agent, err := start(e.dir, ring, nil, e.options)

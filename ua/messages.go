@@ -25,6 +25,9 @@ const (
 	Unknown Trust = people.Unknown
 	// KeyChanged: another root key is pinned. See [Agent.Trust].
 	KeyChanged Trust = people.KeyChanged
+	// Superseded: the root key is the pinned one, and had replaced the key that
+	// signed by the time that the message came.
+	Superseded Trust = people.Superseded
 	// Forged: a signature fails, or the certificate is not from the agent of
 	// the address's domain.
 	Forged Trust = people.Forged

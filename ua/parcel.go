@@ -17,8 +17,8 @@ type parcel struct {
 	Pins [][]byte `cbor:"3,keyasint,omitempty"`
 }
 
-func fullParcel(account keys.Account, identity keys.Identity) parcel {
-	return parcel{Share: keyring.Share{Account: account, Voice: account.Voice()}, Identity: identity}
+func fullParcel(share keyring.Share, identity keys.Identity) parcel {
+	return parcel{Share: share, Identity: identity}
 }
 
 func (p parcel) seal(link wire.JoinLink) []byte {

@@ -2,6 +2,7 @@ package ua
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -22,14 +23,28 @@ type password struct {
 	Label   string    `cbor:"1,keyasint,omitempty"`
 	Hash    keys.Hash `cbor:"2,keyasint,omitzero"`
 	Created tism.Time `cbor:"3,keyasint,omitempty"`
+	// Replaced is how often the user's keys had been when it was made.
+	Replaced int `cbor:"4,keyasint,omitempty"`
 }
 
-func hashPassword(p keys.Password) keys.Hash { return p.Secret().Commit("bridge password") }
+// hashPassword takes the account's secret once that has been replaced, so that
+// nothing which a holder of earlier keys knew or logged is a password.
+func (a *Agent) hashPassword(p keys.Password) keys.Hash {
+	hash := p.Secret().Commit("bridge password")
+	if a.replaced() == 0 {
+		return hash
+	}
+	return keys.Hash(keys.Secret(a.self.Account).Derive("bridge password", hash[:]))
+}
+
+func (a *Agent) replaced() int { return len(a.self.Share.Former) }
 
 // PasswordInfo describes an app password.
 type PasswordInfo struct {
 	Label   string
 	Created time.Time
+	// Void is set if the user's keys have been replaced since. Its label can be used again.
+	Void bool
 }
 
 // AddPassword returns a new app password for the bridge. Only its hash is kept.
@@ -41,10 +56,10 @@ func (a *Agent) AddPassword(label string) (string, error) {
 	fresh := keys.NewPassword()
 	return string(fresh), a.updateFull(func(s session) error {
 		row := state.Row(replica.Fold(label))
-		if old, _ := passwords.Get(s.State, row); old.Label != "" {
+		if old, _ := passwords.Get(s.State, row); old.Label != "" && old.Replaced == a.replaced() {
 			return wire.Exists.Errorf("you have a password called %q; choose another label, or `ums password rm` that one", old.Label)
 		}
-		passwords.Set(s.State, row, password{label, hashPassword(fresh), s.Now})
+		passwords.Set(s.State, row, password{label, a.hashPassword(fresh), s.Now, a.replaced()})
 		return nil
 	})
 }
@@ -54,7 +69,7 @@ func (a *Agent) Passwords() ([]PasswordInfo, error) {
 	return viewFull(a, func(s session) (all []PasswordInfo, _ error) {
 		for _, p := range passwords.All(s.State) {
 			if p.Label != "" {
-				all = append(all, PasswordInfo{p.Label, p.Created.Std()})
+				all = append(all, PasswordInfo{p.Label, p.Created.Std(), p.Replaced != a.replaced()})
 			}
 		}
 		slices.SortFunc(all, func(a, b PasswordInfo) int { return a.Created.Compare(b.Created) })
@@ -89,7 +104,7 @@ func (a *Agent) hasPassword(hash keys.Hash) (bool, error) {
 // for an agent on which [Agent.Run] is running.
 func (a *Agent) Login(ctx context.Context, name, password string) (*Login, error) {
 	a.Refresh(ctx) // Another device may just have added it, or removed it.
-	hash := hashPassword(keys.Password(password))
+	hash := a.hashPassword(keys.Password(password))
 	known, err := a.hasPassword(hash)
 	if err != nil {
 		return nil, err
@@ -106,7 +121,7 @@ func (a *Agent) Login(ctx context.Context, name, password string) (*Login, error
 				return
 			case <-tick:
 			}
-			if known, err := a.hasPassword(hash); err == nil && !known {
+			if known, err := a.hasPassword(hash); err == nil && !known || errors.Is(err, replica.ErrOutdated) {
 				close(revoked)
 				return
 			}

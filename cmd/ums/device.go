@@ -21,6 +21,7 @@ type deviceResult struct {
 	This     bool      `json:"this"`
 	SendOnly bool      `json:"send_only"`
 	Revoked  bool      `json:"revoked"`
+	Outdated bool      `json:"outdated,omitempty"`
 }
 
 func (c *client) deviceCommand() *cobra.Command {
@@ -52,14 +53,33 @@ you and can read nothing.`,
 			Use: "ls", Short: "List your devices", Example: "  ums device ls",
 			Args: cli.Args(0, 0), RunE: c.withAgent(c.listDevices),
 		},
-		&cobra.Command{
-			Use:     "revoke NAME",
-			Short:   "Cut a device off",
-			Long:    "Cuts a device off from your server at once, and voids your unused join links. It keeps the\nmail and keys that it has. Revoking the device that you are using needs confirming.",
-			Example: "  ums device revoke old-phone",
-			Args:    cli.Args(1, 1), RunE: c.withAgent(c.revokeDevice),
-		},
+		c.revokeCommand(), c.rekeyCommand(),
 	)
+}
+
+func (c *client) revokeCommand() *cobra.Command {
+	var rotate bool
+	command := &cobra.Command{
+		Use:   "revoke NAME",
+		Short: "Cut a device off",
+		Long: `Cuts a device off from your server at once, and voids your unused join links. It keeps the
+mail and keys that it has. Revoking the device that you are using needs confirming.
+
+For a device that someone else may have, add --rotate, which reads your recovery phrase from standard
+input and replaces your keys and those of the targets that you own. You keep your address, fingerprint
+and mail. Your app passwords become void, as do invites that nobody has accepted, and each of
+your other devices needs ` + "`ums device rekey`" + `. If it is interrupted, repeat it.`,
+		Example: "  ums device revoke old-phone\n  ums device revoke stolen-laptop --rotate",
+		Args:    cli.Args(1, 1),
+		RunE: func(command *cobra.Command, args []string) error {
+			if rotate {
+				return c.revokeAndRotate(command.Context(), args[0])
+			}
+			return c.withAgent(c.revokeDevice)(command, args)
+		},
+	}
+	command.Flags().BoolVar(&rotate, "rotate", false, "also replace the keys that the device had")
+	return command
 }
 
 func (c *client) listDevices(ctx context.Context, _ []string) error {
@@ -69,13 +89,15 @@ func (c *client) listDevices(ctx context.Context, _ []string) error {
 	}
 	var results []deviceResult
 	for _, d := range account.Devices {
-		results = append(results, deviceResult{d.Name, d.Enrolled, d.This, d.SendOnly, d.Revoked})
+		results = append(results, deviceResult{d.Name, d.Enrolled, d.This, d.SendOnly, d.Revoked, d.Outdated})
 	}
 	return cli.Table(c.Shell, results, "NAME ENROLLED STATE", func(d deviceResult) []string {
 		state := "active"
 		switch {
 		case d.Revoked:
 			state = "revoked"
+		case d.Outdated:
+			state = "needs rekey"
 		case d.This:
 			state = "this device"
 		case d.SendOnly:

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"unicode"
 
 	"github.com/spf13/cobra"
 
@@ -148,11 +147,8 @@ func (c *client) readRecovery(arg string) (link wire.PeerLink, phrase keys.Phras
 		link, err = wire.ParsePeerLink(text)
 	}
 	if err == nil && words == "" {
-		words, err = c.ReadSecret("Recovery phrase", func(text string) bool {
-			return len(strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) })) >= keys.PhraseWords
-		})
-	}
-	if err == nil {
+		phrase, err = c.readPhrase()
+	} else if err == nil {
 		phrase, err = keys.ParsePhrase(words)
 	}
 	return link, phrase, err

@@ -14,6 +14,7 @@ type passwordResult struct {
 	Password string    `json:"password,omitempty"`
 	Created  time.Time `json:"created,omitzero"`
 	Removed  bool      `json:"removed,omitempty"`
+	Void     bool      `json:"void,omitempty"`
 }
 
 func (c *client) passwordCommand() *cobra.Command {
@@ -60,9 +61,12 @@ func (c *client) listPasswords(context.Context, []string) error {
 	}
 	var results []passwordResult
 	for _, p := range passwords {
-		results = append(results, passwordResult{Label: p.Label, Created: p.Created})
+		results = append(results, passwordResult{Label: p.Label, Created: p.Created, Void: p.Void})
 	}
 	return cli.Table(c.Shell, results, "LABEL CREATED", func(p passwordResult) []string {
+		if p.Void {
+			return []string{p.Label, cli.Time(p.Created) + " (void: your keys were replaced)"}
+		}
 		return []string{p.Label, cli.Time(p.Created)}
 	})
 }

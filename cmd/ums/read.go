@@ -169,6 +169,9 @@ func (r *reading) showHeader(header letter.Header) error {
 	if m.Trust == ua.KeyChanged {
 		add("Warning", fmt.Sprintf("signed with a key other than the one you know; ask them, then `ums contact trust %s`", m.From))
 	}
+	if m.Trust == ua.Superseded {
+		add("Warning", fmt.Sprintf("signed with a key that %s has replaced, and that someone else may have", m.From))
+	}
 	return cli.Print(r.Shell, header, append(lines, "")...)
 }
 

@@ -37,6 +37,9 @@ func (d Device) standing() error {
 	if d.Revoked != 0 {
 		return wire.Denied.Errorf("this device has been revoked; to use it again, join or recover in a new profile")
 	}
+	if d.Outdated {
+		return outdated()
+	}
 	return nil
 }
 

@@ -105,6 +105,9 @@ func (tx *tx) admit(item target.Item) (*Target, error) {
 	if err != nil {
 		return t, err
 	}
+	if tx.barsRemoval(t, item.Entry.Header) {
+		return t, wire.Denied.Errorf("only its owner's devices can remove posts from this closed target")
+	}
 	a, err := tx.admissible(t, item, recipients)
 	if a != nil && err == nil {
 		tx.insert(a)

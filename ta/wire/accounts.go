@@ -91,6 +91,8 @@ type Device struct {
 	SendOnly bool      `cbor:"3,keyasint,omitempty"`
 	Enrolled tism.Time `cbor:"4,keyasint"`
 	Revoked  tism.Time `cbor:"5,keyasint,omitempty"`
+	// Outdated devices are shut out until they have the account's new keys.
+	Outdated bool `cbor:"6,keyasint,omitempty"`
 }
 
 // Account is what an agent knows of a user.

@@ -82,7 +82,9 @@ func (o *Office) Deliver(ctx context.Context, message Incoming) (tism.ID, error)
 	for i := range posts {
 		posts[i].Parcel = parcel
 	}
-	if _, err := o.porter.Admit(ctx, posts, true); err != nil {
+	if _, err := o.porter.Admit(ctx, posts, true); errors.Is(err, wire.Closed) {
+		return tism.ID{}, wire.Unavailable.Errorf("a recipient has just replaced their keys; try again")
+	} else if err != nil {
 		return tism.ID{}, err
 	}
 	return parcel.TISM.ID(), nil

@@ -87,7 +87,11 @@ func Open(config Config) (*Device, error) {
 	}
 	err = d.Update(func(s Tx) error {
 		d.Home.learn(s.Progress().Endpoints)
-		return s.CheckFormat()
+		if err := s.CheckFormat(); err != nil {
+			return err
+		}
+		s.AdoptKeys()
+		return nil
 	})
 	if err != nil {
 		return nil, errors.Join(err, d.Cache.Close())

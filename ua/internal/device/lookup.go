@@ -44,7 +44,7 @@ func (d *Device) lookUp(ctx context.Context, r outbox.Recipient) outbox.Finding 
 		return wire.Nothing{}
 	})
 	switch {
-	case lasting || err != nil:
+	case lasting && !r.Recheck || err != nil:
 		return outbox.Finding{Err: err}
 	case r.Mailbox == "":
 		return outbox.Finding{Err: d.checkInvite(ctx, r)}

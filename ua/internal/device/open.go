@@ -44,6 +44,7 @@ func (d *Device) openAll(ctx context.Context) error {
 			var others []replica.Held
 			err := d.Apply(func(s Tx) {
 				s.Review()
+				s.RenewContacts()
 				roster.Tx{Tx: s}.Settle()
 				others = s.WithUnopened()
 			})

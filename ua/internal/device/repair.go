@@ -39,6 +39,9 @@ func (d *Device) repair(ctx context.Context) error {
 // devices that were revoked.
 func (d *Device) beginRepair(ctx context.Context) error {
 	d.Warn(fmt.Errorf("the server of %s has lost some of its history; giving back what this device has", d.Self.Domain()))
+	if err := d.renewAgain(ctx); err != nil {
+		return err
+	}
 	if !d.Self.SendOnly() {
 		if err := d.repairTarget(ctx, d.Self.StateLog); err != nil {
 			return err
@@ -57,6 +60,21 @@ func (d *Device) beginRepair(ctx context.Context) error {
 		s.ResendQueued(tism.MaxTime)
 		s.OweAll()
 	})
+}
+
+// renewAgain gives the agent the user's present card, if that is not their first.
+func (d *Device) renewAgain(ctx context.Context) error {
+	former := d.Self.Share.Former
+	if len(former) == 0 {
+		return nil
+	}
+	renewal, err := View(d, func(s Tx) (wire.Renewal, error) {
+		return s.Renewal(former[len(former)-1], d.Self.Account, d.Self.Certificate.Identity)
+	})
+	if err == nil {
+		_, err = wire.Renew.Call(ctx, d.Home, renewal)
+	}
+	return err
 }
 
 // repairTarget fails only if the agent is out of reach.

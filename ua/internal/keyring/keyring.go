@@ -54,6 +54,10 @@ type Share struct {
 	// in its place, to leave copies of what it sent.
 	Account keys.Account  `cbor:"2,keyasint,omitzero"`
 	Own     *target.Route `cbor:"3,keyasint,omitempty"`
+	// Former has the accounts of all earlier generations, in order, which open old
+	// mail. A device that only sends has FormerVoices instead, for its old memos.
+	Former       []keys.Account `cbor:"4,keyasint,omitempty"`
+	FormerVoices []keys.Secret  `cbor:"5,keyasint,omitempty"`
 }
 
 // Joining lets a join that was interrupted be repeated with the same keys.

@@ -98,6 +98,11 @@ type Delivery struct {
 	Home  keys.Domain   `cbor:"10,keyasint,omitempty"`
 	// EntryID is also known of what another device sent.
 	EntryID target.EntryID `cbor:"11,keyasint,omitzero"`
+
+	// Generation is that of the recipient's keys for which the entry was made.
+	// Refusal is set while a closed mailbox has them looked up for later ones.
+	Generation keys.Generation `cbor:"40,keyasint,omitempty"`
+	Refusal    *wire.Error     `cbor:"41,keyasint,omitempty"`
 }
 
 // Shown reports whether the delivery is one that the user asked for.
@@ -105,7 +110,7 @@ func (d Delivery) Shown() bool { return !d.Own && !d.Silent }
 
 // Recipient returns where the delivery goes, until it is settled.
 func (d Delivery) Recipient() Recipient {
-	return Recipient{d.To, d.Mailbox, d.Address, d.Invite, d.Missed}
+	return Recipient{d.To, d.Mailbox, d.Address, d.Invite, d.Missed, d.Refusal != nil}
 }
 
 // Delivery returns a delivery. One that is not shown is gone once delivered.

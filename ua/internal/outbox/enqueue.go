@@ -163,8 +163,9 @@ func (tx Tx) address(d *Delivery, t *tism.TISM, found Finding) {
 		tx.notify(d.Note, d.Reason, tx.Now)
 		return
 	case ok && d.Aloof:
+		d.Generation = tx.Latest(d.Address)
 	case ok:
-		box.Reply = tx.ReplyRoute(d.Address)
+		box.Reply, d.Generation = tx.ReplyRoute(d.Address), tx.Latest(d.Address)
 	case found.Gateway == nil:
 		return
 	case d.Silent:

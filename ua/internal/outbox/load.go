@@ -30,6 +30,14 @@ func (tx Tx) LookedUp(ref Ref, found Finding) {
 	if d.Status != wire.Local || d.Entry != nil {
 		return
 	}
+	if d.Refusal != nil {
+		if found.Err == nil || Hopeless(found.Err) {
+			tx.readdress(d)
+		} else {
+			tx.HoldBack(ref, found.Err)
+		}
+		return
+	}
 	t, _ := tx.TISM(d.Message)
 	switch {
 	case len(found.Members) > 0 && d.Aloof:
@@ -172,7 +180,7 @@ func (tx Tx) asPost(d Delivery) wire.Post {
 		post.Home, post.Mirrors = place.Home, place.Mirrors
 	}
 	if !d.Own {
-		post.Memo = tx.memoCipher().Seal(codec.Encode(d.Note), d.EntryID[:])
+		post.Memo = memoCipher(tx.Self.Voice).Seal(codec.Encode(d.Note), d.EntryID[:])
 	}
 	return post
 }

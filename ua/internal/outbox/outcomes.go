@@ -23,7 +23,7 @@ const (
 	noticed state.Table[bool] = "noticed" // message, slot
 )
 
-func (tx Tx) memoCipher() keys.Cipher { return tx.Self.Voice.Cipher("memo") }
+func memoCipher(voice keys.Secret) keys.Cipher { return voice.Cipher("memo") }
 
 // KeepReports sets aside the outcomes in a page of the feed, until the state log
 // has said which of them another device has dealt with.
@@ -43,9 +43,12 @@ func (tx Tx) ReadReports() (more bool) {
 	batch := reports.Values(tx.DB, kv.Range{Limit: step})
 	for _, outcome := range batch {
 		reports.Delete(tx.DB, outcome.Entry[:])
-		var n Note
-		if plain, err := tx.memoCipher().Open(outcome.Memo, outcome.Entry[:]); err == nil && codec.DecodeLoose(plain, &n) == nil {
-			tx.TakeOutcome(n, outcome)
+		for _, voice := range tx.Self.Voices() {
+			var n Note
+			if plain, err := memoCipher(voice).Open(outcome.Memo, outcome.Entry[:]); err == nil && codec.DecodeLoose(plain, &n) == nil {
+				tx.TakeOutcome(n, outcome)
+				break
+			}
 		}
 	}
 	return len(batch) == step
@@ -67,7 +70,7 @@ func (d Delivery) supersededBy(outcome wire.Outcome) bool {
 // TakeOutcome records what has become of a post from any of the user's devices.
 func (tx Tx) TakeOutcome(n Note, outcome wire.Outcome) {
 	d, _ := tx.Delivery(n.Ref)
-	if !d.supersededBy(outcome) || outcome.Status != wire.Delivered && tx.missedClose(d, n, outcome) {
+	if !d.supersededBy(outcome) || tx.wasReaddressed(outcome) || outcome.Status != wire.Delivered && tx.missedClose(d, n, outcome) {
 		return
 	}
 	d.Note, d.EntryID, d.Status, d.Reason, d.Reported = n, outcome.Entry, outcome.Status, nil, outcome.Time
@@ -79,7 +82,9 @@ func (tx Tx) TakeOutcome(n Note, outcome wire.Outcome) {
 		if !n.Internet && (d.Reason.Kind == wire.Closed || d.Reason.Kind == wire.NotFound) {
 			tx.Bounced(n.Address, n.Target)
 		}
-		if tx.keepFailed(d); !tx.Self.SendOnly() { // The user's other devices hear of it too.
+		if tx.mayReaddress(d) {
+			d.Status, d.Refusal, d.Reason, d.Entry = wire.Local, d.Reason, nil, nil
+		} else if tx.keepFailed(d); !tx.Self.SendOnly() { // The user's other devices hear of it too.
 			tx.notify(n, d.Reason, outcome.Time)
 		}
 	}

@@ -32,7 +32,7 @@ func (tx Tx) keepFailed(d Delivery) {
 	inSent := func(l replica.Listing) bool { return l.Target == tx.Self.Own.ID }
 	in, _ := tx.Held(d.Invite.Target)
 	if t, ok := tx.TISM(d.Message); ok && in.Access != nil && !in.Descriptor.Unstored && !slices.ContainsFunc(tx.Listings(d.Message), inSent) {
-		tx.keepOwn(replica.Sealed{ID: d.Message, TISM: t, Key: d.Key}, target.Box{Recipients: []string{d.To}})
+		tx.keepOwn(replica.Sealed{ID: d.Message, TISM: t, Key: d.Key, PassedOn: d.PassedOn}, target.Box{Recipients: []string{d.To}})
 	}
 }
 
@@ -43,7 +43,7 @@ func (tx Tx) Conversation(m shelf.Message) (found replica.Held, ok bool) {
 	for _, l := range tx.Listings(m.ID) {
 		t, _ := tx.Held(l.Target)
 		switch {
-		case t.Access == tx.Self.Own:
+		case tx.Self.IsOwn(t.Access):
 		case !t.Shared():
 			return replica.Held{}, false
 		case len(m.Recipients) > 0 && !slices.Contains(m.Recipients, t.Title.Name):

@@ -18,6 +18,8 @@ type Recipient struct {
 	Invite  target.Invite
 	// Missed is a link of the target's chain that is known to be closed.
 	Missed target.ID
+	// Recheck asks for the card even of someone who has given the user a mailbox.
+	Recheck bool
 }
 
 // Domain returns that of the recipient's mailbox.

@@ -120,7 +120,7 @@ func (tx Tx) reseal(address keys.Address) {
 
 // Pins returns all pins, and the exceptions to that rule, as state records, for a device that reads no state log.
 func (tx Tx) Pins() [][]byte {
-	return slices.Concat(unsealed.Snapshot(tx.State), pins.Snapshot(tx.State))
+	return slices.Concat(unsealed.Snapshot(tx.State), pins.Snapshot(tx.State), generations.Snapshot(tx.State))
 }
 
 // SetCompared records that the user has checked a key with its holder, which

@@ -2,6 +2,7 @@ package people
 
 import (
 	"example.org/ums/keys"
+	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
 	"example.org/ums/ua/internal/state"
@@ -22,6 +23,9 @@ type Offer struct {
 	Since tism.Time `cbor:"2,keyasint,omitempty"`
 	// Root is who gave it. It counts only while that root is the pinned one.
 	Root keys.Public `cbor:"3,keyasint"`
+	// Generation is that of the keys that gave it, and must be the latest known.
+	// Absent, it is the first.
+	Generation keys.Generation `cbor:"4,keyasint,omitempty"`
 }
 
 // OfferIn returns the offer that a post makes, or nil.
@@ -29,13 +33,13 @@ func OfferIn(item target.Item, post target.Post) *Offer {
 	if post.Reply == nil {
 		return nil
 	}
-	return &Offer{Route: post.Reply, Since: item.Entry.Time, Root: post.Sender.Identity.Root}
+	return &Offer{Route: post.Reply, Since: item.Entry.Time, Root: post.Sender.Identity.Root, Generation: post.Sender.Identity.Generation}
 }
 
 // TakeOffer makes an offer, which may be nil, the way to someone.
 func (tx Tx) TakeOffer(from keys.Address, o *Offer) {
 	old, _ := replyTo.Get(tx.State, state.Row(from))
-	if o == nil || old.Root == o.Root && (old.Since >= o.Since || old.Route != nil && old.Route.Invite == o.Route.Invite) {
+	if o == nil || old.Root == o.Root && max(1, old.Generation) >= o.Generation && (old.Generation > o.Generation || old.Since >= o.Since || old.Route != nil && old.Route.Invite == o.Route.Invite) {
 		return
 	}
 	if access, err := o.Route.Unlock(); err == nil && access.Posts() {
@@ -65,9 +69,12 @@ func (tx Tx) TakeCard(card target.Card) error {
 	if pin, _ := tx.Pinned(card.Address); pin != root {
 		return &KeyChangedError{card.Address, pin, root}
 	}
+	if tx.SeeIdentity(card.Address, card.Identity); card.Identity.Generation < tx.Latest(card.Address) {
+		return wire.Unavailable.Errorf("the server of %s shows keys that they have replaced", card.Address)
+	}
 	tx.reseal(card.Address)
 	if old, _ := inboxes.Get(tx.State, row); old.Root != root || old.Route == nil || old.Route.Invite != card.Inbox.Invite {
-		inboxes.Set(tx.State, row, Offer{Route: &card.Inbox, Root: root})
+		inboxes.Set(tx.State, row, Offer{Route: &card.Inbox, Root: root, Generation: card.Identity.Generation})
 	}
 	return nil
 }
@@ -83,7 +90,7 @@ func (tx Tx) RouteTo(address keys.Address) (route *target.Route, lasting bool) {
 	}
 	pin, _ := tx.Pinned(address)
 	for _, table := range []state.Table[Offer]{replyTo, inboxes} {
-		if o, _ := table.Get(tx.State, state.Row(address)); o.Route != nil && o.Root == pin {
+		if o, _ := table.Get(tx.State, state.Row(address)); o.Route != nil && o.Root == pin && max(1, o.Generation) >= tx.Latest(address) {
 			return o.Route, table == replyTo
 		}
 	}

@@ -26,6 +26,7 @@ const (
 	Verified   Trust = "verified"
 	Unknown    Trust = "unknown"
 	KeyChanged Trust = "key changed"
+	Superseded Trust = "superseded key"
 	Forged     Trust = "forged"
 	Unsigned   Trust = "unsigned"
 )
@@ -37,6 +38,9 @@ func (tx Tx) Trust(c keys.Certificate) Trust { return tx.TrustGiven(c, nil) }
 func (tx Tx) TrustGiven(c keys.Certificate, said Issuers) Trust {
 	pin, pinned := tx.Pinned(c.Address)
 	if pinned && pin == c.Identity.Root {
+		if c.Identity.Generation < tx.Latest(c.Address) {
+			return Superseded
+		}
 		return Verified
 	}
 	known, _ := issuers.Get(tx.DB, tx.Blind(string(c.Address.Domain())))
@@ -76,5 +80,6 @@ func (tx Tx) Meet(c keys.Certificate) {
 		tx.dropOffer(c.Address)
 	case Verified:
 		tx.pinFirst(c.Address, c.Identity.Root)
+		tx.SeeIdentity(c.Address, c.Identity)
 	}
 }

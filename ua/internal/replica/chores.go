@@ -113,7 +113,7 @@ func (tx *Tx) redate(key kv.Key, old target.Item) {
 	chores.Delete(tx.DB, key)
 	tx.Withdraw(old.Entry.Header)
 	if old.TISM != nil {
-		item, err := tx.Self.resealRecord(old)
+		item, err := tx.Self.Reseal(old, tx.Self.StateLog, tx.Self.StateLog)
 		if tx.Fail(err); err == nil {
 			tx.enterRecord(item)
 			chores.Put(tx.DB, key, chore{Item: &item})

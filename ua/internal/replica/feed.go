@@ -60,7 +60,7 @@ func (tx *Tx) Entered(header target.Header) bool {
 
 // SetAside keeps an item, unverified, until it can be opened.
 func (tx *Tx) SetAside(item target.Item) {
-	if !tx.Entered(item.Entry.Header) {
+	if !tx.Entered(item.Entry.Header) && tx.Self.formerLog(item.Entry.Target) == nil {
 		unopened.Put(tx.DB, asideKey(item.Entry.Header), item)
 	}
 }

@@ -76,7 +76,7 @@ func (tx *Tx) hold(t Held, first *target.Policy) {
 // Held returns a target, with all the secrets that the user has of it.
 func (tx *Tx) Held(id target.ID) (Held, bool) {
 	self := tx.Self
-	for _, first := range []*target.Access{self.Own, self.Inbox, self.StateLog} {
+	for _, first := range slices.Concat([]*target.Access{self.Own, self.Inbox, self.StateLog}, self.Former.Own, self.Former.Inboxes) {
 		if first != nil && first.ID == id {
 			return Held{Access: first, Home: self.Domain()}, true
 		}
@@ -99,7 +99,7 @@ func (tx *Tx) owned() []*target.Access {
 	if tx.Self.SendOnly() {
 		return nil
 	}
-	owned := []*target.Access{tx.Self.Own, tx.Self.Inbox}
+	owned := slices.Concat([]*target.Access{tx.Self.Own, tx.Self.Inbox}, tx.Self.Former.Own, tx.Self.Former.Inboxes)
 	for key := range places.All(tx.State) {
 		if t, ok := tx.Held(target.ID(key.Row)); ok && t.Owns() {
 			owned = append(owned, t.Access)

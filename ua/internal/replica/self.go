@@ -20,6 +20,7 @@ type Self struct {
 	// Own holds the messages that the user files, such as copies of those sent.
 	// A device that only sends can post to it, and has neither of the others.
 	Own, Inbox, StateLog *target.Access
+	Former               Former
 
 	clock func() time.Time
 
@@ -34,6 +35,7 @@ func NewSelf(ring keyring.Ring, clock func() time.Time) (self *Self, err error) 
 	self = &Self{Ring: ring, Speaker: keys.NewSpeaker(ring.Certificate, ring.Voice), clock: clock, accesses: map[accessKey]*target.Access{}}
 	if ring.Own == nil {
 		self.Own, self.Inbox, self.StateLog = FirstTargets(ring.Account)
+		self.Former = deriveFormer(ring.Former)
 	} else {
 		self.Own, err = ring.Own.Unlock()
 	}

@@ -23,7 +23,7 @@ func (tx *Tx) LogState() {
 
 func (tx *Tx) logRecords(all [][]byte) (weight int64) {
 	for _, record := range all {
-		item, err := tx.Self.sealRecord(record)
+		item, err := tx.Self.sealRecord(record, tx.Self.StateLog)
 		if tx.Fail(err); err != nil {
 			break
 		}
@@ -34,16 +34,17 @@ func (tx *Tx) logRecords(all [][]byte) (weight int64) {
 	return weight
 }
 
-func (s *Self) sealRecord(record []byte) (target.Item, error) {
+func (s *Self) sealRecord(record []byte, log *target.Access) (target.Item, error) {
 	sealed, err := s.SealSmall(tism.Draft{Summary: tism.Summary{Type: tism.State}, Created: s.Now(), Body: bytes.NewReader(record)}, tism.NewKey())
 	if err != nil {
 		return target.Item{}, err
 	}
-	return s.Post(s.StateLog, sealed, target.Box{})
+	return s.Post(log, sealed, target.Box{})
 }
 
-func (s *Self) resealRecord(item target.Item) (target.Item, error) {
-	post, err := s.StateLog.Open(item)
+// Reseal makes a new post to a state log, of the record in a post to one.
+func (s *Self) Reseal(item target.Item, from, to *target.Access) (target.Item, error) {
+	post, err := from.Open(item)
 	if err != nil {
 		return item, err
 	}
@@ -51,7 +52,7 @@ func (s *Self) resealRecord(item target.Item) (target.Item, error) {
 	if err != nil {
 		return item, err
 	}
-	return s.sealRecord(record)
+	return s.sealRecord(record, to)
 }
 
 // enterRecord adds an item whose record has been merged.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"example.org/ums/internal/kv"
+	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
@@ -40,6 +41,9 @@ type Index interface {
 func Begin(tx *kv.Tx, self *Self) *Tx {
 	now, tag := self.Now(), self.Device.Commit("device tag")
 	shared := state.Map{Tx: tx, Blind: self.Device, Device: state.DeviceTag(tag[:]), Now: now}
+	if p, _ := progress.Get(tx, only); p.Generation > self.Generation() {
+		tx.Fail(ErrOutdated)
+	}
 	return &Tx{DB: tx, Self: self, State: shared, Now: now, lists: kv.NewLists(tx)}
 }
 
@@ -73,6 +77,10 @@ type Progress struct {
 	LogWeight int64 `cbor:"6,keyasint,omitempty"`
 	// Tidied is when the cache was last rid of what is stale.
 	Tidied tism.Time `cbor:"7,keyasint,omitempty"`
+	// Generation is that of the user's keys, if they have been replaced. Renewing is
+	// set from then until this device has seen to the contacts' mailboxes.
+	Generation keys.Generation `cbor:"12,keyasint,omitempty"`
+	Renewing   bool            `cbor:"13,keyasint,omitempty"`
 }
 
 // progress has one row.

@@ -27,6 +27,12 @@ func (tx Tx) obey(t replica.Held, r target.Ruling) {
 // move takes the user on to a target's successor, under the same name.
 func (tx Tx) move(old replica.Held, m *target.Move) {
 	invite, err := m.Handover.Open(&old.Descriptor, tx.Self.Account.Opener())
+	// It may have been sealed before the user replaced their keys.
+	for _, account := range tx.Self.Share.Former {
+		if err != nil {
+			invite, err = m.Handover.Open(&old.Descriptor, account.Opener())
+		}
+	}
 	if err != nil {
 		return
 	}

@@ -67,9 +67,19 @@ func (tx Tx) Offered(id target.ID) bool {
 }
 
 // inheritance returns the successor that the user makes on taking over a target.
-// It is derived, so that two devices make the same.
+// It is derived, so that two devices make the same. One that was made before the
+// user replaced their keys stands, since the old owner may have been told of it.
 func (tx Tx) inheritance(old replica.Held) *target.Access {
-	return target.New(keys.Secret(tx.Self.Account).Derive("inheritance", old.ID[:]), old.Descriptor.Lifetime)
+	derive := func(account keys.Account) *target.Access {
+		return target.New(keys.Secret(account).Derive("inheritance", old.ID[:]), old.Descriptor.Lifetime)
+	}
+	for _, account := range tx.Self.Share.Former {
+		made := derive(account)
+		if _, held := tx.Held(made.ID); held {
+			return made
+		}
+	}
+	return derive(tx.Self.Account)
 }
 
 // Consent takes up an offer. The successor is at the user's own agent alone and

@@ -24,7 +24,7 @@ type Arrival struct {
 
 // personal reports whether the post came to where people write to the user in
 // person, so that a reply invite in it is meant for the user.
-func (tx Tx) personal(a Arrival) bool { return a.In.Access == tx.Self.Inbox || a.In.Contact != "" }
+func (tx Tx) personal(a Arrival) bool { return tx.Self.IsInbox(a.In.Access) || a.In.Contact != "" }
 
 // Receive lists a post and files it. It reports whether the entry is spent: it
 // brought only a mailbox to write to, or an empty folder, and can be removed.
@@ -32,7 +32,7 @@ func (tx Tx) Receive(a Arrival) (spent bool) {
 	if !tx.Enter(a.Item) {
 		return false
 	}
-	own, gateway := a.In.Access == tx.Self.Own, tx.personal(a) && tx.isGateway(a.Sender)
+	own, gateway := tx.Self.IsOwn(a.In.Access), tx.personal(a) && tx.isGateway(a.Sender)
 	id, p := a.Item.Entry.Pointer.TISM, post{Entry: a.Item.Entry.ID()}
 	if a.Sender != a.Author {
 		p.Poster = &a.Sender
@@ -129,7 +129,7 @@ func (tx Tx) folderFor(a Arrival) FolderID {
 		return IDOf(a.In.Title.Name)
 	case sender != people.Verified:
 		return Requests
-	case a.In.Access == tx.Self.Inbox && !a.Near && standing != people.Accepted:
+	case tx.Self.IsInbox(a.In.Access) && !a.Near && standing != people.Accepted:
 		return Requests
 	}
 	return Inbox
@@ -137,7 +137,7 @@ func (tx Tx) folderFor(a Arrival) FolderID {
 
 // welcome takes the mailbox that someone gives the user on accepting them.
 func (tx Tx) welcome(a Arrival) {
-	if tx.folderFor(a) == Inbox {
+	if tx.SeeIdentity(a.Sender.Address, a.Sender.Identity); tx.folderFor(a) == Inbox {
 		tx.Meet(a.Sender)
 		tx.TakeOffer(a.Sender.Address, people.OfferIn(a.Item, a.Post))
 	}

@@ -36,7 +36,11 @@ func (tx Tx) TrustIn(m Message) people.Trust {
 	case m.WasVerified && tx.Retired(m.Head.Author):
 		return people.Verified
 	}
-	return tx.Trust(m.Head.Author)
+	trust := tx.Trust(m.Head.Author)
+	if sent := len(m.Recipients) > 0 && tx.isSelf(m.Head.Author); trust == people.Superseded && (m.WasVerified || sent) {
+		return people.Verified
+	}
+	return trust
 }
 
 // Via returns who put a message before the user, unless that is who it is from.
@@ -60,6 +64,7 @@ func (tx Tx) isGateway(c keys.Certificate) bool {
 
 func (tx Tx) traceOf(m Message) Trace {
 	trace := Trace{Trust: tx.TrustIn(m), DeliveredTo: m.Posts[0].DeliveredTo, Own: tx.isSelf(m.Head.Author), Reader: tx.Self.Domain()}
+	trace.Own = trace.Own && trace.Trust != people.Superseded
 	// No server speaks for another's domain, nor for someone who has a key.
 	if as, author := keys.Address(m.Head.From), m.Head.Author; m.Head.Origin == "" && as != "" && author.Licensed(as, m.Head.Licence) {
 		_, pinned := tx.Pinned(as)
