@@ -44,6 +44,7 @@ type Prepare struct {
 	Next    *wire.Founding
 }
 
+//nolint:unparam // The results are those of every [Command].
 func (c Prepare) apply(tx *tx) (wire.Nothing, error) {
 	later, err := tx.succeeds(c.Account, &c.Next.Card)
 	if later {
