@@ -42,7 +42,10 @@
 //     agents to hold a copy, on a lease, and count them as subscribers.
 package replication
 
-import "example.org/ums/tism"
+import (
+	"example.org/ums/target"
+	"example.org/ums/tism"
+)
 
 // Occasion is what has happened.
 type Occasion uint8
@@ -155,4 +158,11 @@ func OnEntry(target, own tism.Strategy, event Event) Actions {
 		actions |= OnList(own, event) & (KeepBody | FetchBodies)
 	}
 	return actions
+}
+
+// HomesTakeBody reports whether a target's homes copy a large body before they
+// sign for it. With mirrors they do under any strategy, or losing one server could
+// lose a post that a quorum has confirmed.
+func HomesTakeBody(terms target.Terms, own tism.Strategy) bool {
+	return len(terms.Mirrors) > 0 || OnEntry(terms.Strategy, own, Event{Occasion: Received, AtHome: true}).Has(KeepBody)
 }

@@ -66,10 +66,12 @@ func (u *user) stored(item target.Item) *target.Item {
 
 func TestAnyOneOfThreeHomesMayBeDestroyed(t *testing.T) {
 	for lost := range 3 {
+		// With one home, the last two would leave the body with its poster.
+		routine := []tism.Routine{tism.Keep, tism.Pull, tism.Popular}[lost]
 		t.Run(fmt.Sprint("home ", lost), func(t *testing.T) {
 			users := federation(t, "a.example", "b.example", "c.example", "d.example")
 			homes, poster := users[:3], users[3]
-			room := homes[0].newTarget(tism.Keep)
+			room := homes[0].newTarget(routine)
 			homes[0].amend(room, homedAt(2, homes...))
 			hints := room.Charter.Policy.Homes()
 

@@ -13,18 +13,19 @@ const MaxAhead = 10 * time.Minute
 
 // The reasons for which a home turns an entry away. Only ErrEarly is worth a retry.
 var (
-	ErrClosed   = errors.New("the target is closed")
-	ErrExpired  = errors.New("the target has expired")
-	ErrTooOld   = errors.New("the message expired before it arrived")
-	ErrEarly    = errors.New("the message is dated more than ten minutes ahead; one of the clocks is wrong")
-	ErrTooLarge = errors.New("the message is larger than the target allows")
+	ErrClosed    = errors.New("the target is closed")
+	ErrDestroyed = fmt.Errorf("%w, and its owner has destroyed it", ErrClosed)
+	ErrExpired   = errors.New("the target has expired")
+	ErrTooOld    = errors.New("the message expired before it arrived")
+	ErrEarly     = errors.New("the message is dated more than ten minutes ahead; one of the clocks is wrong")
+	ErrTooLarge  = errors.New("the message is larger than the target allows")
 )
 
 // Alive returns an error if the target no longer has a list.
 func (c *Charter) Alive(now tism.Time) error {
 	switch {
 	case c.Policy.Phase == Destroyed:
-		return ErrClosed
+		return ErrDestroyed
 	case c.Descriptor.Expires.Passed(now):
 		return ErrExpired
 	}

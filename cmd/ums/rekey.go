@@ -112,7 +112,7 @@ func (c *client) revokeAndRotate(ctx context.Context, name string) error {
 	for _, t := range exposed {
 		c.Notef("%s still has the keys of %q; ask %s to run `ums rotate` on it.", name, t.Name, cmp.Or(string(t.Owner), "its owner"))
 	}
-	c.Notef("Your own targets have new keys too, so invites that nobody has accepted are void, and those who came into an open one by its name must accept it again.")
+	c.Notef("Your own targets have new keys too, so invites that nobody has accepted are void.")
 	c.Notef("Your app passwords are void; restart `ums bridge`, and make new ones with `ums password add`.")
 	return nil
 }

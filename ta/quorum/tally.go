@@ -143,7 +143,9 @@ func (t *Tally) Verdict(now tism.Time) (wire.Status, *wire.Error) {
 // ended returns why the owner's word leaves no way in, if it does.
 func (t *Tally) ended(now tism.Time) *wire.Error {
 	switch phase := t.Policy.Phase; {
-	case phase == target.Destroyed, phase == target.Closed && !t.Removal:
+	case phase == target.Destroyed:
+		return wire.Closed.Errorf("%v", target.ErrDestroyed)
+	case phase == target.Closed && !t.Removal:
 		return wire.Closed.Errorf("%v", target.ErrClosed)
 	case t.Expires.Passed(now):
 		return wire.Expired.Errorf("%v", target.ErrExpired)

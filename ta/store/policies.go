@@ -8,6 +8,7 @@ import (
 	"example.org/ums/replication"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
+	"example.org/ums/tism"
 )
 
 // amend gives a target a policy if that supersedes its present one, and reports
@@ -29,7 +30,7 @@ func (tx *tx) amend(t *Target, c *target.Charter) bool {
 }
 
 func copiesBodies(terms target.Terms) bool {
-	return replication.OnList(terms.Strategy, replication.Event{Occasion: replication.Received, AtHome: true}).Has(replication.KeepBody)
+	return replication.HomesTakeBody(terms, tism.Strategy{})
 }
 
 func (t *Target) addFormer(homes []keys.Domain) {

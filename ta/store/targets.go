@@ -79,7 +79,7 @@ func (t *Target) extent(item target.Item) extent {
 	if item.TISM == nil || !item.TISM.Large() {
 		return false
 	}
-	if t.Kept() && item.Entry.Time <= t.Lineage.Copied {
+	if t.Kept() && (item.Entry.Time <= t.Lineage.Copied || replication.HomesTakeBody(t.Charter.Policy.Terms, item.TISM.Strategy)) {
 		return withBody
 	}
 	event := replication.Event{Occasion: replication.Received, AtHome: t.Kept(), Readers: 1}

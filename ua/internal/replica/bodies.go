@@ -15,7 +15,6 @@ func (tx *Tx) LeftWithPoster(message tism.ID, own tism.Strategy) bool {
 		if t, _ := tx.Held(l.Target); t.Access != nil && t.Owns() && !known {
 			charter = tx.OwnCharter(t.Access)
 		}
-		arrival := replication.Event{Occasion: replication.Received, AtHome: true}
-		return replication.OnEntry(charter.Policy.Strategy, own, arrival).Has(replication.KeepBody)
+		return replication.HomesTakeBody(charter.Policy.Terms, own)
 	})
 }
