@@ -63,19 +63,10 @@ func (d *Desk) admit(charter *target.Charter, item target.Item) error {
 	if err == nil {
 		err = target.AdmitUnstored(charter, item, d.now())
 	}
-	switch {
-	case errors.Is(err, keys.ErrSignature):
+	if errors.Is(err, keys.ErrSignature) {
 		return wire.Denied.Errorf("the entry is not signed with the key that this target takes")
-	case errors.Is(err, target.ErrClosed):
-		return wire.Closed.Wrap(err)
-	case errors.Is(err, target.ErrExpired), errors.Is(err, target.ErrTooOld):
-		return wire.Expired.Wrap(err)
-	case errors.Is(err, target.ErrTooLarge):
-		return wire.TooLarge.Wrap(err)
-	case errors.Is(err, target.ErrEarly):
-		return wire.Early.Wrap(err)
 	}
-	return wire.Invalid.Wrap(err)
+	return wire.Refusal(err)
 }
 
 // send gives an agent what is queued for it, in order, and tries nothing twice.

@@ -61,7 +61,7 @@ func (c Admit) arrivals(tx *tx) ([]*arrival, error) {
 			a.mark, seen[string(key)] = marked.Mark, true
 		}
 		if err := target.Admit(&t.Charter, marked.Item, tx.now); err != nil {
-			return nil, refusal(err)
+			return nil, wire.Refusal(err)
 		}
 		if a.payer = payer(t.Owner); c.Internet {
 			a.payer = internetPayer(t.Owner)

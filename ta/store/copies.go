@@ -158,7 +158,7 @@ func (t *Target) vouches(domain keys.Domain) bool {
 
 func (tx *tx) wouldAdmit(t *Target, item target.Item) error {
 	if err := target.Admit(&t.Charter, item, tx.now); err != nil {
-		return refusal(err)
+		return wire.Refusal(err)
 	}
 	// A retraction comes ahead of its victim. Only where that could follow is it
 	// sure not to be a way of filling a closed target.

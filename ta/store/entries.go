@@ -87,7 +87,7 @@ func (tx *tx) admissible(t *Target, item target.Item, whose string) (*arrival, e
 		return nil, nil
 	}
 	if err := target.Admit(&t.Charter, item, tx.now); err != nil {
-		return nil, refusal(err)
+		return nil, wire.Refusal(err)
 	}
 	if item.Entry.Hollow() {
 		return nil, wire.Invalid.Errorf("a post without its box")

@@ -48,7 +48,7 @@ func (c LeaseFor) apply(tx *tx) (bool, error) {
 		// Not final: the poster's next try gets its receipt without the body.
 		return false, wire.Unavailable.Errorf("this post has been removed")
 	case len(e.Entry.Box) == 0:
-		if err := refusal(target.Admit(&t.Charter, c.Item, tx.now)); err != nil {
+		if err := wire.Refusal(target.Admit(&t.Charter, c.Item, tx.now)); err != nil {
 			return false, err
 		}
 	}

@@ -1,8 +1,6 @@
 package store
 
 import (
-	"errors"
-
 	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
 	"example.org/ums/replication"
@@ -147,21 +145,6 @@ func (tx *tx) owned(id target.ID, account keys.Name) (*Target, error) {
 
 func (tx *tx) noTarget() error {
 	return wire.NotFound.Errorf("there is no such target at %s", tx.domain)
-}
-
-// refusal gives the errors of target's rules their kinds.
-func refusal(err error) error {
-	switch {
-	case errors.Is(err, target.ErrClosed):
-		return wire.Closed.Wrap(err)
-	case errors.Is(err, target.ErrExpired), errors.Is(err, target.ErrTooOld):
-		return wire.Expired.Wrap(err)
-	case errors.Is(err, target.ErrTooLarge):
-		return wire.TooLarge.Wrap(err)
-	case errors.Is(err, target.ErrEarly):
-		return wire.Early.Wrap(err)
-	}
-	return wire.Invalid.Wrap(err)
 }
 
 func (tx *tx) add(t *Target) {
