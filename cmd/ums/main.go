@@ -2,19 +2,20 @@
 package main
 
 import (
-	"cmp"
-	"context"
-	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"example.org/ums/cmd/internal/cli"
-	"example.org/ums/ta/wire"
-	"example.org/ums/tism"
-	"example.org/ums/ua"
+	"example.org/ums/cmd/ums/internal/account"
+	"example.org/ums/cmd/ums/internal/bridge"
+	"example.org/ums/cmd/ums/internal/client"
+	"example.org/ums/cmd/ums/internal/mail"
+	"example.org/ums/cmd/ums/internal/sending"
+	"example.org/ums/cmd/ums/internal/targets"
 )
 
 func main() {
@@ -22,21 +23,16 @@ func main() {
 	os.Exit(cli.Main(commands))
 }
 
-// client is what the commands share.
-type client struct {
-	*cli.Shell
-	profileFlag string
-	// agent is set while a command made by withAgent runs.
-	agent *ua.Agent
-	// offline is set once the server has been found out of reach, so that one
-	// command neither waits nor warns twice.
-	offline bool
-	// barred is set by a command that draws a progress bar of its own.
-	barred bool
+// asInvoked turns a call through a link named sendmail into `ums sendmail`.
+func asInvoked(args []string) []string {
+	if strings.TrimSuffix(filepath.Base(args[0]), ".exe") == "sendmail" {
+		return slices.Insert(args, 1, "sendmail")
+	}
+	return args
 }
 
 func commands(shell *cli.Shell) *cobra.Command {
-	c := &client{Shell: shell}
+	c := &client.Client{Shell: shell}
 	root := &cobra.Command{
 		Use:   "ums",
 		Short: "Sealed mail, from the command line",
@@ -51,7 +47,7 @@ A keyring's passphrase is asked for, or taken from $UMS_PASSPHRASE.`,
   ums ls
   ums read 3fq2`,
 	}
-	root.PersistentFlags().StringVar(&c.profileFlag, "profile", "", "the `directory` of this device's keys and mail (default $UMS_PROFILE, or ums in your configuration directory)")
+	c.AddFlags(root)
 	section := func(title string, members ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
 		for _, member := range members {
@@ -59,116 +55,21 @@ A keyring's passphrase is asked for, or taken from $UMS_PASSPHRASE.`,
 		}
 		root.AddCommand(members...)
 	}
+	var (
+		a = account.Commands{Client: c}
+		s = sending.Commands{Client: c}
+		m = mail.Commands{Client: c}
+		t = targets.Commands{Client: c}
+		b = bridge.Commands{Client: c}
+	)
 	cobra.EnableCommandSorting = false
-	section("Your account", c.joinCommand(), c.recoverCommand(), c.deviceCommand(), c.accountCommand(), c.passphraseCommand())
-	section("Sending", c.sendCommand(), c.replyCommand(), c.forwardCommand(), c.outboxCommand(), c.syncCommand())
-	section("Reading", c.lsCommand(), c.searchCommand(), c.readCommand(), c.tailCommand(), c.foldersCommand(), c.mvCommand(), c.flagCommand(), c.rmCommand(), c.retractCommand())
-	section("People and targets", c.contactCommand(), c.newCommand(), c.inviteCommand(), c.acceptCommand(), c.targetsCommand(), c.infoCommand(), c.setCommand(), c.leaveCommand(), c.closeCommand(), c.destroyCommand())
-	section("Members", c.kickCommand(), c.rotateCommand(), c.transferCommand())
-	section("Digests and presence", c.followCommand(), c.unfollowCommand(), c.whoCommand(), c.presenceCommand())
-	section("Other mail programs", c.bridgeCommand(), c.passwordCommand(), c.sendmailCommand())
-	section("Moving in and out", c.importCommand(), c.exportCommand())
+	section("Your account", a.Join(), a.Recover(), a.Device(), a.Account(), a.Passphrase())
+	section("Sending", s.Send(), s.Reply(), s.Forward(), s.Outbox(), s.Sync())
+	section("Reading", m.Ls(), m.Search(), m.Read(), m.Tail(), m.Folders(), m.Mv(), m.Flag(), m.Rm(), t.Retract())
+	section("People and targets", a.Contact(), t.New(), t.Invite(), t.Accept(), t.Targets(), t.Info(), t.Set(), t.Leave(), t.Close(), t.Destroy())
+	section("Members", t.Kick(), t.Rotate(), t.Transfer())
+	section("Digests and presence", t.Follow(), t.Unfollow(), t.Who(), t.Presence())
+	section("Other mail programs", b.Bridge(), b.Password(), s.Sendmail())
+	section("Moving in and out", m.Import(), m.Export())
 	return root
 }
-
-func (c *client) profile() (string, error) {
-	if dir := cmp.Or(c.profileFlag, os.Getenv("UMS_PROFILE")); dir != "" {
-		return dir, nil
-	}
-	config, err := os.UserConfigDir()
-	if err != nil {
-		return "", fmt.Errorf("%w; name a directory with --profile", err)
-	}
-	return filepath.Join(config, "ums"), nil
-}
-
-func (c *client) options() ua.Options {
-	return ua.Options{Passphrase: c.askPassphrase, Progress: c.progress(), Warn: c.Warn}
-}
-
-// action is the body of a command.
-type action func(ctx context.Context, args []string) error
-
-// withAgent opens the profile for the length of a command.
-func (c *client) withAgent(run action) func(*cobra.Command, []string) error {
-	return func(command *cobra.Command, args []string) error {
-		dir, err := c.profile()
-		if err != nil {
-			return err
-		}
-		if c.agent, err = ua.Open(dir, c.options()); err != nil {
-			return err
-		}
-		defer c.agent.Close()
-		err = run(command.Context(), args)
-		if errors.Is(err, ua.ErrOffline) {
-			return fmt.Errorf("%w; check the network, and try again", err)
-		}
-		return err
-	}
-}
-
-// synced is withAgent for a command that should see the latest, and can do without.
-func (c *client) synced(run action) func(*cobra.Command, []string) error {
-	return c.withAgent(func(ctx context.Context, args []string) error {
-		if err := c.tolerate(ctx, c.agent.Sync, "using what this device has"); err != nil {
-			return err
-		}
-		return run(ctx, args)
-	})
-}
-
-// listing is synced for a command that changes nothing. A device that its server
-// refuses still shows what it has, which may be the only copy, and then fails.
-func (c *client) listing(run action) func(*cobra.Command, []string) error {
-	return c.withAgent(func(ctx context.Context, args []string) error {
-		err := c.tolerate(ctx, c.agent.Sync, "using what this device has")
-		if err != nil && !errors.Is(err, wire.Denied) {
-			return err
-		}
-		return errors.Join(run(ctx, args), err)
-	})
-}
-
-// share passes a change on to the user's other devices, now or else later.
-func (c *client) share(ctx context.Context) error {
-	return c.tolerate(ctx, c.agent.Flush, "the change is saved here, and goes out with the next sync")
-}
-
-// tolerate turns the server's failures into a warning, short of its refusing
-// this device.
-func (c *client) tolerate(ctx context.Context, talk func(context.Context) error, instead string) error {
-	if c.offline {
-		return nil
-	}
-	err := talk(ctx)
-	if err == nil || ctx.Err() != nil || errors.Is(err, wire.Denied) {
-		return err
-	}
-	if c.offline = errors.Is(err, ua.ErrOffline); c.offline {
-		err = fmt.Errorf("offline: %w", err)
-	}
-	c.Warn(fmt.Errorf("%w; %s", err, instead))
-	return nil
-}
-
-// find returns the messages that prefixes name, after a sync if one is not here.
-func (c *client) find(ctx context.Context, prefixes ...string) ([]tism.ID, error) {
-	var ids []tism.ID
-	for _, prefix := range prefixes {
-		id, err := c.agent.Find(prefix)
-		if errors.Is(err, wire.NotFound) {
-			if err = c.tolerate(ctx, c.agent.Sync, "using what this device has"); err == nil {
-				id, err = c.agent.Find(prefix)
-			}
-		}
-		if err != nil {
-			return nil, err
-		}
-		ids = append(ids, id)
-	}
-	return ids, nil
-}
-
-// short returns as much of an ID as a person needs.
-func short(id fmt.Stringer) string { return id.String()[:10] }

@@ -1,0 +1,45 @@
+package mail
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"example.org/ums/cmd/internal/cli"
+	"example.org/ums/ua"
+)
+
+// Search returns `ums search`.
+func (c Commands) Search() *cobra.Command {
+	var in string
+	var last int
+	command := &cobra.Command{
+		Use:   "search WORDS...",
+		Short: "List the messages that have some words",
+		Long: `Syncs, and lists as ls does the messages that have every word in their subject, addresses or text,
+including attached text and the names of files. Case does not count, part of a word is enough, and
+words quoted together are a phrase. It looks in every folder but junk, trash and refused. The first
+search indexes your mail, for which it fetches large messages; it warns of any that it cannot get.`,
+		Example: "  ums search invoice alice@\n  ums search \"annual report\" --in sent\n  ums search 会議 -n 10 --json",
+		Args:    cli.Args(1, -1),
+	}
+	command.RunE = c.Listing(func(ctx context.Context, words []string) error {
+		if slices.ContainsFunc(words, func(word string) bool { return strings.TrimSpace(word) == "" }) {
+			return cli.Usagef("one of the words is empty")
+		}
+		last, err := c.chooseLast(command, last)
+		if err != nil {
+			return err
+		}
+		folder := ua.All
+		if command.Flags().Changed("in") {
+			folder = ua.Folder(in)
+		}
+		return c.printMessages(c.Agent.Matches(ctx, words, folder, last), folder == ua.All)
+	})
+	command.Flags().StringVar(&in, "in", "", "look only in this `folder` or target, which may be junk, trash or refused")
+	command.Flags().IntVarP(&last, "number", "n", 0, "list only the last `N`")
+	return command
+}

@@ -1,0 +1,130 @@
+package targets
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"example.org/ums/cmd/internal/cli"
+	"example.org/ums/keys"
+	"example.org/ums/target"
+	"example.org/ums/ua"
+)
+
+type targetResult struct {
+	Name     string      `json:"name"`
+	ID       string      `json:"id"`
+	Kind     target.Kind `json:"kind"`
+	Home     keys.Domain `json:"home"`
+	Owner    bool        `json:"owner"`
+	Post     bool        `json:"post"`
+	Read     bool        `json:"read"`
+	Closed   bool        `json:"closed"`
+	State    string      `json:"state"`
+	Strategy string      `json:"strategy,omitempty"`
+	// ExpireAfter is in seconds.
+	ExpireAfter target.Seconds   `json:"expire_after,omitempty"`
+	Expires     time.Time        `json:"expires,omitzero"`
+	Unstored    bool             `json:"unstored,omitempty"`
+	Retractable bool             `json:"retractable"`
+	Direction   target.Direction `json:"direction"`
+	Audience    string           `json:"audience,omitempty"`
+	Address     target.Reach     `json:"address,omitempty"`
+	Mirrors     []keys.Domain    `json:"mirrors,omitempty"`
+	Quorum      int              `json:"quorum,omitempty"`
+	MaxSize     int64            `json:"max_size,omitempty"`
+	Media       string           `json:"media,omitempty"`
+	Messages    int              `json:"messages"`
+}
+
+func showTarget(t ua.Target) targetResult {
+	result := targetResult{
+		Name: t.Name, ID: t.ID.String(), Kind: t.Kind, Home: t.Home, Owner: t.Owner, Post: t.Rights.Post, Read: t.Rights.Read,
+		State: target.Open.String(), ExpireAfter: t.Retention, Unstored: t.Unstored, Retractable: t.Retractable,
+		Direction: t.Usual.Direction(), Media: t.Media, Messages: t.Messages,
+	}
+	if t.Expires != 0 {
+		result.Expires = t.Expires.Std()
+	}
+	if terms := t.Terms; terms != nil {
+		result.State, result.Strategy, result.MaxSize = terms.Phase.String(), terms.Strategy.Routine.String(), terms.MaxSize
+		result.Audience, result.Address = terms.Audience.String(), t.Usual.Reach(terms.Audience)
+		result.Mirrors, result.Quorum = terms.Mirrors, terms.Quorum
+	}
+	if t.Expired {
+		result.State = "expired"
+	}
+	if result.State == target.Closed.String() && t.Removed {
+		result.State = "removed"
+	} else if result.State == target.Closed.String() && t.Rotating {
+		result.State = "rotating"
+	}
+	result.Closed = result.State != target.Open.String()
+	return result
+}
+
+func (t targetResult) rights() string {
+	if t.Owner {
+		return "owner"
+	}
+	return target.Rights{Post: t.Post, Read: t.Read}.String()
+}
+
+// Targets returns `ums targets`.
+func (c Commands) Targets() *cobra.Command {
+	return &cobra.Command{
+		Use: "targets", Short: "List your targets", Example: "  ums targets",
+		Args: cli.Args(0, 0),
+		RunE: c.Synced(func(context.Context, []string) error {
+			targets, err := c.Agent.Targets()
+			if err != nil {
+				return err
+			}
+			var results []targetResult
+			for _, t := range targets {
+				results = append(results, showTarget(t))
+			}
+			if len(results) == 0 && !c.JSON {
+				c.Notef("No targets yet; `ums new KIND NAME` makes one.")
+			}
+			return cli.Table(c.Shell, results, "NAME KIND HOME RIGHTS STATE MESSAGES AUDIENCE", func(t targetResult) []string {
+				return []string{t.Name, string(t.Kind), string(t.Home), t.rights(), t.State, strconv.Itoa(t.Messages), t.Audience}
+			})
+		}),
+	}
+}
+
+// Close returns `ums close`.
+func (c Commands) Close() *cobra.Command {
+	return &cobra.Command{
+		Use:     "close NAME",
+		Short:   "Make one of your targets refuse all further posts",
+		Long:    "Makes one of your targets refuse all further posts, for good. Its messages stay. It asks first, or\nwithout a terminal needs --yes.",
+		Example: "  ums close orders",
+		Args:    cli.Args(1, 1),
+		RunE: c.Synced(func(ctx context.Context, args []string) error {
+			t, err := c.Agent.Target(ctx, args[0])
+			if err != nil {
+				return err
+			}
+			if t.Owner {
+				err = c.Confirm(fmt.Sprintf("close %q to all posts", t.Name))
+			}
+			if err == nil {
+				err = c.Agent.CloseTarget(args[0])
+			}
+			if err == nil {
+				err = c.Share(ctx)
+			}
+			if err != nil {
+				return err
+			}
+			result := showTarget(t)
+			result.Closed, result.State = true, target.Closed.String()
+			return cli.Print(c.Shell, result, "closed "+t.Name)
+		}),
+	}
+}
