@@ -12,12 +12,13 @@ import (
 	"example.org/ums/ta/wire"
 	"example.org/ums/tism"
 	"example.org/ums/ua/internal/device"
+	"example.org/ums/ua/internal/enrol"
 	"example.org/ums/ua/internal/keyring"
 	"example.org/ums/ua/internal/replica"
 	"example.org/ums/ua/internal/rotation"
 )
 
-const keyringFile = "keyring"
+const keyringFile = enrol.KeyringFile
 
 // Errors that a program may want to tell apart.
 var (
@@ -28,7 +29,7 @@ var (
 	// ErrPassphrase means that the wrong one was.
 	ErrPassphrase = keyring.ErrPassphrase
 	// ErrSendOnly is what a device that may only send says to all else.
-	ErrSendOnly = errors.New("this device may only send; do that on another of your devices")
+	ErrSendOnly = device.ErrSendOnly
 )
 
 // Options adjust an agent. The zero value is ready to use.

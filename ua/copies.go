@@ -2,14 +2,12 @@ package ua
 
 import (
 	"context"
-	"errors"
 	"io"
 	"time"
 
-	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
-	"example.org/ums/ua/internal/device"
+	"example.org/ums/ua/internal/folder"
 	"example.org/ums/ua/internal/shelf"
 )
 
@@ -56,13 +54,13 @@ type Update struct {
 
 // Look returns what has happened in a folder since a revision, at a cost that
 // follows the change.
-func (a *Agent) Look(folder FolderID, since Revision) (Update, error) {
+func (a *Agent) Look(id FolderID, since Revision) (Update, error) {
 	return withLedgers(a, func(s session, ledger func(FolderID) shelf.Ledger) (Update, error) {
-		f, err := s.folderWithID(folder)
+		f, err := folder.WithID(s.Tx, id)
 		if err != nil {
 			return Update{}, err
 		}
-		l := ledger(folder)
+		l := ledger(id)
 		rows, gone, whole := s.Since(l, since.of)
 		update := Update{Folder: folderInfo(f, l), Revision: Revision{l.Revision}, Whole: whole, Copies: make([]Copy, len(rows)), Gone: gone}
 		for i, row := range rows {
@@ -73,69 +71,27 @@ func (a *Agent) Look(folder FolderID, since Revision) (Update, error) {
 }
 
 // NoteRecent records that a mail client has been shown the copies before next.
-func (a *Agent) NoteRecent(folder FolderID, next Number) error {
-	return a.apply(func(s session) { s.NoteRecent(folder, next) })
+func (a *Agent) NoteRecent(in FolderID, next Number) error {
+	return a.apply(func(s session) { s.NoteRecent(in, next) })
 }
 
 // Expunge deletes those of some copies that have the flag [Deleted]. A message
 // goes with its last copy, as by [Agent.Remove].
-func (a *Agent) Expunge(folder FolderID, numbers []Number) error {
-	return inSteps(a, numbers, func(s session, some []Number) error {
-		return a.drop(s, folder, some, func(c shelf.Copy) bool { return Deleted.In(c.Flags) })
-	})
+func (a *Agent) Expunge(in FolderID, numbers []Number) error {
+	return folder.InSteps(a.device, numbers, func(s folder.Tx, some []Number) error { return s.Expunge(in, some) })
 }
 
-// Pair is a copy, and what was made of it.
-type Pair struct{ From, To Number }
+// Pair has the number of a copy in From, and that of what was made of it in To.
+type Pair = folder.Pair
 
 // CopyTo makes further copies, all of them or none. See also [Agent.Move].
 func (a *Agent) CopyTo(ctx context.Context, from FolderID, numbers []Number, to FolderID) ([]Pair, error) {
-	return a.transfer(ctx, from, numbers, to, shelf.Tx.Duplicate)
+	return folder.Transfer(ctx, a.device, from, numbers, to, shelf.Tx.Duplicate)
 }
 
 // MoveTo is CopyTo that leaves nothing behind.
 func (a *Agent) MoveTo(ctx context.Context, from FolderID, numbers []Number, to FolderID) ([]Pair, error) {
-	return a.transfer(ctx, from, numbers, to, shelf.Tx.Move)
-}
-
-// placing puts a copy, or a copy of it, in a folder.
-type placing func(shelf.Tx, shelf.Message, shelf.Copy, FolderID) shelf.Copy
-
-func (a *Agent) transfer(ctx context.Context, from FolderID, numbers []Number, to FolderID, place placing) (pairs []Pair, _ error) {
-	for {
-		var lacking tism.ID
-		err := a.updateFull(func(s session) error {
-			if _, err := s.folderWithID(to); err != nil {
-				return err
-			}
-			var placed []shelf.Message
-			pairs, placed = s.transfer(from, numbers, to, place)
-			// Only now, since accepting a sender takes their other mail out of Requests.
-			for _, m := range placed {
-				if err := a.filed(s, m, to); err != nil {
-					lacking = m.ID
-					return err
-				}
-			}
-			return nil
-		})
-		if !errors.Is(err, ErrNotFetched) {
-			return pairs, err
-		}
-		if _, err := a.Body(ctx, lacking); err != nil || !a.device.Bodies.Has(lacking) {
-			return nil, errors.Join(ErrNotFetched, err)
-		}
-	}
-}
-
-// transfer also returns the messages, as they were.
-func (s session) transfer(from FolderID, numbers []Number, to FolderID, place placing) (pairs []Pair, placed []shelf.Message) {
-	for _, n := range numbers {
-		if m, c, ok := s.Numbered(from, n); ok {
-			pairs, placed = append(pairs, Pair{n, place(s.Tx.Tx, m, c, to).Number}), append(placed, m)
-		}
-	}
-	return pairs, placed
+	return folder.Transfer(ctx, a.device, from, numbers, to, shelf.Tx.Move)
 }
 
 // Filing is mail to put in a folder.
@@ -149,12 +105,12 @@ type Filing struct {
 // Append seals mail unchanged, and files it. It returns once the server has it
 // or, offline, the outbox. In Sent it takes the place of the copy that sending
 // the same message has left there.
-func (a *Agent) Append(ctx context.Context, to FolderID, f Filing) (n Number, _ error) {
+func (a *Agent) Append(ctx context.Context, to FolderID, f Filing) (Number, error) {
 	flags, err := parseFlags(f.Flags)
 	if err != nil {
 		return 0, err
 	}
-	if _, err := viewFull(a, func(s session) (shelf.Folder, error) { return s.folderWithID(to) }); err != nil {
+	if _, err := viewFull(a, func(s session) (shelf.Folder, error) { return folder.WithID(s.Tx, to) }); err != nil {
 		return 0, err
 	}
 	filing := &target.Filing{Folder: string(to)}
@@ -165,23 +121,9 @@ func (a *Agent) Append(ctx context.Context, to FolderID, f Filing) (n Number, _ 
 		filing.Received = min(max(tism.At(f.Received), 1), tism.MaxTime)
 		_, filing.Zone = f.Received.Zone()
 	}
-	message, err := a.sealMail(ctx, f.Mail, tism.Filed)
+	message, err := a.composer().SealMail(ctx, f.Mail, tism.Filed)
 	if err != nil {
 		return 0, err
 	}
-	if to == shelf.Sent {
-		// It may have been sent from another device. Keep meets any trouble again.
-		_ = a.device.CatchUp(ctx)
-	}
-	err = a.device.Keep(ctx, message, target.Box{Filing: filing}, func(tx device.Tx) error {
-		m, err := tx.Message(message.ID)
-		if err != nil {
-			return wire.Unavailable.Errorf("the message was deleted as it was being filed")
-		}
-		if n = m.Copies[0].Number; to == shelf.Sent {
-			a.replaceTwin(session{tx}, m)
-		}
-		return nil
-	})
-	return n, err
+	return folder.Keep(ctx, a.device, message, filing)
 }

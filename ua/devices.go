@@ -8,7 +8,7 @@ import (
 
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
-	"example.org/ums/ua/internal/keyring"
+	"example.org/ums/ua/internal/enrol"
 )
 
 // Device is one of the user's devices.
@@ -46,33 +46,13 @@ func (a *Agent) Account(ctx context.Context) (Account, error) {
 
 // AddDevice returns a link by which one more device can [Join] within a day.
 func (a *Agent) AddDevice(ctx context.Context) (wire.JoinLink, error) {
-	return a.leaveParcel(ctx, fullParcel(a.self.Share, a.self.Certificate.Identity))
+	return enrol.Link(ctx, a.device)
 }
 
 // AddSendOnlyDevice is AddDevice for a script or a server: the device signs as
 // the user, and gets no key that opens anything.
 func (a *Agent) AddSendOnlyDevice(ctx context.Context) (wire.JoinLink, error) {
-	own, err := a.self.Own.Route(a.self.Domain())
-	if err != nil {
-		return wire.JoinLink{}, err
-	}
-	if err := a.device.CatchUp(ctx); err != nil {
-		return wire.JoinLink{}, err
-	}
-	gift := parcel{Share: keyring.Share{Voice: a.self.Voice, Own: &own}, Identity: a.self.Certificate.Identity}
-	if gift.Pins, err = peek(a, session.Pins); err != nil {
-		return wire.JoinLink{}, err
-	}
-	// Some thousands fit. The device pins any others when it first writes to them.
-	const maxRecords = 10
-	gift.Pins = gift.Pins[:min(len(gift.Pins), maxRecords)]
-	return a.leaveParcel(ctx, gift)
-}
-
-func (a *Agent) leaveParcel(ctx context.Context, gift parcel) (wire.JoinLink, error) {
-	link := wire.JoinLink{Agent: a.device.Home.Link(), Name: a.Address().Name(), Secret: keys.NewSecret(), Further: true, SendOnly: gift.Own != nil}
-	_, err := wire.Ticket.Call(ctx, a.device.Home, wire.TicketRequest{TokenHash: link.Token().Hash(), Parcel: gift.seal(link), SendOnly: link.SendOnly})
-	return link, err
+	return enrol.SendOnlyLink(ctx, a.device)
 }
 
 // Revoke cuts a device off at once, and for good, and voids the account's join

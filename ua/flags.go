@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"example.org/ums/tism"
+	"example.org/ums/ua/internal/folder"
 	"example.org/ums/ua/internal/shelf"
 )
 
@@ -48,7 +49,7 @@ func (a *Agent) SetFlag(flag Flag, on bool, ids ...tism.ID) error {
 	if on {
 		change = FlagChange{Add: flags}
 	}
-	return a.changeMany(ids, func(s session, some []tism.ID) error {
+	return folder.ChangeMany(a.device, ids, func(s folder.Tx, some []tism.ID) error {
 		for _, id := range some {
 			m, _ := s.Message(id)
 			for _, c := range slices.Clone(m.Copies) {
@@ -60,13 +61,13 @@ func (a *Agent) SetFlag(flag Flag, on bool, ids ...tism.ID) error {
 }
 
 // ChangeFlags changes the flags of copies in a folder.
-func (a *Agent) ChangeFlags(folder FolderID, numbers []Number, change FlagChange) (err error) {
+func (a *Agent) ChangeFlags(in FolderID, numbers []Number, change FlagChange) (err error) {
 	if change.Add, err = parseFlags(change.Add); err != nil {
 		return err
 	}
-	return inSteps(a, numbers, func(s session, some []Number) error {
+	return folder.InSteps(a.device, numbers, func(s folder.Tx, some []Number) error {
 		for _, n := range some {
-			if m, c, ok := s.Numbered(folder, n); ok {
+			if m, c, ok := s.Numbered(in, n); ok {
 				s.ChangeFlags(m, c, change)
 			}
 		}

@@ -1,15 +1,7 @@
 package ua
 
 import (
-	"slices"
-	"strings"
-	"unicode"
-	"unicode/utf8"
-
-	"golang.org/x/text/unicode/norm"
-
-	"example.org/ums/ta/wire"
-	"example.org/ums/ua/internal/replica"
+	"example.org/ums/ua/internal/folder"
 	"example.org/ums/ua/internal/shelf"
 )
 
@@ -37,16 +29,10 @@ const (
 // FolderID names a folder, whatever it is renamed to.
 type FolderID = shelf.FolderID
 
-const maxFolder = 500
-
 // ParseFolder checks the name of a folder or target.
 func ParseFolder(text string) (Folder, error) {
-	name := norm.NFC.String(strings.TrimSpace(text))
-	odd := func(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) }
-	if slices.Contains(strings.Split(name, "/"), "") || Folder(name) == All || len(name) > maxFolder || !utf8.ValidString(name) || strings.ContainsFunc(name, odd) {
-		return "", wire.Invalid.Errorf("%.80q cannot be a name; use 1 to %d bytes of plain text, with a slash only between two words", text, maxFolder)
-	}
-	return Folder(name), nil
+	name, err := folder.Parse(text)
+	return Folder(name), err
 }
 
 // FolderInfo describes a folder.
@@ -74,6 +60,8 @@ func folderInfo(f shelf.Folder, l shelf.Ledger) FolderInfo {
 		Size: l.Size, Validity: l.Validity, Next: l.Next, Recent: l.Recent, Keywords: l.Keywords,
 	}
 }
+
+func (a *Agent) folders(s session) folder.Tx { return folder.On(a.device, s.Tx) }
 
 // withLedgers is viewFull for a function that needs the ledgers of folders. Only
 // if one has yet to be begun does it write.
@@ -108,7 +96,7 @@ func (a *Agent) Folders() ([]FolderInfo, error) {
 // Folder describes one folder.
 func (a *Agent) Folder(name Folder) (FolderInfo, error) {
 	return withLedgers(a, func(s session, ledger func(FolderID) shelf.Ledger) (FolderInfo, error) {
-		f, err := s.existingFolder(name)
+		f, err := folder.Existing(s.Tx, string(name))
 		if err != nil {
 			return FolderInfo{}, err
 		}
@@ -116,114 +104,20 @@ func (a *Agent) Folder(name Folder) (FolderInfo, error) {
 	})
 }
 
-func noFolder(name Folder) error {
-	return wire.NotFound.Errorf("you have no folder or target %.80q; `ums folders` lists yours", name)
-}
-
-func (s session) existingFolder(name Folder) (shelf.Folder, error) {
-	f, ok := s.FindFolder(string(name))
-	if !ok {
-		return f, noFolder(name)
-	}
-	return f, nil
-}
-
-func (s session) folderWithID(id FolderID) (shelf.Folder, error) {
-	f, ok := s.Folder(id)
-	if !ok {
-		return f, wire.NotFound.Errorf("the folder has been deleted")
-	}
-	return f, nil
-}
-
-// vacant checks that a name can be given to a folder.
-func (s session) vacant(name Folder) (Folder, error) {
-	name, err := ParseFolder(string(name))
-	if _, taken := s.FindFolder(string(name)); err == nil && taken {
-		err = wire.Exists.Errorf("you have a folder or target called %q already; choose another name", name)
-	}
-	return name, err
-}
-
 // CreateFolder makes a folder as a mail client does, which subscribes to it or not.
 func (a *Agent) CreateFolder(name Folder) error {
-	return a.updateFull(func(s session) error {
-		name, err := s.vacant(name)
-		if err != nil {
-			return err
-		}
-		s.MakeFolder(string(name))
-		if _, said := s.Subscribed(string(name)); !said {
-			s.Subscribe(string(name), false)
-		}
-		return nil
-	})
+	return a.updateFull(func(s session) error { return a.folders(s).Create(string(name)) })
 }
 
 // RenameFolder renames a folder and those below it. Renaming the inbox moves its
 // mail to a new folder (RFC 9051 section 6.3.6).
 func (a *Agent) RenameFolder(from, to Folder) error {
-	return a.updateFull(func(s session) error {
-		// Only the letter case may be changing.
-		to, err := s.vacant(to)
-		if err != nil && (to == "" || replica.Fold(to) != replica.Fold(from)) {
-			return err
-		}
-		if shelf.IDOf(string(from)) == shelf.Inbox {
-			if err == nil {
-				s.transfer(shelf.Inbox, s.Numbers(shelf.Inbox), s.MakeFolder(string(to)).ID, shelf.Tx.Move)
-			}
-			return err
-		}
-		return s.renameTree(from, to)
-	})
-}
-
-func (s session) renameTree(from, to Folder) error {
-	renamed, depth := map[FolderID]Folder{}, strings.Count(string(from), "/")+1
-	for _, f := range s.Folders() {
-		if !strings.HasPrefix(replica.Fold(f.Name)+"/", replica.Fold(from)+"/") {
-			continue
-		}
-		if f.Fixed {
-			return fixedFolder(f)
-		}
-		renamed[f.ID] = Folder(strings.Join(append([]string{string(to)}, strings.Split(f.Name, "/")[depth:]...), "/"))
-	}
-	if len(renamed) == 0 {
-		return noFolder(from)
-	}
-	for id, name := range renamed {
-		if other, _ := s.FindFolder(string(name)); other.ID != id {
-			if _, err := s.vacant(name); err != nil {
-				return err
-			}
-		}
-	}
-	for id, name := range renamed {
-		s.RenameFolder(id, string(name))
-	}
-	return nil
-}
-
-func fixedFolder(f shelf.Folder) error {
-	return wire.Denied.Errorf("%q is a standard folder or a target's, and cannot be renamed or deleted", f.Name)
+	return a.updateFull(func(s session) error { return a.folders(s).Rename(string(from), string(to)) })
 }
 
 // DeleteFolder deletes a folder and the copies in it. Folders below it stay.
 func (a *Agent) DeleteFolder(name Folder) error {
-	return a.updateFull(func(s session) error {
-		f, err := s.existingFolder(name)
-		if err != nil {
-			return err
-		}
-		if f.Fixed {
-			return fixedFolder(f)
-		}
-		err = a.drop(s, f.ID, s.Numbers(f.ID), func(shelf.Copy) bool { return true })
-		s.DeleteFolder(f)
-		return err
-	})
+	return a.updateFull(func(s session) error { return a.folders(s).Destroy(string(name)) })
 }
 
 // Subscribe says whether mail clients should show the folder with a name, which

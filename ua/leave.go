@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"example.org/ums/ta/wire"
+	"example.org/ums/ua/internal/reading"
 	"example.org/ums/ua/internal/replica"
 	"example.org/ums/ua/internal/shelf"
 )
@@ -67,7 +68,7 @@ func (a *Agent) DestroyTarget(ctx context.Context, name string) (kept int, _ err
 func (a *Agent) fetchFiledAway(ctx context.Context, t replica.Held) error {
 	filed, err := peek(a, func(s session) []shelf.Message { return s.FiledAway(t) })
 	for _, m := range filed {
-		sealed, err := a.sealedMessage(m.ID)
+		sealed, err := reading.Sealed(a.device, m.ID)
 		if err == nil {
 			err = a.device.Download(ctx, m.ID, sealed.TISM)
 		}

@@ -5,6 +5,7 @@ import (
 	"iter"
 
 	"example.org/ums/internal/kv"
+	"example.org/ums/ua/internal/folder"
 	"example.org/ums/ua/internal/shelf"
 )
 
@@ -14,11 +15,11 @@ const listPage = 500
 
 // List yields the messages of a folder in the order in which they were posted:
 // the latest last of them, or all if last is zero. An error ends the list.
-func (a *Agent) List(folder Folder, last int) iter.Seq2[Message, error] {
+func (a *Agent) List(name Folder, last int) iter.Seq2[Message, error] {
 	return func(yield func(Message, error) bool) {
 		r := kv.Range{Limit: listPage}
 		id, err := viewFull(a, func(s session) (FolderID, error) {
-			id, err := s.listOf(folder)
+			id, err := folder.ToList(s.Tx, string(name))
 			if last > 0 {
 				r.After = s.PlaceBefore(id, last)
 			}
@@ -46,15 +47,6 @@ func (a *Agent) List(folder Folder, last int) iter.Seq2[Message, error] {
 	}
 }
 
-// listOf is existingFolder that also takes [All].
-func (s session) listOf(name Folder) (FolderID, error) {
-	if name == All {
-		return shelf.All, nil
-	}
-	f, err := s.existingFolder(name)
-	return f.ID, err
-}
-
 func (s session) showAll(all []shelf.Shelved) (shown []Message) {
 	for _, m := range all {
 		shown = append(shown, s.show(m.Message, m.Copy))
@@ -63,12 +55,12 @@ func (s session) showAll(all []shelf.Shelved) (shown []Message) {
 }
 
 // tailFolder is [Agent.Tail] for messages that are stored.
-func (a *Agent) tailFolder(ctx context.Context, folder Folder, ready func() error, each func(Message) error) error {
+func (a *Agent) tailFolder(ctx context.Context, name Folder, ready func() error, each func(Message) error) error {
 	var seen kv.Key
 	return a.device.Watch(ctx, func() (bool, error) {
 		first := seen == nil
 		fresh, err := viewFull(a, func(s session) (fresh []Message, _ error) {
-			id, err := s.listOf(folder)
+			id, err := folder.ToList(s.Tx, string(name))
 			if err == nil && !first {
 				fresh = s.showAll(s.ArrivedIn(id, seen))
 			}

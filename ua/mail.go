@@ -5,8 +5,9 @@ import (
 	"io"
 
 	"example.org/ums/tism"
-	"example.org/ums/ua/internal/present"
-	"example.org/ums/ua/internal/shelf"
+	"example.org/ums/ua/internal/reading"
+	"example.org/ums/ua/internal/search"
+	"example.org/ums/ua/letter"
 )
 
 // Mail returns a message as a mail client gets it: header fields that say how it
@@ -14,19 +15,7 @@ import (
 // On one device the bytes never change. A large body is read a chunk at a time,
 // for as long as ctx lasts.
 func (a *Agent) Mail(ctx context.Context, id tism.ID) (*io.SectionReader, error) {
-	var t *tism.TISM
-	m, err := viewFull(a, func(s session) (shelf.Message, error) {
-		t, _ = s.TISM(id)
-		return s.Message(id)
-	})
-	if err != nil {
-		return nil, err
-	}
-	return a.mailOf(ctx, m, t)
-}
-
-func (a *Agent) mailOf(ctx context.Context, m shelf.Message, t *tism.TISM) (*io.SectionReader, error) {
-	return present.Mail(m, t, a.device.Chunks(ctx, m.ID, t))
+	return reading.Mail(ctx, a.device, id)
 }
 
 // MailSize returns the size of [Agent.Mail]. It opens only mail that was signed by
@@ -40,4 +29,10 @@ func (a *Agent) MailSize(ctx context.Context, c Copy) (int64, error) {
 		return 0, err
 	}
 	return mail.Size(), nil
+}
+
+// Outline returns the parts of [Agent.Mail]. It opens the message only if that has
+// not been indexed yet.
+func (a *Agent) Outline(ctx context.Context, id tism.ID) (*letter.Part, error) {
+	return search.Index(a.device).Outline(ctx, id)
 }

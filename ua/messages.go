@@ -10,6 +10,7 @@ import (
 	"example.org/ums/tism"
 	"example.org/ums/ua/internal/address"
 	"example.org/ums/ua/internal/people"
+	"example.org/ums/ua/internal/reading"
 	"example.org/ums/ua/internal/shelf"
 )
 
@@ -95,9 +96,9 @@ func (s session) show(m shelf.Message, c shelf.Copy) Message {
 // Message describes one message, by its first copy.
 func (a *Agent) Message(id tism.ID) (Message, error) {
 	return viewFull(a, func(s session) (Message, error) {
-		m, err := s.Message(id)
-		if err != nil || m.Gone() {
-			return Message{}, cmp.Or(err, shelf.NoSuchMessage(id.String()))
+		m, err := reading.Kept(s.Tx, id)
+		if err != nil {
+			return Message{}, err
 		}
 		return s.show(m, m.Main()), nil
 	})

@@ -2,28 +2,21 @@ package ua
 
 import (
 	"context"
-	"crypto/rand"
 	"io"
-	"slices"
-	"strings"
 
-	"github.com/dustin/go-humanize"
-
-	"example.org/ums/ta/wire"
-	"example.org/ums/ua/internal/address"
+	"example.org/ums/tism"
+	"example.org/ums/ua/internal/compose"
+	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/replica"
-	"example.org/ums/ua/letter"
 )
 
-// Draft is a message to be sent.
-type Draft struct {
-	// Each recipient is an address, the name of a target, or an invite. The
-	// message shows the addresses in To and Cc, and no other recipient.
-	To, Cc, Bcc []string
-	Subject     string
-	Text        io.Reader
-	Attachments []letter.Attachment
-}
+// MaxRecipients bounds the recipients of one message.
+const MaxRecipients = compose.MaxRecipients
+
+// Draft is a message to be sent, with a Subject, Text and Attachments. Each of To,
+// Cc and Bcc has addresses, names of targets, or invites. The message shows the
+// addresses in To and Cc, and no other recipient.
+type Draft = compose.Draft
 
 // Send seals a message and posts it to each recipient. One whom ums is known not
 // to reach, and never has, gets it as internet mail, if the user's server sends any.
@@ -36,85 +29,44 @@ type Draft struct {
 // A live target must be the only recipient. The message then reaches those who
 // listen, or Send fails; nothing keeps it.
 func (a *Agent) Send(ctx context.Context, draft Draft) (Outgoing, error) {
-	return a.sendLetter(ctx, draft, letter.Header{Subject: draft.Subject})
-}
-
-func (a *Agent) sendLetter(ctx context.Context, draft Draft, header letter.Header) (Outgoing, error) {
-	return a.sendOne(ctx, a.to(slices.Concat(draft.To, draft.Cc, draft.Bcc)), func(bool) (replica.Sealed, error) {
-		return a.sealDraft(ctx, draft, header)
-	})
-}
-
-func (a *Agent) sealDraft(ctx context.Context, draft Draft, header letter.Header) (replica.Sealed, error) {
-	header.From = []letter.Mailbox{{Address: string(a.Address())}}
-	header.To, header.Cc = shownAddresses(draft.To), shownAddresses(draft.Cc)
-	header.Date, header.MessageID = a.self.Now().Std().Local(), a.newMessageID()
-	return a.sealLetter(ctx, letter.Draft{Header: header, Text: draft.Text, Attachments: draft.Attachments})
-}
-
-func (a *Agent) newMessageID() string {
-	return strings.ToLower(rand.Text()) + "@" + string(a.self.Domain())
-}
-
-func shownAddresses(recipients []string) []letter.Mailbox {
-	var shown []letter.Mailbox
-	for _, text := range address.Split(recipients) {
-		if mailbox, _, err := address.Parse(text); err == nil {
-			shown = append(shown, letter.Mailbox{Address: mailbox})
-		}
-	}
-	return shown
+	return a.sendOne(ctx, a.composer().Letter(draft))
 }
 
 // SendRaw is Send for a whole RFC 5322 message, which is sealed byte for byte.
 func (a *Agent) SendRaw(ctx context.Context, to []string, message io.Reader) (Outgoing, error) {
-	return a.sendOne(ctx, a.to(to), func(bool) (replica.Sealed, error) { return a.sealMail(ctx, message, "") })
+	return a.sendOne(ctx, a.composer().Raw(to, message))
 }
 
 // SendTexts is Send for any number of plain texts, each a message of its own.
 // They are committed together, and so cost much less than a Send each.
 func (a *Agent) SendTexts(ctx context.Context, to []string, subject string, texts ...string) ([]Outgoing, error) {
-	return a.send(ctx, a.to(to), func(internet bool) (all []replica.Sealed, err error) {
-		all = make([]replica.Sealed, len(texts))
-		for i := 0; i < len(texts) && err == nil; i++ {
-			if text := strings.NewReader(texts[i]); internet {
-				all[i], err = a.sealDraft(ctx, Draft{To: to, Text: text}, letter.Header{Subject: subject})
-			} else {
-				all[i], err = a.device.SealWith(ctx, a.strategy, textSummary(subject, texts[i]), text)
-			}
-		}
-		return all, err
-	})
+	return a.send(ctx, a.composer().Texts(to, subject, texts))
 }
 
-// sending is how a message is to go.
-type sending struct {
-	to []string
-	// envelope says that each of those is one address, as SMTP has it.
-	envelope   bool
-	returnPath string
-	insist     bool
+// WithStrategy returns a view of the agent whose new messages have a strategy of
+// their own. That can ask for more copies of a body than its target's gives, and
+// never for fewer. Closing either closes both.
+func (a *Agent) WithStrategy(routine tism.Routine) *Agent {
+	view := *a
+	view.strategy = routine
+	return &view
 }
 
-func (a *Agent) to(recipients []string) sending {
-	return sending{to: recipients, returnPath: string(a.Address())}
+func (a *Agent) composer() compose.Composer {
+	find := func(tx device.Tx, name string) (replica.Held, error) { return session{tx}.findTarget(name) }
+	return compose.Composer{Device: a.device, Strategy: a.strategy, FindTarget: find}
 }
 
-func (a *Agent) sendOne(ctx context.Context, how sending, seal func(internet bool) (replica.Sealed, error)) (Outgoing, error) {
-	sent, err := a.send(ctx, how, func(internet bool) ([]replica.Sealed, error) {
-		message, err := seal(internet)
-		return []replica.Sealed{message}, err
-	})
+func (a *Agent) sendOne(ctx context.Context, job compose.Job) (Outgoing, error) {
+	sent, err := a.send(ctx, job)
 	if err != nil {
 		return Outgoing{}, err
 	}
 	return sent[0], nil
 }
 
-// send finds the recipients before it seals, which may take long. It tells seal
-// whether any of them gets internet mail.
-func (a *Agent) send(ctx context.Context, how sending, seal func(internet bool) ([]replica.Sealed, error)) ([]Outgoing, error) {
-	posting, err := a.findRecipients(ctx, how)
+func (a *Agent) send(ctx context.Context, job compose.Job) ([]Outgoing, error) {
+	posting, err := a.composer().Address(ctx, job)
 	if err != nil {
 		return nil, err
 	}
@@ -122,27 +74,8 @@ func (a *Agent) send(ctx context.Context, how sending, seal func(internet bool) 
 	if err != nil {
 		return nil, err
 	}
-	var limit int64
-	for _, found := range posting.Found {
-		limit = max(limit, found.MaxSize)
-	}
-	media, err := a.device.MediaWanted(posting.To)
-	if err != nil {
+	if posting.Messages, err = a.composer().Seal(ctx, job, posting); err != nil {
 		return nil, err
-	}
-	if posting.Messages, err = seal(limit > 0); err != nil {
-		return nil, err
-	}
-	for _, m := range posting.Messages {
-		if err = a.device.CheckMedia(ctx, m, media); limit > 0 && m.TISM.Size > limit {
-			err = wire.TooLarge.Errorf("internet mail may be %s at most, and this is %s", humanize.IBytes(uint64(limit)), humanize.IBytes(uint64(m.TISM.Size)))
-		}
-		if err != nil {
-			if !m.PassedOn {
-				a.device.Warn(a.device.Bodies.Remove(m.ID))
-			}
-			return nil, err
-		}
 	}
 	if unstored.Access != nil {
 		return a.cast(ctx, unstored, posting)

@@ -20,11 +20,7 @@ func peek[R any](a *Agent, read func(session) R) (R, error) {
 }
 
 func viewFull[R any](a *Agent, read func(session) (R, error)) (R, error) {
-	if a.SendOnly() {
-		var zero R
-		return zero, ErrSendOnly
-	}
-	return view(a, read)
+	return device.ViewFull(a.device, func(tx device.Tx) (R, error) { return read(session{tx}) })
 }
 
 // update returns once the change is durable. One that fails leaves nothing.
@@ -37,8 +33,5 @@ func (a *Agent) apply(change func(session)) error {
 }
 
 func (a *Agent) updateFull(change func(session) error) error {
-	if a.SendOnly() {
-		return ErrSendOnly
-	}
-	return a.update(change)
+	return a.device.UpdateFull(func(tx device.Tx) error { return change(session{tx}) })
 }

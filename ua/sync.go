@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"example.org/ums/ua/internal/device"
+	"example.org/ums/ua/internal/search"
 )
 
 // ErrOffline marks a failure to reach the user's own target agent.
@@ -19,6 +20,8 @@ const (
 	Uploading   Phase = device.Uploading
 	Downloading Phase = device.Downloading
 	Copying     Phase = device.Copying
+	// Indexing is a search's reading of new mail. It counts messages.
+	Indexing Phase = search.Indexing
 )
 
 // Transfer is the progress of one Phase: Done bytes of Total, which is zero while
@@ -39,7 +42,7 @@ func (a *Agent) Flush(ctx context.Context) error { return a.device.Flush(ctx) }
 func (a *Agent) Run(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)
 	var indexing sync.WaitGroup
-	indexing.Go(func() { a.keepIndexed(ctx) })
+	indexing.Go(func() { search.KeepIndexed(ctx, a.device) })
 	defer indexing.Wait()
 	defer stop()
 	_, leave := a.attend(ctx)

@@ -9,7 +9,9 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
+	"example.org/ums/ua/internal/compose"
 	"example.org/ums/ua/internal/device"
+	"example.org/ums/ua/internal/folder"
 	"example.org/ums/ua/internal/replica"
 	"example.org/ums/ua/internal/shelf"
 )
@@ -157,15 +159,15 @@ func (s session) findTarget(name string) (replica.Held, error) {
 
 // freeName checks that a name can be given to a target.
 func (s session) freeName(text string) (string, error) {
-	folder, err := s.vacant(Folder(text))
+	name, err := folder.Vacant(s.Tx, text)
 	if err != nil {
 		return "", err
 	}
-	if looksLikeAddress(text) || looksLikeLink(text) {
+	if !compose.CanBeName(text) {
 		return "", fmt.Errorf("%q could be taken for an address or a link; choose a name without @", text)
 	}
 	if renamed, taken := s.Folder(shelf.IDOf(text)); taken {
-		return "", wire.Exists.Errorf("your folder %q was first called %q; choose another name", renamed.Name, folder)
+		return "", wire.Exists.Errorf("your folder %q was first called %q; choose another name", renamed.Name, name)
 	}
-	return string(folder), nil
+	return name, nil
 }

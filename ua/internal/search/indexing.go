@@ -1,4 +1,4 @@
-package ua
+package search
 
 import (
 	"context"
@@ -6,11 +6,12 @@ import (
 	"time"
 
 	"example.org/ums/internal/kv"
+	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/index"
 )
 
 // Indexing is the phase in which a search reads new mail. It counts messages.
-const Indexing Phase = "indexing"
+const Indexing device.Phase = "indexing"
 
 // A running agent indexes once nothing has happened for idleAfter. One that is
 // never idle still takes a step every busyStep.
@@ -21,27 +22,27 @@ const (
 	indexPause = time.Minute
 )
 
-// index returns the index, for one operation. Its changes wake nobody.
-func (a *Agent) index() index.Index {
-	cache := a.device.Cache
+// Index returns the index, for one operation. Its changes wake nobody.
+func Index(d *device.Device) index.Index {
+	cache := d.Cache
 	return index.Index{
 		View:   cache.View,
 		Update: func(change func(*kv.Tx) error) error { return cache.Update(change, func() {}) },
-		Mail:   (&mailSource{agent: a}).each, Now: a.self.Now, Warn: a.device.Warn, Progress: func(int, int) {},
+		Mail:   (&mailSource{device: d}).each, Now: d.Self.Now, Warn: d.Warn, Progress: func(int, int) {},
 	}
 }
 
-// keepIndexed indexes new mail, and clears deleted mail away, until ctx ends.
-func (a *Agent) keepIndexed(ctx context.Context) {
-	for !a.SendOnly() && a.awaitIdle(ctx) {
-		changed := a.Changed()
+// KeepIndexed indexes new mail, and clears deleted mail away, until ctx ends.
+func KeepIndexed(ctx context.Context, d *device.Device) {
+	for !d.Self.SendOnly() && awaitIdle(ctx, d) {
+		changed := d.Changed()
 		more, err := true, error(nil)
 		for more && err == nil && !isClosed(changed) {
-			more, err = a.indexSome(ctx)
+			more, err = indexSome(ctx, d)
 		}
 		var retry <-chan time.Time
 		if err != nil && ctx.Err() == nil {
-			a.device.Warn(fmt.Errorf("indexing: %w", err))
+			d.Warn(fmt.Errorf("indexing: %w", err))
 			changed, retry = nil, time.After(indexPause)
 		}
 		select {
@@ -53,9 +54,9 @@ func (a *Agent) keepIndexed(ctx context.Context) {
 }
 
 // awaitIdle reports false if ctx ends first.
-func (a *Agent) awaitIdle(ctx context.Context) bool {
+func awaitIdle(ctx context.Context, d *device.Device) bool {
 	for due := time.After(busyStep); ctx.Err() == nil; {
-		changed := a.Changed()
+		changed := d.Changed()
 		select {
 		case <-ctx.Done():
 		case <-due:
@@ -79,8 +80,8 @@ func isClosed(signal <-chan struct{}) bool {
 }
 
 // indexSome takes one short step, and reports whether there may be more to do.
-func (a *Agent) indexSome(ctx context.Context) (more bool, err error) {
-	x := a.index()
-	x.Mail = (&mailSource{agent: a, unasked: true}).each
+func indexSome(ctx context.Context, d *device.Device) (more bool, err error) {
+	x := Index(d)
+	x.Mail = (&mailSource{device: d, unasked: true}).each
 	return x.Step(ctx)
 }

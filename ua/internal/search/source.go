@@ -1,4 +1,4 @@
-package ua
+package search
 
 import (
 	"cmp"
@@ -9,15 +9,17 @@ import (
 	"sync/atomic"
 
 	"example.org/ums/tism"
+	"example.org/ums/ua/internal/device"
+	"example.org/ums/ua/internal/reading"
 	"example.org/ums/ua/internal/shelf"
 )
 
 var errUnwanted = errors.New("this body is fetched only when asked for")
 
-// mailSource is [Agent.Mail] for one operation on many messages. Once that has
+// mailSource is [reading.Mail] for one operation on many messages. Once that has
 // found the server out of reach, it does not wait for it again.
 type mailSource struct {
-	agent *Agent
+	device *device.Device
 	// unasked is set if no user waits for the operation.
 	unasked bool
 	offline atomic.Pointer[error]
@@ -32,7 +34,7 @@ func (s *mailSource) each(ctx context.Context, ids []tism.ID) iter.Seq2[*io.Sect
 		err     error
 	}
 	return func(yield func(*io.SectionReader, error) bool) {
-		all, failure := viewFull(s.agent, func(tx session) ([]stored, error) {
+		all, failure := device.ViewFull(s.device, func(tx device.Tx) ([]stored, error) {
 			all := make([]stored, len(ids))
 			for i, id := range ids {
 				all[i].tism, _ = tx.TISM(id)
@@ -56,19 +58,19 @@ func (s *mailSource) each(ctx context.Context, ids []tism.ID) iter.Seq2[*io.Sect
 }
 
 func (s *mailSource) open(ctx context.Context, m shelf.Message, t *tism.TISM) (*io.SectionReader, error) {
-	if m.Size <= tism.MaxSmall || s.agent.device.Bodies.Has(m.ID) {
-		return s.agent.mailOf(ctx, m, t)
+	if m.Size <= tism.MaxSmall || s.device.Bodies.Has(m.ID) {
+		return reading.MailOf(ctx, s.device, m, t)
 	}
 	if offline := s.offline.Load(); offline != nil {
 		return nil, *offline
 	}
 	if s.unasked {
-		left, err := peek(s.agent, func(tx session) bool { return tx.LeftWithPoster(m.ID, t.Strategy) })
+		left, err := device.Peek(s.device, func(tx device.Tx) bool { return tx.LeftWithPoster(m.ID, t.Strategy) })
 		if err != nil || left || m.In(shelf.Refused) {
 			return nil, cmp.Or(err, errUnwanted)
 		}
 	}
-	mail, err := s.agent.mailOf(ctx, m, t)
+	mail, err := reading.MailOf(ctx, s.device, m, t)
 	if s.note(err) != nil {
 		return nil, err
 	}
@@ -76,7 +78,7 @@ func (s *mailSource) open(ctx context.Context, m shelf.Message, t *tism.TISM) (*
 }
 
 func (s *mailSource) note(err error) error {
-	if errors.Is(err, ErrOffline) {
+	if errors.Is(err, device.ErrOffline) {
 		s.offline.Store(&err)
 	}
 	return err

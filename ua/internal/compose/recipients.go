@@ -1,4 +1,4 @@
-package ua
+package compose
 
 import (
 	"cmp"
@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"example.org/ums/internal/linktext"
 	"example.org/ums/ta/wire"
@@ -14,6 +15,7 @@ import (
 	"example.org/ums/ua/internal/address"
 	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/outbox"
+	"example.org/ums/ua/internal/people"
 )
 
 // MaxRecipients bounds the recipients of one message.
@@ -26,13 +28,16 @@ func looksLikeLink(text string) bool {
 	return ok
 }
 
-func (s session) parseAddressee(text string) (outbox.Recipient, error) {
+// CanBeName reports whether a recipient would be taken for the name of a target.
+func CanBeName(text string) bool { return !looksLikeAddress(text) && !looksLikeLink(text) }
+
+func parseAddressee(s device.Tx, text string) (outbox.Recipient, error) {
 	if strings.EqualFold(text, "postmaster") { // RFC 5321 section 4.5.1
 		text += "@" + string(s.Self.Domain())
 	}
 	mailbox, user, err := address.Parse(text)
 	r := outbox.Recipient{Label: mailbox, Mailbox: mailbox, Address: user}
-	if err == nil && s.Standing(user) == Blocked {
+	if err == nil && s.Standing(user) == people.Blocked {
 		err = wire.Invalid.Errorf("you have blocked %s; `ums contact add %[1]s` lifts that", user)
 	}
 	// Other servers may tell letter cases apart (RFC 5321 section 2.4).
@@ -42,7 +47,7 @@ func (s session) parseAddressee(text string) (outbox.Recipient, error) {
 	return r, err
 }
 
-func (s session) parseRecipient(text string) (outbox.Recipient, error) {
+func (c Composer) parseRecipient(s device.Tx, text string) (outbox.Recipient, error) {
 	switch {
 	case looksLikeLink(text):
 		invite, err := target.ParseInvite(text)
@@ -52,9 +57,9 @@ func (s session) parseRecipient(text string) (outbox.Recipient, error) {
 		known, _ := s.Held(invite.Target)
 		return outbox.Recipient{Label: cmp.Or(known.Title.Name, fmt.Sprintf("target %.10s at %s", invite.Target, invite.Home)), Invite: invite}, err
 	case looksLikeAddress(text):
-		return s.parseAddressee(text)
+		return parseAddressee(s, text)
 	}
-	t, err := s.findTarget(text)
+	t, err := c.FindTarget(s, text)
 	if errors.Is(err, wire.NotFound) {
 		return outbox.Recipient{}, wire.NotFound.Errorf("%.80q is not an address, an invite, or one of your targets; write an address like alice@example.org, or see `ums targets`", text)
 	} else if err != nil {
@@ -67,9 +72,9 @@ func (s session) parseRecipient(text string) (outbox.Recipient, error) {
 	return outbox.Recipient{Label: t.Title.Name, Invite: invite}, nil
 }
 
-func parseRecipients(texts []string, parse func(string) (outbox.Recipient, error)) (all []outbox.Recipient, _ error) {
+func parseRecipients(s device.Tx, texts []string, parse func(device.Tx, string) (outbox.Recipient, error)) (all []outbox.Recipient, _ error) {
 	for _, text := range texts {
-		r, err := parse(text)
+		r, err := parse(s, text)
 		if err != nil {
 			return nil, err
 		}
@@ -83,39 +88,56 @@ func parseRecipients(texts []string, parse func(string) (outbox.Recipient, error
 	return all, nil
 }
 
-// findRecipients fails if any recipient is known to be wrong.
-func (a *Agent) findRecipients(ctx context.Context, how sending) (device.Posting, error) {
-	p, texts := device.Posting{Addressing: outbox.Addressing{ReturnPath: how.returnPath}, Insist: how.insist}, how.to
-	if !how.envelope {
+// Address begins the posting of a job. It fails if any recipient is known to be wrong.
+func (c Composer) Address(ctx context.Context, job Job) (device.Posting, error) {
+	p, texts := device.Posting{Addressing: outbox.Addressing{ReturnPath: job.returnPath}, Insist: job.insist}, job.to
+	if !job.envelope {
 		texts = address.Split(texts)
 	}
 	if len(texts) == 0 || len(texts) > MaxRecipients {
 		return p, wire.Invalid.Errorf("a message needs 1 to %d recipients, and this has %d", MaxRecipients, len(texts))
 	}
 	// Another device may know a name, or have pinned, trusted or blocked someone.
-	switch err := a.device.CatchUp(ctx); {
-	case errors.Is(err, ErrOffline) && !how.insist:
+	switch err := c.Device.CatchUp(ctx); {
+	case errors.Is(err, device.ErrOffline) && !job.insist:
 		p.Offline = err
 	case device.CutOff(err):
 		return p, err
 	default:
-		a.device.Warn(err)
+		c.Device.Warn(err)
 	}
 	var err error
-	p.To, err = view(a, func(s session) ([]outbox.Recipient, error) {
-		if how.envelope {
-			return parseRecipients(texts, s.parseAddressee)
+	p.To, err = device.View(c.Device, func(s device.Tx) ([]outbox.Recipient, error) {
+		if job.envelope {
+			return parseRecipients(s, texts, parseAddressee)
 		}
-		return parseRecipients(texts, s.parseRecipient)
+		return parseRecipients(s, texts, c.parseRecipient)
 	})
 	if err != nil || p.Offline != nil {
 		return p, err
 	}
-	p.Found = a.device.LookUpAll(ctx, p.To)
+	p.Found = c.Device.LookUpAll(ctx, p.To)
 	for _, r := range p.To {
 		if err := p.Found[r].Err; outbox.Hopeless(err) {
 			return p, err
 		}
 	}
 	return p, ctx.Err()
+}
+
+// CheckRecipient fails for an address that is known to be wrong, or with
+// [device.ErrOffline]. It does not wait long to find out.
+func (c Composer) CheckRecipient(ctx context.Context, address string) error {
+	const patience = 5 * time.Second
+	r, err := device.View(c.Device, func(s device.Tx) (outbox.Recipient, error) { return parseAddressee(s, address) })
+	if err != nil {
+		return err
+	}
+	limited, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	err = c.Device.LookUpAll(limited, []outbox.Recipient{r})[r].Err
+	if outbox.Hopeless(err) || errors.Is(err, device.ErrOffline) && limited.Err() == nil {
+		return err
+	}
+	return ctx.Err()
 }

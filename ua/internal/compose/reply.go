@@ -1,0 +1,138 @@
+package compose
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"example.org/ums/keys"
+	"example.org/ums/target"
+	"example.org/ums/tism"
+	"example.org/ums/ua/internal/address"
+	"example.org/ums/ua/internal/device"
+	"example.org/ums/ua/internal/people"
+	"example.org/ums/ua/internal/present"
+	"example.org/ums/ua/internal/reading"
+	"example.org/ums/ua/internal/shelf"
+	"example.org/ums/ua/letter"
+)
+
+// Original is a message that is being answered, as a listing shows it.
+type Original struct {
+	ID              tism.ID
+	From, As, Via   keys.Address
+	Trust, ViaTrust people.Trust
+	// Addressed says that it has recipients of the user's choosing, and InSent
+	// that it is filed there.
+	Addressed, InSent bool
+}
+
+// Reply is the job of answering a message and, with all, the others whom it names.
+func (c Composer) Reply(ctx context.Context, m Original, draft Draft, all bool) (Job, error) {
+	id := m.ID
+	original, err := c.header(ctx, id, all || m.Addressed || m.Trust == people.Unsigned)
+	if err != nil {
+		return Job{}, err
+	}
+	if m.Trust == people.Forged || m.ViaTrust == people.Forged {
+		return Job{}, fmt.Errorf("message %.10s is forged, so %s did not send it; use `ums send` to write to them", id, cmp.Or(m.Via, m.From))
+	}
+	var others []string
+	for _, given := range slices.Concat(original.To, original.Cc) {
+		mailbox, user, err := address.Parse(given.Address)
+		if err == nil && user != c.Device.Self.Address() {
+			others = append(others, mailbox)
+		} else if all {
+			c.Device.Warn(err)
+		}
+	}
+	var in string
+	var posted bool
+	if _, err := device.Peek(c.Device, func(s device.Tx) bool { in, posted = c.answerIn(s, id); return posted }); err != nil {
+		return Job{}, err
+	}
+	if posted && m.Trust != people.Unsigned {
+		m.Via = "" // A moderator is not who is being answered.
+	}
+	to := []string{string(cmp.Or(m.Via, m.As, m.From))}
+	if in != "" {
+		to = []string{in}
+	} else if m.Trust == people.Unsigned && m.Via == "" {
+		if to = answerTo(original); len(to) == 0 {
+			return Job{}, fmt.Errorf("message %.10s does not say whom it is from; use `ums send`", id)
+		}
+	}
+	if in == "" && (m.Addressed || m.InSent) && len(others) > 0 {
+		to, others = others, nil // The user follows up their own message.
+	}
+	if draft.To = slices.Concat(to, draft.To); all {
+		draft.Cc = slices.Concat(slices.DeleteFunc(others, func(o string) bool { return slices.Contains(draft.To, o) }), draft.Cc)
+	}
+	header := letter.Reply(original)
+	header.Subject = cmp.Or(draft.Subject, header.Subject)
+	return c.letter(draft, header), nil
+}
+
+// answerIn reports whether a message is a post in a shared target, and names the
+// target if the user can answer there.
+func (c Composer) answerIn(s device.Tx, id tism.ID) (name string, posted bool) {
+	m, _ := s.Message(id)
+	t, posted := s.Conversation(m)
+	if !posted {
+		return "", false
+	}
+	name = t.ID.String()
+	if current, err := c.FindTarget(s, t.Title.Name); err == nil {
+		t, name = current, current.Title.Name
+	}
+	if charter, known := s.Charter(t.ID); !t.Posts() || known && charter.Policy.Phase != target.Open && (!s.PresentTitle(t).Rotating || s.Dismissed(t.ID)) {
+		return "", true
+	}
+	return name, true
+}
+
+// answerTo returns where a header asks for answers to go (RFC 5322 section 3.6.2).
+func answerTo(header letter.Header) (to []string) {
+	asked := header.ReplyTo
+	if len(asked) == 0 {
+		asked = header.From
+	}
+	for _, given := range asked {
+		if mailbox, _, err := address.Parse(given.Address); err == nil {
+			to = append(to, mailbox)
+		}
+	}
+	return to
+}
+
+var errEnough = errors.New("the header is all that is wanted")
+
+// header returns a message's header. Unless the whole is needed, the head stands
+// in for that of a large message that this device has not fetched.
+func (c Composer) header(ctx context.Context, id tism.ID, whole bool) (letter.Header, error) {
+	message, err := reading.Sealed(c.Device, id)
+	if err == nil {
+		_, err = device.View(c.Device, func(s device.Tx) (shelf.Message, error) { return reading.Kept(s, id) })
+	}
+	if err != nil {
+		return letter.Header{}, err
+	}
+	header := letter.Header{Subject: message.Summary.Subject, MessageID: message.Summary.MessageID, InReplyTo: message.Summary.Parent}
+	if message.Summary.Type != tism.Mail {
+		header.MessageID = cmp.Or(header.MessageID, present.MessageID(id))
+		return header, nil
+	}
+	if !whole && message.TISM.Large() && !c.Device.Bodies.Has(id) {
+		return header, nil
+	}
+	err = reading.Read(ctx, c.Device, id, letter.Visitor{Header: func(h letter.Header) error {
+		header = h
+		return errEnough
+	}})
+	if errors.Is(err, errEnough) {
+		err = nil
+	}
+	return header, err
+}

@@ -1,0 +1,97 @@
+// Package reading opens the messages that a device has filed, and fetches their
+// bodies as needed.
+package reading
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+
+	"example.org/ums/tism"
+	"example.org/ums/ua/internal/device"
+	"example.org/ums/ua/internal/present"
+	"example.org/ums/ua/internal/replica"
+	"example.org/ums/ua/internal/shelf"
+	"example.org/ums/ua/letter"
+)
+
+// Kept returns a message of which the user still has a copy.
+func Kept(s device.Tx, id tism.ID) (shelf.Message, error) {
+	m, err := s.Message(id)
+	if err != nil || m.Gone() {
+		return shelf.Message{}, cmp.Or(err, shelf.NoSuchMessage(id.String()))
+	}
+	return m, nil
+}
+
+// Sealed returns a message's TISM and key.
+func Sealed(d *device.Device, id tism.ID) (replica.Sealed, error) {
+	return device.ViewFull(d, func(s device.Tx) (replica.Sealed, error) {
+		m, err := s.Message(id)
+		if err != nil {
+			return replica.Sealed{}, err
+		}
+		t, ok := s.TISM(id)
+		if !ok {
+			return replica.Sealed{}, fmt.Errorf("%.10s cannot be read: %s", id, m.Head.Preview)
+		}
+		return replica.Sealed{ID: id, TISM: t, Key: m.Key, Summary: m.Head.Summary, PassedOn: true}, nil
+	})
+}
+
+// Body returns the exact bytes of a body, and first fetches all of a large one.
+func Body(ctx context.Context, d *device.Device, id tism.ID) (io.Reader, error) {
+	sealed, err := Sealed(d, id)
+	if err != nil {
+		return nil, err
+	}
+	opened, err := sealed.TISM.Open(sealed.Key)
+	if err != nil {
+		return nil, err
+	}
+	if err := d.Fetch(ctx, id, sealed.TISM); err != nil {
+		return nil, err
+	}
+	return opened.Body(d.Chunks(ctx, id, sealed.TISM)), nil
+}
+
+// Mail returns a message as [present.Mail] does. It fetches the chunks that are read.
+func Mail(ctx context.Context, d *device.Device, id tism.ID) (*io.SectionReader, error) {
+	var t *tism.TISM
+	m, err := device.ViewFull(d, func(s device.Tx) (shelf.Message, error) {
+		t, _ = s.TISM(id)
+		return s.Message(id)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return MailOf(ctx, d, m, t)
+}
+
+// MailOf is Mail for a message that has been looked up.
+func MailOf(ctx context.Context, d *device.Device, m shelf.Message, t *tism.TISM) (*io.SectionReader, error) {
+	return present.Mail(m, t, d.Chunks(ctx, m.ID, t))
+}
+
+// Letter is Body as RFC 5322: it gives plain text a header.
+func Letter(ctx context.Context, d *device.Device, id tism.ID) (io.Reader, error) {
+	m, err := device.ViewFull(d, func(s device.Tx) (shelf.Message, error) { return Kept(s, id) })
+	if err != nil {
+		return nil, err
+	}
+	body, err := Body(ctx, d, id)
+	if err != nil || m.Head.Type == tism.Mail {
+		return body, err
+	}
+	return Mail(ctx, d, id)
+}
+
+// Read shows that to a visitor.
+func Read(ctx context.Context, d *device.Device, id tism.ID, visitor letter.Visitor) error {
+	body, err := Letter(ctx, d, id)
+	if err != nil {
+		return err
+	}
+	return letter.Read(body, visitor)
+}
