@@ -85,10 +85,10 @@ func (a *Agent) peerMayList(from caller, listing wire.Listing) error {
 	return a.spread.MayList(neighbour, listing)
 }
 
-// askAny returns the answer of the first home that gives one, or else the error
+// askAny returns the answer of the best home that gives one, or else the error
 // of the first that was asked.
 func askAny[Q, R any](ctx context.Context, pool *peers.Pool, homes []keys.Domain, op wire.Op[Q, R], request Q) (reply R, first error) {
-	for _, home := range homes {
+	for _, home := range pool.Rank(homes, 0) {
 		reply, err := peers.Ask(ctx, pool, home, op, request)
 		if err == nil {
 			return reply, nil

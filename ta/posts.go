@@ -42,7 +42,7 @@ func (a *Agent) submit(_ context.Context, from caller, posts []wire.Post) (wire.
 		}
 		command.Posts = append(command.Posts, checked)
 	}
-	queued := a.spread.Posting(posts)
+	queued := a.spread.Posting(command.Posts)
 	submitted, err := store.Do(a.store, command)
 	if err == nil {
 		queued()

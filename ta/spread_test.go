@@ -213,8 +213,57 @@ func TestAClosedFloodTakesNothingFromCarriers(t *testing.T) {
 	for _, u := range []*user{poster, reader, home} {
 		u.feed(true)
 	}
+	poster.has()
 	reader.has()
 	home.has()
+}
+
+func TestAFloodPostThatTheHomeRefusesLeavesTheCarriers(t *testing.T) {
+	for name, change := range map[string]func(*target.Terms){
+		"closed":    sample.Close,
+		"too large": func(terms *target.Terms) { terms.MaxSize = 1 },
+	} {
+		t.Run(name, func(t *testing.T) {
+			m, group := flooded(t)
+			home, poster, reader := m.users[0], m.users[1], m.users[2]
+			admitted := poster.send(group)
+			reader.comesToList(group, admitted)
+			home.restart()
+			home.comesToList(group, admitted)
+			m.link(0, 1).Cut()
+			m.link(0, 2).Cut()
+			call(home.client, wire.Enact, wire.EnactRequest{Charter: *group.Amend(change)})
+			refused, body := poster.sendLarge(group, sample.Large)
+			reader.comesToList(group, admitted, refused)
+			reader.comesToHave(body, true)
+			m.heal()
+			for _, u := range m.users {
+				u.comesToList(group, admitted)
+				u.comesToHave(body, false)
+			}
+		})
+	}
+}
+
+func TestACacheKeepsWhatAHomeOnceListed(t *testing.T) {
+	m, group := flooded(t)
+	home, poster := m.users[0], m.users[1]
+	file := filepath.Join(home.server.Config.Dir, store.File)
+	backup := sample.Must(os.ReadFile(file))
+	item := poster.send(group)
+	home.restart()
+	poster.await(item, wire.Delivered, "")
+	poster.feed(true)
+	m.link(0, 1).Cut()
+	m.link(0, 2).Cut()
+	home.server.Stop()
+	sample.Equal(t, "putting the backup back", os.WriteFile(file, backup, 0o600), nil)
+	home.restart()
+	call(home.client, wire.Enact, wire.EnactRequest{Charter: *group.Amend(sample.Close)})
+	m.heal()
+	poster.comesToKnow(group)
+	poster.feed(true)
+	poster.has(item)
 }
 
 func TestPopularPlacesAndWithdrawsCopies(t *testing.T) {

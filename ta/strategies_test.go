@@ -2,7 +2,6 @@ package ta_test
 
 import (
 	"fmt"
-	"slices"
 	"testing"
 
 	"example.org/ums/ta/internal/sample"
@@ -33,7 +32,7 @@ func TestStrategiesPlaceListsAndBodies(t *testing.T) {
 
 			feed := reader.follow(board)
 			sample.Equal(t, "the reader's server has the body unasked", hasBody(reader.server, m), false)
-			sample.Equal(t, "the reader must ask the home", slices.Contains(feed.Direct, board.ID), !want.listAtReader)
+			sample.Equal(t, "the reader must ask the home", len(feed.Direct) == 1, !want.listAtReader)
 			reader.lists(board, wire.Listing{Through: true}, item)
 			reader.reads(item, m)
 			tatest.Eventually(t, fmt.Sprintf("the placement is %+v", want), func() bool {
@@ -78,7 +77,7 @@ func TestAFullCacheSendsReadersToTheHome(t *testing.T) {
 	bob.server.Restart()
 	board := alice.newTarget(tism.Keep)
 	item, m := alice.sendLarge(board, sample.Large)
-	sample.Equal(t, "direct", slices.Contains(bob.follow(board).Direct, board.ID), true)
+	sample.Equal(t, "direct", bob.follow(board).Direct[0].Target, board.ID)
 	bob.lists(board, wire.Listing{Through: true}, item)
 	bob.reads(item, m)
 }

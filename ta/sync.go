@@ -18,6 +18,8 @@ const (
 	refreshWait = 5 * time.Second
 	// maxStale bounds the excuses in one feed.
 	maxStale = 32
+	// maxDirectHomes bounds the homes that one feed names, over all its targets.
+	maxDirectHomes = 256
 )
 
 func (a *Agent) sync(ctx context.Context, from caller, request wire.SyncRequest) (wire.Feed, error) {
@@ -44,11 +46,15 @@ func (a *Agent) sync(ctx context.Context, from caller, request wire.SyncRequest)
 func (a *Agent) refresh(ctx context.Context, ids []target.ID) (feed wire.Feed) {
 	ctx, cancel := context.WithTimeout(ctx, refreshWait)
 	defer cancel()
-	results := a.spread.LookUp(ctx, ids)
+	results, named := a.spread.LookUp(ctx, ids), 0
 	for _, id := range ids {
 		switch err := results[id]; {
 		case errors.Is(err, spread.ErrNoCopy):
-			feed.Direct = append(feed.Direct, id)
+			direct := wire.Direct{Target: id}
+			if homes := a.spread.Answering(id); named+len(homes) <= maxDirectHomes {
+				direct.Homes, named = homes, named+len(homes)
+			}
+			feed.Direct = append(feed.Direct, direct)
 		case err != nil && len(feed.Stale) < maxStale:
 			feed.Stale = append(feed.Stale, wire.Stale{Target: id, Reason: *wire.AsError(err).Tamed()})
 		}

@@ -118,7 +118,7 @@ func (s *Spreader) cacheBody(c *circle, entry target.EntryID) error {
 	pointer := fetched.Items[0].Entry.Pointer
 	var actions replication.Actions
 	s.locked(func() {
-		actions = replication.OnEntry(c.strategy, fetched.Items[0].TISM.Strategy, s.event(c, replication.Received))
+		actions = replication.OnEntry(c.terms.Strategy, fetched.Items[0].TISM.Strategy, s.event(c, replication.Received))
 	})
 	if !actions.Has(replication.FetchBodies) {
 		return nil

@@ -23,13 +23,15 @@ const onlineFor = time.Minute
 type circle struct {
 	id target.ID
 	// What the store said at the last review.
-	policy   keys.Hash
-	strategy tism.Strategy
+	policy keys.Hash
+	terms  target.Terms
 	// homes and keepers leave this agent out. The keepers are the homes and the
 	// owner's agent, and for one of those, also the former homes.
 	homes, keepers []keys.Domain
 	home, keeper   bool
-	readers        int
+	// place is how many of homes come before this agent in the policy.
+	place   int
+	readers int
 
 	// ties are the neighbours that this agent visits of its own accord.
 	ties map[keys.Domain]*tie
@@ -47,12 +49,34 @@ type circle struct {
 	rescan    bool
 	// turn is taken to pull, so that an entry seldom comes from two neighbours.
 	turn slots
+	// lead is the visit of a look-up that the pulls from others give way to.
+	lead question
+	// copied counts the entries that have come from neighbours.
+	copied int
+}
+
+// standing is how a neighbour did last time.
+type standing uint8
+
+const (
+	sound standing = iota
+	// doubtful: it failed, or kept a reader waiting.
+	doubtful
+	// silent: it has kept another waiting since.
+	silent
+)
+
+// after returns the standing that an attempt leaves.
+func (s standing) after(err error) standing {
+	if err == nil || errors.Is(err, ErrNoCopy) {
+		return sound
+	}
+	return max(s, doubtful)
 }
 
 // tie is how a target stands with one neighbour.
 type tie struct {
-	// doubtful is set if the last attempt failed, or kept a reader waiting.
-	doubtful bool
+	standing standing
 	heard    tism.Time
 	// behind is set from when its list is seen to differ until a pull succeeds.
 	behind bool
@@ -76,7 +100,7 @@ func hashOf(c *target.Charter) keys.Hash { return keys.Sum("policy digest", code
 
 // on asks the strategy what to do. The caller holds mu.
 func (s *Spreader) on(c *circle, occasion replication.Occasion) replication.Actions {
-	return replication.OnList(c.strategy, s.event(c, occasion))
+	return replication.OnList(c.terms.Strategy, s.event(c, occasion))
 }
 
 func (s *Spreader) event(c *circle, occasion replication.Occasion) replication.Event {
@@ -143,7 +167,10 @@ func (s *Spreader) update(c *circle, here store.Copy) {
 	if c.homes, c.keepers = s.others(homes), s.others(here.Keepers()); c.keeper {
 		c.keepers = s.others(here.Sources())
 	}
-	c.strategy, c.readers = here.Charter.Policy.Strategy, here.Readers
+	c.terms, c.readers = here.Charter.Policy.Terms, here.Readers
+	if c.place = slices.Index(homes, s.Domain); c.place < 0 {
+		c.place = len(homes)
+	}
 	var wanted []keys.Domain
 	switch {
 	case here.Leaving() && here.Grant == nil: // It hands over, and takes nothing.

@@ -118,7 +118,7 @@ func (s *Spreader) placeCopies() {
 			}
 			continue
 		}
-		goal := replication.Goal(c.strategy.Data)
+		goal := replication.Goal(c.terms.Strategy.Data)
 		sites, leases = append(sites, replication.Site{Goal: goal, Rate: c.demand.Rate(now)}), append(leases, nil)
 		for _, l := range c.carriers {
 			if l.demand.Faded(now) {

@@ -26,7 +26,7 @@ var errSlow = errors.New("slow to answer")
 type question struct {
 	*attempt
 	domain   keys.Domain
-	doubtful bool
+	standing standing
 	since    time.Time
 }
 
@@ -84,12 +84,41 @@ func (s *Spreader) ask(c *circle) (questions []question) {
 		return nil
 	}
 	for domain, t := range c.ties {
-		questions = append(questions, question{s.atOnce(domain, c.id), domain, t.doubtful, time.Now()})
+		questions = append(questions, question{s.atOnce(domain, c.id), domain, t.standing, time.Now()})
 	}
 	slices.SortFunc(questions, func(a, b question) int {
 		return cmp.Compare(uint(slices.Index(c.homes, a.domain)), uint(slices.Index(c.homes, b.domain)))
 	})
+	s.chooseLead(c, questions)
 	return questions
+}
+
+// chooseLead has the selection model say which home the news is to come from.
+// A lead that is still at work stays, so that no two pulls wait for each other.
+func (s *Spreader) chooseLead(c *circle, questions []question) {
+	if c.lead.attempt != nil && !c.lead.ended() && s.tie(c.id, c.lead.domain).standing == sound {
+		return
+	}
+	c.lead = question{}
+	if homes := s.answering(c); len(homes) > 0 {
+		c.lead = questions[slices.IndexFunc(questions, func(q question) bool { return q.domain == homes[0] })]
+	}
+}
+
+// Answering returns those of a target's homes that did well last time, the best
+// first. With one home there is nothing to choose, and it returns none.
+func (s *Spreader) Answering(id target.ID) []keys.Domain {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if c := s.circles[id]; c != nil && len(c.homes) > 1 {
+		return s.answering(c)
+	}
+	return nil
+}
+
+func (s *Spreader) answering(c *circle) []keys.Domain {
+	homes := slices.DeleteFunc(slices.Clone(c.homes), func(d keys.Domain) bool { return c.ties[d] == nil || c.ties[d].standing != sound })
+	return s.Peers.Rank(homes, 0)
 }
 
 // outcome waits for every neighbour that did well last time, since any one may
@@ -98,14 +127,18 @@ func (s *Spreader) outcome(ctx context.Context, id target.ID, questions []questi
 	var trouble error
 	var answered bool
 	s.locked(func() { answered = s.circles[id] != nil && s.circles[id].home })
-	for _, doubtful := range []bool{false, true} {
+	for _, standing := range []standing{sound, doubtful, silent} {
 		for _, q := range questions {
-			if q.doubtful != doubtful {
+			if q.standing != standing {
 				continue
 			}
-			err := q.hear(ctx, answered && doubtful)
+			err := q.hear(ctx, answered)
 			if errors.Is(err, errSlow) {
-				s.locked(func() { s.tie(id, q.domain).doubtful = s.tie(id, q.domain).doubtful || !doubtful })
+				s.locked(func() {
+					if !q.ended() {
+						s.tie(id, q.domain).standing = min(standing+1, silent)
+					}
+				})
 				err = wire.Unavailable.Errorf("%s is slow to answer", q.domain)
 			}
 			if errors.Is(err, ErrNoCopy) {
@@ -127,11 +160,16 @@ func (s *Spreader) outcome(ctx context.Context, id target.ID, questions []questi
 	return nil
 }
 
-// hear waits for an answer, and only briefly if it can do without.
-func (q question) hear(ctx context.Context, spare bool) error {
-	if spare {
+// hear waits for an answer. Once another has come, a doubtful neighbour is waited
+// for only briefly, and a silent one not at all.
+func (q question) hear(ctx context.Context, answered bool) error {
+	if answered && q.standing != sound {
+		until := q.since
+		if q.standing == doubtful {
+			until = until.Add(spareWait)
+		}
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadline(ctx, q.since.Add(spareWait))
+		ctx, cancel = context.WithDeadline(ctx, until)
 		defer cancel()
 	}
 	return q.wait(ctx)

@@ -7,7 +7,6 @@ import (
 
 	"example.org/ums/keys"
 	"example.org/ums/ta/peers"
-	"example.org/ums/ta/store"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 )
@@ -30,7 +29,9 @@ type neighbour struct {
 	later    map[target.ID]bool
 	laterDue time.Time
 	urgent   map[target.ID]*attempt
-	fresh    []store.Arrived
+	// fresh waits to be pushed to it, and named is what it has said it has.
+	fresh []fresh
+	named []named
 
 	// conn is that of the last visit. If it dies, pushes and leases may have too.
 	conn *peers.Conn
@@ -96,6 +97,9 @@ func (s *Spreader) visitDue() {
 				s.atOnce(domain, id)
 			}
 			clear(n.later)
+		}
+		if n.overdue(now) {
+			s.claims.do(&s.crew, domain, func() error { return s.claim(domain) })
 		}
 		if len(n.shared)+len(n.urgent)+len(n.fresh) == 0 && now.Sub(n.used) > pullLimit {
 			delete(s.neighbours, domain)

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 
+	"example.org/ums/keys"
 	"example.org/ums/replication"
 	"example.org/ums/ta/store"
 	"example.org/ums/target"
@@ -29,10 +30,15 @@ func (s *Spreader) Notice(changes store.Changes) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	arrivals := map[*circle][]store.Arrived{}
 	for _, arrived := range changes.Entries {
 		if c := s.circles[arrived.Target]; c != nil {
-			s.pass(c, arrived)
+			arrivals[c] = append(arrivals[c], arrived)
 		}
+	}
+	for c, some := range arrivals {
+		s.pass(c, some)
+		s.note(c, some)
 	}
 }
 
@@ -53,36 +59,51 @@ func (s *Spreader) readNews() {
 	}
 }
 
-// pass tells those neighbours of a new entry whom the strategy wants told. The
+// pass tells those neighbours of new entries whom the strategy wants told. The
 // other keepers always are, in case the poster does not reach them.
-func (s *Spreader) pass(c *circle, arrived store.Arrived) {
+func (s *Spreader) pass(c *circle, arrivals []store.Arrived) {
 	actions, now := s.on(c, replication.Received), s.Clock()
-	spread := actions.Has(replication.SpreadEntry)
+	push, spread := actions.Has(replication.PushEntry), actions.Has(replication.SpreadEntry)
+	news := func(to keys.Domain) bool {
+		return slices.ContainsFunc(arrivals, func(a store.Arrived) bool { return a.From != to })
+	}
 	for domain := range c.ties {
 		switch {
-		case domain == arrived.From:
-		case c.home && actions.Has(replication.PushEntry) && !slices.Contains(c.homes, domain):
-			s.push(domain, arrived) // The owner's agent, to which no poster delivers.
+		case !news(domain):
+		case c.home && push && !s.neighbours[domain].down():
+			s.push(c, domain, arrivals)
 		case spread && !s.neighbours[domain].down() && !slices.Contains(c.keepers, domain):
 			s.atOnce(domain, c.id)
 		case spread || c.keeper:
 			s.soon(domain, c.id)
 		}
 	}
+	if !push && !spread {
+		return
+	}
 	for domain, l := range c.carriers {
 		switch {
-		case domain == arrived.From || !l.live(now):
-		case actions.Has(replication.PushEntry) && l.subscriber(now):
-			s.push(domain, arrived)
+		case !l.live(now) || !news(domain):
+		case push && l.subscriber(now):
+			s.push(c, domain, arrivals)
 		case spread && c.ties[domain] == nil && !s.neighbour(domain).down():
 			s.atOnce(domain, c.id)
 		case spread:
 			s.soon(domain, c.id)
 		}
 	}
-	if arrived.Large && c.keeper {
-		s.haul(c)
-	} else if arrived.Large {
-		s.stockOne(c, arrived.Entry)
+}
+
+// note counts new entries, and sees to their large bodies.
+func (s *Spreader) note(c *circle, arrivals []store.Arrived) {
+	for _, arrived := range arrivals {
+		if arrived.From != "" {
+			c.copied++
+		}
+		if arrived.Large && c.keeper {
+			s.haul(c)
+		} else if arrived.Large {
+			s.stockOne(c, arrived.Entry)
+		}
 	}
 }

@@ -5,7 +5,6 @@ import (
 
 	"example.org/ums/replication"
 	"example.org/ums/ta/store"
-	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 )
 
@@ -40,6 +39,8 @@ func (p *posted) split(id target.ID, entries []target.EntryID) (found []target.I
 			item, ok = p.old[entry]
 		}
 		if ok && item.Entry.Target == id {
+			delete(p.young, entry)
+			delete(p.old, entry)
 			found = append(found, item)
 		} else {
 			rest = append(rest, entry)
@@ -50,26 +51,22 @@ func (p *posted) split(id target.ID, entries []target.EntryID) (found []target.I
 
 // Posting hears of posts before they are queued. It returns what to call once
 // they are, which lists them here at once where the strategy says so.
-func (s *Spreader) Posting(posts []wire.Post) (queued func()) {
+func (s *Spreader) Posting(posts []store.Post) (queued func()) {
 	listed := map[target.ID][]target.Item{}
-	for _, post := range posts {
-		id, carried, actions := post.Item.Entry.Target, false, replication.Actions(0)
-		s.locked(func() {
-			if c := s.circles[id]; c != nil && !c.home && !post.Internet {
-				carried, actions = true, replication.OnList(c.strategy, replication.Event{Occasion: replication.Posted, Readers: c.readers})
+	var awaited []target.Item
+	s.locked(func() {
+		for _, post := range posts {
+			switch c := s.circles[post.Item.Entry.Target]; {
+			case c == nil || c.home || !post.Verified:
+			case replication.OnList(c.terms.Strategy, replication.Event{Occasion: replication.Posted, Readers: c.readers}).Has(replication.KeepList):
+				listed[c.id] = append(listed[c.id], post.Item)
+			default:
+				awaited = append(awaited, post.Item)
 			}
-		})
-		if !carried {
-			continue
 		}
-		if t, err := s.Store.Target(id); err != nil || post.Item.Verify(id, &t.Charter.Descriptor) != nil {
-			continue
-		}
-		if actions.Has(replication.KeepList) {
-			listed[id] = append(listed[id], post.Item)
-		} else {
-			s.posted.add(post.Item)
-		}
+	})
+	for _, item := range awaited {
+		s.posted.add(item)
 	}
 	return func() {
 		for id, items := range listed {

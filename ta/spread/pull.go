@@ -17,8 +17,11 @@ import (
 const (
 	// pullLimit bounds one pull. The next visit goes on from there.
 	pullLimit = 10 * time.Minute
-	// turnWait is how long a pull from one neighbour delays that from another.
+	// A pull from one neighbour delays that from another by turnWait, and by as
+	// much again each time that it has brought brisk entries, up to maxTurns.
 	turnWait = time.Second
+	brisk    = 64
+	maxTurns = 60
 )
 
 // ErrNoCopy says that this agent keeps no copy of a list: its strategy wants
@@ -35,21 +38,25 @@ func (s *Spreader) follow(domain keys.Domain, here store.Copy, theirs *wire.Dige
 		return nil
 	}
 	s.stock(c)
-	if theirs.Count == 0 || *theirs == *here.List || s.tie(id, domain).settled == [2]wire.Digest{*theirs, *here.List} {
+	level := theirs.Count == 0 || *theirs == *here.List
+	if level && !judges(domain, here) || s.tie(id, domain).settled == [2]wire.Digest{*theirs, *here.List} {
 		s.tie(id, domain).behind = false
 		return nil
 	}
-	s.tie(id, domain).behind = true
-	slots := s.neighbour(domain).pulling
+	s.tie(id, domain).behind = !level
+	slots, lead := s.neighbour(domain).pulling, c.lead
 	return s.pulls.do(&s.crew, tieKey{id, domain}, func() error {
 		ctx, cancel := context.WithTimeout(s.ctx, pullLimit)
 		defer cancel()
+		if lead.attempt != nil && lead.domain != domain {
+			s.giveWay(ctx, c, lead.wait)
+		}
 		err := within(ctx, slots, func() error {
 			return within(ctx, s.pulling, func() error { return s.pullInTurn(ctx, c, domain, *theirs) })
 		})
 		s.locked(func() {
 			t := s.tie(id, domain)
-			t.behind, t.doubtful = err != nil, err != nil && !errors.Is(err, ErrNoCopy)
+			t.behind, t.standing = err != nil, t.standing.after(err)
 		})
 		if err != nil && s.ctx.Err() == nil {
 			s.Log.Debug("cannot copy a list", "target", id, "from", domain, "error", err)
@@ -70,18 +77,47 @@ func within(ctx context.Context, s slots, f func() error) error {
 	return f()
 }
 
+// giveWay waits for another pull for as long as that is of use, and reports
+// whether the wait succeeded.
+func (s *Spreader) giveWay(ctx context.Context, c *circle, wait func(context.Context) error) bool {
+	copied := func() int {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		return c.copied
+	}
+	for range maxTurns {
+		before := copied()
+		turn, cancel := context.WithTimeout(ctx, turnWait)
+		err := wait(turn)
+		ended := turn.Err() == nil
+		if cancel(); err == nil || ended || copied() < before+brisk {
+			return err == nil
+		}
+	}
+	return false
+}
+
 func (s *Spreader) pullInTurn(ctx context.Context, c *circle, domain keys.Domain, theirs wire.Digest) error {
-	wait, cancel := context.WithTimeout(ctx, turnWait)
-	defer cancel()
-	if c.turn.take(wait) == nil {
+	if s.giveWay(ctx, c, c.turn.take) {
 		defer c.turn.free()
 	}
-	here, err := s.Store.Copy(c.id)
-	if err != nil || here.List == nil || *here.List == theirs {
+	// These are read first, so that all of them are in the list that is compared.
+	doubts, err := s.Store.Unvouched(c.id)
+	if err != nil {
 		return err
 	}
-	whole, err := s.pull(ctx, domain, here)
-	if err == nil && whole {
+	here, err := s.Store.Copy(c.id)
+	if err != nil || here.List == nil {
+		return err
+	}
+	if !judges(domain, here) {
+		doubts = nil
+	}
+	if *here.List == theirs {
+		return s.vouch(c.id, doubts, nil)
+	}
+	whole, err := s.pull(ctx, domain, here, doubts)
+	if err == nil && whole && len(doubts) < store.UnvouchedPage {
 		if here, err = s.Store.Copy(c.id); err == nil && here.List != nil {
 			s.locked(func() { s.tie(c.id, domain).settled = [2]wire.Digest{theirs, *here.List} })
 		}
@@ -89,9 +125,36 @@ func (s *Spreader) pullInTurn(ctx context.Context, c *circle, domain keys.Domain
 	return err
 }
 
+// judges reports whether a neighbour's list can settle posts here that no home
+// is yet known to have.
+func judges(domain keys.Domain, here store.Copy) bool {
+	return here.Unvouched && slices.Contains(here.Charter.Policy.Homes(), domain)
+}
+
+// vouch tells the store which of some unvouched posts a home has, given all that it lacks.
+func (s *Spreader) vouch(id target.ID, doubts, lacks []target.EntryID) error {
+	if len(doubts) == 0 {
+		return nil
+	}
+	lacking := map[target.EntryID]bool{}
+	for _, entry := range lacks {
+		lacking[entry] = true
+	}
+	verdict := store.Vouch{Target: id}
+	for _, post := range doubts {
+		if lacking[post] {
+			verdict.Unlisted = append(verdict.Unlisted, post)
+		} else {
+			verdict.Listed = append(verdict.Listed, post)
+		}
+	}
+	_, err := store.Do(s.Store, verdict)
+	return err
+}
+
 // pull copies what a neighbour's list has and this one lacks. It reports whether
 // that is all done, and leaves nothing for another try.
-func (s *Spreader) pull(ctx context.Context, domain keys.Domain, here store.Copy) (whole bool, err error) {
+func (s *Spreader) pull(ctx context.Context, domain keys.Domain, here store.Copy, doubts []target.EntryID) (whole bool, err error) {
 	if here.Unsealed() {
 		if err := s.Steward.Seal(ctx, here.Charter.ID()); err != nil {
 			return false, err
@@ -103,6 +166,9 @@ func (s *Spreader) pull(ctx context.Context, domain keys.Domain, here store.Copy
 	}
 	listing, descriptor := here.Listing(), &here.Charter.Descriptor
 	difference, err := wire.Differ(ctx, conn, listing, descriptor.Cut(s.now()), s.Store.List(listing.Target))
+	if err == nil && difference.Unfinished == nil {
+		err = s.vouch(listing.Target, doubts, difference.Have)
+	}
 	if err != nil {
 		return false, err
 	}

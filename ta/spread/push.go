@@ -2,7 +2,6 @@ package spread
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"example.org/ums/keys"
@@ -11,37 +10,67 @@ import (
 	"example.org/ums/target"
 )
 
-// maxFresh bounds the entries that wait to be pushed to one neighbour.
+// maxFresh bounds the entries that wait to be pushed to one neighbour, and those
+// that one has named and that are waited for.
 const maxFresh = 4096
 
-// push sends an entry once, with whatever else is waiting. Pushes have their own
-// goroutine, and wait for no visit, pull or body. The caller holds mu.
-func (s *Spreader) push(domain keys.Domain, arrived store.Arrived) {
+// fresh is an entry that waits to be pushed: whole, or only by name.
+type fresh struct {
+	target target.ID
+	entry  target.EntryID
+	whole  bool
+}
+
+// push sends new entries once, with whatever else is waiting. Pushes have their
+// own goroutine, and wait for no visit, pull or body. The caller holds mu.
+func (s *Spreader) push(c *circle, domain keys.Domain, arrivals []store.Arrived) {
 	n := s.neighbour(domain)
-	if len(n.fresh) == maxFresh {
-		s.soon(domain, arrived.Target)
-		return
+	for _, a := range arrivals {
+		if len(n.fresh) == maxFresh {
+			s.soon(domain, c.id)
+			break
+		}
+		if a.From != domain {
+			n.fresh = append(n.fresh, fresh{c.id, a.Entry, s.sendsWhole(c, a, domain)})
+		}
 	}
-	n.fresh = append(n.fresh, arrived)
 	s.pushes.do(&s.crew, domain, func() error { return s.pushWaiting(domain) })
 }
 
+// sendsWhole reports whether an entry reaches a neighbour by way of this agent.
+// The homes all reckon alike, so one sends it and the others only name it.
+func (s *Spreader) sendsWhole(c *circle, a store.Arrived, to keys.Domain) bool {
+	switch {
+	case a.Origin == to, slices.Contains(c.homes, a.From):
+		return false
+	case slices.Contains(c.homes, to):
+		// The poster's agent delivers it, unless its own receipt was enough.
+		return a.Origin == s.Domain && c.terms.Quorum == 1
+	}
+	up := func(home keys.Domain) bool { return s.neighbours[home] == nil || !s.neighbours[home].down() }
+	if a.Origin == s.Domain || slices.Contains(c.homes, a.Origin) && up(a.Origin) {
+		return a.Origin == s.Domain
+	}
+	first := slices.IndexFunc(c.homes, up)
+	return first < 0 || first >= c.place
+}
+
 func (s *Spreader) pushWaiting(domain keys.Domain) error {
-	var waiting []store.Arrived
+	var waiting []fresh
 	s.locked(func() {
 		n := s.neighbour(domain)
 		waiting, n.fresh = n.fresh, nil
 	})
 	for len(waiting) > 0 {
-		fresh, count, err := s.pack(domain, waiting)
+		request, count, err := s.pack(waiting[:min(len(waiting), wire.MaxItems)])
 		if err == nil {
-			err = s.send(domain, fresh)
+			err = s.send(domain, request)
 		}
 		if err != nil {
 			// A visit makes it good. The carrier subscribes again if it is there.
 			s.locked(func() {
 				for _, lost := range waiting {
-					s.soon(domain, lost.Target)
+					s.soon(domain, lost.target)
 				}
 			})
 			return err
@@ -52,77 +81,45 @@ func (s *Spreader) pushWaiting(domain keys.Domain) error {
 }
 
 // pack returns the request for as many of the first entries as fit one.
-func (s *Spreader) pack(to keys.Domain, waiting []store.Arrived) (fresh []wire.Fresh, count int, err error) {
-	var budget wire.Budget
-	for _, arrived := range waiting {
-		fetched, err := s.Store.Fetch(arrived.Target, []target.EntryID{arrived.Entry})
-		if err != nil {
-			return nil, 0, err
+func (s *Spreader) pack(waiting []fresh) (request []wire.Fresh, count int, err error) {
+	var whole []target.EntryID
+	for _, f := range waiting {
+		if f.whole {
+			whole = append(whole, f.entry)
 		}
-		for _, item := range fetched.Items {
-			if !budget.Take(item.Weight()) {
-				return fresh, count, nil
-			}
-			if len(fresh) == 0 || fresh[len(fresh)-1].Target != arrived.Target {
-				fresh = append(fresh, wire.Fresh{Target: arrived.Target})
-			}
-			if last := &fresh[len(fresh)-1]; origin(item) == to {
-				last.Yours = append(last.Yours, arrived.Entry)
-			} else {
-				last.Items = append(last.Items, item)
-			}
-		}
-		count++
 	}
-	return fresh, count, nil
+	fetched, err := s.Store.Items(whole)
+	if err != nil {
+		return nil, 0, err
+	}
+	at := map[target.ID]int{}
+	part := func(id target.ID) *wire.Fresh {
+		if _, ok := at[id]; !ok {
+			at[id], request = len(request), append(request, wire.Fresh{Target: id})
+		}
+		return &request[at[id]]
+	}
+	for _, item := range fetched.Items {
+		p := part(item.Entry.Target)
+		p.Items = append(p.Items, item)
+	}
+	for i, f := range waiting {
+		if !f.whole {
+			p := part(f.target)
+			p.Named = append(p.Named, f.entry)
+		} else if fetched.Covered--; fetched.Covered < 0 {
+			return request, i, nil
+		}
+	}
+	return request, len(waiting), nil
 }
 
-// origin returns the agent that an item says it was posted at, if it does.
-func origin(item target.Item) keys.Domain {
-	switch e := item.Entry; {
-	case e.Pointer != nil:
-		return e.Pointer.Home
-	case e.Retracts != nil:
-		return e.Retracts.Pointer.Home
-	}
-	return ""
-}
-
-func (s *Spreader) send(domain keys.Domain, fresh []wire.Fresh) error {
+func (s *Spreader) send(domain keys.Domain, request []wire.Fresh) error {
 	ctx, cancel := context.WithTimeout(s.ctx, patience)
 	defer cancel()
 	conn, err := s.Peers.Connect(ctx, domain)
 	if err == nil {
-		_, err = wire.Push.Call(ctx, conn, fresh)
+		_, err = wire.Push.Call(ctx, conn, request)
 	}
 	return err
-}
-
-// Pushed takes what a home has pushed. The answer is the same whatever is kept
-// here, so it tells a stranger nothing.
-func (s *Spreader) Pushed(from keys.Domain, fresh []wire.Fresh) error {
-	count := 0
-	for _, f := range fresh {
-		count += max(len(f.Items)+len(f.Yours), 1)
-	}
-	if count > wire.MaxItems {
-		return wire.TooLarge.Errorf("a push may have %d entries at most", wire.MaxItems)
-	}
-	for _, f := range fresh {
-		t, err := s.Store.Target(f.Target)
-		if errors.Is(err, wire.NotFound) || err == nil && !slices.Contains(t.Keepers(), from) {
-			continue
-		} else if err != nil {
-			return err
-		}
-		items := slices.DeleteFunc(f.Items, func(item target.Item) bool { return item.Verify(f.Target, &t.Charter.Descriptor) != nil })
-		own, missing := s.posted.split(f.Target, f.Yours)
-		if _, err := s.take(t, from, append(own, items...)); err != nil || len(missing) > 0 {
-			s.locked(func() {
-				s.tie(f.Target, from).behind = true
-				s.atOnce(from, f.Target)
-			})
-		}
-	}
-	return nil
 }

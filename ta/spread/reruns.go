@@ -20,6 +20,16 @@ func (a *attempt) finish(then *attempt, err error) {
 	close(a.done)
 }
 
+// ended reports whether the result is there.
+func (a *attempt) ended() bool {
+	select {
+	case <-a.done:
+		return a.then == nil || a.then.ended()
+	default:
+		return false
+	}
+}
+
 // wait prefers a result that is there to a context that has ended.
 func (a *attempt) wait(ctx context.Context) error {
 	for ; ; a = a.then {

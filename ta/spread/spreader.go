@@ -63,7 +63,7 @@ type Spreader struct {
 
 	visiting, pulling, fetching slots
 	surveying                   slots
-	visits, pushes              reruns[keys.Domain]
+	visits, pushes, claims      reruns[keys.Domain]
 	pulls, tells                reruns[tieKey]
 	stocks, hauls               reruns[target.ID]
 	news                        inbox

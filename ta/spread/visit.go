@@ -42,7 +42,10 @@ func (s *Spreader) visit(domain keys.Domain, ids []target.ID, attempts map[targe
 			pull, failed = s.welcomed(domain, copies[i], visit, welcomes[i])
 		}
 		if pull == nil {
-			s.locked(func() { s.tie(visit.Target, domain).doubtful = failed != nil })
+			s.locked(func() {
+				t := s.tie(visit.Target, domain)
+				t.standing = t.standing.after(failed)
+			})
 		}
 		attempts[visit.Target].finish(pull, failed)
 	}
@@ -169,13 +172,13 @@ func (s *Spreader) acquaint(here store.Copy, introduced []keys.Domain) {
 			return
 		}
 		for _, domain := range s.others(introduced[:min(len(introduced), wire.MaxIntroduced)]) {
-			doubtful := slices.IndexFunc(known, func(d keys.Domain) bool { return s.tie(c.id, d).doubtful })
+			unsound := slices.IndexFunc(known, func(d keys.Domain) bool { return s.tie(c.id, d).standing != sound })
 			switch {
 			case domain.Check() != nil, slices.Contains(known, domain), slices.Contains(c.homes, domain):
 			case len(known) < wire.MaxIntroduced:
 				known = append(known, domain)
-			case doubtful >= 0:
-				known[doubtful] = domain
+			case unsound >= 0:
+				known[unsound] = domain
 			}
 		}
 	})

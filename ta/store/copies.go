@@ -17,12 +17,27 @@ type Arrived struct {
 	Entry  target.EntryID
 	// From is the agent that it was copied from, if it was.
 	From keys.Domain
+	// Origin is the agent that it says it was posted at, if it does.
+	Origin keys.Domain
 	// Large is set if it names a large body that it does not hold.
 	Large bool
 }
 
 func (a *arrival) arrived() Arrived {
-	return Arrived{a.item.Entry.Target, a.id, "", a.item.TISM != nil && a.item.TISM.Large() && a.extent != withBody}
+	arrived := Arrived{Target: a.item.Entry.Target, Entry: a.id, Large: a.item.TISM != nil && a.item.TISM.Large() && a.extent != withBody}
+	if e := a.item.Entry; e.Pointer != nil {
+		arrived.Origin = e.Pointer.Home
+	} else if e.Retracts != nil {
+		arrived.Origin = e.Retracts.Pointer.Home
+	}
+	return arrived
+}
+
+// HasAll reports whether all of some entries are in their lists here.
+func (s *Store) HasAll(ids []target.EntryID) (bool, error) {
+	return read(s, func(tx *tx) (bool, error) {
+		return !slices.ContainsFunc(ids, func(id target.EntryID) bool { return !entries.Has(tx.Tx, id[:]) }), nil
+	})
 }
 
 // Copy is a target with what another replica needs to be told of it.
@@ -33,6 +48,8 @@ type Copy struct {
 	Readers int
 	// List is nil if none is kept here.
 	List *wire.Digest
+	// Unvouched is set if a cached list has posts that are [Store.Unvouched].
+	Unvouched bool
 }
 
 // Listing returns how this agent names the list to another.
@@ -53,7 +70,7 @@ func (s *Store) Copy(id target.ID) (Copy, error) {
 		}
 		if tx.keepsList(c.Target, replication.Tick) {
 			summary, err := tx.lists.Of(id).Summary()
-			c.List = new(wire.Digest(summary))
+			c.List, c.Unvouched = new(wire.Digest(summary)), !c.Kept() && unvouched.Any(tx.Tx, id[:])
 			return c, err
 		}
 		return c, nil
@@ -132,7 +149,7 @@ func (c Take) apply(tx *tx) (deferred bool, _ error) {
 	if err != nil || !tx.keepsList(t, replication.Received) {
 		return false, err
 	}
-	vouched, known := c.From != tx.domain && t.vouches(c.From), len(tx.changes.Entries)
+	vouched := c.From != tx.domain && t.vouches(c.From)
 	for _, item := range c.Items {
 		if !vouched {
 			if err := tx.wouldAdmit(t, item); err != nil {
@@ -140,12 +157,17 @@ func (c Take) apply(tx *tx) (deferred bool, _ error) {
 				continue
 			}
 		}
+		before := len(tx.changes.Entries)
 		if err := (Merge{}).merge(tx, t, item); err != nil {
 			return false, err
 		}
-	}
-	for i := known; i < len(tx.changes.Entries); i++ {
-		tx.changes.Entries[i].From = c.From
+		if len(tx.changes.Entries) == before {
+			continue
+		}
+		arrived := &tx.changes.Entries[before]
+		if arrived.From = c.From; !vouched && !t.Kept() && item.Entry.Pointer != nil {
+			unvouched.Put(tx.Tx, removedKey(c.Target, arrived.Entry), kv.Mark{})
+		}
 	}
 	return deferred, nil
 }
@@ -159,6 +181,9 @@ func (t *Target) vouches(domain keys.Domain) bool {
 func (tx *tx) wouldAdmit(t *Target, item target.Item) error {
 	if err := target.Admit(&t.Charter, item, tx.now); err != nil {
 		return wire.Refusal(err)
+	}
+	if tx.barsRemoval(t, item.Entry.Header) {
+		return wire.Closed.Wrap(target.ErrClosed)
 	}
 	// A retraction comes ahead of its victim. Only where that could follow is it
 	// sure not to be a way of filling a closed target.

@@ -182,6 +182,7 @@ func (tx *tx) deleteEntry(id target.EntryID) {
 	tx.forgetRemoval(e.Entry.Header)
 	events.Delete(tx.Tx, topic(e.Entry.Target).key(e.Seq))
 	tx.lists.Remove(e.Entry.Target, contentlist.ID(id))
+	unvouched.Delete(tx.Tx, removedKey(e.Entry.Target, id))
 	entries.Delete(tx.Tx, id[:])
 }
 

@@ -19,11 +19,20 @@ func (s *Store) List(id target.ID) contentlist.View {
 
 // Fetch returns as many of the named entries of a target as fit one reply.
 func (s *Store) Fetch(id target.ID, wanted []target.EntryID) (wire.Fetched, error) {
+	return s.fetch(wanted, func(in target.ID) bool { return in == id })
+}
+
+// Items is Fetch for entries of any targets.
+func (s *Store) Items(wanted []target.EntryID) (wire.Fetched, error) {
+	return s.fetch(wanted, func(target.ID) bool { return true })
+}
+
+func (s *Store) fetch(wanted []target.EntryID, allowed func(target.ID) bool) (wire.Fetched, error) {
 	return read(s, func(tx *tx) (wire.Fetched, error) {
 		var fetched wire.Fetched
 		var budget wire.Budget
 		for _, entryID := range wanted {
-			if e, ok := entries.Get(tx.Tx, entryID[:]); ok && e.Entry.Target == id {
+			if e, ok := entries.Get(tx.Tx, entryID[:]); ok && allowed(e.Entry.Target) {
 				item := tx.item(e.Entry)
 				if !budget.Take(item.Weight()) {
 					break

@@ -38,6 +38,7 @@ const (
 	replicated kv.Table[kv.Mark] = "replicated" // target that is kept here and elsewhere
 	duties     kv.Table[kv.Mark] = "duties"     // target whose policy leaves something to do
 	lacking    kv.Table[kv.Mark] = "lacking"    // target, entry that waits for its large body
+	unvouched  kv.Table[kv.Mark] = "unvouched"  // target, cached post that no home is known to list
 	finals     kv.Table[kv.Mark] = "finals"     // target, post of its final list
 
 	tisms  kv.Table[tism.TISM] = "tisms"  // TISM

@@ -65,7 +65,7 @@ type Welcome struct {
 type Fresh struct {
 	Target target.ID     `cbor:"1,keyasint"`
 	Items  []target.Item `cbor:"2,keyasint,omitempty"`
-	// Yours names the entries that came from the agent that is told, and which
-	// are not sent back to it.
-	Yours []target.EntryID `cbor:"3,keyasint,omitempty"`
+	// Named are entries that the agent told should have by another way: from its
+	// own user, or from another home. It asks for those that do not come.
+	Named []target.EntryID `cbor:"3,keyasint,omitempty"`
 }

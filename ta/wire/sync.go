@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"example.org/ums/keys"
 	"example.org/ums/target"
 	"example.org/ums/tism"
 )
@@ -37,7 +38,7 @@ type Feed struct {
 	Diverged bool `cbor:"4,keyasint,omitempty"`
 	// Direct lists followed targets of which the agent keeps no copy. The
 	// device reconciles those itself, through the agent.
-	Direct []target.ID `cbor:"5,keyasint,omitempty"`
+	Direct []Direct `cbor:"5,keyasint,omitempty"`
 	// Stale lists followed targets whose homes could not be asked.
 	Stale []Stale `cbor:"6,keyasint,omitempty"`
 	// Endpoints are where the agent can be reached now.
@@ -53,6 +54,13 @@ type Event struct {
 	Outcome *Outcome        `cbor:"3,keyasint,omitempty"`
 	// Followed is a target whose earlier entries the device should reconcile.
 	Followed *target.ID `cbor:"4,keyasint,omitempty"`
+}
+
+// Direct is a target to be read at its homes.
+type Direct struct {
+	Target target.ID `cbor:"1,keyasint"`
+	// Homes are those that answer, the best first. None stands for all.
+	Homes []keys.Domain `cbor:"2,keyasint,omitempty"`
 }
 
 // Stale says why a target may be out of date.

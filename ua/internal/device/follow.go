@@ -34,9 +34,19 @@ func (d *Device) catchUpAll(ctx context.Context) error {
 	}
 	// The feed brings neither the past of a new target, nor anything of one
 	// that the agent keeps no copy of.
-	missed := func(f replica.Followed) bool { return f.Behind || slices.Contains(direct, f.ID) }
-	pulled, err := d.eachFollowed(ctx, missed, func(f replica.Followed) error {
-		if err := d.pullMissed(ctx, f.Held, slices.Contains(direct, f.ID)); err != nil {
+	homes := map[target.ID][]keys.Domain{}
+	for _, one := range direct {
+		homes[one.Target] = one.Homes
+	}
+	isDirect := func(f replica.Followed) bool { _, ok := homes[f.ID]; return ok }
+	missed := func(f replica.Followed) bool { return f.Behind || isDirect(f) }
+	pulled, err := d.eachFollowed(ctx, missed, func(f replica.Followed) (err error) {
+		if isDirect(f) {
+			err = d.pullDirect(ctx, f.Held, homes[f.ID])
+		} else {
+			_, err = d.pull(ctx, f.Access, "")
+		}
+		if err != nil {
 			return err
 		}
 		return d.Apply(func(s Tx) { s.CaughtUp(f.ID) })
@@ -82,31 +92,6 @@ func (d *Device) Follow(ctx context.Context, t replica.Held) error {
 	})
 }
 
-// pullMissed pulls from the agent's list or, if direct, from that of every home,
-// since any one may hold entries back. It is enough that one answers.
-func (d *Device) pullMissed(ctx context.Context, t replica.Held, direct bool) error {
-	if !direct {
-		_, err := d.pull(ctx, t.Access, "")
-		return err
-	}
-	place, err := Peek(d, func(s Tx) wire.Place { return s.Place(t.ID, t.Home) })
-	if err != nil {
-		return err
-	}
-	var failures []error
-	for _, home := range append([]keys.Domain{place.Home}, place.Mirrors...) {
-		if _, err := d.pull(ctx, t.Access, home); errors.Is(err, ErrOffline) || ctx.Err() != nil {
-			return err
-		} else if err != nil {
-			failures = append(failures, err)
-		}
-	}
-	if len(failures) > len(place.Mirrors) {
-		return failures[0]
-	}
-	return nil
-}
-
 // pull sets aside the items that the agent's list of a target has and this
 // device's lacks, or with a home, that one's. It returns the opposite ones.
 func (d *Device) pull(ctx context.Context, t *target.Access, home keys.Domain) ([]target.EntryID, error) {
@@ -114,16 +99,21 @@ func (d *Device) pull(ctx context.Context, t *target.Access, home keys.Domain) (
 }
 
 func (d *Device) pullListing(ctx context.Context, t *target.Access, listing wire.Listing) ([]target.EntryID, error) {
-	local := func(read func(*contentlist.List) error) error {
-		_, err := View(d, func(s Tx) (wire.Nothing, error) { return wire.Nothing{}, read(s.List(t.ID)) })
+	return wire.Pull(ctx, d.Home, listing, &t.Descriptor, d.Self.Now(), d.list(t.ID), d.setAside)
+}
+
+func (d *Device) list(id target.ID) contentlist.View {
+	return func(read func(*contentlist.List) error) error {
+		_, err := View(d, func(s Tx) (wire.Nothing, error) { return wire.Nothing{}, read(s.List(id)) })
 		return err
 	}
-	return wire.Pull(ctx, d.Home, listing, &t.Descriptor, d.Self.Now(), local, func(items []target.Item) error {
-		return d.Apply(func(s Tx) {
-			for _, item := range items {
-				s.SetAside(item)
-			}
-		})
+}
+
+func (d *Device) setAside(items []target.Item) error {
+	return d.Apply(func(s Tx) {
+		for _, item := range items {
+			s.SetAside(item)
+		}
 	})
 }
 

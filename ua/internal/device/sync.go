@@ -52,7 +52,7 @@ func (d *Device) CatchUp(ctx context.Context) error {
 // readFeed stores every page of the feed, and then opens what came. With
 // refresh, the agent first asks the homes of foreign targets, and the result
 // names those that the feed does not carry.
-func (d *Device) readFeed(ctx context.Context, refresh bool) (direct []target.ID, err error) {
+func (d *Device) readFeed(ctx context.Context, refresh bool) (direct []wire.Direct, err error) {
 	var doomed []tism.ID
 	for first, more := true, true; more; first, refresh = false, false {
 		request, err := Peek(d, func(s Tx) wire.SyncRequest {
