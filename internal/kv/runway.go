@@ -11,9 +11,26 @@ const runwayLength = 512 << 10
 
 // Runway writes zeros just ahead of a growing database. bbolt grows its file
 // with holes, and a sync that fills one must also wait for the file system's
-// journal, which about doubles the time of a small commit. Its zero value is
-// ready for one database.
-type Runway struct{ end int64 }
+// journal, which about doubles the time of a small commit.
+type Runway struct {
+	// file is bbolt's own, since the path may come to name another database.
+	file *os.File
+	end  int64
+}
+
+// OpenWithRunway is [Open] for a database that is kept open and written often.
+func OpenWithRunway(path string, options bbolt.Options) (*bbolt.DB, *Runway, error) {
+	r := new(Runway)
+	options.OpenFile = func(name string, flag int, mode os.FileMode) (*os.File, error) {
+		file, err := os.OpenFile(name, flag, mode)
+		if r.file == nil { // Later files are for copies.
+			r.file = file
+		}
+		return file, err
+	}
+	db, err := Open(path, &options)
+	return db, r, err
+}
 
 // Extend must be given a write transaction, before its commit. No page beyond its
 // size is in use then, or can come to be.
@@ -23,14 +40,9 @@ func (r *Runway) Extend(tx *bbolt.Tx) {
 		return
 	}
 	// A failure here only leaves the commit to do its own allocating.
-	file, err := os.OpenFile(tx.DB().Path(), os.O_WRONLY, 0)
-	if err != nil {
-		return
-	}
-	defer file.Close()
 	start := max(r.end, used)
-	if info, err := file.Stat(); err == nil && start < info.Size() {
+	if info, err := r.file.Stat(); err == nil && start < info.Size() {
 		r.end = min(used+runwayLength, info.Size())
-		_, _ = file.WriteAt(make([]byte, r.end-start), start)
+		_, _ = r.file.WriteAt(make([]byte, r.end-start), start)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"testing"
 
@@ -13,7 +14,7 @@ import (
 )
 
 func TestARunwayOverwritesNothing(t *testing.T) {
-	db, err := kv.Open(filepath.Join(t.TempDir(), "db"), &bbolt.Options{NoSync: true})
+	db, runway, err := kv.OpenWithRunway(filepath.Join(t.TempDir(), "db"), bbolt.Options{NoSync: true})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -21,7 +22,6 @@ func TestARunwayOverwritesNothing(t *testing.T) {
 	// Some values are larger than the runway.
 	value := func(i int) []byte { return bytes.Repeat([]byte{byte(i) | 1}, i*i*i%700_000) }
 	const count = 150
-	var runway kv.Runway
 	for i := 0; i < count && err == nil; i++ {
 		err = db.Update(func(tx *bbolt.Tx) error {
 			defer runway.Extend(tx)
@@ -42,5 +42,19 @@ func TestARunwayOverwritesNothing(t *testing.T) {
 	}))
 	if err != nil {
 		t.Fatal(err)
+	}
+}
+
+func TestARunwaySparesAFileThatTakesTheDatabasesPlace(t *testing.T) {
+	path, restored := filepath.Join(t.TempDir(), "db"), bytes.Repeat([]byte("mail"), 1<<18)
+	db, runway, err := kv.OpenWithRunway(path, bbolt.Options{NoSync: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close()
+	err = errors.Join(os.Rename(path, path+".old"), os.WriteFile(path, restored, 0o600))
+	err = errors.Join(err, db.Update(func(tx *bbolt.Tx) error { runway.Extend(tx); return nil }))
+	if now, _ := os.ReadFile(path); err != nil || !bytes.Equal(now, restored) {
+		t.Fatalf("the restored file has changed; error %v", err)
 	}
 }

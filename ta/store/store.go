@@ -65,12 +65,12 @@ type Store struct {
 	// unsure is the writer's note that a commit failed, so that what it reads
 	// may not be on disk.
 	unsure bool
-	runway kv.Runway // the writer's alone
+	runway *kv.Runway // the writer's alone
 }
 
 // Open opens the store in a directory, making it if need be.
 func Open(config Config) (*Store, error) {
-	db, err := kv.Open(filepath.Join(config.Dir, File), &bbolt.Options{
+	db, runway, err := kv.OpenWithRunway(filepath.Join(config.Dir, File), bbolt.Options{
 		Timeout:         max(config.Wait, time.Millisecond),
 		FreelistType:    bbolt.FreelistMapType,
 		InitialMmapSize: mapSize,
@@ -87,6 +87,7 @@ func Open(config Config) (*Store, error) {
 		Bodies:  bodies.Dir(filepath.Join(config.Dir, "bodies")),
 		config:  config,
 		db:      db,
+		runway:  runway,
 		jobs:    make(chan *job),
 		closing: make(chan struct{}),
 	}

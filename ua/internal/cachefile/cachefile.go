@@ -27,7 +27,7 @@ type File struct {
 
 	held    *bbolt.DB  // nil unless Hold was called
 	writing sync.Mutex // stands in for the file's lock while it is held
-	runway  kv.Runway  // guarded by writing
+	runway  *kv.Runway // guarded by writing
 }
 
 // New returns the database at path, which the first Update makes.
@@ -38,7 +38,7 @@ func New(path string, secret keys.Secret) *File {
 // Hold keeps the database open until Close. Call it before any other method.
 func (f *File) Hold() (err error) {
 	const patience = 5 * time.Second
-	if f.held, err = kv.Open(f.path, &bbolt.Options{FreelistType: bbolt.FreelistMapType, Timeout: patience}); err != nil {
+	if f.held, f.runway, err = kv.OpenWithRunway(f.path, bbolt.Options{FreelistType: bbolt.FreelistMapType, Timeout: patience}); err != nil {
 		return f.explain(err)
 	}
 	return nil
