@@ -354,3 +354,16 @@ func TestWhatWasFiledOfflineOutlivesAnotherDevicesDeletion(t *testing.T) {
 		equal(t, "trust", d.message(moved).Trust, ua.Verified)
 	}
 }
+
+func TestAMessageThatComesAgainCanBeExpunged(t *testing.T) {
+	w := newWorld(t)
+	alice, bob := w.alice, w.bob
+	id := alice.send("Again", bob.address())
+	bob.sync()
+	bob.ok(errors.Join(bob.Move(ua.Archive, id), bob.Remove(id)))
+	bob.has(ua.All)
+	alice.delivered(alice.Forward(alice.ctx, id, ua.Draft{To: []string{bob.address()}}))
+	bob.has(ua.Inbox, "Again")
+	bob.expunge(ua.Inbox, numbersOf(bob, ua.Inbox)...)
+	bob.has(ua.Inbox)
+}

@@ -58,8 +58,7 @@ func (d *Device) Post(ctx context.Context, p Posting) ([][]outbox.Delivery, erro
 		trouble = flush.run(ctx)
 	}
 	var refused error
-	// The messages are safe by now, so failing to write this down is no failure.
-	d.Warn(d.Apply(func(s Tx) {
+	err = d.Apply(func(s Tx) {
 		for _, deliveries := range made {
 			if p.Insist {
 				refused = cmp.Or(refused, s.TakeBack(deliveries, trouble))
@@ -75,7 +74,11 @@ func (d *Device) Post(ctx context.Context, p Posting) ([][]outbox.Delivery, erro
 				}
 			}
 		}
-	}))
+	})
+	if d.Warn(err); err != nil {
+		// Nothing was taken back, so the messages are safe, and a second try would double them.
+		refused = nil
+	}
 	return made, refused
 }
 

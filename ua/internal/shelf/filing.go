@@ -159,7 +159,7 @@ func (tx Tx) derive(m *Message) {
 // copied, deleted and flagged them.
 func (tx Tx) arrange(m Message) []Copy {
 	since := tx.freshSince(m)
-	placed := slices.DeleteFunc(places.Fields(tx.State, m.ID[:]), func(f state.Field) bool { return f.Clock < since })
+	placed := tx.placedSince(m.ID, since)
 	copies := copiesOf(m.Posts)
 	if len(placed) > 0 && m.Posts[0].Kept {
 		copies = nil // It was kept in being placed, and makes no copy of its own.
@@ -181,6 +181,10 @@ func (tx Tx) arrange(m Message) []Copy {
 		copies[i].Flags = tx.flagsOf(m.ID, copies[i], since)
 	}
 	return tx.withLimbo(m.ID, copies, placed)
+}
+
+func (tx Tx) placedSince(id tism.ID, since tism.Time) []state.Field {
+	return slices.DeleteFunc(places.Fields(tx.State, id[:]), func(f state.Field) bool { return f.Clock < since })
 }
 
 // freshSince returns the clock of the deletion that a message has come again

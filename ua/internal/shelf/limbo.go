@@ -52,7 +52,7 @@ func (m Message) Last() bool { return len(m.Copies) == 1 || m.Copies[1].Folder =
 // Drop deletes a copy. If that is its message's last, [Tx.Destroy] does the rest.
 func (tx Tx) Drop(m Message, c Copy) {
 	if m.Last() {
-		doomed.Put(tx.DB, tx.doomKey(m.ID, c.Slot), placeClock(places.Fields(tx.State, m.ID[:]), c.Slot))
+		doomed.Put(tx.DB, tx.doomKey(m.ID, c.Slot), placeClock(tx.placedSince(m.ID, tx.freshSince(m)), c.Slot))
 	} else {
 		tx.setPlace(m.ID, c.Slot, "")
 	}
