@@ -23,3 +23,6 @@ func (a *Agent) Slip(item target.Item) error {
 		s.TakeFeed(asked, wire.Feed{Cursor: asked.Cursor, Events: []wire.Event{{Item: &item}}})
 	})
 }
+
+// Indexed counts the messages of which the search index has words.
+func (a *Agent) Indexed() (int, error) { return a.device.Index().Size() }

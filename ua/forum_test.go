@@ -7,7 +7,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
+	"time"
 
 	"example.org/ums/internal/bodies"
 	"example.org/ums/ta/tatest"
@@ -20,7 +22,7 @@ const largeFile = 3 << 20
 
 func (d *device) postsNoise(to, subject string, size int) tism.ID {
 	d.t.Helper()
-	return d.delivered(d.Send(d.ctx, ua.Draft{To: []string{to}, Subject: subject, Attachments: attach("f", noise(size))}))
+	return d.delivered(d.Send(d.ctx, ua.Draft{To: []string{to}, Subject: subject, Text: strings.NewReader(strings.Repeat("filler ", 50) + "hidden"), Attachments: attach("f", noise(size))}))
 }
 
 // holdsBody reports whether a server's or a profile's directory has a large body.
@@ -49,9 +51,42 @@ func TestAForumsBodiesStayWithTheirPostersUntilRead(t *testing.T) {
 		}
 		return all
 	}
+	equal(t, "posts with that subject", len(carol.matches("forum", 0, "large")), 1)
+	equal(t, "posts with a word of the body", len(carol.matches("forum", 0, "hidden")), 0)
+	equal(t, "she is told", carol.warned("searched only by subject"), true)
 	same(t, "at the poster's, the home, the reader's, her device", held(), []bool{true, false, false, false})
 	equal(t, "the file", bytes.Equal(carol.attachments(post)["f"], noise(largeFile)), true)
 	same(t, "once read", held(), []bool{true, false, true, true})
+	equal(t, "posts with a word of the body, once read", len(carol.matches("forum", 0, "hidden")), 1)
+}
+
+func TestAnEnvelopeLeavesAForumsBodyWhereItIs(t *testing.T) {
+	w := newWorld(t)
+	w.bob.gathering(target.Forum, "forum", w.alice)
+	post := w.bob.postsNoise("forum", "large", largeFile)
+	w.alice.has("forum", "large")
+	equal(t, "the subject", must(w.alice.Heading(w.alice.ctx, post))(t).Envelope.Subject, "large")
+	equal(t, "her device has the body", holdsBody(t, w.alice.dir, post), false)
+}
+
+func TestWhatIsRetractedOrExpiresLeavesTheIndexAtASync(t *testing.T) {
+	w := newWorld(t)
+	alice, bob := w.alice, w.bob
+	must(bob.NewTarget(target.Forum, "forum", ua.TargetOptions{ExpireAfter: time.Hour}))(t)
+	bob.admits("forum", target.Rights{}, alice)
+	bob.says("forum", slices.Repeat([]string{"text"}, 8)...)
+	regretted := bob.send("regretted", "forum")
+	alice.sync()
+	same(t, "found", alice.matches("forum", 0, "regretted"), []string{"regretted"})
+	equal(t, "messages with words in the index", must(alice.Indexed())(t), 9)
+	bob.sync()
+	bob.delivered(bob.Retract(bob.ctx, regretted))
+	alice.sync()
+	equal(t, "after a retraction", must(alice.Indexed())(t), 8)
+	w.a.Advance(2 * time.Hour)
+	w.b.Advance(2 * time.Hour)
+	alice.sync()
+	equal(t, "after expiry", must(alice.Indexed())(t), 0)
 }
 
 func TestAModeratorForwardsWithoutMovingTheBody(t *testing.T) {

@@ -34,5 +34,11 @@ func (a *Agent) MailSize(ctx context.Context, c Copy) (int64, error) {
 // Outline returns the parts of [Agent.Mail]. It opens the message only if that has
 // not been indexed yet.
 func (a *Agent) Outline(ctx context.Context, id tism.ID) (*letter.Part, error) {
-	return search.Index(a.device).Outline(ctx, id)
+	return search.Index(a.device, search.Reading).Outline(ctx, id)
+}
+
+// Heading is [Agent.Outline] for one who needs only the envelope. It fetches no more
+// of a large message than has its header.
+func (a *Agent) Heading(ctx context.Context, id tism.ID) (*letter.Part, error) {
+	return search.Index(a.device, search.Reading).Heading(ctx, id)
 }

@@ -30,6 +30,7 @@ const (
 
 // Search returns those of among that match, in the same order. It first indexes
 // any that are new. It warns of those whose text cannot be had, and leaves them out.
+// Of an unread post whose body is left with its poster, it searches only the head.
 func (a *Agent) Search(ctx context.Context, q Query, among []tism.ID) ([]tism.ID, error) {
 	return search.Among(ctx, a.device, q, among)
 }

@@ -51,10 +51,13 @@ func (f *fetch) prepare(c ua.Copy) (got content, err error) {
 	}
 	outline := sync.OnceValues(func() (*letter.Part, error) { return f.agent.Outline(f.ctx, c.Message) })
 	binary := len(f.items.BinarySection)+len(f.items.BinarySectionSize) > 0
-	if f.items.Envelope || f.items.BodyStructure != nil || binary {
-		if got.outline, err = outline(); err != nil {
-			return got, err
-		}
+	if f.items.BodyStructure != nil || binary {
+		got.outline, err = outline()
+	} else if f.items.Envelope {
+		got.outline, err = f.agent.Heading(f.ctx, c.Message)
+	}
+	if err != nil {
+		return got, err
 	}
 	if len(f.items.BodySection) == 0 && !binary {
 		return got, nil

@@ -21,6 +21,12 @@ func (d *Device) Sync(ctx context.Context) error {
 	if err := d.tidy(); err != nil {
 		return err
 	}
+	// This comes last, since any step may remove mail, and whatever their result.
+	defer func() {
+		if err := d.Index().Purge(ctx); ctx.Err() == nil {
+			d.Warn(err)
+		}
+	}()
 	if d.Govern != nil && !d.Self.SendOnly() {
 		if err := d.Govern(ctx); err != nil {
 			return err

@@ -6,6 +6,7 @@ import (
 
 	"example.org/ums/internal/kv"
 	"example.org/ums/tism"
+	"example.org/ums/ua/internal/index"
 	"example.org/ums/ua/internal/outbox"
 	"example.org/ums/ua/internal/replica"
 )
@@ -52,6 +53,15 @@ func (d *Device) Update(change func(Tx) error) error {
 // Apply is Update with a function that cannot fail.
 func (d *Device) Apply(change func(Tx)) error {
 	return d.Update(func(s Tx) error { change(s); return nil })
+}
+
+// Index returns the search index, yet without a source of mail. Its changes wake nobody.
+func (d *Device) Index() index.Index {
+	return index.Index{
+		View:   d.Cache.View,
+		Update: func(change func(*kv.Tx) error) error { return d.Cache.Update(change, func() {}) },
+		Now:    d.Self.Now, Warn: d.Warn, Progress: func(int, int) {},
+	}
 }
 
 // keepsBody reports whether a large body belongs among the device's files.

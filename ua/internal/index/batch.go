@@ -47,7 +47,7 @@ func (x Index) Step(ctx context.Context) (more bool, err error) {
 	now := x.Now()
 	err = x.peek(func(tx *kv.Tx) {
 		for key, w := range waiting.Scan(tx, kv.Range{Backward: true}) {
-			if w.Retry <= now || w.Retry > now.Add(retryAfter) {
+			if w.due(now) {
 				due = append(due, tism.ID(key))
 			}
 			if len(due) == stepBudget.messages {
@@ -108,12 +108,12 @@ func (x Index) commit(ctx context.Context, b *batch) error {
 	now := x.Now()
 	return x.apply(func(tx *kv.Tx) {
 		for id := range b.failed {
-			if waiting.Has(tx, id[:]) {
+			if w, ok := waiting.Get(tx, id[:]); ok && w.due(now) {
 				waiting.Put(tx, id[:], wait{Retry: now.Add(retryAfter)})
 			}
 		}
 		latest, _ := counters.Get(tx, kv.Word("batch"))
-		s := segment{First: latest + 1, Last: latest + 1, Made: now}
+		s := segment{First: latest + 1, Last: latest + 1}
 		for i, id := range b.roll {
 			if !waiting.Has(tx, id[:]) {
 				s.Dead++

@@ -55,7 +55,6 @@ func (x Index) indexAll(ctx context.Context, ids []tism.ID, unreadable map[tism.
 			}
 		}
 	}
-	// Where no agent runs, searches are all that clear removed messages away.
 	_, err := x.tidy(ctx)
 	return err
 }

@@ -3,6 +3,7 @@ package index
 import (
 	"context"
 	"encoding/binary"
+	"errors"
 	"io"
 	"iter"
 
@@ -28,6 +29,10 @@ const (
 	counters kv.Table[batchNumber] = "index counters"
 )
 
+// ErrExcerpt comes with a stand-in for a message whose body is not to be fetched
+// yet. That is searched, but not indexed, so the message goes on waiting.
+var ErrExcerpt = errors.New("its body stays at its poster's server until it is read")
+
 // batchNumber counts commits of newly indexed messages. None is used twice.
 type batchNumber uint32
 
@@ -39,7 +44,7 @@ type Index struct {
 	// View and Update run one transaction each.
 	View, Update func(func(*kv.Tx) error) error
 	// Mail yields each of a few messages, or why it cannot. It is never called
-	// within a transaction.
+	// within a transaction. With [ErrExcerpt] it yields a stand-in.
 	Mail func(context.Context, []tism.ID) iter.Seq2[*io.SectionReader, error]
 	Now  func() tism.Time
 	// Warn hears of what a search had to do without.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 	"slices"
-	"time"
 
 	"example.org/ums/internal/kv"
 	"example.org/ums/tism"
@@ -16,14 +15,12 @@ const (
 	// fanIn is how many times larger than its largest segment a run must be, to be
 	// worth merging. A message is thus rewritten only a few times.
 	fanIn = 3
-	// linger is how long the grams of a removed message may wait for more to go.
-	linger = 24 * time.Hour
 
 	noSlot slot = math.MaxUint32
 )
 
 // nextRun returns the neighbours that should next be rewritten as one, if any.
-func nextRun(all []segment, now tism.Time) []segment {
+func nextRun(all []segment) []segment {
 	for i, first := range all {
 		var run []segment
 		total, largest := 0, 0
@@ -38,7 +35,7 @@ func nextRun(all []segment, now tism.Time) []segment {
 		if run != nil {
 			return run
 		}
-		if first.Dead > 0 && (4*first.Dead >= first.Slots || now.Sub(first.Made).Abs() >= linger) {
+		if first.Dead > 0 {
 			return all[i : i+1]
 		}
 	}
@@ -52,6 +49,23 @@ type input struct {
 	moved []slot
 }
 
+// Purge leaves nothing in the index of the messages that have been removed. It
+// needs only View and Update.
+func (x Index) Purge(ctx context.Context) error {
+	for {
+		var dead bool
+		err := x.peek(func(tx *kv.Tx) {
+			dead = slices.ContainsFunc(segments.Values(tx, kv.Range{}), func(s segment) bool { return s.Dead > 0 })
+		})
+		if err == nil && dead {
+			_, err = x.tidy(ctx)
+		}
+		if err != nil || !dead {
+			return err
+		}
+	}
+}
+
 // tidy rewrites one run of segments, and reports whether any was due.
 func (x Index) tidy(ctx context.Context) (bool, error) {
 	var (
@@ -59,9 +73,8 @@ func (x Index) tidy(ctx context.Context) (bool, error) {
 		inputs []*input
 		merged draft
 	)
-	now := x.Now()
 	err := x.peek(func(tx *kv.Tx) {
-		run = nextRun(segments.Values(tx, kv.Range{}), now)
+		run = nextRun(segments.Values(tx, kv.Range{}))
 		for _, s := range run {
 			inputs = append(inputs, merged.enrol(s.open(tx)))
 		}
@@ -82,7 +95,7 @@ func (x Index) tidy(ctx context.Context) (bool, error) {
 			s.delete(tx)
 		}
 		if len(merged.roll) > 0 {
-			merged.write(tx, segment{First: run[0].First, Last: run[len(run)-1].Last, Made: now})
+			merged.write(tx, segment{First: run[0].First, Last: run[len(run)-1].Last})
 		}
 	})
 }
@@ -137,4 +150,14 @@ func (in *input) appendMoved(slots []slot) []slot {
 		}
 	})
 	return slots
+}
+
+// Size counts the messages of which the index has grams, removed ones included.
+func (x Index) Size() (messages int, _ error) {
+	err := x.peek(func(tx *kv.Tx) {
+		for _, s := range segments.Scan(tx, kv.Range{}) {
+			messages += s.Slots
+		}
+	})
+	return messages, err
 }

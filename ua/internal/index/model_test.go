@@ -9,7 +9,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"example.org/ums/internal/kv"
 	"example.org/ums/tism"
@@ -118,7 +117,7 @@ func TestRandomOperationsAgreeWithAModel(t *testing.T) {
 				case choice < 9:
 					must(t, m.apply(func(tx *kv.Tx) { id := ids[r.IntN(len(ids))]; Remove(tx, id); Add(tx, id); Add(tx, id) }))
 				case choice < 12:
-					m.now.Add(r.Int64N(linger.Microseconds() / 4))
+					m.now.Add(r.Int64N(retryAfter.Microseconds()))
 					_, err := m.Step(t.Context())
 					must(t, err)
 				case choice < 13:
@@ -185,7 +184,7 @@ func TestIndexersShareTheWork(t *testing.T) {
 	}
 }
 
-func TestRemovedMessagesLeaveNothingAfterADay(t *testing.T) {
+func TestRemovedMessagesLeaveNothing(t *testing.T) {
 	r, m := rand.New(rand.NewPCG(6, 0)), newMailbox(t)
 	model{}.grow(m, r, 40)
 	secret := m.add("Subject: xylophone\n\nxylophone")[0]
@@ -197,11 +196,10 @@ func TestRemovedMessagesLeaveNothingAfterADay(t *testing.T) {
 		}
 		return count
 	}
-	if m.remove(secret); m.settle() != 0 || traces() != 1 || m.find(Query{Text: "xyl"}) != nil {
-		t.Error("one removal should hide the message, and rewrite nothing")
+	if m.remove(secret); traces() != 1 || m.find(Query{Text: "xyl"}) != nil {
+		t.Error("a removal should hide the message at once")
 	}
-	m.now.Add((24 * time.Hour).Microseconds())
-	if m.settle(); traces() != 0 {
+	if must(t, m.Purge(t.Context())); traces() != 0 {
 		t.Error("its grams are still there")
 	}
 	for _, id := range m.ids() {
@@ -224,7 +222,7 @@ func TestMessagesThatComeOneAtATimeAreRewrittenOnlyAFewTimes(t *testing.T) {
 			size *= 100
 		}
 		all, added = append(all, segment{First: i, Size: size}), added+size
-		for run := nextRun(all, 0); run != nil; run = nextRun(all, 0) {
+		for run := nextRun(all); run != nil; run = nextRun(all) {
 			merged, at := segment{First: run[0].First}, slices.Index(all, run[0])
 			for _, s := range run {
 				merged.Size += s.Size

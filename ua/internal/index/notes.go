@@ -11,6 +11,9 @@ type wait struct {
 	Retry tism.Time `cbor:"1,keyasint,omitempty"`
 }
 
+// due allows for a clock that has been set back.
+func (w wait) due(now tism.Time) bool { return w.Retry <= now || w.Retry > now.Add(retryAfter) }
+
 // Add notes a new message, to be indexed later.
 func Add(tx *kv.Tx, id tism.ID) {
 	if !records.Has(tx, id[:]) {
@@ -18,7 +21,7 @@ func Add(tx *kv.Tx, id tism.ID) {
 	}
 }
 
-// Remove forgets a message. Its grams go when their segment is next rewritten.
+// Remove forgets a message. Its grams go with the next [Index.Purge] or step.
 func Remove(tx *kv.Tx, id tism.ID) {
 	waiting.Delete(tx, id[:])
 	r, ok := records.Get(tx, id[:])

@@ -2,6 +2,7 @@ package index
 
 import (
 	"context"
+	"io"
 
 	"example.org/ums/internal/codec"
 	"example.org/ums/internal/kv"
@@ -12,6 +13,16 @@ import (
 
 // Outline returns the outline of a message, which it makes if none is kept.
 func (x Index) Outline(ctx context.Context, id tism.ID) (*letter.Part, error) {
+	return x.outline(ctx, id, func(mail *io.SectionReader) (int64, error) { return mail.Size(), nil })
+}
+
+// Heading returns an outline of which only the envelope counts. It reads no more
+// than the header.
+func (x Index) Heading(ctx context.Context, id tism.ID) (*letter.Part, error) {
+	return x.outline(ctx, id, func(mail *io.SectionReader) (int64, error) { return letter.HeaderSize(mail) })
+}
+
+func (x Index) outline(ctx context.Context, id tism.ID, needed func(*io.SectionReader) (int64, error)) (*letter.Part, error) {
 	var r record
 	err := x.peek(func(tx *kv.Tx) { r, _ = records.Get(tx, id[:]) })
 	if err != nil {
@@ -25,7 +36,10 @@ func (x Index) Outline(ctx context.Context, id tism.ID) (*letter.Part, error) {
 		if failure != nil {
 			return nil, failure
 		}
-		outline, err = letter.Outline(ctxio.Reader(ctx, mail))
+		var size int64
+		if size, err = needed(mail); err == nil {
+			outline, err = letter.Outline(ctxio.Reader(ctx, io.NewSectionReader(mail, 0, size)))
+		}
 	}
 	return outline, err
 }

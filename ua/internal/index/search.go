@@ -2,6 +2,7 @@ package index
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -54,7 +55,7 @@ func (x Index) Search(ctx context.Context, queries []Query, choose func([]tism.I
 			s.takeLeads(seg.open(tx))
 		}
 		for _, key := range waiting.Keys(tx, kv.Range{}) {
-			if id := tism.ID(key); unreadable[id] == nil {
+			if id := tism.ID(key); unreadable[id] == nil || errors.Is(unreadable[id], ErrExcerpt) {
 				s.leads[id] = s.each(func(i int) lead { return s.terms[i].blind() })
 			}
 		}
@@ -138,7 +139,7 @@ func (s *Search) check(ctx context.Context, ids []tism.ID) (matching []tism.ID, 
 	misses, failures := map[tism.ID]bool{}, map[tism.ID]error{}
 	s.index.eachMail(ctx, doubtful, maxReaders, func(i int, mail *io.SectionReader, err error) bool {
 		id, matches := doubtful[i], false
-		if err == nil {
+		if err == nil || errors.Is(err, ErrExcerpt) {
 			matches, err = scan(ctxio.Reader(ctx, mail), s.terms, s.leads[id])
 		}
 		mu.Lock()
@@ -158,6 +159,9 @@ func (x Index) warnOf(failures map[tism.ID]error) error {
 		return nil
 	}
 	ids := slices.SortedFunc(maps.Keys(failures), tism.ID.Compare)
+	if ids = slices.DeleteFunc(ids, func(id tism.ID) bool { return errors.Is(failures[id], ErrExcerpt) }); len(ids) < len(failures) {
+		x.Warn(fmt.Errorf("large posts that you have not read (%d) were searched only by subject, author and first words", len(failures)-len(ids)))
+	}
 	err := x.peek(func(tx *kv.Tx) {
 		ids = slices.DeleteFunc(ids, func(id tism.ID) bool { return !records.Has(tx, id[:]) && !waiting.Has(tx, id[:]) })
 	})

@@ -25,7 +25,6 @@ type segment struct {
 	Slots, Dead int
 	// Size is the bytes in its pages.
 	Size int
-	Made tism.Time
 }
 
 func (s segment) pageKey(page int) kv.Key {

@@ -33,6 +33,9 @@ func Mail(m shelf.Message, t *tism.TISM, source tism.ChunkSource) (_ *io.Section
 	return body, err
 }
 
+// Excerpt returns what a message's head has of it, as mail.
+func Excerpt(m shelf.Message) (*io.SectionReader, error) { return asMail(m, sectionOf(m.Head.Preview)) }
+
 // claimOf returns nil if a message claims to be from nobody but its signer.
 func claimOf(body *io.SectionReader, m shelf.Message) (*shelf.Claim, error) {
 	header, _, err := letter.ReadBlock(io.NewSectionReader(body, 0, body.Size()))

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"example.org/ums/internal/kv"
 	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/index"
 )
@@ -22,14 +21,11 @@ const (
 	indexPause = time.Minute
 )
 
-// Index returns the index, for one operation. Its changes wake nobody.
-func Index(d *device.Device) index.Index {
-	cache := d.Cache
-	return index.Index{
-		View:   cache.View,
-		Update: func(change func(*kv.Tx) error) error { return cache.Update(change, func() {}) },
-		Mail:   (&mailSource{device: d}).each, Now: d.Self.Now, Warn: d.Warn, Progress: func(int, int) {},
-	}
+// Index returns the index, for one operation.
+func Index(d *device.Device, why Purpose) index.Index {
+	x := d.Index()
+	x.Mail = (&mailSource{device: d, purpose: why}).each
+	return x
 }
 
 // KeepIndexed indexes new mail, and clears deleted mail away, until ctx ends.
@@ -81,7 +77,5 @@ func isClosed(signal <-chan struct{}) bool {
 
 // indexSome takes one short step, and reports whether there may be more to do.
 func indexSome(ctx context.Context, d *device.Device) (more bool, err error) {
-	x := Index(d)
-	x.Mail = (&mailSource{device: d, unasked: true}).each
-	return x.Step(ctx)
+	return Index(d, idling).Step(ctx)
 }

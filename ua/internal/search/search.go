@@ -21,7 +21,7 @@ func Among(ctx context.Context, d *device.Device, q index.Query, among []tism.ID
 	if d.Self.SendOnly() {
 		return nil, device.ErrSendOnly
 	}
-	search, err := Index(d).Search(ctx, []index.Query{q}, func(waiting []tism.ID) (chosen []tism.ID, _ error) {
+	search, err := Index(d, searching).Search(ctx, []index.Query{q}, func(waiting []tism.ID) (chosen []tism.ID, _ error) {
 		wanted := make([]bool, len(waiting))
 		for _, id := range among {
 			if i, ok := slices.BinarySearchFunc(waiting, id, tism.ID.Compare); ok && !wanted[i] {
@@ -43,7 +43,7 @@ func Words(ctx context.Context, d *device.Device, words []string, in shelf.Folde
 	for _, word := range words {
 		queries = append(queries, index.Query{Text: word, In: index.InGist})
 	}
-	x := Index(d)
+	x := Index(d, searching)
 	x.Progress = func(done, total int) {
 		d.Report(device.Transfer{Phase: Indexing, Done: int64(done), Total: int64(total), Ended: done == total})
 	}

@@ -6,22 +6,36 @@ import (
 	"errors"
 	"io"
 	"iter"
+	"slices"
 	"sync/atomic"
 
 	"example.org/ums/tism"
 	"example.org/ums/ua/internal/device"
+	"example.org/ums/ua/internal/index"
+	"example.org/ums/ua/internal/present"
 	"example.org/ums/ua/internal/reading"
 	"example.org/ums/ua/internal/shelf"
 )
 
 var errUnwanted = errors.New("this body is fetched only when asked for")
 
+// Purpose decides which bodies are worth fetching.
+type Purpose int
+
+const (
+	// Reading fetches any.
+	Reading Purpose = iota
+	// searching leaves a body with its poster until the user has read the post.
+	searching
+	// idling leaves it there even then, and fetches nothing that was refused.
+	idling
+)
+
 // mailSource is [reading.Mail] for one operation on many messages. Once that has
 // found the server out of reach, it does not wait for it again.
 type mailSource struct {
-	device *device.Device
-	// unasked is set if no user waits for the operation.
-	unasked bool
+	device  *device.Device
+	purpose Purpose
 	offline atomic.Pointer[error]
 }
 
@@ -61,14 +75,20 @@ func (s *mailSource) open(ctx context.Context, m shelf.Message, t *tism.TISM) (*
 	if m.Size <= tism.MaxSmall || s.device.Bodies.Has(m.ID) {
 		return reading.MailOf(ctx, s.device, m, t)
 	}
+	if s.purpose == idling && m.In(shelf.Refused) {
+		return nil, errUnwanted
+	}
+	read := slices.ContainsFunc(m.Copies, func(c shelf.Copy) bool { return shelf.Seen.In(c.Flags) })
+	if s.purpose == idling || s.purpose == searching && !read {
+		if left, err := device.Peek(s.device, func(tx device.Tx) bool { return tx.LeftWithPoster(m.ID, t.Strategy) }); err != nil {
+			return nil, err
+		} else if left {
+			excerpt, err := present.Excerpt(m)
+			return excerpt, cmp.Or(err, index.ErrExcerpt)
+		}
+	}
 	if offline := s.offline.Load(); offline != nil {
 		return nil, *offline
-	}
-	if s.unasked {
-		left, err := device.Peek(s.device, func(tx device.Tx) bool { return tx.LeftWithPoster(m.ID, t.Strategy) })
-		if err != nil || left || m.In(shelf.Refused) {
-			return nil, cmp.Or(err, errUnwanted)
-		}
 	}
 	mail, err := reading.MailOf(ctx, s.device, m, t)
 	if s.note(err) != nil {

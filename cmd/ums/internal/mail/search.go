@@ -21,7 +21,8 @@ func (c Commands) Search() *cobra.Command {
 		Long: `Syncs, and lists as ls does the messages that have every word in their subject, addresses or text,
 including attached text and the names of files. Case does not count, part of a word is enough, and
 words quoted together are a phrase. It looks in every folder but junk, trash and refused. The first
-search indexes your mail, for which it fetches large messages; it warns of any that it cannot get.`,
+search indexes your mail, for which it fetches large messages; it warns of any that it cannot get.
+A forum's large posts are searched by subject, author and first words until you have read them.`,
 		Example: "  ums search invoice alice@\n  ums search \"annual report\" --in sent\n  ums search 会議 -n 10 --json",
 		Args:    cli.Args(1, -1),
 	}
