@@ -82,6 +82,7 @@ func (a *Agent) table() routes {
 	on(r, peer, wire.FinalList, a.finalList)
 	on(r, peer, wire.Removals, a.removals)
 	on(r, operator, wire.Allow, a.allow)
+	on(r, operator, wire.Shed, a.shed)
 
 	on(r, operator, wire.AddUser, a.addUser)
 	on(r, operator, wire.SetQuota, a.setQuota)

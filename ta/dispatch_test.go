@@ -27,7 +27,7 @@ var openTo = map[string]string{
 
 	"unfollow": "reader", "survey": "reader", "meet": "peer", "push": "peer",
 
-	"proclaim": "reader peer", "final-list": "peer", "removals": "peer", "peer-allow": "operator",
+	"proclaim": "reader peer", "final-list": "peer", "removals": "peer", "peer-allow": "operator", "peer-shed": "operator",
 
 	"deliver": "peer",
 	"get":     "reader peer", "compare": "reader peer", "fetch": "reader peer",

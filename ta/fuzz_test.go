@@ -102,6 +102,7 @@ func (b *bench) seeds() seeds {
 	seed(s, wire.Proclaim, wire.ProclaimRequest{Charter: *board.Amend(func(terms *target.Terms) { terms.Mirrors = []keys.Domain{"b.example"} })})
 	seed(s, wire.FinalList, wire.FinalRequest{Listing: listing})
 	seed(s, wire.Removals, wire.RemovalsRequest{Target: own.ID, Posts: sample.IDs(item)})
+	seed(s, wire.Shed, wire.ShedRequest{Domain: "b.example"})
 	seed(s, wire.Allow, wire.Allowance{Domain: "b.example", Bytes: 1 << 20})
 	seed(s, wire.Describe, wire.Place{Target: own.ID, Home: "a.example"})
 	seed(s, wire.Issuers, []keys.Domain{"a.example", "b.example", "c.example"})

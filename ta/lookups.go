@@ -56,14 +56,12 @@ func (a *Agent) describe(ctx context.Context, from caller, place wire.Place) (ta
 	case err == nil && (t.Kept() || from.role == peer):
 		return t.Charter, nil
 	case err == nil || from.role != peer && (pass || len(place.Mirrors) > 0):
-		return a.askCharter(ctx, place)
+		if place, err = a.store.Lead(from.device.Account, place); err != nil {
+			return target.Charter{}, err
+		}
+		return a.steward.Find(ctx, place)
 	}
 	return target.Charter{}, err
-}
-
-// askCharter gets the newest charter that a target's homes, or the copy here, have.
-func (a *Agent) askCharter(ctx context.Context, place wire.Place) (target.Charter, error) {
-	return a.steward.Find(ctx, place)
 }
 
 // issuerPatience bounds the wait for domains that are new to this agent. The

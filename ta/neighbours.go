@@ -26,7 +26,11 @@ func (a *Agent) meet(_ context.Context, from caller, visits []wire.Visit) ([]wir
 	if err != nil {
 		return nil, err
 	}
-	return a.spread.Welcome(neighbour, visits)
+	welcomes, err := a.spread.Welcome(neighbour, visits)
+	if err != nil {
+		return nil, err
+	}
+	return welcomes, a.noteVisitor(neighbour.Domain, visits, welcomes)
 }
 
 func (a *Agent) push(_ context.Context, from caller, fresh []wire.Fresh) (wire.Nothing, error) {

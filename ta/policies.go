@@ -84,3 +84,21 @@ func (a *Agent) allow(_ context.Context, _ caller, allowance wire.Allowance) (wi
 	}
 	return store.Do(a.store, store.Allow(allowance))
 }
+
+func (a *Agent) shed(_ context.Context, _ caller, request wire.ShedRequest) (int, error) {
+	if err := request.Domain.Check(); err != nil {
+		return 0, wire.Invalid.Wrap(err)
+	}
+	return store.Do(a.store, store.Shed(request))
+}
+
+// noteVisitor remembers an agent that a grant has let in, to tell it of a move.
+func (a *Agent) noteVisitor(from keys.Domain, visits []wire.Visit, welcomes []wire.Welcome) error {
+	var ids []target.ID
+	for i, welcome := range welcomes {
+		if welcome.Error == nil && visits[i].Grant != nil {
+			ids = append(ids, visits[i].Target)
+		}
+	}
+	return a.store.NoteVisits(from, ids)
+}

@@ -66,6 +66,7 @@ func (s *server) peerCommand() *cobra.Command {
 			Example: "  umsd peer rm b.example",
 			Args:    cli.Args(1, 1), RunE: s.operate(s.shun(wire.RemovePeer, "removed")),
 		},
+		s.shedCommand(),
 	)
 }
 
@@ -124,7 +125,7 @@ func (s *server) addPeer(command *cobra.Command, args []string, mirror cli.Size)
 
 type peerResult struct {
 	Domain keys.Domain `json:"domain"`
-	// Source is link, dns or blocked.
+	// Source is link, dns, blocked, or removed for one of whose targets something is left.
 	Source    string   `json:"source"`
 	Key       string   `json:"key,omitempty"`
 	Endpoints []string `json:"endpoints,omitempty"`
@@ -140,13 +141,15 @@ func (s *server) listPeers(ctx context.Context, agent wire.Caller, _ []string) e
 		return err
 	}
 	var results []peerResult
-	for _, p := range slices.DeleteFunc(peers, func(p wire.Peer) bool { return !p.Blocked && len(p.Endpoints) == 0 }) {
+	for _, p := range slices.DeleteFunc(peers, func(p wire.Peer) bool { return !p.Blocked && len(p.Endpoints) == 0 && p.Mirrored == 0 }) {
 		result := peerResult{Domain: p.Domain, Source: "dns", Key: p.Key().String(), Endpoints: p.Endpoints, Stats: showStats(p.Stats)}
 		result.Mirrored, result.Allowance = p.Mirrored, p.Allowed()
 		if p.Blocked {
 			result.Source, result.Key = "blocked", ""
 		} else if p.Linked {
 			result.Source = "link"
+		} else if len(p.Endpoints) == 0 {
+			result.Source = "removed"
 		}
 		results = append(results, result)
 	}

@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// secondOpinion is how long the other homes are waited for once one that its
-	// own charter names has answered, in case it is behind or lying.
+	// secondOpinion is how long the other homes are waited for once one has
+	// answered, if a copy here will go on to hear from them all.
 	secondOpinion = 500 * time.Millisecond
 	// maxAsked bounds the agents that one search asks, however often a target has moved.
 	maxAsked = 3 * (target.MaxMirrors + 1)
@@ -39,13 +39,16 @@ type search struct {
 // Find returns the newest charter of a target that this agent or the homes have.
 // It asks all that it knows of at once, and those whom their charters name, so any
 // one of them that is up leads to a target that has moved. It fails if none answers.
+// With no copy here it hears everyone out, since the quickest may replay an old
+// policy that hides the honest homes.
 func (s *Steward) Find(ctx context.Context, place wire.Place) (target.Charter, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	q := &search{Steward: s, id: place.Target, answers: make(chan description, maxAsked), asked: map[keys.Domain]bool{s.Domain: true}}
 	q.ask(ctx, append([]keys.Domain{place.Home}, place.Mirrors...))
 	answered := false
-	if t, err := s.Store.Target(place.Target); err == nil {
+	t, absent := s.Store.Target(place.Target)
+	if absent == nil {
 		q.consider(ctx, &t.Charter)
 		answered = t.Left
 	}
@@ -63,7 +66,7 @@ func (s *Steward) Find(ctx context.Context, place wire.Place) (target.Charter, e
 				continue
 			}
 			q.consider(ctx, &d.charter)
-			if answered = true; enough == nil && slices.Contains(q.best.Policy.Homes(), d.from) {
+			if answered = true; absent == nil && enough == nil && slices.Contains(q.best.Policy.Homes(), d.from) {
 				enough = time.After(secondOpinion)
 			}
 		}

@@ -3,6 +3,7 @@ package homes
 import (
 	"context"
 	"errors"
+	"time"
 
 	"example.org/ums/keys"
 	"example.org/ums/ta/peers"
@@ -15,26 +16,49 @@ import (
 // for everything, so that another try need not offer that again.
 type progress map[keys.Domain]uint64
 
-// handOver gives up a former home's copy once every present home has signed for
+// waitForAll is how long a former home waits for every present one, before a
+// quorum of them will do.
+const waitForAll = 24 * time.Hour
+
+// handOver gives up a former home's copy once the present homes have signed for
 // all of it. A dropped home may no longer list the target, so it offers what it
 // has as a poster would.
 func (s *Steward) handOver(ctx context.Context, t *store.Target, done progress) error {
-	var failures []error
-	if t.Charter.Alive(s.now()) == nil {
-		for _, home := range t.Charter.Policy.Homes() {
-			conn, err := s.Peers.Connect(ctx, home)
-			if err == nil {
-				err = heir{s, t, conn}.takeAll(ctx, done)
-			}
-			failures = append(failures, err)
+	if t.Charter.Alive(s.now()) == nil && t.Shed != store.Discarding {
+		if err := s.bequeath(ctx, t, done); err != nil {
+			return err
 		}
 	}
-	if err := errors.Join(failures...); err != nil {
-		return err
-	}
-	_, err := store.Do(s.Store, store.Leave{Charter: &t.Charter})
+	_, err := store.Do(s.Store, store.Leave{Charter: &t.Charter, Shed: t.Shed})
 	return err
 }
+
+// bequeath returns nil once enough other homes have all that is here.
+func (s *Steward) bequeath(ctx context.Context, t *store.Target, done progress) error {
+	var trouble error
+	signed := 0
+	for _, home := range t.Charter.Policy.Homes() {
+		if home == s.Domain {
+			continue
+		}
+		conn, err := s.Peers.Connect(ctx, home)
+		if err == nil {
+			err = heir{s, t, conn}.takeAll(ctx, done)
+		}
+		if trouble = errors.Join(trouble, err); err == nil {
+			signed++
+		}
+	}
+	switch {
+	case signed == 0:
+		return errors.Join(trouble, errNoHeir)
+	case signed >= t.Charter.Policy.Quorum && s.now().Sub(t.Amended) >= waitForAll:
+		return nil
+	}
+	return trouble
+}
+
+var errNoHeir = errors.New("no other home has the target")
 
 // heir is a home that a target is being handed over to.
 type heir struct {

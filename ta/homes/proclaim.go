@@ -53,11 +53,12 @@ func (s *Steward) tell(ctx context.Context, t *store.Target, domain keys.Domain)
 		request.Lineage = wire.Lineage{Former: t.Lineage.Former, Copied: t.Lineage.Copied}
 	}
 	_, err := peers.Ask(ctx, s.Peers, domain, wire.Proclaim, request)
-	if err != nil && (!wire.Final(err) || slices.Contains(homes, domain) && t.Kept()) {
+	lost := err != nil && !wire.Final(err) && s.overdue(t) && !(t.Kept() && slices.Contains(t.Keepers(), domain))
+	if err != nil && !lost && (!wire.Final(err) || slices.Contains(homes, domain) && t.Kept()) {
 		// A home that declines is asked again, since its operator may yet consent.
 		return wire.AsError(err).Tamed()
 	}
-	if _, failed := store.Do(s.Store, store.Told{Domain: domain, Charter: &t.Charter}); failed != nil && !errors.Is(failed, wire.NotFound) {
+	if _, failed := store.Do(s.Store, store.Told{Domain: domain, Charter: &t.Charter, Lost: lost}); failed != nil && !errors.Is(failed, wire.NotFound) {
 		return failed
 	}
 	if err != nil {

@@ -1,5 +1,5 @@
 // Package homes does what a target's policy asks of an agent towards other
-// agents: it passes the policy on to those who keep the target, finds the final
+// agents: it passes the policy on to those who keep or use the target, finds the final
 // list of a closed one, and hands a former home's list over to the present homes.
 // It also finds a target's charter, and asks whether bodies in custody are wanted.
 //
@@ -168,11 +168,14 @@ func (s *Steward) try(ctx context.Context, id target.ID, d duty) bool {
 	if err != nil {
 		return errors.Is(err, wire.NotFound)
 	}
+	// A keeper that is down must not delay the news for the correspondents.
+	heralded := make(chan error, 1)
+	go func() { heralded <- s.herald(ctx, t) }()
 	err = errors.Join(s.relay(ctx, t, s.Clock().Sub(d.since)), s.Seal(ctx, id))
 	if t.Leaving() {
 		err = errors.Join(err, s.handOver(ctx, t, d.handed))
 	}
-	if err != nil && ctx.Err() == nil {
+	if err = errors.Join(err, <-heralded); err != nil && ctx.Err() == nil {
 		s.Log.Debug("a policy is not yet carried out", "target", id, "error", err)
 	}
 	return err == nil

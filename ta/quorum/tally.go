@@ -37,6 +37,9 @@ type Tally struct {
 	Expires tism.Time      `cbor:"3,keyasint,omitempty"`
 	// Removal is set for an entry that a closed target still takes.
 	Removal bool `cbor:"4,keyasint,omitempty"`
+	// Hearsay is set while all that is known of the policy is what homes have shown.
+	// The quickest may replay an old one, so each is heard before any verdict.
+	Hearsay bool `cbor:"5,keyasint,omitempty"`
 }
 
 // New starts a tally with the homes that the poster's device knows of, all due now.
@@ -63,14 +66,14 @@ func (t *Tally) Leg(home keys.Domain) *Leg {
 }
 
 // Learn believes a verified charter, unless a newer one is known. Refusals under
-// an older policy then no longer count.
+// an older policy then no longer count, and those who have not signed are due.
 func (t *Tally) Learn(c *target.Charter, now tism.Time) {
 	if c == nil || t.Policy != nil && !c.Policy.Supersedes(t.Policy) {
 		return
 	}
 	t.Policy, t.Expires = new(c.Policy), c.Descriptor.Expires
 	for i := range t.Legs {
-		t.Legs[i].Refusal = nil
+		t.Legs[i].Refusal, t.Legs[i].Next = nil, min(t.Legs[i].Next, now)
 	}
 	t.add(c.Policy.Homes(), now)
 	t.prune()
@@ -123,9 +126,10 @@ func (t *Tally) Verdict(now tism.Time) (wire.Status, *wire.Error) {
 	homes := len(t.Policy.Homes())
 	// A home that has not been told of the policy yet finds no such target.
 	refused := t.where(func(l Leg) bool { return l.Refusal != nil && l.Refusal.Kind != wire.NotFound })
+	unheard := slices.ContainsFunc(t.Legs, func(l Leg) bool { return !l.Asked })
 	switch {
-	case len(t.Legs) > homes:
-		return wire.Queued, nil // One that was hinted at may yet show a newer policy.
+	case len(t.Legs) > homes, t.Hearsay && unheard:
+		return wire.Queued, nil // One of them may yet show a newer policy.
 	case homes-len(t.Open()) >= t.Policy.Quorum:
 		return wire.Delivered, nil
 	case len(refused) > homes-t.Policy.Quorum:
@@ -133,7 +137,7 @@ func (t *Tally) Verdict(now tism.Time) (wire.Status, *wire.Error) {
 			return wire.Failed, ended
 		}
 		return wire.Failed, commonest(refused)
-	case t.ended(now) != nil && !slices.ContainsFunc(t.Legs, func(l Leg) bool { return !l.Asked }):
+	case t.ended(now) != nil && !unheard:
 		// Each has had the chance to sign for what it took before the end.
 		return wire.Failed, t.ended(now)
 	}

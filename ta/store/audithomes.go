@@ -12,7 +12,7 @@ import (
 // homes checks what is recorded of this agent's part in each target.
 func (a *audit) homes() {
 	for id, t := range a.targets {
-		if t.Kept() && t.Away == slices.Contains(t.Charter.Policy.Homes(), a.tx.domain) {
+		if t.Kept() && t.Away != t.awayFrom(a.tx.domain) {
 			a.fault("target %s and its policy disagree on whether this is a home", id)
 		}
 		if replicated.Has(a.tx.Tx, id[:]) != a.tx.isReplicated(t) || duties.Has(a.tx.Tx, id[:]) != t.hasDuties() {
@@ -34,6 +34,35 @@ func (a *audit) homes() {
 		if e, _ := entries.Get(a.tx.Tx, id[:]); len(e.Entry.Box) == 0 || e.Extent == withBody {
 			a.fault("entry %s waits for a body that it has no need of", id)
 		}
+	}
+}
+
+// routes checks the tables by which posts follow a target that moves.
+func (a *audit) routes() {
+	for key := range correspondents.ScanKeys(a.tx.Tx, everything) {
+		if id := target.ID(key); a.targets[id] == nil {
+			a.fault("target %s has correspondents, and is missing", id)
+		}
+	}
+	for key, l := range leads.Scan(a.tx.Tx, everything) {
+		if l.Charter == nil {
+			continue
+		}
+		if a.usage[payer(leadAccount(key))] += l.weight(); l.Charter.Verify() != nil || l.Charter.ID() != target.ID(key) {
+			a.fault("the charter that leads to target %s is false", target.ID(key))
+		}
+	}
+	queued := 0
+	for _, p := range postings.Scan(a.tx.Tx, everything) {
+		if p.Entry == nil || p.Internet {
+			continue
+		}
+		if queued++; !bound.Has(a.tx.Tx, p.boundKey()) {
+			a.fault("post %s is not indexed by its target", p.Outcome.Entry)
+		}
+	}
+	if count := bound.Count(a.tx.Tx, everything); count != queued {
+		a.fault("%d posts are indexed as queued, and %d are", count, queued)
 	}
 }
 

@@ -38,6 +38,14 @@ func (tx *tx) takeCustody(p *posting, c *target.Charter) {
 	}
 }
 
+// amendWard keeps up with the homes of a target that has custodies.
+func (tx *tx) amendWard(c *target.Charter) {
+	id := c.ID()
+	if known, ok := wards.Get(tx.Tx, id[:]); ok && c.Policy.Supersedes(&known.Policy) {
+		wards.Put(tx.Tx, id[:], *c)
+	}
+}
+
 func (tx *tx) dropCustody(p *posting) {
 	if p.Ward == (target.ID{}) {
 		return
@@ -100,9 +108,7 @@ type Release struct {
 //nolint:unparam // The results are those of every [Command].
 func (c Release) apply(tx *tx) (wire.Nothing, error) {
 	id := c.Charter.ID()
-	if known, ok := wards.Get(tx.Tx, id[:]); ok && c.Charter.Policy.Supersedes(&known.Policy) {
-		wards.Put(tx.Tx, id[:], *c.Charter)
-	}
+	tx.amendWard(c.Charter)
 	// A target that is kept here says for itself when it has ended.
 	if t, err := tx.shared(id); c.Charter.Alive(tx.now) != nil && (err != nil || !t.Kept()) {
 		tx.releaseAll(id)

@@ -135,6 +135,8 @@ func (tx *tx) insert(a *arrival) {
 	}
 	if header.Pointer == nil {
 		tx.remove(a)
+	} else {
+		tx.noteCorrespondent(a.target, header.Pointer.Home)
 	}
 	if expiry := a.target.expiry(a.id); expiry != 0 {
 		tx.schedule(expiry, endEntry, a.id[:])

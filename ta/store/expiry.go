@@ -24,6 +24,8 @@ const (
 	endPosting
 	endCachedList
 	serveCache
+	endLead
+	reroute
 )
 
 const timeSize = 8
@@ -70,6 +72,10 @@ func (tx *tx) do(c chore, key kv.Key) {
 		tx.endCachedList(target.ID(key))
 	case serveCache:
 		tx.withPool(func(*fair.Pool) {})
+	case endLead:
+		tx.endLead(key)
+	case reroute:
+		tx.reroute(key)
 	case endTicket:
 		tx.dropTicket(keys.Hash(key))
 	case endFollow:

@@ -5,7 +5,6 @@ import (
 
 	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
-	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 )
 
@@ -19,6 +18,10 @@ func (t *Target) AtHome() bool { return t.Kept() && !t.Away }
 
 // Leaving reports whether this agent is a former home that has yet to hand over.
 func (t *Target) Leaving() bool { return t.Sponsor != "" && t.Away && !t.Left }
+
+func (t *Target) awayFrom(here keys.Domain) bool {
+	return t.Shed != notShed || !slices.Contains(t.Charter.Policy.Homes(), here)
+}
 
 // Keepers returns the agents that keep the target, and so may list it without a
 // grant: its homes, and its owner's agent where that is known.
@@ -102,6 +105,7 @@ func (tx *tx) recharge(t *Target) {
 		tx.charge(e.Payer, -e.Entry.Weight())
 		tx.charge(t.payer(), e.Entry.Weight())
 		if item.TISM != nil {
+			tx.noteCorrespondent(t, e.Entry.Pointer.Home)
 			tx.hold(e.Entry.Pointer.TISM, item.TISM, t.payer(), false)
 			tx.release(e.Entry.Pointer.TISM, e.Payer, e.Extent)
 		}
@@ -125,18 +129,4 @@ func (tx *tx) listed(id target.ID) (ids []target.EntryID) {
 		ids = append(ids, target.EntryID(entryID))
 	}
 	return ids
-}
-
-// Allow sets how much this agent keeps as a home at a linked peer's word. It
-// deletes nothing.
-type Allow wire.Allowance
-
-func (c Allow) apply(tx *tx) (wire.Nothing, error) {
-	peer := tx.peer(c.Domain)
-	if !peer.Linked {
-		return wire.Nothing{}, wire.NotFound.Errorf("%s is not a linked peer; add it with `umsd peer add`", c.Domain)
-	}
-	peer.Allowance = &c.Bytes
-	peers.Put(tx.Tx, kv.Word(c.Domain), peer)
-	return wire.Nothing{}, nil
 }

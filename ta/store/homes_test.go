@@ -39,7 +39,7 @@ func TestACachedCopyBecomesAHomeAndBack(t *testing.T) {
 	do(r, Learn{dropped})
 	verdict := do(r, Deliver{[]target.Item{alice.note(far)}})[0]
 	sample.Equal(t, "refused with the charter", verdict.Refusal != nil && verdict.Latest.Policy.Serial == dropped.Policy.Serial, true)
-	do(r, Leave{dropped})
+	do(r, Leave{Charter: dropped})
 	sample.Equal(t, "only the charter is charged", r.usedBy(mirrorPayer(elsewhere)), targetWeight)
 	r.pass(2 * day)
 	sample.SameIDs(t, "the list once nobody reads it", r.listed(far))

@@ -49,28 +49,46 @@ func (tx *tx) joinQueue(p *posting, reason *wire.Error) {
 		queue.Put(tx.Tx, p.queueKey(l), p.Outcome.Entry)
 		tx.changes.Destinations = append(tx.changes.Destinations, Destination{l.Home, p.Internet})
 	}
+	if p.Seq == 0 && !p.Internet {
+		bound.Put(tx.Tx, p.boundKey(), kv.Mark{})
+	}
 	old := p.Outcome.Reason
 	news := p.Seq == 0 || reason != nil && (old == nil || old.Kind != reason.Kind && p.Tally == nil)
 	p.Outcome.Status, p.Outcome.Reason = wire.Queued, reason
 	tx.save(p, news)
 }
 
-// needsTally reports whether a post may have to reach other homes than the one
-// that it names. Its target here is t, or nil.
-func needsTally(post wire.Post, t *Target) bool {
-	return !post.Internet && (len(post.Mirrors) > 0 || t != nil && (t.Shared || !slices.Equal(t.Charter.Policy.Homes(), []keys.Domain{post.Home})))
+// route finds the homes for a new posting, whose target here is t, or nil.
+func (tx *tx) route(p *posting, post wire.Post, t *Target) {
+	// A home that the device names is tried, in case it has a newer policy, unless
+	// the target is known to have left it.
+	hints := append([]keys.Domain{post.Home}, post.Mirrors...)
+	alone := len(hints) == 1
+	switch {
+	case t != nil:
+		alone = alone && !t.Shared && slices.Equal(t.Charter.Policy.Homes(), hints)
+		if hints = except(hints, t.Lineage.Former...); t.Kept() {
+			hints = nil // Those who keep a target are told of each policy.
+		}
+	case !alone || post.Home != tx.domain:
+		if l := tx.noteLead(leadKey(p.Entry.Target, p.Account), hints); l.Charter != nil {
+			alone, hints = false, except(hints, l.Former...)
+		}
+	}
+	switch {
+	case !alone:
+		tx.fanOut(p, post, t, hints)
+	case post.Home == tx.domain:
+		tx.conclude(p, Attempt{Verdict: tx.deliver(post.Item)})
+	default:
+		tx.requeue(p, p.Home, tx.now, nil)
+	}
 }
 
 // fanOut queues a new posting for all homes, and admits it at once if this is one.
-func (tx *tx) fanOut(p *posting, post wire.Post, t *Target) {
-	hints := append([]keys.Domain{post.Home}, post.Mirrors...)
-	if t != nil && t.Kept() {
-		hints = nil // Those who keep a target are told of each policy.
-	}
+func (tx *tx) fanOut(p *posting, post wire.Post, t *Target, hints []keys.Domain) {
 	p.Tally = quorum.New(hints, post.Item.Entry.Pointer == nil, tx.now)
-	if t != nil {
-		p.Tally.Learn(&t.Charter, tx.now)
-	}
+	tx.brief(p)
 	if t == nil || p.Tally.Leg(tx.domain) == nil {
 		tx.joinQueue(p, nil)
 		return
@@ -81,12 +99,10 @@ func (tx *tx) fanOut(p *posting, post wire.Post, t *Target) {
 // count is conclude for a post whose homes are more than the one that it named.
 func (tx *tx) count(p *posting, a Attempt) {
 	tx.leaveQueue(p)
-	if p.Tally == nil {
-		p.Tally = quorum.New([]keys.Domain{p.Home}, p.Entry != nil && p.Entry.Pointer == nil, tx.now)
+	if p.Entry != nil && a.Latest != nil {
+		tx.heedLead(leadKey(p.Entry.Target, p.Account), a.Home, a.Latest)
 	}
-	if t := tx.copyFor(p); t != nil {
-		p.Tally.Learn(&t.Charter, tx.now)
-	}
+	tx.brief(p)
 	age := tx.now.Sub(p.Since)
 	p.Tally.Record(quorum.Answer{Home: cmp.Or(a.Home, p.Home), Refusal: a.Refusal, Charter: a.Latest}, tx.now, tx.now.Add(p.destination().pause(age)))
 	if a.Refusal == nil {

@@ -25,6 +25,9 @@ func (tx *tx) amend(t *Target, c *target.Charter) bool {
 	t.Charter, t.Sealed = *c, t.Sealed && was.Final == c.Policy.Final
 	t.addFormer(was.Homes())
 	tx.place(t)
+	if t.Kept() && (was.Quorum != c.Policy.Quorum || !slices.Equal(was.Homes(), c.Policy.Homes())) {
+		tx.oweCorrespondents(t)
+	}
 	tx.publish(t)
 	return true
 }
@@ -40,8 +43,8 @@ func (t *Target) addFormer(homes []keys.Domain) {
 
 // place works out what a new policy makes of this agent.
 func (tx *tx) place(t *Target) {
-	if t.Kept() {
-		t.Away = !slices.Contains(t.Charter.Policy.Homes(), tx.domain)
+	if t.Amended = tx.now; t.Kept() {
+		t.Away = t.awayFrom(tx.domain)
 		t.Untold = tx.others(t)
 		t.Shared = t.Shared || len(t.Untold) > 0
 	}
@@ -90,6 +93,7 @@ type Heed struct {
 func (c Heed) apply(tx *tx) (wire.Nothing, error) {
 	t, _ := tx.target(c.Charter.ID())
 	named := slices.Contains(c.Charter.Policy.Homes(), tx.domain)
+	tx.heedLeads(c.From, &c.Charter)
 	switch {
 	case named && (t == nil || !t.Kept() && !t.Charter.Policy.Supersedes(&c.Charter.Policy)):
 		return wire.Nothing{}, c.accept(tx, t)
@@ -147,6 +151,7 @@ func (c Heed) accept(tx *tx, old *Target) error {
 		tx.add(t)
 		return nil
 	}
+	t.Heralding = old.Heralding
 	t.Seq, t.Sealed = old.Seq, old.Sealed && old.Charter.Policy.Final == c.Charter.Policy.Final
 	tx.charge(old.charterPayer(), -targetWeight)
 	tx.charge(t.charterPayer(), targetWeight)
@@ -157,7 +162,9 @@ func (c Heed) accept(tx *tx, old *Target) error {
 
 // hasDuties reports whether the agent has something to do with other agents
 // about the target's policy.
-func (t *Target) hasDuties() bool { return len(t.Untold) > 0 || t.Leaving() || t.Unsealed() }
+func (t *Target) hasDuties() bool {
+	return len(t.Untold) > 0 || t.Heralding || t.Leaving() || t.Unsealed()
+}
 
 // Duties returns the targets whose policy has yet to be passed on, whose list to
 // be handed over, or whose final list to be found.
@@ -174,13 +181,19 @@ func (s *Store) Duties() ([]target.ID, error) {
 type Told struct {
 	Domain  keys.Domain
 	Charter *target.Charter
+	// Lost says that it is given up on instead. A former home is then no longer
+	// waited for; if it comes back, it still offers what it has.
+	Lost bool
 }
 
 //nolint:unparam // The results are those of every [Command].
 func (c Told) apply(tx *tx) (wire.Nothing, error) {
 	t, err := tx.target(c.Charter.ID())
 	if err == nil && slices.Contains(t.Untold, c.Domain) && !t.Charter.Policy.Supersedes(&c.Charter.Policy) {
-		t.Untold = except(t.Untold, c.Domain)
+		if t.Untold = except(t.Untold, c.Domain); c.Lost {
+			t.Lineage.Former = except(t.Lineage.Former, c.Domain)
+			tx.changes.Policies = append(tx.changes.Policies, t.Charter.ID())
+		}
 		tx.put(t)
 	}
 	return wire.Nothing{}, err
@@ -188,11 +201,15 @@ func (c Told) apply(tx *tx) (wire.Nothing, error) {
 
 // Leave turns a former home's copy into a cached one, once the homes under a
 // charter have all that it has. It keeps the charter, to lead old invites on.
-type Leave struct{ Charter *target.Charter }
+type Leave struct {
+	Charter *target.Charter
+	// Shed is the target's when that was decided.
+	Shed Shedding
+}
 
 func (c Leave) apply(tx *tx) (wire.Nothing, error) {
 	t, err := tx.target(c.Charter.ID())
-	if err == nil && t.Leaving() && !t.Charter.Policy.Supersedes(&c.Charter.Policy) {
+	if err == nil && t.Leaving() && t.Shed == c.Shed && !t.Charter.Policy.Supersedes(&c.Charter.Policy) {
 		t.Left, t.Untold = true, except(t.Keepers(), tx.domain)
 		tx.recharge(t)
 		tx.publish(t)

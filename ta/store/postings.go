@@ -121,6 +121,7 @@ func (tx *tx) settle(p *posting, status wire.Status, reason *wire.Error, uncopie
 	if p.Entry != nil {
 		tx.charge(p.payer(), -p.Entry.Weight())
 		tx.countBacklog(p, -1)
+		bound.Delete(tx.Tx, p.boundKey())
 	}
 	p.Outcome.Status, p.Outcome.Reason, p.Entry, p.Next = status, reason, nil, 0
 	if custody {

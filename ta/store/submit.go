@@ -139,15 +139,13 @@ func (c Submit) track(tx *tx, post Post) posting {
 		p.Holds = post.Item.Entry.Pointer.TISM
 		tx.hold(p.Holds, post.Item.TISM, p.payer(), withBody)
 	}
-	switch t := tx.copyFor(&p); {
+	switch {
 	case post.Refusal != nil:
 		tx.conclude(&p, Attempt{Verdict: Verdict{Refusal: post.Refusal}})
-	case needsTally(post.Post, t):
-		tx.fanOut(&p, post.Post, t)
-	case post.Home == tx.domain && !post.Internet:
-		tx.conclude(&p, Attempt{Verdict: tx.deliver(post.Item)})
-	default:
+	case post.Internet:
 		tx.requeue(&p, p.Home, tx.now, nil)
+	default:
+		tx.route(&p, post.Post, tx.copyFor(&p))
 	}
 	return p
 }

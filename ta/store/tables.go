@@ -41,6 +41,8 @@ const (
 	unvouched  kv.Table[kv.Mark] = "unvouched"  // target, cached post that no home is known to list
 	finals     kv.Table[kv.Mark] = "finals"     // target, post of its final list
 
+	correspondents kv.Table[correspondent] = "correspondents" // kept target, domain that posts to it or lists it
+
 	tisms  kv.Table[tism.TISM] = "tisms"  // TISM
 	holds  kv.Table[hold]      = "holds"  // TISM, payer
 	leases kv.Table[tism.Time] = "leases" // TISM, payer
@@ -49,6 +51,9 @@ const (
 	postings kv.Table[posting]        = "postings" // entry
 	queue    kv.Table[target.EntryID] = "queue"    // destination, time of the next try, entry
 	backlogs kv.Table[int]            = "backlogs" // name, domain for which it has posts queued
+
+	bound kv.Table[kv.Mark] = "bound" // target, entry that is queued for its homes
+	leads kv.Table[lead]    = "leads" // target that is not here, name that posts to it
 
 	custodies kv.Table[kv.Mark]        = "custodies" // target, entry whose body its poster keeps here
 	wards     kv.Table[target.Charter] = "wards"     // target that has custodies

@@ -30,7 +30,7 @@ type Target struct {
 	// for another organisation.
 	Sponsor keys.Domain `cbor:"20,keyasint,omitempty"`
 	// Away is set if it has an owner or a sponsor, and its policy does not name
-	// this agent. Left is set once a former home has handed over.
+	// this agent or its operator has shed it. Left is set once a former home has handed over.
 	Away    bool         `cbor:"21,keyasint,omitempty"`
 	Left    bool         `cbor:"22,keyasint,omitempty"`
 	Lineage wire.Lineage `cbor:"23,keyasint,omitzero"`
@@ -40,6 +40,11 @@ type Target struct {
 	Shared bool `cbor:"26,keyasint,omitempty"`
 	// Sealed is set once the list behind the policy's final hash is known.
 	Sealed bool `cbor:"25,keyasint,omitempty"`
+	// Amended is when this agent learnt of the policy.
+	Amended tism.Time `cbor:"27,keyasint,omitempty"`
+	// Heralding is set while some of its correspondents are owed the policy.
+	Heralding bool     `cbor:"28,keyasint,omitempty"`
+	Shed      Shedding `cbor:"29,keyasint,omitempty"`
 	// Carriers are other agents with which a cached copy exchanges entries.
 	Carriers []keys.Domain `cbor:"30,keyasint,omitempty"`
 }
@@ -126,6 +131,8 @@ func (tx *tx) home(id target.ID) (*Target, error) {
 		return nil, tx.noTarget()
 	case t.AtHome():
 		return t, nil
+	case t.Shed != notShed:
+		return t, wire.Unavailable.Errorf("%s has ceased to be a home of the target; its owner can name another with `ums set`", tx.domain)
 	default:
 		return t, wire.Unavailable.Errorf("the target has moved from %s to %s", tx.domain, t.Charter.Policy.Home)
 	}
@@ -162,6 +169,7 @@ func (tx *tx) publish(t *Target) {
 	t.Seq = tx.tellFollowers(id, event{Charter: id}, t.Seq)
 	tx.put(t)
 	tx.trySeal(t)
+	tx.rerouteSoon(id)
 	tx.board().Review(id)
 	tx.changes.Policies = append(tx.changes.Policies, id)
 	if !tx.keepsList(t, replication.Tick) {
@@ -210,6 +218,9 @@ func (tx *tx) purge(id target.ID) {
 	if t.Charter.Alive(tx.now) != nil {
 		tx.forgetFinal(id)
 		tx.releaseAll(id)
+	}
+	if !t.Heralding {
+		tx.forgetCorrespondents(id)
 	}
 	if t.Sponsor == "" && !followers.Any(tx.Tx, id[:]) {
 		tx.forgetFinal(id)

@@ -20,6 +20,9 @@ var (
 	AddPeer = Op[PeerLink, Nothing]{"peer-add", quick}
 	// Allow sets how much the agent keeps as a home at a linked peer's word.
 	Allow = Op[Allowance, Nothing]{"peer-allow", quick}
+	// Shed has the agent cease to be a home at a peer's word, and returns of how
+	// many targets it still is one.
+	Shed = Op[ShedRequest, int]{"peer-shed", quick}
 	// Peers returns one page of domains, after the one named.
 	Peers = Op[keys.Domain, []Peer]{"peer-ls", quick}
 	// BlockPeer refuses all traffic with a domain.
@@ -75,6 +78,13 @@ func (p Peer) Allowed() int64 {
 		return DefaultAllowance
 	}
 	return *p.Allowance
+}
+
+// ShedRequest names the peer whose targets are to go.
+type ShedRequest struct {
+	Domain keys.Domain `cbor:"1,keyasint"`
+	// Discard deletes them even if no other home has all that they hold.
+	Discard bool `cbor:"2,keyasint,omitempty"`
 }
 
 // Allowance is room for the targets of a peer.
