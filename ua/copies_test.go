@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,75 +16,6 @@ import (
 	"example.org/ums/tism"
 	"example.org/ums/ua"
 )
-
-func (d *device) folder(name ua.Folder) ua.FolderInfo {
-	d.t.Helper()
-	return must(d.Folder(name))(d.t)
-}
-
-func (d *device) copies(name ua.Folder) []ua.Copy {
-	d.t.Helper()
-	return must(d.Look(d.folder(name).ID, ua.Revision{}))(d.t).Copies
-}
-
-func (d *device) append(name ua.Folder, mail string, flags ...ua.Flag) ua.Number {
-	d.t.Helper()
-	return must(d.Append(d.ctx, d.folder(name).ID, ua.Filing{Mail: strings.NewReader(mail), Flags: flags}))(d.t)
-}
-
-func (d *device) expunge(name ua.Folder, numbers ...ua.Number) {
-	d.t.Helper()
-	d.ok(d.ChangeFlags(d.folder(name).ID, numbers, ua.FlagChange{Add: []ua.Flag{ua.Deleted}}))
-	d.ok(d.Expunge(d.folder(name).ID, numbers))
-}
-
-func (d *device) mail(id tism.ID) string {
-	d.t.Helper()
-	return string(must(io.ReadAll(must(d.Mail(d.ctx, id))(d.t)))(d.t))
-}
-
-func (d *device) reopen() {
-	d.t.Helper()
-	d.Close()
-	d.Agent = must(ua.Open(d.dir, d.options()))(d.t)
-}
-
-func about(subject string) string {
-	return "From: Carol <carol@c.example>\r\nSubject: " + subject + "\r\n\r\nAbout " + subject + "\r\n"
-}
-
-// mirror is a mail client's view of a folder, kept by updates alone.
-type mirror struct {
-	revision ua.Revision
-	copies   map[ua.Number]string
-}
-
-func describeCopy(c ua.Copy) string { return fmt.Sprintf("%s %q", c.Message, c.Flags) }
-
-// check updates the mirror, and compares it and the counts with the whole folder.
-func (m *mirror) check(d *device, id ua.FolderID) ua.Update {
-	d.t.Helper()
-	update := must(d.Look(id, m.revision))(d.t)
-	if m.revision = update.Revision; update.Whole {
-		m.copies = map[ua.Number]string{}
-	}
-	for _, n := range update.Gone {
-		delete(m.copies, n)
-	}
-	for _, c := range update.Copies {
-		m.copies[c.Number] = describeCopy(c)
-	}
-	whole, unseen := map[ua.Number]string{}, 0
-	for _, c := range must(d.Look(id, ua.Revision{}))(d.t).Copies {
-		if whole[c.Number] = describeCopy(c); !ua.Seen.In(c.Flags) {
-			unseen++
-		}
-	}
-	if f := update.Folder; !maps.Equal(m.copies, whole) || f.Messages != len(whole) || f.Unseen != unseen {
-		d.t.Fatalf("updates of %+v gave %v, and it has %v", f, m.copies, whole)
-	}
-	return update
-}
 
 func TestACopyHasFlagsOfItsOwn(t *testing.T) {
 	w := newWorld(t)
@@ -287,21 +216,14 @@ func TestPlainTextIsGivenAHeader(t *testing.T) {
 	}
 }
 
-func numbersOf(d *device, f ua.Folder) (all []ua.Number) {
-	for _, c := range d.copies(f) {
-		all = append(all, c.Number)
-	}
-	return all
-}
-
 func TestADeviceThatIsBehindDestroysNoCopyThatItHasNotSeen(t *testing.T) {
 	w := newWorld(t)
 	a := w.alice
 	a.append(ua.Inbox, about("Contract"))
 	phone := a.another()
-	must(a.CopyTo(a.ctx, a.folder(ua.Inbox).ID, numbersOf(a, ua.Inbox), a.folder(ua.Archive).ID))(t)
+	must(a.CopyTo(a.ctx, a.folder(ua.Inbox).ID, a.numbers(ua.Inbox), a.folder(ua.Archive).ID))(t)
 	a.has(ua.Archive, "Contract")
-	phone.expunge(ua.Inbox, numbersOf(phone, ua.Inbox)...)
+	phone.expunge(ua.Inbox, phone.numbers(ua.Inbox)...)
 	phone.has(ua.Inbox)
 	a.has(ua.Inbox)
 	a.has(ua.Archive, "Contract")
@@ -313,7 +235,7 @@ func TestSeveralMessagesMoveOutOfRequestsTogether(t *testing.T) {
 	w.alice.send("Two", w.bob.address())
 	b := w.bob
 	b.has(ua.Requests, "One", "Two")
-	must(b.MoveTo(b.ctx, b.folder(ua.Requests).ID, numbersOf(b, ua.Requests), b.folder(ua.Archive).ID))(t)
+	must(b.MoveTo(b.ctx, b.folder(ua.Requests).ID, b.numbers(ua.Requests), b.folder(ua.Archive).ID))(t)
 	b.has(ua.Archive, "One", "Two")
 }
 
@@ -322,7 +244,7 @@ func TestCopyingAndExpungingOutOfRequestsLeavesOne(t *testing.T) {
 	w.alice.send("One", w.bob.address())
 	b := w.bob
 	b.has(ua.Requests, "One")
-	uids := numbersOf(b, ua.Requests)
+	uids := b.numbers(ua.Requests)
 	must(b.CopyTo(b.ctx, b.folder(ua.Requests).ID, uids, b.folder(ua.Inbox).ID))(t)
 	b.expunge(ua.Requests, uids...)
 	b.has(ua.Inbox, "One")
@@ -341,8 +263,8 @@ func TestWhatWasFiledOfflineOutlivesAnotherDevicesDeletion(t *testing.T) {
 
 	must(bob.MoveTo(bob.ctx, inbox, []ua.Number{1}, archive))(t)
 	must(bob.CopyTo(bob.ctx, inbox, []ua.Number{2}, archive))(t)
-	phone.expunge(ua.Inbox, numbersOf(phone, ua.Inbox)...)
-	phone.expunge(ua.Archive, numbersOf(phone, ua.Archive)...)
+	phone.expunge(ua.Inbox, phone.numbers(ua.Inbox)...)
+	phone.expunge(ua.Archive, phone.numbers(ua.Archive)...)
 	phone.has(ua.All)
 	bob.sync()
 	for _, d := range []*device{bob, phone, bob.recovered()} {

@@ -21,10 +21,10 @@ func Example() {
 
 	// Each joins once, by a link from their operator. Later, use ua.Open.
 	alice, _, err := ua.Join(ctx, filepath.Join(dir, "alice"), links[0], ua.Options{})
-	check(err)
+	exitOn(err)
 	defer alice.Close()
 	bob, _, err := ua.Join(ctx, filepath.Join(dir, "bob"), links[1], ua.Options{})
-	check(err)
+	exitOn(err)
 	defer bob.Close()
 
 	sent, err := alice.Send(ctx, ua.Draft{
@@ -32,14 +32,14 @@ func Example() {
 		Subject: "Lunch",
 		Text:    strings.NewReader("Noon, at the usual place?"),
 	})
-	check(err)
+	exitOn(err)
 	sent, err = alice.Await(ctx, sent)
-	check(err)
+	exitOn(err)
 	fmt.Println(sent.Status())
 
-	check(bob.Sync(ctx))
+	exitOn(bob.Sync(ctx))
 	for message, err := range bob.List(ua.Inbox, 10) {
-		check(err)
+		exitOn(err)
 		fmt.Printf("%s (%s): %s: %s\n", message.From, message.Trust, message.Subject, message.Preview)
 	}
 	// Output:
@@ -50,23 +50,23 @@ func Example() {
 // exampleServer does what an operator does with umsd.
 func exampleServer(names ...keys.Name) (dir string, links []wire.JoinLink, stop func()) {
 	dir, err := os.MkdirTemp("", "ums-example-")
-	check(err)
-	check(ta.Init(dir, "example.org", keys.NewPhrase()))
+	exitOn(err)
+	exitOn(ta.Init(dir, "example.org", keys.NewPhrase()))
 	server, err := ta.Open(ta.Config{Dir: dir, Domain: "example.org"})
-	check(err)
-	check(server.Listen("127.0.0.1:0"))
+	exitOn(err)
+	exitOn(server.Listen("127.0.0.1:0"))
 	for _, name := range names {
 		link, err := wire.AddUser.Call(context.Background(), server.Console(), wire.AddUserRequest{Name: name})
-		check(err)
+		exitOn(err)
 		links = append(links, link)
 	}
 	return dir, links, func() {
-		check(server.Close())
-		check(os.RemoveAll(dir))
+		exitOn(server.Close())
+		exitOn(os.RemoveAll(dir))
 	}
 }
 
-func check(err error) {
+func exitOn(err error) {
 	if err != nil {
 		panic(err)
 	}

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"example.org/ums/ta/tatest"
 	"example.org/ums/ta/wire"
@@ -259,7 +260,7 @@ func (h *history) reply(d *device, id tism.ID) {
 func (h *history) newMailbox(d *device) {
 	name := fmt.Sprint("box", len(h.mailboxes))
 	h.mailboxes = append(h.mailboxes, name)
-	must(d.NewTarget(target.Mailbox, name, pick(h, ua.TargetOptions{}, ua.TargetOptions{ExpireAfter: 30 * day})))(h.t)
+	must(d.NewTarget(target.Mailbox, name, pick(h, ua.TargetOptions{}, ua.TargetOptions{ExpireAfter: 30 * 24 * time.Hour})))(h.t)
 	invite, err := d.Invite(d.ctx, name, target.Rights{})
 	if h.did(d, err, "makes %s", name) {
 		h.invites = append(h.invites, invite.Link())
@@ -318,24 +319,6 @@ func (h *history) settle() {
 		after, queued := stored()
 		return before == after && waiting+queued == 0
 	})
-}
-
-// shown returns all that a device lists, a line for each thing.
-func (d *device) shown() (lines []string) {
-	for _, folder := range append(must(d.Folders())(d.t), ua.FolderInfo{Name: ua.All}) {
-		lines = append(lines, fmt.Sprintf("folder %s: %d, %d unseen, %d deleted", folder.Name, folder.Messages, folder.Unseen, folder.Deleted))
-		for _, m := range d.list(folder.Name) {
-			lines = append(lines, fmt.Sprintf("in %s: %.10s %q from %s (%s) via %q to %q, flags %q",
-				folder.Name, m.ID, m.Subject, m.From, m.Trust, m.Via, m.To, m.Flags))
-		}
-	}
-	for _, c := range must(d.Contacts())(d.t) {
-		lines = append(lines, fmt.Sprintf("contact %+v", c))
-	}
-	for _, t := range must(d.Targets())(d.t) {
-		lines = append(lines, fmt.Sprintf("target %s %.10s, phase %v", t.Name, t.ID, t.Terms.Phase))
-	}
-	return lines
 }
 
 func (h *history) compare(d, fresh *device) {

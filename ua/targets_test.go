@@ -13,12 +13,6 @@ import (
 	"example.org/ums/ua"
 )
 
-func (d *device) mailbox(name string, options ua.TargetOptions, rights target.Rights) target.Invite {
-	d.t.Helper()
-	must(d.NewTarget(target.Mailbox, name, options))(d.t)
-	return must(d.Invite(d.ctx, name, rights))(d.t)
-}
-
 func TestAMailboxTakesPostsUntilItIsClosed(t *testing.T) {
 	w := newWorld(t)
 	invite := w.bob.mailbox("Orders", ua.TargetOptions{MaxSize: 10_000}, target.Rights{})

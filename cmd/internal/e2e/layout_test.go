@@ -49,7 +49,7 @@ func TestImportsPointDown(t *testing.T) {
 		if layerOf(importer) < 0 {
 			t.Errorf("%s is in none of %q", importer, layers)
 		}
-		client := within(importer, "ua") || within(importer, "gateways") || within(importer, "cmd/ums")
+		client := within(importer, "ua") && !within(importer, "ua/uatest") || within(importer, "gateways") || within(importer, "cmd/ums")
 		for _, imported := range line[1:] {
 			switch {
 			case !strings.HasPrefix(imported, module):
