@@ -31,7 +31,7 @@ type Thread struct {
 type ThreadMessage struct {
 	Message
 	// LeftOut is set if it could give away a blind copy: nothing before it names
-	// its author, or it answers such a message.
+	// its author, who did not answer to all, or it answers such a message.
 	LeftOut bool
 	// Cleaned is set if a copy without its Bcc, and so unsigned, goes in its place.
 	Cleaned bool

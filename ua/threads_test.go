@@ -39,7 +39,8 @@ func TestAThreadBecomesAGroupWithoutItsBlindCopies(t *testing.T) {
 	alice, bob := w.alice, w.bob
 	blind, late := join(t, w.b, w.b.AddUser("blind")), join(t, w.a, w.a.AddUser("late"))
 	first := alice.delivered(alice.Send(alice.ctx, ua.Draft{To: []string{bob.address()}, Bcc: []string{blind.address()}, Subject: "first", Attachments: attach("f", noise(largeFile))}))
-	aside := blind.answersAll(first, "aside")
+	blind.sync()
+	aside := blind.delivered(blind.Reply(blind.ctx, first, ua.Draft{Subject: "aside"}))
 	second := bob.answersAll(first, "second")
 	alice.answersAll(aside, "hush")
 	third := alice.answersAll(second, "third", late.address())

@@ -86,12 +86,18 @@ type Exchange struct {
 }
 
 // Sift says of each of a thread's letters, in order, whether it can be shared, and
-// returns the people that those show. A letter cannot if none before it that can
-// has named its author, who may have had a blind copy; nor can an answer to one.
+// returns the people that those show. An author whom no shared letter has named may
+// have had a blind copy. Their letter is withheld, with every answer to it, unless
+// they gave that away themselves, by answering to all.
 func Sift(thread []Exchange) (shared []bool, people []string) {
-	named, withheld := map[string]bool{}, map[string]bool{}
+	named, withheld, byName := map[string]bool{}, map[string]bool{}, map[string]Exchange{}
 	for i, e := range thread {
-		ok := i == 0 || !withheld[e.Parent] && (e.Own || slices.ContainsFunc(e.From, func(a string) bool { return named[a] }))
+		answered, ok := byName[e.Parent]
+		if byName[e.Name] = e; !ok {
+			answered = thread[0]
+		}
+		known := e.Own || slices.ContainsFunc(e.From, func(a string) bool { return named[a] })
+		ok = i == 0 || !withheld[e.Parent] && (known || e.reachesAllOf(answered))
 		if shared, withheld[e.Name] = append(shared, ok), !ok; !ok {
 			continue
 		}
@@ -102,4 +108,22 @@ func Sift(thread []Exchange) (shared []bool, people []string) {
 		}
 	}
 	return shared, people
+}
+
+// reachesAllOf reports whether a letter is openly to all whom another was, such as
+// a mailing list. One that was to nobody but its author shows no readers to reach.
+func (e Exchange) reachesAllOf(other Exchange) bool {
+	shown, readers := map[string]bool{}, 0
+	for _, address := range e.To {
+		shown[address] = true
+	}
+	for _, address := range other.To {
+		if slices.Contains(other.From, address) {
+			continue
+		}
+		if readers++; !shown[address] {
+			return false
+		}
+	}
+	return readers > 0
 }

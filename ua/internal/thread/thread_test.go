@@ -2,6 +2,7 @@ package thread
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"example.org/ums/tism"
@@ -28,6 +29,30 @@ func TestAround(t *testing.T) {
 		}
 		if !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %v, want %v", name, got, c.want)
+		}
+	}
+}
+
+func TestSift(t *testing.T) {
+	// Each letter is "name parent author recipients...".
+	for name, c := range map[string]struct {
+		thread []string
+		people string
+	}{
+		"a mailing list":        {[]string{"1 - ann list", "2 1 bob list", "3 2 cat list bob"}, "ann list bob cat"},
+		"an answer off it":      {[]string{"1 - ann list", "2 1 bob ann", "3 2 ann bob list"}, "ann list"},
+		"a blind answer to all": {[]string{"1 - ann bob", "2 1 cat ann bob"}, "ann bob cat"},
+		"one to some":           {[]string{"1 - ann bob dan", "2 1 cat ann bob"}, "ann bob dan"},
+		"all were blind":        {[]string{"1 - ann ann", "2 1 bob ann", "3 1 cat ann"}, "ann"},
+		"a missing parent":      {[]string{"2 1 bob list", "3 1 cat list"}, "bob list cat"},
+	} {
+		var thread []Exchange
+		for _, text := range c.thread {
+			f := strings.Fields(text)
+			thread = append(thread, Exchange{Letter: Letter{Name: f[0], Parent: f[1]}, From: f[2:3], To: f[3:]})
+		}
+		if _, people := Sift(thread); strings.Join(people, " ") != c.people {
+			t.Errorf("%s: got %q, want %s", name, people, c.people)
 		}
 	}
 }
