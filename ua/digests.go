@@ -5,9 +5,9 @@ import (
 	"example.org/ums/ua/internal/replica"
 )
 
-// ErrMoreOpen is what [Agent.Follow] says until the user has agreed to show a
-// source's posts to people who cannot read the source.
-var ErrMoreOpen = digest.ErrMoreOpen
+// ErrNewReaders is what [Agent.Follow] says until the user has agreed to show a
+// source's posts to people who may not be able to read the source.
+var ErrNewReaders = digest.ErrNewReaders
 
 // Follow has one of the user's digests take every post of a source, by reference
 // and once, whenever any of their devices syncs. A post that the source removes is

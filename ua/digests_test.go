@@ -45,7 +45,7 @@ func TestDigestsInACycleTakeEachPostOnce(t *testing.T) {
 	alice.gathering(target.Digest, "ours", bob)
 	bob.gathering(target.Digest, "theirs", alice, reader)
 	early := carol.send("early", "forum")
-	alice.ok(errors.Join(alice.Follow("ours", "forum", false), alice.Follow("ours", "theirs", false), bob.Follow("theirs", "ours", false)))
+	alice.ok(errors.Join(alice.Follow("ours", "forum", true), alice.Follow("ours", "theirs", true), bob.Follow("theirs", "ours", true)))
 	large := carol.postsNoise("forum", "large", largeFile)
 	bob.send("editorial", "theirs")
 
@@ -77,7 +77,7 @@ func TestTwoDevicesFeedADigestAtOnce(t *testing.T) {
 	alice, bob := w.alice, w.bob
 	bob.gathering(target.Forum, "forum", alice)
 	alice.gathering(target.Digest, "best")
-	alice.ok(alice.Follow("best", "forum", false))
+	alice.ok(alice.Follow("best", "forum", true))
 	alice.sync()
 	devices, before := []*device{alice, alice.another()}, alice.entriesIn("best")
 	const rounds, posts = 3, 30
@@ -98,7 +98,7 @@ func TestARunningAgentFeedsADigestAcrossARotation(t *testing.T) {
 	alice, bob := w.alice, w.bob
 	bob.gathering(target.Group, "group", alice)
 	alice.gathering(target.Digest, "best")
-	alice.ok(alice.Follow("best", "group", false))
+	alice.ok(alice.Follow("best", "group", true))
 	before := bob.send("before", "group")
 	ended := make(chan error, 1)
 	ctx, stop := context.WithCancel(alice.ctx)
@@ -122,7 +122,7 @@ func TestWhatADigestDoesNotTake(t *testing.T) {
 	bob.gathering(target.Forum, "forum", alice, troll)
 	must(alice.NewTarget(target.Digest, "best", ua.TargetOptions{MaxSize: tism.MaxSmall}))(t)
 	alice.admits("best", target.Rights{}, reader)
-	alice.ok(errors.Join(alice.Block(troll.Address()), alice.Follow("best", "forum", false)))
+	alice.ok(errors.Join(alice.Block(troll.Address()), alice.Follow("best", "forum", true)))
 	troll.send("blocked", "forum")
 	bob.postsNoise("forum", "too large", tism.MaxSmall)
 	dull, hidden := bob.send("dull", "forum"), bob.send("hidden", "forum")
@@ -136,7 +136,7 @@ func TestWhatADigestDoesNotTake(t *testing.T) {
 	comesToHave(all, "best", "hidden")
 	bob.delivered(bob.Retract(bob.ctx, hidden))
 	comesToHave(all, "best")
-	alice.ok(alice.Follow("best", "forum", false))
+	alice.ok(alice.Follow("best", "forum", true))
 	comesToHave(all, "best", "unfollowed")
 }
 
@@ -148,8 +148,9 @@ func TestWhatADigestMayFollow(t *testing.T) {
 	bob.gathering(target.Mailbox, "orders", alice)
 	bob.gathering(target.Digest, "his", alice)
 	must(alice.NewTarget(target.Digest, "open", ua.TargetOptions{Audience: target.Anyone}))(t)
+	alice.gathering(target.Digest, "closed")
 	for _, c := range []struct{ digest, source, why string }{
-		{"open", "private", "more open"}, {"open", "open", "itself"}, {"open", "call", "live"}, {"open", "orders", "right to read"},
+		{"open", "private", "readers"}, {"closed", "private", "readers"}, {"open", "open", "itself"}, {"open", "call", "live"}, {"open", "orders", "right to read"},
 		{"his", "private", "owner"}, {"private", "his", "not a digest"}, {"open", "nothing", "no target"},
 	} {
 		err := alice.Follow(c.digest, c.source, false)
@@ -183,10 +184,42 @@ func TestAnOpenDigestStopsWhenItsSourceTurnsPrivate(t *testing.T) {
 	after("all are members", func() bool { return len(must(bob.Members("blog"))(t)) == len(all) })
 	bob.ok(bob.Transfer(bob.ctx, "blog", heir.Address()))
 	after("the offer is taken", func() bool { return heir.TakeOver(heir.ctx, "blog") == nil })
-	after("the digest's owner is warned", func() bool { return alice.warned("now more open") })
+	after("the digest's owner is warned", func() bool { return alice.warned("no longer public") })
 	heir.send("private", "blog")
 	comesToHave(all, "blog", "public", "private")
 	alice.has("open", "public")
 	alice.ok(alice.Follow("open", "blog", true))
 	comesToHave(all, "open", "public", "private")
+}
+
+func TestADigestLooksOnlyAtWhatHasChanged(t *testing.T) {
+	w := newWorld(t)
+	alice, bob := w.alice, w.bob
+	bob.gathering(target.Forum, "forum", alice)
+	alice.gathering(target.Digest, "best")
+	alice.ok(alice.Follow("best", "forum", true))
+	const history = 40
+	bob.says("forum", slices.Repeat([]string{"text"}, history)...)
+	comesToHave([]*device{alice}, "best", make([]string, history)...)
+	alice.sync()
+	equal(t, "messages to look at", must(alice.Stirred("best"))(t), 0)
+	bob.send("news", "forum")
+	comesToHave([]*device{alice}, "best", append(make([]string, history), "news")...)
+	equal(t, "after one more post", must(alice.Stirred("best"))(t), 1)
+}
+
+func TestNoDeviceRescuesWhatADigestsSourceRetracted(t *testing.T) {
+	w := newWorld(t)
+	alice, bob := w.alice, w.bob
+	bob.gathering(target.Forum, "forum", alice)
+	alice.gathering(target.Digest, "best")
+	alice.ok(alice.Follow("best", "forum", true))
+	id := bob.send("regretted", "forum")
+	comesToHave([]*device{alice}, "best", "regretted")
+	phone := alice.another()
+	phone.ok(phone.Move(ua.Archive, id))
+	bob.sync()
+	bob.delivered(bob.Retract(bob.ctx, id))
+	comesToHave([]*device{alice}, "best")
+	phone.has(ua.Archive)
 }

@@ -4,6 +4,8 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
+	"example.org/ums/tism"
+	"example.org/ums/ua/internal/reading"
 )
 
 // Dishonest gives a test what it needs to speak the protocol as this device,
@@ -26,3 +28,14 @@ func (a *Agent) Slip(item target.Item) error {
 
 // Indexed counts the messages of which the search index has words.
 func (a *Agent) Indexed() (int, error) { return a.device.Index().Size() }
+
+// Stirred counts the messages that the next sync looks at for a digest.
+func (a *Agent) Stirred(digest string) (int, error) {
+	return view(a, func(s session) (int, error) { t, err := s.findTarget(digest); return len(s.Stirred(t.ID)), err })
+}
+
+// Sealed gives it a message as it travels.
+func (a *Agent) Sealed(id tism.ID) (*tism.TISM, tism.Key, error) {
+	m, err := reading.Sealed(a.device, id)
+	return m.TISM, m.Key, err
+}

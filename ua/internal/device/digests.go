@@ -15,13 +15,18 @@ import (
 // feedDigests brings the user's digests in line with what they follow. Nothing of
 // it waits in the outbox: what fails is found wanting again at the next sync.
 func (d *Device) feedDigests(ctx context.Context) error {
-	plans, err := Peek(d, digest.Plans)
+	var plans []digest.Plan
+	var feeds bool
+	err := d.Apply(func(s Tx) { feeds = digest.Arrange(s) })
+	if err == nil && feeds {
+		err = d.Apply(func(s Tx) { plans = digest.Plans(s) })
+	}
+	if err != nil {
+		return err
+	}
 	added := false
 	for _, p := range plans {
 		d.Warn(errors.Join(p.Withheld...))
-		if err := d.Apply(func(s Tx) { p.Prune(s); p.Settle(s) }); err != nil {
-			return err
-		}
 		if err := d.feedDigest(ctx, p); errors.Is(err, ErrOffline) || ctx.Err() != nil {
 			return err
 		} else if err != nil {
@@ -32,7 +37,7 @@ func (d *Device) feedDigests(ctx context.Context) error {
 	if added {
 		return d.CatchUp(ctx)
 	}
-	return err
+	return nil
 }
 
 func (d *Device) feedDigest(ctx context.Context, p digest.Plan) error {

@@ -23,6 +23,7 @@ type opening struct {
 	forged bool
 	post   target.Post
 	err    error
+	fit    shelf.Fit
 }
 
 // openAll opens what has been set aside. The state log goes first, since it has
@@ -121,7 +122,7 @@ func (d *Device) open(aside replica.Aside) opening {
 	o, t, item := opening{Aside: aside}, aside.In, aside.Item
 	if item.TISM != nil {
 		if o.post, o.err = t.Open(item); o.err == nil {
-			o.err = d.checkCertificates(o.post.Author, o.post.Sender)
+			o.err, o.fit = d.checkCertificates(o.post.Author, o.post.Sender), fitOf(o)
 			return o
 		}
 	}
@@ -188,7 +189,7 @@ func (d *Device) takeOpened(s Tx, batch []opening, issuers people.Issuers) {
 			if (roster.Tx{Tx: s}).Take(shelf.Arrival{In: o.In, Item: o.Item, Post: o.post}) {
 				spent[o.In.Access] = append(spent[o.In.Access], o.Item.Entry.ID())
 			}
-		case s.Receive(shelf.Arrival{In: o.In, Item: o.Item, Post: o.post, Near: issuers[o.post.Sender.Address.Domain()].Near}):
+		case s.Receive(shelf.Arrival{In: o.In, Item: o.Item, Post: o.post, Fit: o.fit, Near: issuers[o.post.Sender.Address.Domain()].Near}):
 			spent[o.In.Access] = append(spent[o.In.Access], o.Item.Entry.ID())
 		}
 	}

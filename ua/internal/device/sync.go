@@ -32,6 +32,9 @@ func (d *Device) Sync(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := d.vetMedia(ctx); err != nil {
+		return err
+	}
 	if err := d.feedDigests(ctx); err != nil {
 		return err
 	}

@@ -1,7 +1,7 @@
 // Package digest decides what a digest takes from the targets that it follows.
 //
 // [Follow] and [Unfollow] are logged for all of the owner's devices. After each
-// sync, [Plans] says what is to be added and taken out. Three rules keep that
+// sync, [Plans] prunes, and says what is to be added. Three rules keep that
 // finite, whatever follows what: a digest takes a message once, ever; each device
 // makes the same entry for it; and it goes when the source that it came from
 // removes it. A source is where the message was first, so those links form no cycle.
@@ -23,9 +23,9 @@ import (
 // MaxSources bounds the targets that one digest follows.
 const MaxSources = 100
 
-// ErrMoreOpen marks the following of a source by a digest that people can join who
-// cannot read the source.
-var ErrMoreOpen = errors.New("the digest is more open than its source")
+// ErrNewReaders marks the following of a source that not everyone can read, so that
+// the digest may show its posts to people for whom they were not meant.
+var ErrNewReaders = errors.New("the digest's readers may not be its source's")
 
 const follows state.Table[following] = "digest-source" // digest; column: source
 
@@ -34,8 +34,9 @@ type following struct {
 	Source target.ID `cbor:"1,keyasint"`
 	// Ended stops the adding. What was added still goes when its source removes it.
 	Ended bool `cbor:"2,keyasint,omitempty"`
-	// Agreed is the audience that the owner has said may read the source's posts.
-	Agreed target.Audience `cbor:"3,keyasint,omitempty"`
+	// Agreed is the digest's audience, once the owner has said that it may read the
+	// source's posts.
+	Agreed *target.Audience `cbor:"3,keyasint,omitempty"`
 }
 
 func lasting(tx outbox.Tx, t replica.Held) target.ID { return tx.Chain(t)[0].ID }
@@ -54,14 +55,9 @@ func readership(tx outbox.Tx, t replica.Held) target.Audience {
 	return charter.Policy.Audience
 }
 
-// moreOpen also holds between two organisations.
-func moreOpen(tx outbox.Tx, digest, source replica.Held) bool {
-	ours, theirs := readership(tx, digest), readership(tx, source)
-	return ours > theirs || ours == target.Colleagues && theirs == ours && source.Home != digest.Home
-}
-
 // Follow has a digest take a source's posts, the earlier ones too. Unless agreed,
-// it fails with [ErrMoreOpen] if that would show them to a wider audience.
+// it fails with [ErrNewReaders] for a source that is not public. Who is invited to
+// either can change, so their present members make no difference.
 func Follow(tx outbox.Tx, digest, source replica.Held, agreed bool) error {
 	f, others := following{Source: lasting(tx, source)}, Sources(tx, digest)
 	switch {
@@ -79,11 +75,11 @@ func Follow(tx outbox.Tx, digest, source replica.Held, agreed bool) error {
 		return wire.Invalid.Errorf("%q is live, so its posts may not be kept anywhere", source.Title.Name)
 	case len(others) >= MaxSources && !slices.ContainsFunc(others, func(t replica.Held) bool { return t.ID == source.ID }):
 		return wire.TooLarge.Errorf("a digest may follow %d targets; unfollow one, or follow another digest", MaxSources)
-	case !moreOpen(tx, digest, source):
+	case readership(tx, source) == target.Anyone:
 	case !agreed:
-		return ErrMoreOpen
+		return ErrNewReaders
 	default:
-		f.Agreed = readership(tx, digest)
+		f.Agreed = new(readership(tx, digest))
 	}
 	follows.Set(tx.State, keyOf(tx, digest, source), f)
 	return nil
@@ -105,6 +101,18 @@ func Unfollow(tx outbox.Tx, digest, source replica.Held) error {
 type source struct {
 	replica.Held
 	following
+	links []target.ID
+	// withheld is set while the digest's readers are not ones that the owner has agreed to.
+	withheld bool
+}
+
+func (s source) takes() bool { return !s.Ended && !s.withheld }
+
+func linksOf(tx outbox.Tx, t replica.Held) (links []target.ID) {
+	for _, link := range tx.Chain(t) {
+		links = append(links, link.ID)
+	}
+	return links
 }
 
 // sourcesOf returns those that the user still reads, in an order that all devices share.
@@ -113,7 +121,8 @@ func sourcesOf(tx outbox.Tx, digest replica.Held) (all []source) {
 	for _, field := range follows.Fields(tx.State, id[:]) {
 		f, _ := follows.Value(field)
 		if t, ok := tx.Head(f.Source); ok && !tx.HasLeft(t.ID) {
-			all = append(all, source{t, f})
+			allowed := readership(tx, t) == target.Anyone || f.Agreed != nil && readership(tx, digest) <= *f.Agreed
+			all = append(all, source{t, f, linksOf(tx, t), !f.Ended && !allowed})
 		}
 	}
 	return all

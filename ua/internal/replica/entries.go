@@ -59,7 +59,7 @@ func (tx *Tx) Enter(item target.Item) bool {
 func (tx *Tx) EnterAs(item target.Item, as tism.ID) bool {
 	e, id := entry{Entry: item.Entry}, item.Entry.ID()
 	t, key := e.Entry.Target, entryKey(e.Entry.Target, id)
-	gone := removed.Has(tx.DB, key) || e.Entry.Pointer != nil && removed.Has(tx.DB, entryKey(t, e.Entry.Spot()))
+	gone := tx.isRemoved(e.Entry.Header)
 	// Taking a hollow entry on trust would let a server censor it for good.
 	if entries.Has(tx.DB, key) || e.Entry.Hollow() && !gone {
 		return false
@@ -73,6 +73,7 @@ func (tx *Tx) EnterAs(item target.Item, as tism.ID) bool {
 	}
 	entries.Put(tx.DB, key, e)
 	tx.lists.Add(t, contentlist.ID(id))
+	tx.stir(e.Entry.Header)
 	for _, victim := range e.Entry.Victims() {
 		removed.Put(tx.DB, entryKey(t, victim), kv.Mark{})
 		tx.hollow(t, victim)
@@ -81,6 +82,11 @@ func (tx *Tx) EnterAs(item target.Item, as tism.ID) bool {
 		tx.retractCopies(e.Entry.Header)
 	}
 	return len(e.Entry.Box) > 0
+}
+
+// isRemoved reports whether its list has a removal or a retraction of an entry.
+func (tx *Tx) isRemoved(h target.Header) bool {
+	return removed.Has(tx.DB, entryKey(h.Target, h.ID())) || h.Pointer != nil && removed.Has(tx.DB, entryKey(h.Target, h.Spot()))
 }
 
 // retractCopies extends a retraction to its victim with the box sealed again.
@@ -190,6 +196,7 @@ func (tx *Tx) Withdraw(header target.Header) {
 	tx.hollow(t, id)
 	entries.Delete(tx.DB, entryKey(t, id))
 	tx.lists.Remove(t, contentlist.ID(id))
+	tx.unwatch(header)
 }
 
 func (tx *Tx) before(t target.ID, cut tism.Time) (old []target.Header) {

@@ -123,6 +123,9 @@ func (tx Tx) refile(m Message) Message { return tx.put(m, m) }
 
 // Unlisted takes a post from a message, and drops the message with its last.
 func (tx Tx) Unlisted(id tism.ID, entry target.EntryID, last bool) {
+	if key := kv.Join(id[:], entry[:]); unvetted.Has(tx.DB, key) {
+		unvetted.Delete(tx.DB, key)
+	}
 	m, ok := messages.Get(tx.DB, id[:])
 	at := slices.IndexFunc(m.Posts, func(p post) bool { return p.Entry == entry })
 	if ok && !last && at >= 0 && len(m.Posts) > 1 {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
 	"example.org/ums/target"
 	"example.org/ums/tism"
@@ -20,6 +21,7 @@ type Arrival struct {
 	target.Post
 	// Near says that the sender is a colleague, or at a configured peer.
 	Near bool
+	Fit  Fit
 }
 
 // personal reports whether the post came to where people write to the user in
@@ -59,6 +61,9 @@ func (tx Tx) Receive(a Arrival) (spent bool) {
 		if p.Verdict = tx.judge(a); p.Verdict.Folder == Requests && tx.personal(a) {
 			p.Reply = people.OfferIn(a.Item, a.Post)
 		}
+	}
+	if a.Fit == MayFit && wanted(p.Verdict.Folder) {
+		unvetted.Put(tx.DB, kv.Join(id[:], p.Entry[:]), a.In.ID)
 	}
 	was, _ := messages.Get(tx.DB, id[:])
 	m := was
@@ -123,7 +128,7 @@ func (tx Tx) judge(a Arrival) verdict {
 func (tx Tx) folderFor(a Arrival) FolderID {
 	sender, standing := tx.Trust(a.Sender), tx.Standing(a.Sender.Address)
 	switch {
-	case sender == people.Forged, tx.Trust(a.Author) == people.Forged, standing == people.Blocked:
+	case sender == people.Forged, tx.Trust(a.Author) == people.Forged, standing == people.Blocked, a.Fit == Misfit:
 		return Refused
 	case a.In.Title.Name != "":
 		return IDOf(a.In.Title.Name)

@@ -21,8 +21,8 @@ what it follows. Each post is passed on once, with its author's signature, whene
 devices syncs or runs a bridge. One that is retracted or removed at its source goes from the digest
 too. Digests may follow each other.
 
-All of the digest's readers get the posts. If it is more open than the source, by --org or --public,
-this asks first, or without a terminal needs --yes.`,
+All of the digest's readers get the posts. So unless the source is public, this asks first, or
+without a terminal needs --yes.`,
 		Example: "  ums follow best town-hall\n  ums follow best",
 		Args:    cli.Args(1, 2),
 		RunE: c.Synced(func(ctx context.Context, args []string) error {
@@ -38,8 +38,8 @@ this asks first, or without a terminal needs --yes.`,
 
 func (c Commands) follow(ctx context.Context, digest, source string) error {
 	err := c.Agent.Follow(digest, source, false)
-	if errors.Is(err, ua.ErrMoreOpen) {
-		if err = c.Confirm(fmt.Sprintf("show every post of %q to the wider audience of %q", source, digest)); err == nil {
+	if errors.Is(err, ua.ErrNewReaders) {
+		if err = c.Confirm(fmt.Sprintf("show every post of %q, which is not public, to whoever reads %q", source, digest)); err == nil {
 			err = c.Agent.Follow(digest, source, true)
 		}
 	}
