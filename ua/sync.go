@@ -11,6 +11,9 @@ import (
 // ErrOffline marks a failure to reach the user's own target agent.
 var ErrOffline = device.ErrOffline
 
+// Stale is the warning that targets may be out of date. A sync gives one for each home.
+type Stale = device.Stale
+
 // Phase is what is being done with a large body.
 type Phase = device.Phase
 

@@ -17,7 +17,7 @@ import (
 // flushing is one pass over the outbox.
 type flushing struct {
 	*Device
-	// lookedUp has the recipients that the caller has just looked for.
+	// lookedUp has the recipients that have just been looked for.
 	lookedUp outbox.Findings
 	// uploader is set if the caller holds the lock on uploads. Otherwise a
 	// large message is passed over while another process is uploading.
@@ -90,6 +90,7 @@ func (f *flushing) findWays(ctx context.Context) (bool, error) {
 			found[r] = finding
 		}
 	}
+	f.lookedUp = found
 	return true, f.Apply(func(s Tx) {
 		for _, each := range lost {
 			s.LookedUp(each.Ref, found[each.Recipient()])

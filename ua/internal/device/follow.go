@@ -20,14 +20,16 @@ const grantTerm = 90 * 24 * time.Hour
 // catchUpAll is catchUp with the news of other people's targets, wherever their
 // homes are. One home's trouble does not keep the user from the rest.
 func (d *Device) catchUpAll(ctx context.Context) error {
-	direct, err := d.readFeed(ctx, true)
+	behind := lags{}
+	defer d.warnOf(behind)
+	direct, err := d.readFeed(ctx, behind)
 	if err != nil {
 		return err
 	}
 	due := func(f replica.Followed) bool { return f.Granted < d.Self.Now().Add(grantTerm/2) }
-	renewed, err := d.eachFollowed(ctx, due, func(f replica.Followed) error { return d.Follow(ctx, f.Held) })
+	renewed, err := d.eachFollowed(ctx, behind, due, func(f replica.Followed) error { return d.Follow(ctx, f.Held) })
 	if err == nil && renewed {
-		direct, err = d.readFeed(ctx, true)
+		direct, err = d.readFeed(ctx, behind)
 	}
 	if err != nil {
 		return err
@@ -40,7 +42,7 @@ func (d *Device) catchUpAll(ctx context.Context) error {
 	}
 	isDirect := func(f replica.Followed) bool { _, ok := homes[f.ID]; return ok }
 	missed := func(f replica.Followed) bool { return f.Behind || isDirect(f) }
-	pulled, err := d.eachFollowed(ctx, missed, func(f replica.Followed) (err error) {
+	pulled, err := d.eachFollowed(ctx, behind, missed, func(f replica.Followed) (err error) {
 		if isDirect(f) {
 			err = d.pullDirect(ctx, f.Held, homes[f.ID])
 		} else {
@@ -59,14 +61,14 @@ func (d *Device) catchUpAll(ctx context.Context) error {
 
 // eachFollowed does something for the followed targets that need it, and
 // reports whether any did.
-func (d *Device) eachFollowed(ctx context.Context, needs func(replica.Followed) bool, do func(replica.Followed) error) (bool, error) {
+func (d *Device) eachFollowed(ctx context.Context, behind lags, needs func(replica.Followed) bool, do func(replica.Followed) error) (bool, error) {
 	all, err := Peek(d, Tx.Followed)
 	all = slices.DeleteFunc(all, func(f replica.Followed) bool { return !needs(f) })
 	for _, f := range all {
 		if err := do(f); errors.Is(err, ErrOffline) || ctx.Err() != nil {
 			return false, err
 		} else if err != nil {
-			d.Warn(StaleError(f.Held, err))
+			d.noteLag(behind, f.ID, err)
 		}
 	}
 	return len(all) > 0, err

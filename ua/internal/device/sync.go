@@ -41,9 +41,10 @@ func (d *Device) Sync(ctx context.Context) error {
 	flush := &flushing{Device: d}
 	err := flush.run(ctx)
 	if err == nil && flush.handed {
-		// Posts to the user's own targets, and quick receipts, are here by now.
+		// Posts to the user's own targets are here by now, and so are quick receipts
+		// and refusals, after which a post may need another way.
 		if err = d.CatchUp(ctx); err == nil {
-			err = flush.hand(ctx)
+			err = flush.run(ctx)
 		}
 	}
 	if err == nil {
@@ -54,16 +55,16 @@ func (d *Device) Sync(ctx context.Context) error {
 
 // CatchUp takes in all that the agent has at hand.
 func (d *Device) CatchUp(ctx context.Context) error {
-	_, err := d.readFeed(ctx, false)
+	_, err := d.readFeed(ctx, nil)
 	return err
 }
 
-// readFeed stores every page of the feed, and then opens what came. With
-// refresh, the agent first asks the homes of foreign targets, and the result
+// readFeed stores every page of the feed, and then opens what came. With a place
+// for lags, the agent first asks the homes of foreign targets, and the result
 // names those that the feed does not carry.
-func (d *Device) readFeed(ctx context.Context, refresh bool) (direct []wire.Direct, err error) {
+func (d *Device) readFeed(ctx context.Context, behind lags) (direct []wire.Direct, err error) {
 	var doomed []tism.ID
-	for first, more := true, true; more; first, refresh = false, false {
+	for first, more := true, true; more; first = false {
 		request, err := Peek(d, func(s Tx) wire.SyncRequest {
 			if first {
 				doomed = s.Doomed()
@@ -73,7 +74,7 @@ func (d *Device) readFeed(ctx context.Context, refresh bool) (direct []wire.Dire
 		if err != nil {
 			return nil, err
 		}
-		request.Refresh = refresh
+		request.Refresh = first && behind != nil
 		feed, err := wire.Sync.Call(ctx, d.Home, request)
 		if err != nil {
 			return nil, err
@@ -82,9 +83,8 @@ func (d *Device) readFeed(ctx context.Context, refresh bool) (direct []wire.Dire
 			return nil, err
 		}
 		d.compareClocks(feed.Now)
-		for _, stale := range feed.Stale {
-			t, _ := Peek(d, func(s Tx) replica.Held { t, _ := s.Held(stale.Target); return t })
-			d.Warn(StaleError(t, stale.Reason.Tamed()))
+		for i := 0; i < len(feed.Stale) && request.Refresh; i++ {
+			d.noteLag(behind, feed.Stale[i].Target, feed.Stale[i].Reason.Tamed())
 		}
 		direct, more = append(direct, feed.Direct...), feed.More || len(request.Witnesses) == wire.MaxItems
 	}
@@ -120,11 +120,6 @@ func (d *Device) takePage(ctx context.Context, request wire.SyncRequest, feed wi
 		d.takeOpened(s, opened, issuers)
 		d.Home.learn(s.Progress().Endpoints)
 	})
-}
-
-// StaleError says why a target's home has not been heard from.
-func StaleError(t replica.Held, err error) error {
-	return fmt.Errorf("%q may be out of date: %w", t.Title.Name, err)
 }
 
 func (d *Device) compareClocks(theirs tism.Time) {

@@ -66,7 +66,7 @@ func (tx Tx) missedClose(d Delivery, n Note, outcome wire.Outcome) bool {
 	}
 	missed.Init(tx.State, row, true)
 	d.Note, d.Invite, d.Missed, d.Status, d.Reported = n, invite, t.ID, wire.Local, 0
-	d.Entry, d.EntryID, d.Reason = nil, target.EntryID{}, wire.Unavailable.Errorf("%q is closed; looking for its successor", n.To)
+	d.Entry, d.EntryID, d.Reason = nil, target.EntryID{}, nil
 	tx.Retain(d.key(), message)
 	tx.address(&d, message, Finding{})
 	tx.save(d)

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.org/ums/cmd/internal/cli"
+	"example.org/ums/cmd/ums/internal/client"
 	"example.org/ums/gateways/door"
 	"example.org/ums/gateways/imap"
 	"example.org/ums/gateways/login"
@@ -27,8 +28,9 @@ func (c Commands) Bridge() *cobra.Command {
 	}
 	var settings door.Settings
 	command := &cobra.Command{
-		Use:   "bridge",
-		Short: "Serve your mail to a mail client, by SMTP and IMAP",
+		Use:         "bridge",
+		Annotations: client.Surveys,
+		Short:       "Serve your mail to a mail client, by SMTP and IMAP",
 		Long: `Lets Thunderbird, mutt and other mail clients use this device. It prints their settings, then a line
 that starts with "ready", and runs until SIGTERM or Ctrl-C. With no port given, SMTP is on
 127.0.0.1:1025 and IMAP on 127.0.0.1:1143. Other ums commands work meanwhile. While your server is out

@@ -65,7 +65,9 @@ func (c *Client) WithAgent(run Action) func(*cobra.Command, []string) error {
 		if err != nil {
 			return err
 		}
-		if c.Agent, err = ua.Open(dir, c.Options()); err != nil {
+		options := c.Options()
+		options.Warn = c.warnAbout(command, args)
+		if c.Agent, err = ua.Open(dir, options); err != nil {
 			return err
 		}
 		defer c.Agent.Close()
@@ -74,6 +76,27 @@ func (c *Client) WithAgent(run Action) func(*cobra.Command, []string) error {
 			return fmt.Errorf("%w; check the network, and try again", err)
 		}
 		return err
+	}
+}
+
+// Surveys annotates a command that is about all of the user's targets.
+var Surveys = map[string]string{surveys: "yes"}
+
+const surveys = "surveys"
+
+// warnAbout keeps a command from warning that targets are out of date which it has
+// nothing to do with.
+func (c *Client) warnAbout(command *cobra.Command, args []string) func(error) {
+	if all, _ := command.Flags().GetBool("all"); all || command.Annotations[surveys] != "" {
+		return c.Warn
+	}
+	return func(err error) {
+		if stale, ok := errors.AsType[ua.Stale](err); ok {
+			err = stale.About(args...)
+		}
+		if err != nil {
+			c.Warn(err)
+		}
 	}
 }
 

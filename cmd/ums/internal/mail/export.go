@@ -10,6 +10,7 @@ import (
 
 	"example.org/ums/cmd/internal/cli"
 	"example.org/ums/cmd/internal/migrate"
+	"example.org/ums/cmd/ums/internal/client"
 	"example.org/ums/ua"
 	"example.org/ums/ua/archive"
 )
@@ -20,8 +21,9 @@ func (c Commands) Export() *cobra.Command {
 	var folders []string
 	var options archive.ExportOptions
 	command := &cobra.Command{
-		Use:   "export DIR",
-		Short: "Write your mail to a Maildir or to mbox files",
+		Use:         "export DIR",
+		Annotations: client.Surveys,
+		Short:       "Write your mail to a Maildir or to mbox files",
 		Long: `Writes your mail, unsealed, with its folders, flags and dates, for any mail program or ` + "`ums import`" + `
 to read. DIR must be new or empty, or have an earlier export, which is then brought up to date.
 Mail that you have deleted since stays there.`,

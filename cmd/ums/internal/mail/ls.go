@@ -233,7 +233,8 @@ func (c Commands) Folders() *cobra.Command {
 	}
 	return &cobra.Command{
 		Use: "folders", Short: "List your folders", Example: "  ums folders",
-		Args: cli.Args(0, 0),
+		Annotations: client.Surveys,
+		Args:        cli.Args(0, 0),
 		RunE: c.Listing(func(context.Context, []string) error {
 			folders, err := c.Agent.Folders()
 			if err != nil {

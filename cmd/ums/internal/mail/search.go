@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.org/ums/cmd/internal/cli"
+	"example.org/ums/cmd/ums/internal/client"
 	"example.org/ums/ua"
 )
 
@@ -16,8 +17,9 @@ func (c Commands) Search() *cobra.Command {
 	var in string
 	var last int
 	command := &cobra.Command{
-		Use:   "search WORDS...",
-		Short: "List the messages that have some words",
+		Use:         "search WORDS...",
+		Annotations: client.Surveys,
+		Short:       "List the messages that have some words",
 		Long: `Syncs, and lists as ls does the messages that have every word in their subject, addresses or text,
 including attached text and the names of files. Case does not count, part of a word is enough, and
 words quoted together are a phrase. It looks in every folder but junk, trash and refused. The first

@@ -86,11 +86,12 @@ func (c Commands) showDeliveries(all []ua.Delivery) error {
 func (c Commands) Sync() *cobra.Command {
 	var bodies bool
 	command := &cobra.Command{
-		Use:     "sync",
-		Short:   "Empty the outbox and catch up",
-		Long:    "Empties the outbox, catches up, and learns the server's present addresses. It exits 1 if the\nserver is out of reach, and warns of each message that has to stay on this device.",
-		Example: "  ums sync\n  ums sync --bodies",
-		Args:    cli.Args(0, 0),
+		Use:         "sync",
+		Annotations: client.Surveys,
+		Short:       "Empty the outbox and catch up",
+		Long:        "Empties the outbox, catches up, and learns the server's present addresses. It exits 1 if the\nserver is out of reach, and warns of each message that has to stay on this device.",
+		Example:     "  ums sync\n  ums sync --bodies",
+		Args:        cli.Args(0, 0),
 		RunE: c.WithAgent(func(ctx context.Context, _ []string) error {
 			if err := c.Agent.Sync(ctx); err != nil {
 				return err

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.org/ums/cmd/internal/cli"
+	"example.org/ums/cmd/ums/internal/client"
 	"example.org/ums/keys"
 	"example.org/ums/target"
 	"example.org/ums/ua"
@@ -77,7 +78,8 @@ func (t targetResult) rights() string {
 func (c Commands) Targets() *cobra.Command {
 	return &cobra.Command{
 		Use: "targets", Short: "List your targets", Example: "  ums targets",
-		Args: cli.Args(0, 0),
+		Annotations: client.Surveys,
+		Args:        cli.Args(0, 0),
 		RunE: c.Synced(func(context.Context, []string) error {
 			targets, err := c.Agent.Targets()
 			if err != nil {
