@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"go.etcd.io/bbolt"
+
+	"example.org/ums/internal/check"
 )
 
 const million = 1_000_000
@@ -86,18 +88,18 @@ type bucket struct {
 }
 
 func (n bucket) Get(key []byte) []byte { return n.bucket.Get(key) }
-func (n bucket) Put(key, value []byte) { ok(n.b, n.bucket.Put(key, value)) }
-func (n bucket) Delete(key []byte)     { ok(n.b, n.bucket.Delete(key)) }
+func (n bucket) Put(key, value []byte) { check.OK(n.b, n.bucket.Put(key, value)) }
+func (n bucket) Delete(key []byte)     { check.OK(n.b, n.bucket.Delete(key)) }
 
 // BenchmarkAddNewest adds to a million IDs in bbolt, one ID to a transaction,
 // without syncing.
 func BenchmarkAddNewest(b *testing.B) {
 	db, err := bbolt.Open(filepath.Join(b.TempDir(), "list"), 0o600, &bbolt.Options{NoSync: true})
-	ok(b, err)
+	check.OK(b, err)
 	defer db.Close()
 	used := &meter{}
 	update := func(f func()) {
-		ok(b, db.Update(func(tx *bbolt.Tx) error {
+		check.OK(b, db.Update(func(tx *bbolt.Tx) error {
 			nodes, err := tx.CreateBucketIfNotExists([]byte("list"))
 			if err == nil {
 				used.Nodes = bucket{b, nodes}

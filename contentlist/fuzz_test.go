@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"testing"
+
+	"example.org/ums/internal/check"
 )
 
 // seedFromVectors starts a fuzzer from the records and messages in testdata.
@@ -52,9 +54,9 @@ func FuzzAnswer(f *testing.F) {
 		if errors.Is(err, ErrMalformed) {
 			return
 		}
-		ok(t, err)
+		check.OK(t, err)
 		request, err := decodeMessage(data, roleRequest)
-		ok(t, err)
+		check.OK(t, err)
 		reply, err := decodeMessage(answer, roleReply)
 		if err != nil || !reply.answers(request) {
 			t.Errorf("bad reply %x: %v", answer, err)

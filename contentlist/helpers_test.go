@@ -8,6 +8,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"example.org/ums/internal/check"
 )
 
 // epoch is the start of 2026, in microseconds.
@@ -110,18 +112,11 @@ func sample(random *rand.Rand, ids []ID, share float64) []ID {
 	return slices.DeleteFunc(slices.Clone(ids), func(ID) bool { return random.Float64() >= share })
 }
 
-func ok(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // stored returns the records of ascending ids, made without Add.
 func stored(t testing.TB, ids []ID) Memory {
 	t.Helper()
 	nodes := Memory{}
-	ok(t, (&List{nodes: nodes, root: build(ids)}).Flush())
+	check.OK(t, (&List{nodes: nodes, root: build(ids)}).Flush())
 	return nodes
 }
 
@@ -131,20 +126,20 @@ func change(t testing.TB, nodes Nodes, add, remove []ID) {
 	l := Open(nodes)
 	for _, id := range add {
 		_, err := l.Add(id)
-		ok(t, err)
+		check.OK(t, err)
 	}
 	for _, id := range remove {
 		_, err := l.Remove(id)
-		ok(t, err)
+		check.OK(t, err)
 	}
-	ok(t, l.Flush())
+	check.OK(t, l.Flush())
 }
 
 func idsOf(t testing.TB, l *List) []ID {
 	t.Helper()
 	var ids []ID
 	for id, err := range l.All() {
-		ok(t, err)
+		check.OK(t, err)
 		ids = append(ids, id)
 	}
 	return ids
@@ -194,7 +189,7 @@ func measure(t testing.TB, local, remote Nodes, cut uint64) (Difference, cost) {
 		c.bytes += len(message) + len(reply)
 		return reply, err
 	}, cut)
-	ok(t, err)
+	check.OK(t, err)
 	c.reads = here.reads + there.reads
 	return found, c
 }

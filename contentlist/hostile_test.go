@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 	"testing"
+
+	"example.org/ums/internal/check"
 )
 
 var everything = interval{last: lastID}
@@ -21,7 +23,7 @@ func scripted(t *testing.T, rounds *int, script func(request message, reply *dra
 			t.Fatal("the initiator does not give up")
 		}
 		request, err := decodeMessage(data, roleRequest)
-		ok(t, err)
+		check.OK(t, err)
 		reply := newDraft(request.reply())
 		script(request, reply)
 		return reply.encode(), nil
@@ -105,7 +107,7 @@ func TestFingerprintsChangeWithEveryRequest(t *testing.T) {
 			seen = append(seen, request.spans[0].digest)
 			reply.skipThrough(lastID)
 		}), 0)
-		ok(t, err)
+		check.OK(t, err)
 	}
 	if seen[0] == seen[1] {
 		t.Fatal("one set has the same fingerprint twice")
@@ -124,7 +126,7 @@ func TestGreedyRequestGetsABoundedAnswer(t *testing.T) {
 			}
 			used := &meter{Nodes: nodes}
 			reply, err := Open(used).Answer(request.encode())
-			ok(t, err)
+			check.OK(t, err)
 			if len(reply) > MaxMessage || used.reads > len(nodes)*2/3 {
 				t.Errorf("spans of %d, claiming %d: %d bytes from %d of %d records",
 					step, claimed, len(reply), used.reads, len(nodes))

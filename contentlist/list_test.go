@@ -7,12 +7,14 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"example.org/ums/internal/check"
 )
 
 func summaryOf(t *testing.T, l *List) Summary {
 	t.Helper()
 	summary, err := l.Summary()
-	ok(t, err)
+	check.OK(t, err)
 	return summary
 }
 
@@ -42,11 +44,11 @@ func TestListIsASet(t *testing.T) {
 			if !slices.Equal(idsOf(t, l), model.sorted()) || summaryOf(t, l) != summaryOf(t, Open(want)) {
 				t.Fatalf("step %d: the unflushed list is not the set", step)
 			}
-			ok(t, l.Flush())
+			check.OK(t, l.Flush())
 			if !maps.EqualFunc(nodes, want, bytes.Equal) {
 				t.Fatalf("step %d: the records are not those of the set", step)
 			}
-			ok(t, Open(nodes).Check())
+			check.OK(t, Open(nodes).Check())
 			if random.IntN(2) == 0 {
 				l = Open(nodes)
 			}
@@ -85,12 +87,12 @@ func TestSliceHashesLikeAListOfItsOwn(t *testing.T) {
 		ids := sample(random, pool, 0.7)
 		l := Open(stored(t, ids))
 		root, err := l.openRoot()
-		ok(t, err)
+		check.OK(t, err)
 		for range 100 {
 			from := random.IntN(len(pool))
 			v := extentOf(pool[from : from+1+random.IntN(len(pool)-from)])
 			part, err := l.slice(root, v)
-			ok(t, err)
+			check.OK(t, err)
 			if part.sum() != build(v.clip(ids)).sum() {
 				t.Fatalf("wrong hash from %x to %x", v.first, v.last)
 			}
@@ -137,10 +139,10 @@ func TestReadingWritesNothing(t *testing.T) {
 		used := &meter{Nodes: stored(t, held)}
 		l := Open(used)
 		summaryOf(t, l)
-		ok(t, l.Check())
+		check.OK(t, l.Check())
 		_, err := l.Answer(opening(digest{count: 150}))
-		ok(t, err)
-		ok(t, l.Flush())
+		check.OK(t, err)
+		check.OK(t, l.Flush())
 		change(t, used, held, ids[200:])
 		if used.writes > 0 {
 			t.Errorf("%d writes to an unchanged list of %d", used.writes, len(held))
@@ -151,7 +153,7 @@ func TestReadingWritesNothing(t *testing.T) {
 func TestAllIsLazy(t *testing.T) {
 	used := &meter{Nodes: stored(t, steady.draw(seeded(1), 5000))}
 	for _, err := range Open(used).All() {
-		ok(t, err)
+		check.OK(t, err)
 		break
 	}
 	if used.reads > 15 {
@@ -207,7 +209,7 @@ func TestFailedChangeLeavesTheListAlone(t *testing.T) {
 			}
 		}
 		nodes[key] = value
-		ok(t, l.Flush())
+		check.OK(t, l.Flush())
 		if len(left) == 0 || !maps.EqualFunc(nodes, stored(t, left), bytes.Equal) {
 			t.Fatalf("record %x lost: the list is not the %d IDs that could not be removed", key, len(left))
 		}

@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"example.org/ums/internal/check"
 )
 
 // someCut returns no cut, or the time of one of the ids, or just after it.
@@ -75,7 +77,7 @@ func TestViewsAreShortAndNeverHeldWhileAsking(t *testing.T) {
 		}
 		return askOf(remote)(ctx, message)
 	}, 0)
-	ok(t, err)
+	check.OK(t, err)
 	wantDifference(t, found, only(theirs, ids, 0), only(ids, theirs, 0))
 	if records := len(local.Nodes.(Memory)); mostReads > records*2/3 {
 		t.Errorf("one view read %d of %d records", mostReads, records)
@@ -94,7 +96,7 @@ func TestListsMayChangeBetweenRounds(t *testing.T) {
 			}
 			return askOf(remote)(ctx, message)
 		}, 0)
-		ok(t, err)
+		check.OK(t, err)
 		calm := func(ids []ID) []ID { return only(ids, restless, 0) }
 		found.Need, found.Have = calm(found.Need), calm(found.Have)
 		wantDifference(t, found, calm(only(theirs, mine, 0)), calm(only(mine, theirs, 0)))
@@ -145,7 +147,7 @@ func TestReplicasConvergeOverALossyNetwork(t *testing.T) {
 			if errors.Is(err, errDropped) || errors.Is(err, ErrMalformed) {
 				continue
 			}
-			ok(t, err)
+			check.OK(t, err)
 			change(t, replicas[pair[0]], found.Need, nil)
 			change(t, replicas[pair[1]], found.Have, nil)
 		}

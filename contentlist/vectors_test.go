@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"example.org/ums/internal/check"
 )
 
 // vector is one line of a file in testdata: a word, fields in hex, a remark.
@@ -21,7 +23,7 @@ type vector struct {
 func readVectors(t testing.TB, path string) []vector {
 	t.Helper()
 	text, err := os.ReadFile(path)
-	ok(t, err)
+	check.OK(t, err)
 	var vectors []vector
 	for line := range strings.Lines(string(text)) {
 		line, remark, _ := strings.Cut(line, "#")
@@ -32,7 +34,7 @@ func readVectors(t testing.TB, path string) []vector {
 		v := vector{word: words[0], remark: strings.TrimSpace(remark)}
 		for _, word := range words[1:] {
 			field, err := hex.DecodeString(word)
-			ok(t, err)
+			check.OK(t, err)
 			v.fields = append(v.fields, field)
 		}
 		vectors = append(vectors, v)

@@ -5,6 +5,8 @@ import (
 	"log/slog"
 	"net/http"
 	"testing"
+
+	"example.org/ums/internal/check"
 )
 
 // certified loads certificates from an authority, and serves the web door that
@@ -14,7 +16,7 @@ func certified(t *testing.T, a *authority, log *journal, pages func(*Certificate
 		ACME:  &ACME{Directory: a.URL + "/directory"},
 		Names: []string{"Mail.A.example", "autoconfig.a.example"}, Dir: t.TempDir(), Log: log.logger(),
 	}
-	certificates := must(s.Load())(t)
+	certificates := check.Must(s.Load())(t)
 	web := &http.Server{Handler: pages(certificates), ErrorLog: slog.NewLogLogger(slog.DiscardHandler, slog.LevelDebug)}
 	t.Cleanup(func() { web.Close() })
 	listener := openLocal(t, nil).Listener
@@ -34,17 +36,17 @@ func TestACME(t *testing.T) {
 			var log journal
 			a := newAuthority(t, challenge)
 			certificates, settings := certified(t, a, &log, func(c *Certificates) http.Handler { return c.Challenges(http.NotFoundHandler()) })
-			must(shake(t, certificates.Mail, a.client("mail.a.example")))(t)
+			check.Must(shake(t, certificates.Mail, a.client("mail.a.example")))(t)
 			certificates.Obtain()
 			log.want(t, 2, "have a certificate")
 			orders := a.ordered()
 
-			restarted := must(settings.Load())(t)
-			must(shake(t, restarted.Web, a.client("autoconfig.a.example")))(t)
+			restarted := check.Must(settings.Load())(t)
+			check.Must(shake(t, restarted.Web, a.client("autoconfig.a.example")))(t)
 			for _, name := range []string{"", "stranger.example"} {
 				client := trusting()
 				client.ServerName = name
-				if err := must(shake(t, restarted.Mail, client))(t).VerifyHostname("mail.a.example"); err != nil {
+				if err := check.Must(shake(t, restarted.Mail, client))(t).VerifyHostname("mail.a.example"); err != nil {
 					t.Errorf("asking for %q: %v", name, err)
 				}
 			}

@@ -23,6 +23,8 @@ import (
 	"time"
 
 	"golang.org/x/crypto/acme"
+
+	"example.org/ums/internal/check"
 )
 
 // authority has as much of RFC 8555 as one client needs. It checks challenges,
@@ -51,9 +53,9 @@ type request struct {
 
 func newAuthority(t *testing.T, challenge string) *authority {
 	a := &authority{t: t, challenge: challenge, status: map[string]string{}, issued: map[string][]byte{}}
-	a.key = must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))(t)
+	a.key = check.Must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))(t)
 	root := &x509.Certificate{Subject: pkix.Name{CommonName: "root"}, IsCA: true, BasicConstraintsValid: true, NotAfter: time.Now().AddDate(1, 0, 0)}
-	a.root = must(x509.ParseCertificate(must(x509.CreateCertificate(rand.Reader, root, root, a.key.Public(), a.key))(t)))(t)
+	a.root = check.Must(x509.ParseCertificate(check.Must(x509.CreateCertificate(rand.Reader, root, root, a.key.Public(), a.key))(t)))(t)
 	a.Server = httptest.NewServer(a)
 	t.Cleanup(a.Close)
 	return a

@@ -14,6 +14,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"example.org/ums/internal/check"
 )
 
 // shake returns the certificate that a server shows to a client.
@@ -27,7 +29,7 @@ func shake(t *testing.T, server, client *tls.Config) (*x509.Certificate, error) 
 			conn.Close()
 		}
 	}()
-	conn := tls.Client(must(net.Dial("tcp", d.Addr().String()))(t), client)
+	conn := tls.Client(check.Must(net.Dial("tcp", d.Addr().String()))(t), client)
 	defer conn.Close()
 	if err := conn.HandshakeContext(ctx); err != nil {
 		return nil, err
@@ -39,7 +41,7 @@ func shake(t *testing.T, server, client *tls.Config) (*x509.Certificate, error) 
 func trusting() *tls.Config { return &tls.Config{InsecureSkipVerify: true} }
 
 func newPair(t *testing.T, name string) (chain, key []byte) {
-	both := must(makeSelfSigned(filepath.Join(t.TempDir(), "both"), []string{name}))(t)
+	both := check.Must(makeSelfSigned(filepath.Join(t.TempDir(), "both"), []string{name}))(t)
 	at := bytes.Index(both, []byte("-----BEGIN PRIVATE"))
 	return both[:at], both[at:]
 }
@@ -59,11 +61,11 @@ func TestFilesAreReloadedOnceTheyAreWhole(t *testing.T) {
 	newChain, newKey := newPair(t, "new.example")
 	write(t, s.CertFile, oldChain)
 	write(t, s.KeyFile, oldKey)
-	certificates := must(s.Load())(t)
+	certificates := check.Must(s.Load())(t)
 	shows := func(want string) {
 		t.Helper()
 		for _, config := range []*tls.Config{certificates.Mail, certificates.Web} {
-			if got := must(shake(t, config, trusting()))(t).Subject.CommonName; got != want {
+			if got := check.Must(shake(t, config, trusting()))(t).Subject.CommonName; got != want {
 				t.Fatalf("it shows %s, want %s", got, want)
 			}
 		}
@@ -85,9 +87,9 @@ func TestFilesAreReloadedOnceTheyAreWhole(t *testing.T) {
 
 func TestASelfSignedCertificateIsKeptAndVerifies(t *testing.T) {
 	s := Settings{Dir: filepath.Join(t.TempDir(), "tls"), Names: []string{"mail.a.example", "192.0.2.1"}}
-	first := must(s.Load())(t)
+	first := check.Must(s.Load())(t)
 	s.Names = []string{"other.example"}
-	shown := must(shake(t, must(s.Load())(t).Mail, trusting()))(t)
+	shown := check.Must(shake(t, check.Must(s.Load())(t).Mail, trusting()))(t)
 	digest := sha256.Sum256(shown.Raw)
 	if !strings.EqualFold(strings.ReplaceAll(first.Fingerprint, ":", ""), hex.EncodeToString(digest[:])) {
 		t.Errorf("%s is not the fingerprint of what is shown after a restart", first.Fingerprint)
@@ -95,7 +97,7 @@ func TestASelfSignedCertificateIsKeptAndVerifies(t *testing.T) {
 	roots := x509.NewCertPool()
 	roots.AddCert(shown)
 	for _, name := range []string{"mail.a.example", "192.0.2.1", "localhost"} {
-		must(shake(t, first.Mail, &tls.Config{RootCAs: roots, ServerName: name, NextProtos: []string{"imap"}}))(t)
+		check.Must(shake(t, first.Mail, &tls.Config{RootCAs: roots, ServerName: name, NextProtos: []string{"imap"}}))(t)
 	}
 	old := trusting()
 	old.MinVersion, old.MaxVersion = tls.VersionTLS10, tls.VersionTLS11

@@ -12,17 +12,9 @@ import (
 	"sync"
 	"testing"
 	"time"
-)
 
-func must[T any](value T, err error) func(testing.TB) T {
-	return func(t testing.TB) T {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return value
-	}
-}
+	"example.org/ums/internal/check"
+)
 
 // journal is a log that a test can read.
 type journal struct {
@@ -49,7 +41,7 @@ func (j *journal) want(t *testing.T, times int, words string) {
 
 func openLocal(t *testing.T, secure *tls.Config) Door {
 	t.Helper()
-	d := must(DefaultCaps(slog.Default()).Open("127.0.0.1:0", secure != nil, secure))(t)
+	d := check.Must(DefaultCaps(slog.Default()).Open("127.0.0.1:0", secure != nil, secure))(t)
 	t.Cleanup(func() { d.Close() })
 	return d
 }
@@ -97,7 +89,7 @@ func TestOpenSaysWhatToDo(t *testing.T) {
 
 func TestAFullDoorTurnsAwayUntilOneLeaves(t *testing.T) {
 	var log journal
-	d := must(Caps{Total: 2, PerSource: 1, Log: log.logger()}.Open("127.0.0.1:0", false, nil))(t)
+	d := check.Must(Caps{Total: 2, PerSource: 1, Log: log.logger()}.Open("127.0.0.1:0", false, nil))(t)
 	defer d.Close()
 	accepted := make(chan net.Conn, 8)
 	go func() {
@@ -108,7 +100,7 @@ func TestAFullDoorTurnsAwayUntilOneLeaves(t *testing.T) {
 	}()
 	wantIn := func(want bool) {
 		t.Helper()
-		conn := must(net.Dial("tcp", d.Addr().String()))(t)
+		conn := check.Must(net.Dial("tcp", d.Addr().String()))(t)
 		defer conn.Close()
 		_ = conn.SetDeadline(time.Now().Add(time.Minute))
 		if _, err := conn.Read(make([]byte, 1)); (err == nil) != want || err != nil && !errors.Is(err, io.EOF) {

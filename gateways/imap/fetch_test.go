@@ -13,6 +13,8 @@ import (
 	"testing"
 
 	"github.com/emersion/go-imap/v2"
+
+	"example.org/ums/internal/check"
 )
 
 func TestSamples(t *testing.T) {
@@ -22,17 +24,17 @@ func TestSamples(t *testing.T) {
 		SearchWord  string `json:"search_word"`
 		Attachments []string
 	}
-	ok(t, json.Unmarshal(must(os.ReadFile(filepath.Join(dir, "expected.json")))(t), &samples))
+	check.OK(t, json.Unmarshal(check.Must(os.ReadFile(filepath.Join(dir, "expected.json")))(t), &samples))
 	c := newBridge(t).library()
-	must(c.Select("INBOX", nil).Wait())(t)
+	check.Must(c.Select("INBOX", nil).Wait())(t)
 	for _, name := range slices.Sorted(maps.Keys(samples)) {
-		want, data := samples[name], must(os.ReadFile(filepath.Join(dir, name)))(t)
+		want, data := samples[name], check.Must(os.ReadFile(filepath.Join(dir, name)))(t)
 		appending := c.Append("INBOX", int64(len(data)), nil)
-		must(appending.Write(data))(t)
-		ok(t, appending.Close())
-		uid := must(appending.Wait())(t).UID
+		check.Must(appending.Write(data))(t)
+		check.OK(t, appending.Close())
+		uid := check.Must(appending.Wait())(t).UID
 
-		got := must(c.Fetch(imap.UIDSetNum(uid), &imap.FetchOptions{
+		got := check.Must(c.Fetch(imap.UIDSetNum(uid), &imap.FetchOptions{
 			RFC822Size: true, Envelope: true, BodyStructure: &imap.FetchItemBodyStructure{Extended: true}, BodySection: []*imap.FetchItemBodySection{{}},
 		}).Collect())(t)[0]
 		if body := got.BodySection[0].Bytes; !bytes.Equal(body, data) || got.RFC822Size != int64(len(data)) {
@@ -56,7 +58,7 @@ func TestSamples(t *testing.T) {
 			searches = append(searches, imap.SearchCriteria{Body: []string{word}}, imap.SearchCriteria{Text: []string{strings.ToUpper(word)}})
 		}
 		for _, criteria := range searches {
-			if found := must(c.UIDSearch(&criteria, nil).Wait())(t).AllUIDs(); !slices.Equal(found, []imap.UID{uid}) {
+			if found := check.Must(c.UIDSearch(&criteria, nil).Wait())(t).AllUIDs(); !slices.Equal(found, []imap.UID{uid}) {
 				t.Errorf("%s is %d, but %q %q %q finds %v", name, uid, criteria.Body, criteria.Text, criteria.Header, found)
 			}
 		}
@@ -106,7 +108,7 @@ func TestAMessageOutOfReach(t *testing.T) {
 	large := mail("large") + strings.Repeat("0123456789abcde\n", 100_000)
 	c.do("APPEND INBOX " + literal(large))
 	c.fill("INBOX", "small")
-	ok(t, phone.Sync(t.Context()))
+	check.OK(t, phone.Sync(t.Context()))
 	c = phone.client("EXAMINE INBOX")
 
 	b.home.Stop()
@@ -122,7 +124,7 @@ func TestAMessageThatBreaksOff(t *testing.T) {
 	phone := b.another()
 	c := phone.client("SELECT INBOX", "FETCH 1 BODY.PEEK[]")
 	// The device's copy of the body is the one file there of about that size.
-	ok(t, filepath.WalkDir(phone.dir, func(path string, _ fs.DirEntry, err error) error {
+	check.OK(t, filepath.WalkDir(phone.dir, func(path string, _ fs.DirEntry, err error) error {
 		if data, _ := os.ReadFile(path); len(data) > len(large) && len(data) < len(large)+10_000 {
 			data[len(data)-100]++
 			return os.WriteFile(path, data, 0o600)
@@ -131,8 +133,8 @@ func TestAMessageThatBreaksOff(t *testing.T) {
 	}))
 
 	c.say("a FETCH 1 BODY[]")
-	must(c.lines.ReadString('\n'))(t)
-	if got := must(io.ReadAll(c.lines))(t); len(got) >= len(large) || !strings.HasPrefix(large, string(got)) {
+	check.Must(c.lines.ReadString('\n'))(t)
+	if got := check.Must(io.ReadAll(c.lines))(t); len(got) >= len(large) || !strings.HasPrefix(large, string(got)) {
 		t.Errorf("the connection ended after %d bytes, which should be only the start of %d", len(got), len(large))
 	}
 	c = phone.client("SELECT INBOX")

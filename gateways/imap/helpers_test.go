@@ -19,25 +19,11 @@ import (
 	"example.org/ums/gateways/door"
 	"example.org/ums/gateways/imap"
 	"example.org/ums/gateways/login"
+	"example.org/ums/internal/check"
 	"example.org/ums/ta/tatest"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ua"
 )
-
-func must[T any](value T, err error) func(testing.TB) T {
-	return func(t testing.TB) T {
-		t.Helper()
-		ok(t, err)
-		return value
-	}
-}
-
-func ok(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // bridge is one of Alice's devices, with an IMAP server on it.
 type bridge struct {
@@ -54,23 +40,23 @@ func newBridge(t *testing.T) *bridge {
 	t.Parallel()
 	home := tatest.Start(t, "a.example")
 	b := join(t, home, home.AddUser("alice"))
-	b.password = must(b.AddPassword("test"))(t)
+	b.password = check.Must(b.AddPassword("test"))(t)
 	return b
 }
 
 func join(t *testing.T, home *tatest.Server, link wire.JoinLink) *bridge {
 	b := &bridge{t: t, home: home, dir: t.TempDir()}
 	agent, _, err := ua.Join(t.Context(), b.dir, link, ua.Options{})
-	ok(t, err)
+	check.OK(t, err)
 	b.start(agent)
 	t.Cleanup(func() { b.stop() })
 	return b
 }
 
 func (b *bridge) another() *bridge {
-	ok(b.t, b.Sync(b.t.Context()))
-	other := join(b.t, b.home, must(b.AddDevice(b.t.Context()))(b.t))
-	ok(b.t, other.Sync(b.t.Context()))
+	check.OK(b.t, b.Sync(b.t.Context()))
+	other := join(b.t, b.home, check.Must(b.AddDevice(b.t.Context()))(b.t))
+	check.OK(b.t, other.Sync(b.t.Context()))
 	other.password = b.password
 	return other
 }
@@ -86,7 +72,7 @@ func (b *bridge) Login(ctx context.Context, name, password string) (*ua.Login, e
 func (b *bridge) start(agent *ua.Agent) {
 	log := slog.New(slog.NewTextHandler(b.t.Output(), nil))
 	server := imap.New(imap.Config{Gate: login.NewGate(b, log), Log: log})
-	d := must(door.DefaultCaps(slog.Default()).Open("127.0.0.1:0", false, nil))(b.t)
+	d := check.Must(door.DefaultCaps(slog.Default()).Open("127.0.0.1:0", false, nil))(b.t)
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() { _ = agent.Run(ctx) }) // It ends with ctx.
@@ -105,14 +91,14 @@ func (b *bridge) start(agent *ua.Agent) {
 
 func (b *bridge) restart() {
 	b.stop()
-	b.start(must(ua.Open(b.dir, ua.Options{}))(b.t))
+	b.start(check.Must(ua.Open(b.dir, ua.Options{}))(b.t))
 }
 
 // library logs in with go-imap's client.
 func (b *bridge) library() *imapclient.Client {
-	c := must(imapclient.DialInsecure(b.address, nil))(b.t)
+	c := check.Must(imapclient.DialInsecure(b.address, nil))(b.t)
 	b.t.Cleanup(func() { c.Close() })
-	ok(b.t, c.Login("alice", b.password).Wait())
+	check.OK(b.t, c.Login("alice", b.password).Wait())
 	return c
 }
 
@@ -124,9 +110,9 @@ type client struct {
 }
 
 func (b *bridge) connect() *client {
-	conn := must(net.Dial("tcp", b.address))(b.t)
+	conn := check.Must(net.Dial("tcp", b.address))(b.t)
 	b.t.Cleanup(func() { conn.Close() })
-	ok(b.t, conn.SetDeadline(time.Now().Add(3*time.Minute)))
+	check.OK(b.t, conn.SetDeadline(time.Now().Add(3*time.Minute)))
 	c := &client{b.t, conn, bufio.NewReader(conn)}
 	c.hear("* OK [CAPABILITY …")
 	return c
@@ -143,7 +129,7 @@ func (b *bridge) client(commands ...string) *client {
 
 func (c *client) say(line string) {
 	c.t.Helper()
-	must(io.WriteString(c, line+"\r\n"))(c.t)
+	check.Must(io.WriteString(c, line+"\r\n"))(c.t)
 }
 
 var announcement = regexp.MustCompile(`\{(\d+)\}\r\n$`)
@@ -152,13 +138,13 @@ var announcement = regexp.MustCompile(`\{(\d+)\}\r\n$`)
 func (c *client) response() (text string) {
 	c.t.Helper()
 	for {
-		line := must(c.lines.ReadString('\n'))(c.t)
+		line := check.Must(c.lines.ReadString('\n'))(c.t)
 		size := announcement.FindStringSubmatch(line)
 		if text += line; size == nil {
 			return strings.TrimSuffix(text, "\r\n")
 		}
-		data := make([]byte, must(strconv.Atoi(size[1]))(c.t))
-		must(io.ReadFull(c.lines, data))(c.t)
+		data := make([]byte, check.Must(strconv.Atoi(size[1]))(c.t))
+		check.Must(io.ReadFull(c.lines, data))(c.t)
 		text += string(data)
 	}
 }

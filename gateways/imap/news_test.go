@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/ua"
 )
 
@@ -103,7 +104,7 @@ func TestIdleHearsOfMailAndOfOtherDevices(t *testing.T) {
 	c.say("a IDLE")
 	c.hear("+ …")
 	bob := join(t, b.home, b.home.AddUser("bob"))
-	must(bob.Send(t.Context(), ua.Draft{To: []string{"alice@a.example"}, Subject: "Lunch", Text: strings.NewReader("At noon")}))(t)
+	check.Must(bob.Send(t.Context(), ua.Draft{To: []string{"alice@a.example"}, Subject: "Lunch", Text: strings.NewReader("At noon")}))(t)
 	c.hear("* 1 EXISTS")
 	phone := b.another().client("SELECT INBOX", `STORE 1 +FLAGS \Deleted`)
 	c.hear(`* 1 FETCH (UID 1 FLAGS (\Deleted))`)
@@ -148,7 +149,7 @@ func (p *picture) note(t *testing.T, command string, heard []string) {
 		if found == nil {
 			continue
 		}
-		must(fmt.Sscan(found[1], &n))(t)
+		check.Must(fmt.Sscan(found[1], &n))(t)
 		switch {
 		case found[2] == "EXISTS" && n >= len(p.uids):
 			p.flags, p.uids = append(p.flags, make([]string, n-len(p.uids))...), append(p.uids, make([]string, n-len(p.uids))...)

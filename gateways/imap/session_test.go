@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/ta/tatest"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ua"
@@ -52,7 +53,7 @@ func TestRemovingThePasswordEndsItsConnections(t *testing.T) {
 	quiet, idle := b.client(), b.client("SELECT INBOX")
 	idle.say("a IDLE")
 	idle.hear("+ …")
-	ok(t, b.RemovePassword("test"))
+	check.OK(t, b.RemovePassword("test"))
 	quiet.hearEnd("* BYE [EXPIRED] …")
 	idle.hearEnd("* BYE [EXPIRED] …")
 }

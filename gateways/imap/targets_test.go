@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/target"
 	"example.org/ums/ua"
 )
@@ -11,13 +12,13 @@ import (
 func TestARoomIsAFolder(t *testing.T) {
 	b := newBridge(t)
 	bob := join(t, b.home, b.home.AddUser("bob"))
-	must(bob.NewTarget(target.Room, "ops", ua.TargetOptions{}))(t)
-	must(b.Accept(t.Context(), must(bob.Invite(t.Context(), "ops", target.Rights{}))(t), ""))(t)
+	check.Must(bob.NewTarget(target.Room, "ops", ua.TargetOptions{}))(t)
+	check.Must(b.Accept(t.Context(), check.Must(bob.Invite(t.Context(), "ops", target.Rights{}))(t), ""))(t)
 	c := b.client("ENABLE IMAP4rev2", "SELECT ops")
 	c.check(`LIST "" ops`, `* LIST … "ops"`)
 	c.say("a IDLE")
 	c.hear("+ …")
-	post := must(bob.SendTexts(t.Context(), []string{"ops"}, "", "It is full."))(t)[0]
+	post := check.Must(bob.SendTexts(t.Context(), []string{"ops"}, "", "It is full."))(t)[0]
 	c.hear("* 1 EXISTS")
 	c.say("DONE")
 	c.hear("a OK …")
@@ -27,10 +28,10 @@ func TestARoomIsAFolder(t *testing.T) {
 
 	c.say("a IDLE")
 	c.hear("+ …")
-	ok(t, bob.Sync(t.Context()))
-	must(bob.Retract(t.Context(), post.ID))(t)
+	check.OK(t, bob.Sync(t.Context()))
+	check.Must(bob.Retract(t.Context(), post.ID))(t)
 	c.hear("* 1 EXPUNGE")
-	must(b.Leave(t.Context(), "ops"))(t)
+	check.Must(b.Leave(t.Context(), "ops"))(t)
 	c.hearEnd("* BYE …")
 	b.client().check(`LIST "" ops`)
 }

@@ -14,16 +14,13 @@ import (
 	"example.org/ums/ta/tatest"
 	"example.org/ums/ua"
 	"example.org/ums/ua/office"
+	"example.org/ums/ua/uatest"
 )
 
 func TestMailReachesItsReaderSealed(t *testing.T) {
 	var dir string
 	server := tatest.Start(t, "here.example", func(c *ta.Config) { dir, c.Quota = c.Dir, 16<<20 })
-	reader, _, err := ua.Join(t.Context(), t.TempDir(), server.AddUser("alice"), ua.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer reader.Close()
+	reader := uatest.Join(t, server, server.AddUser("alice"))
 	post, err := office.Open(t.Context(), server, filepath.Join(dir, "scratch"))
 	if err != nil {
 		t.Fatal(err)

@@ -12,6 +12,7 @@ import (
 	"github.com/emersion/go-msgauth/dkim"
 
 	"example.org/ums/gateways/relay"
+	"example.org/ums/internal/check"
 	"example.org/ums/ua/letter"
 )
 
@@ -73,10 +74,10 @@ func TestEverySampleIsSigned(t *testing.T) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			w := newWorld(t)
 			file, err := os.Open(path)
-			must(t, err)
+			check.OK(t, err)
 			defer file.Close()
 			text, err := io.ReadAll(letter.StrictCRLF(file))
-			must(t, err)
+			check.OK(t, err)
 			if got := w.signed(string(text)); !w.verifies(got) {
 				t.Errorf("no good signature on %.1000q", got)
 			}
@@ -109,9 +110,9 @@ func TestThoseWhoMakeAKeyAtOnceGetTheSame(t *testing.T) {
 		t.Errorf("got %q", records)
 	}
 	files, err := os.ReadDir(dir)
-	must(t, err)
+	check.OK(t, err)
 	info, err := files[0].Info()
-	must(t, err)
+	check.OK(t, err)
 	if len(files) != 1 || runtime.GOOS != "windows" && info.Mode() != 0o600 {
 		t.Errorf("left %v, the first with mode %v", files, info.Mode())
 	}
@@ -119,7 +120,7 @@ func TestThoseWhoMakeAKeyAtOnceGetTheSame(t *testing.T) {
 
 func TestADamagedKeyIsNotReplaced(t *testing.T) {
 	dir := t.TempDir()
-	must(t, os.WriteFile(filepath.Join(dir, relay.KeyFile), nil, 0o600))
+	check.OK(t, os.WriteFile(filepath.Join(dir, relay.KeyFile), nil, 0o600))
 	if _, err := relay.LoadKey(dir); err == nil || !strings.Contains(err.Error(), "backup") {
 		t.Errorf("got %v", err)
 	}

@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"example.org/ums/gateways/relay"
+	"example.org/ums/internal/check"
 	"example.org/ums/keys"
 	"example.org/ums/ta/discover"
 	"example.org/ums/ta/discover/discovertest"
@@ -33,13 +34,6 @@ var testKey = sync.OnceValues(func() (*relay.Key, error) {
 	return relay.LoadKey(dir)
 })
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // world is the stub internet, and the mail hosts that a test has put in it.
 // Nothing else can be dialled.
 type world struct {
@@ -55,7 +49,7 @@ type world struct {
 func newWorld(t *testing.T) *world {
 	t.Parallel()
 	key, err := testKey()
-	must(t, err)
+	check.OK(t, err)
 	w := &world{Internet: discovertest.Start(t), t: t, hosts: map[string]*host{}}
 	network := w.Config()
 	finder := discover.New(network)
@@ -157,7 +151,7 @@ func (w *world) exchanger(s script) *host {
 
 func (w *world) start(address string, s script) *host {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(w.t, err)
+	check.OK(w.t, err)
 	h := &host{script: s, listener: listener}
 	var running sync.WaitGroup
 	running.Go(func() {

@@ -15,9 +15,11 @@ import (
 	"example.org/ums/gateways/internal/smtpd/smtpdtest"
 	"example.org/ums/gateways/login"
 	"example.org/ums/gateways/smtp"
+	"example.org/ums/internal/check"
 	"example.org/ums/keys"
 	"example.org/ums/ta/tatest"
 	"example.org/ums/ua"
+	"example.org/ums/ua/uatest"
 )
 
 const (
@@ -25,16 +27,6 @@ const (
 	note              = "From: Alice <alice@a.example>\r\nSubject: note\r\n\r\ntext\r\n"
 	maxSize           = 4 << 20
 )
-
-func must[T any](value T, err error) func(testing.TB) T {
-	return func(t testing.TB) T {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return value
-	}
-}
 
 // bridge is alice's agent with a gateway, at a real server.
 type bridge struct {
@@ -52,7 +44,7 @@ func newBridge(t *testing.T) *bridge {
 	t.Parallel()
 	b := &bridge{T: t, home: tatest.Start(t, "a.example")}
 	b.agent = b.join("alice")
-	b.password = must(b.agent.AddPassword("test"))(t)
+	b.password = check.Must(b.agent.AddPassword("test"))(t)
 	ran := make(chan error)
 	go func() { ran <- b.agent.Run(t.Context()) }()
 	log := slog.New(slog.NewTextHandler(t.Output(), nil))
@@ -69,10 +61,7 @@ func newBridge(t *testing.T) *bridge {
 }
 
 func (b *bridge) join(name keys.Name) *ua.Agent {
-	agent, _, err := ua.Join(b.Context(), b.TempDir(), b.home.AddUser(name), ua.Options{})
-	must(agent, err)(b)
-	b.Cleanup(func() { agent.Close() })
-	return agent
+	return uatest.Join(b.T, b.home, b.home.AddUser(name)).Agent
 }
 
 // Login counts logins. Closing one twice panics.
@@ -91,7 +80,7 @@ func (b *bridge) Login(ctx context.Context, name, password string) (*ua.Login, e
 
 // listen serves a port on loopback, on the terms of d.
 func (b *bridge) listen(d door.Door) net.Addr {
-	d.Listener = must(door.DefaultCaps(slog.Default()).Open("127.0.0.1:0", false, nil))(b).Listener
+	d.Listener = check.Must(door.DefaultCaps(slog.Default()).Open("127.0.0.1:0", false, nil))(b).Listener
 	go func() { _ = b.server.Serve(d) }()
 	return d.Addr()
 }
@@ -111,7 +100,7 @@ func (b *bridge) loggedIn() *smtpdtest.Client {
 }
 
 func (b *bridge) dialTLS(address net.Addr, config *tls.Config) *smtpdtest.Client {
-	c := smtpdtest.Over(b, must(tls.Dial("tcp", address.String(), config))(b))
+	c := smtpdtest.Over(b, check.Must(tls.Dial("tcp", address.String(), config))(b))
 	c.Expect("220")
 	return c
 }
@@ -125,9 +114,9 @@ func plain(identity, name, password string) string {
 // mailIn syncs, and returns what a folder has, as a mail client gets it.
 func mailIn(t *testing.T, agent *ua.Agent, name ua.Folder) (all []string) {
 	t.Helper()
-	must(0, agent.Sync(t.Context()))(t)
-	for _, c := range must(agent.Look(must(agent.Folder(name))(t).ID, ua.Revision{}))(t).Copies {
-		all = append(all, string(must(io.ReadAll(must(agent.Mail(t.Context(), c.Message))(t)))(t)))
+	check.OK(t, agent.Sync(t.Context()))
+	for _, c := range check.Must(agent.Look(check.Must(agent.Folder(name))(t).ID, ua.Revision{}))(t).Copies {
+		all = append(all, string(check.Must(io.ReadAll(check.Must(agent.Mail(t.Context(), c.Message))(t)))(t)))
 	}
 	return all
 }
@@ -136,7 +125,7 @@ func mailIn(t *testing.T, agent *ua.Agent, name ua.Folder) (all []string) {
 func awaitMail(t *testing.T, agent *ua.Agent) string {
 	t.Helper()
 	var all []string
-	tatest.Eventually(t, "mail has come", func() bool { all = mailIn(t, agent, ua.Inbox); return all != nil })
+	check.Eventually(t, "mail has come", func() bool { all = mailIn(t, agent, ua.Inbox); return all != nil })
 	if len(all) != 1 {
 		t.Fatalf("%d messages have come", len(all))
 	}

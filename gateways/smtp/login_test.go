@@ -6,7 +6,7 @@ import (
 
 	"example.org/ums/gateways/door"
 	"example.org/ums/gateways/internal/smtpd/smtpdtest"
-	"example.org/ums/ta/tatest"
+	"example.org/ums/internal/check"
 )
 
 func TestNothingIsTakenBeforeALogin(t *testing.T) {
@@ -77,7 +77,7 @@ func TestALoginEndsHoweverItsConnectionDoes(t *testing.T) {
 	c.Do("EHLO laptop.example", "250")
 	c.Do("MAIL FROM:<"+alice+">", "530")
 
-	tatest.Eventually(t, "every login is closed", func() bool { return b.open.Load() == 0 })
+	check.Eventually(t, "every login is closed", func() bool { return b.open.Load() == 0 })
 	b.wantNothingSent()
 	b.loggedIn() // This one is left to Close.
 }
@@ -88,7 +88,7 @@ func TestRemovingAPasswordEndsItsConnections(t *testing.T) {
 	busy.Begin(alice, alice)
 	busy.Do("DATA", "354")
 	busy.Send(note)
-	must(0, b.agent.RemovePassword("test"))(t)
+	check.OK(t, b.agent.RemovePassword("test"))
 	for _, c := range []*smtpdtest.Client{idle, busy} {
 		c.Expect("421 4.7.0 This login has been revoked")
 		c.ExpectEnd()

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/ta/tatest"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ua"
@@ -19,7 +20,7 @@ func TestMailArrivesWithoutBccOrTheWritersPlace(t *testing.T) {
 
 	// The server has it by now, with nothing more from the bridge.
 	b.home.Restart()
-	if unsent := must(b.agent.Unsent())(t); unsent != nil {
+	if unsent := check.Must(b.agent.Unsent())(t); unsent != nil {
 		t.Errorf("only the bridge has %+v", unsent)
 	}
 	for _, reader := range readers {
@@ -115,7 +116,7 @@ func TestOfflineTheClientKeepsItsMail(t *testing.T) {
 	late.Do("RCPT TO:<"+bob+">", "451 4.4.1")
 
 	b.home.Restart()
-	tatest.Eventually(t, "the bridge is back", func() bool { return b.agent.Sync(t.Context()) == nil })
+	check.Eventually(t, "the bridge is back", func() bool { return b.agent.Sync(t.Context()) == nil })
 	b.wantNothingSent()
 	c.Begin(alice, alice)
 	c.Data(note, "250")

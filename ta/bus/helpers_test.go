@@ -88,16 +88,6 @@ func await[T any](t *testing.T, what string, events <-chan T) (event T) {
 	return event
 }
 
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	deadline := time.Now().Add(patience)
-	for tick := time.Tick(2 * time.Millisecond); !holds(); <-tick {
-		if time.Now().After(deadline) {
-			t.Fatalf("still waiting for %s", what)
-		}
-	}
-}
-
 // gate is a handler that keeps requests for "wait" until it is opened, and
 // echoes the rest.
 type gate struct {

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/ta/wire/link"
 )
 
@@ -30,7 +31,7 @@ func TestRequestsOverQuotaAreBusy(t *testing.T) {
 				}
 				// A new connection brings no new quota.
 				first.conn.Close()
-				eventually(t, "the close", func() bool { return s.Connections() == 0 })
+				check.Eventually(t, "it is closed", func() bool { return s.Connections() == 0 })
 				again := loggedIn(t, s, link.Peer, signer)
 				again.ask("echo", "2", "x")
 				again.expectReply("2", link.StatusBusy)
@@ -157,7 +158,7 @@ func TestSlowReaderLosesNothingAndDelaysNobody(t *testing.T) {
 		await(t, "the handler", g.entered)
 	}
 	close(g.open)
-	eventually(t, "replies to be held back", func() bool { return heldBytes(s, slow) > 16<<20 })
+	check.Eventually(t, "replies are held back", func() bool { return heldBytes(s, slow) > 16<<20 })
 
 	sibling := loggedIn(t, s, link.Device, signer)
 	sibling.ask("more", "1", "")
@@ -184,7 +185,7 @@ func TestQueueOfAClientThatNeverReadsIsBounded(t *testing.T) {
 	for range replies {
 		deaf.ask("more", "1", "")
 	}
-	eventually(t, "the handlers", func() bool { return handled.Load() == replies })
+	check.Eventually(t, "every handler has run", func() bool { return handled.Load() == replies })
 	crowd(t, dial(t, s, link.Device, newSigner()), 1, "more", nil).Wait()
 	if queued := s.queued(deaf.id); queued == 0 || queued > maxPending {
 		t.Errorf("%d bytes are queued", queued)

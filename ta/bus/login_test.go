@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire/link"
 )
@@ -164,7 +165,7 @@ func TestLoginsOverQuotaAreNotRefusals(t *testing.T) {
 			wantEcho(t, dial(t, s, link.Device, signer))
 			if strings.HasPrefix(name, "connections") {
 				first.Close()
-				eventually(t, "room", func() bool { _, err := tryDial(t, s, link.Guest, signer); return err == nil })
+				check.Eventually(t, "there is room", func() bool { _, err := tryDial(t, s, link.Guest, signer); return err == nil })
 			}
 		})
 	}
@@ -225,7 +226,7 @@ func TestMuteSocketsAreShed(t *testing.T) {
 	for range 5 {
 		openSocket(t, s)
 	}
-	eventually(t, "the sockets", func() bool { return s.nats.NumClients() == before+5 })
+	check.Eventually(t, "the sockets are counted", func() bool { return s.nats.NumClients() == before+5 })
 	s.shedMute(2)
 	if got := s.nats.NumClients() - before; got > 2 {
 		t.Errorf("%d mute sockets are left", got)

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/ta/wire/link"
 )
 
@@ -130,7 +131,7 @@ func TestClosedConnectionsLeaveNothingBehind(t *testing.T) {
 		conn.Close()
 	}
 	greeted(t, s, newSigner()).conn.Close()
-	eventually(t, "an empty roster", func() bool {
+	check.Eventually(t, "the roster is empty", func() bool {
 		r := s.roster
 		left := r.sweep(time.Now())
 		r.mu.Lock()
@@ -142,7 +143,7 @@ func TestClosedConnectionsLeaveNothingBehind(t *testing.T) {
 		return left == 0
 	})
 	s.Close()
-	eventually(t, "all goroutines to stop", func() bool {
+	check.Eventually(t, "all goroutines have stopped", func() bool {
 		var stacks strings.Builder
 		_ = pprof.Lookup("goroutine").WriteTo(&stacks, 1)
 		return !strings.Contains(stacks.String(), "nats-io")

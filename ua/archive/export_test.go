@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/tism"
 	"example.org/ums/ua"
 	"example.org/ums/ua/archive"
@@ -32,19 +33,19 @@ func (u *user) tryExport(dir string, format archive.Format, folders ...ua.Folder
 
 func (u *user) exports(dir string, format archive.Format, want archive.Exported, folders ...ua.Folder) {
 	u.t.Helper()
-	if got := must(u.tryExport(dir, format, folders...))(u.t); got != want {
+	if got := check.Must(u.tryExport(dir, format, folders...))(u.t); got != want {
 		u.t.Errorf("the export gave %+v, want %+v", got, want)
 	}
 }
 
 func (u *user) file(folder, text string, flags ...string) {
 	u.t.Helper()
-	importer := must(u.Importer())(u.t)
+	importer := check.Must(u.Importer())(u.t)
 	u.filed++
 	received := time.Unix(1e9+u.filed, 123000)
-	ok(u.t, importer.Add(u.t.Context(), intake.Message{Folder: folder, Flags: flags, Received: received, Key: fmt.Sprint(u.filed), Mail: strings.NewReader(text)}))
-	ok(u.t, importer.Finish(u.t.Context()))
-	ok(u.t, u.Sync(u.t.Context()))
+	check.OK(u.t, importer.Add(u.t.Context(), intake.Message{Folder: folder, Flags: flags, Received: received, Key: fmt.Sprint(u.filed), Mail: strings.NewReader(text)}))
+	check.OK(u.t, importer.Finish(u.t.Context()))
+	check.OK(u.t, u.Sync(u.t.Context()))
 }
 
 func TestExportAndImportChangeNothing(t *testing.T) {
@@ -63,7 +64,7 @@ func TestExportAndImportChangeNothing(t *testing.T) {
 		} {
 			u.file(folder, mail(folder), "other")
 		}
-		ok(t, u.CreateFolder("Empty"))
+		check.OK(t, u.CreateFolder("Empty"))
 		before, dir := u.everything(), filepath.Join(outer, "a", "b", "export")
 		u.exports(dir, format, archive.Exported{Exported: len(before) - 1})
 		u.exports(dir, "", archive.Exported{Present: len(before) - 1})
@@ -77,7 +78,7 @@ func TestExportAndImportChangeNothing(t *testing.T) {
 			t.Errorf("before:\n%v\nafter:\n%v", before, after)
 		}
 		wantLines(t, slices.Concat(u.notes, u.failed, other.notes, other.failed))
-		ok(t, filepath.Walk(outer, func(path string, info fs.FileInfo, err error) error {
+		check.OK(t, filepath.Walk(outer, func(path string, info fs.FileInfo, err error) error {
 			if path != outer && (info.Mode().Perm()&0o077 != 0 || !info.IsDir() && !strings.HasPrefix(path, dir)) {
 				t.Errorf("%s has mode %v", path, info.Mode())
 			}
@@ -94,14 +95,14 @@ func TestARepeatBringsAnExportUpToDate(t *testing.T) {
 			u.file("inbox", mail(subject), "old")
 		}
 		for m, err := range u.List(ua.Inbox, 0) {
-			ok(t, err)
+			check.OK(t, err)
 			ids[m.Subject] = m.ID
 		}
 		u.exports(dir, format, archive.Exported{Exported: 4})
-		ok(t, u.SetFlag(ua.Seen, true, ids["read"]))
-		ok(t, u.SetFlag("old", false, ids["read"]))
-		ok(t, u.Move("A/B", ids["moved"]))
-		ok(t, u.Remove(ids["deleted"]))
+		check.OK(t, u.SetFlag(ua.Seen, true, ids["read"]))
+		check.OK(t, u.SetFlag("old", false, ids["read"]))
+		check.OK(t, u.Move("A/B", ids["moved"]))
+		check.OK(t, u.Remove(ids["deleted"]))
 		u.file("inbox", mail("new"), "fresh")
 		// The old file of a message stays until the new one is there.
 		u.exports(dir, format, archive.Exported{Exported: 1, Present: 2, Updated: 1}, "INBOX")
@@ -136,7 +137,7 @@ func TestExportRefusals(t *testing.T) {
 		refusal(u.tryExport(files(t, map[string]string{".ums-export": `{"account":"bob@a.example","format":"maildir","folders":{}}`}), "")),
 		refusal(u.tryExport(files(t, map[string]string{".ums-export": `{"folders":{"../x":"inbox"}}`}), "")),
 	}, "as maildir; use another", "has other files", `no folder "absent"`, "of bob@a.example", "leads elsewhere")
-	if entries := must(os.ReadDir(occupied))(t); len(entries) != 1 {
+	if entries := check.Must(os.ReadDir(occupied))(t); len(entries) != 1 {
 		t.Errorf("a refused directory has %v", entries)
 	}
 }

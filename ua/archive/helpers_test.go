@@ -11,26 +11,13 @@ import (
 	"testing"
 	"time"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/ta/tatest"
 	"example.org/ums/ua"
 	"example.org/ums/ua/archive"
 	"example.org/ums/ua/intake"
+	"example.org/ums/ua/uatest"
 )
-
-func must[T any](value T, err error) func(testing.TB) T {
-	return func(t testing.TB) T {
-		t.Helper()
-		ok(t, err)
-		return value
-	}
-}
-
-func ok(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func mail(subject string) string { return "Subject: " + subject + "\r\n\r\nText.\r\n" }
 
@@ -46,8 +33,8 @@ func files(t *testing.T, contents map[string]string) string {
 	dir := t.TempDir()
 	for path, content := range contents {
 		parent, name := filepath.Split(path)
-		if ok(t, os.MkdirAll(filepath.Join(dir, parent), 0o700)); name != "" {
-			ok(t, os.WriteFile(filepath.Join(dir, path), []byte(content), 0o600))
+		if check.OK(t, os.MkdirAll(filepath.Join(dir, parent), 0o700)); name != "" {
+			check.OK(t, os.WriteFile(filepath.Join(dir, path), []byte(content), 0o600))
 		}
 	}
 	return dir
@@ -64,9 +51,7 @@ type user struct {
 
 func newUser(t *testing.T) *user {
 	server := tatest.Start(t, "a.example")
-	agent, _, err := ua.Join(t.Context(), t.TempDir(), server.AddUser("alice"), ua.Options{})
-	ok(t, err)
-	t.Cleanup(agent.Close)
+	agent := uatest.Join(t, server, server.AddUser("alice")).Agent
 	return &user{Agent: agent, t: t, server: server}
 }
 
@@ -80,17 +65,17 @@ func (u *user) tryImport(source string, options archive.ImportOptions) (intake.T
 	u.t.Helper()
 	ctx, cancel := context.WithTimeout(u.t.Context(), time.Minute)
 	defer cancel()
-	importer := must(u.Importer())(u.t)
+	importer := check.Must(u.Importer())(u.t)
 	options.Watcher, importer.Failed = u, u.fail
 	err := archive.Import(ctx, source, importer, options)
-	ok(u.t, importer.Finish(ctx))
-	ok(u.t, u.Sync(ctx))
+	check.OK(u.t, importer.Finish(ctx))
+	check.OK(u.t, u.Sync(ctx))
 	return importer.Totals(), err
 }
 
 func (u *user) imports(source string, into ua.Folder) intake.Totals {
 	u.t.Helper()
-	return must(u.tryImport(source, archive.ImportOptions{Into: into}))(u.t)
+	return check.Must(u.tryImport(source, archive.ImportOptions{Into: into}))(u.t)
 }
 
 // kept is a copy of a message, or else a folder of the user's that has none.
@@ -106,12 +91,12 @@ func (k kept) String() string {
 
 func (u *user) everything() (all []kept) {
 	u.t.Helper()
-	for _, folder := range must(u.Folders())(u.t) {
+	for _, folder := range check.Must(u.Folders())(u.t) {
 		if folder.Messages == 0 && !folder.Fixed {
 			all = append(all, kept{folder: string(folder.Name)})
 		}
-		for _, c := range must(u.Look(folder.ID, ua.Revision{}))(u.t).Copies {
-			body := must(io.ReadAll(must(u.Body(u.t.Context(), c.Message))(u.t)))(u.t)
+		for _, c := range check.Must(u.Look(folder.ID, ua.Revision{}))(u.t).Copies {
+			body := check.Must(io.ReadAll(check.Must(u.Body(u.t.Context(), c.Message))(u.t)))(u.t)
 			all = append(all, kept{string(folder.Name), string(body), c.Flags, c.Received})
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/ua"
 	"example.org/ums/ua/archive"
 	"example.org/ums/ua/intake"
@@ -84,8 +85,8 @@ func TestDatesAndOrder(t *testing.T) {
 		"cur/1": mail("later"), "cur/2": mail("earlier"), "x.mbox": mboxOf(mail("mbox")), "y/z.eml": "Date: 1 Feb 2003 04:05 +0000\r\n" + mail("eml"),
 	})
 	earlier, later := time.Unix(1e9, 0), time.Unix(11e8, 0)
-	ok(t, os.Chtimes(filepath.Join(dir, "cur/1"), later, later))
-	ok(t, os.Chtimes(filepath.Join(dir, "cur/2"), earlier, earlier))
+	check.OK(t, os.Chtimes(filepath.Join(dir, "cur/1"), later, later))
+	check.OK(t, os.Chtimes(filepath.Join(dir, "cur/2"), earlier, earlier))
 	u.imports(dir, "")
 	all := u.everything()
 	for i, want := range []time.Time{earlier, later, time.Date(2024, 3, 11, 9, 11, 0, 0, time.UTC), time.Date(2003, 2, 1, 4, 5, 0, 0, time.UTC)} {
@@ -114,7 +115,7 @@ func TestWhatCannotBeReadIsNamed(t *testing.T) {
 	causes := []string{"unpack it", "readpst", "not mail", "empty", "Export Mailbox", "not mail", "UTF-16", "dbox"}
 	dir := files(t, bad)
 	var refusals []string
-	for _, entry := range must(os.ReadDir(dir))(t) {
+	for _, entry := range check.Must(os.ReadDir(dir))(t) {
 		_, err := u.tryImport(filepath.Join(dir, entry.Name()), archive.ImportOptions{})
 		if err == nil {
 			t.Fatalf("%s was imported", entry.Name())
@@ -126,8 +127,8 @@ func TestWhatCannotBeReadIsNamed(t *testing.T) {
 	bad["notes.txt"], bad["z/cur/1"], bad["z/cur/2"] = "Dear diary", "\x1f\x8b", mail("good")
 	dir = files(t, bad)
 	outside := filepath.Join(files(t, map[string]string{"secret": mail("another user's")}), "secret")
-	ok(t, os.Symlink(outside, filepath.Join(dir, "z/cur/3")))
-	ok(t, os.Symlink("..", filepath.Join(dir, "z/loop")))
+	check.OK(t, os.Symlink(outside, filepath.Join(dir, "z/cur/3")))
+	check.OK(t, os.Symlink("..", filepath.Join(dir, "z/loop")))
 	if totals := u.imports(dir, ""); totals != (intake.Totals{Imported: 1, Failed: len(causes) + 2}) {
 		t.Errorf("the totals are %+v", totals)
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/emersion/go-imap/v2/imapserver"
 	"github.com/emersion/go-imap/v2/imapserver/imapmemserver"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/ua"
 	"example.org/ums/ua/archive"
 	"example.org/ums/ua/intake"
@@ -48,7 +49,7 @@ func newOldServer(t *testing.T, implicit bool) *oldServer {
 		Caps:      imap.CapSet{imap.CapIMAP4rev1: {}, imap.CapIMAP4rev2: {}},
 		TLSConfig: secure, InsecureAuth: true, Logger: log.New(io.Discard, "", 0),
 	})
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))(t)
+	listener := check.Must(net.Listen("tcp", "127.0.0.1:0"))(t)
 	s.address, listener = listener.Addr().String(), watchedListener{listener, s}
 	if implicit {
 		listener = tls.NewListener(listener, secure)
@@ -87,7 +88,7 @@ var arrival = time.Date(2011, 2, 3, 4, 5, 6, 0, time.FixedZone("", 5*3600+1800))
 func (s *oldServer) add(folder, text string, flags ...imap.Flag) {
 	_ = s.account.Create(folder, nil) // It may be there.
 	if text != "" {
-		must(s.account.Append(folder, strings.NewReader(text), &imap.AppendOptions{Flags: flags, Time: arrival}))(s.t)
+		check.Must(s.account.Append(folder, strings.NewReader(text), &imap.AppendOptions{Flags: flags, Time: arrival}))(s.t)
 	}
 }
 
@@ -107,22 +108,22 @@ func TestAnAccountIsImportedOnce(t *testing.T) {
 	s.add("Sent Messages", mail("sent"), imap.FlagSeen)
 	s.add("R&D/Entwürfe", mail("deep"))
 	s.add("Empty", "")
-	if totals := must(s.into(u, "imaps", "", ""))(t); totals != (intake.Totals{Imported: 5}) {
+	if totals := check.Must(s.into(u, "imaps", "", ""))(t); totals != (intake.Totals{Imported: 5}) {
 		t.Errorf("the totals are %+v", totals)
 	}
 	if first := u.everything()[0]; first.mail != large || first.received.Format(time.RFC3339) != arrival.Format(time.RFC3339) {
 		t.Errorf("the first message has %d bytes, and came at %v", len(first.mail), first.received)
 	}
-	if status := must(s.account.Status("INBOX", &imap.StatusOptions{NumUnseen: true}))(t); *status.NumUnseen != 3 {
+	if status := check.Must(s.account.Status("INBOX", &imap.StatusOptions{NumUnseen: true}))(t); *status.NumUnseen != 3 {
 		t.Errorf("%d of 3 are still unseen at the old server", *status.NumUnseen)
 	}
 
 	s.add("INBOX", mail("newer"))
 	s.written.Store(0)
-	if totals := must(s.into(u, "imaps", "/", ""))(t); totals != (intake.Totals{Imported: 1, Present: 5}) || s.written.Load() > 50_000 {
+	if totals := check.Must(s.into(u, "imaps", "/", ""))(t); totals != (intake.Totals{Imported: 1, Present: 5}) || s.written.Load() > 50_000 {
 		t.Errorf("the repeat gave %+v, and took %d bytes", totals, s.written.Load())
 	}
-	must(s.into(u, "imaps", "/r&d", "old"))(t)
+	check.Must(s.into(u, "imaps", "/r&d", "old"))(t)
 	u.has("inbox: large", `inbox: twice $Junk \Flagged`, "inbox: twice", "inbox: newer", `sent: sent \Seen`, "R&D/Entwürfe: deep", "Empty:", "old/Entwürfe: deep")
 }
 
@@ -134,12 +135,12 @@ func TestABrokenConnectionCutsNoMessageShort(t *testing.T) {
 		s.add("INBOX", mail(subject))
 	}
 	s.poisons.Store(100)
-	if totals := must(s.into(u, "imap", "", ""))(t); totals != (intake.Totals{Imported: 2, Failed: 1}) {
+	if totals := check.Must(s.into(u, "imap", "", ""))(t); totals != (intake.Totals{Imported: 2, Failed: 1}) {
 		t.Errorf("with a message that always fails, the totals are %+v", totals)
 	}
 	wantLines(t, u.failed, "INBOX, UID 2")
 	s.poisons.Store(1)
-	if totals := must(s.into(u, "imap", "", ""))(t); totals != (intake.Totals{Imported: 1, Present: 2}) {
+	if totals := check.Must(s.into(u, "imap", "", ""))(t); totals != (intake.Totals{Imported: 1, Present: 2}) {
 		t.Errorf("with one break, the totals are %+v", totals)
 	}
 	u.has("inbox: a", "inbox: poison", "inbox: b")
@@ -149,7 +150,7 @@ func TestRefusedConnections(t *testing.T) {
 	t.Parallel()
 	u, implicit, upgrading := newUser(t), newOldServer(t, true), newOldServer(t, false)
 	upgrading.add("INBOX", mail("a"))
-	must(upgrading.into(u, "imap", "", ""))(t)
+	check.Must(upgrading.into(u, "imap", "", ""))(t)
 	u.has("inbox: a")
 
 	refusal := func(_ intake.Totals, err error) string { return fmt.Sprint(err) }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/internal/codec"
 	"example.org/ums/keys"
 	"example.org/ums/ta"
@@ -21,8 +22,8 @@ import (
 func TestNothingOnTheServerOpensAnAccount(t *testing.T) {
 	r := newRig(t)
 	login := r.login(r.password)
-	must(r.submit(login, "alice@a.example"))
-	tatest.Eventually(t, "it arrives", func() bool { return count(login.Agent, ua.Inbox) == 1 })
+	check.Sure(r.submit(login, "alice@a.example"))
+	check.Eventually(t, "it arrives", func() bool { return count(login.Agent, ua.Inbox) == 1 })
 	login.Close()
 	r.awaitClosed()
 
@@ -31,7 +32,7 @@ func TestNothingOnTheServerOpensAnAccount(t *testing.T) {
 	hidden := [][]byte{own.Account[:], own.Device[:], voice[:], derived[:], []byte(r.password), r.server.Phrase[:], []byte("a secret")}
 	err := filepath.WalkDir(r.server.Config.Dir, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
-			data := must(os.ReadFile(path))
+			data := check.Sure(os.ReadFile(path))
 			for i, secret := range hidden {
 				if bytes.Contains(data, secret) {
 					t.Errorf("%s has secret number %d", path, i)
@@ -40,7 +41,7 @@ func TestNothingOnTheServerOpensAnAccount(t *testing.T) {
 		}
 		return err
 	})
-	equal(t, "reading the server's files", err, nil)
+	check.Equal(t, "reading the server's files", err, nil)
 }
 
 func TestASealIsBoundToItsAccount(t *testing.T) {
@@ -48,44 +49,44 @@ func TestASealIsBoundToItsAccount(t *testing.T) {
 	r.add("bob")
 	hers := tatest.Operate(r.server, wire.Hosted, "alice").Passwords[0]
 	tatest.Operate(r.server, wire.SetPassword, wire.PasswordRequest{Name: "bob", Password: hers})
-	equal(t, "logging in by a seal that was moved", r.try("bob", r.password), ua.ErrLogin)
+	check.Equal(t, "logging in by a seal that was moved", r.try("bob", r.password), ua.ErrLogin)
 }
 
 func TestTheEscrowCanHandAnAccountOver(t *testing.T) {
 	r := newRig(t)
 	_, err := Recover(t.Context(), r.server, "alice", keys.NewPhrase())
-	equal(t, "another phrase", err, ErrPhrase)
+	check.Equal(t, "another phrase", err, ErrPhrase)
 	_, err = Recover(t.Context(), r.server, "bob", r.server.Phrase)
-	equal(t, "another name", errors.Is(err, wire.NotFound), true)
+	check.Equal(t, "another name", errors.Is(err, wire.NotFound), true)
 
 	var kept escrow
-	plain := must(wire.RecoveryKey(r.server.Phrase).Open(escrowSeal, tatest.Operate(r.server, wire.Hosted, "alice").Escrow, []byte("alice")))
-	equal(t, "decoding", codec.Decode(plain, &kept), nil)
-	laptop := must(ua.Recover(t.Context(), t.TempDir(), r.server.Agent().Link(), "alice", kept.Phrase, ua.Options{}))
+	plain := check.Sure(wire.RecoveryKey(r.server.Phrase).Open(escrowSeal, tatest.Operate(r.server, wire.Hosted, "alice").Escrow, []byte("alice")))
+	check.Equal(t, "decoding", codec.Decode(plain, &kept), nil)
+	laptop := check.Sure(ua.Recover(t.Context(), t.TempDir(), r.server.Agent().Link(), "alice", kept.Phrase, ua.Options{}))
 	defer laptop.Close()
 	login := r.login(r.password)
 	defer login.Close()
-	must(r.submit(login, "alice@a.example"))
-	equal(t, "syncing", laptop.Sync(t.Context()), nil)
-	equal(t, "what her own device has in Sent", count(laptop, ua.Sent), 1)
+	check.Sure(r.submit(login, "alice@a.example"))
+	check.Equal(t, "syncing", laptop.Sync(t.Context()), nil)
+	check.Equal(t, "what her own device has in Sent", count(laptop, ua.Sent), 1)
 }
 
 func TestAnAccountThatABackupLacksCanBeMadeAgain(t *testing.T) {
 	r := newRig(t)
 	path := filepath.Join(r.server.Config.Dir, store.File)
 	r.server.Stop()
-	backup := must(os.ReadFile(path))
+	backup := check.Sure(os.ReadFile(path))
 	r.server.Restart()
-	equal(t, "logging in", r.try("bob", r.add("bob")), nil)
+	check.Equal(t, "logging in", r.try("bob", r.add("bob")), nil)
 	r.awaitClosed()
 
 	r.server.Stop()
-	equal(t, "putting the store back", os.WriteFile(path, backup, 0o600), nil)
-	console := must(ta.OpenConsole(t.Context(), r.server.Config))
-	password := must(Add(t.Context(), console, r.server.Config.Dir, wire.AddUserRequest{Name: "bob"}))
-	equal(t, "closing the console", console.Close(), nil)
+	check.Equal(t, "putting the store back", os.WriteFile(path, backup, 0o600), nil)
+	console := check.Sure(ta.OpenConsole(t.Context(), r.server.Config))
+	password := check.Sure(Add(t.Context(), console, r.server.Config.Dir, wire.AddUserRequest{Name: "bob"}))
+	check.Equal(t, "closing the console", console.Close(), nil)
 	r.server.Restart()
-	equal(t, "logging in to the new account, and the old one", errors.Join(r.try("bob", password), r.try("alice", r.password)), nil)
+	check.Equal(t, "logging in to the new account, and the old one", errors.Join(r.try("bob", password), r.try("alice", r.password)), nil)
 }
 
 // willing is a relay that takes everything.
@@ -103,17 +104,17 @@ func TestUnsealWorksBesideALogin(t *testing.T) {
 	join(t, far, "bob")
 	login := r.login(r.password)
 	defer login.Close()
-	must(login.Await(t.Context(), must(r.submit(login, "bob@b.example"))))
+	check.Sure(login.Await(t.Context(), check.Sure(r.submit(login, "bob@b.example"))))
 
 	tatest.Operate(r.server, wire.RemovePeer, "b.example")
 	sent, _ := r.submit(login, "bob@b.example")
-	equal(t, "it goes unsealed while the rule holds", len(sent.Deliveries) > 0 && sent.Deliveries[0].Internet, false)
+	check.Equal(t, "it goes unsealed while the rule holds", len(sent.Deliveries) > 0 && sent.Deliveries[0].Internet, false)
 
-	console := must(ta.OpenConsole(t.Context(), r.server.Config))
+	console := check.Sure(ta.OpenConsole(t.Context(), r.server.Config))
 	scratch := t.TempDir()
-	account := must(Recover(t.Context(), console, "alice", r.server.Phrase))
-	equal(t, "unsealing", errors.Join(account.Act(t.Context(), scratch, console.Dial, func(a *ua.Agent) error { return a.Unseal("bob@b.example") }), console.Close()), nil)
-	equal(t, "files left behind", len(must(os.ReadDir(scratch))), 0)
+	account := check.Sure(Recover(t.Context(), console, "alice", r.server.Phrase))
+	check.Equal(t, "unsealing", errors.Join(account.Act(t.Context(), scratch, console.Dial, func(a *ua.Agent) error { return a.Unseal("bob@b.example") }), console.Close()), nil)
+	check.Equal(t, "files left behind", len(check.Sure(os.ReadDir(scratch))), 0)
 	login.Refresh(t.Context())
-	equal(t, "it goes unsealed afterwards", must(r.submit(login, "bob@b.example")).Deliveries[0].Internet, true)
+	check.Equal(t, "it goes unsealed afterwards", check.Sure(r.submit(login, "bob@b.example")).Deliveries[0].Internet, true)
 }

@@ -5,10 +5,12 @@ import (
 	"strings"
 	"testing"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/keys"
 	"example.org/ums/ta/tatest"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ua"
+	"example.org/ums/ua/uatest"
 )
 
 // rig is a server with a host, and the hosted user alice.
@@ -29,20 +31,20 @@ func newRig(t *testing.T) *rig {
 
 func (r *rig) newHost() {
 	host := New(Config{Dir: r.server.Config.Dir, Operator: r.server, Dial: r.server.Dial, Clock: r.server.Now, Log: slog.New(slog.NewTextHandler(r.t.Output(), nil))})
-	r.t.Cleanup(func() { equal(r.t, "closing", host.Close(), nil) })
+	r.t.Cleanup(func() { check.Equal(r.t, "closing", host.Close(), nil) })
 	r.Host = host
 }
 
 func (r *rig) add(name keys.Name) keys.Password {
-	return must(Add(r.t.Context(), r.server, r.server.Config.Dir, wire.AddUserRequest{Name: name}))
+	return check.Sure(Add(r.t.Context(), r.server, r.server.Config.Dir, wire.AddUserRequest{Name: name}))
 }
 
 func (r *rig) recovered() *Account {
-	return must(Recover(r.t.Context(), r.server, "alice", r.server.Phrase))
+	return check.Sure(Recover(r.t.Context(), r.server, "alice", r.server.Phrase))
 }
 
 func (r *rig) login(password keys.Password) *ua.Login {
-	return must(r.Login(r.t.Context(), "alice", string(password)))
+	return check.Sure(r.Login(r.t.Context(), "alice", string(password)))
 }
 
 // try returns the error of a login, which it closes if there is none.
@@ -56,13 +58,11 @@ func (r *rig) try(name string, password keys.Password) error {
 
 func (r *rig) awaitClosed() {
 	r.t.Helper()
-	tatest.Eventually(r.t, "no account is open", func() bool { return len(r.Open()) == 0 })
+	check.Eventually(r.t, "no account is open", func() bool { return len(r.Open()) == 0 })
 }
 
 func join(t *testing.T, server *tatest.Server, name keys.Name) *ua.Agent {
-	agent, _, err := ua.Join(t.Context(), t.TempDir(), server.AddUser(name), ua.Options{})
-	t.Cleanup(must(agent, err).Close)
-	return agent
+	return uatest.Join(t, server, server.AddUser(name)).Agent
 }
 
 func (r *rig) submit(login *ua.Login, to string) (ua.Outgoing, error) {
@@ -70,7 +70,7 @@ func (r *rig) submit(login *ua.Login, to string) (ua.Outgoing, error) {
 	return login.Submit(r.t.Context(), ua.Submission{From: "alice@a.example", To: []string{to}, Mail: mail})
 }
 
-func count(agent *ua.Agent, folder ua.Folder) int { return must(agent.Folder(folder)).Messages }
+func count(agent *ua.Agent, folder ua.Folder) int { return check.Sure(agent.Folder(folder)).Messages }
 
 func revoked(login *ua.Login) bool {
 	select {
@@ -78,19 +78,5 @@ func revoked(login *ua.Login) bool {
 		return true
 	default:
 		return false
-	}
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func equal[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s: got %v, want %v", what, got, want)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"testing/iotest"
 	"time"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/ta/tatest"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ua"
@@ -17,19 +18,9 @@ import (
 	"example.org/ums/ua/office"
 )
 
-func must[T any](value T, err error) func(testing.TB) T {
-	return func(t testing.TB) T {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return value
-	}
-}
-
 func join(t *testing.T, link wire.JoinLink) *ua.Agent {
 	agent, _, err := ua.Join(t.Context(), t.TempDir(), link, ua.Options{})
-	t.Cleanup(must(agent, err)(t).Close)
+	t.Cleanup(check.Must(agent, err)(t).Close)
 	return agent
 }
 
@@ -50,9 +41,9 @@ func run(t *testing.T, importer *intake.Importer, folder string, texts ...string
 }
 
 func contents(t *testing.T, agent *ua.Agent, name ua.Folder) (texts []string) {
-	must(0, agent.Sync(t.Context()))(t)
-	for _, c := range must(agent.Look(must(agent.Folder(name))(t).ID, ua.Revision{}))(t).Copies {
-		texts = append(texts, string(must(io.ReadAll(must(agent.Body(t.Context(), c.Message))(t)))(t)))
+	check.OK(t, agent.Sync(t.Context()))
+	for _, c := range check.Must(agent.Look(check.Must(agent.Folder(name))(t).ID, ua.Revision{}))(t).Copies {
+		texts = append(texts, string(check.Must(io.ReadAll(check.Must(agent.Body(t.Context(), c.Message))(t)))(t)))
 	}
 	return texts
 }
@@ -66,15 +57,15 @@ func numbered(count, size int) (texts []string) {
 
 func TestNoDeviceImportsTwice(t *testing.T) {
 	_, laptop := start(t)
-	phone := join(t, must(laptop.AddDevice(t.Context()))(t))
+	phone := join(t, check.Must(laptop.AddDevice(t.Context()))(t))
 	// Several batches, with equal messages, and every way of holding a body.
 	texts := slices.Concat(numbered(270, 10), numbered(2, 100<<10), numbered(1, 5<<20), numbered(3, 10))
-	must(run(t, must(laptop.Importer())(t), "Work", texts[:100]...))(t)
-	must(0, laptop.RenameFolder("Work", "Job"))(t)
-	must(0, errors.Join(laptop.Sync(t.Context()), phone.Sync(t.Context())))(t)
-	must(0, phone.RenameFolder("Job", "Work"))(t)
+	check.Must(run(t, check.Must(laptop.Importer())(t), "Work", texts[:100]...))(t)
+	check.OK(t, laptop.RenameFolder("Work", "Job"))
+	check.OK(t, errors.Join(laptop.Sync(t.Context()), phone.Sync(t.Context())))
+	check.OK(t, phone.RenameFolder("Job", "Work"))
 
-	if got := must(run(t, must(phone.Importer())(t), "work", texts...))(t); got != (intake.Totals{Imported: len(texts) - 100, Present: 100}) {
+	if got := check.Must(run(t, check.Must(phone.Importer())(t), "work", texts...))(t); got != (intake.Totals{Imported: len(texts) - 100, Present: 100}) {
 		t.Errorf("the totals are %+v", got)
 	}
 	if got := contents(t, phone, "Work"); !slices.Equal(got, texts) {
@@ -84,19 +75,19 @@ func TestNoDeviceImportsTwice(t *testing.T) {
 	for i := range read {
 		read[i] = "Status: RO\nX-Keywords: a\n b\n" + read[i]
 	}
-	if got := must(run(t, must(laptop.Importer())(t), "Work", read...))(t); got != (intake.Totals{Present: len(texts)}) {
+	if got := check.Must(run(t, check.Must(laptop.Importer())(t), "Work", read...))(t); got != (intake.Totals{Present: len(texts)}) {
 		t.Errorf("with other flags in the headers, the totals are %+v", got)
 	}
 }
 
 func TestAnOperatorImportsWithPostKeysAlone(t *testing.T) {
 	server, alice := start(t)
-	post := must(office.Open(t.Context(), server.Agent().Console(), t.TempDir()))(t)
+	post := check.Must(office.Open(t.Context(), server.Agent().Console(), t.TempDir()))(t)
 	received := time.Date(2011, 2, 3, 4, 5, 6, 0, time.FixedZone("", -7200))
 	text := "From: Bob <bob@b.example>\n\n" + strings.Repeat("x", 100<<10)
 	for _, want := range []intake.Totals{{Imported: 1}, {Present: 1}} {
-		importer := must(post.Importer(t.Context(), "alice"))(t)
-		must(0, errors.Join(
+		importer := check.Must(post.Importer(t.Context(), "alice"))(t)
+		check.Must(0, errors.Join(
 			importer.Add(t.Context(), intake.Message{Folder: "A/Bé", Flags: []string{`\Seen`}, Received: received, Mail: strings.NewReader(text)}),
 			importer.KeepFolder(t.Context(), "Empty"), importer.Finish(t.Context()),
 		))(t)
@@ -107,8 +98,8 @@ func TestAnOperatorImportsWithPostKeysAlone(t *testing.T) {
 	if got := contents(t, alice, "A/Bé"); !slices.Equal(got, []string{text}) || contents(t, alice, "Empty") != nil {
 		t.Fatalf("the folder has %.40q", got)
 	}
-	c := must(alice.Look(must(alice.Folder("A/Bé"))(t).ID, ua.Revision{}))(t).Copies[0]
-	m := must(alice.Message(c.Message))(t)
+	c := check.Must(alice.Look(check.Must(alice.Folder("A/Bé"))(t).ID, ua.Revision{}))(t).Copies[0]
+	m := check.Must(alice.Message(c.Message))(t)
 	if c.Received.Format(time.RFC3339) != received.Format(time.RFC3339) || !m.Date.Equal(received) || !m.Has(ua.Seen) || m.From != "bob@b.example" || m.Trust == ua.Verified {
 		t.Errorf("the copy is %+v of %+v", c, m)
 	}
@@ -118,12 +109,12 @@ func TestAFullQuotaStopsAnImportThatCanGoOn(t *testing.T) {
 	server, alice := start(t)
 	texts := numbered(100, 30<<10)
 	tatest.Operate(server, wire.SetQuota, wire.Account{Name: "alice", Quota: 2 << 20})
-	first, err := run(t, must(alice.Importer())(t), "inbox", texts...)
+	first, err := run(t, check.Must(alice.Importer())(t), "inbox", texts...)
 	if got := contents(t, alice, ua.Inbox); !errors.Is(err, wire.Full) || first.Imported == 0 || !slices.Equal(got, texts[:first.Imported]) {
 		t.Fatalf("the import gave %+v and %v, and the inbox has %d", first, err, len(got))
 	}
 	tatest.Operate(server, wire.SetQuota, wire.Account{Name: "alice", Quota: 20 << 20})
-	must(run(t, must(alice.Importer())(t), "inbox", texts...))(t)
+	check.Must(run(t, check.Must(alice.Importer())(t), "inbox", texts...))(t)
 	if got := contents(t, alice, ua.Inbox); !slices.Equal(got, texts) {
 		t.Errorf("the inbox has %d of %d", len(got), len(texts))
 	}
@@ -131,7 +122,7 @@ func TestAFullQuotaStopsAnImportThatCanGoOn(t *testing.T) {
 
 func TestAMessageThatBreaksOffIsLeftOut(t *testing.T) {
 	_, alice := start(t)
-	importer := must(alice.Importer())(t)
+	importer := check.Must(alice.Importer())(t)
 	for _, size := range []int{10, 3 << 20} {
 		broken := io.MultiReader(strings.NewReader(numbered(1, size)[0]), iotest.ErrReader(io.ErrUnexpectedEOF))
 		if err := importer.Add(t.Context(), intake.Message{Folder: "inbox", Mail: broken}); !errors.Is(err, intake.ErrUnreadable) {
@@ -142,7 +133,7 @@ func TestAMessageThatBreaksOffIsLeftOut(t *testing.T) {
 	if err := importer.Add(t.Context(), huge); !errors.Is(err, intake.ErrUnreadable) {
 		t.Errorf("with 3 GiB, the error is %v", err)
 	}
-	must(run(t, importer, "inbox", "Subject: whole\n"))(t)
+	check.Must(run(t, importer, "inbox", "Subject: whole\n"))(t)
 	if got := contents(t, alice, ua.Inbox); len(got) != 1 {
 		t.Errorf("the inbox has %.40q", got)
 	}

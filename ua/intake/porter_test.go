@@ -10,6 +10,7 @@ import (
 	"testing"
 	"testing/iotest"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/keys"
 	"example.org/ums/tism"
 	"example.org/ums/ua/intake"
@@ -23,7 +24,7 @@ func TestASummaryReadsOnlyTheStart(t *testing.T) {
 		if err != nil || summary != (tism.Summary{Type: tism.Mail, Subject: "s", Origin: origin, From: from}) || mail.Len() < 2<<20 {
 			t.Fatalf("got %+v and %v, with %d bytes left", summary, err, mail.Len())
 		}
-		if string(must(io.ReadAll(whole))(t)) != text {
+		if string(check.Must(io.ReadAll(whole))(t)) != text {
 			t.Error("the message has changed")
 		}
 	}
@@ -39,12 +40,12 @@ func TestAParcelOfAnySizeOpensAndLeavesNoFile(t *testing.T) {
 	porter := newPorter(t)
 	for _, size := range []int{0, tism.MaxSmall + 1, 16 * tism.ChunkSize, 18*tism.ChunkSize + 1} {
 		mail := bytes.Repeat([]byte("x"), size)
-		parcel := must(porter.Seal(t.Context(), bytes.NewReader(mail), tism.Filed))(t)
-		opened := must(parcel.TISM.Open(parcel.Key))(t)
-		if got := must(io.ReadAll(opened.Body(parcel.Chunk)))(t); !bytes.Equal(got, mail) || opened.BodyHash != parcel.BodyHash {
+		parcel := check.Must(porter.Seal(t.Context(), bytes.NewReader(mail), tism.Filed))(t)
+		opened := check.Must(parcel.TISM.Open(parcel.Key))(t)
+		if got := check.Must(io.ReadAll(opened.Body(parcel.Chunk)))(t); !bytes.Equal(got, mail) || opened.BodyHash != parcel.BodyHash {
 			t.Errorf("%d bytes came back as %d", size, len(got))
 		}
-		if err := errors.Join(parcel.Close(), parcel.Close()); err != nil || len(must(os.ReadDir(porter.Scratch))(t)) > 0 {
+		if err := errors.Join(parcel.Close(), parcel.Close()); err != nil || len(check.Must(os.ReadDir(porter.Scratch))(t)) > 0 {
 			t.Errorf("after %d bytes, a file is left, or: %v", size, err)
 		}
 	}

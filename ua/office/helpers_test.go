@@ -6,12 +6,14 @@ import (
 	"strings"
 	"testing"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/keys"
 	"example.org/ums/ta/tatest"
 	"example.org/ums/ta/wire"
 	"example.org/ums/tism"
 	"example.org/ums/ua"
 	"example.org/ums/ua/office"
+	"example.org/ums/ua/uatest"
 )
 
 // world is a.example and more.example, with alice, bob and the address support
@@ -31,7 +33,7 @@ type user struct {
 func newWorld(t *testing.T) *world {
 	t.Parallel()
 	w := &world{t: t, server: tatest.Start(t, "a.example")}
-	w.Office = must(office.Open(t.Context(), w.server, w.server.Config.Dir+"/scratch"))
+	w.Office = check.Sure(office.Open(t.Context(), w.server, w.server.Config.Dir+"/scratch"))
 	w.alice, w.bob = w.join("alice"), w.join("bob")
 	tatest.Operate(w.server, wire.AddDomain, "more.example")
 	w.share("support", "alice", "bob")
@@ -39,13 +41,9 @@ func newWorld(t *testing.T) *world {
 }
 
 func (w *world) join(name keys.Name) user {
-	agent, phrase, err := ua.Join(w.t.Context(), w.t.TempDir(), w.server.AddUser(name), ua.Options{})
-	if err != nil {
-		w.t.Fatal(err)
-	}
-	w.t.Cleanup(agent.Close)
-	account, _ := phrase.Root().Account(1)
-	return user{agent, keys.NewSpeaker(tatest.Operate(w.server, wire.Certify, name), account.Voice())}
+	d := uatest.Join(w.t, w.server, w.server.AddUser(name))
+	account, _ := d.Phrase.Root().Account(1)
+	return user{d.Agent, keys.NewSpeaker(tatest.Operate(w.server, wire.Certify, name), account.Voice())}
 }
 
 func (w *world) share(name keys.Name, members ...keys.Name) {
@@ -55,35 +53,21 @@ func (w *world) share(name keys.Name, members ...keys.Name) {
 // folder syncs, and lists one of a user's folders.
 func (w *world) folder(u user, name ua.Folder) (found []ua.Message) {
 	w.t.Helper()
-	equal(w.t, "syncing", u.Sync(w.t.Context()), nil)
+	check.Equal(w.t, "syncing", u.Sync(w.t.Context()), nil)
 	for m, err := range u.List(name, 0) {
-		found = append(found, must(m, err))
+		found = append(found, check.Sure(m, err))
 	}
 	return found
 }
 
-func (w *world) body(u user, id tism.ID) string { return all(must(u.Body(w.t.Context(), id))) }
+func (w *world) body(u user, id tism.ID) string { return all(check.Sure(u.Body(w.t.Context(), id))) }
 
-func all(r io.Reader) string { return string(must(io.ReadAll(r))) }
+func all(r io.Reader) string { return string(check.Sure(io.ReadAll(r))) }
 
 // lines returns text of at least some size, in lines that SMTP can carry.
 func lines(size int) string {
 	const line = "the quick brown fox jumps over the lazy dog\r\n"
 	return strings.Repeat(line, size/len(line)+1)
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func equal[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s: got %.300v, want %.300v", what, got, want)
-	}
 }
 
 // outcome spells an error as its kind and status.

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"testing/iotest"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/keys"
 	"example.org/ums/ta/tatest"
 	"example.org/ums/ta/wire"
@@ -26,7 +27,7 @@ const header = "From: Zed <zed@far.example>\r\nSubject: a secret subject\r\n\r\n
 func (w *world) incoming(mail string, to ...string) office.Incoming {
 	message := office.Incoming{From: "zed@far.example", Mail: strings.NewReader(mail)}
 	for _, address := range to {
-		message.To = append(message.To, must(w.Find(w.t.Context(), address, 0)))
+		message.To = append(message.To, check.Sure(w.Find(w.t.Context(), address, 0)))
 	}
 	return message
 }
@@ -51,51 +52,51 @@ func TestFind(t *testing.T) {
 		got := outcome(err)
 		if err == nil {
 			got = fmt.Sprint(len(found.Inboxes))
-			equal(t, "the address", found.Address, address)
-			equal(t, "the rights", found.Inboxes[0].Rights(), target.Rights{Post: true})
+			check.Equal(t, "the address", found.Address, address)
+			check.Equal(t, "the rights", found.Inboxes[0].Rights(), target.Rights{Post: true})
 		}
-		equal(t, fmt.Sprintf("%.40q", address), got, want)
+		check.Equal(t, fmt.Sprintf("%.40q", address), got, want)
 	}
-	equal(t, "the domains", fmt.Sprint(must(w.Domains(t.Context()))), "[a.example more.example]")
+	check.Equal(t, "the domains", fmt.Sprint(check.Sure(w.Domains(t.Context()))), "[a.example more.example]")
 }
 
 func TestEachUserGetsAMessageOnceAndSeesOnlyTheirAddresses(t *testing.T) {
 	w := newWorld(t)
 	message := w.incoming(header+"hello\r\n", "alice+private@a.example", "support@a.example", "support@a.example")
 	message.From = "z\xffd@far.example"
-	id := must(w.Deliver(t.Context(), message))
+	id := check.Sure(w.Deliver(t.Context(), message))
 	for u, private := range map[*user]bool{&w.alice: true, &w.bob: false} {
 		inbox := w.folder(*u, ua.Inbox)
 		if len(inbox) != 1 {
 			t.Fatalf("%s has %d messages", u.Address(), len(inbox))
 		}
-		equal(t, "what is listed", fmt.Sprintln(inbox[0].ID, inbox[0].From, inbox[0].Subject, inbox[0].Trust), fmt.Sprintln(id, "zed@far.example", "a secret subject", ua.Unsigned))
-		equal(t, "the body", w.body(*u, id), header+"hello\r\n")
-		equal(t, "the private address is shown", strings.Contains(all(must(u.Mail(t.Context(), id))), "alice+private@"), private)
+		check.Equal(t, "what is listed", fmt.Sprintln(inbox[0].ID, inbox[0].From, inbox[0].Subject, inbox[0].Trust), fmt.Sprintln(id, "zed@far.example", "a secret subject", ua.Unsigned))
+		check.Equal(t, "the body", w.body(*u, id), header+"hello\r\n")
+		check.Equal(t, "the private address is shown", strings.Contains(all(check.Sure(u.Mail(t.Context(), id))), "alice+private@"), private)
 	}
 
 	junk := w.incoming("not mail at all \x00", "bob@a.example")
 	junk.Junk = true
-	must(w.Deliver(t.Context(), junk))
-	equal(t, "junk", len(w.folder(w.bob, ua.Junk)), 1)
+	check.Sure(w.Deliver(t.Context(), junk))
+	check.Equal(t, "junk", len(w.folder(w.bob, ua.Junk)), 1)
 }
 
 func TestALargeMessageLeavesNoPlaintext(t *testing.T) {
 	w := newWorld(t)
 	mail := header + lines(5<<20)
-	id := must(w.Deliver(t.Context(), w.incoming(mail, "support@a.example")))
+	id := check.Sure(w.Deliver(t.Context(), w.incoming(mail, "support@a.example")))
 	w.folder(w.bob, ua.Inbox)
-	equal(t, "the body is whole", w.body(w.bob, id) == mail, true)
+	check.Equal(t, "the body is whole", w.body(w.bob, id) == mail, true)
 	err := filepath.WalkDir(w.server.Config.Dir, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
-			data := must(os.ReadFile(path))
+			data := check.Sure(os.ReadFile(path))
 			for _, plain := range []string{"quick brown", "secret subject", "zed@far"} {
-				equal(t, path+" shows "+plain, bytes.Contains(data, []byte(plain)), false)
+				check.Equal(t, path+" shows "+plain, bytes.Contains(data, []byte(plain)), false)
 			}
 		}
 		return err
 	})
-	equal(t, "reading the server's files", err, nil)
+	check.Equal(t, "reading the server's files", err, nil)
 }
 
 func TestAFullMailbox(t *testing.T) {
@@ -106,20 +107,20 @@ func TestAFullMailbox(t *testing.T) {
 		_, err := w.Find(t.Context(), address, size)
 		return outcome(err)
 	}
-	equal(t, "a size that is too much for bob", find("bob@a.example", quota)+" "+find("support@a.example", quota), "full ok")
+	check.Equal(t, "a size that is too much for bob", find("bob@a.example", quota)+" "+find("support@a.example", quota), "full ok")
 	_, err := w.Deliver(t.Context(), w.incoming(header+lines(quota), "bob@a.example"))
-	equal(t, "delivering it to him alone", outcome(err), "full")
+	check.Equal(t, "delivering it to him alone", outcome(err), "full")
 
 	late := w.incoming(header, "alice@a.example", "bob@a.example")
-	must(w.Deliver(t.Context(), w.incoming(header+lines(quota), "alice@a.example", "bob@a.example")))
+	check.Sure(w.Deliver(t.Context(), w.incoming(header+lines(quota), "alice@a.example", "bob@a.example")))
 	_, err = w.Deliver(t.Context(), late)
-	equal(t, "delivering once he has no room", outcome(err), "full")
-	equal(t, "finding then", find("bob@a.example", 0)+" "+find("support@a.example", 0)+" "+find("alice@a.example", 0), "full full ok")
-	equal(t, "messages", [2]int{len(w.folder(w.alice, ua.Inbox)), len(w.folder(w.bob, ua.Inbox))}, [2]int{1, 1})
+	check.Equal(t, "delivering once he has no room", outcome(err), "full")
+	check.Equal(t, "finding then", find("bob@a.example", 0)+" "+find("support@a.example", 0)+" "+find("alice@a.example", 0), "full full ok")
+	check.Equal(t, "messages", [2]int{len(w.folder(w.alice, ua.Inbox)), len(w.folder(w.bob, ua.Inbox))}, [2]int{1, 1})
 
 	w.server.Config.Headroom = 1 << 62
 	w.server.Restart()
-	equal(t, "finding on a full disk", find("alice@a.example", 0), "disk-full")
+	check.Equal(t, "finding on a full disk", find("alice@a.example", 0), "disk-full")
 }
 
 func TestWhatIsNotDelivered(t *testing.T) {
@@ -132,31 +133,31 @@ func TestWhatIsNotDelivered(t *testing.T) {
 	for _, size := range []int{0, 3 << 20} {
 		cut := w.incoming(header+lines(size), "alice@a.example")
 		cut.Mail = io.MultiReader(cut.Mail, iotest.ErrReader(errCut))
-		equal(t, "a message that is cut off", errors.Is(deliver(cut), errCut), true)
+		check.Equal(t, "a message that is cut off", errors.Is(deliver(cut), errCut), true)
 	}
-	equal(t, "no recipient", outcome(deliver(w.incoming(header))), "invalid")
+	check.Equal(t, "no recipient", outcome(deliver(w.incoming(header))), "invalid")
 
 	tagged, crowd := w.incoming(header, "alice@a.example"), w.incoming(header, "alice@a.example")
 	for n := range office.MaxInboxes {
 		tagged.To = append(tagged.To, office.Addressee{Address: fmt.Sprintf("alice+%0200d@a.example", n), Inboxes: tagged.To[0].Inboxes})
 		crowd.To = append(crowd.To, office.Addressee{Inboxes: []*target.Access{{ID: target.ID{byte(n)}}}})
 	}
-	equal(t, "too many addresses", outcome(deliver(tagged)), "too-large 5.5.3")
-	equal(t, "too many users", outcome(deliver(crowd)), "too-large 5.5.3")
-	equal(t, "messages", len(w.folder(w.alice, ua.Inbox)), 0)
+	check.Equal(t, "too many addresses", outcome(deliver(tagged)), "too-large 5.5.3")
+	check.Equal(t, "too many users", outcome(deliver(crowd)), "too-large 5.5.3")
+	check.Equal(t, "messages", len(w.folder(w.alice, ua.Inbox)), 0)
 }
 
 func TestAnImportCanBeRepeated(t *testing.T) {
 	w := newWorld(t)
 	for _, want := range []intake.Totals{{Imported: 2}, {Present: 2}} {
-		importer := must(w.Importer(t.Context(), "alice"))
+		importer := check.Sure(w.Importer(t.Context(), "alice"))
 		for _, size := range []int{10, 100 << 10} {
-			equal(t, "adding", importer.Add(t.Context(), intake.Message{Folder: "Old/2019", Mail: strings.NewReader(header + lines(size))}), nil)
+			check.Equal(t, "adding", importer.Add(t.Context(), intake.Message{Folder: "Old/2019", Mail: strings.NewReader(header + lines(size))}), nil)
 		}
-		equal(t, "finishing", importer.Finish(t.Context()), nil)
-		equal(t, "totals", importer.Totals(), want)
+		check.Equal(t, "finishing", importer.Finish(t.Context()), nil)
+		check.Equal(t, "totals", importer.Totals(), want)
 	}
-	equal(t, "messages", len(w.folder(w.alice, "Old/2019")), 2)
+	check.Equal(t, "messages", len(w.folder(w.alice, "Old/2019")), 2)
 	_, err := w.Importer(t.Context(), keys.Name("nobody"))
-	equal(t, "importing for nobody", outcome(err), "not-found")
+	check.Equal(t, "importing for nobody", outcome(err), "not-found")
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/keys"
 	"example.org/ums/ta"
 	"example.org/ums/ta/tatest"
@@ -62,7 +63,7 @@ func (w *world) send(p parcel) (*carrier, string) {
 	now, key, poster := tism.At(time.Now()), tism.NewKey(), *cmp.Or(p.poster, &w.alice.speaker)
 	var sealed bytes.Buffer
 	draft := tism.Draft{Summary: tism.Summary{Type: cmp.Or(p.kind, tism.Mail)}, Created: now, Body: strings.NewReader(cmp.Or(p.mail, "From: alice@a.example\r\n"))}
-	message := must(tism.Seal(draft, poster, key, &sealed))
+	message := check.Sure(tism.Seal(draft, poster, key, &sealed))
 	c := wire.Consignment{From: "alice", Domain: cmp.Or(p.domain, "far.example"), Migrating: p.migrating, Chunks: p.chunks}
 	if c.Chunks == nil {
 		c.Chunks = func(index int) ([]byte, error) {
@@ -72,9 +73,9 @@ func (w *world) send(p parcel) (*carrier, string) {
 	if p.envelopes == nil {
 		p.envelopes = envelope("alice@a.example", "zed@"+string(c.Domain))
 	}
-	gateway := must(must(tatest.Operate(w.server, wire.Gateway, wire.Nothing{}).Mailbox().Route("a.example")).Unlock())
+	gateway := check.Sure(check.Sure(tatest.Operate(w.server, wire.Gateway, wire.Nothing{}).Mailbox().Route("a.example")).Unlock())
 	for _, e := range p.envelopes {
-		c.Items = append(c.Items, must(gateway.Append(target.Posting{TISM: message, Box: target.Box{Key: key, Envelope: e}, Home: "a.example", Time: now}, poster)))
+		c.Items = append(c.Items, check.Sure(gateway.Append(target.Posting{TISM: message, Box: target.Box{Key: key, Envelope: e}, Home: "a.example", Time: now}, poster)))
 	}
 	var outcomes []string
 	carried := new(carrier)
@@ -96,8 +97,8 @@ func TestWhatMayGoOut(t *testing.T) {
 		"the old server":   {domain: "more.example", migrating: true},
 	} {
 		carried, got := w.send(p)
-		if equal(t, name, got, "ok"); got == "ok" {
-			equal(t, name+" is for the old server", carried.given[0].Own, p.migrating)
+		if check.Equal(t, name, got, "ok"); got == "ok" {
+			check.Equal(t, name+" is for the old server", carried.given[0].Own, p.migrating)
 		}
 	}
 }
@@ -143,7 +144,7 @@ func TestWhatMayNot(t *testing.T) {
 		"a crowd of senders":       from("alice@a.example\r\nResent-From: " + strings.Repeat("alice@a.example, support@a.example, ", 20)),
 	} {
 		carried, got := w.send(p)
-		equal(t, name, fmt.Sprint(got, " ", len(carried.given)), "denied 5.7.1 0")
+		check.Equal(t, name, fmt.Sprint(got, " ", len(carried.given)), "denied 5.7.1 0")
 	}
 
 	large := "From: alice@a.example\r\n\r\n" + lines(tism.MaxSmall)
@@ -154,7 +155,7 @@ func TestWhatMayNot(t *testing.T) {
 		"invalid 5.6.0":   {mail: large, chunks: func(int) ([]byte, error) { return []byte("wrong"), nil }},
 	} {
 		carried, got := w.send(p)
-		equal(t, "the result", fmt.Sprint(got, " ", len(carried.given)), want+" 0")
+		check.Equal(t, "the result", fmt.Sprint(got, " ", len(carried.given)), want+" 0")
 	}
 }
 
@@ -168,9 +169,9 @@ func TestWhatTheCarrierReads(t *testing.T) {
 		from + "\r\n" + lines(2*tism.ChunkSize):                             from + "\r\n" + lines(2*tism.ChunkSize),
 	} {
 		carried, got := w.send(parcel{mail: mail})
-		if equal(t, "the result", got, "ok"); got == "ok" {
-			equal(t, "the text", carried.texts[0], want)
-			equal(t, "author", carried.given[0].Author, "more.example")
+		if check.Equal(t, "the result", got, "ok"); got == "ok" {
+			check.Equal(t, "the text", carried.texts[0], want)
+			check.Equal(t, "author", carried.given[0].Author, "more.example")
 		}
 	}
 }
@@ -181,23 +182,23 @@ func TestRecipientsWithOneSenderShareATransaction(t *testing.T) {
 		envelope("alice@a.example", "yan@far.example"), envelope("", "xia@far.example"), envelope("alice@a.example", "zed@near.example"),
 		envelope("alice@a.example", "nobody@far.example"), envelope("bob@a.example", "zed@far.example"),
 	)})
-	equal(t, "results", got, "ok, ok, denied 5.7.1, not-found 5.1.1, denied 5.7.1")
+	check.Equal(t, "results", got, "ok, ok, denied 5.7.1, not-found 5.1.1, denied 5.7.1")
 	var given []string
 	for _, message := range carried.given {
 		given = append(given, fmt.Sprint(message.From, message.To))
 	}
-	equal(t, "transactions", strings.Join(given, " "), "alice@a.example[yan@far.example nobody@far.example] [xia@far.example]")
+	check.Equal(t, "transactions", strings.Join(given, " "), "alice@a.example[yan@far.example nobody@far.example] [xia@far.example]")
 }
 
 func TestMailGoesFromAUserToTheCarrier(t *testing.T) {
 	w, carried := newWorld(t), new(carrier)
 	w.server.Prepare(func(a *ta.Agent) { a.SetRelay(w.Relay(carried), 1<<20, false) })
 	mail := "From: alice@a.example\r\nSubject: hello\r\n\r\n" + lines(tism.ChunkSize)
-	sent := must(w.alice.Submit(t.Context(), ua.Submission{From: "alice@a.example", To: []string{"zed@far.example", "nobody@far.example"}, Mail: strings.NewReader(mail)}))
-	for _, d := range must(w.alice.Await(t.Context(), sent)).Deliveries {
-		equal(t, d.To, outcome(d.Reason), map[string]string{"zed@far.example": "ok", "nobody@far.example": "not-found 5.1.1"}[d.To])
+	sent := check.Sure(w.alice.Submit(t.Context(), ua.Submission{From: "alice@a.example", To: []string{"zed@far.example", "nobody@far.example"}, Mail: strings.NewReader(mail)}))
+	for _, d := range check.Sure(w.alice.Await(t.Context(), sent)).Deliveries {
+		check.Equal(t, d.To, outcome(d.Reason), map[string]string{"zed@far.example": "ok", "nobody@far.example": "not-found 5.1.1"}[d.To])
 	}
 	carried.mu.Lock()
 	defer carried.mu.Unlock()
-	equal(t, "one transaction, with the whole body", len(carried.texts) == 1 && strings.HasSuffix(carried.texts[0], lines(tism.ChunkSize)), true)
+	check.Equal(t, "one transaction, with the whole body", len(carried.texts) == 1 && strings.HasSuffix(carried.texts[0], lines(tism.ChunkSize)), true)
 }

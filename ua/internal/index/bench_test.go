@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"go.etcd.io/bbolt"
+
+	"example.org/ums/internal/check"
 )
 
 // officeMail makes up messages of 10 KB on average. Their words are as unevenly
@@ -63,7 +65,7 @@ func officeMail(count int) (mail []string, size int) {
 // share returns the pages that the index has in use, as a percentage of size.
 func (m *mailbox) share(size int) float64 {
 	used := 0
-	must(m.t, m.db.View(func(tx *bbolt.Tx) error {
+	check.OK(m.t, m.db.View(func(tx *bbolt.Tx) error {
 		return tx.ForEach(func(_ []byte, bucket *bbolt.Bucket) error {
 			stats := bucket.Stats()
 			used += stats.LeafAlloc + stats.BranchAlloc

@@ -16,6 +16,7 @@ import (
 
 	"go.etcd.io/bbolt"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
 	"example.org/ums/tism"
@@ -38,16 +39,9 @@ type mailbox struct {
 	warnings []error
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func newMailbox(t testing.TB) *mailbox {
 	db, err := kv.Open(filepath.Join(t.TempDir(), "cache.db"), &bbolt.Options{NoSync: true, NoGrowSync: true})
-	must(t, err)
+	check.OK(t, err)
 	t.Cleanup(func() { db.Close() })
 	cipher := keys.NewSecret().Cipher("cache")
 	m := &mailbox{t: t, db: db, mail: map[tism.ID]string{}, away: map[tism.ID]bool{}}
@@ -97,7 +91,7 @@ func (m *mailbox) add(texts ...string) (ids []tism.ID) {
 		m.mail[id], ids = text, append(ids, id)
 	}
 	m.mu.Unlock()
-	must(m.t, m.apply(func(tx *kv.Tx) {
+	check.OK(m.t, m.apply(func(tx *kv.Tx) {
 		for _, id := range ids {
 			Add(tx, id)
 		}
@@ -106,7 +100,7 @@ func (m *mailbox) add(texts ...string) (ids []tism.ID) {
 }
 
 func (m *mailbox) remove(id tism.ID) {
-	must(m.t, m.apply(func(tx *kv.Tx) { Remove(tx, id) }))
+	check.OK(m.t, m.apply(func(tx *kv.Tx) { Remove(tx, id) }))
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	delete(m.mail, id)
@@ -122,7 +116,7 @@ func (m *mailbox) ids() []tism.ID {
 func (m *mailbox) settle() int {
 	for steps := range 100_000 {
 		more, err := m.Step(m.t.Context())
-		if must(m.t, err); !more {
+		if check.OK(m.t, err); !more {
 			return steps
 		}
 	}
@@ -139,21 +133,21 @@ func (m *mailbox) find(queries ...Query) []tism.ID { return m.findAfter(chooseAl
 func (m *mailbox) findAfter(choose func([]tism.ID) ([]tism.ID, error), queries ...Query) []tism.ID {
 	m.t.Helper()
 	s, err := m.Search(m.t.Context(), queries, choose)
-	must(m.t, err)
+	check.OK(m.t, err)
 	ids, err := s.Matching(m.t.Context(), s.Candidates())
-	must(m.t, err)
+	check.OK(m.t, err)
 	return ids
 }
 
 func (m *mailbox) segments() (all []segment) {
-	must(m.t, m.peek(func(tx *kv.Tx) { all = segments.Values(tx, kv.Range{}) }))
+	check.OK(m.t, m.peek(func(tx *kv.Tx) { all = segments.Values(tx, kv.Range{}) }))
 	return all
 }
 
 // check verifies what always holds between the tables.
 func (m *mailbox) check() {
 	m.t.Helper()
-	must(m.t, m.peek(func(tx *kv.Tx) {
+	check.OK(m.t, m.peek(func(tx *kv.Tx) {
 		living, lists, rolls, last := 0, 0, 0, batchNumber(0)
 		all := segments.Values(tx, kv.Range{})
 		for _, s := range all {

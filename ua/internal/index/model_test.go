@@ -10,6 +10,7 @@ import (
 	"sync"
 	"testing"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/internal/kv"
 	"example.org/ums/tism"
 )
@@ -115,15 +116,15 @@ func TestRandomOperationsAgreeWithAModel(t *testing.T) {
 					m.remove(id)
 					delete(notes, id)
 				case choice < 9:
-					must(t, m.apply(func(tx *kv.Tx) { id := ids[r.IntN(len(ids))]; Remove(tx, id); Add(tx, id); Add(tx, id) }))
+					check.OK(t, m.apply(func(tx *kv.Tx) { id := ids[r.IntN(len(ids))]; Remove(tx, id); Add(tx, id); Add(tx, id) }))
 				case choice < 12:
 					m.now.Add(r.Int64N(retryAfter.Microseconds()))
 					_, err := m.Step(t.Context())
-					must(t, err)
+					check.OK(t, err)
 				case choice < 13:
 					unfinished = append(unfinished, m.read(t.Context(), ids[max(len(ids)-8, 0):], stepBudget))
 				case choice < 14 && len(unfinished) > 0:
-					must(t, m.commit(t.Context(), unfinished[0]))
+					check.OK(t, m.commit(t.Context(), unfinished[0]))
 					unfinished = unfinished[1:]
 				default:
 					queries, choose := []Query{randomQuery(r), randomQuery(r)}[r.IntN(2):], chooseAll
@@ -192,14 +193,14 @@ func TestRemovedMessagesLeaveNothing(t *testing.T) {
 	traces := func() (count int) {
 		probes, _ := probesFor("xyl", bodyZone)
 		for _, s := range m.segments() {
-			must(t, m.peek(func(tx *kv.Tx) { s.open(tx).having(probes...).each(func(slot) { count++ }) }))
+			check.OK(t, m.peek(func(tx *kv.Tx) { s.open(tx).having(probes...).each(func(slot) { count++ }) }))
 		}
 		return count
 	}
 	if m.remove(secret); traces() != 1 || m.find(Query{Text: "xyl"}) != nil {
 		t.Error("a removal should hide the message at once")
 	}
-	if must(t, m.Purge(t.Context())); traces() != 0 {
+	if check.OK(t, m.Purge(t.Context())); traces() != 0 {
 		t.Error("its grams are still there")
 	}
 	for _, id := range m.ids() {

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"testing"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/internal/kv"
 	"example.org/ums/tism"
 	"example.org/ums/ua/letter"
@@ -56,14 +57,14 @@ func TestMeaning(t *testing.T) {
 func TestSamplesAreFoundAndOutlined(t *testing.T) {
 	read := func(name string) []byte {
 		data, err := os.ReadFile(filepath.Join("../../letter/testdata", name))
-		must(t, err)
+		check.OK(t, err)
 		return data
 	}
 	var samples map[string]struct {
 		Subject string
 		Word    string `json:"search_word"`
 	}
-	must(t, json.Unmarshal(read("expected.json"), &samples))
+	check.OK(t, json.Unmarshal(read("expected.json"), &samples))
 	m, ids := newMailbox(t), map[string]tism.ID{}
 	for name := range samples {
 		ids[name] = m.add(string(read(name)))[0]
@@ -100,10 +101,10 @@ func TestTheFileShowsNoText(t *testing.T) {
 		m.add("Subject: " + word + "\n\n" + word)
 		m.settle()
 		file, err := os.ReadFile(m.db.Path())
-		if must(t, err); bytes.Contains(file, []byte(word[:5])) {
+		if check.OK(t, err); bytes.Contains(file, []byte(word[:5])) {
 			t.Errorf("%q is in the file", word)
 		}
-		must(t, m.peek(func(tx *kv.Tx) {
+		check.OK(t, m.peek(func(tx *kv.Tx) {
 			all = slices.Concat(listPages.Keys(tx, kv.Range{}), directories.Keys(tx, kv.Range{}), records.Keys(tx, kv.Range{}))
 		}))
 		return all
@@ -228,7 +229,7 @@ func FuzzFold(f *testing.F) {
 		whole := strings.Repeat("-", chunk-int(back%64)) + text + "-----"
 		var streamed []byte
 		set := gramSet{grams: map[gram]struct{}{}}
-		must(t, (&folder{in: make([]byte, chunk)}).stream(strings.NewReader(whole), func(piece []byte) error {
+		check.OK(t, (&folder{in: make([]byte, chunk)}).stream(strings.NewReader(whole), func(piece []byte) error {
 			streamed = append(streamed, piece...)
 			set.write(piece)
 			return nil

@@ -16,6 +16,7 @@ import (
 	"github.com/emersion/go-imap/v2/imapclient"
 
 	"example.org/ums/cmd/internal/e2e/rig"
+	"example.org/ums/internal/check"
 )
 
 // clientSetting is a line of `ums bridge --json`.
@@ -47,13 +48,13 @@ func (s clientSetting) send(password, to, subject string) error {
 func (s clientSetting) subjects(t *testing.T, password, folder string) (all []string) {
 	t.Helper()
 	client, err := imapclient.DialInsecure(s.address(), nil)
-	must(t, err)
+	check.OK(t, err)
 	t.Cleanup(func() { client.Close() })
-	must(t, client.Login(s.User, password).Wait())
+	check.OK(t, client.Login(s.User, password).Wait())
 	_, err = client.Select(folder, nil).Wait()
-	must(t, err)
+	check.OK(t, err)
 	messages, err := client.Fetch(imap.UIDSet{{Start: 1}}, &imap.FetchOptions{Envelope: true}).Collect()
-	must(t, err)
+	check.OK(t, err)
 	for _, m := range messages {
 		all = append(all, m.Envelope.Subject)
 	}
@@ -69,7 +70,7 @@ func TestTheBridgeSharesItsProfileWithOtherCommands(t *testing.T) {
 	rig.WantContains(t, bridge.Stderr.String(), "smtp on "+out.address()+", imap on "+in.address())
 
 	password := strings.TrimSpace(w.Alice.Ums("password", "add", "test"))
-	must(t, out.send(password, w.Bob.Address, "out"))
+	check.OK(t, out.send(password, w.Bob.Address, "out"))
 	w.Alice.AwaitDelivery()
 	w.Bob.Ums("reply", rig.Only(t, w.Bob.Ls()).ID, "-m", "in", "--wait")
 	for folder, want := range map[string]string{"INBOX": "Re: out", "Sent": "out"} {
@@ -113,7 +114,7 @@ func TestTheBridgeKeepsTheCertificateWhoseFingerprintItShows(t *testing.T) {
 	_, settings := startBridge(t, alice, "--smtps", "--imaps")
 	for _, s := range settings {
 		conn, err := tls.Dial("tcp", s.address(), &tls.Config{InsecureSkipVerify: true})
-		must(t, err)
+		check.OK(t, err)
 		shown := fmt.Sprintf("% X", sha256.Sum256(conn.ConnectionState().PeerCertificates[0].Raw))
 		if conn.Close(); s.Security != "TLS" || strings.ReplaceAll(shown, " ", ":") != before[0].Fingerprint {
 			t.Errorf("%+v shows %s, and before the restart it was %s", s, shown, before[0].Fingerprint)
@@ -127,7 +128,7 @@ func TestALinkNamedSendmailIsThatCommand(t *testing.T) {
 	a.Serve()
 	alice := a.AddUser("alice")
 	link := filepath.Join(t.TempDir(), "sendmail")
-	must(t, os.Symlink(rig.Program(t, "ums"), link))
+	check.OK(t, os.Symlink(rig.Program(t, "ums"), link))
 	command := exec.Command(link, "-oi", "-t")
 	command.Env, command.Stdin = []string{"UMS_PROFILE=" + alice.Dir}, strings.NewReader("To: alice\nSubject: linked\n")
 	rig.Start(t, command).Exits(0)

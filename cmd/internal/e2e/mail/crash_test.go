@@ -9,6 +9,7 @@ import (
 	"github.com/emersion/go-imap/v2"
 
 	"example.org/ums/cmd/internal/e2e/rig"
+	"example.org/ums/internal/check"
 )
 
 // place is where IMAP has said that a message is, for good.
@@ -72,9 +73,9 @@ func (l *ledger) note(t *testing.T, at place, subject string) {
 func (l *ledger) watch(r reader, folder string) {
 	r.t.Helper()
 	selected, err := r.Select(folder, nil).Wait()
-	must(r.t, err)
+	check.OK(r.t, err)
 	messages, err := r.Fetch(imap.UIDSet{{Start: 1}}, &imap.FetchOptions{UID: true, Envelope: true}).Collect()
-	must(r.t, err)
+	check.OK(r.t, err)
 	for _, m := range messages {
 		if m.Envelope != nil {
 			l.note(r.t, place{folder, selected.UIDValidity, m.UID}, m.Envelope.Subject)
@@ -115,7 +116,7 @@ func TestKillingAGatewayLosesRepeatsAndRenumbersNothing(t *testing.T) {
 		s, random := alice.site, rig.Seeded(t)
 		bob := s.hosted("bob")
 		l := ledger{mails: map[string]string{}, confirmed: map[string]bool{}, places: map[place]string{}}
-		must(t, alice.login().Create("Kept", nil).Wait())
+		check.OK(t, alice.login().Create("Kept", nil).Wait())
 		for round := range rounds {
 			mx, submission, appending, watching := s.fromOutside(), alice.submission(), alice.login(), alice.login()
 			named := func(way string) string { return fmt.Sprint(way, round) }

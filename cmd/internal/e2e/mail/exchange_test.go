@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"example.org/ums/cmd/internal/e2e/rig"
+	"example.org/ums/internal/check"
 	"example.org/ums/ta/discover"
 )
 
@@ -31,7 +32,7 @@ func (s *site) wantSigned(mail string) {
 		t.Fatalf("there is no DKIM key in:\n%s", zone)
 	}
 	records, err := discover.New(s.internet.Config()).Resolver().LookupTXT(t.Context(), words[at])
-	must(t, err)
+	check.OK(t, err)
 	for text, want := range map[string]string{mail: "True\n", strings.Replace(mail, "\nSubject: ", "\nSubject: not ", 1): "False\n"} {
 		command := exec.Command(python, "-c", verifier, strings.TrimSuffix(words[at], "."), rig.Only(t, records))
 		command.Stdin = strings.NewReader(text)

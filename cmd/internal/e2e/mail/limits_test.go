@@ -9,18 +9,19 @@ import (
 	"github.com/emersion/go-imap/v2/imapclient"
 
 	"example.org/ums/cmd/internal/e2e/rig"
+	"example.org/ums/internal/check"
 )
 
 func TestOversizeMailGets552(t *testing.T) {
 	bothWays(t, func(t *testing.T, alice *account) {
 		mx, submission, body := alice.site.fromOutside(), alice.submission(), filler("text", rig.Large)
-		must(t, mx.Text.PrintfLine("MAIL FROM:<%s> SIZE=%d", stranger, len(body)))
+		check.OK(t, mx.Text.PrintfLine("MAIL FROM:<%s> SIZE=%d", stranger, len(body)))
 		_, _, err := mx.Text.ReadResponse(250)
 		wantReply(t, err, 552)
 		wantReply(t, mx.post(compose(stranger, alice.address, "too large", body), alice.address), 552)
 		wantReply(t, submission.post(compose(alice.address, stranger, "too large", body), stranger), 552)
 
-		must(t, mx.post(compose(stranger, alice.address, "small", "text"), alice.address))
+		check.OK(t, mx.post(compose(stranger, alice.address, "small", "text"), alice.address))
 		folders := alice.login()
 		wantSame(t, "the inbox", subjectsOf(folders.awaitCount("INBOX", 1)), "small")
 		wantSame(t, "Sent", subjectsOf(folders.list("Sent")))
@@ -31,7 +32,7 @@ func TestOversizeMailGets552(t *testing.T) {
 func (r reader) storage() imapclient.QuotaResourceData {
 	r.t.Helper()
 	roots, err := r.GetQuotaRoot("INBOX").Wait()
-	must(r.t, err)
+	check.OK(r.t, err)
 	return rig.Only(r.t, roots).Resources[imap.QuotaResourceStorage]
 }
 
@@ -60,7 +61,7 @@ func TestAFullAccountGets452UntilMailIsExpunged(t *testing.T) {
 		if after := folders.storage(); full.Usage-after.Usage < 2*mailKiB-10 {
 			t.Errorf("expunging two mails went from %+v to %+v", full, after)
 		}
-		must(t, arrive())
+		check.OK(t, arrive())
 	}, [2]string{`#quota = "10 GiB"`, fmt.Sprintf(`quota = "%d KiB"`, quotaKiB)})
 }
 
@@ -72,7 +73,7 @@ func TestResettingAPasswordEndsItsSessionsAndKeepsTheMail(t *testing.T) {
 	idling.mustPut("INBOX", compose(stranger, alice.address, "kept", "text"))
 	before := rig.Only(t, idling.list("INBOX"))
 	_, err := idling.Idle()
-	must(t, err)
+	check.OK(t, err)
 
 	password := strings.TrimSpace(s.Feed(strings.NewReader(s.Phrase), "user", "password", "alice").Exits(0))
 	rig.Await(t, "the session ends", func() bool { return idling.State() == imap.ConnStateLogout })

@@ -15,6 +15,7 @@ import (
 	"github.com/emersion/go-imap/v2"
 
 	"example.org/ums/cmd/internal/e2e/rig"
+	"example.org/ums/internal/check"
 )
 
 // A certificate that is itself in CertificateFile is trusted under any name.
@@ -57,7 +58,7 @@ func newMirror(a *account) mirror {
 func (m mirror) sync() {
 	m.t.Helper()
 	// mbsync sleeps for a second at each directory that has just changed.
-	must(m.t, filepath.WalkDir(m.dir, func(path string, entry fs.DirEntry, err error) error {
+	check.OK(m.t, filepath.WalkDir(m.dir, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.IsDir() {
 			return err
 		}
@@ -76,10 +77,10 @@ func (m mirror) sync() {
 func (m mirror) write(folder, subject, flags string) {
 	m.t.Helper()
 	for _, part := range []string{"cur", "new", "tmp"} {
-		must(m.t, os.MkdirAll(filepath.Join(m.dir, folder, part), 0o700))
+		check.OK(m.t, os.MkdirAll(filepath.Join(m.dir, folder, part), 0o700))
 	}
 	content := strings.ReplaceAll(compose(stranger, "alice@a.example", subject, "text"), "\r", "")
-	must(m.t, os.WriteFile(filepath.Join(m.dir, folder, "cur", subject+":2,"+flags), []byte(content), 0o600))
+	check.OK(m.t, os.WriteFile(filepath.Join(m.dir, folder, "cur", subject+":2,"+flags), []byte(content), 0o600))
 }
 
 // files returns the subject of each message, by path.
@@ -89,7 +90,7 @@ func (m mirror) files() map[string]string {
 	for path := range rig.FilesIn(m.dir) {
 		if strings.Contains(path, ":2,") {
 			message, err := mail.ReadMessage(strings.NewReader(string(rig.ReadFile(m.t, path))))
-			must(m.t, err)
+			check.OK(m.t, err)
 			subjects[path] = message.Header.Get("Subject")
 		}
 	}
@@ -101,7 +102,7 @@ func (m mirror) mark(subject, flags string) {
 	m.t.Helper()
 	for path, its := range m.files() {
 		if name, _, _ := strings.Cut(filepath.Base(path), ":2,"); its == subject {
-			must(m.t, os.Rename(path, filepath.Join(path, "..", "..", "cur", name+":2,"+flags)))
+			check.OK(m.t, os.Rename(path, filepath.Join(path, "..", "..", "cur", name+":2,"+flags)))
 		}
 	}
 }
@@ -131,7 +132,7 @@ func (m mirror) filings() (all []string) {
 
 func (r reader) filings() (all []string) {
 	folders, err := r.List("", "*", nil).Collect()
-	must(r.t, err)
+	check.OK(r.t, err)
 	for _, folder := range folders {
 		if !slices.Contains(folder.Attrs, imap.MailboxAttrNoSelect) {
 			for _, m := range r.list(folder.Mailbox) {
@@ -155,7 +156,7 @@ func TestMbsyncSyncsBothWaysTwice(t *testing.T) {
 	bothWays(t, func(t *testing.T, alice *account) {
 		near, far, mx := newMirror(alice), alice.login(), alice.site.fromOutside()
 		arrive := func(subject string) {
-			must(t, mx.post(compose(stranger, alice.address, subject, "text"), alice.address))
+			check.OK(t, mx.post(compose(stranger, alice.address, subject, "text"), alice.address))
 		}
 		var phone *rig.Device
 		if alice.device != nil {
@@ -192,7 +193,7 @@ func TestMbsyncSyncsBothWaysTwice(t *testing.T) {
 			}
 		}
 		far.flag(inbox[2].uid, imap.FlagFlagged)
-		must(t, far.Create("Travel", nil).Wait())
+		check.OK(t, far.Create("Travel", nil).Wait())
 		far.mustPut("Travel", compose(stranger, alice.address, "far5", "text"))
 		rest := []string{"inbox far1 RS", "inbox far3 F", "taxes near2 S", "taxes/2024 near3", "travel far5"}
 		wantEverywhere(append(rest, "inbox far4")...)

@@ -18,6 +18,7 @@ import (
 	"github.com/emersion/go-msgauth/dkim"
 
 	"example.org/ums/cmd/internal/e2e/rig"
+	"example.org/ums/internal/check"
 	"example.org/ums/ta/discover"
 	"example.org/ums/ta/discover/discovertest"
 )
@@ -40,7 +41,7 @@ func serveEveryPort(t *testing.T, s *rig.Server) map[string]string {
 func offersSTARTTLS(t *testing.T, address string) bool {
 	t.Helper()
 	client, err := smtp.Dial(address)
-	must(t, err)
+	check.OK(t, err)
 	defer client.Close()
 	offered, _ := client.Extension("STARTTLS")
 	return offered
@@ -54,10 +55,10 @@ func page(t *testing.T, address, url string, secure *tls.Config) string {
 		DialContext: func(context.Context, string, string) (net.Conn, error) { return net.Dial("tcp", address) },
 	}}
 	response, err := client.Get(url)
-	must(t, err)
+	check.OK(t, err)
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
-	must(t, err)
+	check.OK(t, err)
 	return response.Status + "\n" + string(text)
 }
 
@@ -70,9 +71,9 @@ func TestPortsWithoutACertificate(t *testing.T) {
 	}
 	for _, name := range []string{"smtps", "imaps"} {
 		conn, err := tls.Dial("tcp", at[name], &tls.Config{InsecureSkipVerify: true})
-		must(t, err)
+		check.OK(t, err)
 		defer conn.Close()
-		must(t, conn.ConnectionState().PeerCertificates[0].VerifyHostname("a.example"))
+		check.OK(t, conn.ConnectionState().PeerCertificates[0].VerifyHostname("a.example"))
 	}
 	rig.WantContains(t, s.Stderr.String(), `level=INFO msg="using a self-signed certificate`)
 	rig.WantContains(t, page(t, at["web"], "http://a.example/.well-known/mta-sts.txt", nil), "404 Not Found")
@@ -125,6 +126,6 @@ func TestThePrintedRecordsAreEnoughForInternetMail(t *testing.T) {
 			return discover.New(network).Resolver().LookupTXT(t.Context(), name+".")
 		},
 	})
-	must(t, err)
-	must(t, rig.Only(t, results).Err)
+	check.OK(t, err)
+	check.OK(t, rig.Only(t, results).Err)
 }

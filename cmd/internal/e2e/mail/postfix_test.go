@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"example.org/ums/cmd/internal/e2e/rig"
+	"example.org/ums/internal/check"
 )
 
 // Postfix uses no DNS, and its one way out is to the site's MX.
@@ -80,8 +81,8 @@ func newPostfix(s *site) *postfix {
 	if os.Getuid() != 0 {
 		lack(t, "root, to run Postfix")
 	}
-	must(t, os.Chmod(filepath.Dir(p.dir), 0o711))
-	must(t, os.Chmod(p.dir, 0o711))
+	check.OK(t, os.Chmod(filepath.Dir(p.dir), 0o711))
+	check.OK(t, os.Chmod(p.dir, 0o711))
 	p.mkdirs("root", "queue", "queue/pid")
 	p.mkdirs("nobody", "mail")
 	p.mkdirs("postfix", "data")
@@ -92,8 +93,8 @@ func newPostfix(s *site) *postfix {
 	fill := strings.NewReplacer("{dir}", p.dir, "{address}", p.address, "{mx}", portOf(s.mx), "{cert}", cert, "{key}", key)
 	for name, text := range map[string]string{"main.cf": postfixSettings, "master.cf": postfixServices} {
 		path := filepath.Join(p.dir, name)
-		must(t, os.WriteFile(path, []byte(fill.Replace(text)), 0o644))
-		must(t, os.Chtimes(path, time.Time{}, time.Now().Add(-time.Minute))) // Postfix waits for a new file to settle.
+		check.OK(t, os.WriteFile(path, []byte(fill.Replace(text)), 0o644))
+		check.OK(t, os.Chtimes(path, time.Time{}, time.Now().Add(-time.Minute))) // Postfix waits for a new file to settle.
 	}
 	return p
 }
@@ -101,12 +102,12 @@ func newPostfix(s *site) *postfix {
 func (p *postfix) mkdirs(owner string, names ...string) {
 	p.t.Helper()
 	who, err := user.Lookup(owner)
-	must(p.t, err)
+	check.OK(p.t, err)
 	uid, err := strconv.Atoi(who.Uid)
-	must(p.t, err)
+	check.OK(p.t, err)
 	for _, name := range names {
-		must(p.t, os.Mkdir(filepath.Join(p.dir, name), 0o755))
-		must(p.t, os.Chown(filepath.Join(p.dir, name), uid, -1))
+		check.OK(p.t, os.Mkdir(filepath.Join(p.dir, name), 0o755))
+		check.OK(p.t, os.Chown(filepath.Join(p.dir, name), uid, -1))
 	}
 }
 

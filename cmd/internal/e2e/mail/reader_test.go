@@ -10,6 +10,7 @@ import (
 	"github.com/emersion/go-imap/v2/imapclient"
 
 	"example.org/ums/cmd/internal/e2e/rig"
+	"example.org/ums/internal/check"
 )
 
 // reader is an IMAP client without TLS.
@@ -21,10 +22,10 @@ type reader struct {
 func dialIMAP(t *testing.T, address string) reader {
 	t.Helper()
 	conn, err := connect(address)
-	must(t, err)
+	check.OK(t, err)
 	client := imapclient.New(conn, nil)
 	t.Cleanup(func() { client.Close() })
-	must(t, client.WaitGreeting())
+	check.OK(t, client.WaitGreeting())
 	return reader{client, t}
 }
 
@@ -32,7 +33,7 @@ func dialIMAP(t *testing.T, address string) reader {
 func (a *account) login() reader {
 	a.t.Helper()
 	r := dialIMAP(a.t, a.doors.imap)
-	must(a.t, r.Login(a.address, a.password).Wait())
+	check.OK(a.t, r.Login(a.address, a.password).Wait())
 	return r
 }
 
@@ -47,7 +48,7 @@ func (r reader) put(folder, mail string) (*imap.AppendData, error) {
 func (r reader) mustPut(folder, mail string) imap.UID {
 	r.t.Helper()
 	data, err := r.put(folder, mail)
-	must(r.t, err)
+	check.OK(r.t, err)
 	return data.UID
 }
 
@@ -64,13 +65,13 @@ type stored struct {
 func (r reader) list(folder string) (all []stored) {
 	r.t.Helper()
 	selected, err := r.Select(folder, nil).Wait()
-	must(r.t, err)
+	check.OK(r.t, err)
 	whole := &imap.FetchItemBodySection{Peek: true}
 	messages, err := r.Fetch(imap.UIDSet{{Start: 1}}, &imap.FetchOptions{
 		UID: true, Flags: true, Envelope: true, RFC822Size: true,
 		BodyStructure: &imap.FetchItemBodyStructure{Extended: true}, BodySection: []*imap.FetchItemBodySection{whole},
 	}).Collect()
-	must(r.t, err)
+	check.OK(r.t, err)
 	for _, m := range messages {
 		if m.Envelope == nil {
 			continue // It is news of a flag, which may come at any time.
@@ -101,18 +102,18 @@ func (r reader) awaitCount(folder string, count int) (all []stored) {
 func (r reader) expunge(uid imap.UID) {
 	r.t.Helper()
 	r.flag(uid, imap.FlagDeleted)
-	must(r.t, r.Expunge().Close())
+	check.OK(r.t, r.Expunge().Close())
 }
 
 func (r reader) flag(uid imap.UID, flags ...imap.Flag) {
 	r.t.Helper()
-	must(r.t, r.Store(imap.UIDSetNum(uid), &imap.StoreFlags{Op: imap.StoreFlagsAdd, Silent: true, Flags: flags}, nil).Close())
+	check.OK(r.t, r.Store(imap.UIDSetNum(uid), &imap.StoreFlags{Op: imap.StoreFlagsAdd, Silent: true, Flags: flags}, nil).Close())
 }
 
 func (r reader) search(criteria imap.SearchCriteria) []imap.UID {
 	r.t.Helper()
 	found, err := r.UIDSearch(&criteria, nil).Wait()
-	must(r.t, err)
+	check.OK(r.t, err)
 	return found.AllUIDs()
 }
 

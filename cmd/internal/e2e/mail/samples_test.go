@@ -11,6 +11,7 @@ import (
 	"github.com/emersion/go-imap/v2"
 
 	"example.org/ums/cmd/internal/e2e/rig"
+	"example.org/ums/internal/check"
 )
 
 // sample is a file of odd mail, and what a person should see of it.
@@ -24,7 +25,7 @@ type sample struct {
 func readSamples(t *testing.T) map[string]*sample {
 	var all map[string]*sample
 	dir := filepath.Join(rig.ModuleRoot, "ua", "letter", "testdata")
-	must(t, json.Unmarshal(rig.ReadFile(t, filepath.Join(dir, "expected.json")), &all))
+	check.OK(t, json.Unmarshal(rig.ReadFile(t, filepath.Join(dir, "expected.json")), &all))
 	for name, s := range all {
 		// SMTP has one line end.
 		s.mail = strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n").Replace(string(rig.ReadFile(t, filepath.Join(dir, name))))
@@ -80,7 +81,7 @@ func TestTheSamplesComeThroughTheMX(t *testing.T) {
 		all, mx, folders := readSamples(t), alice.site.fromOutside(), alice.login()
 		names := slices.Sorted(maps.Keys(all))
 		for _, name := range names {
-			must(t, mx.post(all[name].mail, alice.address))
+			check.OK(t, mx.post(all[name].mail, alice.address))
 		}
 		inbox := folders.awaitCount("INBOX", len(names))
 		for i, name := range names {

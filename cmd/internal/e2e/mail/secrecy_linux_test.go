@@ -16,6 +16,7 @@ import (
 	"github.com/emersion/go-imap/v2"
 
 	"example.org/ums/cmd/internal/e2e/rig"
+	"example.org/ums/internal/check"
 )
 
 const (
@@ -58,9 +59,9 @@ func openFiles(pid int) map[string][]byte {
 
 func TestTheSearchForLeaksSeesDeletedFiles(t *testing.T) {
 	file, err := os.Open(rig.WriteFile(t, "spool", secretBody))
-	must(t, err)
+	check.OK(t, err)
 	defer file.Close()
-	must(t, os.Remove(file.Name()))
+	check.OK(t, os.Remove(file.Name()))
 	for name, content := range openFiles(os.Getpid()) {
 		if strings.HasSuffix(name, "spool (deleted)") && rig.Leaks(content, secretBody) {
 			return
@@ -104,7 +105,7 @@ func wantNoSecret(t *testing.T, when string, places map[string][]byte) {
 func (s *site) bytesRead() (n int) {
 	s.t.Helper()
 	_, err := fmt.Sscanf(string(rig.ReadFile(s.t, fmt.Sprintf("/proc/%d/io", s.Command.Process.Pid))), "rchar: %d", &n)
-	must(s.t, err)
+	check.OK(s.t, err)
 	return n
 }
 
@@ -114,12 +115,12 @@ func (s *site) wantNoSpool(way string, w io.WriteCloser, mail string) {
 	const buffered = 16 << 10 // at most, by the client
 	before, most := s.bytesRead(), len(mail)-100
 	_, err := io.WriteString(w, mail[:most])
-	must(s.t, err)
+	check.OK(s.t, err)
 	rig.Await(s.t, "the server has read most of it", func() bool { return s.bytesRead()-before > most-buffered })
 	s.wantNoPlaintext("during " + way)
 	_, err = io.WriteString(w, mail[most:])
-	must(s.t, err)
-	must(s.t, w.Close())
+	check.OK(s.t, err)
+	check.OK(s.t, w.Close())
 }
 
 func TestNoPlaintextReachesTheServersDisk(t *testing.T) {
@@ -129,38 +130,38 @@ func TestNoPlaintextReachesTheServersDisk(t *testing.T) {
 	alice, bob := s.hosted("alice"), s.AddUser("bob")
 	mx, submission, folders := s.fromOutside(), alice.submission(), alice.login()
 
-	must(t, mx.post(confidential(stranger, alice.address, small), alice.address, bob.Address))
+	check.OK(t, mx.post(confidential(stranger, alice.address, small), alice.address, bob.Address))
 	data, err := mx.begin(alice.address, bob.Address)
-	must(t, err)
+	check.OK(t, err)
 	s.wantNoSpool("MX", data, confidential(stranger, alice.address, big))
 
 	// The stranger's server never greets, so that mail stays on its way out. The
 	// address that is nowhere brings a delivery report, which repeats the subject.
 	remote, err := net.Listen("tcp", s.remote)
-	must(t, err)
+	check.OK(t, err)
 	defer remote.Close()
 	data, err = submission.begin(stranger, bob.Address)
-	must(t, err)
+	check.OK(t, err)
 	s.wantNoSpool("submission", data, confidential(alice.address, stranger, big))
-	must(t, submission.post(confidential(alice.address, stranger, small), stranger, bob.Address, "nobody@nowhere.example"))
-	must(t, remote.(*net.TCPListener).SetDeadline(time.Now().Add(rig.Patience)))
+	check.OK(t, submission.post(confidential(alice.address, stranger, small), stranger, bob.Address, "nobody@nowhere.example"))
+	check.OK(t, remote.(*net.TCPListener).SetDeadline(time.Now().Add(rig.Patience)))
 	stalled, err := remote.Accept()
-	must(t, err)
+	check.OK(t, err)
 	defer stalled.Close()
 	s.wantNoPlaintext("during relaying")
 
-	must(t, folders.Create(secretFolder, nil).Wait())
+	check.OK(t, folders.Create(secretFolder, nil).Wait())
 	uid, mail := folders.mustPut(secretFolder, confidential(bob.Address, alice.address, small)), confidential(bob.Address, alice.address, big)
 	appending := folders.Append(secretFolder, int64(len(mail)), nil)
 	s.wantNoSpool("APPEND", appending, mail)
 	_, err = appending.Wait()
-	must(t, err)
+	check.OK(t, err)
 	folders.awaitCount(secretFolder, 2)
 	folders.flag(uid, secretKeyword)
 
 	source := t.TempDir()
 	for _, size := range []int{small, big} {
-		must(t, os.WriteFile(filepath.Join(source, fmt.Sprint(size, ".eml")), []byte(confidential(stranger, bob.Address, size)), 0o600))
+		check.OK(t, os.WriteFile(filepath.Join(source, fmt.Sprint(size, ".eml")), []byte(confidential(stranger, bob.Address, size)), 0o600))
 	}
 	importing := s.Start("user", "import", "alice", source, "--into", secretImported, "--json")
 	rig.Await(t, "the import ends", func() bool {

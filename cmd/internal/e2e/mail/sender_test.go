@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"example.org/ums/cmd/internal/e2e/rig"
+	"example.org/ums/internal/check"
 )
 
 // connect returns a connection that fails, where it would otherwise hang.
@@ -30,11 +31,11 @@ type sender struct {
 func dialSMTP(t *testing.T, address, from string) sender {
 	t.Helper()
 	conn, err := connect(address)
-	must(t, err)
+	check.OK(t, err)
 	t.Cleanup(func() { conn.Close() })
 	client, err := smtp.NewClient(conn, "127.0.0.1")
-	must(t, err)
-	must(t, client.Hello("client.example"))
+	check.OK(t, err)
+	check.OK(t, client.Hello("client.example"))
 	return sender{client, from}
 }
 
@@ -52,7 +53,7 @@ func (a *account) credentials() smtp.Auth {
 func (a *account) submission() sender {
 	a.t.Helper()
 	s := dialSMTP(a.t, a.doors.smtp, a.address)
-	must(a.t, s.Auth(a.credentials()))
+	check.OK(a.t, s.Auth(a.credentials()))
 	return s
 }
 

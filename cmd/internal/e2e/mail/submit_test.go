@@ -15,6 +15,7 @@ import (
 	"github.com/emersion/go-imap/v2"
 
 	"example.org/ums/cmd/internal/e2e/rig"
+	"example.org/ums/internal/check"
 	"example.org/ums/ta/discover/discovertest"
 )
 
@@ -59,14 +60,14 @@ func TestMsmtpSubmitsOverTLSWhileTheCertificateIsReplaced(t *testing.T) {
 		sendTrusting(old, "plain")
 
 		certFile, keyFile := next.CertificateFiles(host)
-		must(t, os.Rename(certFile, alice.doors.certFile))
-		must(t, os.Rename(keyFile, alice.doors.keyFile))
+		check.OK(t, os.Rename(certFile, alice.doors.certFile))
+		check.OK(t, os.Rename(keyFile, alice.doors.keyFile))
 		sendTrusting(next, "login")
 		distrustful := alice.msmtp(alice.doors.smtps, old, sent[0])
 		distrustful.Exits(exitUnavailable)
 		rig.WantContains(t, distrustful.Stderr.String(), "certificate")
 		conn, err := tls.Dial("tcp", alice.doors.imaps, &tls.Config{ServerName: host, RootCAs: next.Config().Roots})
-		must(t, err)
+		check.OK(t, err)
 		conn.Close()
 
 		for _, got := range bob.login().awaitCount("INBOX", len(sent)) {
@@ -158,19 +159,19 @@ func TestSentHasOneCopyWhateverTheClientAppends(t *testing.T) {
 func wantReport(t *testing.T, raw, recipient string) string {
 	t.Helper()
 	report, err := mail.ReadMessage(strings.NewReader(raw))
-	must(t, err)
+	check.OK(t, err)
 	kind, parameters, err := mime.ParseMediaType(report.Header.Get("Content-Type"))
 	if err != nil || kind != "multipart/report" || parameters["report-type"] != "delivery-status" {
 		t.Fatalf("this is no delivery report:\n%s", raw)
 	}
 	parts := multipart.NewReader(report.Body, parameters["boundary"])
 	_, err = parts.NextPart() // The first is for people.
-	must(t, err)
+	check.OK(t, err)
 	part, err := parts.NextPart()
-	must(t, err)
+	check.OK(t, err)
 	rig.WantContains(t, part.Header.Get("Content-Type"), "message/delivery-status")
 	status, err := io.ReadAll(part)
-	must(t, err)
+	check.OK(t, err)
 	rig.WantContains(t, string(status), "Final-Recipient: rfc822; "+recipient+"\r\n")
 	rig.WantContains(t, string(status), "Action: failed\r\n")
 	return string(status)

@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"example.org/ums/internal/check"
 )
 
 // Large is a size that takes several chunks, and ends within one.
@@ -17,10 +19,10 @@ const Large = 1<<20 + 12345
 func RandomFile(t testing.TB, name string, size int64) string {
 	t.Helper()
 	file, err := os.Create(filepath.Join(t.TempDir(), name))
-	must(t, err)
+	check.OK(t, err)
 	_, err = io.CopyN(file, rand.Reader, size)
-	must(t, err)
-	must(t, file.Close())
+	check.OK(t, err)
+	check.OK(t, file.Close())
 	return file.Name()
 }
 
@@ -28,7 +30,7 @@ func RandomFile(t testing.TB, name string, size int64) string {
 func ReadFile(t testing.TB, path string) []byte {
 	t.Helper()
 	content, err := os.ReadFile(path)
-	must(t, err)
+	check.OK(t, err)
 	return content
 }
 
@@ -43,11 +45,11 @@ func WantSameFile(t testing.TB, got, want string) {
 func digest(t testing.TB, path string) string {
 	t.Helper()
 	file, err := os.Open(path)
-	must(t, err)
+	check.OK(t, err)
 	defer file.Close()
 	hash := sha256.New()
 	_, err = io.Copy(hash, file)
-	must(t, err)
+	check.OK(t, err)
 	return string(hash.Sum(nil))
 }
 
@@ -68,6 +70,6 @@ func FilesIn(dir string) map[string]fs.FileInfo {
 func WriteFile(t testing.TB, name, content string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), name)
-	must(t, os.WriteFile(path, []byte(content), 0o600))
+	check.OK(t, os.WriteFile(path, []byte(content), 0o600))
 	return path
 }

@@ -10,6 +10,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"example.org/ums/internal/check"
 )
 
 // Transcript is output that can be read while it is being written.
@@ -46,7 +48,7 @@ func Start(t testing.TB, command *exec.Cmd) *Process {
 	if command.Env == nil {
 		command.Env = []string{} // The user's own settings stay out.
 	}
-	must(t, command.Start())
+	check.OK(t, command.Start())
 	go func() {
 		defer close(p.Exited)
 		_ = command.Wait() // The exit code is in ProcessState.
@@ -93,7 +95,7 @@ func (p *Process) Exits(code int) string {
 // Signal sends it one.
 func (p *Process) Signal(signal os.Signal) *Process {
 	p.t.Helper()
-	must(p.t, p.Command.Process.Signal(signal))
+	check.OK(p.t, p.Command.Process.Signal(signal))
 	return p
 }
 

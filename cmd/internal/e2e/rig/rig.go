@@ -15,6 +15,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"example.org/ums/internal/check"
 )
 
 // Patience bounds every wait. It only turns a hang into a failure.
@@ -64,23 +66,16 @@ var Build = sync.OnceValue(func() error {
 // Program returns the path of ums or umsd.
 func Program(t testing.TB, name string) string {
 	t.Helper()
-	must(t, Build())
+	check.OK(t, Build())
 	return filepath.Join(binDir, name)
 }
 
 // Environment has the programs on its path, and none of the user's settings.
 func Environment(t testing.TB) []string {
 	t.Helper()
-	must(t, Build())
+	check.OK(t, Build())
 	home := t.TempDir()
 	return []string{"PATH=" + binDir + string(os.PathListSeparator) + os.Getenv("PATH"), "HOME=" + home, "TMPDIR=" + home}
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 // Poll asks until the answer is yes, or patience runs out.

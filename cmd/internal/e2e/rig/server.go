@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/ta/discover/discovertest"
 )
 
@@ -36,7 +37,7 @@ func FreeAddress(t testing.TB) string {
 		}
 		t.Cleanup(func() { claim.Close() })
 		if listener, err := net.Listen("tcp", address); err == nil {
-			must(t, listener.Close())
+			check.OK(t, listener.Close())
 			return address
 		}
 	}
@@ -70,7 +71,7 @@ func (s *Server) Configure(old string, lines ...string) {
 	if !found {
 		s.T.Fatalf("the settings have no line %q", old)
 	}
-	must(s.T, os.WriteFile(path, []byte(before+"\n"+strings.Join(lines, "\n")+"\n"+after), 0o600))
+	check.OK(s.T, os.WriteFile(path, []byte(before+"\n"+strings.Join(lines, "\n")+"\n"+after), 0o600))
 }
 
 // UseStub makes the stub the only DNS and the only authority that it knows.

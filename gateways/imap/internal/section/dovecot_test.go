@@ -17,6 +17,8 @@ import (
 
 	"github.com/emersion/go-imap/v2"
 	"github.com/emersion/go-imap/v2/imapclient"
+
+	"example.org/ums/internal/check"
 )
 
 const dovecotIMAP = "/usr/lib/dovecot/imap"
@@ -28,30 +30,30 @@ func dovecot(t *testing.T) fetcher {
 	}
 	dir := t.TempDir()
 	config := filepath.Join(dir, "dovecot.conf")
-	must(t, os.WriteFile(config, fmt.Appendf(nil, "base_dir = %s\nmail_location = sdbox:~/mail\nssl = no\nmail_fsync = never\n", dir), 0o644))
+	check.OK(t, os.WriteFile(config, fmt.Appendf(nil, "base_dir = %s\nmail_location = sdbox:~/mail\nssl = no\nmail_fsync = never\n", dir), 0o644))
 	process := exec.CommandContext(t.Context(), dovecotIMAP, "-c", config)
 	process.Env, process.Dir = []string{"USER=test", "HOME=" + dir, "DOVECOT_HOSTDOMAIN=localhost"}, dir
 	if os.Getuid() == 0 { // Dovecot reads no mail as root
 		const nobody = 65534
-		must(t, os.Chmod(filepath.Dir(dir), 0o711))
-		must(t, os.Chown(dir, nobody, nobody))
+		check.OK(t, os.Chmod(filepath.Dir(dir), 0o711))
+		check.OK(t, os.Chown(dir, nobody, nobody))
 		process.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	}
 	ours, theirs := net.Pipe()
 	process.Stdin, process.Stdout, process.Stderr = theirs, theirs, t.Output()
-	must(t, process.Start())
+	check.OK(t, process.Start())
 	client := imapclient.New(ours, nil)
 	t.Cleanup(func() { client.Close(); _ = process.Wait() })
 	_, err := client.Select("INBOX", nil).Wait()
-	must(t, err)
+	check.OK(t, err)
 	return func(t testing.TB, mail string, options imap.FetchOptions) *imapclient.FetchMessageBuffer {
 		t.Helper()
 		upload := client.Append("INBOX", int64(len(mail)), nil)
 		_, err := io.WriteString(upload, mail)
-		must(t, err)
-		must(t, upload.Close())
+		check.OK(t, err)
+		check.OK(t, upload.Close())
 		_, err = upload.Wait()
-		must(t, err)
+		check.OK(t, err)
 		return fetchLast(t, client, options)
 	}
 }

@@ -14,15 +14,9 @@ import (
 	"github.com/emersion/go-imap/v2/imapclient"
 	"github.com/emersion/go-imap/v2/imapserver"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/ua/letter"
 )
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 type sample struct {
 	Subject     string
@@ -34,11 +28,11 @@ type sample struct {
 func samples(t testing.TB) map[string]sample {
 	read := func(name string) []byte {
 		data, err := os.ReadFile(filepath.Join("../../../../ua/letter/testdata", name))
-		must(t, err)
+		check.OK(t, err)
 		return data
 	}
 	var all map[string]sample
-	must(t, json.Unmarshal(read("expected.json"), &all))
+	check.OK(t, json.Unmarshal(read("expected.json"), &all))
 	for name, s := range all {
 		s.mail = string(read(name))
 		all[name] = s
@@ -53,7 +47,7 @@ func crlf(text string) string {
 
 func stored(t testing.TB, mail string) (*io.SectionReader, *letter.Part) {
 	outline, err := letter.Outline(strings.NewReader(mail))
-	must(t, err)
+	check.OK(t, err)
 	return io.NewSectionReader(strings.NewReader(mail), 0, int64(len(mail))), outline
 }
 
@@ -110,7 +104,7 @@ func fetchLast(t testing.TB, client *imapclient.Client, options imap.FetchOption
 	t.Helper()
 	options.Envelope, options.BodyStructure = true, &imap.FetchItemBodyStructure{Extended: true}
 	messages, err := client.Fetch(imap.SeqSetNum(client.Mailbox().NumMessages), &options).Collect()
-	must(t, err)
+	check.OK(t, err)
 	return messages[0]
 }
 
@@ -123,14 +117,14 @@ func serve(t testing.TB) fetcher {
 		},
 	})
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
+	check.OK(t, err)
 	go func() { _ = server.Serve(listener) }() // until Close
 	t.Cleanup(func() { server.Close() })
 	client, err := imapclient.DialInsecure(listener.Addr().String(), nil)
-	must(t, err)
+	check.OK(t, err)
 	t.Cleanup(func() { client.Close() })
 	_, err = client.Select("INBOX", nil).Wait()
-	must(t, err)
+	check.OK(t, err)
 	return func(t testing.TB, mail string, options imap.FetchOptions) *imapclient.FetchMessageBuffer {
 		t.Helper()
 		session.mail.Store(&mail)

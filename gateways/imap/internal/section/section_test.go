@@ -16,6 +16,7 @@ import (
 
 	"github.com/emersion/go-imap/v2"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/ua/letter"
 )
 
@@ -74,7 +75,7 @@ func TestOutermostSectionsNeedNoOutline(t *testing.T) {
 		"To: a\n b\n\n":             {Specifier: imap.PartSpecifierHeader, HeaderFields: []string{"TO"}},
 	} {
 		r, err := Body(mail, outline, &item)
-		must(t, err)
+		check.OK(t, err)
 		if got, _ := io.ReadAll(r); string(got) != want || r.Size() != int64(len(want)) {
 			t.Errorf("%v is %q, of size %d", item, got, r.Size())
 		}
@@ -87,7 +88,7 @@ func TestOutermostSectionsNeedNoOutline(t *testing.T) {
 func TestFieldsOfAnEndlessHeaderAreWhole(t *testing.T) {
 	mail, _ := stored(t, "To: a\r\nTo: "+strings.Repeat("b", 2<<20)+"\r\n\r\n")
 	r, err := Body(mail, nil, &imap.FetchItemBodySection{Specifier: imap.PartSpecifierHeader, HeaderFields: []string{"to"}})
-	must(t, err)
+	check.OK(t, err)
 	if got, _ := io.ReadAll(r); string(got) != "To: a\r\n\r\n" {
 		t.Errorf("got %.100q", got)
 	}
@@ -122,7 +123,7 @@ func TestBinaryStreamsAnyRange(t *testing.T) {
 			{Offset: math.MaxInt64, Size: math.MaxInt64}: nil,
 		} {
 			r, size, err := Binary(mail, outline, &imap.FetchItemBinarySection{Part: []int{1}, Partial: &partial})
-			must(t, err)
+			check.OK(t, err)
 			if got, _ := io.ReadAll(r); !bytes.Equal(got, want) || size != int64(len(want)) {
 				t.Errorf("%s: %v has %d bytes, of size %d", encoding, partial, len(got), size)
 			}
