@@ -14,6 +14,7 @@ import (
 	"example.org/ums/target"
 	"example.org/ums/tism"
 	"example.org/ums/ua/internal/ctxio"
+	"example.org/ums/ua/internal/latch"
 )
 
 const (
@@ -92,12 +93,12 @@ func (im *Importer) Fail(name string, why error) {
 // Add reads a message to its end, and imports it now or later. Any error but
 // [ErrUnreadable] ends the import.
 func (im *Importer) Add(ctx context.Context, m Message) error {
-	source := &latched{reader: m.Mail}
+	source := latch.New(m.Mail)
 	e, err := im.read(ctx, m, source)
 	switch {
 	case errors.Is(err, tism.ErrTooLarge):
 		return fmt.Errorf("%w: it is over the %d GiB that a message may be", ErrUnreadable, tism.MaxSize>>30)
-	case ctx.Err() == nil && err != nil && errors.Is(err, source.err):
+	case ctx.Err() == nil && err != nil && errors.Is(err, source.Err()):
 		return fmt.Errorf("%w: %w", ErrUnreadable, err)
 	case err != nil:
 		return err

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"example.org/ums/tism"
+	"example.org/ums/ua/internal/latch"
 	"example.org/ums/ua/letter"
 )
 
@@ -14,7 +15,7 @@ import (
 // mail makes it fail. From is set if origin is.
 func Summarise(mail io.Reader, origin tism.Origin) (_ tism.Summary, whole io.Reader, _ error) {
 	var start bytes.Buffer
-	rest := &latched{reader: mail}
+	rest := latch.New(mail)
 	found, err := letter.Summarise(io.TeeReader(rest, &start))
 	if err != nil {
 		return tism.Summary{}, nil, err
@@ -35,18 +36,4 @@ func Summarise(mail io.Reader, origin tism.Origin) (_ tism.Summary, whole io.Rea
 		}
 	}
 	return summary, io.MultiReader(&start, rest), nil
-}
-
-// latched repeats a reader's first error, so that one met while reading ahead
-// is not lost, and a broken message is never taken for a whole one.
-type latched struct {
-	reader io.Reader
-	err    error
-}
-
-func (l *latched) Read(p []byte) (n int, _ error) {
-	if l.err == nil {
-		n, l.err = l.reader.Read(p)
-	}
-	return n, l.err
 }

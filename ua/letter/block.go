@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.org/ums/ua/internal/latch"
 	"example.org/ums/ua/letter/internal/syntax"
 	"example.org/ums/ua/letter/internal/transcode"
 )
@@ -48,10 +49,10 @@ func (f rawField) value() string {
 // make up the whole message. With [ErrLongHeader] the rest is the whole
 // message; otherwise ReadBlock fails only if r does.
 func ReadBlock(r io.Reader) (b *Block, rest io.Reader, err error) {
-	src := &source{reader: r}
+	src := latch.New(r)
 	in := bufio.NewReaderSize(src, smallBuffer)
 	head := readToBlankLine(in)
-	if err := src.explain(nil); err != nil {
+	if err := src.Explain(nil); err != nil {
 		return nil, nil, err
 	}
 	b = new(Block)

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.org/ums/ua/internal/latch"
 	"example.org/ums/ua/letter/internal/syntax"
 )
 
@@ -25,10 +26,10 @@ var tokenPattern = regexp.MustCompile(`^[\w!#$&^.+-]{1,64}$`)
 // application/octet-stream. A multipart in which no part is found has its whole
 // body as one part of plain text, which is how [Read] shows it.
 func Outline(r io.Reader) (*Part, error) {
-	src := &source{reader: r}
+	src := latch.New(r)
 	o := outliner{room: maxDescribed}
 	message := o.entity(bufio.NewReaderSize(src, largeBuffer), place{defaultType: typePlain, isMessage: true})
-	if err := src.explain(nil); err != nil {
+	if err := src.Explain(nil); err != nil {
 		return nil, err
 	}
 	return message, nil
@@ -36,9 +37,9 @@ func Outline(r io.Reader) (*Part, error) {
 
 // HeaderSize returns the Body of a message's [Outline], from its header alone.
 func HeaderSize(r io.Reader) (int64, error) {
-	src := &source{reader: r}
+	src := latch.New(r)
 	_, size, _ := cutHeader(src)
-	return size, src.explain(nil)
+	return size, src.Explain(nil)
 }
 
 // cutHeader reads a header, and measures it.

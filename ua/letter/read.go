@@ -2,9 +2,9 @@ package letter
 
 import (
 	"bufio"
-	"errors"
-	"fmt"
 	"io"
+
+	"example.org/ums/ua/internal/latch"
 )
 
 // Visitor receives the pieces of a message, one call at a time. Any function
@@ -36,18 +36,18 @@ type Visitor struct {
 // v.Attachment consumes more than 1 MiB of it, v.Text gets the text in that
 // first MiB, and a line that says where the rest is.
 func Read(r io.Reader, v Visitor) error {
-	src := &source{reader: r}
+	src := latch.New(r)
 	err := visit(src, v)
 	if err == nil {
 		_, err = io.Copy(io.Discard, src)
 	}
-	return src.explain(err)
+	return src.Explain(err)
 }
 
 // visit reads as far as the last part of the message.
-func visit(src *source, v Visitor) error {
+func visit(src *latch.Reader, v Visitor) error {
 	f, body := openMessage(bufio.NewReaderSize(src, largeBuffer))
-	if err := src.failure(); err != nil {
+	if err := src.Failure(); err != nil {
 		return err
 	}
 	if v.Header != nil {
@@ -60,36 +60,6 @@ func visit(src *source, v Visitor) error {
 		w.show = func(_ form, text io.Reader) error { return v.Text(text) }
 	}
 	return w.entity(newEntity(f, body, typePlain))
-}
-
-// source remembers how its reader ended, and ends so ever after. The lenient
-// code above it can therefore pass over an error without losing it.
-type source struct {
-	reader io.Reader
-	err    error
-}
-
-func (s *source) Read(p []byte) (n int, err error) {
-	if s.err == nil {
-		n, s.err = s.reader.Read(p)
-	}
-	return n, s.err
-}
-
-func (s *source) failure() error {
-	if s.err == io.EOF { //nolint:errorlint // an error that wraps io.EOF is a failure
-		return nil
-	}
-	return s.err
-}
-
-// explain returns err, with the failure of the source added if it lacks it.
-func (s *source) explain(err error) error {
-	failure := s.failure()
-	if failure == nil || errors.Is(err, failure) {
-		return err
-	}
-	return errors.Join(err, fmt.Errorf("reading the message: %w", failure))
 }
 
 // readHead reads up to limit bytes, and reports whether r ended before that.

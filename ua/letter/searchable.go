@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"example.org/ums/ua/internal/latch"
 	"example.org/ums/ua/letter/internal/htmltext"
 	"example.org/ums/ua/letter/internal/syntax"
 	"example.org/ums/ua/letter/internal/transcode"
@@ -34,16 +35,16 @@ type Searcher struct {
 
 // Search shows the message in r to s. It fails if and only if r or s does.
 func Search(r io.Reader, s Searcher) error {
-	src := &source{reader: r}
+	src := latch.New(r)
 	header, e := openSearched(src)
-	err := src.failure()
+	err := src.Failure()
 	if err == nil {
 		err = s.Header(header)
 	}
 	if err == nil {
 		err = (&searchWalk{text: s.Text}).entity(e, 1)
 	}
-	return src.explain(err)
+	return src.Explain(err)
 }
 
 // openSearched is openMessage that keeps every field.

@@ -4,6 +4,8 @@ import (
 	"bufio"
 	"bytes"
 	"io"
+
+	"example.org/ums/ua/internal/latch"
 )
 
 // SelectFields returns those fields of a header that are wanted, as they stand,
@@ -11,7 +13,7 @@ import (
 // and a line that is no field has the name "". Of a header longer than 1 MiB,
 // only the fields that end within it are looked at.
 func SelectFields(header io.Reader, wanted func(name string) bool) (selected []byte, blank string, err error) {
-	src := &source{reader: header}
+	src := latch.New(header)
 	in := bufio.NewReaderSize(src, smallBuffer)
 	whole := 0 // how much of selected is known to be whole fields
 	keep := wanted("")
@@ -26,8 +28,8 @@ func SelectFields(header io.Reader, wanted func(name string) bool) (selected []b
 		}
 	}
 	if len(head) > maxBlock+maxFieldName {
-		return selected[:whole], "\r\n", src.explain(nil)
+		return selected[:whole], "\r\n", src.Explain(nil)
 	}
 	blank, _ = in.ReadString('\n')
-	return selected, blank, src.explain(nil)
+	return selected, blank, src.Explain(nil)
 }

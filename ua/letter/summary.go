@@ -6,6 +6,8 @@ import (
 	"io"
 	"strings"
 	"unicode"
+
+	"example.org/ums/ua/internal/latch"
 )
 
 // previewLength is the most characters that a preview has.
@@ -27,7 +29,7 @@ func Summarise(r io.Reader) (Summary, error) {
 		header Header
 		text   preview
 	)
-	src := &source{reader: io.LimitReader(r, maxSummarised)}
+	src := latch.New(io.LimitReader(r, maxSummarised))
 	err := visit(src, Visitor{
 		Header: func(h Header) error { header = h; return nil },
 		Text:   text.add,
@@ -35,7 +37,7 @@ func Summarise(r io.Reader) (Summary, error) {
 	if errors.Is(err, errPreviewFull) {
 		err = nil
 	}
-	if err := src.explain(err); err != nil {
+	if err := src.Explain(err); err != nil {
 		return Summary{}, err
 	}
 	// The first bytes of a message may end inside a character.
