@@ -39,6 +39,7 @@ func (a *Agent) table() routes {
 	on(r, reader, wire.Revoke, a.revoke)
 	on(r, reader, wire.Prepare, a.prepare)
 	on(r, reader, wire.Renew, a.renewKeys)
+	on(r, reader, wire.Salt, a.salt)
 
 	on(r, device, wire.Submit, a.submit)
 	on(r, device, wire.Cancel, a.cancel)

@@ -20,7 +20,7 @@ import (
 var openTo = map[string]string{
 	"standing": "guest", "hello": "guest", "join": "guest", "recover": "guest",
 
-	"rekey": "guest", "prepare": "reader", "renew": "reader",
+	"rekey": "guest", "prepare": "reader", "renew": "reader", "salt": "reader",
 	"ticket": "reader", "devices": "reader", "revoke": "reader", "issuers": "reader",
 	"enact": "reader", "follow": "reader", "restore": "reader",
 	"submit": "reader sender", "cancel": "reader sender", "sync": "reader sender",

@@ -84,6 +84,7 @@ func (b *bench) seeds() seeds {
 	seed(s, wire.Ticket, wire.TicketRequest{Parcel: []byte("parcel")})
 	seed(s, wire.Rekey, wire.RekeyRequest{Name: "alice", Holds: 2})
 	seed(s, wire.Prepare, wire.Founding{})
+	seed(s, wire.Salt, target.ID{})
 	seed(s, wire.Renew, wire.Renewal{})
 	seed(s, wire.Revoke, benchKey("guest"))
 	seed(s, wire.Submit, []wire.Post{own.Own(item), {Item: b.alice.Note(board, now), Home: "c.example", Memo: []byte("memo")}})

@@ -1,7 +1,6 @@
 package target
 
 import (
-	"errors"
 	"slices"
 
 	"example.org/ums/keys"
@@ -24,7 +23,7 @@ func (a *Access) Claim(account keys.Address) (Claim, error) {
 // Verify checks that the target's owner has claimed it for the account.
 func (c Claim) Verify(charter *Charter, account keys.Address) error {
 	if charter.Descriptor.Owner.Verify("claim", claimed(charter.ID(), account), keys.Signature(c)) != nil {
-		return errors.New("the target's owner has not claimed it for this account")
+		return mismatch("the target's owner has not claimed it for this account")
 	}
 	return nil
 }

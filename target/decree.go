@@ -2,7 +2,6 @@ package target
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 
 	"example.org/ums/internal/codec"
@@ -34,6 +33,8 @@ type Move struct {
 	Successor Charter  `cbor:"3,keyasint"`
 	// Dropped has those who were kicked. Only readers are told.
 	Dropped []keys.Address `cbor:"4,keyasint,omitempty"`
+	// Descent is for an heir, who puts it in the successor's title.
+	Descent Descent `cbor:"5,keyasint,omitzero"`
 }
 
 // FinalPart has some of the entries whose [FinalHash] is Hash.
@@ -67,7 +68,7 @@ func (a *Access) Decree(r Ruling) (Decree, error) {
 func (r Ruling) check() error {
 	set := slices.DeleteFunc([]bool{r.Move != nil, r.Dismissal != nil, r.Final != nil, r.Offer, len(r.Roll) > 0}, func(is bool) bool { return !is })
 	if len(set) != 1 || (r.To == "") != (r.Final != nil) || r.Final != nil && len(r.Final.Entries) == 0 {
-		return errors.New("a decree must say one thing, to one member unless it is a final list")
+		return mismatch("a decree must say one thing, to one member unless it is a final list")
 	}
 	return r.Version.Check()
 }
@@ -95,28 +96,6 @@ func verifyFinal(d *Descriptor, p Policy) error {
 		return mismatch("a rotation without a final list")
 	}
 	return (&Charter{*d, p}).Verify()
-}
-
-// Descent is the word of a target's owner key on which target succeeds it.
-type Descent struct {
-	From      ID             `cbor:"1,keyasint"`
-	Signature keys.Signature `cbor:"2,keyasint"`
-}
-
-// Beget names the target's successor.
-func (a *Access) Beget(successor ID) (Descent, error) {
-	if !a.Owns() {
-		return Descent{}, ErrNotOwner
-	}
-	return Descent{a.ID, a.owner().Sign("descent", successor[:])}, nil
-}
-
-// Verify checks that successor follows the target that d describes.
-func (s Descent) Verify(d *Descriptor, successor ID) error {
-	if s.From != d.ID() {
-		return mismatch("the successor of another target")
-	}
-	return d.Owner.Verify("descent", successor[:], s.Signature)
 }
 
 // Consent is the answer to an offer: the target that its sender has made to

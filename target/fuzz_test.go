@@ -7,12 +7,11 @@ import (
 
 	"example.org/ums/internal/codec"
 	ft "example.org/ums/internal/formattest"
-	"example.org/ums/keys"
 )
 
 // fuzz seeds a decoder with the vectors that have a field of that name.
 func fuzz[T any](f *testing.F, field string, use func(*T) error) {
-	ft.FuzzObject(f, slices.Concat(ft.Seeds(f, "objects.txt", field), ft.Seeds(f, "items.txt", field), ft.Seeds(f, "invites.txt", field)), use)
+	ft.FuzzObject(f, slices.Concat(ft.Seeds(f, "objects.txt", field), ft.Seeds(f, "items.txt", field), ft.Seeds(f, "invites.txt", field), ft.Seeds(f, "members.txt", field)), use)
 }
 
 func FuzzDescriptor(f *testing.F) {
@@ -61,22 +60,11 @@ func FuzzHandover(f *testing.F) {
 }
 
 func FuzzDecree(f *testing.F) {
-	final := ft.Must(room.charter(func(t *Terms) { t.Phase, t.Final = Closed, FinalHash() }))
-	handover := ft.Must(room.HandOver(ft.Must(room.Route("a.example")).Invite, bob.join(room).Sealing))
-	var seeds [][]byte
-	for _, ruling := range []Ruling{
-		{To: "bob@b.example", Move: &Move{Handover: handover, Final: final.Policy, Successor: *final}},
-		{To: "bob@b.example", Roll: []Seat{{Member: bob.Certificate, Rights: Rights{Read: true}}}},
-		{Final: &FinalPart{Entries: []EntryID{entryAt(1)}}},
-	} {
-		seeds = append(seeds, codec.Encode(ft.Must(room.Decree(ruling))))
-	}
-	ft.FuzzObject(f, seeds, func(d *Decree) error { return d.Verify(&room.Descriptor) })
+	fuzz(f, "decree", func(d *Decree) error { return d.Verify(&room.Descriptor) })
 }
 
 func FuzzConsent(f *testing.F) {
-	consent := Consent{Version: keys.Current, Successor: *ft.Must(room.charter(unchanged)), Invite: ft.Must(room.Invite("a.example", room.Rights()))}
-	ft.FuzzObject(f, [][]byte{codec.Encode(consent)}, func(c *Consent) error { return ft.Err(c.Unlock()) })
+	fuzz(f, "consent", func(c *Consent) error { return ft.Err(c.Unlock()) })
 }
 
 func FuzzTitle(f *testing.F) {

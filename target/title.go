@@ -24,6 +24,8 @@ type Title struct {
 	Rotating bool `cbor:"11,keyasint,omitempty"`
 	// Follows is set in that successor.
 	Follows Descent `cbor:"12,keyasint,omitzero"`
+	// Past goes with it. Only readers are told it.
+	Past Past `cbor:"13,keyasint,omitzero"`
 }
 
 // Usual returns the rights that an invite gives unless others are asked for.
@@ -46,7 +48,7 @@ type SealedTitle [][]byte
 // A title with the longest name has room for all that a rotation adds.
 const (
 	maxName        = 900
-	maxSealedTitle = 1664
+	maxSealedTitle = 2048
 )
 
 func (s SealedTitle) check() error {
@@ -66,7 +68,7 @@ func (a *Access) SealTitle(title Title) (SealedTitle, error) {
 		return nil, fmt.Errorf("a name of %d bytes; the limit is %d", len(title.Name), maxName)
 	}
 	forReaders := a.Read.Cipher("title").Seal(codec.Encode(title), a.ID[:])
-	title.Owner = ""
+	title.Owner, title.Past = "", Past{}
 	sealed := SealedTitle{a.Post.Cipher("title").Seal(codec.Encode(title), a.ID[:]), forReaders}
 	return sealed, sealed.check()
 }

@@ -15,7 +15,7 @@ import (
 
 var failures = map[string]error{
 	"malformed": codec.ErrMalformed, "sealed": keys.ErrOpen, "signature": keys.ErrSignature,
-	"mismatch": ErrMismatch, "not retractable": ErrNotRetractable, "no grant": ErrNoGrant,
+	"mismatch": ErrMismatch, "not retractable": ErrNotRetractable, "no grant": ErrNoGrant, "lapsed": ErrLapsed,
 }
 
 func accountOf(v ft.Vector) keys.Account {
@@ -120,6 +120,45 @@ func TestObjectVectors(t *testing.T) {
 					v.WantText("successor", invite.Link())
 				}
 				return err
+			})
+		ft.Equal(v, "has an object", judged, true)
+	})
+}
+
+func TestMemberVectors(t *testing.T) {
+	ft.Run(t, "members.txt", func(v ft.Vector) {
+		access := targetOf(v)
+		judged := judge(v, "decree", func(d *Decree) error {
+			if err := d.Verify(&access.Descriptor); err != nil || d.Move == nil {
+				return err
+			}
+			invite, err := d.Move.Handover.Open(&access.Descriptor, accountOf(v).Opener())
+			v.WantText("successor", invite.Target.String())
+			return err
+		}) ||
+			judge(v, "consent", func(c *Consent) error {
+				next, err := c.Unlock()
+				if err == nil {
+					v.WantText("successor", next.ID.String())
+				}
+				return err
+			}) ||
+			judge(v, "join notice", func(n *JoinNotice) error { return n.Verify(&access.Descriptor) }) ||
+			judge(v, "charter", func(c *Charter) error {
+				secrets := ft.Must(ft.Decoded[Secrets](v.Bytes("secrets")))
+				title, err := ft.Must(Unlock(c.Descriptor, secrets)).OpenTitle(c.Policy.Title)
+				v.WantBytes("title", codec.Encode(title))
+				return cmp.Or(c.Verify(), err, ft.Err(title.Predecessor(access.Descriptor, c.ID())))
+			}) ||
+			judge(v, "lease", func(l *SealedLease) error {
+				member, err := access.OpenLease(*l, tism.Time(v.Int("now")))
+				if err == nil {
+					v.WantText("address", string(member.Address))
+				}
+				return err
+			}) ||
+			judge(v, "claim", func(c *Claim) error {
+				return c.Verify(ft.Must(access.charter(unchanged)), keys.Address(v.Text("address")))
 			})
 		ft.Equal(v, "has an object", judged, true)
 	})

@@ -15,7 +15,6 @@ import (
 	"example.org/ums/ua/internal/enrol"
 	"example.org/ums/ua/internal/keyring"
 	"example.org/ums/ua/internal/replica"
-	"example.org/ums/ua/internal/rotation"
 )
 
 const keyringFile = enrol.KeyringFile
@@ -91,7 +90,7 @@ func start(dir string, ring keyring.Ring, host func(keys.Public) (wire.Line, err
 	if err != nil {
 		return nil, err
 	}
-	d.Govern = func(ctx context.Context) error { return rotation.Advance(ctx, d) }
+	d.Govern = func(ctx context.Context) error { return tendChains(ctx, d) }
 	return &Agent{dir: dir, device: d, self: d.Self}, nil
 }
 

@@ -39,3 +39,8 @@ func (a *Agent) Sealed(id tism.ID) (*tism.TISM, tism.Key, error) {
 	m, err := reading.Sealed(a.device, id)
 	return m.TISM, m.Key, err
 }
+
+// SlipCharter does so with a charter.
+func (a *Agent) SlipCharter(charter target.Charter) error {
+	return a.apply(func(s session) { s.KeepCharter(charter) })
+}

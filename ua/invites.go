@@ -12,6 +12,7 @@ import (
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
+	"example.org/ums/ua/internal/history"
 	"example.org/ums/ua/internal/replica"
 	"example.org/ums/ua/letter"
 )
@@ -30,15 +31,18 @@ func (a *Agent) Invite(ctx context.Context, name string, rights target.Rights) (
 		if invite.Mirrors = target.JoinDomains(place.Mirrors); err != nil || !t.Owns() {
 			return err
 		}
-		switch policy := s.OwnCharter(t.Access).Policy; {
-		case invite.Read.IsZero() && policy.Phase != target.Open:
-			return wire.Closed.Errorf("%q is closed, so nobody can post to it", t.Title.Name)
-		case !invite.Read.IsZero() && policy.Listing != target.ReadersList:
-			s.Amend(t.Access, func(terms *target.Terms) { terms.Listing = target.ReadersList })
+		if invite.Read.IsZero() {
+			if s.OwnCharter(t.Access).Policy.Phase != target.Open {
+				return wire.Closed.Errorf("%q is closed, so nobody can post to it", t.Title.Name)
+			}
+			return nil
 		}
-		if !invite.Read.IsZero() {
-			s.roster().Announce(t)
+		for _, link := range s.Chain(t) {
+			if link.Owns() && s.OwnCharter(link.Access).Policy.Listing != target.ReadersList {
+				s.Amend(link.Access, func(terms *target.Terms) { terms.Listing = target.ReadersList })
+			}
 		}
+		s.roster().Announce(t)
 		return nil
 	})
 	if err != nil {
@@ -91,9 +95,10 @@ func (a *Agent) Accept(ctx context.Context, invite target.Invite, name string) (
 	if charter.Alive(a.self.Now()) != nil || charter.Policy.Phase != target.Open && !access.Reads() {
 		return Target{}, wire.Closed.Errorf("the invite's target is closed")
 	}
+	lineage, _ := history.Trace(ctx, a.device, access, charter) // Each sync tries for the rest, and warns.
 	var t replica.Held
 	err = a.updateFull(func(s session) (err error) {
-		t, err = s.join(replica.Held{Access: access, Home: charter.Policy.Home}, charter, name)
+		t, err = s.join(lineage, name)
 		return err
 	})
 	if err == nil {
@@ -108,9 +113,15 @@ func (a *Agent) Accept(ctx context.Context, invite target.Invite, name string) (
 	return peek(a, func(s session) Target { return s.describeTarget(t) })
 }
 
-func (s session) join(t replica.Held, charter target.Charter, name string) (replica.Held, error) {
+func (s session) join(lineage history.Lineage, name string) (replica.Held, error) {
+	charter := lineage[0].Charter
+	t := replica.Held{Access: lineage[0].Access, Home: charter.Policy.Home}
 	back := s.HasLeft(t.ID)
-	switch had, known := s.Held(t.ID); {
+	had, known := s.Held(t.ID)
+	if earlier, in := lineage.Known(s.Tx); !known && in && !s.Replaced(earlier.ID) {
+		had, known, t.Title = earlier, true, earlier.Title
+	}
+	switch {
 	case !known && name == "" && s.roster().Rejoin(t, charter):
 	case back && s.Replaced(t.ID):
 		return t, wire.Closed.Errorf("this invite is from before the target was rotated; ask for a new one")
@@ -131,6 +142,7 @@ func (s session) join(t replica.Held, charter target.Charter, name string) (repl
 		s.Return(t)
 	}
 	s.LogHomes(charter)
+	lineage.Adopt(s.Tx)
 	t, _ = s.Held(t.ID)
 	s.roster().Announce(t)
 	return t, nil

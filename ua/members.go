@@ -8,6 +8,9 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
+	"example.org/ums/ua/internal/device"
+	"example.org/ums/ua/internal/history"
+	"example.org/ums/ua/internal/rekey"
 	"example.org/ums/ua/internal/replica"
 	"example.org/ums/ua/internal/roster"
 	"example.org/ums/ua/internal/rotation"
@@ -24,6 +27,17 @@ type Member struct {
 	Trust Trust
 	// Compared says that the user has checked that key with its holder.
 	Compared bool
+}
+
+// tendChains is what each sync does for the chains that the user owns or is in.
+func tendChains(ctx context.Context, d *device.Device) error {
+	if err := rekey.Targets(d); err != nil {
+		return err
+	}
+	if err := rotation.Advance(ctx, d); err != nil {
+		return err
+	}
+	return history.Recall(ctx, d)
 }
 
 func (s session) roster() roster.Tx { return roster.Tx{Tx: s.Tx} }
@@ -77,11 +91,15 @@ func (a *Agent) Rotate(ctx context.Context, name string) (Rotation, error) {
 // Kick is Rotate that leaves members out. They keep what was posted before.
 func (a *Agent) Kick(ctx context.Context, name string, members ...keys.Address) (Rotation, error) {
 	return a.rotate(ctx, name, func(s session, t replica.Held) error {
+		if len(members) > rotation.MaxKicks {
+			return wire.Invalid.Errorf("%d members; kick up to %d at a time", len(members), rotation.MaxKicks)
+		}
+		present := s.members(t)
 		for _, address := range members {
 			if address == a.Address() {
 				return wire.Invalid.Errorf("you own %q; `ums transfer` gives it to another member", t.Title.Name)
 			}
-			seated := slices.ContainsFunc(s.members(t), func(m Member) bool { return m.Address == address })
+			seated := slices.ContainsFunc(present, func(m Member) bool { return m.Address == address })
 			if audience := s.OwnCharter(t.Access).Policy.Audience; !seated && audience != target.Invitees {
 				return wire.Invalid.Errorf("%q was opened with --%s, so nobody can be kept out, and %s has no further rights to lose; `ums retract` takes out a post", t.Title.Name, audience, address)
 			}

@@ -148,10 +148,10 @@ func TestAKickedMemberNeitherReadsNorAdds(t *testing.T) {
 	w.carol.has("plans", "a1", "b1", "c1")
 	equal(t, "Carol's link", w.carol.link().ID, old)
 
-	// A newcomer reads from the link that they join, and one who is let back in goes on.
+	// A newcomer has the whole conversation, and so has one who is let back in.
 	dave := join(t, w.c, w.c.AddUser("dave"))
 	w.alice.admit(dave, target.Rights{})
-	dave.comesToHave("b2", "a2")
+	dave.comesToHave("a1", "b1", "c1", "b2", "a2")
 	w.alice.admit(w.carol, target.Rights{})
 	w.carol.comesToHave("a1", "b1", "c1", "b2", "a2")
 	equal(t, "Carol's link", w.carol.link().ID, done.ID)
@@ -284,6 +284,8 @@ func TestWhatCannotBeRotatedOrKicked(t *testing.T) {
 	equal(t, "a stranger", errors.Is(err, wire.NotFound), true)
 	_, err = w.alice.Kick(w.alice.ctx, "plans", w.alice.Address())
 	equal(t, "the owner", errors.Is(err, wire.Invalid), true)
+	_, err = w.alice.Kick(w.alice.ctx, "plans", slices.Repeat([]keys.Address{w.bob.Address()}, 101)...)
+	equal(t, "too many", errors.Is(err, wire.Invalid), true)
 	_, err = w.bob.Rotate(w.bob.ctx, "plans")
 	equal(t, "by a member", errors.Is(err, target.ErrNotOwner), true)
 	w.alice.ok(w.alice.CloseTarget("plans"))

@@ -80,12 +80,6 @@ func (a *Agent) useNewKeys(ctx context.Context, generation keys.Generation) erro
 	if a.Generation() < generation {
 		return errors.New("the server has not taken the new keys")
 	}
-	if err := a.device.CatchUp(ctx); err != nil {
-		return err
-	}
-	if err := rekey.Targets(ctx, a.device); err != nil {
-		return err
-	}
 	return a.Sync(ctx)
 }
 

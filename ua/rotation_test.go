@@ -168,10 +168,11 @@ func TestThoseWhoJoinedByNameFollowARotation(t *testing.T) {
 	_, err := w.alice.Kick(w.alice.ctx, "plans", w.bob.Address())
 	equal(t, "a reader cannot be kicked", errors.Is(err, wire.Invalid), true)
 	must(w.alice.Rotate(w.alice.ctx, "plans"))(t)
+	w.alice.send("between", "plans")
 	done := must(w.alice.Rotate(w.alice.ctx, "plans"))(t)
 	equal(t, "the audience", done.Terms.Audience, target.Anyone)
 	w.carol.send("two", "plans")
-	w.bob.comesToHave("one", "two")
+	w.bob.comesToHave("one", "between", "two")
 	equal(t, "Bob's rights", w.bob.link().Rights, target.Rights{Read: true})
 }
 

@@ -18,6 +18,10 @@ var (
 	Rekey = Op[RekeyRequest, keys.Certificate]{"rekey", quick}
 )
 
+// Salt gives the enrolled devices of a closed target's owner one value, from which
+// they derive its successor. They agree on that, and a revoked device cannot.
+var Salt = Op[target.ID, keys.Hash]{"salt", quick}
+
 // MaxGeneration bounds how often an account's keys are replaced.
 const MaxGeneration keys.Generation = 1000
 

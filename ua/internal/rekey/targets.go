@@ -1,8 +1,6 @@
 package rekey
 
 import (
-	"context"
-
 	"example.org/ums/keys"
 	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/roster"
@@ -14,27 +12,25 @@ import (
 // rows take that generation's secret, so no earlier device can have written one.
 const begun state.Table[bool] = "targets-begun"
 
-// Targets rotates the open targets that the user owns, and gives notice of the
-// user's new identity in those where they have a seat, once in each generation. A
-// rotation that has to wait is warned of, and goes on with each sync.
-func Targets(ctx context.Context, d *device.Device) error {
+// Targets plans the rotation of the open targets that the user owns, and gives
+// notice of their new identity in those where they have a seat. Call it on a device
+// that has caught up. It acts once in each generation, on whichever device is first.
+func Targets(d *device.Device) error {
+	if d.Self.Generation() <= 1 {
+		return nil
+	}
 	secret := keys.Secret(d.Self.Account).Derive("targets begun")
-	err := d.Apply(func(tx device.Tx) {
+	return d.Apply(func(tx device.Tx) {
 		if done, _ := begun.Get(tx.State, state.Row(secret[:])); done {
 			return
 		}
 		begun.Init(tx.State, state.Row(secret[:]), true)
+		rotation.Restart(tx)
 		rosters := roster.Tx{Tx: tx}
 		for _, t := range tx.Named() {
-			if t.Owns() {
-				_ = rotation.Begin(tx, t) // One that is closed for good takes no more posts.
-			} else if _, seated := rosters.SeatOf(t.ID, tx.Self.Address()); seated {
+			if _, seated := rosters.SeatOf(t.ID, tx.Self.Address()); seated && !t.Owns() {
 				rosters.GiveNotice(t)
 			}
 		}
 	})
-	if err != nil {
-		return err
-	}
-	return rotation.Advance(ctx, d)
 }

@@ -13,8 +13,8 @@ import (
 // another in this way are the links of a chain, which has one name and folder.
 const (
 	successors state.Table[succession] = "successor" // target
-	// dormant is true for a successor that was made before its time.
-	dormant state.Table[bool] = "dormant" // target
+	// reserved has the target that each successor of the user's own was made for.
+	reserved state.Table[target.ID] = "reserved" // successor
 	// dismissed has the final policy of each target that the user was kicked from.
 	dismissed state.Table[target.Policy] = "dismissed" // target
 )
@@ -22,32 +22,76 @@ const (
 type succession struct {
 	Next  target.ID     `cbor:"1,keyasint"`
 	Final target.Policy `cbor:"2,keyasint,omitzero"`
+	// List stands in for Final in a link that was found from its successor.
+	List keys.Hash `cbor:"3,keyasint,omitzero"`
 }
 
 // Link makes one held target the successor of another, which ended with a
-// verified policy, or the zero one if that is not known. The first link stands, and none may close a circle.
+// verified policy, or the zero one if that is not known.
+//
+// A member's first link stands. An owner's last one does: a device links only
+// what it sees unlinked, so an earlier link had not been logged, nor told to anyone.
 func (tx *Tx) Link(old Held, final target.Policy, next target.ID) {
-	if slices.ContainsFunc(tx.from(next), func(t Held) bool { return t.ID == old.ID }) {
+	if tx.leadsTo(next, old.ID) {
 		return
 	}
 	if final.Target == old.ID {
 		tx.KeepCharter(target.Charter{Descriptor: old.Descriptor, Policy: final})
 	}
-	successors.Init(tx.State, state.Row(old.ID[:]), succession{next, final})
-	if tx.isDormant(next) {
-		dormant.Set(tx.State, state.Row(next[:]), false)
+	write := successors.Init
+	if old.Owns() {
+		write = successors.Set
 	}
+	write(tx.State, state.Row(old.ID[:]), succession{Next: next, Final: final})
+}
+
+// LinkBack is Link by the word of the successor, which has the final list's hash.
+func (tx *Tx) LinkBack(old target.ID, list keys.Hash, next target.ID) {
+	if !tx.leadsTo(next, old) {
+		successors.Init(tx.State, state.Row(old[:]), succession{Next: next, List: list})
+	}
+}
+
+func (tx *Tx) leadsTo(from, to target.ID) bool {
+	return slices.ContainsFunc(tx.from(from), func(t Held) bool { return t.ID == to })
 }
 
 // Reenact has the agent told of a charter of the user's own that is here already.
 func (tx *Tx) Reenact(charter target.Charter) { tx.enact(charter) }
 
-// Reserve keeps a target from its name until it is linked.
-func (tx *Tx) Reserve(id target.ID) { dormant.Init(tx.State, state.Row(id[:]), true) }
+// Reserve keeps a target from its name for as long as it is not old's successor.
+func (tx *Tx) Reserve(next, old target.ID) { reserved.Init(tx.State, state.Row(next[:]), old) }
 
-func (tx *Tx) isDormant(id target.ID) bool {
-	is, _ := dormant.Get(tx.State, state.Row(id[:]))
-	return is
+// Reserved returns the targets that the user has made to succeed one.
+func (tx *Tx) Reserved(old target.ID) (all []Held) {
+	for key, from := range reserved.All(tx.State) {
+		if from != old {
+			continue
+		}
+		if t, ok := tx.Held(target.ID(key.Row)); ok && t.Owns() {
+			all = append(all, t)
+		}
+	}
+	return all
+}
+
+// Forsaken maps each target that the user has made in vain to the one that it was
+// to succeed, which has gone on to another.
+func (tx *Tx) Forsaken() map[target.ID]target.ID {
+	all := map[target.ID]target.ID{}
+	for key, old := range reserved.All(tx.State) {
+		if s, linked := successors.Get(tx.State, state.Row(old[:])); linked && s.Next != target.ID(key.Row) {
+			all[target.ID(key.Row)] = old
+		}
+	}
+	return all
+}
+
+// Dormant reports whether a target was made to succeed old, and does not.
+func (tx *Tx) Dormant(id target.ID) (old target.ID, is bool) {
+	old, is = reserved.Get(tx.State, state.Row(id[:]))
+	s, _ := successors.Get(tx.State, state.Row(old[:]))
+	return old, is && s.Next != id
 }
 
 // Successor returns the target that has replaced one.
@@ -100,7 +144,10 @@ func (tx *Tx) Chain(head Held) []Held {
 
 // Named returns the latest link of each chain, in order of their names.
 func (tx *Tx) Named() []Held {
-	return slices.DeleteFunc(tx.Links(), func(t Held) bool { return tx.Replaced(t.ID) || tx.isDormant(t.ID) })
+	return slices.DeleteFunc(tx.Links(), func(t Held) bool {
+		_, dormant := tx.Dormant(t.ID)
+		return dormant || tx.Replaced(t.ID)
+	})
 }
 
 // Dismiss records that a target has gone on without the user.
@@ -115,18 +162,28 @@ func (tx *Tx) Dismissed(id target.ID) bool {
 	return told
 }
 
-// Final returns the policy that fixes a target's list, if one does. What the
-// state log has counts too, so no agent can hide it from a new device.
-func (tx *Tx) Final(id target.ID) (final target.Policy, ok bool) {
-	charter, _ := tx.Charter(id)
+// Final returns the policy that fixes a target's list, if one does. The one in the
+// state log stands, so no agent can hide it from a new device, and whoever still
+// has the owner key, such as a former owner, cannot sign another list.
+func (tx *Tx) Final(id target.ID) (target.Policy, bool) {
 	linked, _ := successors.Get(tx.State, state.Row(id[:]))
 	told, _ := dismissed.Get(tx.State, state.Row(id[:]))
-	for _, p := range []target.Policy{charter.Policy, linked.Final, told} {
-		if p.Final != (keys.Hash{}) && (!ok || p.Supersedes(&final)) {
-			final, ok = p, true
+	charter, _ := tx.Charter(id)
+	for _, p := range []target.Policy{linked.Final, told, charter.Policy} {
+		if p.Final != (keys.Hash{}) {
+			return p, true
 		}
 	}
-	return final, ok
+	return target.Policy{}, false
+}
+
+// FinalHash returns the hash of a target's final list, if it has one.
+func (tx *Tx) FinalHash(id target.ID) (keys.Hash, bool) {
+	if linked, _ := successors.Get(tx.State, state.Row(id[:])); linked.List != (keys.Hash{}) {
+		return linked.List, true
+	}
+	final, ok := tx.Final(id)
+	return final.Final, ok
 }
 
 // PresentTitle returns a target's title as its owner last gave it.

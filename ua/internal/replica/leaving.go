@@ -57,6 +57,20 @@ func (tx *Tx) forget(id target.ID) {
 	if grants.Has(tx.DB, id[:]) {
 		tx.Ungrant(id)
 	}
+	if !behind.Has(tx.DB, id[:]) {
+		behind.Put(tx.DB, id[:], kv.Mark{})
+	}
+}
+
+// Returned returns the user's own targets whose lists this device has dropped, and
+// should have again.
+func (tx *Tx) Returned() (own []Held) {
+	for _, key := range behind.Keys(tx.DB, kv.Range{}) {
+		if t, ok := tx.Held(target.ID(key)); ok && t.Owns() && !tx.HasLeft(t.ID) {
+			own = append(own, t)
+		}
+	}
+	return own
 }
 
 // MessagesIn returns the messages that are posted in a target, once each.

@@ -3,9 +3,11 @@ package roster
 import (
 	"slices"
 
+	"example.org/ums/internal/codec"
 	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
 	"example.org/ums/target"
+	"example.org/ums/tism"
 	"example.org/ums/ua/internal/replica"
 )
 
@@ -14,6 +16,7 @@ import (
 // Until then it shows nothing new, and from then on nothing else.
 const (
 	parts    kv.Table[[]target.EntryID] = "final-parts"   // target, hash, first entry
+	told     kv.Table[kv.Mark]          = "final-told"    // target, hash
 	finals   kv.Table[kv.Mark]          = "final-entries" // target, entry
 	searches kv.Table[search]           = "final-search"  // target
 	withheld kv.Table[target.Item]      = "withheld"      // target, entry
@@ -31,12 +34,12 @@ func (tx Tx) Withhold(t replica.Held, item target.Item) bool {
 	if t.Title.Name == "" || item.Entry.Pointer == nil {
 		return false
 	}
-	final, ok := tx.Final(t.ID)
+	final, ok := tx.FinalHash(t.ID)
 	if !ok {
 		return false
 	}
 	id := item.Entry.ID()
-	if s, _ := searches.Get(tx.DB, t.ID[:]); s.Found && s.Hash == final.Final {
+	if s, _ := searches.Get(tx.DB, t.ID[:]); s.Found && s.Hash == final {
 		return !finals.Has(tx.DB, kv.Join(t.ID[:], id[:]))
 	}
 	// A hollow entry must not take the place of the whole one.
@@ -47,7 +50,21 @@ func (tx Tx) Withhold(t replica.Held, item target.Item) bool {
 	return true
 }
 
+// Told reports whether this device has met or posted parts of a final list.
+func (tx Tx) Told(id target.ID, hash keys.Hash) bool { return told.Has(tx.DB, kv.Join(id[:], hash[:])) }
+
+// Publish posts a part of the final list of one of the user's targets to its successor.
+func (tx Tx) Publish(old, next replica.Held, part target.FinalPart) error {
+	decree, err := old.Decree(target.Ruling{Final: &part})
+	if err == nil {
+		tx.Tell(tism.Decree, codec.Encode(decree), Into(next))
+		told.Put(tx.DB, kv.Join(old.ID[:], part.Hash[:]), kv.Mark{})
+	}
+	return err
+}
+
 func (tx Tx) keepPart(id target.ID, part *target.FinalPart) {
+	told.Put(tx.DB, kv.Join(id[:], part.Hash[:]), kv.Mark{})
 	if s, _ := searches.Get(tx.DB, id[:]); !s.Found || s.Hash != part.Hash {
 		parts.Put(tx.DB, kv.Join(id[:], part.Hash[:], part.Entries[0][:]), part.Entries)
 		searches.Delete(tx.DB, id[:])
@@ -64,13 +81,13 @@ func (tx Tx) PostIDs(id target.ID) (ids []target.EntryID) {
 
 func (tx Tx) settleFinals() {
 	for _, t := range tx.Links() {
-		final, ok := tx.Final(t.ID)
-		if s, _ := searches.Get(tx.DB, t.ID[:]); !ok || !t.Reads() || s.Hash == final.Final {
+		final, ok := tx.FinalHash(t.ID)
+		if s, _ := searches.Get(tx.DB, t.ID[:]); !ok || !t.Reads() || s.Hash == final {
 			continue
 		}
-		list, found := tx.findFinal(t.ID, final.Final)
-		if searches.Put(tx.DB, t.ID[:], search{final.Final, found}); found {
-			tx.enforce(t.ID, final.Final, list)
+		list, found := tx.findFinal(t.ID, final)
+		if searches.Put(tx.DB, t.ID[:], search{final, found}); found {
+			tx.enforce(t.ID, final, list)
 		}
 	}
 }

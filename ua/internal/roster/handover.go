@@ -37,14 +37,23 @@ func (tx Tx) move(old replica.Held, m *target.Move) {
 		return
 	}
 	access, err := target.Route{Invite: invite, Descriptor: m.Successor.Descriptor}.Unlock()
-	if err != nil || tx.Replaced(old.ID) {
-		return
-	}
-	// An owner must not be able to lead the name to another of the user's targets.
-	if had, held := tx.Held(access.ID); held && (!had.Owns() || had.ID != tx.inheritance(old).ID) {
+	if err != nil {
 		return
 	}
 	next := replica.Held{Access: access, Home: m.Successor.Policy.Home, Title: old.Title}
+	if linked, ok := tx.Successor(old.ID); ok {
+		if linked.ID == next.ID {
+			tx.Hold(next) // An invite came first, and may have given less.
+		}
+		return
+	}
+	if had, held := tx.Held(next.ID); held {
+		// An owner must not be able to lead the name to another of the user's targets.
+		if from, dormant := tx.Dormant(had.ID); !dormant || from != old.ID {
+			return
+		}
+		tx.inherit(old, had, m)
+	}
 	tx.Admit(next, m.Successor)
 	tx.Link(old, m.Final, next.ID)
 	next, _ = tx.Held(next.ID)
@@ -55,8 +64,13 @@ func (tx Tx) move(old replica.Held, m *target.Move) {
 		return
 	}
 	_, seated := tx.SeatOf(old.ID, tx.Self.Address())
-	if tx.Carry(old.ID, next.ID, m.Dropped); seated {
-		tx.GiveNotice(next) // Those who join later do not read the old link.
+	// An heir goes by the roll alone: a seat that the old owner does not have would
+	// get keys in the next rotation.
+	if !next.Owns() {
+		tx.Carry(old.ID, next.ID, m.Dropped)
+	}
+	if seated {
+		tx.GiveNotice(next) // Each link has a roster of its own.
 	}
 }
 
@@ -67,8 +81,8 @@ func (tx Tx) Admit(next replica.Held, charter target.Charter) {
 	tx.LogHomes(charter)
 }
 
-// Rejoin takes the user on to a successor by an invite, where no handover has, and
-// reports whether the target is one: of a link that they hold, by its owner's word.
+// Rejoin takes the user on to a successor by an invite that does not let them read
+// back, and reports whether the target is one: of a link that they hold, by its owner's word.
 func (tx Tx) Rejoin(next replica.Held, charter target.Charter) bool {
 	title, _ := next.OpenTitle(charter.Policy.Title)
 	old, held := tx.Held(title.Follows.From)
@@ -86,14 +100,15 @@ func (tx Tx) GoOn(old replica.Held, next *target.Access, charter target.Charter)
 	tx.Link(old, final, next.ID)
 }
 
-// takeRoll seats, in the successor that the user has made for a target, members
-// of whom only the old owner may have known.
+// takeRoll seats, in the successor that the user has made for a target, those
+// whom the old owner has carried over.
 func (tx Tx) takeRoll(old replica.Held, roll []target.Seat) {
-	next, made := tx.Held(tx.inheritance(old).ID)
-	for _, seat := range roll {
-		if made && seat.Member.Verify() == nil && tx.Trust(seat.Member) != people.Forged && seats.Count(tx.State, next.ID[:]) < MaxSeats {
-			tx.Meet(seat.Member)
-			seats.Init(tx.State, seatKey(next.ID, seat.Member), Seat{Seat: seat})
+	for _, next := range tx.Reserved(old.ID) {
+		for _, seat := range roll {
+			if seat.Member.Verify() == nil && tx.Trust(seat.Member) != people.Forged && seats.Count(tx.State, next.ID[:]) < MaxSeats {
+				tx.Meet(seat.Member)
+				seats.Init(tx.State, seatKey(next.ID, seat.Member), Seat{Seat: seat})
+			}
 		}
 	}
 }

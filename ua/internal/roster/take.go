@@ -23,6 +23,9 @@ type pending struct {
 	Decree target.Decree `cbor:"1,keyasint"`
 	// In is where it was posted, if that is the user's own target.
 	In target.ID `cbor:"2,keyasint,omitzero"`
+	// Awaited is set if it was posted to its target's successor. A newcomer has yet
+	// to go back to that target, however old the post is.
+	Awaited bool `cbor:"3,keyasint,omitempty"`
 }
 
 // Concerns reports whether posts of a type are for Take, and never shown as mail.
@@ -74,6 +77,7 @@ func (tx Tx) take(a shelf.Arrival, letter bool) error {
 		return errors.New("a decree for someone else")
 	}
 	p, entry := pending{Decree: decree}, a.Item.Entry.ID()
+	p.Awaited = decree.Final != nil && tx.PresentTitle(a.In).Follows.From == decree.Target
 	if a.In.Owns() {
 		p.In = a.In.ID
 	}
@@ -105,6 +109,9 @@ func (tx Tx) Settle() {
 				continue
 			}
 			p, _ := decrees.Get(tx.DB, key)
+			if !held && p.Awaited {
+				continue
+			}
 			decrees.Delete(tx.DB, key)
 			sound := held && t.Title.Name != "" && p.Decree.Verify(&t.Descriptor) == nil
 			if sound {

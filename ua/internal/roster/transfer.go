@@ -66,20 +66,23 @@ func (tx Tx) Offered(id target.ID) bool {
 	return is
 }
 
-// inheritance returns the successor that the user makes on taking over a target.
-// It is derived, so that two devices make the same. One that was made before the
-// user replaced their keys stands, since the old owner may have been told of it.
+// inheritance returns the successor that the user has made for a target, or keys
+// for one. If two devices each make one, the old owner's handover names which counts.
 func (tx Tx) inheritance(old replica.Held) *target.Access {
-	derive := func(account keys.Account) *target.Access {
-		return target.New(keys.Secret(account).Derive("inheritance", old.ID[:]), old.Descriptor.Lifetime)
+	if made := tx.Reserved(old.ID); len(made) > 0 {
+		return made[0].Access
 	}
-	for _, account := range tx.Self.Share.Former {
-		made := derive(account)
-		if _, held := tx.Held(made.ID); held {
-			return made
-		}
+	return target.New(keys.NewSecret(), old.Descriptor.Lifetime)
+}
+
+// inherit completes that successor's title, which takes the old owner's handover.
+func (tx Tx) inherit(old, next replica.Held, m *target.Move) {
+	title, _ := next.OpenTitle(tx.OwnCharter(next.Access).Policy.Title) // The user has sealed it.
+	title.Follows, title.Past = m.Descent, old.Past(m.Final)
+	sealed, err := next.SealTitle(title)
+	if err == nil && m.Descent.Verify(&old.Descriptor, next.ID) == nil {
+		tx.Amend(next.Access, func(terms *target.Terms) { terms.Title = sealed })
 	}
-	return derive(tx.Self.Account)
 }
 
 // Consent takes up an offer. The successor is at the user's own agent alone and
@@ -92,14 +95,14 @@ func (tx Tx) Consent(old replica.Held) error {
 		return wire.NotFound.Errorf("%q is not on offer to you; its owner can offer it with `ums transfer`", old.Title.Name)
 	}
 	next := replica.Held{Access: tx.inheritance(old), Home: home, Title: old.Title}
-	title.Owner, title.Follows = tx.Self.Address(), target.Descent{}
+	title.Owner, title.Follows, title.Past = tx.Self.Address(), target.Descent{}, target.Past{}
 	terms.Serial, terms.Home, terms.Mirrors, terms.Quorum, terms.Audience = 1, home, nil, 1, target.Invitees
 	var err error
 	if terms.Title, err = next.SealTitle(title); err != nil {
 		return err
 	}
 	if _, made := tx.Held(next.ID); !made {
-		tx.Reserve(next.ID)
+		tx.Reserve(next.ID, old.ID)
 		tx.Found(next, terms)
 	}
 	invite, err := next.Invite(home, target.Rights{Post: true, Read: true})

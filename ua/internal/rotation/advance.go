@@ -15,8 +15,7 @@ import (
 )
 
 // Advance carries on with every rotation that is not over, and follows those of open targets.
-// It warns of one that
-// has to wait, and fails only if the device cannot talk to its agent.
+// It warns of one that has to wait, and fails only if the device cannot talk to its agent.
 func Advance(ctx context.Context, d *device.Device) error {
 	var targets []replica.Held
 	if err := d.Apply(func(tx device.Tx) { targets = due(tx) }); err != nil {
@@ -33,8 +32,28 @@ func Advance(ctx context.Context, d *device.Device) error {
 }
 
 // Run carries on with one rotation that has begun. If it succeeds there is a
-// successor, and the letters are in the outbox, but for members who are out of reach.
+// successor which nobody who was kicked has or will get, and the letters are in
+// the outbox, but for members who are out of reach.
 func Run(ctx context.Context, d *device.Device, t replica.Held) error {
+	for again := true; again; {
+		err := step(ctx, d, t)
+		if err == nil {
+			err = d.Apply(func(tx device.Tx) {
+				passOnKicks(tx)
+				head, _ := tx.Head(t.ID)
+				if again = head.ID != t.ID && head.Owns() && UnderWay(tx, head.ID); again {
+					t = head
+				}
+			})
+		}
+		if err != nil {
+			return stalled(t, err)
+		}
+	}
+	return nil
+}
+
+func step(ctx context.Context, d *device.Device, t replica.Held) error {
 	open, err := device.Peek(d, func(tx device.Tx) bool { return UnderWay(tx, t.ID) })
 	if err == nil && open {
 		err = replace(ctx, d, t)
@@ -46,12 +65,12 @@ func Run(ctx context.Context, d *device.Device, t replica.Held) error {
 		err = d.DoChores(ctx)
 	}
 	if err == nil {
+		err = d.CatchUp(ctx)
+	}
+	if err == nil {
 		err = write(ctx, d, t)
 	}
-	if err != nil {
-		return stalled(t, err)
-	}
-	return nil
+	return err
 }
 
 func replace(ctx context.Context, d *device.Device, t replica.Held) error {
@@ -68,7 +87,11 @@ func replace(ctx context.Context, d *device.Device, t replica.Held) error {
 	if err := gather(ctx, d, t, charter); err != nil {
 		return err
 	}
-	return d.Update(func(tx device.Tx) error { return succeed(tx, t) })
+	salt, err := wire.Salt.Call(ctx, d.Home, t.ID)
+	if err != nil {
+		return err
+	}
+	return d.Update(func(tx device.Tx) error { return succeed(tx, t, salt) })
 }
 
 // freeze closes a target, and tells its members in the title that it will go on.
@@ -97,7 +120,7 @@ func gather(ctx context.Context, d *device.Device, t replica.Held, charter targe
 		}
 	}
 	if t.Descriptor.Unstored {
-		return nil
+		return d.CatchUp(ctx)
 	}
 	var listed []keys.Domain
 	var trouble error

@@ -200,11 +200,15 @@ func send(tx roster.Tx, old replica.Held, l letter, card target.Card, trouble er
 }
 
 // A decree travels with its entry, which bounds what it can list.
-const seatsAtOnce, maxDropped = 64, 100
+const (
+	seatsAtOnce = 64
+	// MaxKicks is how many one rotation can name to the members who stay.
+	MaxKicks = 100
+)
 
 func compose(tx roster.Tx, old replica.Held, l letter, seat roster.Seat) (rulings []target.Ruling, _ error) {
 	final, _ := tx.Final(old.ID)
-	if l.Kind == dismissal {
+	if l.Kind == dismissal || isKicked(tx.Tx, old.ID, l.To) {
 		return []target.Ruling{{Dismissal: &final}}, nil
 	}
 	next, linked := tx.Successor(old.ID)
@@ -230,9 +234,12 @@ func compose(tx roster.Tx, old replica.Held, l letter, seat roster.Seat) (ruling
 		return nil, err
 	}
 	if dropped := kicked(tx.Tx, old.ID); seat.Rights.Read {
-		move.Dropped = dropped[:min(len(dropped), maxDropped)]
+		move.Dropped = dropped[:min(len(dropped), MaxKicks)]
 	}
-	if p, _ := plans.Get(tx.State, state.Row(old.ID[:])); p.Heir == l.To {
+	if !next.Owns() && tx.Heir(old.ID) == l.To {
+		if move.Descent, err = old.Beget(next.ID); err != nil {
+			return nil, err
+		}
 		for some := range slices.Chunk(tx.Seats(next.ID), seatsAtOnce) {
 			var roll []target.Seat
 			for _, each := range some {

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"slices"
 
+	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/ua/internal/device"
+	"example.org/ums/ua/internal/history"
 	"example.org/ums/ua/internal/replica"
 	"example.org/ums/ua/internal/roster"
 )
@@ -45,20 +47,32 @@ func seek(ctx context.Context, d *device.Device, old replica.Held) error {
 	if err != nil {
 		return err
 	}
+	charter, err := device.Peek(d, func(tx device.Tx) target.Charter { c, _ := tx.Charter(invite.Target); return c })
+	if err != nil {
+		return err
+	}
+	access, err := target.Unlock(charter.Descriptor, invite.Secrets())
+	if err != nil {
+		return err
+	}
+	// Going on without the links between would lose their posts, so that waits.
+	lineage, err := history.Trace(ctx, d, access, charter)
+	if !lineage.Has(old.ID) && err != nil && !wire.Final(err) {
+		return err
+	}
 	var next replica.Held
 	err = d.Update(func(tx device.Tx) error {
-		charter, _ := tx.Charter(invite.Target)
-		access, err := target.Unlock(charter.Descriptor, invite.Secrets())
-		if err != nil {
-			return err
-		}
-		// After several rotations the user cannot check the descent, and takes the
+		// One who cannot read back cannot check the descent either, and takes the
 		// agent's word for which target has the name, as they did on joining.
 		title, _ := access.OpenTitle(charter.Policy.Title)
 		if _, held := tx.Held(access.ID); held || title.Follows == (target.Descent{}) || title.Owner != was.Owner {
 			return errors.New("it has been rotated, and its name now leads elsewhere")
 		}
-		roster.Tx{Tx: tx}.GoOn(old, access, charter)
+		rosters := roster.Tx{Tx: tx}
+		rosters.Admit(replica.Held{Access: access, Home: charter.Policy.Home, Title: old.Title}, charter)
+		if lineage.Adopt(tx); !tx.Replaced(old.ID) {
+			rosters.GoOn(old, access, charter)
+		}
 		next, _ = tx.Head(old.ID)
 		return nil
 	})

@@ -5,6 +5,10 @@
 // and write to each member. Each step is found from the state log and can be
 // repeated, so any of the owner's devices goes on from where another stopped. The
 // successor's keys are derived, so devices that rotate at once make the same.
+//
+// A device logs a kick or a handover, and then catches up, before it acts on
+// either. Of one that kicks someone and one that owes them the keys, at least one
+// therefore sees the other's record: it withholds the keys, or rotates again.
 package rotation
 
 import (
@@ -31,8 +35,6 @@ const (
 type plan struct {
 	// Heir is set for a transfer.
 	Heir keys.Address `cbor:"1,keyasint,omitempty"`
-	// Published is set once the final list is on its way to the members.
-	Published bool `cbor:"3,keyasint,omitempty"`
 	// Over is set once no letter is owed.
 	Over bool `cbor:"2,keyasint,omitempty"`
 }
@@ -52,6 +54,17 @@ func Begin(tx device.Tx, t replica.Held, kick ...keys.Address) error {
 	return nil
 }
 
+// Restart plans a plain rotation of each open target that the user owns or has
+// agreed to take over, whatever a device with earlier keys may have planned for it.
+func Restart(tx device.Tx) {
+	for _, t := range tx.Links() {
+		// One that is closed for good takes no more posts.
+		if t.Owns() && !tx.Replaced(t.ID) && Begin(tx, t) == nil {
+			plans.Set(tx.State, state.Row(t.ID[:]), plan{})
+		}
+	}
+}
+
 // UnderWay reports whether a target's rotation has begun, and has yet to reach a successor.
 func UnderWay(tx device.Tx, id target.ID) bool {
 	_, begun := plans.Get(tx.State, state.Row(id[:]))
@@ -66,6 +79,11 @@ func kicked(tx device.Tx, id target.ID) (all []keys.Address) {
 	return all
 }
 
+func isKicked(tx device.Tx, id target.ID, address keys.Address) bool {
+	_, is := kicks.Get(tx.State, state.Key{Row: id[:], Column: string(address)})
+	return is
+}
+
 // due begins the rotations that others have made necessary, and returns the
 // targets of all that are not over.
 func due(tx device.Tx) (targets []replica.Held) {
@@ -74,20 +92,36 @@ func due(tx device.Tx) (targets []replica.Held) {
 		plans.Init(tx.State, state.Row(t.ID[:]), plan{Heir: rosters.Heir(t.ID)})
 	}
 	passOnKicks(tx)
+	closeForsaken(tx)
 	for key, p := range plans.All(tx.State) {
-		if t, ok := tx.Held(target.ID(key.Row)); ok && t.Owns() && !p.Over {
+		id := target.ID(key.Row)
+		if _, dormant := tx.Dormant(id); p.Over || dormant {
+			continue
+		}
+		if t, ok := tx.Held(id); ok && t.Owns() {
 			targets = append(targets, t)
 		}
 	}
 	return targets
 }
 
+// closeForsaken closes a successor once members have gone on to another, so that a
+// post to it bounces and is not lost to them.
+func closeForsaken(tx device.Tx) {
+	for id, old := range tx.Forsaken() {
+		p, planned := plans.Get(tx.State, state.Row(old[:]))
+		if t, ok := tx.Held(id); ok && t.Owns() && (!planned || p.Over) && tx.OwnCharter(t.Access).Policy.Phase == target.Open {
+			tx.Close(t.Access)
+		}
+	}
+}
+
 // passOnKicks rotates again where one device has kicked someone while another,
-// which had not heard of that, gave them the successor.
+// which had not heard of that, seated them in the successor.
 func passOnKicks(tx device.Tx) {
 	var missed []state.Key
 	for key, passed := range kicks.All(tx.State) {
-		if l, _ := letters.Get(tx.State, letterKey(target.ID(key.Row), keys.Address(key.Column), handover)); !passed && l.Kind == handover {
+		if l, _ := letters.Get(tx.State, letterKey(target.ID(key.Row), keys.Address(key.Column), handover)); !passed && l.Kind == handover && tx.Replaced(target.ID(key.Row)) {
 			missed = append(missed, key)
 		}
 	}
