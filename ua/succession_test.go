@@ -36,22 +36,10 @@ func TestARevokedDeviceCannotWorkOutASuccessor(t *testing.T) {
 	equal(t, "the successor that the salt gives", target.New(seed, old.Lifetime).ID, next.ID)
 }
 
-// interrupt runs a command until so many bytes have crossed the device's link, and
-// then stops the device with no more than is on its disk.
-func (d *device) interrupt(allowed int64, command func() error) (finished bool) {
-	d.server.Door.CutAfter(allowed)
-	err := command()
-	d.Close()
-	d.server.Door.Heal()
-	d.Agent = must(ua.Open(d.dir, d.options()))(d.t)
-	return err == nil
-}
-
-// reconnect spares a test the device's pause after its link was cut.
-func (d *device) reconnect() {
+// restart leaves a device with no more than is on its disk.
+func (d *device) restart() {
 	d.Close()
 	d.Agent = must(ua.Open(d.dir, d.options()))(d.t)
-	d.sync()
 }
 
 // eachStep runs a case in a new world for each point in a command, until it says
@@ -84,18 +72,25 @@ func newTeam(t *testing.T) team {
 	return o
 }
 
+// interrupt runs a command until so many bytes have crossed the server's door.
+func (o team) interrupt(allowed int64, command func() error) (finished bool) {
+	door := o.alice.server.Door
+	door.CutAfter(allowed)
+	err := command()
+	o.alice.restart()
+	door.Heal()
+	for _, d := range []*device{o.second, o.bob, o.carol, o.dave} {
+		d.restart()
+	}
+	return err == nil
+}
+
 // interruptKick cuts off the first device's kick of Carol.
 func (o team) interruptKick(allowed int64) (finished bool) {
-	finished = o.alice.interrupt(allowed, func() error {
+	return o.interrupt(allowed, func() error {
 		_, err := o.alice.Kick(o.alice.ctx, "plans", o.carol.Address())
 		return err
 	})
-	for _, d := range []*device{o.bob, o.carol, o.dave} {
-		d.reconnect()
-	}
-	o.second.Close()
-	o.second.Agent = must(ua.Open(o.second.dir, o.second.options()))(o.second.t)
-	return finished
 }
 
 // repeatKick is what its user does next, whether or not anything had been logged.
@@ -153,7 +148,8 @@ func TestKeysAreReplacedWhateverStepAKickIsAt(t *testing.T) {
 		o := newTeam(t)
 		stolen := o.alice.another()
 		finished := o.interruptKick(allowed)
-		stolen.reconnect()
+		stolen.restart()
+		stolen.sync()
 		o.second.rotateOut(stolen)
 		o.alice.rekey(o.second.phrase)
 		o.repeatKick(o.alice)
@@ -237,4 +233,46 @@ func TestAnHeirSeatsOnlyThoseWhomTheOwnerHad(t *testing.T) {
 	w.alice.offer(w.bob)
 	w.bob.comesToOwn(w.alice)
 	w.bob.comesToSeat("alice@a.example (post and read, verified)", "bob@b.example (owner, verified)", carolIsIn)
+}
+
+func TestAKeyReplacementThatIsCutOffAnywhereRotatesEachTargetOnce(t *testing.T) {
+	t.Parallel()
+	o := newTeam(t)
+	alice, stolen, old := o.alice, o.second.DeviceName(), o.alice.link().ID
+	everyone := []*device{alice, o.bob, o.carol, o.dave}
+	for _, d := range append(everyone, o.second) {
+		d.Close()
+	}
+	cuts := int64(1)
+	for ; ; cuts++ {
+		alice.server.Door.CutAfter(cuts * 5000)
+		agent, err := ua.RevokeAndRotate(alice.ctx, alice.dir, stolen, alice.phrase, alice.options())
+		if alice.server.Door.Heal(); err == nil {
+			alice.Agent = agent
+			break
+		} else if cuts == 100 {
+			t.Fatal(err)
+		}
+	}
+	equal(t, "it was cut off", cuts > 5, true)
+	for _, d := range everyone {
+		d.restart()
+	}
+	agree(everyone, nil)
+	next, _ := alice.keysOfPlans()
+	equal(t, "what it follows", must(next.OpenTitle(alice.link().Terms.Title))(t).Follows.From, old)
+	equal(t, "the generation", alice.Generation(), 2)
+}
+
+func TestAnotherDeviceFinishesATransferFromAnyStep(t *testing.T) {
+	eachStep(t, 9000, func(t *testing.T, allowed int64) bool {
+		o := newTeam(t)
+		o.alice.offer(o.bob)
+		finished := o.interrupt(allowed, func() error { return o.alice.Sync(o.alice.ctx) })
+		o.bob.comesToOwn(o.second)
+		agree([]*device{o.bob, o.second, o.carol, o.dave}, nil)
+		o.alice.comesToHave("b1", "after")
+		equal(t, "the members", len(must(o.bob.Members("plans"))(t)), 4)
+		return finished
+	})
 }
