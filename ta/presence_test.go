@@ -1,9 +1,6 @@
 package ta_test
 
 import (
-	"bytes"
-	"os"
-	"path/filepath"
 	"testing"
 	"time"
 
@@ -27,14 +24,6 @@ func (u *user) seatIn(t *sample.Target) wire.Attendance {
 
 func castOf(t *sample.Target, items ...target.Item) wire.CastRequest {
 	return wire.CastRequest{Target: t.ID, Home: t.Charter.Policy.Home, Items: items}
-}
-
-func isOnDisk(t *testing.T, s *tatest.Server, data []byte) (found bool) {
-	sample.Equal(t, "walking", filepath.WalkDir(s.Config.Dir, func(path string, file os.DirEntry, err error) error {
-		found = found || err == nil && file.Type().IsRegular() && bytes.Contains(sample.Must(os.ReadFile(path)), data)
-		return err
-	}), nil)
-	return found
 }
 
 func TestACastIsHeardOnceAndTouchesNoDisk(t *testing.T) {

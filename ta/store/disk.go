@@ -2,6 +2,7 @@ package store
 
 import (
 	"syscall"
+	"time"
 
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
@@ -32,4 +33,19 @@ func diskFull(domain keys.Domain) error {
 func (s *Store) Crowded() bool {
 	free, err := s.Free()
 	return err == nil && free < s.config.Headroom
+}
+
+// scrubEvery is the pause between steps at wiping deleted mail from the file.
+const scrubEvery = time.Second
+
+// scrub is the writer's to call.
+func (s *Store) scrub() {
+	if s.unsure {
+		return
+	}
+	if err := s.scrubber.Step(s.db); err != nil {
+		// It tries again only after a commit has worked.
+		s.unsure = true
+		s.config.Log.Error("cannot wipe deleted mail from the database's free pages", "error", err)
+	}
 }

@@ -150,6 +150,7 @@ func (tx *tx) hollow(e *entry) {
 		return
 	}
 	before := tx.cachedWeight(*e)
+	tx.erased = true
 	tx.release(e.Entry.Pointer.TISM, e.Payer, e.Extent)
 	tx.charge(e.Payer, -int64(len(e.Entry.Box)))
 	marks.Delete(tx.Tx, markKey(e.Entry.Target, e.Mark))

@@ -65,7 +65,9 @@ type Store struct {
 	// unsure is the writer's note that a commit failed, so that what it reads
 	// may not be on disk.
 	unsure bool
-	runway *kv.Runway // the writer's alone
+	// These are the writer's alone.
+	runway   *kv.Runway
+	scrubber kv.Scrubber
 }
 
 // Open opens the store in a directory, making it if need be.
@@ -94,6 +96,7 @@ func Open(config Config) (*Store, error) {
 	if err := s.prepare(); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
+	s.scrubber.Want() // The last run may have ended before its sweep did.
 	s.writer.Go(s.write)
 	return s, nil
 }
@@ -156,6 +159,8 @@ type tx struct {
 	changes Changes
 	// released has the TISMs whose body may have lost its last holder.
 	released []tism.ID
+	// erased is set once a box or a TISM has been deleted.
+	erased bool
 }
 
 func (s *Store) run(bolt *bbolt.Tx, f func(*tx) error) error {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
@@ -65,10 +66,14 @@ func Do[R any](s *Store, command Command[R]) (R, error) {
 }
 
 func (s *Store) write() {
+	scrubs := time.NewTicker(scrubEvery)
+	defer scrubs.Stop()
 	for {
 		select {
 		case <-s.closing:
 			return
+		case <-scrubs.C:
+			s.scrub()
 		case first := <-s.jobs:
 			for batch := s.gather(first); len(batch) > 0; {
 				batch = batch[s.answer(batch):]
@@ -144,7 +149,9 @@ func (s *Store) commit(batch []*job) (int, error) {
 	if s.unsure = err != nil; s.unsure {
 		return count, fmt.Errorf("committing: %w", err)
 	}
-	s.removeBodies(unheld)
+	if s.removeBodies(unheld); applied.erased {
+		s.scrubber.Want()
+	}
 	s.config.Notify(applied.changes.distinct())
 	return count, nil
 }

@@ -1,0 +1,153 @@
+package kv
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"io"
+	"os"
+	"slices"
+	"time"
+
+	"go.etcd.io/bbolt"
+)
+
+const (
+	// scrubStep bounds the pages that one step reads.
+	scrubStep = 2048
+	// readerWait is how long a step waits for those who read an earlier commit.
+	readerWait = 20 * time.Millisecond
+)
+
+// Scrubber writes zeros over the free pages of a database, in which bbolt leaves
+// what was deleted. It touches only pages that bbolt itself may overwrite next,
+// and none that the commit before the latest needs, so a crash at any point does
+// no harm. Its zero value is ready for one database, and has nothing to do.
+//
+// Only the database's one writer may call it, between transactions, and not
+// while the outcome of a commit is in doubt.
+type Scrubber struct {
+	wanted bool
+	// next is the page at which the sweep under way goes on, or zero.
+	next uint64
+}
+
+// Want asks for a sweep that covers all that has been deleted so far.
+func (s *Scrubber) Want() { s.wanted = true }
+
+// Busy reports whether Step has anything to do.
+func (s *Scrubber) Busy() bool { return s.wanted || s.next != 0 }
+
+// Step does a bounded part of a sweep, or none while a long read is under way.
+// A sweep costs one commit, and a reading of the free pages.
+func (s *Scrubber) Step(db *bbolt.DB) error {
+	if s.next == 0 && s.wanted {
+		// After this, neither of bbolt's two latest commits has what was deleted.
+		if err := db.Update(func(*bbolt.Tx) error { return nil }); err != nil {
+			return err
+		}
+		s.wanted, s.next = false, metaPages
+	}
+	if s.next == 0 {
+		return nil
+	}
+	if alone, err := outlastReaders(db); !alone {
+		return err
+	}
+	file, err := os.OpenFile(db.Path(), os.O_RDWR, 0)
+	if err != nil {
+		return err
+	}
+	tx, err := db.Begin(true)
+	if err == nil {
+		err = errors.Join(guard(func() error { return s.sweep(tx, file) }), tx.Rollback())
+	}
+	return errors.Join(err, file.Close())
+}
+
+// outlastReaders reports whether no reader can still see a free page.
+func outlastReaders(db *bbolt.DB) (bool, error) {
+	for deadline := time.Now().Add(readerWait); ; time.Sleep(time.Millisecond) {
+		// Beginning releases the pages that no reader has, and ending counts the rest.
+		tx, err := db.Begin(true)
+		if err == nil {
+			err = tx.Rollback()
+		}
+		if alone := db.Stats().PendingPageN == 0; err != nil || alone || time.Now().After(deadline) {
+			return alone && err == nil, err
+		}
+	}
+}
+
+func (s *Scrubber) sweep(tx *bbolt.Tx, file *os.File) error {
+	size := int64(tx.DB().Info().PageSize)
+	free, err := freeBefore(file, size, tx.ID())
+	if err != nil {
+		return err
+	}
+	start, _ := slices.BinarySearch(free, s.next)
+	free, next := free[start:], uint64(0)
+	if len(free) > scrubStep {
+		free, next = free[:scrubStep], free[scrubStep]
+	}
+	page, zeros := make([]byte, size), make([]byte, size)
+	for _, id := range free {
+		// What was read from the file only nominates. bbolt has the last word.
+		info, err := tx.Page(int(id))
+		if err == nil && info != nil && info.Type == "free" {
+			if _, err = file.ReadAt(page, int64(id)*size); err == nil && !bytes.Equal(page, zeros) {
+				_, err = file.WriteAt(zeros, int64(id)*size)
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if err := file.Sync(); err != nil {
+		return err
+	}
+	s.next = next
+	return nil
+}
+
+// The layout of a bbolt file, version 2. Commits take turns at the meta pages.
+const (
+	metaPages = 2
+	// Every page has a count of elements, which start after its header.
+	countAt, headerSize = 10, 16
+	// freelistAt is where a meta page has the number of its list of free pages.
+	freelistAt = headerSize + 32
+	// longList is the count of a list whose first element is its real count.
+	longList = 0xFFFF
+)
+
+// freeBefore returns, in order, the free pages of the commit whose meta page a
+// write transaction would replace. bbolt tells them only at the cost of reading
+// every page that it is asked about.
+func freeBefore(file *os.File, pageSize int64, txID int) ([]uint64, error) {
+	var failure error
+	read := func(at int64, into any) {
+		if failure == nil {
+			failure = binary.Read(io.NewSectionReader(file, at, 1<<40), binary.NativeEndian, into)
+		}
+	}
+	var list, count int64
+	var short uint16
+	read(int64(txID%metaPages)*pageSize+freelistAt, &list)
+	read(list*pageSize+countAt, &short)
+	at := list*pageSize + headerSize
+	if count = int64(short); short == longList {
+		read(at, &count)
+		at += 8
+	}
+	info, err := file.Stat()
+	if err = errors.Join(failure, err); err != nil {
+		return nil, err
+	}
+	if count < 0 || count > info.Size()/pageSize {
+		return nil, ErrDamaged
+	}
+	free := make([]uint64, count)
+	read(at, free)
+	return free, failure
+}
