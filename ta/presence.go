@@ -14,6 +14,8 @@ func atDesk[Q, R any](a *Agent, serve func(context.Context, presence.Party, Q) (
 			if by.Agent, err = a.store.PeerWithKey(from.key); err != nil {
 				return reply, err
 			}
+			known, _ := a.store.Peer(by.Agent) // One that cannot be read has no link.
+			by.Stranger = !known.Linked
 		}
 		return serve(ctx, by, request)
 	}

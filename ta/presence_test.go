@@ -1,6 +1,8 @@
 package ta_test
 
 import (
+	"bytes"
+	"slices"
 	"testing"
 	"time"
 
@@ -101,4 +103,51 @@ func TestACastTakesTheRightToPost(t *testing.T) {
 	refused(newImpostor(t, bob.server, "c.example").client, wire.NotFound, wire.Cast, castOf(live, bob.Note(live, bob.now())))
 	call(alice.client, wire.Enact, wire.EnactRequest{Charter: *live.Amend(sample.Close)})
 	refused(bob.client, wire.Closed, wire.Cast, castOf(live, bob.Note(live, bob.now())))
+}
+
+// sees checks that a user is shown exactly the leases of some seats.
+func (u *user) sees(t *sample.Target, seats ...wire.Attendance) {
+	u.t.Helper()
+	leases := call(u.client, wire.Present, wire.PresentRequest{Listing: u.seatIn(t).Listing}).Leases
+	sample.Equal(u.t, "leases shown at "+string(u.domain()), len(leases), len(seats))
+	for _, seat := range seats {
+		sample.Equal(u.t, "the lease is shown", slices.ContainsFunc(leases, func(l target.SealedLease) bool { return bytes.Equal(l, seat.Lease) }), true)
+	}
+}
+
+func (u *user) attend(t *sample.Target) wire.Attendance {
+	u.t.Helper()
+	seat := u.seatIn(t)
+	call(u.client, wire.Attend, seat)
+	return seat
+}
+
+func TestPresenceOutlastsTheFirstHome(t *testing.T) {
+	m := newMesh(t, 4, never)
+	room := m.shared(tism.Instant, forever, "b.example")
+	first, mirror, early, late := m.users[0], m.users[1], m.users[2], m.users[3]
+	seats := []wire.Attendance{first.attend(room), early.attend(room)}
+	first.server.Stop()
+	late.sees(room, seats...) // Nobody has renewed.
+
+	seats = append(seats, late.attend(room), mirror.attend(room))
+	for _, u := range m.users[1:] {
+		u.sees(room, seats...)
+	}
+	call(late.client, wire.Attend, wire.Attendance{Listing: seats[2].Listing})
+	early.sees(room, seats[0], seats[1], seats[3])
+
+	first.restart()
+	tatest.Eventually(t, "the first home has a lease again", func() bool {
+		call(early.client, wire.Attend, seats[1])
+		return len(call(first.client, wire.Present, wire.PresentRequest{Listing: seats[0].Listing}).Leases) > 0
+	})
+}
+
+func TestPresenceJoinsThoseWhoReachDifferentHomes(t *testing.T) {
+	m := newMesh(t, 4, never)
+	room := m.shared(tism.Instant, forever, "b.example")
+	m.link(0, 2).Cut()
+	seat := m.users[3].attend(room)
+	m.users[2].sees(room, seat)
 }

@@ -48,7 +48,7 @@ func (p *Pool) Chunk(ctx context.Context, want Want) ([]byte, error) {
 		if len(left) > 0 {
 			e, alternative := p.ledger.choose(p.Choice, left, want.TISM)
 			left, r.running = slices.DeleteFunc(left, func(d keys.Domain) bool { return d == e.domain }), append(r.running, e)
-			late = time.After(min(max(lateness*alternative, leastPatience), mostPatience))
+			late = time.After(patience(alternative, len(r.running)))
 			go func() { r.answers <- p.get(ctx, e, want) }() // It ends with ctx.
 		}
 		select {
@@ -65,6 +65,17 @@ func (p *Pool) Chunk(ctx context.Context, want Want) ([]byte, error) {
 		return nil, wire.Unavailable.Errorf("no server sent this message's body in time")
 	}
 	return nil, r.err
+}
+
+// patience returns how long to wait for some requests before adding one to a
+// source that should need so long. It doubles with each, because if all are late
+// the fault is likely to be this agent's own line, which more would only choke.
+func patience(alternative time.Duration, running int) time.Duration {
+	wait := min(max(lateness*alternative, leastPatience), mostPatience)
+	for range running - 1 {
+		wait = min(2*wait, mostPatience)
+	}
+	return wait
 }
 
 func (p *Pool) others(sources []keys.Domain) (others []keys.Domain) {

@@ -49,9 +49,19 @@ func (l *ledger) record(domain keys.Domain) *record {
 		if len(l.records) >= maxRecords {
 			l.dropIdlest()
 		}
-		l.records[domain] = &record{}
+		l.records[domain] = &record{Stats: choice.Stats{Updated: time.Now()}}
 	}
 	return l.records[domain]
+}
+
+// known returns a copy of a peer's record as it stands now. It makes none, so
+// only a peer that is really asked can push out another's.
+func (l *ledger) known(domain keys.Domain, now time.Time) *record {
+	r := l.records[domain]
+	if r == nil {
+		return &record{}
+	}
+	return &record{r.At(now), r.passed}
 }
 
 func (l *ledger) dropIdlest() {
@@ -115,19 +125,32 @@ func (l *ledger) choose(rule choice.Rule, sources []keys.Domain, body tism.ID) (
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	now := time.Now()
-	var fresh, passed []choice.Candidate
+	// One that has failed or lied is worse than one that is only slow with this body.
+	var fresh, passed, unavailable []choice.Candidate
 	for _, domain := range sources {
-		r := l.record(domain)
-		candidate := choice.Candidate{Domain: domain, Stats: r.Stats}
-		if slices.ContainsFunc(r.passed, func(p passing) bool { return p.body == body && now.Sub(p.at) < passedFor }) {
+		r := l.known(domain, now)
+		switch candidate := (choice.Candidate{Domain: domain, Stats: r.Stats}); {
+		case !r.Available():
+			unavailable = append(unavailable, candidate)
+		case slices.ContainsFunc(r.passed, func(p passing) bool { return p.body == body && now.Sub(p.at) < passedFor }):
 			passed = append(passed, candidate)
-		} else {
+		default:
 			fresh = append(fresh, candidate)
 		}
 	}
-	ranked := append(rule.Rank(fresh, tism.ChunkSize, now, l.chance), rule.Rank(passed, tism.ChunkSize, now, l.chance)...)
-	runnerUp := l.record(ranked[min(1, len(ranked)-1)]).At(now)
+	var ranked []keys.Domain
+	for _, tier := range [][]choice.Candidate{fresh, passed, unavailable} {
+		ranked = append(ranked, rule.Rank(tier, tism.ChunkSize, now, l.chance)...)
+	}
+	runnerUp := l.known(ranked[min(1, len(ranked)-1)], now)
 	return l.start(ranked[0], tism.ChunkSize), runnerUp.Ready(tism.ChunkSize)
+}
+
+// Down reports whether a peer's last request failed, and not long ago.
+func (p *Pool) Down(domain keys.Domain) bool {
+	p.ledger.mu.Lock()
+	defer p.ledger.mu.Unlock()
+	return p.ledger.known(domain, time.Now()).Down
 }
 
 // Stats returns what has been measured of a peer, or nil if it has not been asked.

@@ -3,6 +3,7 @@ package peers
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"example.org/ums/keys"
 	"example.org/ums/replication/choice"
@@ -31,5 +32,35 @@ func TestAPeerIsPassedOverForOneBodyOnly(t *testing.T) {
 		if e, _ := l.choose(rule, sources, body); e.domain != want {
 			t.Errorf("chose %s, want %s", e.domain, want)
 		}
+	}
+}
+
+func TestASlowSourceComesBeforeOneThatFailedOrLied(t *testing.T) {
+	for _, outcome := range []choice.Outcome{choice.Failed, choice.Corrupt} {
+		l, body := newLedger(), tism.ID{1}
+		l.begin("bad.example", 0).end(outcome, 0)
+		l.begin("slow.example", 0).passOver(body)
+		if e, _ := l.choose(choice.Rule{}, []keys.Domain{"bad.example", "slow.example"}, body); e.domain != "slow.example" {
+			t.Errorf("after outcome %d it chose %s", outcome, e.domain)
+		}
+	}
+}
+
+func TestOnlyAPeerThatIsAskedGetsARecord(t *testing.T) {
+	l := newLedger()
+	if l.choose(choice.Rule{}, []keys.Domain{"b.example", "c.example", "d.example"}, tism.ID{}); len(l.records) != 1 {
+		t.Errorf("one request made %d records", len(l.records))
+	}
+}
+
+func TestASlowLineIsNotChokedWithRequests(t *testing.T) {
+	// At 1 Mbit/s, eight chunks at once take 17 seconds.
+	asked := 0
+	for waited := time.Duration(0); waited < 17*time.Second && asked < maxSources; {
+		asked++
+		waited += patience(0, asked)
+	}
+	if asked > 6 {
+		t.Errorf("%d sources are asked for one chunk", asked)
 	}
 }

@@ -14,8 +14,9 @@ func (p *Pool) Rank(domains []keys.Domain, size int64) []keys.Domain {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	candidates := make([]choice.Candidate, len(domains))
+	now := time.Now()
 	for i, domain := range domains {
-		candidates[i] = choice.Candidate{Domain: domain, Stats: l.record(domain).Stats}
+		candidates[i] = choice.Candidate{Domain: domain, Stats: l.known(domain, now).Stats}
 	}
-	return p.Choice.Rank(candidates, size, time.Now(), l.chance)
+	return p.Choice.Rank(candidates, size, now, l.chance)
 }

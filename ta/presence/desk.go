@@ -3,9 +3,10 @@ package presence
 import (
 	"context"
 	"errors"
-	"slices"
 	"sync"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"example.org/ums/keys"
 	"example.org/ums/ta/peers"
@@ -33,11 +34,13 @@ type Desk struct {
 	hall *hall
 	ctx  context.Context // ends the sending to other agents
 	work sync.WaitGroup
+	// probes bounds the requests that nobody waits for.
+	probes *semaphore.Weighted
 }
 
 // New returns a desk that works until ctx ends.
 func New(ctx context.Context, config Config) *Desk {
-	return &Desk{Config: config, hall: newHall(config.Clock), ctx: ctx}
+	return &Desk{Config: config, hall: newHall(config.Clock), ctx: ctx, probes: semaphore.NewWeighted(maxProbes)}
 }
 
 // Tidy frees what has lapsed. Call it now and then.
@@ -48,8 +51,7 @@ func (d *Desk) Wait() { d.work.Wait() }
 
 func (d *Desk) now() tism.Time { return tism.At(d.Clock()) }
 
-// mayRead returns the homes at which a party's request may be served, in the order
-// in which all agents try them. That of another agent is never passed on.
+// mayRead returns the homes at which a party's request may be served. That of another agent is never passed on.
 func (d *Desk) mayRead(by Party, listing wire.Listing) (*target.Charter, []keys.Domain, error) {
 	if by.Agent == "" {
 		reading, err := d.Store.Reading(by.Account, listing.Target)
@@ -62,24 +64,11 @@ func (d *Desk) mayRead(by Party, listing wire.Listing) (*target.Charter, []keys.
 	switch {
 	case err != nil && !errors.Is(err, wire.NotFound):
 		return nil, nil, err
-	case err != nil, listing.Grant == nil, !slices.Contains(t.Charter.Policy.Homes(), d.Domain):
+	case err != nil, listing.Grant == nil, !t.AtHome():
 		// One answer for all, or a stranger could learn what users here follow.
 		return nil, nil, wire.Denied.Wrap(target.ErrNoGrant)
 	}
 	return &t.Charter, []keys.Domain{d.Domain}, wire.Denied.Wrap(listing.Grant.Verify(&t.Charter, by.Key, d.now()))
-}
-
-// atHome has the first of the homes that can do so serve a request.
-func atHome[Q, R any](ctx context.Context, d *Desk, homes []keys.Domain, op wire.Op[Q, R], request Q, here func() R) (reply R, err error) {
-	for _, home := range homes {
-		if home == d.Domain {
-			return here(), nil
-		}
-		if reply, err = peers.Ask(ctx, d.Peers, home, op, request); err == nil {
-			break
-		}
-	}
-	return reply, err
 }
 
 // Attend serves [wire.Attend].
@@ -98,7 +87,7 @@ func (d *Desk) Attend(ctx context.Context, by Party, a wire.Attendance) (wire.No
 	if err := d.hall.attend(by, a); err != nil {
 		return wire.Nothing{}, err
 	}
-	return atHome(ctx, d, homes, wire.Attend, a, func() wire.Nothing { return wire.Nothing{} })
+	return wire.Nothing{}, d.tellHomes(ctx, homes, a)
 }
 
 // Present serves [wire.Present].
@@ -107,7 +96,7 @@ func (d *Desk) Present(ctx context.Context, by Party, r wire.PresentRequest) (wi
 	if err != nil {
 		return wire.Presence{}, err
 	}
-	return atHome(ctx, d, homes, wire.Present, r, func() wire.Presence { return d.hall.present(r.Target, r.After) })
+	return d.askHomes(ctx, homes, r)
 }
 
 // Listen serves [wire.Listen].

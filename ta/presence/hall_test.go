@@ -48,7 +48,7 @@ func TestSeatsAreBoundedPagedAndLapse(t *testing.T) {
 	sample.Equal(t, "leases that last", count(), 1)
 	*now = now.Add(time.Second)
 	h.tidy()
-	sample.Equal(t, "what is left", h.count+len(h.seats)+len(h.held), 0)
+	sample.Equal(t, "what is left", len(h.seats)+len(h.held), 0)
 }
 
 func TestSlowListenersCostBoundedMemory(t *testing.T) {
@@ -71,4 +71,19 @@ func TestSlowListenersCostBoundedMemory(t *testing.T) {
 	*now = now.Add(maxWait + 1)
 	h.tidy()
 	sample.Equal(t, "what waits", h.buffered, 0)
+}
+
+func TestStrangersLeaveSeatsForOthers(t *testing.T) {
+	h, _ := newTestHall()
+	seated := 0
+	for n := range maxSeats {
+		a, domain := seatNumbered(n), byte(n/maxOfParty)
+		a.Target = target.ID{domain}
+		if h.attend(Party{Agent: keys.Domain(rune('a' + domain)), Stranger: true}, a) == nil {
+			seated++
+		}
+	}
+	sample.Equal(t, "strangers seated", seated, maxOfStrangers)
+	sample.Equal(t, "a user", h.attend(Party{Account: "alice"}, seatNumbered(0)), nil)
+	sample.Equal(t, "a linked peer", h.attend(Party{Agent: "b.example"}, seatNumbered(0)), nil)
 }

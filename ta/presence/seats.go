@@ -18,18 +18,34 @@ const (
 	// or agent in all.
 	maxInTarget = 1 << 13
 	maxOfParty  = 1 << 12
+	// maxOfStrangers bounds those of all agents without a link, since domains are cheap.
+	maxOfStrangers = maxSeats / 2
 )
 
 // Party is who asks: an account here, or else another agent.
 type Party struct {
 	Account keys.Name
 	Agent   keys.Domain
+	// Stranger is set for an agent without a link.
+	Stranger bool
 	// Key is the one that it connects with.
 	Key keys.Public
 }
 
-// payer is the party whose share a seat counts against, whichever its device.
-func (p Party) payer() Party { return Party{Account: p.Account, Agent: p.Agent} }
+// share is a bound on seats, and whose seats count against it.
+type share struct {
+	of    Party
+	limit int
+}
+
+// shares returns those that a party's seat counts against, whichever its device.
+func (p Party) shares() []share {
+	shares := []share{{Party{}, maxSeats}, {Party{Account: p.Account, Agent: p.Agent}, maxOfParty}}
+	if p.Stranger {
+		shares = append(shares, share{Party{Stranger: true}, maxOfStrangers})
+	}
+	return shares
+}
 
 // seatKey names a seat in a target. With the party in it, nobody can renew, end or
 // listen at another's.
@@ -56,8 +72,7 @@ type hall struct {
 
 	mu       sync.Mutex // guards what follows, and every seat and queue
 	seats    map[target.ID]map[seatKey]*seat
-	held     map[Party]int
-	count    int
+	held     map[share]int
 	numbered uint64
 	buffered int64
 	// onward has a queue for each agent that something is being sent to.
@@ -68,7 +83,7 @@ type hall struct {
 
 func newHall(clock func() time.Time) *hall {
 	return &hall{
-		clock: clock, seats: map[target.ID]map[seatKey]*seat{}, held: map[Party]int{},
+		clock: clock, seats: map[target.ID]map[seatKey]*seat{}, held: map[share]int{},
 		onward: map[keys.Domain]*queue{}, seen: map[target.EntryID]bool{},
 	}
 }
@@ -93,7 +108,7 @@ func (h *hall) attend(by Party, a wire.Attendance) error {
 		h.vacate(a.Target, key)
 		return nil
 	case s != nil:
-	case h.count >= maxSeats || len(h.seats[a.Target]) >= maxInTarget || h.held[by.payer()] >= maxOfParty:
+	case len(h.seats[a.Target]) >= maxInTarget, slices.ContainsFunc(by.shares(), func(s share) bool { return h.held[s] >= s.limit }):
 		return wire.Full.Errorf("too many are online for the server to keep track of one more; try again later")
 	default:
 		h.numbered++
@@ -102,8 +117,7 @@ func (h *hall) attend(by Party, a wire.Attendance) error {
 			h.seats[a.Target] = map[seatKey]*seat{}
 		}
 		h.seats[a.Target][key] = s
-		h.held[by.payer()]++
-		h.count++
+		h.count(by, 1)
 	}
 	s.until, s.lease, s.listens = h.clock().Add(wire.SeatTerm), a.Lease, a.Listen
 	return nil
@@ -116,12 +130,17 @@ func (h *hall) vacate(id target.ID, key seatKey) {
 	}
 	s.heard.clear()
 	close(s.news)
-	h.count--
+	h.count(key.Party, -1)
 	if delete(h.seats[id], key); len(h.seats[id]) == 0 {
 		delete(h.seats, id)
 	}
-	if h.held[key.payer()]--; h.held[key.payer()] == 0 {
-		delete(h.held, key.payer())
+}
+
+func (h *hall) count(by Party, seats int) {
+	for _, s := range by.shares() {
+		if h.held[s] += seats; h.held[s] == 0 {
+			delete(h.held, s)
+		}
 	}
 }
 
