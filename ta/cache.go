@@ -24,9 +24,10 @@ func (a *Agent) cacheChunk(from caller, t *transfer, index int, data []byte) {
 		}
 	}
 	if err == nil {
-		_, err = a.depot.expect(t)
+		err = a.depot.conclude(t)
 	}
-	if err != nil && !noRoom(err) {
+	// The last two say that the post has just been removed.
+	if err != nil && !noRoom(err) && !errors.Is(err, wire.NotFound) && !errors.Is(err, wire.NeedBody) {
 		a.config.Log.Warn("cannot cache a body", "error", err)
 	}
 }

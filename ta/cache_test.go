@@ -79,3 +79,48 @@ func TestReadingRenewsTheCache(t *testing.T) {
 	bob.has(read, unread)
 	bob.reads(read, often)
 }
+
+func TestAPeersReadingRenewsTheCache(t *testing.T) {
+	alice, bob, _ := pair(t)
+	board, other := alice.newTarget(tism.Keep), alice.newTarget(tism.Keep)
+	read, often := alice.sendLarge(board, sample.Large)
+	unread, once := alice.sendLarge(board, sample.Large)
+	unlisted := alice.post(other)
+	bob.subscribe(board, 2)
+	bob.subscribe(other, 1)
+	bob.reads(read, often)
+	bob.reads(unread, once)
+	alice.server.Stop()
+	peer := newImpostor(t, bob.server, "c.example")
+	bob.server.Advance(5 * aDay)
+	peer.lists(board, wire.Listing{Grant: grant(board, peer.key(), tism.MaxTime)}, read, unread)
+	call(peer.client, wire.Get, wire.GetRequest{TISM: often.ID()})
+	peer.cannotList(other, wire.Listing{}, unlisted)
+	bob.server.Advance(5 * aDay)
+	tatest.Eventually(t, "what the peer did not read is gone", func() bool { return !hasBody(bob.server, once) && bob.stored(unlisted) == nil })
+	bob.has(read, unread)
+	bob.reads(read, often)
+}
+
+func TestACachedCopyChecksEveryReader(t *testing.T) {
+	alice, bob, _ := pair(t)
+	board, other := alice.newTarget(tism.Keep), alice.newTarget(tism.Keep)
+	item := alice.post(board)
+	bob.subscribe(board, 1)
+	carol, peer := join(t, bob.server, "carol"), newImpostor(t, bob.server, "c.example")
+	alice.server.Stop()
+
+	// A grant that names this server is no use to a peer.
+	peer.cannotList(board, wire.Listing{Grant: grant(board, bob.config.ServerKey, tism.MaxTime)}, item)
+	carol.cannotList(board, wire.Listing{}, item)
+	carol.cannotList(board, wire.Listing{Through: true}, item)
+	forged := *grant(other, bob.config.ServerKey, tism.MaxTime)
+	forged.Target = board.ID
+	refused(carol.client, wire.Denied, wire.Follow, wire.FollowRequest{Home: alice.domain(), Grant: forged})
+	carol.has()
+
+	theirs := wire.Listing{Grant: grant(board, peer.key(), bob.now().Add(time.Hour))}
+	peer.lists(board, theirs, item)
+	bob.server.Advance(2 * time.Hour)
+	peer.cannotList(board, theirs, item)
+}

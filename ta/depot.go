@@ -111,18 +111,42 @@ func (d *depot) expect(t *transfer) ([]int, error) {
 		if err != nil {
 			return nil, diskError(err)
 		}
+		// The file goes with its lease, unless that ended before there was a file.
+		if body, _ := d.store.Body(t.id); !body.Held {
+			return nil, d.record(t)
+		}
 		t.partial = partial
 	}
 	if missing := t.partial.Missing(); len(missing) > 0 {
 		return missing, nil
 	}
+	return nil, d.finish(t)
+}
+
+// conclude makes a body whole if it is coming in and no chunk is missing.
+func (d *depot) conclude(t *transfer) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.partial == nil || !t.partial.Complete() {
+		return nil
+	}
+	return d.finish(t)
+}
+
+// finish needs the transfer's mu.
+func (d *depot) finish(t *transfer) error {
 	partial := t.partial
 	t.partial = nil
 	if err := partial.Finish(); err != nil {
-		return nil, diskError(err)
+		return diskError(err)
 	}
+	return d.record(t)
+}
+
+// record has the store note a whole body, or delete one that nothing holds.
+func (d *depot) record(t *transfer) error {
 	_, err := store.Do(d.store, store.Finish{TISM: t.id, In: d.store.Bodies})
-	return nil, err
+	return err
 }
 
 // put takes a chunk of a body that is expected, or has just become whole.

@@ -91,6 +91,13 @@ func (p *Partial) Missing() []int {
 	return missing
 }
 
+// Complete reports whether no chunk is missing, in constant time.
+func (p *Partial) Complete() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return len(p.have) == len(p.envelope.Chunks)
+}
+
 // Put takes one sealed chunk.
 func (p *Partial) Put(index int, data []byte) error {
 	if err := p.envelope.CheckChunk(index, data); err != nil {

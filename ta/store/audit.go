@@ -53,7 +53,9 @@ func (a *audit) charters() {
 		}
 		a.Targets++
 		a.targets[id] = &t
-		a.usage[t.charterPayer()] += targetWeight
+		if weight := t.charterWeight(); weight > 0 {
+			a.usage[t.charterPayer()] += weight
+		}
 		a.event(topic(id), t.Seq, event{Charter: id})
 	}
 }

@@ -14,7 +14,7 @@ func (a *audit) accounts() {
 			}
 		}
 		for _, f := range follows.Scan(a.tx.Tx, kv.Range{Prefix: kv.Word(acc.Name)}) {
-			a.usage[payer(acc.Name)] += followWeight
+			a.usage[payer(acc.Name)] += f.weight()
 			if !targets.Has(a.tx.Tx, f.Target[:]) || !followers.Has(a.tx.Tx, kv.Join(f.Target[:], kv.Word(acc.Name))) {
 				a.fault("%s follows target %s, which does not know it", acc.Name, f.Target)
 			}

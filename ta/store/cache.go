@@ -24,6 +24,8 @@ const (
 	// renewAfter how much of that must have passed before use renews it.
 	cacheLease = 7 * 24 * time.Hour
 	renewAfter = 24 * time.Hour
+	// behindFor is how long a list is kept that has no room for its news.
+	behindFor = 24 * time.Hour
 	// maxPayers bounds the followers among whom a payer for a copy is sought.
 	maxPayers = 64
 )

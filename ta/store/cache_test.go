@@ -87,7 +87,7 @@ func TestUseKeepsACopyAndDisuseDropsIt(t *testing.T) {
 	sample.SameIDs(t, "the list in use", r.listed(alice.far), alice.items...)
 	r.pass(5 * day)
 	sample.SameIDs(t, "the list unread", r.listed(alice.far))
-	sample.Equal(t, "cached", sample.Must(r.Overview()).Cached, targetWeight)
+	sample.Equal(t, "cached", sample.Must(r.Overview()).Cached, 0)
 	sample.SameIDs(t, "what was confirmed", r.listed(alice.Own), own)
 	alice.cacheBody()
 }
@@ -110,6 +110,80 @@ func TestARemovalTakesACachedBodyAtOnce(t *testing.T) {
 	do(r, Merge{Items: []target.Item{alice.far.Removal(r.now(), alice.items[0])}})
 	sample.Equal(t, "the body is kept", r.Bodies.Has(alice.bodies[0].ID()), false)
 	refused(r, wire.NotFound, LeaseCache{TISM: alice.bodies[0].ID()})
+}
+
+// stuff caches notes of the browser's until one is refused, which it returns.
+func (b *browser) stuff() target.Item {
+	for range 1000 {
+		item := b.note(b.far)
+		if !try(b.rig, Merge{Items: []target.Item{item}}) {
+			return item
+		}
+		b.items = append(b.items, item)
+	}
+	b.rig.t.Fatal("the cache takes everything")
+	return target.Item{}
+}
+
+func newTinyCacheRig(t *testing.T) *rig { return newRig(t, func(c *Config) { c.Cache = 64 << 10 }) }
+
+func TestChartersAreTheFollowersToPayFor(t *testing.T) {
+	r := newTinyCacheRig(t)
+	alice := r.browser("alice", 0)
+	before := alice.used()
+	const follows = 20
+	for range follows {
+		try(r, alice.follow(sample.NewTarget(elsewhere, tism.Pull, forever), day))
+	}
+	sample.Equal(t, "charged", alice.used()-before, follows*(followWeight+targetWeight))
+	sample.Equal(t, "a post has room", try(r, Merge{Items: []target.Item{alice.note(alice.far)}}), true)
+	r.pass(2 * day)
+	sample.Equal(t, "charged once the grants have ended", alice.used(), before)
+}
+
+func TestARemovalIsCarriedOutInAFullCache(t *testing.T) {
+	r := newTinyCacheRig(t)
+	alice := r.browser("alice", 0)
+	absent := alice.stuff()
+	victims := append(alice.items[:1:1], absent)
+	for range 50 {
+		victims = append(victims, alice.note(alice.far))
+	}
+	// It comes behind a post that has no room, and has none itself.
+	try(r, Take{Target: alice.far.ID, From: elsewhere, Items: []target.Item{absent, alice.far.Removal(r.now(), victims...)}})
+	r.pass(0)
+	sample.SameIDs(t, "the list", r.listed(alice.far))
+	sample.Equal(t, "it can be cached afresh", try(r, Merge{Items: alice.items[1:2]}), true)
+}
+
+func TestAListThatCannotKeepUpGoesWithinADay(t *testing.T) {
+	r := newTinyCacheRig(t)
+	alice := r.browser("alice", 0)
+	alice.stuff()
+	r.pass(behindFor - time.Hour)
+	sample.SameIDs(t, "the list meanwhile", r.listed(alice.far), alice.items...)
+	sample.Equal(t, "using it", r.UseFollowed(alice.name), nil)
+	r.pass(time.Hour)
+	sample.SameIDs(t, "the list", r.listed(alice.far))
+}
+
+func TestAFormerHomesListStaysOnlyIfItFits(t *testing.T) {
+	for name, cache := range map[string]int64{"fits": roomy, "does not fit": tism.MaxSmall} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, func(c *Config) { c.Cache = cache })
+			alice := r.browser("alice", 0)
+			r.mirror(alice.far)
+			items := []target.Item{alice.bulky(alice.far), alice.bulky(alice.far)}
+			r.take(items...)
+			dropped := alice.far.Amend(func(terms *target.Terms) { terms.Mirrors = nil })
+			do(r, Learn{dropped})
+			do(r, Leave{dropped})
+			if r.pass(0); cache < roomy {
+				items = nil
+			}
+			sample.SameIDs(t, "the list", r.listed(alice.far), items...)
+		})
+	}
 }
 
 func TestAGreedyReaderShutsNobodyOut(t *testing.T) {

@@ -1,6 +1,8 @@
 package store
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 
 	"example.org/ums/internal/kv"
@@ -8,12 +10,28 @@ import (
 	"example.org/ums/ta/fair"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
+	"example.org/ums/tism"
 )
 
 // cachedList is the lease on a cached list, and how much of it is in use.
 type cachedList struct {
 	Lease fair.Lease `cbor:"1,keyasint"`
 	Used  int64      `cbor:"2,keyasint,omitempty"`
+	// Doomed is set while the list is refused room, and is when it goes for that.
+	// What it could not take may be a removal of what it has.
+	Doomed tism.Time `cbor:"3,keyasint,omitempty"`
+}
+
+// end returns when the list's entries are deleted.
+func (l cachedList) end() tism.Time { return min(l.Lease.Until, cmp.Or(l.Doomed, l.Lease.Until)) }
+
+// putList stores a list's lease, and moves its deadline from where it was.
+func (tx *tx) putList(id target.ID, list cachedList, was tism.Time) {
+	if list.end() != was {
+		tx.unschedule(was, endCachedList, id[:])
+		tx.schedule(list.end(), endCachedList, id[:])
+	}
+	cachedLists.Put(tx.Tx, id[:], list)
 }
 
 func listKey(id target.ID) kv.Key { return kv.Join([]byte{listKind}, id[:]) }
@@ -32,19 +50,19 @@ func (tx *tx) cachedWeight(e entry) int64 {
 	return e.Entry.Weight() + h.cost()
 }
 
-// tally changes how much of a list's lease is in use. A list that came into the
-// cache without asking gets the term of a lease, and no size until it is renewed.
+// tally changes how much of a list's lease is in use. A list that has no lease
+// is due to go at once.
 func (tx *tx) tally(id target.ID, change int64) {
 	if change == 0 {
 		return
 	}
 	list, ok := cachedLists.Get(tx.Tx, id[:])
+	was := list.end()
 	if !ok {
-		list.Lease.Until = tx.now.Add(cacheLease)
-		tx.schedule(list.Lease.Until, endCachedList, id[:])
+		list.Lease.Until = tx.now
 	}
 	if list.Used += change; list.Used > 0 {
-		cachedLists.Put(tx.Tx, id[:], list)
+		tx.putList(id, list, was)
 	} else {
 		tx.forgetList(id, list)
 	}
@@ -52,26 +70,67 @@ func (tx *tx) tally(id target.ID, change int64) {
 
 func (tx *tx) forgetList(id target.ID, list cachedList) {
 	cachedLists.Delete(tx.Tx, id[:])
-	tx.unschedule(list.Lease.Until, endCachedList, id[:])
+	tx.unschedule(list.end(), endCachedList, id[:])
 	tx.giveBack(listKey(id), list.Lease)
 }
 
-// leaseFor makes sure that a cached list's lease has room for an arrival. A
-// removal is never kept waiting, or what it removes would stay.
-func (tx *tx) leaseFor(a *arrival) error {
-	if a.payer != cachePayer || tx.freesRoom(a.item.Entry.Header) {
-		return nil
+// roomFor returns an error unless an arrival from another replica has room: in
+// its payer's quota or, for a cached list, in the cache and in the list's lease.
+func (tx *tx) roomFor(a *arrival) error {
+	if a.payer != cachePayer {
+		return tx.fits(a, urgency(a.target.Kept()), yours)
 	}
-	id := a.item.Entry.Target
-	list, _ := cachedLists.Get(tx.Tx, id[:])
-	need := list.Used + a.item.Entry.Weight()
+	id, need := a.item.Entry.Target, a.item.Entry.Weight()
 	if t := a.item.TISM; t != nil {
 		need += hold{Weight: t.Weight(), Size: t.Size}.plus(1, a.extent).cost()
 	}
-	if need <= list.Lease.Size && list.Lease.Until > tx.now {
+	err := tx.growList(id, need, tx.cost(a))
+	if err == nil {
 		return nil
 	}
-	return tx.askList(tx.tenantFor(id), id, list, need)
+	// Dropping the list is the other way to carry out a removal.
+	if tx.strikesAny(a.item.Entry.Header) {
+		tx.doomList(id, tx.now)
+	} else {
+		tx.doomList(id, tx.now.Add(behindFor))
+	}
+	return fmt.Errorf("%w: %w", err, errNoTurn)
+}
+
+// growList makes sure that a list's lease has room for more, and the cache for
+// what that costs.
+func (tx *tx) growList(id target.ID, more, cost int64) error {
+	list, _ := cachedLists.Get(tx.Tx, id[:])
+	if err := tx.afford(cachePayer, cost, ordinary, yours); err != nil || list.Used+more <= list.Lease.Size && list.Lease.Until > tx.now {
+		return err
+	}
+	return tx.askList(tx.tenantFor(id), id, list, list.Used+more)
+}
+
+// strikesAny reports whether an entry removes a post that is here.
+func (tx *tx) strikesAny(h target.Header) bool {
+	return h.Retracts != nil && spots.Any(tx.Tx, removedKey(h.Target, h.Spot())) ||
+		slices.ContainsFunc(h.Victims(), func(victim target.EntryID) bool {
+			e, _ := entries.Get(tx.Tx, victim[:])
+			return len(e.Entry.Box) > 0 && e.Entry.Target == h.Target
+		})
+}
+
+// doomList has a list go by a time, unless it gets a new lease first.
+func (tx *tx) doomList(id target.ID, at tism.Time) {
+	if list, _ := cachedLists.Get(tx.Tx, id[:]); list.Used > 0 && (list.Doomed == 0 || at < list.Doomed) {
+		was := list.end()
+		list.Doomed = at
+		tx.putList(id, list, was)
+	}
+}
+
+// adoptList asks for a lease on a list that was kept here until now. Without
+// one, it goes at once.
+func (tx *tx) adoptList(id target.ID) {
+	if list, _ := cachedLists.Get(tx.Tx, id[:]); list.Used > 0 && followers.Any(tx.Tx, id[:]) && tx.used(cachePayer) <= tx.cache {
+		_ = tx.askList(tx.tenantFor(id), id, list, list.Used)
+	}
 }
 
 // askList asks for some more than a list needs, so that few entries need to ask.
@@ -88,10 +147,7 @@ func (tx *tx) grantList(id target.ID, lease fair.Lease) bool {
 	if t, ok := targets.Get(tx.Tx, id[:]); !listed && (!ok || t.Kept()) {
 		return false
 	}
-	tx.unschedule(list.Lease.Until, endCachedList, id[:])
-	list.Lease = lease
-	cachedLists.Put(tx.Tx, id[:], list)
-	tx.schedule(lease.Until, endCachedList, id[:])
+	tx.putList(id, cachedList{Lease: lease, Used: list.Used}, list.end())
 	return true
 }
 
@@ -100,7 +156,7 @@ func (tx *tx) grantList(id target.ID, lease fair.Lease) bool {
 func (tx *tx) endCachedList(id target.ID) {
 	const step = 500
 	list, ok := cachedLists.Get(tx.Tx, id[:])
-	if !ok || list.Lease.Until > tx.now {
+	if !ok || list.end() > tx.now {
 		return
 	}
 	t, _ := targets.Get(tx.Tx, id[:])
@@ -154,7 +210,7 @@ func (s *Store) useLists(tenant Tenant, used func(*tx) []target.ID) error {
 
 func (tx *tx) listDue(id target.ID) bool {
 	list, _ := cachedLists.Get(tx.Tx, id[:])
-	return list.Used > 0 && tx.renewable(list.Lease)
+	return list.Used > 0 && list.Doomed == 0 && tx.renewable(list.Lease)
 }
 
 // RenewLists asks for new leases on cached lists. One that must wait its turn is

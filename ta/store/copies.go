@@ -1,6 +1,7 @@
 package store
 
 import (
+	"errors"
 	"slices"
 
 	"example.org/ums/internal/kv"
@@ -150,7 +151,11 @@ func (c Take) apply(tx *tx) (deferred bool, _ error) {
 		return false, err
 	}
 	vouched := c.From != tx.domain && t.vouches(c.From)
+	var full error // Once the cache has refused an item, only removals are tried.
 	for _, item := range c.Items {
+		if full != nil && item.Entry.Pointer != nil {
+			continue
+		}
 		if !vouched {
 			if err := tx.wouldAdmit(t, item); err != nil {
 				deferred = deferred || !wire.Final(err)
@@ -158,7 +163,9 @@ func (c Take) apply(tx *tx) (deferred bool, _ error) {
 			}
 		}
 		before := len(tx.changes.Entries)
-		if err := (Merge{}).merge(tx, t, item); err != nil {
+		if err := (Merge{}).merge(tx, t, item); errors.Is(err, errNoTurn) {
+			full = err
+		} else if err != nil {
 			return false, err
 		}
 		if len(tx.changes.Entries) == before {
@@ -169,7 +176,7 @@ func (c Take) apply(tx *tx) (deferred bool, _ error) {
 			unvouched.Put(tx.Tx, removedKey(c.Target, arrived.Entry), kv.Mark{})
 		}
 	}
-	return deferred, nil
+	return deferred, full
 }
 
 // vouches reports whether an agent's word is enough that an entry was admitted.

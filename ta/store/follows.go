@@ -21,11 +21,19 @@ type follow struct {
 	Seq uint64 `cbor:"3,keyasint,omitempty"`
 }
 
+// weight is what the follower is charged, which covers the charter of another's target.
+func (f follow) weight() int64 {
+	if f.Grant != nil {
+		return followWeight + targetWeight
+	}
+	return followWeight
+}
+
 func followKey(name keys.Name, id target.ID) kv.Key { return kv.Join(kv.Word(name), id[:]) }
 
 func (tx *tx) addFollow(name keys.Name, f follow) {
 	if !follows.Has(tx.Tx, followKey(name, f.Target)) {
-		tx.charge(payer(name), followWeight)
+		tx.charge(payer(name), f.weight())
 		followers.Put(tx.Tx, kv.Join(f.Target[:], kv.Word(name)), name)
 	}
 	follows.Put(tx.Tx, followKey(name, f.Target), f)
@@ -63,7 +71,7 @@ func (tx *tx) mayFollow(name keys.Name) error {
 	if follows.Count(tx.Tx, kv.Range{Prefix: kv.Word(name)}) >= maxFollows && tx.granted(name) >= maxFollows {
 		return wire.TooLarge.Errorf("an account may follow %d targets of others", maxFollows)
 	}
-	return tx.afford(payer(name), followWeight, essential, yours)
+	return tx.afford(payer(name), followWeight+targetWeight, essential, yours)
 }
 
 // granted counts the targets of others that an account follows.
@@ -89,7 +97,7 @@ func (tx *tx) dropFollow(name keys.Name, f follow) {
 	follows.Delete(tx.Tx, followKey(name, f.Target))
 	followers.Delete(tx.Tx, kv.Join(f.Target[:], kv.Word(name)))
 	events.Delete(tx.Tx, accountTopic(name).key(f.Seq))
-	tx.charge(payer(name), -followWeight)
+	tx.charge(payer(name), -f.weight())
 	if t, ok := targets.Get(tx.Tx, f.Target[:]); ok && !tx.keepsList(&t, replication.ReaderWent) {
 		tx.purge(f.Target)
 	}

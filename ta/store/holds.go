@@ -108,8 +108,8 @@ func (tx *tx) needBody(id tism.ID, t *tism.TISM) error {
 // Body is what the store has of a large body.
 type Body struct {
 	tism.Envelope
-	// Whole is set once all of it is on disk.
-	Whole bool
+	// Whole is set once all of it is on disk, and Held while something needs it there.
+	Whole, Held bool
 }
 
 // Body looks up a TISM that something holds.
@@ -119,7 +119,7 @@ func (s *Store) Body(id tism.ID) (Body, error) {
 		if !ok {
 			return Body{}, tx.noBody()
 		}
-		return Body{t.Envelope, whole.Has(tx.Tx, id[:])}, nil
+		return Body{t.Envelope, whole.Has(tx.Tx, id[:]), tx.bodyHeld(id)}, nil
 	})
 }
 

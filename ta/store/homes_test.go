@@ -31,7 +31,7 @@ func TestACachedCopyBecomesAHomeAndBack(t *testing.T) {
 
 	r.mirror(far)
 	sample.Equal(t, "the cache", r.usedBy(cachePayer), 0)
-	sample.Equal(t, "the allowance", r.usedBy(mirrorPayer(elsewhere)), cached)
+	sample.Equal(t, "the allowance", r.usedBy(mirrorPayer(elsewhere)), cached+targetWeight)
 	sample.SameIDs(t, "lacking", sample.IDs(sample.Must(r.Lacking(far.ID, target.EntryID{}))...), large)
 	sample.Equal(t, "faults", r.check().Faults, 0)
 

@@ -177,10 +177,7 @@ func (c Merge) merge(tx *tx, t *Target, item target.Item) error {
 	if lacks {
 		a.extent = false
 	}
-	if err := tx.fits(a, urgency(t.Kept()), yours); err != nil {
-		return err
-	}
-	if err := tx.leaseFor(a); err != nil {
+	if err := tx.roomFor(a); err != nil {
 		return err
 	}
 	tx.insert(a)

@@ -153,7 +153,7 @@ func (c Heed) accept(tx *tx, old *Target) error {
 	}
 	t.Heralding = old.Heralding
 	t.Seq, t.Sealed = old.Seq, old.Sealed && old.Charter.Policy.Final == c.Charter.Policy.Final
-	tx.charge(old.charterPayer(), -targetWeight)
+	tx.charge(old.charterPayer(), -old.charterWeight())
 	tx.charge(t.charterPayer(), targetWeight)
 	tx.recharge(t)
 	tx.publish(t)
@@ -212,6 +212,7 @@ func (c Leave) apply(tx *tx) (wire.Nothing, error) {
 	if err == nil && t.Leaving() && t.Shed == c.Shed && !t.Charter.Policy.Supersedes(&c.Charter.Policy) {
 		t.Left, t.Untold = true, except(t.Keepers(), tx.domain)
 		tx.recharge(t)
+		tx.adoptList(t.Charter.ID())
 		tx.publish(t)
 	}
 	return wire.Nothing{}, err

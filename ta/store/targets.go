@@ -69,6 +69,15 @@ func (t *Target) charterPayer() payer {
 	return payer(t.Owner)
 }
 
+// charterWeight returns what its charter costs that payer. A cached one cannot be
+// evicted, so it is no part of the cache: each follower pays, with the follow.
+func (t *Target) charterWeight() int64 {
+	if t.charterPayer() == cachePayer {
+		return 0
+	}
+	return targetWeight
+}
+
 // expiry returns when an entry has outlived the retention, or zero for never.
 func (t *Target) expiry(id target.EntryID) tism.Time {
 	if retention := t.Charter.Descriptor.Retention; retention != 0 {
@@ -156,7 +165,7 @@ func (tx *tx) noTarget() error {
 
 func (tx *tx) add(t *Target) {
 	id := t.Charter.ID()
-	tx.charge(t.charterPayer(), targetWeight)
+	tx.charge(t.charterPayer(), t.charterWeight())
 	if expires := t.Charter.Descriptor.Expires; expires != 0 {
 		tx.schedule(expires, purgeTarget, id[:])
 	}
@@ -228,6 +237,6 @@ func (tx *tx) purge(id target.ID) {
 		events.Delete(tx.Tx, topic(id).key(t.Seq))
 		targets.Delete(tx.Tx, id[:])
 		tx.unschedule(t.Charter.Descriptor.Expires, purgeTarget, id[:])
-		tx.charge(t.charterPayer(), -targetWeight)
+		tx.charge(t.charterPayer(), -t.charterWeight())
 	}
 }
