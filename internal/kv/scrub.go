@@ -22,21 +22,23 @@ const (
 // Scrubber writes zeros over the free pages of a database, in which bbolt leaves
 // what was deleted. It touches only pages that bbolt itself may overwrite next,
 // and none that the commit before the latest needs, so a crash at any point does
-// no harm. Its zero value is ready for one database, and has nothing to do.
+// no harm.
 //
 // Only the database's one writer may call it, between transactions, and not
 // while the outcome of a commit is in doubt.
 type Scrubber struct {
+	// file is bbolt's own, since the path may come to name another database.
+	file   *os.File
 	wanted bool
 	// next is the page at which the sweep under way goes on, or zero.
 	next uint64
 }
 
+// Scrubber returns one for the runway's database, with nothing to do yet.
+func (r *Runway) Scrubber() *Scrubber { return &Scrubber{file: r.file} }
+
 // Want asks for a sweep that covers all that has been deleted so far.
 func (s *Scrubber) Want() { s.wanted = true }
-
-// Busy reports whether Step has anything to do.
-func (s *Scrubber) Busy() bool { return s.wanted || s.next != 0 }
 
 // Step does a bounded part of a sweep, or none while a long read is under way.
 // A sweep costs one commit, and a reading of the free pages.
@@ -54,15 +56,11 @@ func (s *Scrubber) Step(db *bbolt.DB) error {
 	if alone, err := outlastReaders(db); !alone {
 		return err
 	}
-	file, err := os.OpenFile(db.Path(), os.O_RDWR, 0)
+	tx, err := db.Begin(true)
 	if err != nil {
 		return err
 	}
-	tx, err := db.Begin(true)
-	if err == nil {
-		err = errors.Join(guard(func() error { return s.sweep(tx, file) }), tx.Rollback())
-	}
-	return errors.Join(err, file.Close())
+	return errors.Join(guard(func() error { return s.sweep(tx) }), tx.Rollback())
 }
 
 // outlastReaders reports whether no reader can still see a free page.
@@ -79,9 +77,9 @@ func outlastReaders(db *bbolt.DB) (bool, error) {
 	}
 }
 
-func (s *Scrubber) sweep(tx *bbolt.Tx, file *os.File) error {
+func (s *Scrubber) sweep(tx *bbolt.Tx) error {
 	size := int64(tx.DB().Info().PageSize)
-	free, err := freeBefore(file, size, tx.ID())
+	free, err := freeBefore(s.file, size, tx.ID())
 	if err != nil {
 		return err
 	}
@@ -95,15 +93,15 @@ func (s *Scrubber) sweep(tx *bbolt.Tx, file *os.File) error {
 		// What was read from the file only nominates. bbolt has the last word.
 		info, err := tx.Page(int(id))
 		if err == nil && info != nil && info.Type == "free" {
-			if _, err = file.ReadAt(page, int64(id)*size); err == nil && !bytes.Equal(page, zeros) {
-				_, err = file.WriteAt(zeros, int64(id)*size)
+			if _, err = s.file.ReadAt(page, int64(id)*size); err == nil && !bytes.Equal(page, zeros) {
+				_, err = s.file.WriteAt(zeros, int64(id)*size)
 			}
 		}
 		if err != nil {
 			return err
 		}
 	}
-	if err := file.Sync(); err != nil {
+	if err := s.file.Sync(); err != nil {
 		return err
 	}
 	s.next = next

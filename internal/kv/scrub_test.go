@@ -15,15 +15,15 @@ const scrubbed Table[[]byte] = "t"
 
 type scrubRig struct {
 	*testing.T
-	Scrubber
+	*Scrubber
 	db *bbolt.DB
 }
 
 func newScrubRig(t *testing.T) *scrubRig {
 	// Small pages make long lists of them cheap.
-	options := &bbolt.Options{NoSync: true, PageSize: 1024, FreelistType: bbolt.FreelistMapType, InitialMmapSize: 1 << 28}
-	db, err := Open(filepath.Join(t.TempDir(), "db"), options)
-	r := &scrubRig{T: t, db: db}
+	options := bbolt.Options{NoSync: true, PageSize: 1024, FreelistType: bbolt.FreelistMapType, InitialMmapSize: 1 << 28}
+	db, runway, err := OpenWithRunway(filepath.Join(t.TempDir(), "db"), options)
+	r := &scrubRig{T: t, Scrubber: runway.Scrubber(), db: db}
 	r.must(err)
 	t.Cleanup(func() { db.Close() })
 	return r
@@ -49,7 +49,7 @@ func (r *scrubRig) set(key byte, value []byte) {
 }
 
 func (r *scrubRig) finish() (steps int) {
-	for ; r.Busy() && steps < 100; steps++ {
+	for ; (r.wanted || r.next != 0) && steps < 100; steps++ {
 		r.must(r.Step(r.db))
 	}
 	return steps
@@ -145,4 +145,18 @@ func TestALongScrubGoesInStepsBetweenCommits(t *testing.T) {
 		t.Errorf("after %d more steps, the secret is in the file: %v", steps, bytes.Contains(r.file(), mark))
 	}
 	r.must(r.db.View(func(bolt *bbolt.Tx) error { return r.holds(bolt, kept) }))
+}
+
+func TestAScrubSparesAFileThatTakesTheDatabasesPlace(t *testing.T) {
+	r := newScrubRig(t)
+	r.set(1, bytes.Repeat([]byte("mail"), 5000))
+	r.set(1, nil)
+	r.set(2, nil)
+	restored := r.file()
+	r.must(os.Rename(r.db.Path(), r.db.Path()+".old"))
+	r.must(os.WriteFile(r.db.Path(), restored, 0o600))
+	r.Want()
+	if r.finish(); !bytes.Equal(r.file(), restored) {
+		t.Error("the restored file has changed")
+	}
 }

@@ -67,7 +67,7 @@ type Store struct {
 	unsure bool
 	// These are the writer's alone.
 	runway   *kv.Runway
-	scrubber kv.Scrubber
+	scrubber *kv.Scrubber
 }
 
 // Open opens the store in a directory, making it if need be.
@@ -86,12 +86,13 @@ func Open(config Config) (*Store, error) {
 		return nil, fmt.Errorf("opening %s: %w", File, err)
 	}
 	s := &Store{
-		Bodies:  bodies.Dir(filepath.Join(config.Dir, "bodies")),
-		config:  config,
-		db:      db,
-		runway:  runway,
-		jobs:    make(chan *job),
-		closing: make(chan struct{}),
+		Bodies:   bodies.Dir(filepath.Join(config.Dir, "bodies")),
+		config:   config,
+		db:       db,
+		runway:   runway,
+		scrubber: runway.Scrubber(),
+		jobs:     make(chan *job),
+		closing:  make(chan struct{}),
 	}
 	if err := s.prepare(); err != nil {
 		return nil, errors.Join(err, db.Close())
