@@ -177,7 +177,7 @@ func TestAFormerHomesListStaysOnlyIfItFits(t *testing.T) {
 			r.take(items...)
 			dropped := alice.far.Amend(func(terms *target.Terms) { terms.Mirrors = nil })
 			do(r, Learn{dropped})
-			do(r, Leave{dropped})
+			do(r, Leave{Charter: dropped})
 			if r.pass(0); cache < roomy {
 				items = nil
 			}
