@@ -130,7 +130,8 @@ func (tx *tx) insert(a *arrival) {
 		tx.hold(header.Pointer.TISM, a.item.TISM, p, a.extent)
 	}
 	tx.tally(header.Target, tx.cachedWeight(entry{Entry: a.item.Entry, Payer: p, Extent: a.extent}))
-	if a.extent == withBody {
+	// The upload is done with, also if the post was removed on its way.
+	if a.extent == withBody || a.item.Entry.Hollow() && p != cachePayer {
 		tx.endLease(header.Pointer.TISM, p)
 	}
 	if header.Pointer == nil {

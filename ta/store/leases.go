@@ -44,6 +44,8 @@ func (c LeaseFor) apply(tx *tx) (bool, error) {
 	switch e, lacks := tx.lacks(c.Item.Entry.ID()); {
 	case lacks:
 		return LeaseLacking{c.Item.Entry.ID()}.apply(tx)
+	case e.Extent == withBody:
+		return true, nil // It came another way, and a lease would outlast its removal.
 	case tx.isRemoved(t, c.Item.Entry.Header, c.Item.Entry.ID()):
 		// Not final: the poster's next try gets its receipt without the body.
 		return false, wire.Unavailable.Errorf("this post has been removed")

@@ -76,3 +76,25 @@ func TestAHollowEntryNeedsItsRemoval(t *testing.T) {
 	do(r, Merge{alice.name, []target.Item{removal, hollow}})
 	sample.SameIDs(t, "merged after its removal", r.listed(alice.Own), removal, hollow)
 }
+
+func TestAPeersUploadDoesNotOutlastARemoval(t *testing.T) {
+	for name, race := range map[string]func(r *rig, item, removal target.Item){
+		"asked for again": func(r *rig, item, removal target.Item) {
+			r.take(item)
+			do(r, LeaseFor{Item: item})
+			r.take(item, removal)
+		},
+		"overtaken": func(r *rig, item, removal target.Item) { r.take(removal, item) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			alice := r.join("alice", roomy)
+			board, m := alice.newTarget(tism.Keep, forever), alice.Write(sample.Large, r.now())
+			item := alice.Post(board, m, r.now())
+			do(r, LeaseFor{Item: item})
+			r.receive(m)
+			race(r, item, board.Removal(r.now(), item))
+			sample.Equal(t, "the body is on disk", r.Bodies.Has(m.ID()), false)
+		})
+	}
+}
