@@ -7,12 +7,14 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	"example.org/ums/tism"
 )
 
 func randomSites(chance *rand.Rand, count int) []Site {
 	sites := make([]Site, count)
 	for i := range sites {
-		sites[i] = Site{Goal: DefaultGoal, Rate: 1 / float64(1+chance.IntN(50)), Cost: time.Duration(chance.IntN(200)) * time.Millisecond}
+		sites[i] = Site{Goal: tism.DefaultGoal, Rate: 1 / float64(1+chance.IntN(50)), Cost: time.Duration(chance.IntN(200)) * time.Millisecond}
 	}
 	return sites
 }
@@ -20,6 +22,9 @@ func randomSites(chance *rand.Rand, count int) []Site {
 func averageLookUp(sites []Site, holds func(int) bool) float64 {
 	var waiting, rate float64
 	for i, s := range sites {
+		if s.Detours() && holds(s.Near.Site) {
+			s.Cost = s.Near.Cost
+		}
 		if rate += s.Rate; !holds(i) {
 			waiting += s.Rate * s.Cost.Seconds()
 		}
@@ -33,13 +38,13 @@ func TestPlaceNeedsNoMoreCopiesThanAnyOtherChoice(t *testing.T) {
 		sites := randomSites(chance, 9)
 		fewest := len(sites)
 		for set := range uint(1) << len(sites) {
-			if averageLookUp(sites, func(i int) bool { return set>>i&1 != 0 }) <= aim*DefaultGoal.Seconds() {
+			if averageLookUp(sites, func(i int) bool { return set>>i&1 != 0 }) <= aim*tism.DefaultGoal.Seconds() {
 				fewest = min(fewest, bits.OnesCount(set))
 			}
 		}
 		chosen := Place(sites)
 		average := averageLookUp(sites, func(i int) bool { return chosen[i] })
-		if copies := len(slices.DeleteFunc(chosen, func(c bool) bool { return !c })); copies != fewest || average > DefaultGoal.Seconds() {
+		if copies := len(slices.DeleteFunc(chosen, func(c bool) bool { return !c })); copies != fewest || average > tism.DefaultGoal.Seconds() {
 			t.Fatalf("%d copies for an average of %v s, where %d do: %v", copies, average, fewest, sites)
 		}
 	}
@@ -68,8 +73,8 @@ func TestNoiseHardlyMovesCopies(t *testing.T) {
 func TestCopiesGoWhenDemandDoesAndGoalsStayApart(t *testing.T) {
 	far := 100 * time.Millisecond
 	got := Place([]Site{
-		{Goal: DefaultGoal, Rate: 10},
-		{Goal: DefaultGoal, Rate: 0.1, Cost: far, Held: true},
+		{Goal: tism.DefaultGoal, Rate: 10},
+		{Goal: tism.DefaultGoal, Rate: 0.1, Cost: far, Held: true},
 		{Goal: time.Millisecond, Rate: 0.001, Cost: far},
 		{Goal: time.Millisecond, Cost: far, Held: true},
 	})
@@ -78,15 +83,35 @@ func TestCopiesGoWhenDemandDoesAndGoalsStayApart(t *testing.T) {
 	}
 }
 
-func TestGoalData(t *testing.T) {
-	for data, want := range map[string]time.Duration{
-		"": DefaultGoal, "x": DefaultGoal, "\x00\x00": DefaultGoal, "\x01\x00": 256 * time.Millisecond,
-		string(GoalData(time.Second)): time.Second,
-		string(GoalData(-time.Hour)):  time.Millisecond,
-		string(GoalData(time.Hour)):   math.MaxUint16 * time.Millisecond,
+func TestAPeerWithoutReadersGetsACopyWhereThatTakesFewer(t *testing.T) {
+	const far = 100 * time.Millisecond
+	for near, want := range map[time.Duration][]bool{
+		10 * time.Millisecond: {true, false, false, false, false},
+		40 * time.Millisecond: {true, true, true, false, false},
+		90 * time.Millisecond: {false, true, true, true, true},
+		2 * far:               {false, true, true, true, true},
 	} {
-		if got := Goal([]byte(data)); got != want {
-			t.Errorf("%x: got %v, want %v", data, got, want)
+		carriers := slices.Repeat([]Site{{Goal: tism.DefaultGoal, Rate: 1, Cost: far, Near: Route{0, near}}}, 4)
+		if got := Place(append([]Site{{Goal: tism.DefaultGoal}}, carriers...)); !slices.Equal(got, want) {
+			t.Errorf("with the peer %v away: got %v, want %v", near, got, want)
+		}
+	}
+}
+
+func TestPlaceMeetsTheGoalWithStandIns(t *testing.T) {
+	chance := rand.New(rand.NewPCG(3, 3))
+	for range 200 {
+		sites := randomSites(chance, 30)
+		for i := range sites {
+			if sites[i].Held = chance.IntN(3) == 0; i < 3 {
+				sites[i].Rate *= float64(chance.IntN(2))
+			} else {
+				sites[i].Near = Route{chance.IntN(3), time.Duration(chance.IntN(80)) * time.Millisecond}
+			}
+		}
+		chosen := Place(sites)
+		if average := averageLookUp(sites, func(i int) bool { return chosen[i] }); average > tism.DefaultGoal.Seconds() {
+			t.Fatalf("an average of %v s: %v", average, sites)
 		}
 	}
 }
@@ -114,7 +139,7 @@ func TestDemandFindsTheRateAndAges(t *testing.T) {
 
 func TestLateCopiesAreMadeUpForWithinABound(t *testing.T) {
 	copies := func(missed float64) int {
-		sites := slices.Repeat([]Site{{Goal: DefaultGoal, Rate: 1, Cost: 100 * time.Millisecond}}, 100)
+		sites := slices.Repeat([]Site{{Goal: tism.DefaultGoal, Rate: 1, Cost: 100 * time.Millisecond}}, 100)
 		for i := range 50 {
 			sites[i].Held, sites[i].Missed = true, missed
 		}

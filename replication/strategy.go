@@ -39,7 +39,9 @@
 //   - [PlaceCopies]: keep a [Demand] for each agent that reads the target, fed by
 //     its reports, and another of the look-ups made while it had no copy. Once
 //     a tick, call [Place] with those of all such targets together. Ask the chosen
-//     agents to hold a copy, on a lease, and count them as subscribers.
+//     agents to hold a copy, on a lease, and count them as subscribers. The home's
+//     configured peers are sites too, readers or none: a carrier reports the nearest,
+//     and is told to make its look-ups there if that has a copy and it has not.
 package replication
 
 import (

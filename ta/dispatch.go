@@ -78,6 +78,7 @@ func (a *Agent) table() routes {
 	on(r, reader, wire.Survey, a.survey)
 	on(r, peer, wire.Meet, a.meet)
 	on(r, peer, wire.Push, a.push)
+	on(r, peer, wire.Appoint, a.appoint)
 
 	on(r, reader|peer, wire.Proclaim, a.proclaim)
 	on(r, peer, wire.FinalList, a.finalList)

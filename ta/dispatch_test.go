@@ -25,7 +25,7 @@ var openTo = map[string]string{
 	"enact": "reader", "follow": "reader", "restore": "reader",
 	"submit": "reader sender", "cancel": "reader sender", "sync": "reader sender",
 
-	"unfollow": "reader", "survey": "reader", "meet": "peer", "push": "peer",
+	"unfollow": "reader", "survey": "reader", "meet": "peer", "push": "peer", "appoint": "peer",
 
 	"proclaim": "reader peer", "final-list": "peer", "removals": "peer", "peer-allow": "operator", "peer-shed": "operator",
 

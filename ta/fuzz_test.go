@@ -112,6 +112,7 @@ func (b *bench) seeds() seeds {
 	seed(s, wire.Unfollow, board.ID)
 	seed(s, wire.Survey, own.ID)
 	seed(s, wire.Meet, []wire.Visit{{Target: own.ID, Grant: listing.Grant, Charter: &own.Charter, List: &wire.Digest{Count: 1}, Subscribe: true}})
+	seed(s, wire.Appoint, []target.Charter{own.Charter})
 	seed(s, wire.Push, []wire.Fresh{{Target: own.ID, Items: []target.Item{item}, Named: sample.IDs(item)}})
 	seed(s, wire.Restore, []target.Item{item})
 	seed(s, wire.Compare, wire.CompareRequest{Listing: listing, Message: []byte{0xa0}})

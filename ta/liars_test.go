@@ -104,3 +104,26 @@ func TestEveryReplicaChecksEveryVisitor(t *testing.T) {
 		refused(stranger.client, wire.TooLarge, wire.Push, make([]wire.Fresh, wire.MaxItems+1))
 	}
 }
+
+func TestAnOldPolicyCannotHideAHomeThatWasAwayAtFirst(t *testing.T) {
+	for _, routine := range []tism.Routine{tism.Hold, tism.Keep} {
+		t.Run(routine.String(), func(t *testing.T) {
+			m := newMesh(t, 2, never)
+			owner, reader := m.users[0], m.users[1]
+			liar := newImpostor(t, reader.server, "liar.example")
+			board := mesh{users: m.users[:1]}.shared(routine, forever)
+			item := owner.post(board)
+			liar.offer(*board.Amend(func(terms *target.Terms) { terms.Home = liar.domain }))
+			call(owner.client, wire.Enact, wire.EnactRequest{Charter: *board.Amend(func(terms *target.Terms) { terms.Mirrors = []keys.Domain{"a.example"} })})
+
+			m.link(0, 1).Cut()
+			call(reader.client, wire.Follow, wire.FollowRequest{
+				Home: liar.domain, Invited: board.Charter.Policy.Homes(), Grant: *grant(board, reader.server.Agent.Link().Key, tism.MaxTime),
+			})
+			reader.restart()
+			m.heal()
+			reader.comesToKnow(board)
+			reader.lists(board, wire.Listing{Through: true, At: "a.example"}, item)
+		})
+	}
+}

@@ -30,6 +30,14 @@ func (a *Agent) enact(_ context.Context, from caller, request wire.EnactRequest)
 
 func (a *Agent) follow(ctx context.Context, from caller, request wire.FollowRequest) (wire.Cursor, error) {
 	place := wire.Place{Target: request.Grant.Target, Home: request.Home, Mirrors: request.Mirrors}
+	if err := checkHomes(request.Home, request.Mirrors); err != nil {
+		return wire.Cursor{}, wire.Invalid.Wrap(err)
+	}
+	if invited := request.Invited; len(invited) > 0 {
+		if err := checkHomes(invited[0], invited[1:]); err != nil {
+			return wire.Cursor{}, wire.Invalid.Wrap(err)
+		}
+	}
 	charter, err := a.describe(ctx, from, place)
 	if t, absent := a.store.Target(place.Target); err != nil && absent == nil {
 		charter, err = t.Charter, nil // A cached charter serves while the home is away.
@@ -41,7 +49,9 @@ func (a *Agent) follow(ctx context.Context, from caller, request wire.FollowRequ
 		return wire.Cursor{}, wire.Denied.Wrap(err)
 	}
 	defer a.spread.Review(place.Target)
-	return store.Do(a.store, store.Follow{Account: from.device.Account, Charter: &charter, Grant: request.Grant})
+	homes := slices.Concat([]keys.Domain{request.Home}, request.Mirrors, request.Invited)
+	slices.Sort(homes)
+	return store.Do(a.store, store.Follow{Account: from.device.Account, Charter: &charter, Grant: request.Grant, Homes: slices.Compact(homes)})
 }
 
 func (a *Agent) unfollow(_ context.Context, from caller, id target.ID) (wire.Cursor, error) {

@@ -41,6 +41,14 @@ func (a *Agent) push(_ context.Context, from caller, fresh []wire.Fresh) (wire.N
 	return wire.Nothing{}, a.spread.Pushed(neighbour.Domain, fresh)
 }
 
+func (a *Agent) appoint(_ context.Context, from caller, charters []target.Charter) (wire.Nothing, error) {
+	neighbour, err := a.neighbour(from)
+	if err != nil {
+		return wire.Nothing{}, err
+	}
+	return wire.Nothing{}, a.spread.Appointed(neighbour.Domain, charters)
+}
+
 func (a *Agent) survey(ctx context.Context, from caller, id target.ID) ([]wire.Replica, error) {
 	if _, err := a.store.Reading(from.device.Account, id); err != nil {
 		return nil, err

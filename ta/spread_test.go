@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"example.org/ums/keys"
-	"example.org/ums/replication"
 	"example.org/ums/ta/internal/sample"
 	"example.org/ums/ta/store"
 	"example.org/ums/ta/tatest"
@@ -295,7 +294,7 @@ func TestAPlacedCopyAnswersWithoutAsking(t *testing.T) {
 	m.link(0, 1).Back.Delay(5 * time.Millisecond)
 	blog := m.shared(tism.Popular, forever)
 	call(home.client, wire.Enact, wire.EnactRequest{Charter: *blog.Amend(func(terms *target.Terms) {
-		terms.Strategy.Data = replication.GoalData(time.Millisecond)
+		terms.Strategy = sample.Must(terms.Strategy.WithGoal(time.Millisecond))
 	})})
 	item, body := home.sendLarge(blog, sample.Large)
 	tatest.Eventually(t, "the body is copied ahead of any wish for it", func() bool {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"example.org/ums/keys"
 	"example.org/ums/tism"
@@ -13,6 +14,8 @@ import (
 // Change is what an owner alters in a live target. A zero field leaves its term.
 type Change struct {
 	Strategy tism.Routine
+	// Goal is as in [Options].
+	Goal time.Duration
 	// Home takes the place of the first home, which is then no home unless it is
 	// also among AddMirrors.
 	Home                    keys.Domain
@@ -50,11 +53,13 @@ func (c Change) Apply(t Terms, l Lifetime) (Terms, error) {
 	if t.Home, t.Mirrors = home, mirrors; usual {
 		t.Quorum = UsualQuorum(len(t.Homes()))
 	}
-	if t.Quorum = cmp.Or(c.Quorum, t.Quorum); c.Strategy != tism.None {
+	if t.Quorum = cmp.Or(c.Quorum, t.Quorum); c.Strategy != tism.None && c.Strategy != t.Strategy.Routine {
 		t.Strategy = tism.Strategy{Routine: c.Strategy}
 	}
 	if c.MaxSize != nil {
 		t.MaxSize = *c.MaxSize
 	}
-	return t, cmp.Or(t.Check(), l.Suits(t))
+	var err error
+	t.Strategy, err = t.Strategy.WithGoal(c.Goal)
+	return t, cmp.Or(err, t.Check(), l.Suits(t))
 }

@@ -27,7 +27,9 @@ type Options struct {
 	Direction   Direction
 	Audience    Audience
 	Strategy    tism.Routine
-	Mirrors     []keys.Domain
+	// Goal is the average look-up that the strategy popular aims under.
+	Goal    time.Duration
+	Mirrors []keys.Domain
 	// Quorum is how many homes must sign for a post: by default, [UsualQuorum].
 	Quorum int
 	// MaxSize bounds a message, in bytes.
@@ -72,6 +74,10 @@ func (k Kind) Design(home keys.Domain, o Options, now tism.Time) (Design, error)
 	terms := p.Terms(home)
 	terms.Version, terms.Audience, terms.Mirrors = keys.Current, o.Audience, o.Mirrors
 	terms.Quorum = cmp.Or(o.Quorum, UsualQuorum(len(terms.Homes())))
+	var err error
+	if terms.Strategy, err = terms.Strategy.WithGoal(o.Goal); err != nil {
+		return Design{}, err
+	}
 	lifetime, err := o.lifetime(p.Lifetime, now)
 	return Design{lifetime, terms, title}, cmp.Or(err, terms.Check(), lifetime.Suits(terms))
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"example.org/ums/internal/linktext"
+	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
@@ -105,7 +106,7 @@ func (a *Agent) Accept(ctx context.Context, invite target.Invite, name string) (
 		err = a.device.Flush(ctx)
 	}
 	if err == nil && t.Reads() && !t.Owns() {
-		err = a.device.Follow(ctx, t)
+		err = a.device.Follow(ctx, t, append([]keys.Domain{invite.Home}, invite.Mirrors.List()...)...)
 	}
 	if err != nil {
 		return Target{}, err

@@ -47,8 +47,8 @@ recovery phrase once. The settings are domain, hostname, listen, advertise, quot
 headroom and log_level; under [tls], cert_file, key_file, acme, email and directory; under [web],
 listen and plain; under [mail], mx, smtp, smtps, imap, imaps, max_size, milters, old_server, send,
 mta_sts and remote_port; under [smarthost], address, user, password_file and require_tls; under
-[replicas], model, preset and priority; and under [discovery], enabled, resolver, allow, ca_file
-and https_port.`,
+[replicas], model, preset, priority and reconcile; and under [discovery], enabled, resolver, allow,
+ca_file and https_port.`,
 		Example: `  umsd init --domain example.org
   umsd init --domain example.org --listen :4642 --advertise ums.example.org:4642`,
 		Args: cli.Args(0, 0),

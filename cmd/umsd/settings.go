@@ -52,9 +52,10 @@ type settings struct {
 	Mail      mailSettings      `toml:"mail"`
 	Smarthost smarthostSettings `toml:"smarthost"`
 	Replicas  struct {
-		Model    choice.Model  `toml:"model"`
-		Preset   choice.Preset `toml:"preset"`
-		Priority []domain      `toml:"priority"`
+		Model     choice.Model  `toml:"model"`
+		Preset    choice.Preset `toml:"preset"`
+		Priority  []domain      `toml:"priority"`
+		Reconcile interval      `toml:"reconcile"`
 	} `toml:"replicas"`
 	Discovery struct {
 		Enabled   bool           `toml:"enabled"`
@@ -81,8 +82,8 @@ type quoted struct {
 		MTASTS                       string `toml:"mta_sts"`
 	}
 	Replicas struct {
-		Model, Preset string
-		Priority      []string
+		Model, Preset, Reconcile string
+		Priority                 []string
 	}
 	Discovery struct {
 		Resolver string
@@ -142,6 +143,7 @@ func (s settings) agent(dir string) (ta.Config, error) {
 		Dir: dir, Domain: s.Domain.name, Advertise: s.advertised(),
 		Quota: int64(s.Quota), Cache: int64(s.Cache), Headroom: int64(s.Headroom),
 		Choice:    choice.Rule{Model: s.Replicas.Model, Preset: s.Replicas.Preset},
+		Reconcile: s.Replicas.Reconcile.length,
 		Discover:  s.Discovery.Enabled,
 		Discovery: discover.Config{Resolver: s.Discovery.Resolver.text, HTTPSPort: s.Discovery.HTTPSPort},
 	}

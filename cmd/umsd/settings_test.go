@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/text/encoding/unicode"
 
@@ -44,6 +45,7 @@ address = "smtp.b.example:465"
 model = "priced"
 preset = "reliable"
 priority = ["B.example"]
+reconcile = "90s"
 [discovery]
 enabled = false
 resolver = "127.0.0.1:5353"
@@ -69,7 +71,7 @@ func TestSettingsReachTheAgent(t *testing.T) {
 	got, err := s.agent("data")
 	want := ta.Config{
 		Dir: "data", Domain: "a.example", Advertise: []string{"ums.a.example:4642", "[2001:db8::1]:4642"},
-		Quota: 3 << 29, Cache: 500_000_000, Headroom: 1 << 20,
+		Quota: 3 << 29, Cache: 500_000_000, Headroom: 1 << 20, Reconcile: 90 * time.Second,
 		Choice:    choice.Rule{Model: choice.Priced, Preset: choice.Reliable, Priority: []keys.Domain{"b.example"}},
 		Discovery: discover.Config{Resolver: "127.0.0.1:5353", HTTPSPort: 8443, Allow: []netip.Prefix{netip.MustParsePrefix("10.0.0.0/8")}},
 	}
@@ -179,6 +181,8 @@ var mistakes = map[string]string{
 	"[tls]\ncert_file = 'a.pem'":       `cert_file needs a key_file`,
 	`tls.key_file = 'a.key'`:           `key_file needs a cert_file`,
 	`tls.cert_file = "C:\Users\a.pem"`: `escape sequence`,
+	"[replicas]\nreconcile = '1h'":     `from a second to five minutes`,
+	"[replicas]\nreconcile = 60":       `write it like reconcile = "1m"`,
 	"[discovery]\nenabled = 'yes'":     `write it like enabled = true`,
 	"[discovery]\nresolver = 'ns'":     `"ns" is not HOST:PORT`,
 	"[discovery]\nallow = ['10.0.0']":  `"10.0.0" is not a range of addresses`,

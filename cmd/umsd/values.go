@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"time"
 
 	"example.org/ums/gateways/relay/mtasts"
 	"example.org/ums/keys"
@@ -87,6 +88,17 @@ type logLevel struct{ level slog.Level }
 func (l *logLevel) UnmarshalText(text []byte) error {
 	if l.level.UnmarshalText(text) != nil {
 		return fmt.Errorf("%.40q is not a log level; write one of debug, info, warn and error", text)
+	}
+	return nil
+}
+
+// interval is the time between visits to other replicas. Visits renew leases of
+// ten minutes at other servers, which sets the longest.
+type interval struct{ length time.Duration }
+
+func (i *interval) UnmarshalText(text []byte) (err error) {
+	if i.length, err = time.ParseDuration(strings.TrimSpace(string(text))); err != nil || i.length < time.Second || i.length > 5*time.Minute {
+		return fmt.Errorf("%.40q is not a time from a second to five minutes; write one like 30s or 2m", text)
 	}
 	return nil
 }

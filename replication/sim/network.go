@@ -34,6 +34,7 @@ type agent struct {
 	busy     time.Duration
 	stats    map[*agent]*choice.Stats
 	replicas []*replica
+	peers    []*agent
 }
 
 // network carries messages between agents, or loses them.

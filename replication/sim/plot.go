@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"example.org/ums/replication"
 	"example.org/ums/tism"
 )
 
@@ -28,7 +27,7 @@ func (f *Findings) Plot() string {
 	fmt.Fprintf(&svg, `<rect width="%d" height="%d" fill="white"/>`+"\n", plotWidth, plotHeight)
 	lookUp := func(m Minute) float64 { return 1000 * m.LookUps.Mean().Seconds() }
 	pull, popular := series(f.pull, lookUp), series(f.popular, lookUp)
-	goal := slices.Repeat([]float64{1000 * replication.DefaultGoal.Seconds()}, len(pull))
+	goal := slices.Repeat([]float64{1000 * tism.DefaultGoal.Seconds()}, len(pull))
 	copies := series(f.popular, func(m Minute) float64 { return float64(m.Copies) })
 
 	upper := newPanel(&svg, 40, "Mean look-up in each minute (ms)", slices.Concat(pull, popular))

@@ -78,7 +78,7 @@ func (w *world) lookUp(r *reader) {
 	here.unreported++
 	here.online = w.now + onlineFor
 	actions := w.on(replication.ListRequested, here)
-	answered := !actions.Has(replication.FetchList)
+	answered := !actions.Has(replication.FetchList) || w.askStandIn(here)
 	if !answered {
 		ties := here.ties
 		w.all(len(ties), func(i int) {

@@ -34,6 +34,8 @@ type Minute struct {
 	LookUps Durations
 	// Copies counts the copies that homes were keeping current as it began.
 	Copies int
+	// Unread counts those of them that were at peers with no reader of the target.
+	Unread int
 }
 
 // Durations are measurements of time.
@@ -96,7 +98,9 @@ func (w *world) takeCensuses() {
 		for _, t := range w.targets {
 			for _, r := range t.carriers {
 				if r.asked > w.now {
-					w.minutes[i].Copies++
+					if w.minutes[i].Copies++; len(r.readers) == 0 {
+						w.minutes[i].Unread++
+					}
 				}
 			}
 		}

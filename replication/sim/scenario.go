@@ -23,6 +23,8 @@ type Scenario struct {
 	Data     []byte
 	// The first Homes of the agents are the targets' homes. None of these may be zero.
 	Agents, Homes, Targets, Readers int
+	// Peers is how many of the other agents each home has as configured peers.
+	Peers int
 	// Length is for how long readers come and go.
 	Length time.Duration
 	// Posts is how many are made, at even intervals.

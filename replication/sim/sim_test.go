@@ -15,7 +15,7 @@ import (
 func stormy(seed uint64, routine tism.Routine) Scenario {
 	return Scenario{
 		Seed: seed, Strategy: replication.For(routine),
-		Agents: 20, Homes: 3, Targets: 4, Readers: 40,
+		Agents: 20, Homes: 3, Peers: 3, Targets: 4, Readers: 40,
 		Length: 8 * time.Minute, Posts: 40, Settle: 6 * time.Minute,
 		Loss: 0.05, Partition: Period{3 * time.Minute, 8 * time.Minute},
 	}
@@ -72,14 +72,14 @@ func TestEachStrategyDoesWhatItIsFor(t *testing.T) {
 
 func zipfDemand(seed uint64, goal time.Duration) Scenario {
 	return Scenario{
-		Seed: seed, Strategy: replication.For(tism.Popular), Data: replication.GoalData(goal),
-		Agents: 100, Homes: 2, Targets: 20, Readers: 300, Length: 40 * time.Minute, Posts: 10,
+		Seed: seed, Strategy: replication.For(tism.Popular), Data: must(tism.Strategy{Routine: tism.Popular}.WithGoal(goal)).Data,
+		Agents: 100, Homes: 2, Peers: 4, Targets: 20, Readers: 300, Length: 40 * time.Minute, Posts: 10,
 	}
 }
 
 func TestPopularHoldsItsGoalUnderZipfDemand(t *testing.T) {
 	most := zipfDemand(0, 0).Readers
-	for seed, goal := range []time.Duration{15 * time.Millisecond, replication.DefaultGoal, 60 * time.Millisecond} {
+	for seed, goal := range []time.Duration{15 * time.Millisecond, tism.DefaultGoal, 60 * time.Millisecond} {
 		s := zipfDemand(uint64(seed), goal)
 		result := s.Run()
 		// Far under the goal would mean more copies than it takes.
@@ -94,8 +94,17 @@ func TestPopularHoldsItsGoalUnderZipfDemand(t *testing.T) {
 	}
 }
 
+func TestPeersWithoutReadersSaveCopies(t *testing.T) {
+	s := zipfDemand(0, 50*time.Millisecond)
+	with := s.Run().Minutes[30]
+	s.Peers = 0
+	if without := s.Run().Minutes[30]; with.Unread == 0 || with.Copies >= without.Copies {
+		t.Errorf("%d copies, %d of them at peers without readers; with no peers, %d", with.Copies, with.Unread, without.Copies)
+	}
+}
+
 func TestPopularRecoversFromAFlashCrowd(t *testing.T) {
-	const goal, minute = replication.DefaultGoal, time.Minute
+	const goal, minute = tism.DefaultGoal, time.Minute
 	s := zipfDemand(1, goal)
 	s.Length, s.Crowd, s.Flash = 30*minute, 300, Period{20 * minute, 30 * minute}
 	result := s.Run()

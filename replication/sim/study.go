@@ -30,7 +30,7 @@ var rules = []struct {
 func comparison(seed uint64, routine tism.Routine) Scenario {
 	return Scenario{
 		Seed: seed, Strategy: replication.For(routine),
-		Agents: 1000, Homes: 10, Targets: 50, Readers: 3000,
+		Agents: 1000, Homes: 10, Peers: 8, Targets: 50, Readers: 3000,
 		Length: 20 * time.Minute, Posts: 100,
 		Loss: 0.001, Partition: Period{12 * time.Minute, 15 * time.Minute},
 	}
@@ -40,7 +40,7 @@ func comparison(seed uint64, routine tism.Routine) Scenario {
 func flashCrowd(seed uint64, routine tism.Routine) Scenario {
 	return Scenario{
 		Seed: seed, Strategy: replication.For(routine),
-		Agents: 1000, Homes: 10, Targets: 50, Readers: 3000,
+		Agents: 1000, Homes: 10, Peers: 8, Targets: 50, Readers: 3000,
 		Length: 80 * time.Minute, Posts: 80,
 		Crowd: 1500, Flash: Period{30 * time.Minute, 50 * time.Minute},
 	}

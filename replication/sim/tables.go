@@ -26,7 +26,7 @@ func (f *Findings) strategyTable() string {
 
 func (f *Findings) crowdTable() string {
 	s := flashCrowd(0, tism.Popular)
-	t := newTable("Minutes", "Demand", "Look-up under `pull`", "Look-up under `popular`", "Current copies at the end")
+	t := newTable("Minutes", "Demand", "Look-up under `pull`", "Look-up under `popular`", "Current copies at the end", "Of those, at peers without readers")
 	for _, row := range []struct {
 		name string
 		Period
@@ -39,7 +39,7 @@ func (f *Findings) crowdTable() string {
 	} {
 		t.row(fmt.Sprintf("%.0f to %.0f", row.From.Minutes(), row.Until.Minutes()), row.name,
 			brief(f.pull.LookUpsIn(row.Period).Mean()), brief(f.popular.LookUpsIn(row.Period).Mean()),
-			fmt.Sprint(f.popular.Minutes[row.Until/time.Minute-1].Copies))
+			fmt.Sprint(f.popular.Minutes[row.Until/time.Minute-1].Copies), fmt.Sprint(f.popular.Minutes[row.Until/time.Minute-1].Unread))
 	}
 	return t.String()
 }

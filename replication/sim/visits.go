@@ -16,11 +16,14 @@ const (
 	lease = 10 * time.Minute
 	// onlineFor is how long a reader counts as online after a look-up.
 	onlineFor = time.Minute
+	// gather is how long a visit that is not urgent waits.
+	gather = time.Second
 	// introduced bounds the carriers that a home names, and that a carrier visits.
 	introduced = 8
 	// The bytes in which two agents tell each other how a target stands.
 	visitSize   = 300
 	welcomeSize = 60
+	charterSize = 2000
 )
 
 // keepTime is an agent's timer. Under every strategy a carrier visits its home.
@@ -28,6 +31,10 @@ func (w *world) keepTime(a *agent) {
 	for ; !w.over(); w.sleep(tick) {
 		var placed []*target
 		for _, r := range a.replicas {
+			if r != r.target.home && len(r.readers) == 0 && r.appointed <= w.now {
+				r.asked = 0
+				continue
+			}
 			actions := w.on(replication.Tick, r)
 			if actions.Has(replication.PlaceCopies) {
 				placed = append(placed, r.target)
@@ -52,13 +59,16 @@ func (w *world) visit(r, host *replica) bool {
 		lookUps, r.unreported = r.unreported, 0
 	}
 	var (
-		theirs contentlist.Summary
-		asked  bool
+		theirs  contentlist.Summary
+		asked   bool
+		standIn *replica
 	)
 	if !w.call(r.agent, host.agent, visitSize, func() int {
 		theirs, asked = host.summary, r.placed
 		if home {
-			w.renew(r, actions, lookUps)
+			if w.renew(r, actions, lookUps); r.sentTo != nil && r.sentTo.leased > w.now {
+				standIn = r.sentTo
+			}
 		}
 		if w.on(replication.Tick, host).Has(replication.ExchangeList) && r != r.target.home {
 			host.acquaint(r)
@@ -74,7 +84,7 @@ func (w *world) visit(r, host *replica) bool {
 		return false
 	}
 	if home {
-		if r.asked = 0; asked {
+		if r.asked, r.standIn = 0, standIn; asked {
 			r.asked = w.now + lease
 		}
 	}
@@ -84,7 +94,7 @@ func (w *world) visit(r, host *replica) bool {
 // takes reports whether one replica copies entries from another.
 func (w *world) takes(r, from *replica) bool {
 	actions := w.on(replication.Tick, r)
-	return actions.Has(replication.KeepList) && (from == r.target.home || actions.Has(replication.ExchangeList))
+	return actions.Has(replication.KeepList) && (from == r.target.home || from == r.standIn || actions.Has(replication.ExchangeList))
 }
 
 // acquaint notes a carrier that has visited.

@@ -47,6 +47,8 @@ type replica struct {
 	lacking []*post
 	// Until online a reader counts as that, and until asked the home wants a copy here.
 	online, asked time.Duration
+	// standIn is where the home has said to make look-ups.
+	standIn *replica
 	// unreported counts the look-ups of which the home does not know.
 	unreported int
 
@@ -54,6 +56,9 @@ type replica struct {
 	leased             time.Duration
 	subscribed, placed bool
 	demand, missed     replication.Demand
+	// Until appointed it stands in for the home. Otherwise it may be sentTo one that does.
+	appointed time.Duration
+	sentTo    *replica
 }
 
 func newWorld(s Scenario) *world {
@@ -67,6 +72,12 @@ func newWorld(s Scenario) *world {
 	w.minutes = make([]Minute, (s.Length+time.Minute-1)/time.Minute)
 	for i := range s.Agents {
 		w.agents = append(w.agents, newAgent(i, w.habits))
+	}
+	links := rand.New(rand.NewPCG(s.Seed, 2))
+	for _, home := range w.agents[:s.Homes] {
+		for _, i := range links.Perm(s.Agents - s.Homes)[:s.Peers] {
+			home.peers = append(home.peers, w.agents[s.Homes+i])
+		}
 	}
 	for i := range s.Targets {
 		t := &target{}
@@ -97,14 +108,25 @@ func newReplica(a *agent, t *target) *replica {
 	return r
 }
 
-// follow makes a new reader.
-func (w *world) follow(a *agent, t *target) *reader {
-	i := slices.IndexFunc(a.replicas, func(r *replica) bool { return r.target == t })
-	if i < 0 {
-		i = len(a.replicas)
+// at returns an agent's replica of the target, or nil.
+func (t *target) at(a *agent) *replica {
+	if i := slices.IndexFunc(a.replicas, func(r *replica) bool { return r.target == t }); i >= 0 {
+		return a.replicas[i]
+	}
+	return nil
+}
+
+// carry is at, but makes the replica if there is none.
+func (t *target) carry(a *agent) *replica {
+	if t.at(a) == nil {
 		t.carriers = append(t.carriers, newReplica(a, t))
 	}
-	r := &reader{replica: a.replicas[i], wants: rand.New(rand.NewPCG(w.habits.Uint64(), 2))}
+	return t.at(a)
+}
+
+// follow makes a new reader.
+func (w *world) follow(a *agent, t *target) *reader {
+	r := &reader{replica: t.carry(a), wants: rand.New(rand.NewPCG(w.habits.Uint64(), 2))}
 	r.replica.readers = append(r.replica.readers, r)
 	return r
 }

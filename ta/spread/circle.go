@@ -32,11 +32,17 @@ type circle struct {
 	// place is how many of homes come before this agent in the policy.
 	place   int
 	readers int
+	// patron is the home that this agent stands in for, if any.
+	patron keys.Domain
+	// rumoured are visited for their policy alone, and no reader waits for that.
+	rumoured []keys.Domain
 
 	// ties are the neighbours that this agent visits of its own accord.
 	ties map[keys.Domain]*tie
 	// carriers are those that have visited it with a grant.
 	carriers map[keys.Domain]*lease
+	// appointed are the peers that stand in for this agent.
+	appointed map[keys.Domain]*appointment
 
 	read   time.Time // of the last look-up here
 	demand replication.Demand
@@ -89,6 +95,10 @@ type tie struct {
 	// asked is until when this home wants a copy here; copies, where else it does.
 	asked  time.Time
 	copies []keys.Domain
+	// near is that peer of the home's which is nearest to the carrier, and standIn
+	// the one that the home has said to ask.
+	near    wire.Near
+	standIn keys.Domain
 }
 
 type tieKey struct {
@@ -156,7 +166,10 @@ func (s *Spreader) review(id target.ID) (store.Copy, error) {
 
 func (s *Spreader) circleOf(id target.ID) *circle {
 	if s.circles[id] == nil {
-		s.circles[id] = &circle{id: id, ties: map[keys.Domain]*tie{}, carriers: map[keys.Domain]*lease{}, turn: make(slots, 1)}
+		s.circles[id] = &circle{
+			id: id, turn: make(slots, 1),
+			ties: map[keys.Domain]*tie{}, carriers: map[keys.Domain]*lease{}, appointed: map[keys.Domain]*appointment{},
+		}
 	}
 	return s.circles[id]
 }
@@ -167,7 +180,7 @@ func (s *Spreader) update(c *circle, here store.Copy) {
 	if c.homes, c.keepers = s.others(homes), s.others(here.Keepers()); c.keeper {
 		c.keepers = s.others(here.Sources())
 	}
-	c.terms, c.readers = here.Charter.Policy.Terms, here.Readers
+	c.terms, c.readers, c.patron = here.Charter.Policy.Terms, here.Readers, here.Patron(s.now())
 	if c.place = slices.Index(homes, s.Domain); c.place < 0 {
 		c.place = len(homes)
 	}
@@ -178,10 +191,15 @@ func (s *Spreader) update(c *circle, here store.Copy) {
 		wanted = c.keepers
 	case here.Grant != nil && s.on(c, replication.Tick).Has(replication.ExchangeList):
 		wanted = s.others(slices.Concat(homes, here.Carriers))
+	case here.Grant != nil && c.standIn() != "":
+		wanted = s.others(append(homes, c.standIn()))
 	case here.Grant != nil:
 		wanted = c.homes
+	case c.patron != "":
+		wanted = []keys.Domain{c.patron}
 	}
-	s.retie(c, wanted)
+	c.rumoured = here.Rumoured(s.now())
+	s.retie(c, append(slices.Clip(wanted), c.rumoured...))
 	if policy := hashOf(&here.Charter); policy != c.policy {
 		first := c.policy == keys.Hash{}
 		c.policy, c.stocked = policy, false

@@ -6,7 +6,6 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/replication"
 	"example.org/ums/ta/wire"
-	"example.org/ums/target"
 	"example.org/ums/tism"
 )
 
@@ -29,7 +28,9 @@ type lease struct {
 	demand, missed replication.Demand
 	roundTrip      time.Duration
 	// placed says that the strategy wants a copy there.
+	// Otherwise sentTo may be the peer that is to answer its look-ups.
 	placed bool
+	sentTo keys.Domain
 }
 
 func (l *lease) live(now time.Time) bool  { return l.until > tism.At(now) }
@@ -49,13 +50,23 @@ func (s *Spreader) renew(c *circle, domain keys.Domain, visit wire.Visit) *lease
 		s.leases[domain]++
 		s.leaseCount++
 	}
-	l.heard, l.until, l.subscribed = s.now(), min(s.now().Add(s.term()), visit.Grant.Expires), visit.Subscribe
+	var entitled tism.Time
+	if visit.Grant != nil {
+		entitled = visit.Grant.Expires
+	}
+	if a := c.appointed[domain]; a != nil {
+		entitled, l.placed = max(entitled, a.until), l.placed || a.wanted
+	}
+	l.heard, l.until, l.subscribed = s.now(), min(s.now().Add(s.term()), entitled), visit.Subscribe
 	l.demand.Add(int(visit.LookUps), s.Clock())
-	if !l.placed {
+	if !l.placed && l.sentTo == "" {
 		l.missed.Add(int(visit.LookUps), s.Clock())
 	}
 	if visit.RoundTrip != 0 {
 		l.roundTrip = min(time.Duration(visit.RoundTrip)*time.Microsecond, patience)
+	}
+	if visit.RoundTrip != 0 && !l.placed {
+		l.near = visit.Near
 	}
 	return l
 }
@@ -101,53 +112,4 @@ func (c *circle) some(but keys.Domain, fits func(*lease) bool) (found []keys.Dom
 		}
 	}
 	return found
-}
-
-// placeCopies has the strategy choose, for all the targets with a home here
-// together, the carriers that should hold a copy. Each hears at its next visit.
-func (s *Spreader) placeCopies() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	var sites []replication.Site
-	var leases []*lease
-	now := s.Clock()
-	for _, c := range s.circles {
-		if !c.home || !s.on(c, replication.Tick).Has(replication.PlaceCopies) {
-			for _, l := range c.carriers {
-				l.placed = false
-			}
-			continue
-		}
-		goal := replication.Goal(c.terms.Strategy.Data)
-		sites, leases = append(sites, replication.Site{Goal: goal, Rate: c.demand.Rate(now)}), append(leases, nil)
-		for _, l := range c.carriers {
-			if l.demand.Faded(now) {
-				l.demand = replication.Demand{}
-			}
-			sites = append(sites, replication.Site{Goal: goal, Rate: l.demand.Rate(now), Missed: l.missed.Rate(now), Cost: l.roundTrip, Held: l.placed})
-			leases = append(leases, l)
-		}
-	}
-	for i, chosen := range replication.Place(sites) {
-		if l := leases[i]; l != nil {
-			// Pushes go on until its next visit, where it hears that they end.
-			l.subscribed, l.placed = l.subscribed || l.placed, chosen
-		}
-	}
-}
-
-// heed notes what a home says about copies.
-func (s *Spreader) heed(home keys.Domain, id target.ID, welcome wire.Welcome) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	t := s.tie(id, home)
-	t.asked, t.copies = time.Time{}, nil
-	if welcome.Asked {
-		t.asked = s.Clock().Add(s.term())
-	}
-	for _, domain := range welcome.Copies[:min(len(welcome.Copies), wire.MaxIntroduced)] {
-		if domain.Check() == nil {
-			t.copies = append(t.copies, domain)
-		}
-	}
 }

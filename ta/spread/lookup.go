@@ -42,6 +42,7 @@ func (s *Spreader) LookUp(ctx context.Context, ids []target.ID) map[target.ID]er
 			}
 		}
 	})
+	ids = s.askStandIns(ctx, ids)
 	// An answer may name other homes, which are then asked in their turn.
 	for moves := 0; len(ids) > 0 && moves <= maxMoves; moves++ {
 		ids = s.lookUp(ctx, ids, results)
@@ -84,7 +85,9 @@ func (s *Spreader) ask(c *circle) (questions []question) {
 		return nil
 	}
 	for domain, t := range c.ties {
-		questions = append(questions, question{s.atOnce(domain, c.id), domain, t.standing, time.Now()})
+		if domain != c.standIn() && !slices.Contains(c.rumoured, domain) {
+			questions = append(questions, question{s.atOnce(domain, c.id), domain, t.standing, time.Now()})
+		}
 	}
 	slices.SortFunc(questions, func(a, b question) int {
 		return cmp.Compare(uint(slices.Index(c.homes, a.domain)), uint(slices.Index(c.homes, b.domain)))

@@ -39,7 +39,11 @@ type neighbour struct {
 	retry     time.Duration
 	roundTrip time.Duration
 	pulling   slots
-	used      time.Time
+	// It was last of any interest at used, and last asked anything at tried.
+	used, tried time.Time
+	// measured is when one of its peers was last timed. Until declines it is not
+	// asked to stand in.
+	measured, declines time.Time
 }
 
 func (n *neighbour) down() bool { return n.retry != 0 || n.conn != nil && !n.conn.Alive() }
@@ -145,7 +149,7 @@ func (s *Spreader) reached(domain keys.Domain, conn *peers.Conn, took time.Durat
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	n := s.neighbour(domain)
-	if err != nil {
+	if n.tried = time.Now(); err != nil {
 		n.conn, n.retry = nil, min(max(2*n.retry, firstRetry), s.Interval)
 		n.due = time.Now().Add(n.retry)
 		return

@@ -66,7 +66,7 @@ func (s *Spreader) follow(domain keys.Domain, here store.Copy, theirs *wire.Dige
 }
 
 func (s *Spreader) takesFrom(c *circle, domain keys.Domain) bool {
-	return slices.Contains(c.keepers, domain) || s.on(c, replication.Tick).Has(replication.ExchangeList)
+	return slices.Contains(c.keepers, domain) || domain == c.standIn() || s.on(c, replication.Tick).Has(replication.ExchangeList)
 }
 
 func within(ctx context.Context, s slots, f func() error) error {

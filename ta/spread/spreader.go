@@ -64,6 +64,7 @@ type Spreader struct {
 	visiting, pulling, fetching slots
 	surveying                   slots
 	visits, pushes, claims      reruns[keys.Domain]
+	appointments, probes        reruns[keys.Domain]
 	pulls, tells                reruns[tieKey]
 	stocks, hauls               reruns[target.ID]
 	news                        inbox
@@ -72,6 +73,8 @@ type Spreader struct {
 	// planning is held from reading a target to acting on it, so that an older
 	// reading never overrules a newer one. It comes before mu.
 	planning sync.Mutex
+	// appointing is held from counting a peer's appointments to taking more. It comes before planning.
+	appointing sync.Mutex
 	// mu guards what follows, and all that it leads to. The store's writer takes
 	// it, so it is never held across a call of the store or the network.
 	mu         sync.Mutex
@@ -79,6 +82,8 @@ type Spreader struct {
 	neighbours map[keys.Domain]*neighbour
 	leases     map[keys.Domain]int
 	leaseCount int
+	// offered are the linked peers that may stand in, in an order that each tick changes.
+	offered []keys.Domain
 }
 
 // New returns a spreader that works until ctx ends. Wait for it after that.

@@ -64,7 +64,7 @@ func (s *Spreader) visitFor(domain keys.Domain, here store.Copy) wire.Visit {
 	if c := s.circles[id]; c != nil && slices.Contains(c.homes, domain) {
 		visit.Subscribe = s.on(c, replication.Tick).Has(replication.Subscribe)
 		if visit.LookUps, t.lookUps = uint16(min(t.lookUps, math.MaxUint16)), 0; visit.LookUps > 0 {
-			visit.RoundTrip = uint32(s.neighbour(domain).roundTrip.Microseconds())
+			visit.RoundTrip, visit.Near = uint32(s.neighbour(domain).roundTrip.Microseconds()), t.near
 		}
 	}
 	return visit
@@ -99,6 +99,12 @@ func (s *Spreader) welcomed(domain keys.Domain, here store.Copy, visit wire.Visi
 			return nil, err
 		}
 	}
+	if slices.Contains(here.Rumour.Homes, domain) {
+		if _, err := store.Do(s.Store, store.Dispel{Target: visit.Target, Home: domain}); err != nil {
+			return nil, err
+		}
+		s.Review(visit.Target)
+	}
 	if welcome.Error != nil {
 		return nil, s.refused(domain, here, visit, welcome.Error.Tamed())
 	}
@@ -106,7 +112,14 @@ func (s *Spreader) welcomed(domain keys.Domain, here store.Copy, visit wire.Visi
 		s.heed(domain, visit.Target, welcome)
 		s.acquaint(here, welcome.Carriers)
 	}
-	s.locked(func() { s.tie(visit.Target, domain).heard = s.now() })
+	var standsIn bool
+	s.locked(func() {
+		c := s.circles[visit.Target]
+		s.tie(visit.Target, domain).heard, standsIn = s.now(), c != nil && c.standIn() == domain
+	})
+	if standsIn && !welcome.Current {
+		return nil, wire.Unavailable.Errorf("%s does not have the list as it stands", domain)
+	}
 	if welcome.List == nil && here.Charter.Alive(s.now()) == nil {
 		return nil, wire.Unavailable.Errorf("%s does not keep the list", domain)
 	}
@@ -171,10 +184,10 @@ func (s *Spreader) acquaint(here store.Copy, introduced []keys.Domain) {
 		if c == nil || c.keeper || !s.on(c, replication.Tick).Has(replication.ExchangeList) {
 			return
 		}
-		for _, domain := range s.others(introduced[:min(len(introduced), wire.MaxIntroduced)]) {
+		for _, domain := range s.introduced(introduced) {
 			unsound := slices.IndexFunc(known, func(d keys.Domain) bool { return s.tie(c.id, d).standing != sound })
 			switch {
-			case domain.Check() != nil, slices.Contains(known, domain), slices.Contains(c.homes, domain):
+			case slices.Contains(known, domain), slices.Contains(c.homes, domain):
 			case len(known) < wire.MaxIntroduced:
 				known = append(known, domain)
 			case unsound >= 0:

@@ -34,7 +34,8 @@ func (s *Spreader) MayList(from Peer, listing wire.Listing) error {
 }
 
 func (s *Spreader) mayList(from Peer, t *store.Target, grant *target.Grant) error {
-	if slices.Contains(t.Keepers(), from.Domain) || grant != nil && grant.Verify(&t.Charter, from.Key, s.now()) == nil {
+	if slices.Contains(t.Keepers(), from.Domain) || grant != nil && grant.Verify(&t.Charter, from.Key, s.now()) == nil ||
+		s.hasAppointed(from.Domain, t.Charter.ID()) {
 		return nil
 	}
 	return errStranger
@@ -98,6 +99,7 @@ func (s *Spreader) receive(domain keys.Domain, here store.Copy, visit wire.Visit
 		s.update(c, here)
 	}
 	actions := s.on(c, replication.Tick)
+	welcome.Current = s.current(c)
 	if !c.home && !actions.Has(replication.ExchangeList) {
 		return
 	}
@@ -105,12 +107,11 @@ func (s *Spreader) receive(domain keys.Domain, here store.Copy, visit wire.Visit
 	if !c.home {
 		return
 	}
-	now := s.Clock()
-	welcome.Asked = l != nil && l.holds(now)
+	welcome.Asked = l != nil && l.holds(s.Clock())
 	if actions.Has(replication.ExchangeList) {
 		welcome.Carriers = c.some(domain, func(*lease) bool { return true })
 	}
 	if actions.Has(replication.PlaceCopies) {
-		welcome.Copies = c.some(domain, func(l *lease) bool { return l.holds(now) })
+		s.advise(c, domain, l, welcome)
 	}
 }

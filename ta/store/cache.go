@@ -138,6 +138,9 @@ func (tx *tx) tenantFor(id target.ID) Tenant {
 		tenants = append(tenants, AccountTenant(name))
 	}
 	if len(tenants) == 0 {
+		if t, ok := targets.Get(tx.Tx, id[:]); ok {
+			return strangers + Tenant(t.Patron(tx.now))
+		}
 		return strangers
 	}
 	row, _ := cachePools.Get(tx.Tx, only)

@@ -45,12 +45,15 @@ type Follow struct {
 	Account keys.Name
 	Charter *target.Charter
 	Grant   target.Grant
+	// Homes are those that the account's device knows of.
+	Homes []keys.Domain
 }
 
 func (c Follow) apply(tx *tx) (wire.Cursor, error) {
 	id := c.Charter.ID()
 	old, following := follows.Get(tx.Tx, followKey(c.Account, id))
 	if following && (old.Grant == nil || old.Grant.Expires >= c.Grant.Expires) {
+		tx.rumour(id, c.Homes)
 		return tx.head(), nil
 	}
 	if following {
@@ -64,6 +67,7 @@ func (c Follow) apply(tx *tx) (wire.Cursor, error) {
 	if !targets.Has(tx.Tx, id[:]) {
 		tx.add(&Target{Charter: *c.Charter})
 	}
+	defer tx.rumour(id, c.Homes)
 	return Learn{c.Charter}.apply(tx)
 }
 

@@ -47,6 +47,9 @@ type Target struct {
 	Shed      Shedding `cbor:"29,keyasint,omitempty"`
 	// Carriers are other agents with which a cached copy exchanges entries.
 	Carriers []keys.Domain `cbor:"30,keyasint,omitempty"`
+	// Appointed is set if a home has had this agent stand in for it.
+	Appointed Appointment `cbor:"40,keyasint,omitzero"`
+	Rumour    Rumour      `cbor:"41,keyasint,omitzero"`
 }
 
 // payer returns who pays for its entries.
@@ -190,6 +193,7 @@ func (tx *tx) publish(t *Target) {
 func (tx *tx) keepsList(t *Target, occasion replication.Occasion) bool {
 	id := t.Charter.ID()
 	event := replication.Event{Occasion: occasion, AtHome: t.Kept(), Readers: followers.Count(tx.Tx, kv.Range{Prefix: id[:]})}
+	event.Asked = t.Patron(tx.now) != ""
 	return t.Charter.Alive(tx.now) == nil && replication.OnList(t.Charter.Policy.Strategy, event).Has(replication.KeepList)
 }
 

@@ -12,6 +12,9 @@ var (
 	Meet = Op[[]Visit, []Welcome]{"meet", quick}
 	// Push hands a carrier what has just arrived at a home.
 	Push = Op[[]Fresh, Nothing]{"push", quick}
+	// Appoint asks a linked peer to cache up to [MaxVisits] targets for ten minutes,
+	// and to answer look-ups in the place of the caller, which is their home.
+	Appoint = Op[[]target.Charter, Nothing]{"appoint", quick}
 )
 
 const (
@@ -44,6 +47,15 @@ type Visit struct {
 	// RoundTrip is how many microseconds one takes that must ask this home.
 	LookUps   uint16 `cbor:"7,keyasint,omitempty"`
 	RoundTrip uint32 `cbor:"8,keyasint,omitempty"`
+	// Near comes with RoundTrip.
+	Near Near `cbor:"9,keyasint,omitzero"`
+}
+
+// Near is that peer of a home's to which a carrier's round trip is shortest.
+type Near struct {
+	Domain keys.Domain `cbor:"1,keyasint"`
+	// RoundTrip is in microseconds.
+	RoundTrip uint32 `cbor:"2,keyasint"`
 }
 
 // Welcome is an error, or else how a target stands at the agent visited.
@@ -59,6 +71,11 @@ type Welcome struct {
 	Copies []keys.Domain `cbor:"5,keyasint,omitempty"`
 	// Asked says that the caller is one of those, and will be kept current.
 	Asked bool `cbor:"6,keyasint,omitempty"`
+	// Peers, from a home, could stand in for it. StandIn does, for the caller.
+	Peers   []keys.Domain `cbor:"7,keyasint,omitempty"`
+	StandIn keys.Domain   `cbor:"8,keyasint,omitempty"`
+	// Current, from a stand-in, says that its home keeps it in step.
+	Current bool `cbor:"9,keyasint,omitempty"`
 }
 
 // Fresh is what has just arrived in one target.

@@ -68,6 +68,8 @@ type FollowRequest struct {
 	Grant target.Grant `cbor:"2,keyasint"`
 	// Mirrors are as in [Place].
 	Mirrors []keys.Domain `cbor:"3,keyasint,omitempty"`
+	// Invited are the homes that the reader's invite names, if it is at hand.
+	Invited []keys.Domain `cbor:"4,keyasint,omitempty"`
 }
 
 // Listing names the list that a request is about.

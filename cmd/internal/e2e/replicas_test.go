@@ -7,18 +7,38 @@ import (
 	"testing"
 
 	"example.org/ums/cmd/internal/e2e/rig"
+	"example.org/ums/ta/tatest"
+	"example.org/ums/ta/wire"
 )
 
-func TestMembersAgreeAfterServersAreKilled(t *testing.T) {
+// relayed links servers by way of relays, and returns those that join each to the rest.
+func relayed(t *testing.T, servers []*rig.Server) map[*rig.Server][]*tatest.Link {
+	links := map[*rig.Server][]*tatest.Link{}
+	for _, to := range servers {
+		peer, err := wire.ParsePeerLink(to.Umsd("link"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		address := peer.Endpoints[0]
+		for _, from := range servers {
+			if from != to {
+				link := tatest.NewLink(t, func() string { return address })
+				peer.Endpoints = []string{link.Address()}
+				from.Umsd("peer", "add", peer.Link())
+				links[from], links[to] = append(links[from], link), append(links[to], link)
+			}
+		}
+	}
+	return links
+}
+
+func TestMembersAgreeAfterPartitionsAndKills(t *testing.T) {
 	t.Parallel()
 	const lines = 4
 	random, w, c := rig.Seeded(t), rig.NewWorld(t), rig.NewServer(t, "c.example")
-	for _, s := range []*rig.Server{w.A, w.B} {
-		s.Umsd("peer", "add", c.Umsd("link"))
-		c.Umsd("peer", "add", s.Umsd("link"))
-	}
 	c.Serve()
 	servers, members := []*rig.Server{w.A, w.B, c}, []*rig.Device{w.Alice, w.Bob, c.AddUser("carol")}
+	links := relayed(t, servers)
 	// Each target is named after its strategy, and every other one has a mirror.
 	strategies := []string{"hold", "pull", "keep", "instant", "flood", "popular"}
 	for i, name := range strategies {
@@ -31,10 +51,16 @@ func TestMembersAgreeAfterServersAreKilled(t *testing.T) {
 
 	want := map[string][]string{}
 	for round, name := range strategies {
-		// One server is away throughout, and another dies in the midst of it.
+		// One server is cut off from the others, or away, and one dies in the midst of it.
 		order := random.Perm(len(servers))
-		absent, victim := servers[order[0]], servers[order[1]]
-		absent.Kill()
+		apart, victim := servers[order[0]], servers[order[1]]
+		away := random.IntN(3) == 0
+		for _, link := range links[apart] {
+			link.Cut()
+		}
+		if away {
+			apart.Kill()
+		}
 		var load []*rig.Process
 		for _, member := range members {
 			var texts []string
@@ -46,10 +72,14 @@ func TestMembersAgreeAfterServersAreKilled(t *testing.T) {
 		}
 		awaitWrites(t, victim.Dir, 1+random.IntN(4), load...)
 		victim.Kill()
-		absent.Serve()
-		victim.Serve()
+		if victim.Serve(); away {
+			apart.Serve()
+		}
 		for _, p := range load {
 			p.Exits(0)
+		}
+		for _, link := range links[apart] {
+			link.Heal()
 		}
 	}
 

@@ -74,8 +74,9 @@ func (d *Device) eachFollowed(ctx context.Context, behind lags, needs func(repli
 	return len(all) > 0, err
 }
 
-// Follow has the agent sync someone else's target for this account.
-func (d *Device) Follow(ctx context.Context, t replica.Held) error {
+// Follow has the agent sync someone else's target for this account. The homes that
+// an invite named are passed on, in case the charter here is a replayed one.
+func (d *Device) Follow(ctx context.Context, t replica.Held, invited ...keys.Domain) error {
 	grant, err := t.Grant(d.Self.Agent.Key, d.Self.Now().Add(grantTerm))
 	if err != nil {
 		return err
@@ -84,7 +85,7 @@ func (d *Device) Follow(ctx context.Context, t replica.Held) error {
 	if err != nil {
 		return err
 	}
-	confirmed, err := wire.Follow.Call(ctx, d.Home, wire.FollowRequest{Home: place.Home, Mirrors: place.Mirrors, Grant: grant})
+	confirmed, err := wire.Follow.Call(ctx, d.Home, wire.FollowRequest{Home: place.Home, Mirrors: place.Mirrors, Grant: grant, Invited: invited})
 	if err != nil {
 		return err
 	}

@@ -192,7 +192,10 @@ func describeTerms(found ua.Target) []string {
 	if t.Media != "" {
 		lines = append(lines, cli.Field("Media", t.Media))
 	}
-	lines = append(lines, cli.Field("Strategy", t.Strategy), cli.Field("Home", string(t.Home)))
+	if lines = append(lines, cli.Field("Strategy", t.Strategy)); t.Goal != 0 {
+		lines = append(lines, cli.Field("Goal", fmt.Sprintf("look-ups of %d ms on average", t.Goal)))
+	}
+	lines = append(lines, cli.Field("Home", string(t.Home)))
 	if len(t.Mirrors) > 0 {
 		lines = append(lines, cli.Field("Mirrors", string(target.JoinDomains(t.Mirrors))), cli.Field("Quorum", fmt.Sprintf("%d of %d", t.Quorum, len(t.Mirrors)+1)))
 	}

@@ -91,6 +91,7 @@ cost, and may be lost if that server is. With the others the target's home takes
 	flags.Var(&maxSize, "max-size", "refuse larger messages")
 	flags.StringVar(&o.Media, "media", "", "every post must carry this `type`, such as image or application/pdf")
 	flags.Var(client.StrategyFlag(&o.Strategy), "strategy", "the `name` of how it is copied: "+strategies)
+	flags.Var((*cli.Duration)(&o.Goal), "goal", goalUsage+" (default 25ms)")
 	flags.Var(domainsFlag(&o.Mirrors), "mirror", "another `domain` whose server keeps it too; may be repeated")
 	flags.Var(client.Parsed(&o.Quorum, parseQuorum), "quorum", "the `number` of homes that must sign for a post (default: half, rounded up)")
 	flags.StringVar(&from, "from", "", "start it with the mail thread that message `ID` is in, and invite its people; shows that and asks first")

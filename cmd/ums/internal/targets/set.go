@@ -16,6 +16,8 @@ import (
 	"example.org/ums/ua"
 )
 
+const goalUsage = "under popular, make copies until the average look-up takes less than this"
+
 // Set returns `ums set`.
 func (c Commands) Set() *cobra.Command {
 	var change target.Change
@@ -28,6 +30,7 @@ It then says which homes have the change. It exits 1 if one declines: its operat
 "umsd peer add" for your server. The change stands even so, and is offered again until it is taken
 or you undo it. Your own server keeps a full copy, whether it is a home or not.`,
 		Example: `  ums set ops --strategy flood
+  ums set notes --goal 10ms
   ums set ops --mirror b.example --mirror c.example --quorum 2
   ums set ops --home b.example --no-mirror c.example
   ums set ops --max-size none`,
@@ -45,6 +48,7 @@ or you undo it. Your own server keeps a full copy, whether it is a home or not.`
 	}
 	flags := command.Flags()
 	flags.Var(client.StrategyFlag(&change.Strategy), "strategy", "the `name` of how it is copied: "+strategies)
+	flags.Var((*cli.Duration)(&change.Goal), "goal", goalUsage)
 	flags.Var(client.Parsed(&change.Home, keys.ParseDomain), "home", "move its first home to this `domain`")
 	flags.Var(domainsFlag(&change.AddMirrors), "mirror", "add this `domain` as a home; may be repeated")
 	flags.Var(domainsFlag(&change.DropMirrors), "no-mirror", "drop this `domain` from the mirrors; may be repeated")

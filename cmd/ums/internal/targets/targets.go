@@ -12,6 +12,7 @@ import (
 	"example.org/ums/cmd/ums/internal/client"
 	"example.org/ums/keys"
 	"example.org/ums/target"
+	"example.org/ums/tism"
 	"example.org/ums/ua"
 )
 
@@ -26,6 +27,8 @@ type targetResult struct {
 	Closed   bool        `json:"closed"`
 	State    string      `json:"state"`
 	Strategy string      `json:"strategy,omitempty"`
+	// Goal is in milliseconds.
+	Goal int64 `json:"goal_ms,omitempty"`
 	// ExpireAfter is in seconds.
 	ExpireAfter target.Seconds   `json:"expire_after,omitempty"`
 	Expires     time.Time        `json:"expires,omitzero"`
@@ -54,6 +57,9 @@ func showTarget(t ua.Target) targetResult {
 		result.State, result.Strategy, result.MaxSize = terms.Phase.String(), terms.Strategy.Routine.String(), terms.MaxSize
 		result.Audience, result.Address = terms.Audience.String(), t.Usual.Reach(terms.Audience)
 		result.Mirrors, result.Quorum = terms.Mirrors, terms.Quorum
+		if terms.Strategy.Routine == tism.Popular {
+			result.Goal = terms.Strategy.Goal().Milliseconds()
+		}
 	}
 	if t.Expired {
 		result.State = "expired"
