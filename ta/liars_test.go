@@ -2,10 +2,12 @@ package ta_test
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"testing"
 
 	"example.org/ums/contentlist"
+	"example.org/ums/internal/codec"
 	"example.org/ums/keys"
 	"example.org/ums/ta/internal/sample"
 	"example.org/ums/ta/tatest"
@@ -118,7 +120,7 @@ func TestAnOldPolicyCannotHideAHomeThatWasAwayAtFirst(t *testing.T) {
 
 			m.link(0, 1).Cut()
 			call(reader.client, wire.Follow, wire.FollowRequest{
-				Home: liar.domain, Invited: board.Charter.Policy.Homes(), Grant: *grant(board, reader.server.Agent.Link().Key, tism.MaxTime),
+				Home: liar.domain, Invited: board.Charter.Policy.Homes(), Grant: *grant(board, reader.config.ServerKey, tism.MaxTime),
 			})
 			reader.restart()
 			m.heal()
@@ -126,4 +128,28 @@ func TestAnOldPolicyCannotHideAHomeThatWasAwayAtFirst(t *testing.T) {
 			reader.lists(board, wire.Listing{Through: true, At: "a.example"}, item)
 		})
 	}
+}
+
+func TestCarriersThatStallHoldUpNoCopyFromAHome(t *testing.T) {
+	const stallers, groups = 17, 4 // More pulls than go on at once.
+	m := newMesh(t, 2, never)
+	owner, reader := m.users[0], m.users[1]
+	var floods []*sample.Target
+	for range groups {
+		floods = append(floods, reader.newTarget(tism.Flood))
+	}
+	for i := range stallers {
+		staller := newImpostor(t, reader.server, keys.Domain(fmt.Sprintf("s%d.example", i)))
+		answer(staller, wire.Compare, func(ctx context.Context, _ wire.CompareRequest) []byte { <-ctx.Done(); return nil })
+		for _, group := range floods {
+			call(staller.client, wire.Meet, []wire.Visit{{
+				Target: group.ID, Grant: grant(group, staller.key(), tism.MaxTime), List: &wire.Digest{Count: 1},
+				Policy: keys.Sum("policy digest", codec.Encode(group.Charter.Policy)),
+			}})
+		}
+	}
+	board := m.shared(tism.Keep, forever)
+	item := owner.post(board)
+	sample.Equal(t, "stale targets", len(reader.feed(true).Stale), 0)
+	reader.lists(board, wire.Listing{}, item)
 }

@@ -125,12 +125,18 @@ func (s *Spreader) Alive(domain keys.Domain) {
 // them all, so that an agent that is down is waited for once.
 func (s *Spreader) visitUrgent(domain keys.Domain) (err error) {
 	var urgent map[target.ID]*attempt
+	lane := s.carriers
 	s.locked(func() {
 		n := s.neighbour(domain)
 		urgent, n.urgent = n.urgent, map[target.ID]*attempt{}
+		for id := range urgent {
+			if s.laneFor(domain, id) == s.keepers {
+				lane = s.keepers
+			}
+		}
 	})
-	if err = s.visiting.take(s.ctx); err == nil {
-		defer s.visiting.free()
+	if err = lane.visiting.take(s.ctx); err == nil {
+		defer lane.visiting.free()
 	}
 	for ids := range slices.Chunk(slices.Collect(maps.Keys(urgent)), wire.MaxVisits) {
 		if err == nil {

@@ -44,7 +44,7 @@ func (s *Spreader) follow(domain keys.Domain, here store.Copy, theirs *wire.Dige
 		return nil
 	}
 	s.tie(id, domain).behind = !level
-	slots, lead := s.neighbour(domain).pulling, c.lead
+	slots, lane, lead := s.neighbour(domain).pulling, s.laneFor(domain, id), c.lead
 	return s.pulls.do(&s.crew, tieKey{id, domain}, func() error {
 		ctx, cancel := context.WithTimeout(s.ctx, pullLimit)
 		defer cancel()
@@ -52,7 +52,7 @@ func (s *Spreader) follow(domain keys.Domain, here store.Copy, theirs *wire.Dige
 			s.giveWay(ctx, c, lead.wait)
 		}
 		err := within(ctx, slots, func() error {
-			return within(ctx, s.pulling, func() error { return s.pullInTurn(ctx, c, domain, *theirs) })
+			return within(ctx, lane.pulling, func() error { return s.pullInTurn(ctx, c, domain, *theirs) })
 		})
 		s.locked(func() {
 			t := s.tie(id, domain)

@@ -17,6 +17,7 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
@@ -34,9 +35,9 @@ const DefaultInterval = time.Minute
 const (
 	// beat is how often the spreader looks at what is due.
 	beat = 250 * time.Millisecond
-	// How much goes on at once. A pull can take the memory of a whole difference.
+	// How much goes on at once, in each [lane]. A pull can take the memory of a whole difference.
 	visitsAtOnce      = 256
-	pullsAtOnce       = 64
+	pullsAtOnce       = 32
 	pullsPerNeighbour = 4
 	bodiesAtOnce      = 8
 )
@@ -61,14 +62,17 @@ type Spreader struct {
 	ctx  context.Context // ends all its work
 	crew crew
 
-	visiting, pulling, fetching slots
-	surveying                   slots
-	visits, pushes, claims      reruns[keys.Domain]
-	appointments, probes        reruns[keys.Domain]
-	pulls, tells                reruns[tieKey]
-	stocks, hauls               reruns[target.ID]
-	news                        inbox
-	posted                      posted
+	// keepers is the lane of work with a target's keepers. Whoever can read a
+	// target can be its carrier, so carriers have another, and cannot fill that.
+	keepers, carriers      lane
+	fetching               slots
+	surveying              slots
+	visits, pushes, claims reruns[keys.Domain]
+	appointments, probes   reruns[keys.Domain]
+	pulls, tells           reruns[tieKey]
+	stocks, hauls          reruns[target.ID]
+	news                   inbox
+	posted                 posted
 
 	// planning is held from reading a target to acting on it, so that an older
 	// reading never overrules a newer one. It comes before mu.
@@ -86,12 +90,25 @@ type Spreader struct {
 	offered []keys.Domain
 }
 
+// lane is room for work with some of the neighbours.
+type lane struct{ visiting, pulling slots }
+
+func newLane() lane { return lane{make(slots, visitsAtOnce), make(slots, pullsAtOnce)} }
+
+// laneFor returns the lane of work with a neighbour on a target. The caller holds mu.
+func (s *Spreader) laneFor(domain keys.Domain, id target.ID) lane {
+	if c := s.circles[id]; c != nil && slices.Contains(c.keepers, domain) {
+		return s.keepers
+	}
+	return s.carriers
+}
+
 // New returns a spreader that works until ctx ends. Wait for it after that.
 func New(ctx context.Context, config Config) *Spreader {
 	config.Interval = cmp.Or(config.Interval, DefaultInterval)
 	return &Spreader{
 		Config: config, ctx: ctx,
-		visiting: make(slots, visitsAtOnce), pulling: make(slots, pullsAtOnce), fetching: make(slots, bodiesAtOnce),
+		keepers: newLane(), carriers: newLane(), fetching: make(slots, bodiesAtOnce),
 		surveying: make(slots, surveysAtOnce),
 		news:      inbox{ready: make(chan struct{}, 1)},
 		circles:   map[target.ID]*circle{}, neighbours: map[keys.Domain]*neighbour{}, leases: map[keys.Domain]int{},

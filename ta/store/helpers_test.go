@@ -207,7 +207,7 @@ func (u *user) submit(posts ...wire.Post) Submit {
 }
 
 func (u *user) follow(t *sample.Target, term time.Duration) Follow {
-	return Follow{u.name, new(t.Charter), sample.Must(t.Grant(u.rig.config.Key, u.rig.now().Add(term)))}
+	return Follow{Account: u.name, Charter: new(t.Charter), Grant: sample.Must(t.Grant(u.rig.config.Key, u.rig.now().Add(term)))}
 }
 
 // sync reads every page of the feed after a cursor.
