@@ -51,13 +51,22 @@ func TestAForumsBodiesStayWithTheirPostersUntilRead(t *testing.T) {
 		}
 		return all
 	}
-	equal(t, "posts with that subject", len(carol.matches("forum", 0, "large")), 1)
-	equal(t, "posts with a word of the body", len(carol.matches("forum", 0, "hidden")), 0)
+	equal(t, "posts with that subject", len(carol.findsInForum("large")), 1)
+	equal(t, "posts with a word of the body", len(carol.findsInForum("hidden")), 0)
 	equal(t, "she is told", carol.warned("searched only by subject"), true)
 	same(t, "at the poster's, the home, the reader's, her device", held(), []bool{true, false, false, false})
 	equal(t, "the file", bytes.Equal(carol.attachments(post)["f"], noise(largeFile)), true)
 	same(t, "once read", held(), []bool{true, false, true, true})
-	equal(t, "posts with a word of the body, once read", len(carol.matches("forum", 0, "hidden")), 1)
+	equal(t, "posts with a word of the body, once read", len(carol.findsInForum("hidden")), 1)
+}
+
+// findsInForum returns the subjects of the posts that have a word.
+func (d *device) findsInForum(word string) (subjects []string) {
+	for m, err := range d.Matches(d.ctx, []string{word}, "forum", 0) {
+		d.ok(err)
+		subjects = append(subjects, m.Subject)
+	}
+	return subjects
 }
 
 func TestAnEnvelopeLeavesAForumsBodyWhereItIs(t *testing.T) {
@@ -77,7 +86,7 @@ func TestWhatIsRetractedOrExpiresLeavesTheIndexAtASync(t *testing.T) {
 	bob.says("forum", slices.Repeat([]string{"text"}, 8)...)
 	regretted := bob.send("regretted", "forum")
 	alice.sync()
-	same(t, "found", alice.matches("forum", 0, "regretted"), []string{"regretted"})
+	same(t, "found", alice.findsInForum("regretted"), []string{"regretted"})
 	equal(t, "messages with words in the index", must(alice.Indexed())(t), 9)
 	bob.sync()
 	bob.delivered(bob.Retract(bob.ctx, regretted))

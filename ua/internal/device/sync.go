@@ -136,6 +136,7 @@ const tidyEvery = 24 * time.Hour
 // receipts and the files that a crash left. Call it once the clocks have been compared.
 func (d *Device) tidy() error {
 	return d.Update(func(s Tx) error {
+		s.Salvage(d.Bodies.Has)
 		if s.Expire(); s.Now.Sub(s.Progress().Tidied).Abs() < tidyEvery {
 			return nil
 		}

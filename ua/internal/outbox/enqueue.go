@@ -93,9 +93,15 @@ func (tx Tx) Keep(m shelf.Message) {
 // body of.
 func (tx Tx) Rescue(removal target.Entry, hasLarge func(tism.ID) bool) {
 	for _, id := range tx.Orphans(removal) {
-		if m, err := tx.Message(id); err == nil && !m.Unreadable && (m.Size <= tism.MaxSmall || hasLarge(id)) && tx.Reprieve(m) {
-			tx.Keep(m)
+		if m, err := tx.Message(id); err == nil {
+			tx.rescue(m, hasLarge)
 		}
+	}
+}
+
+func (tx Tx) rescue(m shelf.Message, hasLarge func(tism.ID) bool) {
+	if !m.Unreadable && (m.Size <= tism.MaxSmall || hasLarge(m.ID)) && tx.Reprieve(m) {
+		tx.Keep(m)
 	}
 }
 

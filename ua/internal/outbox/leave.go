@@ -49,6 +49,18 @@ func (tx Tx) Quit(t replica.Held) (kept int) {
 	return len(filed)
 }
 
+// Salvage is [Tx.Rescue] for the targets that another device has quit, and must
+// precede their expiry.
+func (tx Tx) Salvage(hasLarge func(tism.ID) bool) {
+	for _, t := range tx.Lingering() {
+		for _, m := range tx.FiledAway(t) {
+			if !tx.WasKept(m.ID) {
+				tx.rescue(m, hasLarge)
+			}
+		}
+	}
+}
+
 // DestroyTarget has every replica of one of the user's own targets drop its list, and
 // then quits it.
 func (tx Tx) DestroyTarget(t replica.Held) (kept int) {

@@ -77,7 +77,7 @@ func (tx Tx) Retract(m shelf.Message) (made []Delivery, _ error) {
 			}
 		}
 	}
-	if len(owned) == len(listed) {
+	if len(owned) > 0 && len(owned)+len(made) == len(listed) {
 		tx.LogDeletion(m.ID, true) // or a device that had filed it would rescue it
 	}
 	for _, l := range owned {

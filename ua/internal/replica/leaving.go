@@ -36,6 +36,19 @@ func (tx *Tx) Return(t Held) {
 // Ungrant has the next sync follow a target afresh, if it is still named then.
 func (tx *Tx) Ungrant(id target.ID) { grants.Delete(tx.DB, id[:]) }
 
+// Lingering returns the targets that another device has left, and whose lists are still here.
+func (tx *Tx) Lingering() (all []Held) {
+	for key, gone := range left.All(tx.State) {
+		if !gone || !entries.Any(tx.DB, key.Row) {
+			continue
+		}
+		if t, ok := tx.Held(target.ID(key.Row)); ok {
+			all = append(all, t)
+		}
+	}
+	return all
+}
+
 func (tx *Tx) forgetLeft() {
 	var gone []target.ID
 	for key, is := range left.All(tx.State) {

@@ -203,3 +203,9 @@ func (tx Tx) freshSince(m Message) tism.Time {
 func (tx Tx) LogOrigin(m Message) {
 	kept.Set(tx.State, state.Row(m.ID[:]), origin{m.Sender(), m.Posted, m.WasVerified})
 }
+
+// WasKept reports whether any device has done that.
+func (tx Tx) WasKept(id tism.ID) bool {
+	_, ok := kept.Get(tx.State, state.Row(id[:]))
+	return ok
+}
