@@ -6,8 +6,10 @@ import (
 	"testing"
 	"time"
 
+	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
 	"example.org/ums/ta/internal/sample"
+	"example.org/ums/ta/store/cachebook"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
@@ -98,7 +100,7 @@ func TestALeaseThatEndsTakesNoConfirmedBody(t *testing.T) {
 	alice.cacheBody()
 	kept := alice.Post(alice.newTarget(tism.Keep, forever), alice.bodies[0], r.now())
 	r.take(kept)
-	r.pass(2 * cacheLease)
+	r.pass(2 * cachebook.Term)
 	sample.SameIDs(t, "the cached list", r.listed(alice.far))
 	sample.Equal(t, "the body is kept", r.Bodies.Has(alice.bodies[0].ID()), true)
 }
@@ -247,16 +249,16 @@ func TestTheCacheStaysBoundedAndSound(t *testing.T) {
 		}
 	}
 	r.pass(year)
-	r.pass(2 * cacheLease)
+	r.pass(2 * cachebook.Term)
 	sample.Equal(t, "cached", sample.Must(r.Overview()).Cached, 0)
 	sample.Equal(t, "deadlines", r.deadlines(), 0)
 }
 
 func TestTheCheckKnowsTheCachesTables(t *testing.T) {
 	for name, spoil := range map[string]func(*tx, target.ID){
-		"no lease":    func(tx *tx, id target.ID) { cachedLists.Delete(tx.Tx, id[:]) },
+		"no lease":    func(tx *tx, id target.ID) { kv.Table[kv.Mark]("cache-lists").Delete(tx.Tx, id[:]) },
 		"wrong count": func(tx *tx, id target.ID) { tx.tally(id, 1) },
-		"no pool":     func(tx *tx, _ target.ID) { cachePools.Delete(tx.Tx, only) },
+		"no pool":     func(tx *tx, _ target.ID) { kv.Table[kv.Mark]("cache-pool").Delete(tx.Tx, only) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newCacheRig(t)

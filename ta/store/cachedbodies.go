@@ -10,8 +10,6 @@ import (
 	"example.org/ums/tism"
 )
 
-func bodyKey(id tism.ID) kv.Key { return kv.Join([]byte{bodyKind}, id[:]) }
-
 // bodyLease returns the cache's lease on a body, if it has one.
 func (tx *tx) bodyLease(id tism.ID) (fair.Lease, bool) {
 	until, ok := leases.Get(tx.Tx, holdKey(id, cachePayer))
@@ -42,18 +40,18 @@ func (c LeaseCache) apply(tx *tx) (bool, error) {
 	have := whole.Has(tx.Tx, c.TISM[:])
 	old, leased := tx.bodyLease(c.TISM)
 	switch {
-	case leased && !tx.renewable(old):
+	case leased && !tx.cacheBook().Renewable(old):
 		return have, nil
 	case !leased && tx.spare < t.Size:
 		return false, diskFull(tx.domain)
 	}
 	// What counts is whether there is a lease now: an old one stands, and a new one
 	// may yet have been given back for want of disk.
-	_ = tx.ask(fair.Put{Client: cmp.Or(c.Tenant, tx.tenantFor(c.Target)), Key: bodyKey(c.TISM), Size: t.Size, Replaces: old}, 0)
+	tx.cacheBook().AskBody(cmp.Or(c.Tenant, tx.tenantFor(c.Target)), c.TISM, t.Size, old)
 	if _, leased = tx.bodyLease(c.TISM); leased {
 		return have, nil
 	}
-	return false, tx.noTurn()
+	return false, noTurn(tx.cacheFull())
 }
 
 func (tx *tx) grantBody(id tism.ID, lease fair.Lease) bool {
@@ -71,11 +69,11 @@ func (tx *tx) grantBody(id tism.ID, lease fair.Lease) bool {
 	return true
 }
 
-// vacate tells the pool that the cache's lease on a body is being given up.
+// vacate tells the book that the cache's lease on a body is being given up.
 func (tx *tx) vacate(id tism.ID) {
 	lease, _ := tx.bodyLease(id)
 	tx.unschedule(lease.Until, endLease, holdKey(id, cachePayer))
-	tx.giveBack(bodyKey(id), lease)
+	tx.cacheBook().ReleaseBody(id, lease)
 }
 
 // dropOrphan ends the cache's lease on a body that nothing else holds, so that
@@ -97,7 +95,7 @@ func (tx *tx) dropOrphan(id tism.ID) {
 func (s *Store) UseBody(tenant Tenant, id tism.ID) error {
 	due, err := read(s, func(tx *tx) (bool, error) {
 		lease, leased := tx.bodyLease(id)
-		return leased && tx.renewable(lease), nil
+		return leased && tx.cacheBook().Renewable(lease), nil
 	})
 	if due {
 		_, err = Do(s, LeaseCache{TISM: id, Tenant: tenant})

@@ -2,39 +2,18 @@ package store
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
+	"time"
 
 	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
-	"example.org/ums/ta/fair"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
-	"example.org/ums/tism"
 )
 
-// cachedList is the lease on a cached list, and how much of it is in use.
-type cachedList struct {
-	Lease fair.Lease `cbor:"1,keyasint"`
-	Used  int64      `cbor:"2,keyasint,omitempty"`
-	// Doomed is set while the list is refused room, and is when it goes for that.
-	// What it could not take may be a removal of what it has.
-	Doomed tism.Time `cbor:"3,keyasint,omitempty"`
-}
-
-// end returns when the list's entries are deleted.
-func (l cachedList) end() tism.Time { return min(l.Lease.Until, cmp.Or(l.Doomed, l.Lease.Until)) }
-
-// putList stores a list's lease, and moves its deadline from where it was.
-func (tx *tx) putList(id target.ID, list cachedList, was tism.Time) {
-	if list.end() != was {
-		tx.unschedule(was, endCachedList, id[:])
-		tx.schedule(list.end(), endCachedList, id[:])
-	}
-	cachedLists.Put(tx.Tx, id[:], list)
-}
-
-func listKey(id target.ID) kv.Key { return kv.Join([]byte{listKind}, id[:]) }
+// behindFor is how long a list is kept that has no room for its news, which may
+// be a removal of what it has.
+const behindFor = 24 * time.Hour
 
 // cachedWeight is what an entry takes of its list's lease: nothing unless it is
 // the cache's, and otherwise as if it shared its TISM with no other.
@@ -50,29 +29,8 @@ func (tx *tx) cachedWeight(e entry) int64 {
 	return e.Entry.Weight() + h.cost()
 }
 
-// tally changes how much of a list's lease is in use. A list that has no lease
-// is due to go at once.
-func (tx *tx) tally(id target.ID, change int64) {
-	if change == 0 {
-		return
-	}
-	list, ok := cachedLists.Get(tx.Tx, id[:])
-	was := list.end()
-	if !ok {
-		list.Lease.Until = tx.now
-	}
-	if list.Used += change; list.Used > 0 {
-		tx.putList(id, list, was)
-	} else {
-		tx.forgetList(id, list)
-	}
-}
-
-func (tx *tx) forgetList(id target.ID, list cachedList) {
-	cachedLists.Delete(tx.Tx, id[:])
-	tx.unschedule(list.end(), endCachedList, id[:])
-	tx.giveBack(listKey(id), list.Lease)
-}
+// tally changes how much of a list's lease is in use.
+func (tx *tx) tally(id target.ID, change int64) { tx.cacheBook().Tally(id, change) }
 
 // roomFor returns an error unless an arrival from another replica has room: in
 // its payer's quota or, for a cached list, in the cache and in the list's lease.
@@ -84,27 +42,16 @@ func (tx *tx) roomFor(a *arrival) error {
 	if t := a.item.TISM; t != nil {
 		need += hold{Weight: t.Weight(), Size: t.Size}.plus(1, a.extent).cost()
 	}
-	err := tx.growList(id, need, tx.cost(a))
-	if err == nil {
+	book, err := tx.cacheBook(), tx.afford(cachePayer, tx.cost(a), ordinary, yours)
+	if err == nil && (book.Fits(id, need) || book.AskList(tx.tenantFor(id), id, need)) {
 		return nil
 	}
-	// Dropping the list is the other way to carry out a removal.
 	if tx.strikesAny(a.item.Entry.Header) {
-		tx.doomList(id, tx.now)
+		book.Doom(id, tx.now) // That is the other way to carry out a removal.
 	} else {
-		tx.doomList(id, tx.now.Add(behindFor))
+		book.Doom(id, tx.now.Add(behindFor))
 	}
-	return fmt.Errorf("%w: %w", err, errNoTurn)
-}
-
-// growList makes sure that a list's lease has room for more, and the cache for
-// what that costs.
-func (tx *tx) growList(id target.ID, more, cost int64) error {
-	list, _ := cachedLists.Get(tx.Tx, id[:])
-	if err := tx.afford(cachePayer, cost, ordinary, yours); err != nil || list.Used+more <= list.Lease.Size && list.Lease.Until > tx.now {
-		return err
-	}
-	return tx.askList(tx.tenantFor(id), id, list, list.Used+more)
+	return noTurn(cmp.Or(err, tx.cacheFull()))
 }
 
 // strikesAny reports whether an entry removes a post that is here.
@@ -116,54 +63,23 @@ func (tx *tx) strikesAny(h target.Header) bool {
 		})
 }
 
-// doomList has a list go by a time, unless it gets a new lease first.
-func (tx *tx) doomList(id target.ID, at tism.Time) {
-	if list, _ := cachedLists.Get(tx.Tx, id[:]); list.Used > 0 && (list.Doomed == 0 || at < list.Doomed) {
-		was := list.end()
-		list.Doomed = at
-		tx.putList(id, list, was)
-	}
-}
-
 // adoptList asks for a lease on a list that was kept here until now. Without
 // one, it goes at once.
 func (tx *tx) adoptList(id target.ID) {
-	if list, _ := cachedLists.Get(tx.Tx, id[:]); list.Used > 0 && followers.Any(tx.Tx, id[:]) && tx.used(cachePayer) <= tx.cache {
-		_ = tx.askList(tx.tenantFor(id), id, list, list.Used)
+	if followers.Any(tx.Tx, id[:]) && tx.used(cachePayer) <= tx.cache {
+		tx.cacheBook().AskList(tx.tenantFor(id), id, 0)
 	}
 }
 
-// askList asks for some more than a list needs, so that few entries need to ask.
-// If it must wait, it waits for enough to be worth the while.
-func (tx *tx) askList(tenant Tenant, id target.ID, list cachedList, need int64) error {
-	padded := func(by int64) int64 {
-		return max(need, min(need+max(need/8, min(by, tx.cache/256)), tx.cacheLimits().MaxSize))
-	}
-	return tx.ask(fair.Put{Client: tenant, Key: listKey(id), Size: padded(16 << 10), Replaces: list.Lease}, padded(wire.MaxWeight))
-}
-
-func (tx *tx) grantList(id target.ID, lease fair.Lease) bool {
-	list, listed := cachedLists.Get(tx.Tx, id[:])
-	if t, ok := targets.Get(tx.Tx, id[:]); !listed && (!ok || t.Kept()) {
-		return false
-	}
-	tx.putList(id, cachedList{Lease: lease, Used: list.Used}, list.end())
-	return true
-}
-
-// endCachedList deletes some entries of a list whose lease has ended, and comes
-// back for the rest. The charter and its followers stay.
-func (tx *tx) endCachedList(id target.ID) {
+// tendCache does what the book asked to be reminded of. Of a list whose time is up
+// it deletes some entries, and comes back for the rest. The charter and its followers stay.
+func (tx *tx) tendCache(key kv.Key) {
 	const step = 500
-	list, ok := cachedLists.Get(tx.Tx, id[:])
-	if !ok || list.end() > tx.now {
+	id, ended := tx.cacheBook().Tend(key)
+	if !ended {
 		return
 	}
 	t, _ := targets.Get(tx.Tx, id[:])
-	if list.Used == 0 || t.Kept() {
-		tx.forgetList(id, list)
-		return
-	}
 	var doomed []target.EntryID
 	for entryID, err := range tx.lists.Of(id).All() {
 		if tx.Fail(err); err != nil || len(doomed) == step {
@@ -176,7 +92,7 @@ func (tx *tx) endCachedList(id target.ID) {
 		tx.deleteEntry(entryID)
 	}
 	if len(doomed) == step {
-		tx.schedule(tx.now+1, endCachedList, id[:])
+		tx.schedule(tx.now+1, tendCache, key)
 	}
 }
 
@@ -198,7 +114,7 @@ func (s *Store) UseFollowed(name keys.Name) error {
 
 func (s *Store) useLists(tenant Tenant, used func(*tx) []target.ID) error {
 	due, err := read(s, func(tx *tx) ([]target.ID, error) {
-		return slices.DeleteFunc(used(tx), func(id target.ID) bool { return !tx.listDue(id) }), nil
+		return slices.DeleteFunc(used(tx), func(id target.ID) bool { return !tx.cacheBook().ListDue(id) }), nil
 	})
 	for some := range slices.Chunk(due, wire.MaxItems) {
 		if err == nil {
@@ -206,11 +122,6 @@ func (s *Store) useLists(tenant Tenant, used func(*tx) []target.ID) error {
 		}
 	}
 	return err
-}
-
-func (tx *tx) listDue(id target.ID) bool {
-	list, _ := cachedLists.Get(tx.Tx, id[:])
-	return list.Used > 0 && list.Doomed == 0 && tx.renewable(list.Lease)
 }
 
 // RenewLists asks for new leases on cached lists. One that must wait its turn is
@@ -222,8 +133,8 @@ type RenewLists struct {
 
 func (c RenewLists) apply(tx *tx) (wire.Nothing, error) {
 	for _, id := range c.Lists {
-		if list, _ := cachedLists.Get(tx.Tx, id[:]); tx.listDue(id) {
-			_ = tx.askList(c.Tenant, id, list, list.Used)
+		if book := tx.cacheBook(); book.ListDue(id) {
+			book.AskList(c.Tenant, id, 0)
 		}
 	}
 	return wire.Nothing{}, nil

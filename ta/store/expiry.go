@@ -5,7 +5,6 @@ import (
 
 	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
-	"example.org/ums/ta/fair"
 	"example.org/ums/target"
 	"example.org/ums/tism"
 )
@@ -22,8 +21,7 @@ const (
 	endTicket
 	endFollow
 	endPosting
-	endCachedList
-	serveCache
+	tendCache
 	endLead
 	reroute
 )
@@ -68,14 +66,8 @@ func (tx *tx) do(c chore, key kv.Key) {
 		} else if ok {
 			tx.endLease(splitHoldKey(key))
 		}
-	case endCachedList:
-		tx.endCachedList(target.ID(key))
-	case serveCache:
-		tx.withPool(func(*fair.Pool) {})
-	case endLead:
-		tx.endLead(key)
-	case reroute:
-		tx.reroute(key)
+	case tendCache:
+		tx.tendCache(key)
 	case endTicket:
 		tx.dropTicket(keys.Hash(key))
 	case endFollow:

@@ -102,7 +102,7 @@ func (tx *tx) afford(p payer, cost int64, u urgency, whose string) error {
 	}
 	if p == cachePayer {
 		if u == ordinary && tx.used(p)+cost > tx.cache {
-			return wire.Full.Errorf("the cache at %s is full", tx.domain)
+			return tx.cacheFull()
 		}
 		return nil
 	}
