@@ -118,7 +118,7 @@ func TestThePastOutlastsATransferAndAnOutage(t *testing.T) {
 	w.alice.comesToHave("a1", "b1", "c1", "a2", "b2")
 }
 
-func TestAFormerOwnerCannotSignAnotherFinalList(t *testing.T) {
+func TestAFormerOwnerCannotRewriteWhatDevicesHave(t *testing.T) {
 	w := newRoom(t, ua.TargetOptions{})
 	old, _ := w.alice.keysOfPlans()
 	alice, server := w.alice.Dishonest()
@@ -138,6 +138,49 @@ func TestAFormerOwnerCannotSignAnotherFinalList(t *testing.T) {
 		d.ok(d.Slip(late))
 		d.has("plans", "a1", "b1", "c1", "b2")
 	}
+	terms.Phase = target.Destroyed
+	w.carol.ok(w.carol.SlipCharter(must(old.Enact(terms))(t)))
+	w.carol.has("plans", "a1", "b1", "c1", "b2")
+}
+
+func TestAnHeirsDestroyTakesTheEarlierLinksToo(t *testing.T) {
+	w := newRoom(t, ua.TargetOptions{})
+	w.alice.offer(w.bob)
+	w.bob.comesToOwn(w.alice)
+	w.bob.send("b2", "plans")
+	w.carol.comesToHave("a1", "b1", "c1", "b2")
+	must(w.bob.DestroyTarget(w.bob.ctx, "plans"))(t)
+	for _, d := range []*device{w.alice, w.carol} {
+		tatest.Eventually(t, d.address()+" has nothing of it", func() bool {
+			w.bob.sync()
+			w.alice.sync()
+			d.sync()
+			return len(d.list("plans")) == 0
+		})
+	}
+}
+
+func TestAChainIsFollowedBackOnlySoFar(t *testing.T) {
+	w := newTrio(t, target.Room, ua.TargetOptions{})
+	_, server := w.alice.Dishonest()
+	terms, title := *w.alice.link().Terms, target.Title{Name: "long", Kind: target.Room}
+	var links []*target.Access
+	const bound = 256
+	for range bound + 1 {
+		link := target.New(keys.NewSecret(), target.Lifetime{})
+		if len(links) > 0 {
+			old := links[len(links)-1]
+			title.Follows, title.Past = must(old.Beget(link.ID))(t), target.Past{Read: old.Read, Home: terms.Home, Final: target.FinalHash()}
+		}
+		terms.Title, links = must(link.SealTitle(title))(t), append(links, link)
+		must(wire.Enact.Call(w.alice.ctx, server, wire.EnactRequest{Charter: must(link.Enact(terms))(t), Claim: must(link.Claim(w.alice.Address()))(t)}))(t)
+	}
+	dave := join(t, w.a, w.a.AddUser("dave"))
+	must(dave.Accept(dave.ctx, must(links[len(links)-1].Invite(terms.Home, target.Rights{Read: true}))(t), ""))(t)
+	dave.sync()
+	equal(t, "he has the last link within the bound", dave.Holds(links[1].ID), true)
+	equal(t, "he has the one before", dave.Holds(links[0].ID), false)
+	equal(t, "his targets", len(must(dave.Targets())(t)), 1)
 }
 
 func TestATitleCannotClaimAnotherTargetAsItsPast(t *testing.T) {

@@ -102,7 +102,7 @@ func (l Lineage) Known(tx device.Tx) (replica.Held, bool) {
 // and takes back any that they have left. It stops at one that is in another
 // chain or has another name, and reports whether there was none.
 func (l Lineage) Adopt(tx device.Tx) bool {
-	head, held := tx.Held(l[0].Access.ID)
+	head, held := tx.Head(l[0].Access.ID)
 	if !held || tx.HasLeft(head.ID) {
 		return false
 	}
@@ -110,7 +110,7 @@ func (l Lineage) Adopt(tx device.Tx) bool {
 		t, next := replica.Held{Access: link.Access, Home: link.Charter.Policy.Home, Title: head.Title}, l[i].Access.ID
 		had, known := tx.Held(t.ID)
 		after, linked := tx.Successor(t.ID)
-		if linked && after.ID != next || known && !tx.HasLeft(t.ID) && replica.Fold(had.Title.Name) != replica.Fold(head.Title.Name) {
+		if t.ID == head.ID || linked && after.ID != next || known && !tx.HasLeft(t.ID) && replica.Fold(had.Title.Name) != replica.Fold(head.Title.Name) {
 			return false
 		}
 		if tx.Hold(t); tx.HasLeft(t.ID) {

@@ -27,12 +27,12 @@ type succession struct {
 }
 
 // Link makes one held target the successor of another, which ended with a
-// verified policy, or the zero one if that is not known.
+// verified policy, or the zero one if that is not known. None may close a circle.
 //
 // A member's first link stands. An owner's last one does: a device links only
 // what it sees unlinked, so an earlier link had not been logged, nor told to anyone.
 func (tx *Tx) Link(old Held, final target.Policy, next target.ID) {
-	if tx.leadsTo(next, old.ID) {
+	if slices.ContainsFunc(tx.from(next), func(t Held) bool { return t.ID == old.ID }) {
 		return
 	}
 	if final.Target == old.ID {
@@ -46,14 +46,9 @@ func (tx *Tx) Link(old Held, final target.Policy, next target.ID) {
 }
 
 // LinkBack is Link by the word of the successor, which has the final list's hash.
+// The caller sees to it that old is not the head of next's chain.
 func (tx *Tx) LinkBack(old target.ID, list keys.Hash, next target.ID) {
-	if !tx.leadsTo(next, old) {
-		successors.Init(tx.State, state.Row(old[:]), succession{Next: next, List: list})
-	}
-}
-
-func (tx *Tx) leadsTo(from, to target.ID) bool {
-	return slices.ContainsFunc(tx.from(from), func(t Held) bool { return t.ID == to })
+	successors.Init(tx.State, state.Row(old[:]), succession{Next: next, List: list})
 }
 
 // Reenact has the agent told of a charter of the user's own that is here already.
@@ -184,6 +179,20 @@ func (tx *Tx) FinalHash(id target.ID) (keys.Hash, bool) {
 	}
 	final, ok := tx.Final(id)
 	return final.Final, ok
+}
+
+// Destroyed reports whether a target is, and its chain with it. Whoever has only an
+// earlier link's owner key, as a former owner does, cannot take that from devices.
+func (tx *Tx) Destroyed(id target.ID) bool {
+	gone := func(id target.ID) bool {
+		charter, _ := tx.Charter(id)
+		return charter.Policy.Phase == target.Destroyed
+	}
+	if !gone(id) {
+		return false
+	}
+	head, held := tx.Head(id)
+	return held && gone(head.ID)
 }
 
 // PresentTitle returns a target's title as its owner last gave it.

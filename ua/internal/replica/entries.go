@@ -164,7 +164,7 @@ func (tx *Tx) Unlist(messages []tism.ID) {
 func (tx *Tx) Expire() {
 	for _, t := range tx.Links() {
 		cut := t.Descriptor.Cut(tx.Now)
-		if charter, ok := tx.Charter(t.ID); ok && charter.Alive(tx.Now) != nil || t.Descriptor.Expires.Passed(tx.Now) {
+		if tx.Destroyed(t.ID) || t.Descriptor.Expires.Passed(tx.Now) {
 			cut = tism.MaxTime
 		}
 		tx.dropBefore(t.ID, cut)

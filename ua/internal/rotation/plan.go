@@ -93,6 +93,7 @@ func due(tx device.Tx) (targets []replica.Held) {
 	}
 	passOnKicks(tx)
 	closeForsaken(tx)
+	destroyBequeathed(tx)
 	for key, p := range plans.All(tx.State) {
 		id := target.ID(key.Row)
 		if _, dormant := tx.Dormant(id); p.Over || dormant {
@@ -112,6 +113,21 @@ func closeForsaken(tx device.Tx) {
 		p, planned := plans.Get(tx.State, state.Row(old[:]))
 		if t, ok := tx.Held(id); ok && t.Owns() && (!planned || p.Over) && tx.OwnCharter(t.Access).Policy.Phase == target.Open {
 			tx.Close(t.Access)
+		}
+	}
+}
+
+// destroyBequeathed completes a later owner's destruction of a chain, whose links
+// from before the transfer only the user can destroy.
+func destroyBequeathed(tx device.Tx) {
+	for _, head := range tx.Named() {
+		if !tx.Destroyed(head.ID) {
+			continue
+		}
+		for _, link := range tx.Chain(head) {
+			if link.Owns() && !tx.Destroyed(link.ID) {
+				tx.Amend(link.Access, func(terms *target.Terms) { terms.Phase = target.Destroyed })
+			}
 		}
 	}
 }
