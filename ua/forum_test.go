@@ -129,12 +129,3 @@ func TestAModeratorForwardsWithoutMovingTheBody(t *testing.T) {
 		})
 	}
 }
-
-func (d *device) matches(folder ua.Folder, last int, words ...string) (subjects []string) {
-	d.t.Helper()
-	for m, err := range d.Matches(d.ctx, words, folder, last) {
-		d.ok(err)
-		subjects = append(subjects, m.Subject)
-	}
-	return subjects
-}

@@ -44,9 +44,9 @@ func (d *device) restart() {
 
 // eachStep runs a case in a new world for each point in a command, until it says
 // that the command came to its end.
-func eachStep(t *testing.T, stride int64, run func(t *testing.T, allowed int64) (finished bool)) {
+func eachStep(t *testing.T, run func(t *testing.T, allowed int64) (finished bool)) {
 	t.Parallel()
-	const mostSteps = 60
+	const stride, mostSteps = 9000, 60
 	for step, finished := int64(1), false; !finished; step++ {
 		passed := t.Run(fmt.Sprint(step*stride, " bytes"), func(t *testing.T) { finished = run(t, step*stride) })
 		if !passed || step == mostSteps || finished && step < 5 {
@@ -120,7 +120,7 @@ func agree(in, out []*device) {
 }
 
 func TestAnotherDeviceFinishesAKickFromAnyStep(t *testing.T) {
-	eachStep(t, 9000, func(t *testing.T, allowed int64) bool {
+	eachStep(t, func(t *testing.T, allowed int64) bool {
 		o := newTeam(t)
 		finished := o.interruptKick(allowed)
 		o.second.sync()
@@ -133,7 +133,7 @@ func TestAnotherDeviceFinishesAKickFromAnyStep(t *testing.T) {
 }
 
 func TestAKickHoldsWhateverStepAnotherDevicesKickIsAt(t *testing.T) {
-	eachStep(t, 9000, func(t *testing.T, allowed int64) bool {
+	eachStep(t, func(t *testing.T, allowed int64) bool {
 		o := newTeam(t)
 		finished := o.interruptKick(allowed)
 		must(o.second.Kick(o.second.ctx, "plans", o.dave.Address()))(t)
@@ -144,7 +144,7 @@ func TestAKickHoldsWhateverStepAnotherDevicesKickIsAt(t *testing.T) {
 }
 
 func TestKeysAreReplacedWhateverStepAKickIsAt(t *testing.T) {
-	eachStep(t, 9000, func(t *testing.T, allowed int64) bool {
+	eachStep(t, func(t *testing.T, allowed int64) bool {
 		o := newTeam(t)
 		stolen := o.alice.another()
 		finished := o.interruptKick(allowed)
@@ -265,7 +265,7 @@ func TestAKeyReplacementThatIsCutOffAnywhereRotatesEachTargetOnce(t *testing.T) 
 }
 
 func TestAnotherDeviceFinishesATransferFromAnyStep(t *testing.T) {
-	eachStep(t, 9000, func(t *testing.T, allowed int64) bool {
+	eachStep(t, func(t *testing.T, allowed int64) bool {
 		o := newTeam(t)
 		o.alice.offer(o.bob)
 		finished := o.interrupt(allowed, func() error { return o.alice.Sync(o.alice.ctx) })
