@@ -106,6 +106,10 @@ func (d *device) mailbox(name string, o ua.TargetOptions, r target.Rights) targe
 }
 func (d *device) shown() []string { d.t.Helper(); return d.Summary() }
 
+func (d *device) matches(name ua.Folder, last int, words ...string) []string {
+	return d.Found(name, last, words...)
+}
+
 func numbersOf(d *device, name ua.Folder) []ua.Number { return d.numbers(name) }
 
 type mirror struct{ uatest.Mirror }

@@ -93,3 +93,13 @@ func (d *Device) Summary() (lines []string) {
 	}
 	return lines
 }
+
+// Found returns the subjects of the messages that a search finds.
+func (d *Device) Found(folder ua.Folder, last int, words ...string) (subjects []string) {
+	d.T.Helper()
+	for m, err := range d.Matches(d.Ctx, words, folder, last) {
+		d.OK(err)
+		subjects = append(subjects, m.Subject)
+	}
+	return subjects
+}

@@ -16,15 +16,6 @@ import (
 	"example.org/ums/ua/uatest"
 )
 
-func matches(d *uatest.Device, folder ua.Folder, last int, words ...string) (subjects []string) {
-	d.T.Helper()
-	for m, err := range d.Matches(d.Ctx, words, folder, last) {
-		d.OK(err)
-		subjects = append(subjects, m.Subject)
-	}
-	return subjects
-}
-
 func TestSearchKeepsToWhatItIsGiven(t *testing.T) {
 	w := uatest.NewWorld(t)
 	var ids []tism.ID
@@ -36,8 +27,8 @@ func TestSearchKeepsToWhatItIsGiven(t *testing.T) {
 	for _, q := range []ua.Query{{Text: "APPLE"}, {Text: "d app", In: ua.InMessage}, {Text: "apples", In: ua.InField, Field: "Subject"}} {
 		check.Same(t, q.Text, check.Must(w.Bob.Search(w.Bob.Ctx, q, among))(t), []tism.ID{ids[3], ids[0], ids[3]})
 	}
-	check.Same(t, "matches", matches(w.Bob, ua.All, 0, "apples", "alice@"), []string{"red apples", "green apples", "stewed apples"})
-	check.Same(t, "the last two", matches(w.Bob, ua.Inbox, 2, "apples"), []string{"green apples", "stewed apples"})
+	check.Same(t, "matches", w.Bob.Found(ua.All, 0, "apples", "alice@"), []string{"red apples", "green apples", "stewed apples"})
+	check.Same(t, "the last two", w.Bob.Found(ua.Inbox, 2, "apples"), []string{"green apples", "stewed apples"})
 	check.Same(t, "progress", w.Bob.Transfers, []ua.Transfer{{Phase: ua.Indexing, Total: 1}, {Phase: ua.Indexing, Done: 1, Total: 1, Ended: true}})
 }
 
@@ -95,10 +86,10 @@ func TestRefusedMailIsFetchedOnlyForASearchOfIt(t *testing.T) {
 	sendLarge(w.Alice, "offer", w.Bob) // the newer, and so the first to be looked at
 	w.Bob.Has(ua.Refused, "offer")
 	runUntilIndexed(w.Bob, wanted)
-	if found := matches(w.Bob, ua.All, 0, "offer"); found != nil || w.Bob.Transfers != nil {
+	if found := w.Bob.Found(ua.All, 0, "offer"); found != nil || w.Bob.Transfers != nil {
 		t.Errorf("found %q, after the transfers %v", found, w.Bob.Transfers)
 	}
-	check.Same(t, "matches", matches(w.Bob, ua.Refused, 0, "offer"), []string{"offer"})
+	check.Same(t, "matches", w.Bob.Found(ua.Refused, 0, "offer"), []string{"offer"})
 }
 
 func TestASearchWarnsOnceOfWhatIsOutOfReach(t *testing.T) {
@@ -109,10 +100,10 @@ func TestASearchWarnsOnceOfWhatIsOutOfReach(t *testing.T) {
 	w.Alice.Deliver("plan D", w.Bob.Addr())
 	w.Bob.MustSync()
 	w.B.Stop()
-	check.Same(t, "matches", matches(w.Bob, ua.All, 0, "plan"), []string{"plan D"})
+	check.Same(t, "matches", w.Bob.Found(ua.All, 0, "plan"), []string{"plan D"})
 	if len(w.Bob.Warnings) != 1 || !w.Bob.Warned("3 messages were not searched") {
 		t.Errorf("the warnings are %q", w.Bob.Warnings)
 	}
 	w.B.Restart()
-	check.Same(t, "matches", matches(w.Bob, ua.All, 0, "plan"), []string{"plan A", "plan B", "plan C", "plan D"})
+	check.Same(t, "matches", w.Bob.Found(ua.All, 0, "plan"), []string{"plan A", "plan B", "plan C", "plan D"})
 }
