@@ -147,7 +147,7 @@ func TestARemovalIsCarriedOutInAFullCache(t *testing.T) {
 	r := newTinyCacheRig(t)
 	alice := r.browser("alice", 0)
 	absent := alice.stuff()
-	victims := append(alice.items[:1:1], absent)
+	victims := []target.Item{alice.items[0], absent}
 	for range 50 {
 		victims = append(victims, alice.note(alice.far))
 	}

@@ -68,6 +68,10 @@ func (tx *tx) do(c chore, key kv.Key) {
 		}
 	case tendCache:
 		tx.tendCache(key)
+	case endLead:
+		tx.endLead(key)
+	case reroute:
+		tx.reroute(key)
 	case endTicket:
 		tx.dropTicket(keys.Hash(key))
 	case endFollow:
