@@ -19,6 +19,10 @@ func TestAPostersServerLetsGoOfABodyThatIsGone(t *testing.T) {
 		"removed": func(owner, _ *user, forum *sample.Target, item target.Item) {
 			call(owner.client, wire.Submit, []wire.Post{forum.Own(forum.Removal(owner.now(), item))})
 		},
+		"barred": func(owner, _ *user, forum *sample.Target, item target.Item) {
+			bar := sample.Must(forum.Bar(item.Entry.Pointer.TISM, sample.IDs(owner.Note(forum, owner.now())), owner.now()))
+			call(owner.client, wire.Submit, []wire.Post{forum.Own(bar[0])})
+		},
 		"destroyed": func(owner, _ *user, forum *sample.Target, _ target.Item) { owner.amend(forum, sample.Destroy) },
 	} {
 		t.Run(name, func(t *testing.T) {

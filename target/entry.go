@@ -42,6 +42,8 @@ type Header struct {
 	// Removes lists, in order, the entries that the owner takes out.
 	Removes  []EntryID   `cbor:"4,keyasint,omitempty"`
 	Retracts *Retraction `cbor:"5,keyasint,omitempty"`
+	// Bars extends Removes to every earlier post of a TISM, whoever made it.
+	Bars tism.ID `cbor:"6,keyasint,omitzero"`
 }
 
 // ID returns the name of the entry.
@@ -58,6 +60,8 @@ func (h Header) Check() error {
 	switch {
 	case !h.Time.Valid():
 		return errors.New("an entry with an impossible time")
+	case h.Bars != tism.ID{} && !removes:
+		return errors.New("only a removal can bar a message")
 	case points && !removes && !retracts:
 		return h.checkPointer()
 	case removes && !points && !retracts:

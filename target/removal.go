@@ -68,13 +68,19 @@ func (h Header) checkRemoves() error {
 
 // Remove makes the entries by which the owner takes victims out of the target.
 func (a *Access) Remove(victims []EntryID, now tism.Time) ([]Item, error) {
+	return a.Bar(tism.ID{}, victims, now)
+}
+
+// Bar is Remove for the posts of one message, of which any member who has read it
+// could make more. It covers all up to now, and homes admit no later one.
+func (a *Access) Bar(message tism.ID, victims []EntryID, now tism.Time) ([]Item, error) {
 	if !a.Owns() {
 		return nil, ErrNotOwner
 	}
 	var items []Item
 	sorted := slices.Compact(slices.SortedFunc(slices.Values(victims), EntryID.Compare))
 	for some := range slices.Chunk(sorted, MaxVictims) {
-		header := Header{Version: keys.Current, Target: a.ID, Time: max(now, some[len(some)-1].Time()+1), Removes: some}
+		header := Header{Version: keys.Current, Target: a.ID, Time: max(now, some[len(some)-1].Time()+1), Removes: some, Bars: message}
 		item, err := checked(Item{Entry: Entry{Header: header, Signature: a.owner().Sign("removal", codec.Encode(header))}})
 		if err != nil {
 			return nil, err

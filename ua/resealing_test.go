@@ -12,6 +12,12 @@ import (
 )
 
 func TestARetractionCoversABoxThatWasSealedAgain(t *testing.T) {
+	for _, by := range []string{"its poster", "the owner"} {
+		t.Run(by, func(t *testing.T) { retractAndSealAgain(t, by == "the owner") })
+	}
+}
+
+func retractAndSealAgain(t *testing.T, asOwner bool) {
 	w := newWorld(t)
 	d, invite := w.bob, w.bob.hosts(target.Room, "ops", ua.TargetOptions{})
 	speaker, server := d.Dishonest()
@@ -29,8 +35,27 @@ func TestARetractionCoversABoxThatWasSealedAgain(t *testing.T) {
 	original := submit(must(room.Append(posting, speaker))(t))
 	submit(must(room.Append(posting, speaker))(t))
 	d.has("ops", "Blunder")
-	submit(must(room.Retract(original.Entry.Header, speaker))(t))
+	if asOwner {
+		d.delivered(d.Retract(d.ctx, posting.TISM.ID()))
+	} else {
+		submit(must(room.Retract(original.Entry.Header, speaker))(t))
+	}
 	d.has("ops")
 	submit(must(room.Append(posting, speaker))(t))
 	d.has("ops")
+}
+
+func TestAMemberCannotForwardBackWhatTheOwnerTookOut(t *testing.T) {
+	w := newWorld(t)
+	owner, member := w.alice, w.bob
+	owner.hosts(target.Room, "ops", ua.TargetOptions{}, member)
+	id := member.send("Spam", "ops")
+	member.has("ops", "Spam")
+	owner.has("ops", "Spam")
+	// The owner has not seen this copy, and so cannot name it.
+	member.delivered(member.Forward(member.ctx, id, ua.Draft{To: []string{"ops"}}))
+	owner.delivered(owner.Retract(owner.ctx, id))
+	owner.has("ops")
+	member.has("ops")
+	owner.another().has("ops")
 }

@@ -86,7 +86,10 @@ func (s *Steward) reviewAt(ctx context.Context, charter *target.Charter, home ke
 			return err
 		}
 		removals = slices.DeleteFunc(removals, func(item target.Item) bool { return item.Verify(id, &charter.Descriptor) != nil })
-		if _, err := store.Do(s.Store, store.Release{Charter: charter, Removals: removals}); err != nil {
+		if len(removals) == 0 {
+			continue
+		}
+		if _, err := store.Do(s.Store, store.Release{Charter: charter, Removals: removals, Posts: posts}); err != nil {
 			return err
 		}
 	}

@@ -78,6 +78,9 @@ func (a *audit) entries() {
 		}
 		if len(e.Entry.Box) > 0 {
 			a.holder(e.Entry.Pointer.TISM, e.Payer, e.Extent, true)
+			if !spots.Has(a.tx.Tx, spotKey(e.Entry.Header, id)) {
+				a.fault("entry %s is not indexed by its message", id)
+			}
 		}
 		if e.Payer != t.payer() && (t.Owner == "" || e.Payer != payer(t.Owner) && e.Payer != internetPayer(t.Owner)) {
 			a.fault("entry %s is charged to %s, who does not own its target", id, e.Payer)

@@ -80,9 +80,15 @@ func (a *audit) final(id target.ID, t *Target) {
 func (a *audit) removals() {
 	const prefix = len(target.ID{})
 	for key := range spots.ScanKeys(a.tx.Tx, everything) {
-		id := target.EntryID(key[prefix+len(target.EntryID{}):])
-		if e, _ := entries.Get(a.tx.Tx, id[:]); !e.Spotted || !bytes.Equal(key, spotKey(e.Entry.Header, id)) {
-			a.fault("entry %s is wrongly indexed for retraction", id)
+		id := target.EntryID(key[prefix+len(tism.ID{}):])
+		if e, _ := entries.Get(a.tx.Tx, id[:]); len(e.Entry.Box) == 0 || !bytes.Equal(key, spotKey(e.Entry.Header, id)) {
+			a.fault("entry %s is wrongly indexed by its message", id)
+		}
+	}
+	for key := range bars.ScanKeys(a.tx.Tx, everything) {
+		id := target.EntryID(key[prefix+len(tism.ID{}):])
+		if e, _ := entries.Get(a.tx.Tx, id[:]); !bytes.Equal(key, barKey(e.Entry.Header, id)) {
+			a.fault("entry %s is noted for a message that it does not bar", id)
 		}
 	}
 	for key, id := range removers.Scan(a.tx.Tx, everything) {

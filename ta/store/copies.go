@@ -192,6 +192,9 @@ func (tx *tx) wouldAdmit(t *Target, item target.Item) error {
 	if tx.barsRemoval(t, item.Entry.Header) {
 		return wire.Closed.Wrap(target.ErrClosed)
 	}
+	if err := tx.checkBar(item.Entry.Header); err != nil {
+		return err
+	}
 	// A retraction comes ahead of its victim. Only where that could follow is it
 	// sure not to be a way of filling a closed target.
 	if item.Entry.Retracts != nil && t.Charter.Policy.Phase != target.Open && !entries.Has(tx.Tx, item.Entry.Victims()[0][:]) {

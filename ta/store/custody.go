@@ -103,6 +103,8 @@ func (s *Store) Custodies(id target.ID, after target.EntryID) ([]target.EntryID,
 type Release struct {
 	Charter  *target.Charter
 	Removals []target.Item
+	// Posts are those that the removals were asked about.
+	Posts []target.EntryID
 }
 
 //nolint:unparam // The results are those of every [Command].
@@ -113,9 +115,16 @@ func (c Release) apply(tx *tx) (wire.Nothing, error) {
 	if t, err := tx.shared(id); c.Charter.Alive(tx.now) != nil && (err != nil || !t.Kept()) {
 		tx.releaseAll(id)
 	}
+	barred := map[tism.ID]tism.Time{}
 	for _, removal := range c.Removals {
+		barred[removal.Entry.Bars] = max(barred[removal.Entry.Bars], removal.Entry.Time)
 		for _, victim := range removal.Entry.Victims() {
 			tx.releaseVictim(id, victim)
+		}
+	}
+	for _, post := range c.Posts {
+		if p, _ := postings.Get(tx.Tx, post[:]); post.Time() < barred[p.Holds] {
+			tx.releaseVictim(id, post)
 		}
 	}
 	return wire.Nothing{}, nil

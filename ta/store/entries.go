@@ -20,8 +20,6 @@ type entry struct {
 	Extent extent `cbor:"4,keyasint,omitempty"`
 	// Mark is the one that it was admitted with, likewise.
 	Mark keys.Hash `cbor:"5,keyasint,omitzero"`
-	// Spotted is set while it is in the table of spots.
-	Spotted bool `cbor:"6,keyasint,omitempty"`
 }
 
 func removedKey(id target.ID, victim target.EntryID) kv.Key { return kv.Join(id[:], victim[:]) }
@@ -92,6 +90,9 @@ func (tx *tx) admissible(t *Target, item target.Item, whose string) (*arrival, e
 	if item.Entry.Hollow() {
 		return nil, wire.Invalid.Errorf("a post without its box")
 	}
+	if err := tx.checkBar(item.Entry.Header); err != nil {
+		return nil, err
+	}
 	// Otherwise anyone could fill a closed target by retracting what never was.
 	if item.Entry.Retracts != nil && !entries.Has(tx.Tx, item.Entry.Victims()[0][:]) {
 		return nil, wire.Unavailable.Errorf("the post to take back has not arrived")
@@ -118,7 +119,7 @@ func (tx *tx) admit(item target.Item) (*Target, error) {
 func (tx *tx) insert(a *arrival) {
 	header, p := a.item.Entry.Header, a.payer
 	seq := tx.tellFollowers(header.Target, event{Entry: a.id}, 0)
-	entries.Put(tx.Tx, a.id[:], entry{Entry: a.item.Entry, Seq: seq, Payer: p, Extent: a.extent, Mark: a.mark, Spotted: tx.noteSpot(a)})
+	entries.Put(tx.Tx, a.id[:], entry{Entry: a.item.Entry, Seq: seq, Payer: p, Extent: a.extent, Mark: a.mark})
 	if a.mark != (keys.Hash{}) {
 		marks.Put(tx.Tx, markKey(header.Target, a.mark), a.id)
 	}
@@ -128,6 +129,7 @@ func (tx *tx) insert(a *arrival) {
 	tx.charge(p, a.item.Entry.Weight())
 	if a.item.TISM != nil {
 		tx.hold(header.Pointer.TISM, a.item.TISM, p, a.extent)
+		spots.Put(tx.Tx, spotKey(header, a.id), kv.Mark{})
 	}
 	tx.tally(header.Target, tx.cachedWeight(entry{Entry: a.item.Entry, Payer: p, Extent: a.extent}))
 	// The upload is done with, also if the post was removed on its way.
@@ -165,10 +167,8 @@ func (tx *tx) hollow(e *entry) {
 			tx.endLease(e.Entry.Pointer.TISM, cachePayer)
 		}
 	}
-	if e.Spotted {
-		spots.Delete(tx.Tx, spotKey(e.Entry.Header, e.Entry.ID()))
-	}
-	e.Entry.Box, e.Extent, e.Mark, e.Spotted = nil, false, keys.Hash{}, false
+	spots.Delete(tx.Tx, spotKey(e.Entry.Header, e.Entry.ID()))
+	e.Entry.Box, e.Extent, e.Mark = nil, false, keys.Hash{}
 	tx.tally(e.Entry.Target, tx.cachedWeight(*e)-before)
 }
 

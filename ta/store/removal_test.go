@@ -2,6 +2,7 @@ package store
 
 import (
 	"testing"
+	"time"
 
 	"example.org/ums/ta/internal/sample"
 	"example.org/ums/ta/wire"
@@ -97,4 +98,31 @@ func TestAPeersUploadDoesNotOutlastARemoval(t *testing.T) {
 			sample.Equal(t, "the body is on disk", r.Bodies.Has(m.ID()), false)
 		})
 	}
+}
+
+func TestABarCoversEveryCopyOfAMessage(t *testing.T) {
+	r := newRig(t)
+	alice, member := r.join("alice", roomy), sample.NewPerson("bob@elsewhere.example")
+	room := alice.newTarget(tism.Keep, target.Lifetime{Retention: 3600})
+	m, other := alice.Write(sample.Small, r.now()), alice.note(room)
+	copies := []target.Item{alice.Post(room, m, r.now()), alice.Post(room, m, r.now())}
+	for later := range tism.Time(3) {
+		copies = append(copies, member.Post(room, m, r.now()+later))
+	}
+	bar := sample.Must(room.Bar(m.ID(), sample.IDs(copies[0]), r.now()+3))[0]
+	r.take(other, copies[0], copies[1], copies[2], bar, copies[3])
+	do(r, Merge{Items: copies[4:]})
+	for _, item := range copies {
+		sample.Equal(t, "hollowed", r.hollowed(item), true)
+	}
+	late := member.Post(room, m, bar.Entry.Time)
+	sample.Equal(t, "posted again", r.offer(late), wire.Denied)
+	do(r, Take{room.ID, elsewhere, []target.Item{late}})
+	found := r.check()
+	sample.Equal(t, "messages, with the other one", found.TISMs, 1)
+	sample.Equal(t, "faults", found.Faults, 0)
+
+	r.take(member.Post(alice.Own, m, r.now()))
+	r.pass(2 * time.Hour)
+	sample.SameIDs(t, "the list after the retention", r.listed(room))
 }

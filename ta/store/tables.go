@@ -30,7 +30,8 @@ const (
 	entries   kv.Table[entry]          = "entries"   // entry
 	removed   kv.Table[kv.Mark]        = "removed"   // target, victim or retracted spot
 	marks     kv.Table[target.EntryID] = "marks"     // target, mark
-	spots     kv.Table[kv.Mark]        = "spots"     // target, spot, post that can be retracted
+	spots     kv.Table[kv.Mark]        = "spots"     // target, TISM, post of it that has its box
+	bars      kv.Table[kv.Mark]        = "bars"      // target, TISM, removal that bars it
 	removers  kv.Table[target.EntryID] = "removers"  // target, victim whose body may be in custody
 	follows   kv.Table[follow]         = "follows"   // name, target
 	followers kv.Table[keys.Name]      = "followers" // target, name

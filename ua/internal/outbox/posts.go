@@ -82,7 +82,7 @@ func (tx Tx) Retract(m shelf.Message) (made []Delivery, _ error) {
 	}
 	for _, l := range owned {
 		t, _ := tx.Held(l.Target)
-		tx.Remove(t.Access, []target.EntryID{l.Entry})
+		tx.Bar(t.Access, tx.HeaderOf(l).Pointer.TISM, []target.EntryID{l.Entry})
 		made = append(made, Delivery{Note: Note{Ref: Ref{Message: m.ID}, To: t.Title.Name}, Status: wire.Delivered})
 	}
 	if len(made) == 0 {

@@ -7,6 +7,7 @@ import (
 	"example.org/ums/internal/kv"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
+	"example.org/ums/tism"
 )
 
 const chores kv.Table[chore] = "chores" // number
@@ -27,7 +28,12 @@ func (tx *Tx) addChore(c chore) {
 
 // Remove takes entries out of one of the user's own targets.
 func (tx *Tx) Remove(access *target.Access, victims []target.EntryID) {
-	items, err := access.Remove(victims, tx.Self.Now())
+	tx.Bar(access, tism.ID{}, victims)
+}
+
+// Bar is Remove that also covers any other post of a message there.
+func (tx *Tx) Bar(access *target.Access, message tism.ID, victims []target.EntryID) {
+	items, err := access.Bar(message, victims, tx.Self.Now())
 	tx.Fail(err)
 	for _, item := range items {
 		tx.Enter(item)
@@ -112,6 +118,7 @@ func (tx *Tx) RefusedErrand(e Errand, why error) bool {
 func (tx *Tx) redate(key kv.Key, old target.Item) {
 	chores.Delete(tx.DB, key)
 	tx.Withdraw(old.Entry.Header)
+	bars.Delete(tx.DB, barKey(old.Entry.Header))
 	if old.TISM != nil {
 		item, err := tx.Self.Reseal(old, tx.Self.StateLog, tx.Self.StateLog)
 		if tx.Fail(err); err == nil {
@@ -122,5 +129,5 @@ func (tx *Tx) redate(key kv.Key, old target.Item) {
 	}
 	// The agent cannot have a victim that is dated ahead too.
 	t, _ := tx.Held(old.Entry.Target)
-	tx.Remove(t.Access, slices.DeleteFunc(old.Entry.Removes, func(victim target.EntryID) bool { return victim.Time() >= tx.Now.Add(target.MaxAhead) }))
+	tx.Bar(t.Access, old.Entry.Bars, slices.DeleteFunc(old.Entry.Removes, func(victim target.EntryID) bool { return victim.Time() >= tx.Now.Add(target.MaxAhead) }))
 }

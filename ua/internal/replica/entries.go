@@ -13,7 +13,6 @@ import (
 
 const (
 	entries  kv.Table[entry]   = "entries"  // target, entry
-	removed  kv.Table[kv.Mark] = "removed"  // target, victim
 	listings kv.Table[Listing] = "listings" // message, target, entry
 
 	// hidden has the entries of others' or shared targets that the user has deleted.
@@ -74,30 +73,8 @@ func (tx *Tx) EnterAs(item target.Item, as tism.ID) bool {
 	entries.Put(tx.DB, key, e)
 	tx.lists.Add(t, contentlist.ID(id))
 	tx.stir(e.Entry.Header)
-	for _, victim := range e.Entry.Victims() {
-		removed.Put(tx.DB, entryKey(t, victim), kv.Mark{})
-		tx.hollow(t, victim)
-	}
-	if e.Entry.Retracts != nil {
-		tx.retractCopies(e.Entry.Header)
-	}
+	tx.carryOut(e.Entry.Header)
 	return len(e.Entry.Box) > 0
-}
-
-// isRemoved reports whether its list has a removal or a retraction of an entry.
-func (tx *Tx) isRemoved(h target.Header) bool {
-	return removed.Has(tx.DB, entryKey(h.Target, h.ID())) || h.Pointer != nil && removed.Has(tx.DB, entryKey(h.Target, h.Spot()))
-}
-
-// retractCopies extends a retraction to its victim with the box sealed again.
-func (tx *Tx) retractCopies(h target.Header) {
-	spot := h.Spot()
-	removed.Put(tx.DB, entryKey(h.Target, spot), kv.Mark{})
-	for _, l := range listings.Values(tx.DB, kv.Range{Prefix: kv.Join(h.Retracts.Pointer.TISM[:], h.Target[:], spot.Time().Bytes())}) {
-		if tx.HeaderOf(l).Spot() == spot {
-			tx.hollow(l.Target, l.Entry)
-		}
-	}
 }
 
 // hollow drops an entry's box, and its message if that is posted nowhere else.
@@ -174,12 +151,7 @@ func (tx *Tx) Expire() {
 
 func (tx *Tx) dropBefore(t target.ID, cut tism.Time) {
 	for _, header := range tx.before(t, cut) {
-		for _, victim := range header.Victims() {
-			removed.Delete(tx.DB, entryKey(t, victim))
-		}
-		if header.Retracts != nil {
-			removed.Delete(tx.DB, entryKey(t, header.Spot()))
-		}
+		tx.forgetRemoval(header)
 		tx.Withdraw(header)
 	}
 }

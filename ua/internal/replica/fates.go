@@ -104,6 +104,9 @@ func (tx *Tx) stir(h target.Header) {
 	if h.Retracts != nil {
 		pointers = append(pointers, &h.Retracts.Pointer)
 	}
+	if h.Bars != (tism.ID{}) {
+		pointers = append(pointers, &target.Pointer{TISM: h.Bars})
+	}
 	for _, victim := range h.Removes {
 		pointers = append(pointers, tx.HeaderOf(Listing{Target: h.Target, Entry: victim}).Pointer)
 	}
