@@ -5,14 +5,25 @@ import (
 	"slices"
 
 	"example.org/ums/keys"
+	"example.org/ums/ta/store"
 	"example.org/ums/ta/wire"
-	"example.org/ums/target"
 )
 
-func (a *Agent) canvass(ctx context.Context, from caller, id target.ID) ([]wire.Heeding, error) {
-	t, err := a.store.Target(id)
+func (a *Agent) canvass(ctx context.Context, from caller, request wire.CanvassRequest) ([]wire.Heeding, error) {
+	if len(request.Members) > wire.MaxCorrespondents {
+		return nil, wire.TooLarge.Errorf("a canvass may name %d servers at most", wire.MaxCorrespondents)
+	}
+	for _, domain := range request.Members {
+		if err := domain.Check(); err != nil {
+			return nil, wire.Invalid.Wrap(err)
+		}
+	}
+	t, err := a.store.Target(request.Target)
 	if err != nil || t.Owner != from.device.Account {
 		return nil, wire.NotFound.Errorf("your account has no such target")
+	}
+	if _, err := store.Do(a.store, store.Introduce(request)); err != nil {
+		return nil, err
 	}
 	homes := t.Charter.Policy.Homes()
 	untold := slices.DeleteFunc(slices.Clone(homes), func(home keys.Domain) bool { return !slices.Contains(t.Untold, home) })

@@ -169,3 +169,20 @@ func TestSheddingTheOnlyCopyOfAPost(t *testing.T) {
 		})
 	}
 }
+
+func TestAReaderHearsOfAMoveFromALostHome(t *testing.T) {
+	users := federation(t, "a.example", "b.example", "c.example")
+	owner, lost, reader := users[0], users[1], users[2]
+	blog := owner.newTarget(tism.Pull)
+	owner.amend(blog, homedAt(1, lost))
+	reader.follow(blog)
+	lost.server.Stop()
+	call(owner.client, wire.Enact, wire.EnactRequest{Charter: *blog.Amend(homedAt(1, owner))})
+	item := owner.post(blog)
+	call(owner.client, wire.Canvass, wire.CanvassRequest{Target: blog.ID, Members: []keys.Domain{reader.domain()}})
+	reader.comesToKnow(blog)
+	reader.comesToList(blog, item)
+
+	refused(owner.client, wire.Invalid, wire.Canvass, wire.CanvassRequest{Target: blog.ID, Members: []keys.Domain{"no domain"}})
+	refused(owner.client, wire.TooLarge, wire.Canvass, wire.CanvassRequest{Target: blog.ID, Members: make([]keys.Domain, wire.MaxCorrespondents+1)})
+}

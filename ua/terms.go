@@ -34,14 +34,20 @@ func (a *Agent) SetTarget(name string, change target.Change) (changed Target, _ 
 // Canvass says which homes of one of the user's targets have its latest terms,
 // and why each other has not.
 func (a *Agent) Canvass(ctx context.Context, name string) ([]wire.Heeding, error) {
-	t, err := viewFull(a, func(s session) (replica.Held, error) { return s.findOwned(name, "asking the homes of") })
+	request, err := viewFull(a, func(s session) (wire.CanvassRequest, error) {
+		t, err := s.findOwned(name, "asking the homes of")
+		if err != nil {
+			return wire.CanvassRequest{}, err
+		}
+		return wire.CanvassRequest{Target: t.ID, Members: s.roster().Agents(t.ID)}, nil
+	})
 	if err == nil {
 		err = a.device.DoChores(ctx)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return wire.Canvass.Call(ctx, a.device.Home, t.ID)
+	return wire.Canvass.Call(ctx, a.device.Home, request)
 }
 
 // Replicas describes the copies of a target that the user reads.

@@ -9,9 +9,6 @@ import (
 	"example.org/ums/target"
 )
 
-// maxCorrespondents bounds those of one target. The first to come are kept.
-const maxCorrespondents = 1000
-
 // correspondent is an agent that has posted to a target kept here, or listed it.
 // It would go on asking homes that the target has left, unless it is told.
 type correspondent struct {
@@ -30,7 +27,7 @@ func (tx *tx) wouldNote(t *Target, domain keys.Domain) bool {
 	id := t.Charter.Policy.Target
 	return domain != tx.domain && t.Kept() && t.Role == plainRole && t.Charter.Alive(tx.now) == nil &&
 		!correspondents.Has(tx.Tx, correspondentKey(id, domain)) &&
-		correspondents.Count(tx.Tx, kv.Range{Prefix: id[:]}) < maxCorrespondents
+		correspondents.Count(tx.Tx, kv.Range{Prefix: id[:]}) < wire.MaxCorrespondents
 }
 
 func (tx *tx) noteCorrespondent(t *Target, domain keys.Domain) {
@@ -67,6 +64,27 @@ func (c Visited) apply(tx *tx) (wire.Nothing, error) {
 		if t, err := tx.shared(id); err == nil {
 			tx.noteCorrespondent(t, c.From)
 		}
+	}
+	return wire.Nothing{}, nil
+}
+
+// Introduce makes correspondents of the agents of a target's members. They are owed
+// its policy if a former home, which would have told them, has yet to hand over.
+type Introduce wire.CanvassRequest
+
+//nolint:unparam // The results are those of every [Command].
+func (c Introduce) apply(tx *tx) (wire.Nothing, error) {
+	t, err := tx.target(c.Target)
+	if err != nil {
+		return wire.Nothing{}, err
+	}
+	for _, domain := range c.Members {
+		tx.noteCorrespondent(t, domain)
+	}
+	if len(t.Lineage.Former) > 0 && len(c.Members) > 0 {
+		tx.oweCorrespondents(t)
+		tx.put(t)
+		tx.changes.Policies = append(tx.changes.Policies, c.Target)
 	}
 	return wire.Nothing{}, nil
 }
