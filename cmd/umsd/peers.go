@@ -144,11 +144,12 @@ func (s *server) listPeers(ctx context.Context, agent wire.Caller, _ []string) e
 	for _, p := range slices.DeleteFunc(peers, func(p wire.Peer) bool { return !p.Blocked && len(p.Endpoints) == 0 && p.Mirrored == 0 }) {
 		result := peerResult{Domain: p.Domain, Source: "dns", Key: p.Key().String(), Endpoints: p.Endpoints, Stats: showStats(p.Stats)}
 		result.Mirrored, result.Allowance = p.Mirrored, p.Allowed()
-		if p.Blocked {
+		switch {
+		case p.Blocked:
 			result.Source, result.Key = "blocked", ""
-		} else if p.Linked {
+		case p.Linked:
 			result.Source = "link"
-		} else if len(p.Endpoints) == 0 {
+		case len(p.Endpoints) == 0:
 			result.Source = "removed"
 		}
 		results = append(results, result)

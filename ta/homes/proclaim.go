@@ -53,7 +53,8 @@ func (s *Steward) tell(ctx context.Context, t *store.Target, domain keys.Domain)
 		request.Lineage = wire.Lineage{Former: t.Lineage.Former, Copied: t.Lineage.Copied}
 	}
 	_, err := peers.Ask(ctx, s.Peers, domain, wire.Proclaim, request)
-	lost := err != nil && !wire.Final(err) && s.overdue(t) && !(t.Kept() && slices.Contains(t.Keepers(), domain))
+	keeper := t.Kept() && slices.Contains(t.Keepers(), domain)
+	lost := err != nil && !wire.Final(err) && s.overdue(t) && !keeper
 	if err != nil && !lost && (!wire.Final(err) || slices.Contains(homes, domain) && t.Kept()) {
 		// A home that declines is asked again, since its operator may yet consent.
 		return wire.AsError(err).Tamed()

@@ -84,7 +84,7 @@ func (tx *tx) heedLead(key kv.Key, from keys.Domain, c *target.Charter) {
 	if !ok || !l.heeds(from) || l.Charter != nil && !c.Policy.Supersedes(&l.Charter.Policy) {
 		return
 	}
-	before, past := l.weight(), append(l.Former, from)
+	before, past := l.weight(), append([]keys.Domain{from}, l.Former...)
 	if l.Charter != nil {
 		past = append(past, l.Charter.Policy.Homes()...)
 	}
