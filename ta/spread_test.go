@@ -184,6 +184,7 @@ func TestAFloodGoesOnWithoutItsHome(t *testing.T) {
 	poster.has(item)
 	reader.comesToList(group, item)
 	reader.comesToHave(body, true)
+	refused(poster.client, wire.Exists, wire.Cancel, item.Entry.ID())
 	poster.await(item, wire.Queued, wire.Unavailable)
 
 	poster.server.Stop()

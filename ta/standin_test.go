@@ -14,43 +14,55 @@ import (
 	"example.org/ums/tism"
 )
 
-func (u *user) caches() bool { return tatest.Operate(u.server, wire.Report, wire.Nothing{}).Cached > 0 }
+// looksUp visits the impostor's server as a carrier of a target.
+func (i *impostor) looksUp(t *sample.Target) wire.Welcome {
+	return call(i.client, wire.Meet, []wire.Visit{{Target: t.ID, Grant: grant(t, i.key(), tism.MaxTime), List: &wire.Digest{}}})[0]
+}
 
 func TestAPeerWithoutReadersStandsInForADistantHome(t *testing.T) {
 	m := newMesh(t, 2, often)
 	home, peer := m.users[0], m.users[1]
 	blog := mesh{users: m.users[:1]}.shared(tism.Popular, forever)
 	_, body := home.sendLarge(blog, sample.Large)
-	carriers := []*impostor{newImpostor(t, home.server, "one.example"), newImpostor(t, home.server, "two.example")}
-	visit := func(from *impostor, lookUps uint16) wire.Welcome {
+	// They are enough to outweigh one that was given a copy before the others came.
+	var carriers []*impostor
+	for _, domain := range []keys.Domain{"w.example", "x.example", "y.example", "z.example"} {
+		carriers = append(carriers, newImpostor(t, home.server, domain))
+	}
+	visit := func(from *impostor) wire.Welcome {
 		return call(from.client, wire.Meet, []wire.Visit{{
 			Target: blog.ID, Grant: grant(blog, from.key(), tism.MaxTime), List: &wire.Digest{},
-			LookUps: lookUps, RoundTrip: 200_000, Near: wire.Near{Domain: "b.example", RoundTrip: 2000},
+			LookUps: 50, RoundTrip: 200_000, Near: wire.Near{Domain: "b.example", RoundTrip: 2000},
 		}})[0]
 	}
-	tatest.Eventually(t, "both carriers are sent to the peer, and need no copy", func() bool {
-		one, two := visit(carriers[0], 50), visit(carriers[1], 50)
-		return one.StandIn == "b.example" && two.StandIn == "b.example" && slices.Contains(one.Peers, "b.example")
+	tatest.Eventually(t, "the carriers are sent to the peer, and need no copy", func() bool {
+		sent := 0
+		for _, carrier := range carriers {
+			if welcome := visit(carrier); welcome.StandIn == "b.example" && slices.Contains(welcome.Peers, "b.example") {
+				sent++
+			}
+		}
+		return sent == len(carriers)
 	})
 	peer.comesToHave(body, true)
 
 	reader, later := newImpostor(t, peer.server, "reader.example"), home.post(blog)
 	reader.cannotList(blog, wire.Listing{}, later)
 	tatest.Eventually(t, "the peer answers for the list as it stands", func() bool {
-		welcome := call(reader.client, wire.Meet, []wire.Visit{{Target: blog.ID, Grant: grant(blog, reader.key(), tism.MaxTime), List: &wire.Digest{}}})[0]
+		welcome := reader.looksUp(blog)
 		return welcome.Current && welcome.List.Count == 2
 	})
 
 	tatest.Eventually(t, "the copy goes once the demand has", func() bool {
 		home.server.Advance(5 * time.Minute)
 		peer.server.Advance(5 * time.Minute)
-		return !peer.caches()
+		return reader.looksUp(blog).Error != nil
 	})
 	peer.comesToHave(body, false)
 }
 
 func TestACarrierAsksItsStandInAndChecksWithTheHome(t *testing.T) {
-	m := newMesh(t, 1, often)
+	m := newMesh(t, 1, never)
 	reader := m.users[0]
 	home, peer := newImpostor(t, reader.server, "home.example"), newImpostor(t, reader.server, "peer.example")
 	blog := sample.NewTarget(home.domain, tism.Popular, forever)
@@ -77,6 +89,7 @@ func TestACarrierAsksItsStandInAndChecksWithTheHome(t *testing.T) {
 		return len(sample.Must(reader.list(blog, wire.Listing{}))) == 1
 	})
 	advise(shown, withheld)
+	reader.feed(true)
 	reader.comesToList(blog, shown, withheld)
 
 	answer(home, wire.Meet, func(context.Context, []wire.Visit) []wire.Welcome { return nil })
@@ -94,10 +107,10 @@ func TestAPeerStandsInOnlyByConsentAndForAHome(t *testing.T) {
 	forged.Policy.Serial++
 	refused(home.client, wire.Invalid, wire.Appoint, []target.Charter{forged})
 	refused(home.client, wire.TooLarge, wire.Appoint, slices.Repeat([]target.Charter{blog.Charter}, wire.MaxVisits+1))
-	call(home.client, wire.Appoint, []target.Charter{sample.NewTarget("other.example", tism.Popular, forever).Charter})
-	sample.Equal(t, "another's target is cached", u.caches(), false)
-	call(home.client, wire.Appoint, []target.Charter{blog.Charter})
-	sample.Equal(t, "its own is", u.caches(), true)
+	other, reader := sample.NewTarget("other.example", tism.Popular, forever), newImpostor(t, u.server, "reader.example")
+	call(home.client, wire.Appoint, []target.Charter{other.Charter, blog.Charter})
+	sample.Equal(t, "another's target is cached", reader.looksUp(other).Error == nil, false)
+	sample.Equal(t, "its own is", reader.looksUp(blog).Error == nil, true)
 	tatest.Operate(u.server, wire.Allow, wire.Allowance{Domain: home.domain})
 	refused(home.client, wire.Denied, wire.Appoint, []target.Charter{blog.Charter})
 }

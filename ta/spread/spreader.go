@@ -1,12 +1,12 @@
 // Package spread copies lists between agents once a home has admitted their
 // entries, as package replication directs.
 //
-// The neighbours of a target are its homes, its owner's agent, and the agents
-// that carry it for their readers. One exchange serves them all: an agent visits
-// a neighbour with a digest of each list and policy that they share, and
-// whichever side lacks something then fetches it. An idle visit is one request
-// for many targets. Visits are made on a timer, when a connection comes back,
-// when a reader asks, and when there is news.
+// The neighbours of a target are its homes, its owner's agent, and the agents that
+// carry it for their readers or stand in for a home. One exchange serves them all:
+// an agent visits a neighbour with a digest of each list and policy that they
+// share, and whichever side lacks something then fetches it. An idle visit is one
+// request for many targets. Visits are made on a timer, when a connection comes
+// back, when a reader asks, and when there is news.
 //
 // Everything here is soft state, which visits rebuild after a restart. Nothing
 // that a neighbour says is believed without a signature, and no neighbour can

@@ -30,6 +30,7 @@ type StandIn struct {
 	Charter *target.Charter
 }
 
+//nolint:unparam // The results are those of every [Command].
 func (c StandIn) apply(tx *tx) (wire.Nothing, error) {
 	id := c.Charter.ID()
 	t, absent := tx.target(id)

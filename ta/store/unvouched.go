@@ -28,6 +28,7 @@ type Vouch struct {
 	Listed, Unlisted []target.EntryID
 }
 
+//nolint:unparam // The results are those of every [Command].
 func (c Vouch) apply(tx *tx) (wire.Nothing, error) {
 	t, err := tx.target(c.Target)
 	if err != nil {
