@@ -42,3 +42,25 @@ func TestNoDeviceRescuesWhatWasRetractedFromTwoTargets(t *testing.T) {
 	alice.has(ua.All)
 	phone.has(ua.Archive)
 }
+
+func TestAPostThatWasFiledOfflineOutlivesAnotherDevicesExpunge(t *testing.T) {
+	w := newWorld(t)
+	alice, bob := w.alice, w.bob
+	bob.gathering(target.Group, "group", alice)
+	unheard, heard := bob.send("unheard", "group"), bob.send("heard", "group")
+	bob.send("dull", "group")
+	alice.has("group", "unheard", "heard", "dull")
+	alice.ok(alice.Move(ua.Archive, heard))
+	alice.sync()
+	phone := alice.another()
+
+	alice.ok(alice.Move(ua.Archive, unheard))
+	phone.expunge("group", numbersOf(phone, "group")...)
+	phone.expunge(ua.Archive, numbersOf(phone, ua.Archive)...)
+	phone.has(ua.All)
+	alice.sync()
+	for _, d := range []*device{alice, phone, alice.recovered()} {
+		d.has(ua.Archive, "unheard")
+		d.has(ua.All, "unheard")
+	}
+}

@@ -44,6 +44,7 @@ func (d *Device) openAll(ctx context.Context) error {
 		for more := true; more; {
 			var others []replica.Held
 			err := d.Apply(func(s Tx) {
+				s.Hide(func(removal target.Entry) { s.Rescue(removal, d.Bodies.Has) })
 				s.Review()
 				s.RenewContacts()
 				roster.Tx{Tx: s}.Settle()

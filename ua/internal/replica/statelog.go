@@ -85,7 +85,7 @@ func (tx *Tx) MergeRecord(item target.Item, post target.Post) error {
 	}
 	for _, field := range changed {
 		if t, ok := hidden.Value(field); ok && len(field.Row) == len(target.EntryID{}) {
-			tx.hollow(t, target.EntryID(field.Row))
+			tx.hideLater(t, target.EntryID(field.Row))
 		}
 		tx.Index.Merged(field)
 	}
