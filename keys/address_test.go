@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"example.org/ums/internal/check"
 	ft "example.org/ums/internal/formattest"
 	"example.org/ums/keys"
 )
@@ -52,11 +53,11 @@ func TestCheckTakesOneSpellingOfADomain(t *testing.T) {
 		"A.example":     false, "a.example.": false, "a.example\n": false, "bücher.example": false,
 		"": false, "10.1": false, label + "a": false, longest + "a": false,
 	} {
-		ft.Equal(t, text, keys.Domain(text).Check() == nil, want)
+		check.Equal(t, text, keys.Domain(text).Check() == nil, want)
 	}
 }
 
 func FuzzAddress(f *testing.F) {
-	spell := func(a keys.Address) string { return string(ft.Must(a, a.Check())) }
+	spell := func(a keys.Address) string { return string(check.Sure(a, a.Check())) }
 	ft.FuzzText(f, keys.ParseAddress, spell, false, "Alice <a.b@Bücher.example.>", "mailto:a@xn--bcher-kva.example", "a@אב.example", "<a@b\xfccher.example.>")
 }

@@ -11,6 +11,7 @@ import (
 
 	"filippo.io/edwards25519"
 
+	"example.org/ums/internal/check"
 	ft "example.org/ums/internal/formattest"
 	"example.org/ums/keys"
 )
@@ -19,21 +20,21 @@ var secret, otherSecret = keys.Secret{1}, keys.Secret{2}
 
 func TestASignatureHoldsForOneKeyLabelAndMessage(t *testing.T) {
 	key, signature := secret.Signer().Public(), secret.Signer().Sign("ab", []byte("c"))
-	ft.Is(t, "as signed", key.Verify("ab", []byte("c"), signature), nil)
-	ft.Is(t, "another message", key.Verify("ab", []byte("d"), signature), keys.ErrSignature)
-	ft.Is(t, "the label's end moved", key.Verify("a", []byte("bc"), signature), keys.ErrSignature)
-	ft.Is(t, "another key", otherSecret.Signer().Public().Verify("ab", []byte("c"), signature), keys.ErrSignature)
+	check.Is(t, "as signed", key.Verify("ab", []byte("c"), signature), nil)
+	check.Is(t, "another message", key.Verify("ab", []byte("d"), signature), keys.ErrSignature)
+	check.Is(t, "the label's end moved", key.Verify("a", []byte("bc"), signature), keys.ErrSignature)
+	check.Is(t, "another key", otherSecret.Signer().Public().Verify("ab", []byte("c"), signature), keys.ErrSignature)
 }
 
 func TestSmallOrderKeysAreRefused(t *testing.T) {
 	neutral := keys.Public(edwards25519.NewIdentityPoint().Bytes())
 	anyones := keys.Signature{1}
-	ft.Equal(t, "Ed25519 alone takes it", ed25519.Verify(neutral[:], []byte("anything"), anyones[:]), true)
-	ft.Is(t, "Verify", neutral.Verify("any", []byte("thing"), anyones), keys.ErrSignature)
+	check.Equal(t, "Ed25519 alone takes it", ed25519.Verify(neutral[:], []byte("anything"), anyones[:]), true)
+	check.Is(t, "Verify", neutral.Verify("any", []byte("thing"), anyones), keys.ErrSignature)
 	ft.Run(t, "public-keys.txt", func(v ft.Vector) {
 		key := keys.Public(v.Bytes("key"))
-		ft.Equal(v, "accepted", key.Check() == nil, v.Text("expect") == "ok")
-		ft.Equal(v, "parsed", ft.Err(keys.ParsePublic(key.String())) == nil, v.Text("expect") == "ok")
+		check.Equal(v, "accepted", key.Check() == nil, v.Text("expect") == "ok")
+		check.Equal(v, "parsed", check.Err(keys.ParsePublic(key.String())) == nil, v.Text("expect") == "ok")
 	})
 }
 
@@ -49,21 +50,21 @@ func TestWhatIsSealedOpensInOneWayOnly(t *testing.T) {
 		"stream": {secret.Stream("a").Seal(nil, len(context), plain), func(s keys.Secret, l keys.Label, sealed, context []byte) ([]byte, error) {
 			return s.Stream(l).Open(nil, len(context), sealed)
 		}},
-		"HPKE": {ft.Must(secret.Opener().Recipient().Seal("a", plain, context)), func(s keys.Secret, l keys.Label, sealed, context []byte) ([]byte, error) {
+		"HPKE": {check.Sure(secret.Opener().Recipient().Seal("a", plain, context)), func(s keys.Secret, l keys.Label, sealed, context []byte) ([]byte, error) {
 			return s.Opener().Open(l, sealed, context)
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			sealed, open := scheme.sealed, scheme.open
-			ft.Equal(t, "opened", string(ft.Must(open(secret, "a", sealed, context))), "plain")
-			ft.Is(t, "another key", ft.Err(open(otherSecret, "a", sealed, context)), keys.ErrOpen)
-			ft.Is(t, "another label", ft.Err(open(secret, "b", sealed, context)), keys.ErrOpen)
-			ft.Is(t, "another context", ft.Err(open(secret, "a", sealed, nil)), keys.ErrOpen)
+			check.Equal(t, "opened", string(check.Sure(open(secret, "a", sealed, context))), "plain")
+			check.Is(t, "another key", check.Err(open(otherSecret, "a", sealed, context)), keys.ErrOpen)
+			check.Is(t, "another label", check.Err(open(secret, "b", sealed, context)), keys.ErrOpen)
+			check.Is(t, "another context", check.Err(open(secret, "a", sealed, nil)), keys.ErrOpen)
 			for _, at := range []int{0, len(sealed) / 2, len(sealed) - 1} {
 				changed := bytes.Clone(sealed)
 				changed[at] ^= 1
-				ft.Is(t, "changed", ft.Err(open(secret, "a", changed, context)), keys.ErrOpen)
-				ft.Is(t, "cut short", ft.Err(open(secret, "a", sealed[:at], context)), keys.ErrOpen)
+				check.Is(t, "changed", check.Err(open(secret, "a", changed, context)), keys.ErrOpen)
+				check.Is(t, "cut short", check.Err(open(secret, "a", sealed[:at], context)), keys.ErrOpen)
 			}
 		})
 	}
@@ -71,7 +72,7 @@ func TestWhatIsSealedOpensInOneWayOnly(t *testing.T) {
 
 func TestACipherTakesANewNonceEachTime(t *testing.T) {
 	cipher := secret.Cipher("a")
-	ft.Equal(t, "the same bytes", bytes.Equal(cipher.Seal(nil, nil), cipher.Seal(nil, nil)), false)
+	check.Equal(t, "the same bytes", bytes.Equal(cipher.Seal(nil, nil), cipher.Seal(nil, nil)), false)
 }
 
 func TestNothingIsSealedToAnUnusableRecipient(t *testing.T) {
@@ -81,15 +82,15 @@ func TestNothingIsSealedToAnUnusableRecipient(t *testing.T) {
 		"short key":     {Suite: keys.Hybrid, Key: key[1:]},
 		"not ML-KEM":    {Suite: keys.Hybrid, Key: bytes.Repeat([]byte{0xff}, len(key))},
 	} {
-		ft.Equal(t, name, ft.Err(recipient.Seal("a", nil, nil)) != nil, true)
+		check.Equal(t, name, check.Err(recipient.Seal("a", nil, nil)) != nil, true)
 	}
 }
 
 func TestGenerationsShareOnlyTheirRoot(t *testing.T) {
 	_, first := phrase.Root().Account(0)
 	_, second := phrase.Root().Account(1)
-	ft.Equal(t, "root", second.Root, first.Root)
-	ft.Equal(t, "a key kept", second.Signing == first.Signing || second.Sealing == first.Sealing, false)
+	check.Equal(t, "root", second.Root, first.Root)
+	check.Equal(t, "a key kept", second.Signing == first.Signing || second.Sealing == first.Sealing, false)
 }
 
 func TestSecretsDoNotPrint(t *testing.T) {
@@ -103,12 +104,12 @@ func TestSecretsDoNotPrint(t *testing.T) {
 }
 
 func TestATLSCertificateCarriesTheKey(t *testing.T) {
-	certificate := ft.Must(x509.ParseCertificate(secret.Signer().TLSCertificate().Certificate[0]))
+	certificate := check.Sure(x509.ParseCertificate(secret.Signer().TLSCertificate().Certificate[0]))
 	peer := func(shown ...*x509.Certificate) (keys.Public, error) {
 		return keys.PeerKey(tls.ConnectionState{PeerCertificates: shown})
 	}
-	ft.Equal(t, "key", ft.Must(peer(certificate)), secret.Signer().Public())
-	ft.Equal(t, "none is refused", ft.Err(peer()) != nil, true)
-	ft.Equal(t, "another algorithm is refused", ft.Err(peer(&x509.Certificate{})) != nil, true)
-	ft.Equal(t, "small order is refused", ft.Err(peer(&x509.Certificate{PublicKey: make(ed25519.PublicKey, 32)})) != nil, true)
+	check.Equal(t, "key", check.Sure(peer(certificate)), secret.Signer().Public())
+	check.Equal(t, "none is refused", check.Err(peer()) != nil, true)
+	check.Equal(t, "another algorithm is refused", check.Err(peer(&x509.Certificate{})) != nil, true)
+	check.Equal(t, "small order is refused", check.Err(peer(&x509.Certificate{PublicKey: make(ed25519.PublicKey, 32)})) != nil, true)
 }

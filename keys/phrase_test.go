@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"example.org/ums/internal/check"
 	ft "example.org/ums/internal/formattest"
 	"example.org/ums/keys"
 )
@@ -14,13 +15,13 @@ import (
 var phrase = keys.Phrase{0, 1, 2, 3, 50, 100, 150, 200, 255}
 
 func TestEveryByteHasItsWord(t *testing.T) {
-	words := strings.Fields(string(ft.Must(os.ReadFile("words.txt"))))
-	ft.Equal(t, "words", len(words), 256)
-	ft.Equal(t, "sorted", slices.IsSorted(words), true)
+	words := strings.Fields(string(check.Sure(os.ReadFile("words.txt"))))
+	check.Equal(t, "words", len(words), 256)
+	check.Equal(t, "sorted", slices.IsSorted(words), true)
 	for value, word := range words {
 		p := keys.Phrase{byte(value)}
-		ft.Equal(t, "first word", strings.Fields(p.Words())[0], word)
-		ft.Equal(t, word, ft.Must(keys.ParsePhrase(p.Words())) == p, true)
+		check.Equal(t, "first word", strings.Fields(p.Words())[0], word)
+		check.Equal(t, word, check.Sure(keys.ParsePhrase(p.Words())) == p, true)
 	}
 	ft.Run(t, "words.txt", func(v ft.Vector) {
 		sum := keys.Sum("words", []byte(strings.Join(words, " ")))

@@ -3,6 +3,7 @@ package keys_test
 import (
 	"testing"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/internal/codec"
 	ft "example.org/ums/internal/formattest"
 	"example.org/ums/keys"
@@ -11,7 +12,7 @@ import (
 func TestAccountVectors(t *testing.T) {
 	ft.Run(t, "accounts.txt", func(v ft.Vector) {
 		phrase, err := keys.ParsePhrase(v.Text("phrase"))
-		if ft.Equal(v, "accepted", err == nil, v.Text("expect") == "ok"); err != nil {
+		if check.Equal(v, "accepted", err == nil, v.Text("expect") == "ok"); err != nil {
 			return
 		}
 		account, identity := phrase.Root().Account(keys.Generation(v.Int("generation")))

@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/internal/codec"
 	"example.org/ums/keys"
 	"example.org/ums/ta/internal/sample"
@@ -137,7 +138,7 @@ func TestOnlyItsOwnersAccountCanMakeATarget(t *testing.T) {
 	mallory, lost := join(t, alice.server, "mallory"), sample.NewTarget("a.example", tism.Keep, forever)
 	request := wire.EnactRequest{Charter: lost.Charter}
 	refused(mallory.client, wire.Denied, wire.Enact, request)
-	request.Claim = sample.Must(lost.Claim(alice.Address))
+	request.Claim = check.Sure(lost.Claim(alice.Address))
 	refused(mallory.client, wire.Denied, wire.Enact, request)
 	call(alice.client, wire.Enact, request)
 }

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/internal/codec"
 	"example.org/ums/keys"
 	"example.org/ums/ta/internal/sample"
@@ -67,7 +68,7 @@ func BenchmarkAdmit(b *testing.B) {
 	s, ctx := tatest.Start(b, "a.example"), context.Background()
 	invitation, alice := s.AddUser("alice"), sample.NewPerson("alice@a.example")
 	config := link.Config{ServerKey: invitation.Agent.Key, Signer: newSigner()}
-	sample.Must(wire.AsGuest(ctx, invitation.Agent.Endpoints, config, wire.Join, wire.JoinRequest{Token: invitation.Token(), Device: "laptop", Founding: alice.Founding}))
+	check.Sure(wire.AsGuest(ctx, invitation.Agent.Endpoints, config, wire.Join, wire.JoinRequest{Token: invitation.Token(), Device: "laptop", Founding: alice.Founding}))
 	requests := make([][]byte, b.N)
 	for i := range requests {
 		now := tism.At(s.Now())
@@ -80,7 +81,7 @@ func BenchmarkAdmit(b *testing.B) {
 		for pb.Next() {
 			tatest.Operate(s, wire.Resolve, alice.Address)
 			var reply wire.Reply[wire.Admitted]
-			if err := codec.DecodeLoose(sample.Must(s.Request(ctx, wire.Admit.Name, requests[next.Add(1)-1])), &reply); err != nil || reply.Error != nil {
+			if err := codec.DecodeLoose(check.Sure(s.Request(ctx, wire.Admit.Name, requests[next.Add(1)-1])), &reply); err != nil || reply.Error != nil {
 				b.Error(err, reply.Error)
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/ta/internal/sample"
 	"example.org/ums/ta/tatest"
 	"example.org/ums/ta/wire"
@@ -19,7 +20,7 @@ func TestAnEndedTargetBouncesWithTheReason(t *testing.T) {
 	for _, homes := range [][]*user{{a}, {a, b}, {b}} {
 		for reason, kind := range map[string]wire.Kind{"closed": wire.Closed, "destroyed": wire.Closed, "expired": wire.Expired} {
 			room := sample.NewTarget(a.domain(), tism.Keep, target.Lifetime{Expires: a.now().Add(time.Hour)})
-			call(a.client, wire.Enact, wire.EnactRequest{Charter: room.Charter, Claim: sample.Must(room.Claim(a.Address))})
+			call(a.client, wire.Enact, wire.EnactRequest{Charter: room.Charter, Claim: check.Sure(room.Claim(a.Address))})
 			a.amend(room, homedAt(len(homes), homes...))
 			switch reason {
 			case "closed":

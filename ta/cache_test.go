@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/ta/internal/sample"
 	"example.org/ums/ta/tatest"
 	"example.org/ums/ta/wire"
@@ -17,9 +18,9 @@ const aDay = 24 * time.Hour
 func (u *user) subscribe(t *sample.Target, entries int) {
 	u.t.Helper()
 	call(u.client, wire.Follow, wire.FollowRequest{Home: t.Charter.Policy.Home, Grant: *grant(t, u.config.ServerKey, tism.MaxTime)})
-	tatest.Eventually(u.t, "the list is cached", func() bool {
+	check.Eventually(u.t, "the list is cached", func() bool {
 		u.feed(true)
-		return len(sample.Must(u.list(t, wire.Listing{}))) == entries
+		return len(check.Sure(u.list(t, wire.Listing{}))) == entries
 	})
 }
 
@@ -54,7 +55,7 @@ func TestAGreedyReaderLeavesRoomAndStillReads(t *testing.T) {
 	modest.reads(item, m)
 	// By now the reserved rate has made room for two bodies, and no lease has ended.
 	server.Advance(5 * aDay)
-	tatest.Eventually(t, "the modest reader's body is cached", func() bool {
+	check.Eventually(t, "the modest reader's body is cached", func() bool {
 		gorge()
 		server.Advance(time.Minute)
 		modest.reads(item, m)
@@ -75,7 +76,7 @@ func TestReadingRenewsTheCache(t *testing.T) {
 	bob.feed(true)
 	bob.reads(read, often)
 	bob.server.Advance(5 * aDay)
-	tatest.Eventually(t, "the body that was not read again is gone", func() bool { return !hasBody(bob.server, once) })
+	check.Eventually(t, "the body that was not read again is gone", func() bool { return !hasBody(bob.server, once) })
 	bob.has(read, unread)
 	bob.reads(read, often)
 }
@@ -97,7 +98,7 @@ func TestAPeersReadingRenewsTheCache(t *testing.T) {
 	call(peer.client, wire.Get, wire.GetRequest{TISM: often.ID()})
 	peer.cannotList(other, wire.Listing{}, unlisted)
 	bob.server.Advance(5 * aDay)
-	tatest.Eventually(t, "what the peer did not read is gone", func() bool { return !hasBody(bob.server, once) && bob.stored(unlisted) == nil })
+	check.Eventually(t, "what the peer did not read is gone", func() bool { return !hasBody(bob.server, once) && bob.stored(unlisted) == nil })
 	bob.has(read, unread)
 	bob.reads(read, often)
 }

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"testing"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/keys"
 	"example.org/ums/replication/choice"
 	"example.org/ums/ta/internal/sample"
-	"example.org/ums/ta/tatest"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
@@ -48,7 +48,7 @@ func TestAMirroredRoomsMessageReachesEachServerOnce(t *testing.T) {
 			var items []target.Item
 			for from, poster := range m.users[:3] {
 				// A push that the machine holds up is made good by a second copy.
-				tatest.Eventually(t, fmt.Sprintf("a message from %s comes once", poster.Address.Domain()), func() bool {
+				check.Eventually(t, fmt.Sprintf("a message from %s comes once", poster.Address.Domain()), func() bool {
 					var total int64
 					for _, count := range m.copies(func() {
 						items = append(items, poster.sendHeavy(room))
@@ -85,7 +85,7 @@ func TestAListComesFromTheHomeThatTheModelPrefers(t *testing.T) {
 			// Left to itself, the other home would be the first to answer.
 			m.link(best, 2).Back.Delay(often / 20)
 			var items []target.Item
-			tatest.Eventually(t, "the news comes from "+string(domain)+" alone", func() bool {
+			check.Eventually(t, "the news comes from "+string(domain)+" alone", func() bool {
 				items = append(items, m.users[0].sendHeavy(board))
 				m.users[1].comesToList(board, items...)
 				copies := m.copies(func() { reader.feed(true) })
@@ -93,7 +93,7 @@ func TestAListComesFromTheHomeThatTheModelPrefers(t *testing.T) {
 			})
 
 			held := m.shared(tism.Hold, forever, "b.example")
-			tatest.Eventually(t, "a device is sent there first", func() bool {
+			check.Eventually(t, "a device is sent there first", func() bool {
 				direct := reader.feed(true).Direct
 				return len(direct) == 1 && direct[0].Target == held.ID && len(direct[0].Homes) == 2 && direct[0].Homes[0] == domain
 			})

@@ -4,8 +4,8 @@ import (
 	"testing"
 	"time"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/ta/internal/sample"
-	"example.org/ums/ta/tatest"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
@@ -14,13 +14,13 @@ import (
 func TestAPostersServerLetsGoOfABodyThatIsGone(t *testing.T) {
 	for name, end := range map[string]func(owner, poster *user, forum *sample.Target, item target.Item){
 		"retracted": func(_, poster *user, forum *sample.Target, item target.Item) {
-			poster.delivered(poster.submitAt(sample.Must(forum.Retract(item.Entry.Header, poster.Speaker)), forum.Charter.Policy.Home))
+			poster.delivered(poster.submitAt(check.Sure(forum.Retract(item.Entry.Header, poster.Speaker)), forum.Charter.Policy.Home))
 		},
 		"removed": func(owner, _ *user, forum *sample.Target, item target.Item) {
 			call(owner.client, wire.Submit, []wire.Post{forum.Own(forum.Removal(owner.now(), item))})
 		},
 		"barred": func(owner, _ *user, forum *sample.Target, item target.Item) {
-			bar := sample.Must(forum.Bar(item.Entry.Pointer.TISM, sample.IDs(owner.Note(forum, owner.now())), owner.now()))
+			bar := check.Sure(forum.Bar(item.Entry.Pointer.TISM, sample.IDs(owner.Note(forum, owner.now())), owner.now()))
 			call(owner.client, wire.Submit, []wire.Post{forum.Own(bar[0])})
 		},
 		"destroyed": func(owner, _ *user, forum *sample.Target, _ target.Item) { owner.amend(forum, sample.Destroy) },
@@ -29,7 +29,7 @@ func TestAPostersServerLetsGoOfABodyThatIsGone(t *testing.T) {
 			owner, poster, _ := pair(t)
 			forum := sample.NewTarget(owner.domain(), tism.Pull, target.Lifetime{Retractable: true})
 			other := owner.newTarget(tism.Pull)
-			call(owner.client, wire.Enact, wire.EnactRequest{Charter: forum.Charter, Claim: sample.Must(forum.Claim(owner.Address))})
+			call(owner.client, wire.Enact, wire.EnactRequest{Charter: forum.Charter, Claim: check.Sure(forum.Claim(owner.Address))})
 			item, m := poster.sendLarge(forum, sample.Large)
 			spared, kept := poster.sendLarge(other, sample.Large)
 			poster.delivered(item)
@@ -37,7 +37,7 @@ func TestAPostersServerLetsGoOfABodyThatIsGone(t *testing.T) {
 			sample.Equal(t, "in custody", hasBody(poster.server, m), true)
 
 			end(owner, poster, forum, item)
-			tatest.Eventually(t, "the body is gone", func() bool {
+			check.Eventually(t, "the body is gone", func() bool {
 				poster.server.Advance(time.Minute)
 				return !hasBody(poster.server, m)
 			})
@@ -55,7 +55,7 @@ func TestAFinalListReachesTheMirrors(t *testing.T) {
 	charter := room.Amend(func(terms *target.Terms) { terms.Phase, terms.Final = target.Closed, target.FinalHash(final) })
 	call(alice.client, wire.Enact, wire.EnactRequest{Charter: *charter, Final: final})
 	for _, home := range []*user{alice, bob} {
-		tatest.Eventually(t, "the late post is dropped", func() bool { return home.stored(late) == nil })
+		check.Eventually(t, "the late post is dropped", func() bool { return home.stored(late) == nil })
 		sample.Equal(t, "the other is there", home.stored(kept) != nil, true)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/ta/internal/sample"
 	"example.org/ums/ta/store"
 	"example.org/ums/ta/wire"
@@ -13,17 +14,17 @@ import (
 )
 
 func TestABodyWhoseLeaseHasJustEndedGetsNoFile(t *testing.T) {
-	s := sample.Must(store.Open(store.Config{
+	s := check.Sure(store.Open(store.Config{
 		Dir: t.TempDir(), Domain: "a.example", Clock: time.Now, Notify: func(store.Changes) {}, Log: slog.New(slog.DiscardHandler),
 	}))
 	defer s.Close()
 	d, m := newDepot(s), sample.NewPerson("alice@a.example").Write(sample.Large, tism.At(time.Now()))
-	sample.Must(store.Do(s, store.Lease{TISM: m.TISM}))
-	body := sample.Must(d.transfer(m.ID()))
-	sample.Must(store.Do(s, store.Abandon{TISMs: []tism.ID{m.ID()}}))
+	check.Sure(store.Do(s, store.Lease{TISM: m.TISM}))
+	body := check.Sure(d.transfer(m.ID()))
+	check.Sure(store.Do(s, store.Abandon{TISMs: []tism.ID{m.ID()}}))
 
 	_, err := d.expect(body)
 	sample.Equal(t, "expecting it", sample.KindOf(err), wire.NeedBody)
 	sample.Equal(t, "a chunk of it", sample.KindOf(d.put(body, 0, m.Sealed[0])), wire.NeedBody)
-	sample.Equal(t, "files", len(sample.Must(os.ReadDir(string(s.Bodies)))), 0)
+	sample.Equal(t, "files", len(check.Sure(os.ReadDir(string(s.Bodies)))), 0)
 }

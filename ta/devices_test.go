@@ -6,9 +6,9 @@ import (
 	"testing"
 	"time"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/keys"
 	"example.org/ums/ta/internal/sample"
-	"example.org/ums/ta/tatest"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ta/wire/link"
 )
@@ -76,10 +76,10 @@ func TestRecoveryTakesTheRootKey(t *testing.T) {
 func TestARevokedDeviceIsCutOff(t *testing.T) {
 	alice := alone(t)
 	stolen := alice.addDevice(false)
-	itsLink, live := stolen.ticket(false), sample.Must(stolen.connect())
+	itsLink, live := stolen.ticket(false), check.Sure(stolen.connect())
 	call(alice.client, wire.Revoke, stolen.key())
 
-	tatest.Eventually(t, "its connection is cut", func() bool { return signalled(live.Done()) })
+	check.Eventually(t, "its connection is cut", func() bool { return signalled(live.Done()) })
 	sample.Equal(t, "a new login is refused", stolen.loginRefused(), true)
 	refused(stolen.in(link.Guest), wire.Denied, wire.Standing, wire.Nothing{})
 	refused(stolen.in(link.Guest), wire.Denied, wire.Join, alice.ticket(false))
@@ -111,8 +111,8 @@ func TestASendOnlyDeviceSeesOnlyItsOwnOutcomes(t *testing.T) {
 
 func TestNewsWakesADevice(t *testing.T) {
 	alice, bob, _ := pair(t)
-	wakes := sample.Must(sample.Must(bob.connect()).Wakes())
+	wakes := check.Sure(check.Sure(bob.connect()).Wakes())
 	item := alice.send(bob.Inbox)
-	tatest.Eventually(t, "bob is woken", func() bool { return signalled(wakes) })
+	check.Eventually(t, "bob is woken", func() bool { return signalled(wakes) })
 	bob.has(item)
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/keys"
 	"example.org/ums/ta"
 	"example.org/ums/ta/discover"
@@ -131,7 +132,7 @@ func TestAPrivateAddressFromDNSIsNotDialled(t *testing.T) {
 	alice, bob, internet := strangers(t)
 	// She learns a loopback endpoint of b.example while that is still allowed.
 	call(alice.client, wire.Issuers, []keys.Domain{"b.example"})
-	tatest.Eventually(t, "b.example is known", func() bool { return len(tatest.Operate(alice.server, wire.Peers, "")) == 1 })
+	check.Eventually(t, "b.example is known", func() bool { return len(tatest.Operate(alice.server, wire.Peers, "")) == 1 })
 	var visited atomic.Bool
 	internet.Publish("c.example", http.HandlerFunc(func(http.ResponseWriter, *http.Request) { visited.Store(true) }))
 	alice.server.Config.Discovery.Allow = nil

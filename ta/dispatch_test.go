@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/internal/codec"
 	"example.org/ums/keys"
 	"example.org/ums/ta"
@@ -51,7 +52,7 @@ var openTo = map[string]string{
 func kindOfReply(t *testing.T, caller wire.Caller, op string, request []byte) wire.Kind {
 	t.Helper()
 	var reply wire.Reply[wire.Nothing]
-	sample.Equal(t, "decoding", codec.DecodeLoose(sample.Must(caller.Request(t.Context(), op, request)), &reply), nil)
+	sample.Equal(t, "decoding", codec.DecodeLoose(check.Sure(caller.Request(t.Context(), op, request)), &reply), nil)
 	if reply.Error == nil {
 		return ""
 	}
@@ -62,7 +63,7 @@ func TestEachRoleAgainstEachOperation(t *testing.T) {
 	alice := alone(t)
 	s := alice.server
 	sample.Equal(t, "the table is complete", slices.Equal(slices.Sorted(maps.Keys(openTo)), s.Agent().Operations()), true)
-	console := sample.Must(ta.OpenConsole(t.Context(), s.Config))
+	console := check.Sure(ta.OpenConsole(t.Context(), s.Config))
 	defer func() { sample.Equal(t, "closing", console.Close(), nil) }()
 	for role, caller := range map[string]wire.Caller{
 		"guest": newGuest(t, s), "reader": alice, "sender": alice.addDevice(true), "peer": newImpostor(t, s, "b.example"), "operator": console,
@@ -101,7 +102,7 @@ func TestRequestsOverALimitAreRefused(t *testing.T) {
 }
 
 func TestTheProtocolPageHasEveryOperation(t *testing.T) {
-	page := string(sample.Must(os.ReadFile("../docs/protocol.md")))
+	page := string(check.Sure(os.ReadFile("../docs/protocol.md")))
 	for op, roles := range openTo {
 		if row := fmt.Sprintf("| `%s` | %s |", op, strings.ReplaceAll(roles, " ", ", ")); !strings.Contains(page, row) {
 			t.Errorf("no row starts with %s", row)

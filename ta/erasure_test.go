@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/ta/internal/sample"
 	"example.org/ums/ta/tatest"
 	"example.org/ums/ta/wire"
@@ -58,7 +59,7 @@ func spreadContent(to *sample.Target, poster, reader *user) (c content) {
 	begun, part := poster.sendLarge(to, 2*tism.ChunkSize)
 	c.items = []target.Item{poster.delivered(small), poster.delivered(read), poster.delivered(begun)}
 	c.traces = slices.Concat(traces(small), traces(read, whole.Sealed...), traces(begun, part.Sealed...))
-	tatest.Eventually(reader.t, "the reader's server has a copy of each", func() bool {
+	check.Eventually(reader.t, "the reader's server has a copy of each", func() bool {
 		if reader.feed(true); slices.ContainsFunc(c.items, func(item target.Item) bool { return reader.stored(item) == nil }) {
 			return false
 		}
@@ -74,7 +75,7 @@ func TestWhatEndsLeavesNoTraceOnAnyDisk(t *testing.T) {
 	for name, end := range map[string]func(m mesh, board *sample.Target, c content){
 		"retracted": func(m mesh, board *sample.Target, c content) {
 			for _, item := range c.items {
-				call(m.users[1].client, wire.Submit, []wire.Post{board.Tracked(sample.Must(board.Retract(item.Entry.Header, m.users[1].Speaker)))})
+				call(m.users[1].client, wire.Submit, []wire.Post{board.Tracked(check.Sure(board.Retract(item.Entry.Header, m.users[1].Speaker)))})
 			}
 		},
 		"removed": func(m mesh, board *sample.Target, c content) {
@@ -95,7 +96,7 @@ func TestWhatEndsLeavesNoTraceOnAnyDisk(t *testing.T) {
 				end(m, board, c)
 				// No reader asks for anything from here on.
 				for _, u := range m.users {
-					tatest.Eventually(t, string(u.domain())+" has no trace", func() bool { return !isOnDisk(t, u.server, c.traces...) })
+					check.Eventually(t, string(u.domain())+" has no trace", func() bool { return !isOnDisk(t, u.server, c.traces...) })
 				}
 			})
 		}

@@ -8,9 +8,9 @@ import (
 	"testing"
 	"time"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/keys"
 	"example.org/ums/ta/internal/sample"
-	"example.org/ums/ta/tatest"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ta/wire/link"
 	"example.org/ums/target"
@@ -44,7 +44,7 @@ func TestAFlappingPeerHasItsQueueRetriedOnce(t *testing.T) {
 		call(home.in(link.Guest), wire.Hello, wire.HelloRequest{Domain: home.domain})
 		alice.await(alice.send(inbox), wire.Queued, wire.Unavailable)
 	}
-	tatest.Eventually(t, "the first hello has had its retry", func() bool { return tries.Load() > 1 })
+	check.Eventually(t, "the first hello has had its retry", func() bool { return tries.Load() > 1 })
 	sample.Equal(t, "tries", tries.Load(), 2)
 }
 

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/internal/codec"
 	"example.org/ums/keys"
 	"example.org/ums/ta/bus"
@@ -33,7 +34,7 @@ func newBench(t testing.TB) *bench {
 	if err := Init(dir, "a.example", keys.NewPhrase()); err != nil {
 		t.Fatal(err)
 	}
-	b := &bench{Agent: sample.Must(Open(Config{Dir: dir, Domain: "a.example"})), alice: sample.NewPerson("alice@a.example")}
+	b := &bench{Agent: check.Sure(Open(Config{Dir: dir, Domain: "a.example"})), alice: sample.NewPerson("alice@a.example")}
 	// An input may name any address. With its context ended, the agent dials none.
 	b.stop()
 	t.Cleanup(func() {
@@ -43,12 +44,12 @@ func newBench(t testing.TB) *bench {
 		}
 	})
 	first, further := keys.Hash{1}, keys.Hash{2}
-	sample.Must(store.Do(b.store, store.AddAccount{Name: "alice", Quota: 64 << 20, TokenHash: first}))
-	reader := sample.Must(store.Do(b.store, store.Redeem{TokenHash: first, Key: benchKey("reader"), Name: "reader", Founding: b.alice.Founding}))
-	sample.Must(store.Do(b.store, store.AddTicket{Maker: reader.Device, TicketRequest: wire.TicketRequest{TokenHash: further, SendOnly: true}}))
-	sample.Must(store.Do(b.store, store.Redeem{TokenHash: further, Key: benchKey("sender"), Name: "sender"}))
-	sample.Must(store.Do(b.store, store.Locate{Link: benchLink("b.example"), Linked: true}))
-	sample.Must(store.Do(b.store, store.Greet{Domain: "b.example", Key: benchKey("b.example")}))
+	check.Sure(store.Do(b.store, store.AddAccount{Name: "alice", Quota: 64 << 20, TokenHash: first}))
+	reader := check.Sure(store.Do(b.store, store.Redeem{TokenHash: first, Key: benchKey("reader"), Name: "reader", Founding: b.alice.Founding}))
+	check.Sure(store.Do(b.store, store.AddTicket{Maker: reader.Device, TicketRequest: wire.TicketRequest{TokenHash: further, SendOnly: true}}))
+	check.Sure(store.Do(b.store, store.Redeem{TokenHash: further, Key: benchKey("sender"), Name: "sender"}))
+	check.Sure(store.Do(b.store, store.Locate{Link: benchLink("b.example"), Linked: true}))
+	check.Sure(store.Do(b.store, store.Greet{Domain: "b.example", Key: benchKey("b.example")}))
 	b.callers = []bus.Request{
 		{Lane: link.Guest, Key: benchKey("guest")},
 		{Lane: link.Device, Key: benchKey("sender")},
@@ -71,7 +72,7 @@ func seed[Q, R any](s seeds, op wire.Op[Q, R], request Q) { s[op.Name] = codec.E
 func (b *bench) seeds() seeds {
 	s, now, board := seeds{}, b.now(), sample.NewTarget("a.example", tism.Keep, target.Lifetime{Retention: 60})
 	own, large := b.alice.Own, b.alice.Write(tism.MaxSmall+1, now)
-	item, listing := b.alice.Note(own, now), wire.Listing{Target: own.ID, Grant: new(sample.Must(own.Grant(benchKey("b.example"), tism.MaxTime)))}
+	item, listing := b.alice.Note(own, now), wire.Listing{Target: own.ID, Grant: new(check.Sure(own.Grant(benchKey("b.example"), tism.MaxTime)))}
 	for _, op := range []string{
 		wire.Standing.Name, wire.Devices.Name, wire.Report.Name, wire.Check.Name,
 		wire.Postage.Name, wire.Domains.Name, wire.Gateway.Name, wire.Organisation.Name,
@@ -108,7 +109,7 @@ func (b *bench) seeds() seeds {
 	seed(s, wire.Describe, wire.Place{Target: own.ID, Home: "a.example"})
 	seed(s, wire.Issuers, []keys.Domain{"a.example", "b.example", "c.example"})
 	seed(s, wire.Enact, wire.EnactRequest{Charter: board.Charter})
-	seed(s, wire.Follow, wire.FollowRequest{Home: "a.example", Grant: sample.Must(board.Grant(b.signer.Public(), now.Add(time.Hour)))})
+	seed(s, wire.Follow, wire.FollowRequest{Home: "a.example", Grant: check.Sure(board.Grant(b.signer.Public(), now.Add(time.Hour)))})
 	seed(s, wire.Unfollow, board.ID)
 	seed(s, wire.Survey, own.ID)
 	seed(s, wire.Meet, []wire.Visit{{Target: own.ID, Grant: listing.Grant, Charter: &own.Charter, List: &wire.Digest{Count: 1}, Subscribe: true}})

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/keys"
 	"example.org/ums/ta/internal/sample"
 	"example.org/ums/ta/tatest"
@@ -43,7 +44,7 @@ func homedAt(quorum int, homes ...*user) func(*target.Terms) {
 func (u *user) amend(t *sample.Target, change func(*target.Terms)) {
 	u.t.Helper()
 	charter := t.Amend(change)
-	tatest.Eventually(u.t, "the homes have the policy", func() bool {
+	check.Eventually(u.t, "the homes have the policy", func() bool {
 		have := call(u.client, wire.Proclaim, wire.ProclaimRequest{Charter: *charter})
 		return !slices.ContainsFunc(charter.Policy.Homes(), func(home keys.Domain) bool { return !slices.Contains(have, home) })
 	})
@@ -74,7 +75,7 @@ func TestAHomeNeedsItsOperatorsConsent(t *testing.T) {
 
 	alice.server.Restart()
 	tatest.Operate(bob.server, wire.Allow, wire.Allowance{Domain: alice.domain(), Bytes: 1 << 20})
-	tatest.Eventually(t, "it is a home", func() bool { return bob.isHomeOf(room) })
+	check.Eventually(t, "it is a home", func() bool { return bob.isHomeOf(room) })
 	sample.Equal(t, "charged to the peer", bob.mirrored(alice) > 0, true)
 }
 

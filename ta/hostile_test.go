@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"example.org/ums/contentlist"
+	"example.org/ums/internal/check"
 	"example.org/ums/keys"
 	"example.org/ums/ta/internal/sample"
 	"example.org/ums/ta/wire"
@@ -86,13 +87,13 @@ func TestAHomeCannotPutForgeriesInACache(t *testing.T) {
 	items := []target.Item{genuine, censored, withoutKey(alice.Note(board, alice.now())), alice.Note(alice.Own, alice.now())}
 	list := contentlist.Open(contentlist.Memory{})
 	for _, id := range sample.IDs(items...) {
-		sample.Must(list.Add(contentlist.ID(id)))
+		check.Sure(list.Add(contentlist.ID(id)))
 	}
 	answer(home, wire.Describe, func(context.Context, wire.Place) target.Charter { return board.Charter })
 	answer(home, wire.Meet, func(context.Context, []wire.Visit) []wire.Welcome {
 		return []wire.Welcome{{List: &wire.Digest{Count: 4}}}
 	})
-	answer(home, wire.Compare, func(_ context.Context, r wire.CompareRequest) []byte { return sample.Must(list.Answer(r.Message)) })
+	answer(home, wire.Compare, func(_ context.Context, r wire.CompareRequest) []byte { return check.Sure(list.Answer(r.Message)) })
 	answer(home, wire.Fetch, func(_ context.Context, r wire.FetchRequest) wire.Fetched {
 		return wire.Fetched{Items: items, Covered: len(r.Entries)}
 	})

@@ -7,10 +7,10 @@ import (
 	"testing"
 
 	"example.org/ums/contentlist"
+	"example.org/ums/internal/check"
 	"example.org/ums/internal/codec"
 	"example.org/ums/keys"
 	"example.org/ums/ta/internal/sample"
-	"example.org/ums/ta/tatest"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
@@ -25,9 +25,9 @@ func (i *impostor) offer(charter target.Charter, items ...target.Item) {
 	answer(i, wire.Compare, func(_ context.Context, r wire.CompareRequest) []byte {
 		list := contentlist.Open(contentlist.Memory{})
 		for _, id := range sample.IDs(items...) {
-			sample.Must(list.Add(contentlist.ID(id)))
+			check.Sure(list.Add(contentlist.ID(id)))
 		}
-		return sample.Must(list.Answer(r.Message))
+		return check.Sure(list.Answer(r.Message))
 	})
 	answer(i, wire.Fetch, func(_ context.Context, r wire.FetchRequest) wire.Fetched {
 		return wire.Fetched{Items: items, Covered: len(r.Entries)}
@@ -77,7 +77,7 @@ func TestOneHonestHomeIsEnough(t *testing.T) {
 
 			reader.comesToList(board, item)
 			reader.comesToHave(body, true)
-			tatest.Eventually(t, "nothing is stale", func() bool { return len(reader.feed(true).Stale) == 0 })
+			check.Eventually(t, "nothing is stale", func() bool { return len(reader.feed(true).Stale) == 0 })
 			reader.comesToKnow(board)
 			reader.has(item)
 			reader.reads(item, body)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"testing"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/keys"
 	"example.org/ums/ta/internal/sample"
 	"example.org/ums/ta/wire"
@@ -11,7 +12,7 @@ import (
 )
 
 func (u *user) dial() wire.Line {
-	line := sample.Must(u.server.Dial(u.key()))
+	line := check.Sure(u.server.Dial(u.key()))
 	u.t.Cleanup(line.Close)
 	return line
 }
@@ -19,7 +20,7 @@ func (u *user) dial() wire.Line {
 func TestEveryLocalLineOfAnAccountIsWoken(t *testing.T) {
 	alice := alone(t)
 	bob := join(t, alice.server, "bob")
-	first, second, others := sample.Must(alice.dial().Wakes()), sample.Must(alice.dial().Wakes()), sample.Must(bob.dial().Wakes())
+	first, second, others := check.Sure(alice.dial().Wakes()), check.Sure(alice.dial().Wakes()), check.Sure(bob.dial().Wakes())
 	alice.dial().Close()
 	for range 2 {
 		// A wake is sent before its commit is confirmed.
@@ -40,14 +41,14 @@ func TestALocalLineDies(t *testing.T) {
 	closed.Close()
 	dead("once closed", closed)
 
-	sample.Must(wire.Revoke.Call(t.Context(), revoked, phone.key()))
+	check.Sure(wire.Revoke.Call(t.Context(), revoked, phone.key()))
 	dead("once revoked", revoked)
 	for _, key := range []keys.Public{phone.key(), newSigner().Public()} {
 		_, err := alice.server.Dial(key)
 		sample.Equal(t, "dialling with a key that is not admitted", sample.KindOf(err), wire.Denied)
 	}
 
-	sample.Must(wire.Sync.Call(t.Context(), stopped, wire.SyncRequest{}))
+	check.Sure(wire.Sync.Call(t.Context(), stopped, wire.SyncRequest{}))
 	agent := alice.server.Agent()
 	alice.server.Stop()
 	dead("once the server has stopped", stopped)

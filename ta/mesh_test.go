@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/keys"
 	"example.org/ums/ta"
 	"example.org/ums/ta/internal/sample"
@@ -59,7 +60,7 @@ func (m mesh) shared(routine tism.Routine, lifetime target.Lifetime, mirrors ...
 	owner.t.Helper()
 	t := sample.NewTarget(owner.Address.Domain(), routine, lifetime)
 	t.Amend(func(terms *target.Terms) { terms.Mirrors = mirrors })
-	call(owner.client, wire.Enact, wire.EnactRequest{Charter: t.Charter, Claim: sample.Must(t.Claim(owner.Address))})
+	call(owner.client, wire.Enact, wire.EnactRequest{Charter: t.Charter, Claim: check.Sure(t.Claim(owner.Address))})
 	if len(mirrors) > 0 {
 		call(owner.client, wire.Proclaim, wire.ProclaimRequest{Charter: t.Charter})
 	}
@@ -78,8 +79,8 @@ func (u *user) restart() {
 func (u *user) comesToList(t *sample.Target, want ...target.Item) {
 	u.t.Helper()
 	wanted := slices.SortedFunc(slices.Values(sample.IDs(want...)), target.EntryID.Compare)
-	tatest.Eventually(u.t, fmt.Sprintf("%s lists %d entries", u.Address.Domain(), len(want)), func() bool {
-		ids := sample.Must(u.list(t, wire.Listing{}))
+	check.Eventually(u.t, fmt.Sprintf("%s lists %d entries", u.Address.Domain(), len(want)), func() bool {
+		ids := check.Sure(u.list(t, wire.Listing{}))
 		slices.SortFunc(ids, target.EntryID.Compare)
 		return slices.Equal(ids, wanted)
 	})
@@ -87,13 +88,13 @@ func (u *user) comesToList(t *sample.Target, want ...target.Item) {
 
 func (u *user) comesToHave(m sample.Message, want bool) {
 	u.t.Helper()
-	tatest.Eventually(u.t, fmt.Sprintf("%s has the body: %v", u.Address.Domain(), want), func() bool { return hasBody(u.server, m) == want })
+	check.Eventually(u.t, fmt.Sprintf("%s has the body: %v", u.Address.Domain(), want), func() bool { return hasBody(u.server, m) == want })
 }
 
 // comesToKnow waits until the user's server has the target's present policy.
 func (u *user) comesToKnow(t *sample.Target) {
 	u.t.Helper()
-	tatest.Eventually(u.t, fmt.Sprintf("%s has the policy", u.Address.Domain()), func() bool {
+	check.Eventually(u.t, fmt.Sprintf("%s has the policy", u.Address.Domain()), func() bool {
 		return slices.ContainsFunc(u.feed(false).Events, func(e wire.Event) bool {
 			return e.Charter != nil && e.Charter.Policy.Signature == t.Charter.Policy.Signature
 		})

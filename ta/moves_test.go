@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/keys"
 	"example.org/ums/ta/internal/sample"
 	"example.org/ums/ta/tatest"
@@ -17,8 +18,8 @@ import (
 // comesToTellAll waits until the user's server owes no correspondent the policy.
 func (u *user) comesToTellAll(t *sample.Target) {
 	u.t.Helper()
-	tatest.Eventually(u.t, "the correspondents are told", func() bool {
-		return !sample.Must(u.server.Agent().Store().Target(t.ID)).Heralding
+	check.Eventually(u.t, "the correspondents are told", func() bool {
+		return !check.Sure(u.server.Agent().Store().Target(t.ID)).Heralding
 	})
 }
 
@@ -49,7 +50,7 @@ func TestAnOldInviteOutlivesTheOldHome(t *testing.T) {
 
 func (u *user) comesToStore(item target.Item) {
 	u.t.Helper()
-	tatest.Eventually(u.t, string(u.domain())+" has the entry", func() bool { return u.stored(item) != nil })
+	check.Eventually(u.t, string(u.domain())+" has the entry", func() bool { return u.stored(item) != nil })
 }
 
 func TestAQueuedPostLeavesADeadHome(t *testing.T) {
@@ -66,9 +67,9 @@ func TestAQueuedPostLeavesADeadHome(t *testing.T) {
 	call(owner.client, wire.Enact, wire.EnactRequest{Charter: *room.Amend(homedAt(1, owner))})
 	sample.Equal(t, "the new home has the post", owner.stored(member.delivered(item)) != nil, true)
 
-	tatest.Eventually(t, "the dead home is given up on", func() bool {
+	check.Eventually(t, "the dead home is given up on", func() bool {
 		owner.server.Advance(10 * 24 * time.Hour)
-		return len(sample.Must(owner.server.Agent().Store().Target(room.ID)).Sources()) == 1
+		return len(check.Sure(owner.server.Agent().Store().Target(room.ID)).Sources()) == 1
 	})
 }
 
@@ -111,7 +112,7 @@ func TestTheQuickestHomePassesOffNoOldPolicy(t *testing.T) {
 		return wire.Delivery{Error: wire.Closed.Errorf("closed"), Latest: stricter}
 	})
 	item := alice.submitAt(alice.Note(room, alice.now()), liar.domain)
-	tatest.Eventually(t, "the liar's receipt is counted", func() bool {
+	check.Eventually(t, "the liar's receipt is counted", func() bool {
 		queue := tatest.Operate(alice.server, wire.Queue, nil)
 		return len(queue) == 0 || queue[0].To == honest.domain
 	})
@@ -127,7 +128,7 @@ func TestAQuorumOfHeirsWillDoAfterADay(t *testing.T) {
 	item := owner.delivered(owner.send(room))
 	dead.server.Stop()
 	call(owner.client, wire.Enact, wire.EnactRequest{Charter: *room.Amend(homedAt(1, owner, dead))})
-	tatest.Eventually(t, "the former home has let go", func() bool {
+	check.Eventually(t, "the former home has let go", func() bool {
 		former.server.Advance(time.Hour)
 		return former.stored(item) == nil
 	})

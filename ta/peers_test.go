@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/keys"
 	"example.org/ums/ta/internal/sample"
 	"example.org/ums/ta/tatest"
@@ -43,12 +44,12 @@ func TestABlockStopsTrafficBothWays(t *testing.T) {
 func TestARemovedPeerIsCutOffAndItsKeyKept(t *testing.T) {
 	alice := alone(t)
 	peer := newImpostor(t, alice.server, "b.example")
-	live := sample.Must(peer.connect())
+	live := check.Sure(peer.connect())
 	issuer := func() wire.Issuer { return call(alice.client, wire.Issuers, []keys.Domain{peer.domain})[0] }
 	sample.Equal(t, "near while linked", issuer().Near, true)
 	tatest.Operate(alice.server, wire.RemovePeer, peer.domain)
 
-	tatest.Eventually(t, "its connection is cut", func() bool { return signalled(live.Done()) })
+	check.Eventually(t, "its connection is cut", func() bool { return signalled(live.Done()) })
 	sample.Equal(t, "a new login is refused", peer.loginRefused(), true)
 	refused(peer.in(link.Guest), wire.NoAgent, wire.Hello, wire.HelloRequest{Domain: peer.domain})
 	sample.Equal(t, "near afterwards", issuer().Near, false)

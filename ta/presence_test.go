@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/ta/internal/sample"
 	"example.org/ums/ta/tatest"
 	"example.org/ums/ta/wire"
@@ -15,13 +16,13 @@ import (
 
 func (u *user) newLive() *sample.Target {
 	t := sample.NewTarget(u.Address.Domain(), tism.Instant, target.Lifetime{Unstored: true})
-	call(u.client, wire.Enact, wire.EnactRequest{Charter: t.Charter, Claim: sample.Must(t.Claim(u.Address))})
+	call(u.client, wire.Enact, wire.EnactRequest{Charter: t.Charter, Claim: check.Sure(t.Claim(u.Address))})
 	return t
 }
 
 func (u *user) seatIn(t *sample.Target) wire.Attendance {
 	listing := wire.Listing{Target: t.ID, Grant: grant(t, u.config.ServerKey, u.now().Add(time.Hour))}
-	return wire.Attendance{Listing: listing, Lease: sample.Must(t.SealLease(u.Speaker, u.now())), Listen: true}
+	return wire.Attendance{Listing: listing, Lease: check.Sure(t.SealLease(u.Speaker, u.now())), Listen: true}
 }
 
 func castOf(t *sample.Target, items ...target.Item) wire.CastRequest {
@@ -37,7 +38,7 @@ func TestACastIsHeardOnceAndTouchesNoDisk(t *testing.T) {
 	call(alice.client, wire.Cast, castOf(live, first))
 	call(alice.client, wire.Cast, castOf(live, first))
 	var heard wire.Heard
-	tatest.Eventually(t, "it is heard", func() bool {
+	check.Eventually(t, "it is heard", func() bool {
 		heard = call(bob.client, wire.Listen, wire.ListenRequest{Target: live.ID})
 		return len(heard.Items) > 0
 	})
@@ -138,7 +139,7 @@ func TestPresenceOutlastsTheFirstHome(t *testing.T) {
 	early.sees(room, seats[0], seats[1], seats[3])
 
 	first.restart()
-	tatest.Eventually(t, "the first home has a lease again", func() bool {
+	check.Eventually(t, "the first home has a lease again", func() bool {
 		call(early.client, wire.Attend, seats[1])
 		return len(call(first.client, wire.Present, wire.PresentRequest{Listing: seats[0].Listing}).Leases) > 0
 	})

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/ta/internal/sample"
 	"example.org/ums/ta/store"
 	"example.org/ums/ta/tatest"
@@ -96,7 +97,7 @@ func TestTheQueueGivesUpAfterFiveDays(t *testing.T) {
 	reason := alice.await(item, wire.Failed, wire.Expired).Reason
 	sample.Equal(t, "the reason names the peer", strings.Contains(reason.Message, "cannot reach b.example"), true)
 	sample.Equal(t, "queued", queued(alice.server), 0)
-	tatest.Eventually(t, "the body is deleted", func() bool { return !hasBody(alice.server, m) })
+	check.Eventually(t, "the body is deleted", func() bool { return !hasBody(alice.server, m) })
 }
 
 func TestACancelledPostIsNotSent(t *testing.T) {
@@ -125,7 +126,7 @@ func TestASilentPeerDelaysNoOther(t *testing.T) {
 		return nil
 	})
 	stuck := alice.send(silent.newTarget())
-	tatest.Eventually(t, "the silent peer is asked", func() bool { return signalled(asked) })
+	check.Eventually(t, "the silent peer is asked", func() bool { return signalled(asked) })
 	alice.post(bob.Inbox)
 	// Without a reason, its first try is still under way.
 	alice.await(stuck, wire.Queued, "")
@@ -158,7 +159,7 @@ func TestALargeBodyDelaysNoOtherPost(t *testing.T) {
 	stalled, resume := stallBodies(home)
 	inbox := home.newTarget()
 	large, _ := alice.sendLarge(inbox, sample.Large)
-	tatest.Eventually(t, "the upload begins", func() bool { return signalled(stalled) })
+	check.Eventually(t, "the upload begins", func() bool { return signalled(stalled) })
 	alice.post(inbox)
 	alice.await(large, wire.Queued, "")
 	close(resume)
@@ -170,7 +171,7 @@ func TestAPostCancelledDuringItsUploadIsNotDelivered(t *testing.T) {
 	home := newImpostor(t, alice.server, "b.example")
 	stalled, resume := stallBodies(home)
 	regretted, m := alice.sendLarge(home.newTarget(), sample.Large)
-	tatest.Eventually(t, "the upload begins", func() bool { return signalled(stalled) })
+	check.Eventually(t, "the upload begins", func() bool { return signalled(stalled) })
 	// Posts of one body take turns, so this one is delivered after the other's.
 	second := home.newTarget()
 	wanted := alice.Post(second, m, alice.now())

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"testing"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/keys"
 	"example.org/ums/ta/internal/sample"
-	"example.org/ums/ta/tatest"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
@@ -31,7 +31,7 @@ func (u *user) uploaded() sample.Message {
 // settled waits until a post is delivered or has failed.
 func (u *user) settled(item target.Item) (found wire.Outcome) {
 	u.t.Helper()
-	tatest.Eventually(u.t, "the post is settled", func() bool {
+	check.Eventually(u.t, "the post is settled", func() bool {
 		found = u.outcome(item)
 		return found.Status.Settled()
 	})
@@ -57,7 +57,7 @@ func (u *user) delivered(item target.Item) target.Item {
 
 // stored returns an entry as the user's server has it, or nil.
 func (u *user) stored(item target.Item) *target.Item {
-	fetched := sample.Must(u.server.Agent().Store().Fetch(item.Entry.Target, sample.IDs(item)))
+	fetched := check.Sure(u.server.Agent().Store().Fetch(item.Entry.Target, sample.IDs(item)))
 	if len(fetched.Items) == 0 {
 		return nil
 	}
@@ -84,7 +84,7 @@ func TestAnyOneOfThreeHomesMayBeDestroyed(t *testing.T) {
 			for i, home := range homes {
 				if i != lost {
 					sample.Equal(t, "the later post is at both homes left", home.stored(after) != nil, true)
-					tatest.Eventually(t, "so is the earlier, with its body", func() bool { return home.stored(before) != nil && hasBody(home.server, m) })
+					check.Eventually(t, "so is the earlier, with its body", func() bool { return home.stored(before) != nil && hasBody(home.server, m) })
 				}
 			}
 			charter := call(poster.client, wire.Describe, wire.Place{Target: room.ID, Home: hints[0], Mirrors: hints[1:]})
@@ -114,7 +114,7 @@ func TestOneHomesRefusalFailsNoPost(t *testing.T) {
 	old := room.Amend(func(terms *target.Terms) { terms.Home = liar.domain })
 	charter := room.Amend(func(terms *target.Terms) { terms.Mirrors, terms.Quorum = []keys.Domain{a.domain(), b.domain()}, 2 })
 	call(a.client, wire.Enact, wire.EnactRequest{Charter: *charter})
-	tatest.Eventually(t, "the mirror is a home", func() bool { return b.isHomeOf(room) })
+	check.Eventually(t, "the mirror is a home", func() bool { return b.isHomeOf(room) })
 	answer(liar, wire.Describe, func(context.Context, wire.Place) target.Charter { return *old })
 
 	liar.onDeliver(func(target.Item) wire.Delivery {
@@ -167,7 +167,7 @@ func TestATargetMovesWithItsBodies(t *testing.T) {
 
 	second.server.Restart()
 	poster.delivered(late)
-	tatest.Eventually(t, "the former home has let go", func() bool { return first.stored(item) == nil && !hasBody(first.server, m) })
+	check.Eventually(t, "the former home has let go", func() bool { return first.stored(item) == nil && !hasBody(first.server, m) })
 	sample.Equal(t, "the new home has it all", second.stored(item) != nil && second.stored(late) != nil && hasBody(second.server, m), true)
 
 	charter := call(poster.client, wire.Describe, wire.Place{Target: room.ID, Home: first.domain()})

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/keys"
 	"example.org/ums/ta"
 	"example.org/ums/ta/internal/sample"
@@ -63,7 +64,7 @@ type writer struct {
 func newWriter(t *testing.T) writer {
 	w := writer{user: alone(t), relay: &relay{t: t, calls: make(chan handover, 1000), parting: context.Canceled}}
 	w.restartWith(func(a *ta.Agent) { a.SetRelay(w.relay, maxMail, true) })
-	w.gateway = &sample.Target{Access: sample.Must(call(w.client, wire.Postage, wire.Nothing{}).Gateway.Unlock())}
+	w.gateway = &sample.Target{Access: check.Sure(call(w.client, wire.Postage, wire.Nothing{}).Gateway.Unlock())}
 	return w
 }
 
@@ -110,7 +111,7 @@ func TestTheRelayGetsOneMessageForOneDomain(t *testing.T) {
 
 	h := w.relay.next()
 	sample.Equal(t, "the consignment", fmt.Sprintln(h.From, h.Domain, h.Migrating, len(h.Items)), "alice a.example true 3\n")
-	sample.Equal(t, "the body", bytes.Equal(sample.Must(h.Chunks(1)), m.Sealed[1]), true)
+	sample.Equal(t, "the body", bytes.Equal(check.Sure(h.Chunks(1)), m.Sealed[1]), true)
 	h.answer <- []error{nil, wire.NotFound.Errorf("550 no\r\nsuch user").WithStatus("5.1.1"), wire.Full.Errorf("452 full")}
 	w.await(h.Items[0], wire.Delivered, "")
 	sample.Equal(t, "the reason", *w.await(h.Items[1], wire.Failed, wire.NotFound).Reason, wire.Error{Kind: wire.NotFound, Message: "550 no  such user", Status: "5.1.1"})
@@ -126,7 +127,7 @@ func TestTheRelayGetsOneMessageForOneDomain(t *testing.T) {
 	w.server.Advance(time.Minute)
 	w.relay.next().answer <- []error{nil}
 	w.await(h.Items[2], wire.Delivered, "")
-	tatest.Eventually(t, "the body is deleted", func() bool { return !hasBody(w.server, m) })
+	check.Eventually(t, "the body is deleted", func() bool { return !hasBody(w.server, m) })
 }
 
 func TestASlowHostHoldsUpNothingElse(t *testing.T) {

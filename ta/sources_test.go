@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/keys"
 	"example.org/ums/replication/choice"
 	"example.org/ums/ta"
@@ -35,7 +36,7 @@ func newSwarm(t *testing.T, rule choice.Rule) *swarm {
 	s.body = s.Write(manyChunks*tism.ChunkSize, s.now())
 	answer(s.first, wire.Get, s.serve)
 	answer(s.second, wire.Get, s.serve)
-	tatest.Eventually(t, "the server is connected to both", func() bool {
+	check.Eventually(t, "the server is connected to both", func() bool {
 		for _, domain := range s.sources() {
 			_, _ = wire.Card.Call(t.Context(), s, keys.Name("x").At(domain)) // Any answer is measured.
 		}

@@ -9,10 +9,10 @@ import (
 	"testing"
 	"time"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/keys"
 	"example.org/ums/ta/internal/sample"
 	"example.org/ums/ta/store"
-	"example.org/ums/ta/tatest"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
@@ -156,7 +156,7 @@ func TestAReaderUsesAnyHome(t *testing.T) {
 	item := m.users[0].post(board)
 	m.users[1].comesToList(board, item)
 	m.users[0].server.Stop()
-	tatest.Eventually(t, "the mirror has answered", func() bool { return len(reader.feed(true).Stale) == 0 })
+	check.Eventually(t, "the mirror has answered", func() bool { return len(reader.feed(true).Stale) == 0 })
 	reader.has(item)
 	reader.lists(board, wire.Listing{Through: true}, item)
 }
@@ -166,7 +166,7 @@ func flooded(t *testing.T) (mesh, *sample.Target) {
 	m := newMesh(t, 3, never)
 	group := m.shared(tism.Flood, forever)
 	for _, u := range m.users[1:] {
-		tatest.Eventually(t, "the carriers have met", func() bool {
+		check.Eventually(t, "the carriers have met", func() bool {
 			u.feed(true)
 			return len(call(u.client, wire.Survey, group.ID)) == 3
 		})
@@ -249,7 +249,7 @@ func TestACacheKeepsWhatAHomeOnceListed(t *testing.T) {
 	m, group := flooded(t)
 	home, poster := m.users[0], m.users[1]
 	file := filepath.Join(home.server.Config.Dir, store.File)
-	backup := sample.Must(os.ReadFile(file))
+	backup := check.Sure(os.ReadFile(file))
 	item := poster.send(group)
 	home.restart()
 	poster.await(item, wire.Delivered, "")
@@ -278,11 +278,11 @@ func TestPopularPlacesAndWithdrawsCopies(t *testing.T) {
 	}
 	visit(near, 50, time.Millisecond)
 	visit(far, 50, 200*time.Millisecond)
-	tatest.Eventually(t, "the distant readers are given a copy", func() bool { return visit(far, 0, 0).Asked })
+	check.Eventually(t, "the distant readers are given a copy", func() bool { return visit(far, 0, 0).Asked })
 	other := visit(near, 0, 0)
 	sample.Equal(t, "the near ones are too", other.Asked, false)
 	sample.Equal(t, "the copies that they are told of", fmt.Sprint(other.Copies), "[far.example]")
-	tatest.Eventually(t, "the copy goes once its readers have", func() bool {
+	check.Eventually(t, "the copy goes once its readers have", func() bool {
 		home.server.Advance(5 * time.Minute)
 		visit(near, 50, time.Millisecond)
 		return !visit(far, 0, 0).Asked
@@ -295,15 +295,15 @@ func TestAPlacedCopyAnswersWithoutAsking(t *testing.T) {
 	m.link(0, 1).Back.Delay(5 * time.Millisecond)
 	blog := m.shared(tism.Popular, forever)
 	call(home.client, wire.Enact, wire.EnactRequest{Charter: *blog.Amend(func(terms *target.Terms) {
-		terms.Strategy = sample.Must(terms.Strategy.WithGoal(time.Millisecond))
+		terms.Strategy = check.Sure(terms.Strategy.WithGoal(time.Millisecond))
 	})})
 	item, body := home.sendLarge(blog, sample.Large)
-	tatest.Eventually(t, "the body is copied ahead of any wish for it", func() bool {
+	check.Eventually(t, "the body is copied ahead of any wish for it", func() bool {
 		reader.feed(true)
 		return hasBody(reader.server, body)
 	})
 	const lookUps, visitSize = 100, 200
-	tatest.Eventually(t, "look-ups stay off the link", func() bool {
+	check.Eventually(t, "look-ups stay off the link", func() bool {
 		before := m.carried(0, 1)
 		for range lookUps {
 			reader.feed(true)
@@ -326,7 +326,7 @@ func TestWhatIsRetractedOrExpiredDoesNotComeBack(t *testing.T) {
 	}
 
 	absent.server.Stop()
-	retraction := sample.Must(group.Retract(retracted.Entry.Header, owner.Speaker))
+	retraction := check.Sure(group.Retract(retracted.Entry.Header, owner.Speaker))
 	call(owner.client, wire.Submit, []wire.Post{group.Tracked(retraction)})
 	absent.restart()
 	for _, u := range m.users {
@@ -339,7 +339,7 @@ func TestWhatIsRetractedOrExpiredDoesNotComeBack(t *testing.T) {
 	// Each in turn loses it, while those after it still offer it.
 	for _, u := range m.users {
 		u.server.Advance(retention + time.Minute)
-		tatest.Eventually(t, "the entries have gone", func() bool {
+		check.Eventually(t, "the entries have gone", func() bool {
 			return !slices.ContainsFunc(u.feed(false).Events, func(e wire.Event) bool { return e.Item != nil })
 		})
 		u.feed(true)
@@ -413,7 +413,7 @@ func TestAMirrorThatLostATargetIsGivenItAgain(t *testing.T) {
 	owner, mirror := m.users[0], m.users[1]
 	file := filepath.Join(mirror.server.Config.Dir, store.File)
 	mirror.server.Stop()
-	backup := sample.Must(os.ReadFile(file))
+	backup := check.Sure(os.ReadFile(file))
 	mirror.restart()
 	board := m.shared(tism.Keep, forever, "b.example")
 	item, body := owner.sendLarge(board, sample.Large)

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/keys"
 	"example.org/ums/ta/internal/sample"
 	"example.org/ums/ta/tatest"
@@ -35,7 +36,7 @@ func TestAPeerWithoutReadersStandsInForADistantHome(t *testing.T) {
 			LookUps: 50, RoundTrip: 200_000, Near: wire.Near{Domain: "b.example", RoundTrip: 2000},
 		}})[0]
 	}
-	tatest.Eventually(t, "the carriers are sent to the peer, and need no copy", func() bool {
+	check.Eventually(t, "the carriers are sent to the peer, and need no copy", func() bool {
 		sent := 0
 		for _, carrier := range carriers {
 			if welcome := visit(carrier); welcome.StandIn == "b.example" && slices.Contains(welcome.Peers, "b.example") {
@@ -48,12 +49,12 @@ func TestAPeerWithoutReadersStandsInForADistantHome(t *testing.T) {
 
 	reader, later := newImpostor(t, peer.server, "reader.example"), home.post(blog)
 	reader.cannotList(blog, wire.Listing{}, later)
-	tatest.Eventually(t, "the peer answers for the list as it stands", func() bool {
+	check.Eventually(t, "the peer answers for the list as it stands", func() bool {
 		welcome := reader.looksUp(blog)
 		return welcome.Current && welcome.List.Count == 2
 	})
 
-	tatest.Eventually(t, "the copy goes once the demand has", func() bool {
+	check.Eventually(t, "the copy goes once the demand has", func() bool {
 		home.server.Advance(5 * time.Minute)
 		peer.server.Advance(5 * time.Minute)
 		return reader.looksUp(blog).Error != nil
@@ -84,9 +85,9 @@ func TestACarrierAsksItsStandInAndChecksWithTheHome(t *testing.T) {
 		return slices.Repeat([]wire.Welcome{{List: &wire.Digest{Count: 1}, Current: true}}, len(visits))
 	})
 	reader.follow(blog)
-	tatest.Eventually(t, "the carrier has found the peer, and read there", func() bool {
+	check.Eventually(t, "the carrier has found the peer, and read there", func() bool {
 		reader.feed(true)
-		return len(sample.Must(reader.list(blog, wire.Listing{}))) == 1
+		return len(check.Sure(reader.list(blog, wire.Listing{}))) == 1
 	})
 	advise(shown, withheld)
 	reader.feed(true)
@@ -96,7 +97,7 @@ func TestACarrierAsksItsStandInAndChecksWithTheHome(t *testing.T) {
 	answer(peer, wire.Meet, func(_ context.Context, visits []wire.Visit) []wire.Welcome {
 		return slices.Repeat([]wire.Welcome{{List: &wire.Digest{Count: 1}}}, len(visits))
 	})
-	tatest.Eventually(t, "a stand-in that is out of step is no answer", func() bool { return len(reader.feed(true).Stale) == 1 })
+	check.Eventually(t, "a stand-in that is out of step is no answer", func() bool { return len(reader.feed(true).Stale) == 1 })
 }
 
 func TestAPeerStandsInOnlyByConsentAndForAHome(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/ta/internal/sample"
 	"example.org/ums/ta/tatest"
 	"example.org/ums/ta/wire"
@@ -35,8 +36,8 @@ func TestStrategiesPlaceListsAndBodies(t *testing.T) {
 			sample.Equal(t, "the reader must ask the home", len(feed.Direct) == 1, !want.listAtReader)
 			reader.lists(board, wire.Listing{Through: true}, item)
 			reader.reads(item, m)
-			tatest.Eventually(t, fmt.Sprintf("the placement is %+v", want), func() bool {
-				cached := len(sample.Must(reader.list(board, wire.Listing{}))) > 0
+			check.Eventually(t, fmt.Sprintf("the placement is %+v", want), func() bool {
+				cached := len(check.Sure(reader.list(board, wire.Listing{}))) > 0
 				return want == placement{hasBody(poster.server, m), hasBody(owner.server, m), hasBody(reader.server, m), cached}
 			})
 			owner.reads(item, m)

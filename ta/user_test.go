@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"example.org/ums/internal/bodies"
+	"example.org/ums/internal/check"
 	"example.org/ums/keys"
 	"example.org/ums/ta/internal/sample"
 	"example.org/ums/ta/tatest"
@@ -68,7 +69,7 @@ func (u *user) addDevice(sendOnly bool) *user {
 func (u *user) newTarget(routine tism.Routine) *sample.Target {
 	u.t.Helper()
 	t := sample.NewTarget(u.Address.Domain(), routine, forever)
-	call(u.client, wire.Enact, wire.EnactRequest{Charter: t.Charter, Claim: sample.Must(t.Claim(u.Address))})
+	call(u.client, wire.Enact, wire.EnactRequest{Charter: t.Charter, Claim: check.Sure(t.Claim(u.Address))})
 	return t
 }
 
@@ -119,7 +120,7 @@ func (u *user) has(want ...target.Item) {
 // await waits until a post has a status, with a reason of some kind or none.
 func (u *user) await(item target.Item, status wire.Status, why wire.Kind) (found wire.Outcome) {
 	u.t.Helper()
-	tatest.Eventually(u.t, fmt.Sprintf("the post is %s (%s)", status, why), func() bool {
+	check.Eventually(u.t, fmt.Sprintf("the post is %s (%s)", status, why), func() bool {
 		for _, event := range u.feed(false).Events {
 			if event.Outcome != nil && event.Outcome.Entry == item.Entry.ID() {
 				found = *event.Outcome
@@ -135,14 +136,14 @@ func (u *user) await(item target.Item, status wire.Status, why wire.Kind) (found
 }
 
 func grant(t *sample.Target, agent keys.Public, expires tism.Time) *target.Grant {
-	return new(sample.Must(t.Grant(agent, expires)))
+	return new(check.Sure(t.Grant(agent, expires)))
 }
 
 // follow follows a target for an hour, and waits for its first refresh.
 func (u *user) follow(t *sample.Target) (feed wire.Feed) {
 	u.t.Helper()
 	call(u.client, wire.Follow, wire.FollowRequest{Home: t.Charter.Policy.Home, Grant: *grant(t, u.config.ServerKey, u.now().Add(time.Hour))})
-	tatest.Eventually(u.t, "the home has been asked", func() bool {
+	check.Eventually(u.t, "the home has been asked", func() bool {
 		feed = u.feed(true)
 		return len(feed.Stale) == 0
 	})

@@ -6,39 +6,39 @@ import (
 	"strings"
 	"testing"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/internal/codec"
-	ft "example.org/ums/internal/formattest"
 	"example.org/ums/keys"
 	"example.org/ums/tism"
 )
 
 func TestAPostOpensWhicheverWayItsBoxIsSealed(t *testing.T) {
 	for way, access := range map[byte]*Access{byHPKE: poster, byReadSecret: member} {
-		posting, reply := alice.write("at noon?"), ft.Must(mailbox.Route("a.example"))
+		posting, reply := alice.write("at noon?"), check.Sure(mailbox.Route("a.example"))
 		posting.Box.Reply = &reply
-		item := ft.Must(access.Append(posting, alice.Speaker))
-		post := ft.Must(reader.Open(item))
-		ft.Equal(t, "sealed by", item.Entry.Box[0], way)
-		ft.Equal(t, "sender", post.Sender, alice.Certificate)
-		ft.Equal(t, "reply", post.Reply.Invite, reply.Invite)
-		ft.Equal(t, "body", string(ft.Must(io.ReadAll(post.Body(nil)))), "at noon?")
+		item := check.Sure(access.Append(posting, alice.Speaker))
+		post := check.Sure(reader.Open(item))
+		check.Equal(t, "sealed by", item.Entry.Box[0], way)
+		check.Equal(t, "sender", post.Sender, alice.Certificate)
+		check.Equal(t, "reply", post.Reply.Invite, reply.Invite)
+		check.Equal(t, "body", string(check.Sure(io.ReadAll(post.Body(nil)))), "at noon?")
 		for _, private := range []string{"at noon?", "Lunch", "alice", string(posting.Box.Key[:])} {
-			ft.Equal(t, private+" is in the clear", bytes.Contains(codec.Encode(item), []byte(private)), false)
+			check.Equal(t, private+" is in the clear", bytes.Contains(codec.Encode(item), []byte(private)), false)
 		}
 	}
 }
 
 func TestForwardingAddsAnEntryAndKeepsTheAuthor(t *testing.T) {
 	posting := alice.write("at noon?")
-	ft.Is(t, "passed off as the author's post", ft.Err(mailbox.Open(ft.Must(mailbox.Append(posting, bob.Speaker)))), keys.ErrSignature)
+	check.Is(t, "passed off as the author's post", check.Err(mailbox.Open(check.Sure(mailbox.Append(posting, bob.Speaker)))), keys.ErrSignature)
 	posting.Box.Poster = &bob.Certificate
-	ft.Is(t, "passed off as another's", ft.Err(mailbox.Open(ft.Must(mailbox.Append(posting, mallory.Speaker)))), keys.ErrSignature)
+	check.Is(t, "passed off as another's", check.Err(mailbox.Open(check.Sure(mailbox.Append(posting, mallory.Speaker)))), keys.ErrSignature)
 
-	item := ft.Must(mailbox.Append(posting, bob.Speaker))
-	post := ft.Must(mailbox.Open(item))
-	ft.Equal(t, "author", post.Author, alice.Certificate)
-	ft.Equal(t, "sender", post.Sender, bob.Certificate)
-	ft.Equal(t, "one message in both targets", item.Entry.Pointer.TISM, alice.post(room, "at noon?").Entry.Pointer.TISM)
+	item := check.Sure(mailbox.Append(posting, bob.Speaker))
+	post := check.Sure(mailbox.Open(item))
+	check.Equal(t, "author", post.Author, alice.Certificate)
+	check.Equal(t, "sender", post.Sender, bob.Certificate)
+	check.Equal(t, "one message in both targets", item.Entry.Pointer.TISM, alice.post(room, "at noon?").Entry.Pointer.TISM)
 }
 
 func TestABoxCannotBeMoved(t *testing.T) {
@@ -52,14 +52,14 @@ func TestABoxCannotBeMoved(t *testing.T) {
 	} {
 		for _, from := range []*Access{poster, member} {
 			item := alice.post(from, "at noon?")
-			plain := ft.Must(room.openBox(item.Entry.Box, place(item.Entry.Header)))
+			plain := check.Sure(room.openBox(item.Entry.Box, place(item.Entry.Header)))
 			move(&item)
 			to := map[ID]*Access{room.ID: room, mailbox.ID: mailbox}[item.Entry.Target]
-			ft.Equal(t, name+": verifies unsigned", to.verify(item) == nil, false)
-			ft.Is(t, name+", by a poster", ft.Err(to.Open(to.resign(item))), keys.ErrOpen)
+			check.Equal(t, name+": verifies unsigned", to.verify(item) == nil, false)
+			check.Is(t, name+", by a poster", check.Err(to.Open(to.resign(item))), keys.ErrOpen)
 			if name != "message" { // The key in the box would not open another.
-				item.Entry.Box = ft.Must(to.sealBox(plain, place(item.Entry.Header)))
-				ft.Is(t, name+", by a reader who seals it again", ft.Err(to.Open(to.resign(item))), keys.ErrSignature)
+				item.Entry.Box = check.Sure(to.sealBox(plain, place(item.Entry.Header)))
+				check.Is(t, name+", by a reader who seals it again", check.Err(to.Open(to.resign(item))), keys.ErrSignature)
 			}
 		}
 	}
@@ -67,21 +67,21 @@ func TestABoxCannotBeMoved(t *testing.T) {
 
 func TestPostAndReadSecretsAreIndependent(t *testing.T) {
 	item := alice.post(poster, "at noon?")
-	ft.Is(t, "a poster opens", ft.Err(poster.Open(item)), ErrNotReader)
-	ft.Is(t, "a poster grants", ft.Err(poster.Grant(keys.Public{}, now)), ErrNotReader)
-	ft.Is(t, "a reader posts", ft.Err(reader.Append(alice.write("x"), alice.Speaker)), ErrNotPoster)
-	ft.Is(t, "a reader retracts", ft.Err(reader.Retract(item.Entry.Header, alice.Speaker)), ErrNotPoster)
-	ft.Is(t, "a member removes", ft.Err(member.Remove(nil, now)), ErrNotOwner)
-	ft.Is(t, "a member enacts", ft.Err(member.charter(unchanged)), ErrNotOwner)
+	check.Is(t, "a poster opens", check.Err(poster.Open(item)), ErrNotReader)
+	check.Is(t, "a poster grants", check.Err(poster.Grant(keys.Public{}, now)), ErrNotReader)
+	check.Is(t, "a reader posts", check.Err(reader.Append(alice.write("x"), alice.Speaker)), ErrNotPoster)
+	check.Is(t, "a reader retracts", check.Err(reader.Retract(item.Entry.Header, alice.Speaker)), ErrNotPoster)
+	check.Is(t, "a member removes", check.Err(member.Remove(nil, now)), ErrNotOwner)
+	check.Is(t, "a member enacts", check.Err(member.charter(unchanged)), ErrNotOwner)
 
 	// With the checks above taken out, the keys themselves still refuse.
 	swapped := newAccess(Secrets{Post: room.Read, Read: room.Post})
 	swapped.ID, swapped.Descriptor = room.ID, room.Descriptor
-	ft.Is(t, "the post secret opens", ft.Err(swapped.Open(item)), keys.ErrOpen)
-	ft.Is(t, "the post secret opens a member's box", ft.Err(swapped.Open(alice.post(member, "x"))), keys.ErrOpen)
-	ft.Is(t, "the read secret signs", room.verify(alice.post(swapped, "x")), keys.ErrSignature)
+	check.Is(t, "the post secret opens", check.Err(swapped.Open(item)), keys.ErrOpen)
+	check.Is(t, "the post secret opens a member's box", check.Err(swapped.Open(alice.post(member, "x"))), keys.ErrOpen)
+	check.Is(t, "the read secret signs", room.verify(alice.post(swapped, "x")), keys.ErrSignature)
 	for _, wrong := range []Secrets{{Post: room.Read}, {Read: room.Post}, {Owner: room.Post}} {
-		ft.Is(t, "Unlock", ft.Err(Unlock(room.Descriptor, wrong)), ErrMismatch)
+		check.Is(t, "Unlock", check.Err(Unlock(room.Descriptor, wrong)), ErrMismatch)
 	}
 }
 
@@ -99,20 +99,20 @@ func TestLimitsOfAnEntry(t *testing.T) {
 		within, beyond := alice.post(room, "x"), alice.post(room, "x")
 		c.within(&within.Entry)
 		c.beyond(&beyond.Entry)
-		ft.Is(t, name+" within", received(room.resign(within)), nil)
-		ft.Is(t, name+" beyond", received(room.resign(beyond)), codec.ErrMalformed)
+		check.Is(t, name+" within", received(room.resign(within)), nil)
+		check.Is(t, name+" beyond", received(room.resign(beyond)), codec.ErrMalformed)
 	}
 	posting := alice.write("x")
 	posting.Box.Recipients = []string{strings.Repeat("a", MaxBox)}
-	ft.Equal(t, "too large a box is made", ft.Err(room.Append(posting, alice.Speaker)) == nil, false)
+	check.Equal(t, "too large a box is made", check.Err(room.Append(posting, alice.Speaker)) == nil, false)
 }
 
 func TestAdmission(t *testing.T) {
 	const hour, ahead = 3600e6, 600e6
 	lasting := New(keys.Secret{3}, Lifetime{Retention: 3600, Expires: now + 2*hour, Retractable: true})
 	post := alice.post(lasting, "12345")
-	removal := ft.Must(lasting.Remove([]EntryID{post.Entry.ID()}, now))[0]
-	retraction := ft.Must(lasting.Retract(post.Entry.Header, alice.Speaker))
+	removal := check.Sure(lasting.Remove([]EntryID{post.Entry.ID()}, now))[0]
+	retraction := check.Sure(lasting.Retract(post.Entry.Header, alice.Speaker))
 	fleeting := alice.post(lasting, "x")
 	fleeting.TISM.Expires = now + 5
 	for name, c := range map[string]struct {
@@ -139,8 +139,8 @@ func TestAdmission(t *testing.T) {
 		"a retraction after close":    {item: retraction, at: now, phase: Closed},
 		"a removal after destruction": {item: removal, at: now, phase: Destroyed, want: ErrClosed},
 	} {
-		charter := ft.Must(lasting.charter(func(terms *Terms) { terms.Phase, terms.MaxSize = c.phase, c.limit }))
-		ft.Is(t, name, Admit(charter, c.item, c.at), c.want)
+		charter := check.Sure(lasting.charter(func(terms *Terms) { terms.Phase, terms.MaxSize = c.phase, c.limit }))
+		check.Is(t, name, Admit(charter, c.item, c.at), c.want)
 	}
-	ft.Is(t, "without a retention", Admit(ft.Must(room.charter(unchanged)), alice.post(room, "x"), tism.MaxTime), nil)
+	check.Is(t, "without a retention", Admit(check.Sure(room.charter(unchanged)), alice.post(room, "x"), tism.MaxTime), nil)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/internal/codec"
 	ft "example.org/ums/internal/formattest"
 )
@@ -15,32 +16,32 @@ func fuzz[T any](f *testing.F, field string, use func(*T) error) {
 }
 
 func FuzzDescriptor(f *testing.F) {
-	fuzz(f, "descriptor", func(d *Descriptor) error { return ft.Err(Unlock(*d, room.Secrets)) })
+	fuzz(f, "descriptor", func(d *Descriptor) error { return check.Err(Unlock(*d, room.Secrets)) })
 }
 
 func FuzzPolicy(f *testing.F) {
 	fuzz(f, "policy", func(p *Policy) error {
-		return cmp.Or((&Charter{room.Descriptor, *p}).Verify(), ft.Err(room.OpenTitle(p.Title)))
+		return cmp.Or((&Charter{room.Descriptor, *p}).Verify(), check.Err(room.OpenTitle(p.Title)))
 	})
 }
 
 func FuzzItem(f *testing.F) {
-	charter := ft.Must(room.charter(unchanged))
-	fuzz(f, "item", func(i *Item) error { return cmp.Or(Admit(charter, *i, now), ft.Err(room.Open(*i))) })
+	charter := check.Sure(room.charter(unchanged))
+	fuzz(f, "item", func(i *Item) error { return cmp.Or(Admit(charter, *i, now), check.Err(room.Open(*i))) })
 }
 
 // FuzzBox is what a poster can do, who seals and signs whatever they like.
 func FuzzBox(f *testing.F) {
 	item := alice.post(room, "x")
 	context := place(item.Entry.Header)
-	ft.FuzzObject(f, [][]byte{ft.Must(room.openBox(item.Entry.Box, context))}, func(box *signedBox) error {
-		item.Entry.Box = ft.Must(room.sealBox(codec.Encode(box), context))
-		return ft.Err(room.Open(room.resign(item)))
+	ft.FuzzObject(f, [][]byte{check.Sure(room.openBox(item.Entry.Box, context))}, func(box *signedBox) error {
+		item.Entry.Box = check.Sure(room.sealBox(codec.Encode(box), context))
+		return check.Err(room.Open(room.resign(item)))
 	})
 }
 
 func FuzzGrant(f *testing.F) {
-	charter := ft.Must(room.charter(unchanged))
+	charter := check.Sure(room.charter(unchanged))
 	fuzz(f, "grant", func(g *Grant) error { return g.Verify(charter, g.Agent, now) })
 }
 
@@ -56,7 +57,7 @@ func FuzzJoinNotice(f *testing.F) {
 
 func FuzzHandover(f *testing.F) {
 	opener := bob.account.Opener()
-	fuzz(f, "handover", func(h *Handover) error { return ft.Err(h.Open(&room.Descriptor, opener)) })
+	fuzz(f, "handover", func(h *Handover) error { return check.Err(h.Open(&room.Descriptor, opener)) })
 }
 
 func FuzzDecree(f *testing.F) {
@@ -64,15 +65,15 @@ func FuzzDecree(f *testing.F) {
 }
 
 func FuzzConsent(f *testing.F) {
-	fuzz(f, "consent", func(c *Consent) error { return ft.Err(c.Unlock()) })
+	fuzz(f, "consent", func(c *Consent) error { return check.Err(c.Unlock()) })
 }
 
 func FuzzTitle(f *testing.F) {
-	fuzz(f, "title", func(title *Title) error { return ft.Err(ParseKind(string(title.Kind))) })
+	fuzz(f, "title", func(title *Title) error { return check.Err(ParseKind(string(title.Kind))) })
 }
 
 func FuzzInvite(f *testing.F) { fuzz(f, "invite", (*Invite).Check) }
 
 func FuzzInviteLink(f *testing.F) {
-	ft.FuzzText(f, ParseInvite, Invite.Link, false, ft.Must(room.Route("a.example")).Invite.Link())
+	ft.FuzzText(f, ParseInvite, Invite.Link, false, check.Sure(room.Route("a.example")).Invite.Link())
 }

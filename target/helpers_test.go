@@ -4,6 +4,7 @@ import (
 	"io"
 	"strings"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/internal/codec"
 	ft "example.org/ums/internal/formattest"
 	"example.org/ums/keys"
@@ -30,19 +31,21 @@ var (
 	// room and mailbox are in their owners' hands; the others are in room.
 	room    = New(keys.Secret{1}, Lifetime{Retractable: true})
 	mailbox = New(keys.Secret{2}, Lifetime{})
-	poster  = ft.Must(Unlock(room.Descriptor, Secrets{Post: room.Post}))
-	reader  = ft.Must(Unlock(room.Descriptor, Secrets{Read: room.Read}))
-	member  = ft.Must(Unlock(room.Descriptor, Secrets{Post: room.Post, Read: room.Read}))
+	poster  = check.Sure(Unlock(room.Descriptor, Secrets{Post: room.Post}))
+	reader  = check.Sure(Unlock(room.Descriptor, Secrets{Read: room.Read}))
+	member  = check.Sure(Unlock(room.Descriptor, Secrets{Post: room.Post, Read: room.Read}))
 )
 
 // write seals a text, ready to be posted at the time now.
 func (u user) write(text string) Posting {
 	key := tism.Key(u.Derive("test", []byte(text)))
 	draft := tism.Draft{Summary: tism.Summary{Type: tism.Text, Subject: "Lunch"}, Created: now - 10, Body: strings.NewReader(text)}
-	return Posting{TISM: ft.Must(tism.Seal(draft, u.Speaker, key, io.Discard)), Box: Box{Key: key}, Home: u.Certificate.Address.Domain(), Time: now}
+	return Posting{TISM: check.Sure(tism.Seal(draft, u.Speaker, key, io.Discard)), Box: Box{Key: key}, Home: u.Certificate.Address.Domain(), Time: now}
 }
 
-func (u user) post(to *Access, text string) Item { return ft.Must(to.Append(u.write(text), u.Speaker)) }
+func (u user) post(to *Access, text string) Item {
+	return check.Sure(to.Append(u.write(text), u.Speaker))
+}
 
 func (u user) join(a *Access) JoinNotice {
 	return a.Join(u.Speaker, u.account.Opener().Recipient(), 1, false)
@@ -71,4 +74,4 @@ func (a *Access) charter(change func(*Terms)) (*Charter, error) {
 func unchanged(*Terms) {}
 
 // received returns what decoding makes of a value that was sent.
-func received[T any](value T) error { return ft.Err(ft.Decoded[T](codec.Encode(value))) }
+func received[T any](value T) error { return check.Err(ft.Decoded[T](codec.Encode(value))) }

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/internal/codec"
-	ft "example.org/ums/internal/formattest"
 	"example.org/ums/keys"
 	"example.org/ums/tism"
 )
@@ -45,12 +45,12 @@ func TestReplicasKeepTheSamePolicyInAnyOrder(t *testing.T) {
 				t.Fatalf("seed %d: %+v wins", seed, kept.Terms)
 			}
 		}
-		ft.Equal(t, fmt.Sprint("winners under seed ", seed), len(winners), 1)
+		check.Equal(t, fmt.Sprint("winners under seed ", seed), len(winners), 1)
 	}
 }
 
 func TestTermsMustNotContradictThemselves(t *testing.T) {
-	ft.Is(t, "the most mirrors", ft.Err(room.charter(func(t *Terms) { t.Mirrors, t.Quorum = domains(MaxMirrors), MaxMirrors+1 })), nil)
+	check.Is(t, "the most mirrors", check.Err(room.charter(func(t *Terms) { t.Mirrors, t.Quorum = domains(MaxMirrors), MaxMirrors+1 })), nil)
 	for name, change := range map[string]func(*Terms){
 		"too many mirrors":    func(t *Terms) { t.Mirrors = domains(MaxMirrors + 1) },
 		"a home twice":        func(t *Terms) { t.Mirrors = []keys.Domain{t.Home} },
@@ -66,8 +66,8 @@ func TestTermsMustNotContradictThemselves(t *testing.T) {
 		"too much data":       func(t *Terms) { t.Strategy.Data = make([]byte, tism.MaxStrategyData+1) },
 	} {
 		charter, err := room.charter(change)
-		ft.Equal(t, name+" is enacted", err == nil, false)
-		ft.Is(t, name, received(charter.Policy), codec.ErrMalformed)
+		check.Equal(t, name+" is enacted", err == nil, false)
+		check.Is(t, name, received(charter.Policy), codec.ErrMalformed)
 	}
 }
 
@@ -82,39 +82,39 @@ func TestEveryKeyOfADescriptorMustBeUsable(t *testing.T) {
 	} {
 		descriptor := room.Descriptor
 		change(&descriptor)
-		ft.Is(t, name, received(descriptor), codec.ErrMalformed)
-		ft.Equal(t, name+" leaves the ID", descriptor.ID() == room.ID, false)
+		check.Is(t, name, received(descriptor), codec.ErrMalformed)
+		check.Equal(t, name+" leaves the ID", descriptor.ID() == room.ID, false)
 	}
 }
 
 func TestEitherSecretOpensTheTitle(t *testing.T) {
-	sealed := ft.Must(room.SealTitle(Title{Name: "caf\xe9", Kind: Room}))
+	sealed := check.Sure(room.SealTitle(Title{Name: "caf\xe9", Kind: Room}))
 	for _, access := range []*Access{poster, reader} {
-		ft.Equal(t, "title", ft.Must(access.OpenTitle(sealed)), Title{Name: "caf\uFFFD", Kind: Room})
+		check.Equal(t, "title", check.Sure(access.OpenTitle(sealed)), Title{Name: "caf\uFFFD", Kind: Room})
 	}
-	ft.Equal(t, "no title", ft.Must(room.OpenTitle(nil)), Title{})
-	ft.Is(t, "in another target", ft.Err(mailbox.OpenTitle(sealed)), keys.ErrOpen)
-	ft.Is(t, "900 bytes", ft.Err(room.SealTitle(Title{Name: strings.Repeat("a", 900), Kind: Voicemail})), nil)
-	ft.Equal(t, "1000 bytes fit", ft.Err(room.SealTitle(Title{Name: strings.Repeat("a", 1000), Kind: Room})) == nil, false)
+	check.Equal(t, "no title", check.Sure(room.OpenTitle(nil)), Title{})
+	check.Is(t, "in another target", check.Err(mailbox.OpenTitle(sealed)), keys.ErrOpen)
+	check.Is(t, "900 bytes", check.Err(room.SealTitle(Title{Name: strings.Repeat("a", 900), Kind: Voicemail})), nil)
+	check.Equal(t, "1000 bytes fit", check.Err(room.SealTitle(Title{Name: strings.Repeat("a", 1000), Kind: Room})) == nil, false)
 }
 
 func TestAGrantNamesTargetAgentAndExpiry(t *testing.T) {
-	charter, agent := ft.Must(room.charter(unchanged)), bob.Public()
-	grant := ft.Must(reader.Grant(agent, now))
-	ft.Is(t, "in time", grant.Verify(charter, agent, now-1), nil)
-	ft.Is(t, "expired", grant.Verify(charter, agent, now), ErrNoGrant)
-	ft.Is(t, "another agent", grant.Verify(charter, mallory.Public(), 0), ErrNoGrant)
-	ft.Is(t, "another target", grant.Verify(ft.Must(mailbox.charter(unchanged)), agent, 0), ErrNoGrant)
-	ft.Is(t, "only the owner lists", grant.Verify(ft.Must(room.charter(func(t *Terms) { t.Listing = OwnerLists })), agent, 0), ErrNoGrant)
+	charter, agent := check.Sure(room.charter(unchanged)), bob.Public()
+	grant := check.Sure(reader.Grant(agent, now))
+	check.Is(t, "in time", grant.Verify(charter, agent, now-1), nil)
+	check.Is(t, "expired", grant.Verify(charter, agent, now), ErrNoGrant)
+	check.Is(t, "another agent", grant.Verify(charter, mallory.Public(), 0), ErrNoGrant)
+	check.Is(t, "another target", grant.Verify(check.Sure(mailbox.charter(unchanged)), agent, 0), ErrNoGrant)
+	check.Is(t, "only the owner lists", grant.Verify(check.Sure(room.charter(func(t *Terms) { t.Listing = OwnerLists })), agent, 0), ErrNoGrant)
 }
 
 func TestAReceiptNamesEntryAndHome(t *testing.T) {
 	entry := alice.post(room, "x").Entry.Header
 	receipt := SignReceipt(bob.Signer, "b.example", entry, now)
-	ft.Is(t, "as signed", receipt.Verify(bob.Public(), "b.example", entry), nil)
-	ft.Is(t, "another key", receipt.Verify(mallory.Public(), "b.example", entry), keys.ErrSignature)
-	ft.Is(t, "another home", receipt.Verify(bob.Public(), "m.example", entry), ErrMismatch)
-	ft.Is(t, "another entry", receipt.Verify(bob.Public(), "b.example", alice.post(room, "y").Entry.Header), ErrMismatch)
+	check.Is(t, "as signed", receipt.Verify(bob.Public(), "b.example", entry), nil)
+	check.Is(t, "another key", receipt.Verify(mallory.Public(), "b.example", entry), keys.ErrSignature)
+	check.Is(t, "another home", receipt.Verify(bob.Public(), "m.example", entry), ErrMismatch)
+	check.Is(t, "another entry", receipt.Verify(bob.Public(), "b.example", alice.post(room, "y").Entry.Header), ErrMismatch)
 }
 
 func TestFrozenHomesMeetEveryQuorum(t *testing.T) {
@@ -132,8 +132,8 @@ func TestFrozenHomesMeetEveryQuorum(t *testing.T) {
 	for quorum := 1; quorum <= len(homes); quorum++ {
 		terms := Terms{Home: homes[0], Mirrors: homes[1:], Quorum: quorum}
 		for mask := range uint(16) {
-			ft.Equal(t, "delivered", terms.Delivered(set(mask)), bits.OnesCount(mask) >= quorum)
-			ft.Equal(t, "frozen", terms.Frozen(set(mask)), !terms.Delivered(set(^mask)))
+			check.Equal(t, "delivered", terms.Delivered(set(mask)), bits.OnesCount(mask) >= quorum)
+			check.Equal(t, "frozen", terms.Frozen(set(mask)), !terms.Delivered(set(^mask)))
 		}
 	}
 }
@@ -145,13 +145,13 @@ func TestKinds(t *testing.T) {
 		Group: "post and read, flood, retractable", Forum: "post and read, pull, retractable",
 		Blog: "read, popular, retractable", Digest: "read, keep, retractable",
 	} {
-		preset, _ := ft.Must(ParseKind(strings.ToUpper(string(kind)))).Preset()
+		preset, _ := check.Sure(ParseKind(strings.ToUpper(string(kind)))).Preset()
 		lifetime, known := map[Lifetime]string{{}: "", {Retractable: true}: ", retractable", {Unstored: true}: ", unstored"}[preset.Lifetime]
-		terms := ft.Must(room.Enact(preset.Terms("a.example"))).Policy
-		ft.Equal(t, string(kind), fmt.Sprintf("%v, %v%s", preset.Invited, terms.Strategy.Routine, lifetime), want)
-		ft.Equal(t, "keeps for ever", known, true)
-		ft.Equal(t, "others may list", terms.Listing == ReadersList, preset.Invited.Read)
-		ft.Equal(t, "has a size limit", terms.MaxSize > 0, kind == Pager)
+		terms := check.Sure(room.Enact(preset.Terms("a.example"))).Policy
+		check.Equal(t, string(kind), fmt.Sprintf("%v, %v%s", preset.Invited, terms.Strategy.Routine, lifetime), want)
+		check.Equal(t, "keeps for ever", known, true)
+		check.Equal(t, "others may list", terms.Listing == ReadersList, preset.Invited.Read)
+		check.Equal(t, "has a size limit", terms.MaxSize > 0, kind == Pager)
 	}
-	ft.Equal(t, "an unknown kind is taken", ft.Err(ParseKind("mail")) == nil, false)
+	check.Equal(t, "an unknown kind is taken", check.Err(ParseKind("mail")) == nil, false)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/internal/codec"
 	ft "example.org/ums/internal/formattest"
 	"example.org/ums/keys"
@@ -19,13 +20,13 @@ var failures = map[string]error{
 }
 
 func accountOf(v ft.Vector) keys.Account {
-	account, _ := ft.Must(keys.ParsePhrase(v.Text("phrase"))).Root().Account(1)
+	account, _ := check.Sure(keys.ParsePhrase(v.Text("phrase"))).Root().Account(1)
 	return account
 }
 
 // targetOf makes a case's target from its seed or, lacking one, its phrase.
 func targetOf(v ft.Vector) *Access {
-	lifetime := ft.Must(ft.Decoded[Lifetime](v.Bytes("lifetime")))
+	lifetime := check.Sure(ft.Decoded[Lifetime](v.Bytes("lifetime")))
 	if v.Has("seed") {
 		return New(keys.Secret(v.Bytes("seed")), lifetime)
 	}
@@ -50,14 +51,14 @@ func TestTargetVectors(t *testing.T) {
 	ft.Run(t, "targets.txt", func(v ft.Vector) {
 		access := targetOf(v)
 		v.WantText("id", access.ID.String())
-		v.WantText("invite", ft.Must(access.Invite(keys.Domain(v.Text("home")), Rights{Post: true, Read: true})).Link())
+		v.WantText("invite", check.Sure(access.Invite(keys.Domain(v.Text("home")), Rights{Post: true, Read: true})).Link())
 	})
 }
 
 func TestInviteVectors(t *testing.T) {
 	ft.Run(t, "invites.txt", func(v ft.Vector) {
 		invite, err := ParseInvite(v.Text("link"))
-		if ft.Equal(v, "accepted", err == nil, v.Text("expect") == "ok"); err == nil {
+		if check.Equal(v, "accepted", err == nil, v.Text("expect") == "ok"); err == nil {
 			v.WantBytes("invite", codec.Encode(invite))
 		}
 	})
@@ -66,7 +67,7 @@ func TestInviteVectors(t *testing.T) {
 func TestItemVectors(t *testing.T) {
 	ft.Run(t, "items.txt", func(v ft.Vector) {
 		access := targetOf(v)
-		ft.Equal(v, "has an item", judge(v, "item", func(item *Item) error {
+		check.Equal(v, "has an item", judge(v, "item", func(item *Item) error {
 			if v.Has("id") {
 				v.WantText("id", item.Entry.ID().String())
 			}
@@ -75,7 +76,7 @@ func TestItemVectors(t *testing.T) {
 			}
 			if v.Has("voice") {
 				secret := removalSecret(keys.NewSpeaker(keys.Certificate{}, keys.Secret(v.Bytes("voice"))), item.Entry.Header)
-				ft.Equal(v, "removal hash", secret.Commit("removal"), item.Entry.Pointer.RemovalHash)
+				check.Equal(v, "removal hash", secret.Commit("removal"), item.Entry.Pointer.RemovalHash)
 			}
 			if item.TISM == nil {
 				return access.verify(*item)
@@ -86,7 +87,7 @@ func TestItemVectors(t *testing.T) {
 			}
 			v.WantText("author", string(post.Author.Address))
 			v.WantText("sender", string(post.Sender.Address))
-			v.WantText("body", string(ft.Must(io.ReadAll(post.Body(nil)))))
+			v.WantText("body", string(check.Sure(io.ReadAll(post.Body(nil)))))
 			return cmp.Or(post.Author.Verify(), post.Sender.Verify())
 		}), true)
 	})
@@ -95,22 +96,22 @@ func TestItemVectors(t *testing.T) {
 func TestObjectVectors(t *testing.T) {
 	ft.Run(t, "objects.txt", func(v ft.Vector) {
 		access, agent := targetOf(v), keys.Public(v.Bytes("agent key"))
-		judged := judge(v, "descriptor", func(d *Descriptor) error { return ft.Err(Unlock(*d, access.Secrets)) }) ||
+		judged := judge(v, "descriptor", func(d *Descriptor) error { return check.Err(Unlock(*d, access.Secrets)) }) ||
 			judge(v, "policy", func(p *Policy) error {
 				if err := (&Charter{access.Descriptor, *p}).Verify(); err != nil {
 					return err
 				}
 				hash := p.hash()
 				v.WantBytes("policy hash", hash[:])
-				v.WantBytes("title", codec.Encode(ft.Must(access.OpenTitle(p.Title))))
-				ft.Equal(v, "final", p.Final, FinalHash([]EntryID{EntryID(v.Bytes("final list"))}))
+				v.WantBytes("title", codec.Encode(check.Sure(access.OpenTitle(p.Title))))
+				check.Equal(v, "final", p.Final, FinalHash([]EntryID{EntryID(v.Bytes("final list"))}))
 				return nil
 			}) ||
 			judge(v, "grant", func(g *Grant) error {
-				return g.Verify(ft.Must(access.charter(unchanged)), agent, tism.Time(v.Int("now")))
+				return g.Verify(check.Sure(access.charter(unchanged)), agent, tism.Time(v.Int("now")))
 			}) ||
 			judge(v, "receipt", func(r *Receipt) error {
-				return r.Verify(agent, keys.Domain(v.Text("home")), ft.Must(ft.Decoded[Header](v.Bytes("header"))))
+				return r.Verify(agent, keys.Domain(v.Text("home")), check.Sure(ft.Decoded[Header](v.Bytes("header"))))
 			}) ||
 			judge(v, "card", func(c *Card) error { return c.Verify(keys.Address(v.Text("address"))) }) ||
 			judge(v, "join notice", func(n *JoinNotice) error { return n.Verify(&access.Descriptor) }) ||
@@ -121,7 +122,7 @@ func TestObjectVectors(t *testing.T) {
 				}
 				return err
 			})
-		ft.Equal(v, "has an object", judged, true)
+		check.Equal(v, "has an object", judged, true)
 	})
 }
 
@@ -145,10 +146,10 @@ func TestMemberVectors(t *testing.T) {
 			}) ||
 			judge(v, "join notice", func(n *JoinNotice) error { return n.Verify(&access.Descriptor) }) ||
 			judge(v, "charter", func(c *Charter) error {
-				secrets := ft.Must(ft.Decoded[Secrets](v.Bytes("secrets")))
-				title, err := ft.Must(Unlock(c.Descriptor, secrets)).OpenTitle(c.Policy.Title)
+				secrets := check.Sure(ft.Decoded[Secrets](v.Bytes("secrets")))
+				title, err := check.Sure(Unlock(c.Descriptor, secrets)).OpenTitle(c.Policy.Title)
 				v.WantBytes("title", codec.Encode(title))
-				return cmp.Or(c.Verify(), err, ft.Err(title.Predecessor(access.Descriptor, c.ID())))
+				return cmp.Or(c.Verify(), err, check.Err(title.Predecessor(access.Descriptor, c.ID())))
 			}) ||
 			judge(v, "lease", func(l *SealedLease) error {
 				member, err := access.OpenLease(*l, tism.Time(v.Int("now")))
@@ -158,9 +159,9 @@ func TestMemberVectors(t *testing.T) {
 				return err
 			}) ||
 			judge(v, "claim", func(c *Claim) error {
-				return c.Verify(ft.Must(access.charter(unchanged)), keys.Address(v.Text("address")))
+				return c.Verify(check.Sure(access.charter(unchanged)), keys.Address(v.Text("address")))
 			})
-		ft.Equal(v, "has an object", judged, true)
+		check.Equal(v, "has an object", judged, true)
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"testing/iotest"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/internal/codec"
 	ft "example.org/ums/internal/formattest"
 	"example.org/ums/keys"
@@ -43,7 +44,7 @@ type message struct {
 func seal(draft Draft, author keys.Speaker, key Key, body []byte) message {
 	var chunks bytes.Buffer
 	draft.Body = iotest.HalfReader(bytes.NewReader(body))
-	t := ft.Must(Seal(draft, author, key, &chunks))
+	t := check.Sure(Seal(draft, author, key, &chunks))
 	return message{t, slices.Collect(slices.Chunk(chunks.Bytes(), SealedChunkSize))}
 }
 
@@ -64,7 +65,7 @@ func (m message) read(key Key) ([]byte, error) {
 
 // reseal changes the head as any reader can, having the content key.
 func (m message) reseal(change func(*signedHead)) {
-	signed := ft.Must(ft.Decoded[signedHead](ft.Must(key.head().Open(nil, 0, m.Head))))
+	signed := check.Sure(ft.Decoded[signedHead](check.Sure(key.head().Open(nil, 0, m.Head))))
 	change(&signed)
 	m.Head = key.head().Seal(nil, 0, codec.Encode(signed))
 }
@@ -74,7 +75,7 @@ func TestBodiesAtEveryBoundary(t *testing.T) {
 		0: 0, 1: 0, MaxSmall: 0, MaxSmall + 1: 1, ChunkSize - 1: 1, ChunkSize: 1, ChunkSize + 1: 2, 2 * ChunkSize: 2, 2*ChunkSize + 1: 3,
 	} {
 		m := ofSize(size)
-		received := ft.Must(ft.Decoded[TISM](codec.Encode(m.TISM)))
+		received := check.Sure(ft.Decoded[TISM](codec.Encode(m.TISM)))
 		body, err := message{&received, m.chunks}.read(key)
 		if err != nil || !bytes.Equal(body, counting(size)) || len(m.chunks) != chunks || received.ID() != m.ID() {
 			t.Errorf("%d bytes: read %d in %d chunks, %v", size, len(body), len(m.chunks), err)
@@ -100,21 +101,21 @@ func TestLimitsOfTheClearFields(t *testing.T) {
 		within, beyond := ofSize(0).TISM, ofSize(0).TISM
 		c.within(within)
 		c.beyond(beyond)
-		ft.Is(t, name+" within", ft.Err(ft.Decoded[TISM](codec.Encode(within))), nil)
-		ft.Is(t, name+" beyond", ft.Err(ft.Decoded[TISM](codec.Encode(beyond))), codec.ErrMalformed)
+		check.Is(t, name+" within", check.Err(ft.Decoded[TISM](codec.Encode(within))), nil)
+		check.Is(t, name+" beyond", check.Err(ft.Decoded[TISM](codec.Encode(beyond))), codec.ErrMalformed)
 	}
 }
 
 func TestSealingStopsAtTheLimitOrAnError(t *testing.T) {
 	for room, want := range map[int64]error{10: nil, 9: ErrTooLarge} {
 		nearlyFull := &TISM{Envelope: Envelope{Size: MaxSize - room}}
-		ft.Is(t, "ten more bytes", ft.Err(nearlyFull.sealBody(bytes.NewReader(counting(10)), key.body(), io.Discard)), want)
+		check.Is(t, "ten more bytes", check.Err(nearlyFull.sealBody(bytes.NewReader(counting(10)), key.body(), io.Discard)), want)
 	}
 	broken := io.MultiReader(bytes.NewReader(counting(ChunkSize+1)), iotest.ErrReader(io.ErrUnexpectedEOF))
-	ft.Is(t, "a broken source", ft.Err(Seal(Draft{Body: broken}, alice, key, io.Discard)), io.ErrUnexpectedEOF)
+	check.Is(t, "a broken source", check.Err(Seal(Draft{Body: broken}, alice, key, io.Discard)), io.ErrUnexpectedEOF)
 	_, closed := io.Pipe()
 	closed.Close()
-	ft.Is(t, "a broken sink", ft.Err(Seal(Draft{Body: bytes.NewReader(counting(MaxSmall + 1))}, alice, key, closed)), io.ErrClosedPipe)
+	check.Is(t, "a broken sink", check.Err(Seal(Draft{Body: bytes.NewReader(counting(MaxSmall + 1))}, alice, key, closed)), io.ErrClosedPipe)
 }
 
 func TestAnySummaryIsMadeToFit(t *testing.T) {
@@ -122,7 +123,7 @@ func TestAnySummaryIsMadeToFit(t *testing.T) {
 	summary := Summary{Type: Type(long), Subject: long, MessageID: long, Parent: long, Preview: long, Date: -1}
 	cut := "\uFFFD" + strings.Repeat("é", (MaxField-3)/2)
 	want := Summary{Type: Type(cut), Subject: cut, MessageID: cut, Parent: cut, Preview: cut}
-	ft.Equal(t, "summary", ft.Must(seal(Draft{Summary: summary}, alice, key, nil).Open(key)).Summary, want)
+	check.Equal(t, "summary", check.Sure(seal(Draft{Summary: summary}, alice, key, nil).Open(key)).Summary, want)
 }
 
 func TestTheAuthorSignsEveryClearField(t *testing.T) {
@@ -138,8 +139,8 @@ func TestTheAuthorSignsEveryClearField(t *testing.T) {
 		m := ofSize(ChunkSize + 2)
 		id := m.ID()
 		change(m.TISM)
-		ft.Is(t, name, ft.Err(m.Open(key)), keys.ErrSignature)
-		ft.Equal(t, name+" leaves the ID", m.ID() == id, false)
+		check.Is(t, name, check.Err(m.Open(key)), keys.ErrSignature)
+		check.Equal(t, name+" leaves the ID", m.ID() == id, false)
 	}
 }
 
@@ -153,17 +154,17 @@ func TestAReaderCannotChangeTheHead(t *testing.T) {
 	} {
 		m := ofSize(1)
 		m.reseal(change)
-		ft.Is(t, name, ft.Err(m.Open(key)), keys.ErrSignature)
+		check.Is(t, name, check.Err(m.Open(key)), keys.ErrSignature)
 	}
 }
 
 func TestOnlyTheCommittedKeyOpens(t *testing.T) {
 	m, other := ofSize(1), Key{2}
-	ft.Is(t, "another key", ft.Err(m.Open(other)), keys.ErrOpen)
-	m.Head = other.head().Seal(nil, 0, ft.Must(key.head().Open(nil, 0, m.Head)))
-	ft.Is(t, "a head that opens with an uncommitted key", ft.Err(m.Open(other)), keys.ErrOpen)
+	check.Is(t, "another key", check.Err(m.Open(other)), keys.ErrOpen)
+	m.Head = other.head().Seal(nil, 0, check.Sure(key.head().Open(nil, 0, m.Head)))
+	check.Is(t, "a head that opens with an uncommitted key", check.Err(m.Open(other)), keys.ErrOpen)
 	m.Commitment = other.commitment()
-	ft.Is(t, "a commitment that the author did not sign", ft.Err(m.Open(other)), keys.ErrSignature)
+	check.Is(t, "a commitment that the author did not sign", check.Err(m.Open(other)), keys.ErrSignature)
 }
 
 func TestNoByteOfAWrongChunkIsReturned(t *testing.T) {
@@ -177,9 +178,9 @@ func TestNoByteOfAWrongChunkIsReturned(t *testing.T) {
 		m := ofSize(3 * ChunkSize)
 		m.chunks = change(m.chunks)
 		body, err := m.read(key)
-		ft.Is(t, name, err, ErrChunk)
-		ft.Equal(t, name+": bytes read", len(body), ChunkSize)
-		ft.Equal(t, name+" passes for the end", errors.Is(err, io.EOF), false)
+		check.Is(t, name, err, ErrChunk)
+		check.Equal(t, name+": bytes read", len(body), ChunkSize)
+		check.Equal(t, name+" passes for the end", errors.Is(err, io.EOF), false)
 	}
 }
 
@@ -188,22 +189,22 @@ func TestAChunkIsBoundToItsIndexEvenAgainstItsAuthor(t *testing.T) {
 	slices.Reverse(m.chunks)
 	slices.Reverse(m.Chunks)
 	m.reseal(func(s *signedHead) { s.Signature = alice.Sign("head", statement(m.Envelope, s.Head)) })
-	ft.Is(t, "reversed", ft.Err(m.read(key)), keys.ErrOpen)
+	check.Is(t, "reversed", check.Err(m.read(key)), keys.ErrOpen)
 }
 
 func TestIDsSortByTimeAndAreSpelledHashFirst(t *testing.T) {
 	early, late := NewID(255, keys.Hash{0xff}), NewID(256, keys.Hash{})
-	ft.Equal(t, "order", early.Compare(late), -1)
-	ft.Equal(t, "time", late.Time(), 256)
-	ft.Equal(t, "start", early.String()[:3], "74a")
-	ft.Equal(t, "parsed", ft.Must(ParseID(early.String())), early)
-	ft.Is(t, "a prefix", ft.Err(ParseID(early.String()[:8])), codec.ErrMalformed)
+	check.Equal(t, "order", early.Compare(late), -1)
+	check.Equal(t, "time", late.Time(), 256)
+	check.Equal(t, "start", early.String()[:3], "74a")
+	check.Equal(t, "parsed", check.Sure(ParseID(early.String())), early)
+	check.Is(t, "a prefix", check.Err(ParseID(early.String()[:8])), codec.ErrMalformed)
 }
 
 func TestRoutinesKeepTheirNumbers(t *testing.T) {
 	for i, name := range []string{"hold", "pull", "keep", "instant", "flood", "popular"} {
-		ft.Equal(t, name, ft.Must(ParseRoutine(strings.ToUpper(name))), Routine(i+1))
+		check.Equal(t, name, check.Sure(ParseRoutine(strings.ToUpper(name))), Routine(i+1))
 	}
-	ft.Equal(t, "names", fmt.Sprint(Hold, Pull, Keep, Instant, Flood, Popular, Popular+1), "hold pull keep instant flood popular strategy 7")
-	ft.Equal(t, "none is refused", ft.Err(ParseRoutine("none")) != nil, true)
+	check.Equal(t, "names", fmt.Sprint(Hold, Pull, Keep, Instant, Flood, Popular, Popular+1), "hold pull keep instant flood popular strategy 7")
+	check.Equal(t, "none is refused", check.Err(ParseRoutine("none")) != nil, true)
 }

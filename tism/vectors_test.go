@@ -3,6 +3,7 @@ package tism
 import (
 	"testing"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/internal/codec"
 	ft "example.org/ums/internal/formattest"
 	"example.org/ums/keys"
@@ -12,7 +13,7 @@ var failures = map[string]error{"malformed": codec.ErrMalformed, "sealed": keys.
 
 func TestSealingVectors(t *testing.T) {
 	ft.Run(t, "sealing.txt", func(v ft.Vector) {
-		author := keys.NewSpeaker(ft.Must(ft.Decoded[keys.Certificate](v.Bytes("certificate"))), keys.Secret(v.Bytes("voice")))
+		author := keys.NewSpeaker(check.Sure(ft.Decoded[keys.Certificate](v.Bytes("certificate"))), keys.Secret(v.Bytes("voice")))
 		draft := Draft{
 			Summary: Summary{
 				Type: Type(v.Text("type")), Subject: v.Text("subject"), Date: Time(v.Int("date")),
@@ -39,21 +40,21 @@ func TestOpeningVectors(t *testing.T) {
 			v.WantText("id", received.ID().String())
 			v.WantText("body", string(body))
 		} else {
-			ft.Equal(v, "bytes read", len(body), 0)
+			check.Equal(v, "bytes read", len(body), 0)
 		}
 	})
 }
 
 func FuzzTISM(f *testing.F) {
-	ft.FuzzObject(f, ft.Seeds(f, "opening.txt", "tism"), func(t *TISM) error { return ft.Err(message{TISM: t}.read(key)) })
+	ft.FuzzObject(f, ft.Seeds(f, "opening.txt", "tism"), func(t *TISM) error { return check.Err(message{TISM: t}.read(key)) })
 }
 
 // FuzzHead is what an author can do, who seals whatever they like.
 func FuzzHead(f *testing.F) {
 	m := ofSize(1)
-	ft.FuzzObject(f, [][]byte{ft.Must(key.head().Open(nil, 0, m.Head))}, func(signed *signedHead) error {
+	ft.FuzzObject(f, [][]byte{check.Sure(key.head().Open(nil, 0, m.Head))}, func(signed *signedHead) error {
 		m.Head = key.head().Seal(nil, 0, codec.Encode(signed))
-		return ft.Err(m.read(key))
+		return check.Err(m.read(key))
 	})
 }
 

@@ -9,42 +9,44 @@ import (
 	"testing"
 	"time"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
 	"example.org/ums/ua"
 	"example.org/ums/ua/letter"
+	"example.org/ums/ua/uatest"
 )
 
 // hosts makes a target, and has guests accept its usual invite.
-func (d *device) hosts(kind target.Kind, name string, options ua.TargetOptions, guests ...*device) target.Invite {
-	d.t.Helper()
-	must(d.NewTarget(kind, name, options))(d.t)
-	invite := must(d.Invite(d.ctx, name, target.Rights{}))(d.t)
+func hosts(d *uatest.Device, kind target.Kind, name string, options ua.TargetOptions, guests ...*uatest.Device) target.Invite {
+	d.T.Helper()
+	check.Must(d.NewTarget(kind, name, options))(d.T)
+	invite := check.Must(d.Invite(d.Ctx, name, target.Rights{}))(d.T)
 	for _, guest := range guests {
-		must(guest.Accept(guest.ctx, invite, ""))(d.t)
+		check.Must(guest.Accept(guest.Ctx, invite, ""))(d.T)
 	}
 	return invite
 }
 
-func (d *device) answers(id tism.ID) ua.Outgoing {
-	d.t.Helper()
-	sent := d.await(d.Reply(d.ctx, id, ua.Draft{Text: strings.NewReader("Quite.")}))
-	d.ok(sent.Err())
+func answers(d *uatest.Device, id tism.ID) ua.Outgoing {
+	d.T.Helper()
+	sent := d.MustAwait(d.Reply(d.Ctx, id, ua.Draft{Text: strings.NewReader("Quite.")}))
+	d.OK(sent.Err())
 	return sent
 }
 
-func (d *device) postsFile(subject, to string, file []byte) tism.ID {
-	d.t.Helper()
-	return d.delivered(d.Send(d.ctx, ua.Draft{To: []string{to}, Subject: subject, Attachments: attach("file", file)}))
+func postsFile(d *uatest.Device, subject, to string, file []byte) tism.ID {
+	d.T.Helper()
+	return d.Delivered(d.Send(d.Ctx, ua.Draft{To: []string{to}, Subject: subject, Attachments: uatest.Attach("file", file)}))
 }
 
 // largeFiles counts the files of the profile that are at least as large as size,
 // but for its database.
-func (d *device) largeFiles(size int) (count int) {
-	d.t.Helper()
-	d.ok(filepath.WalkDir(d.dir, func(path string, e fs.DirEntry, err error) error {
-		if err != nil || e.IsDir() || filepath.Dir(path) == d.dir {
+func largeFiles(d *uatest.Device, size int) (count int) {
+	d.T.Helper()
+	d.OK(filepath.WalkDir(d.Dir, func(path string, e fs.DirEntry, err error) error {
+		if err != nil || e.IsDir() || filepath.Dir(path) == d.Dir {
 			return err
 		}
 		info, err := e.Info()
@@ -57,179 +59,179 @@ func (d *device) largeFiles(size int) (count int) {
 }
 
 func TestAPostShowsOnceAndIsAnsweredInItsTarget(t *testing.T) {
-	w := newWorld(t)
-	w.bob.hosts(target.Room, "ops", ua.TargetOptions{}, w.alice)
-	first := w.alice.send("Disk", "ops")
-	w.bob.has("ops", "Disk")
-	answer := w.bob.answers(first)
-	equal(t, "where it went", answer.Deliveries[0].To, "ops")
-	for _, d := range []*device{w.alice, w.bob, w.alice.another()} {
-		d.has("ops", "Disk", "Re: Disk")
-		d.has(ua.Sent)
-		d.has(ua.Inbox)
+	w := uatest.NewWorld(t)
+	hosts(w.Bob, target.Room, "ops", ua.TargetOptions{}, w.Alice)
+	first := w.Alice.Deliver("Disk", "ops")
+	w.Bob.Has("ops", "Disk")
+	answer := answers(w.Bob, first)
+	check.Equal(t, "where it went", answer.Deliveries[0].To, "ops")
+	for _, d := range []*uatest.Device{w.Alice, w.Bob, w.Alice.Another()} {
+		d.Has("ops", "Disk", "Re: Disk")
+		d.Has(ua.Sent)
+		d.Has(ua.Inbox)
 	}
-	equal(t, "her own post is seen", w.alice.message(first).Has(ua.Seen), true)
-	equal(t, "his is", w.alice.message(answer.ID).Has(ua.Seen), false)
+	check.Equal(t, "her own post is seen", w.Alice.MustMessage(first).Has(ua.Seen), true)
+	check.Equal(t, "his is", w.Alice.MustMessage(answer.ID).Has(ua.Seen), false)
 
-	line := w.alice.delivered(must(w.alice.SendTexts(w.alice.ctx, []string{"ops"}, "", "hello"))(t)[0], nil)
-	w.bob.sync()
-	answer = w.bob.answers(line)
-	w.bob.sync()
-	equal(t, "a line's answer is in its thread", bytes.Contains(w.bob.body(answer.ID), []byte(line.String()+"@ums.invalid")), true)
+	line := w.Alice.Delivered(check.Must(w.Alice.SendTexts(w.Alice.Ctx, []string{"ops"}, "", "hello"))(t)[0], nil)
+	w.Bob.MustSync()
+	answer = answers(w.Bob, line)
+	w.Bob.MustSync()
+	check.Equal(t, "a line's answer is in its thread", bytes.Contains(w.Bob.MustBody(answer.ID), []byte(line.String()+"@ums.invalid")), true)
 }
 
 func TestAnAnswerGoesToTheAuthorUnlessThereIsAConversation(t *testing.T) {
-	w := newWorld(t)
-	w.bob.hosts(target.Blog, "notes", ua.TargetOptions{}, w.alice)
-	w.bob.hosts(target.Mailbox, "orders", ua.TargetOptions{}, w.alice)
-	w.bob.hosts(target.Room, "ops", ua.TargetOptions{}, w.alice)
-	note, order, private := w.bob.send("Note", "notes"), w.alice.send("Rake", "orders"), w.bob.send("Private", w.alice.address())
-	w.alice.sync()
-	w.alice.delivered(w.alice.Forward(w.alice.ctx, private, ua.Draft{To: []string{"ops"}}))
-	w.alice.has("ops", "Private")
-	w.bob.sync()
-	equal(t, "a reader's", w.alice.answers(note).Deliveries[0].To, w.bob.address())
-	equal(t, "to an order", w.bob.answers(order).Deliveries[0].To, w.alice.address())
-	equal(t, "to private mail", w.alice.answers(private).Deliveries[0].To, w.bob.address())
-	equal(t, "after private mail", w.bob.answers(private).Deliveries[0].To, w.alice.address())
+	w := uatest.NewWorld(t)
+	hosts(w.Bob, target.Blog, "notes", ua.TargetOptions{}, w.Alice)
+	hosts(w.Bob, target.Mailbox, "orders", ua.TargetOptions{}, w.Alice)
+	hosts(w.Bob, target.Room, "ops", ua.TargetOptions{}, w.Alice)
+	note, order, private := w.Bob.Deliver("Note", "notes"), w.Alice.Deliver("Rake", "orders"), w.Bob.Deliver("Private", w.Alice.Addr())
+	w.Alice.MustSync()
+	w.Alice.Delivered(w.Alice.Forward(w.Alice.Ctx, private, ua.Draft{To: []string{"ops"}}))
+	w.Alice.Has("ops", "Private")
+	w.Bob.MustSync()
+	check.Equal(t, "a reader's", answers(w.Alice, note).Deliveries[0].To, w.Bob.Addr())
+	check.Equal(t, "to an order", answers(w.Bob, order).Deliveries[0].To, w.Alice.Addr())
+	check.Equal(t, "to private mail", answers(w.Alice, private).Deliveries[0].To, w.Bob.Addr())
+	check.Equal(t, "after private mail", answers(w.Bob, private).Deliveries[0].To, w.Alice.Addr())
 }
 
 func TestAPostThatBouncesIsKeptInSent(t *testing.T) {
-	w := newWorld(t)
-	w.bob.hosts(target.Room, "shut", ua.TargetOptions{}, w.alice)
-	w.bob.hosts(target.Room, "brief", ua.TargetOptions{ExpireAt: w.b.Now().Add(time.Hour)}, w.alice)
-	w.alice.send("Early", "brief")
-	w.bob.ok(w.bob.CloseTarget("shut"))
-	w.bob.sync()
-	w.a.Advance(2 * time.Hour)
-	w.b.Advance(2 * time.Hour)
-	equal(t, "closed", errors.Is(w.alice.await(w.alice.start("Late", "shut"), nil).Err(), wire.Closed), true)
-	equal(t, "expired", errors.Is(w.alice.await(w.alice.start("Later", "brief"), nil).Err(), wire.Expired), true)
-	w.alice.has(ua.Sent, "Late", "Later")
-	w.alice.has("brief")
+	w := uatest.NewWorld(t)
+	hosts(w.Bob, target.Room, "shut", ua.TargetOptions{}, w.Alice)
+	hosts(w.Bob, target.Room, "brief", ua.TargetOptions{ExpireAt: w.B.Now().Add(time.Hour)}, w.Alice)
+	w.Alice.Deliver("Early", "brief")
+	w.Bob.OK(w.Bob.CloseTarget("shut"))
+	w.Bob.MustSync()
+	w.A.Advance(2 * time.Hour)
+	w.B.Advance(2 * time.Hour)
+	check.Equal(t, "closed", errors.Is(w.Alice.MustAwait(w.Alice.Start("Late", "shut"), nil).Err(), wire.Closed), true)
+	check.Equal(t, "expired", errors.Is(w.Alice.MustAwait(w.Alice.Start("Later", "brief"), nil).Err(), wire.Expired), true)
+	w.Alice.Has(ua.Sent, "Late", "Later")
+	w.Alice.Has("brief")
 }
 
 func TestAKindRefusesWhatDoesNotFit(t *testing.T) {
-	w := newWorld(t)
-	w.bob.hosts(target.Pager, "pager", ua.TargetOptions{}, w.alice)
-	fax := w.bob.hosts(target.Fax, "fax", ua.TargetOptions{}).Link()
+	w := uatest.NewWorld(t)
+	hosts(w.Bob, target.Pager, "pager", ua.TargetOptions{}, w.Alice)
+	fax := hosts(w.Bob, target.Fax, "fax", ua.TargetOptions{}).Link()
 	send := func(to, media string, size int) error {
-		file := attach("file", noise(size))
+		file := uatest.Attach("file", uatest.Noise(size))
 		file[0].MediaType = media
-		sent, err := w.alice.Send(w.alice.ctx, ua.Draft{To: []string{to}, Subject: media, Attachments: file})
+		sent, err := w.Alice.Send(w.Alice.Ctx, ua.Draft{To: []string{to}, Subject: media, Attachments: file})
 		if err != nil {
 			return err
 		}
-		return w.alice.await(sent, nil).Err()
+		return w.Alice.MustAwait(sent, nil).Err()
 	}
-	equal(t, "a long page", errors.Is(send("pager", "", 5000), wire.TooLarge), true)
-	equal(t, "sound by fax", errors.Is(send(fax, "audio/ogg", 100), wire.Invalid), true)
-	equal(t, "a like name", errors.Is(send(fax, "imagery/png", 100), wire.Invalid), true)
-	_, err := w.alice.SendTexts(w.alice.ctx, []string{fax}, "", "words")
-	equal(t, "text by fax", errors.Is(err, wire.Invalid), true)
-	w.alice.ok(send(fax, "image/tiff", 100_000))
-	w.bob.has("fax", "image/tiff")
+	check.Equal(t, "a long page", errors.Is(send("pager", "", 5000), wire.TooLarge), true)
+	check.Equal(t, "sound by fax", errors.Is(send(fax, "audio/ogg", 100), wire.Invalid), true)
+	check.Equal(t, "a like name", errors.Is(send(fax, "imagery/png", 100), wire.Invalid), true)
+	_, err := w.Alice.SendTexts(w.Alice.Ctx, []string{fax}, "", "words")
+	check.Equal(t, "text by fax", errors.Is(err, wire.Invalid), true)
+	w.Alice.OK(send(fax, "image/tiff", 100_000))
+	w.Bob.Has("fax", "image/tiff")
 }
 
 func TestARetractionReachesEveryDevice(t *testing.T) {
-	w := newWorld(t)
-	w.bob.hosts(target.Room, "ops", ua.TargetOptions{}, w.alice)
-	file, phone := noise(200_000), w.bob.another()
-	hers, spam, his := w.alice.postsFile("Blunder", "ops", file), w.alice.send("Spam", "ops"), w.bob.send("Stays", "ops")
-	all := []*device{w.alice, w.bob, phone}
+	w := uatest.NewWorld(t)
+	hosts(w.Bob, target.Room, "ops", ua.TargetOptions{}, w.Alice)
+	file, phone := uatest.Noise(200_000), w.Bob.Another()
+	hers, spam, his := postsFile(w.Alice, "Blunder", "ops", file), w.Alice.Deliver("Spam", "ops"), w.Bob.Deliver("Stays", "ops")
+	all := []*uatest.Device{w.Alice, w.Bob, phone}
 	for _, d := range all {
-		d.has("ops", "Blunder", "Spam", "Stays")
-		d.ok(d.Read(d.ctx, hers, letter.Visitor{}))
-		equal(t, "files before", d.largeFiles(len(file)), 1)
+		d.Has("ops", "Blunder", "Spam", "Stays")
+		d.OK(d.Read(d.Ctx, hers, letter.Visitor{}))
+		check.Equal(t, "files before", largeFiles(d, len(file)), 1)
 	}
-	phone.ok(phone.Move("saved", spam))
-	_, err := w.alice.Retract(w.alice.ctx, his)
-	equal(t, "another's post", errors.Is(err, wire.Invalid), true)
-	w.alice.delivered(w.alice.Retract(w.alice.ctx, hers))
-	w.bob.delivered(w.bob.Retract(w.bob.ctx, spam))
+	phone.OK(phone.Move("saved", spam))
+	_, err := w.Alice.Retract(w.Alice.Ctx, his)
+	check.Equal(t, "another's post", errors.Is(err, wire.Invalid), true)
+	w.Alice.Delivered(w.Alice.Retract(w.Alice.Ctx, hers))
+	w.Bob.Delivered(w.Bob.Retract(w.Bob.Ctx, spam))
 	for _, d := range all {
-		d.has("ops", "Stays")
+		d.Has("ops", "Stays")
 		for sent, err := range d.Outbox() {
-			equal(t, "a subject in the outbox", must(sent, err)(t).Subject == "Blunder", false)
+			check.Equal(t, "a subject in the outbox", check.Must(sent, err)(t).Subject == "Blunder", false)
 		}
-		equal(t, "files after", d.largeFiles(len(file)), 0)
+		check.Equal(t, "files after", largeFiles(d, len(file)), 0)
 		for _, id := range []tism.ID{hers, spam} {
 			_, err := d.Message(id)
-			equal(t, "gone", errors.Is(err, wire.NotFound), true)
+			check.Equal(t, "gone", errors.Is(err, wire.NotFound), true)
 		}
 	}
 }
 
 func TestOnlyARetractableTargetLetsAuthorsRetract(t *testing.T) {
-	w := newWorld(t)
-	w.bob.hosts(target.Room, "minutes", ua.TargetOptions{Retractable: new(false)}, w.alice)
-	post, mail := w.alice.send("Said", "minutes"), w.alice.send("Mail", w.bob.address())
-	w.alice.sync()
+	w := uatest.NewWorld(t)
+	hosts(w.Bob, target.Room, "minutes", ua.TargetOptions{Retractable: new(false)}, w.Alice)
+	post, mail := w.Alice.Deliver("Said", "minutes"), w.Alice.Deliver("Mail", w.Bob.Addr())
+	w.Alice.MustSync()
 	for _, id := range []tism.ID{post, mail} {
-		_, err := w.alice.Retract(w.alice.ctx, id)
-		equal(t, "refused", errors.Is(err, wire.Invalid), true)
+		_, err := w.Alice.Retract(w.Alice.Ctx, id)
+		check.Equal(t, "refused", errors.Is(err, wire.Invalid), true)
 	}
 }
 
 func TestAnOwnersDeletionLeavesThePostForTheOthers(t *testing.T) {
-	w := newWorld(t)
-	w.bob.hosts(target.Room, "ops", ua.TargetOptions{}, w.alice)
-	id := w.alice.send("Disk", "ops")
-	w.bob.sync()
-	w.bob.ok(w.bob.Remove(id))
-	w.bob.has("ops")
-	w.bob.another().has("ops")
-	w.alice.has("ops", "Disk")
+	w := uatest.NewWorld(t)
+	hosts(w.Bob, target.Room, "ops", ua.TargetOptions{}, w.Alice)
+	id := w.Alice.Deliver("Disk", "ops")
+	w.Bob.MustSync()
+	w.Bob.OK(w.Bob.Remove(id))
+	w.Bob.Has("ops")
+	w.Bob.Another().Has("ops")
+	w.Alice.Has("ops", "Disk")
 }
 
 func TestLeavingAndComingBack(t *testing.T) {
-	w := newWorld(t)
-	invite, file := w.bob.hosts(target.Room, "ops", ua.TargetOptions{}, w.alice), noise(200_000)
-	chatter, plan, mail := w.bob.send("Chatter", "ops"), w.bob.postsFile("Plan", "ops", file), w.bob.send("Mail", w.alice.address())
-	w.alice.sync()
-	w.alice.ok(errors.Join(w.alice.Move("plans", plan), w.alice.Move("ops", mail)))
-	w.alice.sync()
-	phone := w.alice.another()
-	equal(t, "kept", must(w.alice.Leave(w.alice.ctx, "ops"))(t), 1)
-	w.bob.send("After", "ops")
-	for _, d := range []*device{w.alice, phone} {
-		d.has("plans", "Plan")
-		d.has("ops", "Mail")
-		equal(t, "targets", len(must(d.Targets())(t)), 0)
-		equal(t, "the kept file", bytes.Equal(d.attachments(plan)["file"], file), true)
+	w := uatest.NewWorld(t)
+	invite, file := hosts(w.Bob, target.Room, "ops", ua.TargetOptions{}, w.Alice), uatest.Noise(200_000)
+	chatter, plan, mail := w.Bob.Deliver("Chatter", "ops"), postsFile(w.Bob, "Plan", "ops", file), w.Bob.Deliver("Mail", w.Alice.Addr())
+	w.Alice.MustSync()
+	w.Alice.OK(errors.Join(w.Alice.Move("plans", plan), w.Alice.Move("ops", mail)))
+	w.Alice.MustSync()
+	phone := w.Alice.Another()
+	check.Equal(t, "kept", check.Must(w.Alice.Leave(w.Alice.Ctx, "ops"))(t), 1)
+	w.Bob.Deliver("After", "ops")
+	for _, d := range []*uatest.Device{w.Alice, phone} {
+		d.Has("plans", "Plan")
+		d.Has("ops", "Mail")
+		check.Equal(t, "targets", len(check.Must(d.Targets())(t)), 0)
+		check.Equal(t, "the kept file", bytes.Equal(d.Attachments(plan)["file"], file), true)
 		_, err := d.Message(chatter)
-		equal(t, "gone", errors.Is(err, wire.NotFound), true)
+		check.Equal(t, "gone", errors.Is(err, wire.NotFound), true)
 	}
-	must(w.alice.Accept(w.alice.ctx, invite, "again"))(t)
-	w.alice.has("again", "Chatter", "Plan", "After")
-	phone.has("again", "Chatter", "Plan", "After")
-	_, err := w.bob.Leave(w.bob.ctx, "ops")
-	equal(t, "an owner is refused", err != nil, true)
+	check.Must(w.Alice.Accept(w.Alice.Ctx, invite, "again"))(t)
+	w.Alice.Has("again", "Chatter", "Plan", "After")
+	phone.Has("again", "Chatter", "Plan", "After")
+	_, err := w.Bob.Leave(w.Bob.Ctx, "ops")
+	check.Equal(t, "an owner is refused", err != nil, true)
 }
 
 func TestDestroyingEmptiesATargetForAllAndFreesItsName(t *testing.T) {
-	w := newWorld(t)
-	w.bob.hosts(target.Room, "ops", ua.TargetOptions{}, w.alice)
-	w.alice.postsFile("Disk", "ops", noise(200_000))
-	w.alice.has("ops", "Disk")
-	_, err := w.alice.DestroyTarget(w.alice.ctx, "ops")
-	equal(t, "by a member", errors.Is(err, target.ErrNotOwner), true)
-	must(w.bob.DestroyTarget(w.bob.ctx, "ops"))(t)
-	must(w.bob.NewTarget(target.Room, "ops", ua.TargetOptions{}))(t)
-	w.bob.has("ops")
-	w.alice.has("ops")
-	equal(t, "files", w.alice.largeFiles(200_000), 0)
+	w := uatest.NewWorld(t)
+	hosts(w.Bob, target.Room, "ops", ua.TargetOptions{}, w.Alice)
+	postsFile(w.Alice, "Disk", "ops", uatest.Noise(200_000))
+	w.Alice.Has("ops", "Disk")
+	_, err := w.Alice.DestroyTarget(w.Alice.Ctx, "ops")
+	check.Equal(t, "by a member", errors.Is(err, target.ErrNotOwner), true)
+	check.Must(w.Bob.DestroyTarget(w.Bob.Ctx, "ops"))(t)
+	check.Must(w.Bob.NewTarget(target.Room, "ops", ua.TargetOptions{}))(t)
+	w.Bob.Has("ops")
+	w.Alice.Has("ops")
+	check.Equal(t, "files", largeFiles(w.Alice, 200_000), 0)
 }
 
 func TestAMessagesOwnStrategyOutlivesItsSendersServer(t *testing.T) {
-	w := newWorld(t)
-	w.bob.hosts(target.Forum, "talk", ua.TargetOptions{}, w.alice)
-	file := noise(200_000)
-	left := w.alice.postsFile("Left", "talk", file)
-	copied := w.alice.delivered(w.alice.WithStrategy(tism.Keep).Send(w.alice.ctx, ua.Draft{To: []string{"talk"}, Attachments: attach("file", file)}))
-	w.bob.sync()
-	w.a.Stop()
-	equal(t, "the copied body", bytes.Equal(w.bob.attachments(copied)["file"], file), true)
-	_, err := w.bob.Body(w.bob.ctx, left)
-	equal(t, "the other is out of reach", err != nil, true)
+	w := uatest.NewWorld(t)
+	hosts(w.Bob, target.Forum, "talk", ua.TargetOptions{}, w.Alice)
+	file := uatest.Noise(200_000)
+	left := postsFile(w.Alice, "Left", "talk", file)
+	copied := w.Alice.Delivered(w.Alice.WithStrategy(tism.Keep).Send(w.Alice.Ctx, ua.Draft{To: []string{"talk"}, Attachments: uatest.Attach("file", file)}))
+	w.Bob.MustSync()
+	w.A.Stop()
+	check.Equal(t, "the copied body", bytes.Equal(w.Bob.Attachments(copied)["file"], file), true)
+	_, err := w.Bob.Body(w.Bob.Ctx, left)
+	check.Equal(t, "the other is out of reach", err != nil, true)
 }

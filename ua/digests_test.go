@@ -9,27 +9,28 @@ import (
 	"sync"
 	"testing"
 
-	"example.org/ums/ta/tatest"
+	"example.org/ums/internal/check"
 	"example.org/ums/target"
 	"example.org/ums/tism"
 	"example.org/ums/ua"
+	"example.org/ums/ua/uatest"
 )
 
 // entriesIn counts what the device's server has in a target of its user's.
-func (d *device) entriesIn(name string) int {
-	d.t.Helper()
-	return must(d.Replicas(d.ctx, name))(d.t)[0].Entries
+func entriesIn(d *uatest.Device, name string) int {
+	d.T.Helper()
+	return check.Must(d.Replicas(d.Ctx, name))(d.T)[0].Entries
 }
 
 // comesToHave syncs all of the devices until the first has these subjects in a folder.
-func comesToHave(devices []*device, folder ua.Folder, want ...string) {
-	devices[0].t.Helper()
-	tatest.Eventually(devices[0].t, fmt.Sprintf("%s has %q", folder, want), func() bool {
+func comesToHave(devices []*uatest.Device, folder ua.Folder, want ...string) {
+	devices[0].T.Helper()
+	check.Eventually(devices[0].T, fmt.Sprintf("%s has %q", folder, want), func() bool {
 		for _, d := range devices {
-			d.sync()
+			d.MustSync()
 		}
 		var got []string
-		for _, m := range devices[0].list(folder) {
+		for _, m := range devices[0].MustList(folder) {
 			got = append(got, m.Subject)
 		}
 		return slices.Equal(got, want)
@@ -37,189 +38,189 @@ func comesToHave(devices []*device, folder ua.Folder, want ...string) {
 }
 
 func TestDigestsInACycleTakeEachPostOnce(t *testing.T) {
-	w := newWorld(t)
-	alice, bob := w.alice, w.bob
-	carol, _ := w.outpost(t)
-	reader := join(t, w.b, w.b.AddUser("dave"))
-	carol.gathering(target.Forum, "forum", alice)
-	alice.gathering(target.Digest, "ours", bob)
-	bob.gathering(target.Digest, "theirs", alice, reader)
-	early := carol.send("early", "forum")
-	alice.ok(errors.Join(alice.Follow("ours", "forum", true), alice.Follow("ours", "theirs", true), bob.Follow("theirs", "ours", true)))
-	large := carol.postsNoise("forum", "large", largeFile)
-	bob.send("editorial", "theirs")
+	w := uatest.NewWorld(t)
+	alice, bob := w.Alice, w.Bob
+	carol, _ := outpost(w, t)
+	reader := uatest.Join(t, w.B, w.B.AddUser("dave"))
+	gathering(carol, target.Forum, "forum", alice)
+	gathering(alice, target.Digest, "ours", bob)
+	gathering(bob, target.Digest, "theirs", alice, reader)
+	early := carol.Deliver("early", "forum")
+	alice.OK(errors.Join(alice.Follow("ours", "forum", true), alice.Follow("ours", "theirs", true), bob.Follow("theirs", "ours", true)))
+	large := postsNoise(carol, "forum", "large", largeFile)
+	bob.Deliver("editorial", "theirs")
 
-	all := []*device{reader, alice, bob}
+	all := []*uatest.Device{reader, alice, bob}
 	comesToHave(all, "theirs", "early", "large", "editorial")
 	comesToHave(all[1:], "ours", "early", "large", "editorial")
 	comesToHave(all[1:], "theirs", "early", "large", "editorial")
-	m := reader.message(large)
-	same(t, "how it shows", []string{string(m.Folder), string(m.From), string(m.Trust), string(m.Via)}, []string{"theirs", carol.address(), "verified", bob.address()})
-	equal(t, "to one who has it from the forum too", alice.list("theirs")[1].Via, bob.Address())
-	equal(t, "and in the forum", alice.list("forum")[1].Via, "")
-	equal(t, "the file", len(reader.attachments(large)["f"]), largeFile)
-	equal(t, "a moderator's device has the body", holdsBody(t, alice.dir, large) || holdsBody(t, bob.dir, large), false)
+	m := reader.MustMessage(large)
+	check.Same(t, "how it shows", []string{string(m.Folder), string(m.From), string(m.Trust), string(m.Via)}, []string{"theirs", carol.Addr(), "verified", bob.Addr()})
+	check.Equal(t, "to one who has it from the forum too", alice.MustList("theirs")[1].Via, bob.Address())
+	check.Equal(t, "and in the forum", alice.MustList("forum")[1].Via, "")
+	check.Equal(t, "the file", len(reader.Attachments(large)["f"]), largeFile)
+	check.Equal(t, "a moderator's device has the body", holdsBody(t, alice.Dir, large) || holdsBody(t, bob.Dir, large), false)
 
 	// Each digest still shows it to the other when the forum no longer does.
-	carol.sync()
-	carol.delivered(carol.Retract(carol.ctx, early))
+	carol.MustSync()
+	carol.Delivered(carol.Retract(carol.Ctx, early))
 	comesToHave(all, "theirs", "large", "editorial")
 	for range 3 {
-		alice.has("ours", "large", "editorial")
-		bob.has("theirs", "large", "editorial")
+		alice.Has("ours", "large", "editorial")
+		bob.Has("theirs", "large", "editorial")
 	}
 	// Three posts, one removal, and the join notice of the owner, who alone can post one.
-	same(t, "entries", []int{alice.entriesIn("ours"), bob.entriesIn("theirs")}, []int{5, 5})
+	check.Same(t, "entries", []int{entriesIn(alice, "ours"), entriesIn(bob, "theirs")}, []int{5, 5})
 }
 
 func TestTwoDevicesFeedADigestAtOnce(t *testing.T) {
-	w := newWorld(t)
-	alice, bob := w.alice, w.bob
-	bob.gathering(target.Forum, "forum", alice)
-	alice.gathering(target.Digest, "best")
-	alice.ok(alice.Follow("best", "forum", true))
-	alice.sync()
-	devices, before := []*device{alice, alice.another()}, alice.entriesIn("best")
+	w := uatest.NewWorld(t)
+	alice, bob := w.Alice, w.Bob
+	gathering(bob, target.Forum, "forum", alice)
+	gathering(alice, target.Digest, "best")
+	alice.OK(alice.Follow("best", "forum", true))
+	alice.MustSync()
+	devices, before := []*uatest.Device{alice, alice.Another()}, entriesIn(alice, "best")
 	const rounds, posts = 3, 30
 	for range rounds {
-		bob.says("forum", slices.Repeat([]string{"text"}, posts)...)
+		says(bob, "forum", slices.Repeat([]string{"text"}, posts)...)
 		var syncs sync.WaitGroup
 		for _, d := range devices {
-			syncs.Go(func() { equal(t, "syncing", d.Sync(d.ctx), nil) })
+			syncs.Go(func() { check.Equal(t, "syncing", d.Sync(d.Ctx), nil) })
 		}
 		syncs.Wait()
 	}
 	comesToHave(devices, "best", make([]string, rounds*posts)...)
-	equal(t, "entries", alice.entriesIn("best")-before, rounds*posts)
+	check.Equal(t, "entries", entriesIn(alice, "best")-before, rounds*posts)
 }
 
 func TestARunningAgentFeedsADigestAcrossARotation(t *testing.T) {
-	w := newWorld(t)
-	alice, bob := w.alice, w.bob
-	bob.gathering(target.Group, "group", alice)
-	alice.gathering(target.Digest, "best")
-	alice.ok(alice.Follow("best", "group", true))
-	before := bob.send("before", "group")
+	w := uatest.NewWorld(t)
+	alice, bob := w.Alice, w.Bob
+	gathering(bob, target.Group, "group", alice)
+	gathering(alice, target.Digest, "best")
+	alice.OK(alice.Follow("best", "group", true))
+	before := bob.Deliver("before", "group")
 	ended := make(chan error, 1)
-	ctx, stop := context.WithCancel(alice.ctx)
+	ctx, stop := context.WithCancel(alice.Ctx)
 	go func() { ended <- alice.Run(ctx) }()
-	tatest.Eventually(t, "the digest has it", func() bool { return len(alice.list("best")) == 1 })
+	check.Eventually(t, "the digest has it", func() bool { return len(alice.MustList("best")) == 1 })
 	stop()
-	equal(t, "it ran until stopped", errors.Is(<-ended, context.Canceled), true)
+	check.Equal(t, "it ran until stopped", errors.Is(<-ended, context.Canceled), true)
 
-	must(bob.Rotate(bob.ctx, "group"))(t)
-	must(alice.Rotate(alice.ctx, "best"))(t)
-	bob.send("after", "group")
-	comesToHave([]*device{alice, bob}, "best", "before", "after")
-	bob.delivered(bob.Retract(bob.ctx, before))
-	comesToHave([]*device{alice, bob}, "best", "after")
+	check.Must(bob.Rotate(bob.Ctx, "group"))(t)
+	check.Must(alice.Rotate(alice.Ctx, "best"))(t)
+	bob.Deliver("after", "group")
+	comesToHave([]*uatest.Device{alice, bob}, "best", "before", "after")
+	bob.Delivered(bob.Retract(bob.Ctx, before))
+	comesToHave([]*uatest.Device{alice, bob}, "best", "after")
 }
 
 func TestWhatADigestDoesNotTake(t *testing.T) {
-	w := newWorld(t)
-	alice, bob := w.alice, w.bob
-	troll, reader := join(t, w.b, w.b.AddUser("troll")), join(t, w.a, w.a.AddUser("dave"))
-	bob.gathering(target.Forum, "forum", alice, troll)
-	must(alice.NewTarget(target.Digest, "best", ua.TargetOptions{MaxSize: tism.MaxSmall}))(t)
-	alice.admits("best", target.Rights{}, reader)
-	alice.ok(errors.Join(alice.Block(troll.Address()), alice.Follow("best", "forum", true)))
-	troll.send("blocked", "forum")
-	bob.postsNoise("forum", "too large", tism.MaxSmall)
-	dull, hidden := bob.send("dull", "forum"), bob.send("hidden", "forum")
-	all := []*device{reader, alice, bob}
+	w := uatest.NewWorld(t)
+	alice, bob := w.Alice, w.Bob
+	troll, reader := uatest.Join(t, w.B, w.B.AddUser("troll")), uatest.Join(t, w.A, w.A.AddUser("dave"))
+	gathering(bob, target.Forum, "forum", alice, troll)
+	check.Must(alice.NewTarget(target.Digest, "best", ua.TargetOptions{MaxSize: tism.MaxSmall}))(t)
+	admits(alice, "best", target.Rights{}, reader)
+	alice.OK(errors.Join(alice.Block(troll.Address()), alice.Follow("best", "forum", true)))
+	troll.Deliver("blocked", "forum")
+	postsNoise(bob, "forum", "too large", tism.MaxSmall)
+	dull, hidden := bob.Deliver("dull", "forum"), bob.Deliver("hidden", "forum")
+	all := []*uatest.Device{reader, alice, bob}
 	comesToHave(all, "best", "dull", "hidden")
 
 	// The moderator takes one out, and deletes her own copy of the other.
-	alice.delivered(alice.Retract(alice.ctx, dull))
-	alice.ok(errors.Join(alice.Remove(hidden), alice.Unfollow("best", "forum")))
-	bob.send("unfollowed", "forum")
+	alice.Delivered(alice.Retract(alice.Ctx, dull))
+	alice.OK(errors.Join(alice.Remove(hidden), alice.Unfollow("best", "forum")))
+	bob.Deliver("unfollowed", "forum")
 	comesToHave(all, "best", "hidden")
-	bob.delivered(bob.Retract(bob.ctx, hidden))
+	bob.Delivered(bob.Retract(bob.Ctx, hidden))
 	comesToHave(all, "best")
-	alice.ok(alice.Follow("best", "forum", true))
+	alice.OK(alice.Follow("best", "forum", true))
 	comesToHave(all, "best", "unfollowed")
 }
 
 func TestWhatADigestMayFollow(t *testing.T) {
-	w := newWorld(t)
-	alice, bob := w.alice, w.bob
-	bob.gathering(target.Group, "private", alice)
-	bob.gathering(target.Live, "call", alice)
-	bob.gathering(target.Mailbox, "orders", alice)
-	bob.gathering(target.Digest, "his", alice)
-	must(alice.NewTarget(target.Digest, "open", ua.TargetOptions{Audience: target.Anyone}))(t)
-	alice.gathering(target.Digest, "closed")
+	w := uatest.NewWorld(t)
+	alice, bob := w.Alice, w.Bob
+	gathering(bob, target.Group, "private", alice)
+	gathering(bob, target.Live, "call", alice)
+	gathering(bob, target.Mailbox, "orders", alice)
+	gathering(bob, target.Digest, "his", alice)
+	check.Must(alice.NewTarget(target.Digest, "open", ua.TargetOptions{Audience: target.Anyone}))(t)
+	gathering(alice, target.Digest, "closed")
 	for _, c := range []struct{ digest, source, why string }{
 		{"open", "private", "readers"}, {"closed", "private", "readers"}, {"open", "open", "itself"}, {"open", "call", "live"}, {"open", "orders", "right to read"},
 		{"his", "private", "owner"}, {"private", "his", "not a digest"}, {"open", "nothing", "no target"},
 	} {
 		err := alice.Follow(c.digest, c.source, false)
-		equal(t, fmt.Sprintf("%v says %q", err, c.why), err != nil && strings.Contains(err.Error(), c.why), true)
+		check.Equal(t, fmt.Sprintf("%v says %q", err, c.why), err != nil && strings.Contains(err.Error(), c.why), true)
 	}
-	bob.send("secret", "private")
-	alice.has("open")
-	alice.ok(alice.Follow("open", "private", true))
-	comesToHave([]*device{alice}, "open", "secret")
+	bob.Deliver("secret", "private")
+	alice.Has("open")
+	alice.OK(alice.Follow("open", "private", true))
+	comesToHave([]*uatest.Device{alice}, "open", "secret")
 }
 
 func TestAnOpenDigestStopsWhenItsSourceTurnsPrivate(t *testing.T) {
-	w := newWorld(t)
-	alice, bob := w.alice, w.bob
-	heir := join(t, w.b, w.b.AddUser("heir"))
-	must(bob.NewTarget(target.Blog, "blog", ua.TargetOptions{Audience: target.Anyone}))(t)
-	bob.admits("blog", target.Rights{Post: true, Read: true}, alice, heir)
-	must(alice.NewTarget(target.Digest, "open", ua.TargetOptions{Audience: target.Anyone}))(t)
-	alice.ok(alice.Follow("open", "blog", false))
-	bob.send("public", "blog")
-	all := []*device{alice, bob, heir}
+	w := uatest.NewWorld(t)
+	alice, bob := w.Alice, w.Bob
+	heir := uatest.Join(t, w.B, w.B.AddUser("heir"))
+	check.Must(bob.NewTarget(target.Blog, "blog", ua.TargetOptions{Audience: target.Anyone}))(t)
+	admits(bob, "blog", target.Rights{Post: true, Read: true}, alice, heir)
+	check.Must(alice.NewTarget(target.Digest, "open", ua.TargetOptions{Audience: target.Anyone}))(t)
+	alice.OK(alice.Follow("open", "blog", false))
+	bob.Deliver("public", "blog")
+	all := []*uatest.Device{alice, bob, heir}
 	comesToHave(all, "open", "public")
 	after := func(what string, try func() bool) {
-		tatest.Eventually(t, what, func() bool {
+		check.Eventually(t, what, func() bool {
 			for _, d := range all {
-				d.sync()
+				d.MustSync()
 			}
 			return try()
 		})
 	}
-	after("all are members", func() bool { return len(must(bob.Members("blog"))(t)) == len(all) })
-	bob.ok(bob.Transfer(bob.ctx, "blog", heir.Address()))
-	after("the offer is taken", func() bool { return heir.TakeOver(heir.ctx, "blog") == nil })
-	after("the digest's owner is warned", func() bool { return alice.warned("no longer public") })
-	heir.send("private", "blog")
+	after("all are members", func() bool { return len(check.Must(bob.Members("blog"))(t)) == len(all) })
+	bob.OK(bob.Transfer(bob.Ctx, "blog", heir.Address()))
+	after("the offer is taken", func() bool { return heir.TakeOver(heir.Ctx, "blog") == nil })
+	after("the digest's owner is warned", func() bool { return alice.Warned("no longer public") })
+	heir.Deliver("private", "blog")
 	comesToHave(all, "blog", "public", "private")
-	alice.has("open", "public")
-	alice.ok(alice.Follow("open", "blog", true))
+	alice.Has("open", "public")
+	alice.OK(alice.Follow("open", "blog", true))
 	comesToHave(all, "open", "public", "private")
 }
 
 func TestADigestLooksOnlyAtWhatHasChanged(t *testing.T) {
-	w := newWorld(t)
-	alice, bob := w.alice, w.bob
-	bob.gathering(target.Forum, "forum", alice)
-	alice.gathering(target.Digest, "best")
-	alice.ok(alice.Follow("best", "forum", true))
+	w := uatest.NewWorld(t)
+	alice, bob := w.Alice, w.Bob
+	gathering(bob, target.Forum, "forum", alice)
+	gathering(alice, target.Digest, "best")
+	alice.OK(alice.Follow("best", "forum", true))
 	const history = 40
-	bob.says("forum", slices.Repeat([]string{"text"}, history)...)
-	comesToHave([]*device{alice}, "best", make([]string, history)...)
-	alice.sync()
-	equal(t, "messages to look at", must(alice.Stirred("best"))(t), 0)
-	bob.send("news", "forum")
-	comesToHave([]*device{alice}, "best", append(make([]string, history), "news")...)
-	equal(t, "after one more post", must(alice.Stirred("best"))(t), 1)
+	says(bob, "forum", slices.Repeat([]string{"text"}, history)...)
+	comesToHave([]*uatest.Device{alice}, "best", make([]string, history)...)
+	alice.MustSync()
+	check.Equal(t, "messages to look at", check.Must(alice.Stirred("best"))(t), 0)
+	bob.Deliver("news", "forum")
+	comesToHave([]*uatest.Device{alice}, "best", append(make([]string, history), "news")...)
+	check.Equal(t, "after one more post", check.Must(alice.Stirred("best"))(t), 1)
 }
 
 func TestNoDeviceRescuesWhatADigestsSourceRetracted(t *testing.T) {
-	w := newWorld(t)
-	alice, bob := w.alice, w.bob
-	bob.gathering(target.Forum, "forum", alice)
-	alice.gathering(target.Digest, "best")
-	alice.ok(alice.Follow("best", "forum", true))
-	id := bob.send("regretted", "forum")
-	comesToHave([]*device{alice}, "best", "regretted")
-	phone := alice.another()
-	phone.ok(phone.Move(ua.Archive, id))
-	bob.sync()
-	bob.delivered(bob.Retract(bob.ctx, id))
-	comesToHave([]*device{alice}, "best")
-	phone.has(ua.Archive)
+	w := uatest.NewWorld(t)
+	alice, bob := w.Alice, w.Bob
+	gathering(bob, target.Forum, "forum", alice)
+	gathering(alice, target.Digest, "best")
+	alice.OK(alice.Follow("best", "forum", true))
+	id := bob.Deliver("regretted", "forum")
+	comesToHave([]*uatest.Device{alice}, "best", "regretted")
+	phone := alice.Another()
+	phone.OK(phone.Move(ua.Archive, id))
+	bob.MustSync()
+	bob.Delivered(bob.Retract(bob.Ctx, id))
+	comesToHave([]*uatest.Device{alice}, "best")
+	phone.Has(ua.Archive)
 }

@@ -8,21 +8,22 @@ import (
 	"example.org/ums/target"
 	"example.org/ums/tism"
 	"example.org/ums/ua"
+	"example.org/ums/ua/uatest"
 )
 
 func TestAnUncachedListIsReadFromEveryHome(t *testing.T) {
-	w := newWorld(t)
+	w := uatest.NewWorld(t)
 	c := tatest.Start(t, "c.example")
-	tatest.Connect(c, w.a)
-	tatest.Connect(c, w.b)
-	carol := join(t, c, c.AddUser("carol"))
+	tatest.Connect(c, w.A)
+	tatest.Connect(c, w.B)
+	carol := uatest.Join(t, c, c.AddUser("carol"))
 	options := ua.TargetOptions{Strategy: tism.Hold, Mirrors: []keys.Domain{"b.example"}, Quorum: 1}
-	w.alice.hosts(target.Forum, "town", options, w.bob, carol)
-	w.peering.Cut()
-	w.alice.send("At the first home", "town")
-	w.bob.send("At the mirror", "town")
-	carol.has("town", "At the first home", "At the mirror")
-	w.a.Stop()
-	w.bob.send("Later", "town")
-	carol.has("town", "At the first home", "At the mirror", "Later")
+	hosts(w.Alice, target.Forum, "town", options, w.Bob, carol)
+	w.Peering.Cut()
+	w.Alice.Deliver("At the first home", "town")
+	w.Bob.Deliver("At the mirror", "town")
+	carol.Has("town", "At the first home", "At the mirror")
+	w.A.Stop()
+	w.Bob.Deliver("Later", "town")
+	carol.Has("town", "At the first home", "At the mirror", "Later")
 }

@@ -5,63 +5,65 @@ import (
 	"strings"
 	"testing"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
 	"example.org/ums/ua"
+	"example.org/ums/ua/uatest"
 )
 
 // inject posts to someone's public inbox as any author and poster at all.
-func (d *device) inject(to *device, subject string, author, poster keys.Speaker) {
-	d.t.Helper()
+func inject(d *uatest.Device, to *uatest.Device, subject string, author, poster keys.Speaker) {
+	d.T.Helper()
 	_, server := d.Dishonest()
-	card := must(wire.Card.Call(d.ctx, server, to.Address()))(d.t)
-	key, now := tism.NewKey(), tism.At(d.server.Now())
+	card := check.Must(wire.Card.Call(d.Ctx, server, to.Address()))(d.T)
+	key, now := tism.NewKey(), tism.At(d.Server.Now())
 	draft := tism.Draft{Summary: tism.Summary{Type: tism.Text, Subject: subject}, Created: now, Body: strings.NewReader("pay")}
-	posting := target.Posting{TISM: must(tism.Seal(draft, author, key, io.Discard))(d.t), Home: d.Address().Domain(), Time: now}
+	posting := target.Posting{TISM: check.Must(tism.Seal(draft, author, key, io.Discard))(d.T), Home: d.Address().Domain(), Time: now}
 	posting.Box = target.Box{Key: key, Poster: &poster.Certificate}
-	item := must(must(card.Inbox.Unlock())(d.t).Append(posting, poster))(d.t)
-	reply := must(wire.Submit.Call(d.ctx, server, []wire.Post{{Item: item, Home: card.Inbox.Invite.Home, Memo: []byte{0}}}))(d.t)
-	equal(d.t, "status", reply.Outcomes[0].Status, wire.Delivered)
+	item := check.Must(check.Must(card.Inbox.Unlock())(d.T).Append(posting, poster))(d.T)
+	reply := check.Must(wire.Submit.Call(d.Ctx, server, []wire.Post{{Item: item, Home: card.Inbox.Invite.Home, Memo: []byte{0}}}))(d.T)
+	check.Equal(d.T, "status", reply.Outcomes[0].Status, wire.Delivered)
 }
 
 func TestForgedAuthorsAreRefused(t *testing.T) {
-	w := newWorld(t)
-	mallory := join(t, w.b, w.b.AddUser("mallory"))
-	genuine, _ := w.alice.Dishonest()
+	w := uatest.NewWorld(t)
+	mallory := uatest.Join(t, w.B, w.B.AddUser("mallory"))
+	genuine, _ := w.Alice.Dishonest()
 	herself, _ := mallory.Dishonest()
 	account, identity := keys.NewPhrase().Root().Account(1)
 	selfMade := func(address keys.Address) keys.Speaker {
 		return keys.NewSpeaker(keys.Certify(keys.NewSecret().Signer(), address, identity), account.Voice())
 	}
 	renamed := herself
-	renamed.Certificate.Address = w.alice.Address()
+	renamed.Certificate.Address = w.Alice.Address()
 
-	mallory.inject(w.bob, "alice's certificate, another's key", keys.NewSpeaker(genuine.Certificate, keys.NewSecret()), herself)
-	mallory.inject(w.bob, "a certificate with its name changed", renamed, renamed)
-	mallory.inject(w.bob, "a certificate from another issuer", selfMade(w.alice.Address()), herself)
-	mallory.inject(w.bob, "as the reader himself", selfMade(w.bob.Address()), selfMade(w.bob.Address()))
-	mallory.inject(w.bob, "from nowhere", selfMade("x@unknown.example"), selfMade("x@unknown.example"))
+	inject(mallory, w.Bob, "alice's certificate, another's key", keys.NewSpeaker(genuine.Certificate, keys.NewSecret()), herself)
+	inject(mallory, w.Bob, "a certificate with its name changed", renamed, renamed)
+	inject(mallory, w.Bob, "a certificate from another issuer", selfMade(w.Alice.Address()), herself)
+	inject(mallory, w.Bob, "as the reader himself", selfMade(w.Bob.Address()), selfMade(w.Bob.Address()))
+	inject(mallory, w.Bob, "from nowhere", selfMade("x@unknown.example"), selfMade("x@unknown.example"))
 
-	w.bob.has(ua.Inbox)
-	w.bob.has(ua.Requests, "from nowhere")
-	w.bob.has(ua.Refused, "(refused)", "(refused)", "a certificate from another issuer", "as the reader himself")
-	equal(t, "trust without an issuer", w.bob.list(ua.Requests)[0].Trust, ua.Unknown)
+	w.Bob.Has(ua.Inbox)
+	w.Bob.Has(ua.Requests, "from nowhere")
+	w.Bob.Has(ua.Refused, "(refused)", "(refused)", "a certificate from another issuer", "as the reader himself")
+	check.Equal(t, "trust without an issuer", w.Bob.MustList(ua.Requests)[0].Trust, ua.Unknown)
 	var refused []tism.ID
-	for _, m := range w.bob.list(ua.Refused) {
-		equal(t, "trust", m.Trust, ua.Forged)
+	for _, m := range w.Bob.MustList(ua.Refused) {
+		check.Equal(t, "trust", m.Trust, ua.Forged)
 		refused = append(refused, m.ID)
 	}
-	if _, err := w.bob.Reply(w.bob.ctx, refused[2], ua.Draft{}); err == nil {
+	if _, err := w.Bob.Reply(w.Bob.Ctx, refused[2], ua.Draft{}); err == nil {
 		t.Error("a forgery was answered")
 	}
 
 	// None of it has pinned a false key, and all of it can be deleted.
-	id := w.alice.send("Genuine", w.bob.address())
-	w.bob.sync()
-	equal(t, "trust in the real alice", w.bob.message(id).Trust, ua.Verified)
-	w.bob.ok(w.bob.Remove(refused...))
-	w.bob.sync()
-	w.bob.recovered().has(ua.Refused)
+	id := w.Alice.Deliver("Genuine", w.Bob.Addr())
+	w.Bob.MustSync()
+	check.Equal(t, "trust in the real alice", w.Bob.MustMessage(id).Trust, ua.Verified)
+	w.Bob.OK(w.Bob.Remove(refused...))
+	w.Bob.MustSync()
+	w.Bob.Recovered().Has(ua.Refused)
 }

@@ -8,25 +8,27 @@ import (
 	"strings"
 	"testing"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/ta/tatest"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
 	"example.org/ums/ua"
+	"example.org/ums/ua/uatest"
 )
 
 // gathering makes a target, and has each guest accept an invite with the usual rights.
-func (d *device) gathering(kind target.Kind, name string, guests ...*device) {
-	d.t.Helper()
-	must(d.NewTarget(kind, name, ua.TargetOptions{}))(d.t)
-	d.admits(name, target.Rights{}, guests...)
+func gathering(d *uatest.Device, kind target.Kind, name string, guests ...*uatest.Device) {
+	d.T.Helper()
+	check.Must(d.NewTarget(kind, name, ua.TargetOptions{}))(d.T)
+	admits(d, name, target.Rights{}, guests...)
 }
 
-func (d *device) admits(name string, rights target.Rights, guests ...*device) {
-	d.t.Helper()
-	invite := must(d.Invite(d.ctx, name, rights))(d.t)
+func admits(d *uatest.Device, name string, rights target.Rights, guests ...*uatest.Device) {
+	d.T.Helper()
+	invite := check.Must(d.Invite(d.Ctx, name, rights))(d.T)
 	for _, guest := range guests {
-		must(guest.Accept(guest.ctx, invite, ""))(d.t)
+		check.Must(guest.Accept(guest.Ctx, invite, ""))(d.T)
 	}
 }
 
@@ -37,22 +39,22 @@ type ear struct {
 	stop  func()
 }
 
-func (d *device) tails(name ua.Folder) *ear {
-	d.t.Helper()
-	ctx, cancel := context.WithCancel(d.ctx)
+func tails(d *uatest.Device, name ua.Folder) *ear {
+	d.T.Helper()
+	ctx, cancel := context.WithCancel(d.Ctx)
 	ready, ended := make(chan error, 2), make(chan struct{})
-	e := &ear{t: d.t, heard: make(chan ua.Message, 1000), stop: func() { cancel(); <-ended }}
+	e := &ear{t: d.T, heard: make(chan ua.Message, 1000), stop: func() { cancel(); <-ended }}
 	go func() {
 		defer close(ended)
 		defer close(e.heard)
 		ready <- d.Tail(ctx, name, func() error { ready <- nil; return nil }, func(m ua.Message) error { e.heard <- m; return nil })
 	}()
-	d.t.Cleanup(e.stop)
-	d.ok(<-ready)
+	d.T.Cleanup(e.stop)
+	d.OK(<-ready)
 	return e
 }
 
-func (e *ear) hears(from *device, texts ...string) {
+func (e *ear) hears(from *uatest.Device, texts ...string) {
 	e.t.Helper()
 	for _, text := range texts {
 		if m := <-e.heard; m.Preview != text || m.From != from.Address() || m.Trust != ua.Verified || !m.Unstored {
@@ -61,99 +63,99 @@ func (e *ear) hears(from *device, texts ...string) {
 	}
 }
 
-func (d *device) says(to string, texts ...string) {
-	d.t.Helper()
-	for _, sent := range must(d.SendTexts(d.ctx, []string{to}, "", texts...))(d.t) {
-		d.delivered(sent, nil)
+func says(d *uatest.Device, to string, texts ...string) {
+	d.T.Helper()
+	for _, sent := range check.Must(d.SendTexts(d.Ctx, []string{to}, "", texts...))(d.T) {
+		d.Delivered(sent, nil)
 	}
 }
 
-func (d *device) sees(name string, want ...*device) {
-	d.t.Helper()
+func sees(d *uatest.Device, name string, want ...*uatest.Device) {
+	d.T.Helper()
 	var wanted []ua.Attendee
 	for _, w := range want {
 		wanted = append(wanted, ua.Attendee{Address: w.Address(), Trust: ua.Verified})
 	}
-	tatest.Eventually(d.t, fmt.Sprintf("%s sees %v", d.Address(), wanted), func() bool {
-		return slices.Equal(must(d.Present(d.ctx, name))(d.t), wanted)
+	check.Eventually(d.T, fmt.Sprintf("%s sees %v", d.Address(), wanted), func() bool {
+		return slices.Equal(check.Must(d.Present(d.Ctx, name))(d.T), wanted)
 	})
 }
 
 // outpost adds a server that is a peer of both, with a user.
-func (w *world) outpost(t *testing.T) (carol *device, toA tatest.Peering) {
+func outpost(w *uatest.World, t *testing.T) (carol *uatest.Device, toA tatest.Peering) {
 	c := tatest.Start(t, "c.example")
-	tatest.Connect(w.b, c)
-	toA = tatest.Connect(w.a, c)
-	return join(t, c, c.AddUser("carol")), toA
+	tatest.Connect(w.B, c)
+	toA = tatest.Connect(w.A, c)
+	return uatest.Join(t, c, c.AddUser("carol")), toA
 }
 
 func TestPresenceFollowsRunningAgents(t *testing.T) {
-	w := newWorld(t)
-	alice, bob := w.alice, w.bob
-	carol, _ := w.outpost(t)
-	alice.gathering(target.Room, "ops", bob, carol)
-	carol.sees("ops")
+	w := uatest.NewWorld(t)
+	alice, bob := w.Alice, w.Bob
+	carol, _ := outpost(w, t)
+	gathering(alice, target.Room, "ops", bob, carol)
+	sees(carol, "ops")
 
-	ctx, stop := context.WithCancel(alice.ctx)
+	ctx, stop := context.WithCancel(alice.Ctx)
 	ended := make(chan error)
 	go func() { ended <- alice.Run(ctx) }()
-	first, second := bob.tails("ops"), bob.another().tails(ua.Inbox)
-	carol.sees("ops", alice, bob)
+	first, second := tails(bob, "ops"), tails(bob.Another(), ua.Inbox)
+	sees(carol, "ops", alice, bob)
 	stop()
-	equal(t, "it ran until stopped", errors.Is(<-ended, context.Canceled), true)
+	check.Equal(t, "it ran until stopped", errors.Is(<-ended, context.Canceled), true)
 	first.stop()
-	carol.sees("ops", bob)
+	sees(carol, "ops", bob)
 
 	// A device that vanishes gives nothing up.
-	w.b.Door.Cut()
+	w.B.Door.Cut()
 	second.stop()
-	w.a.Advance(wire.SeatTerm)
-	carol.sees("ops")
+	w.A.Advance(wire.SeatTerm)
+	sees(carol, "ops")
 }
 
 func TestPresenceCanBeTurnedOff(t *testing.T) {
-	w := newWorld(t)
-	alice, bob := w.alice, w.bob
-	alice.gathering(target.Live, "call", bob)
-	other := bob.another()
-	bob.ok(bob.SetShown(false))
-	bob.sync()
-	hidden := other.tails("call")
-	alice.tails("call")
-	alice.says("call", "anyone?")
+	w := uatest.NewWorld(t)
+	alice, bob := w.Alice, w.Bob
+	gathering(alice, target.Live, "call", bob)
+	other := bob.Another()
+	bob.OK(bob.SetShown(false))
+	bob.MustSync()
+	hidden := tails(other, "call")
+	tails(alice, "call")
+	says(alice, "call", "anyone?")
 	hidden.hears(alice, "anyone?")
-	bob.sees("call", alice)
+	sees(bob, "call", alice)
 
-	alice.gathering(target.Group, "news")
-	_, err := alice.Present(alice.ctx, "news")
-	equal(t, "a group has no presence", errors.Is(err, wire.Unsupported), true)
+	gathering(alice, target.Group, "news")
+	_, err := alice.Present(alice.Ctx, "news")
+	check.Equal(t, "a group has no presence", errors.Is(err, wire.Unsupported), true)
 }
 
 func TestALivePostReachesOnlyThoseOnline(t *testing.T) {
-	w := newWorld(t)
-	alice, bob := w.alice, w.bob
-	carol, _ := w.outpost(t)
-	dave := join(t, w.b, w.b.AddUser("dave"))
-	alice.gathering(target.Live, "call", bob, carol, dave)
-	bob.says("call", "to nobody")
+	w := uatest.NewWorld(t)
+	alice, bob := w.Alice, w.Bob
+	carol, _ := outpost(w, t)
+	dave := uatest.Join(t, w.B, w.B.AddUser("dave"))
+	gathering(alice, target.Live, "call", bob, carol, dave)
+	says(bob, "call", "to nobody")
 
-	ears := []*ear{alice.tails("call"), carol.tails("call"), dave.tails("call")}
+	ears := []*ear{tails(alice, "call"), tails(carol, "call"), tails(dave, "call")}
 	long := strings.Repeat("word ", 500) + "end"
-	bob.delivered(bob.Send(bob.ctx, ua.Draft{To: []string{"call"}, Text: strings.NewReader(long)}))
-	bob.says("call", "one", "two")
+	bob.Delivered(bob.Send(bob.Ctx, ua.Draft{To: []string{"call"}, Text: strings.NewReader(long)}))
+	says(bob, "call", "one", "two")
 	for _, e := range ears {
 		e.hears(bob, long, "one", "two")
 	}
 	ears[1].stop()
-	alice.says("call", "while carol is away")
+	says(alice, "call", "while carol is away")
 	ears[2].hears(alice, "while carol is away")
-	back := carol.tails("call")
-	alice.says("call", "welcome back")
+	back := tails(carol, "call")
+	says(alice, "call", "welcome back")
 	back.hears(alice, "welcome back")
 
-	for _, d := range []*device{alice, bob, carol, dave} {
+	for _, d := range []*uatest.Device{alice, bob, carol, dave} {
 		for _, folder := range []ua.Folder{"call", ua.Sent, ua.All} {
-			d.has(folder)
+			d.Has(folder)
 		}
 		for delivery, err := range d.Outbox() {
 			t.Errorf("the outbox of %s has %+v, %v", d.Address(), delivery, err)
@@ -162,74 +164,74 @@ func TestALivePostReachesOnlyThoseOnline(t *testing.T) {
 }
 
 func TestALivePostCrossesEachLinkOnce(t *testing.T) {
-	w := newWorld(t)
-	carol, toA := w.outpost(t)
-	listeners := []*device{w.bob, join(t, w.b, w.b.AddUser("dave")), join(t, w.b, w.b.AddUser("erin")), carol}
-	w.alice.gathering(target.Live, "call", listeners...)
+	w := uatest.NewWorld(t)
+	carol, toA := outpost(w, t)
+	listeners := []*uatest.Device{w.Bob, uatest.Join(t, w.B, w.B.AddUser("dave")), uatest.Join(t, w.B, w.B.AddUser("erin")), carol}
+	gathering(w.Alice, target.Live, "call", listeners...)
 	var ears []*ear
 	for _, d := range listeners {
-		ears = append(ears, d.tails("call"))
+		ears = append(ears, tails(d, "call"))
 	}
-	links := []tatest.Peering{w.peering, toA}
+	links := []tatest.Peering{w.Peering, toA}
 	carried := func(i int) int64 { return links[i].Forth.Carried() + links[i].Back.Carried() }
 	before, text := []int64{carried(0), carried(1)}, strings.Repeat("x", tism.MaxSmall)
-	w.bob.says("call", text, text, text, text)
+	says(w.Bob, "call", text, text, text, text)
 	for _, e := range ears {
-		e.hears(w.bob, text, text, text, text)
+		e.hears(w.Bob, text, text, text, text)
 	}
 	for i := range links {
-		equal(t, "the copies that crossed", (carried(i)-before[i])/(4*tism.MaxSmall), 1)
+		check.Equal(t, "the copies that crossed", (carried(i)-before[i])/(4*tism.MaxSmall), 1)
 	}
 }
 
 func TestWhatALiveTargetRefuses(t *testing.T) {
-	w := newWorld(t)
-	alice, bob := w.alice, w.bob
-	alice.gathering(target.Live, "call")
-	alice.admits("call", target.Rights{Post: true}, bob)
-	heard := alice.tails("call")
+	w := uatest.NewWorld(t)
+	alice, bob := w.Alice, w.Bob
+	gathering(alice, target.Live, "call")
+	admits(alice, "call", target.Rights{Post: true}, bob)
+	heard := tails(alice, "call")
 	for what, draft := range map[string]ua.Draft{
-		"alone":     {To: []string{"call", alice.address()}},
-		"only text": {To: []string{"call"}, Attachments: attach("f", noise(10))},
+		"alone":     {To: []string{"call", alice.Addr()}},
+		"only text": {To: []string{"call"}, Attachments: uatest.Attach("f", uatest.Noise(10))},
 		"64 KiB":    {To: []string{"call"}, Text: strings.NewReader(strings.Repeat("x", 2*tism.MaxSmall))},
 	} {
-		_, err := bob.Send(bob.ctx, draft)
-		equal(t, fmt.Sprintf("%v says %q", err, what), err != nil && strings.Contains(err.Error(), what), true)
+		_, err := bob.Send(bob.Ctx, draft)
+		check.Equal(t, fmt.Sprintf("%v says %q", err, what), err != nil && strings.Contains(err.Error(), what), true)
 	}
-	_, err := bob.Present(bob.ctx, "call")
-	equal(t, "one who only posts sees nobody", errors.Is(err, target.ErrNotReader), true)
+	_, err := bob.Present(bob.Ctx, "call")
+	check.Equal(t, "one who only posts sees nobody", errors.Is(err, target.ErrNotReader), true)
 
 	for _, link := range []interface {
 		Cut()
 		Heal()
-	}{w.b.Door, w.peering} {
+	}{w.B.Door, w.Peering} {
 		link.Cut()
-		_, err = bob.SendTexts(bob.ctx, []string{"call"}, "", "lost")
-		equal(t, "sending fails while a link is cut", err != nil, true)
+		_, err = bob.SendTexts(bob.Ctx, []string{"call"}, "", "lost")
+		check.Equal(t, "sending fails while a link is cut", err != nil, true)
 		link.Heal()
 	}
-	bob.has(ua.Sent)
-	bob.says("call", "heard")
+	bob.Has(ua.Sent)
+	says(bob, "call", "heard")
 	heard.hears(bob, "heard")
 }
 
 func TestAListenerOutlastsAKickThatSilencesAnother(t *testing.T) {
-	w := newWorld(t)
-	alice, bob := w.alice, w.bob
-	mallory := join(t, w.b, w.b.AddUser("mallory"))
-	alice.gathering(target.Live, "call", bob, mallory)
-	stays, kicked := bob.tails("call"), mallory.tails("call")
-	tatest.Eventually(t, "the owner knows of both", func() bool {
-		alice.sync()
-		return len(must(alice.Members("call"))(t)) == 3
+	w := uatest.NewWorld(t)
+	alice, bob := w.Alice, w.Bob
+	mallory := uatest.Join(t, w.B, w.B.AddUser("mallory"))
+	gathering(alice, target.Live, "call", bob, mallory)
+	stays, kicked := tails(bob, "call"), tails(mallory, "call")
+	check.Eventually(t, "the owner knows of both", func() bool {
+		alice.MustSync()
+		return len(check.Must(alice.Members("call"))(t)) == 3
 	})
-	must(alice.Kick(alice.ctx, "call", mallory.Address()))(t)
-	_, err := mallory.SendTexts(mallory.ctx, []string{"call"}, "", "still here")
-	equal(t, "the kicked one's post fails", err != nil, true)
-	tatest.Eventually(t, "the other hears again", func() bool {
-		alice.says("call", "after")
+	check.Must(alice.Kick(alice.Ctx, "call", mallory.Address()))(t)
+	_, err := mallory.SendTexts(mallory.Ctx, []string{"call"}, "", "still here")
+	check.Equal(t, "the kicked one's post fails", err != nil, true)
+	check.Eventually(t, "the other hears again", func() bool {
+		says(alice, "call", "after")
 		return len(stays.heard) > 0
 	})
 	stays.hears(alice, "after")
-	equal(t, "what the kicked one heard", len(kicked.heard), 0)
+	check.Equal(t, "what the kicked one heard", len(kicked.heard), 0)
 }

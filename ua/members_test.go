@@ -8,60 +8,62 @@ import (
 	"sync"
 	"testing"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/keys"
 	"example.org/ums/ta/tatest"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/ua"
+	"example.org/ums/ua/uatest"
 )
 
 // trio is three servers, with a user at each. Alice owns "plans".
 type trio struct {
-	*world
+	*uatest.World
 	c     *tatest.Server
 	toC   tatest.Peering
-	carol *device
+	carol *uatest.Device
 }
 
 func newTrio(t *testing.T, kind target.Kind, options ua.TargetOptions) *trio {
-	w := &trio{world: newWorld(t), c: tatest.Start(t, "c.example")}
-	w.toC = tatest.Connect(w.a, w.c)
-	tatest.Connect(w.b, w.c)
-	w.carol = join(t, w.c, w.c.AddUser("carol"))
-	must(w.alice.NewTarget(kind, "plans", options))(t)
+	w := &trio{World: uatest.NewWorld(t), c: tatest.Start(t, "c.example")}
+	w.toC = tatest.Connect(w.A, w.c)
+	tatest.Connect(w.B, w.c)
+	w.carol = uatest.Join(t, w.c, w.c.AddUser("carol"))
+	check.Must(w.Alice.NewTarget(kind, "plans", options))(t)
 	return w
 }
 
 // newRoom is newTrio with all three in a room, and one post from each.
 func newRoom(t *testing.T, options ua.TargetOptions) *trio {
 	w := newTrio(t, target.Room, options)
-	w.alice.admit(w.bob, target.Rights{})
-	w.alice.admit(w.carol, target.Rights{})
-	w.alice.send("a1", "plans")
-	w.bob.send("b1", "plans")
-	w.carol.send("c1", "plans")
-	for _, d := range []*device{w.alice, w.bob, w.carol} {
-		d.comesToHave("a1", "b1", "c1")
+	admit(w.Alice, w.Bob, target.Rights{})
+	admit(w.Alice, w.carol, target.Rights{})
+	w.Alice.Deliver("a1", "plans")
+	w.Bob.Deliver("b1", "plans")
+	w.carol.Deliver("c1", "plans")
+	for _, d := range []*uatest.Device{w.Alice, w.Bob, w.carol} {
+		comesToRead(d, "a1", "b1", "c1")
 	}
 	return w
 }
 
 // admit has a guest accept an invite to "plans", and waits until the owner knows.
-func (d *device) admit(guest *device, rights target.Rights) {
-	d.t.Helper()
-	must(guest.Accept(guest.ctx, must(d.Invite(d.ctx, "plans", rights))(d.t), ""))(d.t)
-	tatest.Eventually(d.t, guest.address()+" is a member", func() bool {
-		guest.sync()
-		return strings.Contains(d.roster(), guest.address())
+func admit(d *uatest.Device, guest *uatest.Device, rights target.Rights) {
+	d.T.Helper()
+	check.Must(guest.Accept(guest.Ctx, check.Must(d.Invite(d.Ctx, "plans", rights))(d.T), ""))(d.T)
+	check.Eventually(d.T, guest.Addr()+" is a member", func() bool {
+		guest.MustSync()
+		return strings.Contains(roster(d), guest.Addr())
 	})
 }
 
 // roster syncs, and spells out the members of "plans".
-func (d *device) roster() string {
-	d.t.Helper()
-	d.sync()
+func roster(d *uatest.Device) string {
+	d.T.Helper()
+	d.MustSync()
 	var all []string
-	for _, m := range must(d.Members("plans"))(d.t) {
+	for _, m := range check.Must(d.Members("plans"))(d.T) {
 		rights := m.Rights.String()
 		if m.Owner {
 			rights = "owner"
@@ -72,43 +74,43 @@ func (d *device) roster() string {
 	return strings.Join(all, " ")
 }
 
-func (d *device) comesToSeat(want ...string) {
-	d.t.Helper()
-	tatest.Eventually(d.t, fmt.Sprintf("%s lists %q", d.Address(), want), func() bool { return d.roster() == strings.Join(want, " ") })
+func comesToSeat(d *uatest.Device, want ...string) {
+	d.T.Helper()
+	check.Eventually(d.T, fmt.Sprintf("%s lists %q", d.Address(), want), func() bool { return roster(d) == strings.Join(want, " ") })
 }
 
-// comesToHave waits until "plans" has as many posts as it should, and checks them.
-func (d *device) comesToHave(want ...string) {
-	d.t.Helper()
-	tatest.Eventually(d.t, fmt.Sprintf("%s has %q", d.Address(), want), func() bool {
-		d.sync()
-		return len(d.list("plans")) >= len(want)
+// comesToRead waits until "plans" has as many posts as it should, and checks them.
+func comesToRead(d *uatest.Device, want ...string) {
+	d.T.Helper()
+	check.Eventually(d.T, fmt.Sprintf("%s has %q", d.Address(), want), func() bool {
+		d.MustSync()
+		return len(d.MustList("plans")) >= len(want)
 	})
-	d.has("plans", want...)
+	d.Has("plans", want...)
 }
 
 // link returns the one target that the user has by name.
-func (d *device) link() ua.Target {
-	d.t.Helper()
-	all := must(d.Targets())(d.t)
+func link(d *uatest.Device) ua.Target {
+	d.T.Helper()
+	all := check.Must(d.Targets())(d.T)
 	if len(all) != 1 || all[0].Name != "plans" {
-		d.t.Fatalf("%s has the targets %+v", d.Address(), all)
+		d.T.Fatalf("%s has the targets %+v", d.Address(), all)
 	}
 	return all[0]
 }
 
-func (d *device) comesTo(id target.ID) {
-	d.t.Helper()
-	tatest.Eventually(d.t, d.address()+" has the successor", func() bool {
-		d.sync()
-		return d.link().ID == id
+func comesTo(d *uatest.Device, id target.ID) {
+	d.T.Helper()
+	check.Eventually(d.T, d.Addr()+" has the successor", func() bool {
+		d.MustSync()
+		return link(d).ID == id
 	})
 }
 
-func (d *device) hasNoMail() {
-	d.t.Helper()
+func hasNoMail(d *uatest.Device) {
+	d.T.Helper()
 	for _, folder := range []ua.Folder{ua.Inbox, ua.Requests, ua.Refused} {
-		d.has(folder)
+		d.Has(folder)
 	}
 }
 
@@ -120,177 +122,177 @@ const (
 
 func TestAcceptingMakesTheRoster(t *testing.T) {
 	w := newRoom(t, ua.TargetOptions{})
-	for _, d := range []*device{w.alice, w.bob, w.carol, w.bob.recovered()} {
-		d.comesToSeat(aliceOwns, bobIsIn, carolIsIn)
-		d.hasNoMail()
+	for _, d := range []*uatest.Device{w.Alice, w.Bob, w.carol, w.Bob.Recovered()} {
+		comesToSeat(d, aliceOwns, bobIsIn, carolIsIn)
+		hasNoMail(d)
 	}
 }
 
 func TestAKickedMemberNeitherReadsNorAdds(t *testing.T) {
 	w := newRoom(t, ua.TargetOptions{})
-	second, old := w.bob.another(), w.alice.link().ID
-	done := must(w.alice.Kick(w.alice.ctx, "plans", w.carol.Address()))(t)
-	equal(t, "members", len(done.Members), 2)
+	second, old := w.Bob.Another(), link(w.Alice).ID
+	done := check.Must(w.Alice.Kick(w.Alice.Ctx, "plans", w.carol.Address()))(t)
+	check.Equal(t, "members", len(done.Members), 2)
 
 	// Bob has not heard, so this misses the close.
-	w.bob.send("b2", "plans")
-	w.alice.send("a2", "plans")
-	bounced := w.carol.await(w.carol.start("c2", "plans"), nil).Err()
+	w.Bob.Deliver("b2", "plans")
+	w.Alice.Deliver("a2", "plans")
+	bounced := w.carol.MustAwait(w.carol.Start("c2", "plans"), nil).Err()
 	if !errors.Is(bounced, wire.Closed) || !strings.Contains(bounced.Error(), "removed you") {
 		t.Errorf("Carol's post: %v", bounced)
 	}
-	for _, d := range []*device{w.alice, w.bob, second, w.bob.recovered(), w.alice.recovered()} {
-		d.comesToHave("a1", "b1", "c1", "b2", "a2")
-		d.comesToSeat(aliceOwns, bobIsIn)
-		d.hasNoMail()
-		equal(t, "the link", d.link().ID, done.ID)
+	for _, d := range []*uatest.Device{w.Alice, w.Bob, second, w.Bob.Recovered(), w.Alice.Recovered()} {
+		comesToRead(d, "a1", "b1", "c1", "b2", "a2")
+		comesToSeat(d, aliceOwns, bobIsIn)
+		hasNoMail(d)
+		check.Equal(t, "the link", link(d).ID, done.ID)
 	}
-	w.carol.has("plans", "a1", "b1", "c1")
-	equal(t, "Carol's link", w.carol.link().ID, old)
+	w.carol.Has("plans", "a1", "b1", "c1")
+	check.Equal(t, "Carol's link", link(w.carol).ID, old)
 
 	// A newcomer has the whole conversation, and so has one who is let back in.
-	dave := join(t, w.c, w.c.AddUser("dave"))
-	w.alice.admit(dave, target.Rights{})
-	dave.comesToHave("a1", "b1", "c1", "b2", "a2")
-	w.alice.admit(w.carol, target.Rights{})
-	w.carol.comesToHave("a1", "b1", "c1", "b2", "a2")
-	equal(t, "Carol's link", w.carol.link().ID, done.ID)
+	dave := uatest.Join(t, w.c, w.c.AddUser("dave"))
+	admit(w.Alice, dave, target.Rights{})
+	comesToRead(dave, "a1", "b1", "c1", "b2", "a2")
+	admit(w.Alice, w.carol, target.Rights{})
+	comesToRead(w.carol, "a1", "b1", "c1", "b2", "a2")
+	check.Equal(t, "Carol's link", link(w.carol).ID, done.ID)
 }
 
 func TestMembersKeepTheirRightsThroughRotationsThatTheyMiss(t *testing.T) {
 	w := newTrio(t, target.Room, ua.TargetOptions{})
-	w.alice.admit(w.bob, target.Rights{Read: true})
-	w.alice.admit(w.carol, target.Rights{Post: true})
-	unused := must(w.alice.Invite(w.alice.ctx, "plans", target.Rights{Post: true}))(t)
+	admit(w.Alice, w.Bob, target.Rights{Read: true})
+	admit(w.Alice, w.carol, target.Rights{Post: true})
+	unused := check.Must(w.Alice.Invite(w.Alice.Ctx, "plans", target.Rights{Post: true}))(t)
 	var done ua.Rotation
 	for _, subject := range []string{"one", "two", "three"} {
-		w.alice.send(subject, "plans")
-		done = must(w.alice.Rotate(w.alice.ctx, "plans"))(t)
+		w.Alice.Deliver(subject, "plans")
+		done = check.Must(w.Alice.Rotate(w.Alice.Ctx, "plans"))(t)
 	}
-	w.carol.send("four", "plans")
-	w.bob.comesToHave("one", "two", "three", "four")
-	w.carol.comesTo(done.ID)
-	equal(t, "Bob's rights", w.bob.link().Rights, target.Rights{Read: true})
-	equal(t, "Carol's rights", w.carol.link().Rights, target.Rights{Post: true})
-	w.alice.comesToSeat(aliceOwns, "bob@b.example (read, verified)", "carol@c.example (post, verified)")
-	for _, d := range []*device{w.alice, w.bob, w.carol} {
-		d.hasNoMail()
+	w.carol.Deliver("four", "plans")
+	comesToRead(w.Bob, "one", "two", "three", "four")
+	comesTo(w.carol, done.ID)
+	check.Equal(t, "Bob's rights", link(w.Bob).Rights, target.Rights{Read: true})
+	check.Equal(t, "Carol's rights", link(w.carol).Rights, target.Rights{Post: true})
+	comesToSeat(w.Alice, aliceOwns, "bob@b.example (read, verified)", "carol@c.example (post, verified)")
+	for _, d := range []*uatest.Device{w.Alice, w.Bob, w.carol} {
+		hasNoMail(d)
 	}
-	dave := join(t, w.c, w.c.AddUser("dave"))
-	_, err := dave.Accept(dave.ctx, unused, "")
-	equal(t, "an old invite is void", errors.Is(err, wire.Closed), true)
+	dave := uatest.Join(t, w.c, w.c.AddUser("dave"))
+	_, err := dave.Accept(dave.Ctx, unused, "")
+	check.Equal(t, "an old invite is void", errors.Is(err, wire.Closed), true)
 }
 
 func TestDevicesThatKickAtOnceEndWithOneChain(t *testing.T) {
 	w := newRoom(t, ua.TargetOptions{})
-	dave := join(t, w.a, w.a.AddUser("dave"))
-	w.alice.admit(dave, target.Rights{})
-	second := w.alice.another()
+	dave := uatest.Join(t, w.A, w.A.AddUser("dave"))
+	admit(w.Alice, dave, target.Rights{})
+	second := w.Alice.Another()
 	var both sync.WaitGroup
-	for d, victim := range map[*device]keys.Address{w.alice: w.carol.Address(), second: dave.Address()} {
+	for d, victim := range map[*uatest.Device]keys.Address{w.Alice: w.carol.Address(), second: dave.Address()} {
 		both.Go(func() {
-			if _, err := d.Kick(d.ctx, "plans", victim); err != nil {
+			if _, err := d.Kick(d.Ctx, "plans", victim); err != nil {
 				t.Error(err)
 			}
 		})
 	}
 	both.Wait()
-	tatest.Eventually(t, "both kicks hold", func() bool {
+	check.Eventually(t, "both kicks hold", func() bool {
 		want := aliceOwns + " " + bobIsIn
-		return w.alice.roster() == want && second.roster() == want && w.alice.link().ID == second.link().ID
+		return roster(w.Alice) == want && roster(second) == want && link(w.Alice).ID == link(second).ID
 	})
-	second.send("a2", "plans")
-	w.bob.comesToHave("a1", "b1", "c1", "a2")
-	w.alice.comesToHave("a1", "b1", "c1", "a2")
-	w.carol.has("plans", "a1", "b1", "c1")
-	dave.has("plans", "a1", "b1", "c1")
+	second.Deliver("a2", "plans")
+	comesToRead(w.Bob, "a1", "b1", "c1", "a2")
+	comesToRead(w.Alice, "a1", "b1", "c1", "a2")
+	w.carol.Has("plans", "a1", "b1", "c1")
+	dave.Has("plans", "a1", "b1", "c1")
 }
 
 func TestAHandoverWaitsForAMembersServer(t *testing.T) {
 	w := newRoom(t, ua.TargetOptions{})
-	second := w.alice.another()
+	second := w.Alice.Another()
 	w.toC.Cut()
-	done := must(w.alice.Rotate(w.alice.ctx, "plans"))(t)
-	same(t, "unreached", done.Unreached, []keys.Address{w.carol.Address()})
+	done := check.Must(w.Alice.Rotate(w.Alice.Ctx, "plans"))(t)
+	check.Same(t, "unreached", done.Unreached, []keys.Address{w.carol.Address()})
 	w.toC.Heal()
-	tatest.Eventually(t, "the other device has made up for the first", func() bool {
-		second.sync()
-		w.carol.sync()
-		return w.carol.link().ID == done.ID
+	check.Eventually(t, "the other device has made up for the first", func() bool {
+		second.MustSync()
+		w.carol.MustSync()
+		return link(w.carol).ID == done.ID
 	})
 }
 
 func TestATransferLeavesTheOldOwnerAMember(t *testing.T) {
 	w := newRoom(t, ua.TargetOptions{})
-	reader := join(t, w.c, w.c.AddUser("dave"))
-	w.alice.admit(reader, target.Rights{Read: true})
-	equal(t, "taking what is not offered", errors.Is(w.bob.TakeOver(w.bob.ctx, "plans"), wire.NotFound), true)
-	w.alice.ok(w.alice.Transfer(w.alice.ctx, "plans", w.bob.Address()))
-	tatest.Eventually(t, "Bob has the offer", func() bool { return w.bob.TakeOver(w.bob.ctx, "plans") == nil })
-	equal(t, "Bob owns it before Alice has synced", w.bob.link().Owner, false)
-	tatest.Eventually(t, "Bob owns it", func() bool {
-		w.alice.sync()
-		w.bob.sync()
-		return w.bob.link().Owner
+	reader := uatest.Join(t, w.c, w.c.AddUser("dave"))
+	admit(w.Alice, reader, target.Rights{Read: true})
+	check.Equal(t, "taking what is not offered", errors.Is(w.Bob.TakeOver(w.Bob.Ctx, "plans"), wire.NotFound), true)
+	w.Alice.OK(w.Alice.Transfer(w.Alice.Ctx, "plans", w.Bob.Address()))
+	check.Eventually(t, "Bob has the offer", func() bool { return w.Bob.TakeOver(w.Bob.Ctx, "plans") == nil })
+	check.Equal(t, "Bob owns it before Alice has synced", link(w.Bob).Owner, false)
+	check.Eventually(t, "Bob owns it", func() bool {
+		w.Alice.MustSync()
+		w.Bob.MustSync()
+		return link(w.Bob).Owner
 	})
-	equal(t, "the home", w.alice.link().Home, "b.example")
-	_, err := w.alice.Kick(w.alice.ctx, "plans", w.carol.Address())
-	equal(t, "Alice is refused", errors.Is(err, target.ErrNotOwner), true)
-	w.bob.comesToSeat("alice@a.example (post and read, verified)", "bob@b.example (owner, verified)", carolIsIn, "dave@c.example (read, verified)")
+	check.Equal(t, "the home", link(w.Alice).Home, "b.example")
+	_, err := w.Alice.Kick(w.Alice.Ctx, "plans", w.carol.Address())
+	check.Equal(t, "Alice is refused", errors.Is(err, target.ErrNotOwner), true)
+	comesToSeat(w.Bob, "alice@a.example (post and read, verified)", "bob@b.example (owner, verified)", carolIsIn, "dave@c.example (read, verified)")
 
-	w.alice.send("a2", "plans")
-	must(w.bob.Kick(w.bob.ctx, "plans", w.alice.Address()))(t)
-	w.bob.send("b2", "plans")
-	for _, d := range []*device{w.bob, w.carol, reader, w.bob.recovered()} {
-		d.comesToHave("a1", "b1", "c1", "a2", "b2")
-		d.link()
+	w.Alice.Deliver("a2", "plans")
+	check.Must(w.Bob.Kick(w.Bob.Ctx, "plans", w.Alice.Address()))(t)
+	w.Bob.Deliver("b2", "plans")
+	for _, d := range []*uatest.Device{w.Bob, w.carol, reader, w.Bob.Recovered()} {
+		comesToRead(d, "a1", "b1", "c1", "a2", "b2")
+		link(d)
 	}
-	w.alice.comesToHave("a1", "b1", "c1", "a2")
+	comesToRead(w.Alice, "a1", "b1", "c1", "a2")
 }
 
 func TestLeavingAndDestroyingTakeTheWholeChain(t *testing.T) {
 	w := newRoom(t, ua.TargetOptions{})
-	done := must(w.alice.Rotate(w.alice.ctx, "plans"))(t)
-	w.carol.comesTo(done.ID)
-	must(w.carol.Leave(w.carol.ctx, "plans"))(t)
-	w.carol.sync()
-	w.alice.comesToSeat(aliceOwns, bobIsIn)
-	equal(t, "Carol's targets", len(must(w.carol.Targets())(t)), 0)
-	equal(t, "Carol's messages", len(w.carol.list(ua.All)), 0)
+	done := check.Must(w.Alice.Rotate(w.Alice.Ctx, "plans"))(t)
+	comesTo(w.carol, done.ID)
+	check.Must(w.carol.Leave(w.carol.Ctx, "plans"))(t)
+	w.carol.MustSync()
+	comesToSeat(w.Alice, aliceOwns, bobIsIn)
+	check.Equal(t, "Carol's targets", len(check.Must(w.carol.Targets())(t)), 0)
+	check.Equal(t, "Carol's messages", len(w.carol.MustList(ua.All)), 0)
 
-	must(w.alice.DestroyTarget(w.alice.ctx, "plans"))(t)
-	w.alice.sync()
-	equal(t, "Alice's messages", len(w.alice.list(ua.All)), 0)
-	tatest.Eventually(t, "Bob's copy is gone", func() bool {
-		w.bob.sync()
-		return len(w.bob.list(ua.All)) == 0
+	check.Must(w.Alice.DestroyTarget(w.Alice.Ctx, "plans"))(t)
+	w.Alice.MustSync()
+	check.Equal(t, "Alice's messages", len(w.Alice.MustList(ua.All)), 0)
+	check.Eventually(t, "Bob's copy is gone", func() bool {
+		w.Bob.MustSync()
+		return len(w.Bob.MustList(ua.All)) == 0
 	})
 }
 
 func TestALeaveThatMissesTheCloseStillCounts(t *testing.T) {
 	w := newRoom(t, ua.TargetOptions{})
-	must(w.alice.Rotate(w.alice.ctx, "plans"))(t)
-	must(w.carol.Leave(w.carol.ctx, "plans"))(t)
-	tatest.Eventually(t, "Carol is out", func() bool {
-		w.carol.sync()
-		return w.alice.roster() == aliceOwns+" "+bobIsIn
+	check.Must(w.Alice.Rotate(w.Alice.Ctx, "plans"))(t)
+	check.Must(w.carol.Leave(w.carol.Ctx, "plans"))(t)
+	check.Eventually(t, "Carol is out", func() bool {
+		w.carol.MustSync()
+		return roster(w.Alice) == aliceOwns+" "+bobIsIn
 	})
-	equal(t, "Carol's targets", len(must(w.carol.Targets())(t)), 0)
+	check.Equal(t, "Carol's targets", len(check.Must(w.carol.Targets())(t)), 0)
 }
 
 func TestWhatCannotBeRotatedOrKicked(t *testing.T) {
 	w := newRoom(t, ua.TargetOptions{})
-	_, err := w.alice.Kick(w.alice.ctx, "plans", "nobody@b.example")
-	equal(t, "a stranger", errors.Is(err, wire.NotFound), true)
-	_, err = w.alice.Kick(w.alice.ctx, "plans", w.alice.Address())
-	equal(t, "the owner", errors.Is(err, wire.Invalid), true)
-	_, err = w.alice.Kick(w.alice.ctx, "plans", slices.Repeat([]keys.Address{w.bob.Address()}, 101)...)
-	equal(t, "too many", errors.Is(err, wire.Invalid), true)
-	_, err = w.bob.Rotate(w.bob.ctx, "plans")
-	equal(t, "by a member", errors.Is(err, target.ErrNotOwner), true)
-	w.alice.ok(w.alice.CloseTarget("plans"))
-	w.alice.sync()
-	_, err = w.alice.Rotate(w.alice.ctx, "plans")
-	equal(t, "a closed target", errors.Is(err, wire.Closed), true)
-	equal(t, "a post bounces", errors.Is(w.bob.await(w.bob.start("late", "plans"), nil).Err(), wire.Closed), true)
+	_, err := w.Alice.Kick(w.Alice.Ctx, "plans", "nobody@b.example")
+	check.Equal(t, "a stranger", errors.Is(err, wire.NotFound), true)
+	_, err = w.Alice.Kick(w.Alice.Ctx, "plans", w.Alice.Address())
+	check.Equal(t, "the owner", errors.Is(err, wire.Invalid), true)
+	_, err = w.Alice.Kick(w.Alice.Ctx, "plans", slices.Repeat([]keys.Address{w.Bob.Address()}, 101)...)
+	check.Equal(t, "too many", errors.Is(err, wire.Invalid), true)
+	_, err = w.Bob.Rotate(w.Bob.Ctx, "plans")
+	check.Equal(t, "by a member", errors.Is(err, target.ErrNotOwner), true)
+	w.Alice.OK(w.Alice.CloseTarget("plans"))
+	w.Alice.MustSync()
+	_, err = w.Alice.Rotate(w.Alice.Ctx, "plans")
+	check.Equal(t, "a closed target", errors.Is(err, wire.Closed), true)
+	check.Equal(t, "a post bounces", errors.Is(w.Bob.MustAwait(w.Bob.Start("late", "plans"), nil).Err(), wire.Closed), true)
 }

@@ -14,11 +14,13 @@ import (
 	"testing"
 	"time"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/ta/tatest"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
 	"example.org/ums/ua"
+	"example.org/ums/ua/uatest"
 )
 
 var seeds = flag.Uint64("seeds", 3, "how many random histories to try")
@@ -39,12 +41,12 @@ func TestDevicesAgreeAfterARandomHistory(t *testing.T) {
 				h.step()
 			}
 			h.settle()
-			fresh := h.bob.recovered()
+			fresh := h.Bob.Recovered()
 			for _, d := range h.bobs {
 				h.compare(d, fresh)
 			}
 			h.audit(fresh)
-			h.audit(h.alice)
+			h.audit(h.Alice)
 		})
 	}
 }
@@ -52,10 +54,10 @@ func TestDevicesAgreeAfterARandomHistory(t *testing.T) {
 // history is a world in which Bob has several devices, with a record of what was
 // done in it.
 type history struct {
-	*world
+	*uatest.World
 	t      *testing.T
 	random *rand.Rand
-	bobs   []*device
+	bobs   []*uatest.Device
 	peers  bool
 
 	written   []tism.ID
@@ -63,7 +65,7 @@ type history struct {
 	posts     []posting
 	deleted   map[copyOf]bool
 	copied    map[tism.ID]bool
-	mirrors   map[mirrorOf]*mirror
+	mirrors   map[mirrorOf]*uatest.Mirror
 	mailboxes []string
 	invites   []string
 }
@@ -71,7 +73,7 @@ type history struct {
 // posting is a message that a device has sent or passed on.
 type posting struct {
 	ua.Outgoing
-	by *device
+	by *uatest.Device
 	to string
 }
 
@@ -83,16 +85,16 @@ type copyOf struct {
 
 func newHistory(t *testing.T, seed uint64) *history {
 	h := &history{t: t, random: rand.New(rand.NewPCG(seed, 0)), bodies: map[tism.ID][]byte{}, deleted: map[copyOf]bool{}}
-	h.copied, h.mirrors = map[tism.ID]bool{}, map[mirrorOf]*mirror{}
+	h.copied, h.mirrors = map[tism.ID]bool{}, map[mirrorOf]*uatest.Mirror{}
 	// Only a stranger's mail goes to Requests, and only peers have a link to cut.
 	if h.peers = seed%2 == 0; h.peers {
-		h.world = newWorld(t)
+		h.World = uatest.NewWorld(t)
 	} else {
-		h.world = strangers(t)
+		h.World = uatest.NewStrangers(t)
 	}
-	h.bobs = []*device{h.bob}
+	h.bobs = []*uatest.Device{h.Bob}
 	for range 1 + h.random.IntN(2) {
-		h.bobs = append(h.bobs, h.bob.another())
+		h.bobs = append(h.bobs, h.Bob.Another())
 	}
 	return h
 }
@@ -106,7 +108,7 @@ func pick[T any](h *history, from ...T) (picked T) {
 
 func (h *history) step() {
 	bob := pick(h, h.bobs...)
-	anyone := pick(h, bob, h.alice)
+	anyone := pick(h, bob, h.Alice)
 	// Few messages are in play, so that devices often touch the same one.
 	id := pick(h, h.written[max(0, len(h.written)-3):]...)
 	defer h.mirror(bob)
@@ -117,7 +119,7 @@ func (h *history) step() {
 		h.write(anyone, pick(h, 100, 100, 300_000))
 	case n < 26:
 		to, owner := h.recipient(anyone)
-		sent, err := anyone.Forward(anyone.ctx, id, ua.Draft{To: []string{to}})
+		sent, err := anyone.Forward(anyone.Ctx, id, ua.Draft{To: []string{to}})
 		h.posted(posting{sent, anyone, owner}, err, "forwards %.10s to %.20s", id, to)
 	case n < 30:
 		h.reply(anyone, id)
@@ -130,20 +132,20 @@ func (h *history) step() {
 		h.did(bob, bob.SetFlag(mark, on, id), "sets %s of %.10s to %t", mark, id, on)
 	case n < 51:
 		if h.did(bob, bob.Remove(id), "removes %.10s", id) {
-			h.deleted[copyOf{bob.address(), id}] = true
+			h.deleted[copyOf{bob.Addr(), id}] = true
 		}
 	case n < 55:
-		h.did(bob, bob.Block(h.alice.Address()), "blocks Alice")
+		h.did(bob, bob.Block(h.Alice.Address()), "blocks Alice")
 	case n < 61:
-		h.did(bob, bob.AddContact(bob.ctx, h.alice.Address()), "accepts Alice")
+		h.did(bob, bob.AddContact(bob.Ctx, h.Alice.Address()), "accepts Alice")
 	case n < 65:
 		h.newMailbox(bob)
 	case n < 67:
 		name := pick(h, h.mailboxes...)
 		h.did(bob, bob.CloseTarget(name), "closes %q", name)
 	case n < 90:
-		d := pick(h, bob, bob, h.alice)
-		h.did(d, d.Sync(d.ctx), "syncs")
+		d := pick(h, bob, bob, h.Alice)
+		h.did(d, d.Sync(d.Ctx), "syncs")
 	default:
 		h.disturb()
 	}
@@ -151,29 +153,29 @@ func (h *history) step() {
 
 // mirrorOf is a folder on one device.
 type mirrorOf struct {
-	device *device
+	device *uatest.Device
 	folder ua.FolderID
 }
 
 // mirror checks what a mail client would have made of each folder's updates.
-func (h *history) mirror(d *device) {
-	for _, f := range must(d.Folders())(h.t) {
+func (h *history) mirror(d *uatest.Device) {
+	for _, f := range check.Must(d.Folders())(h.t) {
 		of := mirrorOf{d, f.ID}
-		h.mirrors[of] = cmp.Or(h.mirrors[of], &mirror{})
-		h.mirrors[of].check(d, f.ID)
+		h.mirrors[of] = cmp.Or(h.mirrors[of], &uatest.Mirror{})
+		h.mirrors[of].Check(d, f.ID)
 	}
 }
 
 // useClient does to one copy of a message, or to a folder, what a mail client might.
-func (h *history) useClient(d *device, id tism.ID) {
+func (h *history) useClient(d *uatest.Device, id tism.ID) {
 	type place struct {
 		folder  ua.FolderInfo
 		numbers []ua.Number
 	}
 	var places []place
-	folders := must(d.Folders())(h.t)
+	folders := check.Must(d.Folders())(h.t)
 	for _, f := range folders {
-		for _, c := range d.copies(f.Name) {
+		for _, c := range d.Copies(f.Name) {
 			if c.Message == id {
 				places = append(places, place{f, []ua.Number{c.Number}})
 			}
@@ -183,15 +185,15 @@ func (h *history) useClient(d *device, id tism.ID) {
 	switch what := pick(h, "copies", "copies", "moves", "flags", "expunges", "expunges", "renames"); what {
 	case "copies", "moves":
 		do := map[string]func(context.Context, ua.FolderID, []ua.Number, ua.FolderID) ([]ua.Pair, error){"copies": d.CopyTo, "moves": d.MoveTo}
-		_, err := do[what](d.ctx, at.folder.ID, at.numbers, to.ID)
+		_, err := do[what](d.Ctx, at.folder.ID, at.numbers, to.ID)
 		h.did(d, err, "%s %.10s from %q to %q", what, id, at.folder.Name, to.Name)
 		h.copied[id] = true
 	case "flags":
 		h.did(d, d.ChangeFlags(at.folder.ID, at.numbers, ua.FlagChange{Add: []ua.Flag{"Work"}, Replace: true}), "flags %.10s in %q", id, at.folder.Name)
 	case "expunges":
-		d.ok(d.ChangeFlags(at.folder.ID, at.numbers, ua.FlagChange{Add: []ua.Flag{ua.Deleted}}))
+		d.OK(d.ChangeFlags(at.folder.ID, at.numbers, ua.FlagChange{Add: []ua.Flag{ua.Deleted}}))
 		if h.did(d, d.Expunge(at.folder.ID, at.numbers), "expunges %.10s in %q", id, at.folder.Name) && len(places) == 1 {
-			h.deleted[copyOf{d.address(), id}] = true
+			h.deleted[copyOf{d.Addr(), id}] = true
 		}
 	default:
 		h.t.Logf("%s renames %q to %q: %v", d.DeviceName(), to.Name, name, d.RenameFolder(to.Name, name))
@@ -200,7 +202,7 @@ func (h *history) useClient(d *device, id tism.ID) {
 
 // did logs a step and reports whether it succeeded. A step may be refused only
 // for a reason that the user could expect.
-func (h *history) did(d *device, err error, format string, args ...any) bool {
+func (h *history) did(d *uatest.Device, err error, format string, args ...any) bool {
 	h.t.Helper()
 	h.t.Logf("%s on %s %s: %v", d.Address().Name(), d.DeviceName(), fmt.Sprintf(format, args...), err)
 	if err == nil {
@@ -225,29 +227,29 @@ func (h *history) posted(p posting, err error, format string, args ...any) bool 
 }
 
 // recipient returns somewhere for a device to write to, and whose that is.
-func (h *history) recipient(from *device) (to, owner string) {
-	alice, bob := h.alice.address(), h.bob.address()
+func (h *history) recipient(from *uatest.Device) (to, owner string) {
+	alice, bob := h.Alice.Addr(), h.Bob.Addr()
 	invite, usual := pick(h, h.invites...), pick(h, true, true, false)
 	switch {
-	case from != h.alice && usual:
+	case from != h.Alice && usual:
 		return alice, alice
-	case from == h.alice && !usual && invite != "":
+	case from == h.Alice && !usual && invite != "":
 		return invite, bob
 	}
 	return bob, bob
 }
 
-func (h *history) write(d *device, size int) {
+func (h *history) write(d *uatest.Device, size int) {
 	to, owner := h.recipient(d)
-	body := fmt.Appendf(nil, "Subject: Message %d\r\n\r\n%s", len(h.posts), noise(size))
-	sent, err := d.SendRaw(d.ctx, []string{to}, bytes.NewReader(body))
+	body := fmt.Appendf(nil, "Subject: Message %d\r\n\r\n%s", len(h.posts), uatest.Noise(size))
+	sent, err := d.SendRaw(d.Ctx, []string{to}, bytes.NewReader(body))
 	if h.posted(posting{sent, d, owner}, err, "sends %.10s of %d bytes to %.20s", sent.ID, size, to) {
 		h.written, h.bodies[sent.ID] = append(h.written, sent.ID), body
 	}
 }
 
-func (h *history) reply(d *device, id tism.ID) {
-	sent, err := d.Reply(d.ctx, id, ua.Draft{Subject: fmt.Sprint("Reply ", len(h.posts))})
+func (h *history) reply(d *uatest.Device, id tism.ID) {
+	sent, err := d.Reply(d.Ctx, id, ua.Draft{Subject: fmt.Sprint("Reply ", len(h.posts))})
 	p := posting{Outgoing: sent, by: d}
 	if err == nil {
 		p.to = sent.Deliveries[0].To
@@ -257,11 +259,11 @@ func (h *history) reply(d *device, id tism.ID) {
 	}
 }
 
-func (h *history) newMailbox(d *device) {
+func (h *history) newMailbox(d *uatest.Device) {
 	name := fmt.Sprint("box", len(h.mailboxes))
 	h.mailboxes = append(h.mailboxes, name)
-	must(d.NewTarget(target.Mailbox, name, pick(h, ua.TargetOptions{}, ua.TargetOptions{ExpireAfter: 30 * 24 * time.Hour})))(h.t)
-	invite, err := d.Invite(d.ctx, name, target.Rights{})
+	check.Must(d.NewTarget(target.Mailbox, name, pick(h, ua.TargetOptions{}, ua.TargetOptions{ExpireAfter: 30 * 24 * time.Hour})))(h.t)
+	invite, err := d.Invite(d.Ctx, name, target.Rights{})
 	if h.did(d, err, "makes %s", name) {
 		h.invites = append(h.invites, invite.Link())
 	}
@@ -273,16 +275,16 @@ func (h *history) disturb() {
 	switch what {
 	case "cut off Alice's server":
 		if h.peers {
-			h.peering.Cut()
+			h.Peering.Cut()
 		} else {
-			h.a.Door.Cut()
+			h.A.Door.Cut()
 		}
 	case "cut off Bob's server":
-		h.b.Door.Cut()
+		h.B.Door.Cut()
 	case "restart a":
-		h.a.Restart()
+		h.A.Restart()
 	case "restart b":
-		h.b.Restart()
+		h.B.Restart()
 	default:
 		h.heal()
 	}
@@ -290,10 +292,10 @@ func (h *history) disturb() {
 
 func (h *history) heal() {
 	if h.peers {
-		h.peering.Heal()
+		h.Peering.Heal()
 	}
-	h.a.Door.Heal()
-	h.b.Door.Heal()
+	h.A.Door.Heal()
+	h.B.Door.Heal()
 }
 
 // settle heals all, and syncs until nothing is on its way and a whole round of
@@ -301,28 +303,28 @@ func (h *history) heal() {
 func (h *history) settle() {
 	h.heal()
 	// A server that starts tries its queue at once.
-	h.a.Restart()
-	h.b.Restart()
+	h.A.Restart()
+	h.B.Restart()
 	stored := func() (used [2]int64, queued int) {
-		for i, s := range []*tatest.Server{h.a, h.b} {
+		for i, s := range []*tatest.Server{h.A, h.B} {
 			used[i] = tatest.Operate(s, wire.Report, wire.Nothing{}).Used
 			queued += len(tatest.Operate(s, wire.Queue, nil))
 		}
 		return used, queued
 	}
-	tatest.Eventually(h.t, "all is quiet", func() bool {
+	check.Eventually(h.t, "all is quiet", func() bool {
 		before, waiting := stored()
-		for _, d := range append([]*device{h.alice}, h.bobs...) {
-			d.sync()
-			waiting += len(must(d.Unsent())(h.t))
+		for _, d := range append([]*uatest.Device{h.Alice}, h.bobs...) {
+			d.MustSync()
+			waiting += len(check.Must(d.Unsent())(h.t))
 		}
 		after, queued := stored()
 		return before == after && waiting+queued == 0
 	})
 }
 
-func (h *history) compare(d, fresh *device) {
-	got, want := d.shown(), fresh.shown()
+func (h *history) compare(d, fresh *uatest.Device) {
+	got, want := d.Summary(), fresh.Summary()
 	if slices.Equal(got, want) {
 		return
 	}
@@ -338,13 +340,13 @@ func (h *history) compare(d, fresh *device) {
 
 // audit checks that a person has, once and whole, all that they wrote or that
 // was delivered to them, and a notice of each post of theirs that failed.
-func (h *history) audit(d *device) {
+func (h *history) audit(d *uatest.Device) {
 	subjects, notices := map[string]tism.ID{}, ""
-	for _, folder := range must(d.Folders())(h.t) {
+	for _, folder := range check.Must(d.Folders())(h.t) {
 		here := map[tism.ID]bool{}
-		for _, m := range d.list(folder.Name) {
+		for _, m := range d.MustList(folder.Name) {
 			if strings.HasPrefix(m.Subject, "Undelivered: ") {
-				notices += string(d.body(m.ID))
+				notices += string(d.MustBody(m.ID))
 			} else if other, ok := subjects[m.Subject]; here[m.ID] && !h.copied[m.ID] || ok && other != m.ID {
 				h.t.Errorf("%s has %q twice", d.Address(), m.Subject)
 			}
@@ -353,15 +355,15 @@ func (h *history) audit(d *device) {
 	}
 	listed := slices.Collect(maps.Values(subjects))
 	for _, p := range h.posts {
-		mine, delivered := p.by.Address() == d.Address(), p.by.await(p.Outgoing, nil).Status() == wire.Delivered
+		mine, delivered := p.by.Address() == d.Address(), p.by.MustAwait(p.Outgoing, nil).Status() == wire.Delivered
 		if mine && !delivered && !strings.Contains(notices, fmt.Sprintf("%.10s", p.ID)) {
 			h.t.Errorf("%s was not told that %.10s failed", d.Address(), p.ID)
 		}
-		switch due := mine || delivered && p.to == d.address(); {
-		case !due, h.deleted[copyOf{d.address(), p.ID}]:
+		switch due := mine || delivered && p.to == d.Addr(); {
+		case !due, h.deleted[copyOf{d.Addr(), p.ID}]:
 		case !slices.Contains(listed, p.ID):
 			h.t.Errorf("%s has lost %.10s", d.Address(), p.ID)
-		case h.bodies[p.ID] != nil && !bytes.Equal(d.body(p.ID), h.bodies[p.ID]):
+		case h.bodies[p.ID] != nil && !bytes.Equal(d.MustBody(p.ID), h.bodies[p.ID]):
 			h.t.Errorf("%s has another body for %.10s", d.Address(), p.ID)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/keys"
 	"example.org/ums/ta/tatest"
 	"example.org/ums/ta/wire"
@@ -17,206 +18,207 @@ import (
 	"example.org/ums/ua"
 	"example.org/ums/ua/internal/keyring"
 	"example.org/ums/ua/internal/replica"
+	"example.org/ums/ua/uatest"
 )
 
-func (d *device) rotateOut(stolen *device) {
-	d.t.Helper()
+func rotateOut(d *uatest.Device, stolen *uatest.Device) {
+	d.T.Helper()
 	d.Close()
-	d.Agent = must(ua.RevokeAndRotate(d.ctx, d.dir, stolen.DeviceName(), d.phrase, d.options()))(d.t)
+	d.Agent = check.Must(ua.RevokeAndRotate(d.Ctx, d.Dir, stolen.DeviceName(), d.Phrase, d.Options()))(d.T)
 }
 
-func (d *device) rekey(phrase keys.Phrase) {
-	d.t.Helper()
+func rekey(d *uatest.Device, phrase keys.Phrase) {
+	d.T.Helper()
 	d.Close()
-	d.phrase, d.Agent = phrase, must(ua.Rekey(d.ctx, d.dir, phrase, d.options()))(d.t)
-	d.sync()
+	d.Phrase, d.Agent = phrase, check.Must(ua.Rekey(d.Ctx, d.Dir, phrase, d.Options()))(d.T)
+	d.MustSync()
 }
 
-func (d *device) ring() keyring.Ring {
-	d.t.Helper()
-	return must(keyring.Read(filepath.Join(d.dir, "keyring"), nil))(d.t)
+func ring(d *uatest.Device) keyring.Ring {
+	d.T.Helper()
+	return check.Must(keyring.Read(filepath.Join(d.Dir, "keyring"), nil))(d.T)
 }
 
 // hear syncs until the device has the welcome that follows someone's rotation.
-func (d *device) hear(from *device) {
-	d.t.Helper()
-	tatest.Eventually(d.t, "the queue is empty", func() bool {
-		from.sync()
-		return tatest.Operate(from.server, wire.Report, wire.Nothing{}).Queued == 0
+func hear(d *uatest.Device, from *uatest.Device) {
+	d.T.Helper()
+	check.Eventually(d.T, "the queue is empty", func() bool {
+		from.MustSync()
+		return tatest.Operate(from.Server, wire.Report, wire.Nothing{}).Queued == 0
 	})
-	d.sync()
+	d.MustSync()
 }
 
 // befriend has the two give each other mailboxes, and use them.
-func (w *world) befriend() (fromAlice, fromBob tism.ID) {
-	fromAlice = w.alice.send("Hello", w.bob.address())
-	fromBob = w.bob.send("Hi", w.alice.address())
-	w.alice.sync()
-	w.bob.sync()
+func befriend(w *uatest.World) (fromAlice, fromBob tism.ID) {
+	fromAlice = w.Alice.Deliver("Hello", w.Bob.Addr())
+	fromBob = w.Bob.Deliver("Hi", w.Alice.Addr())
+	w.Alice.MustSync()
+	w.Bob.MustSync()
 	return fromAlice, fromBob
 }
 
 func TestNothingIsLostInRotations(t *testing.T) {
-	w := newWorld(t)
-	bob := w.bob
-	hello, hi := w.befriend()
-	file := noise(400_000)
-	large := w.alice.delivered(w.alice.Send(w.alice.ctx, ua.Draft{To: []string{bob.address()}, Subject: "Large", Attachments: attach("f", file)}))
-	doomed := w.alice.send("Doomed", bob.address())
-	bob.sync()
-	password := must(bob.AddPassword("mutt"))(t)
-	bob.ok(errors.Join(bob.CreateFolder("Work"), bob.Move("Work", large), bob.SetFlag(ua.Flagged, true, hello), bob.Block("eve@a.example")))
-	bob.sync()
-	asleep := bob.another()
+	w := uatest.NewWorld(t)
+	bob := w.Bob
+	hello, hi := befriend(w)
+	file := uatest.Noise(400_000)
+	large := w.Alice.Delivered(w.Alice.Send(w.Alice.Ctx, ua.Draft{To: []string{bob.Addr()}, Subject: "Large", Attachments: uatest.Attach("f", file)}))
+	doomed := w.Alice.Deliver("Doomed", bob.Addr())
+	bob.MustSync()
+	password := check.Must(bob.AddPassword("mutt"))(t)
+	bob.OK(errors.Join(bob.CreateFolder("Work"), bob.Move("Work", large), bob.SetFlag(ua.Flagged, true, hello), bob.Block("eve@a.example")))
+	bob.MustSync()
+	asleep := bob.Another()
 
 	inbox, sent := []string{"Hello"}, []string{"Hi"}
 	for _, round := range []string{"2", "3", "4"} {
-		stolen := bob.another()
-		w.alice.send("Before "+round, bob.address())
-		bob.rotateOut(stolen)
-		w.alice.hear(bob)
-		w.alice.send("After "+round, bob.address())
-		bob.send("Answer "+round, w.alice.address())
+		stolen := bob.Another()
+		w.Alice.Deliver("Before "+round, bob.Addr())
+		rotateOut(bob, stolen)
+		hear(w.Alice, bob)
+		w.Alice.Deliver("After "+round, bob.Addr())
+		bob.Deliver("Answer "+round, w.Alice.Addr())
 		inbox, sent = append(inbox, "Before "+round, "After "+round), append(sent, "Answer "+round)
 	}
-	equal(t, "generation", bob.Generation(), 4)
-	bob.ok(bob.Remove(doomed))
-	bob.sync()
-	asleep.rekey(bob.phrase)
+	check.Equal(t, "generation", bob.Generation(), 4)
+	bob.OK(bob.Remove(doomed))
+	bob.MustSync()
+	rekey(asleep, bob.Phrase)
 
-	for _, d := range []*device{bob, asleep, bob.another(), bob.recovered()} {
-		d.has(ua.Inbox, inbox...)
-		d.has(ua.Sent, sent...)
-		d.has("Work", "Large")
-		d.has(ua.Refused)
-		equal(t, "attachment", bytes.Equal(d.attachments(large)["f"], file), true)
-		equal(t, "flagged", d.message(hello).Has(ua.Flagged), true)
-		equal(t, "trust in what he sent", d.message(hi).Trust, ua.Verified)
-		equal(t, "contacts", len(must(d.Contacts())(t)), 2)
-		listed := must(d.Passwords())(t)
-		equal(t, "passwords", len(listed) == 1 && listed[0].Label == "mutt" && listed[0].Void, true)
-		_, err := d.Login(d.ctx, "bob", password)
-		equal(t, "an old password", err, ua.ErrLogin)
+	for _, d := range []*uatest.Device{bob, asleep, bob.Another(), bob.Recovered()} {
+		d.Has(ua.Inbox, inbox...)
+		d.Has(ua.Sent, sent...)
+		d.Has("Work", "Large")
+		d.Has(ua.Refused)
+		check.Equal(t, "attachment", bytes.Equal(d.Attachments(large)["f"], file), true)
+		check.Equal(t, "flagged", d.MustMessage(hello).Has(ua.Flagged), true)
+		check.Equal(t, "trust in what he sent", d.MustMessage(hi).Trust, ua.Verified)
+		check.Equal(t, "contacts", len(check.Must(d.Contacts())(t)), 2)
+		listed := check.Must(d.Passwords())(t)
+		check.Equal(t, "passwords", len(listed) == 1 && listed[0].Label == "mutt" && listed[0].Void, true)
+		_, err := d.Login(d.Ctx, "bob", password)
+		check.Equal(t, "an old password", err, ua.ErrLogin)
 	}
-	password = must(bob.AddPassword("mutt"))(t)
-	bob.sync()
-	asleep.sync()
-	must(asleep.Login(asleep.ctx, "bob", password))(t).Close()
+	password = check.Must(bob.AddPassword("mutt"))(t)
+	bob.MustSync()
+	asleep.MustSync()
+	check.Must(asleep.Login(asleep.Ctx, "bob", password))(t).Close()
 
-	w.alice.sync()
-	for _, d := range []*device{w.alice, w.alice.recovered()} {
-		d.has(ua.Inbox, sent...)
-		for _, m := range d.list(ua.Inbox) {
-			equal(t, "trust in "+m.Subject, m.Trust, ua.Verified)
+	w.Alice.MustSync()
+	for _, d := range []*uatest.Device{w.Alice, w.Alice.Recovered()} {
+		d.Has(ua.Inbox, sent...)
+		for _, m := range d.MustList(ua.Inbox) {
+			check.Equal(t, "trust in "+m.Subject, m.Trust, ua.Verified)
 		}
 	}
 }
 
 func TestADeviceThatWasOfflineKeepsWhatItDid(t *testing.T) {
-	w := newWorld(t)
-	hello, _ := w.befriend()
-	stolen, away := w.bob.another(), w.bob.another()
-	script := join(t, w.b, must(w.bob.AddSendOnlyDevice(w.bob.ctx))(t))
-	script.send("Early", w.alice.address())
-	w.b.Door.Cut()
-	away.ok(errors.Join(away.CreateFolder("Trip"), away.Move("Trip", hello)))
-	equal(t, "flushing", errors.Is(away.Flush(away.ctx), ua.ErrOffline), true)
-	away.ok(away.SetFlag(ua.Flagged, true, hello))
-	written, logged := away.start("Written", w.alice.address()), script.start("Logged", w.alice.address())
-	away.start("Note", away.address())
-	w.b.Door.Heal()
-	w.bob.rotateOut(stolen)
-	w.alice.hear(w.bob)
+	w := uatest.NewWorld(t)
+	hello, _ := befriend(w)
+	stolen, away := w.Bob.Another(), w.Bob.Another()
+	script := uatest.Join(t, w.B, check.Must(w.Bob.AddSendOnlyDevice(w.Bob.Ctx))(t))
+	script.Deliver("Early", w.Alice.Addr())
+	w.B.Door.Cut()
+	away.OK(errors.Join(away.CreateFolder("Trip"), away.Move("Trip", hello)))
+	check.Equal(t, "flushing", errors.Is(away.Flush(away.Ctx), ua.ErrOffline), true)
+	away.OK(away.SetFlag(ua.Flagged, true, hello))
+	written, logged := away.Start("Written", w.Alice.Addr()), script.Start("Logged", w.Alice.Addr())
+	away.Start("Note", away.Addr())
+	w.B.Door.Heal()
+	rotateOut(w.Bob, stolen)
+	hear(w.Alice, w.Bob)
 
-	for _, d := range []*device{away, script} {
-		err := d.Sync(d.ctx)
-		equal(t, "told what to do", errors.Is(err, wire.Denied) && strings.Contains(err.Error(), "ums device rekey"), true)
-		_, err = ua.Rekey(d.ctx, d.dir, keys.NewPhrase(), d.options())
-		equal(t, "another phrase", errors.Is(err, wire.Denied), true)
-		d.rekey(w.bob.phrase)
+	for _, d := range []*uatest.Device{away, script} {
+		err := d.Sync(d.Ctx)
+		check.Equal(t, "told what to do", errors.Is(err, wire.Denied) && strings.Contains(err.Error(), "ums device rekey"), true)
+		_, err = ua.Rekey(d.Ctx, d.Dir, keys.NewPhrase(), d.Options())
+		check.Equal(t, "another phrase", errors.Is(err, wire.Denied), true)
+		rekey(d, w.Bob.Phrase)
 	}
-	equal(t, "still only sends", script.SendOnly(), true)
-	away.delivered(written, nil)
-	script.delivered(logged, nil)
-	w.alice.has(ua.Inbox, "Hi", "Early", "Written", "Logged")
-	for _, d := range []*device{away, w.bob, w.bob.recovered()} {
-		d.has("Trip", "Hello")
-		d.has(ua.Inbox, "Note")
-		d.sync()
+	check.Equal(t, "still only sends", script.SendOnly(), true)
+	away.Delivered(written, nil)
+	script.Delivered(logged, nil)
+	w.Alice.Has(ua.Inbox, "Hi", "Early", "Written", "Logged")
+	for _, d := range []*uatest.Device{away, w.Bob, w.Bob.Recovered()} {
+		d.Has("Trip", "Hello")
+		d.Has(ua.Inbox, "Note")
+		d.MustSync()
 		var sent []string
-		for _, m := range d.list(ua.Sent) {
+		for _, m := range d.MustList(ua.Sent) {
 			sent = append(sent, m.Subject)
 		}
-		same(t, "sent", slices.Sorted(slices.Values(sent)), []string{"Early", "Hi", "Logged", "Note", "Written"})
-		equal(t, "flagged", d.message(hello).Has(ua.Flagged), true)
+		check.Same(t, "sent", slices.Sorted(slices.Values(sent)), []string{"Early", "Hi", "Logged", "Note", "Written"})
+		check.Equal(t, "flagged", d.MustMessage(hello).Has(ua.Flagged), true)
 	}
 }
 
 func TestMailOnItsWayFollowsTheNewCard(t *testing.T) {
-	w := newWorld(t)
-	w.befriend()
-	carol, stolen := join(t, w.a, w.a.AddUser("carol")), w.bob.another()
-	carol.send("First", w.bob.address())
-	tablet := w.alice.another()
-	w.peering.Cut()
-	toMailbox, toInbox := w.alice.start("To his mailbox", w.bob.address()), carol.start("To his inbox", w.bob.address())
-	fromBob := w.bob.start("From bob", w.alice.address())
-	w.bob.rotateOut(stolen)
-	w.peering.Heal()
+	w := uatest.NewWorld(t)
+	befriend(w)
+	carol, stolen := uatest.Join(t, w.A, w.A.AddUser("carol")), w.Bob.Another()
+	carol.Deliver("First", w.Bob.Addr())
+	tablet := w.Alice.Another()
+	w.Peering.Cut()
+	toMailbox, toInbox := w.Alice.Start("To his mailbox", w.Bob.Addr()), carol.Start("To his inbox", w.Bob.Addr())
+	fromBob := w.Bob.Start("From bob", w.Alice.Addr())
+	rotateOut(w.Bob, stolen)
+	w.Peering.Heal()
 
-	w.alice.delivered(toMailbox, nil)
-	carol.delivered(toInbox, nil)
-	w.bob.delivered(fromBob, nil)
-	w.bob.has(ua.Inbox, "Hello", "First", "To his mailbox", "To his inbox")
-	w.alice.sync()
-	tablet.sync()
-	for _, d := range []*device{w.alice, tablet} {
-		equal(t, "messages, with no bounce", len(d.list(ua.All)), 2)
+	w.Alice.Delivered(toMailbox, nil)
+	carol.Delivered(toInbox, nil)
+	w.Bob.Delivered(fromBob, nil)
+	w.Bob.Has(ua.Inbox, "Hello", "First", "To his mailbox", "To his inbox")
+	w.Alice.MustSync()
+	tablet.MustSync()
+	for _, d := range []*uatest.Device{w.Alice, tablet} {
+		check.Equal(t, "messages, with no bounce", len(d.MustList(ua.All)), 2)
 		for delivery, err := range d.Outbox() {
-			d.ok(err)
-			equal(t, "status", delivery.Status, wire.Delivered)
+			d.OK(err)
+			check.Equal(t, "status", delivery.Status, wire.Delivered)
 		}
 	}
 }
 
 func TestASenderWhoseDeviceIsAwayIsToldOfAClosedMailbox(t *testing.T) {
-	w := newWorld(t)
-	w.befriend()
-	stolen, tablet := w.bob.another(), w.alice.another()
-	w.peering.Cut()
-	sent := w.alice.start("Queued", w.bob.address())
-	w.bob.rotateOut(stolen)
-	w.peering.Heal()
-	tatest.Eventually(t, "the other device has a report", func() bool { tablet.sync(); return len(tablet.list(ua.Inbox)) == 2 })
-	tablet.sync()
-	equal(t, "failed on both", errors.Is(w.alice.await(sent, nil).Err(), wire.Closed), true)
-	equal(t, "one report", len(w.alice.list(ua.Inbox)), 2)
+	w := uatest.NewWorld(t)
+	befriend(w)
+	stolen, tablet := w.Bob.Another(), w.Alice.Another()
+	w.Peering.Cut()
+	sent := w.Alice.Start("Queued", w.Bob.Addr())
+	rotateOut(w.Bob, stolen)
+	w.Peering.Heal()
+	check.Eventually(t, "the other device has a report", func() bool { tablet.MustSync(); return len(tablet.MustList(ua.Inbox)) == 2 })
+	tablet.MustSync()
+	check.Equal(t, "failed on both", errors.Is(w.Alice.MustAwait(sent, nil).Err(), wire.Closed), true)
+	check.Equal(t, "one report", len(w.Alice.MustList(ua.Inbox)), 2)
 }
 
 func TestWhatTheStolenKeysCanStillDo(t *testing.T) {
-	w := newWorld(t)
-	hello, hi := w.befriend()
-	stolen, mallory := w.bob.another(), join(t, w.b, w.b.AddUser("mallory"))
-	accomplice, link := stolen.another(), must(stolen.AddDevice(stolen.ctx))(t)
+	w := uatest.NewWorld(t)
+	hello, hi := befriend(w)
+	stolen, mallory := w.Bob.Another(), uatest.Join(t, w.B, w.B.AddUser("mallory"))
+	accomplice, link := stolen.Another(), check.Must(stolen.AddDevice(stolen.Ctx))(t)
 	old, _ := stolen.Dishonest()
-	running := must(ua.Open(w.bob.dir, w.bob.options()))(t)
+	running := check.Must(ua.Open(w.Bob.Dir, w.Bob.Options()))(t)
 	defer running.Close()
-	w.bob.rotateOut(stolen)
-	w.alice.hear(w.bob)
+	rotateOut(w.Bob, stolen)
+	hear(w.Alice, w.Bob)
 
 	for _, a := range []*ua.Agent{stolen.Agent, accomplice.Agent, running} {
-		equal(t, "shut out", errors.Is(a.Sync(stolen.ctx), wire.Denied), true)
+		check.Equal(t, "shut out", errors.Is(a.Sync(stolen.Ctx), wire.Denied), true)
 	}
-	_, err := ua.Rekey(stolen.ctx, stolen.dir, w.bob.phrase, stolen.options())
-	equal(t, "a revoked device with the phrase", errors.Is(err, wire.Denied), true)
-	_, _, err = ua.Join(stolen.ctx, t.TempDir(), link, stolen.options())
-	equal(t, "its join link", errors.Is(err, wire.Expired), true)
+	_, err := ua.Rekey(stolen.Ctx, stolen.Dir, w.Bob.Phrase, stolen.Options())
+	check.Equal(t, "a revoked device with the phrase", errors.Is(err, wire.Denied), true)
+	_, _, err = ua.Join(stolen.Ctx, t.TempDir(), link, stolen.Options())
+	check.Equal(t, "its join link", errors.Is(err, wire.Expired), true)
 
 	// Everything that the server has had since is for targets whose keys it lacks.
-	_, server := w.bob.Dishonest()
+	_, server := w.Bob.Dishonest()
 	read := func() (events []wire.Event) {
 		for request, more := (wire.SyncRequest{}), true; more; {
-			feed := must(wire.Sync.Call(w.bob.ctx, server, request))(t)
+			feed := check.Must(wire.Sync.Call(w.Bob.Ctx, server, request))(t)
 			events, request.Cursor, more = append(events, feed.Events...), feed.Cursor, feed.More
 		}
 		return slices.DeleteFunc(events, func(e wire.Event) bool { return e.Item == nil })
@@ -226,69 +228,69 @@ func TestWhatTheStolenKeysCanStillDo(t *testing.T) {
 	for _, e := range before {
 		known[e.Item.Entry.Target] = known[e.Item.Entry.Target] || stolen.Holds(e.Item.Entry.Target)
 	}
-	w.alice.send("Secret", w.bob.address())
-	mallory.send("From a stranger", w.bob.address())
-	w.bob.send("Secret answer", w.alice.address())
-	w.bob.sync()
+	w.Alice.Deliver("Secret", w.Bob.Addr())
+	mallory.Deliver("From a stranger", w.Bob.Addr())
+	w.Bob.Deliver("Secret answer", w.Alice.Addr())
+	w.Bob.MustSync()
 	since := read()[len(before):]
-	equal(t, "there are new entries", len(since) >= 4, true)
+	check.Equal(t, "there are new entries", len(since) >= 4, true)
 	for _, e := range since {
-		equal(t, "has the keys of a new entry", stolen.Holds(e.Item.Entry.Target), false)
+		check.Equal(t, "has the keys of a new entry", stolen.Holds(e.Item.Entry.Target), false)
 	}
 
 	// It cannot have old mail deleted through another account.
-	_, oldInbox, _ := replica.FirstTargets(stolen.ring().Account)
-	equal(t, "has the keys of an old entry", known[oldInbox.ID], true)
+	_, oldInbox, _ := replica.FirstTargets(ring(stolen).Account)
+	check.Equal(t, "has the keys of an old entry", known[oldInbox.ID], true)
 	at := slices.IndexFunc(before, func(e wire.Event) bool { return e.Item.TISM != nil && e.Item.TISM.ID() == hello })
-	removal := must(oldInbox.Remove([]target.EntryID{before[at].Item.Entry.ID()}, tism.At(w.b.Now())))(t)
+	removal := check.Must(oldInbox.Remove([]target.EntryID{before[at].Item.Entry.ID()}, tism.At(w.B.Now())))(t)
 	_, through := mallory.Dishonest()
-	reply := must(wire.Submit.Call(mallory.ctx, through, []wire.Post{{Item: removal[0], Home: "b.example", Memo: []byte{0}}}))(t)
-	equal(t, "a removal", reply.Outcomes[0].Status, wire.Failed)
+	reply := check.Must(wire.Submit.Call(mallory.Ctx, through, []wire.Post{{Item: removal[0], Home: "b.example", Memo: []byte{0}}}))(t)
+	check.Equal(t, "a removal", reply.Outcomes[0].Status, wire.Failed)
 
 	// What it signs is not verified, by those who know or by the user.
-	dave := join(t, w.a, w.a.AddUser("dave"))
-	dave.inject(w.alice, "Pay me", old, old)
-	mallory.inject(w.bob, "From myself", old, old)
-	w.alice.has(ua.Requests, "Pay me")
-	w.bob.has(ua.Requests, "From myself")
-	w.bob.has(ua.Inbox, "Hello", "Secret", "From a stranger")
-	equal(t, "trust", w.alice.list(ua.Requests)[0].Trust, ua.Superseded)
-	equal(t, "trust", w.bob.list(ua.Requests)[0].Trust, ua.Superseded)
-	equal(t, "trust in older mail", w.alice.message(hi).Trust, ua.Verified)
+	dave := uatest.Join(t, w.A, w.A.AddUser("dave"))
+	inject(dave, w.Alice, "Pay me", old, old)
+	inject(mallory, w.Bob, "From myself", old, old)
+	w.Alice.Has(ua.Requests, "Pay me")
+	w.Bob.Has(ua.Requests, "From myself")
+	w.Bob.Has(ua.Inbox, "Hello", "Secret", "From a stranger")
+	check.Equal(t, "trust", w.Alice.MustList(ua.Requests)[0].Trust, ua.Superseded)
+	check.Equal(t, "trust", w.Bob.MustList(ua.Requests)[0].Trust, ua.Superseded)
+	check.Equal(t, "trust in older mail", w.Alice.MustMessage(hi).Trust, ua.Verified)
 }
 
 func TestTheOldStateLogIsNotBelieved(t *testing.T) {
-	w := newWorld(t)
-	hello, _ := w.befriend()
-	stolen := w.bob.another()
-	w.bob.rotateOut(stolen)
+	w := uatest.NewWorld(t)
+	hello, _ := befriend(w)
+	stolen := w.Bob.Another()
+	rotateOut(w.Bob, stolen)
 	// Restore obeys no rule of admission, as a dishonest server would not.
-	stolen.ok(stolen.Move(ua.Trash, hello))
-	password := must(stolen.AddPassword("thief"))(t)
-	_, server := w.bob.Dishonest()
+	stolen.OK(stolen.Move(ua.Trash, hello))
+	password := check.Must(stolen.AddPassword("thief"))(t)
+	_, server := w.Bob.Dishonest()
 	records := stolen.Unposted()
-	equal(t, "has records", len(records) > 0, true)
-	must(wire.Restore.Call(w.bob.ctx, server, records))(t)
-	for _, d := range []*device{w.bob, w.bob.recovered()} {
-		d.has(ua.Inbox, "Hello")
-		_, err := d.Login(d.ctx, "bob", password)
-		equal(t, "its password", err, ua.ErrLogin)
+	check.Equal(t, "has records", len(records) > 0, true)
+	check.Must(wire.Restore.Call(w.Bob.Ctx, server, records))(t)
+	for _, d := range []*uatest.Device{w.Bob, w.Bob.Recovered()} {
+		d.Has(ua.Inbox, "Hello")
+		_, err := d.Login(d.Ctx, "bob", password)
+		check.Equal(t, "its password", err, ua.ErrLogin)
 	}
 }
 
 func TestARotationThatIsCutOffAnywhereCanBeRepeated(t *testing.T) {
-	w := newWorld(t)
-	bob := w.bob
-	hello, _ := w.befriend()
-	bob.ok(bob.Move(ua.Archive, hello))
-	stolen := bob.another()
+	w := uatest.NewWorld(t)
+	bob := w.Bob
+	hello, _ := befriend(w)
+	bob.OK(bob.Move(ua.Archive, hello))
+	stolen := bob.Another()
 	name, interrupted := stolen.DeviceName(), 0
 	stolen.Close()
 	bob.Close()
 	for allowed := int64(2000); ; allowed += 4000 {
-		w.b.Door.CutAfter(allowed)
-		agent, err := ua.RevokeAndRotate(bob.ctx, bob.dir, name, bob.phrase, bob.options())
-		if w.b.Door.Heal(); err == nil {
+		w.B.Door.CutAfter(allowed)
+		agent, err := ua.RevokeAndRotate(bob.Ctx, bob.Dir, name, bob.Phrase, bob.Options())
+		if w.B.Door.Heal(); err == nil {
 			bob.Agent = agent
 			break
 		}
@@ -296,82 +298,82 @@ func TestARotationThatIsCutOffAnywhereCanBeRepeated(t *testing.T) {
 			t.Fatal(err)
 		}
 		if interrupted%4 == 0 {
-			w.b.Restart()
+			w.B.Restart()
 		}
 	}
-	equal(t, "was interrupted", interrupted > 5, true)
-	bob.rotateOut(stolen)
-	equal(t, "generation", bob.Generation(), 2)
-	w.alice.hear(bob)
-	w.alice.send("After", bob.address())
-	for _, d := range []*device{bob, bob.recovered()} {
-		d.has(ua.Archive, "Hello")
-		d.has(ua.Inbox, "After")
+	check.Equal(t, "was interrupted", interrupted > 5, true)
+	rotateOut(bob, stolen)
+	check.Equal(t, "generation", bob.Generation(), 2)
+	hear(w.Alice, bob)
+	w.Alice.Deliver("After", bob.Addr())
+	for _, d := range []*uatest.Device{bob, bob.Recovered()} {
+		d.Has(ua.Archive, "Hello")
+		d.Has(ua.Inbox, "After")
 	}
 }
 
 func TestARotationOutlivesItsDeviceAndALostKeyringWrite(t *testing.T) {
-	w := newWorld(t)
-	hello, _ := w.befriend()
-	w.bob.ok(w.bob.Move(ua.Archive, hello))
-	stolen, path := w.bob.another(), filepath.Join(w.bob.dir, "keyring")
-	old := must(os.ReadFile(path))(t)
-	w.bob.ok(w.bob.OnlyReplaceKeys(w.bob.ctx, stolen.DeviceName(), w.bob.phrase))
-	equal(t, "refused with its old keys", errors.Is(w.bob.Sync(w.bob.ctx), wire.Denied), true)
+	w := uatest.NewWorld(t)
+	hello, _ := befriend(w)
+	w.Bob.OK(w.Bob.Move(ua.Archive, hello))
+	stolen, path := w.Bob.Another(), filepath.Join(w.Bob.Dir, "keyring")
+	old := check.Must(os.ReadFile(path))(t)
+	w.Bob.OK(w.Bob.OnlyReplaceKeys(w.Bob.Ctx, stolen.DeviceName(), w.Bob.Phrase))
+	check.Equal(t, "refused with its old keys", errors.Is(w.Bob.Sync(w.Bob.Ctx), wire.Denied), true)
 
-	again := w.bob.recovered()
-	again.has(ua.Archive, "Hello")
-	w.alice.hear(again)
-	w.alice.send("After", w.bob.address())
-	w.bob.rotateOut(stolen)
-	w.bob.ok(os.WriteFile(path, old, 0o600))
-	_, err := ua.Open(w.bob.dir, w.bob.options())
-	equal(t, "opening with an old keyring", errors.Is(err, wire.Denied), true)
-	w.bob.rotateOut(stolen)
-	equal(t, "generation", w.bob.Generation(), 2)
-	w.bob.has(ua.Inbox, "After")
+	again := w.Bob.Recovered()
+	again.Has(ua.Archive, "Hello")
+	hear(w.Alice, again)
+	w.Alice.Deliver("After", w.Bob.Addr())
+	rotateOut(w.Bob, stolen)
+	w.Bob.OK(os.WriteFile(path, old, 0o600))
+	_, err := ua.Open(w.Bob.Dir, w.Bob.Options())
+	check.Equal(t, "opening with an old keyring", errors.Is(err, wire.Denied), true)
+	rotateOut(w.Bob, stolen)
+	check.Equal(t, "generation", w.Bob.Generation(), 2)
+	w.Bob.Has(ua.Inbox, "After")
 }
 
 func TestARestoredServerIsGivenTheNewKeysAgain(t *testing.T) {
-	w := newWorld(t)
-	hello, _ := w.befriend()
-	stolen := w.bob.another()
-	restore := backUp(t, w.b)
-	w.bob.rotateOut(stolen)
-	w.alice.hear(w.bob)
-	w.alice.send("After", w.bob.address())
-	w.bob.ok(w.bob.Move(ua.Archive, hello))
-	w.bob.sync()
+	w := uatest.NewWorld(t)
+	hello, _ := befriend(w)
+	stolen := w.Bob.Another()
+	restore := uatest.BackUp(t, w.B)
+	rotateOut(w.Bob, stolen)
+	hear(w.Alice, w.Bob)
+	w.Alice.Deliver("After", w.Bob.Addr())
+	w.Bob.OK(w.Bob.Move(ua.Archive, hello))
+	w.Bob.MustSync()
 
 	restore()
-	w.bob.sync()
-	equal(t, "still revoked", errors.Is(stolen.Sync(stolen.ctx), wire.Denied), true)
-	w.alice.send("Since", w.bob.address())
-	again := w.bob.recovered()
-	equal(t, "generation", again.Generation(), 2)
-	again.has(ua.Inbox, "After", "Since")
-	again.has(ua.Archive, "Hello")
+	w.Bob.MustSync()
+	check.Equal(t, "still revoked", errors.Is(stolen.Sync(stolen.Ctx), wire.Denied), true)
+	w.Alice.Deliver("Since", w.Bob.Addr())
+	again := w.Bob.Recovered()
+	check.Equal(t, "generation", again.Generation(), 2)
+	again.Has(ua.Inbox, "After", "Since")
+	again.Has(ua.Archive, "Hello")
 }
 
 func TestOnlyTheRootKeyReplacesKeys(t *testing.T) {
-	w := newWorld(t)
-	hello, _ := w.befriend()
-	other := w.bob.another()
-	_, server := w.bob.Dishonest()
-	seen := must(wire.Sync.Call(w.bob.ctx, server, wire.SyncRequest{}))(t).Cursor
+	w := uatest.NewWorld(t)
+	hello, _ := befriend(w)
+	other := w.Bob.Another()
+	_, server := w.Bob.Dishonest()
+	seen := check.Must(wire.Sync.Call(w.Bob.Ctx, server, wire.SyncRequest{}))(t).Cursor
 	renew := func(phrase keys.Phrase) error {
-		renewal := must(w.bob.Renewal(phrase))(t)
+		renewal := check.Must(w.Bob.Renewal(phrase))(t)
 		renewal.Copied = &seen
-		_, err := wire.Renew.Call(w.bob.ctx, server, renewal)
+		_, err := wire.Renew.Call(w.Bob.Ctx, server, renewal)
 		return err
 	}
-	equal(t, "another root", errors.Is(renew(keys.NewPhrase()), wire.Denied), true)
-	other.ok(other.Move(ua.Archive, hello))
-	other.sync()
-	equal(t, "with a record left behind", errors.Is(renew(w.bob.phrase), wire.Unavailable), true)
-	_, err := ua.RevokeAndRotate(w.bob.ctx, w.bob.dir, other.DeviceName(), keys.NewPhrase(), w.bob.options())
-	equal(t, "another phrase", errors.Is(err, wire.Denied), true)
-	_, err = ua.RevokeAndRotate(w.bob.ctx, w.bob.dir, w.bob.DeviceName(), w.bob.phrase, w.bob.options())
-	equal(t, "this device", errors.Is(err, wire.Invalid), true)
-	other.has(ua.Archive, "Hello")
+	check.Equal(t, "another root", errors.Is(renew(keys.NewPhrase()), wire.Denied), true)
+	other.OK(other.Move(ua.Archive, hello))
+	other.MustSync()
+	check.Equal(t, "with a record left behind", errors.Is(renew(w.Bob.Phrase), wire.Unavailable), true)
+	_, err := ua.RevokeAndRotate(w.Bob.Ctx, w.Bob.Dir, other.DeviceName(), keys.NewPhrase(), w.Bob.Options())
+	check.Equal(t, "another phrase", errors.Is(err, wire.Denied), true)
+	_, err = ua.RevokeAndRotate(w.Bob.Ctx, w.Bob.Dir, w.Bob.DeviceName(), w.Bob.Phrase, w.Bob.Options())
+	check.Equal(t, "this device", errors.Is(err, wire.Invalid), true)
+	other.Has(ua.Archive, "Hello")
 }

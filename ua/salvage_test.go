@@ -3,64 +3,66 @@ package ua_test
 import (
 	"testing"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/target"
 	"example.org/ums/ua"
+	"example.org/ums/ua/uatest"
 )
 
 func TestWhatWasFiledOfflineOutlivesItsTarget(t *testing.T) {
-	w := newWorld(t)
-	alice, bob := w.alice, w.bob
-	bob.gathering(target.Mailbox, "orders", alice)
-	unheard, heard, deleted := alice.send("unheard", "orders"), alice.send("heard", "orders"), alice.send("deleted", "orders")
-	alice.send("left there", "orders")
-	bob.sync()
-	bob.ok(bob.Move(ua.Archive, heard, deleted))
-	bob.sync()
-	phone := bob.another()
+	w := uatest.NewWorld(t)
+	alice, bob := w.Alice, w.Bob
+	gathering(bob, target.Mailbox, "orders", alice)
+	unheard, heard, deleted := alice.Deliver("unheard", "orders"), alice.Deliver("heard", "orders"), alice.Deliver("deleted", "orders")
+	alice.Deliver("left there", "orders")
+	bob.MustSync()
+	bob.OK(bob.Move(ua.Archive, heard, deleted))
+	bob.MustSync()
+	phone := bob.Another()
 
-	bob.ok(bob.Move(ua.Archive, unheard))
-	phone.ok(phone.Remove(deleted))
-	equal(t, "kept", must(phone.DestroyTarget(phone.ctx, "orders"))(t), 1)
-	phone.sync()
-	bob.sync()
-	for _, d := range []*device{bob, phone, bob.recovered()} {
-		d.has(ua.Archive, "unheard", "heard")
-		d.has(ua.All, "unheard", "heard")
+	bob.OK(bob.Move(ua.Archive, unheard))
+	phone.OK(phone.Remove(deleted))
+	check.Equal(t, "kept", check.Must(phone.DestroyTarget(phone.Ctx, "orders"))(t), 1)
+	phone.MustSync()
+	bob.MustSync()
+	for _, d := range []*uatest.Device{bob, phone, bob.Recovered()} {
+		d.Has(ua.Archive, "unheard", "heard")
+		d.Has(ua.All, "unheard", "heard")
 	}
 }
 
 func TestNoDeviceRescuesWhatWasRetractedFromTwoTargets(t *testing.T) {
-	w := newWorld(t)
-	alice, bob := w.alice, w.bob
-	bob.gathering(target.Room, "his", alice)
-	alice.gathering(target.Room, "hers")
-	id := alice.send("regretted", "his", "hers")
-	alice.has("his", "regretted")
-	phone := alice.another()
-	phone.ok(phone.Move(ua.Archive, id))
-	alice.delivered(alice.Retract(alice.ctx, id))
-	alice.has(ua.All)
-	phone.has(ua.Archive)
+	w := uatest.NewWorld(t)
+	alice, bob := w.Alice, w.Bob
+	gathering(bob, target.Room, "his", alice)
+	gathering(alice, target.Room, "hers")
+	id := alice.Deliver("regretted", "his", "hers")
+	alice.Has("his", "regretted")
+	phone := alice.Another()
+	phone.OK(phone.Move(ua.Archive, id))
+	alice.Delivered(alice.Retract(alice.Ctx, id))
+	alice.Has(ua.All)
+	phone.Has(ua.Archive)
 }
 
 func TestAPostThatWasFiledOfflineOutlivesAnotherDevicesExpunge(t *testing.T) {
-	w := newWorld(t)
-	alice, bob := w.alice, w.bob
-	bob.gathering(target.Group, "group", alice)
-	unheard, heard := bob.send("unheard", "group"), bob.send("heard", "group")
-	bob.send("dull", "group")
-	alice.has("group", "unheard", "heard", "dull")
-	alice.ok(alice.Move(ua.Archive, heard))
-	alice.sync()
-	phone := alice.another()
+	w := uatest.NewWorld(t)
+	alice, bob := w.Alice, w.Bob
+	gathering(bob, target.Group, "group", alice)
+	unheard, heard := bob.Deliver("unheard", "group"), bob.Deliver("heard", "group")
+	bob.Deliver("dull", "group")
+	alice.Has("group", "unheard", "heard", "dull")
+	alice.OK(alice.Move(ua.Archive, heard))
+	alice.MustSync()
+	phone := alice.Another()
 
-	alice.ok(alice.Move(ua.Archive, unheard))
-	phone.expunge("group", numbersOf(phone, "group")...)
-	phone.expunge(ua.Archive, numbersOf(phone, ua.Archive)...)
-	phone.has(ua.All)
-	alice.sync()
-	for _, d := range []*device{alice, phone, alice.recovered()} {
-		d.has(ua.Archive, "unheard")
-		d.has(ua.All, "unheard")
+	alice.OK(alice.Move(ua.Archive, unheard))
+	phone.MustExpunge("group", phone.Numbers("group")...)
+	phone.MustExpunge(ua.Archive, phone.Numbers(ua.Archive)...)
+	phone.Has(ua.All)
+	alice.MustSync()
+	for _, d := range []*uatest.Device{alice, phone, alice.Recovered()} {
+		d.Has(ua.Archive, "unheard")
+		d.Has(ua.All, "unheard")
 	}
 }

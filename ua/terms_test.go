@@ -4,49 +4,51 @@ import (
 	"slices"
 	"testing"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/keys"
 	"example.org/ums/ta/tatest"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/ua"
+	"example.org/ums/ua/uatest"
 )
 
 // atEveryHome fails unless all of a target's homes have its terms.
-func (d *device) atEveryHome(name string) {
-	d.t.Helper()
-	homes := must(d.Canvass(d.ctx, name))(d.t)
+func atEveryHome(d *uatest.Device, name string) {
+	d.T.Helper()
+	homes := check.Must(d.Canvass(d.Ctx, name))(d.T)
 	if len(homes) == 0 || slices.ContainsFunc(homes, func(h wire.Heeding) bool { return h.Trouble != nil }) {
-		d.t.Fatalf("the homes of %s say %+v", name, homes)
+		d.T.Fatalf("the homes of %s say %+v", name, homes)
 	}
 }
 
-func (w *world) third(t *testing.T) *device {
+func third(w *uatest.World, t *testing.T) *uatest.Device {
 	c := tatest.Start(t, "c.example")
-	tatest.Connect(w.a, c)
-	tatest.Connect(w.b, c)
-	return join(t, c, c.AddUser("carol"))
+	tatest.Connect(w.A, c)
+	tatest.Connect(w.B, c)
+	return uatest.Join(t, c, c.AddUser("carol"))
 }
 
 func TestAnInviteWorksWithTheFirstHomeGone(t *testing.T) {
-	w := newWorld(t)
-	carol := w.third(t)
-	invite := w.bob.hosts(target.Room, "ops", ua.TargetOptions{Mirrors: []keys.Domain{"a.example"}})
-	w.bob.atEveryHome("ops")
-	w.b.Stop()
-	must(carol.Accept(carol.ctx, must(target.ParseInvite(invite.Link()))(t), ""))(t)
-	carol.send("Anyone?", "ops")
-	carol.has("ops", "Anyone?")
+	w := uatest.NewWorld(t)
+	carol := third(w, t)
+	invite := hosts(w.Bob, target.Room, "ops", ua.TargetOptions{Mirrors: []keys.Domain{"a.example"}})
+	atEveryHome(w.Bob, "ops")
+	w.B.Stop()
+	check.Must(carol.Accept(carol.Ctx, check.Must(target.ParseInvite(invite.Link()))(t), ""))(t)
+	carol.Deliver("Anyone?", "ops")
+	carol.Has("ops", "Anyone?")
 }
 
 func TestAnOldInviteFollowsAMove(t *testing.T) {
-	w := newWorld(t)
-	carol := w.third(t)
-	invite := w.bob.hosts(target.Room, "ops", ua.TargetOptions{})
-	must(w.bob.SetTarget("ops", target.Change{Home: "a.example"}))(t)
-	w.bob.atEveryHome("ops")
-	equal(t, "the home", must(carol.Accept(carol.ctx, invite, ""))(t).Home, "a.example")
-	w.bob.send("Moved", "ops")
-	w.b.Stop()
-	carol.send("Found it", "ops")
-	carol.has("ops", "Moved", "Found it")
+	w := uatest.NewWorld(t)
+	carol := third(w, t)
+	invite := hosts(w.Bob, target.Room, "ops", ua.TargetOptions{})
+	check.Must(w.Bob.SetTarget("ops", target.Change{Home: "a.example"}))(t)
+	atEveryHome(w.Bob, "ops")
+	check.Equal(t, "the home", check.Must(carol.Accept(carol.Ctx, invite, ""))(t).Home, "a.example")
+	w.Bob.Deliver("Moved", "ops")
+	w.B.Stop()
+	carol.Deliver("Found it", "ops")
+	carol.Has("ops", "Moved", "Found it")
 }

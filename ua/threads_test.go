@@ -6,85 +6,87 @@ import (
 	"strings"
 	"testing"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/target"
 	"example.org/ums/tism"
 	"example.org/ums/ua"
+	"example.org/ums/ua/uatest"
 )
 
-func (d *device) answersAll(id tism.ID, subject string, cc ...string) tism.ID {
-	d.t.Helper()
-	d.sync()
-	return d.delivered(d.ReplyAll(d.ctx, id, ua.Draft{Subject: subject, Cc: cc}))
+func answersAll(d *uatest.Device, id tism.ID, subject string, cc ...string) tism.ID {
+	d.T.Helper()
+	d.MustSync()
+	return d.Delivered(d.ReplyAll(d.Ctx, id, ua.Draft{Subject: subject, Cc: cc}))
 }
 
 // joinsByMail accepts the invite in the last message of the inbox.
-func (d *device) joinsByMail() {
-	d.t.Helper()
-	d.sync()
-	inbox := d.list(ua.Inbox)
-	must(d.Accept(d.ctx, must(d.InviteIn(d.ctx, inbox[len(inbox)-1].ID))(d.t), ""))(d.t)
+func joinsByMail(d *uatest.Device) {
+	d.T.Helper()
+	d.MustSync()
+	inbox := d.MustList(ua.Inbox)
+	check.Must(d.Accept(d.Ctx, check.Must(d.InviteIn(d.Ctx, inbox[len(inbox)-1].ID))(d.T), ""))(d.T)
 }
 
-func (d *device) sharesThread(id tism.ID, name string) ua.Thread {
-	d.t.Helper()
-	d.sync()
-	thread := must(d.Thread(d.ctx, id))(d.t)
-	must(d.NewTarget(target.Group, name, ua.TargetOptions{}))(d.t)
-	d.delivered(d.ShareThread(d.ctx, name, thread))
+func sharesThread(d *uatest.Device, id tism.ID, name string) ua.Thread {
+	d.T.Helper()
+	d.MustSync()
+	thread := check.Must(d.Thread(d.Ctx, id))(d.T)
+	check.Must(d.NewTarget(target.Group, name, ua.TargetOptions{}))(d.T)
+	d.Delivered(d.ShareThread(d.Ctx, name, thread))
 	return thread
 }
 
 func TestAThreadBecomesAGroupWithoutItsBlindCopies(t *testing.T) {
-	w := newWorld(t)
-	alice, bob := w.alice, w.bob
-	blind, late := join(t, w.b, w.b.AddUser("blind")), join(t, w.a, w.a.AddUser("late"))
-	first := alice.delivered(alice.Send(alice.ctx, ua.Draft{To: []string{bob.address()}, Bcc: []string{blind.address()}, Subject: "first", Attachments: attach("f", noise(largeFile))}))
-	blind.sync()
-	aside := blind.delivered(blind.Reply(blind.ctx, first, ua.Draft{Subject: "aside"}))
-	second := bob.answersAll(first, "second")
-	alice.answersAll(aside, "hush")
-	third := alice.answersAll(second, "third", late.address())
-	alice.send("unrelated", bob.address())
+	w := uatest.NewWorld(t)
+	alice, bob := w.Alice, w.Bob
+	blind, late := uatest.Join(t, w.B, w.B.AddUser("blind")), uatest.Join(t, w.A, w.A.AddUser("late"))
+	first := alice.Delivered(alice.Send(alice.Ctx, ua.Draft{To: []string{bob.Addr()}, Bcc: []string{blind.Addr()}, Subject: "first", Attachments: uatest.Attach("f", uatest.Noise(largeFile))}))
+	blind.MustSync()
+	aside := blind.Delivered(blind.Reply(blind.Ctx, first, ua.Draft{Subject: "aside"}))
+	second := answersAll(bob, first, "second")
+	answersAll(alice, aside, "hush")
+	third := answersAll(alice, second, "third", late.Addr())
+	alice.Deliver("unrelated", bob.Addr())
 
-	before := w.a.Door.Carried()
-	thread := alice.sharesThread(second, "picnic")
-	equal(t, "the file went up again", w.a.Door.Carried()-before > largeFile/2, false)
+	before := w.A.Door.Carried()
+	thread := sharesThread(alice, second, "picnic")
+	check.Equal(t, "the file went up again", w.A.Door.Carried()-before > largeFile/2, false)
 	var shown []string
 	for _, m := range thread.Messages {
 		shown = append(shown, fmt.Sprint(m.Subject, " ", m.LeftOut, m.NewTo))
 	}
-	same(t, "the preview", shown, []string{"first false [late@a.example]", "aside true []", "second false [late@a.example]", "hush true []", "third false []"})
-	same(t, "invited", thread.Invited, []string{bob.address(), late.address()})
+	check.Same(t, "the preview", shown, []string{"first false [late@a.example]", "aside true []", "second false [late@a.example]", "hush true []", "third false []"})
+	check.Same(t, "invited", thread.Invited, []string{bob.Addr(), late.Addr()})
 
-	for _, d := range []*device{bob, late} {
-		d.joinsByMail()
-		comesToHave([]*device{d}, "picnic", "first", "second", "third")
+	for _, d := range []*uatest.Device{bob, late} {
+		joinsByMail(d)
+		comesToHave([]*uatest.Device{d}, "picnic", "first", "second", "third")
 	}
 	for _, id := range []tism.ID{first, second, third} {
-		m := late.message(id)
-		equal(t, "trust", m.Trust, ua.Verified)
-		equal(t, "it shows the blind copy", len(m.To) > 0 || bytes.Contains(late.body(id), []byte("blind@")), false)
+		m := late.MustMessage(id)
+		check.Equal(t, "trust", m.Trust, ua.Verified)
+		check.Equal(t, "it shows the blind copy", len(m.To) > 0 || bytes.Contains(late.MustBody(id), []byte("blind@")), false)
 	}
-	blind.has(ua.Inbox, "first", "hush")
+	blind.Has(ua.Inbox, "first", "hush")
 }
 
 func TestABccFieldIsNotShared(t *testing.T) {
-	w := newWorld(t)
-	alice, bob := w.alice, w.bob
-	blind, late := join(t, w.b, w.b.AddUser("blind")), join(t, w.a, w.a.AddUser("late"))
+	w := uatest.NewWorld(t)
+	alice, bob := w.Alice, w.Bob
+	blind, late := uatest.Join(t, w.B, w.B.AddUser("blind")), uatest.Join(t, w.A, w.A.AddUser("late"))
 	raw := "From: alice@a.example\r\nTo: bob@b.example\r\nCc: late@a.example, gone@b.example\r\nBcc: blind@b.example\r\nMessage-ID: <1@a>\r\nSubject: first\r\n\r\nHello\r\n"
-	first := alice.delivered(alice.SendRaw(alice.ctx, []string{bob.address(), blind.address()}, strings.NewReader(raw)))
-	bob.sync()
-	bob.delivered(bob.Reply(bob.ctx, first, ua.Draft{Subject: "second"}))
-	blind.sync()
-	equal(t, "one with a blind copy is told what sharing shows", must(blind.Thread(blind.ctx, first))(t).Unnamed, true)
+	first := alice.Delivered(alice.SendRaw(alice.Ctx, []string{bob.Addr(), blind.Addr()}, strings.NewReader(raw)))
+	bob.MustSync()
+	bob.Delivered(bob.Reply(bob.Ctx, first, ua.Draft{Subject: "second"}))
+	blind.MustSync()
+	check.Equal(t, "one with a blind copy is told what sharing shows", check.Must(blind.Thread(blind.Ctx, first))(t).Unnamed, true)
 
-	thread := alice.sharesThread(first, "picnic")
-	same(t, "invited", thread.Invited, []string{bob.address(), late.address()})
-	same(t, "not invited", thread.Uninvited, []string{"gone@b.example"})
-	late.joinsByMail()
-	comesToHave([]*device{late}, "picnic", "first", "second")
-	cleaned := late.list("picnic")[0]
-	equal(t, "the copy", string(late.body(cleaned.ID)), strings.Replace(raw, "Bcc: blind@b.example\r\n", "", 1))
-	equal(t, "its trust", cleaned.Trust, ua.Unsigned)
+	thread := sharesThread(alice, first, "picnic")
+	check.Same(t, "invited", thread.Invited, []string{bob.Addr(), late.Addr()})
+	check.Same(t, "not invited", thread.Uninvited, []string{"gone@b.example"})
+	joinsByMail(late)
+	comesToHave([]*uatest.Device{late}, "picnic", "first", "second")
+	cleaned := late.MustList("picnic")[0]
+	check.Equal(t, "the copy", string(late.MustBody(cleaned.ID)), strings.Replace(raw, "Bcc: blind@b.example\r\n", "", 1))
+	check.Equal(t, "its trust", cleaned.Trust, ua.Unsigned)
 }

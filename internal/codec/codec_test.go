@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"testing"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/internal/codec"
 	ft "example.org/ums/internal/formattest"
 )
@@ -22,35 +23,35 @@ func TestOneValueHasOneEncoding(t *testing.T) {
 		if v.Accepted(codec.Decode(v.Bytes("data"), &value), map[string]error{"malformed": codec.ErrMalformed}) {
 			v.WantBytes("data", codec.Encode(value))
 		} else {
-			ft.Equal(v, "the value after a refusal", value.Number, 99)
+			check.Equal(v, "the value after a refusal", value.Number, 99)
 		}
 	})
 }
 
 func TestNilAndEmptyEncodeAlike(t *testing.T) {
-	ft.Equal(t, "bytes", string(codec.Encode([]byte(nil))), string(codec.Encode([]byte{})))
-	ft.Equal(t, "list", string(codec.Encode([]int(nil))), string(codec.Encode([]int{})))
+	check.Equal(t, "bytes", string(codec.Encode([]byte(nil))), string(codec.Encode([]byte{})))
+	check.Equal(t, "list", string(codec.Encode([]int(nil))), string(codec.Encode([]int{})))
 }
 
 func TestListsAreBounded(t *testing.T) {
 	var list []int
-	ft.Is(t, "at the limit", codec.Decode(codec.Encode(make([]int, codec.MaxElements)), &list), nil)
-	ft.Is(t, "over it", codec.DecodeLoose(codec.Encode(make([]int, codec.MaxElements+1)), &list), codec.ErrMalformed)
+	check.Is(t, "at the limit", codec.Decode(codec.Encode(make([]int, codec.MaxElements)), &list), nil)
+	check.Is(t, "over it", codec.DecodeLoose(codec.Encode(make([]int, codec.MaxElements+1)), &list), codec.ErrMalformed)
 }
 
 func TestLooseDecodingSkipsOnlyUnknownFields(t *testing.T) {
 	var value sample
-	ft.Is(t, "unknown key", codec.DecodeLoose(ft.Must(hex.DecodeString("a201070900")), &value), nil)
-	ft.Equal(t, "number", value.Number, 7)
-	ft.Is(t, "repeated key", codec.DecodeLoose(ft.Must(hex.DecodeString("a201070108")), &value), codec.ErrMalformed)
+	check.Is(t, "unknown key", codec.DecodeLoose(check.Sure(hex.DecodeString("a201070900")), &value), nil)
+	check.Equal(t, "number", value.Number, 7)
+	check.Is(t, "repeated key", codec.DecodeLoose(check.Sure(hex.DecodeString("a201070108")), &value), codec.ErrMalformed)
 }
 
 func TestTextHasOneSpelling(t *testing.T) {
 	var value [2]byte
-	ft.Is(t, "777q", codec.ParseTextInto(value[:], "777q"), nil)
-	ft.Equal(t, "value", value, [2]byte{0xff, 0xff})
+	check.Is(t, "777q", codec.ParseTextInto(value[:], "777q"), nil)
+	check.Equal(t, "value", value, [2]byte{0xff, 0xff})
 	for _, text := range []string{"777Q", "777r", "777q====", "77\n7q", "771q", "74", "77776", ""} {
-		ft.Is(t, text, codec.ParseTextInto(value[:], text), codec.ErrMalformed)
+		check.Is(t, text, codec.ParseTextInto(value[:], text), codec.ErrMalformed)
 	}
 }
 

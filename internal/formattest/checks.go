@@ -2,38 +2,14 @@ package formattest
 
 import (
 	"bytes"
-	"errors"
 	"testing"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/internal/codec"
 )
 
-// Must returns the result of a step that only sets a test up.
-func Must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 // Err returns only the error of a call.
 func Err[T any](_ T, err error) error { return err }
-
-// Is checks that err is want, which is nil for success.
-func Is(tb testing.TB, what string, err, want error) {
-	tb.Helper()
-	if !errors.Is(err, want) {
-		tb.Errorf("%s: got %v, want %v", what, err, want)
-	}
-}
-
-// Equal checks a comparable result.
-func Equal[T comparable](tb testing.TB, what string, got, want T) {
-	tb.Helper()
-	if got != want {
-		tb.Errorf("%s: got %v, want %v", what, got, want)
-	}
-}
 
 // Decoded returns the value that data encodes.
 func Decoded[T any](data []byte) (T, error) {
@@ -55,7 +31,7 @@ func FuzzObject[T any](f *testing.F, seeds [][]byte, use func(*T) error) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		value, err := Decoded[T](data)
 		if err != nil {
-			Is(t, "refusal", err, codec.ErrMalformed)
+			check.Is(t, "refusal", err, codec.ErrMalformed)
 			return
 		}
 		_ = use(&value) // It may refuse the value, but not panic or change it.

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"example.org/ums/internal/check"
 )
 
 // Vector is one case of a vector file: lines of "field: value", up to a blank
@@ -34,7 +36,7 @@ func Seeds(tb testing.TB, file, field string) [][]byte {
 	var seeds [][]byte
 	for _, fields := range load(tb, file) {
 		if text, ok := fields[field]; ok {
-			seeds = append(seeds, Must(hex.DecodeString(text)))
+			seeds = append(seeds, check.Sure(hex.DecodeString(text)))
 		}
 	}
 	return seeds
@@ -76,10 +78,10 @@ func (v Vector) Text(field string) string {
 }
 
 // Bytes returns a field that is written in hexadecimal.
-func (v Vector) Bytes(field string) []byte { return Must(hex.DecodeString(v.Text(field))) }
+func (v Vector) Bytes(field string) []byte { return check.Sure(hex.DecodeString(v.Text(field))) }
 
 // Int returns a field that is written in decimal.
-func (v Vector) Int(field string) int64 { return Must(strconv.ParseInt(v.Text(field), 10, 64)) }
+func (v Vector) Int(field string) int64 { return check.Sure(strconv.ParseInt(v.Text(field), 10, 64)) }
 
 // WantText checks a result against a field.
 func (v Vector) WantText(field, got string) {

@@ -14,7 +14,7 @@ import (
 	"go.etcd.io/bbolt"
 
 	"example.org/ums/contentlist"
-	ft "example.org/ums/internal/formattest"
+	"example.org/ums/internal/check"
 	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
 )
@@ -27,7 +27,7 @@ type database struct {
 }
 
 func open(t *testing.T, cipher *keys.Cipher) database {
-	db := ft.Must(bbolt.Open(filepath.Join(t.TempDir(), "db"), 0o600, &bbolt.Options{NoSync: true, PageSize: 1024}))
+	db := check.Sure(bbolt.Open(filepath.Join(t.TempDir(), "db"), 0o600, &bbolt.Options{NoSync: true, PageSize: 1024}))
 	t.Cleanup(func() { db.Close() })
 	return database{db, cipher}
 }
@@ -66,7 +66,7 @@ func TestRangesAgreeWithAPlainMap(t *testing.T) {
 	for seed := range uint64(8) {
 		db, random, model := open(t, nil), rand.New(rand.NewPCG(seed, 0)), map[string]string{}
 		for range 12 {
-			ft.Is(t, "transaction", db.do(func(tx *kv.Tx) {
+			check.Is(t, "transaction", db.do(func(tx *kv.Tx) {
 				for range random.IntN(2) * 150 {
 					key := randomKey(random, 1, 5)
 					model[string(key)] = strings.Repeat("v", random.IntN(200))
@@ -96,45 +96,45 @@ func agrees(tx *kv.Tx, r kv.Range, model map[string]string, want []string) bool 
 
 func TestAFailureStopsAndUndoesTheTransaction(t *testing.T) {
 	db, first := open(t, nil), errors.New("first")
-	ft.Is(t, "doomed", db.do(func(tx *kv.Tx) {
+	check.Is(t, "doomed", db.do(func(tx *kv.Tx) {
 		notes.Put(tx, kv.Word("a"), "kept?")
 		tx.Fail(first)
 		tx.Fail(errors.New("second"))
 		notes.Put(tx, kv.Word("b"), "written?")
-		ft.Equal(t, "writes", tx.Writes(), 1)
+		check.Equal(t, "writes", tx.Writes(), 1)
 	}), first)
-	ft.Is(t, "next", db.do(func(tx *kv.Tx) { ft.Equal(t, "any key", notes.Any(tx, nil), false) }), nil)
+	check.Is(t, "next", db.do(func(tx *kv.Tx) { check.Equal(t, "any key", notes.Any(tx, nil), false) }), nil)
 }
 
 func TestSealedValuesAreHiddenAndBoundToTheirPlace(t *testing.T) {
 	cipher, here := keys.Secret{1}.Cipher("test"), kv.Word("here")
 	db := open(t, &cipher)
-	ft.Is(t, "put and get", db.do(func(tx *kv.Tx) {
+	check.Is(t, "put and get", db.do(func(tx *kv.Tx) {
 		notes.Put(tx, here, "private")
 		got, _ := notes.Get(tx, here)
-		ft.Equal(t, "value", got, "private")
+		check.Equal(t, "value", got, "private")
 	}), nil)
-	ft.Equal(t, "on disk", bytes.Contains(ft.Must(os.ReadFile(db.Path())), []byte("private")), false)
+	check.Equal(t, "on disk", bytes.Contains(check.Sure(os.ReadFile(db.Path())), []byte("private")), false)
 	for table, key := range map[kv.Table[string]]kv.Key{notes: kv.Word("there"), "others": here} {
-		ft.Is(t, "copy", db.Update(func(bolt *bbolt.Tx) error {
-			return ft.Must(bolt.CreateBucketIfNotExists([]byte(table))).Put(key, bolt.Bucket([]byte(notes)).Get(here))
+		check.Is(t, "copy", db.Update(func(bolt *bbolt.Tx) error {
+			return check.Sure(bolt.CreateBucketIfNotExists([]byte(table))).Put(key, bolt.Bucket([]byte(notes)).Get(here))
 		}), nil)
-		ft.Is(t, "a copy in "+string(table), db.do(func(tx *kv.Tx) { table.Get(tx, key) }), keys.ErrOpen)
+		check.Is(t, "a copy in "+string(table), db.do(func(tx *kv.Tx) { table.Get(tx, key) }), keys.ErrOpen)
 	}
 }
 
 func TestListsAreKeptApartAndLast(t *testing.T) {
 	db, a, b, id := open(t, nil), [32]byte{1}, [32]byte{2}, contentlist.ID{39: 1}
-	ft.Is(t, "write", db.do(func(tx *kv.Tx) {
+	check.Is(t, "write", db.do(func(tx *kv.Tx) {
 		lists := kv.NewLists(tx)
 		lists.Add(a, id)
 		lists.Add(b, id)
 		lists.Remove(b, id)
 		lists.Flush()
 	}), nil)
-	ft.Is(t, "read", db.do(func(tx *kv.Tx) {
+	check.Is(t, "read", db.do(func(tx *kv.Tx) {
 		lists := kv.NewLists(tx)
-		ft.Equal(t, "new to the first", ft.Must(lists.Of(a).Add(id)), false)
-		ft.Equal(t, "new to the second", ft.Must(lists.Of(b).Add(id)), true)
+		check.Equal(t, "new to the first", check.Sure(lists.Of(a).Add(id)), false)
+		check.Equal(t, "new to the second", check.Sure(lists.Of(b).Add(id)), true)
 	}), nil)
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"example.org/ums/internal/check"
 	ft "example.org/ums/internal/formattest"
 	"example.org/ums/internal/linktext"
 )
@@ -48,10 +49,10 @@ func TestAWrongLinkIsExplainedAndNotRepeated(t *testing.T) {
 
 func TestEveryTypoAndCutIsCaught(t *testing.T) {
 	for at := range len(link) {
-		ft.Equal(t, link[:at]+" is refused", ft.Err(parse(link[:at])) != nil, true)
+		check.Equal(t, link[:at]+" is refused", check.Err(parse(link[:at])) != nil, true)
 		for _, typo := range "abcdefghijklmnopqrstuvwxyz0123456789" {
 			text := link[:at] + string(typo) + link[at+1:]
-			ft.Equal(t, text+" is accepted", ft.Err(parse(text)) == nil, text == link)
+			check.Equal(t, text+" is accepted", check.Err(parse(text)) == nil, text == link)
 		}
 	}
 }
@@ -59,9 +60,9 @@ func TestEveryTypoAndCutIsCaught(t *testing.T) {
 func TestFindPicksItsKindOutOfProse(t *testing.T) {
 	prose := "Not " + linktext.Format(linktext.Peer, content) + " but this (" + link + ")."
 	found, _ := linktext.Find(linktext.Invite, prose)
-	ft.Equal(t, "invite", found, link)
+	check.Equal(t, "invite", found, link)
 	_, ok := linktext.Find(linktext.Join, prose)
-	ft.Equal(t, "a join link", ok, false)
+	check.Equal(t, "a join link", ok, false)
 }
 
 func FuzzParse(f *testing.F) {

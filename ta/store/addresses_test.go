@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/keys"
 	"example.org/ums/ta/internal/sample"
 	"example.org/ums/ta/store/addressbook"
@@ -56,7 +57,7 @@ func TestWhoIsBehindAnAddress(t *testing.T) {
 		"alice": "[alice@here.example alice@more.example postmaster@here.example support@here.example]",
 		"bob":   "[bob@here.example bob@more.example postmaster@more.example support@here.example support@more.example]",
 	} {
-		own := sample.Must(Consult(r.Store, func(b addressbook.Book) []keys.Address { return b.Addresses(name) }))
+		own := check.Sure(Consult(r.Store, func(b addressbook.Book) []keys.Address { return b.Addresses(name) }))
 		sample.Equal(t, "the addresses of "+string(name), fmt.Sprint(own), want)
 	}
 }
@@ -127,7 +128,7 @@ func TestAHostedAccountIsMadeWholeOrNotAtAll(t *testing.T) {
 	thief := hosting("dan")
 	thief.Device = alice.device.Key
 	refused(r, wire.Exists, thief)
-	accounts := sample.Must(r.Accounts(""))
+	accounts := check.Sure(r.Accounts(""))
 	sample.Equal(t, "accounts", fmt.Sprint(len(accounts), accounts[0].Hosted, accounts[1].Hosted), "2 false true")
 }
 
@@ -145,7 +146,7 @@ func TestAVaultHasOnePasswordForEachLabel(t *testing.T) {
 	do(r, RemovePassword(set("0", "")))
 	refused(r, wire.NotFound, RemovePassword(set("0", "")))
 	refused(r, wire.NotFound, SetPassword{Name: "nobody"})
-	passwords := sample.Must(r.Vault("carol")).Passwords
+	passwords := check.Sure(r.Vault("carol")).Passwords
 	sample.Equal(t, "passwords", len(passwords), maxPasswords-1)
 	sample.Equal(t, "the replaced one is kept", slices.ContainsFunc(passwords, func(p wire.Password) bool { return string(p.Sealed) == "1" }), false)
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/keys"
 	"example.org/ums/ta/internal/sample"
 	"example.org/ums/ta/wire"
@@ -29,10 +30,10 @@ func mail(m sample.Message, to ...*user) Admit {
 	return command
 }
 
-func (u *user) room() int64 { return sample.Must(u.rig.Residents(u.Address))[0].Room }
+func (u *user) room() int64 { return check.Sure(u.rig.Residents(u.Address))[0].Room }
 
 func (u *user) marks(t *sample.Target, marks ...keys.Hash) string {
-	return fmt.Sprint(sample.Must(u.rig.Marked(u.name, wire.MarkedRequest{Target: t.ID, Marks: marks})))
+	return fmt.Sprint(check.Sure(u.rig.Marked(u.name, wire.MarkedRequest{Target: t.ID, Marks: marks})))
 }
 
 func TestAMarkCountsWhileItsEntryHasItsBox(t *testing.T) {
@@ -89,8 +90,8 @@ func TestACloseInTheSameCommitIsSeen(t *testing.T) {
 	alice := r.join("alice", roomy)
 	box := alice.newTarget(tism.Keep, forever)
 	do(r, improvised(func(tx *tx) error {
-		sample.Must(imported(marked(alice.note(box), 0)).apply(tx))
-		sample.Must(Enact{Account: "alice", Charter: box.Amend(sample.Close)}.apply(tx))
+		check.Sure(imported(marked(alice.note(box), 0)).apply(tx))
+		check.Sure(Enact{Account: "alice", Charter: box.Amend(sample.Close)}.apply(tx))
 		if _, err := imported(marked(alice.note(box), 0)).apply(tx); sample.KindOf(err) != wire.Closed {
 			t.Errorf("a closed target gave %v", err)
 		}
@@ -171,7 +172,7 @@ func TestANearlyFullMailboxHoldsUpNobodyElse(t *testing.T) {
 	refused(r, wire.Full, mail(write(), bob, alice))
 	sample.Equal(t, "alice's messages", len(r.listed(alice.Inbox)), 1)
 
-	r.take(bob.Inbox.Removal(r.now(), sample.Must(r.Fetch(bob.Inbox.ID, r.listed(bob.Inbox))).Items...))
+	r.take(bob.Inbox.Removal(r.now(), check.Sure(r.Fetch(bob.Inbox.ID, r.listed(bob.Inbox))).Items...))
 	do(r, mail(alice.Write(sample.Small, r.now()), bob))
 }
 
@@ -194,7 +195,7 @@ func TestTheOperatorsUploadsPassToTheirRecipients(t *testing.T) {
 		return m
 	}
 	taken, abandoned, forgotten := upload(), upload(), upload()
-	sample.Equal(t, "what the accounts are charged", sample.Must(r.Overview()).Used, 2*before)
+	sample.Equal(t, "what the accounts are charged", check.Sure(r.Overview()).Used, 2*before)
 	do(r, mail(taken, alice, bob))
 	sample.Equal(t, "alice pays for the body", alice.used()-before > sample.Large, true)
 	kept := func(m sample.Message) bool { _, err := os.Stat(r.bodyFile(m)); return err == nil }

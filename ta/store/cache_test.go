@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
 	"example.org/ums/ta/internal/sample"
@@ -89,7 +90,7 @@ func TestUseKeepsACopyAndDisuseDropsIt(t *testing.T) {
 	sample.SameIDs(t, "the list in use", r.listed(alice.far), alice.items...)
 	r.pass(5 * day)
 	sample.SameIDs(t, "the list unread", r.listed(alice.far))
-	sample.Equal(t, "cached", sample.Must(r.Overview()).Cached, 0)
+	sample.Equal(t, "cached", check.Sure(r.Overview()).Cached, 0)
 	sample.SameIDs(t, "what was confirmed", r.listed(alice.Own), own)
 	alice.cacheBody()
 }
@@ -250,7 +251,7 @@ func TestTheCacheStaysBoundedAndSound(t *testing.T) {
 	}
 	r.pass(year)
 	r.pass(2 * cachebook.Term)
-	sample.Equal(t, "cached", sample.Must(r.Overview()).Cached, 0)
+	sample.Equal(t, "cached", check.Sure(r.Overview()).Cached, 0)
 	sample.Equal(t, "deadlines", r.deadlines(), 0)
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
 	"example.org/ums/ta/internal/sample"
@@ -23,7 +24,7 @@ func (r *rig) bodyFile(m sample.Message) string {
 // flip changes one bit in each place where a file has some bytes.
 func flip(t *testing.T, path string, some []byte) {
 	t.Helper()
-	data, flipped := sample.Must(os.ReadFile(path)), bytes.Clone(some)
+	data, flipped := check.Sure(os.ReadFile(path)), bytes.Clone(some)
 	flipped[len(flipped)/2] ^= 1
 	sample.Equal(t, "the bytes are in the file", bytes.Contains(data, some), true)
 	sample.Equal(t, "writing", os.WriteFile(path, bytes.ReplaceAll(data, some, flipped), 0o600), nil)

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/keys"
 	"example.org/ums/ta/internal/sample"
 	"example.org/ums/ta/wire"
@@ -27,7 +28,7 @@ func (u *user) queueMail(domain keys.Domain, m sample.Message, recipients int) (
 }
 
 func (r *rig) dueMail(domain keys.Domain) DueMail {
-	return sample.Must(r.DueMail(domain, func(target.EntryID) bool { return false }))
+	return check.Sure(r.DueMail(domain, func(target.EntryID) bool { return false }))
 }
 
 func (r *rig) relayed(result error, items ...target.Item) {
@@ -44,7 +45,7 @@ func TestInternetMailWaitsApart(t *testing.T) {
 	m := alice.Write(sample.Small, r.now())
 	sealed, _ := alice.queueOne()
 	far, near := alice.queueMail(elsewhere, m, 1), alice.queueMail(here, m, 1)
-	sample.Equal(t, "queues", fmt.Sprint(sample.Must(r.Destinations())), "[elsewhere.example elsewhere.example by SMTP here.example by SMTP]")
+	sample.Equal(t, "queues", fmt.Sprint(check.Sure(r.Destinations())), "[elsewhere.example elsewhere.example by SMTP here.example by SMTP]")
 	r.try(far[0], Verdict{})
 	r.relayed(nil, sealed)
 	sample.SameIDs(t, "due for the agent", sample.IDs(r.due().Items...), sealed)

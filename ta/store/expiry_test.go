@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/keys"
 	"example.org/ums/ta/internal/sample"
 	"example.org/ums/ta/wire"
@@ -129,7 +130,7 @@ func TestACacheGoesWithItsLastFollower(t *testing.T) {
 	sample.SameIDs(t, "bob's feed", entriesIn(bob.sync(wire.Cursor{})), item)
 	sample.Equal(t, "used", alice.used(), empty)
 	r.pass(day)
-	sample.Equal(t, "cached", sample.Must(r.Overview()).Cached, 0)
+	sample.Equal(t, "cached", check.Sure(r.Overview()).Cached, 0)
 	sample.Equal(t, "deadlines", r.deadlines(), 0)
 }
 
@@ -141,7 +142,7 @@ func TestRenewingAFollowReplacesItsDeadline(t *testing.T) {
 	}
 	sample.Equal(t, "deadlines", r.deadlines(), 1)
 	r.pass(4 * day)
-	sample.Equal(t, "follows", len(sample.Must(r.Shared())), 1)
+	sample.Equal(t, "follows", len(check.Sure(r.Shared())), 1)
 }
 
 func TestOutcomesWaitForTheSendersDevices(t *testing.T) {

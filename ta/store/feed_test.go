@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/internal/codec"
 	"example.org/ums/ta/internal/sample"
 	"example.org/ums/ta/wire"
@@ -27,7 +28,7 @@ func TestTheFeedComesInPagesInOrderOfArrival(t *testing.T) {
 	}
 	r.take(all...)
 
-	first := sample.Must(r.Feed(alice.device, wire.SyncRequest{Cursor: start}))
+	first := check.Sure(r.Feed(alice.device, wire.SyncRequest{Cursor: start}))
 	sample.Equal(t, "events in the first page", len(first.Events), wire.MaxItems)
 	sample.Equal(t, "more", first.More, true)
 	rest := alice.sync(first.Cursor)
@@ -43,7 +44,7 @@ func TestAPageOfHeavyItemsFitsOneReply(t *testing.T) {
 		items = append(items, alice.Post(alice.Own, alice.Write(tism.MaxSmall, r.now()), r.now()))
 	}
 	r.take(items...)
-	page, fetched := sample.Must(r.Feed(alice.device, wire.SyncRequest{})), sample.Must(r.Fetch(alice.Own.ID, sample.IDs(items...)))
+	page, fetched := check.Sure(r.Feed(alice.device, wire.SyncRequest{})), check.Sure(r.Fetch(alice.Own.ID, sample.IDs(items...)))
 	sample.Equal(t, "the page is cut short", page.More && len(codec.Encode(page)) <= wire.MaxWeight, true)
 	sample.Equal(t, "the fetch is cut short", fetched.Covered < len(items) && len(codec.Encode(fetched)) <= wire.MaxWeight, true)
 	sample.SameIDs(t, "all pages", entriesIn(alice.sync(wire.Cursor{})), items...)
@@ -53,12 +54,12 @@ func TestARestoredHistoryCannotPassForTheLostOne(t *testing.T) {
 	r := newRig(t)
 	alice := r.join("alice", roomy)
 	path, before := filepath.Join(r.config.Dir, File), alice.sync(wire.Cursor{}).Cursor
-	backup := sample.Must(os.ReadFile(path))
+	backup := check.Sure(os.ReadFile(path))
 	lost := alice.note(alice.Own)
 	witness := do(r, alice.submit(alice.Own.Own(lost))).Witness
 	r.reopen(func(*Config) { sample.Equal(t, "restoring", os.WriteFile(path, backup, 0o600), nil) })
 
-	diverged := func(request wire.SyncRequest) bool { return sample.Must(r.Feed(alice.device, request)).Diverged }
+	diverged := func(request wire.SyncRequest) bool { return check.Sure(r.Feed(alice.device, request)).Diverged }
 	sample.Equal(t, "a cursor past the end", diverged(wire.SyncRequest{Cursor: witness}), true)
 	later := alice.note(alice.Own)
 	regrown := do(r, alice.submit(alice.Own.Own(later))).Witness

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"example.org/ums/contentlist"
+	"example.org/ums/internal/check"
 	"example.org/ums/keys"
 	"example.org/ums/ta/internal/sample"
 	"example.org/ums/ta/wire"
@@ -49,7 +50,7 @@ func newRig(t *testing.T, options ...func(*Config)) *rig {
 	for _, option := range options {
 		option(&config)
 	}
-	r.Store = sample.Must(Open(config))
+	r.Store = check.Sure(Open(config))
 	t.Cleanup(func() {
 		if found := r.check(); found.Faults > 0 && !r.damaged {
 			t.Errorf("the check finds %q", found.Damage)
@@ -65,7 +66,7 @@ func newKey() keys.Public { return keys.NewSecret().Signer().Public() }
 
 func (r *rig) now() tism.Time { return tism.Time(r.clock.Load()) }
 
-func (r *rig) check() wire.Findings { return sample.Must(r.Check(context.Background())) }
+func (r *rig) check() wire.Findings { return check.Sure(r.Check(context.Background())) }
 
 // pass moves the clock on, and does all that has become due.
 func (r *rig) pass(d time.Duration) {
@@ -84,7 +85,7 @@ func (r *rig) reopen(meanwhile func(*Config)) {
 	}
 	config := r.config
 	meanwhile(&config)
-	r.Store = sample.Must(Open(config))
+	r.Store = check.Sure(Open(config))
 }
 
 // do carries out a command that must succeed.
@@ -112,7 +113,7 @@ func (c improvised) apply(tx *tx) (wire.Nothing, error) { return wire.Nothing{},
 
 // inspect computes something from a snapshot.
 func inspect[R any](r *rig, f func(*tx) R) R {
-	return sample.Must(read(r.Store, func(tx *tx) (R, error) { return f(tx), nil }))
+	return check.Sure(read(r.Store, func(tx *tx) (R, error) { return f(tx), nil }))
 }
 
 // offer delivers one item, and returns the kind of its refusal, if any.
@@ -134,7 +135,7 @@ func (r *rig) take(items ...target.Item) {
 // receive stores a body that has been leased.
 func (r *rig) receive(m sample.Message) {
 	r.t.Helper()
-	partial := sample.Must(r.Bodies.Resume(m.ID(), m.Envelope))
+	partial := check.Sure(r.Bodies.Resume(m.ID(), m.Envelope))
 	for index, chunk := range m.Sealed {
 		sample.Equal(r.t, "storing a chunk", partial.Put(index, chunk), nil)
 	}
@@ -159,7 +160,7 @@ func (r *rig) listed(t *sample.Target) (ids []target.EntryID) {
 
 // hollowed reports whether a listed item has lost its box and message.
 func (r *rig) hollowed(item target.Item) bool {
-	stored := sample.Must(r.Fetch(item.Entry.Target, sample.IDs(item))).Items[0]
+	stored := check.Sure(r.Fetch(item.Entry.Target, sample.IDs(item))).Items[0]
 	return stored.Entry.Hollow() && stored.TISM == nil
 }
 
@@ -178,7 +179,7 @@ func (r *rig) join(name keys.Name, quota int64) *user {
 	return &user{person, r, name, do(r, Redeem{token, newKey(), "first", person.Founding}).Device}
 }
 
-func (u *user) used() int64 { return sample.Must(u.rig.Account(u.name)).Used }
+func (u *user) used() int64 { return check.Sure(u.rig.Account(u.name)).Used }
 
 func (u *user) newTarget(routine tism.Routine, lifetime target.Lifetime) *sample.Target {
 	u.rig.t.Helper()
@@ -207,13 +208,13 @@ func (u *user) submit(posts ...wire.Post) Submit {
 }
 
 func (u *user) follow(t *sample.Target, term time.Duration) Follow {
-	return Follow{Account: u.name, Charter: new(t.Charter), Grant: sample.Must(t.Grant(u.rig.config.Key, u.rig.now().Add(term)))}
+	return Follow{Account: u.name, Charter: new(t.Charter), Grant: check.Sure(t.Grant(u.rig.config.Key, u.rig.now().Add(term)))}
 }
 
 // sync reads every page of the feed after a cursor.
 func (u *user) sync(from wire.Cursor) (all wire.Feed) {
 	for all.Cursor, all.More = from, true; all.More; {
-		page := sample.Must(u.rig.Feed(u.device, wire.SyncRequest{Cursor: all.Cursor}))
+		page := check.Sure(u.rig.Feed(u.device, wire.SyncRequest{Cursor: all.Cursor}))
 		page.Events = append(all.Events, page.Events...)
 		all = page
 	}

@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/keys"
 	"example.org/ums/ta/internal/sample"
 	"example.org/ums/ta/wire"
@@ -32,7 +33,7 @@ func TestACachedCopyBecomesAHomeAndBack(t *testing.T) {
 	r.mirror(far)
 	sample.Equal(t, "the cache", r.usedBy(cachePayer), 0)
 	sample.Equal(t, "the allowance", r.usedBy(mirrorPayer(elsewhere)), cached+targetWeight)
-	sample.SameIDs(t, "lacking", sample.IDs(sample.Must(r.Lacking(far.ID, target.EntryID{}))...), large)
+	sample.SameIDs(t, "lacking", sample.IDs(check.Sure(r.Lacking(far.ID, target.EntryID{}))...), large)
 	sample.Equal(t, "faults", r.check().Faults, 0)
 
 	dropped := far.Amend(func(terms *target.Terms) { terms.Mirrors = nil })
@@ -43,7 +44,7 @@ func TestACachedCopyBecomesAHomeAndBack(t *testing.T) {
 	sample.Equal(t, "only the charter is charged", r.usedBy(mirrorPayer(elsewhere)), targetWeight)
 	r.pass(2 * day)
 	sample.SameIDs(t, "the list once nobody reads it", r.listed(far))
-	sample.Equal(t, "the charter stays", sample.Must(r.Charted(far.ID)).Charter.Policy.Serial, dropped.Policy.Serial)
+	sample.Equal(t, "the charter stays", check.Sure(r.Charted(far.ID)).Charter.Policy.Serial, dropped.Policy.Serial)
 }
 
 func TestAHomeSignsForNoEntryWhoseBodyItLacks(t *testing.T) {
@@ -62,7 +63,7 @@ func TestAHomeSignsForNoEntryWhoseBodyItLacks(t *testing.T) {
 	r.pass(day)
 	r.take(item)
 	sample.Equal(t, "the body outlasts its lease", r.Bodies.Has(m.ID()), true)
-	sample.Equal(t, "lacking", len(sample.Must(r.Lacking(far.ID, target.EntryID{}))), 0)
+	sample.Equal(t, "lacking", len(check.Sure(r.Lacking(far.ID, target.EntryID{}))), 0)
 }
 
 func TestAnAllowanceBoundsWhatAHomeAdmits(t *testing.T) {
@@ -105,7 +106,7 @@ func TestSealingABoxAgainRevivesNothing(t *testing.T) {
 	for range 4 {
 		twins = append(twins, alice.Post(room, m, r.now()))
 	}
-	retraction := sample.Must(room.Retract(twins[0].Entry.Header, alice.Speaker))
+	retraction := check.Sure(room.Retract(twins[0].Entry.Header, alice.Speaker))
 	r.take(twins[0], twins[1], retraction, twins[2])
 	do(r, Merge{Items: twins[3:]})
 	for _, twin := range twins {
@@ -136,7 +137,7 @@ func TestAMirrorsDiskIsClearedForGood(t *testing.T) {
 			r.receive(m)
 			r.take(item)
 
-			end(r, far, sample.Must(far.Retract(item.Entry.Header, bob.Speaker)))
+			end(r, far, check.Sure(far.Retract(item.Entry.Header, bob.Speaker)))
 			r.pass(time.Second)
 			do(r, Merge{Items: []target.Item{item}})
 			do(r, Deliver{[]target.Item{item}})

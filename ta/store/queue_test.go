@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/keys"
 	"example.org/ums/ta/internal/sample"
 	"example.org/ums/ta/wire"
@@ -20,7 +21,7 @@ func (r *rig) try(item target.Item, verdict Verdict) {
 }
 
 func (r *rig) due() Due {
-	return sample.Must(r.Due(elsewhere, func(target.EntryID) bool { return false }))
+	return check.Sure(r.Due(elsewhere, func(target.EntryID) bool { return false }))
 }
 
 // queueOne has the user queue a note for another domain.
@@ -48,7 +49,7 @@ func TestRetriesSlowDownAndEndAfterFiveDays(t *testing.T) {
 	r.pass(15 * time.Minute)
 	r.try(item, unreachable)
 	sample.Equal(t, "reason", alice.outcome(item).Reason.Kind, wire.Expired)
-	sample.Equal(t, "destinations", len(sample.Must(r.Destinations())), 0)
+	sample.Equal(t, "destinations", len(check.Sure(r.Destinations())), 0)
 }
 
 func TestTheSameReasonIsToldOnce(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"math"
 	"testing"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/ta/internal/sample"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
@@ -126,7 +127,7 @@ func TestFollowsAreBounded(t *testing.T) {
 		for i := range maxFollows - 1 {
 			tx.addFollow(alice.name, follow{Target: target.ID{byte(i >> 8), byte(i)}, Grant: &last.Grant})
 		}
-		sample.Must(last.apply(tx))
+		check.Sure(last.apply(tx))
 		_, err := extra.apply(tx)
 		return err
 	}))

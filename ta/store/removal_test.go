@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/ta/internal/sample"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
@@ -59,7 +60,7 @@ func TestARetractionWaitsForItsPost(t *testing.T) {
 	alice := r.join("alice", roomy)
 	room := alice.newTarget(tism.Keep, target.Lifetime{Retractable: true})
 	post := alice.note(room)
-	retraction := sample.Must(room.Retract(post.Entry.Header, alice.Speaker))
+	retraction := check.Sure(room.Retract(post.Entry.Header, alice.Speaker))
 	sample.Equal(t, "before the post", r.offer(retraction), wire.Unavailable)
 	r.take(post, retraction)
 	sample.Equal(t, "hollowed", r.hollowed(post), true)
@@ -109,7 +110,7 @@ func TestABarCoversEveryCopyOfAMessage(t *testing.T) {
 	for later := range tism.Time(3) {
 		copies = append(copies, member.Post(room, m, r.now()+later))
 	}
-	bar := sample.Must(room.Bar(m.ID(), sample.IDs(copies[0]), r.now()+3))[0]
+	bar := check.Sure(room.Bar(m.ID(), sample.IDs(copies[0]), r.now()+3))[0]
 	r.take(other, copies[0], copies[1], copies[2], bar, copies[3])
 	do(r, Merge{Items: copies[4:]})
 	for _, item := range copies {

@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/keys"
 	"example.org/ums/ta/internal/sample"
 	"example.org/ums/ta/wire"
@@ -38,7 +39,7 @@ func TestQueuedPostsFollowACharterHoweverItComes(t *testing.T) {
 			}
 			r.pass(time.Second)
 			waiting := 0
-			sample.Must(r.Due(next, func(target.EntryID) bool { waiting++; return true }))
+			check.Sure(r.Due(next, func(target.EntryID) bool { waiting++; return true }))
 			sample.Equal(t, "posts queued for the new home", waiting, len(posts))
 			sample.Equal(t, "faults", r.check().Faults, 0)
 		})
@@ -51,7 +52,7 @@ func TestALeadLastsWhileAnOldInviteNeedsIt(t *testing.T) {
 	item := alice.note(far)
 	do(r, alice.submit(far.Tracked(item)))
 	do(r, Conclude{Attempts: []Attempt{{Entry: item.Entry.ID(), Home: elsewhere}}})
-	led := func() int { return len(sample.Must(r.Lead(alice.name, wire.Place{Target: far.ID})).Mirrors) }
+	led := func() int { return len(check.Sure(r.Lead(alice.name, wire.Place{Target: far.ID})).Mirrors) }
 
 	do(r, Heed{elsewhere, wire.ProclaimRequest{Charter: *far.Amend(func(terms *target.Terms) { terms.Home = "next.example" })}})
 	r.pass(3 * keepLead)

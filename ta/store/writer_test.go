@@ -8,6 +8,7 @@ import (
 	"testing"
 	"testing/synctest"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/keys"
 	"example.org/ums/ta/internal/sample"
 	"example.org/ums/ta/wire"
@@ -20,7 +21,7 @@ func addAccount(name string) AddAccount {
 
 func (r *rig) accountNames() string {
 	var names []string
-	for _, a := range sample.Must(r.Accounts("")) {
+	for _, a := range check.Sure(r.Accounts("")) {
 		names = append(names, string(a.Name))
 	}
 	return strings.Join(names, " ")
@@ -32,9 +33,9 @@ func (r *rig) inOneBatch(commands ...Command[wire.Nothing]) []error {
 	errs := make([]error, len(commands))
 	sample.Equal(r.t, "closing", r.Close(), nil)
 	synctest.Test(r.t, func(t *testing.T) {
-		s, busy := sample.Must(Open(r.config)), make(chan struct{})
+		s, busy := check.Sure(Open(r.config)), make(chan struct{})
 		var callers sync.WaitGroup
-		callers.Go(func() { sample.Must(Do(s, improvised(func(*tx) error { <-busy; return nil }))) })
+		callers.Go(func() { check.Sure(Do(s, improvised(func(*tx) error { <-busy; return nil }))) })
 		for i, command := range commands {
 			synctest.Wait()
 			callers.Go(func() { _, errs[i] = Do(s, command) })
@@ -44,7 +45,7 @@ func (r *rig) inOneBatch(commands ...Command[wire.Nothing]) []error {
 		callers.Wait()
 		sample.Equal(t, "closing", s.Close(), nil)
 	})
-	r.Store = sample.Must(Open(r.config))
+	r.Store = check.Sure(Open(r.config))
 	return errs
 }
 
@@ -56,7 +57,7 @@ func TestCommandsThatWaitShareOneCommit(t *testing.T) {
 	}
 	sample.Equal(t, "errors", errors.Join(r.inOneBatch(commands...)...), nil)
 	sample.Equal(t, "commits", r.commits.Load(), 1)
-	sample.Equal(t, "accounts", len(sample.Must(r.Accounts(""))), 100)
+	sample.Equal(t, "accounts", len(check.Sure(r.Accounts(""))), 100)
 }
 
 func TestAHeavyCommandEndsItsCommit(t *testing.T) {
@@ -74,7 +75,7 @@ func TestAHeavyCommandEndsItsCommit(t *testing.T) {
 
 func failing(end func(*tx) error) improvised {
 	return func(tx *tx) error {
-		sample.Must(addAccount("half").apply(tx))
+		check.Sure(addAccount("half").apply(tx))
 		return end(tx)
 	}
 }

@@ -186,17 +186,3 @@ func (p Peering) Heal() {
 	p.Forth.Heal()
 	p.Back.Heal()
 }
-
-// Eventually waits for a condition, and fails the test after a minute.
-func Eventually(t testing.TB, what string, condition func() bool) {
-	t.Helper()
-	ticker, deadline := time.NewTicker(20*time.Millisecond), time.After(time.Minute)
-	defer ticker.Stop()
-	for !condition() {
-		select {
-		case <-ticker.C:
-		case <-deadline:
-			t.Fatalf("gave up waiting until %s", what)
-		}
-	}
-}

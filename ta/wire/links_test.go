@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/internal/codec"
 	"example.org/ums/keys"
 	"example.org/ums/ta/internal/sample"
@@ -47,7 +48,7 @@ func roundTrips[L interface{ Link() string }](t *testing.T, parse func(string) (
 // FuzzLink varies the text, and also the fields beneath its checksum.
 func FuzzLink(f *testing.F) {
 	join := wire.JoinLink{Agent: goodLink(), Name: "alice", Secret: keys.Secret{2}}
-	sample.Equal(f, "a good link", sample.Must(wire.ParseJoinLink(join.Link())).Token(), join.Token())
+	sample.Equal(f, "a good link", check.Sure(wire.ParseJoinLink(join.Link())).Token(), join.Token())
 	f.Add(join.Link(), codec.Encode(join))
 	f.Add(join.Agent.Link(), []byte{0xa0})
 	f.Fuzz(func(t *testing.T, text string, fields []byte) {

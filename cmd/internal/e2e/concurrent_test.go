@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"example.org/ums/cmd/internal/e2e/rig"
+	"example.org/ums/internal/check"
 )
 
 func wantIDs(t *testing.T, where string, got []rig.Message, want []string) {
@@ -90,12 +91,12 @@ func TestLinesAreSentAsTheyComeUntilStopped(t *testing.T) {
 	t.Parallel()
 	w := rig.NewWorld(t)
 	log, logger, err := os.Pipe()
-	must(t, err)
+	check.OK(t, err)
 	defer log.Close()
 	defer logger.Close()
 	sender := w.Alice.Feed(log, "send", w.Bob.Address, "--lines")
 	_, err = io.WriteString(logger, "a whole line\nhalf a li")
-	must(t, err)
+	check.OK(t, err)
 	rig.Await(t, "the line is sent", func() bool { return sender.Stdout.String() != "" })
 	sender.Stop()
 

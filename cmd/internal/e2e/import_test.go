@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"example.org/ums/cmd/internal/e2e/rig"
+	"example.org/ums/internal/check"
 )
 
 func TestImportedSamplesAreShownRight(t *testing.T) {
@@ -23,7 +24,7 @@ func TestImportedSamplesAreShownRight(t *testing.T) {
 		Word        string `json:"search_word"`
 		Attachments []string
 	}
-	must(t, json.Unmarshal(rig.ReadFile(t, filepath.Join(samples, "expected.json")), &expected))
+	check.OK(t, json.Unmarshal(rig.ReadFile(t, filepath.Join(samples, "expected.json")), &expected))
 	alice.Ums("import", samples)
 	listed := alice.Ls()
 	if len(listed) != len(expected) {

@@ -7,13 +7,14 @@ import (
 	"testing"
 
 	"example.org/ums/cmd/internal/e2e/rig"
+	"example.org/ums/internal/check"
 )
 
 // goList returns the words of each line that go list prints. It asks with cgo
 // on, which would otherwise hide the files that use it.
 func goList(t *testing.T, args ...string) (lines [][]string) {
 	t.Helper()
-	must(t, rig.Build()) // That makes go test notice a changed source.
+	check.OK(t, rig.Build()) // That makes go test notice a changed source.
 	list := exec.Command("go", append([]string{"list", "-buildvcs=false"}, args...)...)
 	list.Dir, list.Env = rig.ModuleRoot, append(os.Environ(), "CGO_ENABLED=1")
 	for line := range strings.Lines(rig.Start(t, list).Exits(0)) {

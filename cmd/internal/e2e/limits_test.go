@@ -6,15 +6,16 @@ import (
 	"testing"
 
 	"example.org/ums/cmd/internal/e2e/rig"
+	"example.org/ums/internal/check"
 )
 
 func TestOversizeInputIsRefusedUnread(t *testing.T) {
 	t.Parallel()
 	w := rig.NewWorld(t)
 	path := rig.WriteFile(t, "huge.eml", "")
-	must(t, os.Truncate(path, 1<<40))
+	check.OK(t, os.Truncate(path, 1<<40))
 	huge, err := os.Open(path)
-	must(t, err)
+	check.OK(t, err)
 	defer huge.Close()
 
 	send := w.Alice.Feed(huge, "send", w.Bob.Address, "--raw")

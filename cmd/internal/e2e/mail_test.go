@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"example.org/ums/cmd/internal/e2e/rig"
+	"example.org/ums/internal/check"
 )
 
 func TestMailCrossesByteForByte(t *testing.T) {
@@ -67,7 +68,7 @@ func TestThePhraseAloneRecoversEverything(t *testing.T) {
 		return all
 	}
 	before := view(w.Bob)
-	must(t, os.RemoveAll(w.Bob.Dir))
+	check.OK(t, os.RemoveAll(w.Bob.Dir))
 
 	bob := w.Bob.Recovered()
 	if after := view(bob); after != before {

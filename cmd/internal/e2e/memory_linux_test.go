@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"example.org/ums/cmd/internal/e2e/rig"
+	"example.org/ums/internal/check"
 )
 
 // peakMiB returns the most memory that a process which has ended had resident.
@@ -48,7 +49,7 @@ func BenchmarkGibibyte(b *testing.B) {
 			peaks[name] = max(peaks[name], peakMiB(p))
 		}
 		for _, dir := range []string{w.A.Dir, w.B.Dir, w.Alice.Dir, w.Bob.Dir, saved} {
-			must(b, os.RemoveAll(dir))
+			check.OK(b, os.RemoveAll(dir))
 		}
 		b.StartTimer()
 	}

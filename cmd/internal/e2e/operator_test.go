@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"example.org/ums/cmd/internal/e2e/rig"
+	"example.org/ums/internal/check"
 	"example.org/ums/keys"
 	"example.org/ums/ta/discover/discovertest"
 )
@@ -79,7 +80,7 @@ func TestCheckFindsAFlippedByte(t *testing.T) {
 		if info.Size() > rig.Large {
 			content := rig.ReadFile(t, path)
 			content[len(content)/2] ^= 1
-			must(t, os.WriteFile(path, content, 0o600))
+			check.OK(t, os.WriteFile(path, content, 0o600))
 			flipped++
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"example.org/ums/cmd/internal/e2e/rig"
+	"example.org/ums/internal/check"
 )
 
 func wantStatus(t *testing.T, sent rig.Sending, status string) {
@@ -25,7 +26,7 @@ func TestMailWaitsForTheRecipientsServer(t *testing.T) {
 	wantStatus(t, sent, "queued")
 	rig.WantContains(t, w.A.Umsd("queue", "--json"), sent.ID)
 
-	must(t, os.RemoveAll(w.Alice.Dir)) // The sender has no further part in it.
+	check.OK(t, os.RemoveAll(w.Alice.Dir)) // The sender has no further part in it.
 	w.A.Kill()
 	w.A.Serve()
 	w.B.Serve()
@@ -59,7 +60,7 @@ func TestDeliveredMailOutlivesTheSendersServer(t *testing.T) {
 	w.Alice.Send(w.Bob.Address, "-m", "short", "--wait")
 	w.Alice.Send(w.Bob.Address, "-m", "long", "-a", attachment, "--wait")
 	w.A.Kill()
-	must(t, os.RemoveAll(w.A.Dir))
+	check.OK(t, os.RemoveAll(w.A.Dir))
 	w.B.Kill() // Nothing may depend on what it has in memory either.
 	w.B.Serve()
 

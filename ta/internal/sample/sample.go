@@ -8,6 +8,7 @@ import (
 	"slices"
 	"testing"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
@@ -20,14 +21,6 @@ const (
 	Large = tism.ChunkSize + 100
 )
 
-// Must returns value, and panics at an error that no test expects.
-func Must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 // Target is a target in its owner's hands.
 type Target struct {
 	*target.Access
@@ -38,7 +31,7 @@ type Target struct {
 func NewTarget(home keys.Domain, routine tism.Routine, lifetime target.Lifetime) *Target {
 	access := target.New(keys.NewSecret(), lifetime)
 	terms := target.Terms{Home: home, Quorum: 1, Strategy: tism.Strategy{Routine: routine}, Listing: target.ReadersList}
-	return &Target{access, Must(access.Enact(terms))}
+	return &Target{access, check.Sure(access.Enact(terms))}
 }
 
 // Amend gives the target its next policy, and returns a copy of the charter.
@@ -46,7 +39,7 @@ func (t *Target) Amend(change func(*target.Terms)) *target.Charter {
 	terms := t.Charter.Policy.Terms
 	terms.Serial++
 	change(&terms)
-	t.Charter = Must(t.Enact(terms))
+	t.Charter = check.Sure(t.Enact(terms))
 	return new(t.Charter)
 }
 
@@ -58,7 +51,7 @@ func Destroy(terms *target.Terms) { terms.Phase = target.Destroyed }
 
 // Removal makes the owner's entry that removes items.
 func (t *Target) Removal(now tism.Time, victims ...target.Item) target.Item {
-	return Must(t.Remove(IDs(victims...), now))[0]
+	return check.Sure(t.Remove(IDs(victims...), now))[0]
 }
 
 // Tracked returns an item as a post whose outcome the poster is told.
@@ -98,7 +91,7 @@ func NewPerson(address keys.Address) *Person {
 		*t = NewTarget(home, tism.Keep, target.Lifetime{})
 		(*t).Amend(func(terms *target.Terms) { terms.Listing = target.OwnerLists })
 	}
-	card := target.NewCard(address, account, identity, Must(p.Inbox.Route(home)))
+	card := target.NewCard(address, account, identity, check.Sure(p.Inbox.Route(home)))
 	p.Founding = &wire.Founding{Card: card, Inbox: p.Inbox.Charter, State: p.State.Charter, Own: p.Own.Charter}
 	return p
 }
@@ -122,14 +115,14 @@ func (p *Person) WriteWith(size int, now tism.Time, routine tism.Routine) Messag
 	key := tism.NewKey()
 	draft := tism.Draft{Summary: tism.Summary{Type: tism.Text}, Created: now, Body: bytes.NewReader(make([]byte, size))}
 	draft.Strategy.Routine = routine
-	sealed := Must(tism.Seal(draft, p.Speaker, key, &chunks))
+	sealed := check.Sure(tism.Seal(draft, p.Speaker, key, &chunks))
 	return Message{sealed, key, slices.Collect(slices.Chunk(chunks.Bytes(), tism.SealedChunkSize))}
 }
 
 // Post makes the entry by which the person adds a message to a target.
 func (p *Person) Post(to *Target, m Message, now tism.Time) target.Item {
 	posting := target.Posting{TISM: m.TISM, Box: target.Box{Key: m.Key}, Home: p.Address.Domain(), Time: now}
-	return Must(to.Append(posting, p.Speaker))
+	return check.Sure(to.Append(posting, p.Speaker))
 }
 
 // Note is Post for a small message of its own.

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/internal/formattest"
 	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
@@ -23,11 +24,11 @@ func TestAnAccountsTargetsAreThoseOfTheVectors(t *testing.T) {
 		if !v.Has("label") {
 			return
 		}
-		account, _ := formattest.Must(keys.ParsePhrase(v.Text("phrase"))).Root().Account(1)
-		self := formattest.Must(replica.NewSelf(keyring.Ring{Share: keyring.Share{Account: account}}, time.Now))
+		account, _ := check.Sure(keys.ParsePhrase(v.Text("phrase"))).Root().Account(1)
+		self := check.Sure(replica.NewSelf(keyring.Ring{Share: keyring.Share{Account: account}}, time.Now))
 		derived := map[string]*target.Access{"own": self.Own, "inbox": self.Inbox, "state log": self.StateLog}
 		if v.Text("label") == "contact mailbox" {
-			formattest.Is(v, "the transaction", cachefile.New(filepath.Join(v.TempDir(), "cache"), keys.NewSecret()).Update(func(db *kv.Tx) error {
+			check.Is(v, "the transaction", cachefile.New(filepath.Join(v.TempDir(), "cache"), keys.NewSecret()).Update(func(db *kv.Tx) error {
 				tx, alice := Tx{replica.Begin(db, self)}, keys.Address("alice@a.example")
 				pins.Set(tx.State, state.Row(alice), keys.Public(v.Bytes("context")))
 				tx.Block(alice) // That starts generation 1.
@@ -38,5 +39,5 @@ func TestAnAccountsTargetsAreThoseOfTheVectors(t *testing.T) {
 		v.WantText("id", derived[v.Text("label")].ID.String())
 		checked++
 	})
-	formattest.Equal(t, "vectors checked", checked, 4)
+	check.Equal(t, "vectors checked", checked, 4)
 }
