@@ -79,7 +79,7 @@ func (t Terms) Check() error {
 	case len(t.Mirrors) > MaxMirrors:
 		return fmt.Errorf("%d mirrors; the limit is %d", len(t.Mirrors), MaxMirrors)
 	case t.Quorum < 1 || t.Quorum > len(homes):
-		return fmt.Errorf("a quorum of %d among %d homes", t.Quorum, len(homes))
+		return fmt.Errorf("a quorum of %d is not between 1 and the number of homes, %d", t.Quorum, len(homes))
 	case t.MaxSize < 0 || t.Listing > ReadersList || t.Phase > Destroyed || t.Audience > Anyone:
 		return errors.New("a policy with a value out of range")
 	case t.Phase == Open && t.Final != keys.Hash{}:

@@ -26,6 +26,8 @@ type Title struct {
 	Follows Descent `cbor:"12,keyasint,omitzero"`
 	// Past goes with it. Only readers are told it.
 	Past Past `cbor:"13,keyasint,omitzero"`
+	// Heir is set in an open target that was transferred. That agent has its name now.
+	Heir keys.Domain `cbor:"19,keyasint,omitempty"`
 }
 
 // Usual returns the rights that an invite gives unless others are asked for.

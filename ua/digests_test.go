@@ -166,29 +166,23 @@ func TestWhatADigestMayFollow(t *testing.T) {
 func TestAnOpenDigestStopsWhenItsSourceTurnsPrivate(t *testing.T) {
 	w := uatest.NewWorld(t)
 	alice, bob := w.Alice, w.Bob
-	heir := uatest.Join(t, w.B, w.B.AddUser("heir"))
 	check.Must(bob.NewTarget(target.Blog, "blog", ua.TargetOptions{Audience: target.Anyone}))(t)
-	admits(bob, "blog", target.Rights{Post: true, Read: true}, alice, heir)
+	admits(bob, "blog", target.Rights{Post: true, Read: true}, alice)
 	check.Must(alice.NewTarget(target.Digest, "open", ua.TargetOptions{Audience: target.Anyone}))(t)
 	alice.OK(alice.Follow("open", "blog", false))
 	bob.Deliver("public", "blog")
-	all := []*uatest.Device{alice, bob, heir}
+	all := []*uatest.Device{alice, bob}
 	comesToHave(all, "open", "public")
-	after := func(what string, try func() bool) {
-		check.Eventually(t, what, func() bool {
-			for _, d := range all {
-				d.MustSync()
-			}
-			return try()
-		})
-	}
-	after("all are members", func() bool { return len(check.Must(bob.Members("blog"))(t)) == len(all) })
-	bob.OK(bob.Transfer(bob.Ctx, "blog", heir.Address()))
-	after("the offer is taken", func() bool { return heir.TakeOver(heir.Ctx, "blog") == nil })
-	after("the digest's owner is warned", func() bool { return alice.Warned("no longer public") })
-	heir.Deliver("private", "blog")
+	// No command does this, but an owner can sign any terms.
+	blog, _, err := bob.KeysOf("blog")
+	bob.OK(err)
+	terms := *check.Must(bob.Target(bob.Ctx, "blog"))(t).Terms
+	terms.Serial, terms.Audience = terms.Serial+1, target.Invitees
+	alice.OK(alice.SlipCharter(check.Must(blog.Enact(terms))(t)))
+	bob.Deliver("private", "blog")
 	comesToHave(all, "blog", "public", "private")
 	alice.Has("open", "public")
+	check.Equal(t, "the digest's owner is warned", alice.Warned("no longer public"), true)
 	alice.OK(alice.Follow("open", "blog", true))
 	comesToHave(all, "open", "public", "private")
 }

@@ -27,16 +27,19 @@ func (a *Agent) Invite(ctx context.Context, name string, rights target.Rights) (
 		if err != nil {
 			return err
 		}
-		place := s.Place(t.ID, t.Home)
-		invite, err = t.Invite(place.Home, cmp.Or(rights, t.Title.Usual().Within(t.Rights()), t.Rights()))
-		if invite.Mirrors = target.JoinDomains(place.Mirrors); err != nil || !t.Owns() {
-			return err
-		}
-		if invite.Read.IsZero() {
-			if s.OwnCharter(t.Access).Policy.Phase != target.Open {
+		place, given := s.Place(t.ID, t.Home), cmp.Or(rights, t.Title.Usual().Within(t.Rights()), t.Rights())
+		if charter, _ := s.Charter(t.ID); charter.Policy.Phase != target.Open {
+			switch {
+			case s.PresentTitle(t).Rotating:
+				return wire.Closed.Errorf("%q is getting new keys, and an invite made now would be void", t.Title.Name)
+			case rights.Post || !given.Read:
 				return wire.Closed.Errorf("%q is closed, so nobody can post to it", t.Title.Name)
 			}
-			return nil
+			given.Post = false
+		}
+		invite, err = t.Invite(place.Home, given)
+		if invite.Mirrors = target.JoinDomains(place.Mirrors); err != nil || !t.Owns() || !given.Read {
+			return err
 		}
 		for _, link := range s.Chain(t) {
 			if link.Owns() && s.OwnCharter(link.Access).Policy.Listing != target.ReadersList {
@@ -77,7 +80,7 @@ func (a *Agent) InviteIn(ctx context.Context, id tism.ID) (target.Invite, error)
 	}
 	link, ok := linktext.Find(linktext.Invite, text.String())
 	if !ok {
-		return target.Invite{}, fmt.Errorf("message %.10s holds no invite", id)
+		return target.Invite{}, fmt.Errorf("message %.10s holds no invite (an offer of a target is taken up with `ums transfer NAME --accept`)", id)
 	}
 	return target.ParseInvite(link)
 }
@@ -122,12 +125,12 @@ func (s session) join(lineage history.Lineage, name string) (replica.Held, error
 	if earlier, in := lineage.Known(s.Tx); !known && in && !s.Replaced(earlier.ID) {
 		had, known, t.Title = earlier, true, earlier.Title
 	}
+	theirs, _ := t.OpenTitle(charter.Policy.Title) // The user can name one that has no title.
 	switch {
-	case !known && name == "" && s.roster().Rejoin(t, charter):
-	case back && s.Replaced(t.ID):
+	case (!known || back) && theirs.Rotating && charter.Policy.Audience != target.Anyone, back && s.Replaced(t.ID):
 		return t, wire.Closed.Errorf("this invite is from before the target was rotated; ask for a new one")
+	case !known && name == "" && s.roster().Rejoin(t, charter):
 	case !known, back:
-		theirs, _ := t.OpenTitle(charter.Policy.Title) // The user can name one that has no title.
 		free, err := s.freeName(cmp.Or(name, theirs.Name))
 		if err != nil {
 			return t, fmt.Errorf("%w, with --as", err)

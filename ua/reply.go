@@ -6,6 +6,7 @@ import (
 
 	"example.org/ums/tism"
 	"example.org/ums/ua/internal/compose"
+	"example.org/ums/ua/internal/replica"
 )
 
 // Reply sends a draft in answer to a message, in its thread, and flags that as
@@ -14,22 +15,31 @@ import (
 // passed it on; only for [Unsigned] mail does a header say where. The draft's own
 // recipients get it too.
 func (a *Agent) Reply(ctx context.Context, id tism.ID, draft Draft) (Outgoing, error) {
-	return a.reply(ctx, id, draft, false)
+	return a.reply(ctx, id, "", draft, false)
 }
 
 // ReplyAll is Reply with a copy to the others whom the message's header names.
 // It warns of, and leaves out, any that is no address.
 func (a *Agent) ReplyAll(ctx context.Context, id tism.ID, draft Draft) (Outgoing, error) {
-	return a.reply(ctx, id, draft, true)
+	return a.reply(ctx, id, "", draft, true)
 }
 
-func (a *Agent) reply(ctx context.Context, id tism.ID, draft Draft, all bool) (Outgoing, error) {
+// ReplyIn is Reply in a target of the user's choice, such as a group that has been
+// made of private mail.
+func (a *Agent) ReplyIn(ctx context.Context, id tism.ID, name string, draft Draft) (Outgoing, error) {
+	if _, err := viewFull(a, func(s session) (replica.Held, error) { return s.findTarget(name) }); err != nil {
+		return Outgoing{}, err
+	}
+	return a.reply(ctx, id, name, draft, false)
+}
+
+func (a *Agent) reply(ctx context.Context, id tism.ID, in string, draft Draft, all bool) (Outgoing, error) {
 	m, err := a.Message(id)
 	if err != nil {
 		return Outgoing{}, err
 	}
 	job, err := a.composer().Reply(ctx, compose.Original{
-		ID: id, From: m.From, As: m.As, Via: m.Via, Trust: m.Trust, ViaTrust: m.ViaTrust, Addressed: len(m.To) > 0, InSent: m.Folder == Sent,
+		ID: id, From: m.From, As: m.As, Via: m.Via, Trust: m.Trust, ViaTrust: m.ViaTrust, Addressed: len(m.To) > 0, InSent: m.Folder == Sent, In: in,
 	}, draft, all)
 	if err != nil {
 		return Outgoing{}, err

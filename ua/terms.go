@@ -4,9 +4,11 @@ import (
 	"context"
 	"fmt"
 
+	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/ua/internal/replica"
+	"example.org/ums/ua/internal/rotation"
 )
 
 // SetTarget changes the terms of one of the user's targets. It works offline;
@@ -17,12 +19,17 @@ func (a *Agent) SetTarget(name string, change target.Change) (changed Target, _ 
 		if err != nil {
 			return err
 		}
-		next, err := change.Apply(s.OwnCharter(t.Access).Policy.Terms, t.Descriptor.Lifetime)
+		// A rotation may be waiting for a home that is gone, and so its terms can still change.
+		now := s.OwnCharter(t.Access).Policy.Terms
+		if now.Phase == target.Closed && now.Final == (keys.Hash{}) && rotation.UnderWay(s.Tx, t.ID) {
+			now.Phase = target.Open
+		}
+		next, err := change.Apply(now, t.Descriptor.Lifetime)
 		if err != nil {
 			return fmt.Errorf("changing %q: %w", t.Title.Name, err)
 		}
 		s.Amend(t.Access, func(terms *target.Terms) {
-			next.Serial = terms.Serial
+			next.Serial, next.Phase = terms.Serial, terms.Phase
 			*terms = next
 		})
 		changed = s.describeTarget(t)

@@ -27,6 +27,8 @@ type Original struct {
 	// Addressed says that it has recipients of the user's choosing, and InSent
 	// that it is filed there.
 	Addressed, InSent bool
+	// In, if set, is the target in which the user has chosen to answer.
+	In string
 }
 
 // Reply is the job of answering a message and, with all, the others whom it names.
@@ -48,10 +50,19 @@ func (c Composer) Reply(ctx context.Context, m Original, draft Draft, all bool) 
 			c.Device.Warn(err)
 		}
 	}
-	var in string
-	var posted bool
-	if _, err := device.Peek(c.Device, func(s device.Tx) bool { in, posted = c.answerIn(s, id); return posted }); err != nil {
-		return Job{}, err
+	in, posted := m.In, true
+	if in == "" {
+		var also string
+		if _, err := device.Peek(c.Device, func(s device.Tx) bool {
+			in, posted = c.answerIn(s, id)
+			also = alsoIn(s, id)
+			return posted
+		}); err != nil {
+			return Job{}, err
+		}
+		if !posted && also != "" {
+			c.Device.Warn(fmt.Errorf("%.10s is private mail, and so is the answer; to answer its copy in %q, give --in", id, also))
+		}
 	}
 	if posted && m.Trust != people.Unsigned {
 		m.Via = "" // A moderator is not who is being answered.
@@ -91,6 +102,16 @@ func (c Composer) answerIn(s device.Tx, id tism.ID) (name string, posted bool) {
 		return "", true
 	}
 	return name, true
+}
+
+// alsoIn names a target where a message is posted and the user could answer it.
+func alsoIn(s device.Tx, id tism.ID) string {
+	for _, l := range s.Listings(id) {
+		if t, ok := s.Head(l.Target); ok && t.Shared() && t.Posts() {
+			return t.Title.Name
+		}
+	}
+	return ""
 }
 
 // answerTo returns where a header asks for answers to go (RFC 5322 section 3.6.2).

@@ -54,28 +54,37 @@ func (tx Tx) Conversation(m shelf.Message) (found replica.Held, ok bool) {
 	return found, ok
 }
 
-// Retract takes a message out of every named target from which the user can: as
-// its owner, or as the poster where the descriptor allows. It returns a delivery
-// for each post. An owner's is done here at once, and goes out with the chores.
-func (tx Tx) Retract(m shelf.Message) (made []Delivery, _ error) {
+// Retract takes a message out of the named target or, with no name, of every one
+// from which the user can: as its owner, or as the poster where the descriptor
+// allows. It returns a delivery for each post. An owner's is done here at once, and
+// goes out with the chores.
+func (tx Tx) Retract(m shelf.Message, from string) (made []Delivery, _ error) {
 	why := error(wire.Invalid.Errorf("%.10s is not a post in a target that you read, so it cannot be taken back; `ums rm` deletes your copy", m.ID))
 	listed := tx.Listings(m.ID)
 	var owned []replica.Listing
+	var names []string
 	for _, l := range listed {
 		t, _ := tx.Held(l.Target)
 		switch {
 		case t.Title.Name == "":
+		case from != "" && replica.Fold(from) != replica.Fold(t.Title.Name):
+			why = wire.Invalid.Errorf("%.10s is a post in %q, and not one that you can take out of %q", m.ID, t.Title.Name, from)
 		case t.Owns():
-			owned = append(owned, l)
+			if owned = append(owned, l); !slices.Contains(names, t.Title.Name) {
+				names = append(names, t.Title.Name)
+			}
 		case !t.Descriptor.Retractable:
 			why = wire.Invalid.Errorf("%q does not let posts be taken back; ask its owner", t.Title.Name)
 		default:
 			if item, err := t.Retract(tx.HeaderOf(l), tx.Self.Speaker); err != nil {
-				why = wire.Invalid.Errorf("only its poster, or the owner of %q, can take back %.10s; `ums rm` deletes your copy", t.Title.Name, m.ID)
+				why = wire.Invalid.Errorf("only its poster, or whoever owned %q when it was posted, can take back %.10s; `ums rm` deletes your copy", t.Title.Name, m.ID)
 			} else {
 				made = append(made, tx.addRetraction(t, item.Entry, m.ID))
 			}
 		}
+	}
+	if len(names) > 1 && m.Head.Author.Address != tx.Self.Address() {
+		return nil, wire.Invalid.Errorf("%.10s is someone else's post in several of your targets, %q; say which to take it out of, with --from", m.ID, names)
 	}
 	if len(owned) > 0 && len(owned)+len(made) == len(listed) {
 		tx.LogDeletion(m.ID, true) // or a device that had filed it would rescue it

@@ -95,6 +95,10 @@ func (tx Tx) afterClose(d Delivery) error {
 	t, held := tx.Held(d.Missed)
 	_, over := tx.Final(d.Missed)
 	switch {
+	case tx.Destroyed(d.Missed):
+		return wire.Closed.Errorf("%q has been destroyed", d.To)
+	case tx.HasLeft(d.Missed):
+		return wire.Closed.Errorf("you left %q while it was getting new keys", d.To)
 	case !held || !over && !tx.PresentTitle(t).Rotating:
 		return wire.Closed.Wrap(target.ErrClosed)
 	case tx.Dismissed(t.ID):

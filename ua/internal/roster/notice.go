@@ -12,15 +12,29 @@ import (
 )
 
 // Announce gives notice that the user is in a target, unless the roster says so
-// already. One who holds no more than an open target gives out stays unknown.
+// already. One who holds no more than an open target gives out to them stays unknown.
 func (tx Tx) Announce(t replica.Held) {
 	seat, seated := tx.SeatOf(t.ID, tx.Self.Address())
 	if !seated || seat.Rights != t.Rights() || seat.Member != tx.Self.Certificate {
-		charter, _ := tx.Charter(t.ID)
-		if usual := t.Title.Usual(); t.Owns() || charter.Policy.Audience == target.Invitees || t.Posts() && !usual.Post || t.Reads() && !usual.Read {
+		if usual := t.Title.Usual(); t.Owns() || !tx.openToUser(t) || t.Posts() && !usual.Post || t.Reads() && !usual.Read {
 			tx.GiveNotice(t)
 		}
 	}
+}
+
+// openToUser reports whether the user could join a target by its name.
+func (tx Tx) openToUser(t replica.Held) bool {
+	charter, _ := tx.Charter(t.ID)
+	audience := charter.Policy.Audience
+	return audience == target.Anyone || audience == target.Colleagues && tx.NamedAt(t) == tx.Self.Domain()
+}
+
+// NamedAt returns the agent that gives out an open target by name: its owner's.
+func (tx Tx) NamedAt(t replica.Held) keys.Domain {
+	if owner := tx.PresentTitle(t).Owner; owner.Check() == nil {
+		return owner.Domain()
+	}
+	return t.Home
 }
 
 // Resign gives notice that the user has left a target, if they had a seat.

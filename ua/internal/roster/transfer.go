@@ -30,6 +30,9 @@ func (tx Tx) Offer(t replica.Held, heir keys.Address) error {
 	if seat, seated := tx.SeatOf(t.ID, heir); !seated || !seat.Rights.Read || heir == tx.Self.Address() {
 		return wire.NotFound.Errorf("%s is not another member who reads %q; invite them, and let them accept first", heir, t.Title.Name)
 	}
+	if tx.OwnCharter(t.Access).Policy.Audience == target.Colleagues && heir.Domain() != tx.Self.Domain() {
+		return wire.Invalid.Errorf("%q is open to your organisation, so only a colleague can own it", t.Title.Name)
+	}
 	decree, err := t.Decree(target.Ruling{To: heir, Offer: true})
 	if err == nil {
 		heirs.Set(tx.State, state.Row(t.ID[:]), heir)
@@ -85,8 +88,8 @@ func (tx Tx) inherit(old, next replica.Held, m *target.Move) {
 	}
 }
 
-// Consent takes up an offer. The successor is at the user's own agent alone and
-// is private: mirrors and openness were agreed with the old owner's organisation.
+// Consent takes up an offer. The successor is at the user's own agent alone, since
+// mirrors were agreed with the old owner's organisation.
 func (tx Tx) Consent(old replica.Held) error {
 	charter, _ := tx.Charter(old.ID)
 	title, terms, home := tx.PresentTitle(old), charter.Policy.Terms, tx.Self.Domain()
@@ -96,7 +99,7 @@ func (tx Tx) Consent(old replica.Held) error {
 	}
 	next := replica.Held{Access: tx.inheritance(old), Home: home, Title: old.Title}
 	title.Owner, title.Follows, title.Past = tx.Self.Address(), target.Descent{}, target.Past{}
-	terms.Serial, terms.Home, terms.Mirrors, terms.Quorum, terms.Audience = 1, home, nil, 1, target.Invitees
+	terms.Serial, terms.Home, terms.Mirrors, terms.Quorum = 1, home, nil, 1
 	var err error
 	if terms.Title, err = next.SealTitle(title); err != nil {
 		return err

@@ -136,7 +136,8 @@ func gather(ctx context.Context, d *device.Device, t replica.Held, charter targe
 		}
 	}
 	if !charter.Policy.Frozen(listed) {
-		return wire.Unavailable.Errorf("it takes the lists of %d of its %d homes, and has %d; %v", len(homes)-charter.Policy.Quorum+1, len(homes), len(listed), trouble)
+		return wire.Unavailable.Errorf("it takes the lists of %d of its %d homes, and has %d; %v; if a home is gone for good, take it out with `ums set`, and lose what only it had",
+			len(homes)-charter.Policy.Quorum+1, len(homes), len(listed), trouble)
 	}
 	return d.Unite(ctx, t.Access)
 }

@@ -1,10 +1,12 @@
 package rotation
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 
+	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/ua/internal/device"
@@ -15,7 +17,7 @@ import (
 
 // followOpen takes the user on to the successors of open targets. No handover
 // comes to one who holds no more than those give out, so the way on is the way
-// in: by name, at the owner's agent.
+// in: by name, at the agent of the owner or their heir.
 func followOpen(ctx context.Context, d *device.Device) error {
 	stranded, err := device.Peek(d, func(tx device.Tx) []replica.Held {
 		return slices.DeleteFunc(tx.Named(), func(t replica.Held) bool {
@@ -35,13 +37,14 @@ func followOpen(ctx context.Context, d *device.Device) error {
 }
 
 func seek(ctx context.Context, d *device.Device, old replica.Held) error {
-	was, err := device.Peek(d, func(tx device.Tx) target.Title { return tx.PresentTitle(old) })
+	var domain keys.Domain
+	was, err := device.Peek(d, func(tx device.Tx) target.Title {
+		title := tx.PresentTitle(old)
+		domain = cmp.Or(title.Heir, roster.Tx{Tx: tx}.NamedAt(old))
+		return title
+	})
 	if err != nil {
 		return err
-	}
-	domain := old.Home
-	if was.Owner.Check() == nil {
-		domain = was.Owner.Domain()
 	}
 	invite, err := d.Seek(ctx, was.Name, domain)
 	if err != nil {
@@ -65,7 +68,8 @@ func seek(ctx context.Context, d *device.Device, old replica.Held) error {
 		// One who cannot read back cannot check the descent either, and takes the
 		// agent's word for which target has the name, as they did on joining.
 		title, _ := access.OpenTitle(charter.Policy.Title)
-		if _, held := tx.Held(access.ID); held || title.Follows == (target.Descent{}) || title.Owner != was.Owner {
+		proved := lineage.Has(old.ID) || title.Follows.Verify(&old.Descriptor, access.ID) == nil
+		if _, held := tx.Held(access.ID); held || title.Follows == (target.Descent{}) || !proved && (title.Owner != was.Owner || was.Heir != "") {
 			return errors.New("it has been rotated, and its name now leads elsewhere")
 		}
 		rosters := roster.Tx{Tx: tx}

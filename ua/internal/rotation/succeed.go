@@ -24,12 +24,20 @@ func succeed(below device.Tx, old replica.Held, salt keys.Hash) error {
 	passOnKicks(below)
 	terms := tx.OwnCharter(old.Access).Policy.Terms
 	terms.Serial, terms.Final = terms.Serial+1, target.FinalHash(tx.PostIDs(old.ID))
+	heir, dropped := heirOf(tx, old.ID), kicked(below, old.ID)
+	if heir != "" && terms.Audience != target.Invitees {
+		title := tx.PresentTitle(old)
+		title.Heir = heir.Domain()
+		sealed, err := old.SealTitle(title)
+		if err != nil {
+			return err
+		}
+		terms.Title = sealed
+	}
 	final, err := old.Enact(terms)
 	if err != nil {
 		return err
 	}
-	dropped := kicked(below, old.ID)
-	heir := heirOf(tx, old.ID)
 	var next replica.Held
 	if heir != "" {
 		next, err = bequest(tx, old, heir)

@@ -18,6 +18,7 @@ import (
 func (c Commands) Reply() *cobra.Command {
 	var f composing
 	var all bool
+	var in string
 	command := &cobra.Command{
 		Use:   "reply ID",
 		Short: "Answer a message",
@@ -38,6 +39,10 @@ taken as for send; in $EDITOR it starts as a quotation.`,
 			reply := c.Agent.Reply
 			if all {
 				reply = c.Agent.ReplyAll
+			} else if in != "" {
+				reply = func(ctx context.Context, id tism.ID, draft ua.Draft) (ua.Outgoing, error) {
+					return c.Agent.ReplyIn(ctx, id, in, draft)
+				}
 			}
 			return c.withText(ctx, draft, func(w io.Writer) error { return c.quote(ctx, w, ids[0]) }, func(draft ua.Draft) error {
 				return c.Conclude(ctx, f.waiting)(reply(ctx, ids[0], draft))
@@ -46,6 +51,8 @@ taken as for send; in $EDITOR it starts as a quotation.`,
 	}
 	f.addFlags(command)
 	command.Flags().BoolVar(&all, "all", false, "also answer the others whom it was sent to")
+	command.Flags().StringVar(&in, "in", "", "answer in the target with this `name`")
+	command.MarkFlagsMutuallyExclusive("all", "in")
 	return command
 }
 

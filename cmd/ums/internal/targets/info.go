@@ -47,12 +47,13 @@ func (m memberResult) String() string {
 }
 
 type replicaResult struct {
-	Domain  keys.Domain `json:"domain"`
-	Home    bool        `json:"home"`
-	Entries int         `json:"entries"`
-	Behind  int         `json:"behind"`
-	Heard   time.Time   `json:"heard,omitzero"`
-	Trouble string      `json:"trouble,omitempty"`
+	Domain keys.Domain `json:"domain"`
+	Home   bool        `json:"home"`
+	// Entries counts notices and removals too. Neither is known of one that does not answer.
+	Entries *int      `json:"entries,omitempty"`
+	Behind  *int      `json:"behind,omitempty"`
+	Heard   time.Time `json:"heard,omitzero"`
+	Trouble string    `json:"trouble,omitempty"`
 }
 
 func (r replicaResult) String() string {
@@ -61,11 +62,11 @@ func (r replicaResult) String() string {
 	case r.Trouble != "" && r.Heard.IsZero():
 		return fmt.Sprintf("%s: no answer: %s", who, r.Trouble)
 	case r.Trouble != "":
-		return fmt.Sprintf("%s: %d behind, and no answer since %s: %s", who, r.Behind, cli.Time(r.Heard), r.Trouble)
-	case r.Behind > 0:
-		return fmt.Sprintf("%s: %d listed, %d behind", who, r.Entries, r.Behind)
+		return fmt.Sprintf("%s: no answer since %s: %s", who, cli.Time(r.Heard), r.Trouble)
+	case *r.Behind > 0:
+		return fmt.Sprintf("%s: %d behind", who, *r.Behind)
 	}
-	return fmt.Sprintf("%s: %d listed, up to date", who, r.Entries)
+	return who + ": up to date"
 }
 
 // Info returns `ums info`.
@@ -141,12 +142,14 @@ func (info infoResult) describeOnline() []string {
 func (c Commands) survey(ctx context.Context, info *infoResult) error {
 	replicas, err := c.Agent.Replicas(ctx, info.ID)
 	for _, r := range replicas {
-		shown := replicaResult{Domain: r.Domain, Home: r.Home, Entries: r.Entries, Behind: r.Behind}
+		shown := replicaResult{Domain: r.Domain, Home: r.Home}
 		if r.Heard != 0 {
 			shown.Heard = r.Heard.Std()
 		}
 		if r.Trouble != nil {
 			shown.Trouble = r.Trouble.Tamed().Message
+		} else {
+			shown.Entries, shown.Behind = &r.Entries, &r.Behind
 		}
 		info.Replicas = append(info.Replicas, shown)
 	}

@@ -64,6 +64,9 @@ list it, by name.`,
 				return err
 			}
 			lines := []string{fmt.Sprintf("accepted %s at %s; you may %s", t.Name, t.Home, t.Rights)}
+			if t.Terms != nil && t.Terms.Phase != target.Open && !t.Rotating {
+				lines[0] = fmt.Sprintf("accepted %s at %s; it is closed, and you may read it", t.Name, t.Home)
+			}
 			if t.Terms != nil && t.Terms.Audience != target.Invitees {
 				lines = append(lines, "it is "+describeAudience(t))
 			}
@@ -99,7 +102,7 @@ func (c Commands) findInvite(ctx context.Context, arg string) (target.Invite, er
 	}
 	invite, err := c.Agent.OpenInvite(ctx, text)
 	if errors.Is(err, wire.NotFound) && !strings.Contains(text, "@") {
-		err = fmt.Errorf("%w; %w, and an invite starts with %q", err, notMail, linktext.Invite)
+		err = fmt.Errorf("%w; %w, and an invite starts with %q; for one that came by mail, give the message's id", err, notMail, linktext.Invite)
 	}
 	return invite, err
 }

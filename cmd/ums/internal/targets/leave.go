@@ -22,7 +22,7 @@ func (c Commands) showParting(ctx context.Context, result partingResult, line st
 	if err := c.Share(ctx); err != nil {
 		return err
 	}
-	return cli.Print(c.Shell, result, line)
+	return cli.Print(c.Shell, result, c.onceSynced(line))
 }
 
 // Leave returns `ums leave`.

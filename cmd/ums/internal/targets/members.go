@@ -29,7 +29,7 @@ func (c Commands) Rotate() *cobra.Command {
 throughout. Invites that have not been accepted stop working.
 
 If too few of its homes answer, it exits 1 and the target stays frozen: posts wait. Each sync, on
-any of your devices, then goes on from there.`,
+any of your devices, then goes on from there. "ums set" takes out a home that is gone for good.`,
 		Example: "  ums rotate plans",
 		Args:    cli.Args(1, 1),
 		RunE: c.WithAgent(func(ctx context.Context, args []string) error {
@@ -112,8 +112,8 @@ func (c Commands) Transfer() *cobra.Command {
 		Short: "Give one of your targets to another member",
 		Long: `Offers one of your targets to a member who reads it. They agree with --accept, and your next sync
 completes the move: they own it, their server keeps it, and you are a member like any other. It
-then has no mirrors and is private, until they choose otherwise. What was posted before stays at
-your server.`,
+then has no mirrors, and is as open as it was; only a colleague can take one made with --org. What
+was posted before stays at your server.`,
 		Example: "  ums transfer plans bob@b.example\n  ums transfer plans --accept",
 		Args:    cli.Args(1, 2),
 		RunE: c.WithAgent(func(ctx context.Context, args []string) error {

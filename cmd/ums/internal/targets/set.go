@@ -80,6 +80,14 @@ type homeResult struct {
 	Reason string `json:"reason,omitempty"`
 }
 
+// onceSynced qualifies the news of a change that the server has yet to hear of.
+func (c Commands) onceSynced(news string) string {
+	if c.Offline {
+		return news + " on this device; it takes effect at the next sync"
+	}
+	return news
+}
+
 // showTerms sends off a target's new terms, and says how each home has taken them.
 func (c Commands) showTerms(ctx context.Context, t ua.Target, headline string) error {
 	trouble := c.Share(ctx)
@@ -90,7 +98,7 @@ func (c Commands) showTerms(ctx context.Context, t ua.Target, headline string) e
 			return err
 		}, "the homes are told with the next sync")
 	}
-	result, lines, current := termsResult{targetResult: showTarget(t)}, []string{headline}, 0
+	result, lines, current := termsResult{targetResult: showTarget(t)}, []string{c.onceSynced(headline)}, 0
 	for _, home := range homes {
 		shown, line := homeResult{Domain: home.Domain, Status: "current"}, "has it"
 		switch {

@@ -132,7 +132,7 @@ func (c Commands) Close() *cobra.Command {
 			}
 			result := showTarget(t)
 			result.Closed, result.State = true, target.Closed.String()
-			return cli.Print(c.Shell, result, "closed "+t.Name)
+			return cli.Print(c.Shell, result, c.onceSynced("closed "+t.Name))
 		}),
 	}
 }
