@@ -22,7 +22,7 @@ func (u *user) newLive() *sample.Target {
 
 func (u *user) seatIn(t *sample.Target) wire.Attendance {
 	listing := wire.Listing{Target: t.ID, Grant: grant(t, u.config.ServerKey, u.now().Add(time.Hour))}
-	return wire.Attendance{Listing: listing, Lease: check.Sure(t.SealLease(u.Speaker, u.now())), Listen: true}
+	return wire.Attendance{Listing: listing, Lease: check.Sure(t.SealLease(u.Speaker, "", u.now())), Listen: true}
 }
 
 func castOf(t *sample.Target, items ...target.Item) wire.CastRequest {

@@ -36,6 +36,8 @@ type Options struct {
 	MaxSize int64
 	// Media is what every post must carry: a media type, or one's first half.
 	Media string
+	// Topic tells its readers what it is about.
+	Topic string
 }
 
 // Design is all that a new target is made from, besides its keys.
@@ -60,7 +62,7 @@ func (k Kind) Design(home keys.Domain, o Options, now tism.Time) (Design, error)
 	if !known {
 		return Design{}, k.unknown()
 	}
-	title := Title{Kind: k}
+	title := Title{Kind: k, Topic: o.Topic}
 	if o.Direction != "" {
 		if _, err := ParseDirection(string(o.Direction)); err != nil {
 			return Design{}, err
@@ -79,7 +81,7 @@ func (k Kind) Design(home keys.Domain, o Options, now tism.Time) (Design, error)
 		return Design{}, err
 	}
 	lifetime, err := o.lifetime(p.Lifetime, now)
-	return Design{lifetime, terms, title}, cmp.Or(err, terms.Check(), lifetime.Suits(terms))
+	return Design{lifetime, terms, title}, cmp.Or(err, CheckTopic(o.Topic), terms.Check(), lifetime.Suits(terms))
 }
 
 func (o Options) lifetime(l Lifetime, now tism.Time) (Lifetime, error) {

@@ -10,7 +10,7 @@ import (
 )
 
 // MaxLease bounds a sealed lease.
-const MaxLease = 1024
+const MaxLease = 1280
 
 // ErrLapsed marks a lease that says nothing about the present.
 var ErrLapsed = errors.New("the lease has lapsed")
@@ -24,6 +24,7 @@ type stay struct {
 	Target  ID               `cbor:"1,keyasint"`
 	Time    tism.Time        `cbor:"2,keyasint"`
 	Member  keys.Certificate `cbor:"3,keyasint"`
+	Away    string           `cbor:"4,keyasint,omitempty"`
 }
 
 type signedStay struct {
@@ -31,28 +32,38 @@ type signedStay struct {
 	Signature keys.Signature `cbor:"2,keyasint"`
 }
 
+// Lease is what an opened one says. The certificate is the reader's to judge.
+type Lease struct {
+	Member keys.Certificate
+	// Away is why the member is not attending, if they have said so.
+	Away string
+}
+
 // SealLease says that member is online now.
-func (a *Access) SealLease(member keys.Speaker, now tism.Time) (SealedLease, error) {
+func (a *Access) SealLease(member keys.Speaker, away string, now tism.Time) (SealedLease, error) {
 	if !a.Reads() {
 		return nil, ErrNotReader
 	}
-	s := stay{Version: keys.Current, Target: a.ID, Time: now, Member: member.Certificate}
+	if err := CheckAway(away); err != nil {
+		return nil, err
+	}
+	s := stay{Version: keys.Current, Target: a.ID, Time: now, Member: member.Certificate, Away: away}
 	return a.Read.Cipher("lease").Seal(codec.Encode(signedStay{s, member.Sign("lease", codec.Encode(s))}), a.ID[:]), nil
 }
 
-// OpenLease returns who signed a lease; the certificate is the reader's to judge.
-// It allows for clocks as admission does, which bounds how long anyone can replay one.
-func (a *Access) OpenLease(lease SealedLease, now tism.Time) (keys.Certificate, error) {
+// OpenLease returns what a lease says. It allows for clocks as admission does, which
+// bounds how long anyone can replay one.
+func (a *Access) OpenLease(lease SealedLease, now tism.Time) (Lease, error) {
 	if !a.Reads() {
-		return keys.Certificate{}, ErrNotReader
+		return Lease{}, ErrNotReader
 	}
 	plain, err := a.Read.Cipher("lease").Open(lease, a.ID[:])
 	if err != nil {
-		return keys.Certificate{}, err
+		return Lease{}, err
 	}
 	var signed signedStay
 	if err := codec.Decode(plain, &signed); err != nil {
-		return keys.Certificate{}, fmt.Errorf("lease: %w", err)
+		return Lease{}, fmt.Errorf("lease: %w", err)
 	}
 	s := signed.Stay
 	switch {
@@ -60,11 +71,13 @@ func (a *Access) OpenLease(lease SealedLease, now tism.Time) (keys.Certificate, 
 		err = mismatch("a lease for another target")
 	case s.Time < now.Add(-MaxAhead) || s.Time > now.Add(MaxAhead):
 		err = ErrLapsed
+	case CheckAway(s.Away) != nil:
+		err = mismatch("a lease whose away text is not one short line")
 	default:
 		err = s.Member.Identity.Signing.Verify("lease", codec.Encode(s), signed.Signature)
 	}
 	if err != nil {
-		return keys.Certificate{}, err
+		return Lease{}, err
 	}
-	return s.Member, nil
+	return Lease{s.Member, s.Away}, nil
 }

@@ -31,25 +31,25 @@ func TestALeaseShowsItsSignerForAWhile(t *testing.T) {
 		"another room": {alice, elsewhere, 0, keys.ErrOpen},
 		"an impostor":  {impostor, room, 0, keys.ErrSignature},
 	} {
-		lease, err := c.in.SealLease(c.by, now)
+		lease, err := c.in.SealLease(c.by, "", now)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got, err := room.OpenLease(lease, now.Add(c.age)); !errors.Is(err, c.want) || (got == alice.Certificate) != (c.want == nil) {
-			t.Errorf("%s: got %q and %v, want %v", name, got.Address, err, c.want)
+		if got, err := room.OpenLease(lease, now.Add(c.age)); !errors.Is(err, c.want) || (got.Member == alice.Certificate) != (c.want == nil) {
+			t.Errorf("%s: got %q and %v, want %v", name, got.Member.Address, err, c.want)
 		}
 	}
 }
 
 func FuzzLease(f *testing.F) {
 	room, alice, now := target.New(keys.Secret{1}, target.Lifetime{}), leaseholder("alice@a.example"), tism.Time(1e15)
-	lease, _ := room.SealLease(alice, now)
+	lease, _ := room.SealLease(alice, "", now)
 	plain, _ := room.Read.Cipher("lease").Open(lease, room.ID[:])
 	f.Add(plain)
 	f.Fuzz(func(t *testing.T, plain []byte) {
 		got, err := room.OpenLease(room.Read.Cipher("lease").Seal(plain, room.ID[:]), now)
-		if err == nil && got.Address != alice.Certificate.Address {
-			t.Errorf("a lease of %q opened", got.Address)
+		if err == nil && got.Member.Address != alice.Certificate.Address {
+			t.Errorf("a lease of %q opened", got.Member.Address)
 		}
 	})
 }

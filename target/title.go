@@ -17,6 +17,8 @@ type Title struct {
 	// Invited and Media are set where the target departs from its kind.
 	Invited Rights `cbor:"3,keyasint,omitzero"`
 	Media   string `cbor:"4,keyasint,omitempty"`
+	// Topic is what the owner says that the target is about. Only readers are told it.
+	Topic string `cbor:"5,keyasint,omitempty"`
 	// Owner is where a join notice goes that the target itself cannot keep. Only
 	// readers are told it.
 	Owner keys.Address `cbor:"10,keyasint,omitempty"`
@@ -47,7 +49,7 @@ func (t Title) Carries() string {
 // since a member may have either alone.
 type SealedTitle [][]byte
 
-// A title with the longest name has room for all that a rotation adds.
+// A title with the longest name and topic has room for all that a rotation adds.
 const (
 	maxName        = 900
 	maxSealedTitle = 2048
@@ -69,8 +71,11 @@ func (a *Access) SealTitle(title Title) (SealedTitle, error) {
 	if len(title.Name) > maxName {
 		return nil, fmt.Errorf("a name of %d bytes; the limit is %d", len(title.Name), maxName)
 	}
+	if err := CheckTopic(title.Topic); err != nil {
+		return nil, err
+	}
 	forReaders := a.Read.Cipher("title").Seal(codec.Encode(title), a.ID[:])
-	title.Owner, title.Past = "", Past{}
+	title.Topic, title.Owner, title.Past = "", "", Past{}
 	sealed := SealedTitle{a.Post.Cipher("title").Seal(codec.Encode(title), a.ID[:]), forReaders}
 	return sealed, sealed.check()
 }
@@ -89,6 +94,8 @@ func (a *Access) OpenTitle(sealed SealedTitle) (Title, error) {
 	if err != nil {
 		return title, err
 	}
-	err = codec.Decode(plain, &title)
+	if err = codec.Decode(plain, &title); CheckTopic(title.Topic) != nil {
+		title.Topic = "" // The rest still says how the target goes on.
+	}
 	return title, err
 }

@@ -152,9 +152,9 @@ func TestMemberVectors(t *testing.T) {
 				return cmp.Or(c.Verify(), err, check.Err(title.Predecessor(access.Descriptor, c.ID())))
 			}) ||
 			judge(v, "lease", func(l *SealedLease) error {
-				member, err := access.OpenLease(*l, tism.Time(v.Int("now")))
+				lease, err := access.OpenLease(*l, tism.Time(v.Int("now")))
 				if err == nil {
-					v.WantText("address", string(member.Address))
+					v.WantText("address", string(lease.Member.Address))
 				}
 				return err
 			}) ||

@@ -15,6 +15,7 @@ import (
 	"example.org/ums/ua/internal/enrol"
 	"example.org/ums/ua/internal/keyring"
 	"example.org/ums/ua/internal/replica"
+	"example.org/ums/ua/internal/talk"
 )
 
 const keyringFile = enrol.KeyringFile
@@ -54,6 +55,7 @@ type Agent struct {
 	dir    string
 	device *device.Device
 	self   *replica.Self
+	talk   talk.Talk
 	// strategy is that of the messages that it seals.
 	strategy tism.Routine
 }
@@ -91,7 +93,7 @@ func start(dir string, ring keyring.Ring, host func(keys.Public) (wire.Line, err
 		return nil, err
 	}
 	d.Govern = func(ctx context.Context) error { return tendChains(ctx, d) }
-	return &Agent{dir: dir, device: d, self: d.Self}, nil
+	return &Agent{dir: dir, device: d, self: d.Self, talk: talk.Talk{Device: d, Source: talk.Cache{Device: d}}}, nil
 }
 
 // Close drops the connection. Everything is on disk already.

@@ -15,6 +15,7 @@ import (
 	"example.org/ums/tism"
 	"example.org/ums/ua/internal/history"
 	"example.org/ums/ua/internal/replica"
+	"example.org/ums/ua/internal/talk"
 	"example.org/ums/ua/letter"
 )
 
@@ -64,7 +65,7 @@ func (a *Agent) SendInvite(ctx context.Context, name string, rights target.Right
 	}
 	text := fmt.Sprintf("%s invites you to %q, to %s.\nAccept with `ums accept` and this message's id, or this link:\n\n%s\n",
 		a.Address(), name, invite.Secrets().Rights(), invite.Link())
-	return a.Send(ctx, Draft{To: to, Subject: "Invitation to " + name, Text: strings.NewReader(text)})
+	return a.Send(ctx, Draft{To: to, Subject: talk.InvitationTo + name, Text: strings.NewReader(text)})
 }
 
 // InviteIn returns the first invite in the text of a message.

@@ -12,7 +12,8 @@ import (
 	"example.org/ums/ua/internal/replica"
 )
 
-// Attendee is someone who is online in a target: an Address, and the Trust in it.
+// Attendee is someone who is online in a target: an Address, the Trust in it, and
+// their Away text if they have one.
 type Attendee = live.Attendee
 
 // Present returns who is online in a room or live target, in order of address:
@@ -41,6 +42,20 @@ func (a *Agent) Shown() (bool, error) {
 func (a *Agent) SetShown(shown bool) error {
 	return a.updateFull(func(s session) error { live.Show(s.Tx, shown); return nil })
 }
+
+// SetAway gives others a reason for which the user is online but not attending: one
+// line of up to [target.MaxAway] bytes, or none to take it back. It is shown at once, in
+// every room, for as long as this agent is open and runs.
+func (a *Agent) SetAway(text string) error {
+	if err := target.CheckAway(text); err != nil {
+		return wire.Invalid.Wrap(err)
+	}
+	a.device.Away.Set(text)
+	return nil
+}
+
+// Away returns what SetAway was last given.
+func (a *Agent) Away() string { return a.device.Away.Text() }
 
 // attend shows the user as online until leave is called. Arrived waits, briefly,
 // until that has been tried.

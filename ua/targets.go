@@ -25,6 +25,8 @@ type Target struct {
 	Home   keys.Domain
 	Owner  bool
 	Rights target.Rights
+	// Topic is what its owner says that it is about: one line, and a stranger's text.
+	Topic string
 	// Usual is what an invite gives unless told otherwise.
 	Usual target.Rights
 	// Media is the media type, or its first half, that every post carries, if any.
@@ -137,7 +139,8 @@ func (s session) describeTarget(t replica.Held) Target {
 		described.Terms = new(s.OwnCharter(t.Access).Policy.Terms)
 	}
 	described.Home, described.Expired = s.Place(t.ID, t.Home).Home, t.Descriptor.Expires.Passed(s.Now)
-	described.Rotating, described.Removed = s.PresentTitle(t).Rotating, s.Dismissed(t.ID)
+	title := s.PresentTitle(t)
+	described.Topic, described.Rotating, described.Removed = title.Topic, title.Rotating, s.Dismissed(t.ID)
 	return described
 }
 

@@ -2,6 +2,7 @@ package ua
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"example.org/ums/keys"
@@ -36,6 +37,31 @@ func (a *Agent) SetTarget(name string, change target.Change) (changed Target, _ 
 		return nil
 	})
 	return changed, err
+}
+
+// SetTopic tells the readers of one of the user's targets what it is about, in one line
+// of up to [target.MaxTopic] bytes, or with none takes that back. Another's target gives
+// [target.ErrNotOwner]. It works offline, as SetTarget does; otherwise the user's server
+// has it on return.
+func (a *Agent) SetTopic(ctx context.Context, name, topic string) error {
+	if err := target.CheckTopic(topic); err != nil {
+		return wire.Invalid.Wrap(err)
+	}
+	// Terms are replaced whole, so start from any that another device has made.
+	if err := a.device.CatchUp(ctx); err != nil && !errors.Is(err, ErrOffline) {
+		return err
+	}
+	err := a.updateFull(func(s session) error {
+		t, err := s.findOwned(name, "setting the topic of")
+		if err != nil {
+			return err
+		}
+		return s.SetTopic(t, topic)
+	})
+	if err == nil {
+		a.device.Warn(a.device.DoChores(ctx))
+	}
+	return err
 }
 
 // Canvass says which homes of one of the user's targets have its latest terms,

@@ -46,6 +46,7 @@ type Device struct {
 	Home   *Connection
 	Cache  *cachefile.File
 	Bodies bodies.Dir
+	Away   Away
 	// Govern, if set before any use, is what each Sync does for the user's own
 	// shared targets, once it has caught up.
 	Govern func(context.Context) error

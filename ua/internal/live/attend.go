@@ -47,6 +47,7 @@ func rooms(tx device.Tx) []replica.Held {
 func Attend(ctx context.Context, d *device.Device, tried func()) {
 	held := map[target.ID]seat{}
 	for ticks := time.Tick(renewEvery); ctx.Err() == nil; {
+		changed := d.Away.Changed()
 		if wanted, err := device.Peek(d, rooms); err == nil {
 			held = renew(ctx, d, held, wanted)
 		}
@@ -54,6 +55,7 @@ func Attend(ctx context.Context, d *device.Device, tried func()) {
 		select {
 		case <-ctx.Done():
 		case <-ticks:
+		case <-changed:
 		}
 	}
 	ctx, cancel := parting(ctx)
@@ -96,7 +98,7 @@ func renew(ctx context.Context, d *device.Device, held map[target.ID]seat, wante
 func (s seat) show(ctx context.Context, d *device.Device, shown bool) (err error) {
 	var purpose wire.Attendance
 	if shown {
-		if purpose.Lease, err = s.in.SealLease(d.Self.Speaker, d.Self.Now()); err != nil {
+		if purpose.Lease, err = s.in.SealLease(d.Self.Speaker, d.Away.Text(), d.Self.Now()); err != nil {
 			return err
 		}
 	}

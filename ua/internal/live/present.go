@@ -7,6 +7,7 @@ import (
 
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
+	"example.org/ums/target"
 	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/people"
 	"example.org/ums/ua/internal/replica"
@@ -19,27 +20,35 @@ const maxPages = 64
 type Attendee struct {
 	Address keys.Address
 	Trust   people.Trust
+	// Away is the text that any of those devices gives for not attending.
+	Away string
 }
 
 // Present returns those who hold a lease in a target, in order of address. It
 // passes over any lease that is forged, lapsed, or from someone who is blocked.
 func Present(ctx context.Context, d *device.Device, t replica.Held) ([]Attendee, error) {
-	signers, err := leaseholders(ctx, d, t)
+	leases, err := leasesIn(ctx, d, t)
 	if err != nil {
 		return nil, err
 	}
+	signers := make([]keys.Certificate, len(leases))
+	for i, lease := range leases {
+		signers[i] = lease.Member
+	}
 	judged, err := d.Judge(ctx, signers)
 	var all []Attendee
-	for c, trust := range judged {
-		all = append(all, Attendee{c.Address, trust})
+	for _, lease := range leases {
+		if trust, shown := judged[lease.Member]; shown {
+			all = append(all, Attendee{lease.Member.Address, trust, lease.Away})
+		}
 	}
 	slices.SortFunc(all, func(a, b Attendee) int {
-		return cmp.Or(cmp.Compare(a.Address, b.Address), cmp.Compare(a.Trust, b.Trust))
+		return cmp.Or(cmp.Compare(a.Address, b.Address), cmp.Compare(a.Trust, b.Trust), cmp.Compare(b.Away, a.Away))
 	})
-	return slices.Compact(all), err
+	return slices.CompactFunc(all, func(a, b Attendee) bool { return a.Address == b.Address && a.Trust == b.Trust }), err
 }
 
-func leaseholders(ctx context.Context, d *device.Device, t replica.Held) (signers []keys.Certificate, err error) {
+func leasesIn(ctx context.Context, d *device.Device, t replica.Held) (leases []target.Lease, err error) {
 	var request wire.PresentRequest
 	if request.Listing, err = listing(d, t); err != nil {
 		return nil, err
@@ -50,13 +59,13 @@ func leaseholders(ctx context.Context, d *device.Device, t replica.Held) (signer
 			return nil, err
 		}
 		for _, lease := range page.Leases[:min(len(page.Leases), wire.MaxItems)] {
-			if signer, err := t.OpenLease(lease, d.Self.Now()); err == nil {
-				signers = append(signers, signer)
+			if opened, err := t.OpenLease(lease, d.Self.Now()); err == nil {
+				leases = append(leases, opened)
 			}
 		}
 		if request.After = page.Next; page.Next == 0 {
 			break
 		}
 	}
-	return signers, nil
+	return leases, nil
 }

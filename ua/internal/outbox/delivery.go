@@ -156,6 +156,7 @@ func (tx Tx) Sending(message tism.ID) bool {
 // save stores a delivery, and lets go of its TISM once it is settled.
 func (tx Tx) save(d Delivery) {
 	key := d.key()
+	tx.announce(d)
 	if d.Status == wire.Local {
 		unsent.Put(tx.DB, key, kv.Mark{})
 	} else {

@@ -24,6 +24,7 @@ func (tx *Tx) KeepCharter(charter target.Charter) {
 	id := charter.ID()
 	if old, ok := tx.Charter(id); !ok || charter.Policy.Supersedes(&old.Policy) {
 		charters.Put(tx.DB, id[:], charter)
+		tx.Advance(func(p *Progress) { p.Charters++ })
 	}
 }
 
@@ -75,6 +76,24 @@ func (tx *Tx) Amend(access *target.Access, change func(*target.Terms)) {
 	if tx.Fail(err); err == nil {
 		tx.enact(charter)
 	}
+}
+
+// SetTopic changes that in the title of one of the user's own targets.
+func (tx *Tx) SetTopic(t Held, topic string) error {
+	terms := tx.OwnCharter(t.Access).Policy.Terms
+	if terms.Phase != target.Open {
+		return wire.Closed.Errorf("%q is closed, or is being rotated", t.Title.Name)
+	}
+	title, err := t.OpenTitle(terms.Title)
+	if err != nil || title.Topic == topic {
+		return err
+	}
+	title.Topic = topic
+	sealed, err := t.SealTitle(title)
+	if err == nil {
+		tx.Amend(t.Access, func(terms *target.Terms) { terms.Title = sealed })
+	}
+	return err
 }
 
 // Close makes one of the user's own targets refuse all further posts.

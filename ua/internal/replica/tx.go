@@ -81,6 +81,8 @@ type Progress struct {
 	// set from then until this device has seen to the contacts' mailboxes.
 	Generation keys.Generation `cbor:"12,keyasint,omitempty"`
 	Renewing   bool            `cbor:"13,keyasint,omitempty"`
+	// Charters counts those that have been stored.
+	Charters uint64 `cbor:"20,keyasint,omitempty"`
 }
 
 // progress has one row.
@@ -109,6 +111,15 @@ func (tx *Tx) Number() kv.Key {
 
 // LastNumber returns the key that Number returned last.
 func (tx *Tx) LastNumber() kv.Key { return binary.BigEndian.AppendUint64(nil, tx.Progress().Counter) }
+
+// Stamp differs after any change to the state log or a charter.
+type Stamp struct {
+	clock    tism.Time
+	charters uint64
+}
+
+// Stamp returns the present one.
+func (tx *Tx) Stamp() Stamp { return Stamp{tx.State.Clock(), tx.Progress().Charters} }
 
 // CheckFormat claims a new cache, and refuses one from a newer version.
 func (tx *Tx) CheckFormat() error {

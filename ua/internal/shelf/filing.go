@@ -53,6 +53,8 @@ type post struct {
 	DeliveredTo []string       `cbor:"8,keyasint,omitempty"`
 	// Mine is set on the user's own post to a shared target.
 	Mine bool `cbor:"20,keyasint,omitempty"`
+	// Shared is set on any post to one.
+	Shared bool `cbor:"21,keyasint,omitempty"`
 }
 
 // maxPosts bounds the posts remembered for one message. The best stay.

@@ -82,6 +82,9 @@ func flagColumn(flag Flag, in FolderID) string {
 // them since a time.
 func (tx Tx) flagsOf(id tism.ID, c Copy, since tism.Time) []Flag {
 	set := slices.Clone(c.Flags)
+	if since == 0 && !Seen.In(set) && tx.onPage(id, c.Slot) {
+		set = append(set, Seen)
+	}
 	for _, field := range flags.Fields(tx.State, flagRow(id, c.Slot)) {
 		name, in, scoped := strings.Cut(field.Column, " ")
 		if field.Clock < since || scoped && FolderID(in) != c.Folder {

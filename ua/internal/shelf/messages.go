@@ -19,6 +19,7 @@ import (
 	"example.org/ums/ua/internal/people"
 	"example.org/ums/ua/internal/replica"
 	"example.org/ums/ua/internal/state"
+	"example.org/ums/ua/internal/transcript"
 )
 
 const (
@@ -69,6 +70,10 @@ type Message struct {
 	Copies []Copy `cbor:"13,keyasint"`
 	// Poster is absent if that is the author.
 	Poster *keys.Certificate `cbor:"14,keyasint,omitempty"`
+	// Lines has its places in conversations.
+	Lines []transcript.Line `cbor:"30,keyasint,omitempty"`
+	// Identified is its number among those with its Message-ID.
+	Identified kv.Key `cbor:"31,keyasint,omitempty"`
 }
 
 // Sender returns who posted the message.
@@ -114,6 +119,8 @@ func (tx Tx) put(was, m Message) Message {
 	}
 	tx.renumber(was, &m)
 	tx.reshelve(was, m)
+	tx.identify(&m)
+	tx.transcribe(was, &m)
 	messages.Put(tx.DB, m.ID[:], m)
 	return m
 }
@@ -140,6 +147,8 @@ func (tx Tx) Unlisted(id tism.ID, entry target.EntryID, last bool) {
 	if tx.reshelve(m, Message{}); m.Arrival != nil {
 		arrivals.Delete(tx.DB, m.Arrival)
 	}
+	tx.Transcript().Change(id, m.Lines, nil)
+	identified.Delete(tx.DB, tx.identifiedKey(m))
 	index.Remove(tx.DB, id)
 	prefixes.Delete(tx.DB, kv.Key(id.String()))
 	messages.Delete(tx.DB, id[:])
@@ -153,6 +162,9 @@ func (tx Tx) Merged(field state.Field) {
 		if m, ok := messages.Get(tx.DB, field.Row[:min(len(field.Row), len(tism.ID{}))]); ok {
 			tx.refile(m)
 		}
+	case string(pages):
+		p, _ := pages.Value(field)
+		tx.takePage(p)
 	case string(folders):
 		tx.settleFolder(FolderID(field.Row))
 	}

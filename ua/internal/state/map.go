@@ -63,13 +63,19 @@ func (m Map) Merge(record []byte) ([]Field, error) {
 		key := m.fieldKey(f.Table, f.Key)
 		if old, ok := fields.Get(m.Tx, key); !ok || f.Beats(old) {
 			fields.Put(m.Tx, key, f)
-			changed, latest = append(changed, f), max(latest, f.Clock)
+			changed, latest = append(changed, f), max(latest+1, f.Clock)
 		}
 	}
 	if len(changed) > 0 {
 		clock.Put(m.Tx, only, latest)
 	}
 	return changed, nil
+}
+
+// Clock returns a time that rises with every change to the map.
+func (m Map) Clock() tism.Time {
+	latest, _ := clock.Get(m.Tx, only)
+	return latest
 }
 
 // HasPending reports whether TakePending would return anything.

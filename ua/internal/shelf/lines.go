@@ -1,0 +1,132 @@
+package shelf
+
+import (
+	"slices"
+	"strings"
+
+	"example.org/ums/keys"
+	"example.org/ums/ua/internal/address"
+	"example.org/ums/ua/internal/transcript"
+)
+
+// Transcript returns the index of conversations.
+func (tx Tx) Transcript() transcript.Tx { return transcript.Tx{Tx: tx.Tx.Tx} }
+
+// Part is how a message takes part in one conversation.
+type Part struct {
+	In transcript.Name
+	// Copy is the one whose flags count there.
+	Copy Copy
+	post post
+}
+
+// Seen returns the message with the poster who brought it to the conversation.
+func (p Part) Seen(m Message) Message {
+	m.Poster = p.post.Poster
+	return m
+}
+
+// PostedBySelf reports whether a part is one that the user has said, and not one that
+// they have only filed.
+func (tx Tx) PostedBySelf(m Message, p Part) bool {
+	if p.post.Filing != nil {
+		return p.Copy.Folder == Sent || p.post.Verdict.Folder == Sent
+	}
+	return tx.isSelf(orAuthor(p.post.Poster, m.Head.Author))
+}
+
+// Part returns a message's part in a conversation.
+func (m Message) Part(in transcript.Name) (Part, bool) {
+	parts := m.parts()
+	if at := slices.IndexFunc(parts, func(p Part) bool { return p.In == in }); at >= 0 {
+		return parts[at], true
+	}
+	return Part{}, false
+}
+
+// parts goes by how a message came, and never by its folder alone: what the user
+// puts in a target's folder is no post, and a post that they put in their inbox is no
+// private mail.
+func (m Message) parts() (all []Part) {
+	had := map[transcript.Name]bool{}
+	for _, p := range m.Posts {
+		c, shown := m.copyFor(p)
+		if !shown || p.Kept || m.Unreadable {
+			continue
+		}
+		for _, in := range m.conversationsOf(p, c) {
+			if !had[in] {
+				all, had[in] = append(all, Part{in, c, p}), true
+			}
+		}
+	}
+	return all
+}
+
+// copyFor returns the copy that shows a post in a conversation, by choice its own.
+// A shared target's post may be filed anywhere, short of being thrown away.
+func (m Message) copyFor(p post) (Copy, bool) {
+	shows := func(c Copy) bool {
+		switch c.Folder {
+		case Requests, Refused, Drafts, Junk, Trash, limbo:
+			return false
+		case Inbox, Sent, Archive:
+			return true
+		}
+		return p.Shared || p.Filing == nil && c.Folder == p.Verdict.Folder
+	}
+	at := indexOf(m.Copies, p.slot())
+	if at < 0 || !shows(m.Copies[at]) {
+		at = slices.IndexFunc(m.Copies, shows)
+	}
+	// Only the user's move lets in a post that was kept out, and not another post.
+	if at < 0 || !wanted(p.Verdict.Folder) && (p.Shared || p.Entry != m.Posts[0].Entry) {
+		return Copy{}, false
+	}
+	return m.Copies[at], true
+}
+
+func (m Message) conversationsOf(p post, c Copy) (names []transcript.Name) {
+	people := []string{string(orAuthor(p.Poster, m.Head.Author).Address)}
+	switch {
+	case p.Shared:
+		return []transcript.Name{transcript.Name(p.Verdict.Folder)}
+	case len(p.Recipients) > 0:
+		people = p.Recipients
+	case p.Filing != nil && (c.Folder == Sent || p.Verdict.Folder == Sent):
+		people = strings.Fields(m.Head.To)
+	case p.Filing != nil, p.DeliveredTo != nil:
+		people = []string{m.Head.From}
+	}
+	for _, person := range people {
+		if name, err := PersonNamed(person); err == nil {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// PersonNamed returns the name of the conversation with an address.
+func PersonNamed(text string) (transcript.Name, error) {
+	mailbox, user, err := address.Parse(text)
+	if user == "" {
+		user = keys.Address(strings.ToLower(mailbox))
+	}
+	return transcript.Name(user), err
+}
+
+// transcribe brings the conversations up to date with a message.
+func (tx Tx) transcribe(was Message, now *Message) {
+	now.Lines = nil
+	for _, p := range now.parts() {
+		line := transcript.Line{In: p.In, Time: p.post.Entry.Time(), Unread: !Seen.In(p.Copy.Flags), Quiet: p.post.Filing != nil}
+		if line.Quiet {
+			line.Time = now.Posted
+		}
+		now.Lines = append(now.Lines, line)
+	}
+	if len(was.Copies) == 0 && now.In(Requests) && now.Posts[0].Filing == nil {
+		tx.Transcript().Announce(transcript.News{Kind: transcript.Requested, In: transcript.Name(now.Sender().Address), Message: now.ID})
+	}
+	tx.Transcript().Change(now.ID, was.Lines, now.Lines)
+}

@@ -1,0 +1,110 @@
+// Package talk shows a user's mail and shared targets as conversations, and follows
+// them as they go on. Package ua documents what it promises.
+//
+// Stored posts come from a [Source], which is the device's [Cache] unless a host has
+// a cheaper one. All else is read from the cache: the user's targets, their topics and
+// members, and the marks of listeners.
+package talk
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"example.org/ums/ta/wire"
+	"example.org/ums/ua/internal/device"
+	"example.org/ums/ua/internal/replica"
+	"example.org/ums/ua/internal/shelf"
+	"example.org/ums/ua/internal/transcript"
+)
+
+// Talk is the conversations of one device.
+type Talk struct {
+	Device *device.Device
+	Source Source
+}
+
+// Source has stored posts. It is safe for concurrent use.
+type Source interface {
+	// Page returns the posts in a window, oldest first.
+	Page(ctx context.Context, in Venue, w transcript.Window) ([]Post, error)
+	// Now returns the mark after all that has come.
+	Now(ctx context.Context) (Mark, error)
+	// After returns some of what has happened since a mark, and the mark after that.
+	// It does not wait, and returns the same mark only if nothing has.
+	After(ctx context.Context, since Mark) ([]Event, Mark, error)
+	// Changed returns a channel that is closed when there may next be more.
+	Changed() <-chan struct{}
+}
+
+// Venue is where a conversation is held.
+type Venue struct {
+	Name transcript.Name
+	// Target is the latest link of its chain, and zero for a person.
+	Target replica.Held
+}
+
+// String returns the name that the user knows it by.
+func (v Venue) String() string { return cmp.Or(v.Target.Title.Name, string(v.Name)) }
+
+func venueOf(t replica.Held) Venue { return Venue{transcript.Name(shelf.IDOf(t.Title.Name)), t} }
+
+// venues returns those of the shared targets that the user reads, by name.
+func venues(s device.Tx) (all []Venue) {
+	for _, t := range s.Named() {
+		if t.Shared() && t.Reads() {
+			all = append(all, venueOf(t))
+		}
+	}
+	return slices.CompactFunc(all, func(a, b Venue) bool { return a.Name == b.Name })
+}
+
+// Find returns the venue with a name, which is any address or a target's.
+func Find(s device.Tx, name string) (Venue, error) {
+	if transcript.Name(name).Personal() {
+		person, err := shelf.PersonNamed(name)
+		return Venue{Name: person}, err
+	}
+	for _, v := range venues(s) {
+		if v.Name == transcript.Name(shelf.IDOf(name)) {
+			return v, nil
+		}
+	}
+	return Venue{}, wire.NotFound.Errorf("%.80q is neither an address nor a shared target that you read; `ums targets` lists yours", name)
+}
+
+// Find is the function of that name, in a transaction of its own.
+func (t Talk) Find(name string) (Venue, error) {
+	return device.ViewFull(t.Device, func(s device.Tx) (Venue, error) { return Find(s, name) })
+}
+
+// Outline is what a list shows of a conversation.
+type Outline struct {
+	Venue
+	Unread int
+	Last   time.Time
+}
+
+// Outlines returns those of the targets, by name, and then of people, latest first.
+func Outlines(s device.Tx) []Outline {
+	var targets, people []Outline
+	unread := map[transcript.Name]int{}
+	outline := func(v Venue) Outline {
+		o := Outline{Venue: v, Unread: unread[v.Name]}
+		for _, last := range s.Transcript().Page(v.Name, transcript.Latest(1)) {
+			o.Last = last.Time.Std()
+		}
+		return o
+	}
+	for _, tally := range s.Transcript().Tallies() {
+		if unread[tally.Name] = tally.Unread; tally.Name.Personal() {
+			people = append(people, outline(Venue{Name: tally.Name}))
+		}
+	}
+	for _, v := range venues(s) {
+		targets = append(targets, outline(v))
+	}
+	slices.SortFunc(people, func(a, b Outline) int { return cmp.Or(b.Last.Compare(a.Last), cmp.Compare(a.Name, b.Name)) })
+	return append(targets, people...)
+}

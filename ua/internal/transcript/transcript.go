@@ -1,0 +1,101 @@
+// Package transcript is the cache's index of conversations: which messages each has,
+// in what order, and the news of them in the order in which this device learned it.
+//
+// Package shelf says what lines a message makes, and calls [Tx.Change]. All of it is
+// derived, and is this device's alone.
+package transcript
+
+import (
+	"slices"
+	"strings"
+
+	"example.org/ums/internal/kv"
+	"example.org/ums/tism"
+	"example.org/ums/ua/internal/replica"
+)
+
+const (
+	lines   kv.Table[kv.Mark] = "lines"   // blinded conversation, time, message
+	tallies kv.Table[Tally]   = "tallies" // blinded conversation
+)
+
+// Tx adds conversations to a transaction.
+type Tx struct{ *replica.Tx }
+
+// Name is that of a conversation: a target's, folded, or a person's address.
+type Name string
+
+// Personal reports whether it is a person's.
+func (n Name) Personal() bool { return strings.Contains(string(n), "@") }
+
+// Line is a message's place in one conversation.
+type Line struct {
+	In     Name      `cbor:"1,keyasint"`
+	Time   tism.Time `cbor:"2,keyasint"`
+	Unread bool      `cbor:"3,keyasint,omitempty"`
+	// Quiet marks what the user has filed, which is no news to them.
+	Quiet bool `cbor:"4,keyasint,omitempty"`
+	// News is its key among the news.
+	News kv.Key `cbor:"5,keyasint,omitempty"`
+}
+
+// Tally counts the lines of a conversation.
+type Tally struct {
+	Name   Name `cbor:"1,keyasint"`
+	Lines  int  `cbor:"2,keyasint"`
+	Unread int  `cbor:"3,keyasint,omitempty"`
+}
+
+// Find returns the line that is in a conversation.
+func Find(some []Line, in Name) (Line, bool) {
+	if at := slices.IndexFunc(some, func(l Line) bool { return l.In == in }); at >= 0 {
+		return some[at], true
+	}
+	return Line{}, false
+}
+
+// Change replaces the lines of a message, and gives the new ones their News.
+func (tx Tx) Change(id tism.ID, was, now []Line) {
+	for _, old := range was {
+		if _, stays := Find(now, old.In); !stays {
+			tx.count(id, old, -1)
+			news.Delete(tx.DB, old.News)
+			tx.Announce(News{Kind: Withdrawn, In: old.In, Message: id})
+		}
+	}
+	for i := range now {
+		line := &now[i]
+		old, stays := Find(was, line.In)
+		if line.News = old.News; stays && old.Time == line.Time && old.Unread == line.Unread {
+			continue
+		}
+		if stays {
+			tx.count(id, old, -1)
+		} else if !line.Quiet {
+			line.News = tx.report(News{Kind: Posted, In: line.In, Message: id})
+		}
+		tx.count(id, *line, 1)
+	}
+}
+
+// count adds a line, or with a step of -1 takes it out.
+func (tx Tx) count(id tism.ID, l Line, step int) {
+	in := tx.Blind(string(l.In))
+	if key := kv.Join(in, Point{l.Time, id}.key()); step > 0 {
+		lines.Put(tx.DB, key, kv.Mark{})
+	} else {
+		lines.Delete(tx.DB, key)
+	}
+	t, _ := tallies.Get(tx.DB, in)
+	if t.Name, t.Lines = l.In, t.Lines+step; l.Unread {
+		t.Unread += step
+	}
+	if t.Lines > 0 {
+		tallies.Put(tx.DB, in, t)
+	} else {
+		tallies.Delete(tx.DB, in)
+	}
+}
+
+// Tallies returns those of the conversations that have a line.
+func (tx Tx) Tallies() []Tally { return tallies.Values(tx.DB, kv.Range{}) }
