@@ -119,6 +119,8 @@ func (s *Spreader) cacheBody(c *circle, entry target.EntryID) error {
 	var actions replication.Actions
 	s.locked(func() {
 		actions = replication.OnEntry(c.terms.Strategy, fetched.Items[0].TISM.Strategy, s.event(c, replication.Received))
+		// It may be passed over only because the list is still catching up.
+		c.stocked = c.stocked && actions.Has(replication.FetchBodies)
 	})
 	if !actions.Has(replication.FetchBodies) {
 		return nil
