@@ -8,6 +8,7 @@ import (
 	"example.org/ums/target"
 	"example.org/ums/tism"
 	"example.org/ums/ua/internal/folder"
+	"example.org/ums/ua/internal/present"
 	"example.org/ums/ua/internal/shelf"
 )
 
@@ -27,6 +28,16 @@ type Copy struct {
 
 	size  int64
 	exact bool
+	board *present.Board
+}
+
+// PostedIn returns the name that a shared target had when a post there made this
+// copy. It is empty for any other mail, whatever folder that has been put in.
+func (c Copy) PostedIn() string {
+	if c.board == nil {
+		return ""
+	}
+	return c.board.Name
 }
 
 func showRow(row shelf.Row) Copy {
@@ -34,7 +45,7 @@ func showRow(row shelf.Row) Copy {
 	if row.Zone != 0 {
 		received = received.In(time.FixedZone("", row.Zone))
 	}
-	return Copy{row.Number, row.Message, row.Flags, received, row.Size, row.Exact}
+	return Copy{row.Number, row.Message, row.Flags, received, row.Size, row.Exact, row.Board}
 }
 
 // Revision is a state of a folder. The zero one is before anything.

@@ -11,20 +11,26 @@ import (
 )
 
 // Mail returns a message as a mail client gets it: header fields that say how it
-// came and who signed it, and then its exact bytes. Plain text is given a header.
-// On one device the bytes never change. A large body is read a chunk at a time,
-// for as long as ctx lasts.
+// came and who signed it, and then its own bytes, in which only fields that would
+// contradict those are renamed. Plain text is given a header. On one device the
+// bytes never change. A large body is read a chunk at a time, for as long as ctx lasts.
 func (a *Agent) Mail(ctx context.Context, id tism.ID) (*io.SectionReader, error) {
-	return reading.Mail(ctx, a.device, id)
+	return reading.Mail(ctx, a.device, id, nil)
 }
 
-// MailSize returns the size of [Agent.Mail]. It opens only mail that was signed by
+// MailOf is Mail for one copy. That of a post in a shared target has a Reply-To
+// which posts there, if the user may.
+func (a *Agent) MailOf(ctx context.Context, c Copy) (*io.SectionReader, error) {
+	return reading.Mail(ctx, a.device, c.Message, c.board)
+}
+
+// MailSize returns the size of [Agent.MailOf]. It opens only mail that was signed by
 // its author, and only as far as the header.
 func (a *Agent) MailSize(ctx context.Context, c Copy) (int64, error) {
 	if c.exact {
 		return c.size, nil
 	}
-	mail, err := a.Mail(ctx, c.Message)
+	mail, err := a.MailOf(ctx, c)
 	if err != nil {
 		return 0, err
 	}
@@ -41,4 +47,33 @@ func (a *Agent) Outline(ctx context.Context, id tism.ID) (*letter.Part, error) {
 // of a large message than has its header.
 func (a *Agent) Heading(ctx context.Context, id tism.ID) (*letter.Part, error) {
 	return search.Index(a.device, search.Reading).Heading(ctx, id)
+}
+
+// OutlineOf is [Agent.Outline] for [Agent.MailOf].
+func (a *Agent) OutlineOf(ctx context.Context, c Copy) (*letter.Part, error) {
+	whole, err := a.Outline(ctx, c.Message)
+	if err != nil || c.board == nil {
+		return whole, err
+	}
+	heading, err := a.HeadingOf(ctx, c)
+	if err == nil {
+		whole.Rehead(heading)
+	}
+	return whole, err
+}
+
+// HeadingOf is [Agent.Heading] for [Agent.MailOf].
+func (a *Agent) HeadingOf(ctx context.Context, c Copy) (*letter.Part, error) {
+	if c.board == nil {
+		return a.Heading(ctx, c.Message)
+	}
+	mail, err := a.MailOf(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	size, err := letter.HeaderSize(mail)
+	if err != nil {
+		return nil, err
+	}
+	return letter.Outline(io.NewSectionReader(mail, 0, size))
 }

@@ -49,12 +49,12 @@ func (f *fetch) prepare(c ua.Copy) (got content, err error) {
 			return got, err
 		}
 	}
-	outline := sync.OnceValues(func() (*letter.Part, error) { return f.agent.Outline(f.ctx, c.Message) })
+	outline := sync.OnceValues(func() (*letter.Part, error) { return f.agent.OutlineOf(f.ctx, c) })
 	binary := len(f.items.BinarySection)+len(f.items.BinarySectionSize) > 0
 	if f.items.BodyStructure != nil || binary {
 		got.outline, err = outline()
 	} else if f.items.Envelope {
-		got.outline, err = f.agent.Heading(f.ctx, c.Message)
+		got.outline, err = f.agent.HeadingOf(f.ctx, c)
 	}
 	if err != nil {
 		return got, err
@@ -62,7 +62,7 @@ func (f *fetch) prepare(c ua.Copy) (got content, err error) {
 	if len(f.items.BodySection) == 0 && !binary {
 		return got, nil
 	}
-	mail, err := f.agent.Mail(f.ctx, c.Message)
+	mail, err := f.agent.MailOf(f.ctx, c)
 	if err != nil {
 		return got, err
 	}

@@ -73,6 +73,21 @@ func ReadBlock(r io.Reader) (b *Block, rest io.Reader, err error) {
 	return b, io.MultiReader(bytes.NewReader(b.stray), in), nil
 }
 
+// ReadRawBlock is [ReadBlock] that returns all that stands before the empty line,
+// whether fields or not. It refuses that if it is too long.
+func ReadRawBlock(r io.Reader) (b *Block, raw []byte, err error) {
+	if b, _, err = ReadBlock(r); err != nil {
+		return nil, nil, err
+	}
+	for _, field := range b.fields {
+		raw = append(raw, field.lines...)
+	}
+	if raw = append(raw, b.stray...); len(raw) > maxBlock {
+		return nil, nil, ErrLongHeader
+	}
+	return b, raw, nil
+}
+
 // readToBlankLine stops early once it has passed maxBlock by enough to tell
 // whether the last line is a field.
 func readToBlankLine(in *bufio.Reader) (head []byte) {

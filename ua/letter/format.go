@@ -111,6 +111,12 @@ func EncodeText(text string) string {
 	return strings.Join(syntax.EncodeWords(text), " ")
 }
 
+// TextField returns a field, folded, from which every reader gives back the text.
+func TextField(name, text string) string { return formatField(name, formatText(text)) }
+
+// EncodeName spells a display name on one line.
+func EncodeName(name string) string { return strings.Join(formatName(name), " ") }
+
 // EncodeParam spells text as the value of a parameter whose name ends in an
 // asterisk (RFC 2231 section 4).
 func EncodeParam(text string) string {

@@ -42,6 +42,20 @@ func (p *Part) IsMultipart() bool { return strings.HasPrefix(p.Type, "multipart/
 // Encloses reports whether the body is a message, which is p.Parts[0].
 func (p *Part) Encloses() bool { return p.Type == typeMessage || p.Type == typeGlobal }
 
+// Rehead makes the outline of a message that of one with another header and the
+// same body. The heading is the outline of that header alone.
+func (p *Part) Rehead(heading *Part) {
+	p.shift(heading.Body - p.Body)
+	p.Start, p.Envelope = 0, heading.Envelope
+}
+
+func (p *Part) shift(by int64) {
+	p.Start, p.Body, p.End = p.Start+by, p.Body+by, p.End+by
+	for _, inner := range p.Parts {
+		inner.shift(by)
+	}
+}
+
 // storedPart is a part in a flat list, after the one that holds it. Nested
 // CBOR would be deeper than decoders allow.
 type storedPart struct {

@@ -2,6 +2,7 @@ package folder_test
 
 import (
 	"bytes"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"os"
@@ -196,7 +197,7 @@ func TestAMailClientIsToldWhoSigned(t *testing.T) {
 		id := w.Alice.Delivered(w.Alice.SendRaw(w.Alice.Ctx, []string{w.Bob.Addr()}, strings.NewReader(text)))
 		w.Bob.MustSync()
 		mail := w.Bob.MustMail(id)
-		preface, whole := strings.CutSuffix(mail, text)
+		preface, whole := strings.CutSuffix(mail, strings.Replace(text, "X-UMS", "X-Original-X-UMS", 1))
 		if !whole || !strings.HasPrefix(preface, signed) || strings.Contains(preface, warned) == honest || strings.Contains(preface, shown) == honest || !strings.HasSuffix(preface, id.String()+"\r\n") {
 			t.Errorf("%.60q came as %.400q", text, mail)
 		}
@@ -212,6 +213,9 @@ func TestPlainTextIsGivenAHeader(t *testing.T) {
 		w.Bob.MustSync()
 		mail := w.Bob.MustMail(sent.ID)
 		header, text, _ := strings.Cut(mail, "\r\n\r\n")
+		if strings.HasSuffix(header, "base64") {
+			text = string(check.Must(base64.StdEncoding.DecodeString(text))(t))
+		}
 		if !strings.Contains(header, "\r\nFrom: alice@a.example") || !strings.Contains(header, "Subject: =?") || !strings.HasPrefix(text, string(w.Bob.MustBody(sent.ID))) {
 			t.Errorf("got %.600q", mail)
 		}

@@ -1,92 +1,74 @@
-// Package present puts mail in the form in which it is handed out: to a mail
-// client, with fields in front, and to recipients, without its Bcc.
+// Package present is the one place that turns a TISM into an RFC 5322 message:
+// [Message.Mail] for a mail client, [Message.Article] for a newsreader, and
+// [Message.ListMail] for a list's subscribers.
+//
+// Each form follows from its arguments alone. It reads no clock, time zone or
+// table, so a message that is given the same arguments has the same bytes for
+// good. No field that is added has a contrary one of the sender's beside it.
 package present
 
 import (
-	"bytes"
-	"errors"
 	"io"
 	"strings"
 
+	"example.org/ums/keys"
 	"example.org/ums/tism"
-	"example.org/ums/ua/internal/address"
-	"example.org/ums/ua/internal/shelf"
-	"example.org/ums/ua/letter"
+	"example.org/ums/ua/internal/people"
 )
 
-// Mail returns the message's preface and then its bytes. Plain text is given a
-// header. The source is that of a large body.
-func Mail(m shelf.Message, t *tism.TISM, source tism.ChunkSource) (_ *io.SectionReader, err error) {
-	body := sectionOf(m.Head.Preview)
-	if !m.Unreadable {
-		body = t.BodyAt(m.Key, source)
-	}
-	var claim *shelf.Claim
-	if m.Signed() {
-		claim, err = claimOf(body, m)
-	} else if m.Head.Type != tism.Mail {
-		body, err = asMail(m, body)
-	}
-	if preface := m.Preface(claim); err == nil && preface != "" {
-		body = joinSections(preface, body)
-	}
-	return body, err
+// Message is what is known of a TISM before its body is read.
+type Message struct {
+	ID tism.ID
+	tism.Summary
+	// Signer sealed it, and is its author unless it has an origin.
+	Signer keys.Address
+	// Size is that of the body.
+	Size int64
+	// Unreadable marks the stand-in for an entry that was refused.
+	Unreadable bool
+	Trace      Trace
+	// Board is set on a copy that a post to a shared target made.
+	Board *Board
+}
+
+// Trace is what a reader is told of how a message came. It is fixed when a device
+// first files the message, since IMAP lets no message change.
+type Trace struct {
+	Trust people.Trust `cbor:"1,keyasint"`
+	// Via posted it, if that was not its author, the user or their gateway.
+	Via keys.Address `cbor:"2,keyasint,omitempty"`
+	// DeliveredTo has the addresses at which the gateway took it.
+	DeliveredTo []string `cbor:"3,keyasint,omitempty"`
+	// Own says that the user signed it.
+	Own bool `cbor:"4,keyasint,omitempty"`
+	// As is another address that its signer may send as.
+	As keys.Address `cbor:"6,keyasint,omitempty"`
+	// Reader is the user's domain.
+	Reader keys.Domain `cbor:"5,keyasint"`
+}
+
+// Text returns a body that is in memory.
+func Text(body string) *io.SectionReader {
+	return io.NewSectionReader(strings.NewReader(body), 0, int64(len(body)))
 }
 
 // Excerpt returns what a message's head has of it, as mail.
-func Excerpt(m shelf.Message) (*io.SectionReader, error) { return asMail(m, sectionOf(m.Head.Preview)) }
-
-// claimOf returns nil if a message claims to be from nobody but its signer.
-func claimOf(body *io.SectionReader, m shelf.Message) (*shelf.Claim, error) {
-	header, _, err := letter.ReadBlock(io.NewSectionReader(body, 0, body.Size()))
-	if errors.Is(err, letter.ErrLongHeader) {
-		return &shelf.Claim{}, nil
-	} else if err != nil {
-		return nil, err
-	}
-	from, ok := header.Sender()
-	if !ok {
-		return &shelf.Claim{}, nil
-	}
-	if address.StandsFor(from.Address, m.Head.Author.Address, m.Trace.As) {
-		return nil, nil
-	}
-	_, user, _ := address.Parse(from.Address)
-	return &shelf.Claim{Address: string(user)}, nil
+func (m Message) Excerpt() (*io.SectionReader, error) {
+	fields, text, err := encodeText(Text(m.Preview))
+	return join(m.heading(m.author())+fields+"\r\n", text), err
 }
 
-// asMail gives plain text a header.
-func asMail(m shelf.Message, text *io.SectionReader) (*io.SectionReader, error) {
-	const unknown = "unknown@ums.invalid"
-	header := letter.Header{
-		From: []letter.Mailbox{{Address: unknown}}, Subject: m.Head.Subject,
-		Date: m.ID.Time().Std(), MessageID: MessageID(m.ID),
-	}
-	if !m.Unreadable && m.Head.Origin == "" {
-		header.From[0].Address = string(m.Head.Author.Address)
-	}
-	var written bytes.Buffer
-	if text.Size() <= tism.MaxSmall {
-		_, err := letter.Draft{Header: header, Text: text}.WriteTo(&written)
-		return sectionOf(written.String()), err
-	}
-	if _, err := (letter.Draft{Header: header}).WriteTo(&written); err != nil {
-		return nil, err
-	}
-	fields, _, err := letter.ReadBlock(&written)
-	if err != nil {
-		return nil, err
-	}
-	fields.Delete("Content-Transfer-Encoding")
-	fields.Append("Content-Transfer-Encoding", "8bit")
-	return joinSections(string(fields.Bytes())+"\r\n", text), nil
+// isText reports whether the body is anything but a whole RFC 5322 message.
+func (m Message) isText() bool { return m.Type != tism.Mail }
+
+func after(body *io.SectionReader, offset int64) *io.SectionReader {
+	return io.NewSectionReader(body, offset, body.Size()-offset)
 }
 
-func sectionOf(text string) *io.SectionReader {
-	return io.NewSectionReader(strings.NewReader(text), 0, int64(len(text)))
-}
-
-func joinSections(front string, rest *io.SectionReader) *io.SectionReader {
+func join(front string, rest *io.SectionReader) *io.SectionReader {
+	if front == "" || rest == nil {
+		return rest
+	}
 	return io.NewSectionReader(joined{front, rest}, 0, int64(len(front))+rest.Size())
 }
 
@@ -103,6 +85,3 @@ func (j joined) ReadAt(p []byte, offset int64) (int, error) {
 	more, err := j.rest.ReadAt(p[n:], offset+int64(n-len(j.front)))
 	return n + more, err
 }
-
-// MessageID returns the identifier that plain text is given.
-func MessageID(id tism.ID) string { return id.String() + "@ums.invalid" }

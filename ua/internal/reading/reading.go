@@ -56,22 +56,39 @@ func Body(ctx context.Context, d *device.Device, id tism.ID) (io.Reader, error) 
 	return opened.Body(d.Chunks(ctx, id, sealed.TISM)), nil
 }
 
-// Mail returns a message as [present.Mail] does. It fetches the chunks that are read.
-func Mail(ctx context.Context, d *device.Device, id tism.ID) (*io.SectionReader, error) {
+// Open returns a message for [present], and its body, of which the chunks that are
+// read are fetched.
+func Open(ctx context.Context, d *device.Device, id tism.ID, on *present.Board) (present.Message, *io.SectionReader, error) {
 	var t *tism.TISM
 	m, err := device.ViewFull(d, func(s device.Tx) (shelf.Message, error) {
 		t, _ = s.TISM(id)
 		return s.Message(id)
 	})
 	if err != nil {
-		return nil, err
+		return present.Message{}, nil, err
 	}
-	return MailOf(ctx, d, m, t)
+	return m.Presented(on), bodyAt(ctx, d, m, t), nil
 }
 
-// MailOf is Mail for a message that has been looked up.
+func bodyAt(ctx context.Context, d *device.Device, m shelf.Message, t *tism.TISM) *io.SectionReader {
+	if m.Unreadable {
+		return present.Text(m.Head.Preview)
+	}
+	return t.BodyAt(m.Key, d.Chunks(ctx, m.ID, t))
+}
+
+// Mail returns a message as [present.Message.Mail] does, on a board or on none.
+func Mail(ctx context.Context, d *device.Device, id tism.ID, on *present.Board) (*io.SectionReader, error) {
+	m, body, err := Open(ctx, d, id, on)
+	if err != nil {
+		return nil, err
+	}
+	return m.Mail(body)
+}
+
+// MailOf is Mail, on no board, for a message that has been looked up.
 func MailOf(ctx context.Context, d *device.Device, m shelf.Message, t *tism.TISM) (*io.SectionReader, error) {
-	return present.Mail(m, t, d.Chunks(ctx, m.ID, t))
+	return m.Presented(nil).Mail(bodyAt(ctx, d, m, t))
 }
 
 // Letter is Body as RFC 5322: it gives plain text a header.
@@ -84,7 +101,7 @@ func Letter(ctx context.Context, d *device.Device, id tism.ID) (io.Reader, error
 	if err != nil || m.Head.Type == tism.Mail {
 		return body, err
 	}
-	return Mail(ctx, d, id)
+	return Mail(ctx, d, id, nil)
 }
 
 // Read shows that to a visitor.

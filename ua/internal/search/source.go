@@ -12,7 +12,6 @@ import (
 	"example.org/ums/tism"
 	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/index"
-	"example.org/ums/ua/internal/present"
 	"example.org/ums/ua/internal/reading"
 	"example.org/ums/ua/internal/shelf"
 )
@@ -83,7 +82,7 @@ func (s *mailSource) open(ctx context.Context, m shelf.Message, t *tism.TISM) (*
 		if left, err := device.Peek(s.device, func(tx device.Tx) bool { return tx.LeftWithPoster(m.ID, t.Strategy) }); err != nil {
 			return nil, err
 		} else if left {
-			excerpt, err := present.Excerpt(m)
+			excerpt, err := m.Presented(nil).Excerpt()
 			return excerpt, cmp.Or(err, index.ErrExcerpt)
 		}
 	}

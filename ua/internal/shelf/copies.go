@@ -3,6 +3,7 @@ package shelf
 import (
 	"crypto/rand"
 	"slices"
+	"strings"
 
 	"example.org/ums/ta/wire"
 	"example.org/ums/tism"
@@ -12,13 +13,23 @@ import (
 // Slot tells the copies of one message apart, wherever they are moved.
 type Slot string
 
-// The slots of the copies that posts make. One for a named target is "in " and
-// its folder, and any that the user makes is random.
+// The slots of the copies that posts make. One for a named target is namedSlot and
+// its folder. Any that the user makes is random, and then the origin of what it is
+// made from.
 const (
 	firstSlot    Slot = ""
 	sentSlot     Slot = "sent"
 	strandedSlot Slot = "stranded"
+	namedSlot    Slot = "in "
 )
+
+// origin returns the slot in a named target that a copy stems from, or the first.
+func (s Slot) origin() Slot {
+	if at := strings.Index(string(s), string(namedSlot)); at >= 0 {
+		return s[at:]
+	}
+	return firstSlot
+}
 
 // MaxCopies bounds the copies of one message.
 const MaxCopies = 1000
@@ -71,7 +82,7 @@ func (tx Tx) Duplicate(m Message, of Copy, to FolderID) Copy {
 		// Accepting the sender would take it along, where its client is about to delete it.
 		tx.setPlace(m.ID, of.Slot, Requests)
 	}
-	slot := Slot(rand.Text()[:12])
+	slot := Slot(rand.Text()[:12]) + of.Slot.origin()
 	tx.setPlace(m.ID, slot, to)
 	for _, flag := range of.Flags {
 		tx.setFlag(m.ID, Copy{Slot: slot, Folder: to}, flag, true)

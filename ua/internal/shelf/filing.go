@@ -8,6 +8,7 @@ import (
 	"example.org/ums/target"
 	"example.org/ums/tism"
 	"example.org/ums/ua/internal/people"
+	"example.org/ums/ua/internal/present"
 	"example.org/ums/ua/internal/state"
 )
 
@@ -55,6 +56,8 @@ type post struct {
 	Mine bool `cbor:"20,keyasint,omitempty"`
 	// Shared is set on any post to one.
 	Shared bool `cbor:"21,keyasint,omitempty"`
+	// Board goes with that.
+	Board *present.Board `cbor:"22,keyasint,omitempty"`
 }
 
 // maxPosts bounds the posts remembered for one message. The best stay.
@@ -109,7 +112,7 @@ func (p post) slot() Slot {
 	case p.Filing != nil, slices.Contains(standard, p.Verdict.Folder):
 		return firstSlot
 	}
-	return Slot("in " + p.Verdict.Folder)
+	return namedSlot + Slot(p.Verdict.Folder)
 }
 
 // copiesOf returns what posts, best first, make of their message: a copy in each

@@ -1,10 +1,9 @@
 package shelf
 
 import (
-	"strings"
-
 	"example.org/ums/internal/kv"
 	"example.org/ums/tism"
+	"example.org/ums/ua/internal/present"
 	"example.org/ums/ua/internal/transcript"
 )
 
@@ -15,25 +14,11 @@ const identified kv.Table[kv.Mark] = "identified" // blinded identifier, number,
 // maxClaims bounds the search among messages with one identifier.
 const maxClaims = 64
 
-// textDomain ends the identifier that plain text is given.
-const textDomain = "@ums.invalid"
-
 // Identifier returns the Message-ID by which a message is answered, without brackets.
-func Identifier(id tism.ID, s tism.Summary) string {
-	if s.Type == tism.Mail && s.MessageID != "" {
-		return s.MessageID
-	}
-	return id.String() + textDomain
-}
+func Identifier(id tism.ID, s tism.Summary) string { return present.IDOf(id, s) }
 
 // TextNamed returns the ID in an identifier that plain text was given.
-func TextNamed(identifier string) (tism.ID, bool) {
-	if text, ours := strings.CutSuffix(identifier, textDomain); ours {
-		id, err := tism.ParseID(text)
-		return id, err == nil
-	}
-	return tism.ID{}, false
-}
+func TextNamed(identifier string) (tism.ID, bool) { return present.ParseMessageID(identifier) }
 
 // identify gives a message its key among those identified, if it needs one.
 func (tx Tx) identify(m *Message) {

@@ -17,6 +17,7 @@ import (
 	"example.org/ums/tism"
 	"example.org/ums/ua/internal/index"
 	"example.org/ums/ua/internal/people"
+	"example.org/ums/ua/internal/present"
 	"example.org/ums/ua/internal/replica"
 	"example.org/ums/ua/internal/state"
 	"example.org/ums/ua/internal/transcript"
@@ -53,8 +54,8 @@ type Message struct {
 	// Posts has at least one, and the best first.
 	Posts []post `cbor:"6,keyasint"`
 	// Arrival is its key among the arrivals, once it has been received.
-	Arrival kv.Key `cbor:"7,keyasint,omitempty"`
-	Trace   Trace  `cbor:"8,keyasint"`
+	Arrival kv.Key        `cbor:"7,keyasint,omitempty"`
+	Trace   present.Trace `cbor:"8,keyasint"`
 
 	// The rest is derived, and is what the index goes by.
 

@@ -8,6 +8,7 @@ import (
 
 	"example.org/ums/internal/kv"
 	"example.org/ums/tism"
+	"example.org/ums/ua/internal/present"
 )
 
 const (
@@ -62,9 +63,11 @@ type Row struct {
 	Flags    []Flag    `cbor:"2,keyasint,omitempty"`
 	Received tism.Time `cbor:"3,keyasint"`
 	Zone     int       `cbor:"4,keyasint,omitempty"`
-	// Size is that of the message as mail if Exact, and otherwise no less.
+	// Size is that of the message as mail if Exact, and otherwise an estimate.
 	Size  int64 `cbor:"5,keyasint"`
 	Exact bool  `cbor:"6,keyasint,omitempty"`
+	// Board is fixed with the number, as the copy's bytes depend on it.
+	Board *present.Board `cbor:"7,keyasint,omitempty"`
 }
 
 // Ledger returns a folder's ledger, if one has been begun.
@@ -128,11 +131,11 @@ func (tx Tx) renumber(was Message, now *Message) {
 }
 
 func (m Message) row(c Copy) Row {
-	row := Row{Message: m.ID, Flags: c.Flags, Received: m.Posted}
+	row := Row{Message: m.ID, Flags: c.Flags, Received: m.Posted, Board: m.Board(c)}
 	if filing := m.Posts[0].Filing; filing != nil {
 		row.Zone = filing.Zone
 	}
-	row.Size, row.Exact = m.MailSize()
+	row.Size, row.Exact = m.Presented(row.Board).MailSize()
 	return row
 }
 

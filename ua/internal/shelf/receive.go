@@ -57,7 +57,7 @@ func (tx Tx) Receive(a Arrival) (spent bool) {
 	case gateway && a.Envelope != nil:
 		p.DeliveredTo, p.Verdict.Folder = a.Envelope.To, tx.sortInternetMail(a)
 	default:
-		p.Shared = a.In.Shared()
+		p.Shared, p.Board = a.In.Shared(), boardOf(a)
 		p.Mine = p.Shared && a.Sender.Address == tx.Self.Address() && tx.Trust(a.Sender) == people.Verified
 		if p.Verdict = tx.judge(a); p.Verdict.Folder == Requests && tx.personal(a) {
 			p.Reply = people.OfferIn(a.Item, a.Post)

@@ -12,6 +12,7 @@ import (
 	"example.org/ums/tism"
 	"example.org/ums/ua/internal/address"
 	"example.org/ums/ua/internal/device"
+	"example.org/ums/ua/internal/present"
 	"example.org/ums/ua/internal/shelf"
 	"example.org/ums/ua/letter"
 )
@@ -73,7 +74,7 @@ func letters(d *device.Device) (all []Letter, _ error) {
 			for _, m := range some {
 				if r.After = m.Place; !m.Unreadable && !slices.Contains(aside, m.Copy.Folder) {
 					// A mail client is shown the second name, and answers to it.
-					name := cmp.Or(m.Head.MessageID, m.ID.String()+"@ums.invalid")
+					name := cmp.Or(m.Head.MessageID, present.MessageID(m.ID))
 					all = append(all, Letter{m.ID, name, m.Head.Parent, m.Posted, m.Head.Origin != ""})
 				}
 			}

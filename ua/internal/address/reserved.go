@@ -1,0 +1,54 @@
+package address
+
+import (
+	"io"
+	"mime"
+	"net/url"
+	"regexp"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// No mail can be routed to these domains (RFC 6761 section 6.4).
+const (
+	// Reserved has the identifiers of plain texts, and the names of the user's targets.
+	Reserved = "ums.invalid"
+	// ReplyDomain has the addresses that stand for a target among all its members.
+	ReplyDomain = "reply." + Reserved
+)
+
+// IsReserved reports whether an address or identifier is at or under [Reserved].
+func IsReserved(address string) bool {
+	domain := strings.ToLower(strings.TrimSuffix(address[strings.LastIndexByte(address, '@')+1:], "."))
+	return strings.HasSuffix("."+domain, "."+Reserved)
+}
+
+var (
+	comment   = regexp.MustCompile(`\([^()]*\)`)
+	nonLetter = regexp.MustCompile(`[^a-z]+`)
+	anyText   = mime.WordDecoder{CharsetReader: func(_ string, text io.Reader) (io.Reader, error) { return text, nil }}
+)
+
+// MentionsReserved reports whether some reader could find [Reserved] in the value of
+// a field, behind comments, folds, encodings or compatible characters.
+func MentionsReserved(value string) bool {
+	const maxNesting = 8
+	if decoded, err := anyText.DecodeHeader(value); err == nil {
+		value = decoded
+	}
+	if unescaped, err := url.PathUnescape(value); err == nil {
+		value = unescaped
+	}
+	value = strings.ToLower(norm.NFKC.String(value))
+	for range maxNesting {
+		if strings.Contains(nonLetter.ReplaceAllString(value, ""), "umsinvalid") {
+			return true
+		}
+		if !comment.MatchString(value) {
+			return false
+		}
+		value = comment.ReplaceAllString(value, "")
+	}
+	return true
+}
