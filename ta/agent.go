@@ -75,6 +75,7 @@ type Agent struct {
 	gate     *gate
 	awake    sessions
 	local    switchboard
+	watchers watchers
 	// outbound is the part of every user's terms that SetRelay sets.
 	outbound wire.Terms
 

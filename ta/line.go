@@ -2,6 +2,7 @@ package ta
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"example.org/ums/keys"
@@ -9,6 +10,7 @@ import (
 	"example.org/ums/ta/store"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ta/wire/link"
+	"example.org/ums/target"
 )
 
 // Dial connects a device that runs in this process. The line has the rights of
@@ -70,8 +72,10 @@ func (l *localLine) Close() {
 
 // switchboard knows the local lines of each account.
 type switchboard struct {
-	mu    sync.Mutex // guards lines
+	mu    sync.Mutex // guards what follows
 	lines map[keys.Name]map[*localLine]bool
+	// muted has the targets whose entries do not wake each device.
+	muted map[keys.Public][]target.ID
 }
 
 func (s *switchboard) add(l *localLine) {
@@ -94,14 +98,33 @@ func (s *switchboard) remove(l *localLine) {
 	}
 }
 
-// wake never blocks.
-func (s *switchboard) wake(name keys.Name) {
+func (s *switchboard) mute(key keys.Public, ids []target.ID) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for l := range s.lines[name] {
-		select {
-		case l.wakes <- struct{}{}:
-		default:
+	if s.muted == nil {
+		s.muted = map[keys.Public][]target.ID{}
+	}
+	if s.muted[key] = slices.Clone(ids); len(ids) == 0 {
+		delete(s.muted, key)
+	}
+}
+
+// wake never blocks.
+func (s *switchboard) wake(changes store.Changes) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, name := range changes.Accounts {
+		for l := range s.lines[name] {
+			signal(l.wakes)
+		}
+	}
+	for id, names := range changes.Readers {
+		for _, name := range names {
+			for l := range s.lines[name] {
+				if !slices.Contains(s.muted[l.device.Key], id) {
+					signal(l.wakes)
+				}
+			}
 		}
 	}
 }

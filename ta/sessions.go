@@ -1,6 +1,7 @@
 package ta
 
 import (
+	"maps"
 	"slices"
 	"sync"
 
@@ -26,25 +27,31 @@ func (s *sessions) add(device store.Device) {
 	}
 }
 
-func (s *sessions) of(name keys.Name) []keys.Public {
+// concerned returns the devices for which a commit has news, once each.
+func (s *sessions) concerned(changes store.Changes) (devices []keys.Public) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.devices[name]
+	told := map[keys.Name]bool{}
+	for _, names := range append(slices.Collect(maps.Values(changes.Readers)), changes.Accounts) {
+		for _, name := range names {
+			if some := s.devices[name]; len(some) > 0 && !told[name] {
+				devices, told[name] = append(devices, some...), true
+			}
+		}
+	}
+	return devices
 }
 
 // announce passes the news of a commit on to devices and to the courier.
 func (a *Agent) announce(changes store.Changes) {
-	for _, name := range changes.Accounts {
-		a.local.wake(name)
-	}
+	a.watchers.tell(changes.Targets)
+	a.local.wake(changes)
 	s := a.serving.Load()
 	if s == nil {
 		return
 	}
-	for _, name := range changes.Accounts {
-		for _, key := range a.awake.of(name) {
-			s.bus.Wake(key)
-		}
+	for _, key := range a.awake.concerned(changes) {
+		s.bus.Wake(key)
 	}
 	a.spread.Notice(changes)
 	a.steward.Notice(changes.Policies...)

@@ -23,7 +23,7 @@ const (
 )
 
 func (a *Agent) sync(ctx context.Context, from caller, request wire.SyncRequest) (wire.Feed, error) {
-	if err := checkCount(len(request.Witnesses)); err != nil {
+	if err := checkCount(max(len(request.Witnesses), len(request.Except))); err != nil {
 		return wire.Feed{}, err
 	}
 	var refreshed wire.Feed

@@ -11,6 +11,7 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/tism"
+	"example.org/ums/ua/internal/commons"
 	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/enrol"
 	"example.org/ums/ua/internal/keyring"
@@ -66,7 +67,7 @@ func Open(dir string, options Options) (*Agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	return start(dir, ring, nil, options)
+	return start(device.Config{Dir: dir, Ring: ring}, options)
 }
 
 func readKeyring(dir string, options Options) (keyring.Ring, error) {
@@ -82,19 +83,25 @@ func readKeyring(dir string, options Options) (keyring.Ring, error) {
 
 // OpenHosted opens an agent in its server's own process, for package hosted. Its
 // keys are only in memory, and dir has its sealed cache, which no other agent can
-// open until Close. Connect is given the device's connection key.
-func OpenHosted(dir string, ring keyring.Ring, connect func(keys.Public) (wire.Line, error), options Options) (*Agent, error) {
-	return start(dir, ring, connect, options)
+// open until Close. Connect is given the device's connection key. Common may be nil.
+func OpenHosted(dir string, ring keyring.Ring, connect func(keys.Public) (wire.Line, error), common *commons.Commons, options Options) (*Agent, error) {
+	return start(device.Config{Dir: dir, Ring: ring, Host: connect, Commons: common}, options)
 }
 
-func start(dir string, ring keyring.Ring, host func(keys.Public) (wire.Line, error), options Options) (*Agent, error) {
-	d, err := device.Open(device.Config{Dir: dir, Ring: ring, Host: host, Progress: options.Progress, Warn: options.Warn, Clock: options.Clock})
+func start(config device.Config, options Options) (*Agent, error) {
+	config.Progress, config.Warn, config.Clock = options.Progress, options.Warn, options.Clock
+	d, err := device.Open(config)
 	if err != nil {
 		return nil, err
 	}
 	d.Govern = func(ctx context.Context) error { return tendChains(ctx, d) }
-	return &Agent{dir: dir, device: d, self: d.Self, talk: talk.Talk{Device: d, Source: talk.Cache{Device: d}}}, nil
+	return &Agent{dir: config.Dir, device: d, self: d.Self, talk: talk.New(d)}, nil
 }
+
+// ChatOnly tells a hosted agent whether it is wanted for conversations alone, and reports
+// whether that is a change. While it is, its folders go without the new posts of rooms on
+// its own server; they catch up afterwards.
+func (a *Agent) ChatOnly(only bool) (changed bool) { return a.device.ChatOnly(only) }
 
 // Close drops the connection. Everything is on disk already.
 func (a *Agent) Close() { a.device.Close() }

@@ -84,7 +84,7 @@ func (a *Agent) History(ctx context.Context, in string, span Span) ([]Post, erro
 
 // Post returns one post of a conversation, and fetches its body if need be.
 func (a *Agent) Post(ctx context.Context, in string, id tism.ID) (Post, error) {
-	return talk.Cache{Device: a.device}.Whole(ctx, in, id)
+	return a.talk.Source.Whole(ctx, in, id)
 }
 
 // FindMessageID returns the message with a Message-ID, given with or without its
@@ -133,6 +133,9 @@ func (a *Agent) Say(ctx context.Context, in string, lines ...Line) ([]Post, erro
 	})
 	if err != nil || len(lines) == 0 {
 		return nil, err
+	}
+	if posts, err := a.talk.Hasten(ctx, a.composer(), venue, lines, script); err != nil || posts != nil {
+		return posts, err
 	}
 	sent, err := a.send(ctx, a.composer().Lines(in, script))
 	if err != nil {

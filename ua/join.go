@@ -5,6 +5,7 @@ import (
 
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
+	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/enrol"
 )
 
@@ -39,7 +40,7 @@ func (o Options) profile(dir string) enrol.Profile {
 }
 
 func startEnrolled(dir string, e *enrol.Enrolled, options Options) (*Agent, error) {
-	agent, err := start(dir, e.Ring, nil, options)
+	agent, err := start(device.Config{Dir: dir, Ring: e.Ring}, options)
 	if err == nil {
 		err = agent.device.Update(e.TakePins)
 	}

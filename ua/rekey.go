@@ -10,6 +10,7 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
+	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/rekey"
 )
 
@@ -35,7 +36,7 @@ func Rekey(ctx context.Context, dir string, phrase keys.Phrase, options Options)
 	if err != nil {
 		return nil, err
 	}
-	a, err := start(dir, ring, nil, options)
+	a, err := start(device.Config{Dir: dir, Ring: ring}, options)
 	if err != nil {
 		return nil, err
 	}

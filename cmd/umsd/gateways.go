@@ -53,7 +53,7 @@ func (p *premises) openClientDoors(ctx context.Context) error {
 	if p.Mail.mailPorts == (mailPorts{MX: p.Mail.MX}) {
 		return nil
 	}
-	p.host = hosted.New(hosted.Config{Dir: p.dir, Operator: p.agent.Console(), Dial: p.agent.Dial, Log: p.log})
+	p.host = hosted.New(hosted.Config{Dir: p.dir, Operator: p.agent.Console(), Dial: p.agent.Dial, Hatch: p.agent.Hatch(), Log: p.log})
 	gate := login.NewGate(p.host, p.log)
 	submission := smtp.New(smtp.Config{Gate: gate, Hostname: string(p.hostname()), Log: p.log})
 	if err := p.open(ctx, submission, port{"smtp", p.Mail.SMTP, forPasswords}, port{"smtps", p.Mail.SMTPS, implicitTLS}); err != nil {

@@ -53,6 +53,9 @@ func NewGate(accounts Accounts, log *slog.Logger) *Gate {
 	return &Gate{accounts, log, newThrottle()}
 }
 
+// For returns a gate to other accounts, which counts guesses together with this one.
+func (g *Gate) For(accounts Accounts) *Gate { return &Gate{accounts, g.log, g.throttle} }
+
 // Login opens an account for the client at from. The error is [ua.ErrLogin],
 // [ErrThrottled], or a failure that may pass, whose words are not for the client.
 func (g *Gate) Login(ctx context.Context, from net.Addr, name, password string) (*ua.Login, error) {

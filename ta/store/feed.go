@@ -14,6 +14,8 @@ type next struct {
 	topic topic
 	seq   uint64
 	event event
+	// last is set if the device is to see no more of the topic.
+	last bool
 }
 
 // Feed returns the events after a device's cursor, as many as fit one reply.
@@ -27,7 +29,11 @@ func (s *Store) Feed(device Device, request wire.SyncRequest) (wire.Feed, error)
 		}
 		var waiting []next // the latest first
 		for _, t := range tx.topics(device) {
-			waiting = tx.enqueue(waiting, t, request.Cursor.Seq)
+			if !slices.Contains(request.Except, target.ID(t)) {
+				waiting = tx.enqueue(waiting, t, request.Cursor.Seq)
+			} else if excepted, _ := targets.Get(tx.Tx, t[:]); excepted.Seq > request.Cursor.Seq {
+				waiting = insertNext(waiting, next{t, excepted.Seq, event{Charter: target.ID(t)}, true})
+			}
 		}
 		var budget wire.Budget
 		for len(waiting) > 0 {
@@ -40,7 +46,9 @@ func (s *Store) Feed(device Device, request wire.SyncRequest) (wire.Feed, error)
 			if e != (wire.Event{}) {
 				feed.Events = append(feed.Events, e)
 			}
-			waiting = tx.enqueue(waiting[:len(waiting)-1], first.topic, first.seq)
+			if waiting = waiting[:len(waiting)-1]; !first.last {
+				waiting = tx.enqueue(waiting, first.topic, first.seq)
+			}
 		}
 		return feed, nil
 	})
@@ -66,11 +74,14 @@ func (tx *tx) topics(device Device) []topic {
 // enqueue adds a topic's first event after a sequence number, if it has one.
 func (tx *tx) enqueue(waiting []next, t topic, after uint64) []next {
 	for key, e := range events.Scan(tx.Tx, kv.Range{Prefix: t[:], After: t.key(after)}) {
-		n := next{t, seqOf(key), e}
-		at, _ := slices.BinarySearchFunc(waiting, n, func(a, b next) int { return cmp.Compare(b.seq, a.seq) })
-		return slices.Insert(waiting, at, n)
+		return insertNext(waiting, next{topic: t, seq: seqOf(key), event: e})
 	}
 	return waiting
+}
+
+func insertNext(waiting []next, n next) []next {
+	at, _ := slices.BinarySearchFunc(waiting, n, func(a, b next) int { return cmp.Compare(b.seq, a.seq) })
+	return slices.Insert(waiting, at, n)
 }
 
 // expand returns what an event points at, if the device is to see it.

@@ -55,10 +55,31 @@ func (tx *tx) record(t topic, e event, replaces uint64) uint64 {
 	return seq
 }
 
-// tellFollowers records an event of a target.
+// tellFollowers records an event of a target. A commit may have hundreds of its
+// entries, and looks for their readers once.
 func (tx *tx) tellFollowers(id target.ID, e event, replaces uint64) uint64 {
-	tx.changes.Accounts = append(tx.changes.Accounts, followers.Values(tx.Tx, kv.Range{Prefix: id[:]})...)
+	if e.Entry == (target.EntryID{}) {
+		tx.changes.Accounts = append(tx.changes.Accounts, tx.followersOf(id)...)
+	} else if tx.changes.Readers == nil {
+		tx.changes.Readers = map[target.ID][]keys.Name{id: nil}
+	} else {
+		tx.changes.Readers[id] = nil
+	}
 	return tx.record(topic(id), e, replaces)
+}
+
+// findReaders ends a commit that has new entries.
+func (tx *tx) findReaders() {
+	for id := range tx.changes.Readers {
+		tx.changes.Readers[id] = tx.followersOf(id)
+	}
+}
+
+func (tx *tx) followersOf(id target.ID) (names []keys.Name) {
+	for key := range followers.ScanKeys(tx.Tx, kv.Range{Prefix: id[:]}) {
+		names = append(names, keys.Name(key[len(id):len(key)-1]))
+	}
+	return names
 }
 
 // tellAccount records an event of an account's own.

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.etcd.io/bbolt"
@@ -65,6 +66,9 @@ type Store struct {
 	// unsure is the writer's note that a commit failed, so that what it reads
 	// may not be on disk.
 	unsure bool
+	// synced is the last sequence number that is known to be on disk. bbolt shows a
+	// commit to readers a moment before that.
+	synced atomic.Uint64
 	// These are the writer's alone.
 	runway   *kv.Runway
 	scrubber *kv.Scrubber
@@ -108,6 +112,7 @@ func (s *Store) prepare() error {
 	want := identity{Format: format, Domain: s.config.Domain, Key: s.config.Key}
 	err := s.db.Update(func(bolt *bbolt.Tx) error {
 		return s.run(bolt, func(tx *tx) error {
+			s.synced.Store(tx.head().Seq)
 			switch found, ok := identities.Get(tx.Tx, only); {
 			case !ok:
 				identities.Put(tx.Tx, only, want)

@@ -28,8 +28,10 @@ type Command[R any] interface {
 
 // Changes says who should hear of a commit.
 type Changes struct {
-	// Accounts have new events to sync.
+	// Accounts have new events to sync, other than entries. Readers has those that
+	// follow each target with new entries.
 	Accounts []keys.Name
+	Readers  map[target.ID][]keys.Name
 	// Destinations have posts in the queue that are due.
 	Destinations []Destination
 	// Targets have new entries or a new policy. Policies has those of them with
@@ -126,11 +128,14 @@ func (s *Store) commit(batch []*job) (int, error) {
 	}
 	var applied *tx
 	var unheld []tism.ID
+	var head wire.Cursor
 	count, sound := len(batch), true
 	err = s.run(bolt, func(tx *tx) error {
 		applied, tx.spare = tx, free-s.config.Headroom
 		if count, sound = tx.applySome(batch); sound {
 			tx.lists.Flush()
+			tx.findReaders()
+			head = tx.head()
 			unheld = slices.DeleteFunc(tx.released, tx.bodyHeld)
 		}
 		return nil
@@ -149,6 +154,7 @@ func (s *Store) commit(batch []*job) (int, error) {
 	if s.unsure = err != nil; s.unsure {
 		return count, fmt.Errorf("committing: %w", err)
 	}
+	s.synced.Store(head.Seq)
 	if s.removeBodies(unheld); applied.erased {
 		s.scrubber.Want()
 	}

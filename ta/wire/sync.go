@@ -26,6 +26,9 @@ type SyncRequest struct {
 	Witnesses []Cursor `cbor:"2,keyasint,omitempty"`
 	// Refresh first has the agent ask the homes of foreign targets for news.
 	Refresh bool `cbor:"3,keyasint,omitempty"`
+	// Except has up to [MaxItems] targets whose entries the feed is to pass over.
+	// Their charters still come.
+	Except []target.ID `cbor:"4,keyasint,omitempty"`
 }
 
 // Feed is one page of events, in order of arrival.

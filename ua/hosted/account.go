@@ -111,7 +111,7 @@ func (a *Account) Act(ctx context.Context, dir string, dial Dialer, change func(
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(cache)) }()
-	agent, err := ua.OpenHosted(cache, ring, func(keys.Public) (wire.Line, error) { return dial(ctx, ring.Signer()) }, ua.Options{})
+	agent, err := ua.OpenHosted(cache, ring, func(keys.Public) (wire.Line, error) { return dial(ctx, ring.Signer()) }, nil, ua.Options{})
 	if err != nil {
 		return err
 	}

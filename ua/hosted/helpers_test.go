@@ -30,7 +30,7 @@ func newRig(t *testing.T) *rig {
 }
 
 func (r *rig) newHost() {
-	host := New(Config{Dir: r.server.Config.Dir, Operator: r.server, Dial: r.server.Dial, Clock: r.server.Now, Log: slog.New(slog.NewTextHandler(r.t.Output(), nil))})
+	host := New(Config{Dir: r.server.Config.Dir, Operator: r.server, Dial: r.server.Dial, Hatch: r.server.Agent().Hatch(), Clock: r.server.Now, Log: slog.New(slog.NewTextHandler(r.t.Output(), nil))})
 	r.t.Cleanup(func() { check.Equal(r.t, "closing", host.Close(), nil) })
 	r.Host = host
 }

@@ -14,22 +14,26 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ua"
+	"example.org/ums/ua/internal/commons"
 )
 
-// Config is what a host needs. Only Log and Clock may be left out.
+// Config is what a host needs. Only Hatch, Log and Clock may be left out.
 type Config struct {
 	// Dir is the server's data directory.
 	Dir      string
 	Operator wire.Caller
 	// Dial connects a device to the server in this process.
-	Dial  func(keys.Public) (wire.Line, error)
+	Dial func(keys.Public) (wire.Line, error)
+	// Hatch lets accounts read shared targets together. Without it each reads alone.
+	Hatch wire.Hatch
 	Log   *slog.Logger
 	Clock func() time.Time
 }
 
 // Host opens hosted accounts for the gateways. It is safe for concurrent use.
 type Host struct {
-	config Config
+	config  Config
+	commons *commons.Commons // nil without a hatch
 
 	ctx  context.Context // ends at Close
 	stop context.CancelFunc
@@ -44,7 +48,13 @@ var errClosed = wire.Unavailable.Errorf("the server is stopping")
 // New returns a host with no account open.
 func New(config Config) *Host {
 	config.Log = cmp.Or(config.Log, slog.New(slog.DiscardHandler))
+	if config.Clock == nil {
+		config.Clock = time.Now
+	}
 	h := &Host{config: config, stays: map[keys.Name]*stay{}}
+	if config.Hatch != nil {
+		h.commons = commons.New(config.Hatch, config.Clock, func(err error) { config.Log.Warn("trouble in hosted accounts", "error", err) })
+	}
 	h.ctx, h.stop = context.WithCancel(context.Background())
 	if waiting, err := Waiting(config.Dir); len(waiting) > 0 || err != nil {
 		config.Log.Warn("mail waits for its senders' next logins", "users", waiting, "error", err)
@@ -73,6 +83,19 @@ func (h *Host) Open() []keys.Name {
 // All of its logins share one agent. An unknown name gets [ua.ErrLogin] after the
 // same requests and cryptography as a wrong password.
 func (h *Host) Login(ctx context.Context, login, password string) (*ua.Login, error) {
+	return h.login(ctx, login, password, &guest{})
+}
+
+// Chat is a host as a gateway sees it that needs conversations, and no folders.
+type Chat struct{ *Host }
+
+// Login is [Host.Login]. While an account has only such logins, its folders lack the
+// latest posts of rooms here, and so do its searches and its counts of what is unread.
+func (c Chat) Login(ctx context.Context, login, password string) (*ua.Login, error) {
+	return c.login(ctx, login, password, &guest{chat: true})
+}
+
+func (h *Host) login(ctx context.Context, login, password string, g *guest) (*ua.Login, error) {
 	name, err := h.account(ctx, login)
 	if err != nil {
 		return nil, err
@@ -85,7 +108,7 @@ func (h *Host) Login(ctx context.Context, login, password string) (*ua.Login, er
 	if !ok {
 		return nil, ua.ErrLogin
 	}
-	g := &guest{seal: seal, revoked: make(chan struct{})}
+	g.seal, g.revoked = seal, make(chan struct{})
 	s, err := h.enter(ctx, name, own, g)
 	if err != nil {
 		return nil, err
@@ -100,6 +123,9 @@ func (h *Host) Login(ctx context.Context, login, password string) (*ua.Login, er
 	if err != nil {
 		leave()
 		return nil, err
+	}
+	if s.suit() && !g.chat {
+		s.agent.Refresh(ctx)
 	}
 	return &ua.Login{Agent: s.agent, Revoked: g.revoked, Close: leave}, nil
 }

@@ -27,7 +27,9 @@ const (
 // guest is one login.
 type guest struct {
 	// seal is the one in the vault that its password opened.
-	seal    []byte
+	seal []byte
+	// chat is set if it has no use for folders.
+	chat    bool
 	revoke  sync.Once
 	revoked chan struct{}
 }
@@ -67,6 +69,7 @@ func (s *stay) run(own secrets) {
 		return
 	}
 	defer s.agent.Close()
+	s.suit()
 	ctx, stop := context.WithCancelCause(s.host.ctx)
 	var beside sync.WaitGroup
 	// Refresh waits only for an agent that is known to run, as one is that has
@@ -102,7 +105,7 @@ func (s *stay) open(own secrets) error {
 		return fmt.Errorf("connecting a hosted account: %w", err)
 	}
 	line.Close()
-	s.agent, err = ua.OpenHosted(cacheDir(config.Dir, s.name), ring, config.Dial, ua.Options{Warn: s.warn, Clock: config.Clock})
+	s.agent, err = ua.OpenHosted(cacheDir(config.Dir, s.name), ring, config.Dial, s.host.commons, ua.Options{Warn: s.warn, Clock: config.Clock})
 	return err
 }
 
@@ -151,6 +154,7 @@ func (s *stay) watch(ctx context.Context) {
 		case <-time.After(lookEvery):
 		}
 		s.noteWaiting()
+		s.suit()
 		// Guests first: one who enters later may have a password that is newer than the vault.
 		guests := s.present()
 		vault, err := wire.Hosted.Call(ctx, s.host.config.Operator, s.name)
@@ -166,6 +170,17 @@ func (s *stay) present() []*guest {
 	s.host.mu.Lock()
 	defer s.host.mu.Unlock()
 	return slices.Collect(maps.Keys(s.guests))
+}
+
+// suit tells the open agent whether its guests only chat, and reports whether that is a change.
+func (s *stay) suit() (changed bool) {
+	s.host.mu.Lock()
+	defer s.host.mu.Unlock()
+	only := true
+	for g := range s.guests {
+		only = only && g.chat
+	}
+	return len(s.guests) > 0 && s.agent.ChatOnly(only)
 }
 
 func (s *stay) leave(g *guest) {

@@ -16,13 +16,22 @@ type Line struct {
 
 // Lines is the job of saying each of some lines in a conversation.
 func (c Composer) Lines(to string, lines []Line) Job {
-	return c.job([]string{to}, func(ctx context.Context, internet bool) (all []replica.Sealed, err error) {
-		all = make([]replica.Sealed, len(lines))
-		for i := 0; i < len(lines) && err == nil; i++ {
-			all[i], err = c.sealLine(ctx, to, lines[i], internet)
-		}
-		return all, err
+	return c.job([]string{to}, func(ctx context.Context, internet bool) ([]replica.Sealed, error) {
+		return c.sealLines(ctx, to, lines, internet)
 	})
+}
+
+// SealLines seals lines for a target, with no job.
+func (c Composer) SealLines(ctx context.Context, lines []Line) ([]replica.Sealed, error) {
+	return c.sealLines(ctx, "", lines, false)
+}
+
+func (c Composer) sealLines(ctx context.Context, to string, lines []Line, internet bool) (all []replica.Sealed, err error) {
+	all = make([]replica.Sealed, len(lines))
+	for i := 0; i < len(lines) && err == nil; i++ {
+		all[i], err = c.sealLine(ctx, to, lines[i], internet)
+	}
+	return all, err
 }
 
 func (c Composer) sealLine(ctx context.Context, to string, line Line, internet bool) (replica.Sealed, error) {

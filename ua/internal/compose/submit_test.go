@@ -145,7 +145,7 @@ func TestASubmissionWhoseAnswerWasLostIsNotSentTwice(t *testing.T) {
 	a.Agent = check.Must(ua.OpenHosted(a.Dir, check.Must(keyring.Read(filepath.Join(a.Dir, "keyring"), nil))(t), func(k keys.Public) (wire.Line, error) {
 		line, err := w.A.Dial(k)
 		return lossy{line, &lose}, err
-	}, a.Options()))(t)
+	}, nil, a.Options()))(t)
 	lose.Store(true)
 	if _, err := a.SubmitText(uatest.FromAlice, w.Bob.Addr()); !errors.Is(err, ua.ErrOffline) {
 		t.Fatalf("got %v", err)

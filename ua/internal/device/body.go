@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"example.org/ums/ta/wire"
+	"example.org/ums/target"
 	"example.org/ums/tism"
 )
 
@@ -29,6 +30,14 @@ func (d *Device) Chunks(ctx context.Context, id tism.ID, t *tism.TISM) tism.Chun
 			return d.fetchChunk(ctx, id, t, index) // It has just been handed over.
 		}
 		return data, errors.Join(err, ctx.Err())
+	}
+}
+
+// ChunksOf is Chunks for a post that is not in the cache. It keeps nothing.
+func (d *Device) ChunksOf(ctx context.Context, post target.Item) tism.ChunkSource {
+	return func(index int) ([]byte, error) {
+		p := post.Entry.Pointer
+		return wire.Get.Call(ctx, d.Home, wire.GetRequest{TISM: p.TISM, Target: post.Entry.Target, Home: p.Home, Index: index, Hash: post.TISM.Chunks[index]})
 	}
 }
 

@@ -21,6 +21,7 @@ var ErrOffline = errors.New("cannot reach the server")
 type Connection struct {
 	agent  wire.PeerLink
 	config link.Config
+	key    keys.Public // the device's
 	// host, if set, connects without the network.
 	host func(keys.Public) (wire.Line, error)
 
@@ -32,7 +33,7 @@ type Connection struct {
 // NewConnection returns the way to a keyring's agent. See [Config] for host.
 func NewConnection(ring keyring.Ring, host func(keys.Public) (wire.Line, error)) *Connection {
 	config := link.Config{ServerKey: ring.Agent.Key, Signer: ring.Signer(), Lane: link.Device}
-	return &Connection{agent: ring.Agent, config: config, host: host}
+	return &Connection{agent: ring.Agent, config: config, key: config.Signer.Public(), host: host}
 }
 
 func (c *Connection) learn(endpoints []string) {

@@ -15,7 +15,9 @@ import (
 	"example.org/ums/internal/durable"
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
+	"example.org/ums/target"
 	"example.org/ums/ua/internal/cachefile"
+	"example.org/ums/ua/internal/commons"
 	"example.org/ums/ua/internal/keyring"
 	"example.org/ums/ua/internal/replica"
 )
@@ -34,6 +36,8 @@ type Config struct {
 	// Host is set for a device in the agent's own process, and connects to it.
 	// Such a device has its cache to itself, and leaves large bodies with the agent.
 	Host func(keys.Public) (wire.Line, error)
+	// Commons, if set, is where such a device reads together with the others there.
+	Commons *commons.Commons
 
 	Progress func(Transfer)
 	Warn     func(error)
@@ -54,6 +58,7 @@ type Device struct {
 	config  Config
 	pump    pump
 	changes beacon
+	seating seating
 	// opening is full while someone opens items, which two would do twice.
 	opening chan struct{}
 
@@ -76,6 +81,7 @@ func Open(config Config) (*Device, error) {
 		Cache:   cachefile.New(filepath.Join(config.Dir, CacheFile), config.Ring.Device),
 		Bodies:  bodies.Dir(filepath.Join(config.Dir, bodiesDir)),
 		pump:    pump{nudges: make(chan struct{}, 1)},
+		seating: seating{turn: make(chan struct{}, 1), seats: map[target.ID]*commons.Seat{}},
 		opening: make(chan struct{}, 1),
 		checked: map[keys.Certificate]bool{},
 		warned:  map[string]time.Time{},
@@ -104,6 +110,7 @@ func (d *Device) hosted() bool { return d.config.Host != nil }
 
 // Close drops the connection and lets go of the cache. Everything is on disk already.
 func (d *Device) Close() {
+	d.leaveCommons()
 	d.Home.close()
 	d.Warn(d.Cache.Close())
 }

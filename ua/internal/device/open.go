@@ -122,13 +122,25 @@ func (d *Device) openSome(ctx context.Context, items []replica.Aside, issuers pe
 func (d *Device) open(aside replica.Aside) opening {
 	o, t, item := opening{Aside: aside}, aside.In, aside.Item
 	if item.TISM != nil {
-		if o.post, o.err = t.Open(item); o.err == nil {
-			o.err, o.fit = d.checkCertificates(o.post.Author, o.post.Sender), fitOf(o)
+		if o.post, o.err = d.openPost(t, item); o.err == nil {
+			o.fit = fitOf(o)
 			return o
 		}
 	}
 	o.forged = item.Verify(t.ID, &t.Descriptor) != nil
 	return o
+}
+
+// openPost checks every signature, unless another account here has just done so.
+func (d *Device) openPost(t replica.Held, item target.Item) (target.Post, error) {
+	if c := d.config.Commons; c != nil && t.Shared() {
+		return c.Open(t.Access, item)
+	}
+	post, err := t.Open(item)
+	if err == nil {
+		err = d.checkCertificates(post.Author, post.Sender)
+	}
+	return post, err
 }
 
 // checkCertificates verifies each certificate only the first time that it is met.

@@ -64,16 +64,19 @@ func (d *Device) Changed() <-chan struct{} { return d.changes.wait() }
 // Refresh has Run exchange changes with the agent now, and waits briefly for that.
 func (d *Device) Refresh(ctx context.Context) {
 	done := d.pump.rounds.wait()
-	select {
-	case d.pump.nudges <- struct{}{}:
-	default:
-	}
-	if d.pump.live.Load() {
+	if d.nudge(); d.pump.live.Load() {
 		select {
 		case <-done:
 		case <-ctx.Done():
 		case <-time.After(refreshPatience):
 		}
+	}
+}
+
+func (d *Device) nudge() {
+	select {
+	case d.pump.nudges <- struct{}{}:
+	default:
 	}
 }
 

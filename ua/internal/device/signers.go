@@ -31,3 +31,26 @@ func (d *Device) Judge(ctx context.Context, certificates []keys.Certificate) (ma
 		return judged
 	})
 }
+
+// Meet does for the signers of posts that stay out of the cache what receiving those
+// would: it pins each key at first sight. The certificates must have been verified.
+// Then is called in the same transaction, which writes only if there is news.
+func (d *Device) Meet(ctx context.Context, certificates []keys.Certificate, then func(Tx)) error {
+	var domains []keys.Domain
+	for _, c := range certificates {
+		domains = append(domains, c.Address.Domain())
+	}
+	issuers := d.ownIssuer()
+	if err := d.askIssuers(ctx, domains, issuers); err != nil {
+		return err
+	}
+	return d.Apply(func(s Tx) {
+		s.LearnIssuers(issuers)
+		for _, c := range certificates {
+			if s.Standing(c.Address) != people.Blocked {
+				s.Meet(c)
+			}
+		}
+		then(s)
+	})
+}

@@ -63,6 +63,9 @@ func (d *Device) CatchUp(ctx context.Context) error {
 // for lags, the agent first asks the homes of foreign targets, and the result
 // names those that the feed does not carry.
 func (d *Device) readFeed(ctx context.Context, behind lags) (direct []wire.Direct, err error) {
+	if err := d.spare(ctx); err != nil {
+		return nil, err
+	}
 	var doomed []tism.ID
 	for first, more := true, true; more; first = false {
 		request, err := Peek(d, func(s Tx) wire.SyncRequest {
@@ -87,6 +90,9 @@ func (d *Device) readFeed(ctx context.Context, behind lags) (direct []wire.Direc
 			d.noteLag(behind, feed.Stale[i].Target, feed.Stale[i].Reason.Tamed())
 		}
 		direct, more = append(direct, feed.Direct...), feed.More || len(request.Witnesses) == wire.MaxItems
+	}
+	if err := d.sift(ctx); err != nil {
+		return nil, err
 	}
 	if err := d.openAll(ctx); err != nil {
 		return nil, err

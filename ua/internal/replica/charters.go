@@ -25,6 +25,7 @@ func (tx *Tx) KeepCharter(charter target.Charter) {
 	if old, ok := tx.Charter(id); !ok || charter.Policy.Supersedes(&old.Policy) {
 		charters.Put(tx.DB, id[:], charter)
 		tx.Advance(func(p *Progress) { p.Charters++ })
+		tx.noteStray(old, charter)
 	}
 }
 

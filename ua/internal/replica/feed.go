@@ -34,7 +34,8 @@ func (tx *Tx) TakeFeed(asked wire.SyncRequest, feed wire.Feed) {
 	p := tx.Progress()
 	if feed.Diverged {
 		tx.Advance(func(p *Progress) { p.Cursor, p.Repair = feed.Cursor, true })
-	} else if asked.Cursor == p.Cursor && feed.Cursor != p.Cursor {
+		tx.unsift()
+	} else if asked.Cursor == p.Cursor && feed.Cursor != p.Cursor && tx.stillSpared(asked.Except) {
 		tx.Advance(func(p *Progress) { p.Cursor = feed.Cursor })
 	}
 	named := tx.Self.Agent
@@ -157,7 +158,7 @@ func (tx *Tx) Followed() (all []Followed) {
 	for _, t := range tx.Links() {
 		if t.Reads() && !t.Owns() {
 			granted, _ := grants.Get(tx.DB, t.ID[:])
-			all = append(all, Followed{t, granted, behind.Has(tx.DB, t.ID[:])})
+			all = append(all, Followed{t, granted, behind.Has(tx.DB, t.ID[:]) && !spared.Has(tx.DB, t.ID[:])})
 		}
 	}
 	return all

@@ -36,7 +36,7 @@ func (tx *Tx) Witness(c wire.Cursor) { witnesses.Put(tx.DB, witnessKey(c), c) }
 
 // SyncRequest returns what to ask the agent for next.
 func (tx *Tx) SyncRequest() wire.SyncRequest {
-	return wire.SyncRequest{Cursor: tx.Progress().Cursor, Witnesses: witnesses.Values(tx.DB, kv.Range{Limit: wire.MaxItems})}
+	return wire.SyncRequest{Cursor: tx.Progress().Cursor, Witnesses: witnesses.Values(tx.DB, kv.Range{Limit: wire.MaxItems}), Except: tx.Spared()}
 }
 
 // LogRevocation records that the user has cut off the device with a key.

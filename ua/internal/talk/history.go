@@ -38,6 +38,11 @@ func (t Talk) History(ctx context.Context, name string, span Span) ([]Post, erro
 	if span.Limit < 0 || span.Limit > MaxPage {
 		return nil, wire.Invalid.Errorf("a page of %d posts; ask for up to %d at a time", span.Limit, MaxPage)
 	}
+	if t.common != nil {
+		if err := t.common.locate(ctx, name, &span); err != nil {
+			return nil, err
+		}
+	}
 	w := transcript.Latest(cmp.Or(span.Limit, usualPage))
 	w.Oldest = span.Oldest
 	in, err := device.ViewFull(t.Device, func(s device.Tx) (Venue, error) {

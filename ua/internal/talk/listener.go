@@ -19,8 +19,10 @@ type Listener struct {
 	talk   Talk
 	mark   Mark
 	survey survey
-	live   *earshot
-	keeper *keeper // nil without a label
+	// surveyed is closed once the cache has changed since the survey.
+	surveyed <-chan struct{}
+	live     *earshot
+	keeper   *keeper // nil without a label
 }
 
 // Listen begins after a mark.
@@ -86,7 +88,13 @@ func (l *Listener) look(ctx context.Context) ([]Event, error) {
 	if err != nil {
 		return nil, err
 	}
+	// No other process writes to a hosted account's cache.
+	if l.talk.common != nil && l.surveyed != nil && !closed(l.surveyed) {
+		l.mark = mark
+		return l.live.drain(posts), nil
+	}
 	var now survey
+	surveyed := l.talk.Device.Changed()
 	changes, err := device.Peek(l.talk.Device, func(s device.Tx) (events []Event) {
 		now, events = l.survey.next(s)
 		return events
@@ -97,7 +105,7 @@ func (l *Listener) look(ctx context.Context) ([]Event, error) {
 	if now.stamp != l.survey.stamp {
 		l.live.tune(ctx, now)
 	}
-	l.mark, l.survey = mark, now
+	l.mark, l.survey, l.surveyed = mark, now, surveyed
 	// People come before what they say, and go after it.
 	var goings []Event
 	comings := slices.DeleteFunc(changes, func(e Event) bool {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"example.org/ums/ta/wire"
+	"example.org/ums/tism"
 	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/replica"
 	"example.org/ums/ua/internal/shelf"
@@ -23,12 +24,25 @@ import (
 type Talk struct {
 	Device *device.Device
 	Source Source
+	// common is the source, if that is a host's.
+	common *Common
+}
+
+// New returns a device's conversations, from the cheapest source that it has.
+func New(d *device.Device) Talk {
+	if d.Commons() == nil {
+		return Talk{Device: d, Source: Cache{d}}
+	}
+	common := newCommon(d)
+	return Talk{d, common, common}
 }
 
 // Source has stored posts. It is safe for concurrent use.
 type Source interface {
 	// Page returns the posts in a window, oldest first.
 	Page(ctx context.Context, in Venue, w transcript.Window) ([]Post, error)
+	// Whole returns one post of a conversation, and reads all of its body.
+	Whole(ctx context.Context, name string, id tism.ID) (Post, error)
 	// Now returns the mark after all that has come.
 	Now(ctx context.Context) (Mark, error)
 	// After returns some of what has happened since a mark, and the mark after that.

@@ -1,0 +1,62 @@
+package talk
+
+import (
+	"slices"
+
+	"example.org/ums/internal/codec"
+	"example.org/ums/ta/wire"
+	"example.org/ums/target"
+	"example.org/ums/tism"
+)
+
+// commonMark is what a [Mark] from [Common] holds.
+type commonMark struct {
+	Run   uint64 `cbor:"1,keyasint"`
+	Cache []byte `cbor:"2,keyasint"`
+	// Places has none for a link that is to be heard from its start.
+	Places []place `cbor:"3,keyasint,omitempty"`
+}
+
+// place is how far a listener has come in one link of a room.
+type place struct {
+	Link target.ID   `cbor:"1,keyasint"`
+	At   wire.Cursor `cbor:"2,keyasint"`
+	// Heard is the time of the latest post before there. It stands in for At if the
+	// server is put back from a copy, or the room moves to another.
+	Heard tism.Time `cbor:"3,keyasint"`
+}
+
+func parseCommonMark(m Mark) (parsed commonMark, _ error) {
+	if err := codec.DecodeLoose([]byte(m), &parsed); err != nil {
+		return parsed, wire.Invalid.Errorf("the mark is not one that this account has given")
+	}
+	return parsed, nil
+}
+
+func (m *commonMark) mark() Mark { return Mark(codec.Encode(m)) }
+
+// placeIn returns the place in a link, which lasts until the next call.
+func (m *commonMark) placeIn(link target.ID) *place {
+	at := slices.IndexFunc(m.Places, func(p place) bool { return p.Link == link })
+	if at < 0 {
+		at, m.Places = len(m.Places), append(m.Places, place{Link: link})
+	}
+	return &m.Places[at]
+}
+
+// prune forgets the rooms that the user has left.
+func (m *commonMark) prune(o *outlook) {
+	m.Places = slices.DeleteFunc(m.Places, func(p place) bool {
+		_, cached := o.cached[p.Link]
+		return !cached && !slices.ContainsFunc(o.rooms, func(r room) bool { return r.has(p.Link) })
+	})
+}
+
+func (r room) has(link target.ID) bool {
+	for _, t := range r.links {
+		if t.ID == link {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,95 @@
+package talk
+
+import (
+	"context"
+	"errors"
+
+	"example.org/ums/ta/wire"
+	"example.org/ums/target"
+	"example.org/ums/tism"
+	"example.org/ums/ua/internal/compose"
+	"example.org/ums/ua/internal/device"
+	"example.org/ums/ua/internal/shelf"
+	"example.org/ums/ua/letter"
+)
+
+// Hasten has the server admit lines to a common room in one commit, which is then the
+// only one. If it returns neither posts nor an error, nothing was posted: the script is
+// for the outbox, which knows what to do about mirrors, rotations and refusals.
+func (t Talk) Hasten(ctx context.Context, composer compose.Composer, in Venue, lines []Line, script []compose.Line) ([]Post, error) {
+	if t.common == nil {
+		return nil, nil
+	}
+	o, err := t.common.look(ctx)
+	if err != nil {
+		return nil, err
+	}
+	r, common := o.room(in.Name)
+	if !common {
+		return nil, nil
+	}
+	if err := t.common.answer(r, lines, script); err != nil {
+		return nil, err
+	}
+	ids, err := t.common.speak(ctx, composer, r, script)
+	var posts []Post
+	for i, id := range ids {
+		posts = append(posts, t.Said(in, id, lines[i]))
+		posts[i].Status = wire.Delivered
+	}
+	return posts, err
+}
+
+// answer completes the lines of a script that answer posts which the cache may lack.
+func (c *Common) answer(r room, lines []Line, script []compose.Line) error {
+	for i, line := range lines {
+		if line.Parent == (tism.ID{}) {
+			continue
+		}
+		if e, err := c.entry(r, line.Parent); err != nil {
+			return err
+		} else if e != nil {
+			script[i].Answered = letter.Header{Subject: e.Post.Subject, MessageID: shelf.Identifier(line.Parent, e.Post.Summary), InReplyTo: e.Post.Parent}
+		}
+	}
+	return nil
+}
+
+// speak returns no message and no error if the lines must be queued.
+func (c *Common) speak(ctx context.Context, composer compose.Composer, r room, script []compose.Line) ([]tism.ID, error) {
+	if !r.Target.Posts() || len(script) > wire.MaxItems {
+		return nil, nil
+	}
+	if queued, err := device.Peek(c.Device, r.mustQueue); queued || err != nil {
+		return nil, err
+	}
+	messages, err := composer.SealLines(ctx, script)
+	if err != nil {
+		return nil, err
+	}
+	ids, items := make([]tism.ID, len(messages)), make([]target.Item, len(messages))
+	for i, m := range messages {
+		if items[i], err = c.Device.Self.Post(r.Target.Access, m, target.Box{}); err != nil {
+			return nil, err
+		}
+		ids[i] = m.ID
+	}
+	err = c.Device.Speak(items)
+	if _, refused := errors.AsType[*wire.Error](err); refused {
+		return nil, nil
+	} else if err != nil {
+		c.Device.Warn(err)
+		return nil, wire.Unavailable.Errorf("the server has a fault; its operator will find the cause in its log")
+	}
+	return ids, nil
+}
+
+// mustQueue reports whether a post needs other homes, or would overtake one in the outbox.
+func (r room) mustQueue(s device.Tx) bool {
+	for d := range s.Unsent() {
+		if d.Shown() && r.has(d.Invite.Target) {
+			return true
+		}
+	}
+	return len(s.Place(r.Target.ID, r.Target.Home).Mirrors) > 0
+}
