@@ -7,6 +7,7 @@ import (
 
 	"example.org/ums/gateways/door"
 	"example.org/ums/gateways/imap"
+	"example.org/ums/gateways/irc"
 	"example.org/ums/gateways/login"
 	"example.org/ums/gateways/mx"
 	"example.org/ums/gateways/smtp"
@@ -50,13 +51,17 @@ func (p *premises) openMX(ctx context.Context) error {
 
 // openClientDoors serves the hosted accounts.
 func (p *premises) openClientDoors(ctx context.Context) error {
-	if p.Mail.mailPorts == (mailPorts{MX: p.Mail.MX}) {
+	if p.Mail.mailPorts == (mailPorts{MX: p.Mail.MX}) && p.Chat == (chatPorts{}) {
 		return nil
 	}
 	p.host = hosted.New(hosted.Config{Dir: p.dir, Operator: p.agent.Console(), Dial: p.agent.Dial, Hatch: p.agent.Hatch(), Log: p.log})
 	gate := login.NewGate(p.host, p.log)
 	submission := smtp.New(smtp.Config{Gate: gate, Hostname: string(p.hostname()), Log: p.log})
 	if err := p.open(ctx, submission, port{"smtp", p.Mail.SMTP, forPasswords}, port{"smtps", p.Mail.SMTPS, implicitTLS}); err != nil {
+		return err
+	}
+	chat := irc.New(irc.Config{Gate: gate, Hostname: string(p.hostname()), Log: p.log})
+	if err := p.open(ctx, chat, port{"irc", p.Chat.IRC, forPasswords}, port{"ircs", p.Chat.IRCS, implicitTLS}); err != nil {
 		return err
 	}
 	folders := imap.New(imap.Config{Gate: gate, Log: p.log})

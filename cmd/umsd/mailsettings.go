@@ -93,9 +93,16 @@ func readPassword(path string) (string, error) {
 	return password, err
 }
 
+// chatPorts say where the IRC gateway listens.
+type chatPorts struct {
+	IRC  listenAddress `toml:"irc"`
+	IRCS listenAddress `toml:"ircs"`
+}
+
 // portFlags override the settings that say what is served where.
 type portFlags struct {
 	mailPorts
+	chat      chatPorts
 	web       listenAddress
 	smarthost endpoint
 }
@@ -108,11 +115,14 @@ func (p *portFlags) addFlags(command *cobra.Command) {
 	flags.Var(&p.SMTPS, "smtps", "the same, starting with TLS")
 	flags.Var(&p.IMAP, "imap", "where hosted users read mail, with STARTTLS")
 	flags.Var(&p.IMAPS, "imaps", "the same, starting with TLS")
+	flags.Var(&p.chat.IRC, "irc", "where hosted users chat, with STARTTLS")
+	flags.Var(&p.chat.IRCS, "ircs", "the same, starting with TLS")
 	flags.Var(&p.smarthost, "smarthost", "a server through which to send internet mail")
 }
 
 func (p portFlags) override(s *settings) {
 	s.Web.Listen, s.Smarthost.Address = cmp.Or(p.web, s.Web.Listen), cmp.Or(p.smarthost, s.Smarthost.Address)
+	s.Chat = chatPorts{IRC: cmp.Or(p.chat.IRC, s.Chat.IRC), IRCS: cmp.Or(p.chat.IRCS, s.Chat.IRCS)}
 	s.Mail.mailPorts = mailPorts{
 		MX:   cmp.Or(p.MX, s.Mail.MX),
 		SMTP: cmp.Or(p.SMTP, s.Mail.SMTP), SMTPS: cmp.Or(p.SMTPS, s.Mail.SMTPS),

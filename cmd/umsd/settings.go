@@ -50,6 +50,7 @@ type settings struct {
 		Plain  bool          `toml:"plain"`
 	} `toml:"web"`
 	Mail      mailSettings      `toml:"mail"`
+	Chat      chatPorts         `toml:"chat"`
 	Smarthost smarthostSettings `toml:"smarthost"`
 	Replicas  struct {
 		Model     choice.Model  `toml:"model"`
@@ -73,6 +74,7 @@ type quoted struct {
 	Advertise                                        []string
 	LogLevel                                         string `toml:"log_level"`
 	Web                                              struct{ Listen string }
+	Chat                                             struct{ IRC, IRCS string }
 	Smarthost                                        struct{ Address string }
 	Mail                                             struct {
 		MX, SMTP, SMTPS, IMAP, IMAPS string

@@ -41,7 +41,7 @@ func lookUp(s device.Tx, in Venue, id tism.ID) (found, bool) {
 		p.From = keys.Address(m.Head.From)
 	}
 	if via, ok := s.Via(m); ok {
-		p.Via = via.Address
+		p.Via, p.ViaTrust = via.Address, s.Trust(via)
 	}
 	if p.Own, p.Parent = s.PostedBySelf(m, part), parentOf(s, in, id, m.Head.Summary); p.Own {
 		p.Status, p.Reason = statusOf(s, in, id)

@@ -102,7 +102,7 @@ func (e *earshot) postOf(in Venue, heard live.Post) Post {
 		p.From, p.Trust = keys.Address(heard.From), people.Unsigned
 	}
 	if heard.Origin != "" || heard.Sender != heard.Author {
-		p.Via = heard.Sender.Address
+		p.Via, p.ViaTrust = heard.Sender.Address, heard.SenderTrust
 	}
 	p.Parent, _ = shelf.TextNamed(heard.Parent)
 	p.Fill(tism.Summary{Type: tism.Text, Subject: heard.Subject}, strings.NewReader(heard.Text))

@@ -23,6 +23,7 @@ const keepEvery = 5 * time.Second
 type keeper struct {
 	device *device.Device
 	label  string
+	made   bool // the label had no mark before
 
 	// writing guards written, and is held for as long as a write takes.
 	writing sync.Mutex
@@ -46,6 +47,7 @@ func (t Talk) resume(ctx context.Context, label string) (*keeper, error) {
 			k.written = Mark(kept)
 		} else {
 			marks.Put(s.DB, s.Blind(label), []byte(now))
+			k.made = true
 		}
 		return nil
 	})

@@ -35,8 +35,9 @@ type Post struct {
 	// verified, or one person can pass for another.
 	From  keys.Address
 	Trust people.Trust
-	// Via posted it here, if that was someone else.
-	Via keys.Address
+	// Via posted it here, if that was someone else, and ViaTrust is in them.
+	Via      keys.Address
+	ViaTrust people.Trust
 	// Own says that the user posted it, on any device.
 	Own     bool
 	Subject string

@@ -1,0 +1,149 @@
+package irc
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"example.org/ums/gateways/irc/internal/spell"
+	"example.org/ums/ta/wire"
+	"example.org/ums/ua"
+)
+
+// news is what the listener has heard, and its mark after that.
+type news struct {
+	events []ua.Event
+	mark   ua.Mark
+	// gaps are the posts among the events that come after some which were left out.
+	gaps []gap
+	err  error
+}
+
+type gap struct {
+	next    ua.Post
+	skipped int
+}
+
+// listen passes on what the listener hears, less the posts that it has too many of to replay.
+func (s *session) listen(out chan<- news) {
+	backlog, err := s.listener.Backlog(s.ctx)
+	skipped := map[string]int{}
+	for err == nil {
+		var n news
+		if n.events, err = s.listener.Next(s.ctx); err != nil {
+			break
+		}
+		n.mark = s.listener.Mark()
+		n.events = slices.DeleteFunc(n.events, func(e ua.Event) bool {
+			switch {
+			case e.Kind != ua.Posted || e.Post.Unstored:
+			case backlog[e.In] > s.config.Replay:
+				backlog[e.In]--
+				skipped[e.In]++
+				return true
+			case skipped[e.In] > 0:
+				n.gaps = append(n.gaps, gap{e.Post, skipped[e.In]})
+				delete(skipped, e.In)
+			}
+			return false
+		})
+		hand(s.ctx, out, n)
+	}
+	if s.ctx.Err() == nil {
+		hand(s.ctx, out, news{err: err})
+	}
+}
+
+// tell writes news to the client.
+func (s *session) tell(n news) error {
+	if n.err != nil {
+		return farewell("Your conversations cannot be followed: " + explain(n.err))
+	}
+	for _, g := range n.gaps {
+		if c := s.channels[g.next.In]; isPerson(g.next.In) || c != nil && c.past.ceiling.IsZero() {
+			s.offerEarlier(g.next, fmt.Sprintf("%d earlier posts came while you were away", g.skipped))
+		}
+	}
+	written := 0
+	for i := range n.events {
+		if s.relate(&n.events[i]) {
+			written++
+		}
+	}
+	s.place.Pass(n.mark, written)
+	s.askSoon()
+	return nil
+}
+
+// relate writes an event, and reports whether it wrote one that a mark brings again.
+func (s *session) relate(e *ua.Event) bool {
+	c := s.channels[e.In]
+	switch e.Kind {
+	case ua.Posted:
+		return s.deliver(c, e.Post)
+	case ua.Settled:
+		if e.Post.Status != wire.Failed {
+			return false
+		}
+		s.place.Heard(e.Post.ID)
+		s.notice(s.window(e.In), "Not delivered to %s: %.60q: %v", s.wordFor(e.In), e.Post.Text, e.Post.Reason)
+	case ua.Invited:
+		s.showInvite(e)
+	case ua.Requested:
+		nick := s.nickOf(spell.Person{Address: e.Who, Verified: true})
+		s.notice(s.nick, "A stranger who says that they are %s has written. It waits in Requests; `/quote ACCEPT %s` lets them in.", e.Who, nick)
+	case ua.Gained:
+		s.report("JOIN", s.gained(e.In))
+		return false
+	default:
+		if c != nil {
+			s.change(c, e)
+		}
+		return false
+	}
+	return true
+}
+
+// deliver shows a post unless the client has it, or is not in its channel.
+func (s *session) deliver(c *channel, p ua.Post) bool {
+	if p.Own && s.place.Heard(p.ID) || s.recapped[p.ID] && p.Via == "" {
+		return false
+	}
+	since := s.began
+	if !isPerson(p.In) {
+		if c == nil || !s.admits(c, p) {
+			return false
+		}
+		if since = c.entered; p.Trust == ua.Verified && p.Via == "" && !p.Time.Before(since) {
+			s.meet(c, spell.Person{Address: p.From, Verified: true})
+		}
+	}
+	s.show(p, manner{old: p.Time.Before(since)})
+	return true
+}
+
+func (s *session) showInvite(e *ua.Event) {
+	from := poster(e.Post)
+	word := spell.Channel(cmp.Or(e.Text, "NAME"))
+	if e.Text != "" {
+		s.link.Send(nil, s.source(from), "INVITE", s.nick, word)
+	}
+	s.notice(s.nick, "%s has sent an invite. To accept it: /join %s %.12s", s.nickOf(from), word, e.Post.ID)
+}
+
+// change writes what has happened to a channel, unless the client was told when it did that itself.
+func (s *session) change(c *channel, e *ua.Event) {
+	who := spell.Person{Address: e.Who, Verified: true}
+	switch e.Kind {
+	case ua.TopicSet:
+		s.showTopic(c, who, e.Text)
+	case ua.Joined:
+		s.meet(c, who).member = true
+	case ua.Left:
+		s.seeOff(c, who, "Has left")
+	case ua.Kicked:
+		s.showKick(c, who)
+	case ua.Lost:
+		s.seeOff(c, s.self, "You have left it, or it is gone")
+	}
+}

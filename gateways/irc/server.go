@@ -1,0 +1,113 @@
+// Package irc serves a user's conversations to IRC clients (RFC 2812, and IRCv3):
+// shared targets are channels, and private messages are sealed mail. Call [New],
+// and then [Server.Serve] for each door.
+//
+// Connections share nothing but the user's agent and a bookmark. Each takes posts
+// from the agent at its client's pace, so one that stalls holds up no other, and
+// reads no faster than the agent makes its lines durable.
+package irc
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"example.org/ums/gateways/door"
+	"example.org/ums/gateways/irc/internal/bookmark"
+	"example.org/ums/gateways/login"
+)
+
+// Config describes a server. Only Gate is needed.
+type Config struct {
+	Gate *login.Gate
+	// Hostname is the source of the server's own lines.
+	Hostname string
+	// Patience is how long a client has to log in, to take a write, and to answer a
+	// PING. The default is a minute.
+	Patience time.Duration
+	// Replay is how many missed posts of one conversation a client is sent. The default
+	// is 20,000.
+	Replay int
+	// Log is given no part of any message.
+	Log *slog.Logger
+}
+
+// Server is an IRC server. It is safe for concurrent use.
+type Server struct {
+	config    Config
+	started   time.Time
+	bookmarks bookmark.Shelf
+	siblings  siblings
+	// ctx ends when the server is closed, and each door and session with it.
+	ctx  context.Context
+	stop context.CancelFunc
+
+	mu       sync.Mutex // keeps a session from starting while Close starts to wait
+	sessions sync.WaitGroup
+}
+
+// New returns a server that has no door yet.
+func New(config Config) *Server {
+	const maxHostname = 63 // RFC 2812 section 1.1
+	if config.Hostname == "" || len(config.Hostname) > maxHostname {
+		config.Hostname = "ums.invalid"
+	}
+	config.Patience, config.Log = cmp.Or(config.Patience, time.Minute), cmp.Or(config.Log, slog.Default())
+	config.Replay = cmp.Or(config.Replay, usualReplay)
+	s := &Server{config: config, started: time.Now()}
+	s.ctx, s.stop = context.WithCancel(context.Background())
+	return s
+}
+
+// Serve lets clients in by a door, which it closes. It returns nil once the
+// server or the door is closed.
+func (s *Server) Serve(d door.Door) error {
+	defer d.Close()
+	defer context.AfterFunc(s.ctx, func() { d.Close() })()
+	for {
+		conn, err := d.Accept()
+		switch {
+		case errors.Is(err, net.ErrClosed):
+			return nil
+		case err != nil: // Out of files, most likely, which passes.
+			s.config.Log.Error("cannot accept an IRC connection", "error", err)
+			time.Sleep(time.Second)
+		default:
+			s.admit(conn, d)
+		}
+	}
+}
+
+func (s *Server) admit(conn net.Conn, d door.Door) {
+	// grace is how long a session has to say goodbye when the server closes.
+	const grace = 2 * time.Second
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.ctx.Err() != nil {
+		conn.Close()
+		return
+	}
+	s.sessions.Go(func() {
+		defer func() {
+			if fault := recover(); fault != nil {
+				s.config.Log.Error("panic in an IRC connection", "error", fault, "stack", string(debug.Stack()))
+			}
+		}()
+		defer context.AfterFunc(s.ctx, func() { time.AfterFunc(grace, func() { conn.Close() }) })()
+		newSession(s, conn, d).run()
+	})
+}
+
+// Close ends every connection, and waits until their logins are closed.
+func (s *Server) Close() error {
+	s.mu.Lock()
+	s.stop()
+	s.mu.Unlock()
+	s.sessions.Wait()
+	return nil
+}

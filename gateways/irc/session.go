@@ -1,0 +1,231 @@
+package irc
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"os"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"example.org/ums/gateways/door"
+	"example.org/ums/gateways/irc/internal/bookmark"
+	"example.org/ums/gateways/irc/internal/link"
+	"example.org/ums/gateways/irc/internal/spell"
+	"example.org/ums/tism"
+	"example.org/ums/ua"
+)
+
+// readAhead is how many of a client's lines wait to be obeyed, and so the most in one commit.
+const readAhead = 256
+
+// session is one connection. One goroutine has all of its state, and alone writes to
+// the client. Its helpers read the client, the listener and presence, and end with ctx.
+type session struct {
+	server  *Server
+	config  *Config
+	door    door.Door
+	conn    net.Conn
+	link    *link.Link
+	ctx     context.Context
+	stop    context.CancelFunc
+	helpers sync.WaitGroup
+
+	encrypted, welcomed bool
+	caps                capabilities
+	arrival             arrival
+	// nick is "*" until the client is welcomed.
+	nick string
+
+	agent    *ua.Login
+	self     spell.Person
+	listener *ua.Listener
+	place    *bookmark.Place
+	// began is when the client logged in, and heard when it last sent anything.
+	began, heard time.Time
+
+	channels  map[string]*channel // by the target's name
+	draft     draft
+	multiline *multiline
+	batches   int
+	// earliest has the first post that HISTORY or a replay has shown of a conversation.
+	earliest map[string]ua.Point
+	// recapped has the posts that were shown from history, and that the listener may bring.
+	recapped map[tism.ID]bool
+	sources  map[spell.Person]string
+	awayText string
+
+	// asks paces the PINGs that follow posts, and askDue is set while one waits for its turn.
+	asks   *rate.Limiter
+	askDue <-chan time.Time
+}
+
+func newSession(server *Server, conn net.Conn, d door.Door) *session {
+	s := &session{
+		server: server, config: &server.config, door: d, conn: conn, link: link.New(conn, server.config.Patience), nick: "*",
+		channels: map[string]*channel{}, earliest: map[string]ua.Point{}, sources: map[spell.Person]string{},
+		recapped: map[tism.ID]bool{}, asks: rate.NewLimiter(rate.Every(askEvery), askBurst),
+	}
+	s.ctx, s.stop = context.WithCancel(server.ctx)
+	if s.encrypted = d.Implicit; s.encrypted {
+		s.link.StartTLS(d.TLS)
+	}
+	return s
+}
+
+func (s *session) run() {
+	defer s.close()
+	late := time.AfterFunc(s.config.Patience, func() { _ = s.conn.SetReadDeadline(time.Now()) }) // It may be closed.
+	err := s.register()
+	if late.Stop(); err == nil {
+		err = s.converse()
+	}
+	s.sayGoodbye(err)
+}
+
+func (s *session) close() {
+	s.stop()
+	s.link.Close()
+	s.helpers.Wait()
+	if s.awayText != "" {
+		s.logFailure("end an away text", s.agent.SetAway(""))
+	}
+	if s.listener != nil {
+		s.logFailure("keep its place", s.listener.Close())
+	}
+	if s.agent != nil {
+		s.agent.Close()
+	}
+}
+
+func (s *session) logFailure(doing string, err error) {
+	if err != nil {
+		s.config.Log.Warn("an IRC connection could not "+doing, "user", s.self.Address, "error", err)
+	}
+}
+
+// converse serves a client that has logged in, and returns why that has ended.
+func (s *session) converse() error {
+	s.self = spell.Person{Address: s.agent.Address(), Verified: true}
+	s.nick, s.welcomed = s.nickOf(s.self), true
+	s.began, s.heard = time.Now(), time.Now()
+	rejoined := s.server.siblings.changed(s.self.Address)
+	if err := s.begin(); err != nil {
+		return farewell("Your conversations cannot be opened: " + explain(err))
+	}
+	var (
+		requests = make(chan link.Request, readAhead)
+		hungUp   error
+		news     = make(chan news)
+		counted  = make(chan census)
+		count    = time.After(s.censusInterval())
+		pulse    = time.Tick(s.config.Patience / 4)
+	)
+	s.helpers.Go(func() { defer close(requests); hungUp = s.read(requests) })
+	s.helpers.Go(func() { s.listen(news) })
+	for {
+		if s.link.Flush(); s.link.Err() != nil {
+			return s.link.Err()
+		}
+		var err error
+		select {
+		case r, more := <-requests:
+			if !more {
+				return hungUp
+			}
+			err = s.obeyAll(r, requests)
+		case n := <-news:
+			err = s.tell(n)
+		case <-s.askDue:
+			s.ask()
+		case <-count:
+			rooms := s.rooms()
+			s.helpers.Go(func() { hand(s.ctx, counted, takeCensus(s.ctx, s.agent.Agent, rooms)) })
+		case c := <-counted:
+			s.recount(c)
+			count = time.After(s.censusInterval())
+		case <-rejoined:
+			rejoined = s.server.siblings.changed(s.self.Address)
+			s.report("JOIN", s.restore(false))
+		case <-pulse:
+			err = s.checkPulse()
+		case <-s.agent.Revoked:
+			err = farewell("Your password has been removed, or your account closed")
+		case <-s.ctx.Done():
+			err = farewell("The server is stopping")
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// hand sends a value unless ctx ends first.
+func hand[T any](ctx context.Context, to chan<- T, value T) bool {
+	select {
+	case to <- value:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// read passes on the client's lines, and waits while they are not taken.
+func (s *session) read(requests chan<- link.Request) error {
+	for {
+		r, err := s.link.Read()
+		if err != nil {
+			return err
+		}
+		if !hand(s.ctx, requests, r) {
+			return s.ctx.Err()
+		}
+	}
+}
+
+// obeyAll takes a line and those that wait behind it, so that their text is one commit.
+func (s *session) obeyAll(first link.Request, waiting <-chan link.Request) error {
+	err := s.obey(first)
+	for n := len(waiting); n > 0 && err == nil; n-- {
+		err = s.obey(<-waiting)
+	}
+	s.post()
+	s.heard = time.Now()
+	return err
+}
+
+// sayGoodbye tells the client why the connection ends, and settles what it has read.
+func (s *session) sayGoodbye(cause error) {
+	words, spoken := errors.AsType[farewell](cause)
+	switch {
+	case spoken:
+	case errors.Is(cause, link.ErrTooLong):
+		s.reply(errInputTooLong, "A line may have 8 KiB at most")
+		words = "That line was too long, and was not sent"
+	case errors.Is(cause, os.ErrDeadlineExceeded):
+		words = "Timed out"
+	default:
+		words = errQuit
+	}
+	last := sync.OnceValue(func() bool {
+		s.link.Send(nil, "", "ERROR", string(words))
+		s.link.Flush()
+		return s.link.Err() == nil
+	})
+	if s.link.Flush(); s.place != nil {
+		// A client that closes with input unread resets the connection (RFC 2525 section
+		// 2.17). So one that left in good order has read it all if a later write succeeds.
+		s.place.Close(func() bool {
+			const roundTrip = 300 * time.Millisecond
+			if !errors.Is(cause, errQuit) && !errors.Is(cause, io.EOF) {
+				return false
+			}
+			time.Sleep(roundTrip)
+			return last()
+		})
+	}
+	last()
+}
