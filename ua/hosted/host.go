@@ -90,7 +90,8 @@ func (h *Host) Login(ctx context.Context, login, password string) (*ua.Login, er
 type Chat struct{ *Host }
 
 // Login is [Host.Login]. While an account has only such logins, its folders lack the
-// latest posts of rooms here, and so do its searches and its counts of what is unread.
+// latest posts of rooms here, and so does all that goes by folders: searching, counting
+// what is unread, and finding a message to flag, forward or retract.
 func (c Chat) Login(ctx context.Context, login, password string) (*ua.Login, error) {
 	return c.login(ctx, login, password, &guest{chat: true})
 }
