@@ -53,7 +53,7 @@ const (
 
 // Conversations returns the user's targets by name, and then people, latest first.
 func (a *Agent) Conversations() ([]Conversation, error) {
-	return viewFull(a, func(s session) (all []Conversation, _ error) {
+	all, err := viewFull(a, func(s session) (all []Conversation, _ error) {
 		for _, o := range talk.Outlines(s.Tx) {
 			c := Conversation{Name: o.String(), Unread: o.Unread, Last: o.Last}
 			if !o.Name.Personal() {
@@ -64,6 +64,10 @@ func (a *Agent) Conversations() ([]Conversation, error) {
 		}
 		return all, nil
 	})
+	for i := 0; i < len(all) && all[i].Target != nil && err == nil; i++ {
+		all[i].Last, err = a.talk.Last(all[i].Name, all[i].Last)
+	}
+	return all, err
 }
 
 // Requests counts the messages from strangers that wait in the folder of that name.

@@ -60,7 +60,7 @@ func (p *premises) openClientDoors(ctx context.Context) error {
 	if err := p.open(ctx, submission, port{"smtp", p.Mail.SMTP, forPasswords}, port{"smtps", p.Mail.SMTPS, implicitTLS}); err != nil {
 		return err
 	}
-	chat := irc.New(irc.Config{Gate: gate, Hostname: string(p.hostname()), Log: p.log})
+	chat := irc.New(irc.Config{Gate: gate.For(hosted.Chat{Host: p.host}), Hostname: string(p.hostname()), Log: p.log})
 	if err := p.open(ctx, chat, port{"irc", p.Chat.IRC, forPasswords}, port{"ircs", p.Chat.IRCS, implicitTLS}); err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
@@ -192,4 +193,25 @@ func (c *Common) locate(ctx context.Context, name string, span *Span) error {
 		}
 	}
 	return nil
+}
+
+// Last returns the time of a conversation's latest post, given that of the cache's.
+func (t Talk) Last(name string, cached time.Time) (time.Time, error) {
+	if t.common == nil {
+		return cached, nil
+	}
+	ctx := context.Background() // It asks only the store.
+	o, err := t.common.look(ctx)
+	if err != nil {
+		return cached, err
+	}
+	r, common := o.room(transcript.Name(shelf.IDOf(name)))
+	if !common {
+		return cached, nil
+	}
+	page, err := t.common.Page(ctx, r.Venue, transcript.Latest(1))
+	if len(page) == 0 {
+		return time.Time{}, err
+	}
+	return page[0].Time, err
 }

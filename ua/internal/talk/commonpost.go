@@ -86,7 +86,7 @@ func (c *Common) show(p *Post, r room, e *commons.Entry, known signers) {
 		p.From, p.Trust, passedOn = keys.Address(e.Post.From), people.Unsigned, !sender.self && !sender.gateway
 	}
 	if passedOn {
-		p.Via = e.Sender.Address
+		p.Via, p.ViaTrust = e.Sender.Address, sender.trust
 	}
 	if p.Own {
 		p.Status = wire.Delivered
