@@ -10,6 +10,7 @@ import (
 	"example.org/ums/gateways/irc"
 	"example.org/ums/gateways/login"
 	"example.org/ums/gateways/mx"
+	"example.org/ums/gateways/nntp"
 	"example.org/ums/gateways/smtp"
 	"example.org/ums/ta/discover"
 	"example.org/ums/ua/hosted"
@@ -56,6 +57,10 @@ func (p *premises) openClientDoors(ctx context.Context) error {
 	}
 	p.host = hosted.New(hosted.Config{Dir: p.dir, Operator: p.agent.Console(), Dial: p.agent.Dial, Hatch: p.agent.Hatch(), Log: p.log})
 	gate := login.NewGate(p.host, p.log)
+	news := nntp.New(nntp.Config{Gate: gate, Log: p.log})
+	if err := p.open(ctx, news, port{"nntp", p.Mail.NNTP, forPasswords}, port{"nntps", p.Mail.NNTPS, implicitTLS}); err != nil {
+		return err
+	}
 	submission := smtp.New(smtp.Config{Gate: gate, Hostname: string(p.hostname()), Log: p.log})
 	if err := p.open(ctx, submission, port{"smtp", p.Mail.SMTP, forPasswords}, port{"smtps", p.Mail.SMTPS, implicitTLS}); err != nil {
 		return err

@@ -21,6 +21,8 @@ type mailPorts struct {
 	SMTPS listenAddress `toml:"smtps"`
 	IMAP  listenAddress `toml:"imap"`
 	IMAPS listenAddress `toml:"imaps"`
+	NNTP  listenAddress `toml:"nntp"`
+	NNTPS listenAddress `toml:"nntps"`
 }
 
 type mailSettings struct {
@@ -113,6 +115,8 @@ func (p *portFlags) addFlags(command *cobra.Command) {
 	flags.Var(&p.MX, "mx", "where to take mail from the internet")
 	flags.Var(&p.SMTP, "smtp", "where hosted users submit mail, with STARTTLS")
 	flags.Var(&p.SMTPS, "smtps", "the same, starting with TLS")
+	flags.Var(&p.NNTP, "nntp", "where hosted users read and post news, with STARTTLS")
+	flags.Var(&p.NNTPS, "nntps", "the same, starting with TLS")
 	flags.Var(&p.IMAP, "imap", "where hosted users read mail, with STARTTLS")
 	flags.Var(&p.IMAPS, "imaps", "the same, starting with TLS")
 	flags.Var(&p.chat.IRC, "irc", "where hosted users chat, with STARTTLS")
@@ -127,5 +131,6 @@ func (p portFlags) override(s *settings) {
 		MX:   cmp.Or(p.MX, s.Mail.MX),
 		SMTP: cmp.Or(p.SMTP, s.Mail.SMTP), SMTPS: cmp.Or(p.SMTPS, s.Mail.SMTPS),
 		IMAP: cmp.Or(p.IMAP, s.Mail.IMAP), IMAPS: cmp.Or(p.IMAPS, s.Mail.IMAPS),
+		NNTP: cmp.Or(p.NNTP, s.Mail.NNTP), NNTPS: cmp.Or(p.NNTPS, s.Mail.NNTPS),
 	}
 }

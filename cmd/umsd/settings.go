@@ -78,6 +78,7 @@ type quoted struct {
 	Smarthost                                        struct{ Address string }
 	Mail                                             struct {
 		MX, SMTP, SMTPS, IMAP, IMAPS string
+		NNTP, NNTPS                  string
 		Milters                      []string
 		MaxSize                      string `toml:"max_size"`
 		OldServer                    string `toml:"old_server"`

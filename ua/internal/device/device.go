@@ -54,6 +54,8 @@ type Device struct {
 	// Govern, if set before any use, is what each Sync does for the user's own
 	// shared targets, once it has caught up.
 	Govern func(context.Context) error
+	// Injecting is held while an article is checked for being a repeat, and posted.
+	Injecting sync.Mutex
 
 	config  Config
 	pump    pump

@@ -3,6 +3,7 @@ package present
 import (
 	"fmt"
 	"io"
+	"strings"
 
 	"example.org/ums/ua/letter"
 )
@@ -13,9 +14,31 @@ type Newsgroup struct {
 	Server string
 	Name   string
 	Number int64
+	// Others has the Name and Number of each further group that it is in.
+	Others []Newsgroup
+	// Earlier has the identifiers of the posts above its parent, oldest first.
+	Earlier []string
+	// Moderator is set if any of the groups has one.
+	Moderator string
+	// Followups, if set, gives its Followup-To, for the words of its [FollowupField].
+	Followups func(asked []string) string
 }
 
-func (g Newsgroup) xref() string { return oneLine(fmt.Sprintf("%s %s:%d", g.Server, g.Name, g.Number)) }
+// FollowupField stands for Followup-To in what a newsreader posts. Each reader has
+// their own names for targets, so it has their IDs, or else "poster".
+const FollowupField = "X-UMS-Followup-To"
+
+// asides are the fields of a sender's that an article keeps, since they only inform.
+var asides = []string{"Organization", "Keywords", "Summary", "Comments", "User-Agent"}
+
+// places returns the values of Newsgroups and Xref.
+func (g Newsgroup) places() (names, xref string) {
+	xref = g.Server
+	for _, in := range append([]Newsgroup{g}, g.Others...) {
+		names, xref = names+","+in.Name, fmt.Sprintf("%s %s:%d", xref, in.Name, in.Number)
+	}
+	return oneLine(names[1:]), oneLine(xref)
+}
 
 // Overview has the values of an article's fields, unfolded. None has a tab or any
 // other control code (RFC 3977 section 8.3.2).
@@ -40,13 +63,21 @@ func (m Message) Overview(in Newsgroup) Overview {
 // Article returns the message as a news article (RFC 5536): a header with its empty
 // line, and a body that is fetched as it is read. Both have CRLF line ends and no
 // NUL; dots are not stuffed. Of the sender's fields it has only those that describe
-// the body, so none can cancel, redirect or misattribute an article.
+// the body or merely inform, so none can cancel, redirect or misattribute an article.
 func (m Message) Article(body *io.SectionReader, in Newsgroup) (header string, _ io.Reader, _ error) {
 	c, err := m.content(body)
 	if err != nil {
 		return "", nil, err
 	}
-	return m.newsHeading(in) + c.fields + "\r\n", c.body, nil
+	if header = m.newsHeading(in); in.Followups != nil {
+		header += field("Followup-To", in.Followups(strings.Fields(strings.Join(c.header.Values(FollowupField), " "))))
+	}
+	for _, name := range asides {
+		if values := c.header.Values(name); len(values) > 0 {
+			header += field(name, oneLine(values[0]))
+		}
+	}
+	return header + c.fields + "\r\n", c.body, nil
 }
 
 func (m Message) newsHeading(in Newsgroup) string {
@@ -57,6 +88,13 @@ func (m Message) newsHeading(in Newsgroup) string {
 	if m.Trace.Via != "" {
 		origin.add("X-UMS-Via", "%s", m.Trace.Via)
 	}
-	return field("Path", oneLine(in.Server)+"!not-for-mail") + field("Newsgroups", oneLine(in.Name)) + m.heading(m.author()) +
-		field("Xref", in.xref()) + origin.String() + field("X-UMS-ID", m.ID.String())
+	var earlier []string
+	for _, id := range in.Earlier {
+		if isID(id) {
+			earlier = append(earlier, "<"+id+">")
+		}
+	}
+	names, xref := in.places()
+	return field("Path", oneLine(in.Server)+"!not-for-mail") + field("Newsgroups", names) + m.heading(m.author(), earlier...) +
+		field("Approved", oneLine(in.Moderator)) + field("Xref", xref) + origin.String() + field("X-UMS-ID", m.ID.String())
 }

@@ -54,6 +54,9 @@ func asideKey(header target.Header) kv.Key {
 	return kv.Join(header.Target[:], []byte{rank}, id[:])
 }
 
+// Met reports whether this device has an entry in its list, even one that is removed since.
+func (tx *Tx) Met(t target.ID, id target.EntryID) bool { return entries.Has(tx.DB, entryKey(t, id)) }
+
 // Entered reports whether an entry is in its list.
 func (tx *Tx) Entered(header target.Header) bool {
 	return entries.Has(tx.DB, entryKey(header.Target, header.ID()))

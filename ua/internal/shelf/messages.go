@@ -118,6 +118,7 @@ func (tx Tx) put(was, m Message) Message {
 		m.Arrival = tx.Number()
 		arrivals.Put(tx.DB, m.Arrival, m.ID)
 	}
+	tx.respool(was, m)
 	tx.renumber(was, &m)
 	tx.reshelve(was, m)
 	tx.identify(&m)
@@ -144,6 +145,7 @@ func (tx Tx) Unlisted(id tism.ID, entry target.EntryID, last bool) {
 	if !ok || !last {
 		return
 	}
+	tx.respool(m, Message{ID: id})
 	tx.renumber(m, &Message{})
 	if tx.reshelve(m, Message{}); m.Arrival != nil {
 		arrivals.Delete(tx.DB, m.Arrival)

@@ -18,6 +18,7 @@ import (
 	"example.org/ums/gateways/imap"
 	"example.org/ums/gateways/irc"
 	"example.org/ums/gateways/login"
+	"example.org/ums/gateways/nntp"
 	"example.org/ums/gateways/smtp"
 )
 
@@ -27,6 +28,7 @@ func (c Commands) Bridge() *cobra.Command {
 		{protocol: "smtp", usual: "127.0.0.1:1025"}, {protocol: "imap", usual: "127.0.0.1:1143"},
 		{protocol: "smtp", implicit: true}, {protocol: "imap", implicit: true},
 		{protocol: "irc"}, {protocol: "irc", implicit: true},
+		{protocol: "nntp"}, {protocol: "nntp", implicit: true},
 	}
 	var settings door.Settings
 	command := &cobra.Command{
@@ -42,7 +44,7 @@ Clients log in with a password from ` + "`ums password add`" + `. Only loopback 
 is needed and no certificate is given, the bridge signs its own, and shows the fingerprint to compare.`,
 		Example: `  ums bridge
   ums bridge --smtp 127.0.0.1:2525 --imap 127.0.0.1:2143
-  ums bridge --irc 127.0.0.1:6667
+  ums bridge --irc 127.0.0.1:6667 --nntp 127.0.0.1:1119
   ums bridge --smtps :4465 --imaps :9993 --cert-file chain.pem --key-file key.pem`,
 		Args: cli.Args(0, 0),
 		RunE: c.WithAgent(func(ctx context.Context, _ []string) error { return c.bridge(ctx, chosen(ports), settings) }),
@@ -83,6 +85,7 @@ func (c Commands) bridge(ctx context.Context, ports []port, settings door.Settin
 	settings.Dir, settings.Names, settings.Log = profile, hostNames(ports), log
 	gate := login.NewGate(c.Agent, log)
 	gateways := map[string]door.Gateway{
+		"nntp": nntp.New(nntp.Config{Gate: gate, Log: log}),
 		"smtp": smtp.New(smtp.Config{Gate: gate, Log: log}),
 		"imap": imap.New(imap.Config{Gate: gate, Log: log}),
 		"irc":  irc.New(irc.Config{Gate: gate, Hostname: string(c.Agent.Address().Domain()), Log: log}),

@@ -1,0 +1,206 @@
+package nntp_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"example.org/ums/internal/check"
+	"example.org/ums/target"
+	"example.org/ums/tism"
+	"example.org/ums/ua"
+	"example.org/ums/ua/uatest"
+)
+
+func fromBob(id, subject string) string {
+	return "From: Bob <bob@b.example>\r\nMessage-ID: <" + id + ">\r\nSubject: " + subject + "\r\n\r\n" + subject + "\r\n"
+}
+
+func TestReadingAGroup(t *testing.T) {
+	w := uatest.NewWorld(t)
+	hosts(w.Bob, target.Group, "ops", w.Alice)
+	hosts(w.Bob, target.Group, "empty", w.Alice)
+	for i := range 3 {
+		raw(w.Bob, "ops", fromBob(fmt.Sprint(i+1, "@b.example"), fmt.Sprint("Part ", i+1)))
+	}
+	w.Alice.MustSync()
+	c := reader(w.Alice)
+	c.says(
+		"ARTICLE", "412", "STAT 1", "412", "NEXT", "412", "OVER 1-", "412", "LISTGROUP", "412", "GROUP ums.none", "411", "GROUP ops", "411",
+		"STAT <2@b.example>", "223 0 <2@b.example>", "STAT <none@b.example>", "430", "OVER <none@b.example>", "430",
+		"GROUP ums.empty", "211 0 1 0 ums.empty", "ARTICLE", "420", "NEXT", "420", "LAST", "420", "OVER", "420", "OVER 1-", "423",
+		"group UMS.OPS", "211 3 1 3 ums.ops", "LAST", "422", "NEXT", "223 2 <2@b.example>", "NEXT", "223 3", "NEXT", "421", "LAST", "223 2",
+		"STAT 4", "423", "STAT 0", "423", "STAT 9999999999999999", "423", "STAT 1-2", "501", "STAT x", "501", "STAT -1", "501", "OVER 3-2", "423",
+		"STAT <1@b.example>", "223 0", "GROUP ums.none", "411", "STAT", "223 2", "HDR :odd 1", "503",
+	)
+	c.lists("BODY", "222 2 <2@b.example>", "Part 2")
+	c.lists("LISTGROUP ums.ops 2-", "211 3 1 3 ums.ops", "2", "3")
+	c.lists("LISTGROUP", "211", "1", "2", "3")
+	c.lists("HDR subject 2-", "225", "2 Part 2", "3 Part 3")
+	c.lists("HDR Subject <1@b.example>", "225", "0 Part 1")
+	c.lists("HDR Absent", "225", "1 ")
+	c.lists("XHDR Subject <1@b.example>", "221", "<1@b.example> Part 1")
+	c.lists("XOVER 7-9", "224")
+
+	header, whole := c.block("HEAD 3", "221 3"), c.block("ARTICLE <3@b.example>", "220 0")
+	check.Equal(t, "the article", strings.Join(whole, "\n"), strings.Join(header, "\n")+"\n\nPart 3")
+	for _, want := range []string{"Newsgroups: ums.ops", "Xref: a.example ums.ops:3", "Path: a.example!not-for-mail"} {
+		check.Equal(t, want, slices.Contains(header, want), true)
+	}
+	c.lists("OVER", "224", strings.Join([]string{
+		"3", "Part 3", "bob@b.example", c.field("Date", "3"), "<3@b.example>", "", c.field(":bytes", "3"), c.field(":lines", "3"), "Xref: a.example ums.ops:3",
+	}, "\t"))
+}
+
+func TestListingGroups(t *testing.T) {
+	w := uatest.NewWorld(t)
+	for name, kind := range map[string]target.Kind{
+		"ops": target.Room, "Café.talk": target.Forum, "a b,c*%/.": target.Group, "notes": target.Blog, "best": target.Digest,
+		"orders": target.Mailbox, "call": target.Live,
+	} {
+		hosts(w.Bob, kind, name, w.Alice)
+	}
+	w.Bob.Deliver("Up", "ops")
+	w.Alice.MustSync()
+	c := reader(w.Alice)
+	const odd = "ums.a%20b%2cc%2a%25%2f%2e"
+	c.lists("LIST", "215", odd+" 0 1 y", "ums.best 0 1 m", "ums.Café.talk 0 1 y", "ums.notes 0 1 n", "ums.ops 1 1 y")
+	c.lists("LIST ACTIVE *s,!*e*,ums.caf?.*", "215", "ums.Café.talk 0 1 y", "ums.ops 1 1 y")
+	c.lists("LIST COUNTS ums.ops", "215", "ums.ops 1 1 1 y")
+	c.lists("LIST NEWSGROUPS ums.b*", "215", "ums.best\tdigest at b.example (Moderated)")
+	c.lists("LIST HEADERS", "215", ":", ":bytes", ":lines")
+	check.Equal(t, "overview fields", len(c.block("LIST OVERVIEW.FMT", "215")), 8)
+	c.says("LIST ACTIVE [a]", "501", "LIST ACTIVE a,,b", "501", "LIST ODD", "501", "LIST MOTD", "503", "GROUP "+odd, "211 0")
+	c.posts(article(odd, "Odd"), "240")
+	w.Bob.Has("a b,c*%/.", "Odd")
+
+	at := func(hence time.Duration) string { return time.Now().Add(hence).UTC().Format("20060102 150405 GMT") }
+	check.Equal(t, "new groups", len(c.block("NEWGROUPS "+at(-time.Hour), "231")), 5)
+	c.lists("NEWGROUPS "+at(time.Hour), "231")
+	c.posts(article("ums.ops,ums.café.talk", "Both", "Message-ID: <both@a.example>"), "240")
+	c.finds("ums.ops", 2)
+	c.lists("NEWNEWS *,!ums.a* "+at(-time.Hour)[2:], "230", "<both@a.example>", c.field("Message-ID", "1"))
+	c.lists("NEWNEWS * "+at(time.Hour), "230")
+	c.says("NEWNEWS * 20271301 000000", "501", "NEWGROUPS 270101 000000 CET", "501")
+}
+
+func TestNumbersOutlastFilingRetractionAndALostCache(t *testing.T) {
+	w := uatest.NewWorld(t)
+	alice := w.Alice
+	hosts(w.Bob, target.Group, "ops", alice)
+	var ids []tism.ID
+	for _, subject := range []string{"Moved early", "Moved", "Deleted", "Retracted"} {
+		ids = append(ids, w.Bob.Deliver(subject, "ops"))
+	}
+	private := w.Bob.Deliver("Private", alice.Addr())
+	alice.MustSync()
+	alice.OK(alice.Move(ua.Archive, ids[0]))
+	alice.OK(alice.Move("ops", private))
+	b := serve(alice)
+	c := b.logIn()
+	c.says("GROUP ums.ops", "211 4 1 4")
+
+	alice.MustAppend("ops", uatest.FromAlice)
+	alice.OK(alice.Move(ua.Archive, ids[1]))
+	alice.OK(alice.Move("ops", ids[0]))
+	alice.OK(alice.Remove(ids[2]))
+	gone := c.field("Message-ID", "4")
+	w.Bob.Delivered(w.Bob.Retract(w.Bob.Ctx, ids[3]))
+	alice.MustSync()
+	c.says("STAT 3", "423", "STAT 4", "423", "STAT "+gone, "430", "STAT <1@a.example>", "430", "GROUP ums.ops", "211 2 1 4")
+
+	b.server.Close()
+	alice.Reopen()
+	w.Bob.Deliver("Later", "ops")
+	alice.MustSync()
+	c = serve(alice).logIn()
+	c.says("GROUP ums.ops", "211 3 1 5", "STAT 2", "223", "NEXT", "223 5", "LAST", "223 2")
+	c.lists("HDR Subject 1-", "225", "1 Moved early", "2 Moved", "5 Later")
+
+	alice.MustSync()
+	fresh := alice.Another()
+	fresh.MustSync()
+	serve(fresh).logIn().says("GROUP ums.ops", "211 3 10002 10004")
+}
+
+func TestNoPostTakesAnothersMessageID(t *testing.T) {
+	w := uatest.NewWorld(t)
+	hosts(w.Bob, target.Group, "ops", w.Alice)
+	c := reader(w.Alice)
+	c.posts(article("ums.ops", "First", "Message-ID: <one@a.example>"), "240")
+	line := w.Bob.Delivered(check.Must(w.Bob.SendTexts(w.Bob.Ctx, []string{"ops"}, "", "a line"))(t)[0], nil)
+	text := line.String() + "@ums.invalid"
+	for i, claimed := range []string{"one@a.example", text, "no address", strings.Repeat("x", 300) + "@b.example"} {
+		id := raw(w.Bob, "ops", fromBob(claimed, "Claim"))
+		c.finds("ums.ops", i+3)
+		check.Equal(t, "its own", c.field("Subject", "<"+id.String()+"@ums.invalid>"), "Claim")
+	}
+	check.Equal(t, "the first", c.field("Subject", "<one@a.example>"), "First")
+	check.Equal(t, "the line", c.field("Subject", "<"+text+">"), "a line")
+}
+
+func TestAnyBytesStayOneArticle(t *testing.T) {
+	w := uatest.NewWorld(t)
+	hosts(w.Bob, target.Group, "ops", w.Alice)
+	c := reader(w.Alice)
+	cases := []struct{ mail, body string }{
+		{"Subject: Dots\n\n.\n..\r\n.\r205 bye\x00", ".|..|.|205 bye "},
+		{"Subject: No body\r\n", ""},
+		{"no header at all", ""},
+		{"Subject: a\tb\x1b[2J\r\n .\r\nFrom: alice@a.example\r\nXref: x ums.ops:1\r\nControl: cancel <a@b>\r\nNewsgroups: ums.x\r\n\r\nText", "Text"},
+		{"From: bob@b.example\r\nSubject: x\rFrom: alice@a.example\r\n\r\nText", "Text"},
+		{"Subject: " + strings.Repeat("long ", 300_000) + "\r\n\r\nText", "Text"},
+	}
+	for i, each := range cases {
+		raw(w.Bob, "ops", each.mail)
+		c.finds("ums.ops", i+1)
+		n := fmt.Sprint(i + 1)
+		if body := strings.Join(c.block("BODY "+n, "222"), "|"); body != each.body && i < len(cases)-1 || !strings.HasSuffix(body, each.body) {
+			t.Errorf("body %s is %.80q", n, body)
+		}
+		over := c.block("OVER "+n, "224")
+		fields := strings.Split(over[0], "\t")
+		if len(over) != 1 || len(fields) != 9 || slices.Contains(fields[:5], "") || fields[2] != "bob@b.example" || strings.Contains(over[0], "\x1b") {
+			t.Errorf("overview %s is %q", n, over)
+		}
+		header := "\n" + strings.Join(c.block("HEAD "+n, "221"), "\n")
+		for name, want := range map[string]int{"From": 1, "Date": 1, "Subject": 1, "Xref": 1, "Newsgroups": 1, "Message-ID": 1, "Control": 0} {
+			check.Equal(t, name+" in "+n, strings.Count(header, "\n"+name+":"), want)
+		}
+	}
+}
+
+func TestAnOverviewFetchesNoBody(t *testing.T) {
+	w := uatest.NewWorld(t)
+	hosts(w.Alice, target.Forum, "talk", w.Bob)
+	text := strings.Repeat(".a line of a long article\r\n", 30_000)
+	for _, id := range []string{"read", "left"} {
+		raw(w.Bob, "talk", "In-Reply-To: <0@b.example>\r\nDate: 1 Jan 2020 10:00 +0000\r\nKeywords: big\r\n"+fromBob(id+"@b.example", "Large")+text)
+	}
+	w.Alice.MustSync()
+	c := serve(w.Alice).logIn()
+	c.says("GROUP ums.talk", "211 2")
+	check.Equal(t, "a field beyond the overview", c.field("Keywords", "1"), "big")
+	check.Equal(t, "the body", strings.Join(c.block("BODY 1", "222"), "\r\n")+"\r\n" == "Large\r\n"+text, true)
+	w.B.Stop()
+	over := c.block("OVER 1-", "224")
+	check.Equal(t, "overview", strings.Join(strings.Split(over[1], "\t")[:6], "|"), "2|Large|bob@b.example|Wed, 01 Jan 2020 10:00:00 +0000|<left@b.example>|<0@b.example>")
+	c.says("ARTICLE 2", "403", "STAT", "223 1")
+}
+
+func TestARangeCrossesPages(t *testing.T) {
+	w := uatest.NewWorld(t)
+	hosts(w.Alice, target.Room, "ops")
+	var texts, want []string
+	for i := range 300 {
+		texts, want = append(texts, fmt.Sprint("line ", i+1)), append(want, fmt.Sprint(i+1, " line ", i+1))
+	}
+	check.Must(w.Alice.SendTexts(w.Alice.Ctx, []string{"ops"}, "", texts...))(t)
+	w.Alice.KeepRunning()
+	w.Alice.AwaitMessages("ops", len(texts))
+	c := serve(w.Alice).logIn()
+	c.says("GROUP ums.ops", "211 300 1 300")
+	c.lists("HDR Subject 2-299", "225", want[1:299]...)
+}

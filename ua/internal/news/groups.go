@@ -1,0 +1,232 @@
+// Package news shows a user's shared targets as newsgroups and their posts as
+// articles (RFC 5536), and takes in the articles that a newsreader posts. Package
+// spool has their numbers, and package present their bytes.
+package news
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+	"time"
+
+	"example.org/ums/ta/wire"
+	"example.org/ums/target"
+	"example.org/ums/ua/internal/device"
+	"example.org/ums/ua/internal/replica"
+	"example.org/ums/ua/internal/shelf"
+	"example.org/ums/ua/internal/spool"
+)
+
+// Group is a shared target that the user reads, and that stores its posts.
+type Group struct {
+	Name string
+	// Description is its topic, if it has one, and so a stranger's text.
+	Description string
+	// Posts says that the user's posts are taken. Moderated marks a digest, whose
+	// owner gets those of anyone else by mail.
+	Posts, Moderated bool
+	// Count is exact. With no articles, High is below Low (RFC 3977 section 6.1.1.2).
+	Count     int
+	Low, High spool.Number
+	// Since is when this device first showed it.
+	Since time.Time
+
+	id   spool.Group
+	held replica.Held
+	// links has every target in its chain.
+	links []target.ID
+}
+
+func spoolOf(s device.Tx) spool.Tx { return spool.Tx{Tx: s.Tx.Tx.Tx} }
+
+func groupOf(t replica.Held) spool.Group { return spool.Group(shelf.IDOf(t.Title.Name)) }
+
+// roll is all of a user's groups, without their counts.
+type roll []Group
+
+func rollOf(s device.Tx) (all roll) {
+	links := map[spool.Group][]target.ID{}
+	for _, t := range s.Links() {
+		links[groupOf(t)] = append(links[groupOf(t)], t.ID)
+	}
+	for _, t := range s.Named() {
+		id := groupOf(t)
+		if _, twin := all.withID(id); twin || !t.Shared() || !t.Reads() || t.Descriptor.Unstored {
+			continue
+		}
+		all = append(all, Group{
+			Name: groupName(t.Title.Name), Description: cmp.Or(s.PresentTitle(t).Topic, string(t.Title.Kind)+" at "+string(s.Place(t.ID, t.Home).Home)),
+			Posts: takesPosts(s, t), Moderated: t.Title.Kind == target.Digest, id: id, held: t, links: links[id],
+		})
+	}
+	return all
+}
+
+func takesPosts(s device.Tx, t replica.Held) bool {
+	charter, known := s.Charter(t.ID)
+	open := !known || charter.Policy.Phase == target.Open || s.PresentTitle(t).Rotating && !s.Dismissed(t.ID)
+	return t.Posts() && open && !t.Descriptor.Expires.Passed(s.Now)
+}
+
+func (all roll) find(match func(Group) bool) (Group, bool) {
+	if at := slices.IndexFunc(all, match); at >= 0 {
+		return all[at], true
+	}
+	return Group{}, false
+}
+
+func (all roll) withID(id spool.Group) (Group, bool) {
+	return all.find(func(g Group) bool { return g.id == id })
+}
+
+func (all roll) named(name string) (Group, error) {
+	folded := replica.Fold(name)
+	g, ok := all.find(func(g Group) bool { return replica.Fold(g.Name) == folded })
+	if !ok {
+		return g, wire.NotFound.Errorf("you have no newsgroup %.80q; `ums targets` lists what you read", name)
+	}
+	return g, nil
+}
+
+// Groups returns all of the user's. It first numbers the posts of any that is new.
+func Groups(d *device.Device) ([]Group, error) {
+	for {
+		var unfilled []Group
+		all, err := device.ViewFull(d, func(s device.Tx) ([]Group, error) {
+			all := rollOf(s)
+			for i := range all {
+				if !all[i].count(spoolOf(s)) {
+					unfilled = append(unfilled, all[i])
+				}
+			}
+			return all, nil
+		})
+		if err != nil || len(unfilled) == 0 {
+			return all, err
+		}
+		if err := fill(d, unfilled); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// FindGroup returns one.
+func FindGroup(d *device.Device, name string) (Group, error) {
+	all, err := Groups(d)
+	if err != nil {
+		return Group{}, err
+	}
+	return roll(all).named(name)
+}
+
+// count fills in the group's numbers, and reports whether they cover every post.
+func (g *Group) count(s spool.Tx) bool {
+	l, _ := s.Ledger(g.id)
+	g.Count, g.Low, g.High, g.Since = l.Count, l.Next, l.Next-1, l.Begun.Std()
+	for first := range s.Articles(g.id, spool.Range{To: spool.MaxNumber}) {
+		g.Low = first.Number
+		break
+	}
+	return l.Filled
+}
+
+// fill numbers the posts that some groups have, oldest first, in steps that keep
+// no other writer waiting for long. It can be repeated after an interruption.
+func fill(d *device.Device, groups []Group) error {
+	const step = 1000
+	var posts []target.Header
+	err := d.Apply(func(s device.Tx) {
+		for _, g := range groups {
+			spoolOf(s).Begin(g.id)
+		}
+	})
+	if err == nil {
+		posts, err = device.Peek(d, func(s device.Tx) (posts []target.Header) {
+			for _, g := range groups {
+				for _, link := range g.links {
+					posts = append(posts, s.Posts(link)...)
+				}
+			}
+			return posts
+		})
+	}
+	if err != nil {
+		return err
+	}
+	slices.SortStableFunc(posts, func(a, b target.Header) int { return cmp.Compare(a.Time, b.Time) })
+	for some := range slices.Chunk(posts, step) {
+		err := d.Apply(func(s device.Tx) {
+			for _, post := range some {
+				if m, err := s.Message(post.Pointer.TISM); err == nil {
+					s.Spool(m)
+				}
+			}
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return d.Apply(func(s device.Tx) {
+		for _, g := range groups {
+			spoolOf(s).Filled(g.id)
+		}
+	})
+}
+
+// Articles yields those of a group that are in a range.
+func Articles(d *device.Device, g Group, r spool.Range) iter.Seq2[spool.Article, error] {
+	return paged(d, g, r, func(_ device.Tx, page []spool.Article) []spool.Article { return page })
+}
+
+// paged yields what is made of the articles in a range. Each page is read in a
+// transaction of its own, so that a slow consumer holds none open. The pages
+// grow, so that one who wants only the first pays for no more.
+func paged[T any](d *device.Device, g Group, r spool.Range, load func(device.Tx, []spool.Article) []T) iter.Seq2[T, error] {
+	const maxPage = 128
+	return func(yield func(T, error) bool) {
+		for size, r := 1, r; r.From <= r.To; size = min(2*size, maxPage) {
+			var page []spool.Article
+			made, err := device.Peek(d, func(s device.Tx) []T {
+				for a := range spoolOf(s).Articles(g.id, r) {
+					if page = append(page, a); len(page) == size {
+						break
+					}
+				}
+				return load(s, page)
+			})
+			if err != nil {
+				yield(*new(T), err)
+				return
+			}
+			for _, each := range made {
+				if !yield(each, nil) {
+					return
+				}
+			}
+			if len(page) < size {
+				return
+			}
+			if last := page[size-1].Number; r.Backward {
+				r.To = last - 1
+			} else {
+				r.From = last + 1
+			}
+		}
+	}
+}
+
+// Find returns the article that has a Message-ID.
+func Find(d *device.Device, messageID string) (spool.Article, error) {
+	if _, err := Groups(d); err != nil {
+		return spool.Article{}, err
+	}
+	return device.View(d, func(s device.Tx) (spool.Article, error) {
+		id, ok := spoolOf(s).Holder(messageID)
+		if !ok {
+			return spool.Article{}, errNoArticle
+		}
+		return spool.Article{Message: id, MessageID: messageID}, nil
+	})
+}
+
+var errNoArticle = wire.NotFound.Errorf("there is no such article; it may have been taken back")

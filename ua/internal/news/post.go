@@ -1,0 +1,221 @@
+package news
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"example.org/ums/keys"
+	"example.org/ums/ta/wire"
+	"example.org/ums/tism"
+	"example.org/ums/ua/internal/compose"
+	"example.org/ums/ua/internal/device"
+	"example.org/ums/ua/internal/outbox"
+	"example.org/ums/ua/internal/present"
+	"example.org/ums/ua/internal/spool"
+	"example.org/ums/ua/letter"
+)
+
+const (
+	// maxGroups bounds the newsgroups of one article.
+	maxGroups = 20
+	// patience is how long a poster waits to hear from the groups' homes.
+	patience = 5 * time.Second
+)
+
+// localFields are dropped from what is posted. They tell of the poster's machine,
+// or have the poster's own names for targets, which other readers may not know of.
+var localFields = []string{
+	"Newsgroups", "Followup-To", present.FollowupField, "Path", "Xref", "Lines", "Approved", "Sender",
+	"Injection-Date", "Injection-Info", "NNTP-Posting-Date", "NNTP-Posting-Host", "X-Trace",
+}
+
+// Post does what a proto-article asks (RFC 5537 section 3.4), and says what that was.
+func Post(ctx context.Context, c compose.Composer, article io.Reader) (outcome string, _ error) {
+	content := sha256.New()
+	header, rest, err := letter.ReadBlock(io.TeeReader(article, content))
+	switch {
+	case errors.Is(err, letter.ErrLongHeader):
+		return "", wire.TooLarge.Wrap(err)
+	case err != nil:
+		return "", err
+	case !header.Complete():
+		return "", wire.Invalid.Errorf("the header has a line that is no field; put an empty line before the text")
+	case header.Count("Control")+header.Count("Also-Control")+header.Count("Supersedes") > 0:
+		return control(ctx, c, header, rest)
+	}
+	all, err := Groups(c.Device)
+	if err != nil {
+		return "", err
+	}
+	to, err := roll(all).destination(header)
+	if err != nil {
+		return "", err
+	}
+	try := attempt{Dated: header.Count("Date") > 0}
+	if try.MessageID, err = claimedID(header); err != nil {
+		return "", err
+	}
+	if err := roll(all).prepare(header, to); err != nil {
+		return "", err
+	}
+	posting, err := seal(ctx, c, to, io.MultiReader(bytes.NewReader(header.Bytes()), rest))
+	if err != nil {
+		return "", err
+	}
+	try.Content = keys.Hash(content.Sum(nil))
+	id, err := postOnce(ctx, c.Device, try, posting)
+	if err != nil {
+		return "", err
+	}
+	return to.await(ctx, c.Device, id)
+}
+
+func seal(ctx context.Context, c compose.Composer, to destination, mail io.Reader) (posting device.Posting, _ error) {
+	job, err := c.Article(ctx, to.recipients(), mail)
+	if err == nil {
+		posting, err = c.Address(ctx, job)
+	}
+	if err == nil {
+		posting.Messages, err = c.Seal(ctx, job, posting)
+	}
+	return posting, err
+}
+
+// claimedID returns the Message-ID that an article comes with, if it has any.
+func claimedID(header *letter.Block) (string, error) {
+	given, id := header.Values("Message-ID"), header.Header().MessageID
+	if len(given) > 0 && (len(given) > 1 || present.IDOf(tism.ID{}, tism.Summary{Type: tism.Mail, MessageID: id}) != id) {
+		return "", wire.Invalid.Errorf("the Message-ID must be like <unique@example.org>, in 250 bytes at most; leave it out to be given one")
+	}
+	return id, nil
+}
+
+// destination is the groups that an article is for.
+type destination struct {
+	groups []Group
+	// moderator gets it in their place, if set.
+	moderator keys.Address
+}
+
+func (all roll) destination(header *letter.Block) (to destination, _ error) {
+	names := splitNames(header.Values("Newsgroups"))
+	if len(names) == 0 || len(names) > maxGroups {
+		return to, wire.Invalid.Errorf("an article needs a Newsgroups: header with 1 to %d names", maxGroups)
+	}
+	for _, name := range names {
+		g, err := all.named(name)
+		switch {
+		case err != nil:
+			return to, err
+		case g.Posts:
+		case !g.Moderated || g.held.Title.Owner == "" || g.held.Posts():
+			return to, wire.Denied.Errorf("you may read %s, and not post to it; answer its author by mail", g.Name)
+		case len(names) > 1:
+			return to, wire.Denied.Errorf("%s is moderated; post to it alone, and its owner gets the article by mail", g.Name)
+		default:
+			to.moderator = g.held.Title.Owner
+		}
+		to.groups = append(to.groups, g)
+	}
+	return to, nil
+}
+
+func (to destination) recipients() (all []string) {
+	if to.moderator != "" {
+		return []string{string(to.moderator)}
+	}
+	for _, g := range to.groups {
+		all = append(all, g.held.ID.String())
+	}
+	return all
+}
+
+// prepare makes a newsreader's header one for every kind of client.
+func (all roll) prepare(header *letter.Block, to destination) error {
+	followups, err := all.sealFollowups(splitNames(header.Values("Followup-To")))
+	if err != nil {
+		return err
+	}
+	for _, name := range localFields {
+		header.Delete(name)
+	}
+	if followups != "" {
+		header.Append(present.FollowupField, followups)
+	}
+	if thread := header.Header(); thread.InReplyTo == "" && len(thread.References) > 0 {
+		header.Append("In-Reply-To", "<"+thread.References[len(thread.References)-1]+">")
+	}
+	if to.moderator != "" { // RFC 5537 section 3.5.1
+		header.Delete("To")
+		header.Append("To", string(to.moderator))
+		header.Append("Comments", letter.EncodeText("for the digest "+to.groups[0].held.Title.Name+"; `ums forward` puts it there"))
+	}
+	return nil
+}
+
+// await gives the homes a moment, so that the poster hears of a refusal at once,
+// and finds the article on looking. The message is safe whatever happens here.
+func (to destination) await(ctx context.Context, d *device.Device, id tism.ID) (string, error) {
+	var posted []outbox.Delivery
+	var record spool.Record
+	waitUntil(ctx, d, func(s device.Tx) bool {
+		record, _ = spoolOf(s).Record(id)
+		posted = slices.DeleteFunc(s.Deliveries(id), func(d outbox.Delivery) bool { return d.Own })
+		taken := count(posted, wire.Delivered)
+		return taken+count(posted, wire.Failed) == len(posted) && (to.moderator != "" || len(record.Places) >= taken)
+	})
+	switch failed := count(posted, wire.Failed); {
+	case failed > 0 && failed == len(posted):
+		return "", failure(posted)
+	case failed > 0:
+		return "Posted, but " + failure(posted).Error(), nil
+	case to.moderator != "":
+		return "Mailed to the moderator, " + string(to.moderator), nil
+	case record.MessageID == "":
+		return "Posted; it will show once the newsgroup's home has it", nil
+	}
+	return "<" + record.MessageID + "> Posted", nil
+}
+
+// waitUntil gives up when its patience ends. It relies on the device being run.
+func waitUntil(ctx context.Context, d *device.Device, done func(device.Tx) bool) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	for ctx.Err() == nil {
+		changed := d.Changed()
+		if over, err := device.Peek(d, done); over || err != nil {
+			return
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+		}
+	}
+}
+
+func count(all []outbox.Delivery, status wire.Status) (n int) {
+	for _, d := range all {
+		if d.Status == status {
+			n++
+		}
+	}
+	return n
+}
+
+// failure tells of those that have failed.
+func failure(all []outbox.Delivery) error {
+	var reasons []string
+	for _, d := range all {
+		if d.Status == wire.Failed {
+			reasons = append(reasons, fmt.Sprintf("%s refused it: %v", d.To, d.Reason))
+		}
+	}
+	return wire.Denied.Errorf("%s", strings.Join(reasons, "; "))
+}

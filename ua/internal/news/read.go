@@ -1,0 +1,90 @@
+package news
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"iter"
+
+	"example.org/ums/ua/internal/device"
+	"example.org/ums/ua/internal/present"
+	"example.org/ums/ua/internal/reading"
+	"example.org/ums/ua/internal/spool"
+)
+
+// form is all that an article's bytes depend on, but for its body.
+type form struct {
+	message present.Message
+	in      present.Newsgroup
+}
+
+// formOf puts an article in the reader's own names and numbers.
+func (all roll) formOf(s device.Tx, a spool.Article) (form, error) {
+	record, _ := spoolOf(s).Record(a.Message)
+	var in []Group
+	var places []present.Newsgroup
+	var moderator string
+	for _, p := range record.Places {
+		if g, ok := all.withID(p.Group); ok {
+			in, places = append(in, g), append(places, present.Newsgroup{Name: g.Name, Number: int64(p.Number)})
+			if g.Moderated {
+				moderator = cmp.Or(moderator, string(g.held.Title.Owner))
+			}
+		}
+	}
+	m, err := s.Message(a.Message)
+	if err != nil || len(in) == 0 {
+		return form{}, errNoArticle
+	}
+	f := form{m.Presented(nil), places[0]}
+	f.message.MessageID = record.MessageID
+	f.in.Server, f.in.Others, f.in.Moderator = string(s.Self.Domain()), places[1:], moderator
+	f.in.Earlier = record.Thread[:max(len(record.Thread)-1, 0)]
+	f.in.Followups = func(asked []string) string { return all.followups(in, asked) }
+	return f, nil
+}
+
+func findForm(d *device.Device, a spool.Article) (form, error) {
+	return device.ViewFull(d, func(s device.Tx) (form, error) { return rollOf(s).formOf(s, a) })
+}
+
+// Open returns an article's header, with its empty line, and its body.
+func Open(ctx context.Context, d *device.Device, a spool.Article) (string, io.Reader, error) {
+	f, err := findForm(d, a)
+	if err != nil {
+		return "", nil, err
+	}
+	_, body, err := reading.Open(ctx, d, a.Message, nil)
+	if err != nil {
+		return "", nil, err
+	}
+	return f.message.Article(body, f.in)
+}
+
+// Overview is what is known of an article without its body being opened.
+type Overview struct {
+	Article spool.Article
+	present.Overview
+}
+
+// Overviews yields those of the articles in a range.
+func Overviews(d *device.Device, g Group, r spool.Range) iter.Seq2[Overview, error] {
+	return paged(d, g, r, func(s device.Tx, page []spool.Article) (made []Overview) {
+		all := rollOf(s)
+		for _, a := range page {
+			if f, err := all.formOf(s, a); err == nil {
+				made = append(made, Overview{a, f.message.Overview(f.in)})
+			}
+		}
+		return made
+	})
+}
+
+// OverviewOf returns that of one article.
+func OverviewOf(d *device.Device, a spool.Article) (Overview, error) {
+	f, err := findForm(d, a)
+	if err != nil {
+		return Overview{}, err
+	}
+	return Overview{a, f.message.Overview(f.in)}, nil
+}

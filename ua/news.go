@@ -1,0 +1,66 @@
+package ua
+
+import (
+	"context"
+	"io"
+	"iter"
+
+	"example.org/ums/ua/internal/news"
+	"example.org/ums/ua/internal/spool"
+)
+
+type (
+	// Newsgroup is a shared target that the user reads, as a newsreader sees it.
+	Newsgroup = news.Group
+	// Article is a post, with its Number in one newsgroup and its MessageID.
+	Article = spool.Article
+	// ArticleNumber is that of a post in a newsgroup. It stays when a mail client
+	// moves the post, and is never used again, even if the device's cache is lost.
+	ArticleNumber = spool.Number
+	// ArticleRange selects the articles From one number To another, Backward or not.
+	ArticleRange = spool.Range
+	// Overview is an Article with the main fields of its header.
+	Overview = news.Overview
+)
+
+// MaxArticleNumber is the highest (RFC 3977 section 6).
+const MaxArticleNumber = spool.MaxNumber
+
+// Newsgroups returns the user's, by name.
+func (a *Agent) Newsgroups() ([]Newsgroup, error) { return news.Groups(a.device) }
+
+// Newsgroup returns one, whose name may be in any letter case.
+func (a *Agent) Newsgroup(name string) (Newsgroup, error) { return news.FindGroup(a.device, name) }
+
+// Articles yields those in a range, at a cost that follows how many are taken. An
+// error ends the list.
+func (a *Agent) Articles(g Newsgroup, r ArticleRange) iter.Seq2[Article, error] {
+	return news.Articles(a.device, g, r)
+}
+
+// Overviews is Articles with what a newsreader lists. It opens and fetches no body.
+func (a *Agent) Overviews(g Newsgroup, r ArticleRange) iter.Seq2[Overview, error] {
+	return news.Overviews(a.device, g, r)
+}
+
+// Overview is that of one article.
+func (a *Agent) Overview(article Article) (Overview, error) { return news.OverviewOf(a.device, article) }
+
+// FindArticle returns the one that has a Message-ID, given without brackets. Its
+// number is zero.
+func (a *Agent) FindArticle(messageID string) (Article, error) { return news.Find(a.device, messageID) }
+
+// OpenArticle returns an article's header, with its empty line, and its body.
+// Every line ends in CRLF, and has no other CR, LF or NUL. A large body is fetched
+// as it is read, for as long as ctx lasts.
+func (a *Agent) OpenArticle(ctx context.Context, article Article) (header string, body io.Reader, _ error) {
+	return news.Open(ctx, a.device, article)
+}
+
+// PostArticle does what a newsreader's article asks. It posts it to each of its
+// newsgroups as one message, mails it to a digest's moderator, or retracts the post
+// that it cancels. The user's server has that on disk when it returns, and a
+// second try of the same article does nothing more. The result is for the user.
+func (a *Agent) PostArticle(ctx context.Context, article io.Reader) (outcome string, _ error) {
+	return news.Post(ctx, a.composer(), article)
+}
