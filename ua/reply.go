@@ -33,14 +33,24 @@ func (a *Agent) ReplyIn(ctx context.Context, id tism.ID, name string, draft Draf
 	return a.reply(ctx, id, name, draft, false)
 }
 
-func (a *Agent) reply(ctx context.Context, id tism.ID, in string, draft Draft, all bool) (Outgoing, error) {
+// Addressees returns where Reply, or with all ReplyAll, would send an answer.
+func (a *Agent) Addressees(ctx context.Context, id tism.ID, all bool) ([]string, error) {
+	job, err := a.answer(ctx, id, "", Draft{}, all)
+	return job.To(), err
+}
+
+func (a *Agent) answer(ctx context.Context, id tism.ID, in string, draft Draft, all bool) (compose.Job, error) {
 	m, err := a.Message(id)
 	if err != nil {
-		return Outgoing{}, err
+		return compose.Job{}, err
 	}
-	job, err := a.composer().Reply(ctx, compose.Original{
+	return a.composer().Reply(ctx, compose.Original{
 		ID: id, From: m.From, As: m.As, Via: m.Via, Trust: m.Trust, ViaTrust: m.ViaTrust, Addressed: len(m.To) > 0, InSent: m.Folder == Sent, In: in,
 	}, draft, all)
+}
+
+func (a *Agent) reply(ctx context.Context, id tism.ID, in string, draft Draft, all bool) (Outgoing, error) {
+	job, err := a.answer(ctx, id, in, draft, all)
 	if err != nil {
 		return Outgoing{}, err
 	}

@@ -53,6 +53,10 @@ func (a *Agent) Run(ctx context.Context) error {
 	return a.device.Run(ctx)
 }
 
+// Online reports whether [Agent.Run] runs, and did not find the server out of reach
+// when it last tried. [Agent.Changed] tells of each try.
+func (a *Agent) Online() bool { return a.device.Online() }
+
 // Refresh has [Agent.Run] exchange changes with the server now, both ways. It waits
 // for that two seconds at most, and not at all while the server is out of reach.
 func (a *Agent) Refresh(ctx context.Context) { a.device.Refresh(ctx) }

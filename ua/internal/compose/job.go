@@ -50,6 +50,9 @@ type Job struct {
 	seal       sealer
 }
 
+// To returns its recipients, as they were given.
+func (j Job) To() []string { return j.to }
+
 // sealer is told whether any recipient gets internet mail.
 type sealer func(ctx context.Context, internet bool) ([]replica.Sealed, error)
 

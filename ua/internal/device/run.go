@@ -61,6 +61,9 @@ type pump struct {
 // Changed returns a channel that is closed when the cache may next have changed.
 func (d *Device) Changed() <-chan struct{} { return d.changes.wait() }
 
+// Online reports whether Run runs, and has not found the agent out of reach.
+func (d *Device) Online() bool { return d.pump.live.Load() }
+
 // Refresh has Run exchange changes with the agent now, and waits briefly for that.
 func (d *Device) Refresh(ctx context.Context) {
 	done := d.pump.rounds.wait()

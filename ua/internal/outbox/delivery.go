@@ -126,6 +126,11 @@ func (tx Tx) DeliveriesAfter(ref Ref) []Delivery {
 	return deliveries.Values(tx.DB, kv.Range{After: ref.key(), Limit: 500})
 }
 
+// LastDeliveries returns those of the latest messages, latest first.
+func (tx Tx) LastDeliveries(limit int) []Delivery {
+	return deliveries.Values(tx.DB, kv.Range{Backward: true, Limit: limit})
+}
+
 // Unsent visits the deliveries that the agent has not confirmed, in order.
 // None may change meanwhile.
 func (tx Tx) Unsent() iter.Seq[Delivery] {

@@ -42,6 +42,14 @@ func (m Message) place(slot Slot) kv.Key {
 	return kv.Join(m.Posted.Bytes(), m.ID[:], tag[:])
 }
 
+// Beside returns a place just before all the copies of a message, or else just after.
+func Beside(posted tism.Time, id tism.ID, before bool) kv.Key {
+	if before {
+		return kv.Join(posted.Bytes(), id[:])
+	}
+	return kv.Join(posted.Bytes(), id[:], slices.Repeat([]byte{0xff}, len(slotTag{})))
+}
+
 // listing is a place in a list.
 type listing struct {
 	list   FolderID
