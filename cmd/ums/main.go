@@ -12,6 +12,7 @@ import (
 	"example.org/ums/cmd/internal/cli"
 	"example.org/ums/cmd/ums/internal/account"
 	"example.org/ums/cmd/ums/internal/bridge"
+	"example.org/ums/cmd/ums/internal/chat"
 	"example.org/ums/cmd/ums/internal/client"
 	"example.org/ums/cmd/ums/internal/mail"
 	"example.org/ums/cmd/ums/internal/sending"
@@ -65,7 +66,7 @@ A keyring's passphrase is asked for, or taken from $UMS_PASSPHRASE.`,
 	cobra.EnableCommandSorting = false
 	section("Your account", a.Join(), a.Recover(), a.Device(), a.Account(), a.Passphrase())
 	section("Sending", s.Send(), s.Reply(), s.Forward(), s.Outbox(), s.Sync())
-	section("Reading", m.Ls(), m.Search(), m.Read(), m.Tail(), m.Folders(), m.Mv(), m.Flag(), m.Rm(), t.Retract())
+	section("Reading", chat.Command(c), m.Ls(), m.Search(), m.Read(), m.Tail(), m.Folders(), m.Mv(), m.Flag(), m.Rm(), t.Retract())
 	section("People and targets", a.Contact(), t.New(), t.Invite(), t.Accept(), t.Targets(), t.Info(), t.Set(), t.Leave(), t.Close(), t.Destroy())
 	section("Members", t.Kick(), t.Rotate(), t.Transfer())
 	section("Digests and presence", t.Follow(), t.Unfollow(), t.Who(), t.Presence())

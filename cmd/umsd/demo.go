@@ -122,7 +122,8 @@ func (d *demo) invite(story []string, link wire.JoinLink) error {
 		fmt.Sprintf("a.example is on %s and b.example on %s.", d.agents[0].Address(), d.agents[1].Address()),
 		"Their files are in " + d.root + ".", "",
 	}, story...)
-	lines = append(lines, "", "Join in from another terminal. Bob answers whoever writes to him.", "",
+	lines = append(lines, "", "Join in from another terminal. Bob answers whoever writes to him.",
+		"Once you have joined, `"+ums+" chat bob@b.example` talks to him on a full screen.", "",
 		"  export UMS_PROFILE="+profile,
 		"  "+ums+" join "+link.Link(),
 		"  "+ums+` send bob@b.example -s Hello -m "Is anyone there?" --wait`,

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
-	"runtime"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -145,12 +143,7 @@ func (c Commands) edit(ctx context.Context, start func(io.Writer) error) (string
 }
 
 func (c Commands) runEditor(ctx context.Context, path string) error {
-	chosen := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"))
-	// As git does, the shell splits the setting, and never sees the path.
-	editor := exec.CommandContext(ctx, "sh", "-c", cmp.Or(chosen, "vi")+` "$1"`, "editor", path)
-	if runtime.GOOS == "windows" {
-		editor = exec.CommandContext(ctx, cmp.Or(chosen, "notepad"), path)
-	}
+	editor := client.Editor(ctx, path)
 	editor.Stdin, editor.Stdout, editor.Stderr = os.Stdin, c.Err, c.Err
 	if err := editor.Run(); err != nil {
 		return fmt.Errorf("the editor failed (%w); set $EDITOR, or give the text with -m", err)
