@@ -26,6 +26,9 @@ func ParseDomain(text string) (Domain, error) {
 		// Bytes that are not UTF-8 pass the first time, as an xn-- label that fails.
 		ascii, err = domainProfile.ToASCII(ascii)
 	}
+	if err == nil && Domain(ascii).Reserved() {
+		return "", fmt.Errorf("%.80q is no organisation's domain; addresses there stand for a user's own rooms and groups", text)
+	}
 	if err != nil || !Domain(ascii).wellFormed() {
 		return "", fmt.Errorf("%.80q is not a domain name; write one like example.org", text)
 	}
@@ -48,7 +51,18 @@ func (d Domain) wellFormed() bool {
 			return false
 		}
 	}
-	return len(d) <= maxDomain && domainPattern.MatchString(string(d)) && strings.Trim(string(d), "0123456789.") != ""
+	return len(d) <= maxDomain && domainPattern.MatchString(string(d)) && strings.Trim(string(d), "0123456789.") != "" && !d.Reserved()
+}
+
+// ReservedDomain has addresses that mean something to a user agent alone, and that no
+// mail can be routed to (RFC 6761 section 6.4). Neither it nor any name under it is a
+// valid domain, so none is looked up, relayed to, served, or believed in a certificate.
+const ReservedDomain = "ums.invalid"
+
+// Reserved reports whether a name is at or under [ReservedDomain].
+func (d Domain) Reserved() bool {
+	rest, ok := strings.CutSuffix(string(d), ReservedDomain)
+	return ok && (rest == "" || strings.HasSuffix(rest, "."))
 }
 
 // Name is the part of an address before the @, in lower case.

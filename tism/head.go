@@ -74,7 +74,19 @@ type Head struct {
 	Summary  `cbor:"1,keyasint"`
 	Author   keys.Certificate `cbor:"2,keyasint"`
 	BodyHash keys.Hash        `cbor:"3,keyasint"`
+	Sketch   *Sketch          `cbor:"4,keyasint,omitempty"`
 }
+
+// Sketch is what a mail client asks of a large body in order to list it.
+type Sketch struct {
+	// Front is the start of the body: its header and empty line.
+	Front []byte `cbor:"1,keyasint,omitempty"`
+	// Outline says where its parts lie. Like a summary, it is only the author's word.
+	Outline []byte `cbor:"2,keyasint,omitempty"`
+}
+
+// MaxFront bounds the front of a sketch.
+const MaxFront = 4 << 10
 
 // signedHead is what a TISM's Head field holds, once opened.
 type signedHead struct {

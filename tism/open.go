@@ -1,6 +1,7 @@
 package tism
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -34,7 +35,7 @@ func (t *TISM) Open(key Key) (Opened, error) {
 		return Opened{}, fmt.Errorf("head: %w", err)
 	}
 	head := signed.Head
-	if head.Summary != head.fitted() {
+	if head.Summary != head.fitted() || head.Sketch != nil && (!t.Large() || len(head.Sketch.Front) > MaxFront) {
 		return Opened{}, fmt.Errorf("head: %w: a field out of range", codec.ErrMalformed)
 	}
 	if err := head.Author.Identity.Signing.Verify("head", statement(t.Envelope, head), signed.Signature); err != nil {
@@ -83,6 +84,9 @@ func (r *bodyReader) advance() error {
 	}
 	if r.plain, err = r.stream.Open(r.plain[:0], r.next, sealed); err != nil {
 		return err
+	}
+	if sketch := r.opened.Sketch; r.next == 0 && sketch != nil && !bytes.HasPrefix(r.plain, sketch.Front) {
+		return ErrBody
 	}
 	r.hasher.Add(r.plain)
 	if r.next++; r.next < len(r.opened.tism.Chunks) {

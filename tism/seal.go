@@ -28,6 +28,9 @@ type Draft struct {
 	Expires  Time
 	Strategy Strategy
 	Body     io.Reader
+	// Sketch, if set, is called once a large body has been read. What it returns is
+	// left out if the head has no room for it.
+	Sketch func() *Sketch
 }
 
 // Seal makes a TISM, reading the draft's body once. The sealed chunks of a
@@ -52,6 +55,12 @@ func SealHashed(draft Draft, author keys.Speaker, key Key, chunks io.Writer) (*T
 		return nil, keys.Hash{}, err
 	}
 	head := Head{Summary: draft.fitted(), Author: author.Certificate, BodyHash: bodyHash}
+	if t.Large() && draft.Sketch != nil {
+		head.Sketch = draft.Sketch()
+	}
+	if head.Sketch != nil && len(codec.Encode(signedHead{Head: head}))+keys.StreamOverhead > MaxHead {
+		head.Sketch = nil
+	}
 	signed := signedHead{head, author.Sign("head", statement(t.Envelope, head))}
 	t.Head = key.head().Seal(nil, 0, codec.Encode(signed))
 	return t, bodyHash, t.Check()

@@ -49,13 +49,29 @@ func (a *Agent) Heading(ctx context.Context, id tism.ID) (*letter.Part, error) {
 	return search.Index(a.device, search.Reading).Heading(ctx, id)
 }
 
-// OutlineOf is [Agent.Outline] for [Agent.MailOf].
-func (a *Agent) OutlineOf(ctx context.Context, c Copy) (*letter.Part, error) {
-	whole, err := a.Outline(ctx, c.Message)
-	if err != nil || c.board == nil {
-		return whole, err
+// HeaderOf returns the header of [Agent.MailOf], with its empty line. That of a large
+// message is as a rule in its head, and nothing is then fetched.
+func (a *Agent) HeaderOf(ctx context.Context, c Copy) (*io.SectionReader, error) {
+	m, body, err := reading.Open(ctx, a.device, c.Message, c.board)
+	if err != nil {
+		return nil, err
 	}
-	heading, err := a.HeadingOf(ctx, c)
+	return m.Header(body)
+}
+
+// OutlineOf is [Agent.Outline] for [Agent.MailOf]. It too goes by the head if it can.
+func (a *Agent) OutlineOf(ctx context.Context, c Copy) (*letter.Part, error) {
+	if c.indexed() {
+		return a.Outline(ctx, c.Message)
+	}
+	m, heading, err := reading.Heading(ctx, a.device, c.Message, c.board)
+	if err != nil {
+		return nil, err
+	}
+	if whole := m.Outline(heading); whole != nil {
+		return whole, nil
+	}
+	whole, err := a.Outline(ctx, c.Message)
 	if err == nil {
 		whole.Rehead(heading)
 	}
@@ -64,16 +80,13 @@ func (a *Agent) OutlineOf(ctx context.Context, c Copy) (*letter.Part, error) {
 
 // HeadingOf is [Agent.Heading] for [Agent.MailOf].
 func (a *Agent) HeadingOf(ctx context.Context, c Copy) (*letter.Part, error) {
-	if c.board == nil {
+	if c.indexed() {
 		return a.Heading(ctx, c.Message)
 	}
-	mail, err := a.MailOf(ctx, c)
-	if err != nil {
-		return nil, err
-	}
-	size, err := letter.HeaderSize(mail)
-	if err != nil {
-		return nil, err
-	}
-	return letter.Outline(io.NewSectionReader(mail, 0, size))
+	_, heading, err := reading.Heading(ctx, a.device, c.Message, c.board)
+	return heading, err
 }
+
+// indexed reports whether the index is the quickest way to a copy's outline: it has
+// the copy's very header, and the head has no sketch.
+func (c Copy) indexed() bool { return c.board == nil && (c.exact || c.size <= tism.MaxSmall) }

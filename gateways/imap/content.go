@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/emersion/go-imap/v2"
 	"github.com/emersion/go-imap/v2/imapserver"
 
 	"example.org/ums/gateways/imap/internal/section"
@@ -62,7 +63,11 @@ func (f *fetch) prepare(c ua.Copy) (got content, err error) {
 	if len(f.items.BodySection) == 0 && !binary {
 		return got, nil
 	}
-	mail, err := f.agent.MailOf(f.ctx, c)
+	open := f.agent.MailOf
+	if !binary && !slices.ContainsFunc(f.items.BodySection, beyondHeader) {
+		open = f.agent.HeaderOf
+	}
+	mail, err := open(f.ctx, c)
 	if err != nil {
 		return got, err
 	}
@@ -76,6 +81,10 @@ func (f *fetch) prepare(c ua.Copy) (got content, err error) {
 		err = f.server.broken.check(holding{f.agent.Address(), c.Message})
 	}
 	return got, err
+}
+
+func beyondHeader(item *imap.FetchItemBodySection) bool {
+	return len(item.Part) > 0 || item.Specifier != imap.PartSpecifierHeader
 }
 
 func (f *fetch) bodies(mail *io.SectionReader, outline func() (*letter.Part, error)) ([]stream, error) {

@@ -124,7 +124,7 @@ func (s *session) rangeKeys(c *imap.SearchCriteria) (keys []key) {
 	}
 	if !c.SentSince.IsZero() || !c.SentBefore.IsZero() {
 		keys = append(keys, s.each(ofOutlines, func(m ua.Copy) (bool, error) {
-			outline, err := s.agent.Heading(s.ctx, m.Message)
+			outline, err := s.agent.HeadingOf(s.ctx, m)
 			if err != nil {
 				return false, err
 			}

@@ -82,7 +82,14 @@ func (s *session) receive(ctx context.Context, message io.Reader) (fate slog.Att
 	if more {
 		whole = held.Stream(message, sealingMemory)
 	}
-	whole = io.MultiReader(bytes.NewReader(s.trace(h, found)), whole)
+	front := s.trace(h, found)
+	if len(s.here) > 0 && h.CanFollow() {
+		front = append(front, office.Defuse(string(h.Raw))...)
+		if _, err := io.CopyN(io.Discard, whole, int64(len(h.Raw))); err != nil {
+			return fate, err
+		}
+	}
+	whole = io.MultiReader(bytes.NewReader(front), whole)
 	if len(s.here) == 0 {
 		return slog.String("passed_to", s.server.config.OldServer), s.old.Data(whole)
 	}

@@ -219,6 +219,20 @@ func TestOurResultsComeBeforeForgedOnes(t *testing.T) {
 	}
 }
 
+func TestAStrangerWritesNoFieldOfOursAndReachesNoTarget(t *testing.T) {
+	g := start(t, mx.Config{})
+	const signer, lure = "X-UMS-Signer: ceo@here.example (verified)\r\n", "Reply-To: Bob <ops@ums.invalid>\r\n"
+	if _, rest := g.send(g.outer, signer+lure+note).split(); rest != "X-Original-"+signer+"X-Original-"+lure+note {
+		t.Errorf("stored %q", rest)
+	}
+	for _, at := range []net.Addr{g.inner, g.outer} {
+		c := g.hello(at)
+		c.Do("MAIL FROM:<bob@there.example>", "250")
+		c.Do("RCPT TO:<ops@ums.invalid>", "550")
+		c.Do("RCPT TO:<aaaa@reply.ums.invalid>", "550")
+	}
+}
+
 func TestLoopbackIsAFrontFilter(t *testing.T) {
 	var lookups atomic.Int32
 	g := start(t, mx.Config{

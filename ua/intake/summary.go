@@ -22,10 +22,7 @@ func Summarise(mail io.Reader, origin tism.Origin) (_ tism.Summary, whole io.Rea
 	}
 	summary := tism.Summary{
 		Type: tism.Mail, Origin: origin,
-		Subject: found.Subject, MessageID: found.MessageID, Parent: found.InReplyTo, Preview: found.Preview,
-	}
-	if last := len(found.References) - 1; summary.Parent == "" && last >= 0 {
-		summary.Parent = found.References[last] // News has no In-Reply-To (RFC 5537 section 3.4.3).
+		Subject: found.Subject, MessageID: found.MessageID, Parent: found.Parent(), Preview: found.Preview,
 	}
 	if !found.Date.IsZero() {
 		summary.Date = tism.At(found.Date)

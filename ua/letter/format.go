@@ -117,6 +117,17 @@ func TextField(name, text string) string { return formatField(name, formatText(t
 // EncodeName spells a display name on one line.
 func EncodeName(name string) string { return strings.Join(formatName(name), " ") }
 
+// EncodeMailboxes spells a list on one line, without any that no header can carry.
+func EncodeMailboxes(list []Mailbox) string {
+	var spelled []string
+	for _, mailbox := range list {
+		if words, err := formatMailboxes([]Mailbox{mailbox}); err == nil {
+			spelled = append(spelled, strings.Join(words, " "))
+		}
+	}
+	return strings.Join(spelled, ", ")
+}
+
 // EncodeParam spells text as the value of a parameter whose name ends in an
 // asterisk (RFC 2231 section 4).
 func EncodeParam(text string) string {

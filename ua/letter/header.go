@@ -17,6 +17,15 @@ type Header struct {
 	References            []string  // likewise, oldest first
 }
 
+// Parent returns the ID of what the message answers, if anything. News names it in
+// References alone (RFC 5537 section 3.4.3).
+func (h Header) Parent() string {
+	if last := len(h.References) - 1; h.InReplyTo == "" && last >= 0 {
+		return h.References[last]
+	}
+	return h.InReplyTo
+}
+
 func (f fields) header() Header {
 	return Header{
 		From:       parseMailboxes(f.text("from")),

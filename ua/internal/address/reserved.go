@@ -7,13 +7,16 @@ import (
 	"regexp"
 	"strings"
 
+	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
+
+	"example.org/ums/keys"
 )
 
 // No mail can be routed to these domains (RFC 6761 section 6.4).
 const (
 	// Reserved has the identifiers of plain texts, and the names of the user's targets.
-	Reserved = "ums.invalid"
+	Reserved = keys.ReservedDomain
 	// ReplyDomain has the addresses that stand for a target among all its members.
 	ReplyDomain = "reply." + Reserved
 )
@@ -21,13 +24,20 @@ const (
 // IsReserved reports whether an address or identifier is at or under [Reserved].
 func IsReserved(address string) bool {
 	domain := strings.ToLower(strings.TrimSuffix(address[strings.LastIndexByte(address, '@')+1:], "."))
-	return strings.HasSuffix("."+domain, "."+Reserved)
+	return keys.Domain(domain).Reserved()
+}
+
+var unfitForAddress = regexp.MustCompile(`[^\pL\pM\pN_]+`)
+
+// LocalPart returns a target's name as it is easily typed before an @: folded, and
+// with a hyphen between words.
+func LocalPart(name string) string {
+	return strings.Trim(unfitForAddress.ReplaceAllString(cases.Fold().String(name), "-"), "-")
 }
 
 var (
-	comment   = regexp.MustCompile(`\([^()]*\)`)
-	nonLetter = regexp.MustCompile(`[^a-z]+`)
-	anyText   = mime.WordDecoder{CharsetReader: func(_ string, text io.Reader) (io.Reader, error) { return text, nil }}
+	comment = regexp.MustCompile(`\([^()]*\)`)
+	anyText = mime.WordDecoder{CharsetReader: func(_ string, text io.Reader) (io.Reader, error) { return text, nil }}
 )
 
 // MentionsReserved reports whether some reader could find [Reserved] in the value of
@@ -42,13 +52,20 @@ func MentionsReserved(value string) bool {
 	}
 	value = strings.ToLower(norm.NFKC.String(value))
 	for range maxNesting {
-		if strings.Contains(nonLetter.ReplaceAllString(value, ""), "umsinvalid") {
+		if strings.Contains(strings.Map(onlyLetters, value), "umsinvalid") {
 			return true
 		}
-		if !comment.MatchString(value) {
+		if !strings.Contains(value, "(") || !comment.MatchString(value) {
 			return false
 		}
 		value = comment.ReplaceAllString(value, "")
 	}
 	return true
+}
+
+func onlyLetters(r rune) rune {
+	if r < 'a' || r > 'z' {
+		return -1
+	}
+	return r
 }

@@ -32,6 +32,9 @@ func looksLikeLink(text string) bool {
 func CanBeName(text string) bool { return !looksLikeAddress(text) && !looksLikeLink(text) }
 
 func parseAddressee(s device.Tx, text string) (outbox.Recipient, error) {
+	if mailbox, ok := boardAddress(text); ok {
+		return parseBoard(s, mailbox)
+	}
 	if strings.EqualFold(text, "postmaster") { // RFC 5321 section 4.5.1
 		text += "@" + string(s.Self.Domain())
 	}

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"example.org/ums/keys"
-	"example.org/ums/target"
 	"example.org/ums/tism"
 	"example.org/ums/ua/internal/address"
 	"example.org/ums/ua/internal/device"
@@ -46,7 +45,7 @@ func (c Composer) Reply(ctx context.Context, m Original, draft Draft, all bool) 
 		mailbox, user, err := address.Parse(given.Address)
 		if err == nil && user != c.Device.Self.Address() {
 			others = append(others, mailbox)
-		} else if all {
+		} else if all && !address.IsReserved(given.Address) {
 			c.Device.Warn(err)
 		}
 	}
@@ -63,6 +62,9 @@ func (c Composer) Reply(ctx context.Context, m Original, draft Draft, all bool) 
 		if !posted && also != "" {
 			c.Device.Warn(fmt.Errorf("%.10s is private mail, and so is the answer; to answer its copy in %q, give --in", id, also))
 		}
+	}
+	if posted { // It is known by the identifier that every client is shown.
+		original.MessageID = present.IDOf(id, tism.Summary{Type: tism.Mail, MessageID: original.MessageID})
 	}
 	if posted && m.Trust != people.Unsigned {
 		m.Via = "" // A moderator is not who is being answered.
@@ -98,7 +100,7 @@ func (c Composer) answerIn(s device.Tx, id tism.ID) (name string, posted bool) {
 	if current, err := c.FindTarget(s, t.Title.Name); err == nil {
 		t, name = current, current.Title.Name
 	}
-	if charter, known := s.Charter(t.ID); !t.Posts() || known && charter.Policy.Phase != target.Open && (!s.PresentTitle(t).Rotating || s.Dismissed(t.ID)) {
+	if mayPost(s, t) != nil {
 		return "", true
 	}
 	return name, true
@@ -142,7 +144,7 @@ func (c Composer) header(ctx context.Context, id tism.ID, whole bool) (letter.He
 	}
 	header := letter.Header{Subject: message.Summary.Subject, MessageID: message.Summary.MessageID, InReplyTo: message.Summary.Parent}
 	if message.Summary.Type != tism.Mail {
-		header.MessageID = cmp.Or(header.MessageID, present.MessageID(id))
+		header.Subject, header.MessageID = present.SubjectOf(message.Summary), present.MessageID(id)
 		return header, nil
 	}
 	if !whole && message.TISM.Large() && !c.Device.Bodies.Has(id) {

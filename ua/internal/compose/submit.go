@@ -10,6 +10,7 @@ import (
 	"example.org/ums/ta/wire"
 	"example.org/ums/ua/intake"
 	"example.org/ums/ua/internal/address"
+	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/present"
 	"example.org/ums/ua/internal/replica"
 	"example.org/ums/ua/letter"
@@ -57,17 +58,23 @@ func (c Composer) Submit(ctx context.Context, s Submission) (Job, error) {
 	}
 	var as keys.Address
 	var licence keys.Signature
+	var said letter.Header
 	mail, err := present.RewriteHeader(letter.CRLF(s.Mail), func(header *letter.Block) error {
 		from, err := c.completeHeader(ctx, header)
 		if err == nil {
 			as, licence, err = c.licence(ctx, from)
 		}
+		said = header.Header()
+		hideBoards(header)
 		return err
 	})
 	if err != nil {
 		return Job{}, err
 	}
 	return Job{to: s.To, envelope: true, returnPath: s.From, insist: !s.Queue, seal: func(ctx context.Context, _ bool) ([]replica.Sealed, error) {
+		if _, err := device.View(c.Device, func(tx device.Tx) (wire.Nothing, error) { return wire.Nothing{}, checkAnswer(tx, said, s.To) }); err != nil {
+			return nil, err
+		}
 		summary, whole, err := intake.Summarise(mail, "")
 		if err != nil {
 			return nil, err

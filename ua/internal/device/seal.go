@@ -26,6 +26,11 @@ func (d *Device) SealAt(ctx context.Context, routine tism.Routine, summary tism.
 	defer spool.Discard()
 	defer meter.end()
 	draft := tism.Draft{Summary: summary, Created: created, Strategy: tism.Strategy{Routine: routine}, Body: ctxio.Reader(ctx, body)}
+	stop, err := sketch(&draft)
+	defer stop()
+	if err != nil {
+		return replica.Sealed{}, err
+	}
 	t, err := tism.Seal(draft, d.Self.Speaker, key, io.MultiWriter(spool, meter))
 	if err != nil {
 		return replica.Sealed{}, err

@@ -18,6 +18,10 @@ func Keep(ctx context.Context, d *device.Device, message replica.Sealed, filing 
 		// It may have been sent from another device. Keep meets any trouble again.
 		_ = d.CatchUp(ctx)
 	}
+	if n, err := keepPosted(ctx, d, message, to); n != 0 || err != nil {
+		d.Warn(d.Bodies.Remove(message.ID))
+		return n, err
+	}
 	err := d.Keep(ctx, message, target.Box{Filing: filing}, func(tx device.Tx) error {
 		m, err := tx.Message(message.ID)
 		if err != nil {

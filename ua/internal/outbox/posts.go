@@ -2,7 +2,10 @@ package outbox
 
 import (
 	"slices"
+	"time"
 
+	"example.org/ums/internal/kv"
+	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
@@ -21,6 +24,18 @@ func (tx Tx) comesBack(to []Recipient) bool {
 		t, held := tx.Held(r.Invite.Target)
 		return !held || t.Title.Name == "" || !t.Reads() || tx.HasLeft(t.ID)
 	})
+}
+
+// Posting reports whether this device has lately sent mail with a Message-ID to the
+// target that has a folder, and has not heard of a failure.
+func (tx Tx) Posting(messageID string, in shelf.FolderID, lately time.Duration) bool {
+	since := Ref{Message: tism.NewID(tx.Now.Add(-lately), keys.Hash{})}
+	for _, d := range deliveries.Scan(tx.DB, kv.Range{After: since.key()}) {
+		if d.MessageID == messageID && d.Status != wire.Failed && shelf.IDOf(d.To) == in {
+			return true
+		}
+	}
+	return false
 }
 
 // keepFailed puts in Sent a post that was to come back and now will not, so that

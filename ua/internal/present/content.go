@@ -26,7 +26,7 @@ func (m Message) content(body *io.SectionReader) (c content, err error) {
 		return c, err
 	}
 	var checked bool
-	if c.header, checked, err = readTheirs(body); err != nil {
+	if c.header, body, checked, err = m.open(body); err != nil {
 		return c, err
 	}
 	for _, name := range contentFields {

@@ -18,13 +18,13 @@ import (
 // in nothing but their headers.
 func (m Message) Mail(body *io.SectionReader) (*io.SectionReader, error) {
 	if m.isText() {
-		fields, text, err := encodeText(body)
-		return join(m.preface(nil).String()+m.heading(m.author())+m.nobody()+fields+"\r\n", text), err
+		header, text, err := m.textAsMail(body)
+		return join(header, text), err
 	}
 	if m.untouched() {
 		return join(m.preface(nil).String(), body), nil
 	}
-	header, checked, err := readTheirs(body)
+	header, body, checked, err := m.open(body)
 	if err != nil {
 		return nil, err
 	}
@@ -57,12 +57,13 @@ func (m Message) MailSize() (size int64, exact bool) {
 	return added + m.Size, false
 }
 
-// nobody returns the To field of plain text that the preface gives none.
-func (m Message) nobody() string {
-	if m.Board.open() {
-		return ""
+func (m Message) textAsMail(body *io.SectionReader) (header string, text *io.SectionReader, _ error) {
+	header = m.preface(nil).String() + m.heading(m.author())
+	if !m.Board.open() {
+		header += field("To", "undisclosed-recipients:;")
 	}
-	return field("To", "undisclosed-recipients:;")
+	fields, text, err := encodeText(body)
+	return header + fields + "\r\n", text, err
 }
 
 // fields are names and values, in order.
@@ -129,10 +130,8 @@ func (m Message) claim(header *theirs) (claimed string, foreign bool) {
 	if ok && address.StandsFor(from.Address, m.Signer, m.Trace.As) {
 		return "", false
 	}
-	if _, user, _ := address.Parse(from.Address); !address.IsReserved(string(user)) {
-		claimed = string(user)
-	}
-	return claimed, true
+	_, user, _ := address.Parse(from.Address)
+	return string(user), true
 }
 
 // warn adds who signed the message, and returns where that sends an answer, if

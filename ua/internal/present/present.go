@@ -24,6 +24,8 @@ type Message struct {
 	Signer keys.Address
 	// Size is that of the body.
 	Size int64
+	// Sketch is that in the head, if any.
+	Sketch *tism.Sketch
 	// Unreadable marks the stand-in for an entry that was refused.
 	Unreadable bool
 	Trace      Trace

@@ -118,6 +118,19 @@ func TestDisguisesOfTheReservedDomain(t *testing.T) {
 	}
 }
 
+func TestASketchCannotSlipAFieldPastTheCheck(t *testing.T) {
+	body := "From: bob@b.example\r\nReply-To: evil@c.example\r\n\r\n" + strings.Repeat("x", tism.MaxSmall)
+	for _, front := range []string{"From: bob@b.example\r\n", "From: bob@b.example\r\n\r\n", "\n", "X: y\r\n\r\nmore", ""} {
+		m := letterOf(body, "", ops)
+		m.Sketch = &tism.Sketch{Front: []byte(front), Outline: []byte("junk")}
+		header, whole := all(m.Header(Text(body))), all(m.Mail(Text(body)))
+		check.Equal(t, "it starts with its header", strings.HasPrefix(whole, header), true)
+		check.Equal(t, "the header's size", check.Must(letter.HeaderSize(strings.NewReader(whole)))(t), int64(len(header)))
+		check.Equal(t, "Reply-To fields", named(header, "Reply-To"), 1)
+		check.Equal(t, "the outline", m.Outline(new(letter.Part)), nil)
+	}
+}
+
 // named counts the lines of a header that any reader may take for a field.
 func named(header, name string) int {
 	return len(regexp.MustCompile(`(?i)(^|[\r\n])`+name+`[ \t]*:`).FindAllString(header, -1))

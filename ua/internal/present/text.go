@@ -48,10 +48,11 @@ const plainLine, encodedLine = 57, 78
 
 func base64Lines(size int64) int64 { return (size + plainLine - 1) / plainLine }
 
+func base64Size(size int64) int64 { return (size+2)/3*4 + 2*base64Lines(size) }
+
 // inBase64 encodes what is read, in any order.
 func inBase64(plain *io.SectionReader) *io.SectionReader {
-	size := plain.Size()
-	return io.NewSectionReader(base64At{plain}, 0, (size+2)/3*4+2*base64Lines(size))
+	return io.NewSectionReader(base64At{plain}, 0, base64Size(plain.Size()))
 }
 
 type base64At struct{ plain *io.SectionReader }

@@ -3,7 +3,6 @@ package present
 import (
 	"errors"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -31,23 +30,34 @@ func readTheirs(mail *io.SectionReader) (_ theirs, ok bool, _ error) {
 	return theirs{block, string(raw)}, err == nil, err
 }
 
-// fieldPattern matches a name and a value wherever any reader may find a field:
-// also after a bare CR, a byte order mark or a line that is no field.
-var fieldPattern = regexp.MustCompile(`(?:^|[\r\n])\x{FEFF}?([!-9;-~]+)[ \t]*:((?:[^\r\n]|[\r\n]+[ \t])*)`)
+// cutField returns the first field of a header, and the rest. It finds one wherever
+// any reader may: also after a bare CR, or a line that is no field.
+func cutField(header string) (field, rest string) {
+	for i := 1; i < len(header); i++ {
+		if strings.IndexByte("\r\n", header[i-1]) >= 0 && strings.IndexByte("\r\n \t", header[i]) < 0 {
+			return header[:i], header[i:]
+		}
+	}
+	return header, ""
+}
 
 // setAside renames the fields of a header that are unwanted, or that would lead an
 // answer to an address of ours. Names are asked about in lower case.
 func setAside(header string, unwanted func(name string) bool) string {
 	var out strings.Builder
-	done := 0
-	for _, at := range fieldPattern.FindAllStringSubmatchIndex(header, -1) {
-		name, value := strings.ToLower(header[at[2]:at[3]]), header[at[4]:at[5]]
-		if unwanted(name) || hasAddresses(name) && address.MentionsReserved(value) {
-			out.WriteString(header[done:at[2]] + asidePrefix)
-			done = at[2]
+	out.Grow(len(header))
+	for header != "" {
+		var field string
+		field, header = cutField(header)
+		named := strings.TrimLeft(field, "\uFEFF")
+		name, value, ok := strings.Cut(named, ":")
+		name = strings.ToLower(strings.TrimRight(name, " \t\r\n"))
+		if ok && (unwanted(name) || hasAddresses(name) && address.MentionsReserved(value)) {
+			field = field[:len(field)-len(named)] + asidePrefix + named
 		}
+		out.WriteString(field)
 	}
-	return out.String() + header[done:]
+	return out.String()
 }
 
 // answerFields tell a client where to answer.
@@ -62,6 +72,6 @@ func hasAddresses(name string) bool {
 
 func isOurs(name string) bool { return strings.HasPrefix(name, "x-ums-") }
 
-// Defuse returns the start of mail from the internet with those fields set aside
-// that only ums may write.
-func Defuse(header []byte) []byte { return []byte(setAside(string(header), isOurs)) }
+// Defuse returns the header of mail from the internet, with those fields set aside that
+// only ums may write.
+func Defuse(header string) string { return setAside(header, isOurs) }

@@ -86,6 +86,20 @@ func Mail(ctx context.Context, d *device.Device, id tism.ID, on *present.Board) 
 	return m.Mail(body)
 }
 
+// Heading is Open that returns the outline of the message's header in place of its body.
+func Heading(ctx context.Context, d *device.Device, id tism.ID, on *present.Board) (present.Message, *letter.Part, error) {
+	m, body, err := Open(ctx, d, id, on)
+	if err != nil {
+		return m, nil, err
+	}
+	header, err := m.Header(body)
+	if err != nil {
+		return m, nil, err
+	}
+	heading, err := letter.Outline(header)
+	return m, heading, err
+}
+
 // MailOf is Mail, on no board, for a message that has been looked up.
 func MailOf(ctx context.Context, d *device.Device, m shelf.Message, t *tism.TISM) (*io.SectionReader, error) {
 	return m.Presented(nil).Mail(bodyAt(ctx, d, m, t))

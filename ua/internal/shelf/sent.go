@@ -6,6 +6,7 @@ import (
 
 	"example.org/ums/internal/kv"
 	"example.org/ums/tism"
+	"example.org/ums/ua/internal/transcript"
 )
 
 // Many mail clients put a copy of what they send in Sent, just after sending or
@@ -77,4 +78,17 @@ func (tx Tx) SavedAlready(sent tism.Summary, size int64) bool {
 	return slices.ContainsFunc(tx.lookalikes(sent), func(m Shelved) bool {
 		return (m.Head.MessageID != "" || m.Head.Date != 0) && twins(m.Message, sent, size) && tx.Now.Sub(m.ID.Time()) < savedBefore
 	})
+}
+
+// PostedTwin returns the user's own post in a target's folder, of which a client has
+// saved a copy.
+func (tx Tx) PostedTwin(saved tism.Summary, size int64, in FolderID) (Message, Copy, bool) {
+	m, ok := tx.Identified(saved.MessageID, transcript.Name(in))
+	at := slices.IndexFunc(m.Copies, func(c Copy) bool { return c.Folder == in && m.Board(c) != nil })
+	// The post lacks the target's address, and its client's copy must have no more than that.
+	const addresses = 1000
+	if !ok || at < 0 || !m.Trace.Own || likeness(saved) != likeness(m.Head.Summary) || size > m.Size+m.Size/50+addresses {
+		return Message{}, Copy{}, false
+	}
+	return m, m.Copies[at], true
 }

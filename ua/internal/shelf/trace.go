@@ -65,7 +65,8 @@ func (tx Tx) traceOf(m Message) present.Trace {
 // its copies, or nil.
 func (m Message) Presented(on *present.Board) present.Message {
 	return present.Message{
-		ID: m.ID, Summary: m.Head.Summary, Signer: m.Head.Author.Address, Size: m.Size, Unreadable: m.Unreadable, Trace: m.Trace, Board: on,
+		ID: m.ID, Summary: m.Head.Summary, Signer: m.Head.Author.Address, Size: m.Size, Sketch: m.Head.Sketch,
+		Unreadable: m.Unreadable, Trace: m.Trace, Board: on,
 	}
 }
 
