@@ -81,6 +81,8 @@ type Agent struct {
 
 	serving atomic.Pointer[serving] // nil until Listen
 
+	site atomic.Pointer[wire.Site] // nil until SetSite
+
 	ctx  context.Context // ends at Close
 	stop context.CancelFunc
 	work sync.WaitGroup // goroutines that end with ctx

@@ -10,6 +10,7 @@ import (
 	"example.org/ums/ta/store"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ta/wire/link"
+	"example.org/ums/target"
 )
 
 // role is a set of kinds of caller.
@@ -53,7 +54,7 @@ func (a *Agent) table() routes {
 
 	on(r, device|peer|operator, wire.Upload, a.upload)
 	on(r, device|peer|operator, wire.Put, a.put)
-	on(r, reader|peer, wire.Get, a.get)
+	on(r, reader|peer|operator, wire.Get, asReader(a, func(q wire.GetRequest) target.ID { return q.Target }, a.get))
 	on(r, reader, wire.Gather, a.gather)
 
 	on(r, reader|peer, wire.Attend, atDesk(a, a.presence.Attend))
@@ -64,7 +65,7 @@ func (a *Agent) table() routes {
 	on(r, device|peer|operator, wire.Card, a.card)
 	on(r, device|peer, wire.Expand, a.expand)
 	on(r, device|peer, wire.Describe, a.describe)
-	on(r, reader, wire.Issuers, a.issuers)
+	on(r, reader|operator, wire.Issuers, a.issuers)
 
 	on(r, reader, wire.Enact, a.enact)
 	on(r, reader, wire.Follow, a.follow)
@@ -74,11 +75,19 @@ func (a *Agent) table() routes {
 	on(r, reader, wire.Publish, a.publishInvite)
 	on(r, reader|peer, wire.Seek, a.seek)
 	on(r, reader|peer, wire.Compare, a.compare)
-	on(r, reader|peer, wire.Fetch, a.fetch)
+	on(r, reader|peer|operator, wire.Fetch, asReader(a, func(q wire.FetchRequest) target.ID { return q.Target }, a.fetch))
 	on(r, reader, wire.Survey, a.survey)
 	on(r, peer, wire.Meet, a.meet)
 	on(r, peer, wire.Push, a.push)
 	on(r, peer, wire.Appoint, a.appoint)
+
+	on(r, reader|peer, wire.WebSite, a.webSite)
+	on(r, operator, wire.Exhibit, a.exhibit)
+	on(r, operator, wire.Browse, a.browse)
+	on(r, reader, wire.Hooks, a.hooks)
+	on(r, reader, wire.SetHook, a.setHook)
+	on(r, operator, wire.FindHook, a.findHook)
+	on(r, operator, wire.PostByHook, a.postByHook)
 
 	on(r, reader|peer, wire.Proclaim, a.proclaim)
 	on(r, peer, wire.FinalList, a.finalList)

@@ -22,7 +22,7 @@ var openTo = map[string]string{
 	"standing": "guest", "hello": "guest", "join": "guest", "recover": "guest",
 
 	"rekey": "guest", "prepare": "reader", "renew": "reader", "salt": "reader",
-	"ticket": "reader", "devices": "reader", "revoke": "reader", "issuers": "reader",
+	"ticket": "reader", "devices": "reader", "revoke": "reader", "issuers": "reader operator",
 	"enact": "reader", "follow": "reader", "restore": "reader",
 	"submit": "reader sender", "cancel": "reader sender", "sync": "reader sender",
 
@@ -31,9 +31,12 @@ var openTo = map[string]string{
 	"proclaim": "reader peer", "final-list": "peer", "removals": "peer", "peer-allow": "operator", "peer-shed": "operator",
 
 	"deliver": "peer",
-	"get":     "reader peer", "compare": "reader peer", "fetch": "reader peer",
+	"get":     "reader peer operator", "compare": "reader peer", "fetch": "reader peer operator",
 	"upload": "reader sender peer operator", "put": "reader sender peer operator", "card": "reader sender peer operator",
 	"describe": "reader sender peer", "expand": "reader sender peer",
+
+	"site": "reader peer", "exhibit": "operator", "browse": "operator",
+	"hook-ls": "reader", "hook-set": "reader", "hook-get": "operator", "hook-post": "operator",
 
 	"canvass": "reader", "publish": "reader", "seek": "reader peer",
 	"gather": "reader", "attend": "reader peer", "present": "reader peer", "cast": "reader sender peer", "listen": "reader",

@@ -32,6 +32,7 @@ type Origin string
 const (
 	Internet Origin = "internet" // it came to a gateway by SMTP
 	Filed    Origin = "filed"    // it was imported, or saved by a mail client
+	Hook     Origin = "hook"     // it came to a webhook
 )
 
 // Summary is what a list of messages shows without opening their bodies.

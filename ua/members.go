@@ -10,6 +10,7 @@ import (
 	"example.org/ums/target"
 	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/history"
+	"example.org/ums/ua/internal/hooks"
 	"example.org/ums/ua/internal/rekey"
 	"example.org/ums/ua/internal/replica"
 	"example.org/ums/ua/internal/roster"
@@ -36,6 +37,11 @@ func tendChains(ctx context.Context, d *device.Device) error {
 	}
 	if err := rotation.Advance(ctx, d); err != nil {
 		return err
+	}
+	if err := hooks.Tend(ctx, d); device.CutOff(err) {
+		return err
+	} else if err != nil {
+		d.Warn(err)
 	}
 	return history.Recall(ctx, d)
 }
@@ -118,6 +124,9 @@ func (a *Agent) rotate(ctx context.Context, name string, begin func(session, rep
 	}
 	if err == nil {
 		err = a.device.Flush(ctx)
+	}
+	if err == nil {
+		err = hooks.Tend(ctx, a.device)
 	}
 	var done Rotation
 	if err == nil {

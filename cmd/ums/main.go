@@ -70,6 +70,7 @@ A keyring's passphrase is asked for, or taken from $UMS_PASSPHRASE.`,
 	section("People and targets", a.Contact(), t.New(), t.Invite(), t.Accept(), t.Targets(), t.Info(), t.Set(), t.Leave(), t.Close(), t.Destroy())
 	section("Members", t.Kick(), t.Rotate(), t.Transfer())
 	section("Digests and presence", t.Follow(), t.Unfollow(), t.Who(), t.Presence())
+	section("Scripts and providers", t.Hook())
 	section("Other mail programs", b.Bridge(), b.Password(), s.Sendmail())
 	section("Moving in and out", m.Import(), m.Export())
 	return root

@@ -25,6 +25,7 @@ var examples = map[string]string{
 	"acme":          `acme = true, under [tls]`,
 	"email":         `email = "postmaster@example.org", under [tls]`,
 	"directory":     `directory = "https://ca.example/directory", under [tls]`,
+	"url":           `url = "https://example.org", under [web]`,
 	"plain":         `plain = true, under [web]`,
 	"mx":            `mx = ":25", under [mail]`,
 	"smtp":          `smtp = ":587", under [mail]`,

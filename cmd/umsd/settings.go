@@ -48,6 +48,7 @@ type settings struct {
 	Web       struct {
 		Listen listenAddress `toml:"listen"`
 		Plain  bool          `toml:"plain"`
+		URL    siteAddress   `toml:"url"`
 	} `toml:"web"`
 	Mail      mailSettings      `toml:"mail"`
 	Chat      chatPorts         `toml:"chat"`
@@ -73,7 +74,7 @@ type quoted struct {
 	Domain, Hostname, Listen, Quota, Cache, Headroom string
 	Advertise                                        []string
 	LogLevel                                         string `toml:"log_level"`
-	Web                                              struct{ Listen string }
+	Web                                              struct{ Listen, URL string }
 	Chat                                             struct{ IRC, IRCS string }
 	Smarthost                                        struct{ Address string }
 	Mail                                             struct {

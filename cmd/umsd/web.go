@@ -23,8 +23,9 @@ func (s settings) policy() mtasts.Policy {
 // openWeb comes after the other doors, which its pages describe.
 func (p *premises) openWeb(ctx context.Context) error {
 	const patience = 10 * time.Second
+	pages := p.pages()
 	web := website{&http.Server{
-		Handler: p.pages(), ErrorLog: slog.NewLogLogger(p.log.Handler(), slog.LevelDebug),
+		Handler: pages, ErrorLog: slog.NewLogLogger(p.log.Handler(), slog.LevelDebug),
 		ReadTimeout: patience, WriteTimeout: patience, IdleTimeout: patience, MaxHeaderBytes: 16 << 10,
 	}}
 	if p.TLS.certified() {
@@ -37,10 +38,13 @@ func (p *premises) openWeb(ctx context.Context) error {
 			web.TLSConfig = p.certificates.Web
 		}
 	}
-	return p.open(ctx, web, port{"web", p.Web.Listen, noTLS})
+	if err := p.open(ctx, web, port{"web", p.Web.Listen, noTLS}); err != nil {
+		return err
+	}
+	return p.addSite(ctx, pages)
 }
 
-func (p *premises) pages() http.Handler {
+func (p *premises) pages() *http.ServeMux {
 	pages := http.NewServeMux()
 	pages.Handle("/", p.agent.Web())
 	if p.TLS.certified() {

@@ -19,6 +19,8 @@ const (
 	Reserved = keys.ReservedDomain
 	// ReplyDomain has the addresses that stand for a target among all its members.
 	ReplyDomain = "reply." + Reserved
+	// HookDomain has the addresses that the posts of webhooks are from.
+	HookDomain = "webhook.invalid"
 )
 
 // IsReserved reports whether an address or identifier is at or under [Reserved].

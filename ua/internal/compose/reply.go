@@ -72,6 +72,8 @@ func (c Composer) Reply(ctx context.Context, m Original, draft Draft, all bool) 
 	to := []string{string(cmp.Or(m.Via, m.As, m.From))}
 	if in != "" {
 		to = []string{in}
+	} else if m.From.Domain() == address.HookDomain {
+		return Job{}, fmt.Errorf("message %.10s came by a webhook, which takes no answers; use `ums send`", id)
 	} else if m.Trust == people.Unsigned && m.Via == "" {
 		if to = answerTo(original); len(to) == 0 {
 			return Job{}, fmt.Errorf("message %.10s does not say whom it is from; use `ums send`", id)

@@ -22,6 +22,7 @@ import (
 
 type infoResult struct {
 	targetResult
+	webResult
 	Members []memberResult `json:"members,omitempty"`
 	// Online is absent unless the target shows that, and its home has said. It
 	// leaves out anyone whose key is not verified.
@@ -83,14 +84,14 @@ func (c Commands) Info() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return cli.Print(c.Shell, info, slices.Concat(describeTerms(t), listField("Members", info.Members), info.describeOnline(), listField("Replicas", info.Replicas))...)
+			return cli.Print(c.Shell, info, slices.Concat(describeTerms(t), info.lines(), listField("Members", info.Members), info.describeOnline(), listField("Replicas", info.Replicas))...)
 		}),
 	}
 }
 
 // gatherInfo warns of, and leaves out, what only a server that is away could say.
 func (c Commands) gatherInfo(ctx context.Context, t ua.Target) (infoResult, error) {
-	info := infoResult{targetResult: showTarget(t)}
+	info := infoResult{targetResult: showTarget(t), webResult: c.onTheWeb(ctx, t)}
 	members, err := c.Agent.Members(info.ID)
 	for _, m := range members {
 		info.Members = append(info.Members, memberResult{m.Address, m.Owner, m.Rights.Post, m.Rights.Read, m.Trust == ua.Verified, m.Trust})

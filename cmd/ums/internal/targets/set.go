@@ -69,6 +69,7 @@ func parseLimit(text string) (*int64, error) {
 
 type termsResult struct {
 	targetResult
+	webResult
 	// Homes is absent if they could not be asked, or the user's server is the only one.
 	Homes []homeResult `json:"homes,omitempty"`
 }
@@ -99,6 +100,8 @@ func (c Commands) showTerms(ctx context.Context, t ua.Target, headline string) e
 		}, "the homes are told with the next sync")
 	}
 	result, lines, current := termsResult{targetResult: showTarget(t)}, []string{c.onceSynced(headline)}, 0
+	result.webResult = c.onTheWeb(ctx, t)
+	lines = append(lines, result.lines()...)
 	for _, home := range homes {
 		shown, line := homeResult{Domain: home.Domain, Status: "current"}, "has it"
 		switch {
