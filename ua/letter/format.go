@@ -114,6 +114,9 @@ func EncodeText(text string) string {
 // TextField returns a field, folded, from which every reader gives back the text.
 func TextField(name, text string) string { return formatField(name, formatText(text)) }
 
+// DecodeText reverses [EncodeText], and any other spelling of encoded words.
+func DecodeText(value string) string { return syntax.DecodeWords(value) }
+
 // EncodeName spells a display name on one line.
 func EncodeName(name string) string { return strings.Join(formatName(name), " ") }
 

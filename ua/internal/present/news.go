@@ -74,7 +74,7 @@ func (m Message) Article(body *io.SectionReader, in Newsgroup) (header string, _
 	}
 	for _, name := range asides {
 		if values := c.header.Values(name); len(values) > 0 {
-			header += field(name, oneLine(values[0]))
+			header += letter.TextField(name, oneLine(letter.DecodeText(values[0])))
 		}
 	}
 	return header + c.fields + "\r\n", c.body, nil

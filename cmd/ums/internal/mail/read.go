@@ -113,12 +113,23 @@ func (r *reading) show(ctx context.Context) error {
 	}
 	result := struct {
 		messageResult
+		Parent      string             `json:"parent,omitempty"`
 		Cc          []string           `json:"cc,omitempty"`
 		Truncated   bool               `json:"truncated,omitempty"`
 		Attachments []attachmentResult `json:"attachments"`
-	}{showMessage(r.message), names(r.header.Cc), r.truncated, append([]attachmentResult{}, r.attachments...)}
+	}{showMessage(r.message), r.parent(), names(r.header.Cc), r.truncated, append([]attachmentResult{}, r.attachments...)}
 	result.Text, result.To = r.text.String(), r.recipients()
 	return cli.Print(r.Shell, result, lines...)
+}
+
+// parent returns the ID of the message that this one answers, if the user has it.
+func (r *reading) parent() string {
+	if identifier := r.header.Parent(); identifier != "" {
+		if id, err := r.Agent.FindMessageID(identifier, string(r.message.Folder)); err == nil {
+			return id.String()
+		}
+	}
+	return ""
 }
 
 func names(mailboxes []letter.Mailbox) []string {
@@ -168,6 +179,7 @@ func (r *reading) showHeader(header letter.Header) error {
 	add("Cc", strings.Join(names(header.Cc), ", "))
 	add("Date", cli.Time(m.Date))
 	add("Subject", cmp.Or(header.Subject, m.Subject))
+	add("Answers", fmt.Sprintf("%.10s", r.parent()))
 	if m.Trust == ua.KeyChanged {
 		add("Warning", fmt.Sprintf("signed with a key other than the one you know; ask them, then `ums contact trust %s`", m.From))
 	}
