@@ -78,6 +78,7 @@ type Agent struct {
 	watchers watchers
 	// outbound is the part of every user's terms that SetRelay sets.
 	outbound wire.Terms
+	listNews chan struct{}
 
 	serving atomic.Pointer[serving] // nil until Listen
 
@@ -131,7 +132,7 @@ func open(config Config, own agentKeys, wait time.Duration) (*Agent, error) {
 	a.steward = homes.New(homes.Config{Domain: config.Domain, Store: a.store, Peers: a.peers, Clock: config.Clock, Log: config.Log})
 	a.spread = a.newSpreader()
 	a.presence = presence.New(a.ctx, presence.Config{Domain: config.Domain, Store: a.store, Peers: a.peers, Clock: config.Clock})
-	a.routes = a.table()
+	a.routes, a.listNews = a.table(), make(chan struct{}, 1)
 	return a, nil
 }
 

@@ -46,6 +46,10 @@ var openTo = map[string]string{
 	"user-add": "operator", "user-ls": "operator", "user-quota": "operator", "peer-add": "operator", "peer-ls": "operator", "peer-block": "operator",
 	"peer-rm": "operator", "queue": "operator", "queue-retry": "operator", "status": "operator", "check": "operator",
 
+	"list-open": "reader", "list-keys": "reader", "list-ls": "reader operator", "list-rm": "operator", "list-find": "reader sender peer",
+	"list-subscribers": "reader", "list-subscribe": "reader operator", "list-held": "reader", "list-moderate": "reader", "list-consult": "operator",
+	"list-hold": "operator", "list-work": "operator", "list-done": "operator",
+
 	"domain-add": "operator", "domain-ls": "operator", "domain-rm": "operator", "resolve": "operator", "gateway": "operator",
 	"address-add": "operator", "address-ls": "operator", "address-rm": "operator",
 	"organisation": "operator", "hosted-add": "operator", "hosted-get": "operator", "certify": "operator",

@@ -79,6 +79,20 @@ func (b *bench) seeds() seeds {
 	} {
 		s[op] = codec.Encode(wire.Nothing{})
 	}
+	const list = "dev@a.example"
+	seed(s, wire.OpenList, wire.ListOpening{Address: list, Target: own.ID})
+	seed(s, wire.Entrust, wire.ListKeys{Target: own.ID, Sealed: []byte("keys")})
+	seed(s, wire.Lists, "")
+	seed(s, wire.RemoveList, list)
+	seed(s, wire.FindList, list)
+	seed(s, wire.Subscribers, wire.ListPage[wire.Handle]{List: list})
+	seed(s, wire.Subscribe, wire.Subscription{List: list, Address: "carol@c.example", Step: wire.Ask})
+	seed(s, wire.HeldMail, wire.ListPage[keys.Hash]{List: list})
+	seed(s, wire.Moderate, wire.Moderation{List: list, Approve: true})
+	seed(s, wire.ConsultList, wire.ListQuery{List: list})
+	seed(s, wire.Hold, wire.Held{List: list, MarkedItem: wire.MarkedItem{Item: item}})
+	seed(s, wire.ListWork, "")
+	seed(s, wire.ListDone, wire.Done{List: list, TISM: item.TISM, Copies: []wire.ListCopy{{Entry: item.Entry}}})
 	seed(s, wire.Hello, wire.HelloRequest{Domain: "b.example"})
 	seed(s, wire.Join, wire.JoinRequest{Device: "laptop", Founding: b.alice.Founding})
 	seed(s, wire.Recover, wire.RecoverRequest{Name: "alice", Device: "laptop"})

@@ -46,6 +46,12 @@ func (s *sessions) concerned(changes store.Changes) (devices []keys.Public) {
 func (a *Agent) announce(changes store.Changes) {
 	a.watchers.tell(changes.Targets)
 	a.local.wake(changes)
+	if changes.Lists {
+		select {
+		case a.listNews <- struct{}{}:
+		default:
+		}
+	}
 	s := a.serving.Load()
 	if s == nil {
 		return

@@ -59,6 +59,8 @@ type Terms struct {
 	Title SealedTitle `cbor:"11,keyasint,omitempty"`
 	// Audience says whether the owner's agent gives out invites.
 	Audience Audience `cbor:"12,keyasint,omitempty"`
+	// MailingList says whether the owner's gateway has the target's secrets.
+	MailingList MailingList `cbor:"13,keyasint,omitzero"`
 }
 
 // Homes returns the home and its mirrors.
@@ -85,7 +87,7 @@ func (t Terms) Check() error {
 	case t.Phase == Open && t.Final != keys.Hash{}:
 		return errors.New("an open target with a final list")
 	}
-	return cmp.Or(t.Version.Check(), t.Strategy.Check(), t.Title.check())
+	return cmp.Or(t.Version.Check(), t.Strategy.Check(), t.Title.check(), t.MailingList.check())
 }
 
 // Policy is terms signed by the owner key.

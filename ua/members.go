@@ -11,6 +11,7 @@ import (
 	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/history"
 	"example.org/ums/ua/internal/hooks"
+	"example.org/ums/ua/internal/mailinglist"
 	"example.org/ums/ua/internal/rekey"
 	"example.org/ums/ua/internal/replica"
 	"example.org/ums/ua/internal/roster"
@@ -42,6 +43,9 @@ func tendChains(ctx context.Context, d *device.Device) error {
 		return err
 	} else if err != nil {
 		d.Warn(err)
+	}
+	if err := mailinglist.Entrust(ctx, d); err != nil {
+		return err
 	}
 	return history.Recall(ctx, d)
 }
@@ -121,6 +125,9 @@ func (a *Agent) rotate(ctx context.Context, name string, begin func(session, rep
 	old, err := a.govern(ctx, name, begin)
 	if err == nil {
 		err = rotation.Run(ctx, a.device, old)
+	}
+	if err == nil {
+		err = mailinglist.Entrust(ctx, a.device)
 	}
 	if err == nil {
 		err = a.device.Flush(ctx)

@@ -39,6 +39,9 @@ type Target struct {
 	Rotating, Removed bool
 	// Terms are the latest that this device has seen, or nil for none yet.
 	Terms *target.Terms
+	// MailingList is the address of the list that it is, if any. The gateway of that
+	// domain can then read it, and its posts go to subscribers by ordinary mail.
+	MailingList keys.Address
 	// Messages counts those in its folder.
 	Messages int
 }
@@ -137,6 +140,9 @@ func (s session) describeTarget(t replica.Held) Target {
 		described.Terms = &charter.Policy.Terms
 	} else if t.Owns() {
 		described.Terms = new(s.OwnCharter(t.Access).Policy.Terms)
+	}
+	if described.Terms != nil {
+		described.MailingList = described.Terms.MailingList.Address
 	}
 	described.Home, described.Expired = s.Place(t.ID, t.Home).Home, t.Descriptor.Expires.Passed(s.Now)
 	title := s.PresentTitle(t)

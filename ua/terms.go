@@ -8,6 +8,7 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
+	"example.org/ums/ua/internal/mailinglist"
 	"example.org/ums/ua/internal/replica"
 	"example.org/ums/ua/internal/rotation"
 )
@@ -26,6 +27,9 @@ func (a *Agent) SetTarget(name string, change target.Change) (changed Target, _ 
 			now.Phase = target.Open
 		}
 		next, err := change.Apply(now, t.Descriptor.Lifetime)
+		if err == nil && next.MailingList.Address != "" {
+			err = mailinglist.Suits(next, s.Self.Domain())
+		}
 		if err != nil {
 			return fmt.Errorf("changing %q: %w", t.Title.Name, err)
 		}

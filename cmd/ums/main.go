@@ -14,6 +14,7 @@ import (
 	"example.org/ums/cmd/ums/internal/bridge"
 	"example.org/ums/cmd/ums/internal/chat"
 	"example.org/ums/cmd/ums/internal/client"
+	"example.org/ums/cmd/ums/internal/lists"
 	"example.org/ums/cmd/ums/internal/mail"
 	"example.org/ums/cmd/ums/internal/sending"
 	"example.org/ums/cmd/ums/internal/targets"
@@ -68,7 +69,7 @@ A keyring's passphrase is asked for, or taken from $UMS_PASSPHRASE.`,
 	section("Sending", s.Send(), s.Reply(), s.Forward(), s.Outbox(), s.Sync())
 	section("Reading", chat.Command(c), m.Ls(), m.Search(), m.Read(), m.Tail(), m.Folders(), m.Mv(), m.Flag(), m.Rm(), t.Retract())
 	section("People and targets", a.Contact(), t.New(), t.Invite(), t.Accept(), t.Targets(), t.Info(), t.Set(), t.Leave(), t.Close(), t.Destroy())
-	section("Members", t.Kick(), t.Rotate(), t.Transfer())
+	section("Members", t.Kick(), t.Rotate(), t.Transfer(), lists.Commands{Client: c}.List())
 	section("Digests and presence", t.Follow(), t.Unfollow(), t.Who(), t.Presence())
 	section("Scripts and providers", t.Hook())
 	section("Other mail programs", b.Bridge(), b.Password(), s.Sendmail())

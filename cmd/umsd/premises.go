@@ -70,6 +70,7 @@ func (p *premises) openOffice(ctx context.Context) (err error) {
 	if config.Key, err = relay.LoadKey(p.dir); err != nil {
 		return err
 	}
+	p.office.Lists.Site, p.office.Lists.MaxSize, p.office.Lists.Log = p.listSite(), int64(p.Mail.MaxSize), p.log
 	p.agent.SetRelay(p.office.Relay(relay.New(config)), int64(p.Mail.MaxSize), config.OldServer != "")
 	return nil
 }
@@ -96,6 +97,7 @@ func (p *premises) serve(ctx context.Context) error {
 	if p.certificates != nil {
 		go p.certificates.Obtain() // It writes each file whole, so the process may end at any time.
 	}
+	defer p.runLists(ctx)()
 	return p.hall.Serve(ctx)
 }
 

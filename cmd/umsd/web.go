@@ -11,7 +11,9 @@ import (
 
 	"example.org/ums/gateways/autoconfig"
 	"example.org/ums/gateways/door"
+	"example.org/ums/gateways/listweb"
 	"example.org/ums/gateways/relay/mtasts"
+	"example.org/ums/ua/office/lists"
 )
 
 // policy is what other servers are asked of their mail to this one.
@@ -47,6 +49,7 @@ func (p *premises) openWeb(ctx context.Context) error {
 func (p *premises) pages() *http.ServeMux {
 	pages := http.NewServeMux()
 	pages.Handle("/", p.agent.Web())
+	pages.Handle(lists.Pages, listweb.New(p.office.Lists))
 	if p.TLS.certified() {
 		pages.Handle("GET "+mtasts.Path, p.policy())
 	}

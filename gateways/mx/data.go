@@ -31,7 +31,7 @@ var (
 
 // findings is what the checks made of a message that they did not refuse.
 type findings struct {
-	junk, discard bool
+	junk, vouched, discard bool
 	// fields are Authentication-Results, and then the milters'.
 	fields string
 }
@@ -93,7 +93,7 @@ func (s *session) receive(ctx context.Context, message io.Reader) (fate slog.Att
 	if len(s.here) == 0 {
 		return slog.String("passed_to", s.server.config.OldServer), s.old.Data(whole)
 	}
-	id, err := s.server.config.Office.Deliver(ctx, office.Incoming{From: s.from, To: s.here, Junk: found.junk, Mail: whole})
+	id, err := s.server.config.Office.Deliver(ctx, office.Incoming{From: s.from, To: s.here, Junk: found.junk, Vouched: found.vouched, Mail: whole})
 	return slog.Group("", "id", id, "junk", found.junk), err
 }
 
@@ -111,6 +111,7 @@ func (s *session) check(ctx context.Context, h header.Header, open func() io.Rea
 	outcome, err := s.milters.Check(h, open)
 	return findings{
 		junk:    verdict.Action == origin.Junk || s.front && h.SaysSpam() || outcome.Quarantine || header.Header{Raw: outcome.Fields}.SaysSpam(),
+		vouched: verdict.Vouched || s.front,
 		discard: outcome.Discard,
 		fields:  verdict.Field(s.server.config.Hostname) + string(outcome.Fields),
 	}, err

@@ -51,6 +51,8 @@ func (s *session) route(ctx context.Context, to string) error {
 	}
 	addressee, err := s.server.config.Office.Find(ctx, to, s.size)
 	switch {
+	case addressee.List != nil && err != nil:
+		return err
 	case errors.Is(err, wire.Denied):
 		return errRelay
 	case errors.Is(err, wire.NotFound):
@@ -60,6 +62,8 @@ func (s *session) route(ctx context.Context, to string) error {
 	case err != nil:
 		return err
 	case len(s.to) > len(s.here) || s.inboxes+len(addressee.Inboxes) > office.MaxInboxes:
+		return errLater
+	case len(s.here) > 0 && (addressee.List != nil || s.here[0].List != nil):
 		return errLater
 	}
 	if err := s.milters.Rcpt(smtpd.Quoted(to)); err != nil {

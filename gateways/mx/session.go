@@ -38,7 +38,7 @@ type session struct {
 }
 
 // transaction is one message. Its recipients are all here or all at the old
-// server, because one reply has to speak for them all.
+// server, or are one mailing list, because one reply has to speak for them all.
 type transaction struct {
 	from    string
 	size    int64 // as announced, or 0

@@ -9,7 +9,7 @@ import (
 
 func (tx *tx) book() addressbook.Book {
 	isUser := func(name keys.Name) bool { return accounts.Has(tx.Tx, kv.Word(name)) }
-	return addressbook.Book{Tx: tx.Tx, Home: tx.domain, IsUser: isUser}
+	return addressbook.Book{Tx: tx.Tx, Home: tx.domain, IsUser: isUser, ListAt: tx.listbook().At}
 }
 
 // Readdress changes the address book. It has one field set.

@@ -38,7 +38,7 @@ func newAudit(ctx context.Context, tx *tx, f *findings) *audit {
 var everything kv.Range
 
 func (a *audit) run() {
-	for _, step := range []func(){a.accounts, a.addresses, a.charters, a.openings, a.entries, a.lists, a.homes, a.routes, a.removals, a.unvouched, a.cache, a.hooks, a.postings, a.tisms, a.totals} {
+	for _, step := range []func(){a.accounts, a.addresses, a.charters, a.openings, a.entries, a.lists, a.homes, a.routes, a.removals, a.unvouched, a.cache, a.hooks, a.mailingLists, a.postings, a.tisms, a.totals} {
 		if a.ctx.Err() == nil && a.tx.Err() == nil {
 			step()
 		}
@@ -130,15 +130,16 @@ func (a *audit) postings() {
 			a.holder(p.Holds, p.payer(), withBody, true)
 		}
 		if p.Entry != nil {
-			backlog[string(backlogKey(p.Account, p.Home))]++
+			backlog[string(backlogKey(p.sender(), p.Home))]++
 			legs := p.legs()
 			lost := slices.ContainsFunc(legs, func(l quorum.Leg) bool { return !queue.Has(a.tx.Tx, p.queueKey(l)) })
 			if waiting += len(legs); lost || len(legs) == 0 || p.Entry.ID() != p.Outcome.Entry {
 				a.fault("post %s is neither settled nor in the queue", p.Outcome.Entry)
 			}
 		}
-		a.usage[p.payer()] += p.weight()
-		a.event(accountTopic(p.Account), p.Seq, event{Outcome: p.Outcome.Entry})
+		if a.usage[p.payer()] += p.weight(); p.Mailing == nil {
+			a.event(accountTopic(p.Account), p.Seq, event{Outcome: p.Outcome.Entry})
+		}
 	}
 	if queued := queue.Count(a.tx.Tx, everything); queued != waiting {
 		a.fault("the queue has %d places for %d posts", queued, waiting)

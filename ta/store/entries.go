@@ -128,6 +128,9 @@ func (tx *tx) insert(a *arrival) {
 	tx.lists.Add(header.Target, contentlist.ID(a.id))
 	tx.charge(p, a.item.Entry.Weight())
 	if a.item.TISM != nil {
+		if a.target.Charter.Policy.MailingList.Address != "" {
+			tx.listbook().Arriving(header)
+		}
 		tx.hold(header.Pointer.TISM, a.item.TISM, p, a.extent)
 		spots.Put(tx.Tx, spotKey(header, a.id), kv.Mark{})
 	}

@@ -24,6 +24,7 @@ const (
 	tendCache
 	endLead
 	reroute
+	tendList
 )
 
 const timeSize = 8
@@ -72,6 +73,8 @@ func (tx *tx) do(c chore, key kv.Key) {
 		tx.endLead(key)
 	case reroute:
 		tx.reroute(key)
+	case tendList:
+		tx.listbook().Tend(keys.Address(key))
 	case endTicket:
 		tx.dropTicket(keys.Hash(key))
 	case endFollow:

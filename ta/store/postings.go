@@ -53,6 +53,17 @@ type posting struct {
 	Verified bool `cbor:"15,keyasint,omitempty"`
 	// Ward is its target, while its body is in custody.
 	Ward target.ID `cbor:"16,keyasint,omitzero"`
+	// Mailing is set on a mailing list's copy, of which no device is told.
+	Mailing *wire.Mailing `cbor:"17,keyasint,omitempty"`
+}
+
+// sender returns whose backlog it is in. A list has its own, under its address, so
+// that it cannot hold up its owner's mail.
+func (p *posting) sender() keys.Name {
+	if p.Mailing != nil {
+		return keys.Name(p.Mailing.List)
+	}
+	return p.Account
 }
 
 func (p *posting) destination() Destination { return Destination{p.Home, p.Internet} }
@@ -122,6 +133,9 @@ func (tx *tx) settle(p *posting, status wire.Status, reason *wire.Error, uncopie
 		tx.charge(p.payer(), -p.Entry.Weight())
 		tx.countBacklog(p, -1)
 		bound.Delete(tx.Tx, p.boundKey())
+		if p.Mailing != nil {
+			tx.listbook().Settled(*p.Mailing, reason)
+		}
 	}
 	p.Outcome.Status, p.Outcome.Reason, p.Entry, p.Next = status, reason, nil, 0
 	if custody {
@@ -141,7 +155,9 @@ func (tx *tx) letGo(p *posting) {
 		p.Holds = tism.ID{}
 	}
 	keep := keepDelivered
-	if p.Outcome.Status == wire.Failed {
+	if p.Mailing != nil {
+		keep = 0
+	} else if p.Outcome.Status == wire.Failed {
 		keep = keepFailed
 	}
 	tx.forgetAt(p, tx.now.Add(keep))
@@ -155,7 +171,7 @@ func (tx *tx) forgetAt(p *posting, until tism.Time) {
 }
 
 func (tx *tx) save(p *posting, news bool) {
-	if news {
+	if news && p.Mailing == nil {
 		p.Outcome.Time = tx.now
 		p.Seq = tx.tellAccount(p.Account, event{Outcome: p.Outcome.Entry}, p.Seq)
 	}

@@ -45,6 +45,11 @@ type DueMail struct {
 	Due
 	// From is the account that queued it.
 	From keys.Name
+	// Mailing is set for a mailing list's copy. That comes alone, since it has an
+	// SMTP transaction to itself, whose result must not wait for others'.
+	Mailing *wire.Mailing
+	// Withdrawn says that the copy is no longer to be sent.
+	Withdrawn bool
 }
 
 // mailRecipients is how many recipients of one message every server must take
@@ -70,7 +75,11 @@ func (s *Store) DueMail(domain keys.Domain, skip func(target.EntryID) bool) (Due
 			looked++
 			if p := tx.queued(id); looked == 1 {
 				due.From, due.Items = p.Account, []target.Item{tx.item(*p.Entry)}
-			} else if first := due.Items[0]; p.Account == due.From && first.TISM != nil && p.Holds == first.Entry.Pointer.TISM {
+				if due.Mailing = p.Mailing; p.Mailing != nil {
+					due.Withdrawn = tx.listbook().Withdrawn(*p.Mailing)
+					break
+				}
+			} else if first := due.Items[0]; p.Mailing == nil && p.Account == due.From && first.TISM != nil && p.Holds == first.Entry.Pointer.TISM {
 				due.Items = append(due.Items, target.Item{Entry: *p.Entry, TISM: first.TISM})
 			}
 		}

@@ -183,6 +183,7 @@ func (tx *tx) publish(t *Target) {
 	tx.trySeal(t)
 	tx.rerouteSoon(id)
 	tx.board().Review(id)
+	tx.listbook().Review(id, t.Charter.Policy.MailingList)
 	tx.changes.Policies = append(tx.changes.Policies, id)
 	if !tx.keepsList(t, replication.Tick) {
 		tx.schedule(tx.now, purgeTarget, id[:])
@@ -208,6 +209,7 @@ func (tx *tx) purge(id target.ID) {
 		return
 	}
 	tx.board().Review(id)
+	tx.listbook().Review(id, t.Charter.Policy.MailingList)
 	var doomed []target.EntryID
 	for entryID, err := range tx.lists.Of(id).All() {
 		if tx.Fail(err); err != nil || len(doomed) == step {

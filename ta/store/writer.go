@@ -39,6 +39,8 @@ type Changes struct {
 	Targets, Policies []target.ID
 	// Entries are the new ones, in order.
 	Entries []Arrived
+	// Lists says that the gateway has new work for a mailing list.
+	Lists bool
 }
 
 type job struct {

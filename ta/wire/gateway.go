@@ -42,4 +42,6 @@ type Consignment struct {
 	Chunks tism.ChunkSource
 	// Migrating is as in [Terms].
 	Migrating bool
+	// Mailing is set if the one item is a mailing list's.
+	Mailing *Mailing
 }

@@ -78,6 +78,15 @@ func (p Porter) Admit(ctx context.Context, posts []Post, internet bool) (wire.Ad
 	return p.admit(ctx, posts, admission)
 }
 
+// Prepare makes a post's item, and sends a large body ahead of it, for a request
+// other than [wire.Admit].
+func (p Porter) Prepare(ctx context.Context, post Post) (wire.MarkedItem, error) {
+	if err := p.upload(ctx, []Post{post}); err != nil {
+		return wire.MarkedItem{}, err
+	}
+	return p.item(post)
+}
+
 func (p Porter) item(post Post) (wire.MarkedItem, error) {
 	t := post.Parcel.TISM
 	post.Box.Key = post.Parcel.Key

@@ -36,6 +36,8 @@ func (o *Office) Find(ctx context.Context, address string, size int64) (Addresse
 	}
 	found, err := o.resolve(ctx, whole)
 	switch {
+	case errors.Is(err, wire.NotFound):
+		return o.findList(ctx, address, size, err)
 	case err != nil:
 		return Addressee{}, err
 	case len(found.Users) == 0:
@@ -65,22 +67,31 @@ func (o *Office) diskFull() error {
 // of its addressees; after an error it is there for none. Each user gets it once,
 // and learns of no address but their own. An error of the reader's is returned as it is.
 func (o *Office) Deliver(ctx context.Context, message Incoming) (tism.ID, error) {
+	switch id, err := o.deliver(ctx, message); {
+	case errors.Is(err, tism.ErrTooLarge):
+		return tism.ID{}, wire.TooLarge.Wrap(err)
+	case errors.Is(err, syscall.ENOSPC):
+		return tism.ID{}, o.diskFull()
+	default:
+		return id, err
+	}
+}
+
+func (o *Office) deliver(ctx context.Context, message Incoming) (tism.ID, error) {
+	if mail, is := message.forList(); is {
+		return o.Lists.Receive(ctx, mail)
+	}
 	posts, err := message.posts()
 	if err != nil {
 		return tism.ID{}, err
 	}
 	parcel, err := o.porter.Seal(ctx, message.Mail, tism.Internet)
-	switch {
-	case errors.Is(err, tism.ErrTooLarge):
-		return tism.ID{}, wire.TooLarge.Wrap(err)
-	case errors.Is(err, syscall.ENOSPC):
-		return tism.ID{}, o.diskFull()
-	case err != nil:
+	if err != nil {
 		return tism.ID{}, err
 	}
 	defer parcel.Close()
 	for i := range posts {
-		posts[i].Parcel = parcel
+		posts[i].Parcel, posts[i].Mark = parcel, message.mark
 	}
 	if _, err := o.porter.Admit(ctx, posts, true); errors.Is(err, wire.Closed) {
 		return tism.ID{}, wire.Unavailable.Errorf("a recipient has just replaced their keys; try again")

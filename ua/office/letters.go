@@ -5,6 +5,7 @@
 // [Open] makes one. Mail comes in by [Office.Find] and [Office.Deliver], which hold
 // post keys only, and so cannot read what they have sealed. Mail goes out from the
 // server's queue through [Office.Relay], which reads only what was sealed to it.
+// Its mailing lists, which do read their groups, are package lists.
 package office
 
 import (
@@ -13,6 +14,7 @@ import (
 
 	"example.org/ums/keys"
 	"example.org/ums/target"
+	"example.org/ums/ua/office/lists"
 )
 
 // Addressee is an address at which the organisation takes mail.
@@ -21,6 +23,9 @@ type Addressee struct {
 	Address string
 	// Inboxes are those of the users that it stands for, with post keys only.
 	Inboxes []*target.Access
+	// List is set instead for a mailing list's address. A list may refuse what
+	// others would take, so it has to be a message's only addressee.
+	List *lists.Address
 }
 
 // Incoming is a message from the internet.
@@ -29,8 +34,13 @@ type Incoming struct {
 	From string
 	To   []Addressee
 	Junk bool
+	// Vouched says that it is known to come from the domain in its From header.
+	Vouched bool
 	// Mail is the message, with the gateway's trace headers in front.
 	Mail io.Reader
+
+	// mark, if set, has an inbox pass it over the second time.
+	mark keys.Hash
 }
 
 // Outgoing is a message for one domain of the internet. Its sender has been

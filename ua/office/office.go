@@ -3,6 +3,7 @@ package office
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"sync"
 
 	"example.org/ums/internal/durable"
@@ -11,6 +12,7 @@ import (
 	"example.org/ums/target"
 	"example.org/ums/ua"
 	"example.org/ums/ua/intake"
+	"example.org/ums/ua/office/lists"
 )
 
 // maxRemembered bounds the inboxes that are kept unlocked, at about 2 KB each.
@@ -18,6 +20,9 @@ const maxRemembered = 16 << 10
 
 // Office is safe for concurrent use.
 type Office struct {
+	// Lists runs the organisation's mailing lists.
+	Lists *lists.Manager
+
 	porter intake.Porter
 	// mailbox is what users seal their mail for the internet to.
 	mailbox *target.Access
@@ -37,11 +42,13 @@ func Open(ctx context.Context, operator wire.Caller, scratch string) (*Office, e
 		return nil, err
 	}
 	speaker := keys.NewSpeaker(own.Certificate, own.Voice)
-	return &Office{
+	o := &Office{
 		porter:  intake.Porter{Caller: operator, Speaker: speaker, Home: own.Certificate.Address.Domain(), Scratch: scratch},
 		mailbox: own.Mailbox(),
 		inboxes: map[target.ID]*target.Access{},
-	}, nil
+	}
+	o.Lists = &lists.Manager{Porter: o.porter, Mailbox: o.mailbox, Tell: o.tell, Log: slog.New(slog.DiscardHandler)}
+	return o, nil
 }
 
 // Domains returns the organisation's domains, its own first.

@@ -28,11 +28,18 @@ type batch struct {
 }
 
 func (r relay) Send(ctx context.Context, c wire.Consignment) []error {
+	if c.Mailing != nil {
+		return []error{r.sendCopy(ctx, c)}
+	}
 	results := make([]error, len(c.Items))
 	var batches []*batch
 	for place, item := range c.Items {
 		post, err := r.open(c, item)
-		if results[place] = err; err != nil {
+		done := err != nil
+		if !done {
+			done, err = r.toList(ctx, c, item, post)
+		}
+		if results[place] = err; done {
 			continue
 		}
 		at := slices.IndexFunc(batches, func(b *batch) bool { return b.from == post.Envelope.From })
@@ -82,13 +89,18 @@ func denied(format string, args ...any) error {
 // carry returns a result for each of a batch's recipients.
 func (r relay) carry(ctx context.Context, c wire.Consignment, b *batch) []error {
 	message, err := r.outgoing(ctx, c, b)
-	if err == nil {
-		if results := r.carrier.Carry(ctx, message); len(results) == len(b.to) {
-			return results
-		}
-		err = wire.Unavailable.Errorf("the carrier's results do not fit the recipients")
+	if err != nil {
+		return slices.Repeat([]error{err}, len(b.to))
 	}
-	return slices.Repeat([]error{err}, len(b.to))
+	return r.offer(ctx, message)
+}
+
+// offer returns the carrier's result for each recipient.
+func (r relay) offer(ctx context.Context, message Outgoing) []error {
+	if results := r.carrier.Carry(ctx, message); len(results) == len(message.To) {
+		return results
+	}
+	return slices.Repeat([]error{wire.Unavailable.Errorf("the carrier's results do not fit the recipients")}, len(message.To))
 }
 
 func (r relay) outgoing(ctx context.Context, c wire.Consignment, b *batch) (Outgoing, error) {

@@ -50,10 +50,17 @@ type body struct{ io.Reader }
 
 func (b body) Read(p []byte) (int, error) {
 	n, err := b.Reader.Read(p)
-	if _, known := errors.AsType[*wire.Error](err); err != nil && !known && !errors.Is(err, io.EOF) {
-		err = wire.Invalid.Errorf("the gateway cannot open the message: %v", err).WithStatus("5.6.0")
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = unreadable(err)
 	}
 	return n, err
+}
+
+func unreadable(err error) error {
+	if _, known := errors.AsType[*wire.Error](err); known {
+		return err
+	}
+	return wire.Invalid.Errorf("the gateway cannot open the message: %v", err).WithStatus("5.6.0")
 }
 
 type failed struct{ err error }

@@ -27,6 +27,8 @@ type Book struct {
 	// Home is the agent's own domain.
 	Home   keys.Domain
 	IsUser func(keys.Name) bool
+	// ListAt returns a mailing list with a name and a domain, either of which may be empty for any.
+	ListAt func(keys.Name, keys.Domain) (keys.Address, bool)
 }
 
 func shareKey(a wire.Alias) kv.Key { return kv.Join(kv.Word(a.Name), kv.Word(a.Domain)) }

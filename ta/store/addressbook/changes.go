@@ -1,6 +1,7 @@
 package addressbook
 
 import (
+	"cmp"
 	"slices"
 
 	"example.org/ums/internal/kv"
@@ -44,6 +45,9 @@ func (b Book) RemoveDomain(domain keys.Domain) error {
 			return wire.Exists.Errorf("%s still has the shared address %s; remove that first, with `umsd address rm`", domain, shared.Alias)
 		}
 	}
+	if err := b.unlisted("", domain); err != nil {
+		return err
+	}
 	domains.Delete(b.Tx, kv.Word(domain))
 	return nil
 }
@@ -55,7 +59,7 @@ func unserved(domain keys.Domain) error {
 // Share makes a shared address, or replaces its members.
 func (b Book) Share(shared wire.Shared) error {
 	shared.Members = slices.Compact(slices.Sorted(slices.Values(shared.Members)))
-	if err := b.sound(shared); err != nil {
+	if err := cmp.Or(b.sound(shared), b.unlisted(shared.Name, shared.Domain)); err != nil {
 		return err
 	}
 	others, memberships := 0, map[keys.Name]int{}
@@ -120,6 +124,13 @@ func (b Book) Vacant(name keys.Name) error {
 		return errReserved
 	case shares.Any(b.Tx, kv.Word(name)):
 		return wire.Exists.Errorf("%s is a shared address; choose another name, or remove it with `umsd address rm`", name)
+	}
+	return b.unlisted(name, "")
+}
+
+func (b Book) unlisted(name keys.Name, domain keys.Domain) error {
+	if list, taken := b.ListAt(name, domain); taken {
+		return wire.Exists.Errorf("%s is a mailing list; have its owner close it first, or remove it with `umsd list rm`", list)
 	}
 	return nil
 }

@@ -113,10 +113,30 @@ func (d *Device) checkMembers(ctx context.Context, shared keys.Address, members 
 // is known not to reach, and otherwise why that is.
 func (d *Device) byInternet(ctx context.Context, r outbox.Recipient, why error) outbox.Finding {
 	terms, err := wire.Postage.Call(ctx, d.Home, wire.Nothing{})
-	if err != nil || terms.Gateway == nil || slices.Contains(terms.Domains, r.Domain()) && !terms.Migrating {
-		return outbox.Finding{Err: cmp.Or(err, why)}
+	if err != nil {
+		return outbox.Finding{Err: err}
+	}
+	if terms.Gateway == nil || slices.Contains(terms.Domains, r.Domain()) && !terms.Migrating {
+		// The gateway also takes mail to the organisation's own lists.
+		if listed, err := d.isList(ctx, r.Address, why); !listed {
+			return outbox.Finding{Err: cmp.Or(err, why)}
+		} else if terms.Gateway == nil {
+			return outbox.Finding{Err: wire.Unsupported.Errorf("%s is a mailing list, and your server sends no internet mail; ask the list's owner for an invite to its group", r.Address)}
+		}
 	}
 	return outbox.Finding{Gateway: terms.Gateway, MaxSize: terms.MaxSize}
+}
+
+// isList reports whether an address is a mailing list's, given why it is no user's.
+func (d *Device) isList(ctx context.Context, address keys.Address, why error) (bool, error) {
+	if address == "" || !errors.Is(why, wire.NotFound) {
+		return false, nil
+	}
+	_, err := wire.FindList.Call(ctx, d.Home, address)
+	if wire.Final(err) {
+		return false, nil
+	}
+	return err == nil, err
 }
 
 func (d *Device) checkInvite(ctx context.Context, r outbox.Recipient) error {

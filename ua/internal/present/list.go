@@ -16,6 +16,8 @@ type List struct {
 	// From, if set, takes the place of the author's address, whose domain may let
 	// nobody else send as it (RFC 7960 section 4.1.3.1). The name then shows the author.
 	From string
+	// Name, if set, is that name, in the words of one who knows more of the author.
+	Name string
 	// Fields are further names and values, such as List-Id.
 	Fields [][2]string
 }
@@ -30,7 +32,7 @@ func (m Message) ListMail(body *io.SectionReader, list List) (io.Reader, error) 
 	}
 	from := m.author()
 	if list.From != "" || address.IsReserved(from.Address) {
-		from = letter.Mailbox{Name: cmp.Or(from.Name, inWords(from.Address)), Address: cmp.Or(list.From, list.Address)}
+		from = letter.Mailbox{Name: cmp.Or(list.Name, from.Name, inWords(from.Address)), Address: cmp.Or(list.From, list.Address)}
 	}
 	header := m.heading(from, m.earlier(c.header)...) + field("To", list.Address) + field("Reply-To", list.Address)
 	for _, each := range list.Fields {

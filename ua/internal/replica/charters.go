@@ -97,9 +97,12 @@ func (tx *Tx) SetTopic(t Held, topic string) error {
 	return err
 }
 
-// Close makes one of the user's own targets refuse all further posts.
+// Close makes one of the user's own targets refuse all further posts, which ends
+// any mailing list.
 func (tx *Tx) Close(access *target.Access) {
-	tx.Amend(access, func(terms *target.Terms) { terms.Phase = max(terms.Phase, target.Closed) })
+	tx.Amend(access, func(terms *target.Terms) {
+		terms.Phase, terms.MailingList = max(terms.Phase, target.Closed), target.MailingList{}
+	})
 }
 
 func (tx *Tx) enact(charter target.Charter) {

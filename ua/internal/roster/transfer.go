@@ -100,6 +100,7 @@ func (tx Tx) Consent(old replica.Held) error {
 	next := replica.Held{Access: tx.inheritance(old), Home: home, Title: old.Title}
 	title.Owner, title.Follows, title.Past = tx.Self.Address(), target.Descent{}, target.Past{}
 	terms.Serial, terms.Home, terms.Mirrors, terms.Quorum = 1, home, nil, 1
+	terms.MailingList = target.MailingList{}
 	var err error
 	if terms.Title, err = next.SealTitle(title); err != nil {
 		return err

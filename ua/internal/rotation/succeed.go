@@ -25,6 +25,9 @@ func succeed(below device.Tx, old replica.Held, salt keys.Hash) error {
 	terms := tx.OwnCharter(old.Access).Policy.Terms
 	terms.Serial, terms.Final = terms.Serial+1, target.FinalHash(tx.PostIDs(old.ID))
 	heir, dropped := heirOf(tx, old.ID), kicked(below, old.ID)
+	if heir != "" {
+		terms.MailingList = target.MailingList{} // It was the old owner's, at their gateway.
+	}
 	if heir != "" && terms.Audience != target.Invitees {
 		title := tx.PresentTitle(old)
 		title.Heir = heir.Domain()

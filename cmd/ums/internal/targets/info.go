@@ -193,6 +193,9 @@ func describeTerms(found ua.Target) []string {
 		cli.Field("Retracts", map[bool]string{true: "the owner, and authors their own", false: "the owner"}[t.Retractable]),
 		cli.Field("Size limit", cli.Bytes(cmp.Or(t.MaxSize, tism.MaxSize))),
 	}
+	if t.MailingList != "" {
+		lines = append(lines, cli.Field("List", describeList(t.MailingList)))
+	}
 	if t.Media != "" {
 		lines = append(lines, cli.Field("Media", t.Media))
 	}

@@ -70,6 +70,9 @@ list it, by name.`,
 			if t.Terms != nil && t.Terms.Audience != target.Invitees {
 				lines = append(lines, "it is "+describeAudience(t))
 			}
+			if t.MailingList != "" {
+				lines = append(lines, "it is the mailing list "+describeList(t.MailingList))
+			}
 			if err := cli.Print(c.Shell, showTarget(t), lines...); err != nil {
 				return err
 			}

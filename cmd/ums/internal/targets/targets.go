@@ -42,13 +42,15 @@ type targetResult struct {
 	MaxSize     int64            `json:"max_size,omitempty"`
 	Media       string           `json:"media,omitempty"`
 	Messages    int              `json:"messages"`
+	// MailingList is the address whose gateway can read it, if any.
+	MailingList keys.Address `json:"mailing_list,omitempty"`
 }
 
 func showTarget(t ua.Target) targetResult {
 	result := targetResult{
 		Name: t.Name, ID: t.ID.String(), Kind: t.Kind, Home: t.Home, Owner: t.Owner, Post: t.Rights.Post, Read: t.Rights.Read,
 		State: target.Open.String(), ExpireAfter: t.Retention, Unstored: t.Unstored, Retractable: t.Retractable,
-		Direction: t.Usual.Direction(), Media: t.Media, Messages: t.Messages,
+		Direction: t.Usual.Direction(), Media: t.Media, Messages: t.Messages, MailingList: t.MailingList,
 	}
 	if t.Expires != 0 {
 		result.Expires = t.Expires.Std()
@@ -80,6 +82,17 @@ func (t targetResult) rights() string {
 	return target.Rights{Post: t.Post, Read: t.Read}.String()
 }
 
+func (t targetResult) audience() string {
+	if t.MailingList != "" {
+		return fmt.Sprintf("%s; list %s, readable by its gateway", t.Audience, t.MailingList)
+	}
+	return t.Audience
+}
+
+func describeList(address keys.Address) string {
+	return fmt.Sprintf("%s: readable by the gateway of %s, which sends new posts to subscribers as ordinary mail", address, address.Domain())
+}
+
 // Targets returns `ums targets`.
 func (c Commands) Targets() *cobra.Command {
 	return &cobra.Command{
@@ -99,7 +112,7 @@ func (c Commands) Targets() *cobra.Command {
 				c.Notef("No targets yet; `ums new KIND NAME` makes one.")
 			}
 			return cli.Table(c.Shell, results, "NAME KIND HOME RIGHTS STATE MESSAGES AUDIENCE", func(t targetResult) []string {
-				return []string{t.Name, string(t.Kind), string(t.Home), t.rights(), t.State, strconv.Itoa(t.Messages), t.Audience}
+				return []string{t.Name, string(t.Kind), string(t.Home), t.rights(), t.State, strconv.Itoa(t.Messages), t.audience()}
 			})
 		}),
 	}

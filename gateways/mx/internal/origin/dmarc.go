@@ -67,10 +67,7 @@ func parsePolicy(record string, forSubdomain bool) policy {
 
 // apply judges mail in the name of author (RFC 7489 sections 6.6.2 and 6.6.4).
 func (p policy) apply(author string, e evidence) (authres.ResultValue, Action) {
-	has := func(result authres.ResultValue) bool {
-		signed := func(c claim) bool { return c.result == result && c.aligned(author, p.strictDKIM) }
-		return e.spf.result == result && e.spf.aligned(author, p.strictSPF) || slices.ContainsFunc(e.dkim, signed)
-	}
+	has := func(result authres.ResultValue) bool { return p.finds(result, author, e) }
 	switch {
 	case p.unknown && has(authres.ResultPass):
 		return authres.ResultTempError, Accept
@@ -90,6 +87,12 @@ func (p policy) apply(author string, e evidence) (authres.ResultValue, Action) {
 		return authres.ResultFail, Junk
 	}
 	return authres.ResultFail, Accept
+}
+
+// finds reports whether SPF or a signature has a result for the author's domain.
+func (p policy) finds(result authres.ResultValue, author string, e evidence) bool {
+	signed := func(c claim) bool { return c.result == result && c.aligned(author, p.strictDKIM) }
+	return e.spf.result == result && e.spf.aligned(author, p.strictSPF) || slices.ContainsFunc(e.dkim, signed)
 }
 
 // aligned follows RFC 7489 section 3.1.

@@ -48,7 +48,10 @@ const (
 type Verdict struct {
 	Action Action
 	// Domain is the one whose policy led to a Defer or a Reject.
-	Domain  string
+	Domain string
+	// Vouched says that SPF or DKIM speaks for the domain of every author, whether
+	// or not that has a policy.
+	Vouched bool
 	results []authres.Result
 }
 
@@ -98,7 +101,9 @@ func (c Checker) Check(ctx context.Context, m Message) Verdict {
 	// A reader may be shown any of the authors, so every one has to pass, and
 	// the header speaks of the one that did worst (RFC 7489 section 6.6.1).
 	worst, worstAction := &authres.DMARCResult{Value: authres.ResultNone}, Accept
+	v.Vouched = allRead && len(authors) > 0
 	for i, author := range authors {
+		v.Vouched = v.Vouched && policies[i].finds(authres.ResultPass, author, found)
 		result, action := policies[i].apply(author, found)
 		if i == 0 || action > worstAction || action == worstAction && worst.Value == authres.ResultPass {
 			worst, worstAction = &authres.DMARCResult{Value: result, From: author}, action
