@@ -34,6 +34,8 @@ type stored struct {
 	to   []string
 	junk bool
 	mail string
+
+	vouched bool
 }
 
 // split cuts the message after the gateway's Received field.
@@ -78,7 +80,7 @@ func (d *desk) Deliver(_ context.Context, in office.Incoming) (tism.ID, error) {
 	if err != nil {
 		return tism.ID{}, err
 	}
-	s := stored{from: in.From, junk: in.Junk, mail: string(mail)}
+	s := stored{from: in.From, junk: in.Junk, vouched: in.Vouched, mail: string(mail)}
 	for _, to := range in.To {
 		s.to = append(s.to, to.Address)
 	}

@@ -163,3 +163,20 @@ func TestOrigins(t *testing.T) {
 		})
 	}
 }
+
+func TestOnlyTheAuthorsOwnDomainVouches(t *testing.T) {
+	g := start(t, mx.Config{})
+	key := "v=DKIM1; k=ed25519; p=" + base64.StdEncoding.EncodeToString(signingKey.Public().(ed25519.PublicKey))
+	g.internet.Add(`there.example TXT "v=spf1 ip4:`+outside+` -all"`, fmt.Sprintf(`s._domainkey.signs.example TXT %q`, key))
+	for message, want := range map[string]bool{
+		from("a@there.example"):                           true,
+		sign(t, "signs.example", from("a@signs.example")): true,
+		sign(t, "signs.example", from("a@other.example")): false,
+		from("a@there.example, a@other.example"):          false,
+		"Subject: From nobody\r\n\r\n":                    false,
+	} {
+		if got := g.send(g.outer, message).vouched; got != want {
+			t.Errorf("vouched is %v for %q", got, message)
+		}
+	}
+}

@@ -40,6 +40,10 @@ func (m *Manager) byline(ctx context.Context, head tism.Head) (string, error) {
 	inWords := func(address string) string { return strings.Replace(address, "@", " at ", 1) }
 	if head.Author == m.Porter.Speaker.Certificate {
 		from, _ := wire.ParseSubscriber(head.From) // An odd one could pass for other words.
+		if head.Origin == tism.Hook {
+			label, _, _ := strings.Cut(from, "@")
+			return label + " (by webhook)", nil
+		}
 		return cmp.Or(inWords(from), "someone") + " (by mail)", nil
 	}
 	signer := inWords(string(head.Author.Address))
