@@ -74,6 +74,7 @@ func (a *Agent) table() routes {
 	on(r, reader, wire.Canvass, a.canvass)
 	on(r, reader, wire.Publish, a.publishInvite)
 	on(r, reader|peer, wire.Seek, a.seek)
+	on(r, reader, wire.OpenNames, a.openNames)
 	on(r, reader|peer, wire.Compare, a.compare)
 	on(r, reader|peer|operator, wire.Fetch, asReader(a, func(q wire.FetchRequest) target.ID { return q.Target }, a.fetch))
 	on(r, reader, wire.Survey, a.survey)

@@ -38,7 +38,7 @@ var openTo = map[string]string{
 	"site": "reader peer", "exhibit": "operator", "browse": "operator",
 	"hook-ls": "reader", "hook-set": "reader", "hook-get": "operator", "hook-post": "operator",
 
-	"canvass": "reader", "publish": "reader", "seek": "reader peer",
+	"canvass": "reader", "publish": "reader", "seek": "reader peer", "open-names": "reader",
 	"gather": "reader", "attend": "reader peer", "present": "reader peer", "cast": "reader sender peer", "listen": "reader",
 
 	"postage": "reader sender", "licence": "reader sender", "admit": "reader operator", "marked": "reader operator",

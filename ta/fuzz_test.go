@@ -141,6 +141,7 @@ func (b *bench) seeds() seeds {
 	seed(s, wire.Fetch, wire.FetchRequest{Listing: listing, Entries: sample.IDs(item)})
 	seed(s, wire.Canvass, wire.CanvassRequest{Target: board.ID, Members: []keys.Domain{"b.example"}})
 	seed(s, wire.Publish, wire.Opening{Name: "board", Target: board.ID, Read: board.Read})
+	seed(s, wire.OpenNames, "a")
 	seed(s, wire.Seek, wire.OpenName{Name: "board", Domain: "a.example"})
 	seed(s, wire.AddUser, wire.AddUserRequest{Name: "bob", Quota: 1})
 	seed(s, wire.Users, "a")

@@ -35,3 +35,12 @@ func (a *Agent) seek(ctx context.Context, from caller, name wire.OpenName) (targ
 	}
 	return a.store.Published(name.Name, target.Colleagues)
 }
+
+func (a *Agent) openNames(_ context.Context, _ caller, after string) ([]string, error) {
+	if after != "" {
+		if err := wire.CheckOpenName(after); err != nil {
+			return nil, err
+		}
+	}
+	return a.store.OpenNames(after)
+}

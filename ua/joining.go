@@ -19,6 +19,7 @@ func (a *Agent) Joining(name string) (Joining, error) {
 
 // SetJoined changes it for all of the user's devices. Their membership stays as it is.
 func (a *Agent) SetJoined(name string, joined bool) error {
+	defer a.device.Away.Reappear()
 	return a.updateFull(func(s session) error { s.SetJoined(name, joined); return nil })
 }
 

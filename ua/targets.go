@@ -25,6 +25,8 @@ type Target struct {
 	Home   keys.Domain
 	Owner  bool
 	Rights target.Rights
+	// OwnedBy is whom its title names as its owner, which is the owner's own claim.
+	OwnedBy keys.Address
 	// Topic is what its owner says that it is about: one line, and a stranger's text.
 	Topic string
 	// Usual is what an invite gives unless told otherwise.
@@ -147,6 +149,7 @@ func (s session) describeTarget(t replica.Held) Target {
 	described.Home, described.Expired = s.Place(t.ID, t.Home).Home, t.Descriptor.Expires.Passed(s.Now)
 	title := s.PresentTitle(t)
 	described.Topic, described.Rotating, described.Removed = title.Topic, title.Rotating, s.Dismissed(t.ID)
+	described.OwnedBy = title.Owner
 	return described
 }
 

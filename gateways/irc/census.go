@@ -17,8 +17,8 @@ const offline = "offline"
 // standing is what is known of someone in a channel.
 type standing struct {
 	// One who joined an open target by its name is no member, and is known only while online.
-	member, owner, online bool
-	away                  string
+	member, online bool
+	away           string
 }
 
 // census has who is online in rooms, by their names. It lacks any whose home did not say.
@@ -70,12 +70,12 @@ func (s *session) censusInterval() time.Duration {
 
 // survey returns a target as a channel, with its members and those who are online.
 func (s *session) survey(t ua.Target, online census) *channel {
-	c := &channel{Target: t, word: spell.Channel(t.Name), people: map[spell.Person]*standing{s.self: {member: true, owner: t.Owner}}}
+	c := &channel{Target: t, word: spell.Channel(t.Name), people: map[spell.Person]*standing{s.self: {member: true}}}
 	c.key = spell.Key(c.word)
 	members, err := s.agent.Members(t.Name)
 	s.report("NAMES", err)
 	for _, m := range members {
-		c.people[spell.Person{Address: m.Address, Verified: m.Trust == ua.Verified}] = &standing{member: true, owner: m.Owner}
+		c.people[spell.Person{Address: m.Address, Verified: m.Trust == ua.Verified}] = &standing{member: true}
 	}
 	s.count(c, online, false)
 	return c
@@ -102,14 +102,14 @@ func (s *session) count(c *channel, online census, aloud bool) {
 			c.people[p] = &standing{}
 		}
 	}
-	aways[s.self] = s.awayText
+	aways[s.self] = s.agent.Away()
 	for p, was := range c.people {
 		away, here := aways[p]
 		switch {
 		case !here && was.online && !was.member:
 			s.seeOff(c, p, "Gone offline")
 			continue
-		case !here && was.member:
+		case !here:
 			away = offline
 		}
 		if aloud && away != was.away && p != s.self && s.caps.has(capAwayNotify) {

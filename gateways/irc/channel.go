@@ -15,12 +15,29 @@ type channel struct {
 	// word is its name in IRC, and key that for comparing.
 	word, key string
 	people    map[spell.Person]*standing
-	entered time.Time
+	entered   time.Time
 	past      past
 }
 
 // isRoom reports whether a target is joined unless the user has parted it, and shows who is online.
 func isRoom(t ua.Target) bool { return t.Kind == target.Room || t.Kind == target.Live }
+
+// prefix returns what marks the owner among a channel's people.
+func (c *channel) prefix(p spell.Person) string {
+	if p.Verified && p.Address == c.OwnedBy {
+		return "@"
+	}
+	return ""
+}
+
+// ownerOf returns the source of what only a channel's owner does. That is the server,
+// unless the one whom the target names is known to be in it.
+func (s *session) ownerOf(c *channel) string {
+	if owner := (spell.Person{Address: c.OwnedBy, Verified: true}); c.people[owner] != nil && (c.Owner || owner != s.self) {
+		return s.source(owner)
+	}
+	return s.config.Hostname
+}
 
 // restore puts the client in the channels that the user keeps joined, and in no others.
 // Followed says that the listener will bring what the user has missed in them.
@@ -109,14 +126,8 @@ func (s *session) seeOff(c *channel, p spell.Person, why string) {
 }
 
 func (s *session) showKick(c *channel, p spell.Person) {
-	kicker := s.config.Hostname
-	for other, known := range c.people {
-		if known.owner {
-			kicker = s.source(other)
-		}
-	}
 	if s.remove(c, p) {
-		s.link.Send(nil, kicker, "KICK", c.word, s.nickOf(p), "Removed by the owner")
+		s.link.Send(nil, s.ownerOf(c), "KICK", c.word, s.nickOf(p), "Removed by the owner")
 	}
 }
 
@@ -130,9 +141,9 @@ func (s *session) remove(c *channel, p spell.Person) bool {
 	return was
 }
 
-func (s *session) showTopic(c *channel, by spell.Person, topic string) {
+func (s *session) showTopic(c *channel, topic string) {
 	if topic != c.Topic {
 		c.Topic = topic
-		s.link.Send(nil, s.source(by), "TOPIC", c.word, topic)
+		s.link.Send(nil, s.ownerOf(c), "TOPIC", c.word, topic)
 	}
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // commandTime bounds what one command waits for, since posts wait for it in turn.
-const commandTime = 30 * time.Second
+const commandTime = time.Minute
 
 // request is a line from the client, and the time for answering it.
 type request struct {
@@ -101,8 +101,8 @@ func (s *session) obey(line link.Request) error {
 func (s *session) dispatch(r request) error {
 	c, known := commands[r.Command]
 	switch {
-	case errors.Is(r.Flaw, ircmsg.ErrorTagsTooLong):
-		return refuse(errInputTooLong, "The line's tags are too long, so it was ignored")
+	case errors.Is(r.Flaw, link.ErrTooLong), errors.Is(r.Flaw, ircmsg.ErrorTagsTooLong):
+		return refuse(errInputTooLong, "Not sent: a line may have 8 KiB, and its tags 4 KiB of that")
 	case r.Flaw != nil:
 		return refuse(errUnknown, "*", "A line with a NUL, a bare CR or a command that is not ASCII was ignored")
 	case !s.welcomed && (!known || c.stage == loggedIn):

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"example.org/ums/gateways/door"
-	"example.org/ums/gateways/irc"
 	"example.org/ums/gateways/irc/irctest"
 	"example.org/ums/internal/check"
 	"example.org/ums/ua/uatest"
@@ -80,10 +79,14 @@ func TestPasswordsNeedTLSOffLoopback(t *testing.T) {
 }
 
 func TestSilenceAndNoiseEndAConnection(t *testing.T) {
-	b := newBridge(uatest.NewWorld(t).Alice, func(c *irc.Config) { c.Patience = time.Second })
-	stranger, chatterer, deaf := b.dial(), b.dial(), b.connect()
+	b := newBridge(uatest.NewWorld(t).Alice)
+	chatterer := b.dial()
 	chatterer.Send(strings.Repeat("CAP LIST\r\n", 99) + "CAP LIST")
 	chatterer.Want(`^ERROR :Too many lines`)
+
+	b.config.Patience = 3 * time.Second
+	b.start(func(*door.Door) {})
+	stranger, deaf := b.dial(), b.connect()
 	stranger.Want(`^ERROR :Timed out`)
 	deaf.Deaf = true
 	deaf.Want(`^ERROR :Ping timeout`)

@@ -39,7 +39,7 @@ func (s *session) topic(r request) error {
 	if err := s.agent.SetTopic(r.ctx, c.Name, topic); err != nil {
 		return err
 	}
-	s.showTopic(c, s.self, topic)
+	s.showTopic(c, topic)
 	return nil
 }
 
@@ -136,15 +136,27 @@ func (s *session) list(r request) error {
 			wanted[spell.Key(word)] = true
 		}
 	}
+	open, err := s.agent.OpenNames(r.ctx)
+	if err != nil {
+		s.notice(s.nick, "Only your own rooms are listed: %s", explain(err))
+	}
+	listed := map[string]bool{}
+	show := func(word string, people int, about string) {
+		if key := spell.Key(word); !listed[key] && (len(wanted) == 0 || wanted[key]) {
+			listed[key] = true
+			s.reply(rplList, word, strconv.Itoa(people), strings.TrimSpace(about))
+		}
+	}
 	s.reply(rplListStart, "Channel", "Users Name")
 	for _, t := range all {
 		c := s.channels[t.Name]
 		if c == nil {
 			c = s.survey(t, nil)
 		}
-		if len(wanted) == 0 || wanted[c.key] {
-			s.reply(rplList, c.word, strconv.Itoa(len(c.people)), strings.TrimSpace(fmt.Sprintf("[%s] %s", t.Kind, t.Topic)))
-		}
+		show(c.word, len(c.people), fmt.Sprintf("[%s] %s", t.Kind, t.Topic))
+	}
+	for _, name := range open {
+		show(spell.Channel(name), 0, "[open to you]")
 	}
 	s.reply(rplListEnd, "End of LIST")
 	return nil

@@ -130,7 +130,7 @@ func (s *session) target(word string) (ua.Target, error) {
 			return t, nil
 		}
 	}
-	return ua.Target{}, refuse(errNoSuchChannel, word, "You have no such room; LIST shows yours")
+	return ua.Target{}, refuse(errNoSuchChannel, word, "You have no such room; LIST shows those that there are")
 }
 
 // targets returns those that can be channels: the shared ones that the user reads.

@@ -106,7 +106,7 @@ func (s *session) relate(e *ua.Event) bool {
 
 // deliver shows a post unless the client has it, or is not in its channel.
 func (s *session) deliver(c *channel, p ua.Post) bool {
-	if p.Own && s.place.Heard(p.ID) || s.recapped[p.ID] && p.Via == "" {
+	if p.Own && s.place.Heard(p.ID) || s.recapped[placed{p.In, p.ID}] {
 		return false
 	}
 	since := s.began
@@ -136,7 +136,7 @@ func (s *session) change(c *channel, e *ua.Event) {
 	who := spell.Person{Address: e.Who, Verified: true}
 	switch e.Kind {
 	case ua.TopicSet:
-		s.showTopic(c, who, e.Text)
+		s.showTopic(c, e.Text)
 	case ua.Joined:
 		s.meet(c, who).member = true
 	case ua.Left:

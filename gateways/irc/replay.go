@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"example.org/ums/gateways/irc/internal/bookmark"
+	"example.org/ums/tism"
 	"example.org/ums/ua"
 )
 
@@ -51,7 +52,7 @@ func (s *session) recapMail() error {
 		}
 		for _, p := range posts {
 			if p.Unread && !p.Own {
-				s.recapped[p.ID] = true
+				s.recapped[placed{p.In, p.ID}] = true
 				s.show(p, manner{old: true})
 			}
 		}
@@ -63,17 +64,23 @@ func (s *session) recapMail() error {
 // after a time if that is set. The listener may bring them too, with all before them.
 func (s *session) recap(c *channel, after time.Time) error {
 	posts, err := s.agent.History(s.ctx, c.Name, ua.Span{After: ua.Point{Time: after}, Limit: recapPosts + 1})
-	c.past = past{floor: after, ceiling: time.Now().Add(-time.Minute), allowance: recapPosts}
+	c.past = past{floor: after, ceiling: time.Now().Add(-time.Minute), allowance: recapPosts, last: time.Now()}
 	if len(posts) > recapPosts {
 		c.past.floor, posts = posts[0].Time, posts[1:]
 		s.offerEarlier(posts[0], "There are earlier posts")
 	}
 	for _, p := range posts {
-		if s.recapped[p.ID] = true; !s.caps.has(capHistory) {
+		if s.recapped[placed{p.In, p.ID}] = true; !s.caps.has(capHistory) {
 			s.show(p, manner{old: true})
 		}
 	}
 	return err
+}
+
+// placed is a message in one conversation.
+type placed struct {
+	in string
+	id tism.ID
 }
 
 // past keeps the old posts of a target that was just joined from flooding the client
@@ -82,15 +89,20 @@ type past struct {
 	// Posts up to floor are left out, and only allowance more are shown from before ceiling.
 	floor, ceiling time.Time
 	allowance      int
+	// last is when the latest of them came. After a lull they are over, and a post with
+	// an old time is just late, or from someone whose clock is slow.
+	last time.Time
 }
 
 // admits reports whether a post that the listener has brought is to be shown.
 func (s *session) admits(c *channel, p ua.Post) bool {
-	switch {
-	case !c.past.floor.IsZero() && !p.Time.After(c.past.floor):
-		return false
-	case !p.Time.Before(c.past.ceiling):
+	const lull = 20 * time.Second
+	buried := !c.past.floor.IsZero() && !p.Time.After(c.past.floor)
+	if !buried && !p.Time.Before(c.past.ceiling) || time.Since(c.past.last) > lull {
 		return true
+	}
+	if c.past.last = time.Now(); buried {
+		return false
 	}
 	if c.past.allowance--; c.past.allowance == -1 {
 		s.notice(c.word, "More old posts have come than are shown; `/quote HISTORY %s` pages back through them.", c.word)

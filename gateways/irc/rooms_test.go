@@ -1,9 +1,11 @@
 package irc_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
+	"example.org/ums/gateways/irc/irctest"
 	"example.org/ums/internal/check"
 	"example.org/ums/target"
 	"example.org/ums/ua"
@@ -22,10 +24,16 @@ func TestJoiningAndMakingRooms(t *testing.T) {
 	a.Ask("PRIVMSG #ops :before carol")
 
 	answers(t, c, "JOIN #secret", ` 403 `)
+	check.Equal(t, "rooms that carol can find", len(c.Ask("LIST")), 3)
+	answers(t, c, "LIST #OPS", ` 322 carol #ops 0 :\[open to you\]$`)
+	check.Equal(t, "rooms that bob can find", len(b.Ask("LIST")), 2)
 	c.Send("JOIN #Ops")
-	c.Want(`^:carol!\S+ JOIN #[oO]ps$`)
+	c.Want(`^:carol!\S+ JOIN #ops$`)
 	c.Want(` 332 carol \S+ :Disks and such$`)
 	c.Want(`PRIVMSG \S+ :\[.*\] before carol$`)
+	check.Eventually(t, "the owner shows", func() bool {
+		return slices.ContainsFunc(c.Ask("NAMES #ops"), func(l irctest.Line) bool { return l.Text() == "@alice carol" })
+	})
 	answers(t, c, "TOPIC #ops :Mine", ` 482 `)
 	c.Send("PRIVMSG #ops :hello")
 	a.Want(`^:carol!\S+ JOIN #ops$`)

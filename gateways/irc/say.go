@@ -2,7 +2,6 @@ package irc
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -82,9 +81,7 @@ func (s *session) post() {
 		return
 	}
 	s.draft = draft{}
-	ctx, cancel := context.WithTimeout(s.ctx, commandTime)
-	defer cancel()
-	posts, err := s.agent.Say(ctx, d.to.name, d.lines...)
+	posts, err := s.agent.Say(s.ctx, d.to.name, d.lines...)
 	if err != nil {
 		s.unsent(d.to, d.lines, err)
 		return

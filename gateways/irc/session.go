@@ -15,7 +15,6 @@ import (
 	"example.org/ums/gateways/irc/internal/bookmark"
 	"example.org/ums/gateways/irc/internal/link"
 	"example.org/ums/gateways/irc/internal/spell"
-	"example.org/ums/tism"
 	"example.org/ums/ua"
 )
 
@@ -54,7 +53,7 @@ type session struct {
 	// earliest has the first post that HISTORY or a replay has shown of a conversation.
 	earliest map[string]ua.Point
 	// recapped has the posts that were shown from history, and that the listener may bring.
-	recapped map[tism.ID]bool
+	recapped map[placed]bool
 	sources  map[spell.Person]string
 	awayText string
 
@@ -67,7 +66,7 @@ func newSession(server *Server, conn net.Conn, d door.Door) *session {
 	s := &session{
 		server: server, config: &server.config, door: d, conn: conn, link: link.New(conn, server.config.Patience), nick: "*",
 		channels: map[string]*channel{}, earliest: map[string]ua.Point{}, sources: map[spell.Person]string{},
-		recapped: map[tism.ID]bool{}, asks: rate.NewLimiter(rate.Every(askEvery), askBurst),
+		recapped: map[placed]bool{}, asks: rate.NewLimiter(rate.Every(askEvery), askBurst),
 	}
 	s.ctx, s.stop = context.WithCancel(server.ctx)
 	if s.encrypted = d.Implicit; s.encrypted {
@@ -78,19 +77,23 @@ func newSession(server *Server, conn net.Conn, d door.Door) *session {
 
 func (s *session) run() {
 	defer s.close()
-	late := time.AfterFunc(s.config.Patience, func() { _ = s.conn.SetReadDeadline(time.Now()) }) // It may be closed.
+	s.readUntil(time.Now().Add(s.config.Patience))
 	err := s.register()
-	if late.Stop(); err == nil {
+	if s.readUntil(time.Time{}); err == nil {
 		err = s.converse()
 	}
 	s.sayGoodbye(err)
+}
+
+func (s *session) readUntil(deadline time.Time) {
+	_ = s.conn.SetReadDeadline(deadline) // If it is closed, reading ends anyway.
 }
 
 func (s *session) close() {
 	s.stop()
 	s.link.Close()
 	s.helpers.Wait()
-	if s.awayText != "" {
+	if s.awayText != "" && s.awayText == s.agent.Away() {
 		s.logFailure("end an away text", s.agent.SetAway(""))
 	}
 	if s.listener != nil {
@@ -128,6 +131,7 @@ func (s *session) converse() error {
 	s.helpers.Go(func() { s.listen(news) })
 	for {
 		if s.link.Flush(); s.link.Err() != nil {
+			s.hearOut(requests)
 			return s.link.Err()
 		}
 		var err error
@@ -151,7 +155,9 @@ func (s *session) converse() error {
 			rejoined = s.server.siblings.changed(s.self.Address)
 			s.report("JOIN", s.restore(false))
 		case <-pulse:
-			err = s.checkPulse()
+			if len(requests) == 0 {
+				err = s.checkPulse()
+			}
 		case <-s.agent.Revoked:
 			err = farewell("Your password has been removed, or your account closed")
 		case <-s.ctx.Done():
@@ -197,14 +203,24 @@ func (s *session) obeyAll(first link.Request, waiting <-chan link.Request) error
 	return err
 }
 
+// hearOut obeys what a client sent before it hung up without reading, as scripts do.
+func (s *session) hearOut(requests <-chan link.Request) {
+	if errors.Is(s.link.Err(), os.ErrDeadlineExceeded) {
+		return
+	}
+	s.readUntil(time.Now().Add(s.config.Patience))
+	for r := range requests {
+		if s.obeyAll(r, requests) != nil {
+			return
+		}
+	}
+}
+
 // sayGoodbye tells the client why the connection ends, and settles what it has read.
 func (s *session) sayGoodbye(cause error) {
 	words, spoken := errors.AsType[farewell](cause)
 	switch {
 	case spoken:
-	case errors.Is(cause, link.ErrTooLong):
-		s.reply(errInputTooLong, "A line may have 8 KiB at most")
-		words = "That line was too long, and was not sent"
 	case errors.Is(cause, os.ErrDeadlineExceeded):
 		words = "Timed out"
 	default:

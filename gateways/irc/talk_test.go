@@ -2,6 +2,7 @@ package irc_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -87,8 +88,7 @@ func TestTextStaysText(t *testing.T) {
 	a.Send("PRIVMSG #Night%20shift%2C%2050% :here")
 	alice.awaitPost("night shift, 50%", "here")
 
-	a.Send(strings.Repeat("x", 8<<10-2) + "yy")
-	a.Ended()
+	answers(t, a, "PRIVMSG #ops :"+strings.Repeat("QUIT ", 5000), ` 417 `)
 }
 
 func TestLongPostsAndMail(t *testing.T) {
@@ -133,4 +133,39 @@ func TestALiveTarget(t *testing.T) {
 	a, b := newBridge(w.Alice).enter(), newBridge(w.Bob).enter()
 	a.Send("PRIVMSG #ops :can you hear me?")
 	b.Want(`^:alice\|a.example!\S+ PRIVMSG #ops :can you hear me\?$`)
+}
+
+func TestAScriptThatReadsNothingIsHeard(t *testing.T) {
+	alice, bob := pair(t)
+	script := alice.dial()
+	script.Send("PASS "+alice.password, "NICK alice", "USER u 0 * :U", "JOIN #ops", "PRIVMSG #ops :the build is green", "QUIT")
+	check.OK(t, script.Conn.Close())
+	bob.awaitPost("ops", "the build is green")
+}
+
+func TestAStrangerWaitsToBeAccepted(t *testing.T) {
+	w := uatest.NewStrangers(t)
+	a, bob := newBridge(w.Alice).connect(), newBridge(w.Bob)
+	bob.say(w.Alice.Addr(), "hello")
+	check.Equal(t, "posts that she is shown", len(irctest.Texts(a.Until(`NOTICE alice :A stranger .*ACCEPT bob\|b.example`))), 0)
+	a.Send("ACCEPT bob|b.example")
+	a.Want(`^:bob\|b.example!\S+ PRIVMSG alice :hello$`)
+}
+
+// Every line that comes back is checked by the client, and the connection must last.
+func TestRandomCommandsAreAnswered(t *testing.T) {
+	alice, _ := pair(t)
+	a := alice.enter("batch", "message-tags", "server-time", "echo-message", "draft/multiline")
+	verbs := strings.Fields(`ACCEPT AUTHENTICATE AWAY BATCH CAP CHATHISTORY HELP HISTORY INVITE ISON JOIN KICK LEAVE LIST LUSERS MODE MOTD NAMES
+		NICK NOTICE PART PASS PONG PRIVMSG STARTTLS TAGMSG TIME TOPIC USER USERHOST VERSION WHO WHOIS @batch=1`)
+	words := strings.Fields("#ops #ops #ops # #%zz #%00,# , alice | x|| [unverified] ^_ * 0 5 -1 +1 +org LATEST REQ draft/multiline msgid=x : :a \x01 \xff " +
+		strings.Repeat("語", 200) + " #" + strings.Repeat("é", 300))
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 600 {
+		line := verbs[random.IntN(len(verbs))]
+		for range random.IntN(5) {
+			line += " " + words[random.IntN(len(words))]
+		}
+		a.Ask(line)
+	}
 }

@@ -13,6 +13,7 @@ const guide = `Channels are your rooms and other shared targets. Private message
   /msg bob hello            to a colleague; bob|b.example is bob@b.example
   /join #ops                a room of yours, of your organisation's, or that you are invited to
   /join #ops +org           make one that any colleague can join; +private for one by /invite
+  /list                     your rooms, and those that are open to you
   /part #ops                stop showing it; you stay a member, and keep its history
   /quote LEAVE #ops         leave it for good
   /quote HISTORY #ops 100   show earlier posts; a nick works too
@@ -54,7 +55,7 @@ func (s *session) motd(request) error {
 }
 
 func (s *session) help(request) error {
-	s.notice(s.nick, "%s\nAlso: AWAY, INVITE, KICK, LIST, NAMES, TOPIC, WHO and WHOIS.", guide)
+	s.notice(s.nick, "%s\nAlso: ACCEPT, AWAY, INVITE, KICK, NAMES, TOPIC, WHO and WHOIS.", guide)
 	return nil
 }
 

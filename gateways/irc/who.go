@@ -18,13 +18,6 @@ func (s *session) roll(c *channel) []spell.Person {
 	return slices.SortedFunc(maps.Keys(c.people), func(a, b spell.Person) int { return cmp.Compare(s.source(a), s.source(b)) })
 }
 
-func (k standing) prefix() string {
-	if k.owner {
-		return "@"
-	}
-	return ""
-}
-
 // replyWords sends as many replies as it takes to list words after some parameters.
 func (s *session) replyWords(code string, params, words []string) {
 	room := link.MaxLine - len(":"+s.config.Hostname+" "+code+" "+s.nick+" "+strings.Join(params, " ")+" :\r\n")
@@ -40,7 +33,7 @@ func (s *session) replyWords(code string, params, words []string) {
 func (s *session) listNames(c *channel) {
 	var nicks []string
 	for _, p := range s.roll(c) {
-		nicks = append(nicks, c.people[p].prefix()+s.nickOf(p))
+		nicks = append(nicks, c.prefix(p)+s.nickOf(p))
 	}
 	s.replyWords(rplNames, []string{"=", c.word}, nicks)
 	s.reply(rplEndOfNames, c.word, "End of NAMES")
@@ -75,24 +68,22 @@ func (s *session) who(r request) error {
 	if spell.IsChannel(mask) {
 		if c := s.visit(r, mask); c != nil {
 			for _, p := range s.roll(c) {
-				s.replyWho(c.word, p, *c.people[p])
+				s.replyWho(c.word, p, *c.people[p], c.prefix(p))
 			}
 		}
 	} else if p, err := s.lookUp(r, mask); err == nil {
-		known := s.whereabouts(p)
-		known.owner = false
-		s.replyWho("*", p, known)
+		s.replyWho("*", p, s.whereabouts(p), "")
 	}
 	s.reply(rplEndOfWho, mask, "End of WHO")
 	return nil
 }
 
-func (s *session) replyWho(where string, p spell.Person, known standing) {
+func (s *session) replyWho(where string, p spell.Person, known standing, prefix string) {
 	flags := "H"
 	if known.away != "" {
 		flags = "G"
 	}
-	s.reply(rplWho, where, p.User(), p.Host(), s.config.Hostname, s.nickOf(p), flags+known.prefix(), "0 "+string(p.Address))
+	s.reply(rplWho, where, p.User(), p.Host(), s.config.Hostname, s.nickOf(p), flags+prefix, "0 "+string(p.Address))
 }
 
 // lookUp is person for a command that asks whether they exist and where they are.
@@ -113,7 +104,7 @@ func (s *session) lookUp(r request, nick string) (spell.Person, error) {
 func (s *session) channelsOf(p spell.Person) (words []string) {
 	for _, name := range slices.Sorted(maps.Keys(s.channels)) {
 		if c := s.channels[name]; c.people[p] != nil {
-			words = append(words, c.people[p].prefix()+c.word)
+			words = append(words, c.prefix(p)+c.word)
 		}
 	}
 	return words

@@ -38,3 +38,8 @@ func (s *Store) Published(name string, caller target.Audience) (target.Invite, e
 		return target.Invite{}, wire.NotFound.Errorf("%s has no target called %q that is open to you", tx.domain, name)
 	})
 }
+
+// OpenNames returns a page of the names that are published, after one.
+func (s *Store) OpenNames(after string) ([]string, error) {
+	return read(s, func(tx *tx) ([]string, error) { return tx.board().Names(after), nil })
+}

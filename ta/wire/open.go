@@ -18,6 +18,9 @@ var (
 	// Seek returns the invite that is published under a name. To a caller who is
 	// not of its audience, it gives [NotFound], as for any other name.
 	Seek = Op[OpenName, target.Invite]{"seek", quick}
+	// OpenNames returns the next [MaxItems] names that are published here, after one or
+	// after "". They are in the same order each time.
+	OpenNames = Op[string, []string]{"open-names", quick}
 )
 
 // MaxOpenName bounds the name of an open target, in bytes.

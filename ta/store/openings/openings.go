@@ -76,6 +76,23 @@ func (b Board) Find(name string, audience target.Audience) (target.Invite, bool)
 	}, true
 }
 
+// Names returns up to [wire.MaxItems] of those that lead to an invite, after one or "".
+func (b Board) Names(after string) (page []string) {
+	var r kv.Range
+	if after != "" {
+		r.After = kv.Word(after)
+	}
+	for _, id := range names.Scan(b.Tx, r) {
+		o, _ := openings.Get(b.Tx, id[:])
+		if _, stands := b.standing(o); stands {
+			if page = append(page, o.Name); len(page) == wire.MaxItems {
+				break
+			}
+		}
+	}
+	return page
+}
+
 // Review deletes a target's name and secrets, if they are not to be given out
 // any more.
 func (b Board) Review(id target.ID) {

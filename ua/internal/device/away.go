@@ -22,5 +22,8 @@ func (a *Away) Set(text string) {
 	}
 }
 
+// Reappear has the user shown at once in a room that they have just joined.
+func (a *Away) Reappear() { a.changes.signal() }
+
 // Changed returns a channel that the next change closes.
 func (a *Away) Changed() <-chan struct{} { return a.changes.wait() }

@@ -25,13 +25,15 @@ const (
 	flushAt = 32 << 10
 )
 
-// ErrTooLong ends a connection that sends more than [MaxInput] in one line.
+// ErrTooLong is the flaw of a line of more than [MaxInput].
 var ErrTooLong = ircreader.ErrReadQ
 
 // Link is a connection. One goroutine may read while another sends.
 type Link struct {
 	conn net.Conn
 	in   ircreader.Reader
+	// skipping is set while the rest of a line that is too long goes by.
+	skipping bool
 
 	out      []byte
 	patience time.Duration
@@ -74,6 +76,16 @@ func (r Request) Param(i int) string {
 // Read returns the next line. An empty one has no Command.
 func (l *Link) Read() (r Request, _ error) {
 	line, err := l.in.ReadLine()
+	for errors.Is(err, ErrTooLong) || err == nil && l.skipping {
+		begins := !l.skipping
+		if l.skipping = err != nil; l.skipping {
+			l.in.Initialize(l.conn, MaxInput, MaxInput)
+		}
+		if begins {
+			return Request{Flaw: ErrTooLong}, nil
+		}
+		line, err = l.in.ReadLine()
+	}
 	if err != nil {
 		return r, err
 	}
