@@ -46,7 +46,8 @@ func (s *server) initCommand() *cobra.Command {
 recovery phrase once. The settings are domain, hostname, listen, advertise, quota, cache,
 headroom and log_level; under [tls], cert_file, key_file, acme, email and directory; under [web],
 listen and plain; under [mail], mx, smtp, smtps, imap, imaps, nntp, nntps, max_size, milters,
-old_server, send, mta_sts and remote_port; under [smarthost], address, user, password_file and require_tls; under
+old_server, send, mta_sts and remote_port; under [chat], irc and ircs;
+under [smarthost], address, user, password_file and require_tls; under
 [replicas], model, preset, priority and reconcile; and under [discovery], enabled, resolver, allow,
 ca_file and https_port.`,
 		Example: `  umsd init --domain example.org

@@ -34,11 +34,12 @@ func (c Commands) Bridge() *cobra.Command {
 	command := &cobra.Command{
 		Use:         "bridge",
 		Annotations: client.Surveys,
-		Short:       "Serve your mail to a mail client, by SMTP and IMAP",
+		Short:       "Serve mail clients, IRC clients and newsreaders",
 		Long: `Lets Thunderbird, mutt and other mail clients use this device. It prints their settings, then a line
 that starts with "ready", and runs until SIGTERM or Ctrl-C. With no port given, SMTP is on
-127.0.0.1:1025 and IMAP on 127.0.0.1:1143. Other ums commands work meanwhile. While your server is out
-of reach, clients read what this device has, and keep what they would send.
+127.0.0.1:1025 and IMAP on 127.0.0.1:1143; IRC and NNTP are served only if asked for.
+Other ums commands work meanwhile. While your server is out of reach, clients read what this
+device has, and mail clients keep what they would send.
 
 Clients log in with a password from ` + "`ums password add`" + `. Only loopback takes one without TLS. Where TLS
 is needed and no certificate is given, the bridge signs its own, and shows the fingerprint to compare.`,
