@@ -47,7 +47,7 @@ func newConversation(m *model, t topic, at desk.Anchor) *conversation {
 	}
 	switch {
 	case c.inThread():
-		c.source = m.desk.Thread(t.Place, t.thread).Window
+		c.source, c.waiting = m.desk.Thread(t.Place, t.thread).Window, "Looking for the thread's posts."
 	case at != desk.Anchor{}:
 		c.view.Seek(at, true)
 	default:
@@ -91,7 +91,7 @@ func (c *conversation) tend(changed bool) {
 func (c *conversation) noteUnread(before []desk.Post) {
 	unread := func(p desk.Post) bool { return p.Unread && !c.marked[p.ID] }
 	first := slices.IndexFunc(c.view.Posts(), unread)
-	if first >= 0 && c.loaded && !(c.watched() && c.view.AtEnd()) && !slices.ContainsFunc(before, unread) {
+	if following := c.watched() && c.view.AtEnd(); first >= 0 && c.loaded && !following && !slices.ContainsFunc(before, unread) {
 		c.view.MarkUnread(c.view.Posts()[first].ID)
 	}
 	marked := map[tism.ID]bool{}

@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"cmp"
 	"context"
 
 	tea "charm.land/bubbletea/v2"
@@ -19,6 +20,8 @@ type timeline struct {
 	source func(ctx context.Context, around desk.Anchor, reach int) (desk.Window, error)
 	loader loader
 	loaded bool
+	// waiting is shown until then, if that may take a while.
+	waiting string
 	// broken says that the last load failed, so that only a change warrants another.
 	broken bool
 }
@@ -75,8 +78,10 @@ func (t *timeline) move(key tea.KeyPressMsg) bool {
 // posts draws the view, or some words if it is empty.
 func (t *timeline) posts(width, height int, empty string) picture {
 	t.view.Resize(t.m.ruler, width, height)
-	if !t.loaded && !t.broken {
-		empty = "…"
+	if t.broken {
+		empty = "This could not be read."
+	} else if !t.loaded {
+		empty = cmp.Or(t.waiting, "…")
 	}
 	if len(t.view.Posts()) == 0 {
 		return picture{lines: t.m.ruler.Hang(cells.Space(1), width, cells.Faint.Text(empty))}.fit(height)
@@ -107,7 +112,7 @@ func newFolder(m *model, place desk.Place, at desk.Anchor) *table {
 // search shows the messages that have some words.
 func (m *model) search(words string) {
 	t := &table{timeline: timeline{m: m}, name: "search: " + words, empty: "Nothing has all of those words."}
-	t.view.Form = scroll.Hits
+	t.view.Form, t.waiting = scroll.Hits, "Searching. What has not been indexed yet is read first."
 	t.source = func(ctx context.Context, _ desk.Anchor, _ int) (desk.Window, error) { return m.desk.Search(ctx, words) }
 	m.push(t)
 }
@@ -140,6 +145,8 @@ func (t *table) draw(width, height int) (p picture) {
 
 func (t *table) hints() []hint {
 	switch p, chosen := t.view.Selected(); {
+	case !chosen && t.hits():
+		return []hint{{"esc", "back"}, {"ctrl+f", "search"}}
 	case !chosen:
 		return []hint{{"tab", "list"}, {"m", "new mail"}, {"ctrl+f", "search"}, {"/", "command"}}
 	case t.hits():

@@ -109,6 +109,10 @@ func (d *Desk) TakeBack(ctx context.Context, p Post) error {
 			err = errors.New("it was too late to stop it; retract it once it is delivered")
 		}
 		return err
+	case p.Loose: // It is delivered, and must first come back.
+		if err := d.Sync(ctx); err != nil {
+			return err
+		}
 	}
 	sent, err := d.Retract(ctx, p.ID)
 	return cmp.Or(err, sent.Err())

@@ -20,8 +20,9 @@ type Form int
 const (
 	// Dialogue has the texts, under their authors and days.
 	Dialogue Form = iota
-	// Table has a row for each post, and Hits also says where it is.
+	// Table has a row for each post.
 	Table
+	// Hits is a table that also says where each is.
 	Hits
 )
 
