@@ -62,6 +62,7 @@ func (l Listing) Facts() (facts []string) {
 			facts = append(facts, fact)
 		}
 	}
+	add(t.MailingList != "", fmt.Sprintf("readable by the gateway, which mails it to the subscribers of %s", t.MailingList))
 	if t.Terms != nil {
 		add(t.Terms.Audience == target.Colleagues, "open to the organisation")
 		add(t.Terms.Audience == target.Anyone, "public")
