@@ -43,6 +43,12 @@ func Seal(draft Draft, author keys.Speaker, key Key, chunks io.Writer) (*TISM, e
 
 // SealHashed is [Seal], and also returns the head's hash of the body.
 func SealHashed(draft Draft, author keys.Speaker, key Key, chunks io.Writer) (*TISM, keys.Hash, error) {
+	t, opened, err := SealOpened(draft, author, key, chunks)
+	return t, opened.BodyHash, err
+}
+
+// SealOpened is [Seal], and also returns what [TISM.Open] would.
+func SealOpened(draft Draft, author keys.Speaker, key Key, chunks io.Writer) (*TISM, Opened, error) {
 	t := &TISM{Envelope: Envelope{
 		Version:    keys.Current,
 		Created:    draft.Created,
@@ -52,7 +58,7 @@ func SealHashed(draft Draft, author keys.Speaker, key Key, chunks io.Writer) (*T
 	}}
 	bodyHash, err := t.sealBody(draft.Body, key.body(), chunks)
 	if err != nil {
-		return nil, keys.Hash{}, err
+		return nil, Opened{}, err
 	}
 	head := Head{Summary: draft.fitted(), Author: author.Certificate, BodyHash: bodyHash}
 	if t.Large() && draft.Sketch != nil {
@@ -63,7 +69,7 @@ func SealHashed(draft Draft, author keys.Speaker, key Key, chunks io.Writer) (*T
 	}
 	signed := signedHead{head, author.Sign("head", statement(t.Envelope, head))}
 	t.Head = key.head().Seal(nil, 0, codec.Encode(signed))
-	return t, bodyHash, t.Check()
+	return t, Opened{Head: head, tism: t, key: key}, t.Check()
 }
 
 func (t *TISM) sealBody(body io.Reader, stream keys.Stream, chunks io.Writer) (keys.Hash, error) {

@@ -138,7 +138,7 @@ func (a *Agent) Say(ctx context.Context, in string, lines ...Line) ([]Post, erro
 	if err != nil || len(lines) == 0 {
 		return nil, err
 	}
-	if posts, err := a.talk.Hasten(ctx, a.composer(), venue, lines, script); err != nil || posts != nil {
+	if posts, err := a.talk.Hasten(ctx, a.strategy, venue, lines, script); err != nil || posts != nil {
 		return posts, err
 	}
 	sent, err := a.send(ctx, a.composer().Lines(in, script))

@@ -146,13 +146,17 @@ func (d *Device) openPost(t replica.Held, item target.Item) (target.Post, error)
 // checkCertificates verifies each certificate only the first time that it is met.
 func (d *Device) checkCertificates(certificates ...keys.Certificate) error {
 	const remembered = 10000
+	verify := keys.Certificate.Verify
+	if c := d.config.Commons; c != nil {
+		verify = c.Verify
+	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for _, c := range certificates {
 		if d.checked[c] {
 			continue
 		}
-		if err := c.Verify(); err != nil {
+		if err := verify(c); err != nil {
 			return err
 		}
 		if len(d.checked) == remembered {

@@ -53,13 +53,17 @@ func leasesIn(ctx context.Context, d *device.Device, t replica.Held) (leases []t
 	if request.Listing, err = listing(d, t); err != nil {
 		return nil, err
 	}
+	open := (*target.Access).OpenLease
+	if c := d.Commons(); c != nil {
+		open = c.OpenLease
+	}
 	for range maxPages {
 		page, err := wire.Present.Call(ctx, d.Home, request)
 		if err != nil {
 			return nil, err
 		}
 		for _, lease := range page.Leases[:min(len(page.Leases), wire.MaxItems)] {
-			if opened, err := t.OpenLease(lease, d.Self.Now()); err == nil {
+			if opened, err := open(t.Access, lease, d.Self.Now()); err == nil {
 				leases = append(leases, opened)
 			}
 		}

@@ -68,7 +68,7 @@ func (p *Post) Fill(summary tism.Summary, body io.Reader) {
 		if so := text.String(); so != "" && !strings.HasSuffix(so, "\n") {
 			text.WriteByte('\n')
 		}
-		_, err := io.Copy(&text, io.LimitReader(piece, int64(MaxText+1-text.Len())))
+		_, err := io.CopyBuffer(&text, io.LimitReader(piece, int64(MaxText+1-text.Len())), make([]byte, 1<<10))
 		return err
 	}
 	attach := func(name, _ string, _ io.Reader) error {
