@@ -46,6 +46,8 @@ type room struct {
 	Venue
 	// links is its chain, oldest first.
 	links []replica.Held
+	// mirrored says that a post needs other homes too.
+	mirrored bool
 }
 
 func (o *outlook) room(name transcript.Name) (room, bool) {
@@ -65,7 +67,7 @@ func outlookOf(s device.Tx) *outlook {
 	}
 	for _, v := range venues(s) {
 		if links, ok := chains[v.Target.ID]; ok {
-			o.rooms = append(o.rooms, room{v, links})
+			o.rooms = append(o.rooms, room{v, links, len(s.Place(v.Target.ID, v.Target.Home).Mirrors) > 0})
 		} else if v.Target.Title.Kind == target.Room {
 			for _, link := range s.Chain(v.Target) {
 				o.cached[link.ID] = v.Name

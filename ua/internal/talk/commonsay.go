@@ -60,10 +60,10 @@ func (c *Common) answer(r room, lines []Line, script []compose.Line) error {
 
 // speak returns no message and no error if the lines must be queued.
 func (c *Common) speak(strategy tism.Routine, r room, script []compose.Line) ([]tism.ID, error) {
-	if !r.Target.Posts() || len(script) > wire.MaxItems {
+	if !r.Target.Posts() || r.mirrored || len(script) > wire.MaxItems {
 		return nil, nil
 	}
-	if queued, err := device.Peek(c.Device, r.mustQueue); queued || err != nil {
+	if queued, err := device.Peek(c.Device, r.hasQueued); queued || err != nil {
 		return nil, err
 	}
 	ids, items := make([]tism.ID, len(script)), make([]target.Item, len(script))
@@ -100,12 +100,12 @@ func (c *Common) seal(strategy tism.Routine, r room, line compose.Line) (target.
 	return item, err
 }
 
-// mustQueue reports whether a post needs other homes, or would overtake one in the outbox.
-func (r room) mustQueue(s device.Tx) bool {
+// hasQueued reports whether a post would overtake one in the outbox.
+func (r room) hasQueued(s device.Tx) bool {
 	for d := range s.Unsent() {
 		if d.Shown() && r.has(d.Invite.Target) {
 			return true
 		}
 	}
-	return len(s.Place(r.Target.ID, r.Target.Home).Mirrors) > 0
+	return false
 }
