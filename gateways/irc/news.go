@@ -3,7 +3,6 @@ package irc
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"example.org/ums/gateways/irc/internal/spell"
 	"example.org/ums/ta/wire"
@@ -14,43 +13,22 @@ import (
 type news struct {
 	events []ua.Event
 	mark   ua.Mark
-	// gaps are the posts among the events that come after some which were left out.
-	gaps []gap
-	err  error
+	gaps   []gap
+	err    error
 }
 
-type gap struct {
-	next    ua.Post
-	skipped int
-}
-
-// listen passes on what the listener hears, less the posts that it has too many of to replay.
+// listen passes on what the listener hears, within the bound on a replay.
 func (s *session) listen(out chan<- news) {
-	backlog, err := s.listener.Backlog(s.ctx)
-	skipped := map[string]int{}
-	for err == nil {
+	bound := replayBound{most: s.config.Replay, began: s.began, listener: s.listener, sent: map[string]int{}, cuts: map[string]*cut{}}
+	for {
 		var n news
-		if n.events, err = s.listener.Next(s.ctx); err != nil {
-			break
+		if n.events, n.err = s.listener.Next(s.ctx); n.err == nil {
+			n.mark = s.listener.Mark()
+			n.events, n.gaps, n.err = bound.apply(s.ctx, n.events)
 		}
-		n.mark = s.listener.Mark()
-		n.events = slices.DeleteFunc(n.events, func(e ua.Event) bool {
-			switch {
-			case e.Kind != ua.Posted || e.Post.Unstored:
-			case backlog[e.In] > s.config.Replay:
-				backlog[e.In]--
-				skipped[e.In]++
-				return true
-			case skipped[e.In] > 0:
-				n.gaps = append(n.gaps, gap{e.Post, skipped[e.In]})
-				delete(skipped, e.In)
-			}
-			return false
-		})
-		hand(s.ctx, out, n)
-	}
-	if s.ctx.Err() == nil {
-		hand(s.ctx, out, news{err: err})
+		if s.ctx.Err() != nil || !hand(s.ctx, out, n) || n.err != nil {
+			return
+		}
 	}
 }
 
@@ -59,13 +37,13 @@ func (s *session) tell(n news) error {
 	if n.err != nil {
 		return farewell("Your conversations cannot be followed: " + explain(n.err))
 	}
-	for _, g := range n.gaps {
-		if c := s.channels[g.next.In]; isPerson(g.next.In) || c != nil && c.past.ceiling.IsZero() {
-			s.offerEarlier(g.next, fmt.Sprintf("%d earlier posts came while you were away", g.skipped))
-		}
-	}
 	written := 0
 	for i := range n.events {
+		for _, g := range n.gaps {
+			if p := n.events[i].Post; g.before == i && (isPerson(p.In) || s.channels[p.In] != nil && s.channels[p.In].past.last.IsZero()) {
+				s.offerEarlier(p, fmt.Sprintf("%d posts that came while you were away are left out here", g.skipped))
+			}
+		}
 		if s.relate(&n.events[i]) {
 			written++
 		}

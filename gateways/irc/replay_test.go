@@ -54,14 +54,14 @@ func TestWhatWasMissedComesOnce(t *testing.T) {
 func TestReplayIsBounded(t *testing.T) {
 	alice, bob := pair(t, func(c *irc.Config) { c.Replay = 5 })
 	bob.enter().Quit()
-	texts := numbered(12)
+	texts := numbered(17)
 	alice.say("ops", texts...)
-	bob.awaitPost("ops", "n11")
+	bob.awaitPost("ops", "n16")
 	b := bob.enter("server-time")
-	b.Want("NOTICE #ops :7 earlier posts .*`/quote HISTORY #ops`")
-	check.Same(t, "the replay", irctest.Texts(b.Until(`n11$`)), texts[7:])
-	check.Same(t, "a page back", irctest.Texts(b.Ask("HISTORY #ops 4")), texts[3:7])
-	check.Same(t, "the rest", irctest.Texts(b.Ask("HISTORY #ops")), texts[:3])
+	check.Same(t, "the first", irctest.Texts(b.Until("NOTICE #ops :7 posts .*`/quote HISTORY #ops`")), texts[:5])
+	check.Same(t, "the last", irctest.Texts(b.Until(`n16$`)), texts[12:])
+	check.Same(t, "a page back", irctest.Texts(b.Ask("HISTORY #ops 4")), texts[8:12])
+	check.Same(t, "the rest", irctest.Texts(b.Ask("HISTORY #ops")), texts[:8])
 	answers(t, b, "HISTORY #ops", `nothing earlier`)
 }
 

@@ -30,8 +30,8 @@ type Config struct {
 	// Patience is how long a client has to log in, to take a write, and to answer a
 	// PING. The default is a minute.
 	Patience time.Duration
-	// Replay is how many missed posts of one conversation a client is sent. The default
-	// is 20,000.
+	// Replay is how many missed posts of one conversation a client is sent before it
+	// skips to the last few. The default is 20,000.
 	Replay int
 	// Log is given no part of any message.
 	Log *slog.Logger

@@ -66,3 +66,17 @@ func TestHostedUsersRunARoomOfTheirOwn(t *testing.T) {
 	alice.Ask("PRIVMSG #plans :behind his back", "PRIVMSG bob :sorry")
 	check.Same(t, "what bob still hears", irctest.Texts(bob.Until(`:sorry$`)), []string{"sorry"})
 }
+
+func TestWhatWasWrittenAndNeverReadComesAgain(t *testing.T) {
+	o := newOffice(t, "alice", "bob")
+	alice, bob, phone := o.connect("alice"), o.connect("bob"), o.connect("bob")
+	alice.Ask("JOIN #ops")
+	bob.Ask("JOIN #ops")
+	phone.Want(` 366 `)
+	alice.Ask("PRIVMSG #ops :one", "PRIVMSG #ops :two")
+	phone.Want(`:two$`)
+	phone.Quit()
+	check.Must(bob.Conn.Read(make([]byte, 1)))(t)
+	check.OK(t, bob.Conn.Close())
+	check.Same(t, "the replay", irctest.Texts(o.connect("bob", "server-time").Until(`:two$`)), []string{"one", "two"})
+}
