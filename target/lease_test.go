@@ -2,9 +2,11 @@ package target_test
 
 import (
 	"errors"
+	"strings"
 	"testing"
 	"time"
 
+	"example.org/ums/internal/check"
 	"example.org/ums/keys"
 	"example.org/ums/target"
 	"example.org/ums/tism"
@@ -52,4 +54,13 @@ func FuzzLease(f *testing.F) {
 			t.Errorf("a lease of %q opened", got.Member.Address)
 		}
 	})
+}
+
+func TestALeaseHasRoomForTheLongestAddressAndAwayText(t *testing.T) {
+	room, label, now := target.New(keys.NewSecret(), target.Lifetime{}), strings.Repeat("a", 63), tism.At(time.Now())
+	member, away := leaseholder(keys.Address(label+"@"+strings.Repeat(label+".", 3)+label[:61])), strings.Repeat("z", target.MaxAway)
+	lease := check.Must(room.SealLease(member, away, now))(t)
+	check.Equal(t, "it fits", len(lease) <= target.MaxLease, true)
+	check.Equal(t, "the text", check.Must(room.OpenLease(lease, now))(t).Away, away)
+	check.Equal(t, "a longer one fails", check.Err(room.SealLease(member, away+"z", now)) != nil, true)
 }

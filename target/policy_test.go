@@ -155,3 +155,22 @@ func TestKinds(t *testing.T) {
 	}
 	check.Equal(t, "an unknown kind is taken", check.Err(ParseKind("mail")) == nil, false)
 }
+
+func TestATopicIsOneLineForReaders(t *testing.T) {
+	room := New(keys.NewSecret(), Lifetime{})
+	label := strings.Repeat("a", 63)
+	domain := keys.Domain(label + "." + label + "." + label + "." + label[:61])
+	longest := Title{
+		Name: strings.Repeat("a", maxName), Kind: Voicemail, Topic: strings.Repeat("a", MaxTopic), Rotating: true,
+		Owner: keys.Name(label).At(domain), Follows: check.Sure(room.Beget(room.ID)), Past: room.Past(Policy{Terms: Terms{Home: domain, Final: keys.Hash{1}}}),
+	}
+	sealed := check.Must(room.SealTitle(longest))(t)
+	check.Equal(t, "for a reader", check.Sure(room.OpenTitle(sealed)).Topic, longest.Topic)
+	check.Equal(t, "for a poster", check.Sure(check.Sure(Unlock(room.Descriptor, Secrets{Post: room.Post})).OpenTitle(sealed)).Topic, "")
+	for _, bad := range []string{"a\r\nQUIT", "\x1b[2J", "a\u2028b", "a\u0085b", longest.Topic + "a"} {
+		title := Title{Name: "ops", Topic: bad}
+		check.Equal(t, "sealing fails", check.Err(room.SealTitle(title)) != nil, true)
+		sealed[1] = room.Read.Cipher("title").Seal(codec.Encode(title), room.ID[:])
+		check.Equal(t, "what a reader takes of it", check.Sure(room.OpenTitle(sealed)), Title{Name: "ops"})
+	}
+}

@@ -52,7 +52,7 @@ type SealedTitle [][]byte
 // A title with the longest name and topic has room for all that a rotation adds.
 const (
 	maxName        = 900
-	maxSealedTitle = 2048
+	maxSealedTitle = 3072
 )
 
 func (s SealedTitle) check() error {

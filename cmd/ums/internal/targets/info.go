@@ -196,6 +196,9 @@ func describeTerms(found ua.Target) []string {
 	if t.MailingList != "" {
 		lines = append(lines, cli.Field("List", describeList(t.MailingList)))
 	}
+	if t.Topic != "" {
+		lines = slices.Insert(lines, 1, cli.Field("Topic", t.Topic))
+	}
 	if t.Media != "" {
 		lines = append(lines, cli.Field("Media", t.Media))
 	}

@@ -46,7 +46,7 @@ could itself do what a member can.
 With the strategy hold, pull or popular, a body over 64 KiB stays at its sender's server, at their
 cost, and may be lost if that server is. With the others the target's home takes a copy.`,
 		Example: `  ums new mailbox codes --expire-after 30d
-  ums new room ops --org
+  ums new room ops --org --topic "Keeping it all running"
   ums new group picnic --from 3fq2
   ums new blog notes --public
   ums new group board --mirror b.example --mirror c.example --quorum 2
@@ -82,6 +82,7 @@ cost, and may be lost if that server is. With the others the target's home takes
 		return c.showTerms(ctx, t, fmt.Sprintf("made the %s %s%s", t.Kind, t.Name, openness(t, c.Agent.Address().Domain())))
 	})
 	flags := command.Flags()
+	flags.Var(client.Parsed(&o.Topic, parseTopic), "topic", topicUsage)
 	flags.Var(&expire, "expire-after", "delete each message at this age (default: never)")
 	flags.Var(&lasts, "lasts", "delete the whole target after this long (default: never)")
 	flags.BoolVar(&o.Unstored, "unstored", false, "store nothing: posts reach only those who are online")

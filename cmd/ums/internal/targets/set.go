@@ -16,37 +16,53 @@ import (
 	"example.org/ums/ua"
 )
 
-const goalUsage = "under popular, make copies until the average look-up takes less than this"
+const (
+	goalUsage  = "under popular, make copies until the average look-up takes less than this"
+	topicUsage = "one line of `text` that tells its readers what it is about"
+)
 
 // Set returns `ums set`.
 func (c Commands) Set() *cobra.Command {
 	var change target.Change
+	var topic string
 	command := &cobra.Command{
 		Use:   "set NAME",
-		Short: "Change the strategy, homes or size limit of one of your targets",
+		Short: "Change the topic, strategy, homes or size limit of one of your targets",
 		Long: `Changes one of your targets while it is in use. Invites that were given out go on working.
 
 It then says which homes have the change. It exits 1 if one declines: its operator must first run
 "umsd peer add" for your server. The change stands even so, and is offered again until it is taken
 or you undo it. Your own server keeps a full copy, whether it is a home or not.`,
-		Example: `  ums set ops --strategy flood
+		Example: `  ums set ops --topic "The disk is full"
+  ums set ops --strategy flood
   ums set notes --goal 10ms
   ums set ops --mirror b.example --mirror c.example --quorum 2
   ums set ops --home b.example --no-mirror c.example
   ums set ops --max-size none`,
 		Args: cli.Args(1, 1),
-		RunE: c.Synced(func(ctx context.Context, args []string) error {
-			if reflect.ValueOf(change).IsZero() {
-				return cli.Usagef("say what to change, with a flag such as --strategy or --mirror")
-			}
-			t, err := c.Agent.SetTarget(args[0], change)
-			if err != nil {
-				return err
-			}
-			return c.showTerms(ctx, t, "changed "+t.Name)
-		}),
 	}
 	flags := command.Flags()
+	command.RunE = c.Synced(func(ctx context.Context, args []string) (err error) {
+		var t ua.Target
+		terms := !reflect.ValueOf(change).IsZero()
+		if !terms && !flags.Changed("topic") {
+			return cli.Usagef("say what to change, with a flag such as --topic, --strategy or --mirror")
+		}
+		// The terms go first, since only they can be wrong where the other is right.
+		if terms {
+			t, err = c.Agent.SetTarget(args[0], change)
+		}
+		if err == nil && flags.Changed("topic") {
+			if err = c.Agent.SetTopic(ctx, args[0], topic); err == nil {
+				t, err = c.Agent.Target(ctx, args[0])
+			}
+		}
+		if err != nil {
+			return err
+		}
+		return c.showTerms(ctx, t, "changed "+t.Name)
+	})
+	flags.Var(client.Parsed(&topic, parseTopic), "topic", topicUsage+", or \"\" for none")
 	flags.Var(client.StrategyFlag(&change.Strategy), "strategy", "the `name` of how it is copied: "+strategies)
 	flags.Var((*cli.Duration)(&change.Goal), "goal", goalUsage)
 	flags.Var(client.Parsed(&change.Home, keys.ParseDomain), "home", "move its first home to this `domain`")
@@ -56,6 +72,8 @@ or you undo it. Your own server keeps a full copy, whether it is a home or not.`
 	flags.Var(client.Parsed(&change.MaxSize, parseLimit), "max-size", "refuse messages over this `size`, or none")
 	return command
 }
+
+func parseTopic(text string) (string, error) { return text, target.CheckTopic(text) }
 
 func parseLimit(text string) (*int64, error) {
 	var size cli.Size

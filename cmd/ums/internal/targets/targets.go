@@ -20,6 +20,7 @@ type targetResult struct {
 	Name     string      `json:"name"`
 	ID       string      `json:"id"`
 	Kind     target.Kind `json:"kind"`
+	Topic    string      `json:"topic,omitempty"`
 	Home     keys.Domain `json:"home"`
 	Owner    bool        `json:"owner"`
 	Post     bool        `json:"post"`
@@ -48,7 +49,7 @@ type targetResult struct {
 
 func showTarget(t ua.Target) targetResult {
 	result := targetResult{
-		Name: t.Name, ID: t.ID.String(), Kind: t.Kind, Home: t.Home, Owner: t.Owner, Post: t.Rights.Post, Read: t.Rights.Read,
+		Name: t.Name, ID: t.ID.String(), Kind: t.Kind, Topic: t.Topic, Home: t.Home, Owner: t.Owner, Post: t.Rights.Post, Read: t.Rights.Read,
 		State: target.Open.String(), ExpireAfter: t.Retention, Unstored: t.Unstored, Retractable: t.Retractable,
 		Direction: t.Usual.Direction(), Media: t.Media, Messages: t.Messages, MailingList: t.MailingList,
 	}

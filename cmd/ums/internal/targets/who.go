@@ -16,12 +16,14 @@ func (c Commands) Who() *cobra.Command {
 		Address  keys.Address `json:"address"`
 		Verified bool         `json:"verified"`
 		Trust    ua.Trust     `json:"trust"`
+		Away     string       `json:"away,omitempty"`
 	}
 	return &cobra.Command{
 		Use:   "who NAME",
 		Short: "List who is online in a room or live target",
 		Long: `Lists the members of a room or live target who are online: those who run ums tail or a bridge, and
-have not turned their presence off. One whose device vanishes is listed for up to 30 seconds more.`,
+have not turned their presence off. One whose device vanishes is listed for up to 30 seconds more.
+One who has said that they are away, as with /away in an IRC client, is listed with their reason.`,
 		Example: "  ums who ops",
 		Args:    cli.Args(1, 1),
 		RunE: c.Synced(func(ctx context.Context, args []string) error {
@@ -31,12 +33,12 @@ have not turned their presence off. One whose device vanishes is listed for up t
 			}
 			var results []result
 			for _, p := range present {
-				results = append(results, result{p.Address, p.Trust == ua.Verified, p.Trust})
+				results = append(results, result{p.Address, p.Trust == ua.Verified, p.Trust, p.Away})
 			}
 			if len(results) == 0 && !c.JSON {
 				c.Notef("Nobody is online.")
 			}
-			return cli.Table(c.Shell, results, "ADDRESS TRUST", func(r result) []string { return []string{string(r.Address), string(r.Trust)} })
+			return cli.Table(c.Shell, results, "ADDRESS TRUST AWAY", func(r result) []string { return []string{string(r.Address), string(r.Trust), r.Away} })
 		}),
 	}
 }
