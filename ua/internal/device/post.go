@@ -40,6 +40,7 @@ func (d *Device) Post(ctx context.Context, p Posting) ([][]outbox.Delivery, erro
 	}
 	made := make([][]outbox.Delivery, len(p.Messages))
 	err := d.Apply(func(s Tx) {
+		s.GoFirst(p.Addressing)
 		for i, message := range p.Messages {
 			if first, went := s.WentAfterAll(message, p.To); went {
 				made[i], p.Insist = s.Deliveries(first), false

@@ -185,7 +185,7 @@ func (tx Tx) address(d *Delivery, t *tism.TISM, found Finding) {
 		way, d.Internet = Way{Access: gateway, Home: d.Recipient().Domain()}, true
 		box.Envelope = &target.Envelope{From: d.ReturnPath, To: []string{d.Mailbox}}
 	}
-	item, err := tx.Self.Post(way.Access, replica.Sealed{TISM: t, Key: d.Key, PassedOn: d.PassedOn}, box)
+	item, err := tx.Self.PostAt(way.Access, replica.Sealed{TISM: t, Key: d.Key, PassedOn: d.PassedOn}, box, tx.entryTime(*d, way.Descriptor))
 	if tx.Fail(err); err == nil {
 		d.Entry, d.EntryID, d.Home, d.Target, d.Reason = &item.Entry, item.Entry.ID(), way.Home, way.ID, nil
 	}

@@ -163,8 +163,13 @@ func (s *Self) SealSmall(draft tism.Draft, key tism.Key) (Sealed, error) {
 
 // Post makes the entry by which the user adds a message to a target.
 func (s *Self) Post(to *target.Access, message Sealed, box target.Box) (target.Item, error) {
+	return s.PostAt(to, message, box, s.Now())
+}
+
+// PostAt is Post for an entry that is to count as made at some time.
+func (s *Self) PostAt(to *target.Access, message Sealed, box target.Box, at tism.Time) (target.Item, error) {
 	if box.Key = message.Key; message.PassedOn {
 		box.Poster = &s.Certificate
 	}
-	return to.Append(target.Posting{TISM: message.TISM, Box: box, Home: s.Domain(), Time: max(s.Now(), message.TISM.Created)}, s.Speaker)
+	return to.Append(target.Posting{TISM: message.TISM, Box: box, Home: s.Domain(), Time: max(at, message.TISM.Created)}, s.Speaker)
 }
