@@ -133,7 +133,7 @@ func (a *Agent) Say(ctx context.Context, in string, lines ...Line) ([]Post, erro
 		if venue, err = talk.Find(s.Tx, in); err != nil {
 			return nil, err
 		}
-		return talk.Script(s.Tx, lines)
+		return talk.Script(s.Tx, venue, lines)
 	})
 	if err != nil || len(lines) == 0 {
 		return nil, err

@@ -15,6 +15,7 @@ func (tx Tx) AdoptKeys() {
 	}
 	tx.Advance(func(p *replica.Progress) { p.Generation, p.Renewing = generation, !tx.Self.SendOnly() })
 	tx.LeaveFormerLogs()
+	tx.Reconsider(tx.Self.Address())
 	for _, key := range tx.Holders() {
 		d, ok := deliveries.Get(tx.DB, key)
 		switch {

@@ -82,6 +82,7 @@ func (tx Tx) Accept(address keys.Address) bool {
 func (tx Tx) Block(address keys.Address) {
 	if tx.Standing(address) != Blocked {
 		contacts.Set(tx.State, state.Row(address), Blocked)
+		tx.Index.Reconsider(address)
 		tx.endGeneration(address, tx.generation(address))
 		tx.closeEnded(address)
 	}
@@ -118,6 +119,9 @@ func (tx Tx) closeEnded(address keys.Address) {
 
 // Merged notes whom another device's change was about.
 func (tx Tx) Merged(field state.Field) {
+	if slices.Contains([]string{string(contacts), string(pins), string(generations)}, field.Table) {
+		tx.Index.Reconsider(keys.Address(field.Row))
+	}
 	if slices.Contains([]string{string(contacts), string(given), string(ended)}, field.Table) {
 		reviews.Put(tx.DB, tx.Blind(string(field.Row)), keys.Address(field.Row))
 	}

@@ -40,6 +40,7 @@ func (tx Tx) SeeIdentity(address keys.Address, identity keys.Identity) {
 	}
 	if pin, _ := tx.Pinned(address); pin == identity.Root && identity.Generation > tx.Latest(address) {
 		generations.Init(tx.State, state.Key{Row: []byte(address), Column: fmt.Sprintf("%s %d", pin, identity.Generation)}, identity)
+		tx.Index.Reconsider(address)
 	}
 }
 

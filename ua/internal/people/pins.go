@@ -74,6 +74,7 @@ func (tx Tx) Repin(address keys.Address, root keys.Public) {
 	}
 	retired.Init(tx.State, keyColumn(address, pin), true)
 	pins.Set(tx.State, state.Row(address), root)
+	tx.Index.Reconsider(address)
 	tx.endGeneration(address, tx.generation(address))
 	tx.closeEnded(address)
 }
@@ -127,6 +128,7 @@ func (tx Tx) Pins() [][]byte {
 // makes it their choice, whatever another device has met.
 func (tx Tx) SetCompared(address keys.Address, root keys.Public) {
 	pins.Set(tx.State, state.Row(address), root)
+	tx.Index.Reconsider(address)
 	compared.Set(tx.State, state.Row(address), root)
 }
 

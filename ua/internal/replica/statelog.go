@@ -87,6 +87,9 @@ func (tx *Tx) MergeRecord(item target.Item, post target.Post) error {
 		if t, ok := hidden.Value(field); ok && len(field.Row) == len(target.EntryID{}) {
 			tx.hideLater(t, target.EntryID(field.Row))
 		}
+		if field.Table == string(titles) && len(field.Row) == len(target.ID{}) {
+			tx.Index.Retitled(target.ID(field.Row))
+		}
 		tx.Index.Merged(field)
 	}
 	tx.enterRecord(item)

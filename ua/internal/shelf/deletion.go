@@ -35,7 +35,9 @@ func (tx Tx) delete(ids []tism.ID, everywhere bool) {
 func (tx Tx) LogDeletion(id tism.ID, everywhere bool) {
 	m, _ := messages.Get(tx.DB, id[:])
 	placed := places.Fields(tx.State, id[:])
-	flagged := func(c Copy) bool { return len(flags.Fields(tx.State, flagRow(id, c.Slot))) > 0 }
+	flagged := func(c Copy) bool {
+		return len(flags.Fields(tx.State, flagRow(id, c.Slot))) > 0 || tx.onPage(id, c.Slot)
+	}
 	if !everywhere && len(placed) == 0 && !slices.ContainsFunc(m.Copies, flagged) {
 		return
 	}

@@ -54,8 +54,8 @@ type post struct {
 	DeliveredTo []string       `cbor:"8,keyasint,omitempty"`
 	// Mine is set on the user's own post to a shared target.
 	Mine bool `cbor:"20,keyasint,omitempty"`
-	// Shared is set on any post to one.
-	Shared bool `cbor:"21,keyasint,omitempty"`
+	// Shared is the folder of a shared target, on any post to it.
+	Shared FolderID `cbor:"31,keyasint,omitempty"`
 	// Board goes with that.
 	Board *present.Board `cbor:"22,keyasint,omitempty"`
 }
@@ -137,9 +137,7 @@ func copiesOf(posts []post) (copies []Copy) {
 func (tx Tx) derive(m *Message) {
 	m.Posts = slices.Clone(m.Posts)
 	for i, p := range m.Posts {
-		if logged, ok := verdicts.Get(tx.State, verdictKey(m.ID, p.Entry)); ok {
-			m.Posts[i].Verdict = logged
-		}
+		m.Posts[i].Verdict = tx.verdictOn(m.ID, p)
 	}
 	slices.SortFunc(m.Posts, func(a, b post) int { return cmp.Or(cmp.Compare(a.rank(), b.rank()), a.Entry.Compare(b.Entry)) })
 	m.Posts = m.Posts[:min(len(m.Posts), maxPosts)]

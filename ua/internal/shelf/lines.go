@@ -73,14 +73,14 @@ func (m Message) copyFor(p post) (Copy, bool) {
 		case Inbox, Sent, Archive:
 			return true
 		}
-		return p.Shared || p.Filing == nil && c.Folder == p.Verdict.Folder
+		return p.Shared != "" || p.Filing == nil && c.Folder == p.Verdict.Folder
 	}
 	at := indexOf(m.Copies, p.slot())
 	if at < 0 || !shows(m.Copies[at]) {
 		at = slices.IndexFunc(m.Copies, shows)
 	}
 	// Only the user's move lets in a post that was kept out, and not another post.
-	if at < 0 || !wanted(p.Verdict.Folder) && (p.Shared || p.Entry != m.Posts[0].Entry) {
+	if at < 0 || !wanted(p.Verdict.Folder) && (p.Shared != "" || p.Entry != m.Posts[0].Entry) {
 		return Copy{}, false
 	}
 	return m.Copies[at], true
@@ -89,14 +89,16 @@ func (m Message) copyFor(p post) (Copy, bool) {
 func (m Message) conversationsOf(p post, c Copy) (names []transcript.Name) {
 	people := []string{string(orAuthor(p.Poster, m.Head.Author).Address)}
 	switch {
-	case p.Shared:
-		return []transcript.Name{transcript.Name(p.Verdict.Folder)}
+	case p.Shared != "":
+		return []transcript.Name{transcript.Name(p.Shared)}
 	case len(p.Recipients) > 0:
 		people = p.Recipients
 	case p.Filing != nil && (c.Folder == Sent || p.Verdict.Folder == Sent):
 		people = strings.Fields(m.Head.To)
 	case p.Filing != nil, p.DeliveredTo != nil:
 		people = []string{m.Head.From}
+	case m.Trace.Own && len(m.Recipients) == 0 && p.Poster == nil:
+		return nil // The user's device wrote it, as it does a delivery report.
 	}
 	for _, person := range people {
 		if name, err := PersonNamed(person); err == nil {

@@ -137,6 +137,9 @@ func (tx Tx) Unlisted(id tism.ID, entry target.EntryID, last bool) {
 	}
 	m, ok := messages.Get(tx.DB, id[:])
 	at := slices.IndexFunc(m.Posts, func(p post) bool { return p.Entry == entry })
+	if at >= 0 {
+		tx.forgetUsual(m, m.Posts[at])
+	}
 	if ok && !last && at >= 0 && len(m.Posts) > 1 {
 		rest := m
 		rest.Posts = slices.Concat(m.Posts[:at], m.Posts[at+1:])
@@ -165,6 +168,9 @@ func (tx Tx) Merged(field state.Field) {
 		if m, ok := messages.Get(tx.DB, field.Row[:min(len(field.Row), len(tism.ID{}))]); ok {
 			tx.refile(m)
 		}
+	case string(upholdings):
+		stubs, _ := upholdings.Value(field)
+		tx.uphold(stubs)
 	case string(pages):
 		p, _ := pages.Value(field)
 		tx.takePage(p)

@@ -56,7 +56,7 @@ func (tx Tx) MarkRead(in transcript.Name, ids []tism.ID) {
 
 // pageable reports whether a page would have its effect on a copy.
 func (tx Tx) pageable(m Message, c Copy) bool {
-	_, flagged := flags.Get(tx.State, state.Key{Row: flagRow(m.ID, c.Slot), Column: flagColumn(Seen, c.Folder)})
+	_, flagged := flags.Field(tx.State, state.Key{Row: flagRow(m.ID, c.Slot), Column: flagColumn(Seen, c.Folder)})
 	return !flagged && tx.freshSince(m) == 0
 }
 

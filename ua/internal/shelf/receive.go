@@ -57,8 +57,10 @@ func (tx Tx) Receive(a Arrival) (spent bool) {
 	case gateway && a.Envelope != nil:
 		p.DeliveredTo, p.Verdict.Folder = a.Envelope.To, tx.sortInternetMail(a)
 	default:
-		p.Shared, p.Board = a.In.Shared(), boardOf(a)
-		p.Mine = p.Shared && a.Sender.Address == tx.Self.Address() && tx.Trust(a.Sender) == people.Verified
+		if p.Board = boardOf(a); a.In.Shared() {
+			p.Shared = IDOf(a.In.Title.Name)
+		}
+		p.Mine = a.In.Shared() && a.Sender.Address == tx.Self.Address() && tx.Trust(a.Sender) == people.Verified
 		if p.Verdict = tx.judge(a); p.Verdict.Folder == Requests && tx.personal(a) {
 			p.Reply = people.OfferIn(a.Item, a.Post)
 		}
@@ -102,7 +104,7 @@ func (tx Tx) sortInternetMail(a Arrival) FolderID {
 }
 
 // judge logs where a post belongs, and what it says of its sender, unless another
-// device has. So all agree, even if contacts or peers have changed since.
+// device has or it is the usual. So all agree, even if contacts or peers have changed since.
 func (tx Tx) judge(a Arrival) verdict {
 	key := verdictKey(a.Item.Entry.Pointer.TISM, a.Item.Entry.ID())
 	if logged, ok := verdicts.Get(tx.State, key); ok {
@@ -112,6 +114,9 @@ func (tx Tx) judge(a Arrival) verdict {
 			verdicts.Set(tx.State, key, logged)
 		}
 		return logged
+	}
+	if v, usual := tx.judgeAsUsual(a); usual {
+		return v
 	}
 	v := verdict{Folder: tx.folderFor(a), Verified: tx.Trust(a.Author) == people.Verified}
 	if verdicts.Init(tx.State, key, v); v.Folder != Refused {

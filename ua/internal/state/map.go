@@ -128,8 +128,13 @@ func Row[T ~string | ~[]byte](row T) Key { return Key{Row: []byte(row)} }
 
 // Get returns a value, or the zero value and false.
 func (t Table[V]) Get(m Map, key Key) (V, bool) {
-	f, _ := fields.Get(m.Tx, m.fieldKey(string(t), key))
+	f, _ := t.Field(m, key)
 	return t.Value(f)
+}
+
+// Field returns a field, with its clock.
+func (t Table[V]) Field(m Map, key Key) (Field, bool) {
+	return fields.Get(m.Tx, m.fieldKey(string(t), key))
 }
 
 // Value returns the value of a field, if the field is of this table.

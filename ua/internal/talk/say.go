@@ -26,7 +26,7 @@ type Line struct {
 }
 
 // Script checks lines, and finds what each of them answers.
-func Script(s device.Tx, lines []Line) ([]compose.Line, error) {
+func Script(s device.Tx, in Venue, lines []Line) ([]compose.Line, error) {
 	if len(lines) > MaxLines {
 		return nil, wire.TooLarge.Errorf("%d lines; say up to %d at a time", len(lines), MaxLines)
 	}
@@ -38,13 +38,22 @@ func Script(s device.Tx, lines []Line) ([]compose.Line, error) {
 		case line.Text == "" || !utf8.ValidString(line.Text):
 			return nil, wire.Invalid.Errorf("a line must be text in UTF-8, and not empty")
 		}
-		// A parent that is not here is taken for plain text: a live post, or one on its way.
 		if script[i].Text = line.Text; line.Parent != (tism.ID{}) {
-			m, _ := s.Message(line.Parent)
-			script[i].Answered = letter.Header{Subject: m.Head.Subject, MessageID: shelf.Identifier(line.Parent, m.Head.Summary), InReplyTo: m.Head.Parent}
+			script[i].Answered = answered(s, in, line.Parent)
 		}
 	}
 	return script, nil
+}
+
+// answered returns what a line takes from its parent. One that is not here is taken
+// for plain text, and one from another conversation keeps its subject to itself.
+func answered(s device.Tx, in Venue, parent tism.ID) letter.Header {
+	m, _ := s.Message(parent)
+	header := letter.Header{MessageID: shelf.Identifier(parent, m.Head.Summary)}
+	if _, here := m.Part(in.Name); here {
+		header.Subject, header.InReplyTo = m.Head.Subject, m.Head.Parent
+	}
+	return header
 }
 
 // Said returns the post that a line has become, without its status.

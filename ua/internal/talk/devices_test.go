@@ -1,0 +1,120 @@
+package talk_test
+
+import (
+	"slices"
+	"testing"
+
+	"example.org/ums/internal/check"
+	"example.org/ums/target"
+	"example.org/ums/tism"
+	"example.org/ums/ua"
+	"example.org/ums/ua/uatest"
+)
+
+func idsOf(posts []ua.Post) (ids []tism.ID) {
+	for _, p := range posts {
+		ids = append(ids, p.ID)
+	}
+	return ids
+}
+
+func rekey(d *uatest.Device) {
+	d.T.Helper()
+	d.Close()
+	d.Agent = check.Must(ua.Rekey(d.Ctx, d.Dir, d.Phrase, d.Options()))(d.T)
+	d.MustSync()
+}
+
+func TestReadingARoomCostsItsReaderAlmostNothing(t *testing.T) {
+	const lines = 200
+	alice, bob := newWorld(t)
+	host(alice, target.Room, "ops", bob)
+	say(alice, "ops", "first")
+	awaitPosts(bob, "ops", 1)
+	logged := func() int64 { bob.MustSync(); return bob.Used() }
+	before := logged()
+	say(alice, "ops", numbered(lines)...)
+	posts := awaitPosts(bob, "ops", lines+1)
+	check.Equal(t, "bytes logged for receiving", logged()-before, 0)
+	bob.OK(bob.MarkRead("ops", idsOf(posts)...))
+	if cost := logged() - before; cost == 0 || cost > 2000+20*lines {
+		t.Errorf("marking %d lines as read logged %d bytes", lines, cost)
+	}
+}
+
+func TestAllDevicesAgreeOnWhatIsRead(t *testing.T) {
+	w := uatest.NewWorld(t)
+	alice, bob, other := w.Alice, w.Bob, w.Bob.Another()
+	host(alice, target.Room, "ops", bob)
+	late := alice.Another()
+	w.A.Stop()
+	say(late, "ops", "late")
+	w.A.Restart()
+	alice.Reopen()
+	say(alice, "ops", "read", "unread again", "read again")
+	ids := idsOf(awaitPosts(bob, "ops", 3))
+	awaitPosts(other, "ops", 3)
+	bob.OK(bob.MarkRead("ops", ids...))
+	bob.OK(bob.SetFlag(ua.Seen, false, ids[1:]...))
+	bob.OK(bob.MarkRead("ops", ids[2]))
+	bob.MustSync()
+	late.Reopen()
+	late.MustSync()
+	for _, d := range []*uatest.Device{bob, other, bob.Another()} {
+		unread := slices.DeleteFunc(awaitPosts(d, "ops", 4), func(p ua.Post) bool { return !p.Unread })
+		check.Same(t, "unread", textsOf(unread), []string{"late", "unread again"})
+		check.Equal(t, "the count", conversation(d, "ops").Unread, 2)
+		check.Equal(t, "in a mail client", d.MustMessage(ids[0]).Has(ua.Seen), true)
+	}
+}
+
+func TestANewDeviceJudgesPostsAsTheyWereJudgedWhenTheyCame(t *testing.T) {
+	for name, change := range map[string]func(alice, bob *uatest.Device){
+		"he blocks her": func(alice, bob *uatest.Device) {
+			bob.OK(bob.Block(alice.Address()))
+			refused := say(alice, "ops", "refused")[0].ID
+			check.Eventually(bob.T, "it comes", func() bool { bob.MustSync(); return check.Err(bob.Message(refused)) == nil })
+		},
+		"a device that is behind blocks her": func(alice, bob *uatest.Device) {
+			other := uatest.Join(bob.T, bob.Server, check.Must(bob.AddDevice(bob.Ctx))(bob.T))
+			other.OK(other.Block(alice.Address()))
+			other.MustSync()
+		},
+		"she replaces her keys": func(alice, bob *uatest.Device) {
+			rekey(alice)
+			say(alice, bob.Addr(), "new keys")
+			awaitPosts(bob, alice.Addr(), 1)
+		},
+		"he replaces his": func(_, bob *uatest.Device) { rekey(bob) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := uatest.NewWorld(t)
+			alice, bob := w.Alice, w.Bob
+			host(uatest.Join(t, w.A, w.A.AddUser("carol")), target.Room, "ops", alice, bob)
+			say(alice, "ops", "hers")
+			say(bob, "ops", "his")
+			awaitPosts(bob, "ops", 2)
+			change(alice, bob)
+			bob.MustSync()
+			for _, d := range []*uatest.Device{bob, bob.Another()} {
+				posts := awaitPosts(d, "ops", 2)
+				check.Same(t, "posts", textsOf(posts), []string{"hers", "his"})
+				check.Same(t, "trust", []ua.Trust{posts[0].Trust, posts[1].Trust}, []ua.Trust{ua.Verified, ua.Verified})
+			}
+		})
+	}
+}
+
+func TestPostsFollowANameThatAnotherDeviceGives(t *testing.T) {
+	alice, bob := newWorld(t)
+	invite := host(alice, target.Room, "ops", bob)
+	other := bob.Another()
+	say(alice, "ops", "hello")
+	awaitPosts(other, "ops", 1)
+	check.Must(bob.Leave(bob.Ctx, "ops"))(t)
+	check.Must(bob.Accept(bob.Ctx, invite, "work"))(t)
+	awaitPosts(bob, "work", 1)
+	other.MustSync()
+	awaitPosts(other, "work", 1)
+	check.Equal(t, "in its folder", len(other.MustList("work")), 1)
+}
