@@ -12,6 +12,7 @@
 package courier
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"sync"
@@ -128,7 +129,17 @@ func (c *Courier) Hasten(to store.Destination) (int, error) {
 	for {
 		count, err := store.Do(c.Store, command)
 		if total += count; count == 0 {
-			return total, err
+			return total, cmp.Or(err, c.lineUp(command))
 		}
 	}
+}
+
+// lineUp keeps what was due already from overtaking what has been hastened.
+func (c *Courier) lineUp(hastened store.Hasten) error {
+	for !hastened.To.Internet {
+		if count, err := store.Do(c.Store, store.LineUp(hastened)); count == 0 || err != nil {
+			return err
+		}
+	}
+	return nil
 }

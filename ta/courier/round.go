@@ -81,8 +81,8 @@ func (r *round) run(ctx context.Context) {
 
 // step makes one request's worth of deliveries.
 func (r *round) step(ctx context.Context, aside map[target.EntryID]bool) (store.Due, error) {
-	if now := r.courier.Clock(); now.Sub(r.hastened).Abs() >= hastenGap && r.hasten.Swap(false) {
-		r.hastened = now
+	if r.mayHasten() && r.hasten.Swap(false) {
+		r.hastened = r.courier.Clock()
 		if _, err := r.courier.Hasten(r.to); err != nil {
 			return store.Due{}, err
 		}
@@ -94,6 +94,15 @@ func (r *round) step(ctx context.Context, aside map[target.EntryID]bool) (store.
 	if err != nil || len(due.Items) == 0 {
 		return due, err
 	}
+	// If the domain is back, the posts that have waited for it must go before these.
+	if r.to.Domain != r.courier.Domain && (r.down.Load() || r.hasten.Load()) && r.mayHasten() {
+		if _, err := r.connect(ctx); err != nil {
+			return due, r.conclude(ctx, r.finish(ctx, due.Items, make([]store.Attempt, len(due.Items)), err))
+		}
+		r.down.Store(false)
+		r.hasten.Store(true)
+		return due, nil
+	}
 	var concluded []store.Attempt
 	for i, attempt := range r.deliver(ctx, due.Items) {
 		if !errors.Is(attempt.Refusal, wire.NeedBody) || !r.upload(ctx, due.Items[i]) {
@@ -102,6 +111,8 @@ func (r *round) step(ctx context.Context, aside map[target.EntryID]bool) (store.
 	}
 	return due, r.conclude(ctx, concluded)
 }
+
+func (r *round) mayHasten() bool { return r.courier.Clock().Sub(r.hastened).Abs() >= hastenGap }
 
 func (r *round) conclude(ctx context.Context, attempts []store.Attempt) error {
 	if ctx.Err() != nil {
@@ -118,7 +129,11 @@ func (r *round) deliver(ctx context.Context, items []target.Item) []store.Attemp
 	if r.to.Domain == r.courier.Domain {
 		send = r.deliverHere
 	}
-	err := send(ctx, items, attempts)
+	return r.finish(ctx, items, attempts, send(ctx, items, attempts))
+}
+
+// finish completes the attempts of one try, which err has spoiled unless it is nil.
+func (r *round) finish(ctx context.Context, items []target.Item, attempts []store.Attempt, err error) []store.Attempt {
 	r.noteReach(ctx, err)
 	for i, item := range items {
 		if attempts[i].Entry, attempts[i].Home = item.Entry.ID(), r.to.Domain; err != nil {

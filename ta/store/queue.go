@@ -178,6 +178,27 @@ func (c Hasten) apply(tx *tx) (int, error) {
 	return len(later), nil
 }
 
+// LineUp makes some of the posts that were due before a time due at that time, as
+// [Hasten] does with later ones. A queue is then in the order of its entries, which is
+// that of each sender. Its result is how many; repeat it until that is zero.
+type LineUp Hasten
+
+//nolint:unparam // The results are those of every [Command].
+func (c LineUp) apply(tx *tx) (int, error) {
+	const step = 1000
+	var earlier []posting
+	for key, id := range queue.Scan(tx.Tx, kv.Range{Prefix: c.To.key(), Limit: step}) {
+		if _, next := queuePlace(key); next >= c.Began {
+			break
+		}
+		earlier = append(earlier, tx.queued(id))
+	}
+	for _, p := range earlier {
+		tx.requeue(&p, c.To.Domain, c.Began, p.Outcome.Reason)
+	}
+	return len(earlier), nil
+}
+
 // Queue returns a page of the queue, after a place in it.
 func (s *Store) Queue(after []byte) ([]wire.Waiting, error) {
 	return read(s, func(tx *tx) ([]wire.Waiting, error) {

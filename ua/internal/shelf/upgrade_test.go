@@ -21,8 +21,10 @@ func TestAnOlderCacheGainsItsConversationsAndKeepsItsNumbers(t *testing.T) {
 	check.Must(bob.Accept(bob.Ctx, check.Must(alice.Invite(alice.Ctx, "ops", target.Rights{}))(t), ""))(t)
 	check.Must(alice.Say(alice.Ctx, "ops", ua.Line{Text: "one"}, ua.Line{Text: "two"}))(t)
 	mail := alice.Delivered(alice.SendRaw(alice.Ctx, []string{bob.Addr()}, strings.NewReader("Message-ID: <m@x>\r\n\r\nprivate")))
-	bob.AwaitMessages("ops", 2)
-	bob.AwaitMessages(ua.Inbox, 1)
+	check.Eventually(t, "all has come", func() bool {
+		bob.MustSync()
+		return bob.MustFolder("ops").Messages == 2 && bob.MustFolder(ua.Inbox).Messages == 1
+	})
 	before, copies := check.Must(bob.Conversations())(t), bob.Copies("ops")
 
 	ring := check.Must(keyring.Read(filepath.Join(bob.Dir, enrol.KeyringFile), nil))(t)

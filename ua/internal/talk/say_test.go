@@ -102,7 +102,7 @@ func TestALaterFailureIsHeard(t *testing.T) {
 	check.Equal(t, "which", e.In == "ops" && e.Post.ID == said.ID && e.Post.Status == wire.Failed, true)
 	check.Is(t, "why", e.Post.Reason, wire.TooLarge)
 	check.Equal(t, "history", len(history(alice, "ops", ua.Span{})), 0)
-	alice.AwaitMessages(ua.Inbox, 1)
+	check.Eventually(t, "the report comes", func() bool { alice.MustSync(); return alice.MustFolder(ua.Inbox).Messages == 1 })
 	check.Equal(t, "conversations, which the report is in none of", len(check.Must(alice.Conversations())(t)), 1)
 }
 
