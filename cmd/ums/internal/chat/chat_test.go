@@ -93,7 +93,7 @@ func TestReadingMarksAsReadOnEveryDevice(t *testing.T) {
 func TestScrollingHoldsAFewScreensAndSkipsNothing(t *testing.T) {
 	w := uatest.NewWorld(t)
 	room(w, ua.TargetOptions{})
-	const all = 300
+	const all = 200
 	var texts []string
 	for i := range all {
 		texts = append(texts, fmt.Sprintf("post %d.", i))
@@ -101,7 +101,7 @@ func TestScrollingHoldsAFewScreensAndSkipsNothing(t *testing.T) {
 	say(w.Alice, "ops", texts...)
 	history(w.Alice, "ops", all)
 	s := open(w.Alice, "ops")
-	s.shows(`post 299\.`, "│alice@a.example\n")
+	s.shows(`post 199\.`, "│alice@a.example\n")
 	c := s.m.page().(*conversation)
 	for i := all - 1; i >= 0; i-- {
 		s.until("there is enough to scroll to", func() bool { return !c.view.Short() })

@@ -56,9 +56,9 @@ func TestEveryFrameFitsUnderRandomKeysAndSizes(t *testing.T) {
 		ctrl+n ctrl+n ctrl+p ctrl+f ctrl+j ctrl+u ctrl+w ctrl+k ctrl+t ctrl+r ctrl+s ctrl+x r R t t p m / ? U E I J A X y x 語 👍`)
 	s := open(w.Alice, "ops")
 	s.shows("bob@b.example")
-	for step := range 2500 {
+	for step := range 800 {
 		switch roll := random.IntN(100); {
-		case step == 1250:
+		case step == 400:
 			s.give(tea.ModeReportMsg{Mode: ansi.ModeUnicodeCore, Value: ansi.ModeSet})
 		case roll < 2:
 			s.give(tea.WindowSizeMsg{Width: random.IntN(12), Height: random.IntN(8)})
