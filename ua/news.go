@@ -32,6 +32,20 @@ func (a *Agent) Newsgroups() ([]Newsgroup, error) { return news.Groups(a.device)
 // Newsgroup returns one, whose name may be in any letter case.
 func (a *Agent) Newsgroup(name string) (Newsgroup, error) { return news.FindGroup(a.device, name) }
 
+// JoinNewsgroup accepts the colleague's open target that has a newsgroup's name, unless
+// the user has had it before.
+func (a *Agent) JoinNewsgroup(ctx context.Context, name string) (Newsgroup, error) {
+	invite, err := news.OpenInvite(ctx, a.device, name)
+	if err == nil {
+		_, err = a.Accept(ctx, invite, "")
+	}
+	if err != nil {
+		return Newsgroup{}, err
+	}
+	a.device.Warn(a.Sync(ctx))
+	return a.Newsgroup(name)
+}
+
 // Articles yields those in a range, at a cost that follows how many are taken. An
 // error ends the list.
 func (a *Agent) Articles(g Newsgroup, r ArticleRange) iter.Seq2[Article, error] {
@@ -44,7 +58,9 @@ func (a *Agent) Overviews(g Newsgroup, r ArticleRange) iter.Seq2[Overview, error
 }
 
 // Overview is that of one article.
-func (a *Agent) Overview(article Article) (Overview, error) { return news.OverviewOf(a.device, article) }
+func (a *Agent) Overview(article Article) (Overview, error) {
+	return news.OverviewOf(a.device, article)
+}
 
 // FindArticle returns the one that has a Message-ID, given without brackets. Its
 // number is zero.

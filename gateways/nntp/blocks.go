@@ -92,9 +92,9 @@ type unstuffer struct {
 
 	// tail is the last two bytes that were read, once it has begun.
 	begun bool
-	tail [2]byte
-	rest []byte
-	err  error
+	tail  [2]byte
+	rest  []byte
+	err   error
 }
 
 func (u *unstuffer) Read(p []byte) (int, error) {

@@ -2,8 +2,10 @@ package nntp
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 
+	"example.org/ums/ta/wire"
 	"example.org/ums/ua"
 )
 
@@ -11,6 +13,9 @@ import (
 // 3977 section 6.1.1).
 func (s *session) choose(name string) (summary string, _ error) {
 	g, err := s.user.Newsgroup(name)
+	if errors.Is(err, wire.NotFound) {
+		g, err = s.user.JoinNewsgroup(s.ctx, name)
+	}
 	if err != nil {
 		return "", ifMissing(err, errNoGroup)
 	}

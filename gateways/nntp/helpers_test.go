@@ -115,13 +115,11 @@ func (c *client) line() string {
 	return line
 }
 
-func (c *client) hears(start string) string {
+func (c *client) hears(start string) {
 	c.t.Helper()
-	line := c.line()
-	if !strings.HasPrefix(line, start) {
+	if line := c.line(); !strings.HasPrefix(line, start) {
 		c.t.Fatalf("got %q, want %q", line, start)
 	}
-	return line
 }
 
 // says takes commands, each followed by the start of its reply, and returns the last reply.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -50,13 +51,17 @@ func (c *timed) Read(p []byte) (int, error) {
 	return c.Conn.Read(p)
 }
 
-func (c *timed) Write(p []byte) (written int, err error) {
-	for n := 0; written < len(p) && err == nil; written += n {
-		if n, err = 0, c.SetWriteDeadline(time.Now().Add(c.patience)); err == nil {
-			n, err = c.Conn.Write(p[written:min(len(p), written+maxWrite)])
+func (c *timed) Write(p []byte) (written int, _ error) {
+	for piece := range slices.Chunk(p, maxWrite) {
+		if err := c.SetWriteDeadline(time.Now().Add(c.patience)); err != nil {
+			return written, err
+		}
+		n, err := c.Conn.Write(piece)
+		if written += n; err != nil {
+			return written, err
 		}
 	}
-	return written, err
+	return written, nil
 }
 
 // link is a connection as lines. A failure to write sticks, and shows in each

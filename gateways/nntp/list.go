@@ -25,7 +25,9 @@ func (s *session) list(args []string) error {
 	case "ACTIVE":
 		line = active
 	case "COUNTS":
-		line = func(g ua.Newsgroup) string { return fmt.Sprintf("%s %d %d %d %s", g.Name, g.High, g.Low, g.Count, status(g)) }
+		line = func(g ua.Newsgroup) string {
+			return fmt.Sprintf("%s %d %d %d %s", g.Name, g.High, g.Low, g.Count, status(g))
+		}
 	case "NEWSGROUPS":
 		line = description
 	case "OVERVIEW.FMT":
@@ -67,7 +69,9 @@ func (s *session) matching(pattern string) ([]ua.Newsgroup, error) {
 	return slices.DeleteFunc(groups, func(g ua.Newsgroup) bool { return !w.matches(g.Name) }), err
 }
 
-func active(g ua.Newsgroup) string { return fmt.Sprintf("%s %d %d %s", g.Name, g.High, g.Low, status(g)) }
+func active(g ua.Newsgroup) string {
+	return fmt.Sprintf("%s %d %d %s", g.Name, g.High, g.Low, status(g))
+}
 
 func status(g ua.Newsgroup) string {
 	switch {

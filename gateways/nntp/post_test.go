@@ -1,6 +1,7 @@
 package nntp_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -131,6 +132,26 @@ func TestARetryPostsOnce(t *testing.T) {
 	w.A.Stop()
 	c.posts(article("ums.ops", "Offline"), "441 Your ums server is out of reach")
 	check.Equal(t, "kept to go later", len(check.Must(w.Alice.Unsent())(t)), 0)
+}
+
+func TestARetryAfterALostAnswerPostsOnce(t *testing.T) {
+	w := uatest.NewWorld(t)
+	hosts(w.Bob, target.Group, "ops", w.Alice)
+	c := reader(w.Alice)
+	var want []string
+	for i := range 8 {
+		want = append(want, fmt.Sprint("Try ", i))
+		text := article("ums.ops", want[i])
+		w.A.Door.CutAfter(int64(500 + i*700)) // It falls on each part of the exchange in turn.
+		c.posts(text, "")
+		w.A.Door.Heal()
+		for !strings.HasPrefix(c.posts(text, ""), "240") {
+			_ = w.Alice.Sync(w.Alice.Ctx) // It fails until the device has connected again.
+		}
+		c.finds("ums.ops", i+1)
+	}
+	w.Alice.Deliver("Last", "ops")
+	w.Bob.Has("ops", append(want, "Last")...)
 }
 
 func TestACancelRetracts(t *testing.T) {

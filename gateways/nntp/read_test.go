@@ -204,3 +204,45 @@ func TestARangeCrossesPages(t *testing.T) {
 	c.says("GROUP ums.ops", "211 300 1 300")
 	c.lists("HDR Subject 2-299", "225", want[1:299]...)
 }
+
+func TestAnEarlierDateTakesNoMessageID(t *testing.T) {
+	w := uatest.NewWorld(t)
+	hosts(w.Bob, target.Group, "ops", w.Alice)
+	w.A.Advance(time.Minute)
+	raw(w.Alice, "ops", uatest.FromAlice)
+	w.Alice.MustSync()
+	raw(w.Bob, "ops", fromBob("1@a.example", "Claim"))
+	w.Alice.Has("ops", "Claim", "Plans")
+	check.Equal(t, "its holder", serve(w.Alice).logIn().field("Subject", "<1@a.example>"), "Plans")
+}
+
+func TestAskingForAColleaguesOpenGroupJoinsIt(t *testing.T) {
+	w := uatest.NewWorld(t)
+	carol := uatest.Join(t, w.A, w.A.AddUser("carol"))
+	for name, kind := range map[string]target.Kind{"town hall": target.Group, "orders": target.Mailbox} {
+		check.Must(carol.NewTarget(kind, name, ua.TargetOptions{Audience: target.Colleagues}))(t)
+	}
+	hosts(carol, target.Group, "private")
+	carol.Deliver("Welcome", "town hall")
+	carol.MustSync()
+	c := serve(w.Alice).logIn()
+	c.says("GROUP ums.private", "411", "GROUP ums.orders", "411", "GROUP ums.town%20hall", "211 1 1 1")
+	check.Must(w.Alice.Leave(w.Alice.Ctx, "town hall"))(t)
+	c.says("ARTICLE 1", "423", "GROUP ums.town%20hall", "411")
+	check.Equal(t, "her targets", len(check.Must(w.Alice.Targets())(t)), 0)
+}
+
+func TestAGroupGoesOnThroughARotation(t *testing.T) {
+	w := uatest.NewWorld(t)
+	hosts(w.Bob, target.Group, "ops", w.Alice)
+	c := reader(w.Alice)
+	c.posts(article("ums.ops", "Before", "Followup-To: ums.ops"), "240")
+	c.finds("ums.ops", 1)
+	w.Bob.MustSync()
+	check.Must(w.Bob.Rotate(w.Bob.Ctx, "ops"))(t)
+	w.Bob.Deliver("After", "ops")
+	c.finds("ums.ops", 2)
+	c.posts(article("ums.ops", "Answer"), "240")
+	check.Equal(t, "the group", c.finds("ums.ops", 3), "211 3 1 3 ums.ops")
+	check.Equal(t, "where answers go", c.field("Followup-To", "1"), "ums.ops")
+}

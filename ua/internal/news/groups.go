@@ -5,7 +5,6 @@ package news
 
 import (
 	"cmp"
-	"iter"
 	"slices"
 	"time"
 
@@ -83,9 +82,13 @@ func (all roll) named(name string) (Group, error) {
 	folded := replica.Fold(name)
 	g, ok := all.find(func(g Group) bool { return replica.Fold(g.Name) == folded })
 	if !ok {
-		return g, wire.NotFound.Errorf("you have no newsgroup %.80q; `ums targets` lists what you read", name)
+		return g, noGroup(name)
 	}
 	return g, nil
+}
+
+func noGroup(name string) error {
+	return wire.NotFound.Errorf("you have no newsgroup %.80q; LIST shows yours", name)
 }
 
 // Groups returns all of the user's. It first numbers the posts of any that is new.
@@ -129,104 +132,3 @@ func (g *Group) count(s spool.Tx) bool {
 	}
 	return l.Filled
 }
-
-// fill numbers the posts that some groups have, oldest first, in steps that keep
-// no other writer waiting for long. It can be repeated after an interruption.
-func fill(d *device.Device, groups []Group) error {
-	const step = 1000
-	var posts []target.Header
-	err := d.Apply(func(s device.Tx) {
-		for _, g := range groups {
-			spoolOf(s).Begin(g.id)
-		}
-	})
-	if err == nil {
-		posts, err = device.Peek(d, func(s device.Tx) (posts []target.Header) {
-			for _, g := range groups {
-				for _, link := range g.links {
-					posts = append(posts, s.Posts(link)...)
-				}
-			}
-			return posts
-		})
-	}
-	if err != nil {
-		return err
-	}
-	slices.SortStableFunc(posts, func(a, b target.Header) int { return cmp.Compare(a.Time, b.Time) })
-	for some := range slices.Chunk(posts, step) {
-		err := d.Apply(func(s device.Tx) {
-			for _, post := range some {
-				if m, err := s.Message(post.Pointer.TISM); err == nil {
-					s.Spool(m)
-				}
-			}
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return d.Apply(func(s device.Tx) {
-		for _, g := range groups {
-			spoolOf(s).Filled(g.id)
-		}
-	})
-}
-
-// Articles yields those of a group that are in a range.
-func Articles(d *device.Device, g Group, r spool.Range) iter.Seq2[spool.Article, error] {
-	return paged(d, g, r, func(_ device.Tx, page []spool.Article) []spool.Article { return page })
-}
-
-// paged yields what is made of the articles in a range. Each page is read in a
-// transaction of its own, so that a slow consumer holds none open. The pages
-// grow, so that one who wants only the first pays for no more.
-func paged[T any](d *device.Device, g Group, r spool.Range, load func(device.Tx, []spool.Article) []T) iter.Seq2[T, error] {
-	const maxPage = 128
-	return func(yield func(T, error) bool) {
-		for size, r := 1, r; r.From <= r.To; size = min(2*size, maxPage) {
-			var page []spool.Article
-			made, err := device.Peek(d, func(s device.Tx) []T {
-				for a := range spoolOf(s).Articles(g.id, r) {
-					if page = append(page, a); len(page) == size {
-						break
-					}
-				}
-				return load(s, page)
-			})
-			if err != nil {
-				yield(*new(T), err)
-				return
-			}
-			for _, each := range made {
-				if !yield(each, nil) {
-					return
-				}
-			}
-			if len(page) < size {
-				return
-			}
-			if last := page[size-1].Number; r.Backward {
-				r.To = last - 1
-			} else {
-				r.From = last + 1
-			}
-		}
-	}
-}
-
-// Find returns the article that has a Message-ID.
-func Find(d *device.Device, messageID string) (spool.Article, error) {
-	if _, err := Groups(d); err != nil {
-		return spool.Article{}, err
-	}
-	return device.View(d, func(s device.Tx) (spool.Article, error) {
-		id, ok := spoolOf(s).Holder(messageID)
-		if !ok {
-			return spool.Article{}, errNoArticle
-		}
-		return spool.Article{Message: id, MessageID: messageID}, nil
-	})
-}
-
-var errNoArticle = wire.NotFound.Errorf("there is no such article; it may have been taken back")

@@ -2,6 +2,7 @@ package news
 
 import (
 	"fmt"
+	"net/url"
 	"strings"
 	"unicode"
 )
@@ -29,4 +30,11 @@ func groupName(target string) string {
 // splitNames returns those in a Newsgroups or Followup-To field (RFC 5536 section 3.1.4).
 func splitNames(values []string) []string {
 	return strings.FieldsFunc(strings.Join(values, ","), func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
+}
+
+// targetName reverses groupName.
+func targetName(group string) (string, bool) {
+	spelled, ours := strings.CutPrefix(group, hierarchy)
+	name, err := url.PathUnescape(spelled)
+	return name, ours && err == nil && groupName(name) == group
 }

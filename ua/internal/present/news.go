@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unicode/utf8"
 
 	"example.org/ums/ua/letter"
 )
@@ -50,14 +51,22 @@ type Overview struct {
 
 // Overview returns that of [Message.Article], from the head alone.
 func (m Message) Overview(in Newsgroup) Overview {
-	const usualLine = 60
 	header := m.newsHeading(in)
 	block, _, _ := letter.ReadBlock(Text(header)) // It is short, and in memory.
 	value := func(name string) string { return append(block.Values(name), "")[0] }
 	return Overview{
 		Subject: value("Subject"), From: value("From"), Date: value("Date"), MessageID: value("Message-ID"),
-		References: value("References"), Xref: value("Xref"), Bytes: int64(len(header)) + m.Size, Lines: m.Size/usualLine + 1,
+		References: value("References"), Xref: value("Xref"), Bytes: int64(len(header)) + m.Size, Lines: m.lines(),
 	}
+}
+
+// lines estimates those of the body. A short message's preview is all of its text.
+func (m Message) lines() int64 {
+	const usualLine, usualHeader, previewLength = 60, 1500, 200
+	if m.Size < usualHeader && utf8.RuneCountInString(m.Preview) < previewLength {
+		return int64(strings.Count(m.Preview, "\n")) + 1
+	}
+	return m.Size/usualLine + 1
 }
 
 // Article returns the message as a news article (RFC 5536): a header with its empty
