@@ -43,7 +43,8 @@ func TestBeforeReadsOnlyAPath(t *testing.T) {
 		ids[i] = idAt(random, uint64(i+1))
 	}
 	nodes := &countedNodes{Memory: stored(t, ids)}
-	for id := range Open(nodes).Before(ids[7000]) {
+	for id, err := range Open(nodes).Before(ids[7000]) {
+		check.OK(t, err)
 		check.Equal(t, "the first", id, ids[6999])
 		break
 	}

@@ -31,8 +31,10 @@ const Prefix = "/webhooks/"
 const (
 	// MaxBody bounds a request's body, which is held in memory.
 	MaxBody = 32 << 20
-	// Burst is how many requests may come at once, and PerSecond how many after that.
-	Burst, PerSecond = 100, 2
+	// Burst is how many requests may come at once.
+	Burst = 100
+	// PerSecond is how many may come after that.
+	PerSecond = 2
 	// smallBody is the size above which only a few requests are taken at a time.
 	smallBody = 64 << 10
 	// patience bounds the wait for a small body and for a large one.

@@ -76,13 +76,12 @@ func (h *Hook) suits(parcel *intake.Parcel, media string) error {
 		return nil
 	}
 	carried := false
-	look := func(mediaType string) error {
+	look := func(mediaType string) {
 		carried = carried || strings.HasPrefix(strings.ToLower(mediaType)+"/", media+"/")
-		return nil
 	}
 	err := letter.Read(parcel.TISM.BodyAt(parcel.Key, parcel.Chunk), letter.Visitor{
-		Text:       func(io.Reader) error { return look("text/plain") },
-		Attachment: func(_, mediaType string, _ io.Reader) error { return look(mediaType) },
+		Text:       func(io.Reader) error { look("text/plain"); return nil },
+		Attachment: func(_, mediaType string, _ io.Reader) error { look(mediaType); return nil },
 	})
 	if err == nil && !carried {
 		err = fmt.Errorf("%w %s; send such a file, with its media type", ErrMedia, media)

@@ -123,5 +123,5 @@ func (k *Kiosk) trace(ctx context.Context, name string, next *target.Access, tit
 		next = earlier
 		title, _ = earlier.OpenTitle(found.Charter.Policy.Title) // One that does not open leads no further.
 	}
-	return c, nil
+	return c, nil //nolint:nilerr // A chain ends at a link that is gone or does not fit.
 }

@@ -53,7 +53,8 @@ func parseFeed(t *testing.T, address string) (f feed) {
 	if exec.Command(python, "-c", "import feedparser").Run() != nil {
 		rig.Lack(t, "feedparser, from the package python3-feedparser")
 	}
-	response := check.Must(http.Get(address))(t)
+	response, err := http.Get(address)
+	check.OK(t, err)
 	defer response.Body.Close()
 	parser := exec.Command(python, "-c", readFeed, response.Header.Get("Content-Type"))
 	parser.Stdin = strings.NewReader(string(check.Must(io.ReadAll(response.Body))(t)))
