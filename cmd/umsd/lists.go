@@ -2,8 +2,8 @@ package main
 
 import (
 	"context"
-	"net"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -16,15 +16,11 @@ import (
 // listSite is the origin of the links in lists' mail. There are none without HTTPS
 // (RFC 8058 section 3.1), which a plain web port is taken to get from a proxy.
 func (s settings) listSite() string {
-	site := "https://" + string(s.hostname())
-	_, port, err := net.SplitHostPort(s.Web.Listen.text)
-	switch {
-	case err != nil, !s.Web.Plain && !s.TLS.certified():
+	site := string(s.site(int(s.Web.Listen.port())))
+	if s.Web.Listen.text == "" || !strings.HasPrefix(site, "https://") {
 		return ""
-	case s.Web.Plain, port == "443":
-		return site
 	}
-	return site + ":" + port
+	return site
 }
 
 // runLists starts the lists' work, and returns what ends it.

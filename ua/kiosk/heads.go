@@ -1,16 +1,14 @@
 package kiosk
 
 import (
-	"cmp"
 	"context"
-	"maps"
-	"slices"
 
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
 	"example.org/ums/ua/internal/people"
+	"example.org/ums/ua/internal/vouch"
 )
 
 // head is a post of text or mail whose signatures hold.
@@ -73,39 +71,21 @@ func (v verdicts) forged(h *head) bool {
 	return v[h.Author] == people.Forged || v[h.Sender] == people.Forged
 }
 
-// judge adds the signers of posts. With no keys pinned, it goes by whether the
-// server of a signer's domain issued their certificate.
+// judge adds the signers of posts.
 func (k *Kiosk) judge(ctx context.Context, heads []*head, v verdicts) error {
-	doubts := map[keys.Domain][]keys.Certificate{}
+	var fresh []keys.Certificate
 	for _, h := range heads {
 		for _, c := range []keys.Certificate{h.Author, h.Sender} {
-			if v[c] != "" {
-				continue
-			}
-			trust, known := k.trust.get(c)
-			if v[c] = cmp.Or(trust, people.Forged); known {
-				continue
-			}
-			if c.Verify() == nil {
-				doubts[c.Address.Domain()] = append(doubts[c.Address.Domain()], c)
+			var known bool
+			if v[c], known = k.trust.get(c); !known {
+				fresh = append(fresh, c)
 			}
 		}
 	}
-	for domains := range slices.Chunk(slices.Collect(maps.Keys(doubts)), wire.MaxItems) {
-		issuers, err := wire.Issuers.Call(ctx, k.operator, domains)
-		if err != nil {
-			return err
-		}
-		for i, issuer := range issuers {
-			for _, c := range doubts[domains[i]] {
-				if slices.Contains(issuer.Keys, c.Issuer) {
-					v[c] = people.Verified
-				} else if len(issuer.Keys) == 0 {
-					v[c] = people.Unknown
-				}
-				k.trust.put(c, v[c], 0, briefly)
-			}
-		}
+	judged, err := vouch.Judge(ctx, k.operator, fresh...)
+	for c, trust := range judged {
+		v[c] = trust
+		k.trust.put(c, trust, 0, briefly)
 	}
-	return nil
+	return err
 }

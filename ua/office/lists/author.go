@@ -3,35 +3,19 @@ package lists
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/tism"
+	"example.org/ums/ua/internal/people"
+	"example.org/ums/ua/internal/vouch"
 )
 
-// standing is how far a certificate can be believed.
-type standing int
-
-const (
-	forged standing = iota
-	unknown
-	verified
-)
-
-func (m *Manager) standingOf(ctx context.Context, c keys.Certificate) (standing, error) {
-	if sound := c.Verify() == nil; !sound {
-		return forged, nil
-	}
-	issuers, err := wire.Issuers.Call(ctx, m.Porter.Caller, []keys.Domain{c.Address.Domain()})
-	switch {
-	case err != nil || len(issuers[0].Keys) == 0:
-		return unknown, err
-	case slices.Contains(issuers[0].Keys, c.Issuer):
-		return verified, nil
-	}
-	return forged, nil
+// standingOf says how far a certificate can be believed.
+func (m *Manager) standingOf(ctx context.Context, c keys.Certificate) (people.Trust, error) {
+	judged, err := vouch.Judge(ctx, m.Porter.Caller, c)
+	return judged[c], err
 }
 
 // byline says who wrote a post. It goes by the signature, never by a name that the
@@ -48,7 +32,7 @@ func (m *Manager) byline(ctx context.Context, head tism.Head) (string, error) {
 	}
 	signer := inWords(string(head.Author.Address))
 	switch standing, err := m.standingOf(ctx, head.Author); {
-	case standing != verified:
+	case standing != people.Verified:
 		return "not verified: " + signer, err
 	case head.Origin != "":
 		return "mail passed on by " + signer, nil

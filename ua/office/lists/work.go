@@ -9,6 +9,7 @@ import (
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
+	"example.org/ums/ua/internal/people"
 )
 
 // retryEvery is how often work is tried that waits for room, or for a body.
@@ -87,7 +88,7 @@ func (m *Manager) sendPost(ctx context.Context, work wire.Work) (wire.Done, erro
 		return wire.Done{}, err
 	}
 	for _, signer := range []keys.Certificate{post.Author, post.Sender} {
-		if standing, err := m.standingOf(ctx, signer); err != nil || standing == forged {
+		if standing, err := m.standingOf(ctx, signer); err != nil || standing == people.Forged {
 			return wire.Done{}, err
 		}
 	}
