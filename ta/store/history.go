@@ -58,11 +58,12 @@ func (tx *tx) record(t topic, e event, replaces uint64) uint64 {
 // tellFollowers records an event of a target. A commit may have hundreds of its
 // entries, and looks for their readers once.
 func (tx *tx) tellFollowers(id target.ID, e event, replaces uint64) uint64 {
-	if e.Entry == (target.EntryID{}) {
+	switch {
+	case e.Entry == target.EntryID{}:
 		tx.changes.Accounts = append(tx.changes.Accounts, tx.followersOf(id)...)
-	} else if tx.changes.Readers == nil {
+	case tx.changes.Readers == nil:
 		tx.changes.Readers = map[target.ID][]keys.Name{id: nil}
-	} else {
+	default:
 		tx.changes.Readers[id] = nil
 	}
 	return tx.record(topic(id), e, replaces)
