@@ -56,6 +56,7 @@ type Relist struct {
 	Done     *wire.Done
 }
 
+//nolint:unparam // The results are those of every [Command].
 func (c Relist) apply(tx *tx) (_ wire.Nothing, err error) {
 	switch book := tx.listbook(); {
 	case c.Entrust != nil:

@@ -3,6 +3,7 @@ package lists_test
 import (
 	"fmt"
 	"net/mail"
+	"slices"
 	"strings"
 	"testing"
 
@@ -15,7 +16,9 @@ import (
 	"example.org/ums/ua/uatest"
 )
 
-func author(t *testing.T, m sent) mail.Address { return *check.Must(mail.ParseAddress(m.Get("From")))(t) }
+func author(t *testing.T, m sent) mail.Address {
+	return *check.Must(mail.ParseAddress(m.Get("From")))(t)
+}
 
 func TestAConversationBetweenMembersAndSubscribers(t *testing.T) {
 	s := newStage(t)
@@ -60,16 +63,19 @@ func TestWhatStaysInTheGroup(t *testing.T) {
 	}
 	s.take(carol)
 
-	s.refuse(carol, wire.Unavailable.Errorf("busy"))
+	s.refuseCarol(wire.Unavailable.Errorf("busy"))
 	regretted := s.Alice.Deliver("regretted", "dev")
 	s.Alice.Deliver("meant", "dev")
-	s.worked()
+	check.Eventually(t, "both have been put off", func() bool {
+		tried := slices.DeleteFunc(tatest.Operate(s.A, wire.Queue, nil), func(w wire.Waiting) bool { return w.Reason == nil })
+		return len(tried) == 2
+	})
 	s.Alice.MustSync()
 	check.Must(s.Alice.Retract(t.Context(), regretted))(t)
-	s.refuse(carol, nil)
+	s.refuseCarol(nil)
 	s.retry()
 	s.take(carol, "meant")
-	check.Equal(t, "bounces", s.subscriber(carol).Bounces, 0)
+	check.Equal(t, "bounces", s.carol().Bounces, 0)
 }
 
 // retry has the queue send what has been deferred.
@@ -142,13 +148,13 @@ func TestTheWaysInWhichAListEnds(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := listed(t, wire.ListRules{}, carol)
-			s.refuse(carol, wire.Unavailable.Errorf("busy"))
+			s.refuseCarol(wire.Unavailable.Errorf("busy"))
 			s.Alice.Deliver("farewell", "dev")
 			end(s)
 			s.Alice.MustSync()
 			check.Equal(t, "the list that members are shown", check.Must(s.Alice.Target(t.Context(), "dev"))(t).MailingList, "")
 			check.Is(t, "mail while it ends", s.write(carol, dev, "late"), wire.Closed)
-			s.refuse(carol, nil)
+			s.refuseCarol(nil)
 			s.worked()
 			s.retry()
 			s.take(carol, "farewell")

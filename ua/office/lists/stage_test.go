@@ -39,13 +39,13 @@ type stage struct {
 	t      *testing.T
 	office *office.Office
 
-	mu       sync.Mutex // guards the rest
-	sent     map[string][]sent
-	refusals map[string]error
+	mu      sync.Mutex // guards the rest
+	sent    map[string][]sent
+	refusal error
 }
 
 func newStage(t *testing.T) *stage {
-	s := &stage{World: uatest.NewWorld(t), t: t, sent: map[string][]sent{}, refusals: map[string]error{}}
+	s := &stage{World: uatest.NewWorld(t), t: t, sent: map[string][]sent{}}
 	s.office = check.Must(office.Open(t.Context(), s.A, t.TempDir()))(t)
 	s.office.Lists.Site, s.office.Lists.MaxSize = "https://a.example", maxSize
 	s.A.Prepare(func(a *ta.Agent) { a.SetRelay(s.office.Relay(s), maxSize, false) })
@@ -80,18 +80,18 @@ func (s *stage) Carry(_ context.Context, m office.Outgoing) []error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if err := s.refusals[m.To[0]]; err != nil {
-		return []error{err}
+	if s.refusal != nil && m.To[0] == carol {
+		return []error{s.refusal}
 	}
 	parsed := check.Sure(mail.ReadMessage(strings.NewReader(string(whole))))
 	s.sent[m.To[0]] = append(s.sent[m.To[0]], sent{parsed.Header, m.From, string(whole)})
 	return []error{nil}
 }
 
-func (s *stage) refuse(to string, why error) {
+func (s *stage) refuseCarol(why error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.refusals[to] = why
+	s.refusal = why
 }
 
 // worked waits until all that is to be sent is in the queue, or has left it.
@@ -163,10 +163,10 @@ func (s *stage) bring(to string, envelope office.Incoming, text string) error {
 	return err
 }
 
-func (s *stage) subscriber(address string) wire.Subscriber {
+func (s *stage) carol() wire.Subscriber {
 	s.t.Helper()
 	for _, found := range check.Must(s.Alice.Subscribers(s.t.Context(), dev))(s.t) {
-		if found.Address == address {
+		if found.Address == carol {
 			return found
 		}
 	}

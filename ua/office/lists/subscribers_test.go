@@ -31,7 +31,7 @@ func TestSubscribingTakesConfirmationAndApproval(t *testing.T) {
 	check.Is(t, "its token for another command", s.write(carol, strings.Replace(confirm, "confirm", "unsubscribe", 1), "no"), wire.Expired)
 	check.Is(t, "a post", s.write(carol, dev, "too soon"), wire.Denied)
 	check.OK(t, s.write(carol, strings.ToUpper(confirm), "yes"))
-	check.Equal(t, "her state", s.subscriber(carol).State, wire.Unapproved)
+	check.Equal(t, "her state", s.carol().State, wire.Unapproved)
 	has(t, s.Alice, ua.Inbox, carol+" asks to subscribe to "+dev)
 	s.Alice.Deliver("not yet", "dev")
 	s.take(carol)
@@ -97,18 +97,18 @@ func TestBouncesSuspend(t *testing.T) {
 		check.OK(t, s.bring(back, office.Incoming{}, harmless))
 	}
 	check.Is(t, "a made-up return path", s.bring("dev+bounces-"+strings.Repeat("a", 29)+"@a.example", office.Incoming{}, report("failed", "5.1.1")), wire.Expired)
-	check.Equal(t, "bounces", s.subscriber(carol).Bounces, 0)
+	check.Equal(t, "bounces", s.carol().Bounces, 0)
 
 	check.OK(t, s.bring(back, office.Incoming{}, report("failed", "5.2.2")))
-	s.refuse(carol, wire.NotFound.Errorf("550 no such user").WithStatus("5.1.1"))
+	s.refuseCarol(wire.NotFound.Errorf("550 no such user").WithStatus("5.1.1"))
 	for i, want := range []wire.SubscriberState{wire.Subscribed, wire.Suspended} {
 		s.Alice.Deliver(fmt.Sprint("bounces ", i), "dev")
 		s.settle()
-		check.Equal(t, "her state", s.subscriber(carol).State, want)
+		check.Equal(t, "her state", s.carol().State, want)
 	}
-	check.Equal(t, "the last status", s.subscriber(carol).Status, "5.1.1")
+	check.Equal(t, "the last status", s.carol().Status, "5.1.1")
 	has(t, s.Alice, ua.Inbox, carol+" is suspended from "+dev)
-	s.refuse(carol, nil)
+	s.refuseCarol(nil)
 	s.Alice.Deliver("missed", "dev")
 	s.subscribe(carol)
 	s.take(dave, "first", "bounces 0", "bounces 1", "missed")

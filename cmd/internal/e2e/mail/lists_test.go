@@ -129,7 +129,9 @@ func (s *listSite) visit(link string, form url.Values, status int) string {
 	return string(check.Must(io.ReadAll(response.Body))(s.t))
 }
 
-func (s *listSite) write(from, to, mail string) error { return dialSMTP(s.t, s.mx, from).post(mail, to) }
+func (s *listSite) write(from, to, mail string) error {
+	return dialSMTP(s.t, s.mx, from).post(mail, to)
+}
 
 func headerOf(t *testing.T, mail string) netmail.Header {
 	return check.Must(netmail.ReadMessage(strings.NewReader(mail)))(t).Header

@@ -58,14 +58,22 @@ func (c Commands) find(ctx context.Context, name string) (list, error) {
 	case !t.Owner:
 		return list{}, fmt.Errorf("only the owner of %q runs its list", t.Name)
 	}
-	all, err := c.Agent.Lists(ctx)
-	at := slices.IndexFunc(all, func(l wire.List) bool { return l.MailingList == t.Terms.MailingList })
-	if err != nil {
-		return list{}, err
-	} else if at < 0 {
-		return list{}, gone(t)
+	l, runs, err := c.running(ctx, t)
+	if err == nil && !runs {
+		err = gone(t)
 	}
-	return list{all[at], t.Name}, nil
+	return l, err
+}
+
+// running returns the list that the server has for a group, if it has one.
+func (c Commands) running(ctx context.Context, t ua.Target) (list, bool, error) {
+	all, err := c.Agent.Lists(ctx)
+	for _, l := range all {
+		if t.MailingList != "" && l.MailingList == t.Terms.MailingList {
+			return list{l, t.Name}, true, nil
+		}
+	}
+	return list{}, false, err
 }
 
 func gone(t ua.Target) error {
@@ -127,17 +135,16 @@ func (c Commands) all(ctx context.Context) (results []listResult, _ error) {
 	if err != nil {
 		return nil, err
 	}
-	lists, err := c.Agent.Lists(ctx)
-	if err != nil {
-		return nil, err
-	}
 	for _, t := range targets {
 		if !t.Owner || t.MailingList == "" {
 			continue
 		}
-		if at := slices.IndexFunc(lists, func(l wire.List) bool { return l.MailingList == t.Terms.MailingList }); at >= 0 {
-			results = append(results, list{lists[at], t.Name}.result())
-		} else {
+		switch l, runs, err := c.running(ctx, t); {
+		case err != nil:
+			return nil, err
+		case runs:
+			results = append(results, l.result())
+		default:
 			c.Warn(gone(t))
 		}
 	}

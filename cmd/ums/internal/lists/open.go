@@ -52,7 +52,10 @@ included, and members are shown so. Only posts from now on go to subscribers.`,
 		if err != nil {
 			return err
 		}
-		was, _ := c.find(ctx, t.Name) // If there is none, it has the usual rules.
+		was, _, err := c.running(ctx, t)
+		if err != nil {
+			return err
+		}
 		return c.enact(ctx, t.Name, address, chosen(was.Rules))
 	})
 	return command
