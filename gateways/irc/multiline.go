@@ -64,9 +64,13 @@ func (s *session) addToBatch(tag string, r request) error {
 	if m == nil || m.tag != tag {
 		return invalidBatch("that batch is not open")
 	}
-	if m.flaw != nil {
-		return nil
+	if m.flaw == nil {
+		m.add(r)
 	}
+	return nil
+}
+
+func (m *multiline) add(r request) {
 	if m.lines++; m.lines > 1 && !r.HasTag(concatTag) {
 		m.text = append(m.text, '\n')
 	}
@@ -79,5 +83,4 @@ func (s *session) addToBatch(tag string, r request) error {
 	case m.lines > maxBatchLines:
 		m.flaw = fail("BATCH", "MULTILINE_MAX_LINES", strconv.Itoa(maxBatchLines), "Not sent: it has too many lines")
 	}
-	return nil
 }

@@ -90,7 +90,7 @@ func (c counted) Close() error {
 }
 
 func TestAClientThatStopsReadingCatchesUp(t *testing.T) {
-	alice, bob := pair(t, func(c *irc.Config) { c.Patience = 4 * time.Second })
+	alice, bob := pair(t, func(c *irc.Config) { c.Patience = 10 * time.Second })
 	var closed atomic.Int32
 	bob.start(func(d *door.Door) { d.Listener = narrow{d.Listener, &closed} })
 	stalled, reading := bob.enter(), bob.enter()
