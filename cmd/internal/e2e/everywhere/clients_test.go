@@ -44,7 +44,7 @@ func (c *chat) say(format string, args ...any) {
 }
 
 // until reads as far as the next line with a command.
-func (c *chat) until(command string) ircmsg.Message {
+func (c *chat) until(command string) {
 	c.t.Helper()
 	for {
 		line, err := c.in.ReadString('\n')
@@ -57,14 +57,14 @@ func (c *chat) until(command string) ircmsg.Message {
 			c.say("PONG :%s", m.Params[0])
 		}
 		if m.Command == command {
-			return m
+			return
 		}
 	}
 }
 
-// join accepts an invite.
-func (c *chat) join(channel, invite string) *chat {
-	c.say("JOIN %s %s", channel, strings.TrimSpace(invite))
+// join accepts an invite, as #ops.
+func (c *chat) join(invite string) *chat {
+	c.say("JOIN #ops %s", strings.TrimSpace(invite))
 	c.until("366")
 	return c
 }
@@ -168,17 +168,16 @@ func (p *person) newsreader() *newsreader {
 	return n
 }
 
-func (n *newsreader) expect(code int) string {
+func (n *newsreader) expect(code int) {
 	n.t.Helper()
-	_, text, err := n.ReadCodeLine(code)
+	_, _, err := n.ReadCodeLine(code)
 	check.OK(n.t, err)
-	return text
 }
 
-func (n *newsreader) ask(code int, format string, args ...any) string {
+func (n *newsreader) ask(code int, format string, args ...any) {
 	n.t.Helper()
 	check.OK(n.t, n.PrintfLine(format, args...))
-	return n.expect(code)
+	n.expect(code)
 }
 
 func (n *newsreader) block(code int, format string, args ...any) []string {

@@ -10,7 +10,7 @@ func TestOneConversationInEveryClient(t *testing.T) {
 	w := newWorld(t)
 	w.carol.Ums("new", "room", "ops")
 	invite := w.carol.Ums("invite", "ops")
-	chats := []*chat{w.alice.chat().join("#ops", invite), w.bob.chat().join("#ops", invite), w.dave.chat().join("#ops", invite), w.carol.chat()}
+	chats := []*chat{w.alice.chat().join(invite), w.bob.chat().join(invite), w.dave.chat().join(invite), w.carol.chat()}
 	want := []post{
 		{w.alice.address, "The disk is full", ""},
 		{w.carol.address, "Which one?", "The disk is full"},

@@ -63,7 +63,7 @@ func TestADishonestMembersTextStaysText(t *testing.T) {
 	w.dave.Ums("new", "room", name)
 	invite := strings.TrimSpace(w.dave.Ums("invite", name))
 	wantText(t, "ums accept", w.carol.Ums("accept", invite))
-	chats := map[string]*chat{name: w.carol.chat(), "ops": w.alice.chat().join("#ops", invite)}
+	chats := map[string]*chat{name: w.carol.chat(), "ops": w.alice.chat().join(invite)}
 	count := misbehave(w.dave)
 	w.dave.AwaitDelivery()
 
