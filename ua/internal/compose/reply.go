@@ -70,11 +70,12 @@ func (c Composer) Reply(ctx context.Context, m Original, draft Draft, all bool) 
 		m.Via = "" // A moderator is not who is being answered.
 	}
 	to := []string{string(cmp.Or(m.Via, m.As, m.From))}
-	if in != "" {
+	switch {
+	case in != "":
 		to = []string{in}
-	} else if m.From.Domain() == address.HookDomain {
+	case m.From.Domain() == address.HookDomain:
 		return Job{}, fmt.Errorf("message %.10s came by a webhook, which takes no answers; use `ums send`", id)
-	} else if m.Trust == people.Unsigned && m.Via == "" {
+	case m.Trust == people.Unsigned && m.Via == "":
 		if to = answerTo(original); len(to) == 0 {
 			return Job{}, fmt.Errorf("message %.10s does not say whom it is from; use `ums send`", id)
 		}
