@@ -84,3 +84,12 @@ func (a *Agent) Browse(name Folder, from Point, before bool, limit int) ([]Row, 
 func (a *Agent) Underway(in string) ([]Post, error) {
 	return viewFull(a, func(s session) ([]Post, error) { return talk.Underway(s.Tx, in) })
 }
+
+// Stub is a post's place, what it answers, and whether it is unread.
+type Stub = talk.Stub
+
+// Stubs is [Agent.History] for going through much of a conversation: it opens no post,
+// and has only those in the device's own cache.
+func (a *Agent) Stubs(in string, span Span) ([]Stub, error) {
+	return viewFull(a, func(s session) ([]Stub, error) { return talk.Stubs(s.Tx, in, span) })
+}

@@ -35,30 +35,62 @@ type Span struct {
 
 // History returns the posts in a span, oldest first.
 func (t Talk) History(ctx context.Context, name string, span Span) ([]Post, error) {
-	if span.Limit < 0 || span.Limit > MaxPage {
-		return nil, wire.Invalid.Errorf("a page of %d posts; ask for up to %d at a time", span.Limit, MaxPage)
-	}
 	if t.common != nil {
 		if err := t.common.locate(ctx, name, &span); err != nil {
 			return nil, err
 		}
 	}
-	w := transcript.Latest(cmp.Or(span.Limit, usualPage))
-	w.Oldest = span.Oldest
-	in, err := device.ViewFull(t.Device, func(s device.Tx) (Venue, error) {
-		in, err := Find(s, name)
-		if err == nil && !span.After.isZero() {
-			w.After, err = span.After.in(s, in, lastID)
-		}
-		if err == nil && !span.Before.isZero() {
-			w.Before, err = span.Before.in(s, in, tism.ID{})
-		}
+	var w transcript.Window
+	in, err := device.ViewFull(t.Device, func(s device.Tx) (in Venue, err error) {
+		in, w, err = span.in(s, name)
 		return in, err
 	})
 	if err != nil {
 		return nil, err
 	}
 	return t.Source.Page(ctx, in, w)
+}
+
+// Stub is a post's place in a conversation, and no more than can be told without
+// opening it or weighing its signature.
+type Stub struct {
+	Point
+	Parent tism.ID
+	Unread bool
+}
+
+// Stubs returns those of the cache's posts in a span, oldest first.
+func Stubs(s device.Tx, name string, span Span) (stubs []Stub, _ error) {
+	in, w, err := span.in(s, name)
+	if err != nil {
+		return nil, err
+	}
+	for _, at := range s.Transcript().Page(in.Name, w) {
+		m, err := s.Message(at.Message)
+		if err != nil {
+			return nil, err
+		}
+		line, _ := transcript.Find(m.Lines, in.Name)
+		stubs = append(stubs, Stub{Point{at.Time.Std(), at.Message}, parentOf(s, in, at.Message, m.Head.Summary), line.Unread})
+	}
+	return stubs, nil
+}
+
+// in places a span in the conversation with a name.
+func (span Span) in(s device.Tx, name string) (in Venue, w transcript.Window, err error) {
+	if span.Limit < 0 || span.Limit > MaxPage {
+		return in, w, wire.Invalid.Errorf("a page of %d posts; ask for up to %d at a time", span.Limit, MaxPage)
+	}
+	w = transcript.Latest(cmp.Or(span.Limit, usualPage))
+	w.Oldest = span.Oldest
+	in, err = Find(s, name)
+	if err == nil && !span.After.isZero() {
+		w.After, err = span.After.in(s, in, lastID)
+	}
+	if err == nil && !span.Before.isZero() {
+		w.Before, err = span.Before.in(s, in, tism.ID{})
+	}
+	return in, w, err
 }
 
 // lastID sorts after that of any message.

@@ -20,6 +20,8 @@ func TestTwoPeopleMeetInARoom(t *testing.T) {
 	alice.shows("Made ops")
 	alice.enter("/topic All about 運用")
 	alice.shows("ops · All about 運用")
+	alice.enter("/topic")
+	alice.shows("\nAll about 運用")
 	alice.enter("/invite bob@b.example")
 	alice.shows("Invited bob")
 	alice.enter("Who has the key?")
@@ -81,6 +83,9 @@ func TestReadingMarksAsReadOnEveryDevice(t *testing.T) {
 		t.Errorf("only %d are unread, and most were never shown", left)
 	}
 	s.press("esc")
+	s.shows(`post 59\.`, `↑ \d+ unread`)
+	s.enter("/read")
+	s.loses(`↑ \d+ unread`)
 	s.until("all is read", func() bool { return unread(phone, "ops") == 0 })
 
 	s.give(tea.BlurMsg{})

@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -38,7 +39,7 @@ func commands() []command {
 		{name: "join", args: "NAME-or-INVITE", does: "join an open target, or by a link", run: func(c call) { c.arrive("Joined %s.", c.desk.Join) }},
 		{name: "invite", args: "ADDRESS...", does: "invite people to this target", shared: true, run: call.invite},
 		{name: "who", does: "list its members, and who is online", shared: true, run: call.who},
-		{name: "topic", args: "[TEXT]", does: "set its topic, if it is yours", shared: true, run: call.setTopic},
+		{name: "topic", args: "[TEXT]", does: "show its topic; set it if it is yours, or with - remove it", shared: true, run: call.setTopic},
 		{name: "mail", args: "[TO]", does: "write a mail, with a subject", run: call.mail},
 		{name: "attach", args: "PATH", does: "write a mail with a file", run: func(c call) { c.letterHere().attach(c.arg) }},
 		{name: "drafts", does: "bring back the mails that you have not sent", run: call.drafts},
@@ -86,7 +87,7 @@ func (m *model) run(line string, keep func()) {
 		use.fails(fmt.Errorf("there is no command /%.20s; F1 lists them, and // starts a post with a slash", name))
 	case arg == "" && all[at].args != "" && all[at].args[0] != '[':
 		use.fails(fmt.Errorf("write /%s %s", name, all[at].args))
-	case all[at].shared && m.list.open.Kind != desk.Shared:
+	case all[at].shared && m.here().Kind != desk.Shared:
 		use.fails(fmt.Errorf("/%s is for a room or another shared target; open one first", name))
 	default:
 		all[at].run(use)
@@ -102,7 +103,7 @@ func (c call) fails(err error) bool {
 
 // perform is [model.act] for a command about the open conversation.
 func (c call) perform(done string, work func(context.Context, desk.Place) error) {
-	place := c.list.open
+	place := c.here()
 	change(c.model, func(ctx context.Context) (string, error) { return done, work(ctx, place) }, func(done string, err error) {
 		if !c.fails(err) {
 			c.say(done)
@@ -129,11 +130,19 @@ func (c call) invite() {
 }
 
 func (c call) setTopic() {
-	c.perform("The topic is set.", func(ctx context.Context, place desk.Place) error { return c.desk.SetTopic(ctx, place.Name, c.arg) })
+	topic, done := c.arg, "The topic is set."
+	switch topic {
+	case "":
+		c.say(cmp.Or(c.list.about(c.here()).Topic, "There is no topic."))
+		return
+	case "-":
+		topic, done = "", "The topic is removed."
+	}
+	c.perform(done, func(ctx context.Context, place desk.Place) error { return c.desk.SetTopic(ctx, place.Name, topic) })
 }
 
 func (c call) markRead() {
-	c.perform("All is marked as read.", func(ctx context.Context, place desk.Place) error { return c.desk.MarkReadUpTo(ctx, place, desk.Latest) })
+	c.perform("All is marked as read.", c.desk.MarkAllRead)
 }
 
 func (c call) letterHere() *composer {
@@ -165,9 +174,9 @@ func (c call) drafts() {
 }
 
 func (c call) who() {
-	place := c.list.open
+	place := c.here()
 	show(c.model, func(ctx context.Context) ([]desk.Member, error) { return c.desk.Who(ctx, place) }, func(members []desk.Member) {
-		c.push(&reader{m: c.model, name: "who is in " + place.Name, set: func(ruler cells.Ruler, width int) []cells.Line {
+		c.push(&reader{errands: c.errands(), name: "who is in " + place.Name, set: func(ruler cells.Ruler, width int) []cells.Line {
 			rows := []cells.Line{}
 			for _, member := range members {
 				rows = append(rows, ruler.Hang(cells.Space(0), width, memberLine(member))...)

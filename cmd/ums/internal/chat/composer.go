@@ -100,6 +100,7 @@ func (c *composer) title() cells.Line {
 }
 
 func (c *composer) tend(bool) {}
+func (c *composer) closed()   {}
 
 func (c *composer) typing() *field.Field {
 	if c.sending {

@@ -29,19 +29,19 @@ type conversation struct {
 	timeline
 	topic topic
 	input *input
-	// placed is set once it is known where the page opens.
-	placed bool
-	// marked has the posts of the window that have been marked as read, and swept
-	// the last post at the time when all were.
-	marked  map[tism.ID]bool
-	swept   tism.ID
+	// placing is set while the first unread post is looked for.
+	placing bool
+	// marked has the posts of the window that have been marked as read.
+	marked map[tism.ID]bool
+	// behind counts the unread posts that are off the screen.
+	behind  int
 	present []ua.Attendee
 	asked   time.Time
 	asking  loader
 }
 
 func newConversation(m *model, t topic, at desk.Anchor) *conversation {
-	c := &conversation{timeline: timeline{m: m}, topic: t, input: m.inputFor(t), placed: true, marked: map[tism.ID]bool{}}
+	c := &conversation{timeline: timeline{errands: m.errands()}, topic: t, input: m.inputFor(t), marked: map[tism.ID]bool{}}
 	c.source = func(ctx context.Context, around desk.Anchor, reach int) (desk.Window, error) {
 		return m.desk.Window(ctx, t.Place, around, reach)
 	}
@@ -51,13 +51,7 @@ func newConversation(m *model, t topic, at desk.Anchor) *conversation {
 	case at != desk.Anchor{}:
 		c.view.Seek(at, true)
 	default:
-		c.placed = false
-		ask(m, func(ctx context.Context) (desk.Anchor, error) { return m.desk.FirstUnread(ctx, t.Place) }, func(first desk.Anchor, err error) {
-			if c.placed = true; !m.failed(err) {
-				c.view.MarkUnread(first.ID)
-				c.view.Seek(first, false)
-			}
-		})
+		c.seekUnread(desk.Earliest)
 	}
 	return c
 }
@@ -73,51 +67,19 @@ func (c *conversation) typing() *field.Field { return &c.input.field }
 func (c *conversation) watched() bool { return !c.m.blurred && !c.m.covered() }
 
 func (c *conversation) tend(changed bool) {
-	if c.placed {
+	if !c.placing {
 		c.load(changed, c.noteUnread)
+	} else if changed {
+		c.loader.outdated = true
 	}
-	if c.loaded && c.watched() {
+	if c.loaded && c.watched() && !c.placing && !c.view.Moving() {
 		c.markRead()
 	}
 	if c.asking.due(!c.asking.running && time.Since(c.asked) > presenceEvery) {
-		ask(c.m, func(ctx context.Context) ([]ua.Attendee, error) { return c.m.desk.Present(ctx, c.topic.Place) }, func(present []ua.Attendee, _ error) {
+		fetch(c.errands, func(ctx context.Context) ([]ua.Attendee, error) { return c.m.desk.Present(ctx, c.topic.Place) }, func(present []ua.Attendee, _ error) {
 			c.asking.done()
 			c.present, c.asked = present, time.Now() // Where nobody can be asked, nobody is shown.
 		})
-	}
-}
-
-// noteUnread moves the unread line to what has come while the user was not looking.
-func (c *conversation) noteUnread(before []desk.Post) {
-	unread := func(p desk.Post) bool { return p.Unread && !c.marked[p.ID] }
-	first := slices.IndexFunc(c.view.Posts(), unread)
-	if following := c.watched() && c.view.AtEnd(); first >= 0 && c.loaded && !following && !slices.ContainsFunc(before, unread) {
-		c.view.MarkUnread(c.view.Posts()[first].ID)
-	}
-	marked := map[tism.ID]bool{}
-	for _, p := range c.view.Posts() {
-		marked[p.ID] = c.marked[p.ID] && p.Unread
-	}
-	c.marked = marked
-}
-
-// markRead marks what is on the screen. At the end of a shared target it marks all
-// before too, which it does not do to anyone's mail.
-func (c *conversation) markRead() {
-	m, place, shown := c.m, c.topic.Place, c.view.Shown()
-	var fresh []tism.ID
-	for _, p := range shown {
-		if p.Unread && !c.marked[p.ID] {
-			fresh, c.marked[p.ID] = append(fresh, p.ID), true
-		}
-	}
-	if len(fresh) > 0 {
-		m.act("", func(context.Context) error { return m.desk.MarkRead(place, fresh...) })
-	} else if len(shown) > 0 && m.busy == 0 && place.Kind == desk.Shared && !c.inThread() && c.view.AtEnd() && m.list.about(place).Unread > 0 {
-		if last := shown[len(shown)-1].Anchor(); last.ID != c.swept {
-			c.swept = last.ID
-			show(m, func(ctx context.Context) (struct{}, error) { return struct{}{}, m.desk.MarkReadUpTo(ctx, place, last) }, func(struct{}) {})
-		}
 	}
 }
 
@@ -154,14 +116,19 @@ func (c *conversation) facts(width int) (lines []cells.Line) {
 }
 
 func (c *conversation) draw(width, height int) (p picture) {
+	c.countUnread()
 	var label cells.Line
 	switch answering := c.input.answering; {
 	case answering != nil:
 		label = cells.Join(cells.Plain.Text("answering "), scroll.Author(*answering), cells.Faint.Text(": "+scroll.Gist(*answering)))
 	case c.input.slow:
 		label = cells.Faint.Text("sending…")
+	case c.view.Window().Partial:
+		label = cells.Faint.Text("looking for later answers…")
 	case c.loaded && !c.view.AtEnd():
 		label = cells.Cyan.Text("↓ more below")
+	case c.missed() > 0:
+		label = cells.Cyan.Textf("↑ %d unread: alt+a goes there, /read marks all", c.missed())
 	}
 	foot := picture{lines: []cells.Line{c.m.ruler.Rule(label, cells.Faint, width)}}
 	foot.stack(c.m.labelled(cells.Bold.Text("> "), &c.input.field, width, height/3, c.writing()))

@@ -16,7 +16,7 @@ var keyHelp = []section{
 	{"Anywhere", []hint{
 		{"tab", "to the list of conversations, and back"},
 		{"ctrl+n ctrl+p", "the next or previous conversation"},
-		{"alt+a", "the next one with something unread"},
+		{"alt+a", "on to what is unread, here or in the next one"},
 		{"ctrl+f", "search"},
 		{"esc", "back"},
 		{"F1 ctrl+g", "this help"},
@@ -66,7 +66,7 @@ func (m *model) help() {
 		m.back()
 		return
 	}
-	m.push(&reader{m: m, name: "help", set: setHelp})
+	m.push(&reader{errands: m.errands(), name: "help", set: setHelp})
 }
 
 func setHelp(ruler cells.Ruler, width int) (rows []cells.Line) {

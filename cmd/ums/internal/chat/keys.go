@@ -4,6 +4,8 @@ import (
 	"time"
 
 	tea "charm.land/bubbletea/v2"
+
+	"example.org/ums/cmd/ums/internal/chat/desk"
 )
 
 // press gives a key to the prompt, the list or the page, unless it means the same everywhere.
@@ -29,7 +31,11 @@ func (m *model) press(key tea.KeyPressMsg) {
 	case "ctrl+p", "alt+up":
 		m.list.openNext(-1, anyListing)
 	case "alt+a":
-		m.list.openNext(1, unreadListing)
+		if c, ok := m.page().(*conversation); ok && c.missed() > 0 {
+			c.seekUnread(desk.Earliest)
+		} else {
+			m.list.openNext(1, unreadListing)
+		}
 	default:
 		if m.list.focused {
 			m.list.press(key)

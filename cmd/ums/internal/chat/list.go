@@ -31,8 +31,9 @@ func (m *model) open(place desk.Place, at desk.Anchor) {
 	} else {
 		p = newConversation(m, topic{Place: place}, at)
 	}
-	m.pages, m.changed = []page{p}, true
-	m.list.open, m.list.cursor, m.list.focused = place, place, false
+	m.closeFrom(0)
+	m.push(p)
+	m.list.open, m.list.cursor = place, place
 }
 
 func (l *list) focus() { l.focused, l.cursor = true, l.open }

@@ -8,6 +8,7 @@ package chat
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -31,6 +32,8 @@ type page interface {
 	// tend is called after each frame, and told whether the cache may have changed
 	// since it last was.
 	tend(changed bool)
+	// closed is called when it leaves the stack.
+	closed()
 }
 
 type model struct {
@@ -151,13 +154,24 @@ func (m *model) page() page { return m.pages[len(m.pages)-1] }
 
 func (m *model) push(p page) { m.pages, m.list.focused = append(m.pages, p), false }
 
+// here returns the place that commands are about: that of the topmost conversation,
+// which for a thread need not be the one that is open in the list.
+func (m *model) here() desk.Place {
+	for _, p := range slices.Backward(m.pages) {
+		if c, ok := p.(*conversation); ok {
+			return c.topic.Place
+		}
+	}
+	return m.list.open
+}
+
 // back closes the top page, or from the lowest goes to the list.
 func (m *model) back() {
 	if len(m.pages) == 1 {
 		m.list.focus()
 		return
 	}
-	m.pages, m.changed = m.pages[:len(m.pages)-1], true
+	m.closeFrom(len(m.pages) - 1)
 }
 
 // quit ends the program once all is on disk. It asks first if text would be lost.

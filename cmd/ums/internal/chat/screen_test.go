@@ -133,6 +133,8 @@ func key(name string) tea.KeyPressMsg {
 		return tea.KeyPressMsg{Code: code}
 	} else if letter, ok := strings.CutPrefix(name, "ctrl+"); ok {
 		return tea.KeyPressMsg{Code: rune(letter[0]), Mod: tea.ModCtrl}
+	} else if letter, ok := strings.CutPrefix(name, "alt+"); ok {
+		return tea.KeyPressMsg{Code: rune(letter[0]), Mod: tea.ModAlt}
 	}
 	code, _ := utf8.DecodeRuneInString(name)
 	return tea.KeyPressMsg{Code: code, Text: name}

@@ -14,7 +14,7 @@ import (
 
 // timeline is what the pages that list posts have in common.
 type timeline struct {
-	m    *model
+	errands
 	view scroll.View
 	// source returns the window around an anchor, and is called on another goroutine.
 	source func(ctx context.Context, around desk.Anchor, reach int) (desk.Window, error)
@@ -26,21 +26,21 @@ type timeline struct {
 	broken bool
 }
 
-// load keeps the view's window fresh, and wide enough. It calls taken with the posts
-// that a new window has replaced.
-func (t *timeline) load(changed bool, taken func(before []desk.Post)) {
+// load keeps the view's window fresh, and wide enough. It calls taken with the window
+// that a new one has replaced.
+func (t *timeline) load(changed bool, taken func(before desk.Window)) {
 	if !t.loader.due(changed || !t.broken && !t.loader.running && (!t.loaded || t.view.Short())) {
 		return
 	}
 	around, reach := t.view.Anchor(), t.view.Reach()
-	ask(t.m, func(ctx context.Context) (desk.Window, error) { return t.source(ctx, around, reach) }, func(w desk.Window, err error) {
+	fetch(t.errands, func(ctx context.Context) (desk.Window, error) { return t.source(ctx, around, reach) }, func(w desk.Window, err error) {
 		t.loader.done()
-		switch before := t.view.Posts(); {
+		switch before := t.view.Window(); {
 		case t.m.failed(err):
 			t.broken = true
 		case t.view.Take(w, around):
 			taken(before)
-			t.loaded, t.broken = true, false
+			t.loaded, t.broken, t.loader.outdated = true, false, t.loader.outdated || w.Partial
 		default:
 			t.loader.outdated = true
 		}
@@ -96,7 +96,7 @@ type table struct {
 }
 
 func newFolder(m *model, place desk.Place, at desk.Anchor) *table {
-	t := &table{timeline: timeline{m: m}, name: place.Name, empty: "No mail here."}
+	t := &table{timeline: timeline{errands: m.errands()}, name: place.Name, empty: "No mail here."}
 	if place == desk.Requests {
 		t.empty = "Nobody is waiting. Mail from strangers comes here, for you to accept or block them."
 	}
@@ -111,7 +111,7 @@ func newFolder(m *model, place desk.Place, at desk.Anchor) *table {
 
 // search shows the messages that have some words.
 func (m *model) search(words string) {
-	t := &table{timeline: timeline{m: m}, name: "search: " + words, empty: "Nothing has all of those words."}
+	t := &table{timeline: timeline{errands: m.errands()}, name: "search: " + words, empty: "Nothing has all of those words."}
 	t.view.Form, t.waiting = scroll.Hits, "Searching. What has not been indexed yet is read first."
 	t.source = func(ctx context.Context, _ desk.Anchor, _ int) (desk.Window, error) { return m.desk.Search(ctx, words) }
 	m.push(t)
@@ -129,7 +129,7 @@ func (t *table) title() cells.Line {
 func (t *table) typing() *field.Field { return nil }
 
 func (t *table) tend(changed bool) {
-	t.load(changed && !t.hits(), func([]desk.Post) { t.view.Step(0) })
+	t.load(changed && !t.hits(), func(desk.Window) { t.view.Step(0) })
 }
 
 func (t *table) draw(width, height int) (p picture) {

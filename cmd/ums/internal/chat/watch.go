@@ -66,3 +66,5 @@ func (l *loader) due(outdated bool) bool {
 }
 
 func (l *loader) done() { l.running = false }
+
+func (l *loader) idle() bool { return !l.running && !l.outdated }

@@ -18,8 +18,6 @@ import (
 // its text, and In is empty if no conversation has it.
 type Post struct {
 	ua.Post
-	// ViaTrust is in whoever passed it on.
-	ViaTrust ua.Trust
 	// Folder is set on one from a folder or a search.
 	Folder ua.Folder
 	// To and Sent are set on what the user has sent.
@@ -43,10 +41,10 @@ func fromConversation(p ua.Post) Post {
 func (d *Desk) fromFolder(r ua.Row) Post {
 	return Post{
 		Post: ua.Post{
-			ID: r.ID, In: r.In, Time: r.Posted, From: r.From, Trust: r.Trust, Via: r.Via, Own: r.From == d.Address() && r.Trust == ua.Verified,
+			ID: r.ID, In: r.In, Time: r.Posted, From: r.From, Trust: r.Trust, Via: r.Via, ViaTrust: r.ViaTrust, Own: r.From == d.Address() && r.Trust == ua.Verified,
 			Subject: r.Subject, Text: r.Preview, Parent: r.Parent, Unread: !r.Has(ua.Seen),
 		},
-		ViaTrust: r.ViaTrust, Folder: r.Folder, To: r.To, Sent: r.Sent, Shared: r.In != "" && conversation(r.In).Kind == Shared,
+		Folder: r.Folder, To: r.To, Sent: r.Sent, Shared: r.In != "" && conversation(r.In).Kind == Shared,
 	}
 }
 
@@ -68,7 +66,7 @@ func (d *Desk) Find(id tism.ID) (Post, error) {
 	return d.placed(rows[0]), nil
 }
 
-// relate gives posts their parents, and the trust in those who passed them on.
+// relate gives posts their parents.
 func (d *Desk) relate(posts []Post) error {
 	var wanted []tism.ID
 	known := map[tism.ID]Post{}
@@ -79,18 +77,12 @@ func (d *Desk) relate(posts []Post) error {
 		if _, here := known[p.Parent]; !here && p.Parent != (tism.ID{}) {
 			wanted = append(wanted, p.Parent)
 		}
-		if p.Via != "" {
-			wanted = append(wanted, p.ID)
-		}
 	}
 	rows, err := d.Describe(wanted...)
 	for _, r := range rows {
 		known[r.ID] = d.placed(r)
 	}
 	for i, p := range posts {
-		if posts[i].ViaTrust = ua.Unknown; known[p.ID].Via == p.Via {
-			posts[i].ViaTrust = cmp.Or(known[p.ID].ViaTrust, ua.Unknown)
-		}
 		if parent, ok := known[p.Parent]; ok {
 			posts[i].Answers = &parent
 		}
@@ -136,11 +128,16 @@ var (
 )
 
 // Anchor returns the post's position.
-func (p Post) Anchor() Anchor { return Anchor{tism.At(p.Time), p.ID} }
+func (p Post) Anchor() Anchor { return anchorAt(p.Point()) }
+
+func anchorAt(p ua.Point) Anchor { return Anchor{tism.At(p.Time), p.ID} }
 
 func (a Anchor) compare(b Anchor) int {
 	return cmp.Or(cmp.Compare(a.Time, b.Time), bytes.Compare(a.ID[:], b.ID[:]))
 }
+
+// After reports whether it is later than another.
+func (a Anchor) After(b Anchor) bool { return a.compare(b) > 0 }
 
 // point returns the anchor as the agent takes it, which is zero for either end.
 func (a Anchor) point() ua.Point {

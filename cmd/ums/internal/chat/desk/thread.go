@@ -3,7 +3,6 @@ package desk
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"time"
 
@@ -17,6 +16,8 @@ const (
 	// lateComers is how many of a conversation's last posts are searched again, since
 	// one can arrive after others that were made later.
 	lateComers = 100
+	// pagesAtOnce is how much of a conversation is searched for one window.
+	pagesAtOnce = 3
 )
 
 // Thread is the posts of a conversation that answer one another. It is for one
@@ -35,8 +36,8 @@ func (d *Desk) Thread(place Place, post tism.ID) *Thread {
 	return &Thread{desk: d, place: place, start: post, members: map[tism.ID]tism.Time{}}
 }
 
-// Window is [Desk.Window] for the thread. The first call reads the conversation from
-// the thread's start on, and later ones only what is new.
+// Window is [Desk.Window] for the thread. It searches the conversation from the
+// thread's start on, a stretch with each call, and in the end only what is new.
 func (t *Thread) Window(ctx context.Context, around Anchor, reach int) (w Window, _ error) {
 	loose, err := t.desk.loose(t.place)
 	if err != nil {
@@ -45,11 +46,11 @@ func (t *Thread) Window(ctx context.Context, around Anchor, reach int) (w Window
 	if len(t.members) == 0 {
 		t.climb(loose)
 	}
-	if err := t.descend(ctx); err != nil {
+	if w.Partial, err = t.descend(); err != nil {
 		return w, err
 	}
 	var all []Anchor
-	for id, at := range maps.All(t.members) {
+	for id, at := range t.members {
 		all = append(all, Anchor{at, id})
 	}
 	slices.SortFunc(all, Anchor.compare)
@@ -65,7 +66,7 @@ func (t *Thread) Window(ctx context.Context, around Anchor, reach int) (w Window
 			w.Posts = append(w.Posts, fromConversation(posts[i]))
 		}
 	}
-	w.add(slices.DeleteFunc(loose, func(p Post) bool { return !t.take(p) }))
+	w.add(slices.DeleteFunc(loose, func(p Post) bool { return !t.take(p.Anchor(), p.Parent) }))
 	return w, t.desk.relate(w.Posts)
 }
 
@@ -86,29 +87,32 @@ func (t *Thread) climb(loose []Post) {
 	}
 }
 
-// descend takes in the answers that have not been searched for yet.
-func (t *Thread) descend(ctx context.Context) error {
-	for len(t.members) > 0 {
-		posts, err := t.desk.page(ctx, t.place, t.searched, false, ua.MaxPage)
-		for _, p := range posts {
-			t.take(p)
+// descend takes in the answers in the next stretch, and reports whether there is another.
+func (t *Thread) descend() (more bool, _ error) {
+	if len(t.members) == 0 {
+		return false, nil
+	}
+	for range pagesAtOnce {
+		stubs, err := t.desk.Stubs(t.place.Name, ua.Span{After: t.searched.point(), Oldest: true, Limit: ua.MaxPage})
+		for _, s := range stubs {
+			t.take(anchorAt(s.Point), s.Parent)
 		}
-		if len(posts) > lateComers {
-			t.searched = posts[len(posts)-lateComers-1].Anchor()
+		if len(stubs) > lateComers {
+			t.searched = anchorAt(stubs[len(stubs)-lateComers-1].Point)
 		}
-		if err = cmp.Or(err, ctx.Err()); err != nil || len(posts) < ua.MaxPage {
-			return err
+		if len(stubs) < ua.MaxPage {
+			return false, err
 		}
 	}
-	return nil
+	return true, nil
 }
 
 // take adds a post if it belongs, and reports whether it does.
-func (t *Thread) take(p Post) bool {
-	_, member := t.members[p.ID]
-	_, answers := t.members[p.Parent]
+func (t *Thread) take(post Anchor, parent tism.ID) bool {
+	_, member := t.members[post.ID]
+	_, answers := t.members[parent]
 	if member || answers {
-		t.members[p.ID] = p.Anchor().Time
+		t.members[post.ID] = post.Time
 	}
 	return member || answers
 }

@@ -15,6 +15,8 @@ type Window struct {
 	Posts []Post
 	// Older and Newer say that the place has more.
 	Older, Newer bool
+	// Partial says that the search for its posts goes on with the next call.
+	Partial bool
 }
 
 // Covers reports whether a position is within the window. Zero stands for the end.
@@ -90,61 +92,6 @@ func (d *Desk) Window(ctx context.Context, place Place, around Anchor, reach int
 func (w *Window) add(posts []Post) {
 	posts = slices.DeleteFunc(posts, func(p Post) bool { return !w.Covers(p.Anchor()) })
 	w.Posts = inOrder(append(w.Posts, posts...))
-}
-
-// maxBacklog is the most unread posts that a conversation opens at the start of.
-const maxBacklog = 500
-
-// FirstUnread returns where to begin reading a conversation, or zero for at its end.
-func (d *Desk) FirstUnread(ctx context.Context, place Place) (Anchor, error) {
-	unread, err := d.unreadIn(place)
-	if unread == 0 || unread > maxBacklog {
-		return Anchor{}, err
-	}
-	const interspersed = 50 // The user's own posts are among them.
-	posts, err := d.page(ctx, place, Latest, true, unread+interspersed)
-	for _, p := range d.heardIn(place.Name) {
-		posts = append(posts, fromConversation(p))
-	}
-	if first := slices.IndexFunc(posts, func(p Post) bool { return p.Unread }); first >= 0 {
-		return posts[first].Anchor(), nil
-	}
-	return Anchor{}, err
-}
-
-// MarkRead marks posts as read, on all of the user's devices.
-func (d *Desk) MarkRead(place Place, ids ...tism.ID) error {
-	switch {
-	case place.Kind == Folder:
-		return d.SetFlag(ua.Seen, true, ids...)
-	case d.heardIn(place.Name) != nil:
-		d.markHeard(place.Name, func(id tism.ID) bool { return slices.Contains(ids, id) })
-		return nil
-	}
-	return d.Agent.MarkRead(place.Name, ids...)
-}
-
-// MarkReadUpTo marks all before a position, a page at a time and the latest first.
-func (d *Desk) MarkReadUpTo(ctx context.Context, place Place, end Anchor) error {
-	if d.heardIn(place.Name) != nil {
-		d.markHeard(place.Name, func(tism.ID) bool { return true })
-	}
-	unread, err := d.unreadIn(place)
-	for unread > 0 && err == nil {
-		var posts []Post
-		if posts, err = d.page(ctx, place, end, true, ua.MaxPage); len(posts) == 0 {
-			break
-		}
-		var ids []tism.ID
-		for _, p := range posts {
-			if p.Unread {
-				ids = append(ids, p.ID)
-			}
-		}
-		end, unread = posts[0].Anchor(), unread-len(ids)
-		err = cmp.Or(err, d.MarkRead(place, ids...), ctx.Err())
-	}
-	return err
 }
 
 // MaxHits is how many messages a search returns, at most.

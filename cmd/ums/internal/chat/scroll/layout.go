@@ -138,7 +138,8 @@ func (v *View) tableRow(p desk.Post, now time.Time) cells.Line {
 
 // Gist returns a post's subject, or else its first words.
 func Gist(p desk.Post) string {
-	return strings.Join(strings.Fields(cmp.Or(p.Subject, p.Text[:min(len(p.Text), 1000)], strings.Join(p.Attachments, ", "))), " ")
+	text := p.WithoutInvite()
+	return strings.Join(strings.Fields(cmp.Or(p.Subject, text[:min(len(text), 1000)], strings.Join(p.Attachments, ", "))), " ")
 }
 
 // Author names who wrote a post, and by way of whom it came.
@@ -154,7 +155,7 @@ func Author(p desk.Post) cells.Line {
 func signature(p desk.Post, style cells.Style) cells.Line {
 	line := Name(string(p.From), p.Trust, style)
 	if p.Via != "" {
-		line = cells.Join(line, cells.Faint.Text(" via "), Name(string(p.Via), cmp.Or(p.ViaTrust, ua.Verified), cells.Plain))
+		line = cells.Join(line, cells.Faint.Text(" via "), Name(string(p.Via), cmp.Or(p.ViaTrust, ua.Unknown), cells.Plain))
 	}
 	return line
 }

@@ -54,6 +54,9 @@ type row struct {
 	line  cells.Line
 }
 
+// Window returns the one that it has.
+func (v *View) Window() desk.Window { return v.window }
+
 // Posts returns those of the window.
 func (v *View) Posts() []desk.Post { return v.window.Posts }
 
@@ -76,6 +79,9 @@ func (v *View) Short() bool {
 
 // AtEnd reports whether the screen has the end of the conversation.
 func (v *View) AtEnd() bool { return !v.held && !v.window.Newer && v.sought == desk.Anchor{} }
+
+// Moving reports whether the screen is about to go elsewhere, with the next window.
+func (v *View) Moving() bool { return v.sought != desk.Anchor{} || !v.held && v.window.Newer }
 
 // Shown returns the posts that are on the screen.
 func (v *View) Shown() []desk.Post {
