@@ -14,7 +14,6 @@ import (
 	"example.org/ums/cmd/ums/internal/chat/desk"
 	"example.org/ums/cmd/ums/internal/chat/field"
 	"example.org/ums/ta/wire"
-	"example.org/ums/tism"
 	"example.org/ums/ua"
 	"example.org/ums/ua/letter"
 )
@@ -22,8 +21,7 @@ import (
 // letterKey tells the unsent mails apart: by whom each was begun to, or what it answers.
 type letterKey struct {
 	to      string
-	answers tism.ID
-	all     bool
+	answers desk.Original
 }
 
 // composer is the page on which a mail is written.
@@ -40,9 +38,6 @@ type composer struct {
 
 // compose shows a mail to write, which is the one left unsent if there is one.
 func (m *model) compose(key letterKey) *composer {
-	if key.answers != (tism.ID{}) {
-		key.to = ""
-	}
 	c := m.letters[key]
 	if c == nil {
 		c = &composer{m: m, key: key, body: field.Field{Multiline: true}}
@@ -53,7 +48,7 @@ func (m *model) compose(key letterKey) *composer {
 		m.letters[key] = c
 	}
 	if c.answers() && c.answer == nil {
-		show(m, func(ctx context.Context) (desk.Answer, error) { return m.desk.Answer(ctx, key.answers, key.all) }, c.begin)
+		show(m, func(ctx context.Context) (desk.Answer, error) { return m.desk.Answer(ctx, key.answers) }, c.begin)
 	}
 	m.pages = slices.DeleteFunc(m.pages, func(p page) bool { return p == c })
 	m.push(c)
@@ -70,7 +65,7 @@ func (c *composer) begin(a desk.Answer) {
 	}
 }
 
-func (c *composer) answers() bool { return c.key.answers != tism.ID{} }
+func (c *composer) answers() bool { return c.key.answers != desk.Original{} }
 
 func (c *composer) fields() []*field.Field {
 	if c.answers() {
@@ -222,7 +217,7 @@ func (c *composer) send() {
 	}
 	c.sending = true
 	m.say("Sending…")
-	change(m, func(ctx context.Context) (ua.Outgoing, error) { return m.desk.Mail(ctx, draft, key.answers, key.all) }, func(sent ua.Outgoing, err error) {
+	change(m, func(ctx context.Context) (ua.Outgoing, error) { return m.desk.Mail(ctx, draft, key.answers) }, func(sent ua.Outgoing, err error) {
 		c.sending = false
 		if err == nil && !slices.ContainsFunc(sent.Deliveries, func(d ua.Delivery) bool { return d.Status != wire.Failed }) {
 			err = sent.Err()

@@ -107,7 +107,16 @@ func (c *conversation) parent() tism.ID {
 
 // letter moves what has been typed into a mail, which can have a subject and files.
 func (c *conversation) letter() *composer {
-	letter := c.m.compose(letterKey{to: c.topic.Name, answers: c.parent()})
+	var key letterKey
+	switch parent := c.parent(); {
+	case parent == tism.ID{}:
+		key.to = c.topic.Name
+	case c.topic.Kind == desk.Shared:
+		key.answers = desk.Original{ID: parent, In: c.topic.Name}
+	default:
+		key.answers.ID = parent
+	}
+	letter := c.m.compose(key)
 	if in := c.input; !in.field.Blank() {
 		letter.body.Set(strings.TrimSuffix(in.field.Text()+"\n"+letter.body.Text(), "\n"))
 		in.field.Set("")

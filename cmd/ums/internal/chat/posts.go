@@ -43,7 +43,7 @@ func (m *model) handle(p desk.Post, key tea.KeyPressMsg) bool {
 	case "enter", "right":
 		m.read(p)
 	case "r", "R":
-		m.compose(letterKey{answers: p.ID, all: key.String() == "R"})
+		m.compose(letterKey{answers: desk.Original{ID: p.ID, All: key.String() == "R"}})
 	case "p":
 		if p.Parent == (tism.ID{}) {
 			m.say("It answers nothing that this device has.")

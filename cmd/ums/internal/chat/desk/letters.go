@@ -89,12 +89,14 @@ type Answer struct {
 	Subject, Quote string
 }
 
-// Answer begins a reply to a message, or with all to everyone whom it names.
-func (d *Desk) Answer(ctx context.Context, id tism.ID, all bool) (a Answer, err error) {
-	if a.To, err = d.Addressees(ctx, id, all); err != nil {
+// Answer begins a reply.
+func (d *Desk) Answer(ctx context.Context, to Original) (a Answer, err error) {
+	if to.In != "" {
+		a.To = []string{to.In}
+	} else if a.To, err = d.Addressees(ctx, to.ID, to.All); err != nil {
 		return a, err
 	}
-	p, err := d.Find(id)
+	p, err := d.Find(to.ID)
 	if err != nil {
 		return a, err
 	}

@@ -84,15 +84,26 @@ func (d *Desk) loose(place Place) (posts []Post, _ error) {
 	return posts, err
 }
 
-// Mail sends a draft, as the answer to a message unless that is zero.
-func (d *Desk) Mail(ctx context.Context, draft ua.Draft, answers tism.ID, all bool) (ua.Outgoing, error) {
+// Original is the message that a mail answers, and is zero for a new one.
+type Original struct {
+	ID tism.ID
+	// All sends the answer to everyone whom it names.
+	All bool
+	// In is the target where the answer must go, even if the message came as private mail too.
+	In string
+}
+
+// Mail sends a draft.
+func (d *Desk) Mail(ctx context.Context, draft ua.Draft, answers Original) (ua.Outgoing, error) {
 	switch {
-	case answers == tism.ID{}:
+	case answers == Original{}:
 		return d.Send(ctx, draft)
-	case all:
-		return d.ReplyAll(ctx, answers, draft)
+	case answers.In != "":
+		return d.ReplyIn(ctx, answers.ID, answers.In, draft)
+	case answers.All:
+		return d.ReplyAll(ctx, answers.ID, draft)
 	}
-	return d.Reply(ctx, answers, draft)
+	return d.Reply(ctx, answers.ID, draft)
 }
 
 // TakeBack retracts a post, stops one that is still on its way, or deletes one that has failed.

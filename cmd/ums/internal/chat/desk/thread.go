@@ -16,8 +16,6 @@ const (
 	// lateComers is how many of a conversation's last posts are searched again, since
 	// one can arrive after others that were made later.
 	lateComers = 100
-	// pagesAtOnce is how much of a conversation is searched for one window.
-	pagesAtOnce = 3
 )
 
 // Thread is the posts of a conversation that answer one another. It is for one
@@ -37,7 +35,7 @@ func (d *Desk) Thread(place Place, post tism.ID) *Thread {
 }
 
 // Window is [Desk.Window] for the thread. It searches the conversation from the
-// thread's start on, a stretch with each call, and in the end only what is new.
+// thread's start on, a page with each call, and in the end only what is new.
 func (t *Thread) Window(ctx context.Context, around Anchor, reach int) (w Window, _ error) {
 	loose, err := t.desk.loose(t.place)
 	if err != nil {
@@ -87,24 +85,19 @@ func (t *Thread) climb(loose []Post) {
 	}
 }
 
-// descend takes in the answers in the next stretch, and reports whether there is another.
+// descend takes in the answers in the next page, and reports whether there is another.
 func (t *Thread) descend() (more bool, _ error) {
 	if len(t.members) == 0 {
 		return false, nil
 	}
-	for range pagesAtOnce {
-		stubs, err := t.desk.Stubs(t.place.Name, ua.Span{After: t.searched.point(), Oldest: true, Limit: ua.MaxPage})
-		for _, s := range stubs {
-			t.take(anchorAt(s.Point), s.Parent)
-		}
-		if len(stubs) > lateComers {
-			t.searched = anchorAt(stubs[len(stubs)-lateComers-1].Point)
-		}
-		if len(stubs) < ua.MaxPage {
-			return false, err
-		}
+	stubs, err := t.desk.Stubs(t.place.Name, ua.Span{After: t.searched.point(), Oldest: true, Limit: ua.MaxPage})
+	for _, s := range stubs {
+		t.take(anchorAt(s.Point), s.Parent)
 	}
-	return true, nil
+	if len(stubs) > lateComers {
+		t.searched = anchorAt(stubs[len(stubs)-lateComers-1].Point)
+	}
+	return len(stubs) == ua.MaxPage, err
 }
 
 // take adds a post if it belongs, and reports whether it does.
