@@ -94,19 +94,14 @@ func Open(config Config) (*Device, error) {
 	if err != nil {
 		return nil, err
 	}
-	var more bool
 	err = d.Update(func(s Tx) error {
 		d.Home.learn(s.Progress().Endpoints)
 		if err := s.CheckFormat(); err != nil {
 			return err
 		}
 		s.AdoptKeys()
-		more = s.Reindex()
 		return nil
 	})
-	for more && err == nil {
-		err = d.Apply(func(s Tx) { more = s.Reindex() })
-	}
 	if err != nil {
 		return nil, errors.Join(err, d.Cache.Close())
 	}

@@ -13,10 +13,7 @@ import (
 )
 
 // format is the version of the cache's tables, in all four layers.
-const format = 2
-
-// unindexed is the version that had no index of conversations.
-const unindexed = 1
+const format = 1
 
 // Tx is one transaction on the cache.
 type Tx struct {
@@ -88,8 +85,6 @@ type Progress struct {
 	// set from then until this device has seen to the contacts' mailboxes.
 	Generation keys.Generation `cbor:"12,keyasint,omitempty"`
 	Renewing   bool            `cbor:"13,keyasint,omitempty"`
-	// Reindex is the key of the last message to be brought up to the format, while more are due.
-	Reindex kv.Key `cbor:"21,keyasint,omitempty"`
 	// Charters counts those that have been stored.
 	Charters uint64 `cbor:"20,keyasint,omitempty"`
 }
@@ -136,8 +131,6 @@ func (tx *Tx) CheckFormat() error {
 	case format:
 	case 0:
 		tx.Advance(func(p *Progress) { p.Format = format })
-	case unindexed:
-		tx.Advance(func(p *Progress) { p.Format, p.Reindex = format, kv.Key{0} })
 	default:
 		return fmt.Errorf("the profile has format %d and this ums reads format %d; use the newer ums", found, format)
 	}

@@ -23,9 +23,7 @@ func TextNamed(identifier string) (tism.ID, bool) { return present.ParseMessageI
 // identify gives a message its key among those identified, if it needs one.
 func (tx Tx) identify(m *Message) {
 	if m.Identified == nil && m.Head.Type == tism.Mail && m.Head.MessageID != "" {
-		if m.Identified = m.Arrival; m.Arrival == nil {
-			m.Identified = tx.Number()
-		}
+		m.Identified = tx.Number()
 		identified.Put(tx.DB, tx.identifiedKey(*m), kv.Mark{})
 	}
 }
