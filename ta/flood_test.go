@@ -48,6 +48,32 @@ func TestAFlappingPeerHasItsQueueRetriedOnce(t *testing.T) {
 	sample.Equal(t, "tries", tries.Load(), 2)
 }
 
+func TestAPeerThatFailsRequestsHasNoPostTriedBeforeItsTime(t *testing.T) {
+	alice := alone(t)
+	home := newImpostor(t, alice.server, "b.example")
+	inbox := home.newTarget()
+	first := alice.Note(inbox, alice.now())
+	var tries atomic.Int32
+	answer(home, wire.Deliver, func(_ context.Context, items []target.Item) []wire.Delivery {
+		if slices.Contains(sample.IDs(items...), first.Entry.ID()) {
+			tries.Add(1)
+		}
+		return nil
+	})
+	call(alice.client, wire.Submit, []wire.Post{inbox.Tracked(first)})
+	sendAfter := func(pause time.Duration) {
+		alice.server.Advance(pause)
+		alice.await(alice.send(inbox), wire.Queued, wire.Unavailable)
+	}
+	alice.await(first, wire.Queued, wire.Unavailable)
+	sendAfter(time.Hour) // The first is then not due for a quarter of an hour.
+	before := tries.Load()
+	for range 3 {
+		sendAfter(time.Minute)
+	}
+	sample.Equal(t, "further tries", tries.Load()-before, 0)
+}
+
 func TestACrowdOfNewDomainsKeepsNoKnownOneOut(t *testing.T) {
 	alice, bob, _ := strangers(t)
 	bob.post(alice.Inbox)

@@ -31,6 +31,8 @@ type round struct {
 	// its whole queue.
 	down, hasten atomic.Bool
 	hastened     time.Time
+	// unconnected is set while the last try to connect has failed.
+	unconnected atomic.Bool
 
 	slots chan struct{} // one for each body, or internet mail, being sent
 
@@ -94,8 +96,9 @@ func (r *round) step(ctx context.Context, aside map[target.EntryID]bool) (store.
 	if err != nil || len(due.Items) == 0 {
 		return due, err
 	}
-	// If the domain is back, the posts that have waited for it must go before these.
-	if r.to.Domain != r.courier.Domain && (r.down.Load() || r.hasten.Load()) && r.mayHasten() {
+	// If the domain is back, the posts that have waited for it must go before these. That
+	// a request has failed is no such reason: the fault may lie with one of those posts.
+	if r.unconnected.Load() && r.mayHasten() {
 		if _, err := r.connect(ctx); err != nil {
 			return due, r.conclude(ctx, r.finish(ctx, due.Items, make([]store.Attempt, len(due.Items)), err))
 		}
@@ -196,6 +199,7 @@ func (r *round) deliverThere(ctx context.Context, items []target.Item, attempts 
 
 func (r *round) connect(ctx context.Context) (*peers.Conn, error) {
 	conn, err := r.courier.Peers.Connect(ctx, r.to.Domain)
+	r.unconnected.Store(err != nil)
 	if errors.Is(err, wire.NoAgent) {
 		// The target was there once, so its agent may yet be found again.
 		return nil, wire.Unavailable.Wrap(err)
