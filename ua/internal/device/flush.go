@@ -11,7 +11,6 @@ import (
 	"github.com/gofrs/flock"
 
 	"example.org/ums/ta/wire"
-	"example.org/ums/target"
 	"example.org/ums/ua/internal/outbox"
 )
 
@@ -25,9 +24,7 @@ type flushing struct {
 	uploader bool
 	// handed is set once the agent has taken any delivery.
 	handed bool
-	// stalled has the targets for which the agent could not take a small message just
-	// now, and why. Later ones wait with it, and so keep their order.
-	stalled map[target.ID]error
+	stalls outbox.Stalls
 }
 
 // Flush hands the target agent whatever this device has for it. What the agent
@@ -104,7 +101,7 @@ func (f *flushing) findWays(ctx context.Context) (bool, error) {
 
 // hand does the chores, and then submits each delivery that has its entry.
 func (f *flushing) hand(ctx context.Context) error {
-	f.stalled = map[target.ID]error{}
+	f.stalls = outbox.Stalls{}
 	err := f.DoChores(ctx)
 	if err != nil && !CutOff(err) {
 		// Mail waits behind the chores, for their reason and no longer than it would for its own.
@@ -122,10 +119,10 @@ func (f *flushing) hand(ctx context.Context) error {
 }
 
 // submit fails only if the agent cannot be talked to. Its refusal of a load is
-// recorded with the deliveries at fault, and does not hold up any others.
+// recorded with the deliveries at fault, and holds up no others but for [outbox.Stalls].
 func (f *flushing) submit(ctx context.Context, load outbox.Load) error {
 	var submitted wire.Submitted
-	err := f.stall(load)
+	err := f.stalls.Before(load)
 	if err == nil {
 		submitted, err = wire.Submit.Call(ctx, f.Home, load.Posts)
 	}
@@ -157,24 +154,10 @@ func (f *flushing) submit(ctx context.Context, load outbox.Load) error {
 	if !slices.ContainsFunc(load.Deliveries, outbox.Delivery.Shown) && load.Deliveries[0].Own {
 		f.Warn(fmt.Errorf("%.10s is on this device only: %w", load.Deliveries[0].Message, err))
 	}
-	for _, each := range load.Deliveries {
-		if each.Shown() && load.Large() == nil && errors.Is(err, wire.Unavailable) {
-			f.stalled[each.Target] = err
-		}
-	}
+	f.stalls.Note(load, err, f.Self.Now())
 	return f.Apply(func(s Tx) {
 		for _, each := range load.Deliveries {
 			s.HoldBack(each.Ref, err)
 		}
 	})
-}
-
-// stall returns why a load must wait behind an earlier message, if it must.
-func (f *flushing) stall(load outbox.Load) error {
-	for _, each := range load.Deliveries {
-		if why := f.stalled[each.Target]; why != nil && each.Shown() {
-			return why
-		}
-	}
-	return nil
 }

@@ -1,8 +1,11 @@
 package outbox
 
 import (
+	"errors"
 	"slices"
+	"time"
 
+	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
 )
@@ -38,4 +41,47 @@ func (tx Tx) entryTime(d Delivery, in target.Descriptor) tism.Time {
 		return now
 	}
 	return first
+}
+
+// stallPatience is the age up to which a refused line keeps later ones waiting. After
+// that the fault may be the line's own, and their arriving matters more than their order.
+const stallPatience = time.Minute
+
+// Stalls has the targets for which the agent could not take a line just now, and why.
+// In that pass over the outbox, later lines for them wait too, and so keep their order.
+type Stalls map[target.ID]error
+
+// Note takes in the agent's refusal of a load.
+func (s Stalls) Note(refused Load, why error, now tism.Time) {
+	for _, d := range refused.lines() {
+		if errors.Is(why, wire.Unavailable) && now.Sub(d.Slot.Since()).Abs() < stallPatience {
+			s[d.Target] = why
+		}
+	}
+}
+
+// Before returns why some of a load must wait behind an earlier line, if it must.
+func (s Stalls) Before(load Load) error {
+	for _, d := range load.lines() {
+		if why := s[d.Target]; why != nil {
+			return why
+		}
+	}
+	return nil
+}
+
+// lines returns the deliveries of the small messages that go sealed to one recipient.
+// A message for several would pass a stall on to the others, and all internet mail has
+// the same target.
+func (l Load) lines() []Delivery {
+	if l.Large() != nil {
+		return nil
+	}
+	recipients := map[tism.ID]int{}
+	for _, d := range l.Deliveries {
+		if d.Shown() {
+			recipients[d.Message]++
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(l.Deliveries), func(d Delivery) bool { return !d.Shown() || d.Internet || recipients[d.Message] > 1 })
 }
