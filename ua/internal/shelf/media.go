@@ -1,6 +1,8 @@
 package shelf
 
 import (
+	"slices"
+
 	"example.org/ums/internal/kv"
 	"example.org/ums/target"
 	"example.org/ums/tism"
@@ -48,8 +50,10 @@ func (tx Tx) Vetted(u Unvetted, fits bool) {
 	id := u.Message.ID
 	unvetted.Delete(tx.DB, kv.Join(id[:], u.entry[:]))
 	if m, ok := messages.Get(tx.DB, id[:]); ok && !fits {
-		v, _ := verdicts.Get(tx.State, verdictKey(id, u.entry))
-		v.Folder = Refused
+		v := verdict{Folder: Refused}
+		if at := slices.IndexFunc(m.Posts, func(p post) bool { return p.Entry == u.entry }); at >= 0 {
+			v.Verified = m.Posts[at].Verdict.Verified
+		}
 		verdicts.Set(tx.State, verdictKey(id, u.entry), v)
 		tx.refile(m)
 	}

@@ -105,6 +105,34 @@ func TestANewDeviceJudgesPostsAsTheyWereJudgedWhenTheyCame(t *testing.T) {
 	}
 }
 
+func TestDevicesThatDecideApartEndWithTheSameFolders(t *testing.T) {
+	for name, apart := range map[string]func(alice, bob, other *uatest.Device, invite target.Invite){
+		"each names the room": func(_, _, other *uatest.Device, invite target.Invite) {
+			check.Must(other.Accept(other.Ctx, invite, "work"))(other.T)
+		},
+		"one refuses what the other has let in": func(alice, _, other *uatest.Device, _ target.Invite) {
+			other.OK(other.Block(alice.Address()))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			alice, bob := newWorld(t)
+			other := bob.Another()
+			invite := host(alice, target.Room, "ops", bob)
+			say(alice, "ops", "read", "unread")
+			bob.OK(bob.MarkRead("ops", awaitPosts(bob, "ops", 2)[0].ID))
+			apart(alice, bob, other, invite)
+			for _, d := range []*uatest.Device{other, bob, other, bob, other} {
+				d.MustSync()
+			}
+			room := check.Must(bob.Targets())(t)[0].Name
+			for _, d := range []*uatest.Device{bob, other, bob.Another()} {
+				check.Same(t, "posts", textsOf(awaitPosts(d, room, 2)), []string{"read", "unread"})
+				check.Same(t, "folders", d.Summary(), bob.Summary())
+			}
+		})
+	}
+}
+
 func TestPostsFollowANameThatAnotherDeviceGives(t *testing.T) {
 	alice, bob := newWorld(t)
 	invite := host(alice, target.Room, "ops", bob)
