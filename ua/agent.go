@@ -15,6 +15,7 @@ import (
 	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/enrol"
 	"example.org/ums/ua/internal/keyring"
+	"example.org/ums/ua/internal/named"
 	"example.org/ums/ua/internal/replica"
 	"example.org/ums/ua/internal/talk"
 )
@@ -94,7 +95,7 @@ func start(config device.Config, options Options) (*Agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	d.Govern = func(ctx context.Context) error { return tendChains(ctx, d) }
+	d.Govern = func(ctx context.Context) error { return named.Tend(ctx, d) }
 	return &Agent{dir: config.Dir, device: d, self: d.Self, talk: talk.New(d)}, nil
 }
 

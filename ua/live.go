@@ -4,58 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"golang.org/x/sync/errgroup"
 
 	"example.org/ums/keys"
-	"example.org/ums/ta/wire"
 	"example.org/ums/target"
-	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/live"
-	"example.org/ums/ua/internal/outbox"
 	"example.org/ums/ua/internal/replica"
 )
-
-// liveWay returns the way to a posting's recipient if that is an unstored target,
-// and otherwise the zero way.
-func (a *Agent) liveWay(p device.Posting) (outbox.Way, error) {
-	if !slices.ContainsFunc(p.To, func(r outbox.Recipient) bool { return r.Mailbox == "" }) {
-		return outbox.Way{}, nil
-	}
-	return view(a, func(s session) (outbox.Way, error) {
-		for _, r := range p.To {
-			if r.Mailbox != "" {
-				continue
-			}
-			switch way, ok := s.WayTo(r); {
-			case !ok || !way.Descriptor.Unstored:
-			case len(p.To) > 1:
-				return way, wire.Invalid.Errorf("%q is live, and stores nothing, so it cannot share a message with other recipients; send to it alone", r.Label)
-			case p.Offline != nil:
-				return way, fmt.Errorf("%q is live, so nothing waits in the outbox for it: %w", r.Label, p.Offline)
-			default:
-				return way, nil
-			}
-		}
-		return outbox.Way{}, nil
-	})
-}
-
-// cast is the end of send for an unstored target.
-func (a *Agent) cast(ctx context.Context, way outbox.Way, p device.Posting) (sent []Outgoing, _ error) {
-	for _, m := range p.Messages {
-		if m.TISM.Large() && !m.PassedOn {
-			a.device.Warn(a.device.Bodies.Remove(m.ID))
-		}
-		done := Delivery{Message: m.ID, To: p.To[0].Label, Subject: m.Summary.Subject, Since: m.ID.Time().Std(), Status: wire.Delivered}
-		sent = append(sent, Outgoing{m.ID, []Delivery{done}})
-	}
-	if err := live.Cast(ctx, a.device, way, p.Messages); err != nil {
-		return nil, fmt.Errorf("not sent to %q: %w", p.To[0].Label, err)
-	}
-	return sent, nil
-}
 
 // errLive ends the watching of a folder that turns out to be an unstored target's.
 var errLive = errors.New("the target is live")

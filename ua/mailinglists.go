@@ -8,7 +8,9 @@ import (
 
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
+	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/mailinglist"
+	"example.org/ums/ua/internal/named"
 	"example.org/ums/ua/internal/replica"
 )
 
@@ -18,7 +20,7 @@ type HeldMail = mailinglist.Held
 // OpenList makes one of the user's groups a mailing list, or changes the rules of
 // one. The server's gateway can then read the group, its past included.
 func (a *Agent) OpenList(ctx context.Context, name string, address keys.Address, rules wire.ListRules) (wire.List, error) {
-	t, err := a.govern(ctx, name, func(s session, t replica.Held) error { return mailinglist.Fit(s.Tx, t, address) })
+	t, err := named.Govern(ctx, a.device, name, func(s device.Tx, t replica.Held) error { return mailinglist.Fit(s, t, address) })
 	if err != nil {
 		return wire.List{}, err
 	}
@@ -28,7 +30,7 @@ func (a *Agent) OpenList(ctx context.Context, name string, address keys.Address,
 // CloseList ends a group's mailing list, and rotates the group so that the gateway
 // can read no more of it. Posts that were made until then still go out.
 func (a *Agent) CloseList(ctx context.Context, name string) (Rotation, error) {
-	return a.rotate(ctx, name, func(s session, t replica.Held) error { return mailinglist.Close(s.Tx, t) })
+	return named.RotateBy(ctx, a.device, name, mailinglist.Close)
 }
 
 // Lists returns the user's mailing lists, as their server has them.

@@ -2,7 +2,6 @@ package ua
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 	"time"
 
@@ -106,15 +105,5 @@ func (a *Agent) Message(id tism.ID) (Message, error) {
 
 // Find returns the one message whose ID starts with prefix.
 func (a *Agent) Find(prefix string) (tism.ID, error) {
-	return viewFull(a, func(s session) (tism.ID, error) { return unique(prefix, s.Find(prefix)) })
-}
-
-func unique(prefix string, found []tism.ID) (tism.ID, error) {
-	switch {
-	case len(found) == 0 || prefix == "":
-		return tism.ID{}, shelf.NoSuchMessage(prefix)
-	case len(found) > 1:
-		return tism.ID{}, fmt.Errorf("more than one message has an id that starts with %q; give more of it", prefix)
-	}
-	return found[0], nil
+	return viewFull(a, func(s session) (tism.ID, error) { return shelf.Unique(prefix, s.Find(prefix)) })
 }

@@ -5,6 +5,7 @@ import (
 
 	"example.org/ums/tism"
 	"example.org/ums/ua/internal/outbox"
+	"example.org/ums/ua/internal/sending"
 )
 
 // Retract takes a post back from everyone: any post in a target of the user's
@@ -29,5 +30,7 @@ func (a *Agent) RetractFrom(ctx context.Context, id tism.ID, name string) (Outgo
 		return Outgoing{}, err
 	}
 	trouble := a.device.Flush(ctx)
-	return peek(a, func(s session) Outgoing { return Outgoing{id, showDeliveries(s.AfterRetracting(made, trouble)...)} })
+	return peek(a, func(s session) Outgoing {
+		return Outgoing{ID: id, Deliveries: sending.Show(s.AfterRetracting(made, trouble)...)}
+	})
 }

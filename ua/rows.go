@@ -8,6 +8,7 @@ import (
 	"example.org/ums/tism"
 	"example.org/ums/ua/internal/folder"
 	"example.org/ums/ua/internal/reading"
+	"example.org/ums/ua/internal/sending"
 	"example.org/ums/ua/internal/shelf"
 	"example.org/ums/ua/internal/talk"
 )
@@ -27,7 +28,7 @@ type Row struct {
 }
 
 func (s session) row(m shelf.Message, c shelf.Copy) Row {
-	r := Row{Message: s.show(m, c), Posted: m.Posted.Std(), Sent: Outgoing{m.ID, showDeliveries(s.Deliveries(m.ID)...)}}
+	r := Row{Message: s.show(m, c), Posted: m.Posted.Std(), Sent: Outgoing{ID: m.ID, Deliveries: sending.Show(s.Deliveries(m.ID)...)}}
 	var in talk.Venue
 	for _, line := range slices.Backward(m.Lines) {
 		if venue, err := talk.Find(s.Tx, string(line.In)); err == nil {

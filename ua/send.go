@@ -6,8 +6,8 @@ import (
 
 	"example.org/ums/tism"
 	"example.org/ums/ua/internal/compose"
-	"example.org/ums/ua/internal/device"
-	"example.org/ums/ua/internal/replica"
+	"example.org/ums/ua/internal/named"
+	"example.org/ums/ua/internal/sending"
 )
 
 // MaxRecipients bounds the recipients of one message.
@@ -53,8 +53,7 @@ func (a *Agent) WithStrategy(routine tism.Routine) *Agent {
 }
 
 func (a *Agent) composer() compose.Composer {
-	find := func(tx device.Tx, name string) (replica.Held, error) { return session{tx}.findTarget(name) }
-	return compose.Composer{Device: a.device, Strategy: a.strategy, FindTarget: find}
+	return compose.Composer{Device: a.device, Strategy: a.strategy, FindTarget: named.Find}
 }
 
 func (a *Agent) sendOne(ctx context.Context, job compose.Job) (Outgoing, error) {
@@ -66,27 +65,5 @@ func (a *Agent) sendOne(ctx context.Context, job compose.Job) (Outgoing, error) 
 }
 
 func (a *Agent) send(ctx context.Context, job compose.Job) ([]Outgoing, error) {
-	posting, err := a.composer().Address(ctx, job)
-	if err != nil {
-		return nil, err
-	}
-	unstored, err := a.liveWay(posting)
-	if err != nil {
-		return nil, err
-	}
-	if posting.Messages, err = a.composer().Seal(ctx, job, posting); err != nil {
-		return nil, err
-	}
-	if unstored.Access != nil {
-		return a.cast(ctx, unstored, posting)
-	}
-	made, err := a.device.Post(ctx, posting)
-	if err != nil {
-		return nil, err
-	}
-	sent := make([]Outgoing, len(made))
-	for i, deliveries := range made {
-		sent[i] = Outgoing{posting.Messages[i].ID, showDeliveries(deliveries...)}
-	}
-	return sent, nil
+	return sending.Send(ctx, a.composer(), job)
 }

@@ -3,44 +3,17 @@ package ua
 import (
 	"context"
 	"errors"
-	"fmt"
 
-	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
-	"example.org/ums/ua/internal/mailinglist"
+	"example.org/ums/ua/internal/named"
 	"example.org/ums/ua/internal/replica"
-	"example.org/ums/ua/internal/rotation"
 )
 
 // SetTarget changes the terms of one of the user's targets. It works offline;
 // the agent hears of it with the next Flush, and tells the homes, old and new.
-func (a *Agent) SetTarget(name string, change target.Change) (changed Target, _ error) {
-	err := a.updateFull(func(s session) error {
-		t, err := s.findOwned(name, "changing")
-		if err != nil {
-			return err
-		}
-		// A rotation may be waiting for a home that is gone, and so its terms can still change.
-		now := s.OwnCharter(t.Access).Policy.Terms
-		if now.Phase == target.Closed && now.Final == (keys.Hash{}) && rotation.UnderWay(s.Tx, t.ID) {
-			now.Phase = target.Open
-		}
-		next, err := change.Apply(now, t.Descriptor.Lifetime)
-		if err == nil && next.MailingList.Address != "" {
-			err = mailinglist.Suits(next, s.Self.Domain())
-		}
-		if err != nil {
-			return fmt.Errorf("changing %q: %w", t.Title.Name, err)
-		}
-		s.Amend(t.Access, func(terms *target.Terms) {
-			next.Serial, next.Phase = terms.Serial, terms.Phase
-			*terms = next
-		})
-		changed = s.describeTarget(t)
-		return nil
-	})
-	return changed, err
+func (a *Agent) SetTarget(name string, change target.Change) (Target, error) {
+	return named.Set(a.device, name, change)
 }
 
 // SetTopic tells the readers of one of the user's targets what it is about, in one line

@@ -7,6 +7,7 @@
 package shelf
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -104,6 +105,17 @@ func NoSuchMessage(prefix string) error {
 // Find returns up to two messages whose IDs start with prefix.
 func (tx Tx) Find(prefix string) []tism.ID {
 	return prefixes.Values(tx.DB, kv.Range{Prefix: kv.Key(strings.ToLower(prefix)), Limit: 2})
+}
+
+// Unique returns the one message that the start of an ID has found.
+func Unique(prefix string, found []tism.ID) (tism.ID, error) {
+	switch {
+	case len(found) == 0 || prefix == "":
+		return tism.ID{}, NoSuchMessage(prefix)
+	case len(found) > 1:
+		return tism.ID{}, fmt.Errorf("more than one message has an id that starts with %q; give more of it", prefix)
+	}
+	return found[0], nil
 }
 
 // put stores a message as it now is, given what it was, and indexes it. What a
