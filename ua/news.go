@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"iter"
+	"time"
 
 	"example.org/ums/ua/internal/news"
 	"example.org/ums/ua/internal/spool"
@@ -21,6 +22,8 @@ type (
 	ArticleRange = spool.Range
 	// Overview is an Article with the main fields of its header.
 	Overview = news.Overview
+	// NewsCatalogue is what one newsreader has been told of open targets. Start with the zero value.
+	NewsCatalogue = news.Catalogue
 )
 
 // MaxArticleNumber is the highest (RFC 3977 section 6).
@@ -31,6 +34,22 @@ func (a *Agent) Newsgroups() ([]Newsgroup, error) { return news.Groups(a.device)
 
 // Newsgroup returns one, whose name may be in any letter case.
 func (a *Agent) Newsgroup(name string) (Newsgroup, error) { return news.FindGroup(a.device, name) }
+
+// OpenNewsgroups returns those that [Agent.JoinNewsgroup] would join, as if each had one
+// article. A call looks up at most 100 that are not yet in the catalogue.
+func (a *Agent) OpenNewsgroups(ctx context.Context, known *NewsCatalogue) ([]Newsgroup, error) {
+	names, err := a.OpenNames(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return known.Groups(ctx, a.device, names)
+}
+
+// NewsTime turns a time by this machine's clock into one by the server's, which is what
+// a newsgroup's Since and an article's Arrived go by.
+func (a *Agent) NewsTime(local time.Time) time.Time {
+	return local.Add(time.Until(a.self.Now().Std()))
+}
 
 // JoinNewsgroup accepts the colleague's open target that has a newsgroup's name, unless
 // the user has had it before.
@@ -52,7 +71,7 @@ func (a *Agent) Articles(g Newsgroup, r ArticleRange) iter.Seq2[Article, error] 
 	return news.Articles(a.device, g, r)
 }
 
-// Overviews is Articles with what a newsreader lists. It opens and fetches no body.
+// Overviews is Articles with what a newsreader lists. It fetches no body.
 func (a *Agent) Overviews(g Newsgroup, r ArticleRange) iter.Seq2[Overview, error] {
 	return news.Overviews(a.device, g, r)
 }
@@ -78,5 +97,5 @@ func (a *Agent) OpenArticle(ctx context.Context, article Article) (header string
 // that it cancels. The user's server has that on disk when it returns, and a
 // second try of the same article does nothing more. The result is for the user.
 func (a *Agent) PostArticle(ctx context.Context, article io.Reader) (outcome string, _ error) {
-	return news.Post(ctx, a.composer(), article)
+	return news.Post(ctx, a.composer(), article, a.JoinNewsgroup)
 }

@@ -55,6 +55,7 @@ func init() {
 		{"STAT", one, 0, 1, loggedIn, retrieval{code: 223}.run},
 		{"XHDR", "field " + some, 1, 2, loggedIn, report{code: 221, older: true}.hdr},
 		{"XOVER", "[range]", 0, 1, loggedIn, report{code: 224, older: true}.over},
+		{"XPAT", "field range|<id> pattern", 3, maxCommand, loggedIn, report{code: 221, older: true}.xpat},
 	}
 }
 
@@ -67,7 +68,7 @@ func commandNamed(name string) (command, bool) {
 
 func (s *session) capabilities([]string) error {
 	all := []string{
-		"VERSION 2", "IMPLEMENTATION ums", "READER", "POST", "NEWNEWS", "HDR", "OVER MSGID",
+		"VERSION 2", "IMPLEMENTATION ums", "READER", "POST", "NEWNEWS", "HDR", "OVER MSGID", "XPAT",
 		"LIST ACTIVE COUNTS NEWSGROUPS OVERVIEW.FMT HEADERS",
 	}
 	// RFC 4643 section 2.1: a bare AUTHINFO says that TLS must come first, and SASL stays after a login.

@@ -156,6 +156,13 @@ func (c *client) field(name, article string) string {
 	return value
 }
 
+// measures checks what an overview says of an article's size.
+func (c *client) measures(article string) {
+	c.t.Helper()
+	size := len(strings.Join(c.block("ARTICLE "+article, "220"), "\r\n") + "\r\n")
+	check.Equal(c.t, "the bytes and lines of "+article, c.field(":bytes", article)+" "+c.field(":lines", article), fmt.Sprint(size, len(c.block("BODY "+article, "222"))))
+}
+
 // posts sends an article that is written with LF.
 func (c *client) posts(article, reply string) string {
 	c.t.Helper()

@@ -2,6 +2,7 @@ package nntp
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -45,7 +46,7 @@ func (s *session) list(args []string) error {
 	default:
 		return errSyntax
 	}
-	groups, err := s.matching(pattern)
+	groups, err := matching(pattern, s.catalogue)
 	if err != nil {
 		return err
 	}
@@ -60,12 +61,26 @@ func (s *session) groupLines(code int, groups []ua.Newsgroup, line func(ua.Newsg
 	return s.lines(code, "Newsgroups follow", all)
 }
 
-func (s *session) matching(pattern string) ([]ua.Newsgroup, error) {
+// catalogue returns the user's groups, and then those that selecting would join. Without
+// these, a new user's newsreader would find nothing to subscribe to.
+func (s *session) catalogue() ([]ua.Newsgroup, error) {
+	const patience = 5 * time.Second
+	own, err := s.user.Newsgroups()
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(s.ctx, patience)
+	defer cancel()
+	open, _ := s.user.OpenNewsgroups(ctx, &s.offered) // The user's own are read offline too.
+	return append(own, open...), nil
+}
+
+func matching(pattern string, among func() ([]ua.Newsgroup, error)) ([]ua.Newsgroup, error) {
 	w, err := parseWildmat(pattern)
 	if err != nil {
 		return nil, err
 	}
-	groups, err := s.user.Newsgroups()
+	groups, err := among()
 	return slices.DeleteFunc(groups, func(g ua.Newsgroup) bool { return !w.matches(g.Name) }), err
 }
 
@@ -92,8 +107,15 @@ func description(g ua.Newsgroup) string {
 	return line
 }
 
-func (s *session) newGroups(args []string) error {
+// parseSince takes a time by the clock of DATE, and returns it by that of arrivals (RFC
+// 3977 section 7.1).
+func (s *session) parseSince(args []string) (time.Time, error) {
 	since, err := parseTime(args, time.Now())
+	return s.user.NewsTime(since), err
+}
+
+func (s *session) newGroups(args []string) error {
+	since, err := s.parseSince(args)
 	if err != nil {
 		return err
 	}
@@ -107,11 +129,11 @@ func (s *session) newGroups(args []string) error {
 // newNews goes by when articles came to this device, so that one which was long
 // on its way is not missed (RFC 3977 section 7.5).
 func (s *session) newNews(args []string) error {
-	since, err := parseTime(args[1:], time.Now())
+	since, err := s.parseSince(args[1:])
 	if err != nil {
 		return err
 	}
-	groups, err := s.matching(args[0])
+	groups, err := matching(args[0], s.user.Newsgroups)
 	if err != nil {
 		return err
 	}

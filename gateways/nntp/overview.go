@@ -36,18 +36,25 @@ func (r report) over(s *session, args []string) error {
 }
 
 func (r report) hdr(s *session, args []string) error {
-	name := args[0]
+	return r.fields(s, args[0], args[1:], func(string) bool { return true })
+}
+
+// fields reports one field of some articles, where its value is wanted.
+func (r report) fields(s *session, name string, articles []string, wanted func(value string) bool) error {
 	column := slices.IndexFunc(overviewFormat, func(format string) bool {
 		return strings.EqualFold(strings.TrimSuffix(strings.TrimSuffix(format, "full"), ":"), name)
 	})
 	if column < 0 && strings.HasPrefix(name, ":") {
 		return refusal{503, "The only metadata items are :bytes and :lines"}
 	}
-	return r.run(s, args[1:], func(o ua.Overview) (value string, err error) {
+	return r.run(s, articles, func(o ua.Overview) (value string, err error) {
 		if column >= 0 {
 			value = overviewValues(o)[column]
 		} else {
 			value, err = s.headerField(o.Article, name)
+		}
+		if !wanted(value) {
+			return "", err
 		}
 		label := fmt.Sprint(o.Article.Number)
 		if r.older {
@@ -72,12 +79,13 @@ func (s *session) headerField(a ua.Article, name string) (string, error) {
 	return oneLine(append(header.Values(name), "")[0]), nil
 }
 
+// run sends the lines of the articles that are chosen, leaving out any that is empty.
 func (r report) run(s *session, args []string, lineOf func(ua.Overview) (string, error)) error {
 	c, err := s.parseChoice(args)
 	if err != nil {
 		return err
 	}
-	b := s.block(r.code, "Articles follow")
+	b, found := s.block(r.code, "Articles follow"), false
 	for o, err := range s.overviews(c) {
 		var line string
 		if err == nil {
@@ -86,11 +94,11 @@ func (r report) run(s *session, args []string, lineOf func(ua.Overview) (string,
 		if errors.Is(err, wire.NotFound) {
 			continue // It has just been taken back.
 		}
-		if err != nil || !b.add(line) {
+		if found = true; err != nil || line != "" && !b.add(line) {
 			return b.end(cmp.Or(err, b.err))
 		}
 	}
-	if !b.begun && (!r.older || c.none != errNoNumber) {
+	if !found && (!r.older || c.none != errNoNumber) {
 		return c.none
 	}
 	return b.end(nil)

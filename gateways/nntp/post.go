@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"math"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -22,11 +24,11 @@ func (s *session) post([]string) error {
 	outcome, refused := s.user.PostArticle(s.ctx, article)
 	switch _, err := io.Copy(io.Discard, article); {
 	case errors.Is(err, errTooLong):
-		return farewell{441, "An article may be " + humanize.IBytes(uint64(s.config.MaxArticle)) + " at most; `ums send` takes larger files"}
+		return s.cutOff(article)
 	case err != nil:
 		return err
 	case refused == nil:
-		return s.reply(240, "%s", outcome)
+		return s.reply(240, "%s", brief(outcome))
 	case errors.Is(refused, ua.ErrOffline):
 		return refusal{441, "Your ums server is out of reach; post the article again later"}
 	}
@@ -35,5 +37,22 @@ func (s *session) post([]string) error {
 		s.config.Log.Warn("an article could not be posted", "error", refused)
 		return refusal{441, "Posting failed here; try again later, or see the log"}
 	}
-	return refusal{441, refused.Error()}
+	return refusal{441, brief(refused.Error())}
+}
+
+// cutOff refuses an article that is too long, and ends the session. It lets the rest come
+// for a while, since a client that finds the connection closed never reads why.
+func (s *session) cutOff(article *unstuffer) error {
+	limit := humanize.IBytes(uint64(s.config.MaxArticle))
+	if cmp.Or(s.reply(441, "An article may be %s at most; `ums send` takes larger files", limit), s.out.Flush()) == nil {
+		s.raw.until, article.room, article.err = time.Now().Add(s.config.Patience), math.MaxInt64, nil
+		_, _ = io.Copy(io.Discard, article) // The connection ends either way.
+	}
+	return broken{errTooLong}
+}
+
+// brief cuts a text to what fits in a status line (RFC 3977 section 3.1).
+func brief(text string) string {
+	const most = 512 - len("441 \r\n")
+	return strings.ToValidUTF8(text[:min(len(text), most)], "")
 }

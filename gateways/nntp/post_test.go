@@ -86,7 +86,9 @@ func TestWhatIsRefused(t *testing.T) {
 	} {
 		c.posts(bad, "441")
 	}
-	c.posts(article("ums.ops", "Large")+strings.Repeat("x", 10_000)+"\n", "441")
+	long := article("ums.ops", "Long", "Followup-To: "+strings.Repeat("\U000e0001", 80))
+	check.Equal(t, "a reason that fits in a reply", len(c.posts(long, "441 you have no newsgroup")), 510)
+	c.posts(article("ums.ops", "Large")+strings.Repeat("more than the sockets hold\n", 500_000), "441 An article may be 9.8 KiB")
 	c.isDropped()
 
 	c = b.logIn()

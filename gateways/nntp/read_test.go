@@ -165,6 +165,9 @@ func TestAnyBytesStayOneArticle(t *testing.T) {
 		if len(over) != 1 || len(fields) != 9 || slices.Contains(fields[:5], "") || fields[2] != "bob@b.example" || strings.Contains(over[0], "\x1b") {
 			t.Errorf("overview %s is %q", n, over)
 		}
+		if len(each.mail) <= tism.MaxSmall {
+			c.measures(n)
+		}
 		header := "\n" + strings.Join(c.block("HEAD "+n, "221"), "\n")
 		for name, want := range map[string]int{"From": 1, "Date": 1, "Subject": 1, "Xref": 1, "Newsgroups": 1, "Message-ID": 1, "Control": 0} {
 			check.Equal(t, name+" in "+n, strings.Count(header, "\n"+name+":"), want)
@@ -184,9 +187,11 @@ func TestAnOverviewFetchesNoBody(t *testing.T) {
 	c.says("GROUP ums.talk", "211 2")
 	check.Equal(t, "a field beyond the overview", c.field("Keywords", "1"), "big")
 	check.Equal(t, "the body", strings.Join(c.block("BODY 1", "222"), "\r\n")+"\r\n" == "Large\r\n"+text, true)
+	c.measures("1")
 	w.B.Stop()
 	over := c.block("OVER 1-", "224")
 	check.Equal(t, "overview", strings.Join(strings.Split(over[1], "\t")[:6], "|"), "2|Large|bob@b.example|Wed, 01 Jan 2020 10:00:00 +0000|<left@b.example>|<0@b.example>")
+	check.Equal(t, "its lines", strings.Split(over[1], "\t")[7], "30001")
 	c.says("ARTICLE 2", "403", "STAT", "223 1")
 }
 
@@ -216,20 +221,79 @@ func TestAnEarlierDateTakesNoMessageID(t *testing.T) {
 	check.Equal(t, "its holder", serve(w.Alice).logIn().field("Subject", "<1@a.example>"), "Plans")
 }
 
-func TestAskingForAColleaguesOpenGroupJoinsIt(t *testing.T) {
+func TestAColleaguesOpenGroupIsListedAndJoinedByUse(t *testing.T) {
 	w := uatest.NewWorld(t)
 	carol := uatest.Join(t, w.A, w.A.AddUser("carol"))
-	for name, kind := range map[string]target.Kind{"town hall": target.Group, "orders": target.Mailbox} {
+	for name, kind := range map[string]target.Kind{
+		"Town hall": target.Group, "ops": target.Room, "notes": target.Blog, "orders": target.Mailbox, "call": target.Live,
+	} {
 		check.Must(carol.NewTarget(kind, name, ua.TargetOptions{Audience: target.Colleagues}))(t)
 	}
 	hosts(carol, target.Group, "private")
 	carol.Deliver("Welcome", "town hall")
+	carol.Deliver("Agenda", "town hall")
 	carol.MustSync()
-	c := serve(w.Alice).logIn()
-	c.says("GROUP ums.private", "411", "GROUP ums.orders", "411", "GROUP ums.town%20hall", "211 1 1 1")
-	check.Must(w.Alice.Leave(w.Alice.Ctx, "town hall"))(t)
-	c.says("ARTICLE 1", "423", "GROUP ums.town%20hall", "411")
+	c := reader(w.Alice)
+	c.lists("LIST", "215", "ums.notes 1 1 n", "ums.ops 1 1 y", "ums.Town%20hall 1 1 y")
+	c.lists("LIST NEWSGROUPS *.n*", "215", "ums.notes\tblog at a.example")
+	c.says("GROUP ums.private", "411", "GROUP ums.orders", "411", "GROUP ums.call", "411")
 	check.Equal(t, "her targets", len(check.Must(w.Alice.Targets())(t)), 0)
+
+	c.says("GROUP UMS.TOWN%20HALL", "211")
+	c.finds("ums.town%20hall", 2)
+	c.posts(article("ums.ops", "Joining"), "240")
+	c.finds("ums.ops", 1)
+	c.lists("LIST", "215", "ums.ops 1 1 y", "ums.Town%20hall 2 1 y", "ums.notes 1 1 n")
+
+	check.Must(w.Alice.Leave(w.Alice.Ctx, "ops"))(t)
+	c.says("ARTICLE 1", "423", "GROUP ums.ops", "411")
+	c.posts(article("ums.ops", "Back"), "441")
+	c.lists("LIST", "215", "ums.Town%20hall 2 1 y", "ums.notes 1 1 n")
+	w.A.Stop()
+	c.lists("LIST", "215", "ums.Town%20hall 2 1 y")
+}
+
+func TestWhatIsNewGoesByTheClockOfDate(t *testing.T) {
+	alice := alone(t)
+	alice.Server.Advance(2 * time.Hour)
+	hosts(alice, target.Group, "ops")
+	c := reader(alice)
+	c.posts(article("ums.ops", "New", "Message-ID: <new@a.example>"), "240")
+	c.finds("ums.ops", 1)
+	now := check.Must(time.Parse("20060102150405", strings.TrimPrefix(c.says("DATE", "111"), "111 ")))(t)
+	before, after := now.Add(-time.Hour).Format("20060102 150405 GMT"), now.Add(time.Hour).Format("20060102 150405 GMT")
+	c.lists("NEWNEWS * "+before, "230", "<new@a.example>")
+	c.lists("NEWNEWS * "+after, "230")
+	c.lists("NEWGROUPS "+before, "231", "ums.ops 1 1 y")
+	c.lists("NEWGROUPS "+after, "231")
+}
+
+func TestSearchingByAField(t *testing.T) {
+	alice := alone(t)
+	hosts(alice, target.Room, "ops")
+	check.Must(alice.SendTexts(alice.Ctx, []string{"ops"}, "", "/var is full", "Disk two", "un café"))(t)
+	c := reader(alice)
+	c.finds("ums.ops", 3)
+	c.lists("XPAT Subject 1- *is full", "221", "1 /var is full")
+	c.lists("XPAT SUBJECT 1- *[Dd][Ii]*", "221", "2 Disk two")
+	c.lists("XPAT Subject 2- /*", "221")
+	c.lists("XPAT Subject 1- *café", "221", "3 "+c.field("Subject", "3"))
+	id := c.field("Message-ID", "2")
+	c.lists("XPAT From "+id+" alice@*", "221", id+" alice@a.example")
+	c.lists("XPAT From "+id+" bob@*", "221")
+	c.says("XPAT From <none@a.example> *", "430", "XPAT Subject 1- [a", "501", "XPAT Subject 1-", "501")
+}
+
+func TestAnOverviewMeasuresText(t *testing.T) {
+	alice := alone(t)
+	hosts(alice, target.Room, "ops")
+	texts := []string{"one", strings.Repeat("é\n", 300), strings.Repeat("large\n", tism.MaxSmall)}
+	check.Must(alice.SendTexts(alice.Ctx, []string{"ops"}, "", texts...))(t)
+	c := reader(alice)
+	c.finds("ums.ops", len(texts))
+	for i := range texts {
+		c.measures(fmt.Sprint(i + 1))
+	}
 }
 
 func TestAGroupGoesOnThroughARotation(t *testing.T) {

@@ -20,8 +20,6 @@ type session struct {
 	// ctx ends with the server, the password or the connection.
 	ctx context.Context
 	end context.CancelCauseFunc
-	// line is the command that is being carried out.
-	line string
 
 	// name is from AUTHINFO USER, until its password follows.
 	name     string
@@ -31,6 +29,7 @@ type session struct {
 	group *ua.Newsgroup
 	// current is zero if there is no current article.
 	current ua.ArticleNumber
+	offered ua.NewsCatalogue
 }
 
 // serve returns when the session is over, and its login closed.
@@ -60,14 +59,14 @@ func serve(ctx context.Context, config Config, conn net.Conn, d door.Door) {
 }
 
 // next reads a command and carries it out.
-func (s *session) next() (err error) {
-	// Commands that were sent ahead do not outlast the login.
-	if s.line, err = s.readLine(); s.ctx.Err() != nil {
+func (s *session) next() error {
+	line, err := s.readLine()
+	if s.ctx.Err() != nil { // Commands that were sent ahead do not outlast the login.
 		return s.ending()
 	} else if err != nil {
 		return err
 	}
-	words := strings.FieldsFunc(s.line, isSpace)
+	words := strings.FieldsFunc(line, isSpace)
 	if len(words) == 0 {
 		return errUnknown
 	}

@@ -122,16 +122,21 @@ func (d *Device) setAside(items []target.Item) error {
 
 // Describe asks a target's home for its charter, and returns the latest known.
 func (d *Device) Describe(ctx context.Context, p wire.Place) (target.Charter, error) {
-	charter, err := wire.Describe.Call(ctx, d.Home, p)
+	charter, err := d.fetchCharter(ctx, p)
 	if err != nil {
 		return charter, err
-	}
-	if charter.ID() != p.Target || charter.Verify() != nil {
-		return charter, wire.Invalid.Errorf("%s gave a false description of the target", p.Home)
 	}
 	err = d.Apply(func(s Tx) {
 		s.KeepCharter(charter)
 		charter, _ = s.Charter(p.Target)
 	})
+	return charter, err
+}
+
+func (d *Device) fetchCharter(ctx context.Context, p wire.Place) (target.Charter, error) {
+	charter, err := wire.Describe.Call(ctx, d.Home, p)
+	if err == nil && (charter.ID() != p.Target || charter.Verify() != nil) {
+		err = wire.Invalid.Errorf("%s gave a false description of the target", p.Home)
+	}
 	return charter, err
 }

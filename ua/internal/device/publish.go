@@ -32,32 +32,49 @@ func (d *Device) Publish(ctx context.Context) error {
 	return err
 }
 
+// Offer is an open target, as it would be held if its invite were accepted.
+type Offer struct {
+	Invite target.Invite
+	replica.Held
+}
+
 // Seek returns the invite of an open target. It takes the agent's word for no
 // more than which target has the name: the owner must have signed that it is
 // open, and that it is called so.
 func (d *Device) Seek(ctx context.Context, name string, domain keys.Domain) (target.Invite, error) {
+	offer, err := d.seek(ctx, name, domain, d.Describe)
+	return offer.Invite, err
+}
+
+// Survey is Seek for a colleague's target that the user may never join. It keeps nothing.
+func (d *Device) Survey(ctx context.Context, name string) (Offer, error) {
+	return d.seek(ctx, name, d.Self.Domain(), d.fetchCharter)
+}
+
+func (d *Device) seek(ctx context.Context, name string, domain keys.Domain, describe func(context.Context, wire.Place) (target.Charter, error)) (Offer, error) {
 	name = replica.Fold(name)
 	if err := wire.CheckOpenName(name); err != nil {
-		return target.Invite{}, err
+		return Offer{}, err
 	}
 	invite, err := wire.Seek.Call(ctx, d.Home, wire.OpenName{Name: name, Domain: domain})
 	if err != nil {
-		return invite, err
+		return Offer{}, err
 	}
 	unfit := wire.Invalid.Errorf("%s gave an invite that is not to an open target called %q", domain, name)
 	if invite.Check() != nil {
-		return invite, unfit
+		return Offer{}, unfit
 	}
-	charter, err := d.Describe(ctx, replica.InvitedTo(invite))
+	charter, err := describe(ctx, replica.InvitedTo(invite))
 	if err != nil {
-		return invite, err
+		return Offer{}, err
 	}
 	access, err := target.Unlock(charter.Descriptor, invite.Secrets())
 	if err != nil {
-		return invite, unfit
+		return Offer{}, unfit
 	}
-	if title, err := access.OpenTitle(charter.Policy.Title); err != nil || replica.Fold(title.Name) != name || charter.Policy.Audience == target.Invitees {
-		return invite, unfit
+	title, err := access.OpenTitle(charter.Policy.Title)
+	if err != nil || replica.Fold(title.Name) != name || charter.Policy.Audience == target.Invitees {
+		return Offer{}, unfit
 	}
-	return invite, nil
+	return Offer{invite, replica.Held{Access: access, Home: charter.Policy.Home, Title: title}}, nil
 }

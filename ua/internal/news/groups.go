@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/ua/internal/device"
@@ -24,10 +25,11 @@ type Group struct {
 	// Posts says that the user's posts are taken. Moderated marks a digest, whose
 	// owner gets those of anyone else by mail.
 	Posts, Moderated bool
-	// Count is exact. With no articles, High is below Low (RFC 3977 section 6.1.1.2).
+	// Count is exact, once it is joined. With no articles, High is below Low (RFC 3977
+	// section 6.1.1.2).
 	Count     int
 	Low, High spool.Number
-	// Since is when this device first showed it.
+	// Since is when this device first showed it, and zero until it is joined.
 	Since time.Time
 
 	id   spool.Group
@@ -49,16 +51,24 @@ func rollOf(s device.Tx) (all roll) {
 		links[groupOf(t)] = append(links[groupOf(t)], t.ID)
 	}
 	for _, t := range s.Named() {
-		id := groupOf(t)
-		if _, twin := all.withID(id); twin || !t.Shared() || !t.Reads() || t.Descriptor.Unstored {
+		if _, twin := all.withID(groupOf(t)); twin || !isGroup(t) {
 			continue
 		}
-		all = append(all, Group{
-			Name: groupName(t.Title.Name), Description: cmp.Or(s.PresentTitle(t).Topic, string(t.Title.Kind)+" at "+string(s.Place(t.ID, t.Home).Home)),
-			Posts: takesPosts(s, t), Moderated: t.Title.Kind == target.Digest, id: id, held: t, links: links[id],
-		})
+		g := describe(t, s.PresentTitle(t).Topic, s.Place(t.ID, t.Home).Home, takesPosts(s, t))
+		g.links = links[g.id]
+		all = append(all, g)
 	}
 	return all
+}
+
+func isGroup(t replica.Held) bool { return t.Shared() && t.Reads() && !t.Descriptor.Unstored }
+
+// describe returns a target as a group, without its counts.
+func describe(t replica.Held, topic string, home keys.Domain, posts bool) Group {
+	return Group{
+		Name: groupName(t.Title.Name), Description: cmp.Or(topic, string(t.Title.Kind)+" at "+string(home)),
+		Posts: posts, Moderated: t.Title.Kind == target.Digest, id: groupOf(t), held: t,
+	}
 }
 
 func takesPosts(s device.Tx, t replica.Held) bool {

@@ -27,7 +27,8 @@ var localFields = []string{
 }
 
 // Post does what a proto-article asks (RFC 5537 section 3.4), and says what that was.
-func Post(ctx context.Context, c compose.Composer, article io.Reader) (outcome string, _ error) {
+// It has the user join any of its groups that is not yet theirs.
+func Post(ctx context.Context, c compose.Composer, article io.Reader, join Joiner) (outcome string, _ error) {
 	content := sha256.New()
 	header, rest, err := letter.ReadBlock(io.TeeReader(article, content))
 	switch {
@@ -40,11 +41,15 @@ func Post(ctx context.Context, c compose.Composer, article io.Reader) (outcome s
 	case header.Count("Control")+header.Count("Also-Control")+header.Count("Supersedes") > 0:
 		return control(ctx, c, header, rest)
 	}
-	all, err := Groups(c.Device)
+	names := splitNames(header.Values("Newsgroups"))
+	if len(names) == 0 || len(names) > maxGroups {
+		return "", wire.Invalid.Errorf("an article needs a Newsgroups: header with 1 to %d names", maxGroups)
+	}
+	all, err := rollWith(ctx, c.Device, names, join)
 	if err != nil {
 		return "", err
 	}
-	to, err := roll(all).destination(header)
+	to, err := all.destination(names)
 	if err != nil {
 		return "", err
 	}
@@ -52,7 +57,7 @@ func Post(ctx context.Context, c compose.Composer, article io.Reader) (outcome s
 	if try.MessageID, err = claimedID(header); err != nil {
 		return "", err
 	}
-	if err := roll(all).prepare(header, to); err != nil {
+	if err := all.prepare(header, to); err != nil {
 		return "", err
 	}
 	posting, err := seal(ctx, c, to, io.MultiReader(bytes.NewReader(header.Bytes()), rest))
@@ -65,6 +70,27 @@ func Post(ctx context.Context, c compose.Composer, article io.Reader) (outcome s
 		return "", err
 	}
 	return to.await(ctx, c.Device, id)
+}
+
+// Joiner makes an open newsgroup the user's.
+type Joiner func(ctx context.Context, name string) (Group, error)
+
+// rollWith returns the user's groups, once some are among them.
+func rollWith(ctx context.Context, d *device.Device, names []string, join Joiner) (roll, error) {
+	all, err := Groups(d)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range names {
+		if _, missing := roll(all).named(name); missing != nil {
+			g, err := join(ctx, name)
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, g)
+		}
+	}
+	return all, nil
 }
 
 func seal(ctx context.Context, c compose.Composer, to destination, mail io.Reader) (posting device.Posting, _ error) {
@@ -94,11 +120,7 @@ type destination struct {
 	moderator keys.Address
 }
 
-func (all roll) destination(header *letter.Block) (to destination, _ error) {
-	names := splitNames(header.Values("Newsgroups"))
-	if len(names) == 0 || len(names) > maxGroups {
-		return to, wire.Invalid.Errorf("an article needs a Newsgroups: header with 1 to %d names", maxGroups)
-	}
+func (all roll) destination(names []string) (to destination, _ error) {
 	for _, name := range names {
 		g, err := all.named(name)
 		switch {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"iter"
 
+	"example.org/ums/tism"
 	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/present"
 	"example.org/ums/ua/internal/reading"
@@ -16,6 +17,8 @@ import (
 type form struct {
 	message present.Message
 	in      present.Newsgroup
+	// key opens the body.
+	key tism.Key
 }
 
 // formOf puts an article in the reader's own names and numbers.
@@ -36,7 +39,7 @@ func (all roll) formOf(s device.Tx, a spool.Article) (form, error) {
 	if err != nil || len(in) == 0 {
 		return form{}, errNoArticle
 	}
-	f := form{m.Presented(nil), places[0]}
+	f := form{m.Presented(nil), places[0], m.Key}
 	f.message.MessageID = record.MessageID
 	f.in.Server, f.in.Others, f.in.Moderator = string(s.Self.Domain()), places[1:], moderator
 	f.in.Earlier = record.Thread[:max(len(record.Thread)-1, 0)]
@@ -44,13 +47,9 @@ func (all roll) formOf(s device.Tx, a spool.Article) (form, error) {
 	return f, nil
 }
 
-func findForm(d *device.Device, a spool.Article) (form, error) {
-	return device.ViewFull(d, func(s device.Tx) (form, error) { return rollOf(s).formOf(s, a) })
-}
-
 // Open returns an article's header, with its empty line, and its body.
 func Open(ctx context.Context, d *device.Device, a spool.Article) (string, io.Reader, error) {
-	f, err := findForm(d, a)
+	f, err := device.ViewFull(d, func(s device.Tx) (form, error) { return rollOf(s).formOf(s, a) })
 	if err != nil {
 		return "", nil, err
 	}
@@ -61,7 +60,7 @@ func Open(ctx context.Context, d *device.Device, a spool.Article) (string, io.Re
 	return f.message.Article(body, f.in)
 }
 
-// Overview is what is known of an article without its body being opened.
+// Overview is what is known of an article without a body being fetched.
 type Overview struct {
 	Article spool.Article
 	present.Overview
@@ -72,8 +71,8 @@ func Overviews(d *device.Device, g Group, r spool.Range) iter.Seq2[Overview, err
 	return paged(d, g, r, func(s device.Tx, page []spool.Article) (made []Overview) {
 		all := rollOf(s)
 		for _, a := range page {
-			if f, err := all.formOf(s, a); err == nil {
-				made = append(made, Overview{a, f.message.Overview(f.in)})
+			if o, err := all.overviewOf(s, a); err == nil {
+				made = append(made, o)
 			}
 		}
 		return made
@@ -82,9 +81,17 @@ func Overviews(d *device.Device, g Group, r spool.Range) iter.Seq2[Overview, err
 
 // OverviewOf returns that of one article.
 func OverviewOf(d *device.Device, a spool.Article) (Overview, error) {
-	f, err := findForm(d, a)
+	return device.ViewFull(d, func(s device.Tx) (Overview, error) { return rollOf(s).overviewOf(s, a) })
+}
+
+func (all roll) overviewOf(s device.Tx, a spool.Article) (Overview, error) {
+	f, err := all.formOf(s, a)
 	if err != nil {
 		return Overview{}, err
 	}
-	return Overview{a, f.message.Overview(f.in)}, nil
+	var small *io.SectionReader
+	if t, here := s.TISM(a.Message); here && !t.Large() && !f.message.Unreadable {
+		small = t.BodyAt(f.key, nil)
+	}
+	return Overview{a, f.message.Overview(small, f.in)}, nil
 }

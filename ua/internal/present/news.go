@@ -1,10 +1,10 @@
 package present
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"strings"
-	"unicode/utf8"
 
 	"example.org/ums/ua/letter"
 )
@@ -45,28 +45,52 @@ func (g Newsgroup) places() (names, xref string) {
 // other control code (RFC 3977 section 8.3.2).
 type Overview struct {
 	Subject, From, Date, MessageID, References, Xref string
-	// Bytes and Lines are estimates, as RFC 3977 section 8.1 foresees.
+	// Bytes counts the whole article, and Lines its body (RFC 3977 section 8.1).
 	Bytes, Lines int64
 }
 
-// Overview returns that of [Message.Article], from the head alone.
-func (m Message) Overview(in Newsgroup) Overview {
+// Overview returns that of [Message.Article]. A small body is given, and measured. For a
+// large one, give nil: the counts are then what the head says, or else estimates.
+func (m Message) Overview(small *io.SectionReader, in Newsgroup) Overview {
+	const usualLine = 60
 	header := m.newsHeading(in)
 	block, _, _ := letter.ReadBlock(Text(header)) // It is short, and in memory.
 	value := func(name string) string { return append(block.Values(name), "")[0] }
+	size, known := m.extent(small, in)
+	if !known {
+		size = extent{bytes: int64(len(header)) + m.Size, lines: m.Size/usualLine + 1}
+	}
 	return Overview{
 		Subject: value("Subject"), From: value("From"), Date: value("Date"), MessageID: value("Message-ID"),
-		References: value("References"), Xref: value("Xref"), Bytes: int64(len(header)) + m.Size, Lines: m.lines(),
+		References: value("References"), Xref: value("Xref"), Bytes: size.bytes, Lines: size.lines,
 	}
 }
 
-// lines estimates those of the body. A short message's preview is all of its text.
-func (m Message) lines() int64 {
-	const usualLine, usualHeader, previewLength = 60, 1500, 200
-	if m.Size < usualHeader && utf8.RuneCountInString(m.Preview) < previewLength {
-		return int64(strings.Count(m.Preview, "\n")) + 1
+// extent counts what is written to it.
+type extent struct{ bytes, lines int64 }
+
+func (e *extent) Write(p []byte) (int, error) {
+	e.bytes, e.lines = e.bytes+int64(len(p)), e.lines+int64(bytes.Count(p, []byte("\n")))
+	return len(p), nil
+}
+
+// extent returns that of the article, if it can be known with nothing fetched.
+func (m Message) extent(small *io.SectionReader, in Newsgroup) (size extent, known bool) {
+	body := small
+	if small == nil { // Only the header is to be made, and it needs no more than the head has.
+		front, _ := m.front()
+		outline := m.Outline(&letter.Part{Body: int64(len(front))})
+		if outline == nil {
+			return size, false
+		}
+		body, size = io.NewSectionReader(Text(front), 0, m.Size), extent{bytes: outline.End - outline.Body, lines: outline.Lines}
 	}
-	return m.Size/usualLine + 1
+	header, rest, err := m.Article(body, in)
+	if err == nil && small != nil {
+		_, err = io.Copy(&size, rest)
+	}
+	size.bytes += int64(len(header))
+	return size, err == nil
 }
 
 // Article returns the message as a news article (RFC 5536): a header with its empty

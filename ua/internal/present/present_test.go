@@ -166,7 +166,9 @@ func FuzzForms(f *testing.F) {
 			}
 		}
 		article, _, _ := letter.ReadBlock(strings.NewReader(asNews))
-		o := m.Overview(group)
+		o := m.Overview(Text(body), group)
+		_, text, _ := strings.Cut(asNews, "\r\n\r\n")
+		check.Same(t, "its bytes and lines", []int{int(o.Bytes), int(o.Lines)}, []int{len(asNews), strings.Count(text, "\n")})
 		want := slices.Concat(article.Values("Subject"), article.Values("From"), article.Values("Date"), article.Values("Message-ID"))
 		check.Same(t, "the overview", []string{o.Subject, o.From, o.Date, o.MessageID}, want)
 		check.Equal(t, "tabs", strings.Contains(strings.Join(want, o.References), "\t"), false)

@@ -117,10 +117,9 @@ func TestTinReadsAHostedAccountAndKeepsItsPlace(t *testing.T) {
 	bob.Ums("new", "room", "ops", "--org")
 	bob.Send("ops", "-s", "First", "-m", "text", "--wait")
 	carol := newReader(t, at, "carol", a.Umsd("user", "add", "carol", "--hosted"))
-	rig.Only(t, carol.suck()) // Asking for the group joins it.
+	rig.Only(t, carol.tin()) // It finds the group listed, and asking for it joins it.
 	carol.rpost("Newsgroups: ums.ops\nSubject: Joined\n\nHello.\n").Exits(0)
-	read := 0
-	rig.Await(t, "tin has both", func() bool { read += len(carol.tin()); return read == 2 })
+	rig.Await(t, "tin has hers", func() bool { return len(carol.tin()) == 1 })
 	check.Equal(t, "what is left unread", len(carol.tin()), 0)
 
 	a.Stop()
