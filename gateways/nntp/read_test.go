@@ -118,6 +118,7 @@ func TestNumbersOutlastFilingRetractionAndALostCache(t *testing.T) {
 	c = serve(alice).logIn()
 	c.says("GROUP ums.ops", "211 3 1 5", "STAT 2", "223", "NEXT", "223 5", "LAST", "223 2")
 	c.lists("HDR Subject 1-", "225", "1 Moved early", "2 Moved", "5 Later")
+	c.lists("HDR Newsgroups 1-", "225", "1 ums.ops", "2 ums.ops", "5 ums.ops")
 
 	alice.MustSync()
 	fresh := alice.Another()

@@ -1,6 +1,7 @@
 package news
 
 import (
+	"errors"
 	"iter"
 
 	"example.org/ums/ta/wire"
@@ -52,16 +53,20 @@ func paged[T any](d *device.Device, g Group, r spool.Range, load func(device.Tx,
 
 // Find returns the article that has a Message-ID.
 func Find(d *device.Device, messageID string) (spool.Article, error) {
-	if _, err := Groups(d); err != nil {
-		return spool.Article{}, err
-	}
-	return device.View(d, func(s device.Tx) (spool.Article, error) {
+	holder := func(s device.Tx) (spool.Article, error) {
 		id, ok := spoolOf(s).Holder(messageID)
 		if !ok {
 			return spool.Article{}, errNoArticle
 		}
 		return spool.Article{Message: id, MessageID: messageID}, nil
-	})
+	}
+	if a, err := device.ViewFull(d, holder); !errors.Is(err, wire.NotFound) {
+		return a, err
+	}
+	if _, err := Groups(d); err != nil { // It may be in one that has no numbers yet.
+		return spool.Article{}, err
+	}
+	return device.View(d, holder)
 }
 
 var errNoArticle = wire.NotFound.Errorf("there is no such article; it may have been taken back")

@@ -27,8 +27,9 @@ func fill(d *device.Device, groups []Group) error {
 	})
 	if err == nil {
 		posts, err = device.Peek(d, func(s device.Tx) (posts []post) {
+			links := linksOf(s)
 			for _, g := range groups {
-				for _, link := range g.links {
+				for _, link := range links[g.id] {
 					for _, header := range s.Posts(link) {
 						posts = append(posts, post{header, g.id})
 					}

@@ -6,6 +6,7 @@ import (
 
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
+	"example.org/ums/ua/internal/device"
 )
 
 // poster asks for answers by mail.
@@ -33,13 +34,14 @@ func (all roll) sealFollowups(names []string) (string, error) {
 // followups returns the Followup-To of an article that is in some groups and asks for
 // others, or nothing if an answer belongs in just those (RFC 5536 section 3.2.6). It
 // never names a group that would refuse the user, nor a digest, unless that is asked for.
-func (all roll) followups(in []Group, asked []string) string {
+func followups(s device.Tx, in []Group, asked []string) string {
 	to := slices.DeleteFunc(slices.Clone(in), func(g Group) bool { return !g.Posts || g.Moderated })
 	if len(asked) == 0 && len(to) == len(in) {
 		return ""
 	} else if len(asked) > 0 {
-		to = slices.DeleteFunc(slices.Clone(all), func(g Group) bool {
-			return !g.Posts && !g.Moderated || !slices.ContainsFunc(g.links, func(id target.ID) bool { return slices.Contains(asked, id.String()) })
+		links := linksOf(s)
+		to = slices.DeleteFunc(rollOf(s), func(g Group) bool {
+			return !g.Posts && !g.Moderated || !slices.ContainsFunc(links[g.id], func(id target.ID) bool { return slices.Contains(asked, id.String()) })
 		})
 	}
 	if len(to) == 0 {

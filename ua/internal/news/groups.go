@@ -11,6 +11,7 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
+	"example.org/ums/tism"
 	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/replica"
 	"example.org/ums/ua/internal/shelf"
@@ -34,8 +35,6 @@ type Group struct {
 
 	id   spool.Group
 	held replica.Held
-	// links has every target in its chain.
-	links []target.ID
 }
 
 func spoolOf(s device.Tx) spool.Tx { return spool.Tx{Tx: s.Tx.Tx.Tx} }
@@ -45,20 +44,35 @@ func groupOf(t replica.Held) spool.Group { return spool.Group(shelf.IDOf(t.Title
 // roll is all of a user's groups, without their counts.
 type roll []Group
 
-func rollOf(s device.Tx) (all roll) {
+func rollOf(s device.Tx) roll { return rollAmong(s, s.Named()) }
+
+// rollAround returns the groups that list a message, at a cost that no others add to.
+func rollAround(s device.Tx, message tism.ID) roll {
+	var heads []replica.Held
+	for _, l := range s.Listings(message) {
+		if t, ok := s.Head(l.Target); ok && t.Title.Name != "" && !s.HasLeft(t.ID) {
+			heads = append(heads, t)
+		}
+	}
+	return rollAmong(s, heads)
+}
+
+func rollAmong(s device.Tx, targets []replica.Held) (all roll) {
+	for _, t := range targets {
+		if _, twin := all.withID(groupOf(t)); !twin && isGroup(t) {
+			all = append(all, describe(t, s.PresentTitle(t).Topic, s.Place(t.ID, t.Home).Home, takesPosts(s, t)))
+		}
+	}
+	return all
+}
+
+// linksOf returns every target in the chain of each group.
+func linksOf(s device.Tx) map[spool.Group][]target.ID {
 	links := map[spool.Group][]target.ID{}
 	for _, t := range s.Links() {
 		links[groupOf(t)] = append(links[groupOf(t)], t.ID)
 	}
-	for _, t := range s.Named() {
-		if _, twin := all.withID(groupOf(t)); twin || !isGroup(t) {
-			continue
-		}
-		g := describe(t, s.PresentTitle(t).Topic, s.Place(t.ID, t.Home).Home, takesPosts(s, t))
-		g.links = links[g.id]
-		all = append(all, g)
-	}
-	return all
+	return links
 }
 
 func isGroup(t replica.Held) bool { return t.Shared() && t.Reads() && !t.Descriptor.Unstored }

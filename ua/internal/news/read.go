@@ -17,6 +17,7 @@ import (
 type form struct {
 	message present.Message
 	in      present.Newsgroup
+	groups  []Group
 	// key opens the body.
 	key tism.Key
 }
@@ -39,17 +40,16 @@ func (all roll) formOf(s device.Tx, a spool.Article) (form, error) {
 	if err != nil || len(in) == 0 {
 		return form{}, errNoArticle
 	}
-	f := form{m.Presented(nil), places[0], m.Key}
+	f := form{m.Presented(nil), places[0], in, m.Key}
 	f.message.MessageID = record.MessageID
 	f.in.Server, f.in.Others, f.in.Moderator = string(s.Self.Domain()), places[1:], moderator
 	f.in.Earlier = record.Thread[:max(len(record.Thread)-1, 0)]
-	f.in.Followups = func(asked []string) string { return all.followups(in, asked) }
 	return f, nil
 }
 
 // Open returns an article's header, with its empty line, and its body.
 func Open(ctx context.Context, d *device.Device, a spool.Article) (string, io.Reader, error) {
-	f, err := device.ViewFull(d, func(s device.Tx) (form, error) { return rollOf(s).formOf(s, a) })
+	f, err := device.ViewFull(d, func(s device.Tx) (form, error) { return rollAround(s, a.Message).formOf(s, a) })
 	if err != nil {
 		return "", nil, err
 	}
@@ -57,7 +57,13 @@ func Open(ctx context.Context, d *device.Device, a spool.Article) (string, io.Re
 	if err != nil {
 		return "", nil, err
 	}
-	return f.message.Article(body, f.in)
+	var unread error
+	f.in.Followups = func(asked []string) (names string) {
+		names, unread = device.Peek(d, func(s device.Tx) string { return followups(s, f.groups, asked) })
+		return names
+	}
+	header, rest, err := f.message.Article(body, f.in)
+	return header, rest, cmp.Or(err, unread)
 }
 
 // Overview is what is known of an article without a body being fetched.
@@ -81,7 +87,7 @@ func Overviews(d *device.Device, g Group, r spool.Range) iter.Seq2[Overview, err
 
 // OverviewOf returns that of one article.
 func OverviewOf(d *device.Device, a spool.Article) (Overview, error) {
-	return device.ViewFull(d, func(s device.Tx) (Overview, error) { return rollOf(s).overviewOf(s, a) })
+	return device.ViewFull(d, func(s device.Tx) (Overview, error) { return rollAround(s, a.Message).overviewOf(s, a) })
 }
 
 func (all roll) overviewOf(s device.Tx, a spool.Article) (Overview, error) {
@@ -89,6 +95,7 @@ func (all roll) overviewOf(s device.Tx, a spool.Article) (Overview, error) {
 	if err != nil {
 		return Overview{}, err
 	}
+	f.in.Followups = func(asked []string) string { return followups(s, f.groups, asked) }
 	var small *io.SectionReader
 	if t, here := s.TISM(a.Message); here && !t.Large() && !f.message.Unreadable {
 		small = t.BodyAt(f.key, nil)
