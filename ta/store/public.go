@@ -125,10 +125,12 @@ func (b browsing) page() (page wire.Browsed, _ error) {
 	bound, last, seen := cmp.Or(b.Before, end), b.Before, 0
 	for _, link := range links {
 		cut, shows := b.since(link)
-		for listed, err := range b.lists.Of(link.Target).Before(contentlist.ID(bound)) {
+		for listed, err := range b.lists.Of(link.Target).From(contentlist.ID(bound), true) {
 			id := target.EntryID(listed)
 			if b.Fail(err); err != nil || !shows || id.Time() < cut {
 				break
+			} else if id == bound {
+				continue
 			}
 			e, _ := entries.Get(b.Tx, id[:])
 			stands := len(e.Entry.Box) > 0
