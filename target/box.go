@@ -130,17 +130,9 @@ func (a *Access) Open(item Item) (Post, error) {
 	if err := item.Verify(a.ID, &a.Descriptor); err != nil {
 		return Post{}, err
 	}
-	if item.TISM == nil {
-		return Post{}, fmt.Errorf("%w: the entry holds no message", keys.ErrOpen)
-	}
-	context := place(item.Entry.Header)
-	plain, err := a.openBox(item.Entry.Box, context)
+	signed, err := a.unbox(item)
 	if err != nil {
 		return Post{}, err
-	}
-	var signed signedBox
-	if err := codec.Decode(plain, &signed); err != nil {
-		return Post{}, fmt.Errorf("box: %w", err)
 	}
 	post := Post{Box: signed.Box}
 	if post.Opened, err = item.TISM.Open(post.Key); err != nil {
@@ -149,10 +141,36 @@ func (a *Access) Open(item Item) (Post, error) {
 	if post.Sender = post.Author; post.Poster != nil {
 		post.Sender = *post.Poster
 	}
-	if err := post.Sender.Identity.Signing.Verify("box", append(context, codec.Encode(post.Box)...), signed.Signature); err != nil {
+	if err := post.Sender.Identity.Signing.Verify("box", append(place(item.Entry.Header), codec.Encode(post.Box)...), signed.Signature); err != nil {
 		return Post{}, err
 	}
 	return post, nil
+}
+
+// Glance is [tism.TISM.Glance] for an item. Nothing is to be believed until Open agrees.
+func (a *Access) Glance(item Item) (kind tism.Type, _ error) {
+	if !a.Reads() {
+		return kind, ErrNotReader
+	}
+	signed, err := a.unbox(item)
+	if err != nil {
+		return kind, err
+	}
+	return item.TISM.Glance(signed.Box.Key)
+}
+
+func (a *Access) unbox(item Item) (signed signedBox, _ error) {
+	if item.TISM == nil || item.Entry.Pointer == nil || len(item.Entry.Box) == 0 {
+		return signed, fmt.Errorf("%w: the entry holds no message", keys.ErrOpen)
+	}
+	plain, err := a.openBox(item.Entry.Box, place(item.Entry.Header))
+	if err != nil {
+		return signed, err
+	}
+	if err := codec.Decode(plain, &signed); err != nil {
+		return signed, fmt.Errorf("box: %w", err)
+	}
+	return signed, nil
 }
 
 func (a *Access) openBox(box, context []byte) ([]byte, error) {

@@ -27,7 +27,9 @@ func FuzzPolicy(f *testing.F) {
 
 func FuzzItem(f *testing.F) {
 	charter := check.Sure(room.charter(unchanged))
-	fuzz(f, "item", func(i *Item) error { return cmp.Or(Admit(charter, *i, now), check.Err(room.Open(*i))) })
+	fuzz(f, "item", func(i *Item) error {
+		return cmp.Or(Admit(charter, *i, now), check.Err(room.Open(*i)), check.Err(room.Glance(*i)))
+	})
 }
 
 // FuzzBox is what a poster can do, who seals and signs whatever they like.

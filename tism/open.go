@@ -21,18 +21,32 @@ type Opened struct {
 	key  Key
 }
 
-// Open reads the head and checks the author's signature.
-func (t *TISM) Open(key Key) (Opened, error) {
+// Glance returns the type that the head claims. It checks no signature, and so costs
+// a small part of what Open does.
+func (t *TISM) Glance(key Key) (Type, error) {
+	signed, err := t.unseal(key)
+	return signed.Head.Type, err
+}
+
+func (t *TISM) unseal(key Key) (signed signedHead, _ error) {
 	if key.commitment() != t.Commitment {
-		return Opened{}, keys.ErrOpen
+		return signed, keys.ErrOpen
 	}
 	plain, err := key.head().Open(nil, 0, t.Head)
 	if err != nil {
-		return Opened{}, err
+		return signed, err
 	}
-	var signed signedHead
 	if err := codec.Decode(plain, &signed); err != nil {
-		return Opened{}, fmt.Errorf("head: %w", err)
+		return signed, fmt.Errorf("head: %w", err)
+	}
+	return signed, nil
+}
+
+// Open reads the head and checks the author's signature.
+func (t *TISM) Open(key Key) (Opened, error) {
+	signed, err := t.unseal(key)
+	if err != nil {
+		return Opened{}, err
 	}
 	head := signed.Head
 	if head.Summary != head.fitted() || head.Sketch != nil && (!t.Large() || len(head.Sketch.Front) > MaxFront) {
