@@ -18,6 +18,9 @@ func (a *Agent) Retract(ctx context.Context, id tism.ID) (Outgoing, error) {
 // RetractFrom is Retract in one target alone. Someone else's post that is in several
 // of the user's targets can be taken out only so.
 func (a *Agent) RetractFrom(ctx context.Context, id tism.ID, name string) (Outgoing, error) {
+	if err := a.talk.Recall(ctx, id); err != nil {
+		return Outgoing{}, err
+	}
 	var made []outbox.Delivery
 	err := a.updateFull(func(s session) error {
 		m, err := s.Message(id)

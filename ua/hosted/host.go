@@ -91,7 +91,7 @@ type Chat struct{ *Host }
 
 // Login is [Host.Login]. While an account has only such logins, its folders lack the
 // latest posts of rooms here, and so does all that goes by folders: searching, counting
-// what is unread, and finding a message to flag, forward or retract.
+// what is unread, and finding a message to flag or forward.
 func (c Chat) Login(ctx context.Context, login, password string) (*ua.Login, error) {
 	return c.login(ctx, login, password, &guest{chat: true})
 }

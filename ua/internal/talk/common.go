@@ -7,6 +7,7 @@ import (
 
 	"example.org/ums/keys"
 	"example.org/ums/target"
+	"example.org/ums/tism"
 	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/replica"
 	"example.org/ums/ua/internal/transcript"
@@ -46,6 +47,8 @@ type room struct {
 	Venue
 	// links is its chain, oldest first.
 	links []replica.Held
+	// joined is when the user came into it.
+	joined tism.Time
 	// mirrored says that a post needs other homes too.
 	mirrored bool
 }
@@ -67,7 +70,7 @@ func outlookOf(s device.Tx) *outlook {
 	}
 	for _, v := range venues(s) {
 		if links, ok := chains[v.Target.ID]; ok {
-			o.rooms = append(o.rooms, room{v, links, len(s.Place(v.Target.ID, v.Target.Home).Mirrors) > 0})
+			o.rooms = append(o.rooms, room{v, links, s.Joined(links), len(s.Place(v.Target.ID, v.Target.Home).Mirrors) > 0})
 		} else if v.Target.Title.Kind == target.Room {
 			for _, link := range s.Chain(v.Target) {
 				o.cached[link.ID] = v.Name

@@ -13,7 +13,7 @@ import (
 type commonMark struct {
 	Run   uint64 `cbor:"1,keyasint"`
 	Cache []byte `cbor:"2,keyasint"`
-	// Places has none for a link that is to be heard from its start.
+	// Places has none for a link that the listener has yet to begin on.
 	Places []place `cbor:"3,keyasint,omitempty"`
 }
 

@@ -26,11 +26,13 @@ func (c *Common) Now(ctx context.Context) (Mark, error) {
 	m := commonMark{Run: c.run, Cache: []byte(cached)}
 	for _, r := range o.rooms {
 		for _, link := range r.links {
-			p := m.placeIn(link.ID)
-			p.Heard = c.Device.Self.Now()
-			if err := c.resume(link, p); err != nil {
+			// Not by the clock: a post that has come may be dated ahead of it.
+			end := place{Link: link.ID, Heard: tism.MaxTime}
+			if err := c.resume(link, &end); err != nil {
 				return "", err
 			}
+			end.Heard = c.Device.Self.Now()
+			m.Places = append(m.Places, end)
 		}
 	}
 	return m.mark(), nil
@@ -63,7 +65,9 @@ func (c *Common) After(ctx context.Context, since Mark) ([]Event, Mark, error) {
 		return nil, since, err
 	}
 	m.prune(o)
-	events = slices.DeleteFunc(events, func(e Event) bool { return e.Kind == Posted && o.hearsInCommon(&m, e) })
+	events = slices.DeleteFunc(events, func(e Event) bool {
+		return e.Kind == Posted && o.hearsInCommon(&m, e) || e.Kind == Withdrawn && c.removedInCommon(o, e)
+	})
 	for _, r := range o.rooms {
 		for i := 0; i < len(r.links) && m.Run != c.run && err == nil; i++ {
 			err = c.resume(r.links[i], m.placeIn(r.links[i].ID))
@@ -104,6 +108,17 @@ func (o *outlook) hearsInCommon(m *commonMark, e Event) bool {
 	return common || slices.ContainsFunc(m.Places, func(p place) bool { return o.cached[p.Link] == name && tism.At(e.Post.Time) <= p.Heard })
 }
 
+// removedInCommon reports whether a post that has left the cache has left a common room
+// too, and was not just thrown away by the user.
+func (c *Common) removedInCommon(o *outlook, e Event) bool {
+	r, common := o.room(transcript.Name(shelf.IDOf(e.In)))
+	if !common {
+		return false
+	}
+	standing, err := c.entry(r, e.Post.ID)
+	return standing == nil && err == nil
+}
+
 // hear adds some of a room's news to events. A link waits until those before it have no more.
 func (c *Common) hear(ctx context.Context, o *outlook, r room, m *commonMark, events []Event) ([]Event, error) {
 	for _, link := range r.links {
@@ -112,7 +127,7 @@ func (c *Common) hear(ctx context.Context, o *outlook, r room, m *commonMark, ev
 			return nil, err
 		}
 		p := m.placeIn(link.ID)
-		batch, err := seat.After(p.At)
+		batch, err := r.after(seat, p.At)
 		if errors.Is(err, commons.ErrShutOut) {
 			continue
 		}
@@ -125,6 +140,17 @@ func (c *Common) hear(ctx context.Context, o *outlook, r room, m *commonMark, ev
 		}
 	}
 	return events, nil
+}
+
+// after is [commons.Seat.After]. With no position, it begins shortly before the user
+// joined: a long past is for History, and would keep them from hearing what is new.
+func (r room) after(seat *commons.Seat, at wire.Cursor) (_ commons.Batch, err error) {
+	if at == (wire.Cursor{}) {
+		if at, err = seat.Shortly(r.joined); err != nil {
+			return commons.Batch{}, err
+		}
+	}
+	return seat.After(at)
 }
 
 func latest(entries []*commons.Entry) (t tism.Time) {

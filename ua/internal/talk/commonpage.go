@@ -141,6 +141,27 @@ func (c *Common) entry(r room, id tism.ID) (*commons.Entry, error) {
 	return nil, nil
 }
 
+// Recall brings a message's posts in common rooms into the cache, which may have been
+// spared them.
+func (t Talk) Recall(ctx context.Context, id tism.ID) error {
+	if t.common == nil {
+		return nil
+	}
+	o, err := t.common.look(ctx)
+	if err != nil {
+		return err
+	}
+	var items []target.Item
+	for _, r := range o.rooms {
+		if e, err := t.common.entry(r, id); err != nil {
+			return err
+		} else if e != nil {
+			items = append(items, e.Item)
+		}
+	}
+	return t.Device.Take(ctx, items)
+}
+
 // Whole implements [Source].
 func (c *Common) Whole(ctx context.Context, name string, id tism.ID) (Post, error) {
 	p, e, err := c.post(ctx, name, id)
