@@ -130,6 +130,8 @@ func (a *Agent) table() routes {
 	on(r, operator, wire.Hold, a.holdMail)
 	on(r, operator, wire.ListWork, a.listWork)
 	on(r, operator, wire.ListDone, a.listDone)
+	on(r, operator, wire.SubscriberCard, a.subscriberCard)
+	on(r, operator, wire.Reseal, a.reseal)
 
 	on(r, operator, wire.Organisation, a.organisation)
 	on(r, operator, wire.AddHosted, a.addHosted)

@@ -48,7 +48,7 @@ var openTo = map[string]string{
 
 	"list-open": "reader", "list-keys": "reader", "list-ls": "reader operator", "list-rm": "operator", "list-find": "reader sender peer",
 	"list-subscribers": "reader", "list-subscribe": "reader operator", "list-held": "reader", "list-moderate": "reader", "list-consult": "operator",
-	"list-hold": "operator", "list-work": "operator", "list-done": "operator",
+	"list-hold": "operator", "list-work": "operator", "list-done": "operator", "list-card": "operator", "list-reseal": "operator",
 
 	"domain-add": "operator", "domain-ls": "operator", "domain-rm": "operator", "resolve": "operator", "gateway": "operator",
 	"address-add": "operator", "address-ls": "operator", "address-rm": "operator",

@@ -92,6 +92,8 @@ func (b *bench) seeds() seeds {
 	seed(s, wire.ConsultList, wire.ListQuery{List: list})
 	seed(s, wire.Hold, wire.Held{List: list, MarkedItem: wire.MarkedItem{Item: item}})
 	seed(s, wire.ListWork, "")
+	seed(s, wire.SubscriberCard, b.alice.Address)
+	seed(s, wire.Reseal, wire.Resealed{Copy: item.Entry.ID(), Item: item})
 	seed(s, wire.ListDone, wire.Done{List: list, TISM: item.TISM, Copies: []wire.ListCopy{{Entry: item.Entry}}})
 	seed(s, wire.Hello, wire.HelloRequest{Domain: "b.example"})
 	seed(s, wire.Join, wire.JoinRequest{Device: "laptop", Founding: b.alice.Founding})

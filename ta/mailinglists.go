@@ -41,17 +41,17 @@ func (a *Agent) removeList(_ context.Context, _ caller, address keys.Address) (w
 	return store.Do(a.store, store.Relist{Remove: &address})
 }
 
-func (a *Agent) findList(ctx context.Context, from caller, address keys.Address) (keys.Hash, error) {
+func (a *Agent) findList(ctx context.Context, from caller, address keys.Address) ([]keys.Hash, error) {
 	if err := address.Check(); err != nil {
-		return keys.Hash{}, wire.Invalid.Wrap(err)
+		return nil, wire.Invalid.Wrap(err)
 	}
 	switch pass, err := a.elsewhere(from, address.Domain()); {
 	case err != nil:
-		return keys.Hash{}, err
+		return nil, err
 	case pass:
 		return peers.Ask(ctx, a.peers, address.Domain(), wire.FindList, address)
 	}
-	return store.ConsultLists(a.store, func(b listbook.Book) (keys.Hash, error) { return b.Digest(address) })
+	return store.ConsultLists(a.store, func(b listbook.Book) ([]keys.Hash, error) { return b.Digests(address) })
 }
 
 func (a *Agent) subscribers(_ context.Context, from caller, page wire.ListPage[wire.Handle]) ([]wire.Subscriber, error) {
@@ -84,11 +84,30 @@ func (a *Agent) holdMail(_ context.Context, _ caller, h wire.Held) (wire.Nothing
 	if err := a.gate.verify(h.Item); err != nil {
 		return wire.Nothing{}, err
 	}
-	_, err := store.Do(a.store, store.Relist{Hold: &h})
-	if h.Item.TISM.Large() {
-		_, _ = store.Do(a.store, store.Abandon{TISMs: []tism.ID{h.Item.Entry.Pointer.TISM}}) // Failing that, the lease runs out.
+	defer a.endUpload(h.Item)
+	return store.Do(a.store, store.Relist{Hold: &h})
+}
+
+// endUpload ends the lease under which the gateway has sent a large body ahead.
+func (a *Agent) endUpload(item target.Item) {
+	if item.TISM.Large() {
+		_, _ = store.Do(a.store, store.Abandon{TISMs: []tism.ID{item.Entry.Pointer.TISM}}) // Failing that, the lease runs out.
 	}
-	return wire.Nothing{}, err
+}
+
+func (a *Agent) subscriberCard(ctx context.Context, _ caller, user keys.Address) (target.Card, error) {
+	return a.card(ctx, caller{role: device}, user)
+}
+
+func (a *Agent) reseal(_ context.Context, _ caller, r wire.Resealed) (wire.Nothing, error) {
+	if r.Item.TISM == nil {
+		return wire.Nothing{}, wire.Invalid.Errorf("a copy without its message")
+	}
+	if err := r.Item.Check(); err != nil {
+		return wire.Nothing{}, wire.Invalid.Wrap(err)
+	}
+	defer a.endUpload(r.Item)
+	return store.Do(a.store, store.Relist{Reseal: &r})
 }
 
 func (a *Agent) listWork(_ context.Context, _ caller, after keys.Address) (wire.Work, error) {

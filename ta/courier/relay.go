@@ -60,8 +60,8 @@ func (r *round) putAside(items []target.Item, aside bool) {
 // relay tries one message, and returns the attempts that are worth recording.
 func (r *round) relay(ctx context.Context, due store.DueMail) []store.Attempt {
 	first := due.Items[0]
-	if due.Withdrawn {
-		return []store.Attempt{{Entry: first.Entry.ID(), Verdict: store.Verdict{Refusal: wire.Cancelled.Errorf("withdrawn")}}}
+	if len(due.Withdrawn) > 0 {
+		return r.cancel(due.Withdrawn)
 	}
 	results := r.courier.Relay.Send(ctx, wire.Consignment{
 		From: due.From, Domain: r.to.Domain, Items: due.Items, Chunks: r.chunks(first), Migrating: r.courier.Migrating, Mailing: due.Mailing,

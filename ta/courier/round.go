@@ -93,6 +93,9 @@ func (r *round) step(ctx context.Context, aside map[target.EntryID]bool) (store.
 		return r.relayStep(ctx)
 	}
 	due, err := r.courier.Store.Due(r.to.Domain, func(id target.EntryID) bool { return aside[id] })
+	if err == nil && len(due.Withdrawn) > 0 {
+		err = r.conclude(ctx, r.cancel(due.Withdrawn))
+	}
 	if err != nil || len(due.Items) == 0 {
 		return due, err
 	}
@@ -113,6 +116,14 @@ func (r *round) step(ctx context.Context, aside map[target.EntryID]bool) (store.
 		}
 	}
 	return due, r.conclude(ctx, concluded)
+}
+
+// cancel returns the attempts that take entries out of the queue untried.
+func (r *round) cancel(ids []target.EntryID) (attempts []store.Attempt) {
+	for _, id := range ids {
+		attempts = append(attempts, store.Attempt{Entry: id, Home: r.to.Domain, Verdict: store.Verdict{Refusal: wire.Cancelled.Errorf("withdrawn")}})
+	}
+	return attempts
 }
 
 func (r *round) mayHasten() bool { return r.courier.Clock().Sub(r.hastened).Abs() >= hastenGap }

@@ -12,7 +12,7 @@ import (
 // custody reports whether the poster's agent must keep a large body, of which
 // a home took no copy, and until when; zero is for ever.
 func (tx *tx) custody(p *posting, c *target.Charter) (tism.Time, bool) {
-	if c == nil || p.Holds == (tism.ID{}) || removed.Has(tx.Tx, removedKey(c.ID(), p.Outcome.Entry)) {
+	if c == nil || p.Mailing != nil || p.Holds == (tism.ID{}) || removed.Has(tx.Tx, removedKey(c.ID(), p.Outcome.Entry)) {
 		return 0, false
 	}
 	t := tx.tism(p.Holds)

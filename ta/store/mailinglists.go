@@ -54,6 +54,7 @@ type Relist struct {
 	Hold     *wire.Held
 	Moderate *wire.Moderation
 	Done     *wire.Done
+	Reseal   *wire.Resealed
 }
 
 //nolint:unparam // The results are those of every [Command].
@@ -69,6 +70,8 @@ func (c Relist) apply(tx *tx) (_ wire.Nothing, err error) {
 		err = book.Moderate(c.Account, *c.Moderate)
 	case c.Done != nil:
 		err = book.Done(*c.Done, func(owner keys.Name, copies []listbook.Copy) error { return tx.mail(owner, c.Done.TISM, copies) })
+	case c.Reseal != nil:
+		err = tx.reseal(*c.Reseal)
 	}
 	return wire.Nothing{}, err
 }
@@ -96,17 +99,35 @@ func (tx *tx) mail(owner keys.Name, t *tism.TISM, copies []listbook.Copy) error 
 		return err
 	}
 	for _, c := range copies {
-		p := posting{
-			Outcome: wire.Outcome{Entry: c.Entry.ID()}, Account: owner, Home: c.Mailing.To.Domain(),
-			Entry: &c.Entry, Since: tx.now, Internet: true, Holds: id, Mailing: &c.Mailing,
-		}
-		if !postings.Has(tx.Tx, p.Outcome.Entry[:]) {
-			tx.charge(p.payer(), p.weight())
-			tx.countBacklog(&p, 1)
-			tx.hold(id, t, p.payer(), withBody)
-			tx.requeue(&p, p.Home, tx.now, nil)
-		}
+		tx.queueCopy(t, posting{Account: owner, Home: c.Mailing.To.Domain(), Entry: &c.Entry, Since: tx.now, Internet: true, Mailing: &c.Mailing})
 	}
+	return nil
+}
+
+func (tx *tx) queueCopy(t *tism.TISM, p posting) {
+	p.Outcome.Entry, p.Holds = p.Entry.ID(), p.Entry.Pointer.TISM
+	if !postings.Has(tx.Tx, p.Outcome.Entry[:]) {
+		tx.charge(p.payer(), p.weight())
+		tx.countBacklog(&p, 1)
+		tx.hold(p.Holds, t, p.payer(), withBody)
+		tx.requeue(&p, p.Home, tx.now, nil)
+	}
+}
+
+// reseal does [wire.Reseal].
+func (tx *tx) reseal(r wire.Resealed) error {
+	old, _ := postings.Get(tx.Tx, r.Copy[:])
+	if old.Entry == nil || old.Mailing == nil || !old.Internet {
+		return nil
+	}
+	id, t := r.Item.Entry.Pointer.TISM, r.Item.TISM
+	cost := postingWeight + r.Item.Entry.Weight() + tx.holdCost(id, t, old.payer(), withBody)
+	if err := cmp.Or(tx.afford(old.payer(), cost, ordinary, "the list's owner's"), tx.needBody(id, t)); err != nil {
+		return err
+	}
+	tx.queueCopy(t, posting{Account: old.Account, Home: old.Home, Entry: &r.Item.Entry, Since: old.Since, Mailing: old.Mailing})
+	tx.listbook().Resealed(*old.Mailing)
+	tx.settle(&old, wire.Delivered, nil, nil)
 	return nil
 }
 

@@ -14,6 +14,8 @@ type Due struct {
 	Items []target.Item
 	// Next is when the first of the others is due, or zero if there are none.
 	Next tism.Time
+	// Withdrawn are mailing lists' copies that are due, and no longer to be sent.
+	Withdrawn []target.EntryID
 }
 
 // Due looks at the queue for a domain's agent, passing over the entries that
@@ -28,8 +30,13 @@ func (s *Store) Due(domain keys.Domain, skip func(target.EntryID) bool) (Due, er
 			}
 			_, next := queuePlace(key)
 			if next <= tx.now {
-				if item := tx.item(*tx.queued(id).Entry); budget.Take(item.Weight()) {
-					due.Items = append(due.Items, item)
+				p := tx.queued(id)
+				if item := tx.item(*p.Entry); budget.Take(item.Weight()) {
+					if tx.withdrawn(p) {
+						due.Withdrawn = append(due.Withdrawn, id)
+					} else {
+						due.Items = append(due.Items, item)
+					}
 					continue
 				}
 			}
@@ -48,8 +55,6 @@ type DueMail struct {
 	// Mailing is set for a mailing list's copy. That comes alone, since it has an
 	// SMTP transaction to itself, whose result must not wait for others'.
 	Mailing *wire.Mailing
-	// Withdrawn says that the copy is no longer to be sent.
-	Withdrawn bool
 }
 
 // mailRecipients is how many recipients of one message every server must take
@@ -76,7 +81,9 @@ func (s *Store) DueMail(domain keys.Domain, skip func(target.EntryID) bool) (Due
 			if p := tx.queued(id); looked == 1 {
 				due.From, due.Items = p.Account, []target.Item{tx.item(*p.Entry)}
 				if due.Mailing = p.Mailing; p.Mailing != nil {
-					due.Withdrawn = tx.listbook().Withdrawn(*p.Mailing)
+					if tx.withdrawn(p) {
+						due.Withdrawn = []target.EntryID{id}
+					}
 					break
 				}
 			} else if first := due.Items[0]; p.Mailing == nil && p.Account == due.From && first.TISM != nil && p.Holds == first.Entry.Pointer.TISM {
@@ -85,6 +92,10 @@ func (s *Store) DueMail(domain keys.Domain, skip func(target.EntryID) bool) (Due
 		}
 		return due, nil
 	})
+}
+
+func (tx *tx) withdrawn(p posting) bool {
+	return p.Mailing != nil && tx.listbook().Withdrawn(*p.Mailing)
 }
 
 // queued returns the posting behind a place in the queue.

@@ -17,8 +17,8 @@ var (
 	Lists = Op[keys.Address, []List]{"list-ls", quick}
 	// RemoveList ends a list at once, with all that it has yet to send.
 	RemoveList = Op[keys.Address, Nothing]{"list-rm", quick}
-	// FindList returns the [target.ID.Digest] of the target behind a list's address.
-	FindList = Op[keys.Address, keys.Hash]{"list-find", quick}
+	// FindList returns the [target.ID.Digest] of each of the links of a list.
+	FindList = Op[keys.Address, []keys.Hash]{"list-find", quick}
 	// HeldMail returns some of the mail that waits for a list's owner.
 	HeldMail = Op[ListPage[keys.Hash], []Held]{"list-held", quick}
 	// Moderate approves or rejects one such message.
@@ -37,6 +37,11 @@ var (
 	// ListDone queues the mail of a task and, in the same commit, ends the task or
 	// moves it on. A repeat changes nothing.
 	ListDone = Op[Done, Nothing]{"list-done", quick}
+	// SubscriberCard is [Card] for a subscriber at another organisation.
+	SubscriberCard = Op[keys.Address, target.Card]{"list-card", quick}
+	// Reseal queues a post to such a user's inbox, and in the same commit takes the
+	// copy that it stands for out of the queue. A repeat changes nothing.
+	Reseal = Op[Resealed, Nothing]{"list-reseal", quick}
 )
 
 // ListRules are what a list's owner may choose. The zero rules are the closest
@@ -77,6 +82,9 @@ type ListKeys struct {
 	Sealed []byte    `cbor:"2,keyasint"`
 	// Descriptor is the agent's to add.
 	Descriptor *target.Descriptor `cbor:"3,keyasint,omitempty"`
+	// Kicked are the members whom the rotation to this target has left out. The first
+	// keys to arrive end their subscriptions, so they get none of its posts.
+	Kicked []keys.Address `cbor:"4,keyasint,omitempty"`
 }
 
 // ListKeysLabel is that under which the secrets are sealed, with the target's ID
@@ -185,6 +193,12 @@ type Done struct {
 type ListCopy struct {
 	Entry target.Entry `cbor:"1,keyasint"`
 	To    Handle       `cbor:"2,keyasint"`
+}
+
+// Resealed is a copy as a post to its subscriber's inbox.
+type Resealed struct {
+	Copy target.EntryID `cbor:"1,keyasint"`
+	Item target.Item    `cbor:"2,keyasint"`
 }
 
 // Mailing is what the queue knows of such a copy.

@@ -53,6 +53,9 @@ type Subscriber struct {
 	Bounces int       `cbor:"5,keyasint,omitempty"`
 	Bounced tism.Time `cbor:"6,keyasint,omitempty"`
 	Status  string    `cbor:"7,keyasint,omitempty"`
+	// Sealed says that they have been found to be a user at another organisation, and
+	// so get nothing more by SMTP.
+	Sealed bool `cbor:"8,keyasint,omitempty"`
 }
 
 // Domain returns that of the subscriber's address.

@@ -54,7 +54,7 @@ func markOf(item target.Item) keys.Hash {
 	return keys.Sum("queued post", codec.Encode(item.Entry.ID()))
 }
 
-// sendCopy sends a list's mail to one subscriber, who may be a user here.
+// sendCopy sends a list's mail to one subscriber, who may be a user here or elsewhere.
 func (r relay) sendCopy(ctx context.Context, c wire.Consignment) error {
 	mail, err := r.Lists.Compose(ctx, c)
 	if err != nil {
@@ -77,6 +77,13 @@ func (r relay) sendCopy(ctx context.Context, c wire.Consignment) error {
 		return wire.AsError(err).WithStatus("5.1.1")
 	case !own && (!errors.Is(err, wire.Denied) || to.List != nil):
 		return err
+	}
+	if a, _ := parseAddress(address); !own {
+		if name, named := a.name(); named {
+			if taken, err := r.Lists.SendSealed(ctx, c, name.At(a.domain), open); taken {
+				return err
+			}
+		}
 	}
 	message := Outgoing{From: mail.ReturnPath, To: []string{address}, Domain: c.Domain, Own: own, Author: c.Mailing.List.Domain(), Open: open}
 	return r.offer(ctx, message)[0]

@@ -91,11 +91,15 @@ func (b Book) Entrust(account keys.Name, given wire.ListKeys) error {
 	if !linked {
 		return wire.NotFound.Errorf("the server has no such mailing list")
 	}
-	if _, err := b.running(known.List, account); err != nil {
+	l, err := b.running(known.List, account)
+	if err != nil {
 		return err
 	}
 	if len(given.Sealed) == 0 || len(given.Sealed) > maxSealed {
 		return wire.Invalid.Errorf("a list's sealed keys are 1 to %d bytes", maxSealed)
+	}
+	if known.Sealed == nil && len(given.Kicked) > 0 {
+		b.expel(l, given.Kicked)
 	}
 	links.Put(b.Tx, given.Target[:], link{known.List, given.Sealed})
 	b.Store.Wake()
@@ -124,15 +128,15 @@ func (b Book) Consult(query wire.ListQuery) (wire.ListView, error) {
 	return wire.ListView{List: l, Head: b.headKeys(l), Subscriber: s}, err
 }
 
-// Digest does [wire.FindList].
-func (b Book) Digest(address keys.Address) (keys.Hash, error) {
+// Digests does [wire.FindList]. A member whose new keys have yet to come knows the
+// list by an earlier link.
+func (b Book) Digests(address keys.Address) (all []keys.Hash, _ error) {
 	l, err := b.running(address, "")
 	if err != nil || len(l.Links) == 0 {
-		return keys.Hash{}, wire.NotFound.Errorf("there is no mailing list %s", address)
+		return nil, wire.NotFound.Errorf("there is no mailing list %s", address)
 	}
-	id, open := b.head(l)
-	if !open {
-		id = l.Links[len(l.Links)-1]
+	for _, id := range l.Links {
+		all = append(all, id.Digest())
 	}
-	return id.Digest(), nil
+	return all, nil
 }

@@ -51,7 +51,13 @@ func (b Book) ration(l wire.List, address string, byOwner bool) error {
 
 // mailbox returns an address without what providers ignore: case, dots and a tag.
 func mailbox(address string) string {
-	local, domain, _ := strings.Cut(strings.ToLower(address), "@")
-	local, _, _ = strings.Cut(local, "+")
+	local, domain := untagged(address)
 	return strings.ReplaceAll(local, ".", "") + "@" + domain
+}
+
+// untagged returns the parts of an address in lower case, without any tag.
+func untagged(address string) (local, domain string) {
+	local, domain, _ = strings.Cut(strings.ToLower(address), "@")
+	local, _, _ = strings.Cut(local, "+")
+	return local, domain
 }

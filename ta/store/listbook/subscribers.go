@@ -40,6 +40,20 @@ func (b Book) dropSubscriber(l *wire.List, s wire.Subscriber) {
 	b.refund(*l, subscriberWeight)
 }
 
+// expel takes some users off a list, under whatever tags they have subscribed.
+func (b Book) expel(l wire.List, users []keys.Address) {
+	expelled := map[string]bool{}
+	for _, user := range users {
+		expelled[string(user)] = true
+	}
+	for _, s := range subscribers.Values(b.Tx, within(l.Address)) {
+		if name, domain := untagged(s.Address); expelled[name+"@"+domain] {
+			b.dropSubscriber(&l, s)
+		}
+	}
+	b.put(l)
+}
+
 // some returns the first subscribers after a handle who are wanted.
 func (b Book) some(l wire.List, after wire.Handle, limit int, wanted func(wire.Subscriber) bool) (found []wire.Subscriber) {
 	for _, s := range subscribers.Scan(b.Tx, kv.Range{Prefix: keyOf(l.Address), After: keyOf(l.Address, after[:])}) {

@@ -143,6 +143,14 @@ func (b Book) Withdrawn(m wire.Mailing) bool {
 	return item == nil || s.State != wire.Subscribed
 }
 
+// Resealed is told that a copy goes to its subscriber's ums inbox.
+func (b Book) Resealed(m wire.Mailing) {
+	if l, s, known := b.addressee(m); known && !s.Sealed {
+		s.Sealed = true
+		subscribers.Put(b.Tx, subscriberKey(l, s), s)
+	}
+}
+
 // Settled is told that a copy has left the queue, and why if it failed.
 func (b Book) Settled(m wire.Mailing, failure *wire.Error) {
 	switch l, s, known := b.addressee(m); {

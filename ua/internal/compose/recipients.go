@@ -119,10 +119,8 @@ func (c Composer) Address(ctx context.Context, job Job) (device.Posting, error) 
 	if err != nil || p.Offline != nil {
 		return p, err
 	}
-	if p.To, err = c.throughGroups(ctx, p.To); err != nil {
-		return p, err
-	}
 	p.Found = c.Device.LookUpAll(ctx, p.To)
+	p.To = p.Found.ThroughGroups(p.To)
 	for _, r := range p.To {
 		if err := p.Found[r].Err; outbox.Hopeless(err) {
 			return p, err
@@ -141,11 +139,7 @@ func (c Composer) CheckRecipient(ctx context.Context, address string) error {
 	}
 	limited, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	to, err := c.throughGroups(limited, []outbox.Recipient{r})
-	if err != nil {
-		return err
-	}
-	err = c.Device.LookUpAll(limited, to)[to[0]].Err
+	err = c.Device.LookUpAll(limited, []outbox.Recipient{r})[r].Err
 	if outbox.Hopeless(err) || errors.Is(err, device.ErrOffline) && limited.Err() == nil {
 		return err
 	}

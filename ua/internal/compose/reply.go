@@ -75,7 +75,7 @@ func (c Composer) Reply(ctx context.Context, m Original, draft Draft, all bool) 
 		to = []string{in}
 	case m.From.Domain() == address.HookDomain:
 		return Job{}, fmt.Errorf("message %.10s came by a webhook, which takes no answers; use `ums send`", id)
-	case m.Trust == people.Unsigned && m.Via == "":
+	case m.Trust == people.Unsigned && (m.Via == "" || !posted && present.IsGateway(m.Via)):
 		if to = answerTo(original); len(to) == 0 {
 			return Job{}, fmt.Errorf("message %.10s does not say whom it is from; use `ums send`", id)
 		}

@@ -52,6 +52,11 @@ func (d *Device) lookUp(ctx context.Context, r outbox.Recipient) outbox.Finding 
 		return d.byInternet(ctx, r, wire.NotFound.Errorf("%s is not an address that a ums user can have", r.Mailbox))
 	}
 	err = d.TakeCard(ctx, r.Address)
+	if errors.Is(err, wire.NotFound) {
+		if found := d.byGroup(ctx, r); found.Err != nil || found.Group != nil {
+			return found
+		}
+	}
 	if errors.Is(err, wire.NotFound) && (!pinned || released) {
 		if found := d.byMembers(ctx, r); found.Err != nil || len(found.Members) > 0 {
 			return found
@@ -125,18 +130,6 @@ func (d *Device) byInternet(ctx context.Context, r outbox.Recipient, why error) 
 		}
 	}
 	return outbox.Finding{Gateway: terms.Gateway, MaxSize: terms.MaxSize}
-}
-
-// isList reports whether an address is a mailing list's, given why it is no user's.
-func (d *Device) isList(ctx context.Context, address keys.Address, why error) (bool, error) {
-	if address == "" || !errors.Is(why, wire.NotFound) {
-		return false, nil
-	}
-	_, err := wire.FindList.Call(ctx, d.Home, address)
-	if wire.Final(err) {
-		return false, nil
-	}
-	return err == nil, err
 }
 
 func (d *Device) checkInvite(ctx context.Context, r outbox.Recipient) error {

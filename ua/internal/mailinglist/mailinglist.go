@@ -138,9 +138,18 @@ func entrust(ctx context.Context, d *device.Device, t replica.Held, list target.
 	if terms.Gateway == nil {
 		return wire.Unavailable.Errorf("%s sends no mail to the internet", d.Self.Domain())
 	}
+	kicked, err := device.Peek(d, func(tx device.Tx) []keys.Address {
+		if chain := tx.Chain(t); len(chain) > 1 {
+			return rotation.Kicked(tx, chain[len(chain)-2].ID)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
 	sealed, err := terms.Gateway.Descriptor.Readers.Seal(wire.ListKeysLabel, codec.Encode(target.Secrets{Post: t.Post, Read: t.Read}), t.ID[:])
 	if err == nil {
-		_, err = wire.Entrust.Call(ctx, d.Home, wire.ListKeys{Target: t.ID, Sealed: sealed})
+		_, err = wire.Entrust.Call(ctx, d.Home, wire.ListKeys{Target: t.ID, Sealed: sealed, Kicked: kicked})
 	}
 	if err != nil {
 		return err

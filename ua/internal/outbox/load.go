@@ -40,8 +40,11 @@ func (tx Tx) LookedUp(ref Ref, found Finding) {
 	}
 	t, _ := tx.TISM(d.Message)
 	switch {
-	case len(found.Members) > 0 && d.Aloof:
+	case (len(found.Members) > 0 || found.Group != nil) && d.Aloof:
 		found.Err = wire.NotFound.Errorf("%s is not one person", d.To)
+	case found.Group != nil:
+		d.To, d.Address, d.Mailbox, d.Invite = found.Group.Label, "", "", found.Group.Invite
+		tx.address(&d, t, Finding{})
 	case len(found.Members) > 0:
 		message := replica.Sealed{ID: d.Message, TISM: t, Key: d.Key, PassedOn: d.PassedOn, Summary: tism.Summary{Subject: d.Subject, MessageID: d.MessageID}}
 		for _, r := range found.stand(d.Recipient()) {

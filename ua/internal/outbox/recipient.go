@@ -1,6 +1,7 @@
 package outbox
 
 import (
+	"slices"
 	"strings"
 
 	"example.org/ums/keys"
@@ -34,6 +35,8 @@ type Finding struct {
 	Err error
 	// Members is set for an address that stands for other people.
 	Members []keys.Address
+	// Group is set for the address of a mailing list whose group the user posts to.
+	Group *Recipient
 	// Gateway is set for a recipient whom only internet mail reaches, and MaxSize
 	// bounds that.
 	Gateway *target.Route
@@ -42,6 +45,19 @@ type Finding struct {
 
 // Findings are those for the recipients of a message.
 type Findings map[Recipient]Finding
+
+// ThroughGroups puts each group in the place of its mailing list's address, once.
+func (f Findings) ThroughGroups(all []Recipient) (to []Recipient) {
+	for _, r := range all {
+		if group := f[r].Group; group != nil {
+			r = *group
+		}
+		if r.Mailbox != "" || !slices.ContainsFunc(to, func(other Recipient) bool { return other.Invite.Target == r.Invite.Target }) {
+			to = append(to, r)
+		}
+	}
+	return to
+}
 
 // stand returns those whom a recipient stands for.
 func (f Finding) stand(r Recipient) (all []Recipient) {

@@ -3,8 +3,11 @@ package present
 import (
 	"cmp"
 	"io"
+	"slices"
 	"strings"
 
+	"example.org/ums/keys"
+	"example.org/ums/ta/wire"
 	"example.org/ums/ua/internal/address"
 	"example.org/ums/ua/letter"
 )
@@ -50,4 +53,22 @@ func (m Message) earlier(header theirs) (ids []string) {
 		}
 	}
 	return ids[max(0, len(ids)-most):]
+}
+
+// IsGateway reports whether an address is that of some server's gateway. One takes no
+// answers, so those to the list mail that it passes on go where the mail asks.
+func IsGateway(via keys.Address) bool { return via != "" && via.Name() == wire.GatewayName }
+
+// answerAsked returns the first address at which a header asks to be answered.
+func answerAsked(header *theirs) (string, bool) {
+	if header == nil {
+		return "", false
+	}
+	said := header.Header()
+	for _, given := range slices.Concat(said.ReplyTo, said.From) {
+		if mailbox, _, err := address.Parse(given.Address); err == nil {
+			return mailbox, true
+		}
+	}
+	return "", false
 }

@@ -97,7 +97,7 @@ func (m Message) preface(header *theirs) (f fields) {
 	if m.Unreadable || m.Board == nil && trace.Via == "" && (trace.Trust == people.Unsigned || trace.Own && !foreign) {
 		return f
 	}
-	answer := m.warn(&f, claimed, foreign)
+	answer := m.warn(&f, header, claimed, foreign)
 	if m.Board.open() {
 		answer = m.Board.mailbox()
 		// Clients follow up the user's own post by its To.
@@ -136,15 +136,18 @@ func (m Message) claim(header *theirs) (claimed string, foreign bool) {
 
 // warn adds who signed the message, and returns where that sends an answer, if
 // anywhere. Many clients hide Sender and show Reply-To.
-func (m Message) warn(f *fields, claimed string, foreign bool) (answer string) {
+func (m Message) warn(f *fields, header *theirs, claimed string, foreign bool) (answer string) {
 	signer, trace := m.Signer, m.Trace
 	if trace.Trust == people.Unsigned {
 		by := cmp.Or(trace.Via, signer)
 		f.add("X-UMS-Signer", "none (passed on by %s)", by)
 		f.add("X-UMS-Warning", "nothing shows that the From: header is true")
-		answer = fmt.Sprintf(`"passed on by %s, not signed by the From address" <%[1]s>`, by)
-		f.add("Sender", "%s", answer)
-		return answer
+		name := fmt.Sprintf(`"passed on by %s, not signed by the From address"`, by)
+		f.add("Sender", "%s <%s>", name, by)
+		if to, asked := answerAsked(header); asked && m.Board == nil && IsGateway(by) {
+			return name + " <" + to + ">"
+		}
+		return name + " <" + string(by) + ">"
 	}
 	f.add("X-UMS-Signer", "%s (%s)", signer, trace.Trust)
 	switch {

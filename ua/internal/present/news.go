@@ -116,7 +116,7 @@ func (m Message) Article(body *io.SectionReader, in Newsgroup) (header string, _
 func (m Message) newsHeading(in Newsgroup) string {
 	var origin fields
 	if !m.Unreadable {
-		m.warn(&origin, "", false)
+		m.warn(&origin, nil, "", false)
 	}
 	if m.Trace.Via != "" {
 		origin.add("X-UMS-Via", "%s", m.Trace.Via)

@@ -233,7 +233,7 @@ func compose(tx roster.Tx, old replica.Held, l letter, seat roster.Seat) (ruling
 	if move.Handover, err = old.HandOver(invite, *seat.Sealing); err != nil {
 		return nil, err
 	}
-	if dropped := kicked(tx.Tx, old.ID); seat.Rights.Read {
+	if dropped := Kicked(tx.Tx, old.ID); seat.Rights.Read {
 		move.Dropped = dropped[:min(len(dropped), MaxKicks)]
 	}
 	if !next.Owns() && tx.Heir(old.ID) == l.To {

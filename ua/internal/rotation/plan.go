@@ -71,7 +71,8 @@ func UnderWay(tx device.Tx, id target.ID) bool {
 	return begun && !tx.Replaced(id)
 }
 
-func kicked(tx device.Tx, id target.ID) (all []keys.Address) {
+// Kicked returns those whom the rotation of a target leaves out.
+func Kicked(tx device.Tx, id target.ID) (all []keys.Address) {
 	for key := range kicks.Columns(tx.State, id[:]) {
 		all = append(all, keys.Address(key.Column))
 	}

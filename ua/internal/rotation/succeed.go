@@ -24,7 +24,7 @@ func succeed(below device.Tx, old replica.Held, salt keys.Hash) error {
 	passOnKicks(below)
 	terms := tx.OwnCharter(old.Access).Policy.Terms
 	terms.Serial, terms.Final = terms.Serial+1, target.FinalHash(tx.PostIDs(old.ID))
-	heir, dropped := heirOf(tx, old.ID), kicked(below, old.ID)
+	heir, dropped := heirOf(tx, old.ID), Kicked(below, old.ID)
 	if heir != "" {
 		terms.MailingList = target.MailingList{} // It was the old owner's, at their gateway.
 	}

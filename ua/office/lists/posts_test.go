@@ -8,10 +8,12 @@ import (
 	"testing"
 
 	"example.org/ums/internal/check"
+	"example.org/ums/keys"
 	"example.org/ums/ta/tatest"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/ua"
+	"example.org/ums/ua/inlet"
 	"example.org/ums/ua/office"
 	"example.org/ums/ua/uatest"
 )
@@ -221,4 +223,34 @@ func TestAPolicyCannotCaptureSomeonesMail(t *testing.T) {
 	s.Bob.Deliver("private", dev)
 	has(t, user, ua.Inbox, "private")
 	has(t, s.Alice, "dev")
+}
+
+func TestAMirroredGroupsPostsGoOutOnce(t *testing.T) {
+	s := stageIn(t, uatest.NewWorld(t), ua.TargetOptions{Mirrors: []keys.Domain{"b.example"}, Quorum: 1})
+	s.open(wire.ListRules{})
+	s.subscribe(carol)
+	s.Bob.MustSync()
+	s.Peering.Cut()
+	large := strings.Repeat("The same again.\r\n", 20_000)
+	s.Bob.Delivered(s.Bob.SendRaw(t.Context(), []string{"dev"}, strings.NewReader(letterOf(s.Bob.Addr(), "at the mirror")+large)))
+	s.Peering.Heal()
+	check.Eventually(t, "the body has followed, and gone out", func() bool {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		return len(s.sent[carol]) > 0
+	})
+	check.Equal(t, "it is whole", strings.HasSuffix(s.take(carol, "at the mirror")[0].whole, large), true)
+
+	check.OK(t, s.write(carol, dev, "by mail"))
+	has(t, s.Bob, "dev", "at the mirror", "by mail")
+	s.take(carol, "by mail")
+}
+
+func TestAWebhooksPostGoesOut(t *testing.T) {
+	s := listed(t, wire.ListRules{}, carol)
+	_, token, err := s.Alice.AddHook(t.Context(), "dev", "ci")
+	check.OK(t, err)
+	hook := check.Must(check.Must(inlet.Open(t.Context(), s.A, t.TempDir()))(t).Hook(t.Context(), token))(t)
+	check.Must(hook.Post(t.Context(), inlet.Message{Subject: "built", Text: "All is well."}))(t)
+	check.Equal(t, "From", author(t, s.take(carol, "built")[0]), mail.Address{Name: "ci (by webhook) via dev", Address: dev})
 }

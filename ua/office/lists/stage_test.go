@@ -44,15 +44,17 @@ type stage struct {
 	refusal error
 }
 
-func newStage(t *testing.T) *stage {
-	s := &stage{World: uatest.NewWorld(t), t: t, sent: map[string][]sent{}}
+func newStage(t *testing.T) *stage { return stageIn(t, uatest.NewWorld(t), ua.TargetOptions{}) }
+
+func stageIn(t *testing.T, world *uatest.World, group ua.TargetOptions) *stage {
+	s := &stage{World: world, t: t, sent: map[string][]sent{}}
 	s.office = check.Must(office.Open(t.Context(), s.A, t.TempDir()))(t)
 	s.office.Lists.Site, s.office.Lists.MaxSize = "https://a.example", maxSize
 	s.A.Prepare(func(a *ta.Agent) { a.SetRelay(s.office.Relay(s), maxSize, false) })
 	var running sync.WaitGroup
 	running.Go(func() { s.office.Lists.Run(t.Context(), s.A.Agent().ListNews()) })
 	t.Cleanup(running.Wait)
-	check.Must(s.Alice.NewTarget(target.Group, "dev", ua.TargetOptions{}))(t)
+	check.Must(s.Alice.NewTarget(target.Group, "dev", group))(t)
 	s.Alice.MustSync()
 	check.Must(s.Bob.Accept(t.Context(), check.Must(s.Alice.Invite(t.Context(), "dev", target.Rights{}))(t), ""))(t)
 	s.Bob.MustSync()

@@ -176,3 +176,17 @@ func TestAListHasNobodysAddress(t *testing.T) {
 		check.Is(t, odd, check.Err(s.Alice.AddSubscriber(ctx, taken, odd)), wire.Invalid)
 	}
 }
+
+func TestHeldMailIsCapped(t *testing.T) {
+	s := listed(t, wire.ListRules{Moderated: true, HoldStrangers: true}, carol)
+	for _, from := range []string{dave, carol} { // Strangers leave half for subscribers.
+		for i := range 100 {
+			check.OK(t, s.write(from, dev, fmt.Sprint("number ", i)))
+		}
+		check.Is(t, "one more from "+from, s.write(from, dev, "one more"), wire.Full)
+	}
+	held := check.Must(s.Alice.HeldMail(t.Context(), dev))(t)
+	check.Equal(t, "held messages", len(held), 200)
+	check.OK(t, s.Alice.Moderate(t.Context(), held[0], false))
+	check.OK(t, s.write(carol, dev, "one more"))
+}
