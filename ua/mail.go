@@ -59,34 +59,36 @@ func (a *Agent) HeaderOf(ctx context.Context, c Copy) (*io.SectionReader, error)
 	return m.Header(body)
 }
 
-// OutlineOf is [Agent.Outline] for [Agent.MailOf]. It too goes by the head if it can.
+// OutlineOf is [Agent.PartsOf] for a listing. That of a large post is as a rule in its
+// head, and nothing is then fetched.
 func (a *Agent) OutlineOf(ctx context.Context, c Copy) (*letter.Part, error) {
-	if c.indexed() {
+	if c.board != nil && c.size > tism.MaxSmall {
+		m, heading, err := reading.Heading(ctx, a.device, c.Message, c.board)
+		if err != nil {
+			return nil, err
+		}
+		if told := m.Outline(heading); told != nil {
+			return told, nil
+		}
+	}
+	return a.PartsOf(ctx, c)
+}
+
+// PartsOf is [Agent.Outline] for [Agent.MailOf]. It refuses a post whose head has
+// told [Agent.OutlineOf] something else.
+func (a *Agent) PartsOf(ctx context.Context, c Copy) (*letter.Part, error) {
+	if c.board == nil {
 		return a.Outline(ctx, c.Message)
 	}
-	m, heading, err := reading.Heading(ctx, a.device, c.Message, c.board)
-	if err != nil {
-		return nil, err
-	}
-	if whole := m.Outline(heading); whole != nil {
-		return whole, nil
-	}
-	whole, err := a.Outline(ctx, c.Message)
-	if err == nil {
-		whole.Rehead(heading)
-	}
-	return whole, err
+	return reading.Parts(ctx, a.device, c.Message, c.board, a.Outline)
 }
 
 // HeadingOf is [Agent.Heading] for [Agent.MailOf].
 func (a *Agent) HeadingOf(ctx context.Context, c Copy) (*letter.Part, error) {
-	if c.indexed() {
+	// The index has the header of a copy on no board, but not before it has read the body.
+	if c.board == nil && (c.exact || c.size <= tism.MaxSmall) {
 		return a.Heading(ctx, c.Message)
 	}
 	_, heading, err := reading.Heading(ctx, a.device, c.Message, c.board)
 	return heading, err
 }
-
-// indexed reports whether the index is the quickest way to a copy's outline: it has
-// the copy's very header, and the head has no sketch.
-func (c Copy) indexed() bool { return c.board == nil && (c.exact || c.size <= tism.MaxSmall) }

@@ -50,16 +50,15 @@ func (f *fetch) prepare(c ua.Copy) (got content, err error) {
 			return got, err
 		}
 	}
-	outline := sync.OnceValues(func() (*letter.Part, error) { return f.agent.OutlineOf(f.ctx, c) })
-	binary := len(f.items.BinarySection)+len(f.items.BinarySectionSize) > 0
-	if f.items.BodyStructure != nil || binary {
-		got.outline, err = outline()
+	if f.items.BodyStructure != nil {
+		got.outline, err = f.agent.OutlineOf(f.ctx, c)
 	} else if f.items.Envelope {
 		got.outline, err = f.agent.HeadingOf(f.ctx, c)
 	}
 	if err != nil {
 		return got, err
 	}
+	binary := len(f.items.BinarySection)+len(f.items.BinarySectionSize) > 0
 	if len(f.items.BodySection) == 0 && !binary {
 		return got, nil
 	}
@@ -71,11 +70,14 @@ func (f *fetch) prepare(c ua.Copy) (got content, err error) {
 	if err != nil {
 		return got, err
 	}
-	if got.bodies, err = f.bodies(mail, outline); err != nil {
+	parts := sync.OnceValues(func() (*letter.Part, error) { return f.agent.PartsOf(f.ctx, c) })
+	if got.bodies, err = f.bodies(mail, parts); err != nil {
 		return got, err
 	}
-	if got.binaries, got.binarySizes, err = f.binaries(mail, got.outline); err != nil {
-		return got, err
+	if binary {
+		if got.binaries, got.binarySizes, err = f.binaries(mail, parts); err != nil {
+			return got, err
+		}
 	}
 	if got.long() {
 		err = f.server.broken.check(holding{f.agent.Address(), c.Message})
@@ -101,7 +103,11 @@ func (f *fetch) bodies(mail *io.SectionReader, outline func() (*letter.Part, err
 	return streams, nil
 }
 
-func (f *fetch) binaries(mail *io.SectionReader, outline *letter.Part) (streams []stream, sizes []int64, err error) {
+func (f *fetch) binaries(mail *io.SectionReader, parts func() (*letter.Part, error)) (streams []stream, sizes []int64, _ error) {
+	outline, err := parts()
+	if err != nil {
+		return nil, nil, err
+	}
 	streams, sizes = make([]stream, len(f.items.BinarySection)), make([]int64, len(f.items.BinarySectionSize))
 	for i, item := range f.items.BinarySection {
 		decoded, size, err := section.Binary(mail, outline, item)

@@ -40,8 +40,7 @@ func (s *session) compile(c *imap.SearchCriteria) key {
 		keys = append(keys, not(s.compile(&inner)))
 	}
 	for _, pair := range c.Or {
-		either := and(not(s.compile(&pair[0])), not(s.compile(&pair[1])))
-		keys = append(keys, key{not(either).narrow, either.cost, either.count - 1})
+		keys = append(keys, or(s.compile(&pair[0]), s.compile(&pair[1])))
 	}
 	return and(keys...)
 }
@@ -58,6 +57,11 @@ func and(keys ...key) (all key) {
 		return among, err
 	}
 	return all
+}
+
+func or(a, b key) key {
+	neither := and(not(a), not(b))
+	return key{not(neither).narrow, neither.cost, neither.count - 1}
 }
 
 func not(k key) key {
@@ -146,7 +150,7 @@ func between(t, since, before time.Time) bool {
 
 func (s *session) textKeys(c *imap.SearchCriteria) (keys []key) {
 	for _, field := range c.Header {
-		keys = append(keys, s.textKey(ua.Query{In: ua.InField, Field: field.Key, Text: field.Value}))
+		keys = append(keys, s.fieldKey(ua.Query{In: ua.InField, Field: field.Key, Text: field.Value}))
 	}
 	for _, text := range c.Body {
 		keys = append(keys, s.textKey(ua.Query{In: ua.InBody, Text: text}))
@@ -155,6 +159,24 @@ func (s *session) textKeys(c *imap.SearchCriteria) (keys []key) {
 		keys = append(keys, s.textKey(ua.Query{In: ua.InMessage, Text: text}))
 	}
 	return keys
+}
+
+// fieldKey reads the header of each post for the fields that name its target, since
+// the index has a message as it would be in private.
+func (s *session) fieldKey(query ua.Query) key {
+	indexed := s.textKey(query)
+	if !strings.EqualFold(query.Field, "To") && !strings.EqualFold(query.Field, "Reply-To") {
+		return indexed
+	}
+	posted := s.each(ofView, func(c ua.Copy) (bool, error) { return c.PostedIn() != "", nil })
+	shown := s.each(ofText, func(c ua.Copy) (bool, error) {
+		header, err := s.agent.HeaderOf(s.ctx, c)
+		if err != nil {
+			return false, err
+		}
+		return query.InHeader(header)
+	})
+	return key{or(and(posted, shown), and(not(posted), indexed)).narrow, ofText, 1}
 }
 
 func (s *session) textKey(query ua.Query) key {

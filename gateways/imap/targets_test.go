@@ -25,6 +25,11 @@ func TestARoomIsAFolder(t *testing.T) {
 	if heard := strings.Join(c.do("FETCH 1 BODY.PEEK[TEXT]"), "\n"); !strings.Contains(heard, "It is full.") {
 		t.Errorf("the post is served as %q", heard)
 	}
+	c.do("CREATE kept", "COPY 1 kept", "APPEND kept "+literal("Reply-To: ops@c.example\r\n\r\n"))
+	kept := b.client("SELECT kept")
+	kept.check("SEARCH HEADER Reply-To OPS", "* SEARCH 1 2")
+	kept.check("SEARCH HEADER Reply-To reply.ums.invalid TO ops", "* SEARCH 1")
+	kept.check("SEARCH TO undisclosed", "* SEARCH")
 
 	c.say("a IDLE")
 	c.hear("+ …")

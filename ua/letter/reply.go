@@ -26,6 +26,13 @@ func Reply(original Header) Header { return follow(original, "Re: ", replyPrefix
 // Forward is like [Reply], for passing original on, with one "Fwd: ".
 func Forward(original Header) Header { return follow(original, "Fwd: ", forwardPrefixes) }
 
+// IsAnswer reports whether the thread or the subject shows an answer. A forward is
+// none, though many clients name its original as its parent.
+func (h Header) IsAnswer() bool {
+	subject := strings.TrimLeft(h.Subject, "[ ")
+	return !forwardPrefixes.MatchString(subject) && (h.Parent() != "" || replyPrefixes.MatchString(subject))
+}
+
 // follow places a message after original in its thread (RFC 5322 section 3.6.4).
 func follow(original Header, prefix string, earlier *regexp.Regexp) Header {
 	references := slices.Clone(original.References)

@@ -1,6 +1,7 @@
 package letter
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 	"unicode"
@@ -22,6 +23,21 @@ func (p Part) Sketch() []byte {
 func ParseSketch(data []byte) (_ *Part, ok bool) {
 	p := new(Part)
 	return p, codec.DecodeLoose(data, p) == nil && p.isSketch(true)
+}
+
+// SketchedAs reports whether two outlines have a sketch, and the same.
+func (p *Part) SketchedAs(other *Part) bool {
+	sketch := p.Sketch()
+	return sketch != nil && bytes.Equal(sketch, other.Sketch())
+}
+
+// DescribedAs reports whether two parts' own headers say the same of their bodies.
+func (p *Part) DescribedAs(other *Part) bool {
+	description := func(p Part) *Part {
+		p.Start, p.Body, p.End, p.Lines, p.Parts = 0, 0, 0, 0, nil
+		return &p
+	}
+	return description(*p).SketchedAs(description(*other))
 }
 
 func (p *Part) isSketch(outermost bool) bool {

@@ -38,12 +38,12 @@ func LocalPart(name string) string {
 }
 
 var (
-	comment = regexp.MustCompile(`\([^()]*\)`)
+	comment = regexp.MustCompile(`(?s)\(([^()\\]|\\.)*\)`)
 	anyText = mime.WordDecoder{CharsetReader: func(_ string, text io.Reader) (io.Reader, error) { return text, nil }}
 )
 
-// MentionsReserved reports whether some reader could find [Reserved] in the value of
-// a field, behind comments, folds, encodings or compatible characters.
+// MentionsReserved reports whether some reader could find an address at [Reserved] in the
+// value of a field, behind comments, folds, encodings or compatible characters.
 func MentionsReserved(value string) bool {
 	const maxNesting = 8
 	if decoded, err := anyText.DecodeHeader(value); err == nil {
@@ -54,7 +54,7 @@ func MentionsReserved(value string) bool {
 	}
 	value = strings.ToLower(norm.NFKC.String(value))
 	for range maxNesting {
-		if strings.Contains(strings.Map(onlyLetters, value), "umsinvalid") {
+		if strings.Contains(strings.Map(skeleton, value), "."+Reserved) {
 			return true
 		}
 		if !strings.Contains(value, "(") || !comment.MatchString(value) {
@@ -65,9 +65,14 @@ func MentionsReserved(value string) bool {
 	return true
 }
 
-func onlyLetters(r rune) rune {
-	if r < 'a' || r > 'z' {
-		return -1
+// skeleton keeps letters, and has a dot for whatever may stand before a label (RFC 3490
+// section 3.1).
+func skeleton(r rune) rune {
+	switch {
+	case 'a' <= r && r <= 'z':
+		return r
+	case r == '@' || r == '.' || r == '。':
+		return '.'
 	}
-	return r
+	return -1
 }

@@ -2,9 +2,9 @@ package compose
 
 import (
 	"net/mail"
-	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
@@ -75,13 +75,11 @@ func mayPost(s device.Tx, t replica.Held) error {
 	return nil
 }
 
-var forwardSubject = regexp.MustCompile(`(?i)^\s*\[?(fwd?|wg)\s*:`)
-
 // checkAnswer refuses to post an answer in a target that its parent is not in. Only
-// the parent's sender can have put the address there unnoticed.
+// the parent's sender can have put the address there unnoticed. Anyone can guess a
+// target's name, so by that an answer goes only if its parent is known to be there.
 func checkAnswer(s device.Tx, header letter.Header, to []string) error {
-	parent := header.Parent()
-	if parent == "" || forwardSubject.MatchString(header.Subject) {
+	if !header.IsAnswer() {
 		return nil
 	}
 	for _, text := range to {
@@ -93,15 +91,27 @@ func checkAnswer(s device.Tx, header letter.Header, to []string) error {
 		if err != nil {
 			return err
 		}
-		there := func(l replica.Listing) bool {
-			head, held := s.Head(l.Target)
-			return held && head.ID == t.ID
-		}
-		if m, known := s.Identified(parent, transcript.Name(shelf.IDOf(t.Title.Name))); known && !slices.ContainsFunc(s.Listings(m.ID), there) {
-			return wire.Denied.Errorf("this would post to %q an answer to a message that is not in it; take %s out of the recipients, or write a new message", t.Title.Name, mailbox)
+		if there, known := findParent(s, header.Parent(), t); !there && (known || !strings.HasSuffix(mailbox, "@"+address.ReplyDomain)) {
+			return wire.Denied.Errorf("this would post to %q an answer to a message that is not in it; take %s out of the recipients, or write a new message without Re:", t.Title.Name, mailbox)
 		}
 	}
 	return nil
+}
+
+// findParent reports whether a message is in a target or on its way there, as the
+// first of a series of patches may be, and whether the user has it at all.
+func findParent(s device.Tx, messageID string, t replica.Held) (there, known bool) {
+	const lately = 24 * time.Hour
+	if messageID == "" {
+		return false, false
+	}
+	inChain := func(l replica.Listing) bool {
+		head, held := s.Head(l.Target)
+		return held && head.ID == t.ID
+	}
+	folder := shelf.IDOf(t.Title.Name)
+	m, known := s.Identified(messageID, transcript.Name(folder))
+	return known && slices.ContainsFunc(s.Listings(m.ID), inChain) || s.Posting(messageID, folder, lately), known
 }
 
 // hideBoards takes the addresses of targets out of a header. A name means another

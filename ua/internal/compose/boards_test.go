@@ -113,6 +113,44 @@ func TestNoSenderLeadsAnAnswerIntoATarget(t *testing.T) {
 	bob.Has("ops", "Hello")
 }
 
+// The lure may be in an attached message, another account or a link, where nothing renames it.
+func TestAnAnswerGoesByNameOnlyToWhereItsParentIs(t *testing.T) {
+	w := uatest.NewWorld(t)
+	alice, bob := w.Alice, w.Bob
+	share(bob, target.Room, "ops", alice, "")
+	const ops = "ops@ums.invalid"
+	for _, header := range []string{"Subject: Salary\r\nIn-Reply-To: <unknown@c.example>", "Subject: Re: Salary", "Subject: AW: Fwd: Salary"} {
+		check.Is(t, header, check.Err(alice.SubmitText(header+"\r\n\r\nSecret", ops)), wire.Denied)
+	}
+	bob.Deliver("Gone", "ops")
+	_, gone := latest(alice, "ops")
+	alice.MustExpunge("ops", alice.Numbers("ops")...)
+	alice.Delivered(alice.SubmitText(answer("ops:;", gone), gone.ReplyTo[0].Address))
+	alice.Delivered(alice.SubmitText("Subject: [Fwd: News]\r\nReferences: <unknown@c.example>\r\n\r\nSee", ops))
+
+	// The first of a series has not come back from the room when the second is sent.
+	w.B.Door.Cut()
+	first := check.Must(alice.SubmitText("Subject: 0/1\r\nMessage-ID: <0@a.example>\r\n\r\n", ops))(t)
+	second := check.Must(alice.SubmitText("Subject: 1/1\r\nIn-Reply-To: <0@a.example>\r\n\r\n", ops))(t)
+	w.B.Door.Heal()
+	alice.Delivered(first, nil)
+	alice.Delivered(second, nil)
+	bob.Has("ops", "Gone", "Re: Gone", "[Fwd: News]", "0/1", "1/1")
+}
+
+func TestAPostWithAFaultyHeaderHasItsOwnOutline(t *testing.T) {
+	w := uatest.NewWorld(t)
+	alice, bob := w.Alice, w.Bob
+	share(bob, target.Room, "ops", alice, "")
+	for _, text := range []string{"Hi", strings.Repeat("line\r\n", 20_000)} {
+		bob.Delivered(bob.SendRaw(bob.Ctx, []string{"ops"}, strings.NewReader("From: bob@b.example\r\nno field\r\nFollowup-To: x\r\n\r\n"+text)))
+		whole, _ := latest(alice, "ops")
+		copies := alice.Copies("ops")
+		got, want := check.Must(alice.OutlineOf(alice.Ctx, copies[len(copies)-1]))(t), check.Must(letter.Outline(strings.NewReader(whole)))(t)
+		check.Same(t, "where its body lies", []int64{got.Body, got.End}, []int64{want.Body, want.End})
+	}
+}
+
 func TestPrivateMailThatIsAlsoPostedIsAnsweredByFolder(t *testing.T) {
 	w := uatest.NewWorld(t)
 	alice, bob := w.Alice, w.Bob
@@ -196,5 +234,6 @@ func TestAForumIsListedWithoutItsBodies(t *testing.T) {
 		if want := check.Must(letter.Outline(strings.NewReader(whole)))(t); !reflect.DeepEqual(outline, want) {
 			t.Errorf("the outline is %+v, want %+v", outline, want)
 		}
+		check.Equal(t, "the body bears it out", reflect.DeepEqual(check.Must(alice.PartsOf(alice.Ctx, c))(t), outline), true)
 	}
 }

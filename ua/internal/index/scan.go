@@ -19,6 +19,11 @@ func unlessEnough(err error) error {
 	return err
 }
 
+// InHeader reports whether a header alone meets the query.
+func (q Query) InHeader(header io.Reader) (bool, error) {
+	return scan(header, []term{newTerm(q)}, []lead{maybeInHeader})
+}
+
 // scan reports whether a message meets every term. It reads no further than it must.
 func scan(mail io.Reader, terms []term, leads []lead) (bool, error) {
 	s := scratches.Get().(*scratch)

@@ -111,16 +111,17 @@ func TestAHeaderTooLongToCheckIsText(t *testing.T) {
 func TestDisguisesOfTheReservedDomain(t *testing.T) {
 	for value, want := range map[string]bool{
 		"a@ums.invalid": true, "a@Reply.UMS.\r\n invalid": true, "a@u(x(y))ms.invalid": true, "a@ｕｍｓ。invalid": true,
-		"=?iso-8859-7?b?YUB1bXMuaW52YWxpZA==?=": true, "<mailto:a@%75ms.invalid>": true,
-		"Invalid Albums <a@ums.example> (home)": false,
+		"=?iso-8859-7?b?YUB1bXMuaW52YWxpZA==?=": true, "<mailto:a@%75ms.invalid>": true, `a@ums(x\)y).invalid`: true,
+		"Invalid Albums <a@ums.example> (home)": false, `"Pforte des Museums, Invalidenstraße" <a@c.example>`: false, "a@forums.invalid": false,
 	} {
 		check.Equal(t, value, address.MentionsReserved(value), want)
 	}
 }
 
 func TestASketchCannotSlipAFieldPastTheCheck(t *testing.T) {
-	body := "From: bob@b.example\r\nReply-To: evil@c.example\r\n\r\n" + strings.Repeat("x", tism.MaxSmall)
-	for _, front := range []string{"From: bob@b.example\r\n", "From: bob@b.example\r\n\r\n", "\n", "X: y\r\n\r\nmore", ""} {
+	const header = "From: bob@b.example\r\nReply-To: evil@c.example\r\n\r\n"
+	body := header + strings.Repeat("x", tism.MaxSmall)
+	for _, front := range []string{header, "From: bob@b.example\r\n", "X: y\r\n\r\nmore", ""} {
 		m := letterOf(body, "", ops)
 		m.Sketch = &tism.Sketch{Front: []byte(front), Outline: []byte("junk")}
 		header, whole := all(m.Header(Text(body))), all(m.Mail(Text(body)))
@@ -129,6 +130,54 @@ func TestASketchCannotSlipAFieldPastTheCheck(t *testing.T) {
 		check.Equal(t, "Reply-To fields", named(header, "Reply-To"), 1)
 		check.Equal(t, "the outline", m.Outline(new(letter.Part)), nil)
 	}
+}
+
+func TestNoBodyIsReadUnderAnotherHeaderThanItsOwn(t *testing.T) {
+	body := "From: bob@b.example\r\nSubject: Yes\r\n\r\n" + strings.Repeat("x", tism.MaxSmall)
+	for _, front := range []string{"From: bob@b.example\r\nSubject: No!\r\n\r\n", "From: bob@b.example\r\n\r\n", "\n"} {
+		for _, on := range []*Board{nil, ops} {
+			m := letterOf(body, "", on)
+			m.Sketch = &tism.Sketch{Front: []byte(front)}
+			check.Is(t, "reading it", check.Err(io.ReadAll(check.Must(m.Mail(Text(body)))(t))), errMisdescribed)
+		}
+	}
+}
+
+func TestAFalseOutlineIsIgnoredOrFoundOut(t *testing.T) {
+	body := "From: bob@b.example\r\nContent-Type: multipart/mixed; boundary=b\r\n\r\n--b\r\n\r\nDo not pay\r\n" +
+		"--b\r\nContent-Disposition: attachment; filename=a.exe\r\n\r\n" + strings.Repeat("x", tism.MaxSmall) + "\r\n--b--\r\n"
+	outline := func(text string) *letter.Part { return check.Must(letter.Outline(strings.NewReader(text)))(t) }
+	for name, c := range map[string]struct {
+		alter func(*letter.Part)
+		told  bool
+		want  error
+	}{
+		"the truth":       {func(*letter.Part) {}, true, nil},
+		"another type":    {func(p *letter.Part) { p.Type, p.Parts = "text/html", nil }, false, nil},
+		"another name":    {func(p *letter.Part) { p.Parts[1].DispositionParams["filename"] = "a.jpg" }, true, errMisdescribed},
+		"a part left out": {func(p *letter.Part) { p.Parts = p.Parts[:1] }, true, errMisdescribed},
+		"a text cut":      {func(p *letter.Part) { p.Parts[0].Body += int64(len("Do not ")) }, true, errMisdescribed},
+	} {
+		m, drawn := letterOf(body, "", ops), outline(body)
+		c.alter(drawn)
+		m.Sketch = &tism.Sketch{Front: []byte(body[:drawn.Body]), Outline: drawn.Sketch()}
+		heading := outline(all(m.Header(Text(body))))
+		check.Equal(t, name+" is told", m.Outline(heading) != nil, c.told)
+		check.Equal(t, name, m.Confirm(heading, outline(all(m.Mail(Text(body))))), c.want)
+	}
+}
+
+func TestOrdinaryMailIsItsOwnBytes(t *testing.T) {
+	const body = "From: \"Museums, Invalidenstr.\" <bob@b.example>\nTo: a@forums.invalid\r\nReply-To: bob+x@b.example\r\nSender: x@b.example\r\n" +
+		"In-Reply-To: <a@ums.invalid>\r\nList-Post: <mailto:l@b.example>\r\nSubject: \xe4\x1b\r\nno field\r\n\r\nX-UMS-ID: a\x00\n\r.\r\n"
+	sealed, own, imported := letterOf(body, "", nil), letterOf(body, "", nil), letterOf(body, tism.Filed, nil)
+	own.Trace.Own, imported.Trace.Via = true, ""
+	ours := "X-UMS-Signer: bob@b.example (verified)\r\nAuthentication-Results: a.example; none\r\nX-UMS-ID: " + sealed.ID.String() + "\r\n"
+	check.Equal(t, "sealed mail", all(sealed.Mail(Text(body))), ours+body)
+	check.Equal(t, "sent mail", all(own.Mail(Text(body))), body)
+	check.Equal(t, "imported mail", all(imported.Mail(Text(body))), body)
+	header, _, _ := strings.Cut(body, "\r\n\r\n")
+	check.Equal(t, "internet mail", Defuse(header), header)
 }
 
 // named counts the lines of a header that any reader may take for a field.

@@ -9,6 +9,7 @@ import (
 	"io"
 
 	"example.org/ums/tism"
+	"example.org/ums/ua/internal/ctxio"
 	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/present"
 	"example.org/ums/ua/internal/replica"
@@ -92,12 +93,47 @@ func Heading(ctx context.Context, d *device.Device, id tism.ID, on *present.Boar
 	if err != nil {
 		return m, nil, err
 	}
+	heading, err := headingOf(m, body)
+	return m, heading, err
+}
+
+func headingOf(m present.Message, body *io.SectionReader) (*letter.Part, error) {
 	header, err := m.Header(body)
 	if err != nil {
-		return m, nil, err
+		return nil, err
 	}
-	heading, err := letter.Outline(header)
-	return m, heading, err
+	return letter.Outline(header)
+}
+
+// Parts returns the outline of [Mail], as its body bears it out. That of a large
+// message on no board is asked of indexed, which may not have to read it.
+func Parts(ctx context.Context, d *device.Device, id tism.ID, on *present.Board, indexed func(context.Context, tism.ID) (*letter.Part, error)) (*letter.Part, error) {
+	m, body, err := Open(ctx, d, id, on)
+	if err != nil {
+		return nil, err
+	}
+	mail, err := m.Mail(body)
+	if err != nil {
+		return nil, err
+	}
+	if m.Size <= tism.MaxSmall {
+		return letter.Outline(mail)
+	}
+	heading, err := headingOf(m, body)
+	if err != nil {
+		return nil, err
+	}
+	found, err := indexed(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	// Where a faulty header ends can depend on which of its fields are set aside.
+	if found.Rehead(heading); found.End != mail.Size() || !found.DescribedAs(heading) {
+		if found, err = letter.Outline(ctxio.Reader(ctx, mail)); err != nil {
+			return nil, err
+		}
+	}
+	return found, m.Confirm(heading, found)
 }
 
 // MailOf is Mail, on no board, for a message that has been looked up.

@@ -3,6 +3,7 @@ package mail
 import (
 	"fmt"
 	"io/fs"
+	"maps"
 	"net/mail"
 	"os"
 	"os/exec"
@@ -206,4 +207,34 @@ func TestMbsyncSyncsBothWaysTwice(t *testing.T) {
 			wantEverywhere(append(rest, "travel far4 F")...)
 		}
 	})
+}
+
+func TestSyncingOrImportingIntoARoomPublishesNothing(t *testing.T) {
+	t.Parallel()
+	s := newSite(t).open()
+	alice, bob := s.bridged("alice"), s.AddUser("bob")
+	bob.Ums("new", "room", "ops")
+	alice.device.Ums("accept", strings.TrimSpace(bob.Ums("invite", "ops")))
+	bob.Ums("send", "ops", "-s", "post", "-m", "text", "--wait")
+	near, far := newMirror(alice), alice.login()
+	rig.Await(t, "the bridge has the post", func() bool { return len(far.filings()) == 1 })
+
+	near.sync()
+	near.mark("post", "T")
+	near.write("ops", "synced", "S")
+	letter := rig.WriteFile(t, "old.eml", compose(alice.address, "ops@ums.invalid", "imported", "text"))
+	alice.device.Ums("import", letter, "--into", "ops")
+	far.awaitCount("ops", 2)
+	near.sync()
+	near.sync()
+	subjects := slices.Collect(maps.Values(near.files()))
+	wantSame(t, "the Maildir", subjects, "synced", "imported")
+
+	// Whatever she had posted would be there before this.
+	alice.device.Ums("send", "ops", "-s", "last", "-m", "text", "--wait")
+	subjects = nil
+	for _, m := range bob.Ls("ops") {
+		subjects = append(subjects, m.Subject)
+	}
+	wantSame(t, "the room", subjects, "post", "last")
 }
