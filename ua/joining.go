@@ -17,7 +17,8 @@ func (a *Agent) Joining(name string) (Joining, error) {
 	return viewFull(a, func(s session) (Joining, error) { return s.Joining(name), nil })
 }
 
-// SetJoined changes it for all of the user's devices. Their membership stays as it is.
+// SetJoined changes it for all of the user's devices. Their membership stays as it is,
+// but they are not [Agent.Present] in a room that they have parted.
 func (a *Agent) SetJoined(name string, joined bool) error {
 	defer a.device.Away.Reappear()
 	return a.updateFull(func(s session) error { s.SetJoined(name, joined); return nil })

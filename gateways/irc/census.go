@@ -58,14 +58,24 @@ func (s *session) rooms() (all []ua.Target) {
 	return all
 }
 
+// A connection that knows no more than a small crowd takes a census soon after a
+// neighbour has come or gone, by when their presence will have followed.
+const (
+	smallCrowd = 32
+	censusSoon = 300 * time.Millisecond
+)
+
+func (s *session) headcount() (people int) {
+	for _, c := range s.channels {
+		people += len(c.people)
+	}
+	return people
+}
+
 // censusInterval grows with the signatures that a census checks, so that every
 // connection costs the same whatever the size of its rooms.
 func (s *session) censusInterval() time.Duration {
-	interval := 3 * time.Second
-	for _, c := range s.channels {
-		interval += time.Duration(len(c.people)) * time.Second
-	}
-	return min(interval, 5*time.Minute)
+	return min(time.Duration(3+s.headcount())*time.Second, 5*time.Minute)
 }
 
 // survey returns a target as a channel, with its members and those who are online.
@@ -107,7 +117,7 @@ func (s *session) count(c *channel, online census, aloud bool) {
 		away, here := aways[p]
 		switch {
 		case !here && was.online && !was.member:
-			s.seeOff(c, p, "Gone offline")
+			s.seeOff(c, p, "Has parted, or gone offline")
 			continue
 		case !here:
 			away = offline

@@ -48,11 +48,10 @@ func (s *session) restore(followed bool) error {
 	}
 	var due []ua.Target
 	for _, t := range all {
-		choice, err := s.agent.Joining(t.Name)
+		wanted, err := s.wants(t)
 		if err != nil {
 			return err
 		}
-		wanted := choice.Joined || choice == (ua.Joining{}) && isRoom(t)
 		if c := s.channels[t.Name]; c != nil && !wanted {
 			s.seeOff(c, s.self, "Parted on another connection")
 		} else if c == nil && wanted && !t.Removed {
@@ -62,14 +61,24 @@ func (s *session) restore(followed bool) error {
 	return s.enter(s.ctx, followed, due...)
 }
 
-// gained enters a room that the user has made or accepted by some other way.
+// wants reports whether the user keeps a target joined.
+func (s *session) wants(t ua.Target) (bool, error) {
+	choice, err := s.agent.Joining(t.Name)
+	return choice.Joined || choice == (ua.Joining{}) && isRoom(t), err
+}
+
+// gained enters a room that the user has made or accepted by some other way. During a
+// JOIN it leaves that to the restore which follows.
 func (s *session) gained(name string) error {
-	if s.channels[name] != nil {
+	if s.channels[name] != nil || s.obtaining {
 		return nil
 	}
 	t, err := s.target(spell.Channel(name))
-	if err != nil || !isRoom(t) {
+	if err != nil || t.Removed {
 		return nil //nolint:nilerr // It has gone again, and the client never knew of it.
+	}
+	if wanted, err := s.wants(t); !wanted {
+		return err
 	}
 	return s.enter(s.ctx, false, t)
 }
@@ -87,6 +96,7 @@ func (s *session) enter(ctx context.Context, followed bool, targets ...ua.Target
 		}
 		c := s.survey(t, online)
 		s.channels[t.Name], c.entered = c, time.Now()
+		s.server.neighbours.enter(c.ID, s.bell)
 		s.link.Send(nil, s.source(s.self), "JOIN", c.word)
 		s.describe(c)
 		if !followed || !before.Joined {
@@ -135,6 +145,7 @@ func (s *session) showKick(c *channel, p spell.Person) {
 func (s *session) remove(c *channel, p spell.Person) bool {
 	if p == s.self {
 		delete(s.channels, c.Name)
+		s.server.neighbours.leave(c.ID, s.bell)
 	}
 	was := c.people[p] != nil
 	delete(c.people, p)

@@ -63,7 +63,8 @@ func (s *session) obtain(ctx context.Context, word, key string, removed bool) (t
 	if !ok {
 		return t, refuse(errNoSuchChannel, word, "A channel's name is # and the name of a room")
 	}
-	invite, err := s.findInvite(ctx, name, key)
+	var invite target.Invite
+	err := s.await(func() (err error) { invite, err = s.findInvite(ctx, name, key); return err })
 	audience, makes := audiences[key]
 	switch missing := errors.Is(err, wire.NotFound); {
 	case missing && removed:
@@ -79,12 +80,12 @@ func (s *session) obtain(ctx context.Context, word, key string, removed bool) (t
 		if isPerson(name) || removed || key == "" {
 			name = "" // The owner's name for it, in their letter case.
 		}
-		t, err = s.agent.Accept(ctx, invite, name)
+		err = s.await(func() (err error) { t, err = s.agent.Accept(ctx, invite, name); return err })
 	}
 	if err != nil {
 		return t, refuse(errInviteOnly, word, "Cannot join: "+explain(err))
 	}
-	if err := s.agent.Sync(ctx); err != nil {
+	if err := s.await(func() error { return s.agent.Sync(ctx) }); err != nil {
 		s.notice(s.nick, "The posts of %s will come later: %s", word, explain(err))
 	}
 	shared, err := s.target(spell.Channel(t.Name))

@@ -101,6 +101,9 @@ func (s *session) away(r request) error {
 	if err := s.agent.SetAway(text); err != nil {
 		return err
 	}
+	for _, c := range s.channels {
+		s.server.neighbours.ring(c.ID, s.bell)
+	}
 	if s.awayText = text; text == "" {
 		s.reply(rplUnaway, "You are no longer away")
 	} else {

@@ -56,7 +56,8 @@ func (s *session) batch(r request) error {
 	case !ok || strings.TrimSpace(text) == "":
 		return invalidBatch("the batch has no text")
 	}
-	return s.gather(open.to, ua.Line{Text: text, Parent: open.parent})
+	s.gather(r.Command, ua.Line{Text: text, Parent: open.parent}, open.to)
+	return nil
 }
 
 func (s *session) addToBatch(tag string, r request) error {

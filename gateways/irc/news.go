@@ -18,7 +18,7 @@ type news struct {
 }
 
 // listen passes on what the listener hears, within the bound on a replay.
-func (s *session) listen(out chan<- news) {
+func (s *session) listen() {
 	bound := replayBound{most: s.config.Replay, began: s.began, listener: s.listener, sent: map[string]int{}, cuts: map[string]*cut{}}
 	for {
 		var n news
@@ -26,8 +26,29 @@ func (s *session) listen(out chan<- news) {
 			n.mark = s.listener.Mark()
 			n.events, n.gaps, n.err = bound.apply(s.ctx, n.events)
 		}
-		if s.ctx.Err() != nil || !hand(s.ctx, out, n) || n.err != nil {
+		if s.ctx.Err() != nil || !hand(s.ctx, s.news, n) || n.err != nil {
 			return
+		}
+	}
+}
+
+// await does a slow step of a JOIN, and tells news meanwhile. So the step must touch
+// nothing of the session but its agent. The past of the new target goes by unshown.
+func (s *session) await(step func() error) error {
+	s.obtaining = true
+	defer func() { s.obtaining = false }()
+	done := make(chan error, 1)
+	s.helpers.Go(func() { done <- step() })
+	for incoming := s.news; ; {
+		s.link.Flush()
+		select {
+		case err := <-done:
+			return err
+		case n := <-incoming:
+			if s.tell(n) != nil {
+				incoming = nil // It ends the connection, once the JOIN is over.
+				s.helpers.Go(func() { hand(s.ctx, s.news, n) })
+			}
 		}
 	}
 }
@@ -40,7 +61,7 @@ func (s *session) tell(n news) error {
 	written := 0
 	for i := range n.events {
 		for _, g := range n.gaps {
-			if p := n.events[i].Post; g.before == i && (isPerson(p.In) || s.channels[p.In] != nil && s.channels[p.In].past.last.IsZero()) {
+			if p := n.events[i].Post; g.before == i && (isPerson(p.In) || s.channels[p.In] != nil && !s.channels[p.In].past.coming()) {
 				s.offerEarlier(p, fmt.Sprintf("%d posts that came while you were away are left out here", g.skipped))
 			}
 		}
@@ -113,6 +134,8 @@ func (s *session) showInvite(e *ua.Event) {
 func (s *session) change(c *channel, e *ua.Event) {
 	who := spell.Person{Address: e.Who, Verified: true}
 	switch e.Kind {
+	case ua.Withdrawn:
+		s.showWithdrawal(c, e.Post)
 	case ua.TopicSet:
 		s.showTopic(c, e.Text)
 	case ua.Joined:

@@ -64,7 +64,7 @@ func (s *session) recapMail() error {
 // after a time if that is set. The listener may bring them too, with all before them.
 func (s *session) recap(c *channel, after time.Time) error {
 	posts, err := s.agent.History(s.ctx, c.Name, ua.Span{After: ua.Point{Time: after}, Limit: recapPosts + 1})
-	c.past = past{floor: after, ceiling: time.Now().Add(-time.Minute), allowance: recapPosts, last: time.Now()}
+	c.past = past{floor: after, ceiling: c.entered.Add(-time.Minute), allowance: recapPosts, pulses: lull}
 	if len(posts) > recapPosts {
 		c.past.floor, posts = posts[0].Time, posts[1:]
 		s.offerEarlier(posts[0], "There are earlier posts")
@@ -89,19 +89,26 @@ type past struct {
 	// Posts up to floor are left out, and only allowance more are shown from before ceiling.
 	floor, ceiling time.Time
 	allowance      int
-	// last is when the latest of them came. After a lull they are over, and a post with
-	// an old time is just late, or from someone whose clock is slow.
-	last time.Time
+	// pulses is what is left of a lull since the latest of them came. After that they are
+	// over, and a post with an old time is just late, or from someone whose clock is slow.
+	pulses int
 }
+
+// lull is in pulses, since those stand still while the connection is busy or stalled.
+const lull = 2
+
+func (p *past) coming() bool { return p.pulses > 0 }
+
+func (p *past) age() { p.pulses = max(p.pulses-1, 0) }
 
 // admits reports whether a post that the listener has brought is to be shown.
 func (s *session) admits(c *channel, p ua.Post) bool {
-	const lull = 20 * time.Second
-	buried := !c.past.floor.IsZero() && !p.Time.After(c.past.floor)
-	if !buried && !p.Time.Before(c.past.ceiling) || time.Since(c.past.last) > lull {
+	// Posts that are dated ahead can raise the floor, but not above what is said from now on.
+	buried := !p.Time.After(c.past.floor) && p.Time.Before(c.entered)
+	if !c.past.coming() || !buried && !p.Time.Before(c.past.ceiling) {
 		return true
 	}
-	if c.past.last = time.Now(); buried {
+	if c.past.pulses = lull; buried {
 		return false
 	}
 	if c.past.allowance--; c.past.allowance == -1 {

@@ -13,6 +13,9 @@ import (
 	"example.org/ums/gateways/irc"
 	"example.org/ums/gateways/irc/irctest"
 	"example.org/ums/internal/check"
+	"example.org/ums/target"
+	"example.org/ums/ua"
+	"example.org/ums/ua/uatest"
 )
 
 func numbered(count int) (texts []string) {
@@ -63,6 +66,19 @@ func TestReplayIsBounded(t *testing.T) {
 	check.Same(t, "a page back", irctest.Texts(b.Ask("HISTORY #ops 4")), texts[8:12])
 	check.Same(t, "the rest", irctest.Texts(b.Ask("HISTORY #ops")), texts[:8])
 	answers(t, b, "HISTORY #ops", `nothing earlier`)
+}
+
+func TestJoiningShowsOnlyTheLatestPosts(t *testing.T) {
+	alice := newBridge(uatest.NewWorld(t).Alice)
+	check.Must(alice.NewTarget(target.Room, "ops", ua.TargetOptions{Audience: target.Colleagues}))(t)
+	texts := numbered(300)
+	alice.say("ops", texts...)
+	alice.MustSync()
+	c := colleague(alice, "dave").connect("server-time")
+	c.Send("JOIN #ops")
+	c.Want(`NOTICE #ops :There are earlier posts`)
+	alice.say("ops", "new")
+	check.Same(t, "the posts", irctest.Texts(c.Until(`:new$`)), append(texts[100:], "new"))
 }
 
 // narrow gives connections that hold little, and counts those that are closed.

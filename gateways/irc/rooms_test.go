@@ -137,3 +137,42 @@ func TestWhoIsWhere(t *testing.T) {
 	answers(t, a, "TOPIC #ops\r\nTOPIC #ops :Disks", ` 331 `, ` TOPIC `)
 	b.Want(`^:alice\|a.example!\S+ TOPIC #ops :Disks$`)
 }
+
+func TestPartingIsSeenAndLasts(t *testing.T) {
+	alice := newBridge(uatest.NewWorld(t).Alice)
+	carol := colleague(alice, "carol")
+	a, c := alice.connect(), carol.connect()
+	a.Ask("JOIN #ops +org")
+	c.Send("JOIN #ops")
+	a.Want(`^:carol!\S+ JOIN #ops$`)
+	a.Ask("NAMES #ops")
+	c.Send("PART #ops")
+	a.Want(`^:carol!\S+ PART #ops `)
+	answers(t, a, "NAMES #ops", ` 353 alice = #ops :@alice$`)
+
+	c.Ask("JOIN #own +private", "PART #own")
+	alice.say(carol.Addr(), "later")
+	for _, l := range append(c.Until(`:later$`), c.Ask()...) {
+		check.Equal(t, "a JOIN in "+l.Raw, l.Command == "JOIN", false)
+	}
+
+	c.Ask("LEAVE #ops")
+	check.Must(carol.Accept(carol.Ctx, check.Must(carol.OpenInvite(carol.Ctx, "ops"))(t), ""))(t)
+	c.Want(`^:carol!\S+ JOIN #ops$`)
+}
+
+func TestASlowJoinHoldsUpNoPost(t *testing.T) {
+	w := uatest.NewWorld(t)
+	check.Must(w.Bob.NewTarget(target.Blog, "notes", ua.TargetOptions{Audience: target.Anyone}))(t)
+	w.Bob.MustSync()
+	alice := newBridge(w.Alice)
+	carol, a := colleague(alice, "carol"), alice.connect("echo-message")
+	release := w.Peering.Forth.Hold()
+	defer release()
+	a.Send("PRIVMSG carol :joining", "JOIN #notes@b.example")
+	a.Want(`:joining$`)
+	carol.say(alice.Addr(), "meanwhile")
+	check.Equal(t, "lines up to the post", len(a.Until(`:meanwhile$`)), 1)
+	release()
+	a.Want(`JOIN #notes$`)
+}

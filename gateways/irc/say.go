@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"example.org/ums/gateways/irc/internal/prose"
@@ -42,9 +43,7 @@ func (s *session) privmsg(r request) error {
 	case strings.Count(r.Params[0], ",") >= maxRecipients:
 		return refuse(errTooManyTargets, r.Params[0], fmt.Sprintf("Not sent: name up to %d at once", maxRecipients))
 	}
-	for word := range strings.SplitSeq(r.Params[0], ",") {
-		s.report(r.Command, s.gather(word, ua.Line{Text: text, Parent: parentOf(r)}))
-	}
+	s.gather(r.Command, ua.Line{Text: text, Parent: parentOf(r)}, strings.Split(r.Params[0], ",")...)
 	return nil
 }
 
@@ -60,18 +59,25 @@ func parentOf(r request) tism.ID {
 	return tism.ID{}
 }
 
-// gather adds a line to the draft, after posting one that is for elsewhere.
-func (s *session) gather(word string, line ua.Line) error {
-	if len(s.draft.lines) == 0 || word != s.draft.to.word {
-		s.post()
-		to, err := s.conversation(word)
-		if err != nil {
-			return err
+// gather drafts a line once for each conversation that is named, however it is spelt.
+// A draft that is for elsewhere is posted first.
+func (s *session) gather(command string, line ua.Line, words ...string) {
+	var named []string
+	for _, word := range words {
+		to, err := s.draft.to, error(nil)
+		if len(s.draft.lines) == 0 || word != to.word {
+			to, err = s.conversation(word)
 		}
-		s.draft.to = to
+		if slices.Contains(named, to.name) {
+			continue
+		}
+		if to != s.draft.to {
+			s.post()
+		}
+		if s.report(command, err); err == nil {
+			named, s.draft = append(named, to.name), draft{to, append(s.draft.lines, line)}
+		}
 	}
-	s.draft.lines = append(s.draft.lines, line)
-	return nil
 }
 
 // post says all of the draft in one commit. Only then is it echoed.
@@ -94,6 +100,8 @@ func (s *session) post() {
 		s.place.Said(p.ID)
 		if s.caps.has(capEcho) || d.to.person == s.self {
 			s.show(p, manner{to: d.to.word})
+		} else {
+			s.screen.add(p)
 		}
 	}
 	if last := posts[len(posts)-1]; last.Status == wire.Local {

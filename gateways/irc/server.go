@@ -2,9 +2,9 @@
 // shared targets are channels, and private messages are sealed mail. Call [New],
 // and then [Server.Serve] for each door.
 //
-// Connections share nothing but the user's agent and a bookmark. Each takes posts
-// from the agent at its client's pace, so one that stalls holds up no other, and
-// reads no faster than the agent makes its lines durable.
+// Connections pass each other no posts. Each takes them from its user's agent at its
+// client's pace, so one that stalls holds up no other, and reads no faster than the
+// agent makes its lines durable.
 package irc
 
 import (
@@ -39,10 +39,11 @@ type Config struct {
 
 // Server is an IRC server. It is safe for concurrent use.
 type Server struct {
-	config    Config
-	started   time.Time
-	bookmarks bookmark.Shelf
-	siblings  siblings
+	config     Config
+	started    time.Time
+	bookmarks  bookmark.Shelf
+	siblings   siblings
+	neighbours neighbours
 	// ctx ends when the server is closed, and each door and session with it.
 	ctx  context.Context
 	stop context.CancelFunc

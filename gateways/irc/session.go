@@ -15,11 +15,12 @@ import (
 	"example.org/ums/gateways/irc/internal/bookmark"
 	"example.org/ums/gateways/irc/internal/link"
 	"example.org/ums/gateways/irc/internal/spell"
+	"example.org/ums/ta/wire"
 	"example.org/ums/ua"
 )
 
 // readAhead is how many of a client's lines wait to be obeyed, and so the most in one commit.
-const readAhead = 256
+const readAhead = wire.MaxItems
 
 // session is one connection. One goroutine has all of its state, and alone writes to
 // the client. Its helpers read the client, the listener and presence, and end with ctx.
@@ -43,6 +44,11 @@ type session struct {
 	self     spell.Person
 	listener *ua.Listener
 	place    *bookmark.Place
+	news     chan news
+	// obtaining is set while news is told in the middle of a JOIN.
+	obtaining bool
+	// bell rings when another connection changes who is in one of the channels.
+	bell bell
 	// began is when the client logged in, and heard when it last sent anything.
 	began, heard time.Time
 
@@ -54,6 +60,7 @@ type session struct {
 	earliest map[string]ua.Point
 	// recapped has the posts that were shown from history, and that the listener may bring.
 	recapped map[placed]bool
+	screen   screen
 	sources  map[spell.Person]string
 	awayText string
 
@@ -67,6 +74,7 @@ func newSession(server *Server, conn net.Conn, d door.Door) *session {
 		server: server, config: &server.config, door: d, conn: conn, link: link.New(conn, server.config.Patience), nick: "*",
 		channels: map[string]*channel{}, earliest: map[string]ua.Point{}, sources: map[spell.Person]string{},
 		recapped: map[placed]bool{}, asks: rate.NewLimiter(rate.Every(askEvery), askBurst),
+		news: make(chan news), bell: make(bell, 1),
 	}
 	s.ctx, s.stop = context.WithCancel(server.ctx)
 	if s.encrypted = d.Implicit; s.encrypted {
@@ -102,6 +110,9 @@ func (s *session) close() {
 	if s.agent != nil {
 		s.agent.Close()
 	}
+	for _, c := range s.channels {
+		s.server.neighbours.leave(c.ID, s.bell)
+	}
 }
 
 func (s *session) logFailure(doing string, err error) {
@@ -122,13 +133,13 @@ func (s *session) converse() error {
 	var (
 		requests = make(chan link.Request, readAhead)
 		hungUp   error
-		news     = make(chan news)
 		counted  = make(chan census)
 		count    = time.After(s.censusInterval())
+		rung     = s.bell // nil once a census is on its way
 		pulse    = time.Tick(s.config.Patience / 4)
 	)
 	s.helpers.Go(func() { defer close(requests); hungUp = s.read(requests) })
-	s.helpers.Go(func() { s.listen(news) })
+	s.helpers.Go(s.listen)
 	for {
 		if s.link.Flush(); s.link.Err() != nil {
 			s.hearOut(requests)
@@ -141,20 +152,28 @@ func (s *session) converse() error {
 				return hungUp
 			}
 			err = s.obeyAll(r, requests)
-		case n := <-news:
+		case n := <-s.news:
 			err = s.tell(n)
 		case <-s.askDue:
 			s.ask()
+		case <-rung:
+			if s.headcount() <= smallCrowd {
+				count, rung = time.After(censusSoon), nil
+			}
 		case <-count:
 			rooms := s.rooms()
+			rung = nil
 			s.helpers.Go(func() { hand(s.ctx, counted, takeCensus(s.ctx, s.agent.Agent, rooms)) })
 		case c := <-counted:
 			s.recount(c)
-			count = time.After(s.censusInterval())
+			count, rung = time.After(s.censusInterval()), s.bell
 		case <-rejoined:
 			rejoined = s.server.siblings.changed(s.self.Address)
 			s.report("JOIN", s.restore(false))
 		case <-pulse:
+			for _, c := range s.channels {
+				c.past.age()
+			}
 			if len(requests) == 0 {
 				err = s.checkPulse()
 			}
@@ -195,7 +214,7 @@ func (s *session) read(requests chan<- link.Request) error {
 // obeyAll takes a line and those that wait behind it, so that their text is one commit.
 func (s *session) obeyAll(first link.Request, waiting <-chan link.Request) error {
 	err := s.obey(first)
-	for n := len(waiting); n > 0 && err == nil; n-- {
+	for n := min(len(waiting), readAhead-1); n > 0 && err == nil; n-- {
 		err = s.obey(<-waiting)
 	}
 	s.post()

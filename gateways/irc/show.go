@@ -71,6 +71,7 @@ func (s *session) address(p ua.Post, m manner) (from spell.Person, to, mark stri
 
 // show writes a post as one or more PRIVMSGs, none longer than IRC allows.
 func (s *session) show(p ua.Post, m manner) {
+	s.screen.add(p)
 	from, to, lead := s.address(p, m)
 	if !s.caps.has(capTime) && (m.old || time.Since(p.Time) > staleAfter) {
 		lead = p.Time.UTC().Format("[2006-01-02 15:04Z] ") + lead

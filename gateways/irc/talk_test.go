@@ -169,3 +169,25 @@ func TestRandomCommandsAreAnswered(t *testing.T) {
 		a.Ask(line)
 	}
 }
+
+func TestALineIsPostedOnceHoweverOftenItsChannelIsNamed(t *testing.T) {
+	alice, _ := pair(t)
+	a := alice.enter("echo-message")
+	lines := a.Ask("PRIVMSG #ops,#OPS,#nowhere,bob|b.example,#ops,bob@b.example :one", "PRIVMSG #Ops :two")
+	check.Same(t, "the echoes", irctest.Texts(lines), []string{"one", "one", "two"})
+}
+
+func TestARetractionIsToldToThoseWhoSawThePost(t *testing.T) {
+	alice, bob := pair(t)
+	a := alice.enter()
+	id := bob.say("ops", "oops")
+	a.Want(`:oops$`)
+	bob.awaitPost("ops", "oops")
+	late := alice.enter("draft/chathistory")
+	check.Must(bob.Retract(bob.Ctx, id))(t)
+	a.Want(`^:irc.example NOTICE #ops :What bob\|b.example said at [-0-9]+ [:0-9]+Z has been retracted or deleted.$`)
+	bob.say("ops", "after")
+	for _, l := range late.Until(`:after$`) {
+		check.Equal(t, "a notice in "+l.Raw, l.Command == "NOTICE", false)
+	}
+}

@@ -16,6 +16,7 @@ type Link struct {
 	to       func() string
 	carried  atomic.Int64
 	delay    atomic.Int64   // as a time.Duration
+	held     sync.RWMutex   // locked while writes are kept back
 	work     sync.WaitGroup // ends once the listener and conns are closed
 
 	mu    sync.Mutex // guards what follows
@@ -48,6 +49,12 @@ func (l *Link) Carried() int64 { return l.carried.Load() }
 
 // Delay holds back each write, in either direction, from now on.
 func (l *Link) Delay(d time.Duration) { l.delay.Store(int64(d)) }
+
+// Hold keeps back all writes until release is called.
+func (l *Link) Hold() (release func()) {
+	l.held.Lock()
+	return sync.OnceFunc(l.held.Unlock)
+}
 
 // Cut drops every connection, and each new one until Heal.
 func (l *Link) Cut() {
@@ -133,7 +140,9 @@ type meter struct {
 
 func (m meter) Write(p []byte) (int, error) {
 	time.Sleep(time.Duration(m.link.delay.Load()))
+	m.link.held.RLock()
 	carried := m.link.carried.Add(int64(len(p)))
+	m.link.held.RUnlock()
 	m.link.mu.Lock()
 	blown := m.link.fuse != 0 && carried >= m.link.fuse
 	m.link.mu.Unlock()

@@ -33,12 +33,15 @@ func Show(tx device.Tx, shown bool) { unseen.Set(tx.State, everywhere, !shown) }
 // HasPresence reports whether the readers of a target are shown who is online.
 func HasPresence(t replica.Held) bool { return t.Title.Kind == target.Room || t.Descriptor.Unstored }
 
-// rooms returns the targets in which the user is to be shown.
+// rooms returns the targets in which the user is to be shown: not those that they have parted.
 func rooms(tx device.Tx) []replica.Held {
 	if !Shown(tx) {
 		return nil
 	}
-	return slices.DeleteFunc(tx.Named(), func(t replica.Held) bool { return !t.Reads() || !HasPresence(t) })
+	return slices.DeleteFunc(tx.Named(), func(t replica.Held) bool {
+		choice := tx.Joining(t.Title.Name)
+		return !t.Reads() || !HasPresence(t) || !choice.Joined && choice.Parted != 0
+	})
 }
 
 // Attend holds a lease in each of the user's rooms and live targets until ctx

@@ -35,6 +35,7 @@ func Leave(ctx context.Context, d *device.Device, name string) (kept int, _ erro
 			rosterOf(s).Resign(t)
 			kept = s.Quit(t)
 		})
+		d.Away.Reappear()
 	}
 	return kept, err
 }

@@ -38,6 +38,7 @@ func (tx Tx) FiledAway(t replica.Held) (filed []shelf.Message) {
 // own, and returns how many those are. Its folder stays only for as long as it
 // has other mail.
 func (tx Tx) Quit(t replica.Held) (kept int) {
+	tx.ForgetJoining(t.Title.Name)
 	filed := tx.FiledAway(t)
 	for _, m := range filed {
 		tx.Keep(m)

@@ -29,3 +29,10 @@ func (tx Tx) SetJoined(name string, joined bool) {
 	}
 	joinings.Set(tx.State, state.Row(replica.Fold(name)), j)
 }
+
+// ForgetJoining lets the next target with a name start afresh.
+func (tx Tx) ForgetJoining(name string) {
+	if tx.Joining(name) != (Joining{}) {
+		joinings.Set(tx.State, state.Row(replica.Fold(name)), Joining{})
+	}
+}
