@@ -49,7 +49,7 @@ func Rekey(ctx context.Context, dir string, phrase keys.Phrase, options Options)
 
 // RevokeAndRotate is [Agent.Revoke], and then replaces the identity key, the public
 // inbox, the contacts' mailboxes, the own target and the state log, rotates the named
-// targets that the user owns, and voids the app passwords.
+// targets that the user owns, and voids the app passwords and webhooks.
 //
 // It returns the profile, opened with the new keys. The user's other
 // devices each need [Rekey]. One that was interrupted can be repeated, on any device.

@@ -38,7 +38,8 @@ func (a *Agent) Site(ctx context.Context, name string) (_ wire.Site, openName st
 	return site, openName, err
 }
 
-// Hook describes a webhook: its Target, its Label, and when it was Created.
+// Hook describes a webhook: its Target, its Label, when it was Created, and whether
+// [RevokeAndRotate] has made it Void.
 type Hook = hooks.Hook
 
 // HookAddress returns the address that readers see on the posts of a hook.

@@ -2,6 +2,7 @@ package webhook
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"log/slog"
 	"net/http"
@@ -156,6 +157,36 @@ func TestAHookOutlastsRotationsAndEndsAtOnce(t *testing.T) {
 	check.Must(s.Alice.DestroyTarget(s.Alice.Ctx, "ops"))(t)
 	s.Alice.MustSync()
 	s.wantRefusal(s.request("text/plain", "Late", ""), http.StatusNotFound, "no such hook")
+}
+
+func TestNewKeysVoidEveryHook(t *testing.T) {
+	s := newStand(t, target.Room, ua.TargetOptions{})
+	alice, stolen := s.Alice, s.Alice.Another()
+	_, token, err := stolen.AddHook(stolen.Ctx, "ops", "thief")
+	check.OK(t, err)
+	wantVoid := func() {
+		t.Helper()
+		for _, url := range []string{s.url, URL("https://a.example", token)} {
+			s.wantRefusal(httptest.NewRequest(http.MethodPost, url, strings.NewReader("Late")), http.StatusNotFound, "no such hook")
+		}
+	}
+	restore := uatest.BackUp(t, s.A)
+	alice.Close()
+	alice.Agent = check.Must(ua.RevokeAndRotate(alice.Ctx, alice.Dir, stolen.DeviceName(), alice.Phrase, alice.Options()))(t)
+	wantVoid()
+	restore()
+	check.Eventually(t, "a restored server hears of it", func() bool {
+		return alice.Sync(alice.Ctx) == nil && s.do(s.request("text/plain", "", "")).Code == http.StatusNotFound
+	})
+	wantVoid()
+
+	s.add("sms")
+	s.post(formType, "subject=Anew", "")
+	var hooks []string
+	for _, h := range check.Must(alice.Hooks())(t) {
+		hooks = append(hooks, fmt.Sprint(h.Label, " ", h.Void))
+	}
+	check.Same(t, "which are void", hooks, []string{"sms false", "thief true"})
 }
 
 func addErr(d *uatest.Device, name, label string) error {

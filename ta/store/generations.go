@@ -53,8 +53,8 @@ func (c Prepare) apply(tx *tx) (wire.Nothing, error) {
 	return wire.Nothing{}, err
 }
 
-// Renew replaces an account's card and first targets, voids its join links, and
-// shuts out each of its devices until [Rekey]. It reports whether it did.
+// Renew replaces an account's card and first targets, voids its join links and hooks,
+// and shuts out each of its devices until [Rekey]. It reports whether it did.
 type Renew struct {
 	Device Device
 	*wire.Renewal
@@ -85,6 +85,9 @@ func (c Renew) apply(tx *tx) (bool, error) {
 	a := tx.account(name)
 	a.Inbox, a.Revocations = next.Inbox.ID(), a.Revocations+1
 	accounts.Put(tx.Tx, kv.Word(name), a)
+	for _, hook := range tx.hooks().Of(name) {
+		tx.hooks().Remove(name, hook.ID)
+	}
 	for _, device := range tx.devicesOf(name) {
 		device.Outdated = c.Copied != nil || device.Key != c.Device.Key
 		devices.Put(tx.Tx, device.Key[:], device)

@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"time"
@@ -33,6 +34,14 @@ type record struct {
 	Label   keys.Name      `cbor:"2,keyasint,omitempty"`
 	Key     keys.Recipient `cbor:"3,keyasint,omitzero"`
 	Created tism.Time      `cbor:"4,keyasint,omitempty"`
+	// Stamp ties it to one generation of the user's keys.
+	Stamp keys.Hash `cbor:"5,keyasint,omitzero"`
+}
+
+// stamp takes the account's secret, so a stolen device cannot log a hook that
+// outlasts the replacing of its keys.
+func stamp(tx device.Tx, id keys.Hash) keys.Hash {
+	return keys.Hash(keys.Secret(tx.Self.Account).Derive("hook stamp", id[:]))
 }
 
 // Hook describes a webhook.
@@ -43,37 +52,48 @@ type Hook struct {
 	Head    target.ID
 	Label   keys.Name
 	Created time.Time
+	// Void says that it was made with earlier keys, and posts no more.
+	Void bool
 }
 
 // From returns the address that readers see on a hook's posts.
 func From(label keys.Name) keys.Address { return label.At(address.HookDomain) }
 
-// live is a hook whose target is still the user's.
-type live struct {
+// logged is a hook whose target is still the user's.
+type logged struct {
 	record
 	head replica.Held
+	void bool
 }
 
-func standing(tx device.Tx) map[keys.Hash]live {
-	all := map[keys.Hash]live{}
+func listed(tx device.Tx) map[keys.Hash]logged {
+	all := map[keys.Hash]logged{}
 	for key, r := range records.All(tx.State) {
 		if r.Label == "" || len(key.Row) != len(keys.Hash{}) {
 			continue
 		}
+		id := keys.Hash(key.Row)
 		if head, held := tx.Head(r.Target); held && head.Owns() && !tx.Destroyed(head.ID) && !head.Descriptor.Expires.Passed(tx.Now) {
-			all[keys.Hash(key.Row)] = live{r, head}
+			all[id] = logged{r, head, r.Stamp != stamp(tx, id)}
 		}
 	}
 	return all
 }
 
-func (l live) describe(id keys.Hash) Hook {
-	return Hook{id, l.head.Title.Name, l.head.ID, l.Label, l.Created.Std()}
+// standing returns the hooks that the server is to have.
+func standing(tx device.Tx) map[keys.Hash]logged {
+	all := listed(tx)
+	maps.DeleteFunc(all, func(_ keys.Hash, l logged) bool { return l.void })
+	return all
+}
+
+func (l logged) describe(id keys.Hash) Hook {
+	return Hook{id, l.head.Title.Name, l.head.ID, l.Label, l.Created.Std(), l.void}
 }
 
 // All returns the user's hooks, by target and label.
 func All(tx device.Tx) (all []Hook) {
-	for id, l := range standing(tx) {
+	for id, l := range listed(tx) {
 		all = append(all, l.describe(id))
 	}
 	slices.SortFunc(all, func(a, b Hook) int {
@@ -84,16 +104,23 @@ func All(tx device.Tx) (all []Hook) {
 
 // Add gives one of the user's targets a hook, and returns once the server has it.
 // An empty label stands for the first that is free of script, script2 and so on.
+// The hook takes the place of a void one with its label.
 func Add(ctx context.Context, d *device.Device, t replica.Held, label string) (made Hook, _ keys.Password, _ error) {
 	token := keys.NewPassword()
 	secret := SecretOf(token)
 	id, r := secret.ID(), record{Target: t.ID, Key: secret.secret.Opener().Recipient()}
 	err := d.UpdateFull(func(tx device.Tx) (err error) {
-		if r.Label, err = vacancy(tx, t, label); err == nil {
-			r.Created = tx.Now
-			records.Set(tx.State, state.Row(id[:]), r)
+		if r.Label, err = vacancy(tx, t, label); err != nil {
+			return err
 		}
-		return err
+		for earlier, l := range listed(tx) {
+			if l.head.ID == t.ID && l.Label == r.Label {
+				forget(tx, earlier)
+			}
+		}
+		r.Created, r.Stamp = tx.Now, stamp(tx, id)
+		records.Set(tx.State, state.Row(id[:]), r)
+		return nil
 	})
 	if err != nil {
 		return Hook{}, "", err
@@ -101,13 +128,13 @@ func Add(ctx context.Context, d *device.Device, t replica.Held, label string) (m
 	if err := Tend(ctx, d); err != nil {
 		return Hook{}, "", errors.Join(err, d.Apply(func(tx device.Tx) { forget(tx, id) }))
 	}
-	return live{r, t}.describe(id), token, nil
+	return logged{record: r, head: t}.describe(id), token, nil
 }
 
 // vacancy checks that a target can have one more hook, and returns its label.
 func vacancy(tx device.Tx, t replica.Held, asked string) (keys.Name, error) {
 	const maxLabel, usual = 32, "script"
-	all := All(tx)
+	all := slices.DeleteFunc(All(tx), func(h Hook) bool { return h.Void })
 	taken := func(label keys.Name) bool {
 		return slices.ContainsFunc(all, func(h Hook) bool { return h.Head == t.ID && h.Label == label })
 	}

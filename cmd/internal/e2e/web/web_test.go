@@ -153,10 +153,20 @@ func TestHooksAreListedAndRemoved(t *testing.T) {
 	w.Alice.Ums("hook", "rm", "ops", "script")
 	rig.WantContains(t, curl(t, first, "-d", "One"), "no such hook")
 	spare := w.Alice.AddPhone()
-	w.Alice.Feed(strings.NewReader(w.Alice.Phrase), "device", "revoke", "phone", "--rotate", "--yes").Exits(0)
+	thiefs := strings.TrimSpace(spare.Ums("hook", "add", "ops", "--label", "thief"))
 	rig.WantContains(t, curl(t, second, "-d", "Two"), `"id"`)
-	check.Equal(t, "the post", rig.Only(t, w.Alice.Ls("ops")).Text, "Two")
+	revoking := w.Alice.Feed(strings.NewReader(w.Alice.Phrase), "device", "revoke", "phone", "--rotate", "--yes")
+	revoking.Exits(0)
+	rig.WantContains(t, revoking.Stderr.String(), "Your webhooks are void")
+	rig.WantContains(t, w.Alice.Ums("hook", "ls"), "void")
 	refused(spare, 1, "revoked", "add", "ops")
+	renewed := strings.TrimSpace(w.Alice.Ums("hook", "add", "ops", "--label", "script2"))
+	for _, void := range []string{second, thiefs} {
+		rig.WantContains(t, curl(t, void, "-d", "Late"), "no such hook")
+	}
+	check.Equal(t, "the post", rig.Only(t, w.Alice.Ls("ops")).Text, "Two")
+	rig.WantContains(t, curl(t, renewed, "-d", "Three"), `"id"`)
 	w.Alice.Ums("hook", "rm", "script2")
+	w.Alice.Ums("hook", "rm", "thief")
 	check.Equal(t, "what is left", w.Alice.Ums("hook", "ls"), "")
 }

@@ -65,8 +65,8 @@ mail and keys that it has. Revoking the device that you are using needs confirmi
 
 For a device that someone else may have, add --rotate, which reads your recovery phrase from standard
 input and replaces your keys and those of the targets that you own. You keep your address, fingerprint
-and mail. Your app passwords become void, as do invites that nobody has accepted, and each of
-your other devices needs ` + "`ums device rekey`" + `. If it is interrupted, repeat it.`,
+and mail. Your app passwords and webhooks become void, as do invites that nobody has accepted, and
+each of your other devices needs ` + "`ums device rekey`" + `. If it is interrupted, repeat it.`,
 		Example: "  ums device revoke old-phone\n  ums device revoke stolen-laptop --rotate",
 		Args:    cli.Args(1, 1),
 		RunE: func(command *cobra.Command, args []string) error {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -90,6 +91,10 @@ func (c Commands) revokeAndRotate(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
+	hooks, err := c.Agent.Hooks()
+	if err != nil {
+		return err
+	}
 	account, err := c.Agent.Account(ctx)
 	if err != nil {
 		return err
@@ -113,6 +118,9 @@ func (c Commands) revokeAndRotate(ctx context.Context, name string) error {
 		c.Notef("%s still has the keys of %q; ask %s to run `ums rotate` on it.", name, t.Name, cmp.Or(string(t.Owner), "its owner"))
 	}
 	c.Notef("Your own targets have new keys too, so invites that nobody has accepted are void.")
+	if slices.ContainsFunc(hooks, func(h ua.Hook) bool { return h.Void }) {
+		c.Notef("Your webhooks are void; `ums hook ls` lists them, and `ums hook add` gives each that you still need a new URL.")
+	}
 	c.Notef("Your app passwords are void; restart `ums bridge`, and make new ones with `ums password add`.")
 	return nil
 }

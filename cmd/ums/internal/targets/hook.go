@@ -25,11 +25,12 @@ type hookResult struct {
 	From    keys.Address `json:"from"`
 	Created time.Time    `json:"created"`
 	URL     string       `json:"url,omitempty"`
+	Void    bool         `json:"void,omitempty"`
 	Removed bool         `json:"removed,omitempty"`
 }
 
 func showHook(h ua.Hook) hookResult {
-	return hookResult{Target: h.Target, Label: h.Label, From: ua.HookAddress(h), Created: h.Created}
+	return hookResult{Target: h.Target, Label: h.Label, From: ua.HookAddress(h), Created: h.Created, Void: h.Void}
 }
 
 // Hook returns `ums hook`.
@@ -122,8 +123,12 @@ func (c Commands) listHooks(ctx context.Context, args []string) error {
 	if len(results) == 0 && !c.JSON {
 		c.Notef("No webhooks; `ums hook add NAME` makes one.")
 	}
-	return cli.Table(c.Shell, results, "TARGET LABEL CREATED", func(h hookResult) []string {
-		return []string{h.Target, string(h.Label), cli.Time(h.Created)}
+	return cli.Table(c.Shell, results, "TARGET LABEL CREATED STATE", func(h hookResult) []string {
+		state := "active"
+		if h.Void {
+			state = "void"
+		}
+		return []string{h.Target, string(h.Label), cli.Time(h.Created), state}
 	})
 }
 
