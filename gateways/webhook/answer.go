@@ -25,13 +25,13 @@ func (a answer) send(w http.ResponseWriter, status int) {
 }
 
 // confirm answers 200, the one status that every provider takes for success.
-func confirm(w http.ResponseWriter, id tism.ID, twilio bool) {
+func confirm(w http.ResponseWriter, id tism.ID, instruct bool) {
 	w.Header().Set("X-UMS-ID", id.String())
-	if !twilio {
+	if !instruct {
 		answer{ID: id.String()}.send(w, http.StatusOK)
 		return
 	}
-	// It takes an answer for instructions, and reports JSON as an error.
+	// There are none: nothing is to be sent in reply.
 	w.Header().Set("Content-Type", "text/xml")
 	_, _ = io.WriteString(w, "<Response/>\n")
 }

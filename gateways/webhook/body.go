@@ -6,11 +6,13 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"maps"
 	"mime"
 	"mime/multipart"
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -35,8 +37,8 @@ const (
 // received is a request's message.
 type received struct {
 	inlet.Message
-	// twilio says that the caller speaks as that provider does.
-	twilio bool
+	// instruct says that the caller expects instructions in XML, as Twilio and Plivo do.
+	instruct bool
 }
 
 // parse makes a message of a request's body.
@@ -142,8 +144,8 @@ func parseForm(text, charset string) (received, error) {
 	if err != nil {
 		return received{}, wire.Invalid.Errorf("the form is malformed (%.80v); escape its values, as curl --data-urlencode does, or send it as text/plain", err)
 	}
-	for name, all := range values {
-		for _, value := range all {
+	for _, name := range slices.Sorted(maps.Keys(values)) { // A retry must give the same message.
+		for _, value := range values[name] {
 			if !utf8.ValidString(value) {
 				if value, err = decode(charset, []byte(value)); err != nil {
 					return received{}, err
@@ -152,7 +154,9 @@ func parseForm(text, charset string) (received, error) {
 			f.add(name, value)
 		}
 	}
-	return f.message(nil)
+	got, err := f.message(nil)
+	got.instruct = f.first("accountsid", "messageuuid") != ""
+	return got, err
 }
 
 func parseMultipart(body []byte, boundary string) (received, error) {

@@ -44,6 +44,10 @@ var bodies = []struct{ mediaType, body, want string }{
 	{jsonType, `{"attachments": [{"fallback": "no", "title": "A", "fields": [{"title": "K", "value": 5}]}, {"fallback": "B"}]}`, "|A\nK: 5\nB|"},
 	{jsonType, `{"data": {"id": "e", "payload": {"id": "m", "text": "Hi", "from": {"phone_number": "+1"}, "media": [{"url": "https://m.example/2"}]}}}`, "From +1|Hi\nhttps://m.example/2|m"},
 	{multipartType, field("subject", "Fax") + field("caller_id", "+1") + file("a.tif", "image/tiff", "II") + file("b.pdf", bytesType, "%PDF") + end, "Fax (from +1)|||a.tif image/tiff II|b.pdf  %PDF"},
+	{multipartType, field("direction", "received") + field("fax", `{"id": 7, "from_number": "+1", "num_pages": 1}`) + file("a.pdf", "application/pdf", "%PDF") + end, "From +1||7|a.pdf application/pdf %PDF"},
+	{multipartType, field("uuid", "u") + field("from", "1") + file("a.pdf", "application/pdf", "%PDF") + end, "From 1||u|a.pdf application/pdf %PDF"},
+	{formType, "From=1&To=2&Type=mms&Body=Hi&MessageUUID=p&MediaCount=1&Media0=https://m.example/3", "From 1|Hi\nhttps://m.example/3|p"},
+	{formType, "text=b&Text=a&TEXT=c", "|c\na\nb|"},
 	{"audio/wav", "RIFF", "||| audio/wav RIFF"},
 
 	{"text/plain", " \n", "422"},
@@ -78,6 +82,14 @@ func TestWhatEachBodyIsTakenFor(t *testing.T) {
 			taken = fmt.Sprint(refused.status)
 		}
 		check.Equal(t, fmt.Sprintf("%s %.60q", c.mediaType, c.body), taken, c.want)
+	}
+}
+
+func TestOnlyAProvidersFormIsAnsweredInXML(t *testing.T) {
+	for body, want := range map[string]bool{
+		"AccountSid=AC1&Body=Hi": true, "MessageUUID=p&Text=Hi": true, "text=Hi": false, `{"message_uuid": "v", "text": "Hi"}`: false,
+	} {
+		check.Equal(t, body, check.Must(parse(http.Header{}, []byte(body)))(t).instruct, want)
 	}
 }
 

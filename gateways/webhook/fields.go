@@ -1,6 +1,7 @@
 package webhook
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"regexp"
@@ -17,6 +18,9 @@ var (
 	subjectNames = []string{"subject", "title"}
 	senderNames  = []string{"from", "msisdn", "sender", "originator", "fromnumber", "callerid"}
 	idNames      = []string{"messagesid", "smssid", "recordingsid", "faxsid", "messageuuid", "messageid", "faxid"}
+	// looseIDNames count only beside a sender. A script's may name a host or a check,
+	// which can say the same thing twice.
+	looseIDNames = []string{"id", "uuid"}
 	// linkName matches those of media that stay with the provider.
 	linkName = regexp.MustCompile(`^(mediaurl\d*|media\d+|recordingurl)$`)
 )
@@ -25,6 +29,8 @@ const (
 	keyName = "idempotencykey"
 	// payloadName is that of the field in which a form for Slack has its JSON.
 	payloadName = "payload"
+	// faxName is that of the field in which Phaxio describes a fax, in JSON.
+	faxName = "fax"
 )
 
 // plain makes Message-ID, messageId and message_id one name.
@@ -34,8 +40,8 @@ var separators = strings.NewReplacer("-", "", "_", "")
 
 func isKnown(name string) bool {
 	name = plain(name)
-	return slices.Contains(slices.Concat(textNames, subjectNames, senderNames, idNames), name) ||
-		name == keyName || name == payloadName || name == "id" || name == "to" || name == "accountsid" || linkName.MatchString(name)
+	return slices.Contains(slices.Concat(textNames, subjectNames, senderNames, idNames, looseIDNames), name) ||
+		name == keyName || name == payloadName || name == faxName || name == "to" || name == "accountsid" || linkName.MatchString(name)
 }
 
 // fields are the values of a form or a JSON object, by their plain names.
@@ -65,7 +71,10 @@ func (f fields) message(files []inlet.File) (received, error) {
 		got.Files = files
 		return got, err
 	}
-	got := received{twilio: f.first("accountsid") != ""}
+	fax := object{faxName: json.RawMessage(f.first(faxName))}.child(faxName)
+	f.add("from_number", scalar(fax["from_number"]))
+	f.add("fax_id", scalar(fax["id"]))
+	var got received
 	got.Files, got.ID, got.Key = files, f.first(idNames...), f.first(keyName)
 	got.Subject, got.Text = oneLine(f.first(subjectNames...)), f.first(textNames...)
 	for _, name := range slices.Sorted(maps.Keys(f)) {
@@ -76,7 +85,7 @@ func (f fields) message(files []inlet.File) (received, error) {
 	// An SMS may be empty. Without any field for text, though, it may be in one that is not known.
 	sender, blank := oneLine(f.first(senderNames...)), got.Subject+got.Text == "" && len(files) == 0
 	if sender != "" && got.ID == "" {
-		got.ID = f.first("id") // A script's may name a host or a check, which can say the same thing twice.
+		got.ID = f.first(looseIDNames...)
 	}
 	switch {
 	case sender == "" || blank && f.first("messagesid", "smssid") == "":

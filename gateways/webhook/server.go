@@ -94,7 +94,7 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	s.Log.Debug("a hook has posted", "hook", hook.ID, "message", id)
-	confirm(w, id, got.twilio)
+	confirm(w, id, got.instruct)
 }
 
 // private reports whether no network has seen a request in the clear. A proxy on
