@@ -73,8 +73,6 @@ func (p publication) article(post kiosk.Post) article {
 	}
 	if post.Parent != (tism.ID{}) {
 		a.Answers, a.Parent = entryID(post.Parent), p.post(post.Parent)
-	} else if post.Answers != "" {
-		a.Answers = mid(post.Answers)
 	}
 	for i, f := range post.Files {
 		name := fileName(f.Name)

@@ -52,7 +52,7 @@ type entry struct {
 // reply is RFC 4685 section 3.
 type reply struct {
 	ID      string `xml:"ref,attr"`
-	Address string `xml:"href,attr,omitempty"`
+	Address string `xml:"href,attr"`
 }
 
 type content struct {

@@ -1,15 +1,21 @@
 package atom
 
 import (
+	"bytes"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"example.org/ums/internal/check"
+	"example.org/ums/internal/codec"
+	"example.org/ums/ta/tatest"
+	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
 	"example.org/ums/ua"
@@ -89,6 +95,82 @@ func TestPagesGoOnAcrossRotationsAndATransfer(t *testing.T) {
 	s.wantAbsent("at the old server", notes)
 }
 
+func TestABlogKeepsItsPagesAndItsNameWhileARotationWaits(t *testing.T) {
+	w, s := newBlog(t, public)
+	check.Must(w.Alice.SetTarget("notes", target.Change{Home: "b.example"}))(t)
+	w.Alice.MustSync()
+	check.Must(w.Alice.Canvass(w.Alice.Ctx, "notes"))(t)
+	w.Alice.Deliver("Before", "notes")
+	check.Eventually(t, "a post at another home shows", func() bool { return slices.Equal(s.titles(notes), []string{"Before"}) })
+
+	w.Peering.Cut()
+	if _, err := w.Alice.Rotate(w.Alice.Ctx, "notes"); err == nil {
+		t.Fatal("it rotated without its home")
+	}
+	colleague := uatest.Join(t, w.A, w.A.AddUser("carol"))
+	check.Must(colleague.NewTarget(target.Blog, "notes", public))(t)
+	colleague.MustSync()
+	check.Same(t, "meanwhile", s.titles(notes), []string{"Before"})
+	wantIn(t, s.text(notes), "A blog by alice@a.example")
+
+	w.Peering.Heal()
+	old := tatest.Operate(w.A, wire.Exhibit, wire.ExhibitRequest{Name: "notes"}).Invite.Target
+	check.Eventually(t, "the successor has the name", func() bool {
+		w.Alice.MustSync()
+		return tatest.Operate(w.A, wire.Exhibit, wire.ExhibitRequest{Name: "notes"}).Invite.Target != old
+	})
+	w.Alice.Deliver("After", "notes")
+	check.Eventually(t, "both show", func() bool { return slices.Equal(s.titles(notes), []string{"After", "Before"}) })
+}
+
+// No command opens a target that was private, but a policy can.
+func TestALinkThatWasNotPublicIsNotShown(t *testing.T) {
+	w, s := newBlog(t, public)
+	first := tatest.Operate(w.A, wire.Exhibit, wire.ExhibitRequest{Name: "notes"}).Invite.Target
+	inside := w.Alice.Deliver("Inside", "notes")
+	check.Must(w.Alice.Rotate(w.Alice.Ctx, "notes"))(t)
+	w.Alice.Deliver("Outside", "notes")
+	s.meddle = func(op string, _, reply []byte) []byte {
+		var found wire.Reply[wire.Exhibited]
+		if op != wire.Exhibit.Name || codec.Decode(reply, &found) != nil || found.Value.Charter.ID() != first {
+			return reply
+		}
+		found.Value.Charter.Policy.Audience = target.Colleagues
+		return codec.Encode(found)
+	}
+	check.Same(t, "titles", s.titles(notes), []string{"Outside"})
+	s.wantAbsent("its own page", notes+"posts/"+inside.String())
+}
+
+func TestOneBlogCannotTakeEveryTurn(t *testing.T) {
+	w, s := newBlog(t, public)
+	lane := func(name string) byte { return check.Must(kiosk.New(s).Open(t.Context(), name))(t).ID[0] }
+	other := "notes"
+	for i := 0; i < 5 && lane(other) == lane("notes"); i++ {
+		other = fmt.Sprint("other", i)
+		check.Must(w.Alice.NewTarget(target.Blog, other, public))(t)
+		w.Alice.MustSync()
+	}
+	var asked, stalled atomic.Int64
+	resume := make(chan struct{})
+	s.meddle = func(op string, request, reply []byte) []byte {
+		if asked.Add(1); op == wire.Browse.Name && bytes.Contains(request, []byte("notes")) {
+			stalled.Add(1)
+			<-resume
+		}
+		return reply
+	}
+	var readers sync.WaitGroup
+	defer readers.Wait()
+	defer close(resume)
+	for range turns {
+		readers.Go(func() { s.get(notes) })
+	}
+	check.Eventually(t, "all are under way", func() bool { return asked.Load() >= turns+turnsEach })
+	wantIn(t, s.text(At("", other).Home), "Nothing has been posted yet")
+	check.Equal(t, "the turns that it has", stalled.Load(), turnsEach)
+}
+
 func TestWhatIsRetractedOrExpiredGoesAtOnce(t *testing.T) {
 	w, s := newBlog(t, ua.TargetOptions{ExpireAfter: time.Hour})
 	old := w.Alice.Deliver("Old", "notes")
@@ -146,6 +228,17 @@ func TestAnAnswerNamesItsParentOnAnotherPage(t *testing.T) {
 	answer := w.Alice.Delivered(w.Alice.Reply(w.Alice.Ctx, parent, ua.Draft{Text: strings.NewReader("Answer.")}))
 	check.Equal(t, "its parent", s.feed(notes + feedFile).Entries[0].Parent, reply{entryID(parent), "https://web.example" + notes + "posts/" + parent.String()})
 	wantIn(t, s.text(notes+"posts/"+answer.String()), `href="`+notes+"posts/"+parent.String())
+}
+
+func TestAPostNamesNeitherItsOtherRecipientsNorAPrivateParent(t *testing.T) {
+	w, s := newBlog(t, public)
+	id := w.Alice.Delivered(w.Alice.SendRaw(w.Alice.Ctx, []string{"notes"}, strings.NewReader(
+		"From: alice@a.example\r\nTo: hidden@b.example\r\nIn-Reply-To: <hidden@mail.example>\r\nSubject: Open\r\n\r\nFor all.\r\n")))
+	for _, address := range []string{notes, notes + feedFile, notes + "posts/" + id.String()} {
+		text := s.text(address)
+		wantIn(t, text, "For all.")
+		check.Equal(t, "something private at "+address, strings.Contains(text, "hidden@"), false)
+	}
 }
 
 func TestAPageCostsWhatItShows(t *testing.T) {

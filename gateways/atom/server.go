@@ -32,11 +32,16 @@ const (
 	patience = 8 * time.Second
 	// turns is how many answers are made at once.
 	turns = 4
+	// turnsEach is how many of those one blog may have, since its posts may be at a
+	// server that keeps them waiting.
+	turnsEach = turns / 2
 )
 
 type server struct {
 	Config
-	turns chan struct{}
+	turns queue
+	// lanes are shared out among blogs by a byte of their IDs.
+	lanes [256]queue
 
 	requests  ration.Rate[reader]
 	waiting   ration.Share[reader]
@@ -61,7 +66,10 @@ func readerOf(r *http.Request) reader {
 
 // New returns a handler that is safe for concurrent use.
 func New(config Config) http.Handler {
-	s := &server{Config: config, turns: make(chan struct{}, turns)}
+	s := &server{Config: config, turns: make(queue, turns)}
+	for i := range s.lanes {
+		s.lanes[i] = make(queue, turnsEach)
+	}
 	s.requests.PerSecond, s.requests.Burst = 5, 200
 	s.waiting.Each, s.waiting.All = 16, 512
 	s.downloads.Each, s.downloads.All = 8, 128
@@ -107,7 +115,7 @@ func (s *server) handler(prepare preparer) http.HandlerFunc {
 }
 
 // inTurn prepares an answer. A reader who is slow to take it holds up no other.
-func (s *server) inTurn(r *http.Request, prepare preparer) (http.HandlerFunc, error) {
+func (s *server) inTurn(r *http.Request, prepare preparer) (send http.HandlerFunc, _ error) {
 	leave, ok := s.waiting.Take(readerOf(r), 1)
 	if !ok {
 		return nil, wire.Full.Errorf("too many requests are waiting")
@@ -115,17 +123,34 @@ func (s *server) inTurn(r *http.Request, prepare preparer) (http.HandlerFunc, er
 	defer leave()
 	ctx, cancel := context.WithTimeout(r.Context(), patience)
 	defer cancel()
-	select {
-	case s.turns <- struct{}{}:
-		defer func() { <-s.turns }()
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-	found, err := s.Kiosk.Open(ctx, r.PathValue("name"))
+	var found *kiosk.Publication
+	err := s.turns.do(ctx, func() (err error) {
+		found, err = s.Kiosk.Open(ctx, r.PathValue("name"))
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
-	return prepare(ctx, r, publication{found, At(s.Site, found.Name)})
+	err = s.lanes[found.ID[0]].do(ctx, func() error {
+		return s.turns.do(ctx, func() (err error) {
+			send, err = prepare(ctx, r, publication{found, At(s.Site, found.Name)})
+			return err
+		})
+	})
+	return send, err
+}
+
+// queue has a place for each job that may run at once.
+type queue chan struct{}
+
+func (q queue) do(ctx context.Context, job func() error) error {
+	select {
+	case q <- struct{}{}:
+		defer func() { <-q }()
+		return job()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 func busy(w http.ResponseWriter) {

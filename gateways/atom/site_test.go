@@ -32,6 +32,8 @@ type site struct {
 	*tatest.Server
 	handler http.Handler
 	handed  atomic.Int64
+	// meddle, if set, has its way with each of the server's replies.
+	meddle func(op string, request, reply []byte) []byte
 }
 
 func newSite(t *testing.T, server *tatest.Server) *site {
@@ -51,6 +53,9 @@ func newBlog(t *testing.T, options ua.TargetOptions) (*uatest.World, *site) {
 
 func (s *site) Request(ctx context.Context, op string, body []byte) ([]byte, error) {
 	reply, err := s.Server.Request(ctx, op, body)
+	if s.meddle != nil && err == nil {
+		reply = s.meddle(op, body, reply)
+	}
 	s.handed.Add(int64(len(reply)))
 	return reply, err
 }

@@ -5,6 +5,7 @@ import (
 	"example.org/ums/ta/store/openings"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
+	"example.org/ums/tism"
 )
 
 func (tx *tx) board() openings.Board {
@@ -13,6 +14,9 @@ func (tx *tx) board() openings.Board {
 			return &t.Charter, t.Owner
 		}
 		return nil, ""
+	}, Amended: func(id target.ID) tism.Time {
+		t, _ := targets.Get(tx.Tx, id[:])
+		return t.Amended
 	}}
 }
 

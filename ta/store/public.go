@@ -17,7 +17,7 @@ const maxBrowsed = 1000
 
 // exhibited returns the invite of a public target, and the account that owns it.
 func (tx *tx) exhibited(name string) (target.Invite, keys.Name, error) {
-	invite, ok := tx.board().Find(name, target.Anyone)
+	invite, ok := tx.board().Exhibit(name)
 	if !ok {
 		return target.Invite{}, "", tx.noTarget()
 	}

@@ -107,7 +107,8 @@ func (k *Kiosk) Open(ctx context.Context, name string) (*Publication, error) {
 }
 
 // trace goes back from the latest link, for as long as each earlier one's owner key
-// names the next, as it does for a newcomer.
+// names the next, as it does for a newcomer. It stops short of one whose posters were
+// not told that it is public.
 func (k *Kiosk) trace(ctx context.Context, name string, next *target.Access, title target.Title) (chain, error) {
 	c := chain{[]wire.Link{{Target: next.ID}}, map[target.ID]*target.Access{next.ID: next}}
 	for title.Past != (target.Past{}) && len(c.links) < history.MaxLinks && c.access[title.Follows.From] == nil {
@@ -116,7 +117,7 @@ func (k *Kiosk) trace(ctx context.Context, name string, next *target.Access, tit
 			return c, err
 		}
 		earlier, unfit := title.Predecessor(found.Charter.Descriptor, next.ID)
-		if unfit != nil || found.Charter.Policy.Listing != target.ReadersList {
+		if unfit != nil || found.Charter.Policy.Listing != target.ReadersList || found.Charter.Policy.Audience != target.Anyone {
 			break
 		}
 		c.links, c.access[earlier.ID] = append(c.links, wire.Link{Target: earlier.ID, Final: title.Past.Final}), earlier

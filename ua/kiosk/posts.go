@@ -43,10 +43,10 @@ type Post struct {
 	Subject string
 	Preview string
 	Content
-	// Answers is the Message-ID of what it answers, if anything. Parent is that
-	// post, if it was found in the publication.
-	Answers string
+	// Parent is the post that it answers, if that was found in the publication. What
+	// was not may be private mail, so its Message-ID is kept back.
 	Parent  tism.ID
+	answers string
 }
 
 // Page is some posts, newest first.
@@ -129,7 +129,7 @@ func (p *Publication) find(ctx context.Context, id tism.ID, v verdicts) (*head, 
 func (p *Publication) show(h *head, v verdicts, content Content) Post {
 	post := Post{
 		ID: h.TISM, Written: min(cmp.Or(h.Date, h.TISM.Time()), h.Entry.Time()).Std(), Posted: h.Entry.Time().Std(),
-		From: Signer{h.Author.Address, v[h.Author]}, Subject: h.Subject, Preview: h.Preview, Content: content, Answers: h.Parent,
+		From: Signer{h.Author.Address, v[h.Author]}, Subject: h.Subject, Preview: h.Preview, Content: content, answers: h.Parent,
 	}
 	// As in a member's listing, whoever seals another's words is named as passing them on.
 	gateway := h.Sender.Address == wire.GatewayName.At(p.Owner.Domain()) && v[h.Sender] == people.Verified
@@ -144,7 +144,7 @@ func (p *Publication) show(h *head, v verdicts, content Content) Post {
 
 // thread finds the parents of posts, among the heads seen and those just before.
 func (p *Publication) thread(ctx context.Context, posts []Post, seen []*head, v verdicts) error {
-	if !slices.ContainsFunc(posts, func(post Post) bool { return post.Answers != "" }) {
+	if !slices.ContainsFunc(posts, func(post Post) bool { return post.answers != "" }) {
 		return nil
 	}
 	earlier, _, err := p.posts(ctx, wire.BrowseRequest{Before: seen[len(seen)-1].Entry, Limit: lookBack}, v)
@@ -160,7 +160,7 @@ func (p *Publication) thread(ctx context.Context, posts []Post, seen []*head, v 
 		}
 	}
 	for i, post := range posts {
-		if parent := named[post.Answers]; parent != post.ID {
+		if parent := named[post.answers]; parent != post.ID {
 			posts[i].Parent = parent
 		}
 	}

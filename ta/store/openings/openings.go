@@ -1,8 +1,13 @@
 // Package openings is the part of a store that keeps the invites of open
 // targets, by name. A target has one name at most, and a name one target.
+//
+// While a target is being rotated its invite is given to nobody, but its name is held
+// for the successor, and its posts stay on the web.
 package openings
 
 import (
+	"time"
+
 	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
@@ -27,33 +32,66 @@ type Board struct {
 	Now tism.Time
 	// Target returns a target's charter, and the account here that owns it, if any.
 	Target func(target.ID) (*target.Charter, keys.Name)
+	// Amended returns when a target's policy last changed.
+	Amended func(target.ID) tism.Time
 }
 
-// standing returns an opening's charter, if its invite is still to be given out.
-func (b Board) standing(o opening) (*target.Charter, bool) {
+// status is what an opening is still good for.
+type status int
+
+const (
+	over status = iota
+	held
+	standing
+)
+
+// grace is how long a name is held once the successor exists. Its owner may close
+// that without ever publishing it.
+const grace = time.Hour
+
+func (b Board) status(o opening) (*target.Charter, status) {
 	c, owner := b.Target(o.Target)
-	return c, owner != "" && owner == o.Account && c.Policy.Audience != target.Invitees && c.Policy.Phase == target.Open && c.Alive(b.Now) == nil
+	switch {
+	case owner == "" || owner != o.Account || c.Policy.Audience == target.Invitees || c.Alive(b.Now) != nil:
+		return c, over
+	case c.Policy.Phase == target.Open:
+		return c, standing
+	case o.rotating(c) && (c.Policy.Final == keys.Hash{} || b.Now.Sub(b.Amended(o.Target)) < grace):
+		return c, held
+	}
+	return c, over
 }
 
-func (b Board) named(name string) (opening, *target.Charter, bool) {
+// rotating reports whether a target was closed to go on under the same owner. Its
+// title says so to all who have the invite.
+func (o opening) rotating(c *target.Charter) bool {
+	access, err := target.Unlock(c.Descriptor, target.Secrets{Post: o.Post, Read: o.Read})
+	if err != nil {
+		return false
+	}
+	title, err := access.OpenTitle(c.Policy.Title)
+	return err == nil && c.Policy.Phase == target.Closed && title.Rotating && title.Heir == ""
+}
+
+func (b Board) named(name string) (opening, *target.Charter, status) {
 	id, taken := names.Get(b.Tx, kv.Word(name))
 	if !taken {
-		return opening{}, nil, false
+		return opening{}, nil, over
 	}
 	o, _ := openings.Get(b.Tx, id[:])
-	c, stands := b.standing(o)
-	return o, c, stands
+	c, is := b.status(o)
+	return o, c, is
 }
 
 // Publish gives a name to an account's target. It takes the name from another
 // target only if that is the same account's, or is open no longer.
 func (b Board) Publish(account keys.Name, offered wire.Opening) error {
 	o := opening{offered, account}
-	if _, stands := b.standing(o); !stands {
+	if _, is := b.status(o); is != standing {
 		return wire.Invalid.Errorf("this is no target of yours whose policy opens it to colleagues or to anyone")
 	}
-	old, _, taken := b.named(o.Name)
-	if taken && old.Account != account {
+	old, _, was := b.named(o.Name)
+	if was != over && old.Account != account {
 		return wire.Exists.Errorf("a colleague has an open target called %q", o.Name)
 	}
 	b.remove(old.Target)
@@ -66,8 +104,15 @@ func (b Board) Publish(account keys.Name, offered wire.Opening) error {
 // Find returns the invite under a name, if its audience is at least as wide as
 // one. It leads to the homes of the latest policy.
 func (b Board) Find(name string, audience target.Audience) (target.Invite, bool) {
-	o, c, stands := b.named(name)
-	if !stands || c.Policy.Audience < audience {
+	return b.find(name, audience, standing)
+}
+
+// Exhibit returns the invite of a public target, even while that is being rotated.
+func (b Board) Exhibit(name string) (target.Invite, bool) { return b.find(name, target.Anyone, held) }
+
+func (b Board) find(name string, audience target.Audience, least status) (target.Invite, bool) {
+	o, c, is := b.named(name)
+	if is < least || c.Policy.Audience < audience {
 		return target.Invite{}, false
 	}
 	return target.Invite{
@@ -84,7 +129,7 @@ func (b Board) Names(after string) (page []string) {
 	}
 	for _, id := range names.Scan(b.Tx, r) {
 		o, _ := openings.Get(b.Tx, id[:])
-		if _, stands := b.standing(o); stands {
+		if _, is := b.status(o); is == standing {
 			if page = append(page, o.Name); len(page) == wire.MaxItems {
 				break
 			}
@@ -93,11 +138,10 @@ func (b Board) Names(after string) (page []string) {
 	return page
 }
 
-// Review deletes a target's name and secrets, if they are not to be given out
-// any more.
+// Review deletes a target's name and secrets, if they are of no more use.
 func (b Board) Review(id target.ID) {
 	if o, ok := openings.Get(b.Tx, id[:]); ok {
-		if _, stands := b.standing(o); !stands {
+		if _, is := b.status(o); is == over {
 			b.remove(id)
 		}
 	}
@@ -119,7 +163,7 @@ func (b Board) Audit(fault func(format string, args ...any)) {
 		if id, _ := names.Get(b.Tx, kv.Word(o.Name)); id != o.Target || id != target.ID(key) {
 			fault("the name of the open target %s does not lead to it", o.Target)
 		}
-		if c, _ := b.Target(o.Target); c == nil || c.Policy.Phase != target.Open {
+		if c, _ := b.Target(o.Target); c == nil || c.Policy.Phase != target.Open && !o.rotating(c) {
 			fault("the invite to %s has outlived its target", o.Target)
 		}
 	}
