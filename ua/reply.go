@@ -6,7 +6,6 @@ import (
 
 	"example.org/ums/tism"
 	"example.org/ums/ua/internal/compose"
-	"example.org/ums/ua/internal/replica"
 )
 
 // Reply sends a draft in answer to a message, in its thread, and flags that as
@@ -24,12 +23,9 @@ func (a *Agent) ReplyAll(ctx context.Context, id tism.ID, draft Draft) (Outgoing
 	return a.reply(ctx, id, "", draft, true)
 }
 
-// ReplyIn is Reply in a target of the user's choice, such as a group that has been
-// made of private mail.
+// ReplyIn is Reply in one of the targets where the message is posted, such as a
+// group that has been made of private mail.
 func (a *Agent) ReplyIn(ctx context.Context, id tism.ID, name string, draft Draft) (Outgoing, error) {
-	if _, err := viewFull(a, func(s session) (replica.Held, error) { return s.findTarget(name) }); err != nil {
-		return Outgoing{}, err
-	}
 	return a.reply(ctx, id, name, draft, false)
 }
 

@@ -8,12 +8,14 @@ import (
 	"slices"
 
 	"example.org/ums/keys"
+	"example.org/ums/ta/wire"
 	"example.org/ums/tism"
 	"example.org/ums/ua/internal/address"
 	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/people"
 	"example.org/ums/ua/internal/present"
 	"example.org/ums/ua/internal/reading"
+	"example.org/ums/ua/internal/replica"
 	"example.org/ums/ua/internal/shelf"
 	"example.org/ums/ua/letter"
 )
@@ -50,7 +52,11 @@ func (c Composer) Reply(ctx context.Context, m Original, draft Draft, all bool) 
 		}
 	}
 	in, posted := m.In, true
-	if in == "" {
+	if in != "" {
+		if _, err := device.View(c.Device, func(s device.Tx) (wire.Nothing, error) { return wire.Nothing{}, c.checkPosted(s, id, in) }); err != nil {
+			return Job{}, err
+		}
+	} else {
 		var also string
 		if _, err := device.Peek(c.Device, func(s device.Tx) bool {
 			in, posted = c.answerIn(s, id)
@@ -107,6 +113,20 @@ func (c Composer) answerIn(s device.Tx, id tism.ID) (name string, posted bool) {
 		return "", true
 	}
 	return name, true
+}
+
+// checkPosted fails unless a message is in a target, or on its way there. An answer
+// anywhere else would give away its subject.
+func (c Composer) checkPosted(s device.Tx, id tism.ID, name string) error {
+	t, err := c.FindTarget(s, name)
+	if err != nil {
+		return err
+	}
+	there := func(l replica.Listing) bool { head, ok := s.Head(l.Target); return ok && head.ID == t.ID }
+	if m, _ := s.Message(id); !slices.Contains(m.Recipients, t.Title.Name) && !slices.ContainsFunc(s.Listings(id), there) {
+		return wire.Invalid.Errorf("%.10s is not a post in %q; `ums forward` puts it there", id, t.Title.Name)
+	}
+	return nil
 }
 
 // alsoIn names a target where a message is posted and the user could answer it.
