@@ -10,11 +10,8 @@ package irc
 import (
 	"cmp"
 	"context"
-	"errors"
 	"log/slog"
 	"net"
-	"runtime/debug"
-	"sync"
 	"time"
 
 	"example.org/ums/gateways/door"
@@ -39,17 +36,12 @@ type Config struct {
 
 // Server is an IRC server. It is safe for concurrent use.
 type Server struct {
+	*door.Usher
 	config     Config
 	started    time.Time
 	bookmarks  bookmark.Shelf
 	siblings   siblings
 	neighbours neighbours
-	// ctx ends when the server is closed, and each door and session with it.
-	ctx  context.Context
-	stop context.CancelFunc
-
-	mu       sync.Mutex // keeps a session from starting while Close starts to wait
-	sessions sync.WaitGroup
 }
 
 // New returns a server that has no door yet.
@@ -61,54 +53,13 @@ func New(config Config) *Server {
 	config.Patience, config.Log = cmp.Or(config.Patience, time.Minute), cmp.Or(config.Log, slog.Default())
 	config.Replay = cmp.Or(config.Replay, usualReplay)
 	s := &Server{config: config, started: time.Now()}
-	s.ctx, s.stop = context.WithCancel(context.Background())
+	s.Usher = door.NewUsher("IRC", config.Log, s.attend)
 	return s
 }
 
-// Serve lets clients in by a door, which it closes. It returns nil once the
-// server or the door is closed.
-func (s *Server) Serve(d door.Door) error {
-	defer d.Close()
-	defer context.AfterFunc(s.ctx, func() { d.Close() })()
-	for {
-		conn, err := d.Accept()
-		switch {
-		case errors.Is(err, net.ErrClosed):
-			return nil
-		case err != nil: // Out of files, most likely, which passes.
-			s.config.Log.Error("cannot accept an IRC connection", "error", err)
-			time.Sleep(time.Second)
-		default:
-			s.admit(conn, d)
-		}
-	}
-}
-
-func (s *Server) admit(conn net.Conn, d door.Door) {
+func (s *Server) attend(ctx context.Context, conn net.Conn, d door.Door) {
 	// grace is how long a session has to say goodbye when the server closes.
 	const grace = 2 * time.Second
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.ctx.Err() != nil {
-		conn.Close()
-		return
-	}
-	s.sessions.Go(func() {
-		defer func() {
-			if fault := recover(); fault != nil {
-				s.config.Log.Error("panic in an IRC connection", "error", fault, "stack", string(debug.Stack()))
-			}
-		}()
-		defer context.AfterFunc(s.ctx, func() { time.AfterFunc(grace, func() { conn.Close() }) })()
-		newSession(s, conn, d).run()
-	})
-}
-
-// Close ends every connection, and waits until their logins are closed.
-func (s *Server) Close() error {
-	s.mu.Lock()
-	s.stop()
-	s.mu.Unlock()
-	s.sessions.Wait()
-	return nil
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(grace, func() { conn.Close() }) })()
+	newSession(ctx, s, conn, d).run()
 }

@@ -69,14 +69,14 @@ type session struct {
 	askDue <-chan time.Time
 }
 
-func newSession(server *Server, conn net.Conn, d door.Door) *session {
+func newSession(ctx context.Context, server *Server, conn net.Conn, d door.Door) *session {
 	s := &session{
 		server: server, config: &server.config, door: d, conn: conn, link: link.New(conn, server.config.Patience), nick: "*",
 		channels: map[string]*channel{}, earliest: map[string]ua.Point{}, sources: map[spell.Person]string{},
 		recapped: map[placed]bool{}, asks: rate.NewLimiter(rate.Every(askEvery), askBurst),
 		news: make(chan news), bell: make(bell, 1),
 	}
-	s.ctx, s.stop = context.WithCancel(server.ctx)
+	s.ctx, s.stop = context.WithCancel(ctx)
 	if s.encrypted = d.Implicit; s.encrypted {
 		s.link.StartTLS(d.TLS)
 	}

@@ -8,10 +8,8 @@ package nntp
 import (
 	"cmp"
 	"context"
-	"errors"
 	"log/slog"
 	"net"
-	"sync"
 	"time"
 
 	"example.org/ums/gateways/door"
@@ -37,61 +35,12 @@ type Config struct {
 }
 
 // Server is a news server for readers. It is safe for concurrent use.
-type Server struct {
-	config Config
-	// ctx ends when the server is closed, and each door and session with it.
-	ctx  context.Context
-	stop context.CancelFunc
-
-	mu       sync.Mutex // keeps a session from starting while Close starts to wait
-	sessions sync.WaitGroup
-}
+type Server struct{ *door.Usher }
 
 // New returns a server that has no door yet.
 func New(config Config) *Server {
 	config.MaxArticle, config.Patience = cmp.Or(config.MaxArticle, DefaultMaxArticle), cmp.Or(config.Patience, DefaultPatience)
 	config.Log = cmp.Or(config.Log, slog.Default())
-	s := &Server{config: config}
-	s.ctx, s.stop = context.WithCancel(context.Background())
-	return s
-}
-
-// Serve lets clients in by a door, which it closes. It returns nil once the
-// server or the door is closed.
-func (s *Server) Serve(d door.Door) error {
-	defer d.Close()
-	defer context.AfterFunc(s.ctx, func() { d.Close() })()
-	for {
-		switch conn, err := d.Accept(); {
-		case err == nil:
-			s.admit(conn, d)
-		case errors.Is(err, net.ErrClosed):
-			return nil
-		default: // Such as a lack of file descriptors, which passes.
-			s.config.Log.Error("cannot accept an NNTP connection", "error", err)
-			select {
-			case <-time.After(time.Second):
-			case <-s.ctx.Done():
-			}
-		}
-	}
-}
-
-func (s *Server) admit(conn net.Conn, d door.Door) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.ctx.Err() != nil {
-		conn.Close()
-		return
-	}
-	s.sessions.Go(func() { serve(s.ctx, s.config, conn, d) })
-}
-
-// Close ends every connection, and waits until their logins are closed.
-func (s *Server) Close() error {
-	s.mu.Lock()
-	s.stop()
-	s.mu.Unlock()
-	s.sessions.Wait()
-	return nil
+	session := func(ctx context.Context, conn net.Conn, d door.Door) { serve(ctx, config, conn, d) }
+	return &Server{door.NewUsher("NNTP", config.Log, session)}
 }

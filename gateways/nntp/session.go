@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net"
-	"runtime/debug"
 	"strings"
 	"time"
 
@@ -42,9 +41,6 @@ func serve(ctx context.Context, config Config, conn net.Conn, d door.Door) {
 	defer func() {
 		if s.user != nil {
 			s.user.Close()
-		}
-		if fault := recover(); fault != nil {
-			config.Log.Error("an NNTP session panicked", "panic", fault, "stack", string(debug.Stack()))
 		}
 	}()
 	logInBy := time.Now().Add(3 * config.Patience)
