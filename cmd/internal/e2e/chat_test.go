@@ -10,28 +10,26 @@ import (
 	"time"
 
 	"example.org/ums/cmd/internal/e2e/rig"
-	"example.org/ums/internal/check"
 )
 
 // terminal is `ums chat` at 80 by 24, under a tmux server of its own.
 type terminal struct {
-	t      *testing.T
-	socket string
-	env    []string
+	t   *testing.T
+	dir string
+	env []string
 }
 
 func startChat(t *testing.T, d *rig.Device, name string, env ...string) terminal {
-	dir, err := os.MkdirTemp("", "tmux") // A socket's path must be short.
-	check.OK(t, err)
-	term := terminal{t, filepath.Join(dir, "socket"), append(rig.Environment(t), append(env, "LANG=C.UTF-8", "SHELL=/bin/sh", "UMS_PROFILE="+d.Dir)...)}
-	t.Cleanup(func() { _ = term.command("kill-server").Run(); os.RemoveAll(dir) })
+	term := terminal{t, t.TempDir(), append(rig.Environment(t), append(env, "LANG=C.UTF-8", "SHELL=/bin/sh", "UMS_PROFILE="+d.Dir)...)}
+	t.Cleanup(func() { _ = term.command("kill-server").Run() })
 	term.tmux("new-session", "-d", "-x", "80", "-y", "24", "ums chat "+name+`; echo "ended with $?"; read line`)
 	return term
 }
 
 func (term terminal) command(args ...string) *exec.Cmd {
-	command := exec.Command("tmux", append([]string{"-u", "-f", os.DevNull, "-S", term.socket}, args...)...)
-	command.Env = term.env
+	// A socket's path must be short, and so is relative.
+	command := exec.Command("tmux", append([]string{"-u", "-f", os.DevNull, "-S", "socket"}, args...)...)
+	command.Dir, command.Env = term.dir, term.env
 	return command
 }
 
