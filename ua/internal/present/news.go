@@ -79,7 +79,11 @@ func (m Message) extent(small *io.SectionReader, in Newsgroup) (size extent, kno
 	body := small
 	if small == nil { // Only the header is to be made, and it needs no more than the head has.
 		front, _ := m.front()
-		outline := m.Outline(&letter.Part{Body: int64(len(front))})
+		heading, err := letter.Outline(Text(front))
+		if err != nil {
+			return size, false
+		}
+		outline := m.Outline(heading)
 		if outline == nil {
 			return size, false
 		}
