@@ -30,6 +30,7 @@ func TestAnAccountsTargetsAreThoseOfTheVectors(t *testing.T) {
 		if v.Text("label") == "contact mailbox" {
 			check.Is(v, "the transaction", cachefile.New(filepath.Join(v.TempDir(), "cache"), keys.NewSecret()).Update(func(db *kv.Tx) error {
 				tx, alice := Tx{replica.Begin(db, self)}, keys.Address("alice@a.example")
+				tx.Index = noMessages{}
 				pins.Set(tx.State, state.Row(alice), keys.Public(v.Bytes("context")))
 				tx.Block(alice) // That starts generation 1.
 				derived["contact mailbox"], _ = tx.mailboxOf(alice)
@@ -41,3 +42,8 @@ func TestAnAccountsTargetsAreThoseOfTheVectors(t *testing.T) {
 	})
 	check.Equal(t, "vectors checked", checked, 4)
 }
+
+// noMessages is the index of an account that has none.
+type noMessages struct{ replica.Index }
+
+func (noMessages) Reconsider(keys.Address) {}
