@@ -38,13 +38,14 @@ func TestMailWrittenOfflineHeedsAnotherDevicesPin(t *testing.T) {
 	phone := w.Alice.Another()
 	w.Alice.Deliver("Sealed", w.Bob.Addr())
 	w.Alice.MustSync()
+	// Before the restart, or the look-up could share a connection that the server is just making.
+	tatest.Operate(w.A, wire.RemovePeer, "b.example")
 	w.A.Stop()
 	sent := phone.Start("Secret", w.Bob.Addr())
 	w.A.Restart()
-	tatest.Operate(w.A, wire.RemovePeer, "b.example")
 	phone.Reopen()
 	phone.OK(phone.Flush(phone.Ctx))
-	phone.MustAwait(sent, nil)
+	check.Equal(t, "the mail", phone.MustAwait(sent, nil).Deliveries[0].Status, wire.Failed)
 	net.Carried(t)
 }
 
