@@ -46,6 +46,7 @@ func dovecot(t *testing.T) fetcher {
 	t.Cleanup(func() { client.Close(); _ = process.Wait() })
 	_, err := client.Select("INBOX", nil).Wait()
 	check.OK(t, err)
+	var appended uint32
 	return func(t testing.TB, mail string, options imap.FetchOptions) *imapclient.FetchMessageBuffer {
 		t.Helper()
 		upload := client.Append("INBOX", int64(len(mail)), nil)
@@ -54,7 +55,8 @@ func dovecot(t *testing.T) fetcher {
 		check.OK(t, upload.Close())
 		_, err = upload.Wait()
 		check.OK(t, err)
-		return fetchLast(t, client, options)
+		appended++
+		return fetchNumber(t, client, appended, options)
 	}
 }
 

@@ -100,10 +100,11 @@ func (s *oneMessage) Fetch(w *imapserver.FetchWriter, _ imap.NumSet, options *im
 // structure and the sections that options name.
 type fetcher func(t testing.TB, mail string, options imap.FetchOptions) *imapclient.FetchMessageBuffer
 
-func fetchLast(t testing.TB, client *imapclient.Client, options imap.FetchOptions) *imapclient.FetchMessageBuffer {
+// fetchNumber is told the number: the client sets its Mailbox only some time after SELECT has returned.
+func fetchNumber(t testing.TB, client *imapclient.Client, number uint32, options imap.FetchOptions) *imapclient.FetchMessageBuffer {
 	t.Helper()
 	options.Envelope, options.BodyStructure = true, &imap.FetchItemBodyStructure{Extended: true}
-	messages, err := client.Fetch(imap.SeqSetNum(client.Mailbox().NumMessages), &options).Collect()
+	messages, err := client.Fetch(imap.SeqSetNum(number), &options).Collect()
 	check.OK(t, err)
 	return messages[0]
 }
@@ -128,7 +129,7 @@ func serve(t testing.TB) fetcher {
 	return func(t testing.TB, mail string, options imap.FetchOptions) *imapclient.FetchMessageBuffer {
 		t.Helper()
 		session.mail.Store(&mail)
-		return fetchLast(t, client, options)
+		return fetchNumber(t, client, 1, options)
 	}
 }
 
