@@ -1,0 +1,84 @@
+package table
+
+import (
+	"time"
+
+	"example.org/ums/ta/wire"
+)
+
+// Patience is how long a route waits for slow neighbours before it is confirmed
+// without them, to within a tick.
+const Patience = 4 * time.Second
+
+// wait is how far a hold has come towards being confirmed. It asks one link after
+// another, and so costs each link one look.
+type wait[F comparable] struct {
+	until tick
+	next  uint64    // links to faces of a lower order have confirmed it
+	on    *cover[F] // what it waits for, or nil
+}
+
+// await confirms a new hold to its face once every other neighbour has confirmed
+// its filter, or a cover.
+func (t *Table[F]) await(h *hold[F]) {
+	h.until = t.now + tick(Patience/TickEvery)
+	t.unconfirmed.add(h)
+	t.advance(h)
+}
+
+func (t *Table[F]) advance(h *hold[F]) {
+	at, _ := h.plane.find(h.next)
+	for _, l := range h.plane.links[at:] {
+		if l.to == h.face {
+			continue
+		}
+		if c := l.carrier(h.interest); !c.confirmed {
+			if c.waiting == nil {
+				c.waiting = set[*hold[F]]{}
+			}
+			c.waiting.add(h)
+			h.next, h.on = l.to.order, c
+			return
+		}
+	}
+	t.confirm(h)
+}
+
+func (t *Table[F]) confirm(h *hold[F]) {
+	t.stopWaiting(h)
+	t.send(h.face, wire.Frame{Confirm: h.number})
+}
+
+func (t *Table[F]) stopWaiting(h *hold[F]) {
+	if h.on != nil {
+		delete(h.on.waiting, h)
+		h.on = nil
+	}
+	delete(t.unconfirmed, h)
+}
+
+// confirmed takes a neighbour's word for a route, which may since have been dropped.
+func (t *Table[F]) confirmed(f *face[F], number wire.RouteNumber) {
+	if c := f.sent[number]; c != nil {
+		c.confirmed = true
+		t.wake(c)
+	}
+}
+
+// wake moves on the holds that waited for a cover, now that it is confirmed or gone.
+func (t *Table[F]) wake(c *cover[F]) {
+	waiting := c.waiting
+	c.waiting = nil
+	for h := range waiting {
+		h.on = nil
+		t.advance(h)
+	}
+}
+
+func (t *Table[F]) losePatience() {
+	for h := range t.unconfirmed {
+		if h.until <= t.now {
+			t.confirm(h)
+		}
+	}
+}
