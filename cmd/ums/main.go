@@ -11,6 +11,7 @@ import (
 
 	"example.org/ums/cmd/internal/cli"
 	"example.org/ums/cmd/ums/internal/account"
+	"example.org/ums/cmd/ums/internal/asking"
 	"example.org/ums/cmd/ums/internal/bridge"
 	"example.org/ums/cmd/ums/internal/chat"
 	"example.org/ums/cmd/ums/internal/client"
@@ -63,6 +64,7 @@ A keyring's passphrase is asked for, or taken from $UMS_PASSPHRASE.`,
 		m = mail.Commands{Client: c}
 		t = targets.Commands{Client: c}
 		b = bridge.Commands{Client: c}
+		q = asking.Commands{Client: c}
 	)
 	cobra.EnableCommandSorting = false
 	section("Your account", a.Join(), a.Recover(), a.Device(), a.Account(), a.Passphrase())
@@ -71,6 +73,7 @@ A keyring's passphrase is asked for, or taken from $UMS_PASSPHRASE.`,
 	section("People and targets", a.Contact(), t.New(), t.Invite(), t.Accept(), t.Targets(), t.Info(), t.Set(), t.Leave(), t.Close(), t.Destroy())
 	section("Members", t.Kick(), t.Rotate(), t.Transfer(), lists.Commands{Client: c}.List())
 	section("Digests and presence", t.Follow(), t.Unfollow(), t.Who(), t.Presence())
+	section("Asking and offering", q.Ask(), q.Offer())
 	section("Scripts and providers", t.Hook())
 	section("Other mail programs", b.Bridge(), b.Password(), s.Sendmail())
 	section("Moving in and out", m.Import(), m.Export())

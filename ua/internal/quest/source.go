@@ -11,6 +11,7 @@ package quest
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"iter"
 
 	"example.org/ums/tism/filter"
@@ -49,4 +50,13 @@ type File struct {
 	Name   string            `cbor:"1,keyasint"`
 	Size   int64             `cbor:"2,keyasint"`
 	SHA256 [sha256.Size]byte `cbor:"3,keyasint"`
+}
+
+const maxFileName = 1024
+
+func (r Record) check() error {
+	if f := r.File; f != nil && (f.Size < 0 || len(f.Name) > maxFileName) {
+		return errors.New("a file's name or size is out of bounds")
+	}
+	return r.Attrs.Check()
 }

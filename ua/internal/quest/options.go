@@ -1,0 +1,76 @@
+package quest
+
+import (
+	"time"
+
+	"example.org/ums/ta/wire"
+)
+
+// The times of asking.
+const (
+	// DefaultTimeout is how long answers are collected unless the asker says otherwise.
+	DefaultTimeout = 5 * time.Second
+	// HurryWait is how long hurried sources have to send what they have.
+	HurryWait = 3 * time.Second
+	// MaxWait is how long a source works on a query that is not standing, and so how
+	// long a promise is waited for.
+	MaxWait = 10 * time.Minute
+)
+
+// Ending is what an asker does about sources that are slower than its timeout.
+type Ending uint8
+
+// The endings.
+const (
+	// Abandon goes without their answers, and warns if any had promised some.
+	Abandon Ending = iota
+	// Hurry sends them a follow-up, on which they answer with what they have.
+	Hurry
+	// AwaitPromises waits for those that have promised to answer.
+	AwaitPromises
+	// AwaitLate has no timeout, and takes answers however late they are.
+	AwaitLate
+)
+
+// AskOptions say how answers are collected. The zero value takes those that come
+// within [DefaultTimeout].
+type AskOptions struct {
+	// Timeout counts from when the query is sent. With Follow, zero means none.
+	Timeout time.Duration
+	// Count, if set, ends the collection at that many answers.
+	Count  int
+	Ending Ending
+	// Follow makes the query stand, so that later offers and records answer it too.
+	Follow bool
+	// Ready is called once the query is on its way.
+	Ready func()
+}
+
+func (o AskOptions) check() error {
+	switch {
+	case o.Timeout < 0 || o.Count < 0 || o.Ending > AwaitLate:
+		return wire.Invalid.Errorf("a timeout, count or ending is out of range")
+	case o.Ending == AwaitLate && o.Timeout != 0:
+		return wire.Invalid.Errorf("waiting for late answers takes no timeout")
+	}
+	return nil
+}
+
+// timeout returns nil if there is none.
+func (o AskOptions) timeout() <-chan time.Time {
+	switch {
+	case o.Timeout > 0:
+		return time.After(o.Timeout)
+	case o.Follow || o.Ending == AwaitLate:
+		return nil
+	}
+	return time.After(DefaultTimeout)
+}
+
+// grace is how long after the timeout an asker waits for promises.
+func (e Ending) grace() time.Duration {
+	if e == Hurry {
+		return HurryWait
+	}
+	return MaxWait
+}
