@@ -9,6 +9,9 @@ import (
 // MaxPiece is the most of a file that one request may ask for.
 const MaxPiece = 256 << 10
 
+// MaxFile is the largest file that may be offered or fetched.
+const MaxFile = 64 << 30
+
 const (
 	requestLabel  keys.Label = "quest request"
 	responseLabel keys.Label = "quest response"
