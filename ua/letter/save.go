@@ -40,12 +40,25 @@ func save(dir string, name fileName, content io.Reader) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	path, err := rename(temp, name)
+	if err != nil {
+		_ = os.Remove(temp) // It is gone already if only the sync failed.
+	}
+	return path, err
+}
+
+// Rename gives a file that is on disk a stranger's name in the same directory, made
+// safe and new as by [Save], and returns its path.
+func Rename(path, name string) (string, error) { return rename(path, safeName(name)) }
+
+func rename(temp string, name fileName) (string, error) {
+	dir := filepath.Dir(temp)
 	path, err := reserve(dir, name)
 	if err != nil {
-		return "", errors.Join(err, os.Remove(temp))
+		return "", err
 	}
 	if err := os.Rename(temp, path); err != nil {
-		return "", errors.Join(err, os.Remove(temp), os.Remove(path))
+		return "", errors.Join(err, os.Remove(path))
 	}
 	if err := syncDir(dir); err != nil {
 		return "", errors.Join(err, os.Remove(path))
