@@ -73,7 +73,7 @@ A keyring's passphrase is asked for, or taken from $UMS_PASSPHRASE.`,
 	section("People and targets", a.Contact(), t.New(), t.Invite(), t.Accept(), t.Targets(), t.Info(), t.Set(), t.Leave(), t.Close(), t.Destroy())
 	section("Members", t.Kick(), t.Rotate(), t.Transfer(), lists.Commands{Client: c}.List())
 	section("Digests and presence", t.Follow(), t.Unfollow(), t.Who(), t.Presence())
-	section("Asking and offering", q.Ask(), q.Offer())
+	section("Asking and offering", q.Ask(), q.Get(), q.Offer())
 	section("Scripts and providers", t.Hook())
 	section("Other mail programs", b.Bridge(), b.Password(), s.Sendmail())
 	section("Moving in and out", m.Import(), m.Export())

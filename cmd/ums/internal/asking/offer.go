@@ -26,11 +26,12 @@ func (c Commands) Offer() *cobra.Command {
 		Short: "Answer other people's queries",
 		Long: `Answers the queries of ums ask from every organisation in your server's tree. Anyone there can have
 all that you offer. They do not learn whose it is, nor you who asks.`,
-		Example: `  ums offer --catalog books.csv`,
-		Args:    cli.Args(0, 0),
+		Example: `  ums offer --catalog books.csv
+  ums offer --dir ~/Public`,
+		Args: cli.Args(0, 0),
 	}
 	// Each adds its own flags.
-	kinds := []offering{}
+	kinds := []offering{c.offerCatalog(command.Flags()), c.offerDir(command.Flags())}
 	var flags []string
 	for _, kind := range kinds {
 		flags = append(flags, kind.flag)
