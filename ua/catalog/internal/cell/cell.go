@@ -49,6 +49,8 @@ const (
 type Cell struct {
 	Text string
 	Kind Kind
+	// Stated is set if the file itself gives the kind, as JSON does.
+	Stated bool
 	// values has the meaning in each style that fits. It is nil for text.
 	values *meanings
 }
@@ -70,9 +72,9 @@ func (m *meanings) in(style Style) filter.Value {
 	return m.first
 }
 
-// Exactly returns the cell for a value whose type the file states.
+// Exactly returns the cell for a value that can be read in only one way.
 func Exactly(text string, kind Kind, value filter.Value) Cell {
-	return Cell{text, kind, &meanings{fits: either, first: value, second: value, plain: true}}
+	return Cell{Text: text, Kind: kind, values: &meanings{fits: either, first: value, second: value, plain: true}}
 }
 
 var (

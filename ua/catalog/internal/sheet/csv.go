@@ -55,15 +55,37 @@ func readCSV(text string) (*table, error) {
 	if err := t.name(header); err != nil {
 		return nil, err
 	}
+	if err := t.fill(header, lines(text, separator), separator); err != nil {
+		return nil, err
+	}
+	t.dropMargins()
+	return t, nil
+}
+
+// fill adds the rows below a header.
+func (t *table) fill(header line, all iter.Seq[line], separator rune) error {
+	tooWide := func(l line) error {
+		return t.errorf(l.number, "it has %d cells, and row %d names %d columns; put quotes around a value that has %q in it", l.width, header.number, len(t.names), separator)
+	}
 	unnamed := map[int]bool{}
-	for l := range lines(text, separator) {
+	// A row with a separator too many may end in it, or have pushed its cells along
+	// into an empty last one. That is ambiguous only if the last cell is ever empty.
+	var wide line
+	endsEmpty := false
+	for l := range all {
 		if l.number <= header.number || slices.EqualFunc(l.cells, header.cells, func(a, b placed) bool { return a.Text == b.Text }) {
 			continue
 		}
-		for _, c := range l.cells {
-			if c.column >= header.width || c.column >= len(t.names) && l.width > header.width {
-				return nil, t.errorf(l.number, "it has %d cells, and row %d names %d columns; put quotes around a value that has %q in it", l.width, header.number, len(t.names), separator)
-			}
+		switch used := l.cells[len(l.cells)-1].column + 1; {
+		case l.width > header.width && used > len(t.names):
+			return tooWide(l)
+		case l.width > header.width && used == len(t.names) && wide.number == 0:
+			wide = l
+		case l.width == header.width && used < len(t.names):
+			endsEmpty = true
+		}
+		if endsEmpty && wide.number > 0 {
+			return tooWide(wide)
 		}
 		l.cells = slices.DeleteFunc(l.cells, func(c placed) bool {
 			nameless := c.column >= len(t.names) || t.names[c.column] == ""
@@ -74,11 +96,10 @@ func readCSV(text string) (*table, error) {
 			return nameless
 		})
 		if err := t.add(l.row); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	t.dropMargins()
-	return t, nil
+	return nil
 }
 
 // line is a row that is not empty. Its width counts empty cells too.

@@ -91,7 +91,8 @@ func (o objects) put(r *row, name string, raw json.RawMessage) error {
 	if slices.ContainsFunc(r.cells, func(other placed) bool { return other.column == column }) {
 		return o.errorf(r.number, "two of its keys are both read as %.60q; rename one", name)
 	}
-	o.counted[column] = o.counted[column] || raw[0] != '"' && c.Kind.Typed()
+	c.Stated = raw[0] != '"' && c.Kind.Typed()
+	o.counted[column] = o.counted[column] || c.Stated
 	r.cells = append(r.cells, placed{column, c})
 	return nil
 }

@@ -23,14 +23,21 @@ func findHeader(top []line) int {
 		case !spans:
 		case found < 0:
 			found = i
-		case unnamed == 0 && l.heads(top[i+1:]) && (l.apart || len(l.cells) > len(top[found].cells)):
+		case unnamed == 0 && l.heads(top[i+1:]) && (l.apart || len(l.cells) > len(top[found].cells)) &&
+			!slices.ContainsFunc(top[found:i], func(between line) bool { return !between.isWords() }):
 			// What came first was a wide title, or names for groups of columns.
 			found = i
 		}
 	}
+	// A row of several words is passed over only for good cause. Without one, it is the
+	// rows below that are too wide, which is an error that the caller can name.
+	first := slices.IndexFunc(top[:min(len(top), maxAbove)], func(l line) bool { return l.isWords() && len(l.cells) > 1 })
 	if found < 0 {
-		// Rows that are all too wide are an error which the caller can name.
-		return slices.IndexFunc(top[:min(len(top), maxAbove)], func(l line) bool { return l.isWords() && len(l.cells) > 1 })
+		return first
+	}
+	if l := top[found]; first >= 0 && first < found && !l.heads(top[found+1:]) &&
+		(found == len(top)-1 || !l.apart && len(l.cells) <= len(top[first].cells)+1) {
+		return first
 	}
 	return found
 }

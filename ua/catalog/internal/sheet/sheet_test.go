@@ -108,6 +108,10 @@ func TestColumnsAreReadWhole(t *testing.T) {
 		{"By,Ann\n\nn,p\na,1", `n="a" p=1`, "row 3: these are taken for the names"},
 		{`{"zip":"12345","tags":["a",1],"size":{"cm":3}}`, `size_cm=3 tags="a, 1" zip="12345"`, "line 1: zip is text"},
 		{"n,p\n", "", "no records"},
+		{"n,p\na,1,\nb,2", "n=\"a\" p=1\nn=\"b\" p=2", ""},
+		{"Our books\nn,m\na,b", `m="b" n="a"`, "row 2: these are taken for the names"},
+		{"n,p\na,1\n\nb,free\nc,3", "n=\"a\" p=1\nn=\"b\" p=\"free\"\nn=\"c\" p=3", `row 4: in p, "free"`},
+		{`{"v":1} {"v":"a"} {"v":"b"} {"v":true}`, "v=1\nv=\"a\"\nv=\"b\"\nv=true", ""},
 	} {
 		got, notes := read(t, c.saved, Options{})
 		check.Equal(t, c.saved, got, c.want)
@@ -128,6 +132,9 @@ func TestWhatIsAmbiguousNamesRowAndCause(t *testing.T) {
 		"n,p\na,1,5\nb,12,5":                    "row 2: it has 3 cells",
 		"n,p\n\"a,1\nb,2":                       "row 2: a quote opens a cell and does not close it",
 		"Price,price \n1,2":                     `row 1: columns 1 and 2 are both called "price"`,
+		"n,m\na,b\nc,d, e":                      "row 3: it has 3 cells",
+		"n,m\na, b,c\nd, e,f":                   "row 2: it has 3 cells",
+		"n,p,remark\na,1,5,\nb,2,":              "row 2: it has 4 cells",
 		"1,2\n3,4":                              "row 1: no row names the columns",
 		"n,p\n" + strings.Repeat("x", 5000):     "row 2: ",
 		"PK\x03\x04":                            "save it as CSV",

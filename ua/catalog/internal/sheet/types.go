@@ -25,6 +25,8 @@ func (t *table) survey(rows []row) []cell.Column {
 type plan struct {
 	Column
 	styles cell.Styles
+	// asText is the user's wish, which counts for more than a stated kind.
+	asText bool
 	// expected is the kind from which a cell strays. It is Word if none can.
 	expected cell.Kind
 	strays   int
@@ -42,7 +44,7 @@ func (t *table) plans(options Options) ([]plan, error) {
 		if i < 0 {
 			return nil, fmt.Errorf("--text names %q, and the columns are %s", name, strings.Join(t.names, ", "))
 		}
-		columns[i] = cell.Column{}
+		columns[i], plans[i].asText = cell.Column{}, true
 	}
 	var shown cell.Styles
 	for i := range columns {
@@ -53,7 +55,7 @@ func (t *table) plans(options Options) ([]plan, error) {
 		shown = shown.With(columns[i].Shown())
 	}
 	for i, column := range columns {
-		p := plan{Column: Column{t.names[i], column.Kind()}, expected: column.Leaning(), styles: options.Styles.Or(column.Shown()).Or(shown)}
+		p := plan{Column: Column{t.names[i], column.Kind()}, asText: plans[i].asText, expected: column.Leaning(), styles: options.Styles.Or(column.Shown()).Or(shown)}
 		switch unit, same := column.Unit(); {
 		case p.expected != cell.Number:
 		case !same:
@@ -110,7 +112,7 @@ func (t *table) typed(options Options) (*Sheet, error) {
 			continue
 		}
 		if err := attrs.Check(); err != nil {
-			return nil, t.errorf(r.number, "%w", err)
+			return nil, t.errorf(r.number, "%w; shorten it, or take columns out", err)
 		}
 		s.Records = append(s.Records, attrs)
 	}
@@ -135,7 +137,7 @@ func (p *plan) read(c cell.Cell, row int, usual cell.Styles) (filter.Value, erro
 			p.stray, p.strayRow = c.Text, row
 		}
 	}
-	if !p.Kind.Typed() || c.Kind != p.Kind {
+	if p.asText || !c.Stated && (!p.Kind.Typed() || c.Kind != p.Kind) {
 		return filter.String(c.Text), nil
 	}
 	styles := p.styles
@@ -154,7 +156,7 @@ func (p *plan) explain() string {
 		cause += fmt.Sprintf(" (nor are %d more)", p.strays-1)
 	}
 	if !p.Kind.Typed() {
-		return cause + ", so the whole column is text"
+		return cause + ", and too few values are, so the column is text"
 	}
 	return cause + ", and is offered as text; mend it, or keep the whole column as text with --text " + p.Name
 }
