@@ -19,6 +19,7 @@ import (
 	"example.org/ums/ta/homes"
 	"example.org/ums/ta/peers"
 	"example.org/ums/ta/presence"
+	"example.org/ums/ta/router/tree"
 	"example.org/ums/ta/spread"
 	"example.org/ums/ta/store"
 	"example.org/ums/ta/wire"
@@ -50,6 +51,8 @@ type Config struct {
 	// Reconcile is the time between visits to the other replicas of targets, when
 	// nothing prompts one. Zero stands for [spread.DefaultInterval].
 	Reconcile time.Duration
+	// Parents are the agents to join in the router's tree, the best first.
+	Parents []keys.Domain
 	// Discover allows other agents to be found through DNS.
 	Discover  bool
 	Discovery discover.Config
@@ -70,6 +73,7 @@ type Agent struct {
 	steward  *homes.Steward
 	spread   *spread.Spreader
 	presence *presence.Desk
+	tree     *tree.Tree
 	routes   routes
 	depot    *depot
 	gate     *gate
@@ -132,6 +136,7 @@ func open(config Config, own agentKeys, wait time.Duration) (*Agent, error) {
 	a.steward = homes.New(homes.Config{Domain: config.Domain, Store: a.store, Peers: a.peers, Clock: config.Clock, Log: config.Log})
 	a.spread = a.newSpreader()
 	a.presence = presence.New(a.ctx, presence.Config{Domain: config.Domain, Store: a.store, Peers: a.peers, Clock: config.Clock})
+	a.tree = a.newTree()
 	a.routes, a.listNews = a.table(), make(chan struct{}, 1)
 	return a, nil
 }
@@ -158,6 +163,7 @@ func (a *Agent) Listen(address string) error {
 	a.work.Go(func() { a.steward.Run(a.ctx) })
 	a.work.Go(a.keepHouse)
 	a.work.Go(a.greetPeers)
+	a.work.Go(func() { a.tree.Run(unrouted{}) })
 	return cmp.Or(err, durable.WriteFile(filepath.Join(a.config.Dir, addressFile), []byte(server.Address())))
 }
 

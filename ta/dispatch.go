@@ -82,6 +82,10 @@ func (a *Agent) table() routes {
 	on(r, peer, wire.Push, a.push)
 	on(r, peer, wire.Appoint, a.appoint)
 
+	on(r, peer, wire.Climb, fromPeer(a, a.tree.Climb))
+	on(r, peer, wire.Graft, fromPeer(a, a.tree.Graft))
+	on(r, peer, wire.Carry, fromPeer(a, a.tree.Carry))
+
 	on(r, reader|peer, wire.WebSite, a.webSite)
 	on(r, operator, wire.Exhibit, a.exhibit)
 	on(r, operator, wire.Browse, a.browse)

@@ -30,6 +30,8 @@ var openTo = map[string]string{
 
 	"proclaim": "reader peer", "final-list": "peer", "removals": "peer", "peer-allow": "operator", "peer-shed": "operator",
 
+	"climb": "peer", "graft": "peer", "carry": "peer",
+
 	"deliver": "peer",
 	"get":     "reader peer operator", "compare": "reader peer", "fetch": "reader peer operator",
 	"upload": "reader sender peer operator", "put": "reader sender peer operator", "card": "reader sender peer operator",

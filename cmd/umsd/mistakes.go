@@ -50,6 +50,7 @@ var examples = map[string]string{
 	"preset":        `preset = "quickest", under [replicas]`,
 	"priority":      `priority = ["b.example"], under [replicas]`,
 	"reconcile":     `reconcile = "1m", under [replicas]`,
+	"parents":       `parents = ["hub.example"], under [router]`,
 	"enabled":       `enabled = true, under [discovery]`,
 	"resolver":      `resolver = "192.0.2.53:53", under [discovery]`,
 	"allow":         `allow = ["10.0.0.0/8"], under [discovery]`,

@@ -15,6 +15,7 @@ import (
 func (s *server) serveCommand() *cobra.Command {
 	var f founding
 	var ports portFlags
+	var parents parentFlag
 	var create bool
 	command := &cobra.Command{
 		Use:   "serve",
@@ -27,6 +28,7 @@ Users may write to the internet once there is an --mx or a --smarthost. Off loop
 is taken only over TLS, with the certificate under [tls] or else a self-signed one.`,
 		Example: `  umsd serve
   umsd serve --web :443 --mx :25 --smtps :465 --imaps :993
+  umsd serve --parent hub.example --parent spare.example
   umsd serve --init --domain example.org`,
 		Args: cli.Args(0, 0),
 		RunE: func(command *cobra.Command, _ []string) error {
@@ -43,12 +45,18 @@ is taken only over TLS, with the certificate under [tls] or else a self-signed o
 			if err := settings.override(f); err != nil {
 				return err
 			}
+			if err := parents.check(settings.Domain, "--parent"); err != nil {
+				return cli.Usagef("%w", err)
+			} else if len(parents) > 0 {
+				settings.Router.Parents = parents
+			}
 			ports.override(&settings)
 			return s.serve(command.Context(), settings)
 		},
 	}
 	f.addFlags(command)
 	ports.addFlags(command)
+	command.Flags().Var(&parents, "parent", "the server to join in the router's tree; further ones are fallbacks")
 	command.Flags().BoolVar(&create, "init", false, "make the server first, if the directory has none")
 	return command
 }

@@ -59,6 +59,9 @@ type settings struct {
 		Priority  []domain      `toml:"priority"`
 		Reconcile interval      `toml:"reconcile"`
 	} `toml:"replicas"`
+	Router struct {
+		Parents parentFlag `toml:"parents"`
+	} `toml:"router"`
 	Discovery struct {
 		Enabled   bool           `toml:"enabled"`
 		Resolver  endpoint       `toml:"resolver"`
@@ -76,6 +79,7 @@ type quoted struct {
 	LogLevel                                         string `toml:"log_level"`
 	Web                                              struct{ Listen, URL string }
 	Chat                                             struct{ IRC, IRCS string }
+	Router                                           struct{ Parents []string }
 	Smarthost                                        struct{ Address string }
 	Mail                                             struct {
 		MX, SMTP, SMTPS, IMAP, IMAPS string
@@ -135,7 +139,7 @@ func parseSettings(path string, saved io.Reader) (settings, error) {
 	case len(s.Advertise) > wire.MaxEndpoints:
 		return s, fmt.Errorf("%s may have %d addresses at most", s.source.at("advertise"), wire.MaxEndpoints)
 	}
-	return s, cmp.Or(s.TLS.check(s.source), s.Smarthost.check(s.source))
+	return s, cmp.Or(s.TLS.check(s.source), s.Smarthost.check(s.source), s.Router.Parents.check(s.Domain, s.source.at("parents")))
 }
 
 // hostname is the name by which mail servers and mail clients know this server.
@@ -148,6 +152,7 @@ func (s settings) agent(dir string) (ta.Config, error) {
 		Quota: int64(s.Quota), Cache: int64(s.Cache), Headroom: int64(s.Headroom),
 		Choice:    choice.Rule{Model: s.Replicas.Model, Preset: s.Replicas.Preset},
 		Reconcile: s.Replicas.Reconcile.length,
+		Parents:   s.Router.Parents.domains(),
 		Discover:  s.Discovery.Enabled,
 		Discovery: discover.Config{Resolver: s.Discovery.Resolver.text, HTTPSPort: s.Discovery.HTTPSPort},
 	}

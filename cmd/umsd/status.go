@@ -28,6 +28,7 @@ type statusResult struct {
 	Cached      int64       `json:"cached"`
 	Free        int64       `json:"free"`
 	Crowded     bool        `json:"disk_full"`
+	treeStatus
 }
 
 func (s *server) statusCommand() *cobra.Command {
@@ -42,6 +43,7 @@ func (s *server) statusCommand() *cobra.Command {
 			result := statusResult{
 				Domain: o.Link.Domain, Running: o.Started != 0, Endpoints: o.Link.Endpoints, Connections: o.Connections,
 				Users: o.Users, Peers: o.Peers, Targets: o.Targets, Queued: o.Queued, Used: o.Used, Cached: o.Cached, Free: o.Free, Crowded: o.Crowded,
+				treeStatus: newTreeStatus(o.Tree),
 			}
 			state := "stopped; start it with `umsd serve`"
 			if result.Running {
@@ -52,7 +54,7 @@ func (s *server) statusCommand() *cobra.Command {
 			if o.Crowded {
 				disk += ", less than the headroom: new mail waits until there is room"
 			}
-			return cli.Print(s.Shell, result,
+			return cli.Print(s.Shell, result, append([]string{
 				cli.Field("Domain", string(result.Domain)),
 				cli.Field("State", state),
 				cli.Field("Addresses", strings.Join(result.Endpoints, " ")),
@@ -61,7 +63,7 @@ func (s *server) statusCommand() *cobra.Command {
 				cli.Field("Queued", strconv.Itoa(o.Queued)),
 				cli.Field("Stored", fmt.Sprintf("%s in %s, and %s cached", cli.Bytes(o.Used), cli.Count(o.Targets, "target"), cli.Bytes(o.Cached))),
 				cli.Field("Free disk", disk),
-			)
+			}, result.lines()...)...)
 		}),
 	}
 }

@@ -132,6 +132,8 @@ type Overview struct {
 	Free   int64 `cbor:"10,keyasint"`
 	// Crowded says that the disk is down to its headroom.
 	Crowded bool `cbor:"11,keyasint,omitempty"`
+	// Tree is its place in the router's tree.
+	Tree Position `cbor:"12,keyasint"`
 }
 
 // Findings are the result of a check.
