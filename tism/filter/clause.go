@@ -1,0 +1,118 @@
+package filter
+
+import (
+	"slices"
+	"strings"
+)
+
+// A clause is conditions that must all hold, one for each attribute, in order
+// of name.
+type clause []*condition
+
+func (c clause) search(name string) (int, bool) {
+	return slices.BinarySearchFunc(c, name, func(d *condition, name string) int { return strings.Compare(d.name, name) })
+}
+
+// on returns c's condition on an attribute, or else unnamed.
+func (c clause) on(name string, unnamed *condition) *condition {
+	if i, found := c.search(name); found {
+		return c[i]
+	}
+	return unnamed
+}
+
+// and returns the clause that c and d both hold, unless it finds that they cannot.
+func (c clause) and(d clause) (clause, bool) {
+	both := slices.Grow(slices.Clone(c), len(d))
+	for _, added := range d {
+		i, found := both.search(added.name)
+		switch {
+		case !found:
+			both = slices.Insert(both, i, added)
+		case newJudge().meet(both[i], added):
+			both[i] = both[i].and(added)
+			if len(both[i].values) == 0 {
+				return nil, false
+			}
+		default:
+			return nil, false
+		}
+	}
+	return both, true
+}
+
+func sizeOf(clauses []clause) int {
+	size := 0
+	for _, c := range clauses {
+		for _, d := range c {
+			size += d.size()
+		}
+	}
+	return size
+}
+
+// expand multiplies out n, or its opposite, and leaves out the clauses that it
+// finds cannot hold. If they pass a bound, it returns the part at which they do.
+func expand(n *node, negated bool) (clauses []clause, tooLarge *node) {
+	switch n.connective {
+	case not:
+		return expand(n.parts[0], !negated)
+	case leaf:
+		test := n.test
+		if negated {
+			test = test.negated()
+		}
+		if len(test.values) == 0 {
+			return nil, nil
+		}
+		if test.size() > MaxExpansion {
+			return nil, n
+		}
+		return []clause{{test}}, nil
+	}
+	combine := either
+	if (n.connective == and) != negated {
+		combine, clauses = product, []clause{nil}
+	}
+	for _, part := range n.parts {
+		more, tooLarge := expand(part, negated)
+		if tooLarge != nil {
+			return nil, tooLarge
+		}
+		var fits bool
+		if clauses, fits = combine(clauses, more); !fits {
+			return nil, part
+		}
+	}
+	return clauses, nil
+}
+
+// product returns the clauses of "a and b". It refuses before it does the work.
+func product(a, b []clause) (clauses []clause, fits bool) {
+	if len(a)*len(b) > MaxClauses || len(a)*sizeOf(b)+len(b)*sizeOf(a) > MaxExpansion {
+		return nil, false
+	}
+	for _, c := range a {
+		for _, d := range b {
+			if both, possible := c.and(d); possible {
+				clauses = append(clauses, both)
+			}
+		}
+	}
+	return clauses, true
+}
+
+// either returns the clauses of "a or b", in a's memory. Alternatives for the
+// value of one attribute become one clause.
+func either(a, b []clause) (clauses []clause, fits bool) {
+	simple := func(c clause) bool { return len(c) == 1 && c[0].plain() }
+	for _, added := range b {
+		i := slices.IndexFunc(a, func(c clause) bool { return simple(c) && simple(added) && c[0].name == added[0].name })
+		if i < 0 {
+			a = append(a, added)
+			continue
+		}
+		a[i] = clause{{name: added[0].name, values: union(slices.Concat(a[i][0].values, added[0].values)...)}}
+	}
+	return a, len(a) <= MaxClauses && sizeOf(a) <= MaxExpansion
+}
