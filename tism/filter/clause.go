@@ -70,19 +70,27 @@ func expand(n *node, negated bool) (clauses []clause, tooLarge *node) {
 		}
 		return []clause{{test}}, nil
 	}
-	combine := either
 	if (n.connective == and) != negated {
-		combine, clauses = product, []clause{nil}
+		return expandAll(n.parts, negated, product)
 	}
-	for _, part := range n.parts {
-		more, tooLarge := expand(part, negated)
-		if tooLarge != nil {
+	return expandAll(n.parts, negated, either)
+}
+
+// expandAll combines parts by halves, so that a long chain of them is not
+// copied again for each.
+func expandAll(parts []*node, negated bool, combine func(a, b []clause) ([]clause, bool)) (clauses []clause, tooLarge *node) {
+	if len(parts) == 1 {
+		return expand(parts[0], negated)
+	}
+	var halves [2][]clause
+	for i, half := range [][]*node{parts[:len(parts)/2], parts[len(parts)/2:]} {
+		if halves[i], tooLarge = expandAll(half, negated, combine); tooLarge != nil {
 			return nil, tooLarge
 		}
-		var fits bool
-		if clauses, fits = combine(clauses, more); !fits {
-			return nil, part
-		}
+	}
+	clauses, fits := combine(halves[0], halves[1])
+	if !fits {
+		return nil, parts[len(parts)-1]
 	}
 	return clauses, nil
 }

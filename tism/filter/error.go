@@ -36,22 +36,6 @@ func (e *SyntaxError) Error() string {
 
 func (e *SyntaxError) Unwrap() error { return ErrSyntax }
 
-// Excerpt returns the filter just before the column and from it on, safe on a
-// terminal and short enough to share a line, for drawing a pointer.
-func (e *SyntaxError) Excerpt() (before, after string) {
-	const lead, trail = 48, 24
-	text := []rune(printable(e.Text))
-	at := min(max(e.Column-1, 0), len(text))
-	before, after = string(text[max(at-lead, 0):at]), string(text[at:min(at+trail, len(text))])
-	if at > lead {
-		before = "…" + before
-	}
-	if at+trail < len(text) {
-		after += "…"
-	}
-	return before, after
-}
-
 // printable puts a space for each character that does not print.
 func printable(text string) string {
 	return strings.Map(func(r rune) rune {

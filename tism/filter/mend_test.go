@@ -127,8 +127,9 @@ func TestBounds(t *testing.T) {
 	}
 }
 
-func TestExcerptIsShortAndSafe(t *testing.T) {
-	before, after := refusal(t, strings.Repeat("a = 1 and\n", 9)+"b == \x1b"+strings.Repeat("x", 99)).Excerpt()
-	check.Equal(t, "before", before, "…1 and "+strings.Repeat("a = 1 and ", 4)+"b ")
-	check.Equal(t, "after", after, "==  "+strings.Repeat("x", 20)+"…")
+func TestAnErrorIsShortAndSafe(t *testing.T) {
+	message := refusal(t, "a = \x1b"+strings.Repeat("x\n", 999)).Error()
+	if len(message) > 400 || printable(message) != message {
+		t.Errorf("%q", message)
+	}
 }
