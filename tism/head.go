@@ -33,6 +33,7 @@ const (
 	Internet Origin = "internet" // it came to a gateway by SMTP
 	Filed    Origin = "filed"    // it was imported, or saved by a mail client
 	Hook     Origin = "hook"     // it came to a webhook
+	Alert    Origin = "alert"    // a watch wrote it, of a post that may be a stranger's
 )
 
 // Summary is what a list of messages shows without opening their bodies.

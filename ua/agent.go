@@ -18,6 +18,7 @@ import (
 	"example.org/ums/ua/internal/named"
 	"example.org/ums/ua/internal/replica"
 	"example.org/ums/ua/internal/talk"
+	"example.org/ums/ua/internal/watch"
 )
 
 const keyringFile = enrol.KeyringFile
@@ -96,6 +97,7 @@ func start(config device.Config, options Options) (*Agent, error) {
 		return nil, err
 	}
 	d.Govern = func(ctx context.Context) error { return named.Tend(ctx, d) }
+	d.Alert = func(ctx context.Context, unhurried bool) error { return watch.Alert(ctx, d, watch.Large(unhurried)) }
 	return &Agent{dir: config.Dir, device: d, self: d.Self, talk: talk.New(d)}, nil
 }
 

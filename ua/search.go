@@ -37,7 +37,7 @@ func (a *Agent) Search(ctx context.Context, q Query, among []tism.ID) ([]tism.ID
 
 // Matches is [Agent.List] for the messages that have each of some words or phrases
 // in their subject, addresses or body. Here [All] is every folder but Junk, Trash
-// and Refused. It reports the progress of any indexing that it has to do.
+// and Refused, and no alert. It reports the progress of any indexing that it has to do.
 func (a *Agent) Matches(ctx context.Context, words []string, name Folder, last int) iter.Seq2[Message, error] {
 	return func(yield func(Message, error) bool) {
 		var ids []tism.ID

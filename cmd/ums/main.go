@@ -19,6 +19,7 @@ import (
 	"example.org/ums/cmd/ums/internal/mail"
 	"example.org/ums/cmd/ums/internal/sending"
 	"example.org/ums/cmd/ums/internal/targets"
+	"example.org/ums/cmd/ums/internal/watches"
 )
 
 func main() {
@@ -74,6 +75,7 @@ A keyring's passphrase is asked for, or taken from $UMS_PASSPHRASE.`,
 	section("Members", t.Kick(), t.Rotate(), t.Transfer(), lists.Commands{Client: c}.List())
 	section("Digests and presence", t.Follow(), t.Unfollow(), t.Who(), t.Presence())
 	section("Asking and offering", q.Ask(), q.Get(), q.Offer())
+	section("Watches", watches.Commands{Client: c}.Watch())
 	section("Scripts and providers", t.Hook())
 	section("Other mail programs", b.Bridge(), b.Password(), s.Sendmail())
 	section("Moving in and out", m.Import(), m.Export())

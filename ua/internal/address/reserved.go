@@ -21,6 +21,8 @@ const (
 	ReplyDomain = "reply." + Reserved
 	// HookDomain has the addresses that the posts of webhooks are from.
 	HookDomain = "webhook.invalid"
+	// WatchDomain has the addresses that alerts are from.
+	WatchDomain = "watch.invalid"
 )
 
 // IsReserved reports whether an address or identifier is at or under [Reserved].

@@ -43,6 +43,9 @@ func parseAddressee(s device.Tx, text string) (outbox.Recipient, error) {
 	if err == nil && s.Standing(user) == people.Blocked {
 		err = wire.Invalid.Errorf("you have blocked %s; `ums contact add %[1]s` lifts that", user)
 	}
+	if user.Domain() == address.WatchDomain {
+		err = wire.Invalid.Errorf("an alert takes no answers; answer the post that it tells of")
+	}
 	// Other servers may tell letter cases apart (RFC 5321 section 2.4).
 	if local, _, _ := strings.Cut(strings.TrimSpace(text), "@"); strings.EqualFold(local, string(user.Name())) && user != "" {
 		r.Mailbox = local + "@" + string(user.Domain())

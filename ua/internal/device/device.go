@@ -54,6 +54,9 @@ type Device struct {
 	// Govern, if set before any use, is what each Sync does for the user's own
 	// shared targets, once it has caught up.
 	Govern func(context.Context) error
+	// Alert, if set likewise, files the alerts that are due. It follows each catching up,
+	// and reads large bodies only if it is told that there is time.
+	Alert func(_ context.Context, unhurried bool) error
 	// Injecting is held while an article is checked for being a repeat, and posted.
 	Injecting sync.Mutex
 

@@ -120,6 +120,9 @@ func (d *Device) exchange(ctx context.Context, connect func() error) (done bool,
 		d.changes.signal()
 		trouble = d.DoChores(ctx)
 	}
+	if trouble == nil {
+		trouble = d.alert(ctx, false)
+	}
 	return false, trouble, nil
 }
 

@@ -2,6 +2,7 @@ package device
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -50,7 +51,18 @@ func (d *Device) Sync(ctx context.Context) error {
 	if err == nil {
 		err = d.Publish(ctx)
 	}
-	return err
+	if CutOff(err) {
+		return err
+	}
+	// Alerts come last, so that they include any for what this device has just handed over.
+	return errors.Join(err, d.alert(ctx, true))
+}
+
+func (d *Device) alert(ctx context.Context, unhurried bool) error {
+	if d.Alert == nil || d.Self.SendOnly() {
+		return nil
+	}
+	return d.Alert(ctx, unhurried)
 }
 
 // CatchUp takes in all that the agent has at hand.

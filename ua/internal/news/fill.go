@@ -4,21 +4,24 @@ import (
 	"cmp"
 	"slices"
 
-	"example.org/ums/target"
 	"example.org/ums/tism"
 	"example.org/ums/ua/internal/device"
+	"example.org/ums/ua/internal/shelf"
 	"example.org/ums/ua/internal/spool"
 	"example.org/ums/ua/internal/transcript"
 )
+
+// post is a message that is yet to be numbered in a group.
+type post struct {
+	time    tism.Time
+	message tism.ID
+	in      spool.Group
+}
 
 // fill numbers the posts that some groups have, oldest first, in steps that keep
 // no other writer waiting for long. It can be repeated after an interruption.
 func fill(d *device.Device, groups []Group) error {
 	const step = 1000
-	type post struct {
-		target.Header
-		in spool.Group
-	}
 	var posts []post
 	err := d.Apply(func(s device.Tx) {
 		for _, g := range groups {
@@ -31,8 +34,11 @@ func fill(d *device.Device, groups []Group) error {
 			for _, g := range groups {
 				for _, link := range links[g.id] {
 					for _, header := range s.Posts(link) {
-						posts = append(posts, post{header, g.id})
+						posts = append(posts, post{header.Time, header.Pointer.TISM, g.id})
 					}
+				}
+				if g.id == shelf.Alerts {
+					posts = append(posts, alertsIn(s)...)
 				}
 			}
 			return posts
@@ -41,11 +47,11 @@ func fill(d *device.Device, groups []Group) error {
 	if err != nil {
 		return err
 	}
-	slices.SortStableFunc(posts, func(a, b post) int { return cmp.Compare(a.Time, b.Time) })
+	slices.SortStableFunc(posts, func(a, b post) int { return cmp.Compare(a.time, b.time) })
 	for some := range slices.Chunk(posts, step) {
 		err := d.Apply(func(s device.Tx) {
 			for _, p := range some {
-				place(s, p.Pointer.TISM, p.in)
+				place(s, p.message, p.in)
 			}
 		})
 		if err != nil {

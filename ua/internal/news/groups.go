@@ -44,10 +44,13 @@ func groupOf(t replica.Held) spool.Group { return spool.Group(shelf.IDOf(t.Title
 // roll is all of a user's groups, without their counts.
 type roll []Group
 
-func rollOf(s device.Tx) roll { return rollAmong(s, s.Named()) }
+func rollOf(s device.Tx) roll { return rollAmong(s, s.Named()).withAlerts(s) }
 
 // rollAround returns the groups that list a message, at a cost that no others add to.
 func rollAround(s device.Tx, message tism.ID) roll {
+	if r, _ := spoolOf(s).Record(message); slices.ContainsFunc(r.Places, func(p spool.Placing) bool { return p.Group == shelf.Alerts }) {
+		return rollOf(s)
+	}
 	var heads []replica.Held
 	for _, l := range s.Listings(message) {
 		if t, ok := s.Head(l.Target); ok && t.Title.Name != "" && !s.HasLeft(t.ID) {

@@ -56,6 +56,9 @@ func oneLine(text string) string {
 	return strings.Join(strings.FieldsFunc(strings.ToValidUTF8(text, "\uFFFD"), apart), " ")
 }
 
+// Line returns the start of a stranger's text, on one line and with no control code.
+func Line(text string, length int) string { return shorten(oneLine(text), length) }
+
 // shorten cuts a text to so many characters, at a space if one is near.
 func shorten(text string, length int) string {
 	runes := []rune(text)

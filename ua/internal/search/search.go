@@ -81,13 +81,14 @@ func listed(d *device.Device, ids []tism.ID, in shelf.FolderID) (chosen []tism.I
 	return chosen, nil
 }
 
-// Covered returns a copy of each message that has one where a search looks.
+// Covered returns a copy of each message that has one where a search looks. An alert
+// repeats its post, so only a search of its folder finds it.
 func Covered(s device.Tx, ids []tism.ID, in shelf.FolderID) (found []shelf.Shelved) {
 	covered := func(c shelf.Copy) bool {
 		return c.Folder == in || in == shelf.All && c.Folder != shelf.Junk && c.Folder != shelf.Trash && c.Folder != shelf.Refused
 	}
 	for _, id := range ids {
-		if m, err := s.Message(id); err == nil && !m.Gone() {
+		if m, err := s.Message(id); err == nil && !m.Gone() && (in != shelf.All || !m.IsAlert()) {
 			copies := append([]shelf.Copy{m.Main()}, m.Copies...)
 			if i := slices.IndexFunc(copies, covered); i >= 0 {
 				found = append(found, shelf.Shelved{Message: m, Copy: copies[i]})

@@ -38,6 +38,16 @@ type mailSource struct {
 	offline atomic.Pointer[error]
 }
 
+// Mail opens a message as a search does, so perhaps only its head.
+func Mail(ctx context.Context, d *device.Device, id tism.ID) (mail *io.SectionReader, err error) {
+	for mail, err = range (&mailSource{device: d, purpose: searching}).each(ctx, []tism.ID{id}) {
+		if errors.Is(err, index.ErrExcerpt) {
+			err = nil
+		}
+	}
+	return mail, err
+}
+
 // each opens a few messages in turn. It reads them in one transaction, since that
 // costs more than a small message does.
 func (s *mailSource) each(ctx context.Context, ids []tism.ID) iter.Seq2[*io.SectionReader, error] {

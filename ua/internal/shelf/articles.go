@@ -12,6 +12,9 @@ func (m Message) groups() (in []spool.Group) {
 	if len(m.Copies) == 0 || m.Gone() {
 		return nil
 	}
+	if m.IsAlert() {
+		return []spool.Group{Alerts}
+	}
 	for _, p := range m.Posts {
 		if slot := p.slot(); slot != firstSlot && slot != sentSlot {
 			in = append(in, spool.Group(p.Verdict.Folder))

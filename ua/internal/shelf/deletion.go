@@ -34,6 +34,7 @@ func (tx Tx) delete(ids []tism.ID, everywhere bool) {
 // whose posts it is about to remove.
 func (tx Tx) LogDeletion(id tism.ID, everywhere bool) {
 	m, _ := messages.Get(tx.DB, id[:])
+	tx.dismiss(m)
 	placed := places.Fields(tx.State, id[:])
 	flagged := func(c Copy) bool {
 		return len(flags.Fields(tx.State, flagRow(id, c.Slot))) > 0 || tx.onPage(id, c.Slot)

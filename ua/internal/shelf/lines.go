@@ -73,7 +73,7 @@ func (m Message) copyFor(p post) (Copy, bool) {
 		case Inbox, Sent, Archive:
 			return true
 		}
-		return p.Shared != "" || p.Filing == nil && c.Folder == p.Verdict.Folder
+		return p.Shared != "" || m.IsAlert() || p.Filing == nil && c.Folder == p.Verdict.Folder
 	}
 	at := indexOf(m.Copies, p.slot())
 	if at < 0 || !shows(m.Copies[at]) {
@@ -101,7 +101,8 @@ func (m Message) conversationsOf(p post, c Copy) (names []transcript.Name) {
 		return nil // The user's device wrote it, as it does a delivery report.
 	}
 	for _, person := range people {
-		if name, err := PersonNamed(person); err == nil {
+		// Nobody can pass for a watch by claiming its address.
+		if name, err := PersonNamed(person); err == nil && (keys.Address(name).Domain() != address.WatchDomain || m.IsAlert()) {
 			names = append(names, name)
 		}
 	}
@@ -121,7 +122,7 @@ func PersonNamed(text string) (transcript.Name, error) {
 func (tx Tx) transcribe(was Message, now *Message) {
 	now.Lines = nil
 	for _, p := range now.parts() {
-		line := transcript.Line{In: p.In, Time: p.post.Entry.Time(), Unread: !Seen.In(p.Copy.Flags), Quiet: p.post.Filing != nil}
+		line := transcript.Line{In: p.In, Time: p.post.Entry.Time(), Unread: !Seen.In(p.Copy.Flags), Quiet: p.post.Filing != nil && !now.IsAlert()}
 		if line.Quiet {
 			line.Time = now.Posted
 		}

@@ -29,7 +29,7 @@ type Arrival struct {
 func (tx Tx) personal(a Arrival) bool { return tx.Self.IsInbox(a.In.Access) || a.In.Contact != "" }
 
 // Receive lists a post and files it. It reports whether the entry is spent: it
-// brought only a mailbox to write to, or an empty folder, and can be removed.
+// brought only a mailbox to write to, an empty folder or an undue alert, and can be removed.
 func (tx Tx) Receive(a Arrival) (spent bool) {
 	if !tx.Enter(a.Item) {
 		return false
@@ -49,6 +49,8 @@ func (tx Tx) Receive(a Arrival) (spent bool) {
 		return true
 	}
 	switch {
+	case p.Filing != nil && a.Origin == tism.Alert && tx.undue(a):
+		return true
 	case p.Filing != nil:
 	case own && len(a.Recipients) > 0:
 		p.Recipients, p.Verdict.Folder = a.Recipients, Sent
@@ -72,6 +74,7 @@ func (tx Tx) Receive(a Arrival) (spent bool) {
 	m := was
 	m.ID, m.Key, m.Head, m.Size, m.Posts = id, a.Key, a.Head, a.Item.TISM.Size, append(slices.Clip(m.Posts), p)
 	tx.put(was, m)
+	tx.noteForWatches(a, p)
 	return false
 }
 

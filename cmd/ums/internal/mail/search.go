@@ -9,12 +9,13 @@ import (
 
 	"example.org/ums/cmd/internal/cli"
 	"example.org/ums/cmd/ums/internal/client"
+	"example.org/ums/cmd/ums/internal/watches"
 	"example.org/ums/ua"
 )
 
 // Search returns `ums search`.
 func (c Commands) Search() *cobra.Command {
-	var in string
+	var in, save string
 	var last int
 	command := &cobra.Command{
 		Use:         "search WORDS...",
@@ -22,10 +23,10 @@ func (c Commands) Search() *cobra.Command {
 		Short:       "List the messages that have some words",
 		Long: `Syncs, and lists as ls does the messages that have every word in their subject, addresses or text,
 including attached text and the names of files. Case does not count, part of a word is enough, and
-words quoted together are a phrase. It looks in every folder but junk, trash and refused. The first
+words quoted together are a phrase. It looks in every folder but junk, trash, refused and alerts. The first
 search indexes your mail, for which it fetches large messages; it warns of any that it cannot get.
 A forum's large posts are searched by subject, author and first words until you have read them.`,
-		Example: "  ums search invoice alice@\n  ums search \"annual report\" --in sent\n  ums search 会議 -n 10 --json",
+		Example: "  ums search invoice alice@\n  ums search \"annual report\" --in sent\n  ums search outage --save outages\n  ums search 会議 -n 10 --json",
 		Args:    cli.Args(1, -1),
 	}
 	command.RunE = c.Listing(func(ctx context.Context, words []string) error {
@@ -40,9 +41,18 @@ A forum's large posts are searched by subject, author and first words until you 
 		if command.Flags().Changed("in") {
 			folder = ua.Folder(in)
 		}
-		return c.printMessages(c.Agent.Matches(ctx, words, folder, last), folder == ua.All)
+		err = c.printMessages(c.Agent.Matches(ctx, words, folder, last), folder == ua.All)
+		if err != nil || !command.Flags().Changed("save") {
+			return err
+		}
+		w, err := watches.Commands{Client: c.Client}.Save(ctx, ua.Watch{Name: save, Search: ua.WatchSearch{Words: words}, In: in})
+		if err == nil {
+			c.Notef("%s", watches.Saved(w))
+		}
+		return err
 	})
 	command.Flags().StringVar(&in, "in", "", "look only in this `folder` or target, which may be junk, trash or refused")
+	command.Flags().StringVar(&save, "save", "", "also save it as a watch with this `name`, to be alerted to new posts that it would find")
 	command.Flags().IntVarP(&last, "number", "n", 0, "list only the last `N`")
 	return command
 }

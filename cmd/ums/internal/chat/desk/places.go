@@ -114,6 +114,9 @@ func (d *Desk) everywhere() (all []listed, _ error) {
 		}
 	}
 	for _, c := range conversations {
+		if ua.IsWatch(c.Name) {
+			continue // Its folder has the alerts of all watches.
+		}
 		for _, p := range d.heardIn(c.Name) {
 			if p.Unread {
 				c.Unread++
