@@ -19,6 +19,7 @@ import (
 	"example.org/ums/ta/homes"
 	"example.org/ums/ta/peers"
 	"example.org/ums/ta/presence"
+	"example.org/ums/ta/router"
 	"example.org/ums/ta/router/tree"
 	"example.org/ums/ta/spread"
 	"example.org/ums/ta/store"
@@ -74,6 +75,7 @@ type Agent struct {
 	spread   *spread.Spreader
 	presence *presence.Desk
 	tree     *tree.Tree
+	router   *router.Router
 	routes   routes
 	depot    *depot
 	gate     *gate
@@ -137,6 +139,7 @@ func open(config Config, own agentKeys, wait time.Duration) (*Agent, error) {
 	a.spread = a.newSpreader()
 	a.presence = presence.New(a.ctx, presence.Config{Domain: config.Domain, Store: a.store, Peers: a.peers, Clock: config.Clock})
 	a.tree = a.newTree()
+	a.router = a.newRouter()
 	a.routes, a.listNews = a.table(), make(chan struct{}, 1)
 	return a, nil
 }
@@ -163,7 +166,7 @@ func (a *Agent) Listen(address string) error {
 	a.work.Go(func() { a.steward.Run(a.ctx) })
 	a.work.Go(a.keepHouse)
 	a.work.Go(a.greetPeers)
-	a.work.Go(func() { a.tree.Run(unrouted{}) })
+	a.router.Start()
 	return cmp.Or(err, durable.WriteFile(filepath.Join(a.config.Dir, addressFile), []byte(server.Address())))
 }
 
@@ -199,6 +202,7 @@ func (a *Agent) Close() error {
 	}
 	a.peers.Close()
 	a.presence.Wait()
+	a.router.Wait()
 	a.courier.Wait()
 	a.spread.Wait()
 	a.work.Wait()

@@ -62,6 +62,14 @@ func (a *Agent) table() routes {
 	on(r, device|peer, wire.Cast, atDesk(a, a.presence.Cast))
 	on(r, reader, wire.Listen, atDesk(a, a.presence.Listen))
 
+	on(r, reader, wire.Register, atRouter(a, a.router.Register))
+	on(r, reader, wire.Poll, atRouter(a, a.router.Poll))
+	on(r, reader, wire.Hangup, atRouter(a, a.router.Hangup))
+	on(r, device, wire.Emit, atRouter(a, a.router.Emit))
+	on(r, reader, wire.Inquire, atRouter(a, a.router.Inquire))
+	on(r, reader|peer, wire.Retrace, atRouter(a, a.router.Retrace))
+	on(r, reader, wire.Respond, atRouter(a, a.router.Respond))
+
 	on(r, device|peer|operator, wire.Card, a.card)
 	on(r, device|peer, wire.Expand, a.expand)
 	on(r, device|peer, wire.Describe, a.describe)

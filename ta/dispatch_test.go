@@ -43,6 +43,9 @@ var openTo = map[string]string{
 	"canvass": "reader", "publish": "reader", "seek": "reader peer", "open-names": "reader",
 	"gather": "reader", "attend": "reader peer", "present": "reader peer", "cast": "reader sender peer", "listen": "reader",
 
+	"route-register": "reader", "route-poll": "reader", "route-leave": "reader", "route-event": "reader sender",
+	"route-query": "reader", "relay": "reader peer", "relay-respond": "reader",
+
 	"postage": "reader sender", "licence": "reader sender", "admit": "reader operator", "marked": "reader operator",
 
 	"user-add": "operator", "user-ls": "operator", "user-quota": "operator", "peer-add": "operator", "peer-ls": "operator", "peer-block": "operator",

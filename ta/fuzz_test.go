@@ -18,6 +18,7 @@ import (
 	"example.org/ums/ta/wire/link"
 	"example.org/ums/target"
 	"example.org/ums/tism"
+	"example.org/ums/tism/filter"
 )
 
 // bench is an agent with one caller in each role. Its store is checked at the end.
@@ -116,6 +117,15 @@ func (b *bench) seeds() seeds {
 	seed(s, wire.Present, wire.PresentRequest{Listing: listing})
 	seed(s, wire.Cast, wire.CastRequest{Target: own.ID, Home: "a.example", Items: []target.Item{item}})
 	seed(s, wire.Listen, wire.ListenRequest{Target: own.ID})
+	books := []filter.Filter{check.Sure(filter.Parse("year > 1930"))}
+	query := wire.Query{Filter: books[0], Key: keys.Secret{1}.Opener().Recipient()}
+	seed(s, wire.Register, wire.Interests{Session: wire.Session{1}, Subscriptions: books, Offers: books, Standing: []wire.Query{query}})
+	seed(s, wire.Poll, wire.PollRequest{Session: wire.Session{1}})
+	seed(s, wire.Hangup, wire.Session{2})
+	seed(s, wire.Emit, wire.Publication{Attrs: filter.Attrs{"year": filter.Int(1939)}})
+	seed(s, wire.Inquire, wire.Inquiry{Session: wire.Session{1}, Query: query})
+	seed(s, wire.Retrace, wire.Missive{From: &wire.Trail{}, Sealed: []byte("sealed")})
+	seed(s, wire.Respond, wire.Response{Session: wire.Session{1}})
 	seed(s, wire.Card, b.alice.Address)
 	seed(s, wire.Proclaim, wire.ProclaimRequest{Charter: *board.Amend(func(terms *target.Terms) { terms.Mirrors = []keys.Domain{"b.example"} })})
 	seed(s, wire.FinalList, wire.FinalRequest{Listing: listing})

@@ -105,6 +105,7 @@ func (a *Agent) retry(_ context.Context, _ caller, domain keys.Domain) (int, err
 
 func (a *Agent) report(context.Context, caller, wire.Nothing) (wire.Overview, error) {
 	overview, err := a.store.Overview()
+	overview.Routing = a.router.Status()
 	overview.Link, overview.Crowded, overview.Tree = a.Link(), a.store.Crowded(), a.tree.Position()
 	if s := a.serving.Load(); s != nil {
 		overview.Started, overview.Connections = s.since, s.bus.Connections()

@@ -21,10 +21,3 @@ func fromPeer[Q, R any](a *Agent, serve func(context.Context, keys.Domain, Q) (R
 		return serve(ctx, domain, request)
 	}
 }
-
-// unrouted is the handler of a tree that carries no routes.
-type unrouted struct{}
-
-func (unrouted) Up(keys.Domain)            {}
-func (unrouted) Frame(keys.Domain, []byte) {}
-func (unrouted) Down(keys.Domain)          {}

@@ -17,6 +17,7 @@ import (
 	"example.org/ums/cmd/ums/internal/client"
 	"example.org/ums/cmd/ums/internal/lists"
 	"example.org/ums/cmd/ums/internal/mail"
+	"example.org/ums/cmd/ums/internal/routing"
 	"example.org/ums/cmd/ums/internal/sending"
 	"example.org/ums/cmd/ums/internal/targets"
 	"example.org/ums/cmd/ums/internal/watches"
@@ -66,6 +67,7 @@ A keyring's passphrase is asked for, or taken from $UMS_PASSPHRASE.`,
 		t = targets.Commands{Client: c}
 		b = bridge.Commands{Client: c}
 		q = asking.Commands{Client: c}
+		r = routing.Commands{Client: c}
 	)
 	cobra.EnableCommandSorting = false
 	section("Your account", a.Join(), a.Recover(), a.Device(), a.Account(), a.Passphrase())
@@ -76,6 +78,7 @@ A keyring's passphrase is asked for, or taken from $UMS_PASSPHRASE.`,
 	section("Digests and presence", t.Follow(), t.Unfollow(), t.Who(), t.Presence())
 	section("Asking and offering", q.Ask(), q.Get(), q.Offer())
 	section("Watches", watches.Commands{Client: c}.Watch())
+	section("Events", r.Pub(), r.Sub())
 	section("Scripts and providers", t.Hook())
 	section("Other mail programs", b.Bridge(), b.Password(), s.Sendmail())
 	section("Moving in and out", m.Import(), m.Export())

@@ -29,6 +29,7 @@ type statusResult struct {
 	Free        int64       `json:"free"`
 	Crowded     bool        `json:"disk_full"`
 	treeStatus
+	Router wire.Routing `json:"router"`
 }
 
 func (s *server) statusCommand() *cobra.Command {
@@ -43,7 +44,7 @@ func (s *server) statusCommand() *cobra.Command {
 			result := statusResult{
 				Domain: o.Link.Domain, Running: o.Started != 0, Endpoints: o.Link.Endpoints, Connections: o.Connections,
 				Users: o.Users, Peers: o.Peers, Targets: o.Targets, Queued: o.Queued, Used: o.Used, Cached: o.Cached, Free: o.Free, Crowded: o.Crowded,
-				treeStatus: newTreeStatus(o.Tree),
+				treeStatus: newTreeStatus(o.Tree), Router: o.Routing,
 			}
 			state := "stopped; start it with `umsd serve`"
 			if result.Running {
@@ -63,7 +64,7 @@ func (s *server) statusCommand() *cobra.Command {
 				cli.Field("Queued", strconv.Itoa(o.Queued)),
 				cli.Field("Stored", fmt.Sprintf("%s in %s, and %s cached", cli.Bytes(o.Used), cli.Count(o.Targets, "target"), cli.Bytes(o.Cached))),
 				cli.Field("Free disk", disk),
-			}, result.lines()...)...)
+			}, append(result.lines(), routingLines(o.Routing)...)...)...)
 		}),
 	}
 }

@@ -133,7 +133,8 @@ type Overview struct {
 	// Crowded says that the disk is down to its headroom.
 	Crowded bool `cbor:"11,keyasint,omitempty"`
 	// Tree is its place in the router's tree.
-	Tree Position `cbor:"12,keyasint"`
+	Tree    Position `cbor:"12,keyasint"`
+	Routing Routing  `cbor:"20,keyasint"`
 }
 
 // Findings are the result of a check.

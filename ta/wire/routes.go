@@ -40,7 +40,7 @@ const (
 // The shape of a [Trail]. The longest way through a tree 16 deep passes 33 agents.
 const (
 	TrailSlots    = 34
-	TrailSlotSize = 64
+	TrailSlotSize = 128
 )
 
 // Trail is a way back through the tree, as slots that only the agents who wrote

@@ -18,8 +18,8 @@ type Limits struct {
 // Standard are the limits of the protocol.
 var Standard = Limits{ClientFilters: 1024, LinkFilters: 50_000, ClientStanding: 16, LinkStanding: 4096}
 
-// weigh returns what a filter counts for. Everything, which is nil, is free.
-func weigh(f *filter.Filter) int {
+// Weigh returns what a filter counts for. Everything, which is nil, is free.
+func Weigh(f *filter.Filter) int {
 	if f == nil {
 		return 0
 	}

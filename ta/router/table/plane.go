@@ -79,7 +79,7 @@ func (p *plane[F]) admit(f *face[F], route wire.Route) error {
 		return wire.Exists.Errorf("there is a route %d already", route.Number)
 	case route.Filter == nil && (f.role == Client || p.everything.holders[f] > 0):
 		return wire.Invalid.Errorf("a route has no filter")
-	case *p.account(f)+weigh(route.Filter) > limit:
+	case *p.account(f)+Weigh(route.Filter) > limit:
 		return wire.TooLarge.Errorf("more than %d filters at once, a long one counting as several; drop some, or use fewer and wider ones", limit)
 	case route.Filter != nil && p.offers:
 		return wire.Invalid.Wrap(route.Filter.CheckOffer())
@@ -102,7 +102,7 @@ func (p *plane[F]) intern(f *filter.Filter) *interest[F] {
 	text := f.String()
 	i := p.interests[text]
 	if i == nil {
-		i = &interest[F]{filter: new(*f), weight: weigh(f), holders: map[*face[F]]int{}}
+		i = &interest[F]{filter: new(*f), weight: Weigh(f), holders: map[*face[F]]int{}}
 		p.interests[text] = i
 		p.index.Add(i, *f)
 	}
