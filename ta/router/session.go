@@ -5,7 +5,6 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"example.org/ums/ta/router/trail"
 	"example.org/ums/ta/wire"
 )
 
@@ -32,12 +31,15 @@ type session struct {
 
 // Register serves [wire.Register].
 func (r *Router) Register(ctx context.Context, by Party, i wire.Interests) (routed bool, _ error) {
+	if i.Session == (wire.Session{}) {
+		return false, wire.Invalid.Errorf("a session has no name")
+	}
 	seat := Seat{Account: by.Account, ID: i.Session}
 	w, err := newWishes(i.Subscriptions, i.Offers)
 	if err != nil {
 		return false, err
 	}
-	standing, err := newStanding(i)
+	standing, err := newStanding(i.Standing)
 	if err != nil {
 		return false, err
 	}
@@ -52,24 +54,6 @@ func (r *Router) Register(ctx context.Context, by Party, i wire.Interests) (rout
 	ctx, cancel := context.WithTimeout(ctx, registerWait)
 	defer cancel()
 	return r.routed(ctx, s.client), nil
-}
-
-func newStanding(i wire.Interests) (map[wire.FlightID]wire.Query, error) {
-	switch {
-	case i.Session == wire.Session{}:
-		return nil, wire.Invalid.Errorf("a session has no name")
-	case len(i.Standing) > wire.MaxStanding:
-		return nil, wire.TooLarge.Errorf("a session may have %d standing queries", wire.MaxStanding)
-	}
-	standing := map[wire.FlightID]wire.Query{}
-	for _, q := range i.Standing {
-		if err := (wire.Frame{Query: &q}).Check(); err != nil {
-			return nil, err
-		}
-		q.Standing = true
-		standing[q.ID] = q
-	}
-	return standing, nil
 }
 
 // meterChange counts only what a session does not have yet.
@@ -210,51 +194,4 @@ func (r *Router) Poll(ctx context.Context, by Party, p wire.PollRequest) (tiding
 		return err != nil || len(tidings.Items) > 0 || p.After.Opening != s.opening
 	})
 	return tidings, err
-}
-
-// Inquire serves [wire.Inquire].
-func (r *Router) Inquire(ctx context.Context, by Party, i wire.Inquiry) (wire.Nothing, error) {
-	if i.Query.Standing {
-		return wire.Nothing{}, wire.Invalid.Errorf("a standing query must be registered")
-	}
-	if err := r.meters.of(by).queries.take(ctx, 1); err != nil {
-		return wire.Nothing{}, err
-	}
-	r.config.Tree.Pace(ctx)
-	r.lock()
-	defer r.unlock()
-	s := r.renew(Seat{Account: by.Account, ID: i.Session})
-	if s == nil {
-		return wire.Nothing{}, errNoSession
-	}
-	return wire.Nothing{}, r.ask(s, i.Query)
-}
-
-func (r *Router) ask(s *session, q wire.Query) error {
-	q.Trail = r.marker.Push(trail.Blank(), trail.Step{Seat: s.seat}, r.config.Clock())
-	return r.table.Receive(face{client: s.client}, wire.Frame{Query: &q})
-}
-
-// stand asks a standing query, which has been checked and counted.
-func (r *Router) stand(s *session, q wire.Query) {
-	if err := r.ask(s, q); err != nil {
-		r.config.Log.Warn("a standing query was refused", "error", err)
-	}
-}
-
-// restand replaces a session's standing queries.
-func (r *Router) restand(s *session, standing map[wire.FlightID]wire.Query) {
-	for id := range s.standing {
-		if _, kept := standing[id]; !kept {
-			_ = r.table.Receive(face{client: s.client}, wire.Frame{End: &id}) // An end is never refused.
-		}
-	}
-	for id, q := range standing {
-		if old, had := s.standing[id]; had {
-			standing[id] = old
-		} else {
-			r.stand(s, q)
-		}
-	}
-	s.standing = standing
 }

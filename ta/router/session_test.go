@@ -108,6 +108,7 @@ func TestBadInterestsAreRefused(t *testing.T) {
 		"an offer of everything": {wire.Interests{Offers: filters("n any")}, wire.Invalid},
 		"no filter":              {wire.Interests{Subscriptions: []filter.Filter{{}}}, wire.Invalid},
 		"no key":                 {wire.Interests{Standing: []wire.Query{{Filter: filters("n = 1")[0]}}}, wire.Invalid},
+		"an empty query":         {wire.Interests{Standing: []wire.Query{{Key: anyKey}}}, wire.Invalid},
 		"many filters":           {wire.Interests{Subscriptions: make([]filter.Filter, wire.MaxInterests+1)}, wire.TooLarge},
 		"many queries":           {wire.Interests{Standing: make([]wire.Query, wire.MaxStanding+1)}, wire.TooLarge},
 	} {

@@ -114,7 +114,8 @@ func (s *Session) change(ctx context.Context, edit func(*wire.Interests)) error 
 		routed, err := s.register(ctx)
 		if _, refused := errors.AsType[*wire.Error](err); refused {
 			s.want(before)
-		} else if err != nil {
+		}
+		if err != nil {
 			s.unsent.Store(true)
 		}
 		if routed || err != nil {
