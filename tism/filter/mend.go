@@ -29,12 +29,17 @@ var joiners = map[string]string{"&&": "and", "&": "and", ",": "and", ";": "and",
 func (p *parser) noName() error {
 	t := p.peek()
 	name, value, colon := strings.Cut(t.text, ":")
+	op, isOperator := t.operator()
 	switch {
 	case t.kind == end && p.next == 0:
 		return p.fail(t, "the filter is empty", example)
 	case t.kind == end:
 		last := p.tokens[p.next-1].text
 		return p.fail(t, "nothing follows "+last, "add a test, or take out the "+last)
+	case isOperator && p.name != "":
+		return p.fail(t, "each test has its own name", "write "+p.name+" "+op)
+	case t.kind == word && printable(t.text) != t.text:
+		return p.fail(t, "there is a control code or an invisible character here", "take it out")
 	case t.is("!"):
 		return p.fail(t, "! is not part of the language", "write not")
 	case t.kind == word && colon && FoldName(name) != "":
@@ -70,6 +75,10 @@ func (p *parser) noOperator(name token) error {
 		return p.fail(name, "this value has no name before it", "write "+p.name+" = "+short+", or a list with in")
 	case alone:
 		return p.fail(t, "a comparison is missing after "+short, "write "+FoldName(short)+" = true, or to look for the word, title contains "+Quote(short))
+	case t.is("is") && (p.ahead(1).is("null") || p.ahead(2).is("null")):
+		return p.fail(t, "there is no null", "write "+short+" any, or not "+short+" any")
+	case t.is("!") && p.ahead(1).is("="):
+		return p.fail(t, "an operator has no space in it", "write !=")
 	case t.is("between"):
 		return p.fail(t, "between is not an operator", "write "+short+" >= LOW and "+short+" <= HIGH")
 	case words > 0 && operatorFollows && p.ahead(words).kind == symbol:
@@ -105,6 +114,7 @@ var (
 	grouped      = regexp.MustCompile(`^-?[1-9][0-9]{0,2}([,\pZ'’_][0-9]{3})+(\.[0-9]+)?$`)
 	decimalComma = regexp.MustCompile(`^-?[0-9]+([.\pZ][0-9]{3})*,[0-9]+$`)
 	localDate    = regexp.MustCompile(`^[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{1,4}|^[0-9]{4}-[0-9]{2}$`)
+	spokenDate   = regexp.MustCompile(`^(now|today|yesterday|tomorrow)$|\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\pL*\b.*[0-9]{4}$`)
 	withUnit     = regexp.MustCompile(`^\p{Sc}\pZ?[0-9.,]+$|^[0-9.,]+\pZ?(\p{Sc}|%|\pL{1,3})$`)
 	separators   = regexp.MustCompile(`[^-0-9.]`)
 )
@@ -139,6 +149,8 @@ func (p *parser) noValue(op string) error {
 	switch {
 	case typed == "" && (t.is("(") || t.is("[")) && op == "=":
 		return p.fail(t, "= takes one value", "for a list, write "+p.name+" in")
+	case t.is("=") && slices.Contains(comparisons, op+"="):
+		return p.fail(t, "an operator has no space in it", "write "+op+"=")
 	case typed == "":
 		return p.fail(t, "a value is missing after "+op, `add one, such as 400 or "some text"`)
 	case op == "prefix" || op == "suffix" || op == "contains" || op == "like":
@@ -151,7 +163,7 @@ func (p *parser) noValue(op string) error {
 		return p.fail(t, "a number's digits are not grouped", "write "+test+separators.ReplaceAllString(typed, ""))
 	case decimalComma.MatchString(typed):
 		return p.fail(t, "the decimal mark is a point", "write "+test+withPoint(typed))
-	case localDate.MatchString(typed):
+	case localDate.MatchString(typed) || spokenDate.MatchString(lower):
 		return p.fail(t, "this is not a date or time in ISO 8601", "write year-month-day, as in 2024-03-31 or 2024-03-31T14:30Z, or for text "+asText)
 	case err == nil && Float(number).kind == KindFloat:
 		return p.fail(t, "this could be a number or text", "write "+test+Float(number).point().Literal()+" or "+asText)

@@ -57,20 +57,15 @@ func (p *parser) peek() token { return p.ahead(0) }
 
 func (p *parser) ahead(n int) token { return p.tokens[min(p.next+n, len(p.tokens)-1)] }
 
-func (p *parser) take() token {
-	t := p.peek()
-	if t.kind != end {
-		p.next++
-	}
-	return t
-}
+// take moves past a token that is not the end.
+func (p *parser) take() { p.next++ }
 
 // accept takes the next token if it is a given symbol or keyword.
 func (p *parser) accept(text string) bool {
 	if !p.peek().is(text) {
 		return false
 	}
-	p.next++
+	p.take()
 	return true
 }
 

@@ -49,7 +49,7 @@ func newDice(seed uint64) dice { return dice{rand.New(rand.NewPCG(seed, 6))} }
 
 func pick[T any](d dice, items ...T) T { return items[d.IntN(len(items))] }
 
-func modelOrder(v, w Value) (order int, comparable bool) {
+func modelOrder(v, w Value) (order int, ok bool) {
 	x, isNumber := v.Float()
 	if y, ok := w.Float(); ok && isNumber {
 		return cmp.Compare(x, y), true
