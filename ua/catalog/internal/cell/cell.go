@@ -40,9 +40,13 @@ type Style uint8
 
 // The styles. A set of them is their sum.
 const (
-	Point, DayFirst   Style = 1, 1
-	Comma, MonthFirst Style = 2, 2
-	either            Style = 3
+	Point Style = 1
+	Comma Style = 2
+
+	DayFirst   Style = 1
+	MonthFirst Style = 2
+
+	either Style = 3
 )
 
 // Cell is a text, and what it may mean.
