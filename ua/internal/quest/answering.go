@@ -15,6 +15,9 @@ const (
 	promiseAfter = 50 * time.Millisecond
 	// gatherFor is how long it then holds records back, so that many share a reply.
 	gatherFor = time.Second
+	// repeatEvery is how often it repeats its promise while it finds nothing. So each
+	// side notices when the other has gone.
+	repeatEvery = 5 * time.Second
 	// pageSize is the bytes of records in one reply.
 	pageSize = 192 << 10
 )
@@ -56,8 +59,11 @@ func (s *server) answer(q *inquiry, sent map[ID]bool) (map[ID]bool, int, error) 
 	ctx, stop := context.WithCancel(q.patience)
 	found := s.search(ctx, q.query.Filter, q.channel.Handle, sent)
 	defer func() { stop(); <-found.done }()
-	count := 0
-	for promised, pause := false, promiseAfter; ; promised, pause = true, gatherFor {
+	var (
+		count int
+		spoke time.Time
+	)
+	for pause := promiseAfter; ; pause = gatherFor {
 		select {
 		case <-found.done:
 		case <-time.After(pause):
@@ -65,11 +71,16 @@ func (s *server) answer(q *inquiry, sent map[ID]bool) (map[ID]bool, int, error) 
 			return nil, count, q.life.Err()
 		}
 		records, stage := found.take()
-		if searching := stage == Promised; len(records) > 0 || searching != promised {
+		due := !spoke.IsZero() // A promise must be closed.
+		if stage == Promised {
+			due = time.Since(spoke) >= repeatEvery
+		}
+		if due || len(records) > 0 {
 			n, err := s.sendAll(q, records, stage)
 			if count += n; err != nil {
 				return nil, count, err
 			}
+			spoke = time.Now()
 		}
 		if stage != Promised {
 			return found.matched, count, nil

@@ -94,20 +94,25 @@ func (a *asker) receive(ctx context.Context, messages chan<- *routed.Message) er
 func (a *asker) collect(ctx context.Context, messages <-chan *routed.Message, yield func(Answer) bool) error {
 	deadline, overtime, count := a.timeout(), false, 0
 	for !overtime || len(a.tally.promises) > 0 {
+		var silence <-chan time.Time
+		if overtime {
+			silence = a.after(MaxSilence)
+		}
 		if overtime && a.Ending == Hurry {
 			a.hurry(ctx)
 		}
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)
+		case <-silence:
+			a.abandon()
+			return nil
 		case <-deadline:
 			if overtime || a.Ending == Abandon {
-				if len(a.tally.promises) > 0 {
-					a.device.Warn(ErrUnfinished)
-				}
+				a.abandon()
 				return nil
 			}
-			deadline, overtime = time.After(a.Ending.grace()), true
+			deadline, overtime = a.after(a.Ending.grace()), true
 		case m := <-messages:
 			answers, err := a.take(ctx, m)
 			if err != nil {
@@ -124,6 +129,13 @@ func (a *asker) collect(ctx context.Context, messages <-chan *routed.Message, yi
 		}
 	}
 	return nil
+}
+
+// abandon warns of the promises that will not be waited for.
+func (a *asker) abandon() {
+	if len(a.tally.promises) > 0 {
+		a.device.Warn(ErrUnfinished)
+	}
 }
 
 // take returns the new answers in a message, and responds to it.

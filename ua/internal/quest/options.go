@@ -15,6 +15,8 @@ const (
 	// MaxWait is how long a source works on a query that is not standing, and so how
 	// long a promise is waited for.
 	MaxWait = 10 * time.Minute
+	// MaxSilence ends that wait sooner: a source that is still at work says so.
+	MaxSilence = 30 * time.Second
 )
 
 // Ending is what an asker does about sources that are slower than its timeout.
@@ -44,6 +46,8 @@ type AskOptions struct {
 	Follow bool
 	// Ready is called once the query is on its way.
 	Ready func()
+
+	timer func(time.Duration) <-chan time.Time // nil stands for time.After
 }
 
 func (o AskOptions) check() error {
@@ -60,11 +64,11 @@ func (o AskOptions) check() error {
 func (o AskOptions) timeout() <-chan time.Time {
 	switch {
 	case o.Timeout > 0:
-		return time.After(o.Timeout)
+		return o.after(o.Timeout)
 	case o.Follow || o.Ending == AwaitLate:
 		return nil
 	}
-	return time.After(DefaultTimeout)
+	return o.after(DefaultTimeout)
 }
 
 // grace is how long after the timeout an asker waits for promises.
@@ -73,4 +77,11 @@ func (e Ending) grace() time.Duration {
 		return HurryWait
 	}
 	return MaxWait
+}
+
+func (o AskOptions) after(d time.Duration) <-chan time.Time {
+	if o.timer != nil {
+		return o.timer(d)
+	}
+	return time.After(d)
 }
