@@ -20,6 +20,7 @@ import (
 	"example.org/ums/ta/peers"
 	"example.org/ums/ta/presence"
 	"example.org/ums/ta/router"
+	"example.org/ums/ta/router/bulletin"
 	"example.org/ums/ta/router/tree"
 	"example.org/ums/ta/spread"
 	"example.org/ums/ta/store"
@@ -76,6 +77,7 @@ type Agent struct {
 	presence *presence.Desk
 	tree     *tree.Tree
 	router   *router.Router
+	board    *bulletin.Board
 	routes   routes
 	depot    *depot
 	gate     *gate
@@ -138,6 +140,7 @@ func open(config Config, own agentKeys, wait time.Duration) (*Agent, error) {
 	a.steward = homes.New(homes.Config{Domain: config.Domain, Store: a.store, Peers: a.peers, Clock: config.Clock, Log: config.Log})
 	a.spread = a.newSpreader()
 	a.presence = presence.New(a.ctx, presence.Config{Domain: config.Domain, Store: a.store, Peers: a.peers, Clock: config.Clock})
+	a.board = a.newBoard()
 	a.tree = a.newTree()
 	a.router = a.newRouter()
 	a.routes, a.listNews = a.table(), make(chan struct{}, 1)

@@ -93,6 +93,10 @@ func (a *Agent) table() routes {
 	on(r, peer, wire.Climb, fromPeer(a, a.tree.Climb))
 	on(r, peer, wire.Graft, fromPeer(a, a.tree.Graft))
 	on(r, peer, wire.Carry, fromPeer(a, a.tree.Carry))
+	on(r, peer, wire.Circulate, fromPeer(a, a.board.Circulate))
+	on(r, reader, wire.Bulletins, a.bulletins)
+	on(r, operator, wire.Unannounced, a.unannounced)
+	on(r, operator, wire.Announce, a.announcePosts)
 
 	on(r, reader|peer, wire.WebSite, a.webSite)
 	on(r, operator, wire.Exhibit, a.exhibit)

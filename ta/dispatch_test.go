@@ -31,6 +31,7 @@ var openTo = map[string]string{
 	"proclaim": "reader peer", "final-list": "peer", "removals": "peer", "peer-allow": "operator", "peer-shed": "operator",
 
 	"climb": "peer", "graft": "peer", "carry": "peer",
+	"circulate": "peer", "bulletins": "reader", "unannounced": "operator", "announce": "operator",
 
 	"deliver": "peer",
 	"get":     "reader peer operator", "compare": "reader peer", "fetch": "reader peer operator",

@@ -23,17 +23,6 @@ func (s settings) listSite() string {
 	return site
 }
 
-// runLists starts the lists' work, and returns what ends it.
-func (p *premises) runLists(ctx context.Context) (stop func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		p.office.Lists.Run(ctx, p.agent.ListNews())
-	}()
-	return func() { cancel(); <-done }
-}
-
 type listResult struct {
 	Address     keys.Address `json:"address"`
 	Owner       keys.Name    `json:"owner,omitempty"`

@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"sync"
 
 	"example.org/ums/gateways/door"
 	"example.org/ums/gateways/relay"
 	"example.org/ums/ta"
 	"example.org/ums/ta/discover"
 	"example.org/ums/ua/hosted"
+	"example.org/ums/ua/kiosk"
 	"example.org/ums/ua/office"
 )
 
@@ -97,7 +99,12 @@ func (p *premises) serve(ctx context.Context) error {
 	if p.certificates != nil {
 		go p.certificates.Obtain() // It writes each file whole, so the process may end at any time.
 	}
-	defer p.runLists(ctx)()
+	var work sync.WaitGroup
+	defer work.Wait()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	work.Go(func() { p.office.Lists.Run(ctx, p.agent.ListNews()) })
+	work.Go(func() { kiosk.Announce(ctx, p.agent.Console(), p.log) })
 	return p.hall.Serve(ctx)
 }
 

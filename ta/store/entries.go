@@ -133,6 +133,7 @@ func (tx *tx) insert(a *arrival) {
 		}
 		tx.hold(header.Pointer.TISM, a.item.TISM, p, a.extent)
 		spots.Put(tx.Tx, spotKey(header, a.id), kv.Mark{})
+		tx.awaitAnnouncement(a)
 	}
 	tx.tally(header.Target, tx.cachedWeight(entry{Entry: a.item.Entry, Payer: p, Extent: a.extent}))
 	// The upload is done with, also if the post was removed on its way.
@@ -171,6 +172,7 @@ func (tx *tx) hollow(e *entry) {
 		}
 	}
 	spots.Delete(tx.Tx, spotKey(e.Entry.Header, e.Entry.ID()))
+	tx.withdrawAnnouncement(e.Entry.Header)
 	e.Entry.Box, e.Extent, e.Mark = nil, false, keys.Hash{}
 	tx.tally(e.Entry.Target, tx.cachedWeight(*e)-before)
 }

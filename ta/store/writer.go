@@ -41,6 +41,9 @@ type Changes struct {
 	Entries []Arrived
 	// Lists says that the gateway has new work for a mailing list.
 	Lists bool
+	// Unannounced says that a public post waits for its announcement, and Bulletins
+	// that the log of announcements has grown.
+	Unannounced, Bulletins bool
 }
 
 type job struct {

@@ -121,6 +121,17 @@ func (b Board) find(name string, audience target.Audience, least status) (target
 	}, true
 }
 
+// Public returns the name and the read secret of a target that anyone may read,
+// even while it is being rotated, and otherwise neither.
+func (b Board) Public(id target.ID) (string, keys.Secret) {
+	if o, ok := openings.Get(b.Tx, id[:]); ok && !o.Read.IsZero() {
+		if c, is := b.status(o); is != over && c.Policy.Audience == target.Anyone {
+			return o.Name, o.Read
+		}
+	}
+	return "", keys.Secret{}
+}
+
 // Names returns up to [wire.MaxItems] of those that lead to an invite, after one or "".
 func (b Board) Names(after string) (page []string) {
 	var r kv.Range
