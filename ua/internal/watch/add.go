@@ -12,6 +12,7 @@ import (
 	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/folder"
 	"example.org/ums/ua/internal/reading"
+	"example.org/ums/ua/internal/replica"
 	"example.org/ums/ua/internal/shelf"
 	"example.org/ums/ua/internal/state"
 )
@@ -24,9 +25,13 @@ const (
 
 // Add saves a watch, and returns it as [List] would.
 func Add(ctx context.Context, d *device.Device, wanted Watch) (added Watch, _ error) {
+	var after wire.BulletinCursor
+	if wanted.Reach != Private && wanted.Thread == (tism.ID{}) {
+		after = endOfLog(ctx, d)
+	}
 	err := d.UpdateFull(func(s device.Tx) error {
 		r, err := recordOf(s, wanted)
-		if err != nil {
+		if r.After = after; err != nil {
 			return err
 		}
 		w := saved{id: shelf.WatchID(strings.ToLower(rand.Text()[:16])), record: r}
@@ -83,11 +88,12 @@ func (r *record) keepIn(s device.Tx, name string) error {
 		r.Folder = f.ID
 		return r.narrow(Private, "a folder or target of yours")
 	}
-	public, unfit := keys.ParseAddress(name)
-	if unfit != nil {
+	open, at, _ := strings.Cut(name, "@")
+	domain, unfit := keys.ParseDomain(at)
+	if unfit != nil || wire.CheckOpenName(open) != nil {
 		return err
 	}
-	r.Target = string(public)
+	r.Target = replica.Fold(open + "@" + string(domain))
 	return r.narrow(Public, "a target that is given as name@domain")
 }
 

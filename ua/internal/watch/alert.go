@@ -24,6 +24,9 @@ import (
 // warns of any that the server refuses, which stay due.
 func Alert(ctx context.Context, d *device.Device, large Large) error {
 	err := alertReceived(ctx, d, large)
+	if err == nil {
+		err = alertAnnounced(ctx, d)
+	}
 	if err == nil || device.CutOff(err) {
 		return err
 	}

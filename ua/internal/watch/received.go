@@ -51,7 +51,7 @@ func (w saved) covers(u shelf.Unwatched, m shelf.Message, c shelf.Copy) bool {
 	switch {
 	case w.Reach == Public, u.Posted < w.Since && (!w.mine || !u.Personal):
 		return false
-	case m.Trace.Own && m.Head.Origin == "" && w.Filter.IsZero() && len(w.Words) == 0:
+	case m.Trace.Own && m.Head.Origin == "" && !w.searches():
 		return false // Whoever watches a thread or a target knows what they say there.
 	case w.Folder != "":
 		return c.Folder == w.Folder

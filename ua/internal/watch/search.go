@@ -106,9 +106,5 @@ func (r record) meets(attrs filter.Attrs, found index.Found) bool {
 
 func (r record) testsText() bool { return slices.Contains(r.Filter.Names(), attrText) }
 
-func wordsOf(watches []saved) (words []string) {
-	for _, w := range watches {
-		words = append(words, w.Words...)
-	}
-	return words
-}
+// searches is false for a watch that takes all of a thread or a target.
+func (r record) searches() bool { return !Search{r.Filter, r.Words}.empty() }

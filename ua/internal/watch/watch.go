@@ -80,6 +80,8 @@ type record struct {
 	Thread tism.ID        `cbor:"9,keyasint,omitzero"`
 	// Lineage has the Message-IDs of that message and of those above it.
 	Lineage []string `cbor:"10,keyasint,omitempty"`
+	// After is where the server's log of announcements ended then.
+	After wire.BulletinCursor `cbor:"11,keyasint,omitempty"`
 }
 
 // saved is a watch that lasts.
