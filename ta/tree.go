@@ -8,7 +8,7 @@ import (
 )
 
 func (a *Agent) newTree() *tree.Tree {
-	return tree.New(a.ctx, tree.Config{Domain: a.config.Domain, Parents: a.config.Parents, Peers: a.peers, Escort: a.board.Escort, Log: a.config.Log})
+	return tree.New(a.ctx, tree.Config{Domain: a.config.Domain, Parents: a.config.Parents, Peers: tree.Over(a.peers), Escort: a.board.Escort, Log: a.config.Log})
 }
 
 // fromPeer makes a handler of an operation that needs only the caller's domain.

@@ -134,7 +134,7 @@ func (t *Tree) Carry(ctx context.Context, from keys.Domain, carriage wire.Carria
 		t.settle(carriage.Depth)
 	}
 	t.mu.Unlock()
-	if known && l.direction == towardsChild && wire.Final(t.consent(from)) {
+	if known && wire.Final(t.consent(from)) {
 		l.end(errShunned)
 	}
 	if !known || !l.alive() {

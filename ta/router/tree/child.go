@@ -1,13 +1,11 @@
 package tree
 
 import (
-	"context"
 	"crypto/rand"
 	mathrand "math/rand/v2"
 	"time"
 
 	"example.org/ums/keys"
-	"example.org/ums/ta/peers"
 	"example.org/ums/ta/wire"
 )
 
@@ -77,6 +75,9 @@ func (t *Tree) note(parent keys.Domain, err error) bool {
 
 // join leaves the present parent only for one that has said that it would do.
 func (t *Tree) join(parent keys.Domain) error {
+	if err := t.consent(parent); err != nil {
+		return err
+	}
 	s := &suit{parent: parent, done: make(chan struct{})}
 	rand.Read(s.branch[:])
 	t.mu.Lock()
@@ -126,19 +127,4 @@ func (t *Tree) level() int {
 		return 1
 	}
 	return t.depth
-}
-
-// ask makes one request, and spends no longer on dialling than on a frame.
-func ask[Q, R any](ctx context.Context, pool *peers.Pool, domain keys.Domain, op wire.Op[Q, R], request Q) (reply R, err error) {
-	conn, err := connect(ctx, pool, domain)
-	if err != nil {
-		return reply, err
-	}
-	return op.Call(ctx, conn, request)
-}
-
-func connect(ctx context.Context, pool *peers.Pool, domain keys.Domain) (*peers.Conn, error) {
-	ctx, cancel := context.WithTimeout(ctx, wire.Carry.Patience)
-	defer cancel()
-	return pool.Connect(ctx, domain)
 }

@@ -12,7 +12,7 @@ import (
 
 // Why a link ends, for the log.
 var (
-	errShunned  = errors.New("the operator has blocked or removed it")
+	errShunned  = errors.New("this server has cut it off")
 	errMoved    = errors.New("a better parent is back")
 	errReplaced = errors.New("it has joined afresh")
 	errBehind   = errors.New("it is too far behind with its frames")

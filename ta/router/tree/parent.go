@@ -55,15 +55,6 @@ func (t *Tree) Climb(ctx context.Context, from keys.Domain, request wire.ClimbRe
 	return 0, errAdrift
 }
 
-// consent refuses a child that the operator has given no link for.
-func (t *Tree) consent(child keys.Domain) error {
-	peer, err := t.config.Peers.Store.Peer(child)
-	if err == nil && !peer.Linked {
-		return wire.Denied.Errorf("%s takes no child that it has no link for; its operator must run `umsd peer add` with the link of %s", t.config.Domain, child)
-	}
-	return err
-}
-
 // vet refuses a child for which there is no room, or that frames would not reach.
 func (t *Tree) vet(ctx context.Context, child keys.Domain) error {
 	t.mu.Lock()

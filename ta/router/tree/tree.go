@@ -16,7 +16,6 @@ import (
 	"time"
 
 	"example.org/ums/keys"
-	"example.org/ums/ta/peers"
 	"example.org/ums/ta/wire"
 )
 
@@ -42,7 +41,7 @@ type Config struct {
 	Domain keys.Domain
 	// Parents are tried in order. With none, the agent is a root.
 	Parents []keys.Domain
-	Peers   *peers.Pool
+	Peers   Peers
 	Log     *slog.Logger
 	// Escort, if set, runs beside each link, until its context ends with the link.
 	Escort func(ctx context.Context, neighbour keys.Domain)
@@ -139,7 +138,7 @@ func (t *Tree) Position() (p wire.Position) {
 	for _, domain := range slices.Sorted(maps.Keys(t.told)) {
 		switch l := t.told[domain]; {
 		case !l.alive() || !l.greeted.Load():
-		case l == t.parent:
+		case l.direction == towardsParent:
 			p.Parent = domain
 		default:
 			p.Children = append(p.Children, domain)
@@ -159,7 +158,8 @@ func (t *Tree) Position() (p wire.Position) {
 // Added tells the tree that the operator has given a peer link.
 func (t *Tree) Added() { t.nudge.raise() }
 
-// Shunned ends the link to a peer that the operator has blocked or removed.
+// Shunned ends the link to a peer that is blocked or removed, or that has broken the
+// rules. It can join afresh for as long as it has a peer link.
 func (t *Tree) Shunned(domain keys.Domain) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
