@@ -119,6 +119,12 @@ func (x *Index[K]) Serving(g Filter) iter.Seq[K] {
 	return x.including(g, func(f Filter) bool { return f.Serves(g) })
 }
 
+// Candidates yields the keys that [Index.Covering] and [Index.Serving] would try,
+// for a caller that bounds how many it tries.
+func (x *Index[K]) Candidates(g Filter) iter.Seq[K] {
+	return x.including(g, func(Filter) bool { return true })
+}
+
 // including searches by one point of g, which whatever includes g must have.
 func (x *Index[K]) including(g Filter, holds func(Filter) bool) iter.Seq[K] {
 	if len(g.alternatives()) == 0 {

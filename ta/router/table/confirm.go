@@ -14,8 +14,8 @@ const Patience = 4 * time.Second
 // another, and so costs each link one look.
 type wait[F comparable] struct {
 	until tick
-	next  uint64    // links to faces of a lower order have confirmed it
-	on    *cover[F] // what it waits for, or nil
+	next  uint64   // links to faces of a lower order have confirmed it
+	on    *node[F] // what it waits for, or nil
 }
 
 // await confirms a new hold to its face once every other neighbour has confirmed
@@ -32,12 +32,12 @@ func (t *Table[F]) advance(h *hold[F]) {
 		if l.to == h.face {
 			continue
 		}
-		if c := l.carrier(h.interest); !c.confirmed {
-			if c.waiting == nil {
-				c.waiting = set[*hold[F]]{}
+		if n := l.nodes[h.interest]; !n.confirmed {
+			if n.waiting == nil {
+				n.waiting = set[*hold[F]]{}
 			}
-			c.waiting.add(h)
-			h.next, h.on = l.to.order, c
+			n.waiting.add(h)
+			h.next, h.on = l.to.order, n
 			return
 		}
 	}
@@ -59,19 +59,23 @@ func (t *Table[F]) stopWaiting(h *hold[F]) {
 
 // confirmed takes a neighbour's word for a route, which may since have been dropped.
 func (t *Table[F]) confirmed(f *face[F], number wire.RouteNumber) {
-	if c := f.sent[number]; c != nil {
-		c.confirmed = true
-		t.wake(c)
+	if n := f.sent[number]; n != nil {
+		t.settle(n)
 	}
 }
 
-// wake moves on the holds that waited for a cover, now that it is confirmed or gone.
-func (t *Table[F]) wake(c *cover[F]) {
-	waiting := c.waiting
-	c.waiting = nil
+// settle marks a node as confirmed, with all under it, and moves on the holds that waited.
+func (t *Table[F]) settle(n *node[F]) {
+	if n.confirmed {
+		return
+	}
+	waiting := n.waiting
+	n.confirmed, n.waiting = true, nil
 	for h := range waiting {
-		h.on = nil
 		t.advance(h)
+	}
+	for child := range n.under() {
+		t.settle(child)
 	}
 }
 

@@ -32,7 +32,7 @@ type Load struct {
 	Subscriptions, Offers, Standing int
 	// Passed is the number of routes that a neighbour was given.
 	Passed int
-	// Spilled is the number of filters for which its link has no room.
+	// Spilled is the number of uncovered filters for which its link has no room.
 	Spilled int
 	// Greedy says that it asks for every publication or every query.
 	Greedy bool
@@ -48,7 +48,7 @@ func (t *Table[F]) Load(name F) Load {
 	for _, p := range []*plane[F]{t.subscriptions, t.offers} {
 		load.Greedy = load.Greedy || p.everything.holders[f] > 0
 		if at, ok := p.find(f.order); ok {
-			load.Spilled += len(p.links[at].spilled)
+			load.Spilled += len(p.links[at].all.under())
 		}
 	}
 	return load

@@ -1,44 +1,30 @@
 package table
 
 import (
-	"maps"
-	"slices"
-
 	"example.org/ums/ta/wire"
 	"example.org/ums/tism/filter"
 )
 
-// link is what one neighbour has been told of one plane. Each interest that another
-// face holds is in the shade of a cover or else, for want of room, spilled; and while
-// any is spilled, the neighbour is asked for everything.
+// maxTries bounds the search for one filter's cover. An index cannot tell apart
+// filters that differ only in ranges or patterns, and trying each against all would be
+// quadratic. A cover that is missed costs one needless route.
+const maxTries = 512
+
+// link is what one neighbour has been told of one plane. It has a node for each
+// interest that another face holds.
 type link[F comparable] struct {
-	plane   *plane[F]
-	to      *face[F]
-	covers  filter.Index[*cover[F]]
-	weight  int // of the routes that the neighbour holds
-	shaded  map[*interest[F]]*shade[F]
-	spilled set[*interest[F]]
-	all     *cover[F] // the route for everything, or nil
-}
-
-// cover is a route that was given to a neighbour.
-type cover[F comparable] struct {
-	interest  *interest[F]
-	number    wire.RouteNumber
-	shade     *shade[F]
-	confirmed bool
-	waiting   set[*hold[F]] // for it to be confirmed
-}
-
-// shade is the interests that one cover stands for, its own among them. It is apart
-// from the cover so that it can pass to a wider one whole.
-type shade[F comparable] struct {
-	cover   *cover[F]
-	members set[*interest[F]]
+	plane  *plane[F]
+	to     *face[F]
+	nodes  map[*interest[F]]*node[F]
+	weight int // of the routes that the neighbour holds
+	// all is the route for everything. It is given while another face holds it, or
+	// while it shades nodes that have spilled for want of room.
+	all *node[F]
 }
 
 func newLink[F comparable](p *plane[F], to *face[F]) *link[F] {
-	return &link[F]{plane: p, to: to, shaded: map[*interest[F]]*shade[F]{}, spilled: set[*interest[F]]{}}
+	all := &node[F]{interest: p.everything}
+	return &link[F]{plane: p, to: to, nodes: map[*interest[F]]*node[F]{p.everything: all}, all: all}
 }
 
 // needs reports whether any face but the neighbour itself holds an interest.
@@ -46,177 +32,152 @@ func (l *link[F]) needs(i *interest[F]) bool {
 	return len(i.holders) > 1 || len(i.holders) == 1 && i.holders[l.to] == 0
 }
 
-// carrier returns the route that stands for an interest that the link needs.
-func (l *link[F]) carrier(i *interest[F]) *cover[F] {
-	if s := l.shaded[i]; s != nil {
-		return s.cover
-	}
-	return l.all
-}
-
-// take sees to an interest that has gained a holder.
-func (l *link[F]) take(i *interest[F]) {
-	if i != l.plane.everything && l.needs(i) && l.shaded[i] == nil && !l.spilled.has(i) {
-		l.place([]*interest[F]{i})
-	}
-	l.widen()
-}
-
-// place finds covers for interests, among each other too, and sends those that have none.
-func (l *link[F]) place(interests []*interest[F]) {
-	var bare []*cover[F]
+// take sees to interests that have gained holders.
+func (l *link[F]) take(interests ...*interest[F]) {
+	var fresh []*node[F]
 	for _, i := range interests {
-		c := l.above(i)
-		if c == nil {
-			c = &cover[F]{interest: i}
-			c.shade = &shade[F]{cover: c, members: set[*interest[F]]{}}
-			l.covers.Add(c, *i.filter)
-			bare = append(bare, c)
+		if l.needs(i) && l.nodes[i] == nil {
+			l.nodes[i] = &node[F]{interest: i}
+			fresh = append(fresh, l.nodes[i])
 		}
-		c.shade.members.add(i)
-		l.shaded[i] = c.shade
+	}
+	l.place(fresh...)
+}
+
+// place finds covers for nodes, among each other too, and sends those that have none.
+func (l *link[F]) place(nodes ...*node[F]) {
+	var bare []*node[F]
+	for _, n := range nodes {
+		if wider := l.above(n); wider != nil {
+			l.hide(n, wider)
+		} else {
+			l.plane.crown(n)
+			bare = append(bare, n)
+		}
 	}
 	// Any but the last may have a cover in one that came after it.
-	var widest []*cover[F]
-	for n, c := range bare {
-		if n < len(bare)-1 {
-			if wider := l.above(c.interest); wider != nil {
-				l.covers.Remove(c)
-				l.merge(c.shade, wider)
-				continue
-			}
+	for _, n := range bare[:max(0, len(bare)-1)] {
+		if wider := l.above(n); wider != nil {
+			l.hide(n, wider)
 		}
-		widest = append(widest, c)
 	}
-	for _, c := range widest {
-		if l.fits(c.interest) {
-			l.give(c)
-		} else {
-			l.spill(c)
+	for _, n := range bare {
+		if n.root && l.fits(n) {
+			l.give(n)
+		} else if n.root {
+			l.hide(n, l.all)
 		}
+	}
+	if l.all.number == 0 && l.needsAll() {
+		l.give(l.all)
 	}
 }
 
-// above returns a cover of an interest other than itself, or nil.
-func (l *link[F]) above(i *interest[F]) *cover[F] {
-	wider := l.covers.Covering
+// above returns another root that covers n, or nil.
+func (l *link[F]) above(n *node[F]) *node[F] {
+	covers, tries := filter.Filter.Covers, 0
 	if l.plane.offers {
-		wider = l.covers.Serving
+		covers = filter.Filter.Serves
 	}
-	for c := range wider(*i.filter) {
-		if c.interest != i {
-			return c
+	for i := range l.plane.roots.Candidates(*n.interest.filter) {
+		if root := l.nodes[i]; root != nil && root.root && root != n && covers(*i.filter, *n.interest.filter) {
+			return root
+		}
+		if tries++; tries == maxTries {
+			break
 		}
 	}
 	return nil
 }
 
-// merge hands a shade to a wider cover. The smaller of the two shades is the one that
-// moves, so a chain of covers that go one by one does not move the same members each time.
-func (l *link[F]) merge(s *shade[F], wider *cover[F]) {
-	small, large := s, wider.shade
-	if len(small.members) > len(large.members) {
-		small, large = large, small
+func (l *link[F]) hide(n, wider *node[F]) {
+	l.plane.depose(n)
+	wider.adopt(n)
+	if wider.confirmed {
+		l.plane.table.settle(n)
 	}
-	for i := range small.members {
-		large.members.add(i)
-		l.shaded[i] = large
-	}
-	large.cover, wider.shade = wider, large
 }
 
-// retire forgets those of interests that the link no longer needs, and returns the
-// routes that it took back. What these covered is sent first, so nothing is ever
-// without a route.
-func (l *link[F]) retire(interests []*interest[F]) (gone []*cover[F]) {
+// retire forgets those of interests that the link no longer needs. What their routes
+// covered is sent first, so nothing is ever without a route.
+func (l *link[F]) retire(interests ...*interest[F]) {
+	var gone []*node[F]
 	for _, i := range interests {
-		if l.needs(i) {
+		n := l.nodes[i]
+		if n == nil || n == l.all || l.needs(i) {
 			continue
 		}
-		delete(l.spilled, i)
-		if s := l.shaded[i]; s != nil {
-			delete(l.shaded, i)
-			delete(s.members, i)
-			if s.cover.interest == i {
-				l.covers.Remove(s.cover)
-				gone = append(gone, s.cover)
-			}
+		delete(l.nodes, i)
+		if n.root {
+			l.plane.depose(n)
+			gone = append(gone, n)
+		} else {
+			wider := n.in.owner
+			n.detach()
+			wider.inherit(n)
 		}
 	}
-	l.place(l.uncover(gone))
-	l.widen()
-	for _, c := range gone {
-		l.takeBack(c)
+	l.place(l.uncover(gone)...)
+	for _, n := range gone {
+		l.takeBack(n)
 	}
 	l.refill()
-	if c := l.all; c != nil && !l.needsAll() {
-		l.all = nil
-		l.takeBack(c)
-		gone = append(gone, c)
-	}
-	return gone
 }
 
-// uncover hands the shades of covers that are gone to wider ones, and returns the
+// uncover hands the shades of roots that are gone to wider ones, and returns the
 // members of those for which there is none.
-func (l *link[F]) uncover(gone []*cover[F]) (bare []*interest[F]) {
-	for _, c := range gone {
-		if len(c.shade.members) == 0 {
+func (l *link[F]) uncover(gone []*node[F]) (bare []*node[F]) {
+	for _, n := range gone {
+		if len(n.under()) == 0 {
 			continue
 		}
-		if wider := l.above(c.interest); wider != nil {
-			l.merge(c.shade, wider)
-		} else {
-			bare = slices.AppendSeq(bare, maps.Keys(c.shade.members))
+		if wider := l.above(n); wider != nil {
+			if wider.confirmed {
+				l.plane.table.settle(n)
+			}
+			wider.inherit(n)
+			continue
+		}
+		for child := range n.under() {
+			child.detach()
+			bare = append(bare, child)
 		}
 	}
 	return bare
 }
 
-func (l *link[F]) fits(i *interest[F]) bool {
-	return l.weight+i.weight <= l.plane.table.limits.LinkFilters
-}
-
-// spill gives up a cover for which there is no room.
-func (l *link[F]) spill(c *cover[F]) {
-	l.covers.Remove(c)
-	for i := range c.shade.members {
-		delete(l.shaded, i)
-		l.spilled.add(i)
-	}
-}
-
-// refill places what was spilled, while there is room.
+// refill places what has spilled while there is room, and stops asking for
+// everything once it can.
 func (l *link[F]) refill() {
-	for i := range l.spilled {
-		if !l.fits(i) {
-			return
+	for n := range l.all.under() {
+		if !l.fits(n) {
+			break
 		}
-		delete(l.spilled, i)
-		l.place([]*interest[F]{i})
+		n.detach()
+		l.place(n)
+	}
+	if l.all.number != 0 && !l.needsAll() {
+		l.takeBack(l.all)
 	}
 }
 
-func (l *link[F]) needsAll() bool { return len(l.spilled) > 0 || l.needs(l.plane.everything) }
-
-// widen asks for everything, if that is needed and not yet done.
-func (l *link[F]) widen() {
-	if l.all == nil && l.needsAll() {
-		l.all = &cover[F]{interest: l.plane.everything}
-		l.give(l.all)
-	}
+func (l *link[F]) fits(n *node[F]) bool {
+	return l.weight+n.interest.weight <= l.plane.table.limits.LinkFilters
 }
 
-func (l *link[F]) give(c *cover[F]) {
+func (l *link[F]) needsAll() bool { return len(l.all.under()) > 0 || l.needs(l.all.interest) }
+
+func (l *link[F]) give(n *node[F]) {
 	l.to.last++
-	c.number = l.to.last
-	l.to.sent[c.number] = c
-	l.weight += c.interest.weight
-	l.plane.table.send(l.to, wire.Frame{Route: &wire.Route{Number: c.number, Offer: l.plane.offers, Filter: c.interest.filter}})
+	n.number = l.to.last
+	l.to.sent[n.number] = n
+	l.weight += n.interest.weight
+	l.plane.table.send(l.to, wire.Frame{Route: &wire.Route{Number: n.number, Offer: l.plane.offers, Filter: n.interest.filter}})
 }
 
-func (l *link[F]) takeBack(c *cover[F]) {
-	delete(l.to.sent, c.number)
-	l.weight -= c.interest.weight
-	l.plane.table.send(l.to, wire.Frame{Drop: c.number})
+func (l *link[F]) takeBack(n *node[F]) {
+	l.plane.table.send(l.to, wire.Frame{Drop: n.number})
+	delete(l.to.sent, n.number)
+	l.weight -= n.interest.weight
+	n.number, n.confirmed = 0, false
 }

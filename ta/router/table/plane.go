@@ -14,16 +14,18 @@ import (
 type plane[F comparable] struct {
 	table      *Table[F]
 	offers     bool
-	interests  map[string]*interest[F] // by the filter's text
+	interests  map[filter.Key]*interest[F]
 	index      filter.Index[*interest[F]]
-	everything *interest[F] // in neither of those
-	links      []*link[F]   // in their faces' order
+	everything *interest[F]               // in no index, nor among the interests
+	roots      filter.Index[*interest[F]] // those that are roots on some link; one for all links, since an index is large
+	links      []*link[F]                 // in their faces' order
 }
 
 // interest is one filter, however many routes have it.
 type interest[F comparable] struct {
 	filter  *filter.Filter
 	weight  int
+	rooted  int              // on how many links it is a root
 	holders map[*face[F]]int // how many routes each has
 }
 
@@ -40,7 +42,7 @@ func newPlane[F comparable](t *Table[F], offers bool) *plane[F] {
 	return &plane[F]{
 		table:      t,
 		offers:     offers,
-		interests:  map[string]*interest[F]{},
+		interests:  map[filter.Key]*interest[F]{},
 		everything: &interest[F]{holders: map[*face[F]]int{}},
 	}
 }
@@ -99,11 +101,10 @@ func (p *plane[F]) intern(f *filter.Filter) *interest[F] {
 	if f == nil {
 		return p.everything
 	}
-	text := f.String()
-	i := p.interests[text]
+	i := p.interests[f.Key()]
 	if i == nil {
 		i = &interest[F]{filter: new(*f), weight: Weigh(f), holders: map[*face[F]]int{}}
-		p.interests[text] = i
+		p.interests[f.Key()] = i
 		p.index.Add(i, *f)
 	}
 	return i
@@ -140,19 +141,15 @@ func (t *Table[F]) unhold(h *hold[F]) {
 		delete(i.holders, f)
 	}
 	if len(i.holders) == 0 && i != p.everything {
-		delete(p.interests, i.filter.String())
+		delete(p.interests, i.filter.Key())
 		p.index.Remove(i)
 	}
 }
 
 // reconsider takes interests that have lost holders off the links that no longer need them.
 func (p *plane[F]) reconsider(interests []*interest[F]) {
-	var gone []*cover[F]
 	for _, l := range p.links {
-		gone = append(gone, l.retire(interests)...)
-	}
-	for _, c := range gone {
-		p.table.wake(c)
+		l.retire(interests...)
 	}
 }
 
@@ -160,13 +157,20 @@ func (p *plane[F]) reconsider(interests []*interest[F]) {
 func (p *plane[F]) connect(f *face[F]) {
 	l := newLink(p, f)
 	p.links = append(p.links, l)
-	l.place(slices.Collect(maps.Values(p.interests)))
-	l.widen()
+	l.take(slices.Collect(maps.Values(p.interests))...)
 }
 
+// disconnect forgets a face's link, if it has one. Nothing waits for it any longer.
 func (p *plane[F]) disconnect(f *face[F]) {
-	if at, ok := p.find(f.order); ok {
-		p.links = slices.Delete(p.links, at, at+1)
+	at, ok := p.find(f.order)
+	if !ok {
+		return
+	}
+	l := p.links[at]
+	p.links = slices.Delete(p.links, at, at+1)
+	for _, n := range l.nodes {
+		p.depose(n)
+		p.table.settle(n)
 	}
 }
 

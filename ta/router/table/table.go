@@ -60,12 +60,12 @@ type tick int64
 type face[F comparable] struct {
 	name   F
 	role   Role
-	order  uint64                         // later faces have higher ones
-	holds  map[wire.RouteNumber]*hold[F]  // the routes that it gave
-	claims set[*standing[F]]              // the standing queries that it gave
-	told   set[*standing[F]]              // and those that it was given
-	sent   map[wire.RouteNumber]*cover[F] // the routes that it was given
-	last   wire.RouteNumber               // the newest of those
+	order  uint64                        // later faces have higher ones
+	holds  map[wire.RouteNumber]*hold[F] // the routes that it gave
+	claims set[*standing[F]]             // the standing queries that it gave
+	told   set[*standing[F]]             // and those that it was given
+	sent   map[wire.RouteNumber]*node[F] // the routes that it was given
+	last   wire.RouteNumber              // the newest of those
 
 	subscribed, offered int // the weight of its holds
 }
@@ -90,7 +90,7 @@ func (t *Table[F]) Join(name F, role Role) {
 	f.claims, f.told = set[*standing[F]]{}, set[*standing[F]]{}
 	t.faces[name] = f
 	if role == Neighbour {
-		f.sent = map[wire.RouteNumber]*cover[F]{}
+		f.sent = map[wire.RouteNumber]*node[F]{}
 		t.subscriptions.connect(f)
 		t.offers.connect(f)
 	}
@@ -108,9 +108,6 @@ func (t *Table[F]) Leave(name F) {
 	t.offers.disconnect(f)
 	t.release(f)
 	t.forsake(f)
-	for _, c := range f.sent {
-		t.wake(c)
-	}
 	t.out = slices.DeleteFunc(t.out, func(o Output[F]) bool { return o.To == name })
 }
 
