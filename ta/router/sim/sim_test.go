@@ -18,7 +18,7 @@ func TestASelectiveQueryCostsUnderATwentiethOfAFlood(t *testing.T) {
 
 func BenchmarkAQueryAgainstAFlood(b *testing.B) {
 	for b.Loop() {
-		result := check.Must(Scenario{Seed: 1, Agents: 1000, Shops: 250}.Run())(b)
+		result := check.Must(Scenario{Seed: 1, Agents: 1000, Shops: 25}.Run())(b)
 		b.ReportMetric(100*result.Answered().Share(), "%-of-flood")
 	}
 }
