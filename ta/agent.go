@@ -17,6 +17,7 @@ import (
 	"example.org/ums/ta/courier"
 	"example.org/ums/ta/discover"
 	"example.org/ums/ta/homes"
+	"example.org/ums/ta/notes"
 	"example.org/ums/ta/peers"
 	"example.org/ums/ta/presence"
 	"example.org/ums/ta/router"
@@ -78,6 +79,7 @@ type Agent struct {
 	tree     *tree.Tree
 	router   *router.Router
 	board    *bulletin.Board
+	notes    *notes.Desk
 	routes   routes
 	depot    *depot
 	gate     *gate
@@ -143,6 +145,7 @@ func open(config Config, own agentKeys, wait time.Duration) (*Agent, error) {
 	a.board = a.newBoard()
 	a.tree = a.newTree()
 	a.router = a.newRouter()
+	a.notes = a.newNotes()
 	a.routes, a.listNews = a.table(), make(chan struct{}, 1)
 	return a, nil
 }
@@ -169,7 +172,9 @@ func (a *Agent) Listen(address string) error {
 	a.work.Go(func() { a.steward.Run(a.ctx) })
 	a.work.Go(a.keepHouse)
 	a.work.Go(a.greetPeers)
+	a.notes.RouteAll()
 	a.router.Start()
+	a.work.Go(func() { a.notes.Run(a.ctx) })
 	return cmp.Or(err, durable.WriteFile(filepath.Join(a.config.Dir, addressFile), []byte(server.Address())))
 }
 

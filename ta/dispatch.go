@@ -106,6 +106,15 @@ func (a *Agent) table() routes {
 	on(r, operator, wire.FindHook, a.findHook)
 	on(r, operator, wire.PostByHook, a.postByHook)
 
+	on(r, reader, wire.SetOffer, forAccount(a.notes.SetOffer))
+	on(r, reader, wire.Offers, forAccount(a.notes.Offers))
+	on(r, reader, wire.SendNote, forAccount(a.notes.Send))
+	on(r, reader, wire.Notes, forAccount(a.notes.Waiting))
+	on(r, reader, wire.AttendNotes, forAccount(a.notes.Attend))
+	on(r, reader, wire.LeaveNotes, forAccount(a.notes.Leave))
+	on(r, reader, wire.FileNote, a.fileNote)
+	on(r, reader, wire.FindNote, forAccount(a.notes.Find))
+
 	on(r, reader|peer, wire.Proclaim, a.proclaim)
 	on(r, peer, wire.FinalList, a.finalList)
 	on(r, peer, wire.Removals, a.removals)

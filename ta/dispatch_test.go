@@ -39,6 +39,9 @@ var openTo = map[string]string{
 	"describe": "reader sender peer", "expand": "reader sender peer",
 
 	"site": "reader peer", "exhibit": "operator", "browse": "operator",
+	"about-set": "reader", "about-ls": "reader", "note-send": "reader", "note-ls": "reader", "note-attend": "reader",
+	"note-leave": "reader", "note-file": "reader", "note-get": "reader",
+
 	"hook-ls": "reader", "hook-set": "reader", "hook-get": "operator", "hook-post": "operator",
 
 	"canvass": "reader", "publish": "reader", "seek": "reader peer", "open-names": "reader",

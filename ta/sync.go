@@ -39,6 +39,7 @@ func (a *Agent) sync(ctx context.Context, from caller, request wire.SyncRequest)
 	if request.Refresh && from.role == reader {
 		a.usedFeed(from)
 	}
+	feed.Notes = from.role == reader && !feed.More && a.notes.Synced(from.device.Account)
 	return feed, err
 }
 

@@ -34,6 +34,7 @@ const (
 	Filed    Origin = "filed"    // it was imported, or saved by a mail client
 	Hook     Origin = "hook"     // it came to a webhook
 	Alert    Origin = "alert"    // a watch wrote it, of a post that may be a stranger's
+	Note     Origin = "note"     // it came through the router, from nobody known
 )
 
 // Summary is what a list of messages shows without opening their bodies.

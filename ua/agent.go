@@ -11,6 +11,7 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/tism"
+	"example.org/ums/ua/internal/about"
 	"example.org/ums/ua/internal/commons"
 	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/enrol"
@@ -98,6 +99,7 @@ func start(config device.Config, options Options) (*Agent, error) {
 	}
 	d.Govern = func(ctx context.Context) error { return named.Tend(ctx, d) }
 	d.Alert = func(ctx context.Context, unhurried bool) error { return watch.Alert(ctx, d, watch.Large(unhurried)) }
+	d.Notes = device.Notes{Collect: about.Collect, Carry: about.Carry}
 	return &Agent{dir: config.Dir, device: d, self: d.Self, talk: talk.New(d)}, nil
 }
 

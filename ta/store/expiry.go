@@ -25,6 +25,7 @@ const (
 	endLead
 	reroute
 	tendList
+	endNote
 )
 
 const timeSize = 8
@@ -75,6 +76,8 @@ func (tx *tx) do(c chore, key kv.Key) {
 		tx.reroute(key)
 	case tendList:
 		tx.listbook().Tend(keys.Address(key))
+	case endNote:
+		tx.notes().Expire(key)
 	case endTicket:
 		tx.dropTicket(keys.Hash(key))
 	case endFollow:

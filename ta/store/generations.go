@@ -88,6 +88,7 @@ func (c Renew) apply(tx *tx) (bool, error) {
 	for _, hook := range tx.hooks().Of(name) {
 		tx.hooks().Remove(name, hook.ID)
 	}
+	tx.notes().Outdate(name)
 	for _, device := range tx.devicesOf(name) {
 		device.Outdated = c.Copied != nil || device.Key != c.Device.Key
 		devices.Put(tx.Tx, device.Key[:], device)

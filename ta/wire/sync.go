@@ -48,6 +48,8 @@ type Feed struct {
 	Endpoints []string `cbor:"7,keyasint,omitempty"`
 	// Now is the agent's time.
 	Now tism.Time `cbor:"8,keyasint"`
+	// Notes says that [Notes] has some, or that an offer is stale.
+	Notes bool `cbor:"12,keyasint,omitempty"`
 }
 
 // Event has exactly one field set.

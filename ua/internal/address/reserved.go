@@ -23,6 +23,8 @@ const (
 	HookDomain = "webhook.invalid"
 	// WatchDomain has the addresses that alerts are from.
 	WatchDomain = "watch.invalid"
+	// NoteDomain has the addresses that stand for the anonymous senders of questions and answers.
+	NoteDomain = "ask.invalid"
 )
 
 // IsReserved reports whether an address or identifier is at or under [Reserved].

@@ -14,7 +14,9 @@ import (
 
 	"example.org/ums/ta/wire"
 	"example.org/ums/tism"
+	"example.org/ums/ua/internal/about"
 	"example.org/ums/ua/internal/device"
+	"example.org/ums/ua/internal/outbox"
 	"example.org/ums/ua/internal/replica"
 	"example.org/ums/ua/letter"
 )
@@ -115,6 +117,9 @@ func (c Composer) Seal(ctx context.Context, job Job, posting device.Posting) ([]
 	for _, m := range messages {
 		if err = c.Device.CheckMedia(ctx, m, media); limit > 0 && m.TISM.Size > limit {
 			err = wire.TooLarge.Errorf("internet mail may be %s at most, and this is %s", humanize.IBytes(uint64(limit)), humanize.IBytes(uint64(m.TISM.Size)))
+		}
+		if err == nil && slices.ContainsFunc(posting.To, outbox.Recipient.Anonymous) {
+			_, err = about.TextOf(ctx, c.Device, m.TISM, m.Key)
 		}
 		if err != nil {
 			if !m.PassedOn {

@@ -40,6 +40,11 @@ func parseAddressee(s device.Tx, text string) (outbox.Recipient, error) {
 	}
 	mailbox, user, err := address.Parse(text)
 	r := outbox.Recipient{Label: mailbox, Mailbox: mailbox, Address: user}
+	if r.Anonymous() {
+		r.Address = ""
+		_, err = r.Note()
+		return r, err
+	}
 	if err == nil && s.Standing(user) == people.Blocked {
 		err = wire.Invalid.Errorf("you have blocked %s; `ums contact add %[1]s` lifts that", user)
 	}

@@ -57,6 +57,8 @@ type Device struct {
 	// Alert, if set likewise, files the alerts that are due. It follows each catching up,
 	// and reads large bodies only if it is told that there is time.
 	Alert func(_ context.Context, unhurried bool) error
+	// Notes, likewise, is set before any use.
+	Notes Notes
 	// Injecting is held while an article is checked for being a repeat, and posted.
 	Injecting sync.Mutex
 

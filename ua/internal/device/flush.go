@@ -25,6 +25,8 @@ type flushing struct {
 	// handed is set once the agent has taken any delivery.
 	handed bool
 	stalls outbox.Stalls
+	// relayed is set once those to anonymous recipients have been tried.
+	relayed bool
 }
 
 // Flush hands the target agent whatever this device has for it. What the agent
@@ -61,7 +63,7 @@ func (f *flushing) run(ctx context.Context) error {
 func (f *flushing) findWays(ctx context.Context) (bool, error) {
 	lost, err := Peek(f.Device, func(s Tx) (lost []outbox.Delivery) {
 		for each := range s.Unsent() {
-			if each.Entry == nil {
+			if each.Entry == nil && !each.Recipient().Anonymous() {
 				lost = append(lost, each)
 			}
 		}
@@ -99,7 +101,7 @@ func (f *flushing) findWays(ctx context.Context) (bool, error) {
 	})
 }
 
-// hand does the chores, and then submits each delivery that has its entry.
+// hand does the chores, and then submits each delivery that has its entry or needs none.
 func (f *flushing) hand(ctx context.Context) error {
 	f.stalls = outbox.Stalls{}
 	err := f.DoChores(ctx)
@@ -115,7 +117,10 @@ func (f *flushing) hand(ctx context.Context) error {
 			err = f.submit(ctx, load)
 		}
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return f.relay(ctx)
 }
 
 // submit fails only if the agent cannot be talked to. Its refusal of a load is

@@ -46,6 +46,8 @@ func (d *Device) lookUp(ctx context.Context, r outbox.Recipient) outbox.Finding 
 	switch {
 	case lasting && !r.Recheck || err != nil:
 		return outbox.Finding{Err: err}
+	case r.Anonymous():
+		return outbox.Finding{Err: d.findAnonymous(ctx, r)}
 	case r.Mailbox == "":
 		return outbox.Finding{Err: d.checkInvite(ctx, r)}
 	case r.Address == "":

@@ -79,7 +79,7 @@ func (d *Device) readFeed(ctx context.Context, behind lags) (direct []wire.Direc
 		return nil, err
 	}
 	var doomed []tism.ID
-	for first, more := true, true; more; first = false {
+	for first, more, collected := true, true, false; more; first = false {
 		request, err := Peek(d, func(s Tx) wire.SyncRequest {
 			if first {
 				doomed = s.Doomed()
@@ -102,6 +102,12 @@ func (d *Device) readFeed(ctx context.Context, behind lags) (direct []wire.Direc
 			d.noteLag(behind, feed.Stale[i].Target, feed.Stale[i].Reason.Tamed())
 		}
 		direct, more = append(direct, feed.Direct...), feed.More || len(request.Witnesses) == wire.MaxItems
+		if feed.Notes && !more && !collected {
+			if err := d.collect(ctx); err != nil {
+				return nil, err
+			}
+			more, collected = true, true
+		}
 	}
 	if err := d.sift(ctx); err != nil {
 		return nil, err

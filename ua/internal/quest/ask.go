@@ -13,6 +13,7 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/tism/filter"
+	"example.org/ums/ua/internal/about"
 	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/routed"
 )
@@ -30,6 +31,7 @@ type asker struct {
 	session *routed.Session
 	key     keys.Opener
 	tally   *tally
+	people  *about.Asking
 	// helpers are the goroutines that receive and hurry. They end with the context.
 	helpers sync.WaitGroup
 }
@@ -51,12 +53,17 @@ func ask(ctx context.Context, d *device.Device, query filter.Filter, options Ask
 	if query.IsZero() {
 		return wire.Invalid.Errorf("a query needs a filter")
 	}
+	people, err := about.NewAsking(ctx, d, query, options.Text, options.Asked)
+	if err != nil {
+		return err
+	}
+	defer people.Close()
 	session, err := routed.Open(ctx, d)
 	if err != nil {
 		return err
 	}
 	defer session.Close()
-	a := &asker{AskOptions: options, device: d, session: session, key: keys.NewSecret().Opener(), tally: newTally(query)}
+	a := &asker{AskOptions: options, device: d, session: session, key: keys.NewSecret().Opener(), tally: newTally(query), people: people}
 	defer a.helpers.Wait()
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
@@ -113,6 +120,14 @@ func (a *asker) collect(ctx context.Context, messages <-chan *routed.Message, yi
 				return nil
 			}
 			deadline, overtime = a.after(a.Ending.grace()), true
+		case answer := <-a.people.Answers():
+			if !yield(said(answer)) {
+				return nil
+			}
+			a.people.Confirm(answer)
+			if count++; count == a.Count {
+				return nil
+			}
 		case m := <-messages:
 			answers, err := a.take(ctx, m)
 			if err != nil {
@@ -142,6 +157,7 @@ func (a *asker) abandon() {
 func (a *asker) take(ctx context.Context, m *routed.Message) ([]Answer, error) {
 	reply, err := OpenReply(a.key, m.Sealed)
 	if err != nil {
+		a.people.Take(a.key, m.From, m.Sealed)
 		_ = m.Respond(ctx, nil) // Whoever saw the query can send noise.
 		return nil, nil         //nolint:nilerr // That must not end the collection.
 	}

@@ -44,6 +44,10 @@ type AskOptions struct {
 	Ending Ending
 	// Follow makes the query stand, so that later offers and records answer it too.
 	Follow bool
+	// Text is the question for the people whom the query reaches. They get the filter too.
+	Text string
+	// Asked is called for each of them once their server has it, from other goroutines.
+	Asked func()
 	// Ready is called once the query is on its way.
 	Ready func()
 

@@ -32,10 +32,14 @@ none can read the answers. Nobody vouches for an answer. Getting none is not a f
 Answers are collected for five seconds, or --timeout, or until there are --count of them. A slow source
 promises to answer. At the timeout, --hurry has it send what it has, and --wait waits for it to
 finish. --late has no timeout. --follow has none unless one is given, and also gets what is
-offered later.`,
+offered later.
+
+People who take such questions get the filter and -m in their inbox. Their answers show here, as the
+attribute text, or come to your inbox once this has ended.`,
 		Example: `  ums ask 'author = "John Steinbeck" and price < 400'
   ums ask 'title contains "wrath"' --count 1 --timeout 30s --json
-  ums ask 'ext = "pdf" and name contains "minutes"' --follow`,
+  ums ask 'ext = "pdf" and name contains "minutes"' --follow
+  ums ask 'topic = "bees"' -m "When do I split a hive?"`,
 		Args: cli.Args(1, 1),
 		RunE: c.WithAgent(func(ctx context.Context, args []string) error {
 			query, err := filter.Parse(args[0])
@@ -55,6 +59,7 @@ offered later.`,
 	flags := command.Flags()
 	flags.Var((*cli.Duration)(&options.Timeout), "timeout", "collect answers for this long (default 5s)")
 	flags.Var(client.Parsed(&options.Count, parseCount), "count", "stop at this `number` of answers")
+	flags.StringVarP(&options.Text, "message", "m", "", "the `text` of your question, for the people who take such questions")
 	flags.BoolVar(&hurry, "hurry", false, "at the timeout, have slow sources answer with what they have")
 	flags.BoolVar(&wait, "wait", false, "after the timeout, wait for the sources that have promised to answer")
 	flags.BoolVar(&late, "late", false, "take answers however late they come, until stopped")
@@ -77,7 +82,12 @@ func (c Commands) ask(ctx context.Context, query filter.Filter, options ua.AskOp
 	if lasting {
 		options.Ready = func() { c.Notef("ready: waiting for answers") }
 	}
-	count := 0
+	count, people := 0, 0
+	options.Asked = func() {
+		if people++; people == 1 {
+			c.Notef("asked a person; what they answer after this ends comes to your inbox")
+		}
+	}
 	for answer, err := range c.Agent.Ask(ctx, query, options) {
 		if err == nil {
 			err = c.printAnswer(answer)
@@ -90,7 +100,10 @@ func (c Commands) ask(ctx context.Context, query filter.Filter, options ua.AskOp
 		}
 		count++
 	}
-	if count == 0 && !c.JSON {
+	if people > 1 {
+		c.Notef("asked %d people in all", people)
+	}
+	if count == 0 && people == 0 && !c.JSON {
 		c.Notef("No answers. A query reaches only offers that have all of its attributes: %s.", strings.Join(query.Names(), ", "))
 	}
 	return nil

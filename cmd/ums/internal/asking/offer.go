@@ -27,11 +27,12 @@ func (c Commands) Offer() *cobra.Command {
 		Long: `Answers the queries of ums ask from every organisation in your server's tree. Anyone there can have
 all that you offer. They do not learn whose it is, nor you who asks.`,
 		Example: `  ums offer --catalog books.csv
-  ums offer --dir ~/Public`,
+  ums offer --dir ~/Public
+  ums offer --about 'topic in ("bees", "honey")'`,
 		Args: cli.Args(0, 0),
 	}
 	// Each adds its own flags.
-	kinds := []offering{c.offerCatalog(command.Flags()), c.offerDir(command.Flags())}
+	kinds := append([]offering{c.offerCatalog(command.Flags()), c.offerDir(command.Flags())}, c.personal(command)...)
 	var flags []string
 	for _, kind := range kinds {
 		flags = append(flags, kind.flag)
