@@ -24,7 +24,7 @@ import (
 type taps struct {
 	t *testing.T
 
-	mu      sync.Mutex // guards dirs and streams
+	mu      sync.Mutex        // guards dirs and streams
 	dirs    map[string]string // of each server and device, by its name
 	streams []*stream
 
@@ -37,7 +37,9 @@ type stream struct {
 	rig.Transcript
 }
 
-func newTaps(t *testing.T) *taps { return &taps{t: t, dirs: map[string]string{}, doors: map[string]string{}} }
+func newTaps(t *testing.T) *taps {
+	return &taps{t: t, dirs: map[string]string{}, doors: map[string]string{}}
+}
 
 // received returns all that has come to a server or a device so far.
 func (ts *taps) received(name string) []byte {
