@@ -1,8 +1,8 @@
 // Package directory is one member's part in the shared directory: a hash table with
 // Dynamo's quorums, whose records prove themselves.
 //
-// Make a [Node] with [New], tell it the members with [Node.SetMembers], pass their
-// requests to [Node.Serve], and call [Node.Run]. Then [Node.Put] confirms a record once
+// Make a [Node] with [New], tell it the members with [Node.SetMembers], and pass their
+// requests to [Node.Serve]. Then [Node.Put] confirms a record once
 // W of its N owners have it on disk, and [Node.Get] merges the answers of R or more.
 //
 // An owner's answer counts only if it carries a vote, and only equal votes add up. An
