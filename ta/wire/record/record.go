@@ -48,6 +48,12 @@ func KeyOf(value []byte) Key { return Key(keys.Sum("directory value", value)) }
 
 func (k Key) String() string { return keys.Hash(k).String() }
 
+// ParseKey reads the form that String writes.
+func ParseKey(text string) (key Key, err error) {
+	err = codec.ParseTextInto(key[:], text)
+	return key, err
+}
+
 // Form says what a reader can believe of a record.
 type Form uint8
 
@@ -62,8 +68,21 @@ const (
 	Signed
 )
 
+func (f Form) String() string {
+	if f < Plain || f > Signed {
+		return fmt.Sprintf("form %d", uint8(f))
+	}
+	return [...]string{Plain: "plain", Immutable: "immutable", Signed: "signed"}[f]
+}
+
 // Nonce tells apart the values that one signer has under one key.
 type Nonce [16]byte
+
+// NewNonce returns a fresh one.
+func NewNonce() Nonce {
+	random := keys.NewSecret()
+	return Nonce(random[:])
+}
 
 // Slot is the place of one value.
 type Slot struct {
@@ -87,6 +106,9 @@ type Content struct {
 	Keeper keys.Public `cbor:"5,keyasint,omitzero"`
 	// Until bounds its leases. With none, the keeper renews it for as long as it stands.
 	Until tism.Time `cbor:"6,keyasint,omitempty"`
+	// Author, if set, says whose key a signed record's signer is. It is for the
+	// reader to verify and judge.
+	Author *keys.Certificate `cbor:"7,keyasint,omitempty"`
 }
 
 // Record is a value as its owner gives it. An immutable one has only a key, a form
@@ -126,6 +148,8 @@ func (r Record) Verify() error {
 		return fmt.Errorf("%w record: an impossible time", codec.ErrMalformed)
 	case r.Removed && (r.Serial == 0 || len(r.Value) != 0):
 		return fmt.Errorf("%w record: a removal has a serial and no value", codec.ErrMalformed)
+	case r.Author != nil && (r.Slot.Form != Signed || r.Author.Identity.Signing != r.Slot.Signer || r.Author.Address.Check() != nil):
+		return fmt.Errorf("%w record: its author is not its signer", codec.ErrMalformed)
 	}
 	return cmp.Or(r.Version.Check(), r.Slot.Signer.Verify("record", codec.Encode(r.Content), r.Signature))
 }
