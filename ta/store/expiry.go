@@ -53,7 +53,7 @@ func (Expire) apply(tx *tx) (int, error) {
 		tx.do(chore(key[timeSize]), key[timeSize+1:])
 		done++
 	}
-	return done + tx.bulletins().Expire(step), nil
+	return done + tx.bulletins().Expire(step) + tx.records().ExpireClaims(step), nil
 }
 
 func (tx *tx) do(c chore, key kv.Key) {

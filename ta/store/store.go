@@ -44,6 +44,8 @@ type Config struct {
 	Wait time.Duration
 	// Cache bounds what is held for readers of foreign targets, in bytes.
 	Cache int64
+	// Directory bounds the records that are held as one of its replicas, in bytes.
+	Directory int64
 	// Headroom is the disk space kept free for reading and deleting, in bytes.
 	Headroom int64
 	Clock    func() time.Time
@@ -158,6 +160,8 @@ type tx struct {
 	now    tism.Time
 	// cache is the limit of the cache; spare is the disk above the headroom.
 	cache, spare int64
+	// directory is the limit of the records that are held as a replica.
+	directory int64
 
 	// homes has the targets that [tx.shared] has decoded.
 	homes map[target.ID]*Target
@@ -171,7 +175,7 @@ type tx struct {
 
 func (s *Store) run(bolt *bbolt.Tx, f func(*tx) error) error {
 	return kv.Run(bolt, nil, func(t *kv.Tx) error {
-		tx := &tx{Tx: t, lists: kv.NewLists(t), domain: s.config.Domain, now: tism.At(s.config.Clock()), cache: s.config.Cache}
+		tx := &tx{Tx: t, lists: kv.NewLists(t), domain: s.config.Domain, now: tism.At(s.config.Clock()), cache: s.config.Cache, directory: s.config.Directory}
 		return tx.attempt(f)
 	})
 }
