@@ -15,6 +15,8 @@ import (
 	"example.org/ums/replication/choice"
 	"example.org/ums/ta/bus"
 	"example.org/ums/ta/courier"
+	"example.org/ums/ta/directory"
+	"example.org/ums/ta/directory/keeper"
 	"example.org/ums/ta/discover"
 	"example.org/ums/ta/homes"
 	"example.org/ums/ta/notes"
@@ -31,9 +33,10 @@ import (
 
 // What a [Config] leaves at zero, in bytes.
 const (
-	DefaultQuota    = 10 << 30
-	DefaultCache    = 5 << 30
-	DefaultHeadroom = 256 << 20
+	DefaultQuota     = 10 << 30
+	DefaultCache     = 5 << 30
+	DefaultHeadroom  = 256 << 20
+	DefaultDirectory = 2 << 30
 )
 
 // Config is what an agent needs. Dir and Domain are required.
@@ -47,6 +50,10 @@ type Config struct {
 	Quota int64
 	// Cache bounds what is held for readers of targets elsewhere.
 	Cache int64
+	// Directory bounds the records that are held as one of the directory's replicas.
+	Directory int64
+	// Quorums are the directory's. They must pass their Check, or be zero for the default.
+	Quorums directory.Quorums
 	// Headroom is the disk space kept free for reading and deleting.
 	Headroom int64
 	// Choice decides which replica is asked for a chunk of a body.
@@ -80,6 +87,8 @@ type Agent struct {
 	router   *router.Router
 	board    *bulletin.Board
 	notes    *notes.Desk
+	node     *directory.Node
+	keeper   *keeper.Keeper
 	routes   routes
 	depot    *depot
 	gate     *gate
@@ -127,7 +136,7 @@ func open(config Config, own agentKeys, wait time.Duration) (*Agent, error) {
 	a.store, err = store.Open(store.Config{
 		Dir: config.Dir, Domain: config.Domain, Key: a.signer.Public(), Wait: wait,
 		Cache: cmp.Or(config.Cache, DefaultCache), Headroom: cmp.Or(config.Headroom, DefaultHeadroom),
-		Clock: config.Clock, Notify: a.announce, Log: config.Log,
+		Directory: cmp.Or(config.Directory, DefaultDirectory), Clock: config.Clock, Notify: a.announce, Log: config.Log,
 	})
 	if err != nil {
 		return nil, err
@@ -146,6 +155,7 @@ func open(config Config, own agentKeys, wait time.Duration) (*Agent, error) {
 	a.tree = a.newTree()
 	a.router = a.newRouter()
 	a.notes = a.newNotes()
+	a.openDirectory()
 	a.routes, a.listNews = a.table(), make(chan struct{}, 1)
 	return a, nil
 }
@@ -171,6 +181,8 @@ func (a *Agent) Listen(address string) error {
 	close(ready)
 	a.work.Go(func() { a.steward.Run(a.ctx) })
 	a.work.Go(a.keepHouse)
+	a.work.Go(a.followRoll)
+	a.work.Go(func() { a.keeper.Run(a.ctx) })
 	a.work.Go(a.greetPeers)
 	a.notes.RouteAll()
 	a.router.Start()
@@ -214,6 +226,7 @@ func (a *Agent) Close() error {
 	a.courier.Wait()
 	a.spread.Wait()
 	a.work.Wait()
+	a.node.Close()
 	return a.store.Close()
 }
 

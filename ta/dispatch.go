@@ -98,6 +98,8 @@ func (a *Agent) table() routes {
 	on(r, operator, wire.Unannounced, a.unannounced)
 	on(r, operator, wire.Announce, a.announcePosts)
 
+	a.directoryRoutes(r)
+
 	on(r, reader|peer, wire.WebSite, a.webSite)
 	on(r, operator, wire.Exhibit, a.exhibit)
 	on(r, operator, wire.Browse, a.browse)

@@ -42,6 +42,8 @@ var openTo = map[string]string{
 	"about-set": "reader", "about-ls": "reader", "note-send": "reader", "note-ls": "reader", "note-attend": "reader",
 	"note-leave": "reader", "note-file": "reader", "note-get": "reader",
 
+	"dir-put": "reader", "dir-get": "reader", "dir-kept": "reader", "dir-release": "reader",
+
 	"hook-ls": "reader", "hook-set": "reader", "hook-get": "operator", "hook-post": "operator",
 
 	"canvass": "reader", "publish": "reader", "seek": "reader peer", "open-names": "reader",

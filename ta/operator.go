@@ -110,6 +110,9 @@ func (a *Agent) report(context.Context, caller, wire.Nothing) (wire.Overview, er
 	if s := a.serving.Load(); s != nil {
 		overview.Started, overview.Connections = s.since, s.bus.Connections()
 	}
+	if err == nil {
+		overview.Directory, err = a.directoryStatus()
+	}
 	return overview, err
 }
 

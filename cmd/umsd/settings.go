@@ -62,6 +62,7 @@ type settings struct {
 	Router struct {
 		Parents parentFlag `toml:"parents"`
 	} `toml:"router"`
+	Directory directorySettings `toml:"directory"`
 	Discovery struct {
 		Enabled   bool           `toml:"enabled"`
 		Resolver  endpoint       `toml:"resolver"`
@@ -80,6 +81,7 @@ type quoted struct {
 	Web                                              struct{ Listen, URL string }
 	Chat                                             struct{ IRC, IRCS string }
 	Router                                           struct{ Parents []string }
+	Directory                                        struct{ Size string }
 	Smarthost                                        struct{ Address string }
 	Mail                                             struct {
 		MX, SMTP, SMTPS, IMAP, IMAPS string
@@ -139,7 +141,7 @@ func parseSettings(path string, saved io.Reader) (settings, error) {
 	case len(s.Advertise) > wire.MaxEndpoints:
 		return s, fmt.Errorf("%s may have %d addresses at most", s.source.at("advertise"), wire.MaxEndpoints)
 	}
-	return s, cmp.Or(s.TLS.check(s.source), s.Smarthost.check(s.source), s.Router.Parents.check(s.Domain, s.source.at("parents")))
+	return s, cmp.Or(s.TLS.check(s.source), s.Smarthost.check(s.source), s.Directory.check(s.source), s.Router.Parents.check(s.Domain, s.source.at("parents")))
 }
 
 // hostname is the name by which mail servers and mail clients know this server.
@@ -153,6 +155,7 @@ func (s settings) agent(dir string) (ta.Config, error) {
 		Choice:    choice.Rule{Model: s.Replicas.Model, Preset: s.Replicas.Preset},
 		Reconcile: s.Replicas.Reconcile.length,
 		Parents:   s.Router.Parents.domains(),
+		Directory: int64(s.Directory.Size), Quorums: s.Directory.quorums(),
 		Discover:  s.Discovery.Enabled,
 		Discovery: discover.Config{Resolver: s.Discovery.Resolver.text, HTTPSPort: s.Discovery.HTTPSPort},
 	}

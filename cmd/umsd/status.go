@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -29,7 +30,8 @@ type statusResult struct {
 	Free        int64       `json:"free"`
 	Crowded     bool        `json:"disk_full"`
 	treeStatus
-	Router wire.Routing `json:"router"`
+	Router    wire.Routing         `json:"router"`
+	Directory wire.DirectoryStatus `json:"directory"`
 }
 
 func (s *server) statusCommand() *cobra.Command {
@@ -44,7 +46,7 @@ func (s *server) statusCommand() *cobra.Command {
 			result := statusResult{
 				Domain: o.Link.Domain, Running: o.Started != 0, Endpoints: o.Link.Endpoints, Connections: o.Connections,
 				Users: o.Users, Peers: o.Peers, Targets: o.Targets, Queued: o.Queued, Used: o.Used, Cached: o.Cached, Free: o.Free, Crowded: o.Crowded,
-				treeStatus: newTreeStatus(o.Tree), Router: o.Routing,
+				treeStatus: newTreeStatus(o.Tree), Router: o.Routing, Directory: o.Directory,
 			}
 			state := "stopped; start it with `umsd serve`"
 			if result.Running {
@@ -64,7 +66,7 @@ func (s *server) statusCommand() *cobra.Command {
 				cli.Field("Queued", strconv.Itoa(o.Queued)),
 				cli.Field("Stored", fmt.Sprintf("%s in %s, and %s cached", cli.Bytes(o.Used), cli.Count(o.Targets, "target"), cli.Bytes(o.Cached))),
 				cli.Field("Free disk", disk),
-			}, append(result.lines(), routingLines(o.Routing)...)...)...)
+			}, slices.Concat(result.lines(), routingLines(o.Routing), directoryLines(o.Directory))...)...)
 		}),
 	}
 }

@@ -135,6 +135,8 @@ type Overview struct {
 	// Tree is its place in the router's tree.
 	Tree    Position `cbor:"12,keyasint"`
 	Routing Routing  `cbor:"20,keyasint"`
+	// Directory is its part in the directory.
+	Directory DirectoryStatus `cbor:"21,keyasint"`
 }
 
 // Findings are the result of a check.

@@ -1,0 +1,53 @@
+package main
+
+import (
+	"fmt"
+
+	"example.org/ums/cmd/internal/cli"
+	"example.org/ums/ta/directory"
+	"example.org/ums/ta/directory/ring"
+	"example.org/ums/ta/store/recordbook"
+	"example.org/ums/ta/wire"
+)
+
+// directorySettings is the section [directory].
+type directorySettings struct {
+	Replicas    *int     `toml:"replicas"`
+	ReadQuorum  *int     `toml:"read_quorum"`
+	WriteQuorum *int     `toml:"write_quorum"`
+	Size        cli.Size `toml:"size"`
+}
+
+// quorums takes a majority for either that is not set.
+func (d directorySettings) quorums() directory.Quorums {
+	or := func(set *int, otherwise int) int {
+		if set == nil {
+			return otherwise
+		}
+		return *set
+	}
+	n := or(d.Replicas, directory.DefaultQuorums.N)
+	return directory.Quorums{N: n, R: or(d.ReadQuorum, n/2+1), W: or(d.WriteQuorum, n/2+1)}
+}
+
+func (d directorySettings) check(in source) error {
+	if err := d.quorums().Check(); err != nil {
+		return fmt.Errorf("%s: under [directory], with replicas as N, read_quorum as R and write_quorum as W: %w", in.path, err)
+	}
+	if d.Size != 0 && d.Size < recordbook.MinSize {
+		return fmt.Errorf("%s must be at least %s", in.at("size"), cli.Bytes(recordbook.MinSize))
+	}
+	return nil
+}
+
+func directoryLines(d wire.DirectoryStatus) []string {
+	lines := []string{cli.Field("Directory", fmt.Sprintf("holds %s, in %s of %s; renews %d", cli.Count(d.Records, "record"), cli.Bytes(d.Used), cli.Bytes(d.Size), d.Kept))}
+	if d.Members > 1 {
+		state := "up to date"
+		if d.Behind > 0 {
+			state = fmt.Sprintf("still taking over %d", d.Behind)
+		}
+		lines = append(lines, cli.Field("  Share", fmt.Sprintf("%d of the %d arcs, as one of %d members; %s", d.Arcs, ring.Arcs, d.Members, state)))
+	}
+	return lines
+}
