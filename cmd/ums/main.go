@@ -15,6 +15,7 @@ import (
 	"example.org/ums/cmd/ums/internal/bridge"
 	"example.org/ums/cmd/ums/internal/chat"
 	"example.org/ums/cmd/ums/internal/client"
+	"example.org/ums/cmd/ums/internal/directory"
 	"example.org/ums/cmd/ums/internal/lists"
 	"example.org/ums/cmd/ums/internal/mail"
 	"example.org/ums/cmd/ums/internal/routing"
@@ -79,6 +80,7 @@ A keyring's passphrase is asked for, or taken from $UMS_PASSPHRASE.`,
 	section("Asking and offering", q.Ask(), q.Get(), q.Offer())
 	section("Watches", watches.Commands{Client: c}.Watch())
 	section("Events", r.Pub(), r.Sub())
+	section("The directory", directory.Commands{Client: c}.Dir())
 	section("Scripts and providers", t.Hook())
 	section("Other mail programs", b.Bridge(), b.Password(), s.Sendmail())
 	section("Moving in and out", m.Import(), m.Export())
