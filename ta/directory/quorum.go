@@ -49,8 +49,9 @@ const (
 	// The pauses between attempts double from the first to the last.
 	firstPause = 25 * time.Millisecond
 	lastPause  = 2 * time.Second
-	// doubt is how long an attempt waits for more owners once the votes disagree.
-	doubt = time.Second
+	// firstDoubt is how long an attempt waits for the other owners once one has failed
+	// or disagreed. It doubles too, so that slow owners get their time in the end.
+	firstDoubt = 2 * time.Second
 )
 
 // answer is what one owner said.
@@ -76,15 +77,15 @@ type poll[A any] struct {
 // run asks until a quorum has voted alike, and returns all the answers that came.
 func (p poll[A]) run(ctx context.Context) ([]answer[A], error) {
 	deadline := p.tasks.Elapsed() + Patience
-	for pause := firstPause; ; pause = min(2*pause, lastPause) {
-		answers, err := p.attempt(ctx, deadline)
+	for pause, doubt := firstPause, firstDoubt; ; pause, doubt = min(2*pause, lastPause), min(2*doubt, Patience) {
+		answers, err := p.attempt(ctx, deadline, doubt)
 		if !errors.Is(err, wire.Unavailable) || p.tasks.Elapsed()+pause >= deadline || !p.tasks.Sleep(ctx, pause) {
 			return answers, err
 		}
 	}
 }
 
-func (p poll[A]) attempt(ctx context.Context, deadline time.Duration) ([]answer[A], error) {
+func (p poll[A]) attempt(ctx context.Context, deadline, doubt time.Duration) ([]answer[A], error) {
 	v := p.currentView()
 	if v == nil {
 		return nil, errNoMembers
@@ -108,6 +109,7 @@ func (p poll[A]) attempt(ctx context.Context, deadline time.Duration) ([]answer[
 			if err := refusal(failures, len(owners)-p.quorum(len(owners))); err != nil && !reached {
 				return nil, err
 			}
+			deadline = min(deadline, p.tasks.Elapsed()+doubt)
 			continue
 		}
 		answers = append(answers, pending[i])

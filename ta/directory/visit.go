@@ -47,7 +47,7 @@ func (n *Node) visit(ctx context.Context, v *view, member Member, arriving bool)
 	if err := n.config.Storage.Expire(ctx, n.now()); err != nil {
 		return err
 	}
-	arcs, err := n.agenda(v, member.Domain, arriving)
+	arcs, ours, err := n.agenda(v, member.Domain, arriving)
 	if err != nil || len(arcs) == 0 && !arriving {
 		return err
 	}
@@ -72,7 +72,7 @@ func (n *Node) visit(ctx context.Context, v *view, member Member, arriving bool)
 	for i := range arcs {
 		i = (start + i) % len(arcs)
 		arc := ring.Arc(arcs[i])
-		if err := e.level(ctx, arc, theirs.Digests[i]); errors.Is(err, wire.Full) {
+		if err := e.level(ctx, arc, ours[i], theirs.Digests[i]); errors.Is(err, wire.Full) {
 			failure = err // the next arc may make room
 		} else if err != nil {
 			return err
@@ -88,24 +88,23 @@ func (n *Node) visit(ctx context.Context, v *view, member Member, arriving bool)
 	return failure
 }
 
-// agenda returns the arcs to compare with a member.
-func (n *Node) agenda(v *view, member keys.Domain, arriving bool) (arcs []byte, _ error) {
+// agenda returns the arcs to compare with a member, and what is here of each.
+func (n *Node) agenda(v *view, member keys.Domain, arriving bool) (arcs []byte, digests []wire.Digest, _ error) {
 	for i := range ring.Arcs {
 		arc := ring.Arc(i)
 		mine, theirs := v.ring.Owns(n.self(), arc), v.ring.Owns(member, arc)
-		wanted := mine && (theirs || arriving)
-		if theirs && !mine {
-			digest, err := n.digest(arc)
-			if err != nil {
-				return nil, err
-			}
-			wanted = digest.Count > 0
+		if !theirs && (!mine || !arriving) {
+			continue
 		}
-		if wanted {
-			arcs = append(arcs, byte(arc))
+		digest, err := n.digest(arc)
+		if err != nil {
+			return nil, nil, err
+		}
+		if mine || digest.Count > 0 {
+			arcs, digests = append(arcs, byte(arc)), append(digests, digest)
 		}
 	}
-	return arcs, nil
+	return arcs, digests, nil
 }
 
 // handed notes that an owner has all that is here of an arc, and lets it go once all do.
@@ -153,9 +152,13 @@ type exchange struct {
 }
 
 // level takes what the member has of an arc if the node owns it, and otherwise gives.
-func (e exchange) level(ctx context.Context, arc ring.Arc, theirs wire.Digest) error {
+func (e exchange) level(ctx context.Context, arc ring.Arc, ours, theirs wire.Digest) error {
 	owned := e.view.ring.Owns(e.self(), arc)
-	if ours, err := e.digest(arc); err != nil || ours == theirs || owned && theirs.Count == 0 {
+	if ours == theirs || owned && theirs.Count == 0 {
+		return nil
+	}
+	// A put that was on its way, or another visit, may have closed the gap since.
+	if ours, err := e.digest(arc); err != nil || ours == theirs {
 		return err
 	}
 	for range maxPasses {
