@@ -3,6 +3,7 @@ package ta
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"net/http"
 	"path/filepath"
@@ -17,6 +18,8 @@ import (
 	"example.org/ums/ta/courier"
 	"example.org/ums/ta/directory"
 	"example.org/ums/ta/directory/keeper"
+	"example.org/ums/ta/directory/members"
+	"example.org/ums/ta/directory/tunnel"
 	"example.org/ums/ta/discover"
 	"example.org/ums/ta/homes"
 	"example.org/ums/ta/notes"
@@ -63,6 +66,9 @@ type Config struct {
 	Reconcile time.Duration
 	// Parents are the agents to join in the router's tree, the best first.
 	Parents []keys.Domain
+	// Lease is how long the agent stays a member of its tree while it is away. Zero
+	// stands for [members.DefaultLease].
+	Lease time.Duration
 	// Discover allows other agents to be found through DNS.
 	Discover  bool
 	Discovery discover.Config
@@ -84,6 +90,8 @@ type Agent struct {
 	spread   *spread.Spreader
 	presence *presence.Desk
 	tree     *tree.Tree
+	roll     *members.Roll
+	tunnels  *tunnel.Hub
 	router   *router.Router
 	board    *bulletin.Board
 	notes    *notes.Desk
@@ -146,6 +154,10 @@ func open(config Config, own agentKeys, wait time.Duration) (*Agent, error) {
 		Domain: config.Domain, Signer: a.signer, Store: a.store,
 		Finder: discover.New(config.Discovery), Discover: config.Discover, Choice: config.Choice, Clock: config.Clock,
 	})
+	if err := a.openRoll(); err != nil {
+		a.stop()
+		return nil, errors.Join(err, a.store.Close())
+	}
 	a.depot, a.gate = newDepot(a.store), newGate(a.store)
 	a.courier = courier.New(courier.Config{Domain: config.Domain, Store: a.store, Peers: a.peers, Verify: a.gate.verify, Clock: config.Clock, Log: config.Log})
 	a.steward = homes.New(homes.Config{Domain: config.Domain, Store: a.store, Peers: a.peers, Clock: config.Clock, Log: config.Log})
@@ -165,6 +177,7 @@ func (a *Agent) Listen(address string) error {
 	if err := a.store.SweepBodies(); err != nil {
 		return err
 	}
+	a.useTree()
 	ready := make(chan struct{})
 	server, err := bus.Start(bus.Config{
 		Listen: address, Signer: a.signer, Admit: a.admit, Log: a.config.Log,
@@ -184,6 +197,7 @@ func (a *Agent) Listen(address string) error {
 	a.work.Go(a.followRoll)
 	a.work.Go(func() { a.keeper.Run(a.ctx) })
 	a.work.Go(a.greetPeers)
+	a.work.Go(func() { a.roll.Run(a.ctx, a.Link()) })
 	a.notes.RouteAll()
 	a.router.Start()
 	a.work.Go(func() { a.notes.Run(a.ctx) })
@@ -223,6 +237,7 @@ func (a *Agent) Close() error {
 	a.peers.Close()
 	a.presence.Wait()
 	a.router.Wait()
+	a.tunnels.Wait()
 	a.courier.Wait()
 	a.spread.Wait()
 	a.work.Wait()

@@ -21,6 +21,7 @@ const (
 	sender      // a device that may only send
 	reader      // any other device
 	peer        // another target agent
+	member      // one in the tree that is no peer: its key is known, and its name is not believed
 	operator
 
 	device = sender | reader
@@ -93,6 +94,9 @@ func (a *Agent) table() routes {
 	on(r, peer, wire.Climb, fromPeer(a, a.tree.Climb))
 	on(r, peer, wire.Graft, fromPeer(a, a.tree.Graft))
 	on(r, peer, wire.Carry, fromPeer(a, a.tree.Carry))
+	on(r, peer, wire.Roll, fromPeer(a, a.roll.Read))
+	on(r, peer, wire.Tunnel, fromPeer(a, a.tunnels.Pass))
+	on(r, operator, wire.Members, a.listMembers)
 	on(r, peer, wire.Circulate, fromPeer(a, a.board.Circulate))
 	on(r, reader, wire.Bulletins, a.bulletins)
 	on(r, operator, wire.Unannounced, a.unannounced)
@@ -214,6 +218,9 @@ func (a *Agent) identify(lane link.Lane, key keys.Public) (caller, error) {
 		return caller{reader, key, d}, err
 	case link.Peer:
 		_, err := a.store.PeerWithKey(key)
+		if err != nil && a.isMember(key) {
+			return caller{role: member, key: key}, nil
+		}
 		return caller{role: peer, key: key}, err
 	case link.Operator:
 		if key == a.operator {
@@ -249,6 +256,8 @@ func (a *Agent) serve(ctx context.Context, request bus.Request) ([]byte, error) 
 		return nil, wire.Unsupported.Errorf("%s does not know the operation %q", a.config.Domain, request.Op)
 	case route.allowed&from.role != 0:
 		return route.serve(ctx, from, request.Body)
+	case from.role == member && route.allowed&peer != 0:
+		return nil, wire.Unavailable.Errorf("%s does not take this server for a peer", a.config.Domain)
 	case from.role == sender:
 		return nil, wire.Denied.Errorf("this device may only send")
 	}

@@ -31,6 +31,7 @@ var openTo = map[string]string{
 	"proclaim": "reader peer", "final-list": "peer", "removals": "peer", "peer-allow": "operator", "peer-shed": "operator",
 
 	"climb": "peer", "graft": "peer", "carry": "peer",
+	"roll": "peer", "tunnel": "peer", "member-ls": "operator",
 	"circulate": "peer", "bulletins": "reader", "unannounced": "operator", "announce": "operator",
 
 	"deliver": "peer",

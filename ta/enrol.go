@@ -31,9 +31,7 @@ func (a *Agent) hello(ctx context.Context, from caller, request wire.HelloReques
 	}
 	err := a.peers.Greet(ctx, request.Domain, from.key)
 	if err == nil {
-		a.courier.Alive(request.Domain)
-		a.spread.Alive(request.Domain)
-		a.steward.Alive()
+		a.alive(request.Domain)
 	}
 	return wire.Nothing{}, err
 }

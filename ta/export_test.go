@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"example.org/ums/ta/peers"
 	"example.org/ums/ta/store"
 )
 
@@ -12,3 +13,6 @@ func (a *Agent) Operations() []string { return slices.Sorted(maps.Keys(a.routes)
 
 // Store returns the store, to look at.
 func (a *Agent) Store() *store.Store { return a.store }
+
+// Peers returns the pool of connections to other agents.
+func (a *Agent) Peers() *peers.Pool { return a.peers }

@@ -3,6 +3,7 @@ package ta
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -87,12 +88,14 @@ func (a *Agent) issuers(ctx context.Context, _ caller, domains []keys.Domain) ([
 			return nil, errors.Join(err, lookups.Wait())
 		case domain == a.config.Domain:
 			issuers[i] = wire.Issuer{Keys: []keys.Public{a.signer.Public()}, Near: true}
-		case len(known.Keys) > 0:
+		case len(known.Keys) > 0 && !a.peers.MayBeInTree(known):
 			issuers[i] = wire.Issuer{Keys: known.Keys, Near: known.Linked}
 		default:
 			lookups.Go(func() error {
-				found, _ := a.peers.Locate(ctx, domain) // On failure the keys stay unknown.
-				issuers[i].Keys = found.Keys
+				found, err := a.peers.Locate(ctx, domain) // On failure the keys stay unknown.
+				if issuers[i].Keys = found.Keys; err == nil && found.IsPinned() && !slices.Contains(found.Keys, found.Pinned) {
+					issuers[i] = wire.Issuer{Keys: append(found.Keys, found.Pinned), Provisional: true}
+				}
 				return nil
 			})
 		}

@@ -44,6 +44,7 @@ func (a *Agent) addPeer(_ context.Context, _ caller, link wire.PeerLink) (wire.N
 		return wire.Nothing{}, err
 	}
 	a.peers.Forget(link.Domain)
+	a.roll.Reconsider(link.Domain)
 	a.tree.Added()
 	if a.serving.Load() != nil {
 		a.work.Go(func() { _ = a.greet(link.Domain) }) // It may well not know us yet.
@@ -81,6 +82,7 @@ func (a *Agent) shun(command store.Shun) error {
 	}
 	a.peers.Forget(command.Domain)
 	a.tree.Shunned(command.Domain)
+	a.roll.Reconsider(command.Domain)
 	a.kick(was.Key())
 	_, err = a.courier.Hasten(store.Destination{Domain: command.Domain})
 	return err
@@ -106,6 +108,7 @@ func (a *Agent) retry(_ context.Context, _ caller, domain keys.Domain) (int, err
 func (a *Agent) report(context.Context, caller, wire.Nothing) (wire.Overview, error) {
 	overview, err := a.store.Overview()
 	overview.Routing = a.router.Status()
+	overview.Census = a.roll.Census()
 	overview.Link, overview.Crowded, overview.Tree = a.Link(), a.store.Crowded(), a.tree.Position()
 	if s := a.serving.Load(); s != nil {
 		overview.Started, overview.Connections = s.since, s.bus.Connections()

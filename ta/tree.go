@@ -2,13 +2,22 @@ package ta
 
 import (
 	"context"
+	"sync"
 
 	"example.org/ums/keys"
 	"example.org/ums/ta/router/tree"
 )
 
 func (a *Agent) newTree() *tree.Tree {
-	return tree.New(a.ctx, tree.Config{Domain: a.config.Domain, Parents: a.config.Parents, Peers: tree.Over(a.peers), Escort: a.board.Escort, Log: a.config.Log})
+	return tree.New(a.ctx, tree.Config{Domain: a.config.Domain, Parents: a.config.Parents, Peers: tree.Over(a.peers), Escort: a.escort, Log: a.config.Log})
+}
+
+// escort runs beside a link of the tree.
+func (a *Agent) escort(ctx context.Context, neighbour keys.Domain) {
+	var both sync.WaitGroup
+	both.Go(func() { a.roll.Escort(ctx, neighbour) })
+	a.board.Escort(ctx, neighbour)
+	both.Wait()
 }
 
 // fromPeer makes a handler of an operation that needs only the caller's domain.

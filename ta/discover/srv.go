@@ -29,51 +29,48 @@ const (
 // additional record. With EDNS, nearly every reply has.
 func (r resolver) confirmAgent(ctx context.Context, domain keys.Domain) error {
 	name := SRVPrefix + string(domain)
-	found, err := r.hasService(ctx, name+".")
+	found, err := r.lookUp(ctx, name+".", dns.TypeSRV)
 	switch {
 	case err != nil:
 		return fmt.Errorf("looking up %s: %w; try later, or check discovery.resolver", name, err)
-	case !found:
+	case !slices.ContainsFunc(found, offersService):
 		return fmt.Errorf("looking up %s: %w; check the spelling, or ask its operator for a peer link", name, ErrNoAgent)
 	default:
 		return nil
 	}
 }
 
-// hasService returns the first definite answer, or else the last failure.
-func (r resolver) hasService(ctx context.Context, name string) (bool, error) {
+// lookUp returns the records of the first definite answer, or else the last failure.
+func (r resolver) lookUp(ctx context.Context, name string, kind uint16) ([]dns.RR, error) {
 	servers, err := r.servers()
 	if err != nil {
-		return false, err
+		return nil, err
 	}
 	for _, server := range slices.Repeat(servers, rounds) {
-		var found bool
-		if found, err = askForService(ctx, server, name); err == nil {
+		var found []dns.RR
+		if found, err = askFor(ctx, server, name, kind); err == nil {
 			return found, nil
 		}
 	}
-	return false, err
+	return nil, err
 }
 
-func askForService(ctx context.Context, server, name string) (bool, error) {
-	query := new(dns.Msg).SetQuestion(name, dns.TypeSRV)
+func askFor(ctx context.Context, server, name string, kind uint16) ([]dns.RR, error) {
+	query := new(dns.Msg).SetQuestion(name, kind)
 	reply, err := ask(ctx, server, query)
 	if err != nil {
-		return false, err
+		return nil, err
 	}
 	if reply.Rcode != dns.RcodeSuccess && reply.Rcode != dns.RcodeNameError {
-		return false, fmt.Errorf("the name server answered %s", rcodeName(reply.Rcode))
+		return nil, fmt.Errorf("the name server answered %s", rcodeName(reply.Rcode))
 	}
 	if !answers(reply, query.Question[0]) {
-		return false, errors.New("the name server answered another question")
+		return nil, errors.New("the name server answered another question")
 	}
-	if slices.ContainsFunc(reply.Answer, offersService) {
-		return true, nil
+	if !dnsreply.Holds(reply.Answer, kind) && !dnsreply.ProvesAbsence(reply) {
+		return nil, errors.New("the name server does not know, and did not find out")
 	}
-	if !dnsreply.Holds(reply.Answer, dns.TypeSRV) && !dnsreply.ProvesAbsence(reply) {
-		return false, errors.New("the name server does not know, and did not find out")
-	}
-	return false, nil
+	return slices.DeleteFunc(reply.Answer, func(record dns.RR) bool { return record.Header().Rrtype != kind }), nil
 }
 
 func answers(reply *dns.Msg, asked dns.Question) bool {

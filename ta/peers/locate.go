@@ -31,11 +31,13 @@ const (
 type lookup struct {
 	at  time.Time
 	err error
+	// inTree says that the tree had the name by then.
+	inTree bool
 }
 
 // Locate returns where a domain's agent is: from the operator's link, or else
-// from DNS. An agent once found is not lost to a look-up that fails, or that
-// now says there is none.
+// from DNS, or else from the tree. An agent once found is not lost to a look-up that
+// fails, or that now says there is none.
 func (p *Pool) Locate(ctx context.Context, domain keys.Domain) (wire.Peer, error) {
 	return p.locate(ctx, domain, foundFor)
 }
@@ -50,20 +52,19 @@ func (p *Pool) locate(ctx context.Context, domain keys.Domain, maxAge time.Durat
 		return peer, err
 	case peer.Blocked:
 		return peer, p.blocked(domain)
-	case peer.Linked, peer.Found != 0 && tism.At(p.Clock()).Sub(peer.Found) < maxAge:
+	case peer.Linked, peer.IsPinned() && !p.heedsDNS(), peer.Found != 0 && tism.At(p.Clock()).Sub(peer.Found) < maxAge:
 		return peer, nil
 	case ctx.Err() != nil:
 		return peer, wire.Unavailable.Wrap(ctx.Err())
 	}
-	_, failed := shared(ctx, &p.lookups, domain, func() (wire.Nothing, error) { return wire.Nothing{}, p.find(domain) })
-	if peer, err = p.Store.Peer(domain); err != nil || len(peer.Endpoints) > 0 {
-		return peer, err
-	}
-	if peer.Blocked {
-		return peer, p.blocked(domain)
-	}
-	if failed == nil || errors.Is(failed, discover.ErrNoAgent) {
-		return peer, wire.NoAgent.Errorf("%s knows of no ums server for %s; check the spelling, or ask its operator to run `umsd peer add`", p.Domain, domain)
+	_, failed := shared(ctx, &p.lookups, domain, func() (wire.Nothing, error) { return wire.Nothing{}, p.find(peer) })
+	switch now, err := p.Store.Peer(domain); {
+	case err != nil, len(now.Endpoints) > 0, p.trustsPin(now):
+		return now, err
+	case now.Blocked:
+		return now, p.blocked(domain)
+	case failed == nil, errors.Is(failed, discover.ErrNoAgent):
+		return now, wire.NoAgent.Errorf("%s knows of no ums server for %s; check the spelling, or ask its operator to run `umsd peer add`", p.Domain, domain)
 	}
 	return peer, wire.Unavailable.Wrap(failed)
 }
@@ -72,38 +73,56 @@ func (p *Pool) blocked(domain keys.Domain) error {
 	return wire.Denied.Errorf("the operator of %s has blocked %s", p.Domain, domain)
 }
 
-// find asks DNS, unless that was done just now, and stores what it says.
-func (p *Pool) find(domain keys.Domain) error {
-	if !p.Discover {
+// find asks DNS and the tree, unless that was done just now, and stores what they say.
+func (p *Pool) find(peer wire.Peer) error {
+	domain, inTree := peer.Domain, p.MayBeInTree(peer)
+	if !p.Discover && !inTree {
 		return discover.ErrNoAgent
 	}
 	p.mu.Lock()
 	last, recent := p.recent[domain]
 	p.mu.Unlock()
-	if recent && p.Clock().Sub(last.at) < lookupGap {
+	if recent && last.inTree == inTree && p.Clock().Sub(last.at) < lookupGap {
 		return last.err
 	}
 	if !p.looking.TryAcquire(1) {
 		return p.busy()
 	}
 	defer p.looking.Release(1)
-	record, err := p.Finder.Find(p.ctx, domain)
-	if err == nil {
-		err = p.remember(wire.PeerLink{Version: keys.Current, Domain: domain, Key: record.Key, Endpoints: record.Endpoints})
+	err := discover.ErrNoAgent
+	if inTree {
+		err = p.findInTree(domain)
+	}
+	if p.Discover && errors.Is(err, discover.ErrNoAgent) {
+		err = p.findInDNS(domain)
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.recent[domain] = lookup{p.Clock(), err}
+	p.recent[domain] = lookup{p.Clock(), err, inTree}
 	return err
 }
 
-// remember stores what DNS said, and hangs up on a key that it has replaced.
-func (p *Pool) remember(found wire.PeerLink) error {
-	peer, err := store.Do(p.Store, store.Locate{Link: found})
-	if conn := p.open(found.Domain); err == nil && conn != nil && conn.Key != peer.Key() {
+func (p *Pool) findInDNS(domain keys.Domain) error {
+	record, err := p.Finder.Find(p.ctx, domain)
+	if err != nil {
+		return err
+	}
+	peer, err := store.Do(p.Store, store.Locate{Link: wire.PeerLink{Version: keys.Current, Domain: domain, Key: record.Key, Endpoints: record.Endpoints}})
+	if err != nil {
+		return err
+	}
+	p.hangUpOnOthers(peer)
+	if tree := p.tree.Load(); tree != nil {
+		tree.Reconsider(domain)
+	}
+	return nil
+}
+
+// hangUpOnOthers closes a connection to a key that is no longer a peer's.
+func (p *Pool) hangUpOnOthers(peer wire.Peer) {
+	if conn := p.open(purpose{domain: peer.Domain}); conn != nil && conn.Key != peer.Key() {
 		conn.Close()
 	}
-	return err
 }
 
 func (p *Pool) busy() error {
@@ -117,7 +136,7 @@ func (p *Pool) forgetLookups(now time.Time) {
 // Greet checks a caller's claim that key is that of a domain's agent, and lets
 // the key log in as that peer if so.
 func (p *Pool) Greet(ctx context.Context, domain keys.Domain, key keys.Public) error {
-	if known, err := p.Store.Peer(domain); err == nil && len(known.Keys) == 0 && p.Discover && !p.strangers.AllowN(p.Clock(), 1) {
+	if known, err := p.Store.Peer(domain); err == nil && len(known.Keys) == 0 && !known.IsPinned() && (p.Discover || p.MayBeInTree(known)) && !p.strangers.AllowN(p.Clock(), 1) {
 		return p.busy()
 	}
 	peer, err := p.Locate(ctx, domain)
@@ -129,7 +148,9 @@ func (p *Pool) Greet(ctx context.Context, domain keys.Domain, key keys.Public) e
 	} else if err != nil {
 		return err
 	}
-	if peer.Key() != key {
+	if peer.Key() != key && peer.IsPinned() {
+		return p.repinned(domain)
+	} else if peer.Key() != key {
 		return wire.Denied.Errorf("%s has another key for %s; its operator needs the present `umsd link`", p.Domain, domain)
 	}
 	_, err = store.Do(p.Store, store.Greet{Domain: domain, Key: key})

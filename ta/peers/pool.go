@@ -47,13 +47,22 @@ type Pool struct {
 	Config
 	ctx            context.Context // ends look-ups and dials
 	lookups, dials singleflight.Group
+	memberDials    singleflight.Group
+	tree           atomic.Pointer[Tree] // nil until UseTree
 	looking        *semaphore.Weighted
 	strangers      *rate.Limiter
 	ledger         *ledger
 
 	mu     sync.Mutex // guards conns and recent
-	conns  map[keys.Domain]*Conn
+	conns  map[purpose]*Conn
 	recent map[keys.Domain]lookup
+}
+
+// purpose says what a connection is good for.
+type purpose struct {
+	domain keys.Domain
+	// asMember says that neither end has believed the other's name.
+	asMember bool
 }
 
 // New returns a pool that works until ctx ends. Close it after that.
@@ -61,7 +70,7 @@ func New(ctx context.Context, config Config) *Pool {
 	return &Pool{
 		Config: config, ctx: ctx, ledger: newLedger(),
 		looking: semaphore.NewWeighted(maxLookups), strangers: rate.NewLimiter(strangersPerSecond, strangersAtOnce),
-		conns: map[keys.Domain]*Conn{}, recent: map[keys.Domain]lookup{},
+		conns: map[purpose]*Conn{}, recent: map[keys.Domain]lookup{},
 	}
 }
 
@@ -71,6 +80,7 @@ type Conn struct {
 	Key    keys.Public
 
 	link   *link.Conn
+	pinned bool // its key is only the tree's word
 	ledger *ledger
 	used   atomic.Int64 // when, in Unix seconds
 }
@@ -129,7 +139,14 @@ func (p *Pool) Connect(ctx context.Context, domain keys.Domain) (*Conn, error) {
 }
 
 func (p *Pool) connect(ctx context.Context, domain keys.Domain) (*Conn, error) {
-	if conn := p.open(domain); conn != nil {
+	conn := p.open(purpose{domain: domain})
+	if conn != nil && conn.pinned {
+		// DNS is asked again when that is due, however busy the connection is.
+		if _, err := p.Locate(ctx, domain); err != nil {
+			return nil, err
+		}
+	}
+	if conn != nil && conn.Alive() {
 		return conn, nil
 	}
 	conn, err := shared(ctx, &p.dials, domain, func() (*Conn, error) { return p.dial(domain) })
@@ -139,17 +156,17 @@ func (p *Pool) connect(ctx context.Context, domain keys.Domain) (*Conn, error) {
 	return conn, err
 }
 
-func (p *Pool) open(domain keys.Domain) *Conn {
+func (p *Pool) open(use purpose) *Conn {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if conn := p.conns[domain]; conn != nil && conn.Alive() {
+	if conn := p.conns[use]; conn != nil && conn.Alive() {
 		return conn
 	}
 	return nil
 }
 
 func (p *Pool) dial(domain keys.Domain) (*Conn, error) {
-	if conn := p.open(domain); conn != nil {
+	if conn := p.open(purpose{domain: domain}); conn != nil {
 		return conn, nil
 	}
 	peer, err := p.Locate(p.ctx, domain)
@@ -167,29 +184,46 @@ func (p *Pool) dial(domain keys.Domain) (*Conn, error) {
 	return nil, err
 }
 
+// dialAt says hello and logs in. A linked peer is never reached through the tree,
+// whose own links are such connections.
 func (p *Pool) dialAt(peer wire.Peer) (*Conn, error) {
 	domain := peer.Domain
-	config := link.Config{ServerKey: peer.Key(), Signer: p.Signer, Lane: link.Peer, Dial: p.Finder.DialGuarded}
-	if peer.Linked {
-		config.Dial = p.Finder.DialTrusted
+	if claim, ok := p.claim(domain); ok && peer.IsPinned() && claim.Key != peer.Pinned {
+		return nil, unreachable(domain, p.repinned(domain))
+	} else if !ok && peer.IsPinned() {
+		return nil, unreachable(domain, errors.New("it has left the tree"))
 	}
-	conn := &Conn{Domain: domain, Key: peer.Key(), ledger: p.ledger}
-	_, err := wire.AsGuest(p.ctx, peer.Endpoints, config, wire.Hello, wire.HelloRequest{Domain: p.Domain})
+	conn, way, err := p.reach(peer, peer.Key(), link.Guest, !peer.Linked)
 	if err == nil {
-		conn.link, err = wire.Dial(p.ctx, peer.Endpoints, config)
+		_, err = wire.Hello.Call(p.ctx, conn, wire.HelloRequest{Domain: p.Domain})
+		conn.Close()
+	}
+	if err == nil {
+		way.config.Lane = link.Peer
+		conn, err = wire.Dial(p.ctx, way.endpoints, way.config)
 	}
 	if err != nil {
 		return nil, unreachable(domain, err)
 	}
-	conn.used.Store(time.Now().Unix())
+	return p.keep(purpose{domain: domain}, peer.Key(), conn)
+}
+
+// keep puts a new connection in the pool.
+func (p *Pool) keep(use purpose, key keys.Public, opened *link.Conn) (*Conn, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	// The operator may have blocked or changed the peer during the dial.
-	if now, _ := p.Store.Peer(domain); now.Key() != conn.Key || p.ctx.Err() != nil {
-		conn.Close()
-		return nil, unreachable(domain, link.ErrClosed)
+	now, _ := p.Store.Peer(use.domain)
+	if now.Blocked || !use.asMember && now.Key() != key || p.ctx.Err() != nil {
+		opened.Close()
+		return nil, unreachable(use.domain, link.ErrClosed)
 	}
-	p.conns[domain] = conn
+	if former := p.conns[use]; former != nil {
+		former.Close()
+	}
+	conn := &Conn{Domain: use.domain, Key: key, link: opened, pinned: now.IsPinned(), ledger: p.ledger}
+	conn.used.Store(time.Now().Unix())
+	p.conns[use] = conn
 	return conn, nil
 }
 
@@ -213,10 +247,10 @@ func (p *Pool) closeIf(doomed func(*Conn) bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.forgetLookups(p.Clock())
-	for domain, conn := range p.conns {
+	for use, conn := range p.conns {
 		if doomed(conn) {
 			conn.Close()
-			delete(p.conns, domain)
+			delete(p.conns, use)
 		}
 	}
 }

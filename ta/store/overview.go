@@ -20,7 +20,7 @@ func (s *Store) Overview() (wire.Overview, error) {
 			Free:    free,
 		}
 		for _, peer := range peers.Scan(tx.Tx, all) {
-			if len(peer.Endpoints) > 0 {
+			if len(peer.Endpoints) > 0 || peer.IsPinned() {
 				o.Peers++
 			}
 		}

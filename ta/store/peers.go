@@ -68,7 +68,7 @@ func (c Locate) apply(tx *tx) (wire.Peer, error) {
 	if old := tx.peer(c.Link.Domain).Key(); old != c.Link.Key {
 		tx.ungreet(peer.Domain, old)
 	}
-	peer.Endpoints = c.Link.Endpoints
+	peer.Endpoints, peer.Pinned = c.Link.Endpoints, keys.Public{}
 	peer.Keys = append(slices.DeleteFunc(peer.Keys, func(key keys.Public) bool { return key == c.Link.Key }), c.Link.Key)
 	if len(peer.Keys) > maxPeerKeys {
 		peer.Keys = slices.Delete(peer.Keys, 1, 2)
@@ -99,8 +99,8 @@ func (tx *tx) ungreet(domain keys.Domain, key keys.Public) {
 	}
 }
 
-// Shun blocks a domain, or else forgets its link and any block. Its keys stay,
-// so that mail from it still verifies.
+// Shun blocks a domain, or else forgets its link, its pin and any block. The keys
+// from links and DNS stay, so that mail from it still verifies.
 type Shun struct {
 	Domain keys.Domain
 	Block  bool
@@ -109,7 +109,7 @@ type Shun struct {
 func (c Shun) apply(tx *tx) (wire.Peer, error) {
 	was := tx.peer(c.Domain)
 	peer := wire.Peer{Domain: c.Domain, Keys: was.Keys, Blocked: c.Block}
-	if !c.Block && !was.Blocked && len(was.Endpoints) == 0 {
+	if !c.Block && !was.Blocked && len(was.Endpoints) == 0 && !was.IsPinned() {
 		return was, wire.NotFound.Errorf("%s is not a peer; `umsd peer ls` lists those that are", c.Domain)
 	}
 	tx.ungreet(c.Domain, was.Key())

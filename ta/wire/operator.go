@@ -56,7 +56,9 @@ type Peer struct {
 	// Linked is set when the operator gave a peer link, which DNS cannot override.
 	Linked  bool `cbor:"4,keyasint,omitempty"`
 	Blocked bool `cbor:"5,keyasint,omitempty"`
-	// Found is when DNS last gave the endpoints and key.
+	// Pinned is the key that the tree gave, while neither a link nor DNS gives any.
+	Pinned keys.Public `cbor:"8,keyasint,omitzero"`
+	// Found is when DNS last gave the endpoints and key, or left the name to the tree.
 	Found tism.Time `cbor:"6,keyasint,omitempty"`
 	// Allowance is what the operator has set for [Peer.Allowed], if anything.
 	Allowance *int64 `cbor:"20,keyasint,omitempty"`
@@ -96,10 +98,13 @@ type Allowance struct {
 // Key returns the present key, or the zero one if the domain is out of reach.
 func (p Peer) Key() keys.Public {
 	if len(p.Endpoints) == 0 || len(p.Keys) == 0 {
-		return keys.Public{}
+		return p.Pinned
 	}
 	return p.Keys[len(p.Keys)-1]
 }
+
+// IsPinned reports whether the domain is known only through the tree.
+func (p Peer) IsPinned() bool { return p.Pinned != keys.Public{} }
 
 // Waiting is one post in the queue.
 type Waiting struct {
@@ -134,6 +139,7 @@ type Overview struct {
 	Crowded bool `cbor:"11,keyasint,omitempty"`
 	// Tree is its place in the router's tree.
 	Tree    Position `cbor:"12,keyasint"`
+	Census  Census   `cbor:"13,keyasint"`
 	Routing Routing  `cbor:"20,keyasint"`
 	// Directory is its part in the directory.
 	Directory DirectoryStatus `cbor:"21,keyasint"`

@@ -49,6 +49,9 @@ type Issuer struct {
 	Keys []keys.Public `cbor:"1,keyasint,omitempty"`
 	// Near is set for the agent's own domain and its configured peers.
 	Near bool `cbor:"2,keyasint,omitempty"`
+	// Provisional says that only the tree has given the last key. A link or DNS may
+	// overrule it, so it holds only until the next answer.
+	Provisional bool `cbor:"3,keyasint,omitempty"`
 }
 
 // EnactRequest carries a charter.

@@ -15,6 +15,9 @@ import (
 // issuers only grows, so mail that was verified once stays so.
 const issuers kv.Table[[]keys.Public] = "issuers" // blinded domain
 
+// provisional has the key that only the tree gives for a domain, as the agent last said.
+const provisional kv.Table[[]keys.Public] = "provisional-issuers" // blinded domain
+
 // Tx adds people to a transaction.
 type Tx struct{ *replica.Tx }
 
@@ -43,8 +46,7 @@ func (tx Tx) TrustGiven(c keys.Certificate, said Issuers) Trust {
 		}
 		return Verified
 	}
-	known, _ := issuers.Get(tx.DB, tx.Blind(string(c.Address.Domain())))
-	known = slices.Concat(known, said[c.Address.Domain()].Keys)
+	known := tx.issuersGiven(c.Address.Domain(), said)
 	vouched := slices.Contains(known, c.Issuer)
 	switch {
 	case c.Address == tx.Self.Address(), len(known) > 0 && !vouched:
@@ -60,12 +62,33 @@ func (tx Tx) TrustGiven(c keys.Certificate, said Issuers) Trust {
 // Issuers is what the user's agent has said of some domains.
 type Issuers map[keys.Domain]wire.Issuer
 
+func (tx Tx) issuersGiven(domain keys.Domain, said Issuers) []keys.Public {
+	key := tx.Blind(string(domain))
+	known, _ := issuers.Get(tx.DB, key)
+	latest, asked := said[domain]
+	if !asked {
+		latest.Keys, _ = provisional.Get(tx.DB, key)
+	}
+	return slices.Concat(known, latest.Keys)
+}
+
 // LearnIssuers remembers the keys of domains' agents.
 func (tx Tx) LearnIssuers(said Issuers) {
 	for domain, issuer := range said {
 		key := tx.Blind(string(domain))
+		lasting := len(issuer.Keys)
+		if issuer.Provisional && lasting > 0 {
+			lasting--
+		}
+		switch was, _ := provisional.Get(tx.DB, key); {
+		case slices.Equal(was, issuer.Keys[lasting:]):
+		case lasting == len(issuer.Keys):
+			provisional.Delete(tx.DB, key)
+		default:
+			provisional.Put(tx.DB, key, issuer.Keys[lasting:])
+		}
 		known, _ := issuers.Get(tx.DB, key)
-		if fresh := slices.DeleteFunc(slices.Clone(issuer.Keys), func(k keys.Public) bool { return slices.Contains(known, k) }); len(fresh) > 0 {
+		if fresh := slices.DeleteFunc(slices.Clone(issuer.Keys[:lasting]), func(k keys.Public) bool { return slices.Contains(known, k) }); len(fresh) > 0 {
 			issuers.Put(tx.DB, key, append(known, fresh...))
 		}
 	}
