@@ -95,9 +95,12 @@ func (n *Node) readAll(ctx context.Context, v *view, owner Member, q wire.RingQu
 			if owner.Domain != n.self() && n.config.Verify(l) != nil {
 				return all, fmt.Errorf("%w: a forged record", errLie)
 			}
-			if q.After = l.Record.Slot; timely(l, now) {
-				all.Records = append(all.Records, l)
-			}
+			q.After = l.Record.Slot
+		}
+		if page.Records = slices.DeleteFunc(page.Records, func(l record.Leased) bool { return !timely(l, now) }); first {
+			all.Records = page.Records
+		} else {
+			all.Records = append(all.Records, page.Records...)
 		}
 	}
 	return all, nil

@@ -27,9 +27,9 @@ func TestALoneAgentIsADirectoryOfOne(t *testing.T) {
 	run(t, 0, func(r *rig) {
 		h := r.add()
 		check.Equal(r, "time taken", timed(func() {
-			r.put(h, "name", "value", 0)
+			check.OK(r, r.offer(h, h.lease("name", "value", 0)))
 			r.want(h, "name", "value")
-			r.put(h, "name", "", 1)
+			check.OK(r, r.offer(h, h.lease("name", "", 1)))
 			r.want(h, "name", "")
 		}), 0)
 		latest := check.Must(h.node.Latest(r.Context(), query("name")))(r)

@@ -209,10 +209,12 @@ func (h *host) filler(name string, form record.Form, number, size int) record.Le
 
 func (r *rig) offer(h *host, l record.Leased) error { return h.node.Put(r.Context(), "user", l) }
 
+// put confirms a put, and lets it reach the last owner too.
 func (r *rig) put(h *host, name, value string, serial tism.Time) record.Leased {
 	r.Helper()
 	l := h.lease(name, value, serial)
 	check.OK(r, r.offer(h, l))
+	time.Sleep(10 * time.Millisecond)
 	return l
 }
 
@@ -221,7 +223,6 @@ func (r *rig) putWithout(absent, h *host, name, value string, serial tism.Time) 
 	r.Helper()
 	r.cut(absent)
 	defer r.restore(absent)
-	defer time.Sleep(10 * time.Millisecond)
 	return r.put(h, name, value, serial)
 }
 
@@ -250,7 +251,6 @@ func (r *rig) fill(h *host, count int) (names []string) {
 		names = append(names, fmt.Sprintf("%s/%d", h.Domain, i))
 		r.put(h, names[i], names[i], 0)
 	}
-	time.Sleep(10 * time.Millisecond)
 	return names
 }
 

@@ -61,13 +61,13 @@ var errCrowded = wire.Full.Errorf("this server's users already have %d KiB of re
 // reserve finds room for a record in its keeper's share. Call release once it is stored.
 // There is always room to renew or remove what is there.
 func (n *Node) reserve(v *view, l record.Leased, limit int) (release func(), _ error) {
-	s, wanted, now := v.shareOf(l), weight(l), n.now()
+	s, slot, wanted, now := v.shareOf(l), l.Record.Slot, weight(l), n.now()
 	used, fits := n.shares.add(s, wanted), false
 	release = func() { n.shares.add(s, -wanted) }
 	err := n.config.Storage.Scan(s.query, record.Slot{}, func(held record.Leased) bool {
 		switch {
 		case v.shareOf(held) != s || held.KeptUntil() <= now:
-		case held.Record.Slot == l.Record.Slot:
+		case held.Record.Slot == slot:
 			fits = weight(held) >= wanted
 		default:
 			used += weight(held)

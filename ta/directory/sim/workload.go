@@ -24,9 +24,9 @@ const (
 )
 
 const (
-	minTTL, maxTTL = 10 * time.Second, 20 * time.Minute
+	minTTL, maxTTL = 10 * time.Second, 10 * time.Minute
 	// Gets draw from the keys of about the last recentSpan, some of whose values have expired.
-	recentSpan         = 10 * time.Minute
+	recentSpan         = 5 * time.Minute
 	hotKeys, crowdKeys = 3, 1000
 	maxSlots           = 4
 )
