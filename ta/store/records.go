@@ -93,19 +93,16 @@ func (c AdmitRecord) apply(tx *tx) (wire.Nothing, error) {
 }
 
 // MergeRecords stores those that it can of the records that a member passes on.
-type MergeRecords struct {
-	From    fair.Client
-	Records []record.Leased
-}
+type MergeRecords []AdmitRecord
 
 func (c MergeRecords) apply(tx *tx) (_ wire.Nothing, refusal error) {
-	for _, l := range c.Records {
-		err := tx.roomForRecord(l)
+	for _, each := range c {
+		err := tx.roomForRecord(each.Leased)
 		if err == nil {
-			err = tx.inTurn(tx.records().Merge(c.From, l))
+			err = tx.inTurn(tx.records().Merge(each.Client, each.Leased))
 		}
 		if err != nil {
-			refusal = lateRecord{refusal: err}
+			refusal = lateRecord{refusal: err} // The others stand.
 		}
 	}
 	return wire.Nothing{}, refusal

@@ -2,10 +2,12 @@
 package stored
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	"example.org/ums/contentlist"
+	"example.org/ums/keys"
 	"example.org/ums/ta/directory/ring"
 	"example.org/ums/ta/fair"
 	"example.org/ums/ta/store"
@@ -19,7 +21,11 @@ import (
 const step = 200
 
 // Records is the storage of a directory's node. Each method is as that interface says.
-type Records struct{ Store *store.Store }
+type Records struct {
+	Store *store.Store
+	// Member returns the domain of the member with a key, if there is one.
+	Member func(keys.Public) keys.Domain
+}
 
 // Admit stores a put, after a short wait for its turn if need be.
 func (r Records) Admit(ctx context.Context, client fair.Client, l record.Leased) error {
@@ -27,9 +33,14 @@ func (r Records) Admit(ctx context.Context, client fair.Client, l record.Leased)
 	return err
 }
 
-// Merge stores what a member passes on.
+// Merge stores what a member passes on. Each record's keeper pays if it is a member, so that
+// nobody suffers for passing on another's flood.
 func (r Records) Merge(_ context.Context, from fair.Client, records []record.Leased) error {
-	_, err := store.Do(r.Store, store.MergeRecords{From: from, Records: records})
+	var command store.MergeRecords
+	for _, l := range records {
+		command = append(command, store.AdmitRecord{Client: cmp.Or(fair.Client(r.Member(l.Lease.Keeper)), from), Leased: l})
+	}
+	_, err := store.Do(r.Store, command)
 	return err
 }
 

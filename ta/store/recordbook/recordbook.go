@@ -24,9 +24,10 @@ import (
 
 // The tables, each with its key. Each arc's content list is beside those of targets.
 const (
-	records kv.Table[held]    = "records"      // slot
-	slots   kv.Table[kv.Key]  = "record-slots" // ID, which begins with the record's end
-	pools   kv.Table[poolRow] = "record-pools" // pool
+	records  kv.Table[held]    = "records"        // slot
+	slots    kv.Table[kv.Key]  = "record-slots"   // ID, which begins with the record's end
+	pools    kv.Table[poolRow] = "record-pools"   // pool
+	repaired kv.Table[int64]   = "record-repairs" // client that pays for repairs
 
 	claims    kv.Table[claim]   = "record-claims"     // key, form, account, signer, nonce
 	claimEnds kv.Table[kv.Mark] = "record-claim-ends" // time, claim
@@ -54,6 +55,7 @@ type Ledger interface {
 type held struct {
 	Leased record.Leased `cbor:"1,keyasint"`
 	Room   room          `cbor:"2,keyasint"`
+	Payer  fair.Client   `cbor:"3,keyasint"`
 }
 
 func slotKey(s record.Slot) kv.Key {
@@ -79,13 +81,29 @@ func (b Book) Admit(client fair.Client, l record.Leased) error {
 	return b.store(client, l, puts)
 }
 
-// Merge stores a record that was admitted elsewhere, at the cost of the member who passes
-// it on. Once the room for that has run out it competes with puts, and may return a [Wait].
-func (b Book) Merge(from fair.Client, l record.Leased) error {
-	if err := b.store(from, l, repairs); !errors.As(err, new(Wait)) {
-		return err
+// Merge stores a record that was admitted elsewhere, in the room for repairs, of which one
+// client can take half. Past that it competes with puts, and may return a [Wait].
+func (b Book) Merge(client fair.Client, l record.Leased) error {
+	if used, _ := repaired.Get(b.Tx, kv.Word(client)); used+weight(l.Record) <= b.limits(repairs).Capacity/2 {
+		if err := b.store(client, l, repairs); !errors.As(err, new(Wait)) {
+			return err
+		}
 	}
-	return b.Admit(from, l)
+	return b.Admit(client, l)
+}
+
+// tally counts a record in, or with a sign of -1 out of, what its payer has in repairs.
+func (b Book) tally(h held, sign int64) {
+	if h.Room.Pool != repairs {
+		return
+	}
+	key := kv.Word(h.Payer)
+	used, _ := repaired.Get(b.Tx, key)
+	if used += sign * h.Room.Lease.Size; used == 0 {
+		repaired.Delete(b.Tx, key)
+	} else {
+		repaired.Put(b.Tx, key, used)
+	}
 }
 
 func (b Book) store(client fair.Client, l record.Leased, p pool) error {
@@ -101,7 +119,9 @@ func (b Book) store(client fair.Client, l record.Leased, p pool) error {
 	}
 	key, id := slotKey(l.Record.Slot), ring.ID(l)
 	b.remove(key)
-	records.Put(b.Tx, key, held{l, granted})
+	h := held{l, granted, client}
+	records.Put(b.Tx, key, h)
+	b.tally(h, 1)
 	slots.Put(b.Tx, id[:], key)
 	b.Lists.Add(listName(ring.ArcOf(l.Record.Slot.Key)), id)
 	return nil
@@ -114,6 +134,7 @@ func (b Book) remove(key kv.Key) {
 		slots.Delete(b.Tx, id[:])
 		b.Lists.Remove(listName(ring.ArcOf(old.Leased.Record.Slot.Key)), id)
 		b.giveBack(old.Room)
+		b.tally(old, -1)
 	}
 }
 
