@@ -6,6 +6,7 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/ta/directory"
 	"example.org/ums/ta/directory/keeper"
+	"example.org/ums/ta/directory/members"
 	"example.org/ums/ta/directory/stored"
 	"example.org/ums/ta/store"
 	"example.org/ums/ta/store/recordbook"
@@ -17,9 +18,10 @@ import (
 // openDirectory makes the agent's node, which waits for [Agent.followRoll], and its keeper.
 func (a *Agent) openDirectory() {
 	a.node = directory.New(directory.Config{
-		Self: directory.Member{Domain: a.config.Domain, Key: a.signer.Public()}, Storage: stored.Records{Store: a.store},
+		Self:    directory.Member{Domain: a.config.Domain, Key: a.signer.Public()},
+		Storage: stored.Records{Store: a.store, Member: func(key keys.Public) keys.Domain { m, _ := a.roll.WithKey(key); return m.Domain }},
 		Transport: directory.Over(func(ctx context.Context, member keys.Domain) (wire.Caller, error) {
-			return a.peers.Connect(ctx, member)
+			return a.peers.Member(ctx, member)
 		}),
 		Quorums: a.config.Quorums, Round: a.config.Reconcile, Now: a.config.Clock, Log: a.config.Log,
 	})
@@ -30,13 +32,42 @@ func (a *Agent) openDirectory() {
 func (a *Agent) Directory() *keeper.Keeper { return a.keeper }
 
 // followRoll tells the node who the members are, until the agent closes.
-func (a *Agent) followRoll() { a.node.SetMembers(nil) }
+func (a *Agent) followRoll() {
+	for {
+		roll, changed := a.roll.Members()
+		all := make([]directory.Member, len(roll))
+		for i, m := range roll {
+			all[i] = directory.Member(m)
+		}
+		a.node.SetMembers(all)
+		select {
+		case <-changed:
+		case <-a.ctx.Done():
+			return
+		}
+	}
+}
 
 func (a *Agent) directoryRoutes(r routes) {
 	on(r, reader, wire.PutRecord, a.putRecord)
 	on(r, reader, wire.GetRecords, a.getRecords)
 	on(r, reader, wire.KeptRecords, a.keptRecords)
 	on(r, reader, wire.ReleaseRecord, a.releaseRecord)
+
+	onRing(a, r, wire.RingPut, directory.Peer.Put)
+	onRing(a, r, wire.RingRead, directory.Peer.Read)
+	onRing(a, r, wire.RingMend, directory.Peer.Mend)
+	onRing(a, r, wire.RingSurvey, directory.Peer.Survey)
+	onRing(a, r, wire.RingCompare, directory.Peer.Compare)
+	onRing(a, r, wire.RingFetch, directory.Peer.Fetch)
+	onRing(a, r, wire.RingRecall, directory.Peer.Recall)
+}
+
+// onRing has the node answer an operation of the other members.
+func onRing[Q, R any](a *Agent, r routes, op wire.Op[Q, R], serve func(directory.Peer, context.Context, Q) (R, error)) {
+	on(r, peer|member, op, fromMember(a, func(ctx context.Context, from members.Member, request Q) (R, error) {
+		return serve(a.node.Serve(from.Domain), ctx, request)
+	}))
 }
 
 func (a *Agent) putRecord(ctx context.Context, from caller, order wire.RecordOrder) (tism.Time, error) {

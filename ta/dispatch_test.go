@@ -44,6 +44,8 @@ var openTo = map[string]string{
 	"note-leave": "reader", "note-file": "reader", "note-get": "reader",
 
 	"dir-put": "reader", "dir-get": "reader", "dir-kept": "reader", "dir-release": "reader",
+	"ring-put": "peer member", "ring-read": "peer member", "ring-mend": "peer member", "ring-survey": "peer member",
+	"ring-compare": "peer member", "ring-fetch": "peer member", "ring-recall": "peer member",
 
 	"hook-ls": "reader", "hook-set": "reader", "hook-get": "operator", "hook-post": "operator",
 

@@ -8,14 +8,17 @@ import (
 	"testing"
 	"time"
 
+	"example.org/ums/contentlist"
 	"example.org/ums/internal/check"
 	"example.org/ums/internal/codec"
 	"example.org/ums/keys"
 	"example.org/ums/ta/bus"
+	"example.org/ums/ta/directory/ring"
 	"example.org/ums/ta/internal/sample"
 	"example.org/ums/ta/store"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ta/wire/link"
+	"example.org/ums/ta/wire/record"
 	"example.org/ums/target"
 	"example.org/ums/tism"
 	"example.org/ums/tism/filter"
@@ -38,6 +41,7 @@ func newBench(t testing.TB) *bench {
 	b := &bench{Agent: check.Sure(Open(Config{Dir: dir, Domain: "a.example"})), alice: sample.NewPerson("alice@a.example")}
 	// An input may name any address. With its context ended, the agent dials none.
 	b.stop()
+	b.node.SetMembers(nil)
 	t.Cleanup(func() {
 		findings, err := b.store.Check(context.Background())
 		if err = errors.Join(err, b.Close()); err != nil || findings.Faults > 0 {
@@ -148,6 +152,19 @@ func (b *bench) seeds() seeds {
 	seed(s, wire.WebSite, "a.example")
 	seed(s, wire.Exhibit, wire.ExhibitRequest{Name: "notes", Earlier: own.ID})
 	seed(s, wire.Browse, wire.BrowseRequest{Name: "notes", Links: []wire.Link{{Target: own.ID}}, Limit: 1, Before: item.Entry.ID()})
+	value := record.NewImmutable([]byte("value"))
+	leased, query := value.Lease(b.signer, now, time.Hour), record.Query{Key: value.Slot.Key, Form: record.Immutable}
+	seed(s, wire.PutRecord, wire.RecordOrder{Record: value, TTL: time.Hour, Keep: true})
+	seed(s, wire.GetRecords, wire.RecordQuery{Query: query, After: &wire.RecordCursor{}})
+	seed(s, wire.KeptRecords, record.Slot{})
+	seed(s, wire.ReleaseRecord, value.Slot)
+	seed(s, wire.RingPut, leased)
+	seed(s, wire.RingRead, wire.RingQuery{Query: query})
+	seed(s, wire.RingMend, []record.Leased{leased})
+	seed(s, wire.RingSurvey, wire.RingArcs{Arcs: []byte{0, 255}})
+	seed(s, wire.RingCompare, wire.RingRound{})
+	seed(s, wire.RingFetch, []contentlist.ID{ring.ID(leased)})
+	seed(s, wire.RingRecall, query)
 	seed(s, wire.Hooks, wire.Nothing{})
 	seed(s, wire.SetHook, wire.HookChange{Hook: wire.Hook{ID: keys.Hash{1}, Target: own.ID, Sealed: []byte("key")}})
 	seed(s, wire.FindHook, keys.Hash{1})
