@@ -31,8 +31,14 @@ func (d directorySettings) quorums() directory.Quorums {
 }
 
 func (d directorySettings) check(in source) error {
-	if err := d.quorums().Check(); err != nil {
-		return fmt.Errorf("%s: under [directory], with replicas as N, read_quorum as R and write_quorum as W: %w", in.path, err)
+	if q, name := d.quorums(), "replicas"; q.Check() != nil {
+		switch sound := q.N >= 1 && q.N <= directory.MaxOwners; {
+		case sound && d.ReadQuorum != nil:
+			name = "read_quorum"
+		case sound:
+			name = "write_quorum"
+		}
+		return fmt.Errorf("%s: %w; N is replicas, R is read_quorum and W is write_quorum", in.at(name), q.Check())
 	}
 	if d.Size != 0 && d.Size < recordbook.MinSize {
 		return fmt.Errorf("%s must be at least %s", in.at("size"), cli.Bytes(recordbook.MinSize))

@@ -154,6 +154,12 @@ func TestSettingsAsWindowsEditorsSaveThem(t *testing.T) {
 
 // Each mistake is on the last line of a file that starts with its domain.
 var mistakes = map[string]string{
+	"[directory]\nreplicas = 0":     `must be from 1 to 9`,
+	"[directory]\nreplicas = '3'":   `write it like replicas = 3`,
+	"[directory]\nwrite_quorum = 4": `must be from 1 to N`,
+	"[directory]\nread_quorum = 1":  `together must be more than N`,
+	"[directory]\nsize = '100 KiB'": `size must be at least 1.0 MiB`,
+
 	`qouta = "1 GiB"`:                  `there is no setting "qouta"`,
 	`[webb]`:                           `there is no setting "webb"`,
 	`enabled = false`:                  `under [discovery]`,
@@ -247,6 +253,7 @@ func TestTheTemplateShowsTheDefaults(t *testing.T) {
 	s := values(t, regexp.MustCompile(`(?m)^#(\w)`).ReplaceAllString(string(written), "$1"))
 	usual := defaultSettings()
 	if s.Quota != ta.DefaultQuota || s.Cache != ta.DefaultCache || s.Headroom != ta.DefaultHeadroom || !s.Discovery.Enabled ||
+		s.Directory.Size != ta.DefaultDirectory || s.Directory.quorums() != usual.Directory.quorums() ||
 		s.Mail.MaxSize != usual.Mail.MaxSize || s.Mail.MTASTS != usual.Mail.MTASTS || s.Smarthost.RequireTLS != usual.Smarthost.RequireTLS {
 		t.Errorf("without its comment signs it says %+v", s)
 	}
