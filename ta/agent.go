@@ -22,6 +22,7 @@ import (
 	"example.org/ums/ta/directory/tunnel"
 	"example.org/ums/ta/discover"
 	"example.org/ums/ta/homes"
+	"example.org/ums/ta/moving"
 	"example.org/ums/ta/notes"
 	"example.org/ums/ta/peers"
 	"example.org/ums/ta/presence"
@@ -97,6 +98,7 @@ type Agent struct {
 	notes    *notes.Desk
 	node     *directory.Node
 	keeper   *keeper.Keeper
+	porch    *moving.Porch
 	routes   routes
 	depot    *depot
 	gate     *gate
@@ -168,6 +170,7 @@ func open(config Config, own agentKeys, wait time.Duration) (*Agent, error) {
 	a.router = a.newRouter()
 	a.notes = a.newNotes()
 	a.openDirectory()
+	a.porch = a.newPorch()
 	a.routes, a.listNews = a.table(), make(chan struct{}, 1)
 	return a, nil
 }
@@ -196,6 +199,7 @@ func (a *Agent) Listen(address string) error {
 	a.work.Go(a.keepHouse)
 	a.work.Go(a.followRoll)
 	a.work.Go(func() { a.keeper.Run(a.ctx) })
+	a.work.Go(func() { a.porch.Run(a.ctx) })
 	a.work.Go(a.greetPeers)
 	a.work.Go(func() { a.roll.Run(a.ctx, a.Link()) })
 	a.notes.RouteAll()

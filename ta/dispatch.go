@@ -42,6 +42,7 @@ func (a *Agent) table() routes {
 	on(r, reader, wire.Prepare, a.prepare)
 	on(r, reader, wire.Renew, a.renewKeys)
 	on(r, reader, wire.Salt, a.salt)
+	a.routeMoves(r)
 
 	on(r, device, wire.Submit, a.submit)
 	on(r, device, wire.Cancel, a.cancel)

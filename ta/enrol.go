@@ -74,7 +74,8 @@ func (a *Agent) welcome(w store.Welcome, err error) (wire.Enrolment, error) {
 	}
 	a.config.Log.Info("device enrolled", "user", w.Device.Account, "key", w.Device.Key)
 	certificate := keys.Certify(a.signer, w.Device.Account.At(a.config.Domain), w.Identity)
-	return wire.Enrolment{Certificate: certificate, Device: w.Device.Name, Parcel: w.Parcel}, nil
+	moves, err := a.store.Moves(w.Device.Account)
+	return wire.Enrolment{Certificate: certificate, Device: w.Device.Name, Parcel: w.Parcel, Moves: moves}, err
 }
 
 func checkDeviceName(name string) error { return checkLabel("a device's name", name) }

@@ -92,7 +92,12 @@ func (a *Agent) peerMayList(from caller, listing wire.Listing) error {
 	if err != nil {
 		return err
 	}
-	return a.spread.MayList(neighbour, listing)
+	if err = a.spread.MayList(neighbour, listing); err != nil {
+		if heir, _ := a.store.IsHeir(from.key, listing.Target); heir {
+			return nil
+		}
+	}
+	return err
 }
 
 // askAny returns the answer of the best home that gives one, or else the error

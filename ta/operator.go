@@ -14,7 +14,7 @@ func (a *Agent) addUser(_ context.Context, _ caller, request wire.AddUserRequest
 		return wire.JoinLink{}, wire.Invalid.Wrap(err)
 	}
 	join := wire.JoinLink{Agent: a.Link(), Name: request.Name, Secret: keys.NewSecret()}
-	_, err := store.Do(a.store, store.AddAccount{Name: request.Name, Quota: a.quotaFor(request), TokenHash: join.Token().Hash()})
+	_, err := store.Do(a.store, store.AddAccount{Name: request.Name, Quota: a.quotaFor(request), TokenHash: join.Token().Hash(), Returning: request.Returning})
 	return join, err
 }
 

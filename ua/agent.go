@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"example.org/ums/keys"
@@ -60,12 +61,17 @@ type Agent struct {
 	device *device.Device
 	self   *replica.Self
 	talk   talk.Talk
+	// options are for the agent that takes its place after a move.
+	options Options
 	// strategy is that of the messages that it seals.
 	strategy tism.Routine
 }
 
 // Open opens a profile. It does not connect until something needs it to.
 func Open(dir string, options Options) (*Agent, error) {
+	if options.Passphrase != nil {
+		options.Passphrase = sync.OnceValues(options.Passphrase) // A move rewrites the keyring.
+	}
 	ring, err := readKeyring(dir, options)
 	if err != nil {
 		return nil, err
@@ -100,7 +106,7 @@ func start(config device.Config, options Options) (*Agent, error) {
 	d.Govern = func(ctx context.Context) error { return named.Tend(ctx, d) }
 	d.Alert = func(ctx context.Context, unhurried bool) error { return watch.Alert(ctx, d, watch.Large(unhurried)) }
 	d.Notes = device.Notes{Collect: about.Collect, Carry: about.Carry}
-	return &Agent{dir: config.Dir, device: d, self: d.Self, talk: talk.New(d)}, nil
+	return &Agent{dir: config.Dir, device: d, self: d.Self, talk: talk.New(d), options: options}, nil
 }
 
 // ChatOnly tells a hosted agent whether it is wanted for conversations alone, and reports

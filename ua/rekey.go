@@ -11,6 +11,7 @@ import (
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/ua/internal/device"
+	"example.org/ums/ua/internal/moving"
 	"example.org/ums/ua/internal/rekey"
 )
 
@@ -30,7 +31,12 @@ func Rekey(ctx context.Context, dir string, phrase keys.Phrase, options Options)
 		return nil, err
 	}
 	ring, err := rekey.Fetch(ctx, old, phrase.Root())
-	if err == nil && ring.Generation() != old.Generation() {
+	if errors.Is(err, wire.Moved) {
+		if ring, _, err = moving.Follow(ctx, old, old.Agent.Endpoints, moving.Patience); err == nil {
+			ring, err = rekey.Fetch(ctx, ring, phrase.Root())
+		}
+	}
+	if err == nil && ring.Certificate != old.Certificate {
 		err = ring.Write(filepath.Join(dir, keyringFile), passphrase)
 	}
 	if err != nil {

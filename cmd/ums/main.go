@@ -71,7 +71,7 @@ A keyring's passphrase is asked for, or taken from $UMS_PASSPHRASE.`,
 		r = routing.Commands{Client: c}
 	)
 	cobra.EnableCommandSorting = false
-	section("Your account", a.Join(), a.Recover(), a.Device(), a.Account(), a.Passphrase())
+	section("Your account", a.Join(), a.Recover(), a.Device(), a.Account(), a.Passphrase(), a.Move())
 	section("Sending", s.Send(), s.Reply(), s.Forward(), s.Outbox(), s.Sync())
 	section("Reading", chat.Command(c), m.Ls(), m.Search(), m.Read(), m.Tail(), m.Folders(), m.Mv(), m.Flag(), m.Rm(), t.Retract())
 	section("People and targets", a.Contact(), t.New(), t.Invite(), t.Accept(), t.Targets(), t.Info(), t.Set(), t.Leave(), t.Close(), t.Destroy())

@@ -15,7 +15,7 @@ import (
 
 func (s *server) userCommand() *cobra.Command {
 	var quota cli.Size
-	var host bool
+	var host, returning bool
 	add := &cobra.Command{
 		Use:   "add NAME",
 		Short: "Make an account, and print its join link or app password",
@@ -24,7 +24,10 @@ gets the account, so pass it on privately. Until then, adding the name again rep
 
 With --hosted the server runs the account itself, for someone who has only a mail client, and this
 prints their app password. The login is NAME or NAME@DOMAIN. The server can read that account while
-they are logged in, and so can whoever has the organisation's recovery phrase.`,
+they are logged in, and so can whoever has the organisation's recovery phrase.
+
+Someone with an account elsewhere gives the link to ` + "`ums move`" + `. The name of an account that has
+moved away is never given to anyone else; --returning prints a link by which its owner can move back.`,
 		Example: "  umsd user add alice\n  umsd user add bob --hosted\n  umsd user add archive --quota 200GiB",
 		Args:    cli.Args(1, 1),
 		RunE: s.operate(func(ctx context.Context, agent wire.Caller, args []string) error {
@@ -35,10 +38,11 @@ they are logged in, and so can whoever has the organisation's recovery phrase.`,
 			case host:
 				return s.addHosted(ctx, agent, address, int64(quota))
 			}
-			return s.addUser(ctx, agent, wire.AddUserRequest{Name: address.Name(), Quota: int64(quota)})
+			return s.addUser(ctx, agent, wire.AddUserRequest{Name: address.Name(), Quota: int64(quota), Returning: returning})
 		}),
 	}
 	add.Flags().BoolVar(&host, "hosted", false, "have the server run the account, for a mail client")
+	add.Flags().BoolVar(&returning, "returning", false, "let someone who has moved away have their name back")
 	add.Flags().Var(&quota, "quota", "what the account may store (default: quota in umsd.toml)")
 	return cli.Group("user", "Manage accounts", add, s.passwordCommand(), s.trustCommand(), s.unsealCommand(), &cobra.Command{
 		Use:     "quota NAME SIZE",
@@ -60,7 +64,11 @@ func (s *server) addUser(ctx context.Context, agent wire.Caller, request wire.Ad
 	if err := link.Agent.Check(); err != nil {
 		return fmt.Errorf("%w; set advertise in %s", err, settingsFile)
 	}
-	s.Notef("%s joins with `ums join` and this link:", link.Address())
+	if request.Returning {
+		s.Notef("%s moves back with `ums move` and this link:", link.Address())
+	} else {
+		s.Notef("%s joins with `ums join` and this link:", link.Address())
+	}
 	return cli.Print(s.Shell, struct {
 		Address keys.Address `json:"address"`
 		Link    string       `json:"link"`
@@ -117,6 +125,9 @@ type userResult struct {
 	Used    int64        `json:"used"`
 	Quota   int64        `json:"quota"`
 	Hosted  bool         `json:"hosted"`
+	// Moved is the account's address if it has left, and Arriving says that it is moving here.
+	Moved    keys.Address `json:"moved,omitempty"`
+	Arriving bool         `json:"arriving,omitempty"`
 }
 
 func (s *server) listUsers(ctx context.Context, agent wire.Caller, _ []string) error {
@@ -131,8 +142,9 @@ func (s *server) listUsers(ctx context.Context, agent wire.Caller, _ []string) e
 	var results []userResult
 	for _, a := range accounts {
 		result := userResult{Name: a.Name, Address: a.Name.At(settings.Domain.name), Joined: len(a.Devices) > 0, Hosted: a.Hosted, Used: a.Used, Quota: a.Quota}
+		result.Moved, result.Arriving = a.Moved, a.Arriving
 		for _, device := range a.Devices {
-			if device.Revoked == 0 {
+			if device.Revoked == 0 && a.Moved == "" {
 				result.Devices++
 			}
 		}
@@ -141,6 +153,10 @@ func (s *server) listUsers(ctx context.Context, agent wire.Caller, _ []string) e
 	return cli.Table(s.Shell, results, "ADDRESS DEVICES USED QUOTA", func(u userResult) []string {
 		devices := strconv.Itoa(u.Devices)
 		switch {
+		case u.Arriving:
+			devices = "moving here"
+		case u.Moved != "":
+			devices = "moved to " + string(u.Moved)
 		case !u.Joined:
 			devices = "not joined"
 		case u.Hosted && u.Devices == 1:

@@ -140,6 +140,7 @@ func (s *Spreader) update(c *circle, here store.Copy) {
 	var wanted []keys.Domain
 	switch {
 	case here.Leaving() && here.Grant == nil: // It hands over, and takes nothing.
+	case here.Awaited && here.Grant == nil: // It is copied with the rest of its account.
 	case c.keeper:
 		wanted = c.keepers
 	case here.Grant != nil && s.on(c, replication.Tick).Has(replication.ExchangeList):

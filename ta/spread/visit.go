@@ -167,7 +167,7 @@ func (s *Spreader) learn(from keys.Domain, here store.Copy, theirs *target.Chart
 	}
 	// A revoked device may still know the owner key, and must not reach the
 	// owner's copy by way of any agent that it likes.
-	if !theirs.Policy.Supersedes(&here.Charter.Policy) || here.Owner != "" && !slices.Contains(here.Sources(), from) {
+	if !theirs.Policy.Supersedes(&here.Charter.Policy) || here.Guarded() && !slices.Contains(here.Sources(), from) {
 		return nil
 	}
 	_, err := store.Do(s.Store, store.Learn{Charter: theirs})

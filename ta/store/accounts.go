@@ -30,6 +30,9 @@ type account struct {
 	Created     tism.Time `cbor:"5,keyasint"`
 	// Inbox is the target on its card, which is slow to decode.
 	Inbox target.ID `cbor:"6,keyasint,omitzero"`
+	// Moved is where it has gone, if it has. Moves counts all that it has made.
+	Moved keys.Address `cbor:"7,keyasint,omitempty"`
+	Moves int          `cbor:"8,keyasint,omitempty"`
 }
 
 func (a account) joined() bool { return a.Inbox != target.ID{} }
@@ -43,7 +46,9 @@ func (tx *tx) account(name keys.Name) account {
 // vacant returns an error if a name is in use, other than by an account that
 // has yet to join.
 func (tx *tx) vacant(name keys.Name) error {
-	switch {
+	switch moved := tx.account(name).Moved; {
+	case moved != "":
+		return wire.Exists.Errorf("%s has moved to %s, and the name stays theirs; `umsd user add %s --returning` lets them move back", name.At(tx.domain), moved, name)
 	case vaults.Has(tx.Tx, kv.Word(name)):
 		return wire.Exists.Errorf("%s is a hosted account already; `umsd user password %s` gives it a new password", name.At(tx.domain), name)
 	case cards.Has(tx.Tx, kv.Word(name)):
@@ -58,15 +63,20 @@ type AddAccount struct {
 	Name      keys.Name
 	Quota     int64
 	TokenHash keys.Hash
+	// Returning makes a token for an account that has moved away, good only for its moving back.
+	Returning bool
 }
 
 func (c AddAccount) apply(tx *tx) (wire.Nothing, error) {
-	if err := tx.vacant(c.Name); err != nil {
+	a := tx.account(c.Name)
+	if c.Returning && a.Moved == "" {
+		return wire.Nothing{}, wire.NotFound.Errorf("%s has not moved away from here; leave out --returning", c.Name.At(tx.domain))
+	} else if err := tx.vacant(c.Name); err != nil && !c.Returning {
 		return wire.Nothing{}, err
 	}
-	old := tx.account(c.Name)
-	tx.dropTicket(old.Ticket)
-	accounts.Put(tx.Tx, kv.Word(c.Name), account{Name: c.Name, Quota: c.Quota, Ticket: c.TokenHash, Created: cmp.Or(old.Created, tx.now)})
+	tx.dropTicket(a.Ticket)
+	a.Name, a.Quota, a.Ticket, a.Created = c.Name, c.Quota, c.TokenHash, cmp.Or(a.Created, tx.now)
+	accounts.Put(tx.Tx, kv.Word(c.Name), a)
 	tx.addTicket(c.TokenHash, ticket{Account: c.Name, Expires: tx.now.Add(accountTicketLife)})
 	return wire.Nothing{}, nil
 }
@@ -139,6 +149,7 @@ func (s *Store) Accounts(after keys.Name) ([]wire.Account, error) {
 
 func (tx *tx) describe(a account) wire.Account {
 	described := wire.Account{Name: a.Name, Quota: a.Quota, Used: tx.accountUsed(a.Name), Hosted: vaults.Has(tx.Tx, kv.Word(a.Name))}
+	described.Moved, described.Arriving = a.Moved, tx.awaited(a.Name)
 	for _, device := range tx.devicesOf(a.Name) {
 		described.Devices = append(described.Devices, device.Device)
 	}

@@ -34,7 +34,7 @@ func (a *audit) addresses() {
 		if card, _ := cards.Get(a.tx.Tx, key); card.Inbox.Invite.Target != acc.Inbox {
 			a.fault("the inbox of %s is not the one on their card", acc.Name)
 		}
-		if acc.joined() {
+		if acc.joined() && acc.Moved == "" {
 			joined[acc.Name] = acc.Created
 		}
 	}

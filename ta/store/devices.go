@@ -20,6 +20,8 @@ const (
 type Device struct {
 	wire.Device `cbor:"1,keyasint"`
 	Account     keys.Name `cbor:"2,keyasint"`
+	// Moved is that of its account, which each request would otherwise have to look up.
+	Moved keys.Address `cbor:"3,keyasint,omitempty"`
 }
 
 // Device returns the device with a key, unless it is unknown or revoked.
@@ -27,15 +29,22 @@ func (s *Store) Device(key keys.Public) (Device, error) {
 	return read(s, func(tx *tx) (Device, error) {
 		device, ok := devices.Get(tx.Tx, key[:])
 		if !ok {
-			return device, wire.Denied.Errorf("%s does not know this device; if it was put back from a backup, use `ums join` with a new link, or `ums recover`, in this same profile", tx.domain)
+			return device, tx.noDevice()
 		}
 		return device, device.standing()
 	})
 }
 
+func (tx *tx) noDevice() error {
+	return wire.Denied.Errorf("%s does not know this device; if it was put back from a backup, use `ums join` with a new link, or `ums recover`, in this same profile", tx.domain)
+}
+
 func (d Device) standing() error {
 	if d.Revoked != 0 {
 		return wire.Denied.Errorf("this device has been revoked; to use it again, join or recover in a new profile")
+	}
+	if d.Moved != "" {
+		return movedTo(d.Moved)
 	}
 	if d.Outdated {
 		return outdated()
@@ -67,7 +76,7 @@ func (c Enrol) apply(tx *tx) (Welcome, error) {
 
 func (tx *tx) enrol(name keys.Name, d wire.Device) (Welcome, error) {
 	card, err := tx.card(name)
-	if err != nil {
+	if err = cmp.Or(err, tx.resident(name)); err != nil {
 		return Welcome{}, err
 	}
 	if known, ok := devices.Get(tx.Tx, d.Key[:]); ok {
@@ -82,10 +91,14 @@ func (tx *tx) enrol(name keys.Name, d wire.Device) (Welcome, error) {
 		return Welcome{}, wire.TooLarge.Errorf("an account may have %d devices, and %d in its lifetime; revoke one first", maxDevices, maxDevicesHad)
 	}
 	d.Name, d.Enrolled = freeName(d.Name, had), tx.now
-	device := Device{d, name}
-	devices.Put(tx.Tx, d.Key[:], device)
-	deviceKeys.Put(tx.Tx, kv.Join(kv.Word(name), d.Key[:]), d.Key)
+	device := Device{Device: d, Account: name}
+	tx.putDevice(device)
 	return Welcome{Device: device, Identity: card.Identity}, nil
+}
+
+func (tx *tx) putDevice(d Device) {
+	devices.Put(tx.Tx, d.Key[:], d)
+	deviceKeys.Put(tx.Tx, kv.Join(kv.Word(d.Account), d.Key[:]), d.Key)
 }
 
 // freeName numbers a name that another device has.
@@ -111,6 +124,9 @@ type Revoke struct {
 
 //nolint:unparam // The results are those of every [Command].
 func (c Revoke) apply(tx *tx) (wire.Nothing, error) {
+	if err := tx.resident(c.Account); err != nil {
+		return wire.Nothing{}, err
+	}
 	device, known := devices.Get(tx.Tx, c.Key[:])
 	if known && device.Account != c.Account {
 		return wire.Nothing{}, wire.NotFound.Errorf("this account has no such device")

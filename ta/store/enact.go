@@ -21,6 +21,9 @@ type Enact struct {
 }
 
 func (c Enact) apply(tx *tx) (wire.Cursor, error) {
+	if err := tx.resident(c.Account); err != nil {
+		return wire.Cursor{}, err
+	}
 	t, err := tx.target(c.Charter.ID())
 	switch {
 	case err != nil:
@@ -32,8 +35,10 @@ func (c Enact) apply(tx *tx) (wire.Cursor, error) {
 		return wire.Cursor{}, wire.Denied.Errorf("this target belongs to another account")
 	}
 	c.claim(tx, t)
-	if err = tx.supports(t, c.Charter); err == nil {
-		tx.amend(t, c.Charter)
+	if c.Charter.Policy.Supersedes(&t.Charter.Policy) {
+		if err = tx.supports(t, c.Charter); err == nil {
+			tx.amend(t, c.Charter)
+		}
 	}
 	if err == nil && t.Unsealed() && target.FinalHash(c.Final) == t.Charter.Policy.Final {
 		tx.seal(t, c.Final)

@@ -22,7 +22,7 @@ type next struct {
 // It costs one seek for each of the account's targets, and one for each event.
 func (s *Store) Feed(device Device, request wire.SyncRequest) (wire.Feed, error) {
 	return read(s, func(tx *tx) (wire.Feed, error) {
-		feed := wire.Feed{Cursor: tx.head(), Now: tx.now}
+		feed := wire.Feed{Cursor: tx.head(), Now: tx.now, Moves: tx.account(device.Account).Moves}
 		if slices.ContainsFunc(append(request.Witnesses, request.Cursor), func(c wire.Cursor) bool { return !tx.knows(c) }) {
 			feed.Diverged = true
 			return feed, nil

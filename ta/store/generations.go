@@ -1,6 +1,8 @@
 package store
 
 import (
+	"cmp"
+
 	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
@@ -11,7 +13,7 @@ import (
 // refuses one that is neither that nor of the same.
 func (tx *tx) succeeds(name keys.Name, next *target.Card) (bool, error) {
 	card, err := tx.card(name)
-	switch {
+	switch err = cmp.Or(err, tx.resident(name)); {
 	case err != nil:
 		return false, err
 	case next.Address != card.Address || next.Identity.Root != card.Identity.Root:
@@ -109,7 +111,7 @@ func (c Rekey) apply(tx *tx) (keys.Identity, error) {
 	switch {
 	case !known || device.Account != c.Account:
 		return keys.Identity{}, wire.Denied.Errorf("%s does not know this device; use `ums recover`", tx.domain)
-	case device.Revoked != 0:
+	case device.Revoked != 0, device.Moved != "":
 		return keys.Identity{}, device.standing()
 	}
 	card, err := tx.card(c.Account)

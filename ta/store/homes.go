@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"slices"
 
 	"example.org/ums/internal/kv"
@@ -97,22 +98,24 @@ func (tx *tx) index(table kv.Table[kv.Mark], id target.ID, belongs bool) {
 }
 
 // recharge moves what a target's entries cost to its present payer, as it turns
-// from a cached copy into a kept one, or back.
+// from a cached copy into a kept one, or back, or its owner moves.
 func (tx *tx) recharge(t *Target) {
+	payer := cmp.Or(payer(t.Owner), t.payer()) // as in a [Merge]
 	for _, id := range tx.listed(t.Charter.ID()) {
 		e, _ := entries.Get(tx.Tx, id[:])
 		item, cached := tx.item(e.Entry), tx.cachedWeight(e)
 		tx.charge(e.Payer, -e.Entry.Weight())
-		tx.charge(t.payer(), e.Entry.Weight())
+		tx.charge(payer, e.Entry.Weight())
+		kept := e.Extent && extent(e.Payer != cachePayer && t.Kept())
 		if item.TISM != nil {
 			tx.noteCorrespondent(t, e.Entry.Pointer.Home)
-			tx.hold(e.Entry.Pointer.TISM, item.TISM, t.payer(), false)
+			tx.hold(e.Entry.Pointer.TISM, item.TISM, payer, kept)
 			tx.release(e.Entry.Pointer.TISM, e.Payer, e.Extent)
 		}
-		e.Payer, e.Extent = t.payer(), false
+		e.Payer, e.Extent = payer, kept
 		entries.Put(tx.Tx, id[:], e)
 		tx.tally(e.Entry.Target, tx.cachedWeight(e)-cached)
-		if t.Kept() && t.extent(item) == withBody {
+		if t.Kept() && kept != withBody && t.extent(item) == withBody {
 			lacking.Put(tx.Tx, removedKey(e.Entry.Target, id), kv.Mark{})
 		} else {
 			lacking.Delete(tx.Tx, removedKey(e.Entry.Target, id))

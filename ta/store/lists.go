@@ -130,9 +130,14 @@ type Merge struct {
 	// bodies that it is [Store.Lacking].
 	Account keys.Name
 	Items   []target.Item
+	// inherited items are from the owner's last agent, whose list needs no final one.
+	inherited bool
 }
 
 func (c Merge) apply(tx *tx) (wire.Cursor, error) {
+	if err := tx.resident(c.Account); err != nil {
+		return wire.Cursor{}, err
+	}
 	var t *Target
 	for _, item := range c.Items {
 		if t == nil || t.Charter.ID() != item.Entry.Target {
@@ -165,7 +170,7 @@ func (c Merge) merge(tx *tx, t *Target, item target.Item) error {
 	if t.Charter.Descriptor.Unstored || t.Left && !tx.keepsList(t, replication.Received) {
 		return nil
 	}
-	if c.Account == "" && item.Entry.Pointer != nil && t.Unsealed() {
+	if c.Account == "" && !c.inherited && item.Entry.Pointer != nil && t.Unsealed() {
 		return wire.Unavailable.Errorf("the target is closed, and %s is waiting for its final list", tx.domain)
 	}
 	if t.Owner != "" {

@@ -46,7 +46,9 @@ func (tx *tx) place(t *Target) {
 	if t.Amended = tx.now; t.Kept() {
 		t.Away = t.awayFrom(tx.domain)
 		t.Untold = tx.others(t)
-		t.Shared = t.Shared || len(t.Untold) > 0
+		if t.Shared = t.Shared || len(t.Untold) > 0; t.Awaited {
+			t.Untold = nil
+		}
 	}
 }
 
@@ -76,6 +78,7 @@ func (c Pass) apply(tx *tx) (wire.Cursor, error) {
 		return wire.Cursor{}, err
 	case t.Owner != "":
 		return Enact{Account: c.Account, Charter: c.Charter}.apply(tx)
+	case t.Disowned:
 	case tx.amend(t, c.Charter):
 		t.Untold = tx.others(t)
 		tx.put(t)
@@ -95,13 +98,13 @@ func (c Heed) apply(tx *tx) (wire.Nothing, error) {
 	named := slices.Contains(c.Charter.Policy.Homes(), tx.domain)
 	tx.heedLeads(c.From, &c.Charter)
 	switch {
+	case t != nil && t.Guarded() && !slices.Contains(t.Sources(), c.From):
+		return wire.Nothing{}, wire.Denied.Errorf("%s takes this target's policies only from its owner and its homes", tx.domain)
 	case named && (t == nil || !t.Kept() && !t.Charter.Policy.Supersedes(&c.Charter.Policy)):
 		return wire.Nothing{}, c.accept(tx, t)
 	case t == nil:
 		// The same answer as for a cached copy, of which strangers must not learn.
 		return wire.Nothing{}, nil
-	case t.Owner != "" && !slices.Contains(t.Sources(), c.From):
-		return wire.Nothing{}, wire.Denied.Errorf("%s takes this target's policies only from its owner and its homes", tx.domain)
 	}
 	news := tx.amend(t, &c.Charter)
 	if t.Kept() || t.Left {
@@ -112,7 +115,8 @@ func (c Heed) apply(tx *tx) (wire.Nothing, error) {
 
 // inherit takes in what another keeper knows of a target's past.
 func (c Heed) inherit(tx *tx, t *Target, news bool) {
-	if c.Lineage.Owner != "" && t.Owner == "" && (news || t.Lineage.Owner == "") {
+	// The owner's agent is believed when it says that they have moved.
+	if was := t.Lineage.Owner; c.Lineage.Owner != "" && t.Owner == "" && (news || was == "" || was.Domain() == c.From) {
 		t.Lineage.Owner, t.Lineage.Claim = c.Lineage.Owner, c.Lineage.Claim
 	}
 	if slices.Contains(t.Sources(), c.From) {

@@ -152,6 +152,9 @@ func (c Cancel) apply(tx *tx) (wire.Outcome, error) {
 	if !ok || p.Account != c.Device.Account || c.Device.SendOnly && p.Device != c.Device.Key {
 		return wire.Outcome{}, wire.NotFound.Errorf("%s has no such post", tx.domain)
 	}
+	if p.elsewhere() {
+		return wire.Outcome{}, wire.Exists.Errorf("too late: the post is in the queue of the server that you have moved from")
+	}
 	// From a list here it reaches the other replicas, whatever the queue does.
 	if p.Entry != nil && entries.Has(tx.Tx, c.Entry[:]) {
 		return wire.Outcome{}, wire.Exists.Errorf("too late: the target's list at %s has the post already; take it back with `ums retract`", tx.domain)

@@ -55,9 +55,9 @@ func (c Submit) apply(tx *tx) (wire.Submitted, error) {
 
 // check finds what would refuse the whole request, before anything is changed.
 func (c Submit) check(tx *tx) error {
-	// A post that crosses a [Renew] must wait on its device, and not fail as closed.
-	if device, _ := devices.Get(tx.Tx, c.Device.Key[:]); device.Outdated {
-		return outdated()
+	// A post that crosses a [Renew] or a [Depart] must wait on its device, and not fail as closed.
+	if device, _ := devices.Get(tx.Tx, c.Device.Key[:]); device.Outdated || device.Moved != "" {
+		return device.standing()
 	}
 	account := payer(c.Device.Account)
 	var cost int64

@@ -50,6 +50,11 @@ type Target struct {
 	// Appointed is set if a home has had this agent stand in for it.
 	Appointed Appointment `cbor:"40,keyasint,omitzero"`
 	Rumour    Rumour      `cbor:"41,keyasint,omitzero"`
+
+	// Awaited is set while its owner is moving here, and has not departed. Disowned is
+	// set once its owner has moved away.
+	Awaited  bool `cbor:"50,keyasint,omitempty"`
+	Disowned bool `cbor:"51,keyasint,omitempty"`
 }
 
 // payer returns who pays for its entries.
@@ -158,6 +163,9 @@ func (tx *tx) owned(id target.ID, account keys.Name) (*Target, error) {
 	}
 	if account != "" && t.Owner != account {
 		return nil, wire.Denied.Errorf("this target belongs to another account")
+	}
+	if t.Shared && (t.Awaited || tx.resident(t.Owner) != nil) {
+		return nil, wire.Unavailable.Errorf("%s is moving to another server", t.Owner.At(tx.domain))
 	}
 	return t, nil
 }

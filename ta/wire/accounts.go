@@ -74,6 +74,8 @@ type Enrolment struct {
 	Device string `cbor:"2,keyasint"`
 	// Parcel is what the ticket's maker left for it.
 	Parcel []byte `cbor:"3,keyasint,omitempty"`
+	// Moves are those of the account so far.
+	Moves target.Moves `cbor:"4,keyasint,omitempty"`
 }
 
 // TicketRequest leaves a sealed parcel for whoever shows a token.
@@ -103,4 +105,7 @@ type Account struct {
 	Devices []Device  `cbor:"4,keyasint,omitempty"`
 	// Hosted says that the agent keeps the account's secrets, in a [Vault].
 	Hosted bool `cbor:"5,keyasint,omitempty"`
+	// Moved is its address, if it has left. Arriving says that it is moving here.
+	Moved    keys.Address `cbor:"6,keyasint,omitempty"`
+	Arriving bool         `cbor:"7,keyasint,omitempty"`
 }

@@ -30,6 +30,7 @@ const (
 	DiskFull    Kind = "disk-full"   // the agent's disk
 	Early       Kind = "early"       // dated ahead of the agent's clock
 	NeedBody    Kind = "need-body"   // upload the body, then ask again
+	Moved       Kind = "moved"       // the caller's account has gone to another agent
 	Unavailable Kind = "unavailable" // the agent, or one that it had to ask, is out of action
 )
 

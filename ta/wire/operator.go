@@ -45,6 +45,8 @@ type AddUserRequest struct {
 	Name keys.Name `cbor:"1,keyasint"`
 	// Quota is in bytes; zero leaves it to the agent's settings.
 	Quota int64 `cbor:"2,keyasint,omitempty"`
+	// Returning asks for a link by which someone who has moved away gets their name back.
+	Returning bool `cbor:"3,keyasint,omitempty"`
 }
 
 // Peer is what an agent remembers of another domain.

@@ -50,6 +50,8 @@ type Feed struct {
 	Now tism.Time `cbor:"8,keyasint"`
 	// Notes says that [Notes] has some, or that an offer is stale.
 	Notes bool `cbor:"12,keyasint,omitempty"`
+	// Moves counts the account's, for a device that has slept through a move and a move back.
+	Moves int `cbor:"13,keyasint,omitempty"`
 }
 
 // Event has exactly one field set.

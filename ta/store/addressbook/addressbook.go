@@ -40,6 +40,9 @@ func (b Book) Join(name keys.Name, made tism.Time) {
 	seniority.Put(b.Tx, seniorityKey(name, made), name)
 }
 
+// Leave undoes Join, for an account that has moved away.
+func (b Book) Leave(name keys.Name, made tism.Time) { seniority.Delete(b.Tx, seniorityKey(name, made)) }
+
 // Domains returns the agent's domains, its own first.
 func (b Book) Domains() []keys.Domain {
 	return slices.Insert(domains.Values(b.Tx, kv.Range{}), 0, b.Home)

@@ -171,3 +171,23 @@ func (b Book) Outdate(account keys.Name) {
 		leases.Put(b.Tx, p.leaseKey(), lease{p.Until, true})
 	}
 }
+
+// CloseAll takes no more notes for an account.
+func (b Book) CloseAll(account keys.Name) {
+	for _, p := range pigeonholes.Values(b.Tx, kv.Range{}) {
+		if p.Account == account {
+			b.close(p)
+		}
+	}
+}
+
+// Adopt gives an account the offers that it had at another agent, whatever room it has.
+func (b Book) Adopt(account keys.Name, offers []wire.Offer) {
+	for _, o := range offers {
+		if p := (pigeonhole{ID: o.Pigeonhole, Account: account, Offer: &offer{o.Filter, o.Key, o.Created}}); b.Owner(p.ID) == "" {
+			b.Ledger.Charge(p.payer(), p.weight())
+			leases.Put(b.Tx, p.leaseKey(), lease{Stale: o.Stale})
+			b.extend(p, wire.OfferTerm)
+		}
+	}
+}

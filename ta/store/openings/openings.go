@@ -101,6 +101,12 @@ func (b Board) Publish(account keys.Name, offered wire.Opening) error {
 	return nil
 }
 
+// Taken reports whether Publish would refuse a name to an account.
+func (b Board) Taken(name string, account keys.Name) bool {
+	o, _, is := b.named(name)
+	return is != over && o.Account != account
+}
+
 // Find returns the invite under a name, if its audience is at least as wide as
 // one. It leads to the homes of the latest policy.
 func (b Board) Find(name string, audience target.Audience) (target.Invite, bool) {

@@ -45,7 +45,7 @@ func (c Composer) Reply(ctx context.Context, m Original, draft Draft, all bool) 
 	var others []string
 	for _, given := range slices.Concat(original.To, original.Cc) {
 		mailbox, user, err := address.Parse(given.Address)
-		if err == nil && user != c.Device.Self.Address() {
+		if err == nil && !c.Device.Self.Is(user) {
 			others = append(others, mailbox)
 		} else if all && !address.IsReserved(given.Address) {
 			c.Device.Warn(err)

@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ta/wire/link"
 	"example.org/ums/ua/internal/keyring"
+	"example.org/ums/ua/internal/replica"
 )
 
 // ErrOffline marks a failure to reach the user's own target agent.
@@ -28,6 +30,23 @@ type Connection struct {
 	mu      sync.Mutex // guards what follows, and is held while dialling
 	conn    wire.Line
 	learned []string // endpoints that the agent has named since the link was made
+	// missed is why Moved could not connect, and stands for a dial soon after missedAt.
+	missed   error
+	missedAt time.Time
+}
+
+// movedError holds mail back as any outage does.
+type movedError struct{ error }
+
+func (movedError) Unwrap() []error { return []error{ErrOffline, replica.ErrMoved} }
+
+// Moved connects, and reports whether the agent says that the account has left it.
+func (c *Connection) Moved(ctx context.Context) bool {
+	_, err := c.connect(ctx)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.missed, c.missedAt = err, time.Now()
+	return errors.Is(err, replica.ErrMoved)
 }
 
 // NewConnection returns the way to a keyring's agent. See [Config] for host.
@@ -67,8 +86,14 @@ func (c *Connection) connect(ctx context.Context) (wire.Line, error) {
 			return c.conn, nil
 		}
 	}
+	if missed := c.missed; missed != nil && time.Since(c.missedAt) < time.Second {
+		c.missed = nil
+		return nil, missed
+	}
 	conn, err := c.dial(ctx)
-	if err != nil {
+	if errors.Is(err, wire.Moved) {
+		return nil, movedError{err}
+	} else if err != nil {
 		return nil, c.explain(ctx, err)
 	}
 	c.conn = conn

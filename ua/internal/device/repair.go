@@ -18,6 +18,9 @@ import (
 func (d *Device) repair(ctx context.Context) error {
 	progress, err := Peek(d, Tx.Progress)
 	if err == nil && progress.Repair {
+		if !progress.Settling {
+			d.Warn(fmt.Errorf("the server of %s has lost some of its history; giving back what this device has", d.Self.Domain()))
+		}
 		err = d.beginRepair(ctx)
 	}
 	if err != nil {
@@ -38,7 +41,6 @@ func (d *Device) repair(ctx context.Context) error {
 // beginRepair does the state log first: it names the other targets, and the
 // devices that were revoked.
 func (d *Device) beginRepair(ctx context.Context) error {
-	d.Warn(fmt.Errorf("the server of %s has lost some of its history; giving back what this device has", d.Self.Domain()))
 	if err := d.renewAgain(ctx); err != nil {
 		return err
 	}

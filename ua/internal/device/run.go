@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"example.org/ums/ta/wire"
+	"example.org/ums/ua/internal/replica"
 )
 
 // How long a device waits without a sign from the agent: a wake can be lost, and
@@ -99,7 +100,7 @@ func (d *Device) Run(ctx context.Context) error {
 				return ctx.Err()
 			case <-time.After(pause):
 			}
-			if err := d.Sync(ctx); ctx.Err() == nil && !errors.Is(err, ErrOffline) {
+			if err := d.Sync(ctx); ctx.Err() == nil && !errors.Is(err, ErrOffline) && !errors.Is(err, replica.ErrMoved) {
 				d.Warn(err)
 			}
 		}
@@ -155,7 +156,7 @@ func (d *Device) repeat(ctx context.Context, nudges <-chan struct{}, next round)
 		switch {
 		case ctx.Err() != nil:
 			return ctx.Err()
-		case errors.Is(trouble, wire.Denied):
+		case errors.Is(trouble, wire.Denied), errors.Is(trouble, replica.ErrMoved):
 			return trouble
 		case trouble == nil:
 			failures = 0

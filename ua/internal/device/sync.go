@@ -94,6 +94,9 @@ func (d *Device) readFeed(ctx context.Context, behind lags) (direct []wire.Direc
 		if err != nil {
 			return nil, err
 		}
+		if feed.Moves > len(d.Self.Moves) {
+			return nil, replica.ErrMoved
+		}
 		if err := d.takePage(ctx, request, feed); err != nil {
 			return nil, err
 		}

@@ -141,6 +141,12 @@ func (e *enrolling) finish(address keys.Address, enrolment wire.Enrolment, gift 
 		return nil, fmt.Errorf("the profile %s has other keys than this account has now; run `ums device rekey`, or choose another directory with --profile", e.dir)
 	}
 	ring.Joining, ring.Name, ring.Certificate, ring.Share = nil, enrolment.Device, c, gift.Share
+	if moves := enrolment.Moves; len(moves) > len(ring.Moves) {
+		if moves.Verify(c.Identity.Root) != nil || moves.Last().To.Address != address {
+			return nil, fmt.Errorf("the server gave a false account of where %s has been", address)
+		}
+		ring.Moves = moves
+	}
 	done := &Enrolled{Ring: ring, pins: gift.Pins, path: e.path(), passphrase: e.passphrase}
 	if j := e.ring.Joining; j != nil && j.Phrase != (keys.Phrase{}) {
 		done.Phrase = &j.Phrase

@@ -42,6 +42,10 @@ type Ring struct {
 	Name        string           `cbor:"4,keyasint,omitempty"`
 	Certificate keys.Certificate `cbor:"5,keyasint,omitzero"`
 	Share       `cbor:"6,keyasint"`
+
+	// Moves are the account's. Since is as in [wire.Whereabouts], after the last.
+	Moves target.Moves `cbor:"7,keyasint,omitempty"`
+	Since wire.Cursor  `cbor:"8,keyasint,omitzero"`
 }
 
 // Signer returns the key with which the device connects.

@@ -98,7 +98,7 @@ func (tx Tx) Retract(m shelf.Message, from string) (made []Delivery, _ error) {
 			}
 		}
 	}
-	if len(names) > 1 && m.Head.Author.Address != tx.Self.Address() {
+	if len(names) > 1 && !tx.Self.Is(m.Head.Author.Address) {
 		return nil, wire.Invalid.Errorf("%.10s is someone else's post in several of your targets, %q; say which to take it out of, with --from", m.ID, names)
 	}
 	if len(owned) > 0 && len(owned)+len(made) == len(listed) {

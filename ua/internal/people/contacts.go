@@ -67,7 +67,7 @@ func (tx Tx) Contacts() (all []keys.Address) {
 // Accept is the user's explicit yes to someone whose key is pinned. It reports
 // whether that gave them a mailbox, of which they should now be told.
 func (tx Tx) Accept(address keys.Address) bool {
-	if address == tx.Self.Address() {
+	if tx.Self.Is(address) {
 		return false
 	}
 	if tx.Standing(address) != Accepted {
@@ -158,7 +158,7 @@ func (tx Tx) giveMailbox(address keys.Address) *target.Access {
 // ReplyRoute accepts someone to whom the user writes, and returns the mailbox
 // to tell them of, unless they are using it.
 func (tx Tx) ReplyRoute(address keys.Address) *target.Route {
-	if address == "" || address == tx.Self.Address() || tx.Self.SendOnly() {
+	if address == "" || tx.Self.Is(address) || tx.Self.SendOnly() {
 		return nil
 	}
 	// Initial, so that it cannot undo a block made on another device meanwhile.

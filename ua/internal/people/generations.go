@@ -20,7 +20,7 @@ const (
 
 // Latest returns the latest generation known of the keys under someone's pin.
 func (tx Tx) Latest(address keys.Address) keys.Generation {
-	if address == tx.Self.Address() {
+	if tx.Self.Is(address) {
 		return tx.Self.Generation()
 	}
 	latest := keys.Generation(1)
@@ -35,7 +35,7 @@ func (tx Tx) Latest(address keys.Address) keys.Generation {
 // SeeIdentity takes note of a verified identity, if it is a later one under the
 // root that is pinned for an address.
 func (tx Tx) SeeIdentity(address keys.Address, identity keys.Identity) {
-	if identity.Generation <= 1 || address == tx.Self.Address() {
+	if identity.Generation <= 1 || tx.Self.Is(address) {
 		return
 	}
 	if pin, _ := tx.Pinned(address); pin == identity.Root && identity.Generation > tx.Latest(address) {

@@ -43,7 +43,7 @@ func (e *KeyChangedError) Error() string {
 // Pinned returns the root key that is pinned for an address. If devices have met
 // different keys and the user has not chosen, it is the zero key, which is nobody's.
 func (tx Tx) Pinned(address keys.Address) (pin keys.Public, pinned bool) {
-	if address == tx.Self.Address() {
+	if tx.Self.Is(address) {
 		return tx.Self.Root(), true
 	}
 	met := 0
@@ -69,7 +69,7 @@ func (tx Tx) pinFirst(address keys.Address, root keys.Public) {
 // the old key is closed.
 func (tx Tx) Repin(address keys.Address, root keys.Public) {
 	pin, pinned := tx.Pinned(address)
-	if !pinned || pin == root || address == tx.Self.Address() {
+	if !pinned || pin == root || tx.Self.Is(address) {
 		return
 	}
 	retired.Init(tx.State, keyColumn(address, pin), true)

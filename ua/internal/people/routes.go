@@ -83,7 +83,7 @@ func (tx Tx) TakeCard(card target.Card) error {
 // if they gave it to the user; their public inbox is not, since their card may
 // have changed.
 func (tx Tx) RouteTo(address keys.Address) (route *target.Route, lasting bool) {
-	if self := tx.Self; address == self.Address() && !self.SendOnly() {
+	if self := tx.Self; self.Is(address) && !self.SendOnly() {
 		own, err := self.Inbox.Route(self.Domain())
 		tx.Fail(err)
 		return &own, true

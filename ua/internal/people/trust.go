@@ -49,7 +49,7 @@ func (tx Tx) TrustGiven(c keys.Certificate, said Issuers) Trust {
 	known := tx.issuersGiven(c.Address.Domain(), said)
 	vouched := slices.Contains(known, c.Issuer)
 	switch {
-	case c.Address == tx.Self.Address(), len(known) > 0 && !vouched:
+	case tx.Self.Is(c.Address), len(known) > 0 && !vouched:
 		return Forged
 	case pinned:
 		return KeyChanged

@@ -32,13 +32,24 @@ func (tx *Tx) KeepCharter(charter target.Charter) {
 // OwnCharter is Charter for one of the user's own targets. One that the feed has
 // not shown yet has the terms that it began with.
 func (tx *Tx) OwnCharter(access *target.Access) target.Charter {
+	here := tx.Self.Domain()
+	charter := tx.ownCharterAt(access, here)
+	if made := charter.Policy.Home; !charters.Has(tx.DB, access.ID[:]) && tx.Self.homeOf(made) != made {
+		moved, err := access.Enact(charter.Policy.Rehomed(made, here))
+		tx.Fail(err)
+		return moved
+	}
+	return charter
+}
+
+func (tx *Tx) ownCharterAt(access *target.Access, home keys.Domain) target.Charter {
 	if charter, ok := tx.Charter(access.ID); ok {
 		return charter
 	}
 	if p, _ := places.Get(tx.State, state.Row(access.ID[:])); p.First != nil {
 		return target.Charter{Descriptor: access.Descriptor, Policy: *p.First}
 	}
-	charter, err := access.Enact(MailboxTerms(tx.Self.Domain()))
+	charter, err := access.Enact(MailboxTerms(home))
 	tx.Fail(err)
 	return charter
 }

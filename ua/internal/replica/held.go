@@ -91,6 +91,9 @@ func (tx *Tx) Held(id target.ID) (Held, bool) {
 	}
 	access, err := self.Unlock(id, p.Descriptor, have)
 	title, _ := titles.Get(tx.State, state.Row(id[:]))
+	if !have.Owner.IsZero() {
+		p.Home = self.homeOf(p.Home)
+	}
 	return Held{access, p.Home, p.Contact, title}, err == nil
 }
 

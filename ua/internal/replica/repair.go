@@ -61,7 +61,7 @@ func (tx *Tx) OweAll() {
 		grants.Delete(tx.DB, key)
 		behind.Put(tx.DB, key, kv.Mark{})
 	}
-	tx.Advance(func(p *Progress) { p.Repair = false })
+	tx.Advance(func(p *Progress) { p.Repair, p.Settling = false, false })
 }
 
 // Owed returns the targets whose repair is due.

@@ -47,6 +47,8 @@ func Begin(tx *kv.Tx, self *Self) *Tx {
 	shared := state.Map{Tx: tx, Blind: self.Device, Device: state.DeviceTag(tag[:]), Now: now}
 	if p, _ := progress.Get(tx, only); p.Generation > self.Generation() {
 		tx.Fail(ErrOutdated)
+	} else if p.Moves > len(self.Moves) {
+		tx.Fail(ErrMoved)
 	}
 	return &Tx{DB: tx, Self: self, State: shared, Now: now, lists: kv.NewLists(tx)}
 }
@@ -85,6 +87,9 @@ type Progress struct {
 	// set from then until this device has seen to the contacts' mailboxes.
 	Generation keys.Generation `cbor:"12,keyasint,omitempty"`
 	Renewing   bool            `cbor:"13,keyasint,omitempty"`
+	// Moves counts the account's. Settling is set from a move until the repair that follows it.
+	Moves    int  `cbor:"14,keyasint,omitempty"`
+	Settling bool `cbor:"15,keyasint,omitempty"`
 	// Charters counts those that have been stored.
 	Charters uint64 `cbor:"20,keyasint,omitempty"`
 }

@@ -62,7 +62,7 @@ func (tx Tx) Receive(a Arrival) (spent bool) {
 		if p.Board = boardOf(a); a.In.Shared() {
 			p.Shared = IDOf(a.In.Title.Name)
 		}
-		p.Mine = a.In.Shared() && a.Sender.Address == tx.Self.Address() && tx.Trust(a.Sender) == people.Verified
+		p.Mine = a.In.Shared() && tx.Self.Is(a.Sender.Address) && tx.Trust(a.Sender) == people.Verified
 		if p.Verdict = tx.judge(a); p.Verdict.Folder == Requests && tx.personal(a) {
 			p.Reply = people.OfferIn(a.Item, a.Post)
 		}

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"example.org/ums/keys"
-	"example.org/ums/ta/wire"
 	"example.org/ums/ua/internal/people"
 	"example.org/ums/ua/internal/present"
 )
@@ -38,11 +37,11 @@ func (tx Tx) Via(m Message) (keys.Certificate, bool) {
 }
 
 func (tx Tx) isSelf(c keys.Certificate) bool {
-	return c.Address == tx.Self.Address() && c.Identity.Root == tx.Self.Root()
+	return tx.Self.Is(c.Address) && c.Identity.Root == tx.Self.Root()
 }
 
 func (tx Tx) isGateway(c keys.Certificate) bool {
-	return c.Address == wire.GatewayName.At(tx.Self.Domain()) && c.Issuer == tx.Self.Agent.Key
+	return tx.Self.IsGateway(c)
 }
 
 func (tx Tx) traceOf(m Message) present.Trace {

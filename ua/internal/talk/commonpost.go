@@ -50,8 +50,8 @@ func (c *Common) meet(ctx context.Context, o *outlook, entries []*commons.Entry)
 		for _, who := range strangers {
 			known[who] = signer{
 				trust: s.Trust(*who), blocked: s.Standing(who.Address) == people.Blocked,
-				self:    who.Address == s.Self.Address() && who.Identity.Root == s.Self.Root(),
-				gateway: who.Address == wire.GatewayName.At(s.Self.Domain()) && who.Issuer == s.Self.Agent.Key,
+				self:    s.Self.Is(who.Address) && who.Identity.Root == s.Self.Root(),
+				gateway: s.Self.IsGateway(*who),
 			}
 		}
 	})

@@ -58,7 +58,7 @@ func sceneOf(s device.Tx, v Venue) scene {
 	title, members := s.PresentTitle(v.Target), roster.Tx{Tx: s}
 	now := scene{v, title.Topic, title.Owner, s.Dismissed(v.Target.ID), map[keys.Address]bool{}}
 	for _, seat := range members.Seats(v.Target.ID) {
-		if address := seat.Member.Address; address != s.Self.Address() && members.TrustIn(seat) == people.Verified {
+		if address := seat.Member.Address; !s.Self.Is(address) && members.TrustIn(seat) == people.Verified {
 			now.members[address] = true
 		}
 	}

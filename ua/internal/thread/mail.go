@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"example.org/ums/internal/kv"
+	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/tism"
 	"example.org/ums/ua/internal/address"
@@ -106,7 +107,7 @@ func read(ctx context.Context, d *device.Device, l Letter) (Mail, error) {
 	if !l.Unsigned {
 		mail.From = spelled(string(m.Head.Author.Address), string(m.Trace.As))
 	}
-	if mail.Own = slices.Contains(mail.From, string(d.Self.Address())); m.Head.Type != tism.Mail {
+	if mail.Own = slices.ContainsFunc(mail.From, func(from string) bool { return d.Self.Is(keys.Address(from)) }); m.Head.Type != tism.Mail {
 		return mail, nil
 	}
 	header, _, err := letter.ReadBlock(body)

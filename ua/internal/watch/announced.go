@@ -181,7 +181,7 @@ func postedAt(a wire.Announcement) tism.Time {
 // wanted leaves out the authors whose posts a watch would pass over if the user received them.
 func (h hit) wanted(s device.Tx) bool {
 	from := keys.Address(h.text(attrFrom))
-	return s.Standing(from) != people.Blocked && (from != s.Self.Address() || h.watch.searches())
+	return s.Standing(from) != people.Blocked && (!s.Self.Is(from) || h.watch.searches())
 }
 
 func (h hit) alert(s device.Tx) alert {

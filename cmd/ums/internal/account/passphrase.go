@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.org/ums/cmd/internal/cli"
+	"example.org/ums/cmd/ums/internal/client"
 )
 
 const newPassphraseVariable = "UMS_NEW_PASSPHRASE"
@@ -18,8 +19,9 @@ func (c Commands) Passphrase() *cobra.Command {
 		Short: "Lock this device's keyring with a passphrase",
 		Long: `Sets, changes or removes the passphrase of this device's keyring. The mail on this device is sealed
 with a key in the keyring. Without a terminal, the new passphrase is $UMS_NEW_PASSPHRASE.`,
-		Example: "  ums passphrase\n  ums passphrase --remove",
-		Args:    cli.Args(0, 0),
+		Example:     "  ums passphrase\n  ums passphrase --remove",
+		Args:        cli.Args(0, 0),
+		Annotations: client.Unhurried,
 		RunE: c.WithAgent(func(context.Context, []string) (err error) {
 			passphrase, line := "", "the keyring has no passphrase"
 			if !remove {

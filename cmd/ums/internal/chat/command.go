@@ -44,6 +44,9 @@ func run(ctx context.Context, c *client.Client, args []string) error {
 	if err != nil {
 		return err
 	}
+	c.Agent = agent
+	c.CatchUpWithMoves(ctx)
+	agent = c.Agent
 	defer agent.Close()
 	if agent.SendOnly() {
 		return ua.ErrSendOnly

@@ -70,8 +70,8 @@ func (c *Client) WithAgent(run Action) func(*cobra.Command, []string) error {
 		if c.Agent, err = ua.Open(dir, options); err != nil {
 			return err
 		}
-		defer c.Agent.Close()
-		err = run(command.Context(), args)
+		defer func() { c.Agent.Close() }()
+		err = c.following(command, func() error { return run(command.Context(), args) })
 		if errors.Is(err, ua.ErrOffline) {
 			return fmt.Errorf("%w; check the network, and try again", err)
 		}
@@ -103,7 +103,7 @@ func (c *Client) warnAbout(command *cobra.Command, args []string) func(error) {
 // Synced is WithAgent for a command that should see the latest, and can do without.
 func (c *Client) Synced(run Action) func(*cobra.Command, []string) error {
 	return c.WithAgent(func(ctx context.Context, args []string) error {
-		if err := c.Tolerate(ctx, c.Agent.Sync, "using what this device has"); err != nil {
+		if err := c.Tolerate(ctx, c.sync, "using what this device has"); err != nil {
 			return err
 		}
 		return run(ctx, args)
@@ -114,7 +114,7 @@ func (c *Client) Synced(run Action) func(*cobra.Command, []string) error {
 // refuses still shows what it has, which may be the only copy, and then fails.
 func (c *Client) Listing(run Action) func(*cobra.Command, []string) error {
 	return c.WithAgent(func(ctx context.Context, args []string) error {
-		err := c.Tolerate(ctx, c.Agent.Sync, "using what this device has")
+		err := c.Tolerate(ctx, c.sync, "using what this device has")
 		if err != nil && !errors.Is(err, wire.Denied) {
 			return err
 		}
@@ -150,7 +150,7 @@ func (c *Client) Find(ctx context.Context, prefixes ...string) ([]tism.ID, error
 	for _, prefix := range prefixes {
 		id, err := c.Agent.Find(prefix)
 		if errors.Is(err, wire.NotFound) {
-			if err = c.Tolerate(ctx, c.Agent.Sync, "using what this device has"); err == nil {
+			if err = c.Tolerate(ctx, c.sync, "using what this device has"); err == nil {
 				id, err = c.Agent.Find(prefix)
 			}
 		}

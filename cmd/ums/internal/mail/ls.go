@@ -205,8 +205,9 @@ func (c Commands) Tail() *cobra.Command {
 		Long: `Lists each message that arrives in a folder or target, as ls does, until stopped. It prints a line
 that starts with "ready" once it has caught up, and reconnects by itself. It is how a live target
 is heard, each post in full. While it runs, you are online to the members of your rooms (see ums who).`,
-		Example: "  ums tail\n  ums tail --all --json",
-		Args:    cli.Args(0, 1),
+		Example:     "  ums tail\n  ums tail --all --json",
+		Args:        cli.Args(0, 1),
+		Annotations: client.Resumes,
 		RunE: c.WithAgent(func(ctx context.Context, args []string) error {
 			folder, err := chooseFolder(args, all)
 			if err != nil {

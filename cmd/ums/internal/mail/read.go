@@ -30,8 +30,9 @@ func (c Commands) Read() *cobra.Command {
 and imported mail is "unsigned", and may be from anyone. A large
 message is fetched now; if that is interrupted, the next read goes on where it stopped. Saving
 never overwrites a file.`,
-		Example: "  ums read 3fq2\n  ums read 3fq2 --save ~/Downloads\n  ums read 3fq2 --raw > message.eml",
-		Args:    cli.Args(1, 1),
+		Example:     "  ums read 3fq2\n  ums read 3fq2 --save ~/Downloads\n  ums read 3fq2 --raw > message.eml",
+		Args:        cli.Args(1, 1),
+		Annotations: client.Unhurried,
 		RunE: c.WithAgent(func(ctx context.Context, args []string) error {
 			if raw && (save != "" || c.JSON) {
 				return cli.Usagef("--raw writes the message's own bytes, so it cannot go with --save or --json")

@@ -1,0 +1,72 @@
+package account
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"example.org/ums/cmd/internal/cli"
+	"example.org/ums/cmd/ums/internal/client"
+	"example.org/ums/keys"
+	"example.org/ums/ta/wire"
+	"example.org/ums/ua"
+)
+
+type moveResult struct {
+	Address keys.Address `json:"address"`
+}
+
+// Move returns `ums move`.
+func (c Commands) Move() *cobra.Command {
+	return &cobra.Command{
+		Use:   "move LINK",
+		Short: "Take your account to another server",
+		Long: "Takes your account to the server whose operator made the link, with `umsd user add`. Your keys, mail,\n" +
+			"folders, contacts and targets go along, your other devices follow by themselves, and mail to your old\n" +
+			"address still reaches you. It says what will change, and asks first. If it is interrupted, repeat it.",
+		Example:     "  ums move ums-join-...\n  ums move - --yes < link.txt",
+		Args:        cli.Args(1, 1),
+		Annotations: client.Unhurried,
+		RunE: c.WithAgent(func(ctx context.Context, args []string) error {
+			_, link, err := profileAndLink(c, args[0], wire.ParseJoinLink)
+			if err != nil {
+				return err
+			}
+			moved, err := c.Agent.Relocate(ctx, link, c.agreeToMove)
+			if err != nil {
+				return err
+			}
+			c.Agent = moved
+			return cli.Print(c.Shell, moveResult{moved.Address()}, fmt.Sprintf("you are now %s", moved.Address()))
+		}),
+	}
+}
+
+func (c Commands) agreeToMove(o ua.Outlook) error {
+	from, to := o.From.Domain(), o.To.Domain()
+	note := func(names []string, format string, args ...any) {
+		if len(names) > 0 {
+			c.Notef("%s: %s", fmt.Sprintf(format, args...), strings.Join(names, ", "))
+		}
+	}
+	note(each(o.Public, strconv.Quote), "These public targets get their names, pages and feeds at %s, and lose those at %s", to, from)
+	note(each(o.Org, strconv.Quote), "These keep their members, but nobody can join them by name any more")
+	note(each(o.Hooked, strconv.Quote), "The webhooks of these need the web address of %s in their URLs", to)
+	note(each(o.Uncopied, strconv.Quote), "Your large posts in these stay at %s, and can be read only while it runs", from)
+	note(each(o.Addresses, func(a keys.Address) string { return string(a) }), "You can no longer send as")
+	note(each(o.Unreached, func(d keys.Domain) string { return string(d) }), "%s cannot reach these now, so mail and posts to and from them would wait", to)
+	if o.Asks {
+		c.Notef("Your offers to take questions go along, but questions asked so far can no longer be answered.")
+	}
+	return c.Confirm(fmt.Sprintf("move %s, with %s of mail, to %s, and close the account at %s", o.From, cli.Bytes(o.Size), o.To, from))
+}
+
+func each[T any](all []T, text func(T) string) (texts []string) {
+	for _, one := range all {
+		texts = append(texts, text(one))
+	}
+	return texts
+}
