@@ -13,6 +13,11 @@ func (c clause) search(name string) (int, bool) {
 	return slices.BinarySearchFunc(c, name, func(d *condition, name string) int { return strings.Compare(d.name, name) })
 }
 
+func (c clause) names(name string) bool {
+	_, found := c.search(name)
+	return found
+}
+
 // on returns c's condition on an attribute, or else unnamed.
 func (c clause) on(name string, unnamed *condition) *condition {
 	if i, found := c.search(name); found {
@@ -113,14 +118,13 @@ func product(a, b []clause) (clauses []clause, fits bool) {
 // either returns the clauses of "a or b", in a's memory. Alternatives for the
 // value of one attribute become one clause.
 func either(a, b []clause) (clauses []clause, fits bool) {
-	simple := func(c clause) bool { return len(c) == 1 && c[0].plain() }
 	for _, added := range b {
-		i := slices.IndexFunc(a, func(c clause) bool { return simple(c) && simple(added) && c[0].name == added[0].name })
+		i := slices.IndexFunc(a, func(c clause) bool { return len(c) == 1 && len(added) == 1 && c[0].joins(added[0]) })
 		if i < 0 {
 			a = append(a, added)
 			continue
 		}
-		a[i] = clause{{name: added[0].name, values: union(slices.Concat(a[i][0].values, added[0].values)...)}}
+		a[i] = clause{a[i][0].or(added[0])}
 	}
 	return a, len(a) <= MaxClauses && sizeOf(a) <= MaxExpansion
 }

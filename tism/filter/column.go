@@ -2,46 +2,35 @@ package filter
 
 import (
 	"maps"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
+	"unicode/utf8"
 )
 
 const (
-	maxListed = 1024 // the values that a column remembers one by one
-	maxStem   = 128  // the bytes of a text that it remembers
-	rangeStem = 4    // the bytes of the texts that end a range
+	// maxListed is how many digests a column remembers.
+	maxListed = 1024
+	// fewTexts is how many digests are told apart well enough by two letters.
+	fewTexts = 32
 )
-
-// A stem is a folded text, or the start of one.
-type stem struct {
-	text string
-	cut  bool
-}
-
-// within shortens s to size bytes, and further until a filter that quotes it
-// folds it to itself.
-func (s stem) within(size int) stem {
-	text := clip(s.text, size)
-	for fold(text) != text {
-		text = clip(text, len(text)-1)
-	}
-	return stem{text, s.cut || text != s.text}
-}
 
 // An extent is the least and the greatest value of one kind.
 type extent struct{ least, greatest Value }
 
-// A column sums up the values of one attribute, in bounded memory.
+// A column sums up the values of one attribute, in bounded memory. Its tests are
+// public, so none of them gives a value.
 type column struct {
+	name    string
 	count   int              // of the records that have it
 	extents map[Value]extent // by the first point of each kind
-	points  map[Value]bool   // the values that are not text; nil once they are too many
-	stems   map[stem]bool    // the texts, within width; nil once they are too many
-	width   int
+	digests map[digest]bool  // of the texts; nil once they are too many
 }
 
-func newColumn() *column {
-	return &column{extents: map[Value]extent{}, points: map[Value]bool{}, stems: map[stem]bool{}, width: maxStem}
+func newColumn(name string) *column {
+	return &column{name: name, extents: map[Value]extent{}, digests: map[digest]bool{}}
 }
 
 func (c *column) add(point Value) {
@@ -55,103 +44,110 @@ func (c *column) add(point Value) {
 		e.greatest = point
 	}
 	c.extents[kind] = e
-	switch {
-	case point.kind == KindString && c.stems != nil:
-		c.remember(stem{text: point.text})
-		for len(c.stems) > maxListed {
-			c.shorten()
-		}
-	case point.kind != KindString && c.points != nil:
-		if c.points[point] = true; len(c.points) > maxListed {
-			c.points = nil
+	if point.kind == KindString && c.digests != nil {
+		if c.digests[digestOf(c.name, point.text)] = true; len(c.digests) > maxListed {
+			c.digests = nil
 		}
 	}
 }
 
-// shorten halves the stems, or gives them up. It replaces the map, which a
-// copy of c may share.
-func (c *column) shorten() {
-	long := c.stems
-	if c.width /= 2; c.width == 0 {
-		c.stems = nil
-		return
+// tests returns tests that all of c's values pass, each looser than the last.
+// They end with one that is short and still narrow.
+func (c *column) tests(optional bool) []string {
+	name := writeName(c.name)
+	var ways []string
+	if _, ok := c.extents[firstBool]; ok {
+		ways = append(ways, name+" in (false, true)")
 	}
-	c.stems = map[stem]bool{}
-	for s := range long {
-		c.remember(s)
+	if e, ok := c.extents[firstNumber]; ok {
+		ways = append(ways, between(name, e.roundNumbers()))
 	}
-}
-
-// remember adds a stem. One that is cut to nothing would stand for all text, and
-// then a range says more.
-func (c *column) remember(s stem) {
-	if s = s.within(c.width); s == (stem{cut: true}) {
-		c.stems = nil
-	} else if c.stems != nil {
-		c.stems[s] = true
-	}
-}
-
-// tests returns tests that all of c's values pass, each looser and shorter
-// than the last. They end with one that is still narrow.
-func (c column) tests(name string, optional bool) []string {
-	var tests []string
-	for {
-		if test := c.test(name, optional); len(tests) == 0 || len(test) < len(tests[len(tests)-1]) {
-			tests = append(tests, test)
-		}
-		switch {
-		case c.points != nil && len(c.points) >= len(c.stems):
-			c.points = nil
-		case c.stems != nil:
-			c.shorten()
-		default:
-			return tests
-		}
-	}
-}
-
-func (c *column) test(name string, optional bool) string {
-	var listed, ways []string
-	for _, point := range slices.SortedFunc(maps.Keys(c.points), compare) {
-		listed = append(listed, point.Literal())
-	}
-	for _, s := range slices.SortedFunc(maps.Keys(c.stems), func(a, b stem) int { return strings.Compare(a.text, b.text) }) {
-		if s.cut {
-			ways = append(ways, name+" prefix "+Quote(s.text))
-		} else if !c.stems[stem{s.text, true}] {
-			listed = append(listed, Quote(s.text))
-		}
-	}
-	for _, kind := range slices.SortedFunc(maps.Keys(c.extents), compare) {
-		switch e := c.extents[kind]; {
-		case kind == firstText && c.stems == nil:
-			least, greatest := stem{text: e.least.text}.within(rangeStem), stem{text: e.greatest.text}.within(rangeStem)
-			ways = append(ways, between(name, String(least.text), String(greatest.text)))
-			if greatest.cut {
-				ways = append(ways, name+" prefix "+Quote(greatest.text))
-			}
-		case kind == firstText || c.points != nil:
-		case kind == firstBool:
-			listed = append(listed, slices.Compact([]string{e.least.Literal(), e.greatest.Literal()})...)
-		default:
-			ways = append(ways, between(name, e.least, e.greatest))
-		}
-	}
-	if len(listed) == 1 {
-		ways = append(ways, name+" = "+listed[0])
-	} else if len(listed) > 1 {
-		ways = append(ways, name+" in ("+strings.Join(listed, ", ")+")")
+	if e, ok := c.extents[firstTime]; ok {
+		ways = append(ways, between(name, e.wholeYears()))
 	}
 	if optional {
 		ways = append(ways, "not "+name+" any")
 	}
+	if _, ok := c.extents[firstText]; !ok {
+		return []string{anyOf(ways)}
+	}
+	var tests []string
+	for _, text := range c.textTests(name) {
+		tests = append(tests, anyOf(append([]string{text}, ways...)))
+	}
+	return tests
+}
+
+// textTests lists digests in ever fewer letters, for as long as they rule out half
+// of all text. Past that, the texts are many, and it tells the range of their initials.
+func (c *column) textTests(name string) (tests []string) {
+	width := digestWidth
+	if len(c.digests) <= fewTexts {
+		width--
+	}
+	for ; c.digests != nil; width-- {
+		words := map[string]bool{}
+		for d := range c.digests {
+			words[d.spell(width)] = true
+		}
+		if 2*len(words) > 1<<(letterBits*width) {
+			break
+		}
+		tests = append(tests, name+" digest "+Quote(strings.Join(slices.Sorted(maps.Keys(words)), " ")))
+		if width == 1 {
+			return tests
+		}
+	}
+	e := c.extents[firstText]
+	initials := extent{initial(e.least), initial(e.greatest)}
+	return append(tests, "("+between(name, initials)+" or "+name+" prefix "+initials.greatest.Literal()+")")
+}
+
+// initial returns the first character of folded text, or nothing if a filter
+// would fold that to another.
+func initial(point Value) Value {
+	_, size := utf8.DecodeRuneInString(point.text)
+	if first := point.text[:size]; fold(first) == first {
+		return String(first)
+	}
+	return firstText
+}
+
+// roundNumbers widens e to numbers of one significant digit, at least ten apart.
+func (e extent) roundNumbers() extent {
+	return extent{roundOutward(e.least, -1), roundOutward(e.greatest, 1)}
+}
+
+// roundOutward returns the nearest round number that is beyond point in a
+// direction. The least may be the point itself.
+func roundOutward(point Value, direction int) Value {
+	f, _ := point.Float()
+	power := int(math.Log10(max(math.Abs(f), 10)))
+	for digit := int(math.Floor(f / math.Pow10(power))); ; digit += direction {
+		round, err := strconv.ParseFloat(strconv.Itoa(digit)+"e"+strconv.Itoa(power), 64)
+		if err != nil {
+			round = math.Copysign(math.MaxFloat64, round)
+		}
+		bound := Float(round).point()
+		if order := compare(bound, point); order == direction || order == 0 && (direction < 0 || err != nil) {
+			return bound
+		}
+	}
+}
+
+// wholeYears widens e to the start of its first year and the end of its last.
+func (e extent) wholeYears() extent {
+	newYear := func(year int) time.Time { return time.Date(year, time.January, 1, 0, 0, 0, 0, time.UTC) }
+	return extent{Time(newYear(e.least.time().Year())), Time(newYear(e.greatest.time().Year() + 1).Add(-time.Microsecond))}
+}
+
+func between(name string, e extent) string {
+	return name + " >= " + e.least.Literal() + " and " + name + " <= " + e.greatest.Literal()
+}
+
+func anyOf(ways []string) string {
 	if len(ways) == 1 {
 		return ways[0]
 	}
 	return "(" + strings.Join(ways, " or ") + ")"
-}
-
-func between(name string, least, greatest Value) string {
-	return name + " >= " + least.Literal() + " and " + name + " <= " + greatest.Literal()
 }

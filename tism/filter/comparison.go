@@ -16,7 +16,7 @@ var (
 // operator returns the canonical form of t, if it is an operator.
 func (t token) operator() (string, bool) {
 	op := signs.Replace(strings.ToLower(t.text))
-	return op, t.kind != quoted && (op == "any" || op == "in" || slices.Contains(comparisons, op) || slices.Contains(textTests, op))
+	return op, t.kind != quoted && (op == "any" || op == "in" || op == "digest" || slices.Contains(comparisons, op) || slices.Contains(textTests, op))
 }
 
 // test reads a name, an operator, and what the operator takes.
@@ -41,6 +41,8 @@ func (p *parser) test() (*node, error) {
 		return n, nil
 	case op == "in":
 		operand, n.test.values, err = p.list()
+	case op == "digest":
+		operand, n.test, err = p.digests(name)
 	case slices.Contains(textTests, op):
 		operand, n.test, err = p.textTest(name, op)
 	default:
@@ -118,6 +120,18 @@ func (p *parser) textTest(name, op string) (string, *condition, error) {
 		return "", nil, p.fail(t, fmt.Sprintf("the filter has more than %d patterns", MaxPatterns), "split it into several filters")
 	}
 	return Quote(t.text), test, nil
+}
+
+// digests reads a quoted list of digests.
+func (p *parser) digests(name string) (string, *condition, error) {
+	t := p.peek()
+	words := strings.Fields(strings.ToLower(t.text))
+	digests, ok := readDigests(words)
+	if t.kind != quoted || !ok {
+		return "", nil, p.fail(t, fmt.Sprintf("digest takes words of up to %d of a-z and 2-7, in quotes", digestWidth), "to ask for a value, write "+p.name+` = "some text"`)
+	}
+	p.take()
+	return Quote(strings.Join(words, " ")), sifted(name, allText, digests), nil
 }
 
 // list reads values in parentheses or square brackets.

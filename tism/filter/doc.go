@@ -3,9 +3,9 @@
 //	author = "John Steinbeck" and price < 400 and (year >= 1930 or title contains "wrath")
 //
 // [Parse] reads a [Filter], and [Filter.Match] tries it on the [Attrs] of an
-// event or a record. Text compares without regard to letter case or Unicode
-// normal form, and integers and floats compare as numbers. A test on a missing
-// attribute, or on one of another kind, is false.
+// event or a record. Text compares without regard to letter case, Unicode
+// normal form or the curl of quotes, and integers and floats compare as numbers.
+// A test on a missing attribute, or on one of another kind, is false.
 //
 // A router compares filters with each other: subscriptions by [Filter.Covers]
 // and [Filter.Overlaps], queries and offers by [Filter.Reaches] and

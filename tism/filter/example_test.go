@@ -22,7 +22,7 @@ func Example() {
 	fmt.Println(err)
 	// Output:
 	// true
-	// author in ("jane austen", "john steinbeck") and price in (12.5, 30)
+	// author digest "ei ij" and price >= 10 and price <= 40
 	// true
 	// bad filter: column 9: the decimal mark is a point; write price < 12.50
 }

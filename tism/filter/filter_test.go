@@ -48,6 +48,16 @@ func TestMatch(t *testing.T) {
 	check.Equal(t, "the zero filter", Filter{}.Match(book), false)
 }
 
+func TestCurlyQuotesMatchStraightOnes(t *testing.T) {
+	spellings := []string{`O'Brien's "Third" book`, "O’Brien’s “Third”\u00A0book", "OʼBrien‘s „Third“ book"}
+	for _, typed := range spellings {
+		for _, saved := range spellings {
+			query, record := parsed(t, `a contains "o’b" and a = `+Quote(typed)), Attrs{"a": String(saved)}
+			check.Equal(t, typed+" on "+saved, query.Match(record) && query.Reaches(summed(t, []Attrs{record})[0]), true)
+		}
+	}
+}
+
 func TestMatchTakesLongText(t *testing.T) {
 	post := Attrs{"text": String(strings.Repeat("a", 1<<20) + "É")}
 	check.Equal(t, "words", parsed(t, `text contains "aé" and text like "*a?a*a*a?"`).Match(post), true)
@@ -106,12 +116,19 @@ func TestRelations(t *testing.T) {
 		{`not author = "John Steinbeck"`, reaches, shop, false},
 		{`author contains "austen"`, reaches, shop, false},
 		{`title any and price < 400`, reaches, shop, false},
-		{`title any and not signed = true`, reaches, shop, true},
+		{`title any and not signed = true`, reaches, shop, false},
+		{`not signed = true`, reaches, shop, false},
+		{`not title = "Emma"`, reaches, shop, true},
+		{`title any or signed = true`, reaches, shop, true},
 		{`a = 1 and b any`, serves, `a = 1`, true},
 		{`a = 1`, serves, `a = 1 and b any`, false},
 		{`a > 0 and b in (1, 2)`, serves, `a = 1 and b = 2`, true},
 		// `not b = 2` reaches only the second.
-		{`a = 1 and b = 2`, serves, `a = 1`, false},
+		{`a = 1`, serves, `a = 1 and not b any`, false},
+		{`a digest "k 2b"`, covers, `a digest "kx 2b7"`, true},
+		{`a digest "kx"`, covers, `a digest "k"`, false},
+		{`a digest "k"`, overlaps, `a digest "m" or a = 1`, false},
+		{`a digest "k"`, overlaps, `a contains "x"`, true},
 	} {
 		check.Equal(t, c.f+" | "+c.g, c.holds(parsed(t, c.f), parsed(t, c.g)), c.want)
 	}
@@ -119,11 +136,15 @@ func TestRelations(t *testing.T) {
 
 func TestCheckOffer(t *testing.T) {
 	for want, texts := range map[error][]string{
-		nil: {`topic = "bees"`, `price < 400 and title any`, `name suffix ".pdf"`, `a = 1 and not b = 2`, `a = 1 and b any or b = 1 and a any`},
+		nil: {
+			`topic = "bees"`, `price < 400 and title any`, `name suffix ".pdf"`, `a = 1 and not b = 2`, `a = 1 and b any or b = 1 and a any`,
+			`author = "John Steinbeck" and firstedition = true and title any`, `a != true`, `a > 0 and a != 5`, `a like "??"`, `a >= "m"`, `a digest "k"`,
+		},
 		ErrTooWide: {
 			`title any`, `a any and b any`, `a = 1 or b any`, `a = 1 or not a = 1`, `not a = 1`, `a < 5 or a >= 5`, `a = "x" or a != "x"`,
 			`a prefix ""`, `a contains ""`, `a suffix ""`, `a like "**"`, `a >= ""`, `a < 5 and b any or a >= 5 and b any`,
-			`a contains "x" or a any and not a contains "x"`,
+			`a contains "x" or a any and not a contains "x"`, `a != 1`, `a != "x"`, `a != ""`, `a != 2024-03-01`, `a != 1 and b != 2`, `a < 1 or a > 2`,
+			`a any and a not in (1, 2)`, `a > ""`, `a >= "0"`, `a like "?*"`, `a prefix "" and not a digest "k"`, `a digest "a b c d e f g h i j k l m n o p q"`,
 		},
 		ErrEmpty: {`a = 1 and a = 2`, `a < 1 and a > 1`, `a < ""`, `a = "x" and a contains "y"`, `a contains "xy" and not a contains "y"`},
 	} {

@@ -16,7 +16,7 @@ import (
 func FuzzParse(f *testing.F) {
 	for _, text := range []string{
 		`a = "John" and b < 400 and (c >= 1930 or d contains "wrath")`, `not a in [1.5, 2024-03-01 10:00, true]`,
-		`"A b" like “x?\*\u{1b}*”`, `a == 12,50 && b`, `a in (1,5, 2) or 1 < b`, `a:b c`,
+		`"A b" like “x?\*\u{1b}*”`, `a == 12,50 && b`, `a in (1,5, 2) or 1 < b`, `a:b c`, `not a digest "k 2b7"`,
 	} {
 		f.Add(text)
 	}
@@ -39,6 +39,7 @@ func FuzzParse(f *testing.F) {
 func FuzzRelations(f *testing.F) {
 	f.Add(`a contains "b" or b > 1`, `a like "ab?*" and not b = 2.5`, "abc", "2")
 	f.Add(`a <= 2024-03-01 and not b suffix "é"`, `a in (1, "2024-03-01")`, "2024-03-01T10:00", "É")
+	f.Add(`not a digest "k" or b digest "2b"`, `a digest "a b c d e f g h" and b < 1e300`, "x", "-1.5e200")
 	f.Fuzz(func(t *testing.T, first, second, a, b string) {
 		wide, _ := Parse(first)
 		narrow, _ := Parse(second)
@@ -50,7 +51,7 @@ func FuzzRelations(f *testing.F) {
 			t.Fatal("wrongly disjoint")
 		case !wide.Match(event) && wide.Covers(narrow):
 			t.Fatal("wrongly covered")
-		case !slices.ContainsFunc(summed(t, []Attrs{event}), narrow.Reaches):
+		case hasAll(event, narrow) && !slices.ContainsFunc(summed(t, []Attrs{event}), narrow.Reaches):
 			t.Fatal("the summary is not reached")
 		}
 	})

@@ -133,6 +133,9 @@ func (x *Index[K]) including(g Filter, holds func(Filter) bool) iter.Seq[K] {
 	terms := []term{{scope: unplaced}}
 	for _, c := range g.clauses[0] {
 		terms = append(terms, probesAt(c.name, c.values[0].from)...)
+		if c.digests != nil {
+			terms = append(terms, bucketOf(c.name, c.digests[0].from))
+		}
 	}
 	return x.anchors.search(terms, holds)
 }
@@ -155,12 +158,9 @@ func (x *Index[K]) ReachedBy(query Filter) iter.Seq[K] {
 		var best []term
 		least := math.MaxInt
 		for _, d := range c {
-			if probes := d.probes(); d.required() && x.mentions.count(probes) < least {
+			if probes := d.probes(); x.mentions.count(probes) < least {
 				best, least = probes, x.mentions.count(probes)
 			}
-		}
-		if best == nil {
-			return x.scan(query.Reaches)
 		}
 		terms = append(terms, best...)
 	}

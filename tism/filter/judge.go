@@ -29,6 +29,11 @@ func (j *judge) fitsOne(text string, patterns []*pattern) bool {
 	return slices.ContainsFunc(patterns, func(p *pattern) bool { return j.fits(text, p) })
 }
 
+// admits reports that text is known to have one of c's digests.
+func (j *judge) admits(text string, c *condition) bool {
+	return c.digests == nil || j.spend(8+len(text)/32) && c.admits(text)
+}
+
 // shape returns a shape that all the text of s has.
 func (s span) shape() string {
 	if s.single() {
@@ -45,8 +50,9 @@ func (j *judge) meet(a, b *condition) bool {
 	if j.clash(a, b) || j.clash(b, a) {
 		return j.spent()
 	}
+	shareDigest := a.digests == nil || b.digests == nil || !j.spend(min(len(a.digests), len(b.digests))) || a.digests.meets(b.digests)
 	for shared := range a.values.common(b.values) {
-		if !j.spend(1) || shared.from.kind != KindString || j.mayFit(shared, a) && j.mayFit(shared, b) {
+		if !j.spend(1) || shared.from.kind != KindString || shareDigest && j.mayFit(shared, a) && j.mayFit(shared, b) {
 			return true
 		}
 	}
@@ -60,9 +66,9 @@ func (j *judge) clash(a, b *condition) bool {
 	})
 }
 
-// mayFit reports whether some text of s may pass c's patterns.
+// mayFit reports whether some text of s may pass c's patterns and digests.
 func (j *judge) mayFit(s span, c *condition) bool {
-	if s.single() && !all(c.like, func(p *pattern) bool { return j.fits(s.from.text, p) }) {
+	if s.single() && (!j.admits(s.from.text, c) || !all(c.like, func(p *pattern) bool { return j.fits(s.from.text, p) })) {
 		return false
 	}
 	return len(c.unlike) == 0 || !j.fitsOne(s.shape(), c.unlike)
@@ -75,8 +81,14 @@ func (j *judge) within(inner, outer *condition) bool {
 			return false
 		}
 	}
-	return all(outer.like, func(p *pattern) bool { return j.always(inner, p) }) &&
+	return j.alwaysAdmitted(inner, outer) && all(outer.like, func(p *pattern) bool { return j.always(inner, p) }) &&
 		all(outer.unlike, func(p *pattern) bool { return j.never(inner, p) }) && !j.spent()
+}
+
+// alwaysAdmitted reports that all the text which passes inner has one of outer's digests.
+func (j *judge) alwaysAdmitted(inner, outer *condition) bool {
+	return outer.digests == nil || j.spend(len(inner.digests)) && all(inner.allowed(), outer.digests.includes) ||
+		all(inner.values.from(firstText), func(part span) bool { return part.single() && j.admits(part.from.text, outer) })
 }
 
 // always reports that all which passes c fits p. Only text may pass c.

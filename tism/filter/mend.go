@@ -125,6 +125,7 @@ func (p *parser) run(op string) string {
 	for n := 0; ; n++ {
 		t, next := p.ahead(n), p.ahead(n+1)
 		_, beginsTest := next.operator()
+		beginsTest = beginsTest && !next.is("digest") // It is likelier a word of a title.
 		tightComma := t.is(",") && op != "in" && n > 0 && next.kind == word && next.from == t.to
 		if !tightComma && !t.isPlainWord() || n > 0 && (beginsTest || t.is("not")) {
 			return strings.TrimSuffix(p.text[from:to], ",")

@@ -15,18 +15,34 @@ type scope uint8
 const (
 	unplaced scope = iota // clauses that need no attribute; the term has no name
 	exact                 // lists of values that have the term's point
-	open                  // conditions that are not lists of values
+	hashed                // lists of digests that have one in the term's bucket
+	open                  // conditions that are not lists of values or digests
 	named                 // all conditions on the term's name
 )
 
+// bucketSize is how many digests share a term: those with the same two first letters.
+const bucketSize = 1 << letterBits
+
+func bucketOf(name string, digest Value) term {
+	return term{hashed, name, Int(digest.bits / bucketSize)}
+}
+
 // terms returns the headings of c.
 func (c *condition) terms() []term {
-	terms := []term{{scope: named, name: c.name}}
-	if !c.values.listed() {
+	terms, values := []term{{scope: named, name: c.name}}, c.values
+	if c.sparse() {
+		values = values.without(allText)
+	}
+	if !values.listed() {
 		return append(terms, term{scope: open, name: c.name})
 	}
-	for _, part := range c.values {
+	for _, part := range values {
 		terms = append(terms, term{exact, c.name, part.from})
+	}
+	for _, part := range c.digests {
+		for d := part.from.bits / bucketSize * bucketSize; d < part.to.bits; d += bucketSize {
+			terms = append(terms, bucketOf(c.name, Int(d)))
+		}
 	}
 	return terms
 }
@@ -36,14 +52,24 @@ func (c *condition) probes() []term {
 	if !c.values.listed() {
 		return []term{{scope: named, name: c.name}}
 	}
-	terms := c.terms()
-	terms[0].scope = open
+	terms := []term{{scope: open, name: c.name}}
+	for _, part := range c.values {
+		terms = append(terms, listsWith(c.name, part.from)...)
+	}
 	return terms
 }
 
 // probesAt returns headings that list every condition which holds at a point.
 func probesAt(name string, point Value) []term {
-	return []term{{exact, name, point}, {scope: open, name: name}}
+	return append(listsWith(name, point), term{scope: open, name: name})
+}
+
+// listsWith returns the headings of the lists that may have a point.
+func listsWith(name string, point Value) []term {
+	if point.kind != KindString {
+		return []term{{exact, name, point}}
+	}
+	return []term{{exact, name, point}, bucketOf(name, digestOf(name, point.text).point())}
 }
 
 // A posting is one entry under one term.

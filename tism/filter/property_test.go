@@ -1,8 +1,10 @@
 package filter
 
 import (
+	"fmt"
 	"math/big"
 	"slices"
+	"strings"
 	"testing"
 
 	"example.org/ums/internal/check"
@@ -75,17 +77,23 @@ func matchByClauses(f Filter, event Attrs) bool {
 }
 
 func TestCoversAndOverlapsAreNeverWrong(t *testing.T) {
-	var covered, disjoint score
+	// Whether text of some shape has some digest is always in doubt, so those are counted apart.
+	var covered, disjoint, byDigest score
 	filters := slices.DeleteFunc(samples(t, 2, 300), func(s sample) bool { return s.events.Sign() == 0 })
 	for _, f := range filters {
 		for _, g := range filters {
 			shared := new(big.Int).And(f.events, g.events)
 			covered.add(t, "covered", f.Filter, g.Filter, f.Covers(g.Filter), shared.Cmp(g.events) == 0)
-			disjoint.add(t, "disjoint", f.Filter, g.Filter, !f.Overlaps(g.Filter), shared.Sign() == 0)
+			apart := &disjoint
+			if strings.Contains(f.String(), "digest") || strings.Contains(g.String(), "digest") {
+				apart = &byDigest
+			}
+			apart.add(t, "disjoint", f.Filter, g.Filter, !f.Overlaps(g.Filter), shared.Sign() == 0)
 		}
 	}
 	covered.atLeast(t, "covered", 85)
 	disjoint.atLeast(t, "disjoint", 95)
+	byDigest.atLeast(t, "disjoint, with digests", 80)
 }
 
 func TestAQueryReachesEveryOfferThatMayAnswerIt(t *testing.T) {
@@ -104,7 +112,9 @@ func TestAQueryReachesEveryOfferThatMayAnswerIt(t *testing.T) {
 			}
 		}
 		for _, q := range queries {
-			spared.add(t, "not reached", q.Filter, offer, !q.Reaches(offer), new(big.Int).And(q.events, records).Sign() == 0)
+			if namesB || !slices.Contains(q.Names(), "b") {
+				spared.add(t, "not reached", q.Filter, offer, !q.Reaches(offer), new(big.Int).And(q.events, records).Sign() == 0)
+			}
 		}
 	}
 	spared.atLeast(t, "not reached", 90)
@@ -183,6 +193,18 @@ func TestTheIndexFindsWhatAScanDoes(t *testing.T) {
 		index.Remove(key)
 	}
 	check.Equal(t, "terms left", len(index.anchors)+len(index.mentions), 0)
+}
+
+func TestTheIndexFindsAnOfferByItsDigests(t *testing.T) {
+	var index Index[int]
+	for i := range 1000 {
+		index.Add(i, summed(t, []Attrs{{"author": String(fmt.Sprint("Author ", i))}})[0])
+	}
+	query := parsed(t, `author = "AUTHOR 7"`)
+	check.Equal(t, "found", slices.Contains(slices.Collect(index.ReachedBy(query)), 7), true)
+	if tried := index.mentions.count(query.clauses[0][0].probes()); tried > 10 {
+		t.Errorf("the query is tried against %d offers", tried)
+	}
 }
 
 func TestTheIndexPrefersARareEquality(t *testing.T) {

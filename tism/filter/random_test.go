@@ -6,6 +6,8 @@ import (
 	"path"
 	"strings"
 	"time"
+
+	"example.org/ums/keys"
 )
 
 // A model is a filter's text, with its meaning written without this package's help.
@@ -63,7 +65,14 @@ func (d dice) test(name string) model {
 		order, ok := modelOrder(got, operand)
 		return ok && (order == orders[0] || order == orders[len(orders)-1])
 	}
-	switch op := pick(d, "=", "=", "=", "!=", "<", "<=", ">", ">=", "in", "any", "prefix", "suffix", "contains", "like"); op {
+	switch op := pick(d, "=", "=", "=", "!=", "<", "<=", ">", ">=", "in", "any", "prefix", "suffix", "contains", "like", "digest"); op {
+	case "digest":
+		word := func() string { return digestOf(name, pick(d, "x", "xy", "y", "w")).spell(1 + d.IntN(digestWidth)) }
+		first, second := word(), word()
+		return model{name + ` digest "` + first + " " + second + `"`, func(a Attrs) bool {
+			own := keys.Sum("filter digest", []byte(name+"\x00"+strings.ToLower(a[name].String()))).String()
+			return a[name].Kind() == KindString && (strings.HasPrefix(own, first) || strings.HasPrefix(own, second))
+		}}
 	case "any":
 		return model{name + " any", func(a Attrs) bool { return a[name] != missing }}
 	case "in":

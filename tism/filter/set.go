@@ -85,6 +85,19 @@ func (s set) complement() set {
 	return union(append(gaps, span{from, pastText})...)
 }
 
+// without returns the points of s that are not in t.
+func (s set) without(t set) set { return slices.Collect(s.common(t.complement())) }
+
+// meets reports whether s and t share a point.
+func (s set) meets(t set) bool {
+	for range s.common(t) {
+		return true
+	}
+	return false
+}
+
+func (s set) hasText() bool { return len(s.from(firstText)) > 0 }
+
 // listed reports whether s is single points, as = and in give.
 func (s set) listed() bool {
 	return !slices.ContainsFunc(s, func(part span) bool { return !part.single() })

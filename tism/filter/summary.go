@@ -32,8 +32,9 @@ type table struct {
 	length  int // of the clause that only names the columns
 }
 
-// Add takes in a record. One with no attributes is left out, and so are
-// attributes that [Attrs.Check] would refuse for their name or their number.
+// Add takes in a record. One with no attributes is left out, since every query
+// names one, and so are attributes that [Attrs.Check] would refuse for their name
+// or their number.
 func (s *Summary) Add(record Attrs) {
 	names := slices.DeleteFunc(record.Names(), func(name string) bool {
 		return record[name] == missing || s.keyed[name] == nil && (name == "" || len(name) > MaxName || FoldName(name) != name)
@@ -48,7 +49,7 @@ func (s *Summary) Add(record Attrs) {
 			if t.length+namingLength(name) > namesLength {
 				continue
 			}
-			t.columns[name], t.length = newColumn(), t.length+namingLength(name)
+			t.columns[name], t.length = newColumn(name), t.length+namingLength(name)
 		}
 		t.columns[name].add(record[name].point())
 		if t.columns[name].count == t.count {
@@ -85,8 +86,9 @@ func (t *table) hasRoom(names []string) bool {
 }
 
 // Offers returns offers that pass CheckOffer, of which one is reached by every
-// query that an added record matches. They list values where that fits, and
-// else give prefixes, ranges or only names.
+// query that an added record matches and has the attributes for. Offers are
+// public, so they give no value: only short digests of text, round bounds of
+// numbers, and years. Where that does not fit they give less.
 func (s *Summary) Offers() []Filter {
 	var offers []Filter
 	for tables := range slices.Chunk(s.tables, max(1, (len(s.tables)+MaxOffers-1)/MaxOffers)) {
@@ -121,7 +123,7 @@ func (t *table) clause(length int) string {
 	narrow, total := -1, 0
 	for i, name := range names {
 		optional := t.columns[name].count < t.count
-		choices[i] = t.columns[name].tests(writeName(name), optional)
+		choices[i] = t.columns[name].tests(optional)
 		total += len(choices[i][0]) + len(" and ")
 		if !optional && (narrow < 0 || len(choices[i][0]) < len(choices[narrow][0])) {
 			narrow = i

@@ -2,6 +2,7 @@ package filter
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -43,10 +44,51 @@ func TestASummaryIsReachedByEveryQueryThatARecordMatches(t *testing.T) {
 		}
 		offers := summed(t, records)
 		for _, q := range queries {
-			spared.add(t, "not reached", q.Filter, offers[0], !slices.ContainsFunc(offers, q.Reaches), !slices.ContainsFunc(records, q.Match))
+			answered := slices.ContainsFunc(records, func(r Attrs) bool { return hasAll(r, q.Filter) && q.Match(r) })
+			spared.add(t, "not reached", q.Filter, offers[0], !slices.ContainsFunc(offers, q.Reaches), !answered)
 		}
 	}
-	spared.atLeast(t, "not reached", 85)
+	spared.atLeast(t, "not reached", 65)
+}
+
+// hasAll reports whether a record has every attribute that a query names.
+func hasAll(record Attrs, query Filter) bool {
+	return all(query.Names(), func(name string) bool { return record[name] != missing })
+}
+
+func TestASummaryGivesNoValue(t *testing.T) {
+	offer := summed(t, []Attrs{{
+		"author": String("John Steinbeck"), "price": Float(351.5), "stock": Int(3), "debt": Int(-1234), "signed": Bool(true), "sold": hour(1),
+	}})[0]
+	check.Equal(t, "the offer", offer.String(), `author digest "ij" and debt >= -2000 and debt <= -1000 and price >= 300 and price <= 400`+
+		` and signed in (false, true) and sold >= 2024-01-01T00:00:00Z and sold <= 2024-12-31T23:59:59.999999Z and stock >= 0 and stock <= 10`)
+}
+
+func TestASummaryTurnsAwayMostTextThatItLacks(t *testing.T) {
+	for _, count := range []int{1, fewTexts, 900} {
+		var books []Attrs
+		for i := range count {
+			books = append(books, Attrs{"title": String(fmt.Sprint("A Rather Long Title, Volume ", i))})
+		}
+		offer, reached := summed(t, books)[0], 0
+		for i := range 1000 {
+			if parsed(t, fmt.Sprintf(`title = "A Rather Long Title, Volume %d"`, count+i)).Reaches(offer) {
+				reached++
+			}
+		}
+		if reached > 50 || strings.Contains(offer.String(), "rather") {
+			t.Errorf("of %d titles: %d in 1000 others reach %.80s", count, reached, offer)
+		}
+	}
+}
+
+func TestRoundBoundsTakeInTheirNumber(t *testing.T) {
+	for _, f := range []float64{0, 1e-300, 9.99, 10, 1000, 999.9999999999999, 1e15, 1e23, 1 << 63, 1e308, math.MaxFloat64} {
+		for _, number := range []Value{Float(f), Float(-f), Int(1e18 - 1), Int(-1e18 - 1), Int(math.MaxInt64), Int(math.MinInt64)} {
+			record := Attrs{"a": number}
+			check.Equal(t, number.Literal(), summed(t, []Attrs{record})[0].Match(record), true)
+		}
+	}
 }
 
 func TestASummaryIsAsTightAsFits(t *testing.T) {
@@ -61,7 +103,7 @@ func TestASummaryIsAsTightAsFits(t *testing.T) {
 	check.Equal(t, "offers", len(offers), 1)
 	for text, want := range map[string]bool{
 		`author = "author 39" and title = "Volume 4999" and price = 1249.75`: true, `signed = true`: true, `not signed any`: true,
-		`author = "Author 40"`: false, `title = "Emma"`: false, `price > 1250`: false, `signed = false`: false, `isbn any`: false,
+		`author = "Author 40"`: false, `title = "Emma"`: false, `price > 2000`: false, `signed = 1`: false, `isbn any`: false,
 	} {
 		check.Equal(t, text, parsed(t, text).Reaches(offers[0]), want)
 	}
@@ -77,12 +119,13 @@ func TestASummaryStaysBoundedAndComplete(t *testing.T) {
 		return String(string(runes))
 	}
 	for name, record := range map[string]func(i int) Attrs{
-		"one flag":    func(i int) Attrs { return Attrs{"not": Bool(i%2 == 0)} },
-		"hashes":      func(int) Attrs { return Attrs{"sha256": text("0123456789abcdef", 64)} },
-		"odd text":    func(int) Attrs { return Attrs{"a": text("İßǰᾳ\u0301e\x00\"\\ΣᎠ語\U0010ffff", 1+d.IntN(90))} },
-		"late kanji":  func(i int) Attrs { return Attrs{"a": text([]string{"abcdefghijklm", "語本"}[i/1400], 6)} },
-		"mixed kinds": func(i int) Attrs { return Attrs{"a": pick(d, Int(int64(i)), hour(i), Bool(true), text("xyz", 9))} },
-		"many sorts":  func(i int) Attrs { return Attrs{fmt.Sprint("a", i%100): Int(int64(i))} },
+		"one flag":      func(i int) Attrs { return Attrs{"not": Bool(i%2 == 0)} },
+		"hashes":        func(int) Attrs { return Attrs{"sha256": text("0123456789abcdef", 64)} },
+		"odd text":      func(int) Attrs { return Attrs{"a": text("İßǰᾳ\u0301e\x00\"\\ΣᎠ語\U0010ffff", 1+d.IntN(90))} },
+		"late kanji":    func(i int) Attrs { return Attrs{"a": text([]string{"abcdefghijklm", "語本"}[i/1400], 6)} },
+		"mixed kinds":   func(i int) Attrs { return Attrs{"a": pick(d, Int(int64(i)), hour(i), Bool(true), text("xyz", 9))} },
+		"optional text": func(i int) Attrs { return Attrs{"id": Int(1), fmt.Sprint("a", i%60): pick(d, text("xyz", 9), Int(1))} },
+		"many sorts":    func(i int) Attrs { return Attrs{fmt.Sprint("a", i%100): Int(int64(i))} },
 		"long names": func(i int) Attrs {
 			attrs := Attrs{}
 			for k := range MaxAttrs * (1 - min(i/4, 1)) {

@@ -10,14 +10,27 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// fold returns the form in which text is compared: one letter case, and one
-// Unicode normal form.
+// fold returns the form in which text is compared: one letter case, one
+// Unicode normal form, and the quotes and spaces of a typewriter.
 func fold(text string) string {
 	if isASCII(text) {
 		return strings.ToLower(text)
 	}
 	// Lowering settles the scripts, such as Cherokee, whose cases Fold only swaps.
-	return norm.NFC.String(strings.ToLower(cases.Fold().String(norm.NFD.String(text))))
+	return norm.NFC.String(strings.Map(typewritten, strings.ToLower(cases.Fold().String(norm.NFD.String(text)))))
+}
+
+// typewritten undoes what phones and word processors do to text as it is typed.
+func typewritten(r rune) rune {
+	switch r {
+	case '‘', '’', '‚', 'ʼ':
+		return '\''
+	case '“', '”', '„':
+		return '"'
+	case '\u00A0', '\u202F':
+		return ' '
+	}
+	return r
 }
 
 func isASCII(text string) bool {

@@ -1,6 +1,7 @@
 package asking
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -16,13 +17,11 @@ func TestWhatEachPartyReceives(t *testing.T) {
 	home := taps.serve("home.example", middle)
 	carol, alice := taps.addUser(shop, "carol-the-seller"), taps.addUser(home, "alice-the-buyer")
 
-	// An offer tells the range of its values, and these are too long for it to list.
-	const secret = "kept behind the counter"
-	catalog := "author,title,firstedition,note\n"
-	for i, title := range []string{"Grapes of Wrath", "Of Mice and Men", "East of Eden"} {
-		filler := strings.Repeat(string(rune('k'+i)), 1500)
-		catalog += "John Steinbeck," + title + ",true," + filler + secret + filler + "\n"
-	}
+	// Nobody asks for the last two books, and only an answer has the note.
+	const secret = "behind the counter"
+	unasked := []string{"Of Mice and Men", "Jane Austen", "Persuasion"}
+	catalog := "author,title,firstedition,note\n" +
+		"John Steinbeck,Grapes of Wrath,true," + secret + "\nJohn Steinbeck,Of Mice and Men,true,\nJane Austen,Persuasion,false,\n"
 	carol.Start("offer", "--catalog", rig.WriteFile(t, "books.csv", catalog)).Ready()
 
 	// The second query follows the first on every link that both take.
@@ -52,8 +51,9 @@ func TestWhatEachPartyReceives(t *testing.T) {
 		for _, text := range want.has {
 			check.Equal(t, party+" has received "+text, rig.Leaks(received, text), true)
 		}
-		for _, text := range append(want.lacks, secret) {
-			if rig.Leaks(received, text) {
+		for _, text := range slices.Concat(want.lacks, unasked, []string{secret}) {
+			// Filters compare text in lower case.
+			if rig.Leaks(received, text) || rig.Leaks(received, strings.ToLower(text)) {
 				t.Errorf("%s has received %q", party, text)
 			}
 		}
