@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -21,17 +22,24 @@ func TestRoutingDeliversWhatACentralMatcherWouldOnce(t *testing.T) {
 	}
 }
 
+func TestASeedReplaysExactly(t *testing.T) {
+	t.Parallel()
+	for seed := range uint64(6) {
+		check.Equal(t, fmt.Sprint("the runs of seed ", seed, " are alike"), slices.Equal(churn(t, seed), churn(t, seed)), true)
+	}
+}
+
 func FuzzChurn(f *testing.F) {
 	f.Add(uint64(1 << 40))
-	f.Fuzz(churn)
+	f.Fuzz(func(t *testing.T, seed uint64) { churn(t, seed) })
 }
 
 // churn changes filters, clients and links while frames are in flight. One run in
-// three has links with room for hardly any filters.
-func churn(t *testing.T, seed uint64) {
+// three has links with room for hardly any filters. It returns the traffic after each step.
+func churn(t *testing.T, seed uint64) []Traffic {
 	limits := table.Standard
 	if seed%3 == 0 {
-		limits.LinkFilters = int(seed / 3 % 4)
+		limits.LinkFilters, limits.BlindQueries = int(seed/3%4), 1<<20
 	}
 	c := newChurner(t, seed, limits)
 	for round := range 12 {
@@ -56,6 +64,7 @@ func churn(t *testing.T, seed uint64) {
 	for _, l := range c.links {
 		check.Equal(t, "what is kept once all clients have gone", c.network.Loads(l), [2]table.Load{})
 	}
+	return c.history
 }
 
 // churner does random things to a network, and tells a central matcher of each.
@@ -67,6 +76,7 @@ type churner struct {
 	clients []Client
 	key     keys.Recipient
 	serial  int
+	history []Traffic
 }
 
 func newChurner(t *testing.T, seed uint64, limits table.Limits) *churner {
@@ -174,17 +184,22 @@ func (c *churner) fly(client Client, standing bool) *flight {
 
 // end takes back all of a client's standing queries.
 func (c *churner) end(client Client) {
-	for id, f := range c.standing {
-		if f.from == client {
+	for _, f := range c.standingInOrder() {
+		if id := f.frame.Query.ID; f.from == client {
 			delete(c.standing, id)
 			check.OK(c.t, c.network.Send(client, wire.Frame{End: &id}))
 		}
 	}
 }
 
+func (c *churner) standingInOrder() []*flight {
+	return slices.SortedFunc(maps.Values(c.standing), func(f, g *flight) int { return bytes.Compare(f.frame.Query.ID[:], g.frame.Query.ID[:]) })
+}
+
 func (c *churner) step() {
 	if busy := c.network.Busy(); busy > 0 {
 		check.OK(c.t, c.network.Step(c.random.IntN(busy)))
+		c.history = append(c.history, c.network.Traffic)
 	}
 }
 
@@ -218,7 +233,7 @@ func (c *churner) renew() {
 		c.network.Tick()
 		c.settle()
 	}
-	for _, f := range c.standing {
+	for _, f := range c.standingInOrder() {
 		clear(f.heard)
 		check.OK(c.t, c.network.Send(f.from, f.frame))
 	}

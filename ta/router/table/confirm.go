@@ -33,9 +33,6 @@ func (t *Table[F]) advance(h *hold[F]) {
 			continue
 		}
 		if n := l.nodes[h.interest]; !n.confirmed {
-			if n.waiting == nil {
-				n.waiting = set[*hold[F]]{}
-			}
 			n.waiting.add(h)
 			h.next, h.on = l.to.order, n
 			return
@@ -51,10 +48,10 @@ func (t *Table[F]) confirm(h *hold[F]) {
 
 func (t *Table[F]) stopWaiting(h *hold[F]) {
 	if h.on != nil {
-		delete(h.on.waiting, h)
+		h.on.waiting.remove(h)
 		h.on = nil
 	}
-	delete(t.unconfirmed, h)
+	t.unconfirmed.remove(h)
 }
 
 // confirmed takes a neighbour's word for a route, which may since have been dropped.
@@ -70,17 +67,17 @@ func (t *Table[F]) settle(n *node[F]) {
 		return
 	}
 	waiting := n.waiting
-	n.confirmed, n.waiting = true, nil
-	for h := range waiting {
+	n.confirmed, n.waiting = true, set[*hold[F]]{}
+	for h := range waiting.all() {
 		t.advance(h)
 	}
-	for child := range n.under() {
+	for child := range n.under().all() {
 		t.settle(child)
 	}
 }
 
 func (t *Table[F]) losePatience() {
-	for h := range t.unconfirmed {
+	for h := range t.unconfirmed.all() {
 		if h.until <= t.now {
 			t.confirm(h)
 		}

@@ -13,10 +13,14 @@ type Limits struct {
 	// LinkStanding is how many of a neighbour's standing queries are kept. Further
 	// ones are passed on, and so meet later offers only when they are renewed.
 	LinkStanding int
+	// BlindQueries is how many queries that reach none of its offers are sent in a tick
+	// to a neighbour that asks for everything, if its offers fill its link. With
+	// fewer offers it has less need to ask, and gets fewer in proportion.
+	BlindQueries int
 }
 
 // Standard are the limits of the protocol.
-var Standard = Limits{ClientFilters: 1024, LinkFilters: 50_000, ClientStanding: 16, LinkStanding: 4096}
+var Standard = Limits{ClientFilters: 1024, LinkFilters: 50_000, ClientStanding: 16, LinkStanding: 4096, BlindQueries: 50}
 
 // Weigh returns what a filter counts for. Everything, which is nil, is free.
 func Weigh(f *filter.Filter) int {
@@ -44,11 +48,11 @@ func (t *Table[F]) Load(name F) Load {
 	if f == nil {
 		return Load{}
 	}
-	load := Load{Subscriptions: f.subscribed, Offers: f.offered, Standing: len(f.claims), Passed: len(f.sent)}
-	for _, p := range []*plane[F]{t.subscriptions, t.offers} {
+	load := Load{Subscriptions: f.subscribed, Offers: f.offered, Standing: f.claims.size(), Passed: len(f.sent)}
+	for _, p := range t.planes() {
 		load.Greedy = load.Greedy || p.everything.holders[f] > 0
 		if at, ok := p.find(f.order); ok {
-			load.Spilled += len(p.links[at].all.under())
+			load.Spilled += p.links[at].all.under().size()
 		}
 	}
 	return load

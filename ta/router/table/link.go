@@ -75,6 +75,9 @@ func (l *link[F]) place(nodes ...*node[F]) {
 
 // above returns another root that covers n, or nil.
 func (l *link[F]) above(n *node[F]) *node[F] {
+	if f := *n.interest.filter; !f.Overlaps(f) {
+		return nil // It matches nothing, so an index would offer every root, in no set order.
+	}
 	covers, tries := filter.Filter.Covers, 0
 	if l.plane.offers {
 		covers = filter.Filter.Serves
@@ -128,7 +131,7 @@ func (l *link[F]) retire(interests ...*interest[F]) {
 // members of those for which there is none.
 func (l *link[F]) uncover(gone []*node[F]) (bare []*node[F]) {
 	for _, n := range gone {
-		if len(n.under()) == 0 {
+		if n.under().size() == 0 {
 			continue
 		}
 		if wider := l.above(n); wider != nil {
@@ -138,7 +141,7 @@ func (l *link[F]) uncover(gone []*node[F]) (bare []*node[F]) {
 			wider.inherit(n)
 			continue
 		}
-		for child := range n.under() {
+		for child := range n.under().all() {
 			child.detach()
 			bare = append(bare, child)
 		}
@@ -149,7 +152,7 @@ func (l *link[F]) uncover(gone []*node[F]) (bare []*node[F]) {
 // refill places what has spilled while there is room, and stops asking for
 // everything once it can.
 func (l *link[F]) refill() {
-	for n := range l.all.under() {
+	for n := range l.all.under().all() {
 		if !l.fits(n) {
 			break
 		}
@@ -165,7 +168,7 @@ func (l *link[F]) fits(n *node[F]) bool {
 	return l.weight+n.interest.weight <= l.plane.table.limits.LinkFilters
 }
 
-func (l *link[F]) needsAll() bool { return len(l.all.under()) > 0 || l.needs(l.all.interest) }
+func (l *link[F]) needsAll() bool { return l.all.under().size() > 0 || l.needs(l.all.interest) }
 
 func (l *link[F]) give(n *node[F]) {
 	l.to.last++

@@ -2,7 +2,6 @@ package table
 
 import (
 	"cmp"
-	"iter"
 	"maps"
 	"slices"
 
@@ -24,10 +23,13 @@ type plane[F comparable] struct {
 // interest is one filter, however many routes have it.
 type interest[F comparable] struct {
 	filter  *filter.Filter
+	key     filter.Key
 	weight  int
 	rooted  int              // on how many links it is a root
 	holders map[*face[F]]int // how many routes each has
 }
+
+func byKey[F comparable](a, b *interest[F]) int { return cmp.Compare(a.key, b.key) }
 
 // hold is one route that a face gave.
 type hold[F comparable] struct {
@@ -46,6 +48,8 @@ func newPlane[F comparable](t *Table[F], offers bool) *plane[F] {
 		everything: &interest[F]{holders: map[*face[F]]int{}},
 	}
 }
+
+func (t *Table[F]) planes() []*plane[F] { return []*plane[F]{t.subscriptions, t.offers} }
 
 // add takes a route from a face, and passes it on where nothing covers it.
 func (t *Table[F]) add(f *face[F], route wire.Route) error {
@@ -103,8 +107,8 @@ func (p *plane[F]) intern(f *filter.Filter) *interest[F] {
 	}
 	i := p.interests[f.Key()]
 	if i == nil {
-		i = &interest[F]{filter: new(*f), weight: Weigh(f), holders: map[*face[F]]int{}}
-		p.interests[f.Key()] = i
+		i = &interest[F]{filter: new(*f), key: f.Key(), weight: Weigh(f), holders: map[*face[F]]int{}}
+		p.interests[i.key] = i
 		p.index.Add(i, *f)
 	}
 	return i
@@ -122,12 +126,15 @@ func (t *Table[F]) drop(f *face[F], number wire.RouteNumber) {
 // to be dropped.
 func (t *Table[F]) release(f *face[F]) {
 	loosened := map[*plane[F]][]*interest[F]{}
-	for _, h := range f.holds {
+	for _, number := range slices.Sorted(maps.Keys(f.holds)) {
+		h := f.holds[number]
 		t.unhold(h)
 		loosened[h.plane] = append(loosened[h.plane], h.interest)
 	}
-	for p, interests := range loosened {
-		p.reconsider(interests)
+	for _, p := range t.planes() {
+		if len(loosened[p]) > 0 {
+			p.reconsider(loosened[p])
+		}
 	}
 }
 
@@ -141,7 +148,7 @@ func (t *Table[F]) unhold(h *hold[F]) {
 		delete(i.holders, f)
 	}
 	if len(i.holders) == 0 && i != p.everything {
-		delete(p.interests, i.filter.Key())
+		delete(p.interests, i.key)
 		p.index.Remove(i)
 	}
 }
@@ -157,7 +164,7 @@ func (p *plane[F]) reconsider(interests []*interest[F]) {
 func (p *plane[F]) connect(f *face[F]) {
 	l := newLink(p, f)
 	p.links = append(p.links, l)
-	l.take(slices.Collect(maps.Values(p.interests))...)
+	l.take(slices.SortedFunc(maps.Values(p.interests), byKey)...)
 }
 
 // disconnect forgets a face's link, if it has one. Nothing waits for it any longer.
@@ -168,7 +175,8 @@ func (p *plane[F]) disconnect(f *face[F]) {
 	}
 	l := p.links[at]
 	p.links = slices.Delete(p.links, at, at+1)
-	for _, n := range l.nodes {
+	for _, i := range slices.SortedFunc(maps.Keys(l.nodes), byKey) {
+		n := l.nodes[i]
 		p.depose(n)
 		p.table.settle(n)
 	}
@@ -177,22 +185,4 @@ func (p *plane[F]) disconnect(f *face[F]) {
 // find returns where the link to the face of that order is, or would be.
 func (p *plane[F]) find(order uint64) (int, bool) {
 	return slices.BinarySearchFunc(p.links, order, func(l *link[F], order uint64) int { return cmp.Compare(l.to.order, order) })
-}
-
-// audience returns the faces that hold any of interests, or everything, and may hear
-// what came from a face.
-func (p *plane[F]) audience(interests iter.Seq[*interest[F]], from *face[F]) set[*face[F]] {
-	faces := set[*face[F]]{}
-	gather := func(i *interest[F]) {
-		for f := range i.holders {
-			if f.hears(from) {
-				faces.add(f)
-			}
-		}
-	}
-	gather(p.everything)
-	for i := range interests {
-		gather(i)
-	}
-	return faces
 }

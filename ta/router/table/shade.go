@@ -25,17 +25,17 @@ type shade[F comparable] struct {
 	members set[*node[F]]
 }
 
-func (n *node[F]) under() set[*node[F]] {
+func (n *node[F]) under() *set[*node[F]] {
 	if n.shade == nil {
-		return nil
+		return new(set[*node[F]])
 	}
-	return n.shade.members
+	return &n.shade.members
 }
 
 // adopt puts a node in n's shade.
 func (n *node[F]) adopt(child *node[F]) {
 	if n.shade == nil {
-		n.shade = &shade[F]{n, set[*node[F]]{}}
+		n.shade = &shade[F]{owner: n}
 	}
 	n.shade.members.add(child)
 	child.in = n.shade
@@ -43,7 +43,7 @@ func (n *node[F]) adopt(child *node[F]) {
 
 // detach takes n out of the shade that it is in.
 func (n *node[F]) detach() {
-	delete(n.in.members, n)
+	n.in.members.remove(n)
 	n.in = nil
 }
 
@@ -51,11 +51,11 @@ func (n *node[F]) detach() {
 // members that move, so covers that go one by one do not move the same ones each time.
 func (n *node[F]) inherit(gone *node[F]) {
 	small := gone.under()
-	if len(small) > len(n.under()) {
+	if small.size() > n.under().size() {
 		small = n.under()
 		n.shade, gone.shade.owner = gone.shade, n
 	}
-	for child := range small {
+	for child := range small.all() {
 		n.adopt(child)
 	}
 }

@@ -1,7 +1,6 @@
 package table
 
 import (
-	"maps"
 	"slices"
 
 	"example.org/ums/ta/wire"
@@ -43,16 +42,17 @@ func (t *Table[F]) stand(from *face[F], q *wire.Query) error {
 		} else if at == 0 {
 			t.spread(s)
 		}
-	case from.role == Client && len(from.claims) >= t.limits.ClientStanding:
+	case from.role == Client && from.claims.size() >= t.limits.ClientStanding:
 		return wire.TooLarge.Errorf("more than %d standing queries at once; end one first", t.limits.ClientStanding)
-	case from.role == Neighbour && len(from.claims) >= t.limits.LinkStanding:
+	case from.role == Neighbour && from.claims.size() >= t.limits.LinkStanding:
 		t.pass(from, q, sighting{id: q.ID, query: true, round: 1 + t.now/tick(wire.StandingRenewal/2/TickEvery)})
 	case s != nil:
 		s.claims = append(s.claims, c)
 		from.claims.add(s)
 	default:
-		s = &standing[F]{id: q.ID, claims: []claim[F]{c}, told: set[*face[F]]{}}
+		s = &standing[F]{id: q.ID, claims: []claim[F]{c}}
 		t.standing[q.ID] = s
+		t.kept.add(s)
 		from.claims.add(s)
 		t.spread(s)
 	}
@@ -63,22 +63,23 @@ func (t *Table[F]) stand(from *face[F], q *wire.Query) error {
 // at the others that had it. With no claim, that is all of them.
 func (t *Table[F]) spread(s *standing[F]) {
 	s.spread, s.due = t.now, false
-	var reached set[*face[F]]
+	var reached audience[F]
 	if len(s.claims) > 0 {
 		reached = t.reached(s.claims[0].from, s.claims[0].query)
 		t.queries.Add(s, s.claims[0].query.Filter)
 	} else {
 		t.queries.Remove(s)
 		delete(t.standing, s.id)
+		t.kept.remove(s)
 	}
-	for f := range s.told {
-		if !reached.has(f) {
-			delete(s.told, f)
-			delete(f.told, s)
+	for f := range s.told.all() {
+		if !reached[f] {
+			s.told.remove(f)
+			f.told.remove(s)
 			t.send(f, wire.Frame{End: new(s.id)})
 		}
 	}
-	for f := range reached {
+	for _, f := range reached.inOrder() {
 		t.tell(f, s)
 	}
 }
@@ -91,12 +92,12 @@ func (t *Table[F]) tell(f *face[F], s *standing[F]) {
 
 // introduce sends a face the standing queries that reach its new offer.
 func (t *Table[F]) introduce(f *face[F], offer *filter.Filter) {
-	queries := maps.Values(t.standing)
+	queries := t.kept.all()
 	if offer != nil {
 		queries = t.queries.Reaching(*offer)
 	}
 	for s := range queries {
-		if f.hears(s.claims[0].from) && !s.told.has(f) {
+		if f.hears(s.claims[0].from) && !s.told.has(f) && (offer != nil || t.sendsBlind(f)) {
 			t.tell(f, s)
 		}
 	}
@@ -110,7 +111,7 @@ func (t *Table[F]) end(from *face[F], id wire.FlightID) {
 	}
 	at := s.claimOf(from)
 	s.claims = slices.Delete(s.claims, at, at+1)
-	delete(from.claims, s)
+	from.claims.remove(s)
 	if at == 0 {
 		t.spread(s)
 	}
@@ -118,17 +119,17 @@ func (t *Table[F]) end(from *face[F], id wire.FlightID) {
 
 // forsake forgets the standing queries that a face gave, and that it was given.
 func (t *Table[F]) forsake(f *face[F]) {
-	for s := range f.told {
-		delete(s.told, f)
+	for s := range f.told.all() {
+		s.told.remove(f)
 	}
-	for s := range f.claims {
+	for s := range f.claims.all() {
 		t.end(f, s.id)
 	}
 }
 
 // expire ends the claims that were not renewed, and sends on the renewals that waited.
 func (t *Table[F]) expire() {
-	for _, s := range t.standing {
+	for s := range t.kept.all() {
 		// Backwards, so that no claim comes into force only to end.
 		for at := len(s.claims) - 1; at >= 0; at-- {
 			if c := s.claims[at]; c.until <= t.now {

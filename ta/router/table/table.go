@@ -8,6 +8,8 @@
 // Confirm, Publication, Query and End, its own included, once however many of its
 // routes fit. Nothing goes back to the neighbour that it came from.
 //
+// The same calls always give the same frames, in the same order.
+//
 // The table does not look into a trail: its owner pushes a slot before Receive.
 package table
 
@@ -48,6 +50,7 @@ type Table[F comparable] struct {
 	subscriptions, offers *plane[F]
 	unconfirmed           set[*hold[F]]
 	standing              map[wire.FlightID]*standing[F]
+	kept                  set[*standing[F]]          // the same, to be walked
 	queries               filter.Index[*standing[F]] // by the claims in force
 	seen                  memory
 
@@ -68,15 +71,17 @@ type face[F comparable] struct {
 	last   wire.RouteNumber              // the newest of those
 
 	subscribed, offered int // the weight of its holds
+	// blind counts the queries that it was sent in the tick blindAt, and that reach none of its offers.
+	blind   int
+	blindAt tick
 }
 
 // New returns a table with no faces.
 func New[F comparable](limits Limits) *Table[F] {
 	t := &Table[F]{
-		limits:      limits,
-		faces:       map[F]*face[F]{},
-		unconfirmed: set[*hold[F]]{},
-		standing:    map[wire.FlightID]*standing[F]{},
+		limits:   limits,
+		faces:    map[F]*face[F]{},
+		standing: map[wire.FlightID]*standing[F]{},
 	}
 	t.subscriptions, t.offers = newPlane(t, false), newPlane(t, true)
 	return t
@@ -87,7 +92,6 @@ func (t *Table[F]) Join(name F, role Role) {
 	t.Leave(name)
 	t.joins++
 	f := &face[F]{name: name, role: role, order: t.joins, holds: map[wire.RouteNumber]*hold[F]{}}
-	f.claims, f.told = set[*standing[F]]{}, set[*standing[F]]{}
 	t.faces[name] = f
 	if role == Neighbour {
 		f.sent = map[wire.RouteNumber]*node[F]{}
@@ -167,12 +171,3 @@ func (t *Table[F]) send(to *face[F], frame wire.Frame) {
 
 // hears reports whether what came from a face may go to f.
 func (f *face[F]) hears(from *face[F]) bool { return f != from || f.role == Client }
-
-type set[T comparable] map[T]struct{}
-
-func (s set[T]) add(v T) { s[v] = struct{}{} }
-
-func (s set[T]) has(v T) bool {
-	_, ok := s[v]
-	return ok
-}

@@ -129,6 +129,30 @@ func TestAFullLinkAsksForEverythingUntilThereIsRoom(t *testing.T) {
 	d.from("ann", drop(1)).sends("up.example: drop 1", "up.example: subscribe 3 x = 2", "up.example: drop 2")
 }
 
+func TestAskingForEveryQueryBringsOnlyAShareOfThem(t *testing.T) {
+	limits := table.Standard
+	limits.LinkFilters, limits.BlindQueries = 9, 4
+	d, id := newDesk(t, limits, "up.example", "ann"), byte(0)
+	sent := func(text string) int {
+		d.after(table.TickEvery).Flush()
+		for range 10 {
+			id++
+			q := follow(id, text)
+			q.Query.Standing = false
+			d.from("ann", q)
+		}
+		return len(d.Flush())
+	}
+	d.from("ann", follow(200, "z = 1")).from("up.example", wire.Frame{Route: &wire.Route{Number: 100, Offer: true}}).sends("up.example: confirm 100")
+	check.Equal(t, "queries for a neighbour with no offers", sent("y = 1"), 0)
+	for n := 1; n <= limits.LinkFilters; n++ {
+		d.from("up.example", offer(n, fmt.Sprint("x = ", n)))
+	}
+	check.Equal(t, "for one whose link is full", sent("y = 1"), limits.BlindQueries)
+	check.Equal(t, "in the next tick", sent("y = 1"), limits.BlindQueries)
+	check.Equal(t, "those that reach an offer", sent("x = 1"), 10)
+}
+
 func TestRefusalsChangeNothing(t *testing.T) {
 	limits := table.Limits{ClientFilters: 2, LinkFilters: 1, ClientStanding: 1}
 	everything := func(number wire.RouteNumber) wire.Frame { return wire.Frame{Route: &wire.Route{Number: number}} }
