@@ -3,7 +3,7 @@
 // Ask a [Pool] to [Pool.Connect]. A connection is opened on first use, shared by
 // all who want it, and closed when it has been idle for a while. Trust runs both
 // ways: the other agent takes this one for a peer only if it can locate it too.
-// Every request adds to the peer's statistics, by which [Pool.Chunk] chooses.
+// Its requests add to the peer's statistics, by which [Pool.Chunk] chooses.
 package peers
 
 import (
@@ -72,7 +72,8 @@ type Conn struct {
 
 	link   *link.Conn
 	ledger *ledger
-	used   atomic.Int64 // when, in Unix seconds
+	// When it was last used, and last brought a reply, in Unix seconds.
+	used, heard atomic.Int64
 }
 
 // Request makes Conn a [wire.Caller]. Its errors are of the temporary kind.
@@ -96,6 +97,7 @@ func (c uncounted) Request(ctx context.Context, op string, body []byte) ([]byte,
 	if err != nil {
 		return nil, unreachable(c.Domain, err)
 	}
+	c.heard.Store(time.Now().Unix())
 	return reply, nil
 }
 
@@ -126,6 +128,13 @@ func (p *Pool) Connect(ctx context.Context, domain keys.Domain) (*Conn, error) {
 		p.ledger.begin(domain, 0).end(failure(ctx), 0)
 	}
 	return conn, err
+}
+
+// Unmeasured is Connect for requests that say nothing of how fast the peer is: those
+// that recur by themselves, and those that wait for others.
+func (p *Pool) Unmeasured(ctx context.Context, domain keys.Domain) (wire.Caller, error) {
+	conn, err := p.connect(ctx, domain)
+	return uncounted{conn}, err
 }
 
 func (p *Pool) connect(ctx context.Context, domain keys.Domain) (*Conn, error) {
@@ -182,6 +191,7 @@ func (p *Pool) dialAt(peer wire.Peer) (*Conn, error) {
 		return nil, unreachable(domain, err)
 	}
 	conn.used.Store(time.Now().Unix())
+	conn.heard.Store(time.Now().Unix())
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	// The operator may have blocked or changed the peer during the dial.
@@ -199,6 +209,11 @@ func (p *Pool) Forget(domain keys.Domain) {
 	delete(p.recent, domain)
 	p.mu.Unlock()
 	p.closeIf(func(conn *Conn) bool { return conn.Domain == domain })
+}
+
+// CloseIfSilent closes the connection to a domain if it has brought no reply for so long.
+func (p *Pool) CloseIfSilent(domain keys.Domain, d time.Duration) {
+	p.closeIf(func(conn *Conn) bool { return conn.Domain == domain && time.Since(time.Unix(conn.heard.Load(), 0)) > d })
 }
 
 // Tidy closes idle connections. Call it now and then.

@@ -7,7 +7,6 @@ import (
 	"golang.org/x/time/rate"
 
 	"example.org/ums/keys"
-	"example.org/ums/ta/peers"
 	"example.org/ums/ta/store"
 	"example.org/ums/ta/store/bulletinbook"
 	"example.org/ums/ta/wire"
@@ -63,7 +62,11 @@ func (b *Board) supply(ctx context.Context, neighbour keys.Domain) error {
 }
 
 func (b *Board) give(ctx context.Context, neighbour keys.Domain, stretch wire.Circulation) (wire.BulletinCursor, error) {
-	return peers.Ask(ctx, b.config.Peers, neighbour, wire.Circulate, stretch)
+	conn, err := b.config.Peers.Unmeasured(ctx, neighbour)
+	if err != nil {
+		return 0, err
+	}
+	return wire.Circulate.Call(ctx, conn, stretch)
 }
 
 func (b *Board) stretch(page bulletinbook.Page, neighbour keys.Domain) wire.Circulation {

@@ -41,6 +41,7 @@ func (l *link) awaitRoom(ctx context.Context) {
 	if room != nil {
 		select {
 		case <-room:
+		case <-time.After(time.Until(l.manners.spell())):
 		case <-l.ctx.Done():
 		case <-ctx.Done():
 		}

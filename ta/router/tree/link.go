@@ -32,6 +32,7 @@ type link struct {
 	neighbour keys.Domain
 	branch    wire.Branch
 	direction direction
+	manners   *manners
 
 	ctx     context.Context // ends with the link, and has the reason
 	end     context.CancelCauseFunc
@@ -53,8 +54,14 @@ func (t *Tree) open(neighbour keys.Domain, branch wire.Branch, direction directi
 	if t.ctx.Err() != nil {
 		return nil, wire.Unavailable.Errorf("%s is stopping", t.config.Domain)
 	}
+	if t.manners[neighbour] == nil {
+		t.manners[neighbour] = newManners()
+	}
+	if !t.manners[neighbour].joins.Allow() {
+		return nil, wire.Full.Errorf("the link between %s and %s starts afresh too often; their logs say why", t.config.Domain, neighbour)
+	}
 	l := &link{
-		neighbour: neighbour, branch: branch, direction: direction,
+		neighbour: neighbour, branch: branch, direction: direction, manners: t.manners[neighbour],
 		gone: make(chan struct{}), toSend: newSignal(), toHandle: newSignal(),
 	}
 	l.ctx, l.end = context.WithCancelCause(t.ctx)

@@ -25,6 +25,8 @@ type network struct {
 	nodes  map[keys.Domain]*node
 	// lossy loses every third reply of each caller.
 	lossy bool
+	// silent neither hears nor is heard.
+	silent keys.Domain
 }
 
 func newNetwork(t *testing.T, seed uint64) *network {
@@ -115,12 +117,16 @@ var errLost = errors.New("no reply")
 func (l line) Request(ctx context.Context, op string, body []byte) (reply []byte, _ error) {
 	l.travel(ctx)
 	var to *node
-	var lost bool
+	var lost, silent bool
 	l.from.net.with(func() {
 		l.from.replies++
 		to, lost = l.from.net.nodes[l.to], l.from.net.lossy && l.from.replies%3 == 0
+		silent = l.from.net.silent == l.to || l.from.net.silent == l.from.domain
 	})
 	switch {
+	case silent:
+		<-ctx.Done()
+		return nil, ctx.Err()
 	case to == nil:
 		return nil, errLost
 	case op == wire.Climb.Name:

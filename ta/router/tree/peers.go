@@ -11,7 +11,8 @@ import (
 // Peers is how a tree reaches other agents.
 type Peers interface {
 	Connect(context.Context, keys.Domain) (wire.Caller, error)
-	// Forget drops a connection, so that the next use dials.
+	// Forget drops a connection, so that the next use dials. It spares one that is
+	// only busy, since mail shares it.
 	Forget(keys.Domain)
 	// Linked reports whether the operator has given a peer link for a domain.
 	Linked(keys.Domain) (bool, error)
@@ -23,8 +24,10 @@ func Over(pool *peers.Pool) Peers { return pooled{pool} }
 type pooled struct{ *peers.Pool }
 
 func (p pooled) Connect(ctx context.Context, domain keys.Domain) (wire.Caller, error) {
-	return p.Pool.Connect(ctx, domain)
+	return p.Unmeasured(ctx, domain)
 }
+
+func (p pooled) Forget(domain keys.Domain) { p.CloseIfSilent(domain, 2*wire.Carry.Patience) }
 
 func (p pooled) Linked(domain keys.Domain) (bool, error) {
 	peer, err := p.Store.Peer(domain)

@@ -171,3 +171,52 @@ func TestASlowNeighbourPacesSendersAndThenLosesItsLink(t *testing.T) {
 		check.Same(t, "its neighbours afterwards", a.Neighbours(), []keys.Domain{b.domain})
 	})
 }
+
+func TestAStuckNeighbourSoonStopsHoldingUpTheRest(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		n := newNetwork(t, 1)
+		a, b := n.start("a.example"), n.start("b.example", "a.example")
+		stalled := make(chan struct{})
+		defer close(stalled)
+		n.with(func() { b.stalled = stalled })
+		pass(time.Second)
+		for range 10 {
+			a.Send(b.domain, make([]byte, tree.MaxFrame))
+		}
+		began := time.Now()
+		for range 100 {
+			a.Pace(t.Context())
+		}
+		check.Equal(t, "the time lost to it", time.Since(began).Round(5*time.Second), 10*time.Second)
+	})
+}
+
+func TestALinkCannotStartAfreshWithoutEnd(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		n := newNetwork(t, 1)
+		a, b := n.start("a.example"), n.start("b.example", "a.example")
+		for range 3000 {
+			b.Shunned(a.domain)
+			pass(10 * time.Millisecond)
+		}
+		_, downs := a.record()
+		check.Equal(t, "links in half a minute are between 20 and 50", 20 <= downs && downs <= 50, true)
+		pass(10 * time.Second)
+		check.Equal(t, "the parent afterwards", b.Position().Parent, a.domain)
+	})
+}
+
+func TestASilentParentIsLeftAndReturnedTo(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		n := newNetwork(t, 1)
+		a, b := n.start("a.example"), n.start("b.example", "a.example")
+		c := n.start("c.example", b.domain, a.domain)
+		pass(time.Second)
+		n.with(func() { n.silent = b.domain })
+		n.watch(30 * time.Second)
+		check.Same(t, "the root's children", a.Position().Children, []keys.Domain{c.domain})
+		n.with(func() { n.silent = "" })
+		check.Equal(t, "the roots", n.watch(30*time.Second), 1)
+		check.Equal(t, "the parent afterwards", c.Position().Parent, b.domain)
+	})
+}

@@ -13,7 +13,6 @@ import (
 	"maps"
 	"slices"
 	"sync"
-	"time"
 
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
@@ -60,11 +59,12 @@ type Tree struct {
 	// links has each neighbour's latest link, until the handler has heard its Down.
 	links map[keys.Domain]*link
 	// told has the links between their Up and their Down.
-	told   map[keys.Domain]*link
-	parent *link
-	depth  int // under parent, if that is alive
-	suit   *suit
-	passed map[keys.Domain]string // why each parent last failed
+	told    map[keys.Domain]*link
+	manners map[keys.Domain]*manners
+	parent  *link
+	depth   int // under parent, if that is alive
+	suit    *suit
+	passed  map[keys.Domain]string // why each parent last failed
 }
 
 // New returns a tree that works until ctx ends.
@@ -72,6 +72,7 @@ func New(ctx context.Context, config Config) *Tree {
 	return &Tree{
 		config: config, ctx: ctx, running: make(chan struct{}), nudge: newSignal(),
 		links: map[keys.Domain]*link{}, told: map[keys.Domain]*link{}, passed: map[keys.Domain]string{},
+		manners: map[keys.Domain]*manners{},
 	}
 }
 
@@ -105,7 +106,7 @@ func (t *Tree) Pace(ctx context.Context) { t.pace(ctx, nil) }
 // pace leaves out the link that the frames came by, or its two ends could wait
 // for each other.
 func (t *Tree) pace(ctx context.Context, except *link) {
-	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	ctx, cancel := context.WithTimeout(ctx, holdUp)
 	defer cancel()
 	t.mu.Lock()
 	links := slices.Collect(maps.Values(t.told))
