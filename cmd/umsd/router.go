@@ -17,6 +17,9 @@ func routingLines(r wire.Routing) (lines []string) {
 		if link.Up {
 			filters = fmt.Sprintf("gave %s; was given %s", spellFilters(link.Held), cli.Count(link.Passed, "filter"))
 		}
+		if link.Greedy {
+			filters += "; asks for everything"
+		}
 		lines = append(lines,
 			cli.Field("Neighbour", fmt.Sprintf("%s: %s", link.Domain, filters)),
 			cli.Field("  Traffic", fmt.Sprintf("events: %d sent, %d taken; queries: %d sent, %d taken", link.Sent.Events, link.Taken.Events, link.Sent.Queries, link.Taken.Queries)))

@@ -80,14 +80,16 @@ func (d *Desk) RouteAll() {
 }
 
 // Asked promises for one of the offers that a query reaches, so a person is asked once.
-func (d *Desk) Asked(ctx context.Context, seat router.Seat, q wire.Query) {
+func (d *Desk) Asked(ctx context.Context, seat router.Seat, q wire.Query) error {
 	// An asker that is slow to confirm has the promise all the same, and holds up others.
 	const patience = 10 * time.Second
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	if err := d.promise(ctx, seat.Account, q); err != nil {
+	err := d.promise(ctx, seat.Account, q)
+	if err != nil {
 		d.Log.Debug("a promise was not confirmed", "error", err)
 	}
+	return err
 }
 
 func (d *Desk) promise(ctx context.Context, account keys.Name, q wire.Query) error {

@@ -2,6 +2,7 @@ package router
 
 import (
 	"context"
+	"errors"
 
 	"example.org/ums/ta/wire"
 	"example.org/ums/tism/filter"
@@ -10,16 +11,18 @@ import (
 const (
 	// keeperCalls bounds the calls of [Keeper.Asked] that run at once, and maxAsked
 	// those that wait. Further queries are dropped.
-	keeperCalls = 32
+	keeperCalls = 256
 	maxAsked    = 16_384
+	// keeperTries bounds the calls for one query and seat, which are a tick apart.
+	keeperTries = 10
 )
 
 // Keeper acts for accounts whether or not they are online. Its methods are called
 // concurrently, with no lock held, and may call the router.
 type Keeper interface {
 	// Asked is given each query that reaches the offers of a seat that [Router.Stand]
-	// made; a standing query, at each renewal too.
-	Asked(ctx context.Context, seat Seat, q wire.Query)
+	// made; a standing query, at each renewal too. After [wire.Full] it is soon given it again.
+	Asked(ctx context.Context, seat Seat, q wire.Query) error
 	// Relayed is given what comes along a trail to a seat that has no session: one that
 	// Stand made, or a session that has gone or declines. It returns the response. Only
 	// the kind of its error travels, which is [wire.NotFound] if nobody wants such a thing.
@@ -29,7 +32,7 @@ type Keeper interface {
 // nobody is the keeper of a router that was given none.
 type nobody struct{}
 
-func (nobody) Asked(context.Context, Seat, wire.Query) {}
+func (nobody) Asked(context.Context, Seat, wire.Query) error { return nil }
 
 func (nobody) Relayed(context.Context, Seat, wire.Trail, []byte) ([]byte, error) {
 	return nil, wire.NotFound
@@ -50,7 +53,7 @@ func (r *Router) Stand(seat Seat, offers ...filter.Filter) error {
 	defer r.unlock()
 	c := r.stands[seat]
 	if c == nil {
-		c = r.join(seat, func(t wire.Tiding) { r.passToKeeper(seat, t.Query) })
+		c = r.join(seat, func(t wire.Tiding) { r.passToKeeper(asking{seat: seat, query: t.Query}) })
 		r.stands[seat] = c
 	}
 	if err = r.reroute(c, w); len(c.routes) == 0 {
@@ -73,14 +76,15 @@ func (r *Router) AwaitStand(ctx context.Context, seat Seat) bool {
 type asking struct {
 	seat  Seat
 	query *wire.Query
+	tries int
 }
 
-func (r *Router) passToKeeper(seat Seat, q *wire.Query) {
-	if q == nil {
+func (r *Router) passToKeeper(a asking) {
+	if a.query == nil {
 		return
 	}
 	select {
-	case r.asked <- asking{seat, q}:
+	case r.asked <- a:
 	default:
 	}
 }
@@ -91,7 +95,24 @@ func (r *Router) askKeeper() {
 		case <-r.ctx.Done():
 			return
 		case a := <-r.asked:
-			r.keeper.Asked(r.ctx, a.seat, *a.query)
+			if a.tries++; errors.Is(r.keeper.Asked(r.ctx, a.seat, *a.query), wire.Full) && a.tries < keeperTries {
+				r.postpone(a)
+			}
 		}
 	}
+}
+
+func (r *Router) postpone(a asking) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(r.postponed) < maxAsked {
+		r.postponed = append(r.postponed, a)
+	}
+}
+
+func (r *Router) askAgain() {
+	for _, a := range r.postponed {
+		r.passToKeeper(a)
+	}
+	r.postponed = nil
 }

@@ -14,7 +14,10 @@ import (
 // clerk is a keeper that responds with the account's name.
 type clerk struct{ asked chan asking }
 
-func (c clerk) Asked(_ context.Context, seat Seat, q wire.Query) { c.asked <- asking{seat, &q} }
+func (c clerk) Asked(_ context.Context, seat Seat, q wire.Query) error {
+	c.asked <- asking{seat: seat, query: &q}
+	return nil
+}
 
 func (clerk) Relayed(_ context.Context, seat Seat, _ wire.Trail, sealed []byte) ([]byte, error) {
 	if string(sealed) == "fail" {

@@ -5,7 +5,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 
 	"example.org/ums/ta/wire"
@@ -21,16 +20,13 @@ const (
 // maxDelay is how long an account that goes too fast is slowed, before it is refused.
 const maxDelay = time.Second
 
-// relayUnit is the bytes for which a relay takes one place in a meter. All the places
-// towards one peer are half of a connection's window, which leaves the rest to mail.
-const relayUnit = 32 << 10
-
 // meter has the rates of one party.
 type meter struct {
 	events, queries, filters, relays gauge
 	// relaying has the places of its relays that await a response, and towards those
-	// of the relays that are sent to it, if it is a peer.
-	relaying, towards *semaphore.Weighted
+	// of the relays that are sent to it. A peer's are half of a connection's window,
+	// which leaves the rest to mail. An account's are too few to crowd anyone's.
+	relaying, towards *berths
 }
 
 func newMeter(of Party) *meter {
@@ -38,13 +34,13 @@ func newMeter(of Party) *meter {
 		return &meter{
 			events: newGauge("events", 5000, 20_000), queries: newGauge("queries", 500, 5000),
 			filters: newGauge("filters", 10_000, 200_000), relays: newGauge("relayed messages", 5000, 10_000),
-			relaying: semaphore.NewWeighted(128), towards: semaphore.NewWeighted(128),
+			relaying: newBerths(128), towards: newBerths(128),
 		}
 	}
 	return &meter{
 		events: newGauge("events", 500, 2000), queries: newGauge("queries", 20, 200),
 		filters: newGauge("filters", 200, 2*maxFilters), relays: newGauge("relayed messages", 1000, 2000),
-		relaying: semaphore.NewWeighted(48),
+		relaying: newBerths(48), towards: newBerths(32),
 	}
 }
 

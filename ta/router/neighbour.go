@@ -67,10 +67,13 @@ func (r links) Frame(domain keys.Domain, data []byte) {
 func (r *Router) slow(domain keys.Domain, frame wire.Frame) {
 	m := r.meters.of(Party{Agent: domain})
 	g, cost := m.filters, 1
-	if frame.Publication != nil {
+	switch {
+	case frame.Publication != nil:
 		g, cost = m.events, eventCost(frame.Publication)
-	} else if frame.Query != nil {
+	case frame.Query != nil:
 		g = m.queries
+	case frame.Route != nil:
+		cost = max(1, table.Weigh(frame.Route.Filter))
 	}
 	_ = g.WaitN(r.ctx, cost) // It fails only when the router stops.
 }
@@ -119,7 +122,7 @@ func (r *Router) Status() wire.Routing {
 		n := r.neighbours[domain]
 		load := r.table.Load(face{neighbour: n})
 		status.Links = append(status.Links, wire.RoutedLink{
-			Domain: domain, Up: n.up, Sent: n.sent, Taken: n.taken, Passed: load.Passed,
+			Domain: domain, Up: n.up, Sent: n.sent, Taken: n.taken, Passed: load.Passed, Greedy: load.Greedy,
 			Held: wire.FilterCounts{Subscriptions: load.Subscriptions, Offers: load.Offers, Standing: load.Standing},
 		})
 	}

@@ -29,10 +29,11 @@ func (r *Router) Retrace(ctx context.Context, by Party, m wire.Missive) ([]byte,
 	ctx, cancel := context.WithTimeout(ctx, wire.Retrace.Patience)
 	defer cancel()
 	defer context.AfterFunc(r.ctx, cancel)()
-	if meter.relaying.Acquire(ctx, places(m.Sealed)) != nil {
-		return nil, nameless(wire.Full)
+	ctx, leave, err := meter.relaying.enter(ctx, places(m.Sealed))
+	if err != nil {
+		return nil, nameless(err)
 	}
-	defer meter.relaying.Release(places(m.Sealed))
+	defer leave()
 	response, err := r.follow(ctx, m.To, from, m.Sealed)
 	if err == nil && len(response) > wire.MaxRelayed {
 		err = errTooLarge
@@ -42,8 +43,6 @@ func (r *Router) Retrace(ctx context.Context, by Party, m wire.Missive) ([]byte,
 	}
 	return response, nil
 }
-
-func places(sealed []byte) int64 { return int64(1 + len(sealed)/relayUnit) }
 
 func (r *Router) wayBack(by Party, m wire.Missive) (wire.Trail, error) {
 	switch {
@@ -79,20 +78,43 @@ func (r *Router) follow(ctx context.Context, to, from wire.Trail, sealed []byte)
 	if err != nil {
 		return nil, err
 	}
-	towards := r.meters.of(Party{Agent: domain}).towards
-	if towards.Acquire(ctx, places(sealed)) != nil {
-		return nil, wire.Full
-	}
-	defer towards.Release(places(sealed))
-	conn, err := r.config.Peers.Connect(ctx, domain)
+	return r.forward(ctx, domain, wire.Missive{To: rest, From: &from, Sealed: sealed})
+}
+
+// forward hands a missive to a peer. A request cannot be called back, so it keeps its
+// places until the peer replies, even if ctx ends first.
+func (r *Router) forward(ctx context.Context, to keys.Domain, m wire.Missive) ([]byte, error) {
+	conn, err := r.config.Peers.Unmeasured(ctx, to)
 	if err != nil {
 		return nil, wire.Unavailable
 	}
-	return wire.Retrace.Call(ctx, conn, wire.Missive{To: rest, From: &from, Sealed: sealed})
+	release, err := r.meters.of(Party{Agent: to}).towards.exit(ctx, places(m.Sealed))
+	if err != nil {
+		return nil, err
+	}
+	var response []byte
+	replied := make(chan error, 1)
+	go func() {
+		defer release()
+		var err error
+		response, err = wire.Retrace.Call(r.ctx, conn, m)
+		replied <- err
+	}()
+	select {
+	case err := <-replied:
+		return response, err
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
 }
 
 // arrive hands a missive to its session, and failing that to the keeper.
 func (r *Router) arrive(ctx context.Context, seat Seat, from wire.Trail, sealed []byte) ([]byte, error) {
+	release, err := r.meters.of(Party{Account: seat.Account}).towards.exit(ctx, places(sealed))
+	if err != nil {
+		return nil, err
+	}
+	defer release()
 	ctx, cancel := context.WithTimeout(ctx, wire.RelayPatience)
 	defer cancel()
 	response, err := r.handToSession(ctx, seat, &wire.Relayed{Number: rand.Uint64(), From: from, Sealed: sealed})
@@ -125,7 +147,7 @@ func (r *Router) handToSession(ctx context.Context, seat Seat, relayed *wire.Rel
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		delete(s.errands, relayed.Number)
-		return wire.Response{}, wire.Unavailable
+		return wire.Response{}, context.Cause(ctx)
 	}
 }
 

@@ -65,7 +65,8 @@ type Router struct {
 	sessions   map[Seat]*session
 	stands     map[Seat]*client
 	usage      map[keys.Name]usage
-	buffered   int // the weight of all that waits for sessions
+	postponed  []asking // for the keeper, at the next tick
+	buffered   int      // the weight of all that waits for sessions
 }
 
 // New returns a router that works, once started, until ctx ends.
@@ -111,6 +112,7 @@ func (r *Router) tick() {
 	defer r.unlock()
 	r.table.Tick()
 	r.tendSessions()
+	r.askAgain()
 }
 
 func (r *Router) lock() { r.mu.Lock() }

@@ -9,7 +9,6 @@ import (
 
 	"example.org/ums/internal/check"
 	"example.org/ums/internal/codec"
-	"example.org/ums/ta/router/table"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ta/wire/link"
 	"example.org/ums/tism/filter"
@@ -172,13 +171,9 @@ func FuzzFrame(f *testing.F) {
 		f.Add(codec.Encode(frame))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		n := &neighbour{domain: "b.example", up: true}
-		b.lock()
-		b.neighbours[n.domain] = n
-		b.table.Join(face{neighbour: n}, table.Neighbour)
-		b.unlock()
-		links{b.Router}.Frame(n.domain, data)
-		links{b.Router}.Down(n.domain)
-		check.Equal(t, "what is held for a link that is down", b.Status().Link(n.domain).Held, wire.FilterCounts{})
+		b.neighbour("b.example")
+		links{b.Router}.Frame("b.example", data)
+		links{b.Router}.Down("b.example")
+		check.Equal(t, "what is held for a link that is down", b.Status().Link("b.example").Held, wire.FilterCounts{})
 	})
 }

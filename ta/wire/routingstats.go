@@ -20,6 +20,8 @@ type RoutedLink struct {
 	Passed int          `cbor:"4,keyasint,omitempty" json:"passed"`
 	Sent   Traffic      `cbor:"5,keyasint" json:"sent"`
 	Taken  Traffic      `cbor:"6,keyasint" json:"taken"`
+	// Greedy says that it asks for every event or every query.
+	Greedy bool `cbor:"7,keyasint,omitempty" json:"asks_for_everything,omitempty"`
 }
 
 // FilterCounts counts filters by their use.

@@ -3,6 +3,7 @@ package events
 
 import (
 	"strings"
+	"syscall"
 	"testing"
 
 	"example.org/ums/cmd/internal/e2e/rig"
@@ -49,6 +50,24 @@ func TestEventsCrossThreeServers(t *testing.T) {
 	for _, s := range chain {
 		check.Equal(t, "an event is in the log", rig.Leaks([]byte(s.Stderr.String()), "lines"), false)
 	}
+}
+
+func TestEventsFindAWayRoundAPausedParent(t *testing.T) {
+	t.Parallel()
+	chain := rig.NewChain(t, "a.example", "b.example")
+	a, b, c := chain[0], chain[1], rig.NewServer(t, "c.example")
+	c.Befriend(a)
+	c.Befriend(b)
+	c.Serve("--parent", "b.example,a.example")
+	c.AwaitParent(b)
+	alice, sub := a.AddUser("alice"), c.AddUser("carol").Start("sub", "n > 0", "--count", "1").Ready()
+	b.Signal(syscall.SIGSTOP)
+	rig.Await(t, "the fallback has the route", func() bool { return routing(a).Link("c.example").Held.Subscriptions == 1 })
+	alice.Ums("pub", "n=1")
+	check.Equal(t, "the event", sub.Exits(0), "n=1\n")
+	b.Signal(syscall.SIGCONT)
+	c.AwaitParent(b)
+	b.AwaitParent(a)
 }
 
 func TestMistakesAndTimeouts(t *testing.T) {
