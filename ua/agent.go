@@ -98,7 +98,7 @@ func start(config device.Config, options Options) (*Agent, error) {
 		return nil, err
 	}
 	d.Govern = func(ctx context.Context) error { return named.Tend(ctx, d) }
-	d.Alert = func(ctx context.Context, unhurried bool) error { return watch.Alert(ctx, d, watch.Large(unhurried)) }
+	d.Alert = func(ctx context.Context, thorough bool) error { return watch.Alert(ctx, d, watch.Pace(thorough)) }
 	d.Notes = device.Notes{Collect: about.Collect, Carry: about.Carry}
 	return &Agent{dir: config.Dir, device: d, self: d.Self, talk: talk.New(d)}, nil
 }

@@ -43,9 +43,9 @@ func (a *Agent) Watches() ([]Watch, error) {
 	return viewFull(a, func(s session) ([]Watch, error) { return watch.List(s.Tx), nil })
 }
 
-// RemoveWatch ends a watch for good. Its alerts stay.
+// RemoveWatch ends a watch for good. The alerts that it has given stay.
 func (a *Agent) RemoveWatch(name string) error {
-	return a.updateFull(func(s session) error { return watch.Remove(s.Tx, name) })
+	return watch.Remove(a.device, name)
 }
 
 // IsWatch reports whether a conversation is the alerts of a watch. Nobody else can write in one.

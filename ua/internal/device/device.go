@@ -9,6 +9,7 @@ import (
 	"maps"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"example.org/ums/internal/bodies"
@@ -55,8 +56,8 @@ type Device struct {
 	// shared targets, once it has caught up.
 	Govern func(context.Context) error
 	// Alert, if set likewise, files the alerts that are due. It follows each catching up,
-	// and reads large bodies only if it is told that there is time.
-	Alert func(_ context.Context, unhurried bool) error
+	// and is told whether that was a Sync's, which takes in every target and has time.
+	Alert func(_ context.Context, thorough bool) error
 	// Notes, likewise, is set before any use.
 	Notes Notes
 	// Injecting is held while an article is checked for being a repeat, and posted.
@@ -66,6 +67,8 @@ type Device struct {
 	pump    pump
 	changes beacon
 	seating seating
+	// lead is how far the agent's clock was last found to be ahead of Self's, as a duration.
+	lead atomic.Int64
 	// opening is full while someone opens items, which two would do twice.
 	opening chan struct{}
 

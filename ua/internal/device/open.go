@@ -46,6 +46,7 @@ func (d *Device) openAll(ctx context.Context) error {
 			err := d.Apply(func(s Tx) {
 				s.Hide(func(removal target.Entry) { s.Rescue(removal, d.Bodies.Has) })
 				s.Review()
+				s.DropUndueAlerts()
 				s.RenewContacts()
 				roster.Tx{Tx: s}.Settle()
 				others = s.WithUnopened()

@@ -58,11 +58,11 @@ func (d *Device) Sync(ctx context.Context) error {
 	return errors.Join(err, d.alert(ctx, true))
 }
 
-func (d *Device) alert(ctx context.Context, unhurried bool) error {
+func (d *Device) alert(ctx context.Context, thorough bool) error {
 	if d.Alert == nil || d.Self.SendOnly() {
 		return nil
 	}
-	return d.Alert(ctx, unhurried)
+	return d.Alert(ctx, thorough)
 }
 
 // CatchUp takes in all that the agent has at hand.
@@ -150,7 +150,12 @@ func (d *Device) compareClocks(theirs tism.Time) {
 	if d.Self.CompareClocks(theirs).Abs() > target.MaxAhead {
 		d.Warn(fmt.Errorf("the clocks of this device and of %s are over ten minutes apart; set the one that is wrong", d.Self.Domain()))
 	}
+	d.lead.Store(int64(theirs.Sub(d.Self.Now())))
 }
+
+// AgentNow returns the time by the agent's clock, which all of a user's devices share.
+// Until the agent has been heard from, it is this device's.
+func (d *Device) AgentNow() tism.Time { return d.Self.Now().Add(time.Duration(d.lead.Load())) }
 
 // tidyEvery is also the age at which a stray file cannot be one that another
 // process is still writing.

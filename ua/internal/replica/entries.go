@@ -66,6 +66,9 @@ func (tx *Tx) EnterAs(item target.Item, as tism.ID) bool {
 	if _, hid := hidden.Get(tx.State, state.Row(id[:])); hid || gone {
 		e.Entry.Box = nil
 	}
+	if gone && e.Entry.Pointer != nil {
+		tx.Index.Removed(t, e.Entry.Pointer.TISM)
+	}
 	if len(e.Entry.Box) > 0 {
 		e.Message = as
 		listings.Put(tx.DB, listingKey(as, t, id), Listing{t, id, e.Entry.Pointer.Home})

@@ -172,3 +172,10 @@ func (tx *Tx) Granted(grant target.Grant) { grants.Put(tx.DB, grant.Target[:], g
 
 // CaughtUp records that a followed target has been reconciled.
 func (tx *Tx) CaughtUp(t target.ID) { behind.Delete(tx.DB, t[:]) }
+
+// HasPast reports whether this device has taken in a target's earlier entries. Of
+// someone else's that looks empty, it cannot tell.
+func (tx *Tx) HasPast(t Held) bool {
+	id := t.ID[:]
+	return (t.Owns() || entries.Any(tx.DB, id)) && !behind.Has(tx.DB, id) && !spared.Has(tx.DB, id) && !unopened.Any(tx.DB, id)
+}

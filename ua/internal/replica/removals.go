@@ -27,7 +27,7 @@ func (tx *Tx) isRemoved(h target.Header) bool {
 func (tx *Tx) carryOut(h target.Header) {
 	for _, victim := range h.Victims() {
 		removed.Put(tx.DB, entryKey(h.Target, victim), kv.Mark{})
-		tx.hollow(h.Target, victim)
+		tx.takeOut(h.Target, victim)
 	}
 	var copies kv.Key
 	switch {
@@ -42,9 +42,17 @@ func (tx *Tx) carryOut(h target.Header) {
 	}
 	for _, l := range listings.Values(tx.DB, kv.Range{Prefix: copies}) {
 		if tx.isRemoved(tx.HeaderOf(l)) {
-			tx.hollow(l.Target, l.Entry)
+			tx.takeOut(l.Target, l.Entry)
 		}
 	}
+}
+
+// takeOut hollows a removal's victim.
+func (tx *Tx) takeOut(t target.ID, victim target.EntryID) {
+	if p := tx.HeaderOf(Listing{Target: t, Entry: victim}).Pointer; p != nil {
+		tx.Index.Removed(t, p.TISM)
+	}
+	tx.hollow(t, victim)
 }
 
 // forgetRemoval goes with the expiry of an entry, which has outlived its victims.

@@ -33,6 +33,8 @@ type Tx struct {
 type Index interface {
 	// Unlisted says that a post is gone, and whether it was its message's last.
 	Unlisted(message tism.ID, entry target.EntryID, last bool)
+	// Removed says that a post has been retracted, or taken out by its target's owner.
+	Removed(from target.ID, message tism.ID)
 	// Merged says that another device has changed a field.
 	Merged(state.Field)
 	// Retitled says that another device has named a target.

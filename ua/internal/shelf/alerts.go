@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"example.org/ums/internal/kv"
+	"example.org/ums/target"
 	"example.org/ums/tism"
 	"example.org/ums/ua/internal/address"
 	"example.org/ums/ua/internal/state"
@@ -14,43 +15,65 @@ import (
 const Alerts = "alerts"
 
 const (
-	watching state.Table[bool] = "watching" // watch; false once it is removed
+	// watchEnds has zero while a watch lasts, and then the time of its removal.
+	watchEnds state.Table[tism.Time] = "watch-end" // watch
 	// dismissed outlasts the server's mark, which goes with the alert.
 	dismissed state.Table[tism.ID] = "alert-deleted" // an alert's Message-ID
 
-	unwatched kv.Table[Unwatched] = "unwatched" // entry, message
+	alerts kv.Table[tism.Time] = "alerts" // blinded watch, alert; when it was filed
+	// retracted has what was taken out of shared targets, and doubted the alerts
+	// that a retraction or the end of a watch may have made undue.
+	retracted kv.Table[kv.Mark] = "retracted"      // message
+	doubted   kv.Table[kv.Mark] = "alerts-doubted" // alert
 )
 
 // WatchID is the random name of a watch, which no later one has.
 type WatchID string
 
-// AlertID returns the Message-ID of a watch's alert, given a word that is that alert's alone.
-func (w WatchID) AlertID(word string) string {
-	return string(w) + "." + word + "@" + address.WatchDomain
+// AlertID returns the Message-ID of a watch's alert about something: for a post, its ID as text.
+func (w WatchID) AlertID(about string) string {
+	return string(w) + "." + about + "@" + address.WatchDomain
+}
+
+// splitAlertID reverses AlertID.
+func splitAlertID(messageID string) (_ WatchID, about string) {
+	w, about, _ := strings.Cut(strings.TrimSuffix(messageID, "@"+address.WatchDomain), ".")
+	return WatchID(w), about
 }
 
 // BeginWatch has arrivals noted from now on.
-func (tx Tx) BeginWatch(w WatchID) { watching.Init(tx.State, state.Row(w), true) }
+func (tx Tx) BeginWatch(w WatchID) { watchEnds.Init(tx.State, state.Row(w), 0) }
 
-// EndWatch is for good, whatever other devices write.
-func (tx Tx) EndWatch(w WatchID) { watching.Set(tx.State, state.Row(w), false) }
+// EndWatch is for good. Every device deletes the alerts that are filed after a time
+// by the server's clock, but for those that this one has already.
+func (tx Tx) EndWatch(w WatchID, at tism.Time) {
+	filed := alerts.Values(tx.DB, kv.Range{Prefix: tx.Blind(string(w))})
+	watchEnds.Set(tx.State, state.Row(w), slices.Max(append(filed, at)))
+}
 
 // Watching reports whether the user has any watch.
 func (tx Tx) Watching() bool {
-	for _, lasts := range watching.All(tx.State) {
-		if lasts {
+	for _, end := range watchEnds.All(tx.State) {
+		if end == 0 {
 			return true
 		}
 	}
 	return false
 }
 
+func (tx Tx) hasWatched() bool {
+	for range watchEnds.All(tx.State) {
+		return true
+	}
+	return false
+}
+
 // AlertsFolder returns the folder of alerts, if the user has ever had a watch.
 func (tx Tx) AlertsFolder() (Folder, bool) {
-	for range watching.All(tx.State) {
-		return tx.FindFolder(Alerts)
+	if !tx.hasWatched() {
+		return Folder{}, false
 	}
-	return Folder{}, false
+	return tx.FindFolder(Alerts)
 }
 
 // IsAlert reports whether one of the user's watches made the message. An alert that
@@ -68,6 +91,11 @@ func (tx Tx) Alerted(messageID string) bool {
 	return here && m.IsAlert()
 }
 
+func (tx Tx) alertKey(m Message) kv.Key {
+	w, _ := splitAlertID(m.Head.MessageID)
+	return kv.Join(tx.Blind(string(w)), m.ID[:])
+}
+
 // dismiss keeps a deleted alert from being made again.
 func (tx Tx) dismiss(m Message) {
 	if m.IsAlert() {
@@ -76,59 +104,52 @@ func (tx Tx) dismiss(m Message) {
 }
 
 // undue reports whether an alert comes from a device that had not heard: that its like
-// was deleted, or that this device had removed its watch.
-func (tx Tx) undue(a Arrival) bool {
-	id := a.Item.Entry.Pointer.TISM
-	if first, gone := dismissed.Get(tx.State, state.Row(a.MessageID)); gone {
-		return first != id
+// was deleted, that its watch was removed, or that its post was retracted.
+func (tx Tx) undue(id tism.ID, messageID string, filed tism.Time) bool {
+	if first, gone := dismissed.Get(tx.State, state.Row(messageID)); gone && first != id {
+		return true
 	}
-	w, _, _ := strings.Cut(a.MessageID, ".")
-	field, known := watching.Field(tx.State, state.Row(w))
-	lasts, _ := watching.Value(field)
-	return known && !lasts && field.Device == tx.State.Device && field.Clock < id.Time() && !messages.Has(tx.DB, id[:])
+	w, about := splitAlertID(messageID)
+	if end, _ := watchEnds.Get(tx.State, state.Row(w)); end != 0 && end < filed {
+		return true
+	}
+	post, err := tism.ParseID(about)
+	return err == nil && retracted.Has(tx.DB, post[:]) && !messages.Has(tx.DB, post[:])
 }
 
-// Unwatched is a post that has yet to be held against the user's watches.
-type Unwatched struct {
-	Key     kv.Key    `cbor:"-"`
-	Message tism.ID   `cbor:"1,keyasint"`
-	Posted  tism.Time `cbor:"2,keyasint"`
-	// Personal marks mail to the user, as opposed to a shared target's post, which may be
-	// of that target's past. Filed marks what was imported, or saved by a mail client.
-	Personal bool `cbor:"3,keyasint,omitempty"`
-	Filed    bool `cbor:"4,keyasint,omitempty"`
-	// Tried is when its body could last not be read.
-	Tried tism.Time `cbor:"5,keyasint,omitempty"`
+// doubtAlerts follows another device's word on a watch.
+func (tx Tx) doubtAlerts(w WatchID) {
+	prefix := tx.Blind(string(w))
+	for _, key := range alerts.Keys(tx.DB, kv.Range{Prefix: prefix}) {
+		doubted.Put(tx.DB, key[len(prefix):], kv.Mark{})
+	}
 }
 
-// noteForWatches follows the filing of a post.
-func (tx Tx) noteForWatches(a Arrival, p post) {
-	own := tx.Self.IsOwn(a.In.Access)
-	if p.Kept || own && a.Origin == tism.Alert || !tx.Watching() {
+// Removed follows the removal of a post, which this device may never have listed.
+func (tx Tx) Removed(from target.ID, message tism.ID) {
+	if !tx.hasWatched() {
 		return
 	}
-	u := Unwatched{Message: a.Item.Entry.Pointer.TISM, Posted: p.Entry.Time(), Filed: p.Filing != nil && a.Origin == tism.Filed}
-	if u.Personal = !own && p.Filing == nil && !a.In.Shared(); u.Filed && p.Filing.Received != 0 {
-		u.Posted = p.Filing.Received
+	if t, ok := tx.Held(from); !ok || !t.Shared() {
+		return
 	}
-	unwatched.Put(tx.DB, kv.Join(p.Entry[:], u.Message[:]), u)
+	retracted.Put(tx.DB, message[:], kv.Mark{})
+	for key := range watchEnds.All(tx.State) {
+		if m, ok := tx.Identified(WatchID(key.Row).AlertID(message.String()), ""); ok && m.IsAlert() {
+			doubted.Put(tx.DB, m.ID[:], kv.Mark{})
+		}
+	}
 }
 
-// Unwatched returns some of those posts, oldest first.
-func (tx Tx) Unwatched(r kv.Range) (some []Unwatched) {
-	for key, u := range unwatched.Scan(tx.DB, r) {
-		u.Key = slices.Clone(key)
-		some = append(some, u)
+// DropUndueAlerts deletes those that have turned out to be undue since they came.
+func (tx Tx) DropUndueAlerts() {
+	var gone []tism.ID
+	for _, key := range doubted.Keys(tx.DB, kv.Range{}) {
+		doubted.Delete(tx.DB, key)
+		m, here := messages.Get(tx.DB, key)
+		if filed, _ := alerts.Get(tx.DB, tx.alertKey(m)); here && tx.undue(m.ID, m.Head.MessageID, filed) {
+			gone = append(gone, m.ID)
+		}
 	}
-	return some
-}
-
-// Watched records that a post has all its alerts.
-func (tx Tx) Watched(u Unwatched) { unwatched.Delete(tx.DB, u.Key) }
-
-// WatchLater records that a post could not be read now.
-func (tx Tx) WatchLater(u Unwatched) {
-	if u.Tried = tx.Now; unwatched.Has(tx.DB, u.Key) {
-		unwatched.Put(tx.DB, u.Key, u)
-	}
+	tx.Delete(gone)
 }

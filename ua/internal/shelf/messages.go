@@ -167,6 +167,9 @@ func (tx Tx) Unlisted(id tism.ID, entry target.EntryID, last bool) {
 	}
 	tx.Transcript().Change(id, m.Lines, nil)
 	identified.Delete(tx.DB, tx.identifiedKey(m))
+	if m.Head.Origin == tism.Alert {
+		alerts.Delete(tx.DB, tx.alertKey(m))
+	}
 	index.Remove(tx.DB, id)
 	prefixes.Delete(tx.DB, kv.Key(id.String()))
 	messages.Delete(tx.DB, id[:])
@@ -188,5 +191,7 @@ func (tx Tx) Merged(field state.Field) {
 		tx.takePage(p)
 	case string(folders):
 		tx.settleFolder(FolderID(field.Row))
+	case string(watchEnds):
+		tx.doubtAlerts(WatchID(field.Row))
 	}
 }

@@ -49,7 +49,7 @@ func (tx Tx) Receive(a Arrival) (spent bool) {
 		return true
 	}
 	switch {
-	case p.Filing != nil && a.Origin == tism.Alert && tx.undue(a):
+	case p.Filing != nil && a.Origin == tism.Alert && tx.undue(id, a.MessageID, p.Filing.Received):
 		return true
 	case p.Filing != nil:
 	case own && len(a.Recipients) > 0:
@@ -73,7 +73,9 @@ func (tx Tx) Receive(a Arrival) (spent bool) {
 	was, _ := messages.Get(tx.DB, id[:])
 	m := was
 	m.ID, m.Key, m.Head, m.Size, m.Posts = id, a.Key, a.Head, a.Item.TISM.Size, append(slices.Clip(m.Posts), p)
-	tx.put(was, m)
+	if tx.put(was, m); p.Filing != nil && m.IsAlert() {
+		alerts.Put(tx.DB, tx.alertKey(m), p.Filing.Received)
+	}
 	tx.noteForWatches(a, p)
 	return false
 }

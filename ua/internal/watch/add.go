@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"strings"
 
-	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/tism"
@@ -31,12 +30,15 @@ func Add(ctx context.Context, d *device.Device, wanted Watch) (added Watch, _ er
 	}
 	err := d.UpdateFull(func(s device.Tx) error {
 		r, err := recordOf(s, wanted)
-		if r.After = after; err != nil {
+		if r.Since = max(s.Now, d.AgentNow()); err != nil {
 			return err
 		}
 		w := saved{id: shelf.WatchID(strings.ToLower(rand.Text()[:16])), record: r}
 		records.Init(s.State, state.Row(w.id), r)
-		mine.Put(s.DB, s.Blind(string(w.id)), kv.Mark{})
+		if after != 0 {
+			shared.Init(s.State, state.Row(w.id), after)
+		}
+		w.begin(s)
 		s.BeginWatch(w.id)
 		s.MakeFolder(shelf.Alerts)
 		added = w.show(s)
@@ -46,7 +48,7 @@ func Add(ctx context.Context, d *device.Device, wanted Watch) (added Watch, _ er
 }
 
 func recordOf(s device.Tx, w Watch) (r record, err error) {
-	r = record{Since: s.Now, Seed: keys.NewSecret(), Filter: w.Filter, Words: w.Words, Reach: w.Reach, Thread: w.Thread}
+	r = record{Seed: keys.NewSecret(), Filter: w.Filter, Words: w.Words, Reach: w.Reach, Thread: w.Thread}
 	if r.Name, err = vacant(s, w.Name); err != nil {
 		return r, err
 	}

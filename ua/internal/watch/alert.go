@@ -20,10 +20,26 @@ import (
 	"example.org/ums/ua/letter"
 )
 
+// Pace is that of the catching up which [Alert] follows.
+type Pace bool
+
+// The paces.
+const (
+	// Thorough has taken in every target, and leaves time to fetch large bodies.
+	Thorough Pace = true
+	// Quick has read the feed alone.
+	Quick Pace = false
+)
+
 // Alert files the alerts that are due, and returns once this device has them. It
 // warns of any that the server refuses, which stay due.
-func Alert(ctx context.Context, d *device.Device, large Large) error {
-	err := alertReceived(ctx, d, large)
+func Alert(ctx context.Context, d *device.Device, pace Pace) (err error) {
+	if pace == Thorough {
+		err = beginAll(d)
+	}
+	if err == nil {
+		err = alertReceived(ctx, d, pace)
+	}
 	if err == nil {
 		err = alertAnnounced(ctx, d)
 	}
@@ -36,8 +52,9 @@ func Alert(ctx context.Context, d *device.Device, large Large) error {
 
 // alert tells the user that a post meets a watch. All its texts may be a stranger's.
 type alert struct {
-	watch   saved
-	about   tism.ID
+	watch saved
+	// about is the post's ID as text, or names a gap in the announcements.
+	about   string
 	subject string
 	// lines say where the post is, and how to get at it.
 	lines   []string
@@ -45,12 +62,9 @@ type alert struct {
 }
 
 // mark is the same on every device, and whichever way the post has become known.
-func (a alert) mark() keys.Hash { return keys.Hash(a.watch.Seed.Derive("alert mark", a.about[:])) }
+func (a alert) mark() keys.Hash { return keys.Hash(a.watch.Seed.Derive("alert mark", []byte(a.about))) }
 
-func (a alert) messageID() string {
-	name := a.watch.Seed.Derive("alert name", a.about[:])
-	return a.watch.id.AlertID(fmt.Sprintf("%x", name[:16]))
-}
+func (a alert) messageID() string { return a.watch.id.AlertID(a.about) }
 
 var notInNames = regexp.MustCompile(`[^a-z0-9]+`)
 
@@ -109,14 +123,15 @@ func fileSome(ctx context.Context, d *device.Device, due []alert) error {
 	if err != nil || len(due) == 0 {
 		return err
 	}
-	porter, posts := d.Porter(), make([]intake.Post, len(due))
+	porter, posts, now := d.Porter(), make([]intake.Post, len(due)), d.AgentNow()
 	for i, a := range due {
 		// A parcel this small has nothing to close.
 		parcel, err := a.seal(ctx, porter)
 		if err != nil {
 			return err
 		}
-		posts[i] = intake.Post{Parcel: parcel, To: d.Self.Own, Box: target.Box{Filing: &target.Filing{Folder: string(into.ID)}}, Mark: a.mark()}
+		filing := target.Filing{Folder: string(into.ID), Received: now + tism.Time(i)}
+		posts[i] = intake.Post{Parcel: parcel, To: d.Self.Own, Box: target.Box{Filing: &filing}, Mark: a.mark()}
 	}
 	admitted, err := porter.Admit(ctx, posts, false)
 	if err == nil {

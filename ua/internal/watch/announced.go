@@ -3,13 +3,11 @@ package watch
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
-	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/tism"
@@ -17,61 +15,14 @@ import (
 	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/index"
 	"example.org/ums/ua/internal/people"
-	"example.org/ums/ua/internal/present"
 	"example.org/ums/ua/internal/replica"
-	"example.org/ums/ua/internal/shelf"
 )
 
 // crowd is the size of the folder at which alerts of announcements wait. Anyone can
 // make those, and must not be able to fill the user's quota.
 const crowd = 10_000
 
-var (
-	errCrowded = fmt.Errorf("the folder alerts has %d messages, so those from public targets wait; delete some, and narrow your watches", crowd)
-	errMissed  = errors.New("your server dropped some announcements before this device read them, so your watches may have missed public posts")
-)
-
-// cursors has one row: how far this device has read the server's log for each watch.
-const cursors kv.Table[map[shelf.WatchID]wire.BulletinCursor] = "watch-cursors"
-
-var only = kv.Key{0}
-
-// endOfLog returns where a new watch can start reading. Without a quick answer that
-// is the start, which is slower and gives the same alerts.
-func endOfLog(ctx context.Context, d *device.Device) wire.BulletinCursor {
-	const patience = 2 * time.Second
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	page, _ := wire.Bulletins.Call(ctx, d.Home, wire.BulletinRequest{Latest: true})
-	return page.Next
-}
-
-// reader is a watch on announcements, and its place in the log.
-type reader struct {
-	saved
-	at wire.BulletinCursor
-}
-
-func readers(s device.Tx) (all []reader) {
-	read, _ := cursors.Get(s.DB, only)
-	for _, w := range load(s) {
-		if w.Reach != Private {
-			all = append(all, reader{w, max(w.After, read[w.id])})
-		}
-	}
-	return all
-}
-
-// advance moves some watches to a cursor, and forgets those that have been removed.
-func advance(s device.Tx, some []reader, to wire.BulletinCursor) {
-	read := map[shelf.WatchID]wire.BulletinCursor{}
-	for _, r := range readers(s) {
-		if read[r.id] = r.at; slices.ContainsFunc(some, func(moved reader) bool { return moved.id == r.id }) {
-			read[r.id] = max(r.at, to)
-		}
-	}
-	cursors.Put(s.DB, only, read)
-}
+var errCrowded = fmt.Errorf("the folder alerts has %d messages, so those from public targets wait; delete some, and narrow your watches", crowd)
 
 // sieveOf returns the filters of some watches, if the server may know them all.
 func sieveOf(all []reader) (sieve []filter.Filter) {
@@ -88,6 +39,9 @@ func sieveOf(all []reader) (sieve []filter.Filter) {
 // at its start, and those go first that are furthest behind, so all soon read together.
 func alertAnnounced(ctx context.Context, d *device.Device) error {
 	all, err := device.Peek(d, readers)
+	if len(all) == 0 {
+		return err
+	}
 	sieve := sieveOf(all)
 	for err == nil && len(all) > 0 {
 		slices.SortStableFunc(all, func(a, b reader) int { return cmp.Compare(a.at, b.at) })
@@ -104,7 +58,10 @@ func alertAnnounced(ctx context.Context, d *device.Device) error {
 			all[i].at = page.Next
 		}
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return share(ctx, d)
 }
 
 // readPage files the alerts of one page, and only then moves its watches past it.
@@ -114,14 +71,14 @@ func readPage(ctx context.Context, d *device.Device, some []reader, sieve []filt
 	if err != nil || page.Next <= after {
 		return page, err
 	}
-	if page.Missed && after != 0 {
-		d.Warn(errMissed)
-	}
 	var hits []hit
 	for _, a := range page.Announcements {
 		hits = append(hits, hitsOf(a, some)...)
 	}
 	var due []alert
+	for i := 0; i < len(some) && page.Missed; i++ {
+		due = append(due, some[i].gap())
+	}
 	crowded, err := device.Peek(d, func(s device.Tx) bool {
 		for _, h := range hits {
 			if h.wanted(s) {
@@ -141,6 +98,18 @@ func readPage(ctx context.Context, d *device.Device, some []reader, sieve []filt
 		return page, err
 	}
 	return page, d.Apply(func(s device.Tx) { advance(s, some, page.Next) })
+}
+
+// gap returns the alert for announcements that were dropped unread. It is named after
+// the place that all devices know of, so they make the same one, and one a day at most.
+func (r reader) gap() alert {
+	return alert{
+		watch: r.saved, about: fmt.Sprintf("gap-%d", r.agreed), subject: "This watch may have missed public posts",
+		lines: []string{
+			"Your server dropped some announcements before any of your devices had read them.",
+			"It keeps them for 30 days, or for less while its log is full. Your own targets have lost nothing.",
+		},
+	}
 }
 
 // hit is an announcement that meets a watch.
@@ -169,11 +138,12 @@ func hitsOf(a wire.Announcement, watches []reader) (hits []hit) {
 	return hits
 }
 
-// postedAt returns when a message was sealed or, if it was posted much later, as in a
-// digest, when it was announced.
+// postedAt returns when a message was sealed or, if that is not just before, when it
+// was announced: it may have waited to be sent, be passed on, or come from a slow clock.
 func postedAt(a wire.Announcement) tism.Time {
-	if sealed := a.TISM.Time(); a.Time.Sub(sealed) < time.Minute {
-		return sealed
+	const announcing = 10 * time.Second
+	if sealed := a.TISM.Time(); a.Time.Sub(sealed) < announcing {
+		return min(sealed, a.Time)
 	}
 	return a.Time
 }
@@ -184,6 +154,7 @@ func (h hit) wanted(s device.Tx) bool {
 	return s.Standing(from) != people.Blocked && (from != s.Self.Address() || h.watch.searches())
 }
 
+// alert quotes no text, since only those who read a target hear that a post is retracted.
 func (h hit) alert(s device.Tx) alert {
 	next := "To join it: ums accept " + shellWord(h.Label())
 	if t, held := s.Head(h.Target); held && t.Reads() && !s.HasLeft(t.ID) {
@@ -194,8 +165,7 @@ func (h hit) alert(s device.Tx) alert {
 		says = string(h.Name.Domain)
 	}
 	return alert{
-		watch: h.watch, about: h.TISM, excerpt: h.text(attrText),
-		subject: present.SubjectOf(tism.Summary{Subject: h.text(attrSubject), Preview: h.text(attrText)}),
+		watch: h.watch, about: h.TISM.String(), subject: cmp.Or(h.text(attrSubject), "A post in "+h.Label()),
 		lines: []string{
 			fmt.Sprintf("There is a new post in %s, which is public.", h.Label()), next,
 			fmt.Sprintf("Its author is %s, says %s.", claimed(h.text(attrFrom)), says),

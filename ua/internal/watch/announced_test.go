@@ -30,8 +30,10 @@ func TestAnAnnouncementIsNewByWhenItWasPosted(t *testing.T) {
 	sealed := tism.ID{0, 6}
 	a := wire.Announcement{TISM: sealed, Time: sealed.Time().Add(time.Second)}
 	check.Equal(t, "a fresh post", postedAt(a), sealed.Time())
-	a.Time = a.Time.Add(time.Hour)
-	check.Equal(t, "an old message in a digest", postedAt(a), a.Time)
+	a.Time = sealed.Time().Add(30 * time.Second)
+	check.Equal(t, "from a slow clock, or passed on", postedAt(a), a.Time)
+	a.Time = sealed.Time().Add(-time.Minute)
+	check.Equal(t, "from a fast clock", postedAt(a), a.Time)
 }
 
 func TestAStrangerCannotAddToAnAlertsWords(t *testing.T) {

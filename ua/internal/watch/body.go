@@ -17,15 +17,6 @@ import (
 // maxText bounds the attribute text, in bytes. Words are looked for in all of a message.
 const maxText = 1 << 20
 
-// Large says whether there is time to read large bodies, which may have to be fetched.
-type Large bool
-
-// The choices.
-const (
-	ReadLarge  Large = true
-	LeaveLarge Large = false
-)
-
 var (
 	errLarge  = errors.New("the body is left for later")
 	errEnough = errors.New("read enough")
@@ -39,7 +30,7 @@ type body struct {
 }
 
 // read reads no more of a post than its chances need.
-func (r received) read(ctx context.Context, d *device.Device, large Large) (b body, _ error) {
+func (r received) read(ctx context.Context, d *device.Device, pace Pace) (b body, _ error) {
 	var words []string
 	var text, references bool
 	for _, c := range r.chances {
@@ -50,7 +41,7 @@ func (r received) read(ctx context.Context, d *device.Device, large Large) (b bo
 	if len(words) == 0 && !text && !references {
 		return b, nil
 	}
-	if isLarge(r.message) && large == LeaveLarge {
+	if isLarge(r.message) && pace == Quick {
 		return b, errLarge
 	}
 	mail, err := search.Mail(ctx, d, r.Message)

@@ -46,10 +46,10 @@ type chance struct {
 // unwatchedFolders are looked in only by a watch that names them.
 var unwatchedFolders = []shelf.FolderID{shelf.Junk, shelf.Trash, shelf.Refused, shelf.Sent, shelf.Drafts}
 
-// covers reports whether a copy is where a watch looks, and is news to it.
+// covers reports whether a copy is where a watch looks.
 func (w saved) covers(u shelf.Unwatched, m shelf.Message, c shelf.Copy) bool {
 	switch {
-	case w.Reach == Public, u.Posted < w.Since && (!w.mine || !u.Personal):
+	case w.Reach == Public:
 		return false
 	case m.Trace.Own && m.Head.Origin == "" && !w.searches():
 		return false // Whoever watches a thread or a target knows what they say there.
@@ -67,9 +67,10 @@ func lookUp(s device.Tx, u shelf.Unwatched, watches []saved) received {
 	}
 	for _, c := range m.Copies {
 		f, shown := s.Folder(c.Folder)
+		kind := kindOf(s, m, f)
 		for _, w := range watches {
-			if shown && w.covers(u, m, c) {
-				r.chances = append(r.chances, chance{w, f, kindOf(s, m, f)})
+			if shown && w.covers(u, m, c) && w.isNew(s, u, m) {
+				r.chances = append(r.chances, chance{w, f, kind})
 			}
 		}
 	}
@@ -99,9 +100,9 @@ func (r received) from() string {
 
 // alerts returns those that the post sets off. If its body is needed and cannot be
 // had, they are those of the watches that do not need it.
-func (r received) alerts(ctx context.Context, d *device.Device, large Large) (due []alert, _ error) {
+func (r received) alerts(ctx context.Context, d *device.Device, pace Pace) (due []alert, _ error) {
 	m := r.message
-	body, err := r.read(ctx, d, large)
+	body, err := r.read(ctx, d, pace)
 	attrs := filter.Attrs{
 		attrFrom: filter.String(r.from()), attrSubject: filter.String(m.Head.Subject), attrText: filter.String(body.text),
 		attrDate: filter.Time(cmp.Or(m.Head.Date, min(m.Posted, m.ID.Time())).Std()), attrSize: filter.Int(m.Size),
@@ -117,7 +118,7 @@ func (r received) alerts(ctx context.Context, d *device.Device, large Large) (du
 
 func (r received) alert(c chance) alert {
 	m := r.message
-	a := alert{watch: c.saved, about: m.ID, subject: present.SubjectOf(m.Head.Summary), lines: []string{
+	a := alert{watch: c.saved, about: m.ID.String(), subject: present.SubjectOf(m.Head.Summary), lines: []string{
 		fmt.Sprintf("%s (%s) wrote in %s.", cmp.Or(r.from(), "Someone"), r.trust, c.folder.Name),
 		fmt.Sprintf("To read it: ums read %.12s", m.ID),
 	}}
@@ -131,7 +132,7 @@ func (r received) alert(c chance) alert {
 }
 
 // alertReceived deals with the posts that this device has taken in.
-func alertReceived(ctx context.Context, d *device.Device, large Large) error {
+func alertReceived(ctx context.Context, d *device.Device, pace Pace) error {
 	for r := (kv.Range{Limit: page}); ; {
 		var posts []received
 		some, err := device.Peek(d, func(s device.Tx) []shelf.Unwatched {
@@ -148,7 +149,7 @@ func alertReceived(ctx context.Context, d *device.Device, large Large) error {
 			return some
 		})
 		if err == nil && len(posts) > 0 {
-			err = alertSome(ctx, d, posts, large)
+			err = alertSome(ctx, d, posts, pace)
 		}
 		if err != nil || len(some) < page {
 			return err
@@ -157,11 +158,11 @@ func alertReceived(ctx context.Context, d *device.Device, large Large) error {
 	}
 }
 
-func alertSome(ctx context.Context, d *device.Device, posts []received, large Large) error {
+func alertSome(ctx context.Context, d *device.Device, posts []received, pace Pace) error {
 	var due []alert
 	var done, unread []shelf.Unwatched
 	for _, p := range posts {
-		alerts, err := p.alerts(ctx, d, large)
+		alerts, err := p.alerts(ctx, d, pace)
 		switch due = append(due, alerts...); {
 		case err == nil:
 			done = append(done, p.Unwatched)

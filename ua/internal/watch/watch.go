@@ -15,7 +15,6 @@ import (
 	"slices"
 	"time"
 
-	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/tism"
@@ -26,11 +25,7 @@ import (
 	"example.org/ums/ua/internal/state"
 )
 
-const (
-	records state.Table[record] = "watch" // watch; empty once it is removed
-	// mine has the watches that were made on this device, for which all mail that comes is new.
-	mine kv.Table[kv.Mark] = "watches-made" // blinded watch
-)
+const records state.Table[record] = "watch" // watch; empty once it is removed
 
 // Reach is where a watch looks.
 type Reach string
@@ -80,21 +75,18 @@ type record struct {
 	Thread tism.ID        `cbor:"9,keyasint,omitzero"`
 	// Lineage has the Message-IDs of that message and of those above it.
 	Lineage []string `cbor:"10,keyasint,omitempty"`
-	// After is where the server's log of announcements ended then.
-	After wire.BulletinCursor `cbor:"11,keyasint,omitempty"`
 }
 
 // saved is a watch that lasts.
 type saved struct {
 	id shelf.WatchID
 	record
-	mine bool
 }
 
 func load(s device.Tx) (all []saved) {
 	for key, r := range records.All(s.State) {
 		if r.Name != "" {
-			all = append(all, saved{shelf.WatchID(key.Row), r, mine.Has(s.DB, s.Blind(string(key.Row)))})
+			all = append(all, saved{shelf.WatchID(key.Row), r})
 		}
 	}
 	slices.SortFunc(all, func(a, b saved) int {
@@ -125,16 +117,20 @@ func List(s device.Tx) (all []Watch) {
 	return all
 }
 
-// Remove ends the watch with a name. Its alerts stay.
-func Remove(s device.Tx, name string) error {
+// Remove ends the watch with a name. The alerts that it has given stay.
+func Remove(d *device.Device, name string) error {
+	return d.UpdateFull(func(s device.Tx) error { return remove(s, name, d.AgentNow()) })
+}
+
+func remove(s device.Tx, name string, now tism.Time) error {
 	found := named(s, name)
 	if len(found) == 0 {
 		return wire.NotFound.Errorf("you have no watch %.80q; `ums watch ls` lists yours", name)
 	}
 	for _, w := range found {
 		records.Set(s.State, state.Row(w.id), record{})
-		s.EndWatch(w.id)
-		mine.Delete(s.DB, s.Blind(string(w.id)))
+		s.EndWatch(w.id, now)
+		starts.Delete(s.DB, s.Blind(string(w.id)))
 	}
 	return nil
 }

@@ -2,9 +2,7 @@ package watch_test
 
 import (
 	"fmt"
-	"os"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -92,67 +90,6 @@ func TestASavedSearchFindsWhatTheSearchFinds(t *testing.T) {
 	send(w.Alice, w.Bob.Addr(), "Annual report, elsewhere", "Geneva")
 	w.Bob.Has(ua.Alerts, "Wrapped", "Annual report")
 	check.Same(t, "the search", w.Bob.Found(ua.All, 0, "annual report", "zür", "alice@"), []string{"Wrapped", "Annual report"})
-}
-
-func TestAnAlertArrivesOnceAndStaysDeleted(t *testing.T) {
-	w := uatest.NewWorld(t)
-	add(w.Bob, ua.Watch{Name: "all"}, "about")
-	phone, tablet := w.Bob.Another(), w.Bob.Another()
-	w.Alice.Deliver("One", w.Bob.Addr())
-	w.Alice.Deliver("Two", w.Bob.Addr())
-	var syncing sync.WaitGroup
-	for _, d := range []*uatest.Device{w.Bob, w.Bob, phone} {
-		syncing.Go(func() {
-			if err := d.Sync(d.Ctx); err != nil {
-				t.Error(err)
-			}
-		})
-	}
-	syncing.Wait()
-	w.Bob.Has(ua.Alerts, "One", "Two")
-	phone.Has(ua.Alerts, "One", "Two")
-
-	w.Bob.OK(w.Bob.Remove(w.Bob.MustList(ua.Alerts)[0].ID))
-	w.Bob.Has(ua.Alerts, "Two")
-	phone.MustExpunge(ua.Alerts, phone.Numbers(ua.Alerts)[1])
-	phone.Has(ua.Alerts)
-	tablet.Has(ua.Alerts)
-	w.Bob.Recovered().Has(ua.Alerts)
-}
-
-func TestADeviceThatIsPutBackRepeatsNoAlert(t *testing.T) {
-	w := uatest.NewWorld(t)
-	add(w.Bob, ua.Watch{Name: "all"}, "about")
-	before := t.TempDir()
-	check.OK(t, os.CopyFS(before, os.DirFS(w.Bob.Dir)))
-	w.Alice.Deliver("One", w.Bob.Addr())
-	w.Bob.Has(ua.Alerts, "One")
-	w.Bob.Dir = before
-	w.Bob.Reopen()
-	w.Bob.Has(ua.Alerts, "One")
-}
-
-func TestARemovedWatchNeverFires(t *testing.T) {
-	w := uatest.NewWorld(t)
-	add(w.Bob, ua.Watch{Name: "all"}, "about")
-	phone := w.Bob.Another()
-	w.Alice.Deliver("Before", w.Bob.Addr())
-	w.Bob.Has(ua.Alerts, "Before")
-
-	// The phone cannot know of a removal that is still on the laptop.
-	w.Bob.OK(w.Bob.RemoveWatch("ALL"))
-	w.Alice.Deliver("Meanwhile", w.Bob.Addr())
-	phone.Has(ua.Alerts, "Before", "Meanwhile")
-	w.Bob.Has(ua.Alerts, "Before")
-
-	w.Alice.Deliver("After", w.Bob.Addr())
-	phone.Has(ua.Alerts, "Before")
-	check.Equal(t, "the phone's watches", len(check.Must(phone.Watches())(t)), 0)
-	check.Is(t, "removing it again", phone.RemoveWatch("all"), wire.NotFound)
-
-	add(phone, ua.Watch{Name: "all"}, "about")
-	w.Alice.Deliver("Anew", w.Bob.Addr())
-	w.Bob.Has(ua.Alerts, "Before", "Anew")
 }
 
 func TestWatchingAThread(t *testing.T) {

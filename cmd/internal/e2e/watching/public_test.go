@@ -32,7 +32,9 @@ func TestWatchesHearOfPublicPostsAcrossTheTree(t *testing.T) {
 	carol.Ums("new", "blog", "notes", "--public")
 	carol.Ums("new", "blog", "diary")
 	post := func(to, subject, text string) { carol.Ums("send", to, "-s", subject, "-m", text, "--wait") }
+	carol.Ums("watch", "add", "mine", "comet", "--public")
 	post("notes", "An old comet", "It has gone.")
+	alertsUpTo(t, carol, "An old comet")
 
 	alice.Ums("watch", "add", "sky", "comet")
 	alice.Ums("watch", "add", "mail", "comet", "--private")
