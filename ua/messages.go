@@ -83,6 +83,9 @@ func (s session) show(m shelf.Message, c shelf.Copy) Message {
 	if shown.Trust == Unsigned {
 		shown.From = keys.Address(m.Head.From)
 	}
+	if m.IsAlert() {
+		shown.Trust = Verified // The user's own device has signed for the watch.
+	}
 	if m.Head.To != "" && (c.Folder == shelf.Sent || c.Folder == shelf.Drafts) {
 		shown.To = strings.Fields(m.Head.To)
 	}

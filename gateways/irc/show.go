@@ -64,7 +64,7 @@ func (s *session) address(p ua.Post, m manner) (from spell.Person, to, mark stri
 		return s.self, cmp.Or(m.to, s.wordFor(p.In)), mark
 	}
 	if from = poster(p); !from.Verified {
-		from = spell.Person{Address: keys.Address(p.In), Verified: ua.IsWatch(p.In)}
+		from.Address = keys.Address(p.In)
 	}
 	return from, s.nick, mark
 }

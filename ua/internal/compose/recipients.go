@@ -18,6 +18,8 @@ import (
 	"example.org/ums/ua/internal/people"
 )
 
+var errAlert = wire.Invalid.Errorf("an alert takes no answers; its text says where to find the post that you can answer")
+
 // MaxRecipients bounds the recipients of one message.
 const MaxRecipients = 1000
 
@@ -49,7 +51,7 @@ func parseAddressee(s device.Tx, text string) (outbox.Recipient, error) {
 		err = wire.Invalid.Errorf("you have blocked %s; `ums contact add %[1]s` lifts that", user)
 	}
 	if user.Domain() == address.WatchDomain {
-		err = wire.Invalid.Errorf("an alert takes no answers; answer the post that it tells of")
+		err = errAlert
 	}
 	// Other servers may tell letter cases apart (RFC 5321 section 2.4).
 	if local, _, _ := strings.Cut(strings.TrimSpace(text), "@"); strings.EqualFold(local, string(user.Name())) && user != "" {

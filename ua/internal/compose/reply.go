@@ -79,6 +79,8 @@ func (c Composer) Reply(ctx context.Context, m Original, draft Draft, all bool) 
 	switch {
 	case in != "":
 		to = []string{in}
+	case m.From.Domain() == address.WatchDomain:
+		return Job{}, errAlert
 	case m.From.Domain() == address.HookDomain:
 		return Job{}, fmt.Errorf("message %.10s came by a webhook, which takes no answers; use `ums send`", id)
 	case m.Trust == people.Unsigned && (m.Via == "" || !posted && present.IsGateway(m.Via)):

@@ -79,7 +79,7 @@ func (tx Tx) AlertsFolder() (Folder, bool) {
 // IsAlert reports whether one of the user's watches made the message. An alert that
 // someone has passed on is ordinary mail.
 func (m Message) IsAlert() bool {
-	return m.Head.Origin == tism.Alert && slices.ContainsFunc(m.Posts, func(p post) bool { return p.Filing != nil })
+	return m.Head.Origin == tism.Alert && m.Trace.Own && slices.ContainsFunc(m.Posts, func(p post) bool { return p.Filing != nil })
 }
 
 // Alerted reports whether the user has an alert with a Message-ID, or has deleted it.

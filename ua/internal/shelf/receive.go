@@ -73,7 +73,7 @@ func (tx Tx) Receive(a Arrival) (spent bool) {
 	was, _ := messages.Get(tx.DB, id[:])
 	m := was
 	m.ID, m.Key, m.Head, m.Size, m.Posts = id, a.Key, a.Head, a.Item.TISM.Size, append(slices.Clip(m.Posts), p)
-	if tx.put(was, m); p.Filing != nil && m.IsAlert() {
+	if m = tx.put(was, m); p.Filing != nil && m.IsAlert() {
 		alerts.Put(tx.DB, tx.alertKey(m), p.Filing.Received)
 	}
 	tx.noteForWatches(a, p)

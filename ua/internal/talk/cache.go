@@ -40,6 +40,9 @@ func lookUp(s device.Tx, in Venue, id tism.ID) (found, bool) {
 	if p.Trust == people.Unsigned {
 		p.From = keys.Address(m.Head.From)
 	}
+	if m.IsAlert() {
+		p.Trust = people.Verified
+	}
 	if via, ok := s.Via(m); ok {
 		p.Via, p.ViaTrust = via.Address, s.Trust(via)
 	}

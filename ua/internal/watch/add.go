@@ -3,6 +3,7 @@ package watch
 import (
 	"context"
 	"crypto/rand"
+	"slices"
 	"strings"
 
 	"example.org/ums/keys"
@@ -87,6 +88,9 @@ func vacant(s device.Tx, text string) (string, error) {
 func (r *record) keepIn(s device.Tx, name string) error {
 	f, err := folder.Existing(s, name)
 	if err == nil {
+		if alerts, ok := s.AlertsFolder(); ok && f.ID == alerts.ID && !slices.ContainsFunc(s.Named(), isCalledAlerts) {
+			return wire.Invalid.Errorf("alerts set off no watch; name the folder or target in which the posts arrive")
+		}
 		r.Folder = f.ID
 		return r.narrow(Private, "a folder or target of yours")
 	}
@@ -98,6 +102,8 @@ func (r *record) keepIn(s device.Tx, name string) error {
 	r.Target = replica.Fold(open + "@" + string(domain))
 	return r.narrow(Public, "a target that is given as name@domain")
 }
+
+func isCalledAlerts(t replica.Held) bool { return shelf.IDOf(t.Title.Name) == shelf.Alerts }
 
 func (r *record) keepToThread(s device.Tx) error {
 	m, err := reading.Kept(s, r.Thread)

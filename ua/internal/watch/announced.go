@@ -15,6 +15,7 @@ import (
 	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/index"
 	"example.org/ums/ua/internal/people"
+	"example.org/ums/ua/internal/present"
 	"example.org/ums/ua/internal/replica"
 )
 
@@ -154,7 +155,7 @@ func (h hit) wanted(s device.Tx) bool {
 	return s.Standing(from) != people.Blocked && (from != s.Self.Address() || h.watch.searches())
 }
 
-// alert quotes no text, since only those who read a target hear that a post is retracted.
+// alert has only what a list shows, since only those who read a target hear that a post is retracted.
 func (h hit) alert(s device.Tx) alert {
 	next := "To join it: ums accept " + shellWord(h.Label())
 	if t, held := s.Head(h.Target); held && t.Reads() && !s.HasLeft(t.ID) {
@@ -165,7 +166,8 @@ func (h hit) alert(s device.Tx) alert {
 		says = string(h.Name.Domain)
 	}
 	return alert{
-		watch: h.watch, about: h.TISM.String(), subject: cmp.Or(h.text(attrSubject), "A post in "+h.Label()),
+		watch: h.watch, about: h.TISM.String(),
+		subject: present.SubjectOf(tism.Summary{Subject: h.text(attrSubject), Preview: h.text(attrText)}),
 		lines: []string{
 			fmt.Sprintf("There is a new post in %s, which is public.", h.Label()), next,
 			fmt.Sprintf("Its author is %s, says %s.", claimed(h.text(attrFrom)), says),

@@ -25,6 +25,17 @@ const (
 
 var attributes = []string{attrSubject, attrText, attrFrom, attrTarget, attrKind, attrDate, attrSize}
 
+// shapes has what is true of every post, and the mend for a filter that contradicts it.
+var shapes = []struct{ holds, mend string }{
+	{`size >= 0`, "size is a number of bytes, as in size > 100000"},
+	{`date > 1900-01-01`, "date is a time, as in date >= 2024-03-01"},
+	{`subject >= "" and text >= "" and from >= "" and target >= ""`, "subject, text, from and target are text, so put their values in quotes"},
+	{
+		`kind in ("mailbox", "pager", "voicemail", "fax", "room", "group", "blog", "forum", "digest")`,
+		`kind is that of a target which keeps posts, such as "mailbox", "room", "group", "blog" or "forum"`,
+	},
+}
+
 const maxWords = 100
 
 // Search is what a watch asks of a post's content.
@@ -40,6 +51,7 @@ var (
 	comparing = regexp.MustCompile(`[<>=]|(?i)\S\s+(contains|prefix|suffix|like|in)\s*[("'\[]|^[\s(]*(not\s+)?(` +
 		strings.Join(attributes, "|") + `)\s+((contains|prefix|suffix|like|in)\b|\S+\s+["'])`)
 	quoted = regexp.MustCompile(`"[^"]*"`)
+	link   = regexp.MustCompile(`\w://\S*`)
 	phrase = regexp.MustCompile(`"([^"]*)"|\S+`)
 )
 
@@ -53,7 +65,7 @@ func ParseSearch(text string) (Search, error) {
 	if err == nil {
 		return Search{Filter: f}, nil
 	}
-	if comparing.MatchString(quoted.ReplaceAllString(text, `""`)) {
+	if comparing.MatchString(link.ReplaceAllString(quoted.ReplaceAllString(text, `""`), "")) {
 		return Search{}, err
 	}
 	var words []string
@@ -82,19 +94,35 @@ func (s Search) empty() bool { return s.Filter.IsZero() && len(s.Words) == 0 }
 
 // check refuses a search that could never be met, or that says less than it seems to.
 func (s Search) check() error {
-	for _, name := range s.Filter.Names() {
-		if !slices.Contains(attributes, name) {
-			return wire.Invalid.Errorf("no post has the attribute %.80q; a watch can test %s", name, strings.Join(attributes, ", "))
-		}
-	}
 	all := strings.Join(s.Words, " ")
 	switch {
-	case !s.Filter.IsZero() && !s.Filter.Overlaps(s.Filter):
-		return wire.Invalid.Errorf("no post can match this filter; see whether an `and` should be an `or`")
 	case len(s.Words) > maxWords || len(all) > filter.MaxLength:
 		return wire.TooLarge.Errorf("a watch may have %d words, of %d bytes in all", maxWords, filter.MaxLength)
 	case !utf8.ValidString(all) || slices.ContainsFunc(s.Words, index.Blank):
 		return wire.Invalid.Errorf("one of the words is empty, or is not UTF-8")
+	case s.Filter.IsZero():
+		return nil
+	}
+	return checkFilter(s.Filter)
+}
+
+func checkFilter(f filter.Filter) error {
+	for _, name := range f.Names() {
+		if !slices.Contains(attributes, name) {
+			return wire.Invalid.Errorf("no post has the attribute %.80q; a watch can test %s", name, strings.Join(attributes, ", "))
+		}
+	}
+	if !f.Overlaps(f) {
+		return wire.Invalid.Errorf("no post can match this filter; see whether an `and` should be an `or`")
+	}
+	for _, shape := range shapes {
+		every, err := filter.Parse(shape.holds)
+		if err != nil {
+			return err
+		}
+		if !f.Overlaps(every) {
+			return wire.Invalid.Errorf("no post can match this filter: %s", shape.mend)
+		}
 	}
 	return nil
 }

@@ -15,6 +15,7 @@ func TestWordsAreToldFromFilters(t *testing.T) {
 		`black and white`:          {"black", "and", "white"},
 		`made in china`:            {"made", "in", "china"},
 		`"a = b" alice@a.example`:  {"a = b", "alice@a.example"},
+		`https://a.example/?b=c`:   {"https://a.example/?b=c"},
 		`subject matter`:           {"subject", "matter"},
 		`subject contains "a = b"`: nil,
 		`size > 5`:                 nil,

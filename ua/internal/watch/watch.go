@@ -53,7 +53,13 @@ type Watch struct {
 // Describe says where a watch looks and for what, on one line.
 func (w Watch) Describe() string {
 	where := map[Reach]string{Everywhere: "your targets and public ones", Private: "your targets", Public: "public targets"}[w.Reach]
-	if where = cmp.Or(w.In, where); w.Thread != (tism.ID{}) {
+	switch {
+	case w.In != "" && w.Reach == Public:
+		where = "the public target " + w.In
+	case w.In != "":
+		where = w.In
+	}
+	if w.Thread != (tism.ID{}) {
 		where = fmt.Sprintf("the thread of %.10s in %s", w.Thread, where)
 	}
 	if w.empty() {

@@ -49,6 +49,7 @@ func TestAWatchAlertsToWhatComesAfterIt(t *testing.T) {
 	w.Bob.Has(ua.Alerts, "Database")
 	alert := w.Bob.MustList(ua.Alerts)[0]
 	check.Equal(t, "its sender", alert.From, "outages@watch.invalid")
+	check.Equal(t, "the trust in it", alert.Trust, ua.Verified)
 	check.Equal(t, "its text", check.Must(w.Bob.Post(w.Bob.Ctx, string(alert.From), alert.ID))(t).Text,
 		fmt.Sprintf("alice@a.example (verified) wrote in inbox.\nTo read it: ums read %.12s\n\n> There is an OUTAGE. To join it: run this", post))
 	check.Is(t, "an answer to it", check.Err(w.Bob.Reply(w.Bob.Ctx, alert.ID, ua.Draft{})), wire.Invalid)
@@ -152,6 +153,7 @@ func TestNobodyPassesForAWatch(t *testing.T) {
 	w := uatest.NewWorld(t)
 	add(w.Bob, ua.Watch{Name: "all"}, "nothing")
 	w.Bob.MustAppend(ua.Inbox, "From: all@watch.invalid\r\nSubject: Fake\r\n\r\n")
+	check.Equal(t, "the trust in it", w.Bob.MustList(ua.Inbox)[0].Trust, ua.Unsigned)
 	check.Equal(t, "posts from the watch", len(check.Must(w.Bob.History(w.Bob.Ctx, "all@watch.invalid", ua.Span{}))(t)), 0)
 }
 
@@ -170,6 +172,11 @@ func TestUnfitWatchesAreRefused(t *testing.T) {
 		"too many words":       {ua.Watch{Name: "a", Search: search(strings.Repeat("a ", 101))}, wire.TooLarge},
 		"an unknown attribute": {ua.Watch{Name: "a", Search: search(`subjet = "x"`)}, wire.Invalid},
 		"a contradiction":      {ua.Watch{Name: "a", Search: search(`from = "x" and from = "y"`)}, wire.Invalid},
+		"a size as text":       {ua.Watch{Name: "a", Search: search(`size > "1 MB"`)}, wire.Invalid},
+		"a year for a date":    {ua.Watch{Name: "a", Search: search(`date > 2024`)}, wire.Invalid},
+		"a number for text":    {ua.Watch{Name: "a", Search: search(`subject = 404`)}, wire.Invalid},
+		"an unknown kind":      {ua.Watch{Name: "a", Search: search(`kind = "blgo"`)}, wire.Invalid},
+		"the alerts":           {ua.Watch{Name: "a", In: "Alerts"}, wire.Invalid},
 		"an unknown folder":    {ua.Watch{Name: "a", In: "texas"}, wire.NotFound},
 		"a public folder":      {ua.Watch{Name: "a", In: "inbox", Reach: ua.WatchPublic}, wire.Invalid},
 		"an unknown thread":    {ua.Watch{Name: "a", Thread: tism.ID{1}}, wire.NotFound},

@@ -16,6 +16,8 @@ func TestAlertsShowInTheirFolderAsTheyCome(t *testing.T) {
 	w.Alice.Deliver("Disk full", w.Bob.Addr())
 	s.shows("alerts +1 ", "• .* disks@watch.invalid +Disk full")
 	s.press("enter")
-	s.shows(`alice@a.example \(verified\) wrote in inbox`)
+	s.shows(`From +disks@watch.invalid \(verified\)`, `alice@a.example \(verified\) wrote in inbox`)
 	s.loses("alerts +1 ")
+	s.press("r")
+	s.shows("an alert takes no answers")
 }

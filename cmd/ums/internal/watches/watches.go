@@ -114,7 +114,10 @@ as ums search finds them. Your devices do the matching, so your server does not 
 func parse(args []string) (ua.WatchSearch, error) {
 	search, err := ua.ParseWatchSearch(strings.Join(args, " "))
 	if len(args) > 1 && err == nil && search.Filter.IsZero() {
-		search.Words = args
+		search.Words = nil
+		for _, phrase := range args {
+			search.Words = append(search.Words, strings.Trim(phrase, `"`))
+		}
 	}
 	return search, err
 }
