@@ -48,7 +48,7 @@ func needSubcommand(group *cobra.Command, args []string) error {
 // explainFlag names a flag that is wrong, and the one that may have been meant.
 func explainFlag(command *cobra.Command, err error) error {
 	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
-		if kind := invalid.GetFlag().Value.Type(); kind == "int" || kind == "bool" {
+		if kind := invalid.GetFlag().Value.Type(); kind == "int" || kind == "uint" || kind == "bool" {
 			return fmt.Errorf("--%s cannot be %.40q", invalid.GetFlag().Name, invalid.GetValue())
 		}
 		return fmt.Errorf("--%s: %w", invalid.GetFlag().Name, invalid.Unwrap())

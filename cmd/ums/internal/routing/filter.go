@@ -25,6 +25,9 @@ func Pointed(err error) error {
 	}
 	// So much is shown on each side, which keeps the line from wrapping.
 	const reach = 34
+	if strings.TrimSpace(syntax.Text) == "" {
+		return cli.Usagef("%w", err)
+	}
 	text := []rune(syntax.Text)
 	at := min(max(syntax.Column-1, 0), len(text))
 	before, after := cli.Line(string(text[:at])), cli.Line(string(text[at:]))

@@ -3,6 +3,7 @@ package routing
 import (
 	"context"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
@@ -55,6 +56,8 @@ func parseAttrs(args []string) (filter.Attrs, error) {
 		switch {
 		case !paired || name == "" || strings.ContainsAny(given, "<>!"):
 			return nil, cli.Usagef(`%.40q is not NAME=VALUE; put no spaces around the =, and quote a value that has some, as in "title=East of Eden"`, arg)
+		case !utf8.ValidString(arg):
+			return nil, cli.Usagef("%.40q is not UTF-8; convert it first, as with iconv", arg)
 		case repeated:
 			return nil, cli.Usagef("%.40q is given twice; an attribute has one value", name)
 		}

@@ -29,7 +29,9 @@ while it is not running is missed. Servers can read the filter; only yours knows
   ums sub 'project = "ums"' --count 1 --timeout 10m --json`,
 		Args: cli.Args(1, 1),
 		PreRunE: func(_ *cobra.Command, args []string) (err error) {
-			wanted, err = ParseFilter(args[0])
+			if wanted, err = ParseFilter(args[0]); err == nil && !wanted.Overlaps(wanted) {
+				return cli.Usagef("no event can match this filter, since its tests rule each other out; did you mean `or` in place of `and`?")
+			}
 			return err
 		},
 		RunE: c.WithAgent(func(ctx context.Context, _ []string) error {
