@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -60,7 +61,9 @@ func (u *user) publish(numbers ...int64) {
 
 func (u *user) next() routed.Arrival {
 	u.t.Helper()
-	return check.Must(u.Next(u.t.Context()))(u.t)
+	ctx, cancel := context.WithTimeout(u.t.Context(), time.Minute)
+	defer cancel()
+	return check.Must(u.Next(ctx))(u.t)
 }
 
 func (u *user) hears(numbers ...int64) {
@@ -101,6 +104,12 @@ func routing(s *tatest.Server) wire.Routing {
 	return tatest.Operate(s, wire.Report, wire.Nothing{}).Routing
 }
 
+// holds waits for routes to arrive. On a slow machine they are confirmed before that.
+func holds(t *testing.T, s *tatest.Server, from keys.Domain, want wire.FilterCounts) {
+	t.Helper()
+	check.Eventually(t, "the routes are there", func() bool { return routing(s).Link(from).Held == want })
+}
+
 func chain(t *testing.T) (a, b, c *tatest.Server) {
 	t.Parallel()
 	all := tatest.Chain(t, "a.example", "b.example", "c.example")
@@ -113,6 +122,7 @@ func TestEventsCrossAChainOnceAndInOrder(t *testing.T) {
 	check.OK(t, carol.Subscribe(t.Context(), parse("n >= 100")))
 	check.OK(t, carol.Subscribe(t.Context(), parse("n >= 100"), parse("n > 200")))
 	check.OK(t, bob.Subscribe(t.Context(), parse("n in (50, 399)")))
+	holds(t, a, "b.example", wire.FilterCounts{Subscriptions: 2})
 	var all []int64
 	for n := range int64(400) {
 		all = append(all, n)
@@ -127,7 +137,7 @@ func TestEventsCrossAChainOnceAndInOrder(t *testing.T) {
 	carol.Close()
 	bob.Close()
 	check.Is(t, "after closing", check.Err(carol.Next(t.Context())), routed.ErrClosed)
-	check.Eventually(t, "the routes go", func() bool { return routing(a).Link("b.example").Held == wire.FilterCounts{} })
+	holds(t, a, "b.example", wire.FilterCounts{})
 }
 
 func TestAQueryGoesOnlyToOffersAndItsAnswerComesBack(t *testing.T) {
@@ -135,6 +145,7 @@ func TestAQueryGoesOnlyToOffersAndItsAnswerComesBack(t *testing.T) {
 	alice, carol := newUser(t, a, "alice"), newUser(t, c, "carol")
 	check.Is(t, "offering everything", carol.Offer(t.Context(), parse("year any")), wire.Invalid)
 	check.OK(t, carol.Offer(t.Context(), parse("year < 1950")))
+	holds(t, a, "b.example", wire.FilterCounts{Offers: 1})
 	alice.ask("year = 2000")
 	alice.ask("year = 1939")
 	q := carol.next().Query
@@ -163,6 +174,12 @@ func TestSessionsAndTrailsOutliveRestarts(t *testing.T) {
 	alice, carol := newUser(t, a, "alice"), newUser(t, c, "carol")
 	check.OK(t, carol.Offer(t.Context(), parse("year = 1939")))
 	check.OK(t, alice.Subscribe(t.Context(), parse("n > 0")))
+	awaitRoutes := func() {
+		holds(t, c, "b.example", wire.FilterCounts{Subscriptions: 1})
+		holds(t, b, "c.example", wire.FilterCounts{Offers: 1})
+		holds(t, a, "b.example", wire.FilterCounts{Offers: 1})
+	}
+	awaitRoutes()
 	carol.publish(1, 2)
 	alice.hears(1, 2)
 	alice.ask("year = 1939")
@@ -170,9 +187,7 @@ func TestSessionsAndTrailsOutliveRestarts(t *testing.T) {
 	for _, server := range []*tatest.Server{a, b, c} {
 		server.Restart()
 	}
-	check.Eventually(t, "the routes are back", func() bool {
-		return routing(a).Link("b.example").Held.Offers == 1 && routing(c).Link("b.example").Held.Subscriptions == 1
-	})
+	awaitRoutes()
 	carol.publish(3)
 	alice.hears(3)
 	carol.answer(way, alice, []byte("late"))
@@ -185,6 +200,7 @@ func TestOnlyLinkedPeersRelay(t *testing.T) {
 	a, b, _ := chain(t)
 	alice, bob := newUser(t, a, "alice"), newUser(t, b, "bob")
 	check.OK(t, bob.Offer(t.Context(), parse("year = 1939")))
+	holds(t, a, "b.example", wire.FilterCounts{Offers: 1})
 	alice.ask("year = 1939")
 	way := bob.next().Query.Trail
 	tatest.Operate(a, wire.BlockPeer, "b.example")
