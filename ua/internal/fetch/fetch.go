@@ -87,14 +87,6 @@ func (d *download) verify(ctx context.Context) error {
 	return verdict
 }
 
-// arrival is the outcome of asking for one piece.
-type arrival struct {
-	offset int64
-	data   []byte
-	sender *replica
-	err    error
-}
-
 // fill fetches the pieces from an offset on, or just those that one source has not
 // sent, from it. It writes them in order, so the length of the part tells how far it got.
 func (d *download) fill(ctx context.Context, from int64, only *replica) error {

@@ -30,12 +30,22 @@ var content = func() []byte {
 type holder struct {
 	delay time.Duration
 	fault func(quest.Piece, []byte) ([]byte, error)
-	asked atomic.Int64
+	// killedAt is the piece from which it is silent, unless it is zero.
+	killedAt int64
+	asked    atomic.Int64
 }
 
-func (h *holder) ask(_ context.Context, p quest.Piece) ([]byte, error) {
+func (h *holder) ask(ctx context.Context, p quest.Piece) ([]byte, error) {
 	h.asked.Add(1)
-	time.Sleep(h.delay + time.Millisecond)
+	delay := h.delay + time.Millisecond
+	if h.killedAt > 0 && p.Offset >= h.killedAt*quest.MaxPiece {
+		delay = time.Hour
+	}
+	select {
+	case <-time.After(delay):
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 	data := bytes.Clone(content[p.Offset:][:p.Length])
 	if h.fault != nil {
 		return h.fault(p, data)
@@ -57,16 +67,22 @@ func failFrom(piece int64, kind wire.Kind) func(quest.Piece, []byte) ([]byte, er
 
 var offered = quest.File{Name: "../../.plan.pdf", Size: int64(len(content)), SHA256: sha256.Sum256(content)}
 
-// get runs a job on a clock of its own, and checks what it saves.
-func get(t *testing.T, dir string, model choice.Model, holders ...*holder) (err error) {
+func get(t *testing.T, dir string, model choice.Model, holders ...*holder) error {
+	return getWith(t, Options{Dir: dir, Model: model}, holders...)
+}
+
+// getWith runs a job on a clock of its own, and checks what it saves.
+func getWith(t *testing.T, options Options, holders ...*holder) (err error) {
 	synctest.Test(t, func(t *testing.T) {
 		var done int64
-		job := Job{File: offered, Options: Options{Dir: dir, Model: model}, Progress: func(n int64) { done = n }}
+		job := Job{File: offered, Options: options, Progress: func(n int64) { done = n }}
 		for _, h := range holders {
 			job.Sources = append(job.Sources, h.ask)
 		}
 		var path string
+		began := time.Now()
 		if path, err = File(t.Context(), job); err == nil {
+			check.Equal(t, "it waited out a silent source", time.Since(began) >= time.Hour, false)
 			check.Equal(t, "the content is right", bytes.Equal(check.Must(os.ReadFile(path))(t), content), true)
 			check.Equal(t, "there was progress", done > 0, true)
 		}
@@ -81,6 +97,8 @@ func names(t *testing.T, dir string) (all []string) {
 	return all
 }
 
+var models = []choice.Model{choice.ReadyTime, choice.Priced, choice.Priority, choice.Random}
+
 func TestNameIsSafeAndNew(t *testing.T) {
 	dir := t.TempDir()
 	check.OK(t, os.WriteFile(filepath.Join(dir, "plan.pdf"), []byte("mine"), 0o600))
@@ -90,7 +108,7 @@ func TestNameIsSafeAndNew(t *testing.T) {
 }
 
 func TestOneHonestSourceIsEnough(t *testing.T) {
-	for _, model := range []choice.Model{choice.ReadyTime, choice.Priced, choice.Priority, choice.Random} {
+	for _, model := range models {
 		check.Is(t, model.String(), get(t, t.TempDir(), model,
 			&holder{fault: lie}, &holder{fault: short}, &holder{fault: failFrom(3, wire.NotFound)},
 			&holder{fault: failFrom(3, wire.Unavailable)}, &holder{delay: time.Second}), nil)
@@ -105,15 +123,41 @@ func TestWrongContentIsNotSaved(t *testing.T) {
 }
 
 func TestModelsChoose(t *testing.T) {
-	slow, quick := &holder{delay: 5 * time.Second}, &holder{}
-	check.OK(t, get(t, t.TempDir(), choice.Priority, slow, quick))
-	check.Equal(t, "pieces of the second, by priority", quick.asked.Load(), 0)
-
-	slow.asked.Store(0)
-	check.OK(t, get(t, t.TempDir(), choice.ReadyTime, slow, quick))
-	if n := slow.asked.Load(); n > inFlight {
-		t.Errorf("by ready time, the slow source was asked for %d of %d pieces", n, pieceCount)
+	// Each is the least and the most pieces that the slow source, which is the one named, is asked for.
+	for options, want := range map[Options][2]int64{
+		{Model: choice.Priority}:                        {pieceCount, pieceCount},
+		{Model: choice.ReadyTime}:                       {0, inFlight},
+		{Model: choice.Priced, Preset: choice.Quickest}: {0, inFlight},
+	} {
+		slow, quick := &holder{delay: time.Second}, &holder{}
+		options.Dir = t.TempDir()
+		check.OK(t, getWith(t, options, slow, quick))
+		if n := slow.asked.Load(); n < want[0] || n > want[1] || n+quick.asked.Load() != pieceCount {
+			t.Errorf("by %v, the slow source was asked for %d pieces and the quick one for %d", options, n, quick.asked.Load())
+		}
 	}
+}
+
+func TestEqualSourcesShareTheLoad(t *testing.T) {
+	first, second := &holder{delay: time.Second}, &holder{delay: time.Second}
+	check.OK(t, get(t, t.TempDir(), choice.ReadyTime, first, second))
+	check.Equal(t, "both were asked", min(first.asked.Load(), second.asked.Load()) >= inFlight/2, true)
+}
+
+func TestASilentSourceIsOvertakenAndPassedOver(t *testing.T) {
+	for _, model := range models {
+		killed := &holder{killedAt: 2}
+		check.Is(t, model.String(), get(t, t.TempDir(), model, killed, &holder{delay: 10 * time.Millisecond}), nil)
+		if n := killed.asked.Load(); n > 2+inFlight {
+			t.Errorf("by %v, the silent source was asked for %d pieces", model, n)
+		}
+	}
+}
+
+func TestASlowLineIsNotChokedWithRepeats(t *testing.T) {
+	named, other := &holder{delay: 20 * time.Second}, &holder{delay: 20 * time.Second}
+	check.OK(t, get(t, t.TempDir(), choice.Priority, named, other))
+	check.Equal(t, "repeats, all before a piece was measured", other.asked.Load(), inFlight)
 }
 
 func TestResumes(t *testing.T) {

@@ -3,7 +3,6 @@ package fetch
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math/rand/v2"
 	"strconv"
 	"sync"
@@ -13,13 +12,6 @@ import (
 	"example.org/ums/replication/choice"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ua/internal/quest"
-)
-
-const (
-	// patience is how long a piece is asked for again, of sources that may come back.
-	patience     = 20 * time.Second
-	firstPause   = 50 * time.Millisecond
-	longestPause = 2 * time.Second
 )
 
 var errGone = errors.New("the file is no longer offered where the answer came from; ask again, and get one of the new answers")
@@ -39,6 +31,7 @@ type pool struct {
 	mu       sync.Mutex // guards what follows, and the replicas' fields
 	replicas map[keys.Domain]*replica
 	chance   *rand.Rand
+	lastTook time.Duration // of the latest piece that came
 }
 
 func newPool(job Job) *pool {
@@ -73,61 +66,45 @@ func (p *pool) rank() (ranked []*replica) {
 	return ranked
 }
 
-// fetch gets a piece from the best source that will give it, or from only.
-func (p *pool) fetch(ctx context.Context, piece quest.Piece, only *replica) arrival {
-	var (
-		failure error
-		giveUp  time.Time
-	)
-	tried := map[*replica]bool{}
-	for pause := firstPause; ctx.Err() == nil; {
-		r, err := p.begin(piece, only, tried)
-		switch {
-		case err != nil:
-			return arrival{err: err}
-		case r != nil:
-			var data []byte
-			if data, failure = p.request(ctx, r, piece); failure == nil {
-				return arrival{offset: piece.Offset, data: data, sender: r}
-			}
-			tried[r] = true
-			continue
-		case giveUp.IsZero():
-			giveUp = time.Now().Add(patience)
-		case time.Now().After(giveUp):
-			return arrival{err: fmt.Errorf("no source of the file answers: %w", failure)}
-		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-		}
-		pause = min(2*pause, longestPause)
-		clear(tried)
-	}
-	return arrival{err: ctx.Err()}
-}
-
-// begin picks a source, and counts the request against it. It returns none if all
-// have been tried, and an error if all are out.
-func (p *pool) begin(piece quest.Piece, only *replica, tried map[*replica]bool) (*replica, error) {
+// spent says why there is nobody left to ask, if that is so.
+func (p *pool) spent(only *replica) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if only != nil && only.out != nil {
-		return nil, only.out
+	switch {
+	case only != nil:
+		return only.out
+	case len(p.rank()) == 0:
+		return p.replicas["0"].out
 	}
-	ranked := p.rank()
-	for _, r := range ranked {
-		if !tried[r] && (only == nil || r == only) {
-			r.stats.Begin(int64(piece.Length))
-			return r, nil
-		}
-	}
-	if len(ranked) == 0 {
-		return nil, p.replicas["0"].out
-	}
-	return nil, nil
+	return nil
 }
 
+// begin picks the best source that is eligible, if any is, and counts a request against it.
+func (p *pool) begin(piece quest.Piece, eligible func(*replica) bool) *replica {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, r := range p.rank() {
+		if eligible(r) {
+			r.stats.Begin(int64(piece.Length))
+			return r
+		}
+	}
+	return nil
+}
+
+// lateAfter is how long a piece may take before another source is asked for it too.
+// It follows the last piece, so that a slow line of the user's own is not choked.
+func (p *pool) lateAfter() time.Duration {
+	const lateness, least, unmeasured = 4, 2 * time.Second, 5 * time.Second
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.lastTook == 0 {
+		return unmeasured
+	}
+	return max(lateness*p.lastTook, least)
+}
+
+// request asks a source that begin has picked, and books the outcome.
 func (p *pool) request(ctx context.Context, r *replica, piece quest.Piece) ([]byte, error) {
 	sample := choice.Sample{Began: time.Now(), Expected: int64(piece.Length)}
 	data, err := r.ask(ctx, piece)
@@ -138,6 +115,9 @@ func (p *pool) request(ctx context.Context, r *replica, piece quest.Piece) ([]by
 	case err == nil && len(data) != piece.Length:
 		sample.Outcome, err, r.out = choice.Corrupt, ErrCorrupt, ErrCorrupt
 	case err == nil:
+		p.lastTook = sample.Ended.Sub(sample.Began)
+	case errors.Is(context.Cause(ctx), errOvertaken):
+		sample.Outcome = choice.Failed // Otherwise priority would try it first for every piece.
 	case ctx.Err() != nil:
 		sample.Outcome = choice.Withdrawn
 	case errors.Is(err, wire.NotFound), errors.Is(err, wire.Expired), errors.Is(err, wire.Closed):
