@@ -50,6 +50,7 @@ var commands = map[string]command{
 	"USER":     {(*session).user, 1, arriving},
 
 	"ACCEPT":      {(*session).accept, 1, loggedIn},
+	"ABOUT":       {(*session).about, 0, loggedIn},
 	"ALERT":       {(*session).alert, 0, loggedIn},
 	"AWAY":        {(*session).away, 0, loggedIn},
 	"BATCH":       {(*session).batch, 1, loggedIn},

@@ -55,7 +55,7 @@ func (s *session) motd(request) error {
 }
 
 func (s *session) help(request) error {
-	s.notice(s.nick, "%s\nAlso: ACCEPT, ALERT, AWAY, INVITE, KICK, NAMES, TOPIC, WHO and WHOIS.", guide)
+	s.notice(s.nick, "%s\nAlso: ABOUT, ACCEPT, ALERT, AWAY, INVITE, KICK, NAMES, TOPIC, WHO and WHOIS.", guide)
 	return nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"example.org/ums/keys"
+	"example.org/ums/tism"
 	"example.org/ums/ua/internal/address"
 	"example.org/ums/ua/internal/transcript"
 )
@@ -32,7 +33,13 @@ func (tx Tx) PostedBySelf(m Message, p Part) bool {
 	if p.post.Filing != nil {
 		return p.Copy.Folder == Sent || p.post.Verdict.Folder == Sent
 	}
-	return tx.isSelf(orAuthor(p.post.Poster, m.Head.Author))
+	return !m.isNote(p.post) && tx.isSelf(orAuthor(p.post.Poster, m.Head.Author))
+}
+
+// isNote reports whether a post is an anonymous person's question or answer, which the
+// user's device has only written down.
+func (m Message) isNote(p post) bool {
+	return m.Trace.Own && m.Head.Origin == tism.Note && p.Shared == "" && len(p.Recipients) == 0
 }
 
 // Part returns a message's part in a conversation.
@@ -95,7 +102,7 @@ func (m Message) conversationsOf(p post, c Copy) (names []transcript.Name) {
 		people = p.Recipients
 	case p.Filing != nil && (c.Folder == Sent || p.Verdict.Folder == Sent):
 		people = strings.Fields(m.Head.To)
-	case p.Filing != nil, p.DeliveredTo != nil:
+	case p.Filing != nil, p.DeliveredTo != nil, m.isNote(p):
 		people = []string{m.Head.From}
 	case m.Trace.Own && len(m.Recipients) == 0 && p.Poster == nil:
 		return nil // The user's device wrote it, as it does a delivery report.
