@@ -20,7 +20,8 @@ type (
 	Record = quest.Record
 	// OfferedFile is the Name, Size and SHA256 of a record's content.
 	OfferedFile = quest.File
-	// Answer is a Record that matches a query, under an ID. Nothing vouches for it.
+	// Answer is a Record that matches a query, under an ID; or a person's text, which is
+	// also a Message in the inbox. Nothing vouches for it.
 	Answer = quest.Answer
 	// AnswerID names one source's record in one query.
 	AnswerID = quest.ID

@@ -17,8 +17,8 @@ type Fetched = fetch.Fetched
 var ErrCorruptFile = fetch.ErrCorrupt
 
 // Get fetches the file of the answer whose ID starts so, back along the query's path.
-// It also uses other answers with the same content, and checks the hash. The file gets
-// a safe name, and overwrites nothing. After a failure, Get goes on where it stopped.
+// It also uses that query's other answers with the same content, and checks the hash. The
+// file gets a safe name, and overwrites nothing. After a failure, Get goes on where it stopped.
 func (a *Agent) Get(ctx context.Context, answer string, options GetOptions) (Fetched, error) {
 	return fetch.Answer(ctx, a.device, answer, options)
 }

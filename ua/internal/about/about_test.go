@@ -1,11 +1,14 @@
 package about_test
 
 import (
+	"context"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
 	"example.org/ums/internal/check"
+	"example.org/ums/ta/tatest"
 	"example.org/ums/ta/wire"
 	"example.org/ums/tism/filter"
 	"example.org/ums/ua"
@@ -48,7 +51,7 @@ func TestAQuestionAndItsAnswerOutlastAbsenceAndRestarts(t *testing.T) {
 	w.noPlaintext(question, "In May.", "Early or late?")
 }
 
-func TestARunningAskShowsAnAnswerInPlaceOfTheInbox(t *testing.T) {
+func TestAnAnswerThatARunningAskShowsIsKeptOnceAndCanBeAnswered(t *testing.T) {
 	w := newWorld(t)
 	w.bob.KeepRunning()
 	running := w.ask(question)
@@ -60,10 +63,45 @@ func TestARunningAskShowsAnAnswerInPlaceOfTheInbox(t *testing.T) {
 		check.Equal(t, "shown", (<-running.answers).Attrs["text"], filter.String(text))
 	}
 	running.stop()
+	check.Equal(t, "answers shown again", len(running.answers), 0)
 	w.bob.Delivered(w.bob.Reply(w.bob.Ctx, id, say("Too late.")))
 	w.alice.KeepRunning()
-	w.alice.AwaitMessages(ua.Inbox, 1)
-	check.Equal(t, "in the inbox", strings.TrimSpace(last(w.alice).Preview), "Too late.")
+	w.alice.AwaitMessages(ua.Inbox, 3)
+	w.alice.Has(ua.Inbox, answered, answered, answered)
+
+	w.alice.Delivered(w.alice.Reply(w.alice.Ctx, w.alice.MustList(ua.Inbox)[0].ID, say("Why?")))
+	w.bob.AwaitMessages(ua.Inbox, 2)
+}
+
+func TestAQuestionIsTriedForAsLongAsItsAskRuns(t *testing.T) {
+	w := newWorld(t)
+	tatest.Operate(w.bob.Server, wire.SetQuota, wire.Account{Name: "bob", Quota: 1})
+	ctx, stop := context.WithCancel(w.alice.Ctx)
+	defer stop()
+	var asking sync.WaitGroup
+	asking.Go(func() {
+		for _, err := range w.alice.Ask(ctx, parse(`topic = "bees"`), ua.AskOptions{Text: question, Ending: ua.AwaitLate, Asked: stop}) {
+			check.Is(t, "the end", err, context.Canceled)
+		}
+	})
+	check.Eventually(t, "alice is warned", func() bool { return w.alice.Warned("has not been asked yet") })
+	tatest.Operate(w.bob.Server, wire.SetQuota, wire.Account{Name: "bob", Quota: 1 << 20})
+	asking.Wait()
+	w.bob.Has(ua.Inbox, asked)
+}
+
+func TestAQuestionStartsAConversation(t *testing.T) {
+	w := newWorld(t)
+	w.ask(question).stop()
+	w.bob.MustSync()
+	with := string(last(w.bob).From)
+	check.Must(w.bob.Say(w.bob.Ctx, with, ua.Line{Text: "In May."}))(t)
+	var own []bool
+	for _, p := range check.Must(w.bob.History(w.bob.Ctx, with, ua.Span{}))(t) {
+		own = append(own, p.Own)
+	}
+	check.Same(t, "which posts are bob's", own, []bool{false, true})
+	w.alice.Has(ua.Inbox, answered)
 }
 
 func TestDevicesThatRaceMakeOneMessageAndADeletedOneStaysGone(t *testing.T) {

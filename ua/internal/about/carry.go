@@ -15,9 +15,6 @@ import (
 	"example.org/ums/ua/letter"
 )
 
-// signatureMark is the line before a signature (RFC 3676 section 4.3).
-const signatureMark = "-- "
-
 // Carry sends the text of a delivery to the anonymous sender whom its address stands for,
 // and returns once their server has it on disk. However often it is called, they get it once.
 func Carry(ctx context.Context, d *device.Device, delivery outbox.Delivery, t *tism.TISM) error {
@@ -88,25 +85,3 @@ func readPlain(mail func() io.Reader, take func(io.Reader) error) error {
 }
 
 func encloses(p *letter.Part) bool { return p.Encloses() || slices.ContainsFunc(p.Parts, encloses) }
-
-// unsigned returns a text without what programs add that names its author: a signature,
-// and the author's address where it is quoted or introduces a quotation. An address that
-// the author has typed stays.
-func unsigned(text string, author keys.Address) string {
-	lines := strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
-	if at := slices.Index(lines, signatureMark); at >= 0 {
-		lines = lines[:at]
-	}
-	var kept []string
-	quoting := false
-	for _, line := range slices.Backward(lines) {
-		quoted := strings.HasPrefix(line, ">")
-		introduces := quoting && strings.HasSuffix(strings.TrimSpace(line), ":")
-		if !quoted && !introduces || !strings.Contains(strings.ToLower(line), string(author)) {
-			kept = append(kept, line)
-		}
-		quoting = quoted || quoting && strings.TrimSpace(line) == ""
-	}
-	slices.Reverse(kept)
-	return strings.TrimRight(strings.TrimLeft(strings.Join(kept, "\n"), "\n"), " \t\n")
-}

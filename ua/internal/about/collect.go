@@ -18,6 +18,9 @@ import (
 	"example.org/ums/ua/letter"
 )
 
+// anonymous is the name in the From of a note.
+const anonymous = "Anonymous"
+
 // Collect turns the notes that wait at the server into messages in the user's inbox,
 // which the next page of the feed brings.
 func Collect(ctx context.Context, d *device.Device) error {
@@ -32,7 +35,7 @@ func Collect(ctx context.Context, d *device.Device) error {
 			return err
 		}
 		for _, n := range page {
-			if err := file(ctx, d, n); err != nil {
+			if _, err := file(ctx, d, n); err != nil {
 				return fmt.Errorf("a question or an answer has to wait at your server: %w", err)
 			}
 		}
@@ -40,34 +43,33 @@ func Collect(ctx context.Context, d *device.Device) error {
 	return nil
 }
 
-// file drops a note that does not open: whoever has seen a trail can send one.
-func file(ctx context.Context, d *device.Device, n wire.KeptNote) error {
+// file exchanges a note for a message, unless another device has done so, and returns the
+// one that it made. It drops a note that does not open: whoever has seen a trail can send one.
+func file(ctx context.Context, d *device.Device, n wire.KeptNote) (none tism.ID, _ error) {
 	c, s, unreadable := open(d.Self, n.Note)
 	if unreadable != nil {
-		return drop(ctx, d, n.ID)
+		_, err := wire.FileNote.Call(ctx, d.Home, wire.NoteFiling{ID: n.ID})
+		return none, err
 	}
 	var mail bytes.Buffer
 	if _, err := written(n, c, s).WriteTo(&mail); err != nil {
-		return err
+		return none, err
 	}
 	porter := d.Porter()
 	parcel, err := porter.Seal(ctx, &mail, tism.Note)
 	if err != nil {
-		return err
+		return none, err
 	}
 	defer parcel.Close()
 	post, err := porter.Prepare(ctx, intake.Post{Parcel: parcel, To: d.Self.Own})
 	if err != nil {
-		return err
+		return none, err
 	}
 	memo := keys.Secret(d.Self.Account).Cipher(memoLabel).Seal(codec.Encode(c.Back), n.ID[:])
-	_, err = wire.FileNote.Call(ctx, d.Home, wire.NoteFiling{ID: n.ID, Item: &post.Item, Memo: memo})
-	return err
-}
-
-func drop(ctx context.Context, d *device.Device, id wire.NoteID) error {
-	_, err := wire.FileNote.Call(ctx, d.Home, wire.NoteFiling{ID: id})
-	return err
+	if _, err = wire.FileNote.Call(ctx, d.Home, wire.NoteFiling{ID: n.ID, Item: &post.Item, Memo: memo}); err != nil {
+		return none, err
+	}
+	return parcel.TISM.ID(), nil
 }
 
 // written returns a note as mail. It has no To, since a mail client may quote the header
@@ -75,7 +77,7 @@ func drop(ctx context.Context, d *device.Device, id wire.NoteID) error {
 func written(n wire.KeptNote, c content, s stub) letter.Draft {
 	from := n.ID.String() + "@" + address.NoteDomain
 	header := letter.Header{
-		From: []letter.Mailbox{{Name: "Anonymous", Address: from}}, Date: n.Arrived.Std(),
+		From: []letter.Mailbox{{Name: anonymous, Address: from}}, Date: n.Arrived.Std(),
 		Subject: s.Subject, MessageID: from, InReplyTo: s.Parent,
 	}
 	text := c.Text

@@ -24,6 +24,27 @@ func TestWhatProgramsAddDoesNotNameTheAuthor(t *testing.T) {
 	}
 }
 
+func TestWhatBringsInAQuotationDoesNotTellTheAuthorsTimeZone(t *testing.T) {
+	for _, added := range []string{
+		"On 2027-01-01 10:00, k3f9@ask.invalid wrote:",
+		"On 1/1/27 10:00 AM, Anonymous wrote:",
+		"Am 01.01.27 um 10:00 schrieb Bob Keeper:",
+		"Anonymous <k3f9@ask.invalid> writes:",
+		"On Fri, Jan 1, 2027 at 10:00 AM Anonymous <\nk3f9@ask.invalid> wrote:",
+		"> On 1 Jan 2027, at 10:00, Anonymous <k3f9@ask.invalid> wrote:",
+		"From: Anonymous <k3f9@ask.invalid>\nSent: Friday, January 1, 2027 10:00 AM\nTo: Bob Keeper\nSubject: Question: When?",
+	} {
+		check.Equal(t, added, unsigned("On 2027-05-01 at 9:00.\n"+added+"\n> When?", "bob@b.example"), "On 2027-05-01 at 9:00.\n> When?")
+	}
+	for _, typed := range []string{
+		"At 10:30, since you ask:\n> When?",
+		"On 2027-05-01 at 9:00.\nYou ask:\n> When?",
+		"Who: Alcoholics Anonymous\nWhere: the hall\nWhen: 19:00",
+	} {
+		check.Equal(t, "what was typed", unsigned(typed, "bob@b.example"), typed)
+	}
+}
+
 func TestAStubsSizeTellsNothing(t *testing.T) {
 	account := keys.Account(keys.NewSecret())
 	empty := newKey(account, stub{})

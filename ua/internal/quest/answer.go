@@ -3,6 +3,7 @@ package quest
 import (
 	"example.org/ums/internal/codec"
 	"example.org/ums/keys"
+	"example.org/ums/tism"
 )
 
 // ID names one source's record in one query.
@@ -13,10 +14,12 @@ func (id ID) String() string { return codec.Text(id[:]) }
 // MarshalText makes an ID a string in JSON.
 func (id ID) MarshalText() ([]byte, error) { return []byte(id.String()), nil }
 
-// Answer is a record that matches the query. Nothing vouches for it.
+// Answer is a record that matches the query, or what a person says. Nothing vouches for it.
 type Answer struct {
 	ID ID
 	Record
+	// Message is the copy of a person's answer in the inbox, and zero if there is none yet.
+	Message tism.ID
 }
 
 func idOf(source Handle, record Record) ID {

@@ -29,6 +29,7 @@ type asker struct {
 	AskOptions
 	device  *device.Device
 	session *routed.Session
+	id      wire.FlightID
 	key     keys.Opener
 	tally   *tally
 	people  *about.Asking
@@ -68,9 +69,8 @@ func ask(ctx context.Context, d *device.Device, query filter.Filter, options Ask
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 
-	q := wire.Query{Filter: query, Key: a.key.Recipient(), Standing: a.Follow}
-	rand.Read(q.ID[:])
-	if err := session.Ask(ctx, q); err != nil {
+	rand.Read(a.id[:])
+	if err := session.Ask(ctx, wire.Query{ID: a.id, Filter: query, Key: a.key.Recipient(), Standing: a.Follow}); err != nil {
 		return err
 	}
 	if a.Ready != nil {
@@ -97,11 +97,21 @@ func (a *asker) receive(ctx context.Context, messages chan<- *routed.Message) er
 }
 
 // collect has two phases: up to the timeout, and then for as long as the ending
-// waits for promises.
-func (a *asker) collect(ctx context.Context, messages <-chan *routed.Message, yield func(Answer) bool) error {
-	deadline, overtime, count := a.timeout(), false, 0
+// waits for promises. The clock stands while the caller has an answer, since the next
+// ones wait on the way meanwhile, and would be lost.
+func (a *asker) collect(ctx context.Context, messages <-chan *routed.Message, give func(Answer) bool) error {
+	ends, overtime, count := time.Now().Add(a.timeout()), false, 0
+	yield := func(answer Answer) bool {
+		began := time.Now()
+		more := give(answer)
+		ends = ends.Add(time.Since(began))
+		return more
+	}
 	for !overtime || len(a.tally.promises) > 0 {
-		var silence <-chan time.Time
+		var deadline, silence <-chan time.Time
+		if a.timeout() > 0 {
+			deadline = a.after(time.Until(ends))
+		}
 		if overtime {
 			silence = a.after(MaxSilence)
 		}
@@ -119,12 +129,12 @@ func (a *asker) collect(ctx context.Context, messages <-chan *routed.Message, yi
 				a.abandon()
 				return nil
 			}
-			deadline, overtime = a.after(a.Ending.grace()), true
+			ends, overtime = time.Now().Add(a.Ending.grace()), true
 		case answer := <-a.people.Answers():
 			if !yield(said(answer)) {
 				return nil
 			}
-			a.people.Confirm(answer)
+			a.people.Shown(answer)
 			if count++; count == a.Count {
 				return nil
 			}
@@ -166,7 +176,7 @@ func (a *asker) take(ctx context.Context, m *routed.Message) ([]Answer, error) {
 	}
 	answers := a.tally.take(reply, m.From)
 	if slices.ContainsFunc(reply.Records, func(r Record) bool { return r.File != nil }) {
-		if err := a.device.Apply(func(s device.Tx) { keep(s.DB, reply.Channel, m.From, answers) }); err != nil {
+		if err := a.device.Apply(func(s device.Tx) { keep(s.DB, a.id, reply.Channel, m.From, answers) }); err != nil {
 			return nil, err
 		}
 	}

@@ -140,6 +140,27 @@ func TestLateAnswersHaveNoTimeout(t *testing.T) {
 	check.Equal(t, "the late answer", next(), 2)
 }
 
+func TestTheClockStandsWhileTheCallerHasAnAnswer(t *testing.T) {
+	asker, bob := pair(t)
+	source := newSlow()
+	offer(bob, source)
+	var left time.Duration
+	options := ua.AskOptions{Timeout: time.Hour}
+	var began time.Time
+	options.Ready = func() { began = time.Now() }
+	next := ask(asker, quest.WithTimer(options, func(d time.Duration) <-chan time.Time { left = d; return nil }))
+	check.Equal(t, "the first answer", next(), 1)
+	waited := time.Since(began)
+	const held = 500 * time.Millisecond
+	time.Sleep(held) // This is the caller's work.
+	resumed := time.Now()
+	close(source.release)
+	check.Equal(t, "the second answer", next(), 2)
+	if waited += time.Since(resumed); left < time.Hour-waited {
+		t.Errorf("%v of the timeout is spent after a wait of %v", time.Hour-left, waited)
+	}
+}
+
 func TestACountEndsTheCollection(t *testing.T) {
 	asker, bob := pair(t)
 	offer(bob, stock(-1, 1, 1, 2, 3))
@@ -206,6 +227,7 @@ func TestRefusals(t *testing.T) {
 	check.Is(t, "no filter", failure(filter.Filter{}, ua.AskOptions{}), wire.Invalid)
 	check.Is(t, "a negative count", failure(anyItem, ua.AskOptions{Count: -1}), wire.Invalid)
 	check.Is(t, "late answers in time", failure(anyItem, ua.AskOptions{Ending: ua.AwaitLate, Timeout: time.Second}), wire.Invalid)
+	check.Is(t, "a hurry that never begins", failure(anyItem, ua.AskOptions{Ending: ua.Hurry, Follow: true}), wire.Invalid)
 	server.Stop()
 	check.Is(t, "no server", failure(anyItem, ua.AskOptions{}), ua.ErrOffline)
 }

@@ -30,9 +30,10 @@ const (
 )
 
 type keptFile struct {
-	ID     ID     `cbor:"1,keyasint"`
-	File   File   `cbor:"2,keyasint"`
-	Source Handle `cbor:"3,keyasint"`
+	ID     ID            `cbor:"1,keyasint"`
+	File   File          `cbor:"2,keyasint"`
+	Source Handle        `cbor:"3,keyasint"`
+	Query  wire.FlightID `cbor:"4,keyasint"`
 }
 
 type keptWay struct {
@@ -45,7 +46,7 @@ func (id ID) key() kv.Key { return kv.Key(id.String()) }
 
 // keep records the answers of one reply that have files, and the newest way to
 // their source.
-func keep(tx *kv.Tx, channel Channel, trail wire.Trail, answers []Answer) {
+func keep(tx *kv.Tx, query wire.FlightID, channel Channel, trail wire.Trail, answers []Answer) {
 	var serial uint64
 	for key := range keptOrder.ScanKeys(tx, kv.Range{Backward: true, Limit: 1}) {
 		serial = binary.BigEndian.Uint64(key)
@@ -56,7 +57,7 @@ func keep(tx *kv.Tx, channel Channel, trail wire.Trail, answers []Answer) {
 		if a.File != nil && !keptFiles.Has(tx, a.ID.key()) {
 			serial++
 			way.Files++
-			keptFiles.Put(tx, a.ID.key(), keptFile{a.ID, *a.File, channel.Handle})
+			keptFiles.Put(tx, a.ID.key(), keptFile{a.ID, *a.File, channel.Handle, query})
 			keptOrder.Put(tx, binary.BigEndian.AppendUint64(nil, serial), a.ID)
 		}
 	}
@@ -87,7 +88,9 @@ func forgetOldest(tx *kv.Tx, newest uint64) bool {
 }
 
 // Replicas returns the kept answer whose ID starts with prefix, and after it one
-// for each other source of the same content, newest first, up to most in all.
+// for each other source of the same content, newest first, up to most in all. All
+// answer the same query: a source that was called on the channels of two would know
+// that one person had asked both.
 func Replicas(d *device.Device, prefix string, most int) ([]Kept, error) {
 	return device.View(d, func(s device.Tx) ([]Kept, error) { return replicas(s.DB, prefix, most) })
 }
@@ -100,13 +103,13 @@ func replicas(tx *kv.Tx, prefix string, most int) ([]Kept, error) {
 	case len(named) > 1:
 		return nil, wire.Invalid.Errorf("the ids of several answers start with %.40q; give more of it", prefix)
 	}
-	want := named[0].File
+	want, query := named[0].File, named[0].Query
 	for _, id := range keptOrder.Scan(tx, kv.Range{Backward: true}) {
 		if len(named) >= most {
 			break
 		}
 		other, _ := keptFiles.Get(tx, id.key())
-		if other.File.SHA256 == want.SHA256 && other.File.Size == want.Size &&
+		if other.Query == query && other.File.SHA256 == want.SHA256 && other.File.Size == want.Size &&
 			!slices.ContainsFunc(named, func(f keptFile) bool { return f.Source == other.Source }) {
 			named = append(named, other)
 		}

@@ -60,7 +60,8 @@ func TestAnAskerTrustsNoReply(t *testing.T) {
 	tally := newTally(check.Sure(filter.Parse("n < 10")))
 	huge := Record{Attrs: filter.Attrs{"n": filter.Int(2), "text": filter.String(strings.Repeat("x", filter.MaxValue+1))}}
 	negative := Record{Attrs: numbered(3).Attrs, File: &File{Size: -1}}
-	reply := Reply{Records: []Record{numbered(1), numbered(10), numbered(1), huge, negative, {}}}
+	swapped := Record{Attrs: filter.Attrs{"n": filter.Int(4), "sha256": filter.String(strings.Repeat("00", 32))}, File: &File{SHA256: [32]byte{1}}}
+	reply := Reply{Records: []Record{numbered(1), numbered(10), numbered(1), huge, negative, swapped, {}}}
 	check.Equal(t, "answers", len(tally.take(reply, wire.Trail{})), 1)
 	check.Equal(t, "answers in a repeat", len(tally.take(reply, wire.Trail{})), 0)
 	check.Equal(t, "sources to hurry", len(tally.unhurried()), 1)

@@ -37,7 +37,8 @@ const (
 // AskOptions say how answers are collected. The zero value takes those that come
 // within [DefaultTimeout].
 type AskOptions struct {
-	// Timeout counts from when the query is sent. With Follow, zero means none.
+	// Timeout counts from when the query is sent, without the time that the caller
+	// spends on answers. With Follow, zero means none.
 	Timeout time.Duration
 	// Count, if set, ends the collection at that many answers.
 	Count  int
@@ -60,19 +61,18 @@ func (o AskOptions) check() error {
 		return wire.Invalid.Errorf("a timeout, count or ending is out of range")
 	case o.Ending == AwaitLate && o.Timeout != 0:
 		return wire.Invalid.Errorf("waiting for late answers takes no timeout")
+	case o.timeout() == 0 && (o.Ending == Hurry || o.Ending == AwaitPromises):
+		return wire.Invalid.Errorf("hurrying and waiting begin at the timeout, so a query that stands needs one for them")
 	}
 	return nil
 }
 
-// timeout returns nil if there is none.
-func (o AskOptions) timeout() <-chan time.Time {
-	switch {
-	case o.Timeout > 0:
-		return o.after(o.Timeout)
-	case o.Follow || o.Ending == AwaitLate:
-		return nil
+// timeout returns zero if there is none.
+func (o AskOptions) timeout() time.Duration {
+	if o.Timeout == 0 && !o.Follow && o.Ending != AwaitLate {
+		return DefaultTimeout
 	}
-	return o.after(DefaultTimeout)
+	return o.Timeout
 }
 
 // grace is how long after the timeout an asker waits for promises.

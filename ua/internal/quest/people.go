@@ -13,5 +13,5 @@ func said(answer about.Answer) Answer {
 	var source Handle
 	copy(source[:], answer.ID[:])
 	record := Record{Attrs: filter.Attrs{TextAttr: filter.String(answer.Text)}}
-	return Answer{ID: idOf(source, record), Record: record}
+	return Answer{ID: idOf(source, record), Record: record, Message: answer.Message}
 }

@@ -11,8 +11,10 @@ package quest
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"iter"
+	"strings"
 
 	"example.org/ums/tism/filter"
 )
@@ -57,6 +59,10 @@ const maxFileName = 1024
 func (r Record) check() error {
 	if f := r.File; f != nil && (f.Size < 0 || len(f.Name) > maxFileName) {
 		return errors.New("a file's name or size is out of bounds")
+	}
+	// Whoever asks by hash must get the file that has it.
+	if claimed, ok := r.Attrs["sha256"]; ok && r.File != nil && !strings.EqualFold(claimed.String(), hex.EncodeToString(r.File.SHA256[:])) {
+		return errors.New("the attribute sha256 is not the file's hash in hexadecimal")
 	}
 	return r.Attrs.Check()
 }

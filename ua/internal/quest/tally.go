@@ -45,7 +45,7 @@ func (t *tally) take(reply Reply, from wire.Trail) (fresh []Answer) {
 		}
 		if id := idOf(source, record); !t.seen[id] {
 			t.seen[id] = true
-			fresh = append(fresh, Answer{id, record})
+			fresh = append(fresh, Answer{ID: id, Record: record})
 		}
 	}
 	return fresh

@@ -73,11 +73,15 @@ func TestWrongUsageOfAskAndOffer(t *testing.T) {
 	server.Serve()
 	alice := server.AddUser("alice")
 	for want, args := range map[string][]string{
-		"column":           {"ask", "price <"},
-		"not a count":      {"ask", grapes, "--count", "0"},
-		"a length of time": {"ask", grapes, "--timeout", "5"},
-		"[hurry wait]":     {"ask", grapes, "--hurry", "--wait"},
-		"--catalog":        {"offer"},
+		"price <\nums:          ^": {"ask", "price <"},
+		"topic == \n":              {"offer", "--about", "topic == "},
+		"add --timeout":            {"ask", grapes, "--follow", "--hurry"},
+		"UTF-8":                    {"ask", grapes, "-m", "caf\xe9"},
+		"goes with --catalog":      {"offer", "--dir", ".", "--dates", "dmy"},
+		"not a count":              {"ask", grapes, "--count", "0"},
+		"a length of time":         {"ask", grapes, "--timeout", "5"},
+		"[hurry wait]":             {"ask", grapes, "--hurry", "--wait"},
+		"--catalog":                {"offer"},
 	} {
 		p := alice.Start(args...)
 		p.Exits(2)
@@ -86,4 +90,7 @@ func TestWrongUsageOfAskAndOffer(t *testing.T) {
 	p := alice.Start("ask", grapes, "--timeout", "10ms")
 	check.Equal(t, "the output when nobody answers", p.Exits(0), "")
 	rig.WantContains(t, p.Stderr.String(), "No answers")
+	p = alice.Start("ask", grapes, "--timeout", "10ms", "-m", "Is it signed?", "--json")
+	p.Exits(1)
+	rig.WantContains(t, p.Stderr.String(), "nobody got your question")
 }

@@ -28,8 +28,14 @@ func TestAPersonIsAskedAcrossThreeServers(t *testing.T) {
 	rig.WantContains(t, bob.Ums("read", question.ID), "When do I split a hive?")
 	rig.Await(t, "alice is told", func() bool { return strings.Contains(asking.Stderr.String(), "asked a person") })
 	bob.Ums("reply", question.ID, "-m", "In May.", "--wait")
-	type answer struct{ Attrs struct{ Text string } }
-	check.Equal(t, "the answer", rig.Only(t, rig.Decode[answer](t, asking.Exits(0))).Attrs.Text, "In May.")
+	type answer struct {
+		Message string
+		Attrs   struct{ Text string }
+	}
+	shown, copied := rig.Only(t, rig.Decode[answer](t, asking.Exits(0))), awaitMail(alice, 1)
+	check.Equal(t, "the answer", shown.Attrs.Text, "In May.")
+	check.Equal(t, "its copy in the inbox", copied.ID, shown.Message)
+	check.Equal(t, "that is seen", copied.Seen, true)
 
 	for i, s := range chain {
 		if s.Kill(); i == 0 {
@@ -39,7 +45,7 @@ func TestAPersonIsAskedAcrossThreeServers(t *testing.T) {
 		}
 	}
 	bob.Ums("reply", question.ID, "-m", "Or in June.", "--wait")
-	late := awaitMail(alice, 1)
+	late := awaitMail(alice, 2)
 	check.Equal(t, "the late answer", late.Subject+" "+strings.TrimSpace(late.Text), "Answer: When do I split a hive? Or in June.")
 
 	type offer struct{ ID, About string }

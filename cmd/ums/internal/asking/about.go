@@ -11,6 +11,7 @@ import (
 
 	"example.org/ums/cmd/internal/cli"
 	"example.org/ums/cmd/ums/internal/client"
+	"example.org/ums/cmd/ums/internal/routing"
 	"example.org/ums/tism/filter"
 	"example.org/ums/ua"
 )
@@ -41,9 +42,9 @@ func (c Commands) personal(command *cobra.Command) []offering {
 }
 
 func (c Commands) offerAbout(ctx context.Context, text string) error {
-	f, err := filter.Parse(text)
+	f, err := routing.ParseFilter(text)
 	if err != nil {
-		return cli.Usagef("%w", err)
+		return err
 	}
 	t, err := c.Agent.OfferAbout(ctx, f)
 	if err != nil {

@@ -2,16 +2,17 @@ package asking
 
 import (
 	"context"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
 	"example.org/ums/cmd/internal/cli"
 	"example.org/ums/cmd/ums/internal/client"
+	"example.org/ums/cmd/ums/internal/routing"
 	"example.org/ums/tism/filter"
 	"example.org/ums/ua"
 )
@@ -34,18 +35,23 @@ promises to answer. At the timeout, --hurry has it send what it has, and --wait 
 finish. --late has no timeout. --follow has none unless one is given, and also gets what is
 offered later.
 
-People who take such questions get the filter and -m in their inbox. Their answers show here, as the
-attribute text, or come to your inbox once this has ended.`,
+People who take such questions get the filter and -m in their inbox. Their answers come to your inbox,
+and while this runs they show here too, as the attribute text. With -m it is a failure if nobody gets
+the question and nothing answers.`,
 		Example: `  ums ask 'author = "John Steinbeck" and price < 400'
   ums ask 'title contains "wrath"' --count 1 --timeout 30s --json
   ums ask 'ext = "pdf" and name contains "minutes"' --follow
   ums ask 'topic = "bees"' -m "When do I split a hive?"`,
 		Args: cli.Args(1, 1),
 		RunE: c.WithAgent(func(ctx context.Context, args []string) error {
-			query, err := filter.Parse(args[0])
+			query, err := routing.ParseFilter(args[0])
 			switch {
 			case err != nil:
-				return cli.Usagef("%w", err)
+				return err
+			case options.Follow && options.Timeout == 0 && (hurry || wait):
+				return cli.Usagef("--hurry and --wait begin at the timeout, and --follow has none; add --timeout")
+			case !utf8.ValidString(options.Text):
+				return cli.Usagef("the question is not text in UTF-8")
 			case hurry:
 				options.Ending = ua.Hurry
 			case wait:
@@ -85,7 +91,7 @@ func (c Commands) ask(ctx context.Context, query filter.Filter, options ua.AskOp
 	count, people := 0, 0
 	options.Asked = func() {
 		if people++; people == 1 {
-			c.Notef("asked a person; what they answer after this ends comes to your inbox")
+			c.Notef("asked a person; their answer will come to your inbox")
 		}
 	}
 	for answer, err := range c.Agent.Ask(ctx, query, options) {
@@ -93,36 +99,24 @@ func (c Commands) ask(ctx context.Context, query filter.Filter, options ua.AskOp
 			err = c.printAnswer(answer)
 		}
 		if lasting && ctx.Err() != nil && errors.Is(err, context.Canceled) {
-			return nil
+			continue // It is the last.
 		}
 		if err != nil {
 			return err
 		}
 		count++
 	}
-	if people > 1 {
+	switch names := strings.Join(query.Names(), ", "); {
+	case people > 1:
 		c.Notef("asked %d people in all", people)
-	}
-	if count == 0 && people == 0 && !c.JSON {
-		c.Notef("No answers. A query reaches only offers that have all of its attributes: %s.", strings.Join(query.Names(), ", "))
+	case people == 1:
+	case options.Text != "" && (count > 0 || lasting && ctx.Err() != nil):
+		c.Notef("Nobody got your question.")
+	case options.Text != "":
+		return fmt.Errorf("nobody got your question: no one who takes questions with all of its attributes (%s) was within reach; "+
+			"it is not kept, so ask again later, or with --follow", names)
+	case count == 0 && !c.JSON:
+		c.Notef("No answers. A query reaches only offers that have all of its attributes: %s.", names)
 	}
 	return nil
-}
-
-func (c Commands) printAnswer(answer ua.Answer) error {
-	type file struct {
-		Name   string `json:"name"`
-		Size   int64  `json:"size"`
-		SHA256 string `json:"sha256"`
-	}
-	type result struct {
-		ID    ua.AnswerID  `json:"id"`
-		Attrs filter.Attrs `json:"attrs"`
-		File  *file        `json:"file,omitempty"`
-	}
-	r, line := result{ID: answer.ID, Attrs: answer.Attrs}, client.Short(answer.ID)
-	if f := answer.File; f != nil {
-		r.File, line = &file{f.Name, f.Size, hex.EncodeToString(f.SHA256[:])}, line+"  [file]"
-	}
-	return cli.Print(c.Shell, r, line+"  "+answer.Attrs.String())
 }

@@ -22,8 +22,8 @@ func (c Commands) Get() *cobra.Command {
 side learns where the other is. The file gets its name once its hash is right, and never overwrites
 another. If that is interrupted, the next get goes on where it stopped.
 
-Where several answers have the same content, each piece comes from the source that --model
-chooses, and one that fails or sends wrong bytes is passed over.`,
+Where several answers to one query have the same content, each piece comes from the source that
+--model chooses, and one that fails, falls silent or sends wrong bytes is passed over.`,
 		Example: `  ums ask 'name contains "minutes"'
   ums get 3fq2
   ums get 3fq2 --save ~/Downloads --model priority`,

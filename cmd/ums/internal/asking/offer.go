@@ -39,6 +39,11 @@ all that you offer. They do not learn whose it is, nor you who asks.`,
 	}
 	command.MarkFlagsMutuallyExclusive(flags...)
 	command.RunE = c.WithAgent(func(ctx context.Context, _ []string) error {
+		for _, flag := range []string{"decimal", "dates", "text"} {
+			if command.Flags().Changed(flag) && !command.Flags().Changed("catalog") {
+				return cli.Usagef("--%s goes with --catalog", flag)
+			}
+		}
 		for _, kind := range kinds {
 			if command.Flags().Changed(kind.flag) {
 				return kind.run(ctx)
