@@ -81,6 +81,7 @@ func TestFolderServesOnlyItsOwnFiles(t *testing.T) {
 	for name, content := range map[string]string{
 		"a.PDF": "one", "sub/b.txt": "two", "other/c.txt": "six",
 		"../outside/b.txt": "secret", ".git/config": "hidden", ".env": "hidden", "profile/keys": "keys",
+		"sub/b.txt~": "hidden", "#a#": "hidden", "~$a.docx": "hidden", "$RECYCLE.BIN/old.txt": "hidden", "a.iso.part": "hidden",
 	} {
 		put(t, in(name), content)
 	}

@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"regexp"
 	"strings"
 	"time"
 
@@ -81,7 +82,7 @@ func (f *Folder) list(ctx context.Context) (found []*entry, troubles []string, e
 			info, err = d.Info()
 		}
 		switch {
-		case hidden(d.Name()), errors.Is(err, fs.ErrNotExist):
+		case unmeant.MatchString(d.Name()), errors.Is(err, fs.ErrNotExist):
 		case err != nil:
 			troubles = append(troubles, leftOut(name, err))
 		case os.SameFile(info, f.private):
@@ -103,11 +104,10 @@ func (f *Folder) list(ctx context.Context) (found []*entry, troubles []string, e
 	return found, troubles, err
 }
 
-// hidden includes what Windows hides, and the lock files of Office, which name their user.
-func hidden(name string) bool {
-	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "~$") ||
-		strings.EqualFold(name, "Thumbs.db") || strings.EqualFold(name, "desktop.ini")
-}
+// unmeant matches the names of what a file manager hides, or a program has left behind:
+// lock files, which name their user; backups and the recycle bin, which have what was
+// deleted; and downloads that are not whole.
+var unmeant = regexp.MustCompile(`(?is)^(\..*|~\$.*|.*~|#.*#|.*\.(part|crdownload)|thumbs\.db|desktop\.ini|\$recycle\.bin|system volume information|lost\+found)$`)
 
 // describe gives an entry its record.
 func (f *Folder) describe(ctx context.Context, e *entry) error {

@@ -3,6 +3,7 @@ package cell
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"example.org/ums/tism/filter"
 )
@@ -25,47 +26,74 @@ type Column struct {
 	count [kinds]int
 	shown Styles
 	unit  string
-	// mixedUnits is set once two numbers have differed in their unit.
-	mixedUnits bool
+	// words and numbers hold the first different texts of each kind.
+	words, numbers variety
+	// codeWidths and numberWidths have a bit for each length that is too short
+	// for an ISBN or a telephone number. Bit 0 is for a number that is not just digits.
+	codeWidths, numberWidths uint8
+}
+
+// variety is a set that stops growing.
+type variety map[string]bool
+
+func (v *variety) add(text string) {
+	const enough = 100
+	if *v == nil {
+		*v = variety{}
+	}
+	if len(*v) < enough {
+		(*v)[text] = true
+	}
 }
 
 // Add takes a cell into account.
 func (col *Column) Add(c Cell) {
-	col.count[c.Kind]++
-	m := c.values
-	if m == nil {
-		return
-	}
-	if m.unit != "" {
-		col.mixedUnits = col.mixedUnits || col.unit != "" && col.unit != m.unit
-		col.unit = m.unit
-	}
-	switch {
-	case m.fits == either:
-	case c.Kind == Number:
-		col.shown.Decimal |= m.fits
-	case c.Kind == Date:
-		col.shown.Dates |= m.fits
+	switch col.count[c.Kind]++; c.Kind {
+	case Word:
+		col.words.add(c.Text)
+	case Code:
+		col.codeWidths |= 1 << len(c.Text)
+	case Number:
+		col.numbers.add(c.Text)
+		if strings.Trim(c.Text, "+0123456789") == "" {
+			col.numberWidths |= 1 << len(c.Text)
+		} else {
+			col.numberWidths |= 1
+		}
+		if col.unit = cmp.Or(col.unit, c.Unit()); c.values.fits != either {
+			col.shown.Decimal |= c.values.fits
+		}
+	case Date:
+		if c.values.fits != either {
+			col.shown.Dates |= c.values.fits
+		}
+	default:
 	}
 }
 
-// Kind returns the kind of most of the cells, or else [Word]. Numbers are words
-// among codes, and where their units differ.
+// Kind returns the typed kind of at least half of the cells, or else [Word].
+// Numbers also prevail over a few words that are often repeated, such as "sold".
 func (col *Column) Kind() Kind {
-	if kind := col.Leaning(); 2*col.count[kind] > col.filled() && (kind != Number || !col.mixedUnits) {
-		return kind
-	}
-	return Word
-}
-
-// Leaning returns the typed kind of at least half of the cells, or else [Word].
-func (col *Column) Leaning() Kind {
 	for kind := Number; kind < kinds; kind++ {
-		if n := col.count[kind]; n > 0 && 2*n >= col.filled() && (kind != Number || col.count[Code] == 0) {
+		if n := col.count[kind]; n > 0 && 2*n >= col.filled() && (kind != Number || !col.Coded()) {
 			return kind
 		}
 	}
+	if len(col.numbers) > len(col.words) && col.count[Number]+col.count[Word] == col.filled() {
+		return Number
+	}
 	return Word
+}
+
+// Doubtful reports whether the column has numbers, and as many cells that are not.
+func (col *Column) Doubtful() bool {
+	return col.Kind() == Number && 2*col.count[Number] <= col.filled()
+}
+
+// Coded reports whether the column has codes, and numbers that look like more of
+// them, as 10115 does beside 01067.
+func (col *Column) Coded() bool {
+	return col.count[Code] > 0 && col.count[Number] > 0 && col.numberWidths&^col.codeWidths == 0
 }
 
 func (col *Column) filled() (n int) {
@@ -87,8 +115,16 @@ func (col *Column) Shown() Styles {
 	}
 }
 
-// Unit returns what stands beside the numbers, and whether it is always the same.
-func (col *Column) Unit() (unit string, same bool) { return col.unit, !col.mixedUnits }
+// Unit returns what stands beside the first number that has a unit.
+func (col *Column) Unit() string { return col.unit }
+
+// Unit returns what stands beside a number, such as € or kg.
+func (c Cell) Unit() string {
+	if c.values == nil {
+		return ""
+	}
+	return c.values.unit
+}
 
 // Value returns what a typed cell means. One that can be read in two ways is read
 // in the style given, and is an error if that is neither or both.

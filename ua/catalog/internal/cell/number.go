@@ -12,7 +12,7 @@ import (
 )
 
 var (
-	code = regexp.MustCompile(`^(0\d+|\+\d[\d ]{6,}|\d{19,}|\d\d+[eE]\d+)$`)
+	code = regexp.MustCompile(`^(0\d+|\+\d[\d ]{6,}|\d{9}[xX]|\d{19,}|\d\d+[eE]\d+)$`)
 	// amount is a sign, a currency, a sign, digits, a sign and a unit.
 	amount = regexp.MustCompile(`^([-+–]?)(?:([A-Z]{0,2}\p{Sc}|[A-Z]{3}) ?)?(-?)([.,]?\d(?:[\d.,'’ ]*\d)?(?:[eE][-+]?\d{1,3})?)(-?)(?: ?(\p{Sc}|%)| (\pL{1,3}\.?))?$`)
 

@@ -8,7 +8,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"example.org/ums/tism/filter"
 	"example.org/ums/ua/catalog/internal/cell"
@@ -200,9 +199,6 @@ func findSeparator(text string) rune {
 func (t *table) name(header line) error {
 	t.names = make([]string, header.cells[len(header.cells)-1].column+1)
 	for _, c := range header.cells {
-		if !utf8.ValidString(c.Text) || strings.ContainsRune(c.Text, 0) {
-			return t.errorf(header.number, "it is not text; save the file as CSV in UTF-8")
-		}
 		name := filter.FoldName(c.Text)
 		if other := slices.Index(t.names, name); other >= 0 && name != "" {
 			return t.errorf(header.number, "columns %d and %d are both called %.60q; rename one", other+1, c.column+1, name)

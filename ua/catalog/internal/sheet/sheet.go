@@ -10,11 +10,11 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/net/html/charset"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"example.org/ums/tism/filter"
 	"example.org/ums/ua/catalog/internal/cell"
@@ -82,14 +82,19 @@ var (
 	fenced = regexp.MustCompile("^```\\w*(\n(?s:.*)\n)```\\s*$")
 )
 
-// decode gives the text of a file in UTF-8, UTF-16 or Windows-1252, with LF line ends.
+// decode gives the text of a file, with LF line ends. It is UTF-8, or what its byte order mark says.
 func decode(saved []byte) (string, error) {
-	// The library reads only a kilobyte, so it is shown where ASCII ends.
-	telling := saved[max(0, slices.IndexFunc(saved, func(b byte) bool { return b >= utf8.RuneSelf })):]
-	encoding, _, _ := charset.DetermineEncoding(append(slices.Clip(telling), '\n'), "")
-	decoded, err := encoding.NewDecoder().Bytes(saved)
-	text := lineEnds.Replace(strings.TrimPrefix(string(decoded), "\uFEFF"))
-	return fenced.ReplaceAllString(text, "$1"), err
+	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), saved)
+	if err != nil {
+		return "", err
+	}
+	text, number := lineEnds.Replace(string(decoded)), 0
+	for l := range strings.Lines(strings.TrimRight(text, "\x00\n")) {
+		if number++; !utf8.ValidString(l) || strings.ContainsRune(l, 0) {
+			return "", fmt.Errorf(`row %d: %.40q is not text in UTF-8; save the file again in UTF-8, which a spreadsheet calls "CSV UTF-8"`, number, strings.TrimSpace(l))
+		}
+	}
+	return fenced.ReplaceAllString(text, "$1"), nil
 }
 
 // table is a catalogue in either format, before its columns have types.

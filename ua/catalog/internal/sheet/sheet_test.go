@@ -5,7 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 
 	"example.org/ums/internal/check"
@@ -51,7 +50,6 @@ func TestEveryWayOfSavingGivesTheSameRecords(t *testing.T) {
 		"BOM and CRLF":       "\uFEFF" + with(clean, "\n", "\r\n"),
 		"CR":                 with(clean, "\n", "\r"),
 		"UTF-16":             check.Sure(utf16.String(with(german, ";", "\t", "\n", "\r\n"))),
-		"Windows-1252":       check.Sure(charmap.Windows1252.NewEncoder().String(german)),
 		"late UTF-8":         strings.Repeat("Books ", 500) + "\n" + clean,
 		"separate accents":   with(clean, "É", "E\u0301", "n S", "n\u00A0S"),
 		"header spelling":    with(clean, "author,", " AUTHOR , ", "first edition", "First-Edition "),
@@ -92,8 +90,11 @@ func TestColumnsAreReadWhole(t *testing.T) {
 		{"w,p\n\"1,250\",0.5", "p=0.5 w=1250", ""},
 		{"a,b\n01/02/2024,1/31/2024", "a=2024-01-02 b=2024-01-31", ""},
 		{"p\n1,5\n2,5", "p=1.5\np=2.5", ""},
-		{"p\n(7.5)\n7.5-\n−7.5\n-７.５", "p=-7.5\np=-7.5\np=-7.5\np=-7.5", ""},
-		{"isbn\n0140186409\n9780140186406", "isbn=\"0140186409\"\nisbn=\"9780140186406\"", ""},
+		{"p\n(1.5)\n2.5-\n−3.5\n-４.５", "p=-1.5\np=-2.5\np=-3.5\np=-4.5", ""},
+		{"zip\n01067\n10115\n80331", "zip=\"01067\"\nzip=\"10115\"\nzip=\"80331\"", "row 2: zip is text"},
+		{"n,p\na,1\nb,2\na,1.0\na,1", "n=\"a\" p=1\nn=\"b\" p=2", "row 4: it is the same as row 2, and equal records are offered once (2 left out)"},
+		{"n,car\na,Golf\nb,Golf\nc,911", "car=\"Golf\" n=\"a\"\ncar=\"Golf\" n=\"b\"\ncar=\"911\" n=\"c\"", ""},
+		{"isbn\n0140186409\n9780140186406", "isbn=\"0140186409\"\nisbn=\"9780140186406\"", "row 2: isbn is text"},
 		{"title\n1984\nDune\nNone\nRFC 822", "title=\"1984\"\ntitle=\"Dune\"\ntitle=\"None\"\ntitle=\"RFC 822\"", ""},
 		{"name\nZoé", `name="Zoé"`, ""},
 		{"n,p\na,n/a\nb,#DIV/0!\nc,3", "n=\"a\"\nn=\"b\"\nn=\"c\" p=3", ""},
@@ -101,8 +102,6 @@ func TestColumnsAreReadWhole(t *testing.T) {
 		{"n\tm\tp\n12\" single\t\t3", `n="12\" single" p=3`, ""},
 		{"n,m,p\na,b,1\nc\nd,e", "m=\"b\" n=\"a\" p=1\nn=\"c\"\nm=\"e\" n=\"d\"", ""},
 		{"n,p\na,1\nb,free\nc,3", "n=\"a\" p=1\nn=\"b\" p=\"free\"\nn=\"c\" p=3", `row 3: in p, "free" is not a number`},
-		{"d\n2024-01-01\n31/02/2024\n2024-01-02", "d=2024-01-01\nd=\"31/02/2024\"\nd=2024-01-02", `row 3: in d, "31/02/2024" is not a date`},
-		{"p\n$1\n€2", "p=\"$1\"\np=\"€2\"", "row 2: p is text, since its numbers are in different units"},
 		{"date\n45000", "date=45000", "count of days"},
 		{",n,p\n0,a,1", `n="a" p=1`, "row 2: column 1 has no name"},
 		{"By,Ann\n\nn,p\na,1", `n="a" p=1`, "row 3: these are taken for the names"},
@@ -135,6 +134,15 @@ func TestWhatIsAmbiguousNamesRowAndCause(t *testing.T) {
 		"n,m\na,b\nc,d, e":                      "row 3: it has 3 cells",
 		"n,m\na, b,c\nd, e,f":                   "row 2: it has 3 cells",
 		"n,p,remark\na,1,5,\nb,2,":              "row 2: it has 4 cells",
+		"d\n2024-01-01\n31/02/2024\n2024-01-02": `row 3: in d, "31/02/2024" is not a date`,
+		"p\n$1\n€2":                             `row 3: in p, "€2" is not in "$"`,
+		"n,p\na,350\nb,cheap":                   `row 3: in p, "cheap" is not a number, as other values are; mend it, or keep the whole column as text with --text p`,
+		"p\n1\nsold\nsold\nsold\n2":             `row 3: in p, "sold" is not a number`,
+		"p\n1\n2\n3\nca. 300":                   `row 5: in p, "ca. 300" is not a number`,
+		"p\n12.5\n05\n400":                      `row 3: in p, "05" looks like a code`,
+		"n,p\r\na,1\r\n\xC9mile,2":              `row 3: "\xc9mile,2" is not text in UTF-8`,
+		"\uFEFFn\n\xC9mile":                     `row 2: "\xc9mile" is not text in UTF-8`,
+		"n\x00,\x00p\x00\n\x00":                 `row 1: "n\x00,\x00p" is not text in UTF-8`,
 		"1,2\n3,4":                              "row 1: no row names the columns",
 		"n,p\n" + strings.Repeat("x", 5000):     "row 2: ",
 		"PK\x03\x04":                            "save it as CSV",

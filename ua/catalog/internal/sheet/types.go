@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
+	"unicode"
 
 	"example.org/ums/tism/filter"
 	"example.org/ums/ua/catalog/internal/cell"
@@ -27,9 +27,11 @@ type plan struct {
 	styles cell.Styles
 	// asText is the user's wish, which counts for more than a stated kind.
 	asText bool
-	// expected is the kind from which a cell strays. It is Word if none can.
-	expected cell.Kind
-	strays   int
+	// doubtful is set if the column may as well be text.
+	doubtful bool
+	unit     string
+	// strays counts the words in a column of another kind.
+	strays int
 	// stray is the first of them.
 	stray    string
 	strayRow int
@@ -48,21 +50,22 @@ func (t *table) plans(options Options) ([]plan, error) {
 	}
 	var shown cell.Styles
 	for i := range columns {
-		if kind := columns[i].Leaning(); t.quoted[i] && kind.Typed() && kind != cell.Date {
+		if kind := columns[i].Kind(); t.quoted[i] && kind.Typed() && kind != cell.Date {
 			t.notef(t.firstIn(i).number, "%s is text, since its values are in quotes", t.names[i])
 			columns[i] = cell.Column{}
 		}
 		shown = shown.With(columns[i].Shown())
 	}
 	for i, column := range columns {
-		p := plan{Column: Column{t.names[i], column.Kind()}, asText: plans[i].asText, expected: column.Leaning(), styles: options.Styles.Or(column.Shown()).Or(shown)}
-		switch unit, same := column.Unit(); {
-		case p.expected != cell.Number:
-		case !same:
-			t.notef(t.firstIn(i).number, "%s is text, since its numbers are in different units", p.Name)
-			p.expected = cell.Word
-		case unit != "" && p.Kind == cell.Number:
-			t.notef(t.firstIn(i).number, "%s is read as numbers, without the %q", p.Name, unit)
+		p := plan{Column: Column{t.names[i], column.Kind()}, asText: plans[i].asText, unit: column.Unit(), styles: options.Styles.Or(column.Shown()).Or(shown)}
+		// JSON says of each value whether it is text.
+		p.doubtful = t.quoted == nil && column.Doubtful()
+		switch {
+		case column.Coded():
+			t.notef(t.firstIn(i).number, "%s is text, since its values are codes, which a number would not keep", p.Name)
+		case p.Kind != cell.Number:
+		case p.unit != "":
+			t.notef(t.firstIn(i).number, "%s is read as numbers, without the %q", p.Name, p.unit)
 		case dateName.MatchString(p.Name):
 			if first := t.firstIn(i); dayCount.MatchString(first.cells[0].Text) {
 				t.notef(first.number, "%s is read as numbers; if %s is a spreadsheet's count of days, format the column as dates and save it again", p.Name, first.cells[0].Text)
@@ -96,6 +99,7 @@ func (t *table) typed(options Options) (*Sheet, error) {
 	}
 	s := &Sheet{Records: make([]filter.Attrs, 0, len(t.rows))}
 	used := make([]bool, len(plans))
+	var repeats repeats
 	for _, r := range t.rows {
 		attrs := make(filter.Attrs, len(r.cells))
 		for _, c := range r.cells {
@@ -114,7 +118,12 @@ func (t *table) typed(options Options) (*Sheet, error) {
 		if err := attrs.Check(); err != nil {
 			return nil, t.errorf(r.number, "%w; shorten it, or take columns out", err)
 		}
-		s.Records = append(s.Records, attrs)
+		if !repeats.has(attrs, r.number) {
+			s.Records = append(s.Records, attrs)
+		}
+	}
+	if repeats.count > 0 {
+		t.notef(repeats.row, "it is the same as %s %d, and equal records are offered once (%d left out); to offer each, add a column that tells them apart", t.unit, repeats.original, repeats.count)
 	}
 	for i, p := range plans {
 		if used[i] {
@@ -129,13 +138,8 @@ func (t *table) typed(options Options) (*Sheet, error) {
 }
 
 func (p *plan) read(c cell.Cell, row int, usual cell.Styles) (filter.Value, error) {
-	if !utf8.ValidString(c.Text) {
-		return filter.Value{}, fmt.Errorf("%.40q is not in UTF-8, as the text before it is; save the file again as CSV in UTF-8", c.Text)
-	}
-	if p.expected.Typed() && c.Kind != p.expected && c.Kind != cell.Gap {
-		if p.strays++; p.strays == 1 {
-			p.stray, p.strayRow = c.Text, row
-		}
+	if err := p.admit(c, row); err != nil {
+		return filter.Value{}, fmt.Errorf("%w; mend it, or keep the whole column as text with --text %s", err, p.Name)
 	}
 	if p.asText || !c.Stated && (!p.Kind.Typed() || c.Kind != p.Kind) {
 		return filter.String(c.Text), nil
@@ -148,15 +152,34 @@ func (p *plan) read(c cell.Cell, row int, usual cell.Styles) (filter.Value, erro
 	return c.Value(styles)
 }
 
-var kindNames = map[cell.Kind]string{cell.Number: "a number", cell.Date: "a date", cell.Truth: "true or false"}
+var kindNames = map[cell.Kind]struct{ one, many string }{
+	cell.Number: {"a number", "numbers"}, cell.Date: {"a date", "dates"}, cell.Truth: {"true or false", "true or false"},
+}
+
+// admit refuses a cell that a comparison would wrongly miss, or that leaves its column's
+// kind in doubt. A mere word among values, such as "free", is only counted.
+func (p *plan) admit(c cell.Cell, row int) error {
+	switch {
+	case !p.Kind.Typed() || c.Kind == cell.Gap || c.Stated:
+	case c.Kind == p.Kind && c.Unit() != "" && c.Unit() != p.unit:
+		return fmt.Errorf("%.40q is not in %q, as the numbers above it are", c.Text, p.unit)
+	case c.Kind == p.Kind:
+	case c.Kind == cell.Code:
+		return fmt.Errorf("%.40q looks like a code, and other values are %s", c.Text, kindNames[p.Kind].many)
+	case p.doubtful || strings.ContainsFunc(c.Text, unicode.IsDigit):
+		return fmt.Errorf("%.40q is not %s, as other values are", c.Text, kindNames[p.Kind].one)
+	default:
+		if p.strays++; p.strays == 1 {
+			p.stray, p.strayRow = c.Text, row
+		}
+	}
+	return nil
+}
 
 func (p *plan) explain() string {
-	cause := fmt.Sprintf("in %s, %.40q is not %s", p.Name, p.stray, kindNames[p.expected])
+	cause := fmt.Sprintf("in %s, %.40q is not %s", p.Name, p.stray, kindNames[p.Kind].one)
 	if p.strays > 1 {
 		cause += fmt.Sprintf(" (nor are %d more)", p.strays-1)
-	}
-	if !p.Kind.Typed() {
-		return cause + ", and too few values are, so the column is text"
 	}
 	return cause + ", and is offered as text; mend it, or keep the whole column as text with --text " + p.Name
 }
