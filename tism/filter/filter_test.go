@@ -49,7 +49,7 @@ func TestMatch(t *testing.T) {
 }
 
 func TestCurlyQuotesMatchStraightOnes(t *testing.T) {
-	spellings := []string{`O'Brien's "Third" book`, "O’Brien’s “Third”\u00A0book", "OʼBrien‘s „Third“ book"}
+	spellings := []string{`O'Brien's "Third" e-book`, "O’Brien’s “Third”\u00A0e–book", "OʼBrien‘s „Third“ e‑book"}
 	for _, typed := range spellings {
 		for _, saved := range spellings {
 			query, record := parsed(t, `a contains "o’b" and a = `+Quote(typed)), Attrs{"a": String(saved)}

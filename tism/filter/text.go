@@ -11,7 +11,7 @@ import (
 )
 
 // fold returns the form in which text is compared: one letter case, one
-// Unicode normal form, and the quotes and spaces of a typewriter.
+// Unicode normal form, and the quotes, dashes and spaces of a typewriter.
 func fold(text string) string {
 	if isASCII(text) {
 		return strings.ToLower(text)
@@ -27,6 +27,8 @@ func typewritten(r rune) rune {
 		return '\''
 	case '“', '”', '„':
 		return '"'
+	case '‐', '‑', '–', '—':
+		return '-'
 	case '\u00A0', '\u202F':
 		return ' '
 	}

@@ -114,6 +114,8 @@ func Read(text string) Cell {
 		c.Kind = Gap
 	case truths[folded], falsehoods[folded]:
 		return Exactly(text, Truth, filter.Bool(truths[folded]))
+	case nothing.MatchString(text):
+		return Exactly(text, Number, filter.Int(0))
 	case strings.ContainsFunc(text, unicode.IsDigit):
 		// This makes full-width digits and narrow spaces the usual ones.
 		plain := strings.ReplaceAll(norm.NFKC.String(text), "−", "-")

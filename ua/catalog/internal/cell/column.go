@@ -90,6 +90,12 @@ func (col *Column) Doubtful() bool {
 	return col.Kind() == Number && 2*col.count[Number] <= col.filled()
 }
 
+// Amounts reports whether the column has only numbers, of which some are more than
+// digits, as 12.50 is.
+func (col *Column) Amounts() bool {
+	return col.count[Number] == col.filled() && col.numberWidths&1 != 0
+}
+
 // Coded reports whether the column has codes, and numbers that look like more of
 // them, as 10115 does beside 01067.
 func (col *Column) Coded() bool {

@@ -14,7 +14,10 @@ import (
 var (
 	code = regexp.MustCompile(`^(0\d+|\+\d[\d ]{6,}|\d{9}[xX]|\d{19,}|\d\d+[eE]\d+)$`)
 	// amount is a sign, a currency, a sign, digits, a sign and a unit.
-	amount = regexp.MustCompile(`^([-+–]?)(?:([A-Z]{0,2}\p{Sc}|[A-Z]{3}) ?)?(-?)([.,]?\d(?:[\d.,'’ ]*\d)?(?:[eE][-+]?\d{1,3})?)(-?)(?: ?(\p{Sc}|%)| (\pL{1,3}\.?))?$`)
+	amount = regexp.MustCompile(`^([-+–]?)(?:([A-Z]{0,2}\p{Sc}|[A-Z]{3}|Fr\.|kr\.?) ?)?(-?)([.,]?\d(?:[\d.,'’ ]*\d)?(?:[eE][-+]?\d{1,3})?)(-?)(?: ?(\p{Sc}|%)| (\pL{1,3}\.?))?$`)
+	// A dash stands for no cents in 12,- and 9.–, and for zero in an accountant's $ -.
+	noCents = regexp.MustCompile(`(\d)[.,][-–—]{1,2}( |$)`)
+	nothing = regexp.MustCompile(`^(\p{Sc} *-|- *\p{Sc})$`)
 
 	withPoint = notation{
 		regexp.MustCompile(`^(0|[1-9]\d*|[1-9]\d{0,2}([,'’ ]\d{3})+|[1-9]\d?(,\d\d)+,\d{3})?(\.\d+)?([eE][-+]?\d+)?$`),
@@ -32,7 +35,7 @@ func readNumber(text string) *meanings {
 	if inner, ok := strings.CutPrefix(text, "("); ok && strings.HasSuffix(inner, ")") && !year.MatchString(inner[:len(inner)-1]) {
 		text = "-" + inner[:len(inner)-1]
 	}
-	part := amount.FindStringSubmatch(text)
+	part := amount.FindStringSubmatch(noCents.ReplaceAllString(text, "$1$2"))
 	if part == nil {
 		return nil
 	}
@@ -57,6 +60,10 @@ func readNumber(text string) *meanings {
 	}
 	if m.fits == 0 {
 		return nil
+	}
+	// No price in these currencies has three places after a comma.
+	if m.fits == either && strings.ContainsAny(before, "$£¥₹₩") && strings.Contains(digits, ",") {
+		m.fits = Point
 	}
 	m.plain = !strings.ContainsAny(digits, ".,")
 	return &m

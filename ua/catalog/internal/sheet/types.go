@@ -50,7 +50,7 @@ func (t *table) plans(options Options) ([]plan, error) {
 	}
 	var shown cell.Styles
 	for i := range columns {
-		if kind := columns[i].Kind(); t.quoted[i] && kind.Typed() && kind != cell.Date {
+		if kind := columns[i].Kind(); t.quoted[i] && kind.Typed() && kind != cell.Date && !columns[i].Amounts() {
 			t.notef(t.firstIn(i).number, "%s is text, since its values are in quotes", t.names[i])
 			columns[i] = cell.Column{}
 		}
