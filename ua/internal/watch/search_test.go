@@ -24,7 +24,7 @@ func TestWordsAreToldFromFilters(t *testing.T) {
 		check.Equal(t, text, strings.Join(s.Words, "|"), strings.Join(words, "|"))
 		check.Equal(t, text+" is a filter", !s.Filter.IsZero(), words == nil)
 	}
-	for _, text := range []string{`size >`, `subject contians "a"`, `subject contains`, `(from = "a"`, `title contains "a`, `from = "a" and`} {
+	for _, text := range []string{`size >`, `subject holds "a"`, `subject contains`, `(from = "a"`, `title contains "a`, `from = "a" and`} {
 		check.Is(t, text, check.Err(ParseSearch(text)), filter.ErrSyntax)
 	}
 	check.Equal(t, "a choice of words is refused", check.Err(ParseSearch("cats or dogs")) != nil, true)

@@ -65,7 +65,7 @@ func (w Watch) Describe() string {
 	if w.empty() {
 		return where
 	}
-	return where + " for " + w.Search.String()
+	return where + " for " + w.String()
 }
 
 // record is a watch as the state log has it.

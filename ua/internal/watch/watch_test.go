@@ -11,7 +11,6 @@ import (
 	"example.org/ums/target"
 	"example.org/ums/tism"
 	"example.org/ums/ua"
-	"example.org/ums/ua/letter"
 	"example.org/ums/ua/uatest"
 )
 
@@ -24,9 +23,9 @@ func add(d *uatest.Device, w ua.Watch, search string) {
 	d.MustSync()
 }
 
-func send(d *uatest.Device, to, subject, text string, files ...letter.Attachment) tism.ID {
+func send(d *uatest.Device, to, subject, text string) tism.ID {
 	d.T.Helper()
-	return d.Delivered(d.Send(d.Ctx, ua.Draft{To: []string{to}, Subject: subject, Text: strings.NewReader(text), Attachments: files}))
+	return d.Delivered(d.Send(d.Ctx, ua.Draft{To: []string{to}, Subject: subject, Text: strings.NewReader(text)}))
 }
 
 // share makes a target of alice's, which bob joins.
