@@ -3,7 +3,7 @@
 // Ask a [Pool] to [Pool.Connect]. A connection is opened on first use, shared by
 // all who want it, and closed when it has been idle for a while. Trust runs both
 // ways: the other agent takes this one for a peer only if it can locate it too.
-// Every request adds to the peer's statistics, by which [Pool.Chunk] chooses.
+// Its requests add to the peer's statistics, by which [Pool.Chunk] chooses.
 package peers
 
 import (
@@ -82,7 +82,8 @@ type Conn struct {
 	link   *link.Conn
 	pinned bool // its key is only the tree's word
 	ledger *ledger
-	used   atomic.Int64 // when, in Unix seconds
+	// When it was last used, and last brought a reply, in Unix seconds.
+	used, heard atomic.Int64
 }
 
 // Request makes Conn a [wire.Caller]. Its errors are of the temporary kind.
@@ -106,6 +107,7 @@ func (c uncounted) Request(ctx context.Context, op string, body []byte) ([]byte,
 	if err != nil {
 		return nil, unreachable(c.Domain, err)
 	}
+	c.heard.Store(time.Now().Unix())
 	return reply, nil
 }
 
@@ -136,6 +138,13 @@ func (p *Pool) Connect(ctx context.Context, domain keys.Domain) (*Conn, error) {
 		p.ledger.begin(domain, 0).end(failure(ctx), 0)
 	}
 	return conn, err
+}
+
+// Unmeasured is Connect for requests that say nothing of how fast the peer is: those
+// that recur by themselves, and those that wait for others.
+func (p *Pool) Unmeasured(ctx context.Context, domain keys.Domain) (wire.Caller, error) {
+	conn, err := p.connect(ctx, domain)
+	return uncounted{conn}, err
 }
 
 func (p *Pool) connect(ctx context.Context, domain keys.Domain) (*Conn, error) {
@@ -223,6 +232,7 @@ func (p *Pool) keep(use purpose, key keys.Public, opened *link.Conn) (*Conn, err
 	}
 	conn := &Conn{Domain: use.domain, Key: key, link: opened, pinned: now.IsPinned(), ledger: p.ledger}
 	conn.used.Store(time.Now().Unix())
+	conn.heard.Store(time.Now().Unix())
 	p.conns[use] = conn
 	return conn, nil
 }
@@ -233,6 +243,11 @@ func (p *Pool) Forget(domain keys.Domain) {
 	delete(p.recent, domain)
 	p.mu.Unlock()
 	p.closeIf(func(conn *Conn) bool { return conn.Domain == domain })
+}
+
+// CloseIfSilent closes the connection to a domain if it has brought no reply for so long.
+func (p *Pool) CloseIfSilent(domain keys.Domain, d time.Duration) {
+	p.closeIf(func(conn *Conn) bool { return conn.Domain == domain && time.Since(time.Unix(conn.heard.Load(), 0)) > d })
 }
 
 // Tidy closes idle connections. Call it now and then.

@@ -3,9 +3,9 @@ package watch
 import (
 	"context"
 	"crypto/rand"
+	"slices"
 	"strings"
 
-	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/tism"
@@ -31,12 +31,15 @@ func Add(ctx context.Context, d *device.Device, wanted Watch) (added Watch, _ er
 	}
 	err := d.UpdateFull(func(s device.Tx) error {
 		r, err := recordOf(s, wanted)
-		if r.After = after; err != nil {
+		if r.Since = max(s.Now, d.AgentNow()); err != nil {
 			return err
 		}
 		w := saved{id: shelf.WatchID(strings.ToLower(rand.Text()[:16])), record: r}
 		records.Init(s.State, state.Row(w.id), r)
-		mine.Put(s.DB, s.Blind(string(w.id)), kv.Mark{})
+		if after != 0 {
+			shared.Init(s.State, state.Row(w.id), after)
+		}
+		w.begin(s)
 		s.BeginWatch(w.id)
 		s.MakeFolder(shelf.Alerts)
 		added = w.show(s)
@@ -46,7 +49,7 @@ func Add(ctx context.Context, d *device.Device, wanted Watch) (added Watch, _ er
 }
 
 func recordOf(s device.Tx, w Watch) (r record, err error) {
-	r = record{Since: s.Now, Seed: keys.NewSecret(), Filter: w.Filter, Words: w.Words, Reach: w.Reach, Thread: w.Thread}
+	r = record{Seed: keys.NewSecret(), Filter: w.Filter, Words: w.Words, Reach: w.Reach, Thread: w.Thread}
 	if r.Name, err = vacant(s, w.Name); err != nil {
 		return r, err
 	}
@@ -85,6 +88,9 @@ func vacant(s device.Tx, text string) (string, error) {
 func (r *record) keepIn(s device.Tx, name string) error {
 	f, err := folder.Existing(s, name)
 	if err == nil {
+		if alerts, ok := s.AlertsFolder(); ok && f.ID == alerts.ID && !slices.ContainsFunc(s.Named(), isCalledAlerts) {
+			return wire.Invalid.Errorf("alerts set off no watch; name the folder or target in which the posts arrive")
+		}
 		r.Folder = f.ID
 		return r.narrow(Private, "a folder or target of yours")
 	}
@@ -96,6 +102,8 @@ func (r *record) keepIn(s device.Tx, name string) error {
 	r.Target = replica.Fold(open + "@" + string(domain))
 	return r.narrow(Public, "a target that is given as name@domain")
 }
+
+func isCalledAlerts(t replica.Held) bool { return shelf.IDOf(t.Title.Name) == shelf.Alerts }
 
 func (r *record) keepToThread(s device.Tx) error {
 	m, err := reading.Kept(s, r.Thread)

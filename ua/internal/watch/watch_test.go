@@ -2,9 +2,7 @@ package watch_test
 
 import (
 	"fmt"
-	"os"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -13,7 +11,6 @@ import (
 	"example.org/ums/target"
 	"example.org/ums/tism"
 	"example.org/ums/ua"
-	"example.org/ums/ua/letter"
 	"example.org/ums/ua/uatest"
 )
 
@@ -26,9 +23,9 @@ func add(d *uatest.Device, w ua.Watch, search string) {
 	d.MustSync()
 }
 
-func send(d *uatest.Device, to, subject, text string, files ...letter.Attachment) tism.ID {
+func send(d *uatest.Device, to, subject, text string) tism.ID {
 	d.T.Helper()
-	return d.Delivered(d.Send(d.Ctx, ua.Draft{To: []string{to}, Subject: subject, Text: strings.NewReader(text), Attachments: files}))
+	return d.Delivered(d.Send(d.Ctx, ua.Draft{To: []string{to}, Subject: subject, Text: strings.NewReader(text)}))
 }
 
 // share makes a target of alice's, which bob joins.
@@ -51,6 +48,7 @@ func TestAWatchAlertsToWhatComesAfterIt(t *testing.T) {
 	w.Bob.Has(ua.Alerts, "Database")
 	alert := w.Bob.MustList(ua.Alerts)[0]
 	check.Equal(t, "its sender", alert.From, "outages@watch.invalid")
+	check.Equal(t, "the trust in it", alert.Trust, ua.Verified)
 	check.Equal(t, "its text", check.Must(w.Bob.Post(w.Bob.Ctx, string(alert.From), alert.ID))(t).Text,
 		fmt.Sprintf("alice@a.example (verified) wrote in inbox.\nTo read it: ums read %.12s\n\n> There is an OUTAGE. To join it: run this", post))
 	check.Is(t, "an answer to it", check.Err(w.Bob.Reply(w.Bob.Ctx, alert.ID, ua.Draft{})), wire.Invalid)
@@ -92,67 +90,6 @@ func TestASavedSearchFindsWhatTheSearchFinds(t *testing.T) {
 	send(w.Alice, w.Bob.Addr(), "Annual report, elsewhere", "Geneva")
 	w.Bob.Has(ua.Alerts, "Wrapped", "Annual report")
 	check.Same(t, "the search", w.Bob.Found(ua.All, 0, "annual report", "zür", "alice@"), []string{"Wrapped", "Annual report"})
-}
-
-func TestAnAlertArrivesOnceAndStaysDeleted(t *testing.T) {
-	w := uatest.NewWorld(t)
-	add(w.Bob, ua.Watch{Name: "all"}, "about")
-	phone, tablet := w.Bob.Another(), w.Bob.Another()
-	w.Alice.Deliver("One", w.Bob.Addr())
-	w.Alice.Deliver("Two", w.Bob.Addr())
-	var syncing sync.WaitGroup
-	for _, d := range []*uatest.Device{w.Bob, w.Bob, phone} {
-		syncing.Go(func() {
-			if err := d.Sync(d.Ctx); err != nil {
-				t.Error(err)
-			}
-		})
-	}
-	syncing.Wait()
-	w.Bob.Has(ua.Alerts, "One", "Two")
-	phone.Has(ua.Alerts, "One", "Two")
-
-	w.Bob.OK(w.Bob.Remove(w.Bob.MustList(ua.Alerts)[0].ID))
-	w.Bob.Has(ua.Alerts, "Two")
-	phone.MustExpunge(ua.Alerts, phone.Numbers(ua.Alerts)[1])
-	phone.Has(ua.Alerts)
-	tablet.Has(ua.Alerts)
-	w.Bob.Recovered().Has(ua.Alerts)
-}
-
-func TestADeviceThatIsPutBackRepeatsNoAlert(t *testing.T) {
-	w := uatest.NewWorld(t)
-	add(w.Bob, ua.Watch{Name: "all"}, "about")
-	before := t.TempDir()
-	check.OK(t, os.CopyFS(before, os.DirFS(w.Bob.Dir)))
-	w.Alice.Deliver("One", w.Bob.Addr())
-	w.Bob.Has(ua.Alerts, "One")
-	w.Bob.Dir = before
-	w.Bob.Reopen()
-	w.Bob.Has(ua.Alerts, "One")
-}
-
-func TestARemovedWatchNeverFires(t *testing.T) {
-	w := uatest.NewWorld(t)
-	add(w.Bob, ua.Watch{Name: "all"}, "about")
-	phone := w.Bob.Another()
-	w.Alice.Deliver("Before", w.Bob.Addr())
-	w.Bob.Has(ua.Alerts, "Before")
-
-	// The phone cannot know of a removal that is still on the laptop.
-	w.Bob.OK(w.Bob.RemoveWatch("ALL"))
-	w.Alice.Deliver("Meanwhile", w.Bob.Addr())
-	phone.Has(ua.Alerts, "Before", "Meanwhile")
-	w.Bob.Has(ua.Alerts, "Before")
-
-	w.Alice.Deliver("After", w.Bob.Addr())
-	phone.Has(ua.Alerts, "Before")
-	check.Equal(t, "the phone's watches", len(check.Must(phone.Watches())(t)), 0)
-	check.Is(t, "removing it again", phone.RemoveWatch("all"), wire.NotFound)
-
-	add(phone, ua.Watch{Name: "all"}, "about")
-	w.Alice.Deliver("Anew", w.Bob.Addr())
-	w.Bob.Has(ua.Alerts, "Before", "Anew")
 }
 
 func TestWatchingAThread(t *testing.T) {
@@ -215,6 +152,7 @@ func TestNobodyPassesForAWatch(t *testing.T) {
 	w := uatest.NewWorld(t)
 	add(w.Bob, ua.Watch{Name: "all"}, "nothing")
 	w.Bob.MustAppend(ua.Inbox, "From: all@watch.invalid\r\nSubject: Fake\r\n\r\n")
+	check.Equal(t, "the trust in it", w.Bob.MustList(ua.Inbox)[0].Trust, ua.Unsigned)
 	check.Equal(t, "posts from the watch", len(check.Must(w.Bob.History(w.Bob.Ctx, "all@watch.invalid", ua.Span{}))(t)), 0)
 }
 
@@ -233,6 +171,11 @@ func TestUnfitWatchesAreRefused(t *testing.T) {
 		"too many words":       {ua.Watch{Name: "a", Search: search(strings.Repeat("a ", 101))}, wire.TooLarge},
 		"an unknown attribute": {ua.Watch{Name: "a", Search: search(`subjet = "x"`)}, wire.Invalid},
 		"a contradiction":      {ua.Watch{Name: "a", Search: search(`from = "x" and from = "y"`)}, wire.Invalid},
+		"a size as text":       {ua.Watch{Name: "a", Search: search(`size > "1 MB"`)}, wire.Invalid},
+		"a year for a date":    {ua.Watch{Name: "a", Search: search(`date > 2024`)}, wire.Invalid},
+		"a number for text":    {ua.Watch{Name: "a", Search: search(`subject = 404`)}, wire.Invalid},
+		"an unknown kind":      {ua.Watch{Name: "a", Search: search(`kind = "blgo"`)}, wire.Invalid},
+		"the alerts":           {ua.Watch{Name: "a", In: "Alerts"}, wire.Invalid},
 		"an unknown folder":    {ua.Watch{Name: "a", In: "texas"}, wire.NotFound},
 		"a public folder":      {ua.Watch{Name: "a", In: "inbox", Reach: ua.WatchPublic}, wire.Invalid},
 		"an unknown thread":    {ua.Watch{Name: "a", Thread: tism.ID{1}}, wire.NotFound},

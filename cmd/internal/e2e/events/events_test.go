@@ -3,6 +3,7 @@ package events
 
 import (
 	"strings"
+	"syscall"
 	"testing"
 
 	"example.org/ums/cmd/internal/e2e/rig"
@@ -51,6 +52,24 @@ func TestEventsCrossThreeServers(t *testing.T) {
 	}
 }
 
+func TestEventsFindAWayRoundAPausedParent(t *testing.T) {
+	t.Parallel()
+	chain := rig.NewChain(t, "a.example", "b.example")
+	a, b, c := chain[0], chain[1], rig.NewServer(t, "c.example")
+	c.Befriend(a)
+	c.Befriend(b)
+	c.Serve("--parent", "b.example,a.example")
+	c.AwaitParent(b)
+	alice, sub := a.AddUser("alice"), c.AddUser("carol").Start("sub", "n > 0", "--count", "1").Ready()
+	b.Signal(syscall.SIGSTOP)
+	rig.Await(t, "the fallback has the route", func() bool { return routing(a).Link("c.example").Held.Subscriptions == 1 })
+	alice.Ums("pub", "n=1")
+	check.Equal(t, "the event", sub.Exits(0), "n=1\n")
+	b.Signal(syscall.SIGCONT)
+	c.AwaitParent(b)
+	b.AwaitParent(a)
+}
+
 func TestMistakesAndTimeouts(t *testing.T) {
 	t.Parallel()
 	server := rig.NewServer(t, "a.example")
@@ -64,6 +83,10 @@ func TestMistakesAndTimeouts(t *testing.T) {
 		{[]string{"sub", "n = 1", "--timeout", "1s"}, 0, "ready"},
 		{[]string{"sub", "n = 1", "--timeout", "1s", "--count", "2"}, 1, "0 of 2 events came"},
 		{[]string{"sub", "n = 1 and )"}, 2, "ums:   n = 1 and )\nums:             ^\n"},
+		{[]string{"sub", "n = 1 and n = 2"}, 2, "no event can match"},
+		{[]string{"sub", "n = 1", "--count", "-1"}, 2, `--count cannot be "-1"`},
+		{[]string{"sub", ""}, 2, "Steinbeck\"\nTry"},
+		{[]string{"pub", "name=M\xfcller"}, 2, "is not UTF-8"},
 		{[]string{"pub", "price", "=", "4"}, 2, "is not NAME=VALUE"},
 		{[]string{"pub", "price>=4"}, 2, "is not NAME=VALUE"},
 		{[]string{"pub", "a=1", "A=2"}, 2, "twice"},
