@@ -2,6 +2,7 @@ package directory_test
 
 import (
 	"context"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -172,5 +173,43 @@ func TestMoreThanOneMessageIsHandedOver(t *testing.T) {
 		r.join(r.hosts...)
 		check.Equal(r, "records", len(other.disk.All()), 2*wire.RingBatch+1)
 		check.Equal(r, "status", other.node.Status(), directory.Status{Members: 2, Owned: ring.Arcs, Seated: ring.Arcs})
+	})
+}
+
+// fitful loses its first survey, and then breaks off each comparison until a time.
+type fitful struct {
+	directory.Peer
+	lost  *atomic.Bool
+	until time.Time
+}
+
+func (f fitful) Survey(ctx context.Context, q wire.RingArcs) (wire.RingHoldings, error) {
+	if !f.lost.Swap(true) {
+		<-ctx.Done()
+		return wire.RingHoldings{}, ctx.Err()
+	}
+	return f.Peer.Survey(ctx, q)
+}
+
+func (f fitful) Compare(ctx context.Context, q wire.RingRound) ([]byte, error) {
+	if time.Now().Before(f.until) {
+		return nil, wire.Unavailable.Errorf("broken off")
+	}
+	return f.Peer.Compare(ctx, q)
+}
+
+func TestAMemberThatAnswersByFitsIsWaitedFor(t *testing.T) {
+	run(t, 3, func(r *rig) {
+		wiped, holder, behind := r.hosts[0], r.hosts[1], r.hosts[2]
+		r.putWithout(behind, holder, "name", "value", 0)
+		lost, until := &atomic.Bool{}, time.Now().Add(3*directory.Grace)
+		r.disguise(holder, func(p directory.Peer) directory.Peer { return fitful{p, lost, until} })
+		wiped.disk = &sim.Memory{}
+		r.boot(wiped)
+		tell(wiped, r.hosts...)
+		time.Sleep(3*directory.Grace - time.Second)
+		check.Equal(r, "votes without the record", r.votes(wiped, "name"), false)
+		time.Sleep(directory.Grace)
+		check.Equal(r, "votes with it", r.votes(wiped, "name") && wiped.stored("name") == "value", true)
 	})
 }

@@ -9,16 +9,6 @@ import (
 	"example.org/ums/internal/codec"
 	"example.org/ums/keys"
 	"example.org/ums/ta/directory/ring"
-	"example.org/ums/ta/wire"
-)
-
-const (
-	// Grace is how long a node waits for a silent member before it takes its seats without
-	// that one. It is no shorter than [CopyLease], so that member's copies have ended.
-	Grace = 10 * time.Second
-	// LongGrace is how long it waits when so many are silent that they may have the only
-	// replicas of a confirmed put.
-	LongGrace = 5 * time.Minute
 )
 
 // view is one list of members, and the node's progress under it.
@@ -34,15 +24,6 @@ type view struct {
 	progress map[keys.Domain]progress
 	handed   [ring.Arcs][]keys.Domain // the owners that have all that is here of an arc
 }
-
-// progress is how far the node has caught up with one member.
-type progress uint8
-
-const (
-	silent progress = iota // it has not answered with the same view, or has failed since
-	giving
-	heard // the node has all that it had of the node's arcs
-)
 
 // SetMembers tells the node who the members are, itself among them or not. Call it at
 // the start, also for a lone agent, and after each change.
@@ -62,7 +43,7 @@ func (n *Node) SetMembers(members []Member) {
 	v := &view{
 		members: byDomain, keepers: map[keys.Public]bool{}, ring: ring.New(domains, n.config.Quorums.N),
 		hash:  keys.Sum("directory view", []byte{byte(n.config.Quorums.N)}, codec.Encode(domains)),
-		since: n.tasks.Elapsed(), progress: map[keys.Domain]progress{n.self(): heard},
+		since: n.tasks.Elapsed(), progress: map[keys.Domain]progress{n.self(): {heard: true}},
 	}
 	for _, member := range byDomain {
 		v.keepers[member.Key] = true
@@ -126,75 +107,4 @@ func (n *Node) currentView() *view {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	return n.view
-}
-
-// vote returns the node's vote on an arc, if it has a seat there, and the present view.
-func (n *Node) vote(arc ring.Arc) (wire.Vote, *view) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	if n.seats[arc] == nil {
-		return nil, n.view
-	}
-	return n.view.ring.Owners(arc), n.view
-}
-
-// unseated returns the arcs that the node has yet to catch up with. The caller holds mu.
-func (n *Node) unseated(v *view) []ring.Arc {
-	return slices.DeleteFunc(slices.Clone(v.owned), func(arc ring.Arc) bool { return n.seats[arc] == v })
-}
-
-// note records the progress with a member, unless it has been heard already.
-func (n *Node) note(v *view, member keys.Domain, p progress) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	if v.progress[member] != heard {
-		v.progress[member] = p
-		n.takeSeats(v)
-	}
-}
-
-// outwait takes the seats that have waited long enough for silent members.
-func (n *Node) outwait(ctx context.Context, v *view) {
-	for _, wait := range []time.Duration{Grace, LongGrace} {
-		if !n.tasks.Sleep(ctx, v.since+wait-n.tasks.Elapsed()) {
-			return
-		}
-		n.mu.Lock()
-		taken := n.takeSeats(v)
-		done := n.view != v || len(n.unseated(v)) == 0
-		n.mu.Unlock()
-		if wait == LongGrace && taken > 0 {
-			n.config.Log.Warn("the directory goes on without members that do not answer, or that list other members or another N", "arcs", taken)
-		}
-		if done {
-			return
-		}
-	}
-}
-
-// takeSeats takes those that the progress allows, and counts them. The caller holds mu.
-//
-// A confirmed put is on W disks, so W-1 members may go unheard. All the others have then
-// left every earlier view, and no quorum can form in one.
-func (n *Node) takeSeats(v *view) (taken int) {
-	waited, all := n.tasks.Elapsed()-v.since, true
-	for domain := range v.members {
-		all = all && v.progress[domain] == heard
-	}
-	if n.view != v || !all && waited < Grace {
-		return 0
-	}
-	for _, arc := range n.unseated(v) {
-		spare, busy := n.config.Quorums.writes(len(v.members))-1, false
-		for _, member := range v.ring.Near(arc) {
-			if v.progress[member] != heard {
-				spare, busy = spare-1, busy || v.progress[member] == giving
-			}
-		}
-		if spare >= 0 && !busy || waited >= LongGrace {
-			n.seats[arc] = v
-			taken++
-		}
-	}
-	return taken
 }

@@ -5,35 +5,34 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"example.org/ums/contentlist"
 	"example.org/ums/keys"
 	"example.org/ums/ta/directory/ring"
 	"example.org/ums/ta/wire"
-	"example.org/ums/ta/wire/record"
 )
-
-// maxPasses bounds the comparisons of one arc in one visit. It takes another only if
-// records were replaced meanwhile, or the difference was too large for one.
-const maxPasses = 4
 
 var (
 	errOtherView = errors.New("it lists other members")
+	errNoAnswer  = errors.New("it did not answer in time")
 	errOldView   = errors.New("the members have changed")
 )
 
 // attend visits one member for as long as a view lasts: at once to catch up and hand
 // over, and then once a round.
 func (n *Node) attend(ctx context.Context, v *view, member Member) {
-	arriving := true
+	arriving, patience := true, firstDoubt
 	for pause := firstPause; n.tasks.Sleep(ctx, pause) && n.currentView() == v; {
-		err := n.visit(ctx, v, member, arriving)
-		if err == nil {
+		err := n.visit(ctx, v, member, arriving, patience)
+		if n.visited(v, member.Domain, err == nil); err == nil {
 			arriving = false
-			n.note(v, member.Domain, heard)
 		} else {
-			n.note(v, member.Domain, silent)
 			n.config.Log.Debug("the directory was not compared", "member", member.Domain, "error", err)
+		}
+		// One lost message must not use up the grace, and a slow member must get its time.
+		if errors.Is(err, errNoAnswer) {
+			patience = min(2*patience, wire.RingSurvey.Patience)
 		}
 		if pause = min(2*pause, lastPause); !arriving || n.tasks.Elapsed()-v.since > LongGrace {
 			pause = n.config.Round
@@ -43,7 +42,7 @@ func (n *Node) attend(ctx context.Context, v *view, member Member) {
 
 // visit takes from a member what it has of the node's arcs, and gives it what is here of
 // its own. Only on arriving does it ask about arcs that the member does not own.
-func (n *Node) visit(ctx context.Context, v *view, member Member, arriving bool) error {
+func (n *Node) visit(ctx context.Context, v *view, member Member, arriving bool, patience time.Duration) error {
 	if err := n.config.Storage.Expire(ctx, n.now()); err != nil {
 		return err
 	}
@@ -55,14 +54,14 @@ func (n *Node) visit(ctx context.Context, v *view, member Member, arriving bool)
 	seatless := arriving && len(n.unseated(v)) > 0
 	n.mu.Unlock()
 	e := exchange{n, v, member.Domain, n.peer(member)}
-	theirs, err := e.peer.Survey(ctx, wire.RingArcs{Arcs: arcs, Arriving: seatless})
+	theirs, err := e.survey(ctx, wire.RingArcs{Arcs: arcs, Arriving: seatless}, patience)
 	switch {
 	case err != nil:
 		return err
 	case len(theirs.Digests) != len(arcs):
 		return fmt.Errorf("%w: digests of other arcs", errLie)
 	case theirs.View == v.hash:
-		n.note(v, member.Domain, giving)
+		n.giving(v, member.Domain)
 	case arriving && n.tasks.Elapsed()-v.since < Grace:
 		return errOtherView // for a moment, most likely
 	}
@@ -141,87 +140,4 @@ func (n *Node) handed(ctx context.Context, v *view, arc ring.Arc, owner keys.Dom
 		return err
 	}
 	return n.config.Storage.Drop(ctx, ids)
-}
-
-// exchange is the passing of records between the node and one member.
-type exchange struct {
-	*Node
-	view   *view
-	member keys.Domain
-	peer   Peer
-}
-
-// level takes what the member has of an arc if the node owns it, and otherwise gives.
-func (e exchange) level(ctx context.Context, arc ring.Arc, ours, theirs wire.Digest) error {
-	owned := e.view.ring.Owns(e.self(), arc)
-	if ours == theirs || owned && theirs.Count == 0 {
-		return nil
-	}
-	// A put that was on its way, or another visit, may have closed the gap since.
-	if ours, err := e.digest(arc); err != nil || ours == theirs {
-		return err
-	}
-	for range maxPasses {
-		difference, err := contentlist.Reconcile(ctx,
-			func(f func(*contentlist.List) error) error { return e.config.Storage.List(arc, f) },
-			func(ctx context.Context, message []byte) ([]byte, error) {
-				if e.currentView() != e.view {
-					return nil, errOldView
-				}
-				return e.peer.Compare(ctx, wire.RingRound{Arc: byte(arc), Message: message})
-			}, uint64(e.now()+1))
-		if err != nil {
-			return err
-		}
-		whole := true
-		if owned {
-			whole, err = e.take(ctx, arc, difference.Need)
-		} else {
-			err = e.give(ctx, difference.Have)
-		}
-		if err != nil || whole && !difference.Partial {
-			return err
-		}
-	}
-	return fmt.Errorf("arc %d did not come level in %d passes", arc, maxPasses)
-}
-
-// take fetches records, and reports whether the member still had them all.
-func (e exchange) take(ctx context.Context, arc ring.Arc, ids []contentlist.ID) (whole bool, _ error) {
-	whole = true
-	for batch := range slices.Chunk(ids, wire.RingBatch) {
-		records, err := e.peer.Fetch(ctx, batch)
-		if err != nil {
-			return false, err
-		}
-		if len(records) > len(batch) || slices.ContainsFunc(records, func(l record.Leased) bool {
-			return ring.ArcOf(l.Record.Slot.Key) != arc || !slices.Contains(batch, ring.ID(l)) || e.config.Verify(l) != nil
-		}) {
-			return false, fmt.Errorf("%w: a record that is forged, or was not asked for", errLie)
-		}
-		if e.currentView() != e.view {
-			return false, errOldView
-		}
-		if err := e.merge(ctx, e.view, e.member, records); err != nil {
-			return false, err
-		}
-		// A member can invent IDs for ever, so stop at a batch of which nothing comes.
-		if whole = whole && len(records) == len(batch); len(records) == 0 {
-			break
-		}
-	}
-	return whole, nil
-}
-
-func (e exchange) give(ctx context.Context, ids []contentlist.ID) error {
-	for batch := range slices.Chunk(ids, wire.RingBatch) {
-		records, err := e.config.Storage.Fetch(batch)
-		if err != nil {
-			return err
-		}
-		if err := give(ctx, e.peer, records); err != nil {
-			return err
-		}
-	}
-	return nil
 }

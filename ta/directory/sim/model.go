@@ -13,6 +13,12 @@ type model struct {
 	keys []*key
 	// recent has the keys that gets and changes draw from, and hot the much-read ones.
 	recent, hot []*key
+	// fresh has the keys of the latest puts.
+	fresh []*key
+}
+
+func (m *model) touch(k *key, keep int) {
+	m.fresh = append(m.fresh[max(0, len(m.fresh)-keep):], k)
 }
 
 type key struct {

@@ -19,11 +19,15 @@ const (
 	slowOneIn, maxSlow = 50, 2 * time.Second
 	// One in lostOneIn is lost, which its caller learns after up to maxTimeout.
 	lostOneIn, maxTimeout = 200, 30 * time.Second
-	maxWrite              = 10 * time.Millisecond
+	// An owner turns away one put or read in busyOneIn. So many puts are on no more disks
+	// than their quorum, and many gets hear no more than theirs.
+	busyOneIn = 8
+	maxWrite  = 10 * time.Millisecond
 )
 
 var (
 	errLost = errors.New("no reply")
+	errBusy = errors.New("the server is busy")
 	errDown = errors.New("the server is down")
 )
 
@@ -49,8 +53,17 @@ func (l line) travel() bool {
 	return true
 }
 
+type operation[Q, R any] func(directory.Peer, context.Context, Q) (R, error)
+
+func unlessBusy[Q, R any](l line, op operation[Q, R]) operation[Q, R] {
+	if l.random.IntN(busyOneIn) == 0 {
+		return func(directory.Peer, context.Context, Q) (zero R, _ error) { return zero, errBusy }
+	}
+	return op
+}
+
 // call runs a request's handler in the caller's task, between the two messages.
-func call[Q, R any](ctx context.Context, l line, op func(directory.Peer, context.Context, Q) (R, error), q Q) (zero R, _ error) {
+func call[Q, R any](ctx context.Context, l line, op operation[Q, R], q Q) (zero R, _ error) {
 	if l.from.dead {
 		return zero, errDown
 	}
@@ -69,12 +82,12 @@ func call[Q, R any](ctx context.Context, l line, op func(directory.Peer, context
 }
 
 func (l line) Put(ctx context.Context, q record.Leased) (wire.RingStored, error) {
-	return call(ctx, l, directory.Peer.Put, q)
+	return call(ctx, l, unlessBusy(l, directory.Peer.Put), q)
 }
 
 func (l line) Read(ctx context.Context, q wire.RingQuery) (wire.RingPage, error) {
 	l.to.reads++
-	return call(ctx, l, directory.Peer.Read, q)
+	return call(ctx, l, unlessBusy(l, directory.Peer.Read), q)
 }
 
 func (l line) Mend(ctx context.Context, q []record.Leased) (wire.Nothing, error) {

@@ -17,7 +17,7 @@ type Workload int
 
 const (
 	// Mixed is three gets to two puts. Most puts are of new values, and the others
-	// renew, replace, remove or replay one. A third of the gets are of a few hot keys.
+	// renew, replace, remove or replay one. A quarter of the gets are of a few hot keys.
 	Mixed Workload = iota
 	// Crowd reads a thousand keys by Zipf's law, and replaces one value for every 200 gets.
 	Crowd
@@ -25,17 +25,18 @@ const (
 
 const (
 	minTTL, maxTTL = 10 * time.Second, 10 * time.Minute
-	// Gets draw from the keys of about the last recentSpan, some of whose values have expired.
-	recentSpan         = 5 * time.Minute
-	hotKeys, crowdKeys = 3, 1000
-	maxSlots           = 4
+	// Gets draw from the keys of about the last recentSpan, some of whose values have
+	// expired, and from those put in the last freshSpan, which no round has levelled yet.
+	recentSpan, freshSpan = 5 * time.Minute, 30 * time.Second
+	hotKeys, crowdKeys    = 3, 1000
+	maxSlots              = 4
 )
 
 // work makes the scenario's operations, side by side, and waits for them.
 func (w *world) work() {
 	s, operate, hot := w.scenario, w.mixed, hotKeys
 	if s.Workload == Crowd {
-		zipf := rand.NewZipf(w.random, 1.1, 1, crowdKeys-1)
+		zipf := rand.NewZipf(w.random, 1.5, 1, crowdKeys-1)
 		hot, operate = crowdKeys, func(h *host) {
 			if k := w.model.hot[zipf.Uint64()]; w.random.IntN(201) == 0 {
 				w.replace(h, k, 0, false, record.MaxTTL)
@@ -82,15 +83,17 @@ func (w *world) mixed(h *host) {
 	number := w.random.IntN(len(k.slots))
 	versions := k.slots[number].versions
 	switch lot, last := w.random.IntN(1000), versions[len(versions)-1]; {
-	case lot < 400:
+	case lot < 250:
 		w.get(h, k)
+	case lot < 450:
+		w.get(h, m.fresh[w.random.IntN(len(m.fresh))])
 	case lot < 600:
 		w.get(h, hot)
 	case lot < 602:
 		w.replace(h, hot, 0, lot == 600, record.MaxTTL)
-	case lot < 640:
-		w.replace(h, k, number, lot < 625, ttl)
-	case lot < 660 && len(versions) > 1 && versions[0].expires > w.trueTime().Add(maxSkew):
+	case lot < 615:
+		w.replace(h, k, number, lot < 610, ttl)
+	case lot < 650 && len(versions) > 1 && versions[0].expires > w.trueTime().Add(maxSkew):
 		w.put(h, k, number, 0)
 	case lot < 700 && !last.removed:
 		now := tism.At(w.timeAt(h))
@@ -146,6 +149,7 @@ func (w *world) put(h *host, k *key, number, at int) {
 	v := s.versions[at]
 	replaced := s.confirmed > 0 && s.versions[s.confirmed-1].serial > v.serial
 	w.result.Puts++
+	w.model.touch(k, w.scenario.Rate*int(freshSpan/time.Second)*2/5)
 	switch err := life.node.Put(context.Background(), "user", k.leased(number, v)); {
 	case err == nil && replaced:
 		w.result.Faults.Replayed++
