@@ -89,6 +89,7 @@ func (c AdmitRecord) apply(tx *tx) (wire.Nothing, error) {
 	if err := tx.roomForRecord(c.Leased); err != nil {
 		return wire.Nothing{}, err
 	}
+	tx.erased = tx.erased || c.Leased.Record.Removed
 	return wire.Nothing{}, tx.inTurn(tx.records().Admit(c.Client, c.Leased))
 }
 
@@ -99,6 +100,7 @@ func (c MergeRecords) apply(tx *tx) (_ wire.Nothing, refusal error) {
 	for _, each := range c {
 		err := tx.roomForRecord(each.Leased)
 		if err == nil {
+			tx.erased = tx.erased || each.Leased.Record.Removed
 			err = tx.inTurn(tx.records().Merge(each.Client, each.Leased))
 		}
 		if err != nil {
@@ -155,6 +157,7 @@ type ReleaseRecord struct {
 func (c ReleaseRecord) apply(tx *tx) (wire.Nothing, error) {
 	if k, ok := tx.records().Order(c.Owner, c.Slot); ok && k.Record.Serial <= c.Serial {
 		tx.records().Release(c.Owner, c.Slot)
+		tx.erased = true
 	}
 	return wire.Nothing{}, nil
 }

@@ -17,7 +17,8 @@ type claim struct {
 	Room  room      `cbor:"1,keyasint"`
 	Until tism.Time `cbor:"2,keyasint"`
 	// Share is what it takes of [wire.AccountShare].
-	Share int `cbor:"3,keyasint"`
+	Share  int       `cbor:"3,keyasint"`
+	Serial tism.Time `cbor:"4,keyasint,omitempty"`
 }
 
 func claimPrefix(account keys.Name, s record.Slot) kv.Key {
@@ -39,26 +40,30 @@ func (b Book) due(table kv.Table[kv.Mark], limit int) (due []kv.Key) {
 
 // Claim takes a turn for a put by an account or, with none, by the agent. It may return a [Wait].
 func (b Book) Claim(account keys.Name, l record.Leased) error {
-	slot, until, p := l.Record.Slot, l.KeptUntil(), ownPuts
+	slot := l.Record.Slot
+	key := kv.Join(claimPrefix(account, slot), slot.Signer[:], slot.Nonce[:])
+	old, _ := claims.Get(b.Tx, key)
+	fresh, size, p := claim{old.Room, l.KeptUntil(), len(l.Record.Value) + 512, l.Record.Serial}, weight(l.Record), ownPuts
 	if l.Record.Removed {
 		p = ownRemovals
 	}
-	key := kv.Join(claimPrefix(account, slot), slot.Signer[:], slot.Nonce[:])
-	old, _ := claims.Get(b.Tx, key)
-	fresh := claim{old.Room, max(until, old.Until), len(l.Record.Value) + 512}
 	if old.Until <= b.Now {
 		old.Share = 0
+	} else if fresh.Serial <= old.Serial {
+		// The replicas may keep either, so the claim must cover both.
+		fresh.Until, fresh.Share, fresh.Serial = max(fresh.Until, old.Until), max(fresh.Share, old.Share), old.Serial
+		size, p = max(size, old.Room.Lease.Size), min(p, old.Room.Pool)
 	}
-	if more := fresh.Share - old.Share; account != "" && more > 0 && !l.Record.Removed && b.shareOf(account, slot)+more > wire.AccountShare {
-		return wire.TooLarge.Errorf("you have used your %d KiB under this key; put the value under another, or wait for some to expire", wire.AccountShare>>10)
+	if more := fresh.Share - old.Share; account != "" && more > 0 && b.shareOf(account, slot)+more > wire.AccountShare {
+		return wire.TooLarge.Errorf("you have used your %d KiB under this key; use another, or wait for some values to expire", wire.AccountShare>>10)
 	}
-	if old.Room.Pool != p || old.Room.Lease.Until < until || old.Room.Lease.Size < weight(l.Record) {
-		granted, err := b.ask(p, fair.Client(account), l.Record, until)
+	if old.Room.Pool != p || old.Room.Lease.Until < fresh.Until || old.Room.Lease.Size < size {
+		granted, err := b.ask(p, fair.Client(account), size, fresh.Until)
 		if err != nil {
 			return err
 		}
 		b.giveBack(old.Room)
-		fresh.Room, fresh.Until = granted, until
+		fresh.Room = granted
 	}
 	claimEnds.Delete(b.Tx, timed(old.Until, key))
 	claimEnds.Put(b.Tx, timed(fresh.Until, key), kv.Mark{})

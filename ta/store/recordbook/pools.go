@@ -83,9 +83,9 @@ type Wait struct {
 
 func (w Wait) Error() string { return "the put must wait for its turn" }
 
-// ask returns room for a record until a time.
-func (b Book) ask(p pool, client fair.Client, r record.Record, until tism.Time) (room, error) {
-	limits, put := b.limits(p), fair.Put{Client: client, Size: weight(r), TTL: max(until.Sub(b.Now)+time.Minute-1, time.Minute).Truncate(time.Minute)}
+// ask returns room until a time.
+func (b Book) ask(p pool, client fair.Client, size int64, until tism.Time) (room, error) {
+	limits, put := b.limits(p), fair.Put{Client: client, Size: size, TTL: max(until.Sub(b.Now)+time.Minute-1, time.Minute).Truncate(time.Minute)}
 	put.Key = fmt.Appendf(nil, "%d %d %s", put.Size, put.TTL/time.Minute, client)
 	row, _ := pools.Get(b.Tx, kv.Key{byte(p)})
 	before := codec.Encode(row)

@@ -113,7 +113,7 @@ func (b Book) store(client fair.Client, l record.Leased, p pool) error {
 	if l.KeptUntil().Sub(b.Now) > longest {
 		return wire.Early.Errorf("the record's lease is dated in the future; one of the servers has the wrong time")
 	}
-	granted, err := b.ask(p, client, l.Record, l.KeptUntil())
+	granted, err := b.ask(p, client, weight(l.Record), l.KeptUntil())
 	if err != nil {
 		return err
 	}

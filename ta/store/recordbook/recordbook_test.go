@@ -214,6 +214,11 @@ func TestAnAccountHasOnlyItsShareOfAKey(t *testing.T) {
 			check.OK(t, d.Claim("alice", another(n)))
 		}
 		check.Is(t, "one more", d.Claim("alice", another(99)), wire.TooLarge)
+		check.Is(t, "the removal of nothing", d.Claim("alice", d.removal(another(99))), wire.TooLarge)
+		decoy := another(2).Record
+		decoy.Value = nil
+		check.OK(t, d.Claim("alice", d.lease(decoy, time.Second)))
+		check.Is(t, "after a put that replaces nothing", d.Claim("alice", d.removal(another(99))), wire.TooLarge)
 		check.Is(t, "a renewal", d.Claim("alice", another(1)), nil)
 		check.Is(t, "another account's", d.Claim("bob", another(99)), nil)
 		check.OK(t, errors.Join(d.Claim("alice", d.removal(another(0))), d.Claim("alice", d.removal(another(1)))))
