@@ -56,8 +56,8 @@ func (a *Agent) KeptValues(ctx context.Context) ([]Value, error) {
 	return records.KeptValues(ctx, a.device)
 }
 
-// ReleaseValue has the server stop renewing the immutable value with a hash, and
-// reports whether it did renew it.
-func (a *Agent) ReleaseValue(ctx context.Context, hash string) (bool, error) {
-	return records.ReleaseImmutable(ctx, a.device, hash)
+// ReleaseValues has the server stop renewing the user's values under a key, which then
+// expire, and returns how many. It serves for those that the user cannot remove.
+func (a *Agent) ReleaseValues(ctx context.Context, key string) (int, error) {
+	return records.ReleaseValues(ctx, a.device, key)
 }

@@ -18,6 +18,7 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/replication/choice"
 	"example.org/ums/ta"
+	"example.org/ums/ta/directory"
 	"example.org/ums/ta/discover"
 )
 
@@ -46,6 +47,10 @@ model = "priced"
 preset = "reliable"
 priority = ["B.example"]
 reconcile = "90s"
+[directory]
+replicas = 5
+write_quorum = 4
+size = "64 MiB"
 [discovery]
 enabled = false
 resolver = "127.0.0.1:5353"
@@ -72,6 +77,7 @@ func TestSettingsReachTheAgent(t *testing.T) {
 	want := ta.Config{
 		Dir: "data", Domain: "a.example", Advertise: []string{"ums.a.example:4642", "[2001:db8::1]:4642"},
 		Quota: 3 << 29, Cache: 500_000_000, Headroom: 1 << 20, Reconcile: 90 * time.Second,
+		Directory: 64 << 20, Quorums: directory.Quorums{N: 5, R: 3, W: 4},
 		Choice:    choice.Rule{Model: choice.Priced, Preset: choice.Reliable, Priority: []keys.Domain{"b.example"}},
 		Discovery: discover.Config{Resolver: "127.0.0.1:5353", HTTPSPort: 8443, Allow: []netip.Prefix{netip.MustParsePrefix("10.0.0.0/8")}},
 	}

@@ -1,12 +1,10 @@
 package records
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	"golang.org/x/text/unicode/norm"
 
 	"example.org/ums/keys"
@@ -109,90 +107,4 @@ func (o PutOptions) order(d *device.Device, name string, data []byte) (wire.Reco
 	}
 	order.Record = Sign(d, content, signer)
 	return order, order.Check()
-}
-
-// RemoveOptions narrow a removal. With none, it takes all that the user has put under the
-// key, signed or with no secret.
-type RemoveOptions struct {
-	// Value, unless nil, spares all others.
-	Value []byte
-	// Secret takes those that were put with it instead.
-	Secret string
-}
-
-// removalsAtOnce is how many of them are under way at a time.
-const removalsAtOnce = 4
-
-// RemoveValues removes values under a key for good, and returns how many different ones.
-func RemoveValues(ctx context.Context, d *device.Device, name string, options RemoveOptions) (int, error) {
-	key, err := keyOf(name)
-	if err != nil {
-		return 0, err
-	}
-	// One whose renewal is overdue is not found, and would come back.
-	kept, err := Kept(ctx, d, key)
-	if err != nil {
-		return 0, err
-	}
-	removals, distinct := map[record.Slot]record.Record{}, map[string]bool{}
-	for query, signer := range options.signers(d, key) {
-		found, err := Get(ctx, d, query)
-		if err != nil {
-			return 0, err
-		}
-		doom := func(r record.Record) {
-			if query.Matches(r.Slot) && (options.Value == nil || bytes.Equal(r.Value, options.Value)) {
-				removals[r.Slot], distinct[string(r.Value)] = Removal(d, r, signer), true
-			}
-		}
-		for _, l := range found.Records {
-			doom(l.Record)
-		}
-		for _, k := range kept {
-			doom(k.Record)
-		}
-	}
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(removalsAtOnce)
-	for _, removal := range removals {
-		group.Go(func() error {
-			_, err := Put(ctx, d, wire.RecordOrder{Record: removal})
-			return err
-		})
-	}
-	return len(distinct), group.Wait()
-}
-
-// signers returns each key that can remove, by the query for its records. Those
-// of the user's earlier generations are among them.
-func (o RemoveOptions) signers(d *device.Device, key record.Key) map[record.Query]keys.Signer {
-	all := map[record.Query]keys.Signer{}
-	add := func(form record.Form, signer keys.Signer) {
-		all[record.Query{Key: key, Form: form, Signer: signer.Public()}] = signer
-	}
-	if o.Secret != "" {
-		add(record.Plain, remover(chosen(o.Secret), key))
-		return all
-	}
-	for _, voice := range d.Self.Voices() {
-		add(record.Plain, remover(voice, key))
-		add(record.Signed, voice.Signer())
-	}
-	return all
-}
-
-// ReleaseImmutable stops the renewing of an immutable value, and reports whether there was any.
-func ReleaseImmutable(ctx context.Context, d *device.Device, hash string) (bool, error) {
-	key, err := parseHash(hash)
-	if err != nil {
-		return false, err
-	}
-	slot := record.Slot{Key: key, Form: record.Immutable}
-	kept, err := Kept(ctx, d, key)
-	for _, k := range kept {
-		if k.Record.Slot == slot {
-			return true, Release(ctx, d, slot)
-		}
-	}
-	return false, err
 }

@@ -93,8 +93,8 @@ func TestAnImmutableValueIsFoundByItsHashAlone(t *testing.T) {
 	bob.put(hash, "squatter", ua.PutOptions{})
 	bob.finds(hash, all, "\x00\xff")
 	bob.finds(strings.ToUpper(hash), ua.ValueQuery{Form: ua.ImmutableValue}, "\x00\xff")
-	check.Equal(t, "another releases it", check.Must(bob.ReleaseValue(bob.Ctx, hash))(t), false)
-	check.Equal(t, "its owner does", check.Must(alice.ReleaseValue(alice.Ctx, hash))(t), true)
+	check.Equal(t, "another releases it", check.Must(bob.ReleaseValues(bob.Ctx, hash))(t), 0)
+	check.Equal(t, "its owner does", check.Must(alice.ReleaseValues(alice.Ctx, hash))(t), 1)
 	alice.Server.Advance(time.Hour)
 	bob.finds(hash, ua.ValueQuery{Form: ua.ImmutableValue}, "")
 }
@@ -113,6 +113,23 @@ func TestKeptValuesAreListedChargedAndRemovedThoughOverdue(t *testing.T) {
 	alice.removes("b", ua.RemoveOptions{}, 1)
 	check.Equal(t, "what is still kept", spell(check.Must(alice.KeptValues(alice.Ctx))(t)), "")
 	check.Equal(t, "the quota in use", alice.Used(), before)
+}
+
+func TestWhatAStolenDevicePutEndsWithItsKeys(t *testing.T) {
+	alice, bob := colleagues(t)
+	thief := user{alice.Another()}
+	thief.put("k", "signed", ua.PutOptions{Form: ua.SignedValue, Keep: true})
+	thief.put("k", "plain", ua.PutOptions{Keep: true})
+	thief.put("k", "secret", ua.PutOptions{Keep: true, Secret: "the thief's"})
+	alice.Close()
+	alice.Agent = check.Must(ua.RevokeAndRotate(alice.Ctx, alice.Dir, thief.DeviceName(), alice.Phrase, alice.Options()))(t)
+
+	bob.finds("k", ua.ValueQuery{SignedBy: alice.Address()}, "")
+	bob.finds("k", all, "signed claiming alice, plain, secret")
+	alice.removes("k", ua.RemoveOptions{}, 2)
+	check.Equal(t, "values released", check.Must(alice.ReleaseValues(alice.Ctx, "k"))(t), 1)
+	alice.Server.Advance(time.Hour)
+	bob.finds("k", all, "")
 }
 
 func TestFloodingAKeyHidesNoSignedValue(t *testing.T) {

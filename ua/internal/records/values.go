@@ -81,25 +81,32 @@ func GetValues(ctx context.Context, d *device.Device, name string, options GetOp
 	return all, nil
 }
 
-// signedBy asks for the records of the key on a person's card. While their server is
-// down it looks through all signed records instead, and judges their certificates.
-func signedBy(ctx context.Context, d *device.Device, name string, key record.Key, author keys.Address) ([]Value, error) {
+// signedBy asks for the records of the key on a person's card, whatever address they had
+// when they signed. While their server is down it judges all signed records instead.
+func signedBy(ctx context.Context, d *device.Device, name string, key record.Key, author keys.Address) (all []Value, _ error) {
 	query := record.Query{Key: key, Form: record.Signed}
-	card, unreachable := d.FetchCard(ctx, author)
-	if unreachable == nil {
-		if err := d.Update(func(tx device.Tx) error { return tx.TakeCard(card) }); err != nil {
-			return nil, err
+	card, err := d.FetchCard(ctx, author)
+	if unreachable := err; errors.Is(unreachable, wire.Unavailable) {
+		all, err = find(ctx, d, name, query)
+		if all = slices.DeleteFunc(all, func(v Value) bool { return v.Author != author || !v.Verified }); err == nil && len(all) == 0 {
+			err = fmt.Errorf("found nothing that is surely by %s, whose key cannot be asked for: %w", author, unreachable)
 		}
-		query.Signer = card.Identity.Signing
-	} else if !errors.Is(unreachable, wire.Unavailable) {
-		return nil, unreachable
+		return all, err
 	}
-	all, err := find(ctx, d, name, query)
-	all = slices.DeleteFunc(all, func(v Value) bool { return v.Author != author || !v.Verified })
-	if err == nil && len(all) == 0 && unreachable != nil {
-		err = fmt.Errorf("found nothing that is surely by %s, whose key cannot be asked for: %w", author, unreachable)
+	if err == nil {
+		err = d.Update(func(tx device.Tx) error { return tx.TakeCard(card) })
 	}
-	return all, err
+	if err != nil {
+		return nil, err
+	}
+	query.Signer = card.Identity.Signing
+	found, err := Get(ctx, d, query)
+	for _, l := range found.Records {
+		value := leased(name, l.Record, l.Lease.Expires, found.Now)
+		value.Author, value.Verified = author, true
+		all = append(all, value)
+	}
+	return distinct(all), err
 }
 
 // find leaves out signed values whose author is forged, blocked or not named.
@@ -121,8 +128,13 @@ func find(ctx context.Context, d *device.Device, name string, query record.Query
 		}
 		all = append(all, value)
 	}
+	return distinct(all), nil
+}
+
+// distinct sorts values, and of equal ones leaves that which lasts longest.
+func distinct(all []Value) []Value {
 	slices.SortFunc(all, func(a, b Value) int { return cmp.Or(a.compare(b), b.Expires.Compare(a.Expires)) })
-	return slices.CompactFunc(all, func(a, b Value) bool { return a.compare(b) == 0 }), nil
+	return slices.CompactFunc(all, func(a, b Value) bool { return a.compare(b) == 0 })
 }
 
 func judge(ctx context.Context, d *device.Device, found []record.Leased) (map[keys.Certificate]people.Trust, error) {

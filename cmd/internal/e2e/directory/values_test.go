@@ -72,6 +72,9 @@ func TestEachFormOnALoneServer(t *testing.T) {
 	check.Equal(t, "the values", texts(bob, "printer"), "")
 	check.Equal(t, "what is renewed", status(server).Kept, 0)
 
+	alice.Ums("dir", "put", "lost", "x", "--keep", "--secret", "forgotten")
+	rig.WantContains(t, alice.Ums("dir", "rm", "lost"), "no longer renews 1 value")
+
 	alice.Ums("dir", "put", "brief", "x", "--ttl", "3s")
 	rig.Await(t, "it has expired", func() bool { return texts(bob, "brief") == "" })
 	server.WantClean()

@@ -13,8 +13,8 @@ import (
 type removalResult struct {
 	Key     string `json:"key"`
 	Removed int    `json:"removed"`
-	// Released is set for an immutable value that is no longer renewed.
-	Released bool `json:"released,omitempty"`
+	// Released counts those that could not be removed, and are no longer renewed.
+	Released int `json:"released,omitempty"`
 }
 
 func (c Commands) rm() *cobra.Command {
@@ -23,8 +23,8 @@ func (c Commands) rm() *cobra.Command {
 		Use:   "rm KEY [VALUE]",
 		Short: "Remove your values under a key",
 		Long: `Removes the values that you have put under a key from any of your devices, or only those equal to
-VALUE. With --secret it removes those that were put with that secret, by anyone. An immutable value
-cannot be removed, but if your server keeps it for you, this lets it expire.`,
+VALUE. With --secret it removes those that were put with that secret, by anyone. If there is none
+to remove, but your server keeps one for you that is immutable or has a secret, it lets that expire.`,
 		Example: `  ums dir rm printer/2nd-floor
   ums dir rm rota/friday carol --secret "$TEAM_SECRET"`,
 		Args: cli.Args(1, 2),
@@ -55,6 +55,14 @@ func (c Commands) remove(ctx context.Context, key string, options ua.RemoveOptio
 	if count > 0 {
 		return cli.Print(c.Shell, removalResult{Key: key, Removed: count}, fmt.Sprintf("removed %s under %s", cli.Count(count, "value"), key))
 	}
+	if options.Value == nil && options.Secret == "" {
+		if count, err = c.Agent.ReleaseValues(ctx, key); err != nil {
+			return err
+		} else if count > 0 {
+			return cli.Print(c.Shell, removalResult{Key: key, Released: count},
+				fmt.Sprintf("removed nothing, but your server no longer renews %s under %s, which will expire", cli.Count(count, "value"), key))
+		}
+	}
 	others, err := c.Agent.Values(ctx, key, ua.ValueQuery{})
 	switch {
 	case err != nil:
@@ -62,22 +70,11 @@ func (c Commands) remove(ctx context.Context, key string, options ua.RemoveOptio
 	case len(others) == 0:
 		return fmt.Errorf("there is nothing under %s", key)
 	case others[0].Form == ua.ImmutableValue:
-		return c.release(ctx, show(others[0]))
+		return fmt.Errorf("an immutable value cannot be removed; this one expires in %s", show(others[0]).left())
 	case options.Value != nil:
-		return fmt.Errorf("no such value under %s was put with this secret; `ums dir get` shows what is there", key)
+		return fmt.Errorf("no such value under %s is yours to remove; `ums dir get` shows what is there", key)
 	case options.Secret != "":
 		return fmt.Errorf("no value under %s was put with this secret", key)
 	}
 	return fmt.Errorf("no value under %s is yours; one that was put with --secret takes that secret to remove", key)
-}
-
-func (c Commands) release(ctx context.Context, value valueResult) error {
-	released, err := c.Agent.ReleaseValue(ctx, value.Key)
-	if err != nil {
-		return err
-	}
-	if !released {
-		return fmt.Errorf("an immutable value cannot be removed; this one expires in %s", value.left())
-	}
-	return cli.Print(c.Shell, removalResult{Key: value.Key, Released: true}, "your server no longer renews it, and it expires in "+value.left())
 }
