@@ -70,37 +70,34 @@ func (n *Node) enter(v *view) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.view = v
-	newcomers := map[*view]int{}
+	outnumbered := map[*view]bool{}
 	for arc, base := range n.seats {
 		if base == nil {
 			continue
 		}
-		if _, counted := newcomers[base]; !counted {
-			newcomers[base] = absent(slices.Collect(maps.Keys(v.members)), slices.Collect(maps.Keys(base.members)))
+		if _, known := outnumbered[base]; !known {
+			outnumbered[base] = v.outnumbers(base)
 		}
-		// Several at once may be another directory, with confirmed puts of its own. And a
-		// read quorum must not consist of those who could all have missed a put.
+		// A read quorum must not consist of those who could all have missed a put.
 		was, is := base.ring.Owners(ring.Arc(arc)), v.ring.Owners(ring.Arc(arc))
-		if newcomers[base] > 1 || !slices.Contains(is, n.self()) || len(is) < len(was) || absent(is, was) >= n.config.Quorums.reads(len(is)) {
+		old := len(slices.DeleteFunc(slices.Clone(is), func(owner keys.Domain) bool { return !slices.Contains(was, owner) }))
+		if outnumbered[base] || !slices.Contains(is, n.self()) || len(is) < len(was) || len(is)-old >= n.config.Quorums.reads(len(is)) {
 			n.seats[arc] = nil
 		}
 	}
 	n.takeSeats(v)
 }
 
-// absent counts those of some domains that are not among others.
-func absent(some, others []keys.Domain) int {
-	among := make(map[keys.Domain]bool, len(others))
-	for _, domain := range others {
-		among[domain] = true
-	}
-	count := 0
-	for _, domain := range some {
-		if !among[domain] {
-			count++
+// outnumbers reports whether half the members or more are new since an earlier view.
+// The node has then joined their directory, and knows nothing of what they confirmed.
+func (v *view) outnumbers(earlier *view) bool {
+	old := 0
+	for domain := range v.members {
+		if _, ok := earlier.members[domain]; ok {
+			old++
 		}
 	}
-	return count
+	return 2*old <= len(v.members)
 }
 
 func (n *Node) currentView() *view {

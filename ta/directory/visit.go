@@ -1,16 +1,24 @@
 package directory
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"example.org/ums/contentlist"
 	"example.org/ums/keys"
 	"example.org/ums/ta/directory/ring"
 	"example.org/ums/ta/wire"
+)
+
+const (
+	// workers is how many arcs one visit levels at a time.
+	workers      = 8
+	longestVisit = time.Hour
 )
 
 var (
@@ -66,25 +74,43 @@ func (n *Node) visit(ctx context.Context, v *view, member Member, arriving bool,
 		return errOtherView // for a moment, most likely
 	}
 
-	// Each visit begins at another arc, so that several seldom fetch the same records.
-	start, failure := int(keys.Sum("directory visit", []byte(member.Domain))[0]), error(nil)
-	for i := range arcs {
+	// Each member's turn begins at another arc, so that several seldom give the same records.
+	start := int(keys.Sum("directory visit", []byte(member.Domain))[0])
+	err = n.sideBySide(ctx, len(arcs), func(ctx context.Context, i int) error {
 		i = (start + i) % len(arcs)
 		arc := ring.Arc(arcs[i])
-		if err := e.level(ctx, arc, ours[i], theirs.Digests[i]); errors.Is(err, wire.Full) {
-			failure = err // the next arc may make room
-		} else if err != nil {
+		if err := e.level(ctx, arc, ours[i], theirs.Digests[i]); err != nil || v.ring.Owns(n.self(), arc) || theirs.View != v.hash {
 			return err
-		} else if !v.ring.Owns(n.self(), arc) && theirs.View == v.hash {
-			if err := n.handed(ctx, v, arc, member.Domain); err != nil {
-				return err
-			}
 		}
-	}
-	if failure == nil && theirs.View != v.hash {
+		return n.handed(ctx, v, arc, member.Domain)
+	})
+	if err == nil && theirs.View != v.hash {
 		return errOtherView
 	}
-	return failure
+	return err
+}
+
+// sideBySide does some jobs, a few at a time, and returns one of their errors. A worker
+// stops at its first, unless that is a lack of room, which the next job may not meet.
+func (n *Node) sideBySide(ctx context.Context, jobs int, do func(context.Context, int) error) error {
+	var next atomic.Int64
+	errs := make([]error, min(jobs, workers))
+	join := n.tasks.Fork(len(errs), func(ctx context.Context, worker int) {
+		for errs[worker] == nil || errors.Is(errs[worker], wire.Full) {
+			job := int(next.Add(1)) - 1
+			if job >= jobs {
+				return
+			}
+			errs[worker] = cmp.Or(do(ctx, job), errs[worker])
+		}
+	})
+	for range errs {
+		if _, ok := join(ctx, longestVisit); !ok {
+			next.Store(int64(jobs))
+			return errNoAnswer
+		}
+	}
+	return cmp.Or(errs...)
 }
 
 // agenda returns the arcs to compare with a member, and what is here of each.
