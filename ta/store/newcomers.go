@@ -93,7 +93,7 @@ func (c Expect) check(tx *tx, a account) error {
 		awaited && (n.Notice.Identity.Root != c.Notice.Identity.Root || n.Notice.From.Address != c.Notice.From.Address):
 		return wire.Exists.Errorf("%s is someone else's; ask for a link with another name", to)
 	case had && !d.Relinquished, awaited && n.Stage == Abandoned:
-		return wire.Unavailable.Errorf("%s is still clearing up after an earlier move; try again in a minute", tx.domain)
+		return wire.Early.Errorf("%s is still clearing up after an earlier move; try again in a minute", tx.domain)
 	case c.Trial == nil:
 		return nil
 	case c.Trial.Size > a.Quota:

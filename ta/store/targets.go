@@ -148,7 +148,7 @@ func (tx *tx) home(id target.ID) (*Target, error) {
 		return nil, tx.noTarget()
 	case t.AtHome():
 		return t, nil
-	case t.Shed != notShed:
+	case t.Shed != notShed && !t.Disowned:
 		return t, wire.Unavailable.Errorf("%s has ceased to be a home of the target; its owner can name another with `ums set`", tx.domain)
 	default:
 		return t, wire.Unavailable.Errorf("the target has moved from %s to %s", tx.domain, t.Charter.Policy.Home)

@@ -58,9 +58,13 @@ func Try(ctx context.Context, d *device.Device, link wire.JoinLink) (*Move, erro
 	if err != nil {
 		return nil, err
 	}
-	arrival, err := m.ask(ctx, &trial)
-	m.Unreached = arrival.Unreached
-	return m, err
+	// An agent that the account has just left may still be letting go of it.
+	for began := time.Now(); ; {
+		arrival, err := m.ask(ctx, &trial)
+		if m.Unreached = arrival.Unreached; !errors.Is(err, wire.Early) || time.Since(began) > 6*Patience || wait(ctx) != nil {
+			return m, err
+		}
+	}
 }
 
 func (m *Move) ask(ctx context.Context, trial *wire.Trial) (wire.Reception, error) {

@@ -118,7 +118,7 @@ func TestASecondMoveAndAMoveBack(t *testing.T) {
 	_, _, err = ua.Join(t.Context(), impostor.Dir, link, impostor.Options())
 	check.Is(t, "joining by that link", err, wire.Exists)
 	check.Is(t, "another's move by it", bob.TryMove(w.A, link), wire.Exists)
-	check.Eventually(t, "she is back", func() bool { return alice.TryMove(w.A, link) == nil })
+	alice.OK(alice.TryMove(w.A, link))
 
 	bob.Deliver("back", "alice@a.example")
 	bob.Deliver("at a again", "den")

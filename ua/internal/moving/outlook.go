@@ -8,6 +8,7 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/replication"
 	"example.org/ums/ta/wire"
+	"example.org/ums/ta/wire/record"
 	"example.org/ums/target"
 	"example.org/ums/tism"
 	"example.org/ums/ua/internal/device"
@@ -32,6 +33,8 @@ type Outlook struct {
 	Addresses []keys.Address
 	// Asks is set if the user takes questions. Those that were asked can no longer be answered.
 	Asks bool
+	// Keeps is set if the old agent renews records for the user in the directory, as it goes on doing.
+	Keeps bool
 	// Unreached are domains that the user deals with, and the new agent cannot reach.
 	Unreached []keys.Domain
 }
@@ -53,7 +56,11 @@ func (m *Move) survey(ctx context.Context) (trial wire.Trial, _ error) {
 	if err != nil {
 		return trial, err
 	}
-	m.From, m.To, m.Size, m.Asks = m.device.Self.Address(), m.link.Address(), account.Used, len(offers) > 0
+	kept, err := wire.KeptRecords.Call(ctx, home, record.Slot{})
+	if err != nil {
+		return trial, err
+	}
+	m.From, m.To, m.Size, m.Asks, m.Keeps = m.device.Self.Address(), m.link.Address(), account.Used, len(offers) > 0, len(kept) > 0
 	m.Addresses = slices.DeleteFunc(terms.Addresses, func(a keys.Address) bool { return a == m.From || a.Name() == wire.Postmaster })
 	return device.View(m.device, m.surveyTargets)
 }

@@ -61,6 +61,9 @@ func (c Commands) agreeToMove(o ua.Outlook) error {
 	if o.Asks {
 		c.Notef("Your offers to take questions go along, but questions asked so far can no longer be answered.")
 	}
+	if o.Keeps {
+		c.Notef("What you keep in the directory stays with %s, and lasts only while that runs.", from)
+	}
 	return c.Confirm(fmt.Sprintf("move %s, with %s of mail, to %s, and close the account at %s", o.From, cli.Bytes(o.Size), o.To, from))
 }
 

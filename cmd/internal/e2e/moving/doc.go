@@ -1,0 +1,2 @@
+// Package moving tests an account's move between real servers.
+package moving
