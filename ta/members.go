@@ -16,7 +16,7 @@ func (a *Agent) openRoll() (err error) {
 	a.roll, err = members.Open(members.Config{
 		Domain: a.config.Domain, Signer: a.signer, Store: a.store, Lease: a.config.Lease,
 		Connect: a.peers.Neighbour, IsNeighbour: func(domain keys.Domain) bool { return a.tree.IsNeighbour(domain) },
-		Reached: a.alive, Clock: a.config.Clock, Log: a.config.Log,
+		Reached: a.alive, Doubted: a.peers.Doubt, Clock: a.config.Clock, Log: a.config.Log,
 	})
 	a.tunnels = tunnel.New(a.ctx, tunnel.Config{Domain: a.config.Domain, Route: a.roll.Route, Connect: a.peers.Neighbour, Enter: a.enter})
 	return err
@@ -70,7 +70,11 @@ func (a *Agent) isMember(key keys.Public) bool {
 }
 
 func (a *Agent) listMembers(_ context.Context, _ caller, after keys.Domain) ([]wire.Membership, error) {
-	return a.roll.Page(after), nil
+	page := a.roll.Page(after)
+	for i := range page {
+		page[i].Stats = a.peers.Stats(page[i].Link.Domain)
+	}
+	return page, nil
 }
 
 // alive tells all who have something waiting for a domain that its agent is up.

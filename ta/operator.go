@@ -82,6 +82,7 @@ func (a *Agent) shun(command store.Shun) error {
 	}
 	a.peers.Forget(command.Domain)
 	a.tree.Shunned(command.Domain)
+	a.roll.Dismiss(command.Domain)
 	a.roll.Reconsider(command.Domain)
 	a.kick(was.Key())
 	_, err = a.courier.Hasten(store.Destination{Domain: command.Domain})

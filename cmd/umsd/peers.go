@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -49,7 +48,11 @@ func (s *server) peerCommand() *cobra.Command {
 		s.addPeerCommand(),
 		&cobra.Command{
 			Use: "ls", Short: "List the servers that this one knows", Example: "  umsd peer ls",
-			Long: "Lists the servers that this one knows, with what it has measured of each since it started: round\ntrip, speed, requests in flight and in all, failed requests, and chunks with wrong bytes.",
+			Long: `Lists the servers that this one knows, with what it has measured of each since it started: round
+trip, speed, requests in flight and in all, failed requests, and chunks with wrong bytes.
+
+SOURCE says whose word its key is: link, dns, or tree. A mere member is in the tree, and its name
+has not been believed for mail. TREE says behind which neighbour a member is, or that it is away.`,
 			Args: cli.Args(0, 0), RunE: s.operate(s.listPeers),
 		},
 		&cobra.Command{
@@ -62,7 +65,7 @@ func (s *server) peerCommand() *cobra.Command {
 		&cobra.Command{
 			Use:     "rm DOMAIN",
 			Short:   "Forget a domain's link or block",
-			Long:    "Forgets a domain's link or block. It can still be found through DNS, and mail that came from it\nstill verifies.",
+			Long:    "Forgets a domain's link or block. It can still be found through DNS, and mail that came from it\nstill verifies. For a domain that is known through the tree, it forgets the key, so that a server\nwhich was made anew is believed.",
 			Example: "  umsd peer rm b.example",
 			Args:    cli.Args(1, 1), RunE: s.operate(s.shun(wire.RemovePeer, "removed")),
 		},
@@ -121,42 +124,6 @@ func (s *server) addPeer(command *cobra.Command, args []string, mirror cli.Size)
 		}
 		return cli.Print(s.Shell, showLink(link), fmt.Sprintf("added %s at %s", link.Domain, strings.Join(link.Endpoints, ", ")))
 	})(command, args)
-}
-
-type peerResult struct {
-	Domain keys.Domain `json:"domain"`
-	// Source is link, dns, blocked, or removed for one of whose targets something is left.
-	Source    string   `json:"source"`
-	Key       string   `json:"key,omitempty"`
-	Endpoints []string `json:"endpoints,omitempty"`
-	// Mirrored is how much of its Allowance this server keeps as a home for it.
-	Mirrored  int64      `json:"mirrored"`
-	Allowance int64      `json:"allowance"`
-	Stats     *peerStats `json:"stats,omitempty"`
-}
-
-func (s *server) listPeers(ctx context.Context, agent wire.Caller, _ []string) error {
-	peers, err := pages(ctx, agent, wire.Peers, func(p wire.Peer) keys.Domain { return p.Domain })
-	if err != nil {
-		return err
-	}
-	var results []peerResult
-	for _, p := range slices.DeleteFunc(peers, func(p wire.Peer) bool { return !p.Blocked && len(p.Endpoints) == 0 && p.Mirrored == 0 }) {
-		result := peerResult{Domain: p.Domain, Source: "dns", Key: p.Key().String(), Endpoints: p.Endpoints, Stats: showStats(p.Stats)}
-		result.Mirrored, result.Allowance = p.Mirrored, p.Allowed()
-		switch {
-		case p.Blocked:
-			result.Source, result.Key = "blocked", ""
-		case p.Linked:
-			result.Source = "link"
-		case len(p.Endpoints) == 0:
-			result.Source = "removed"
-		}
-		results = append(results, result)
-	}
-	return cli.Table(s.Shell, results, "DOMAIN SOURCE KEY ADDRESSES MIRRORED "+statsHeading, func(p peerResult) []string {
-		return append([]string{string(p.Domain), p.Source, fmt.Sprintf("%.12s", p.Key), strings.Join(p.Endpoints, " "), cli.Bytes(p.Mirrored) + " of " + cli.Bytes(p.Allowance)}, p.Stats.cells()...)
-	})
 }
 
 func (s *server) shun(op wire.Op[keys.Domain, wire.Nothing], done string) func(context.Context, wire.Caller, []string) error {

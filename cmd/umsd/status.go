@@ -46,7 +46,7 @@ func (s *server) statusCommand() *cobra.Command {
 			result := statusResult{
 				Domain: o.Link.Domain, Running: o.Started != 0, Endpoints: o.Link.Endpoints, Connections: o.Connections,
 				Users: o.Users, Peers: o.Peers, Targets: o.Targets, Queued: o.Queued, Used: o.Used, Cached: o.Cached, Free: o.Free, Crowded: o.Crowded,
-				treeStatus: newTreeStatus(o.Tree), Router: o.Routing, Directory: o.Directory,
+				treeStatus: newTreeStatus(o.Tree, o.Census), Router: o.Routing, Directory: o.Directory,
 			}
 			state := "stopped; start it with `umsd serve`"
 			if result.Running {

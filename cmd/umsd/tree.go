@@ -62,6 +62,8 @@ type treeStatus struct {
 	Parent   keys.Domain    `json:"parent,omitempty"`
 	Children []keys.Domain  `json:"children,omitempty"`
 	Passed   []passedParent `json:"not_joined,omitempty"`
+	Members  int            `json:"members"`
+	Away     int            `json:"members_away"`
 }
 
 type passedParent struct {
@@ -69,8 +71,8 @@ type passedParent struct {
 	Reason string      `json:"reason"`
 }
 
-func newTreeStatus(p wire.Position) treeStatus {
-	status := treeStatus{Parent: p.Parent, Children: p.Children}
+func newTreeStatus(p wire.Position, census wire.Census) treeStatus {
+	status := treeStatus{Parent: p.Parent, Children: p.Children, Members: census.Members, Away: census.Away}
 	for _, passed := range p.Passed {
 		status.Passed = append(status.Passed, passedParent(passed))
 	}
@@ -86,6 +88,13 @@ func (s treeStatus) lines() (lines []string) {
 	}
 	if len(s.Children) > 0 {
 		lines = append(lines, cli.Field("Children", joinDomains(s.Children)))
+	}
+	if s.Members > 1 {
+		members := fmt.Sprintf("%d servers in the tree", s.Members)
+		if s.Away > 0 {
+			members += fmt.Sprintf(", %d of them away", s.Away)
+		}
+		lines = append(lines, cli.Field("Members", members))
 	}
 	return lines
 }

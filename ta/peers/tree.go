@@ -1,6 +1,7 @@
 package peers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net"
@@ -13,10 +14,16 @@ import (
 	"example.org/ums/ta/store"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ta/wire/link"
+	"example.org/ums/tism"
 )
 
-// directPatience is how long a member's own addresses are tried before the tree is.
-const directPatience = 3 * time.Second
+const (
+	// directPatience is how long an address of a member's may take to pick up, since
+	// there is still the tree.
+	directPatience = 3 * time.Second
+	// doubtGap is how often a member's card can have DNS asked about its name.
+	doubtGap = time.Minute
+)
 
 // Tree is the last resort, both for a domain's key and for a way to its agent.
 type Tree struct {
@@ -44,6 +51,15 @@ func (p *Pool) claim(domain keys.Domain) (wire.PeerLink, bool) {
 func (p *Pool) MayBeInTree(peer wire.Peer) bool {
 	_, claimed := p.claim(peer.Domain)
 	return peer.IsPinned() || claimed && len(peer.Endpoints) == 0 && !peer.Blocked
+}
+
+// Doubt has DNS asked again, in the background, about a domain whose key a member's
+// card contradicts. Its agent may have been made anew.
+func (p *Pool) Doubt(domain keys.Domain) {
+	peer, err := p.Store.Peer(domain)
+	if err == nil && !peer.Linked && tism.At(p.Clock()).Sub(peer.Found) >= doubtGap {
+		p.lookups.DoChan(string(domain), func() (any, error) { return wire.Nothing{}, p.find(peer) })
+	}
 }
 
 // heedsDNS reports whether a name must be vacant in DNS before the tree may supply it.
@@ -140,6 +156,10 @@ func AskMember[Q, R any](ctx context.Context, p *Pool, domain keys.Domain, op wi
 // Neighbour returns a connection for the tree's own requests, which wait for other
 // things than the peer, and so are left out of its statistics.
 func (p *Pool) Neighbour(ctx context.Context, domain keys.Domain) (wire.Caller, error) {
+	// Without its link it would be sought through the tree, which is to say through itself.
+	if peer, err := p.Store.Peer(domain); err != nil || !peer.Linked {
+		return nil, cmp.Or(err, unreachable(domain, errors.New("it is no longer a neighbour")))
+	}
 	conn, err := p.connect(ctx, domain)
 	if err != nil {
 		return nil, err
@@ -165,24 +185,27 @@ func (p *Pool) reach(peer wire.Peer, key keys.Public, lane link.Lane, detour boo
 	if member && len(w.endpoints) == 0 {
 		w.endpoints = slices.DeleteFunc(slices.Clone(claim.Endpoints), p.needsForbiddenLookup)
 	}
-	if !member || !detour {
-		conn, err := wire.Dial(p.ctx, w.endpoints, w.config)
+	if detour = detour && member; detour {
+		w.config.Dial = impatient(w.config.Dial)
+	}
+	conn, err := wire.Dial(p.ctx, w.endpoints, w.config)
+	if !detour || err == nil || errors.Is(err, link.ErrRefused) {
 		return conn, w, err
 	}
-	brief, cancel := context.WithTimeout(p.ctx, directPatience)
-	defer cancel()
-	conn, err := wire.Dial(brief, w.endpoints, w.config)
-	if err == nil || errors.Is(err, link.ErrRefused) {
-		return conn, w, err
-	}
-	through := way{[]string{"the tree"}, w.config}
-	through.config.Dial = func(ctx context.Context, _, _ string) (net.Conn, error) { return p.tree.Load().Dial(ctx, peer.Domain) }
-	if conn, err = wire.Dial(p.ctx, through.endpoints, through.config); err == nil || brief.Err() == nil {
-		return conn, through, err
-	}
-	// It may only have been slow.
+	w.endpoints = []string{"its port through the tree"}
+	w.config.Dial = func(ctx context.Context, _, _ string) (net.Conn, error) { return p.tree.Load().Dial(ctx, peer.Domain) }
 	conn, err = wire.Dial(p.ctx, w.endpoints, w.config)
 	return conn, w, err
+}
+
+type dialer = func(ctx context.Context, network, address string) (net.Conn, error)
+
+func impatient(dial dialer) dialer {
+	return func(ctx context.Context, network, address string) (net.Conn, error) {
+		ctx, cancel := context.WithTimeout(ctx, directPatience)
+		defer cancel()
+		return dial(ctx, network, address)
+	}
 }
 
 // needsForbiddenLookup is true of a host's name, at an agent that is to look up none.

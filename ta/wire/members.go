@@ -116,6 +116,8 @@ type Membership struct {
 	// Via is the neighbour behind which it is, and empty while it is away.
 	Via     keys.Domain `cbor:"2,keyasint,omitempty"`
 	Expires tism.Time   `cbor:"3,keyasint"`
+	// Stats is set if the member has been asked anything.
+	Stats *PeerStats `cbor:"4,keyasint,omitempty"`
 }
 
 // Census counts the members of a tree, the agent itself among them.

@@ -6,8 +6,8 @@ import (
 	"example.org/ums/keys"
 )
 
-// The operations by which agents form a tree. They name no agent, so each learns
-// of its neighbours only.
+// The operations by which agents form a tree. They name no agent, so a frame
+// does not say where it began.
 var (
 	// Climb asks how deep an agent is, 1 for a root. The agent asks its own parent,
 	// or the one that it is joining, so a climb that would close a loop comes back

@@ -82,7 +82,11 @@ func (r *Roll) Escort(ctx context.Context, neighbour keys.Domain) {
 		page, err := r.fetch(ctx, neighbour, cursor)
 		if err == nil {
 			sound := slices.DeleteFunc(page.Notices, r.unsound)
-			r.update(func() { r.take(l, sound, page.Next.Edition != cursor.Edition) })
+			r.update(func() {
+				if ctx.Err() == nil { // It may have been dismissed meanwhile.
+					r.take(l, sound, page.Next.Edition != cursor.Edition)
+				}
+			})
 			cursor, pause = page.Next, firstPause
 			continue
 		}
@@ -148,7 +152,9 @@ func (r *Roll) take(l *line, notices []wire.Notice, afresh bool) {
 		case len(l.offered) <= MaxMembers: // Its roll has so many besides itself.
 			s.offers, l.offered[s] = append(s.offers, offer{l, n.Card}), true
 		}
-		r.settle(s, hearsay...)
+		if r.settle(s, hearsay...); n.Card != nil && !s.allows(n.Card) {
+			r.config.Doubted(s.domain)
+		}
 	}
 	for _, s := range former {
 		if r.seats[s.domain] == s {

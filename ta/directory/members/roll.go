@@ -53,6 +53,8 @@ type Config struct {
 	IsNeighbour func(keys.Domain) bool
 	// Reached is told of a member to which the tree leads again, or for the first time.
 	Reached func(keys.Domain)
+	// Doubted is told of a domain whose known key a card contradicts. It must not wait.
+	Doubted func(keys.Domain)
 	Clock   func() time.Time
 	Log     *slog.Logger
 }
@@ -177,6 +179,20 @@ func (r *Roll) Reconsider(domain keys.Domain) {
 	r.update(func() {
 		if s := r.seats[domain]; s != nil {
 			s.known = r.knownKey(domain)
+			r.settle(s)
+		}
+	})
+}
+
+// Dismiss lets go at once of those whom only a former neighbour brought, as when the
+// operator has cut it off.
+func (r *Roll) Dismiss(neighbour keys.Domain) {
+	r.update(func() {
+		for _, s := range r.seats {
+			s.offers = slices.DeleteFunc(s.offers, func(o offer) bool { return o.from.neighbour == neighbour })
+			if s.Sponsor == neighbour && s.bestWay() == "" {
+				r.install(s, store.Membership{})
+			}
 			r.settle(s)
 		}
 	})

@@ -2,8 +2,8 @@
 // each a stream of frames to and from every neighbour.
 //
 // Make a [Tree] with [New], route the peer operations to it, and call [Tree.Run]
-// with a [Handler]. No loop is ever closed, even for a moment, and an agent
-// learns the names of its neighbours only. Nothing is kept on disk: to the other
+// with a [Handler]. No loop is ever closed, even for a moment, and a frame
+// names no agent. Nothing is kept on disk: to the other
 // end, a restart is a link that goes down and another that comes up.
 package tree
 
