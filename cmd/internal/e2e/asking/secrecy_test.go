@@ -40,6 +40,8 @@ func TestWhatEachPartyReceives(t *testing.T) {
 		return marks
 	}
 	asker, seller := identity(home, alice), identity(shop, carol)
+	key := taps.key(home.Domain)
+	membership := []string{home.Domain, taps.doors[home.Domain], string(key[:]), key.String()}
 	for party, want := range map[string]struct{ has, lacks []string }{
 		"home.example":     {[]string{unoffered, "alice-the-buyer"}, []string{"carol-the-seller"}},
 		"middle.example":   {[]string{"Grapes of Wrath", "home.example"}, []string{unoffered, "alice-the-buyer", "carol-the-seller"}},
@@ -47,11 +49,16 @@ func TestWhatEachPartyReceives(t *testing.T) {
 		"carol-the-seller": {[]string{"Grapes of Wrath"}, append(asker, unoffered, "middle.example")},
 		"alice-the-buyer":  {[]string{"home.example"}, seller},
 	} {
-		received := taps.received(party)
+		all, caused := taps.received(party)
 		for _, text := range want.has {
-			check.Equal(t, party+" has received "+text, rig.Leaks(received, text), true)
+			check.Equal(t, party+" has received "+text, rig.Leaks(caused, text), true)
 		}
 		for _, text := range slices.Concat(want.lacks, unasked, []string{secret}) {
+			// Who is in the tree is known to all its servers. Nothing else may be in their upkeep.
+			received := all
+			if party == shop.Domain && slices.Contains(membership, text) {
+				received = caused
+			}
 			// Filters compare text in lower case.
 			if rig.Leaks(received, text) || rig.Leaks(received, strings.ToLower(text)) {
 				t.Errorf("%s has received %q", party, text)

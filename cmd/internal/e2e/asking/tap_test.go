@@ -35,23 +35,25 @@ type taps struct {
 type stream struct {
 	to string
 	rig.Transcript
+	// requests is the direction from the caller, which may be this one.
+	requests *stream
 }
 
 func newTaps(t *testing.T) *taps {
 	return &taps{t: t, dirs: map[string]string{}, doors: map[string]string{}}
 }
 
-// received returns all that has come to a server or a device so far.
-func (ts *taps) received(name string) []byte {
+// received returns all that has come to a server or a device so far, and the part of
+// that which is not [upkeep].
+func (ts *taps) received(name string) (all, caused []byte) {
 	ts.mu.Lock()
 	defer ts.mu.Unlock()
-	var all []byte
 	for _, s := range ts.streams {
 		if s.to == name {
-			all = append(all, s.String()...)
+			all, caused = append(all, s.String()...), append(caused, s.besidesUpkeep()...)
 		}
 	}
-	return all
+	return all, caused
 }
 
 // signer returns the connection key in a data directory or a profile.
@@ -91,6 +93,7 @@ func (ts *taps) open(server string, caller keys.Public) (as keys.Signer, in, out
 	for name, dir := range ts.dirs {
 		if s, ok := signer(dir); ok && s.Public() == caller {
 			as, in, out = s, &stream{to: server}, &stream{to: name}
+			in.requests, out.requests = in, in
 			ts.streams = append(ts.streams, in, out)
 		}
 	}
@@ -115,6 +118,8 @@ func (ts *taps) serve(domain string, parent *rig.Server) *rig.Server {
 		}
 	}()
 	s.Configure(advertised.FindString(string(rig.ReadFile(ts.t, filepath.Join(s.Dir, "umsd.toml")))), fmt.Sprintf("advertise = [%q]", door.Addr()))
+	// Members then dial each other's taps, which could not see into a stream through the tree.
+	s.Configure(`#allow = ["10.0.0.0/8"]`, `allow = ["127.0.0.1/32"]`)
 	if parent == nil {
 		s.Serve()
 		return s
