@@ -22,7 +22,8 @@ import (
 // Source is what an offer answers from. It must be safe for concurrent use.
 type Source interface {
 	// Offers returns the filters by which queries find the source. Each query that
-	// a record matches must reach one of them: see [filter.Summary].
+	// a record matches, and has the attributes for, must reach one of them: see
+	// [filter.Summary].
 	Offers() []filter.Filter
 	// Find yields the records that match a query. Once ctx ends it should yield
 	// what it has at hand and return, as the asker will wait no longer.
