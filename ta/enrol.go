@@ -37,10 +37,10 @@ func (a *Agent) hello(ctx context.Context, from caller, request wire.HelloReques
 }
 
 func (a *Agent) join(_ context.Context, from caller, request wire.JoinRequest) (wire.Enrolment, error) {
-	if err := cmp.Or(checkDeviceName(request.Device), a.checkFounding(request.Founding)); err != nil {
+	if err := cmp.Or(checkDeviceName(request.Device), a.checkFounding(request.Founding), a.checkMoves(request)); err != nil {
 		return wire.Enrolment{}, wire.Invalid.Wrap(err)
 	}
-	return a.welcome(store.Do(a.store, store.Redeem{TokenHash: request.Token.Hash(), Key: from.key, Name: request.Device, Founding: request.Founding}))
+	return a.welcome(store.Do(a.store, store.Redeem{TokenHash: request.Token.Hash(), Key: from.key, Name: request.Device, Founding: request.Founding, Moves: request.Moves}))
 }
 
 func (a *Agent) checkFounding(f *wire.Founding) error {

@@ -3,6 +3,7 @@ package ta
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -59,6 +60,17 @@ func (a *Agent) abode(name keys.Name) target.Abode {
 	return target.Abode{Address: name.At(a.config.Domain), Agent: a.signer.Public()}
 }
 
+// checkMoves checks those that an account is founded with.
+func (a *Agent) checkMoves(request wire.JoinRequest) error {
+	last := request.Moves.Last()
+	if len(request.Moves) == 0 {
+		return nil
+	} else if f := request.Founding; f == nil || !last.ByRoot || last.Identity != f.Card.Identity || last.To != a.abode(f.Card.Address.Name()) {
+		return errors.New("the root key has not moved this account here")
+	}
+	return request.Moves.Verify(last.Identity.Root)
+}
+
 func (a *Agent) arrive(ctx context.Context, _ caller, request wire.ArrivalRequest) (wire.Reception, error) {
 	notice, trial := request.Notice, request.Trial
 	if err := notice.VerifyWish(); err != nil {
@@ -75,12 +87,21 @@ func (a *Agent) arrive(ctx context.Context, _ caller, request wire.ArrivalReques
 		arrival.Copied, arrival.Trouble = a.porch.Ask(notice)
 		return arrival, nil
 	}
-	if _, err := peers.Ask(ctx, a.peers, notice.From.Address.Domain(), wire.MovesOf, notice.From.Address); err != nil {
-		return arrival, wire.Unavailable.Errorf("%s has to fetch your mail from %s, and cannot reach it; their operators can link them with `umsd peer add`: %v",
-			a.config.Domain, notice.From.Address.Domain(), err)
+	if !notice.ByRoot {
+		if err := a.reach(ctx, notice.From.Address); err != nil {
+			return arrival, err
+		}
 	}
 	arrival.Unreached = a.unreached(ctx, trial.Domains)
 	return arrival, nil
+}
+
+func (a *Agent) reach(ctx context.Context, from keys.Address) error {
+	if _, err := peers.Ask(ctx, a.peers, from.Domain(), wire.MovesOf, from); err != nil {
+		return wire.Unavailable.Errorf("%s has to fetch your mail from %s, and cannot reach it; their operators can link them with `umsd peer add`: %v",
+			a.config.Domain, from.Domain(), err)
+	}
+	return nil
 }
 
 // unreached returns those of some domains whose agents do not answer soon.

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
+	"example.org/ums/target"
 	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/keyring"
 	"example.org/ums/ua/internal/moving"
@@ -27,9 +29,9 @@ type Outlook = moving.Outlook
 // interrupted can be repeated, on any full device.
 func (a *Agent) Relocate(ctx context.Context, link wire.JoinLink, agree func(Outlook) error) (*Agent, error) {
 	err := a.Sync(ctx)
-	switch arrived := a.Address() == link.Address() && a.self.Agent.Key == link.Agent.Key && len(a.self.Moves) > 0; {
+	switch {
 	case errors.Is(err, ErrMoved), errors.Is(err, wire.Moved):
-	case arrived && err == nil:
+	case err == nil && a.cameBy(link):
 		return a, nil
 	case err != nil:
 		return nil, err
@@ -64,12 +66,65 @@ func (a *Agent) depart(ctx context.Context, link wire.JoinLink, agree func(Outlo
 	return nil
 }
 
+// RelocateAlone is [Agent.Relocate] for an account whose server is gone for good. The new one
+// gets what this device has, and nothing else; the user's other devices must join it anew.
+func (a *Agent) RelocateAlone(ctx context.Context, link wire.JoinLink, phrase keys.Phrase, agree func(Outlook) error) (*Agent, error) {
+	moved := a
+	if !a.cameBy(link) {
+		move, err := moving.TryAlone(ctx, a.device, link, phrase.Root())
+		if err == nil {
+			err = agree(move.Outlook)
+		}
+		if err == nil {
+			moved, err = a.reopen(func(keyring.Ring) (keyring.Ring, error) { return move.Found(ctx) })
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	if err := moved.settle(ctx); err != nil {
+		moved.device.Warn(fmt.Errorf("%w; repeat the move to finish it", err))
+	}
+	return moved, nil
+}
+
+// settle gives a new server the user's targets, and has it tell their members' servers.
+func (a *Agent) settle(ctx context.Context) error {
+	if err := a.Sync(ctx); err != nil {
+		return err
+	}
+	targets, err := a.Targets()
+	for _, t := range targets {
+		if t.Owner && err == nil {
+			_, err = a.Canvass(ctx, t.ID.String())
+		}
+	}
+	return err
+}
+
+func (a *Agent) cameBy(link wire.JoinLink) bool {
+	return a.self.Moves.Last().To == target.Abode{Address: link.Address(), Agent: link.Agent.Key}
+}
+
 // Moved connects, and reports whether the server says that the account has left it.
 func (a *Agent) Moved(ctx context.Context) bool { return a.device.Home.Moved(ctx) }
 
 // Rejoin takes the profile to wherever another of the user's devices has moved the account,
 // and returns an agent in the place of this one, which it closes unless it fails.
 func (a *Agent) Rejoin(ctx context.Context) (*Agent, error) {
+	return a.reopen(func(old keyring.Ring) (keyring.Ring, error) {
+		ring, outdated, err := moving.Follow(ctx, old, a.endpointsOf(old), moving.Patience)
+		if outdated {
+			err = replica.ErrOutdated
+		} else if err == nil && len(ring.Moves) == len(a.self.Moves) {
+			err = wire.Invalid.Errorf("%s shows no notice of a move", ring.Agent.Domain)
+		}
+		return ring, err
+	})
+}
+
+// reopen replaces the keyring by one for after a move, and the agent by one that uses it.
+func (a *Agent) reopen(next func(keyring.Ring) (keyring.Ring, error)) (*Agent, error) {
 	passphrase, options := "", a.options
 	if ask := options.Passphrase; ask != nil {
 		options.Passphrase = func() (_ string, err error) {
@@ -82,10 +137,8 @@ func (a *Agent) Rejoin(ctx context.Context) (*Agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	ring, outdated, err := moving.Follow(ctx, old, a.endpointsOf(old), moving.Patience)
-	if outdated {
-		err = replica.ErrOutdated
-	} else if err == nil && len(ring.Moves) != len(old.Moves) {
+	ring, err := next(old)
+	if err == nil && len(ring.Moves) != len(old.Moves) {
 		err = ring.Write(filepath.Join(a.dir, keyringFile), passphrase)
 	}
 	if err != nil {

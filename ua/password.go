@@ -44,7 +44,7 @@ func (a *Agent) Login(ctx context.Context, name, secret string) (*Login, error) 
 	if err != nil {
 		return nil, err
 	}
-	if name = strings.ToLower(strings.TrimSpace(name)); !known || name != string(a.Address()) && name != string(a.Address().Name()) {
+	if !known || !a.self.AnswersTo(strings.ToLower(strings.TrimSpace(name))) {
 		return nil, ErrLogin
 	}
 	revoked, stop := password.Watch(a.device, hash)

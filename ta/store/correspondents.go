@@ -69,7 +69,7 @@ func (c Visited) apply(tx *tx) (wire.Nothing, error) {
 }
 
 // Introduce makes correspondents of the agents of a target's members. They are owed
-// its policy if a former home, which would have told them, has yet to hand over.
+// its policy if a former home, which would have told them, has yet to hand over or is gone.
 type Introduce wire.CanvassRequest
 
 //nolint:unparam // The results are those of every [Command].
@@ -81,7 +81,7 @@ func (c Introduce) apply(tx *tx) (wire.Nothing, error) {
 	for _, domain := range c.Members {
 		tx.noteCorrespondent(t, domain)
 	}
-	if len(t.Lineage.Former) > 0 && len(c.Members) > 0 {
+	if (len(t.Lineage.Former) > 0 || tx.cameAlone(t.Owner)) && len(c.Members) > 0 {
 		tx.oweCorrespondents(t)
 		tx.put(t)
 		tx.changes.Policies = append(tx.changes.Policies, c.Target)

@@ -31,6 +31,10 @@ func (c Enact) apply(tx *tx) (wire.Cursor, error) {
 		c.claim(tx, t)
 		err = tx.establish(t)
 		return tx.head(), err
+	case !t.Guarded() && c.Claim != target.Claim{} && tx.cameAlone(c.Account):
+		// It is cached or mirrored here, and has no other owner's agent left.
+		tx.reassign(t, func() { t.Owner, t.Sponsor, t.Left, t.Shed, t.Shared = c.Account, "", false, notShed, true })
+		tx.addFollow(c.Account, follow{Target: c.Charter.ID()})
 	case t.Owner != c.Account:
 		return wire.Cursor{}, wire.Denied.Errorf("this target belongs to another account")
 	}

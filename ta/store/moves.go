@@ -34,6 +34,21 @@ func (tx *tx) resident(name keys.Name) error {
 	return nil
 }
 
+func (tx *tx) noteMoves(name keys.Name, moves target.Moves) {
+	if a := tx.account(name); len(moves) > 0 {
+		a.Moves = len(moves)
+		accounts.Put(tx.Tx, kv.Word(name), a)
+		itineraries.Put(tx.Tx, kv.Word(name), itinerary{Moves: moves})
+	}
+}
+
+// cameAlone reports whether an account has moved here without its old agent, which
+// therefore hands nothing over and tells nobody.
+func (tx *tx) cameAlone(name keys.Name) bool {
+	i, _ := itineraries.Get(tx.Tx, kv.Word(name))
+	return i.Moves.Last().ByRoot
+}
+
 // Moves returns those of the account that has or had a name.
 func (s *Store) Moves(name keys.Name) (target.Moves, error) {
 	return read(s, func(tx *tx) (target.Moves, error) {

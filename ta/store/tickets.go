@@ -3,6 +3,7 @@ package store
 import (
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
+	"example.org/ums/target"
 	"example.org/ums/tism"
 )
 
@@ -65,6 +66,8 @@ type Redeem struct {
 	Key       keys.Public
 	Name      string
 	Founding  *wire.Founding
+	// Moves have been verified.
+	Moves target.Moves
 }
 
 func (c Redeem) apply(tx *tx) (Welcome, error) {
@@ -86,6 +89,7 @@ func (c Redeem) apply(tx *tx) (Welcome, error) {
 		if err := tx.found(t.Account, c.Founding); err != nil {
 			return Welcome{}, err
 		}
+		tx.noteMoves(t.Account, c.Moves)
 	}
 	welcome, err := tx.enrol(t.Account, wire.Device{Key: c.Key, Name: c.Name, SendOnly: t.SendOnly})
 	if err == nil && fresh {

@@ -41,6 +41,9 @@ type JoinRequest struct {
 	Device string `cbor:"2,keyasint"`
 	// Founding is set by an account's first device.
 	Founding *Founding `cbor:"3,keyasint,omitempty"`
+	// Moves go with the founding of an account that comes without its old agent. The root
+	// key has signed the last.
+	Moves target.Moves `cbor:"4,keyasint,omitempty"`
 }
 
 // Founding is what an account starts with.

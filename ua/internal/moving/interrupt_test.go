@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"example.org/ums/internal/check"
+	"example.org/ums/keys"
 	"example.org/ums/ta/tatest"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
@@ -202,4 +203,39 @@ func TestTheOldQueueIsWorkedOnce(t *testing.T) {
 	alice.OutboxShows(hopeless.ID, wire.Failed, wire.Closed)
 	check.Equal(t, "reports", len(alice.MustList(ua.Inbox)), 1)
 	awaitAll(bob, ua.Inbox, "hello", "waiting")
+}
+
+func TestThePhraseMovesAnAccountWhoseServerIsGone(t *testing.T) {
+	w := newWorld(t)
+	alice, bob := w.Alice, w.Bob
+	carol := uatest.Join(t, w.C, w.C.AddUser("carol"))
+	share(alice, target.Room, "den", ua.TargetOptions{}, bob, carol)
+	bob.Deliver("before", "den")
+	fetched := sendLarge(bob, "large", alice.Addr())
+	awaitAll(carol, "den", "before")
+	alice.MustSync()
+	wantLarge(alice, fetched)
+	link := w.C.AddUser("ally")
+	move := func(phrase keys.Phrase) error {
+		moved, err := alice.RelocateAlone(alice.Ctx, link, phrase, func(ua.Outlook) error { return nil })
+		if err == nil {
+			alice.Agent, alice.Server = moved, w.C
+		}
+		return err
+	}
+	check.Is(t, "while the server answers", move(alice.Phrase), wire.Invalid)
+	w.A.Stop()
+	check.Is(t, "by another's phrase", move(bob.Phrase), wire.Denied)
+	check.OK(t, move(alice.Phrase))
+	check.OK(t, move(alice.Phrase))
+
+	bob.Deliver("after", "den")
+	carol.Deliver("hello", "ally@c.example")
+	fresh := alice.Recovered()
+	awaitAll(fresh, ua.Inbox, "large", "hello")
+	for _, d := range []*uatest.Device{fresh, carol} {
+		awaitAll(d, "den", "before", "after")
+	}
+	wantLarge(fresh, fetched)
+	check.Equal(t, "by the root key", tatest.Operate(w.C, wire.MovesOf, "ally@c.example").Last().ByRoot, true)
 }

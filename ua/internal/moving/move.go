@@ -4,6 +4,8 @@
 // agent copy it, signs a policy for each target, and has the old agent give it up in one
 // commit, which shuts out every device. [Follow] then makes a device's new keyring. The
 // agents keep how far a move has come, so each step can be repeated, on any device.
+//
+// With the old agent gone, [TryAlone] and [Move.Found] do it by the root key.
 package moving
 
 import (
@@ -11,6 +13,7 @@ import (
 	"errors"
 	"time"
 
+	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/ua/internal/device"
@@ -34,6 +37,24 @@ type Move struct {
 
 // Try changes nothing at either agent. Call it on a device that has just synced.
 func Try(ctx context.Context, d *device.Device, link wire.JoinLink) (*Move, error) {
+	m, err := newMove(d, link, d.Self.Speaker.Signer)
+	if err != nil {
+		return nil, err
+	}
+	trial, err := m.survey(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// An agent that the account has just left may still be letting go of it.
+	for began := time.Now(); ; {
+		arrival, err := m.ask(ctx, &trial)
+		if m.Unreached = arrival.Unreached; !errors.Is(err, wire.Early) || time.Since(began) > 6*Patience || wait(ctx) != nil {
+			return m, err
+		}
+	}
+}
+
+func newMove(d *device.Device, link wire.JoinLink, signer keys.Signer) (*Move, error) {
 	self := d.Self
 	switch {
 	case self.SendOnly():
@@ -52,24 +73,17 @@ func Try(ctx context.Context, d *device.Device, link wire.JoinLink) (*Move, erro
 	notice := target.Relocation{
 		From: target.Abode{Address: self.Address(), Agent: self.Agent.Key}, To: target.Abode{Address: link.Address(), Agent: link.Agent.Key},
 		Identity: self.Certificate.Identity, Serial: len(self.Moves) + 1, Time: self.Now(),
-	}.Sign(self.Speaker.Signer)
-	m := &Move{device: d, link: link, plan: wire.MovePlan{Earlier: self.Moves, Notice: notice, Card: founding.Card, Endpoints: link.Agent.Endpoints}}
-	trial, err := m.survey(ctx)
-	if err != nil {
-		return nil, err
-	}
-	// An agent that the account has just left may still be letting go of it.
-	for began := time.Now(); ; {
-		arrival, err := m.ask(ctx, &trial)
-		if m.Unreached = arrival.Unreached; !errors.Is(err, wire.Early) || time.Since(began) > 6*Patience || wait(ctx) != nil {
-			return m, err
-		}
-	}
+	}.Sign(signer)
+	plan := wire.MovePlan{Earlier: self.Moves, Notice: notice, Card: founding.Card, Endpoints: link.Agent.Endpoints}
+	return &Move{Outlook: Outlook{From: self.Address(), To: link.Address()}, device: d, link: link, plan: plan}, nil
+}
+
+func (m *Move) there() *device.Connection {
+	return device.NewConnection(keyring.Ring{Agent: m.link.Agent, Device: m.device.Self.Device}, nil)
 }
 
 func (m *Move) ask(ctx context.Context, trial *wire.Trial) (wire.Reception, error) {
-	there := device.NewConnection(keyring.Ring{Agent: m.link.Agent, Device: m.device.Self.Device}, nil)
-	return device.AsGuest(ctx, there, wire.Arrive, wire.ArrivalRequest{Token: m.link.Token(), Notice: m.plan.Notice, Trial: trial})
+	return device.AsGuest(ctx, m.there(), wire.Arrive, wire.ArrivalRequest{Token: m.link.Token(), Notice: m.plan.Notice, Trial: trial})
 }
 
 // Depart returns nil once the old agent has given the account up. Until then the

@@ -56,7 +56,9 @@ func TestEverythingGoesAlong(t *testing.T) {
 	wantLarge(fresh, posted)
 	alice.MustSync()
 	check.Same(t, "a recovered device", fresh.Summary(), alice.Summary())
-	check.Must(fresh.Login(fresh.Ctx, "ally", password))(t)
+	for _, login := range []string{"ally", "alice", "alice@a.example"} {
+		check.Must(fresh.Login(fresh.Ctx, login, password))(t).Close()
+	}
 	check.Equal(t, "offers", len(check.Must(fresh.Topics(fresh.Ctx))(t)), 1)
 
 	bob.Deliver("in her room", "den")

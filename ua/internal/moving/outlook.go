@@ -19,6 +19,8 @@ import (
 // Outlook is what a move takes along, and what it changes. Targets are given by name.
 type Outlook struct {
 	From, To keys.Address
+	// Alone is set if the old agent takes no part, so that only what this device has goes along.
+	Alone bool
 	// Size is what the account stores, in bytes.
 	Size int64
 	// Public targets get their names, and their pages and feeds, at the new agent.
@@ -60,7 +62,7 @@ func (m *Move) survey(ctx context.Context) (trial wire.Trial, _ error) {
 	if err != nil {
 		return trial, err
 	}
-	m.From, m.To, m.Size, m.Asks, m.Keeps = m.device.Self.Address(), m.link.Address(), account.Used, len(offers) > 0, len(kept) > 0
+	m.Size, m.Asks, m.Keeps = account.Used, len(offers) > 0, len(kept) > 0
 	m.Addresses = slices.DeleteFunc(terms.Addresses, func(a keys.Address) bool { return a == m.From || a.Name() == wire.Postmaster })
 	return device.View(m.device, m.surveyTargets)
 }
@@ -79,10 +81,10 @@ func (m *Move) surveyTargets(s device.Tx) (wire.Trial, error) {
 			if m.leavesBodies(s, t, policy.Terms) {
 				m.Uncopied = append(m.Uncopied, name)
 			}
-		case s.PresentTitle(t).Rotating && !s.Destroyed(t.ID):
+		case s.PresentTitle(t).Rotating && !s.Destroyed(t.ID) && !m.Alone:
 			return trial, wire.Unavailable.Errorf("%q is getting new keys; move once that is over", name)
 		case policy.Phase != target.Open:
-		case policy.MailingList.Address != "":
+		case policy.MailingList.Address != "" && !m.Alone:
 			return trial, wire.Unsupported.Errorf("%q is the mailing list %s, which cannot move; end that first, with `ums list close`", name, policy.MailingList.Address)
 		case policy.Audience == target.Colleagues:
 			m.Org = append(m.Org, name)
@@ -99,6 +101,9 @@ func (m *Move) surveyTargets(s device.Tx) (wire.Trial, error) {
 		if s.SealedOnly(contact) {
 			domains[contact.Domain()] = true
 		}
+	}
+	if m.Alone {
+		delete(domains, m.From.Domain())
 	}
 	trial.Domains = slices.Sorted(maps.Keys(domains))
 	trial.Names, trial.Domains = trial.Names[:min(len(trial.Names), wire.MaxItems)], trial.Domains[:min(len(domains), wire.MaxItems)]

@@ -19,6 +19,12 @@ func (s *Self) Is(address keys.Address) bool {
 	return address == s.Address() || slices.ContainsFunc(s.Moves, func(n target.MoveNotice) bool { return n.From.Address == address })
 }
 
+// AnswersTo reports whether a login is one of those addresses, or the name in one.
+func (s *Self) AnswersTo(login string) bool {
+	named := func(n target.MoveNotice) bool { return login == string(n.From.Address.Name()) }
+	return s.Is(keys.Address(login)) || login == string(s.Address().Name()) || slices.ContainsFunc(s.Moves, named)
+}
+
 // IsGateway reports whether a certificate is that of the gateway at the user's agent, or
 // at one that they have left.
 func (s *Self) IsGateway(c keys.Certificate) bool {
@@ -46,6 +52,18 @@ func (tx *Tx) Owned(id target.ID) (*target.Access, bool) {
 	return t.Access, held && t.Owns()
 }
 
+// OwnedSize returns about how much the user's own targets take up at an agent.
+func (tx *Tx) OwnedSize() (size int64) {
+	for _, access := range append(tx.owned(), tx.Self.StateLog) {
+		for _, e := range entries.Scan(tx.DB, kv.Range{Prefix: access.ID[:]}) {
+			if size += e.Entry.Weight(); len(e.Entry.Box) > 0 {
+				size += e.Entry.Pointer.Size
+			}
+		}
+	}
+	return size
+}
+
 // AdoptHome brings a cache that was last used before a move to the present agent, and
 // reports whether it had to. The next sync then compares every list, as in a repair.
 func (tx *Tx) AdoptHome() bool {
@@ -71,7 +89,11 @@ func (tx *Tx) AdoptHome() bool {
 // this device's unsent changes too. No later change can then lead back to the old agent.
 func (tx *Tx) rehome(from keys.Domain) {
 	for _, access := range append(tx.owned(), tx.Self.StateLog) {
-		charter, err := access.Enact(tx.ownCharterAt(access, from).Policy.Rehomed(from, tx.Self.Domain()))
+		terms := tx.ownCharterAt(access, from).Policy.Rehomed(from, tx.Self.Domain())
+		if tx.Self.Moves.Last().ByRoot {
+			terms.Serial += 1000 // Members may have policies that this device never saw.
+		}
+		charter, err := access.Enact(terms)
 		if tx.Fail(err); err == nil {
 			tx.KeepCharter(charter)
 		}

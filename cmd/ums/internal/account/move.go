@@ -21,12 +21,15 @@ type moveResult struct {
 
 // Move returns `ums move`.
 func (c Commands) Move() *cobra.Command {
-	return &cobra.Command{
+	var alone bool
+	command := &cobra.Command{
 		Use:   "move LINK",
 		Short: "Take your account to another server",
 		Long: "Takes your account to the server whose operator made the link, with `umsd user add`. Your keys, mail,\n" +
 			"folders, contacts and targets go along, your other devices follow by themselves, and mail to your old\n" +
-			"address still reaches you. It says what will change, and asks first. If it is interrupted, repeat it.",
+			"address still reaches you. It says what will change, and asks first. If it is interrupted, repeat it.\n\n" +
+			"If your server is gone for good, add --phrase, which reads your recovery phrase from standard input.\n" +
+			"Only what this device has goes along then, and your other devices must join again.",
 		Example:     "  ums move ums-join-...\n  ums move - --yes < link.txt",
 		Args:        cli.Args(1, 1),
 		Annotations: client.Unhurried,
@@ -35,7 +38,7 @@ func (c Commands) Move() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			moved, err := c.Agent.Relocate(ctx, link, c.agreeToMove)
+			moved, err := c.relocate(ctx, link, alone)
 			if err != nil {
 				return err
 			}
@@ -43,6 +46,19 @@ func (c Commands) Move() *cobra.Command {
 			return cli.Print(c.Shell, moveResult{moved.Address()}, fmt.Sprintf("you are now %s", moved.Address()))
 		}),
 	}
+	command.Flags().BoolVar(&alone, "phrase", false, "move by your recovery phrase, without your old server")
+	return command
+}
+
+func (c Commands) relocate(ctx context.Context, link wire.JoinLink, alone bool) (*ua.Agent, error) {
+	if !alone {
+		return c.Agent.Relocate(ctx, link, c.agreeToMove)
+	}
+	phrase, err := c.readPhrase()
+	if err != nil {
+		return nil, err
+	}
+	return c.Agent.RelocateAlone(ctx, link, phrase, c.agreeToMove)
 }
 
 func (c Commands) agreeToMove(o ua.Outlook) error {
@@ -63,6 +79,11 @@ func (c Commands) agreeToMove(o ua.Outlook) error {
 	}
 	if o.Keeps {
 		c.Notef("What you keep in the directory stays with %s, and lasts only while that runs.", from)
+	}
+	if o.Alone {
+		c.Notef("Mail and large bodies that this device has not fetched stay at %s, as does whatever is still sent there.", from)
+		c.Notef("Mailing lists and offers to take questions end, and your other devices must join again, in new profiles.")
+		return c.Confirm(fmt.Sprintf("give up %s, and take what this device has to %s", o.From, o.To))
 	}
 	return c.Confirm(fmt.Sprintf("move %s, with %s of mail, to %s, and close the account at %s", o.From, cli.Bytes(o.Size), o.To, from))
 }

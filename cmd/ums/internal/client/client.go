@@ -72,7 +72,7 @@ func (c *Client) WithAgent(run Action) func(*cobra.Command, []string) error {
 		}
 		defer func() { c.Agent.Close() }()
 		err = c.following(command, func() error { return run(command.Context(), args) })
-		if errors.Is(err, ua.ErrOffline) {
+		if errors.Is(err, ua.ErrOffline) && !errors.Is(err, ua.ErrMoved) {
 			return fmt.Errorf("%w; check the network, and try again", err)
 		}
 		return err

@@ -207,7 +207,7 @@ that starts with "ready" once it has caught up, and reconnects by itself. It is 
 is heard, each post in full. While it runs, you are online to the members of your rooms (see ums who).`,
 		Example:     "  ums tail\n  ums tail --all --json",
 		Args:        cli.Args(0, 1),
-		Annotations: client.Resumes,
+		Annotations: client.Lasts,
 		RunE: c.WithAgent(func(ctx context.Context, args []string) error {
 			folder, err := chooseFolder(args, all)
 			if err != nil {

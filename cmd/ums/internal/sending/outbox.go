@@ -87,7 +87,7 @@ func (c Commands) Sync() *cobra.Command {
 	var bodies bool
 	command := &cobra.Command{
 		Use:         "sync",
-		Annotations: client.ResumesAll,
+		Annotations: client.ResumesAndSurveys,
 		Short:       "Empty the outbox and catch up",
 		Long:        "Empties the outbox, catches up, and learns the server's present addresses. It exits 1 if the\nserver is out of reach, and warns of each message that has to stay on this device.",
 		Example:     "  ums sync\n  ums sync --bodies",
