@@ -99,7 +99,7 @@ func TestALinkOverrulesTheTree(t *testing.T) {
 	_, a, far := chain(t, "c.example")
 	awaitGreeting(t, a, far)
 	owner := tatest.Start(t, "c.example")
-	tatest.Connect(a, owner)
+	tatest.Connect(owner, a)
 	check.Equal(t, "members", census(a).Members, 2)
 	check.Equal(t, "the key of the connection", check.Must(a.Agent().Peers().Connect(t.Context(), "c.example"))(t).Key, keyOf(owner))
 	isShutOut(t, a, far)

@@ -3,15 +3,22 @@ package tunnel
 import (
 	"bytes"
 	"context"
+	"errors"
 	"net"
 	"sync"
+	"time"
 
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 )
 
-// piece is the most that one read takes, which is about one record of TLS.
-const piece = 16 << 10
+const (
+	// piece is the most that one read takes, which is about one record of TLS.
+	piece = 16 << 10
+	// The pauses between tries to open a stream double from the one to the other.
+	firstPause = 20 * time.Millisecond
+	lastPause  = 2 * time.Second
+)
 
 var errEnded = wire.NotFound.Errorf("the connection through the tree has ended")
 
@@ -56,6 +63,22 @@ func (h *Hub) start(n name, cameBy keys.Domain, local net.Conn) (s *stream, err 
 	h.work.Go(func() { s.send(pieces) })
 	h.work.Go(func() { s.watch(lost) })
 	return s, nil
+}
+
+// open has the far end take the stream. When a tree heals, one end hears of the other
+// first, so it allows a few seconds for word of the way back to spread.
+func (s *stream) open(ctx context.Context) error {
+	for pause := firstPause; ; pause *= 2 {
+		err := s.hub.forward(ctx, s.segment())
+		if !errors.Is(err, wire.Early) || pause > lastPause {
+			return wire.Unavailable.Wrap(err)
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return wire.Unavailable.Wrap(err)
+		}
+	}
 }
 
 // watch clears up when the stream ends, or its member is lost.

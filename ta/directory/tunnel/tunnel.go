@@ -10,6 +10,7 @@ package tunnel
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"net"
 	"sync"
 
@@ -88,7 +89,7 @@ func (h *Hub) Dial(ctx context.Context, member keys.Domain) (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := h.forward(ctx, s.segment()); err != nil {
+	if err := s.open(ctx); err != nil {
 		s.end()
 		return nil, err
 	}
@@ -107,7 +108,9 @@ func (h *Hub) pass(ctx context.Context, neighbour keys.Domain, segment wire.Segm
 	case len(segment.Data) > wire.MaxSegment:
 		return wire.TooLarge.Errorf("a segment may have %d bytes", wire.MaxSegment)
 	// So none can speak for a member that is elsewhere, and nothing goes round in circles.
-	case back != neighbour || onward == neighbour:
+	case back != neighbour:
+		return wire.Early.Errorf("%s has not heard of this way back through the tree", h.config.Domain)
+	case onward == neighbour:
 		return wire.Unavailable.Errorf("%s knows of no such way through the tree just now", h.config.Domain)
 	}
 	meter := h.meter(neighbour)
@@ -158,6 +161,9 @@ func (h *Hub) forward(ctx context.Context, segment wire.Segment) error {
 	conn, err := h.config.Connect(ctx, via)
 	if err == nil {
 		_, err = wire.Tunnel.Call(ctx, conn, segment)
+	}
+	if errors.Is(err, wire.Early) {
+		return err
 	}
 	return wire.Unavailable.Wrap(err)
 }

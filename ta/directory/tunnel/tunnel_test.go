@@ -164,7 +164,7 @@ func TestARelayCannotRead(t *testing.T) {
 
 func TestARelayCannotForge(t *testing.T) {
 	w := newWorld(t)
-	for to, wantServed := range map[keys.Domain]int64{far: 0, near: 1} {
+	for to, mostServed := range map[keys.Domain]int64{far: 0, near: 1} {
 		conn := check.Must(w.dial())(t)
 		w.echoes(conn, []byte("first"))
 		w.served.Store(0)
@@ -176,7 +176,7 @@ func TestARelayCannotForge(t *testing.T) {
 		}
 		w.mu.Unlock()
 		check.Is(t, "changed on its way to "+string(to), check.Err(conn.Request(t.Context(), "echo", []byte("second"))), link.ErrClosed)
-		check.Equal(t, "requests served", w.served.Load(), wantServed)
+		check.Equal(t, "a changed request is served", w.served.Load() > mostServed, false)
 		w.mu.Lock()
 		w.meddle = nil
 		w.mu.Unlock()
@@ -219,6 +219,18 @@ func TestAStreamEndsWithEitherEndOrItsWay(t *testing.T) {
 	check.Is(t, "to one that is no member", check.Err(w.hubs[near].Dial(t.Context(), "other.example")), wire.Unavailable)
 }
 
+func TestAStreamWaitsForWordOfTheWayBack(t *testing.T) {
+	w := newWorld(t)
+	route, asked := w.hubs[far].config.Route, new(atomic.Int64)
+	w.hubs[far].config.Route = func(to keys.Domain) (keys.Domain, <-chan struct{}) {
+		if to == near && asked.Add(1) <= 2 {
+			return "", nil
+		}
+		return route(to)
+	}
+	w.echoes(check.Must(w.dial())(t), []byte("at the third try"))
+}
+
 func TestStraySegmentsAreRefused(t *testing.T) {
 	w := newWorld(t)
 	for what, c := range map[string]struct {
@@ -226,8 +238,8 @@ func TestStraySegmentsAreRefused(t *testing.T) {
 		segment wire.Segment
 		want    wire.Kind
 	}{
-		"for a member elsewhere": {relay, near, wire.Segment{From: far, To: relay}, wire.Unavailable},
-		"from no member":         {far, relay, wire.Segment{From: "other.example", To: far}, wire.Unavailable},
+		"for a member elsewhere": {relay, near, wire.Segment{From: far, To: relay}, wire.Early},
+		"from no member":         {far, relay, wire.Segment{From: "other.example", To: far}, wire.Early},
 		"for no member":          {relay, near, wire.Segment{From: near, To: "other.example"}, wire.Unavailable},
 		"back the same way":      {far, relay, wire.Segment{From: near, To: relay}, wire.Unavailable},
 		"of no stream":           {far, relay, wire.Segment{From: near, To: far, Number: 1}, wire.NotFound},

@@ -26,7 +26,7 @@ func ends(t *testing.T) (a, c *rig.Server) {
 	chain := rig.NewChain(t, "a.example", "b.example", "c.example")
 	a, c = chain[0], chain[2]
 	rig.Await(t, "each end has the other for a member", func() bool {
-		return knows(t, a, known{"c.example", "member", "b.example", true}) && knows(t, c, known{"a.example", "member", "b.example", true})
+		return strings.Contains(a.Umsd("peer", "ls"), "via b.example") && strings.Contains(c.Umsd("peer", "ls"), "via b.example")
 	})
 	return a, c
 }
@@ -35,6 +35,7 @@ func TestMailAndOpenTargetsCrossAChain(t *testing.T) {
 	a, c := ends(t)
 	alice, carol := a.AddUser("alice"), c.AddUser("carol")
 	rig.WantContains(t, a.Umsd("status"), "3 servers in the tree")
+	check.Equal(t, "how its neighbour is known", knows(t, a, known{"b.example", "link", "b.example", true}), true)
 
 	alice.Send(carol.Address, "-s", "Hello", "-m", "from the other end", "--wait")
 	request := rig.Only(t, carol.Ls("requests"))
@@ -43,9 +44,6 @@ func TestMailAndOpenTargetsCrossAChain(t *testing.T) {
 	carol.Ums("reply", request.ID, "-m", "and back", "--wait")
 	check.Equal(t, "the answer is verified", rig.Only(t, alice.Ls()).Verified, true)
 	check.Equal(t, "how it is known", knows(t, a, known{"c.example", "tree", "b.example", true}), true)
-	listing := a.Umsd("peer", "ls")
-	t.Log("\n" + listing + "\n" + a.Umsd("status"))
-	rig.WantContains(t, listing, "via b.example")
 
 	carol.Ums("new", "group", "birds", "--public")
 	carol.Send("birds", "-s", "A heron", "-m", "by the pond", "--wait")
