@@ -41,11 +41,11 @@ func (a *Agent) unshare(_ context.Context, _ caller, alias wire.Alias) (wire.Not
 	return store.Do(a.store, store.Readdress{Unshare: &alias})
 }
 
-func (a *Agent) resolve(_ context.Context, _ caller, address keys.Address) (wire.Residents, error) {
+func (a *Agent) resolve(ctx context.Context, _ caller, address keys.Address) (wire.Residents, error) {
 	if err := address.Check(); err != nil {
 		return wire.Residents{}, wire.Invalid.Wrap(err)
 	}
-	users, err := a.store.Residents(address)
+	users, err := a.aliases.Residents(ctx, address)
 	return wire.Residents{Users: users, Crowded: a.store.Crowded()}, err
 }
 

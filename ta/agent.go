@@ -14,6 +14,7 @@ import (
 	"example.org/ums/internal/durable"
 	"example.org/ums/keys"
 	"example.org/ums/replication/choice"
+	"example.org/ums/ta/aliasing"
 	"example.org/ums/ta/bus"
 	"example.org/ums/ta/courier"
 	"example.org/ums/ta/directory"
@@ -98,6 +99,7 @@ type Agent struct {
 	notes    *notes.Desk
 	node     *directory.Node
 	keeper   *keeper.Keeper
+	aliases  *aliasing.Desk
 	porch    *moving.Porch
 	routes   routes
 	depot    *depot
@@ -170,6 +172,7 @@ func open(config Config, own agentKeys, wait time.Duration) (*Agent, error) {
 	a.router = a.newRouter()
 	a.notes = a.newNotes()
 	a.openDirectory()
+	a.aliases = a.newAliasDesk()
 	a.porch = a.newPorch()
 	a.routes, a.listNews = a.table(), make(chan struct{}, 1)
 	return a, nil
@@ -198,6 +201,7 @@ func (a *Agent) Listen(address string) error {
 	a.work.Go(func() { a.steward.Run(a.ctx) })
 	a.work.Go(a.keepHouse)
 	a.work.Go(a.followRoll)
+	a.work.Go(func() { a.aliases.Run(a.ctx) })
 	a.work.Go(func() { a.keeper.Run(a.ctx) })
 	a.work.Go(func() { a.porch.Run(a.ctx) })
 	a.work.Go(a.greetPeers)

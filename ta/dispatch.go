@@ -104,6 +104,7 @@ func (a *Agent) table() routes {
 	on(r, operator, wire.Announce, a.announcePosts)
 
 	a.directoryRoutes(r)
+	a.routeAliases(r)
 
 	on(r, reader|peer, wire.WebSite, a.webSite)
 	on(r, operator, wire.Exhibit, a.exhibit)

@@ -22,6 +22,8 @@ type Box struct {
 	// Filing is set on mail that is put in a folder, and not sent. Readers heed
 	// it, and an envelope, only from themselves and their own gateway.
 	Filing *Filing `cbor:"6,keyasint,omitempty"`
+	// Passage is set on a post that an alias has led here.
+	Passage Passage `cbor:"7,keyasint,omitzero"`
 }
 
 // Envelope is what SMTP says of a message, apart from its content.

@@ -13,6 +13,7 @@ import (
 	"example.org/ums/ta/wire"
 	"example.org/ums/tism"
 	"example.org/ums/ua/internal/about"
+	"example.org/ums/ua/internal/aliases"
 	"example.org/ums/ua/internal/commons"
 	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/enrol"
@@ -103,7 +104,13 @@ func start(config device.Config, options Options) (*Agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	d.Govern = func(ctx context.Context) error { return named.Tend(ctx, d) }
+	d.Govern = func(ctx context.Context) error {
+		if err := named.Tend(ctx, d); err != nil {
+			return err
+		}
+		return aliases.Tend(ctx, d)
+	}
+	d.Aliases = device.Aliases{Find: aliases.Find, Follow: aliases.Follow}
 	d.Alert = func(ctx context.Context, thorough bool) error { return watch.Alert(ctx, d, watch.Pace(thorough)) }
 	d.Notes = device.Notes{Collect: about.Collect, Carry: about.Carry}
 	return &Agent{dir: config.Dir, device: d, self: d.Self, talk: talk.New(d), options: options}, nil

@@ -8,6 +8,7 @@ import (
 
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
+	"example.org/ums/ua/internal/aliases"
 	"example.org/ums/ua/internal/people"
 )
 
@@ -118,7 +119,7 @@ func (a *Agent) Compare(ctx context.Context, address keys.Address, fingerprint s
 func (a *Agent) Trust(ctx context.Context, address keys.Address) (keys.Public, error) {
 	card, err := a.device.FetchCard(ctx, address)
 	if err != nil {
-		return keys.Public{}, err
+		return aliases.Trust(ctx, a.device, address, err)
 	}
 	// A device that only sends reads no state log, and so keeps pins of its own.
 	return card.Identity.Root, a.update(func(s session) error {

@@ -50,6 +50,8 @@ type Message struct {
 	// Via posted it here, if that was someone else, and ViaTrust is in them.
 	Via      keys.Address
 	ViaTrust Trust
+	// Alias is the one that it was sent to, if its poster says that one led here.
+	Alias keys.Address
 	// To is set on a message that the user sent, and includes blind copies; and
 	// on one that was filed in Sent or Drafts.
 	To      []string
@@ -78,7 +80,7 @@ func (s session) show(m shelf.Message, c shelf.Copy) Message {
 	shown := Message{
 		ID: m.ID, Folder: Folder(folder.Name), From: m.Head.Author.Address, Trust: s.TrustIn(m), As: m.Trace.As, To: m.Recipients,
 		Subject: m.Head.Subject, Preview: m.Head.Preview, Date: cmp.Or(m.Head.Date, min(m.Posted, m.ID.Time())).Std(),
-		Size: m.Size, Type: m.Head.Type, Flags: c.Flags,
+		Size: m.Size, Type: m.Head.Type, Flags: c.Flags, Alias: m.Alias(),
 	}
 	if shown.Trust == Unsigned {
 		shown.From = keys.Address(m.Head.From)

@@ -11,7 +11,7 @@ import (
 // Reply sends a draft in answer to a message, in its thread, and flags that as
 // answered. The answer to a post in a shared target goes there if the user may
 // post, and else to its author. Any other goes to whoever signed the message or
-// passed it on; only for [Unsigned] mail does a header say where. The draft's own
+// passed it on, unless that was an alias's service; only for [Unsigned] mail does a header say where. The draft's own
 // recipients get it too.
 func (a *Agent) Reply(ctx context.Context, id tism.ID, draft Draft) (Outgoing, error) {
 	return a.reply(ctx, id, "", draft, false)
@@ -41,7 +41,7 @@ func (a *Agent) answer(ctx context.Context, id tism.ID, in string, draft Draft, 
 		return compose.Job{}, err
 	}
 	return a.composer().Reply(ctx, compose.Original{
-		ID: id, From: m.From, As: m.As, Via: m.Via, Trust: m.Trust, ViaTrust: m.ViaTrust, Addressed: len(m.To) > 0, InSent: m.Folder == Sent, In: in,
+		ID: id, From: m.From, As: m.As, Via: m.Via, Alias: m.Alias, Trust: m.Trust, ViaTrust: m.ViaTrust, Addressed: len(m.To) > 0, InSent: m.Folder == Sent, In: in,
 	}, draft, all)
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"example.org/ums/cmd/internal/cli"
 	"example.org/ums/cmd/ums/internal/account"
+	"example.org/ums/cmd/ums/internal/aliases"
 	"example.org/ums/cmd/ums/internal/asking"
 	"example.org/ums/cmd/ums/internal/bridge"
 	"example.org/ums/cmd/ums/internal/chat"
@@ -80,7 +81,7 @@ A keyring's passphrase is asked for, or taken from $UMS_PASSPHRASE.`,
 	section("Asking and offering", q.Ask(), q.Get(), q.Offer())
 	section("Watches", watches.Commands{Client: c}.Watch())
 	section("Events", r.Pub(), r.Sub())
-	section("The directory", directory.Commands{Client: c}.Dir())
+	section("The directory", aliases.Commands{Client: c}.Alias(), directory.Commands{Client: c}.Dir())
 	section("Scripts and providers", t.Hook())
 	section("Other mail programs", b.Bridge(), b.Password(), s.Sendmail())
 	section("Moving in and out", m.Import(), m.Export())

@@ -33,6 +33,9 @@ func (c OpenList) apply(tx *tx) (wire.List, error) {
 	case len(tx.book().Users(address)) > 0:
 		return wire.List{}, wire.Exists.Errorf("%s is a user's or a shared address; choose another name", address)
 	}
+	if err := tx.book().Unaliased(c.Opening.Address.Name(), c.Opening.Address.Domain(), ""); err != nil {
+		return wire.List{}, err
+	}
 	return tx.listbook().Open(c.Account, c.Opening)
 }
 

@@ -30,6 +30,9 @@ type Publish struct {
 
 //nolint:unparam // The results are those of every [Command].
 func (c Publish) apply(tx *tx) (_ wire.Nothing, err error) {
+	if err := tx.unaliased(c.Opening.Name, c.Account); err != nil {
+		return wire.Nothing{}, err
+	}
 	return wire.Nothing{}, tx.board().Publish(c.Account, c.Opening)
 }
 

@@ -1,8 +1,8 @@
 // Package addressbook is the part of a store that says who is behind an address.
 //
 // Every user has their name at each of the agent's domains. Any other name is a
-// shared address, at one domain or at all, and never a user's. Postmaster, while
-// it is neither, stands for the oldest account that has joined.
+// shared address, at one domain or at all, or an alias, and never a user's. Postmaster,
+// while it is none of those, stands for the oldest account that has joined.
 package addressbook
 
 import (
@@ -110,6 +110,7 @@ func (b Book) Shares(after wire.Alias, limit int) []wire.Shared {
 // Audit reports whatever contradicts the package comment. It is told when each
 // account that has joined was made.
 func (b Book) Audit(joined map[keys.Name]tism.Time, fault func(format string, args ...any)) {
+	b.auditAliases(fault)
 	for key, domain := range domains.Scan(b.Tx, kv.Range{}) {
 		if domain == b.Home || domain.Check() != nil || !slices.Equal(key, kv.Word(domain)) {
 			fault("the further domain %q is not sound", domain)

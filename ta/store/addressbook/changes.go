@@ -59,7 +59,7 @@ func unserved(domain keys.Domain) error {
 // Share makes a shared address, or replaces its members.
 func (b Book) Share(shared wire.Shared) error {
 	shared.Members = slices.Compact(slices.Sorted(slices.Values(shared.Members)))
-	if err := cmp.Or(b.sound(shared), b.unlisted(shared.Name, shared.Domain)); err != nil {
+	if err := cmp.Or(b.sound(shared), b.unlisted(shared.Name, shared.Domain), b.Unaliased(shared.Name, shared.Domain, "")); err != nil {
 		return err
 	}
 	others, memberships := 0, map[keys.Name]int{}
@@ -125,7 +125,7 @@ func (b Book) Vacant(name keys.Name) error {
 	case shares.Any(b.Tx, kv.Word(name)):
 		return wire.Exists.Errorf("%s is a shared address; choose another name, or remove it with `umsd address rm`", name)
 	}
-	return b.unlisted(name, "")
+	return cmp.Or(b.unlisted(name, ""), b.Unaliased(name, "", ""))
 }
 
 func (b Book) unlisted(name keys.Name, domain keys.Domain) error {

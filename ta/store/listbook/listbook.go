@@ -47,6 +47,9 @@ var reserved = []keys.Name{
 	wire.GatewayName, wire.Postmaster, "abuse", "admin", "administrator", "hostmaster", "noc", "root", "security", "webmaster",
 }
 
+// Reserved reports whether a name is one that no user may claim.
+func Reserved(name keys.Name) bool { return slices.Contains(reserved, name) }
+
 // Store is what a book needs of the rest of the transaction.
 type Store interface {
 	// Target returns a target's charter, and the account here that owns it, if any.

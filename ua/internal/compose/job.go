@@ -5,6 +5,7 @@
 package compose
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"slices"
@@ -106,16 +107,13 @@ func (c Composer) Seal(ctx context.Context, job Job, posting device.Posting) ([]
 	for _, found := range posting.Found {
 		limit = max(limit, found.MaxSize)
 	}
-	media, err := c.Device.MediaWanted(posting.To)
-	if err != nil {
-		return nil, err
-	}
 	messages, err := job.seal(ctx, limit > 0)
-	if err != nil {
+	if err != nil || len(messages) == 0 {
 		return nil, err
 	}
+	media, unfit := c.decide(ctx, posting, messages[0])
 	for _, m := range messages {
-		if err = c.Device.CheckMedia(ctx, m, media); limit > 0 && m.TISM.Size > limit {
+		if err = cmp.Or(unfit, c.Device.CheckMedia(ctx, m, media)); limit > 0 && m.TISM.Size > limit {
 			err = wire.TooLarge.Errorf("internet mail may be %s at most, and this is %s", humanize.IBytes(uint64(limit)), humanize.IBytes(uint64(m.TISM.Size)))
 		}
 		if err == nil && slices.ContainsFunc(posting.To, outbox.Recipient.Anonymous) {
@@ -129,4 +127,15 @@ func (c Composer) Seal(ctx context.Context, job Job, posting device.Posting) ([]
 		}
 	}
 	return messages, nil
+}
+
+// decide makes the choices that a posting's aliases leave to the message, and returns the
+// media types that its recipients then ask for.
+func (c Composer) decide(ctx context.Context, p device.Posting, m replica.Sealed) (map[outbox.Recipient]string, error) {
+	for r, found := range p.Found {
+		if p.Found[r] = c.Device.Decide(ctx, r, found, m.TISM, m.Key); found.Alias != nil && outbox.Hopeless(p.Found[r].Err) {
+			return nil, p.Found[r].Err
+		}
+	}
+	return c.Device.MediaWanted(p.Found.Behind(p.To))
 }

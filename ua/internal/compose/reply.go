@@ -25,6 +25,8 @@ type Original struct {
 	ID              tism.ID
 	From, As, Via   keys.Address
 	Trust, ViaTrust people.Trust
+	// Alias is the one by which it came, if any.
+	Alias keys.Address
 	// Addressed says that it has recipients of the user's choosing, and InSent
 	// that it is filed there.
 	Addressed, InSent bool
@@ -72,7 +74,7 @@ func (c Composer) Reply(ctx context.Context, m Original, draft Draft, all bool) 
 	if posted { // It is known by the identifier that every client is shown.
 		original.MessageID = present.IDOf(id, tism.Summary{Type: tism.Mail, MessageID: original.MessageID})
 	}
-	if posted && m.Trust != people.Unsigned {
+	if (posted || m.Alias != "") && m.Trust != people.Unsigned {
 		m.Via = "" // A moderator is not who is being answered.
 	}
 	to := []string{string(cmp.Or(m.Via, m.As, m.From))}

@@ -94,9 +94,10 @@ func (f *flushing) findWays(ctx context.Context) (bool, error) {
 		}
 	}
 	f.lookedUp = found
+	decided := f.decideAll(ctx, lost, found)
 	return true, f.Apply(func(s Tx) {
 		for _, each := range lost {
-			s.LookedUp(each.Ref, found[each.Recipient()])
+			s.LookedUp(each.Ref, decided[each.Ref])
 		}
 	})
 }

@@ -23,7 +23,7 @@ func (d *Device) LookUpAll(ctx context.Context, all []outbox.Recipient) outbox.F
 	for i, r := range all {
 		turns <- struct{}{}
 		lookups.Go(func() {
-			results[i] = d.lookUp(ctx, r)
+			results[i] = d.follow(ctx, r, d.lookUp(ctx, r), nil)
 			<-turns
 		})
 	}
@@ -54,6 +54,13 @@ func (d *Device) lookUp(ctx context.Context, r outbox.Recipient) outbox.Finding 
 		return d.byInternet(ctx, r, wire.NotFound.Errorf("%s is not an address that a ums user can have", r.Mailbox))
 	}
 	err = d.TakeCard(ctx, r.Address)
+	if err != nil && d.Aliases.Find != nil {
+		found := d.Aliases.Find(ctx, d, r, err)
+		if found.Err != nil || found.Alias != nil {
+			return found
+		}
+		pinned = pinned && !found.Former
+	}
 	if errors.Is(err, wire.NotFound) {
 		if found := d.byGroup(ctx, r); found.Err != nil || found.Group != nil {
 			return found
@@ -119,6 +126,9 @@ func (d *Device) checkMembers(ctx context.Context, shared keys.Address, members 
 // byInternet returns the way through the user's gateway, to a recipient whom ums
 // is known not to reach, and otherwise why that is.
 func (d *Device) byInternet(ctx context.Context, r outbox.Recipient, why error) outbox.Finding {
+	if r.Passage.Path != "" {
+		return outbox.Finding{Err: why}
+	}
 	terms, err := wire.Postage.Call(ctx, d.Home, wire.Nothing{})
 	if err != nil {
 		return outbox.Finding{Err: err}

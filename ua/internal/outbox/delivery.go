@@ -93,6 +93,9 @@ type Delivery struct {
 	// Missed is the closed target that has refused it, whose successor may not.
 	Missed target.ID `cbor:"31,keyasint,omitzero"`
 
+	// Passage is set if an alias has led to the recipient.
+	Passage target.Passage `cbor:"50,keyasint,omitzero"`
+
 	// From then until it is settled, these are what is sent, and sent again.
 	Entry *target.Entry `cbor:"9,keyasint,omitempty"`
 	Home  keys.Domain   `cbor:"10,keyasint,omitempty"`
@@ -110,7 +113,7 @@ func (d Delivery) Shown() bool { return !d.Own && !d.Silent }
 
 // Recipient returns where the delivery goes, until it is settled.
 func (d Delivery) Recipient() Recipient {
-	return Recipient{d.To, d.Mailbox, d.Address, d.Invite, d.Missed, d.Refusal != nil}
+	return Recipient{d.To, d.Mailbox, d.Address, d.Invite, d.Missed, d.Refusal != nil, d.Passage}
 }
 
 // Delivery returns a delivery. One that is not shown is gone once delivered.

@@ -23,20 +23,26 @@ type Addressing struct {
 }
 
 // Enqueue makes the deliveries of a message: the user's own copy of a new one that
-// will not come back, and one for each recipient or, for a shared address, each member.
+// will not come back, and one for each recipient or each member or leg that it stands for.
 func (tx Tx) Enqueue(message replica.Sealed, a Addressing) (made []Delivery) {
 	uncopied := !message.PassedOn && tx.comesBack(a.To)
 	if !message.PassedOn && !uncopied && !tx.SavedAlready(message.Summary, message.TISM.Size) {
 		made = append(made, tx.keepOwn(message, target.Box{Recipients: labels(a.To)}))
 	}
-	reached := map[keys.Address]bool{}
+	reached := map[destination]bool{}
 	for _, given := range a.To {
+		for _, leg := range a.Found[given].Legs {
+			if !reached[leg.destination()] {
+				reached[leg.destination()] = true
+				made = append(made, tx.add(message, tx.deliveryTo(leg.Recipient, a.ReturnPath), Finding{Err: leg.Err}))
+			}
+		}
 		for _, r := range a.Found[given].stand(given) {
 			// Sealed mail for name+a and name+b is for one person.
-			if _, sealed := tx.WayTo(r); sealed && r.Address != "" && reached[r.Address] {
+			if _, sealed := tx.WayTo(r); sealed && reached[r.destination()] {
 				continue
 			}
-			reached[r.Address] = true
+			reached[r.destination()] = true
 			d := tx.deliveryTo(r, a.ReturnPath)
 			d.Uncopied = uncopied
 			made = append(made, tx.add(message, d, a.Found[r]))
@@ -49,7 +55,7 @@ func (tx Tx) deliveryTo(r Recipient, returnPath string) Delivery {
 	if r.Address != "" && tx.Standing(r.Address) == people.Stranger {
 		tx.AdmitRequests(r.Address)
 	}
-	return Delivery{Note: Note{To: r.Label, Address: r.Address}, Invite: r.Invite, Mailbox: r.Mailbox, ReturnPath: returnPath}
+	return Delivery{Note: Note{To: r.Label, Address: r.Address}, Invite: r.Invite, Mailbox: r.Mailbox, ReturnPath: returnPath, Passage: r.Passage}
 }
 
 // labels names recipients, as many as a box has room for.
@@ -152,7 +158,7 @@ func (tx Tx) add(message replica.Sealed, d Delivery, found Finding) Delivery {
 	if found.Err != nil {
 		d.Reason = wire.AsError(found.Err)
 	}
-	if tx.Retain(d.key(), message.TISM); d.Entry == nil {
+	if tx.Retain(d.key(), message.TISM); d.Entry == nil && !Hopeless(found.Err) {
 		tx.address(&d, message.TISM, found)
 	}
 	tx.save(d)
@@ -161,7 +167,7 @@ func (tx Tx) add(message replica.Sealed, d Delivery, found Finding) Delivery {
 
 // address makes a delivery's entry, once and for all, if the way is known.
 func (tx Tx) address(d *Delivery, t *tism.TISM, found Finding) {
-	var box target.Box
+	box := target.Box{Passage: d.Passage}
 	way, ok := tx.WayTo(d.Recipient())
 	switch {
 	case ok && way.Descriptor.Unstored:
@@ -172,7 +178,7 @@ func (tx Tx) address(d *Delivery, t *tism.TISM, found Finding) {
 		d.Generation = tx.Latest(d.Address)
 	case ok:
 		box.Reply, d.Generation = tx.ReplyRoute(d.Address), tx.Latest(d.Address)
-	case found.Gateway == nil:
+	case found.Gateway == nil || d.Passage.Path != "":
 		return
 	case d.Silent:
 		d.Status = wire.Delivered // Nobody without ums has a use for it.

@@ -39,14 +39,18 @@ func (tx Tx) LookedUp(ref Ref, found Finding) {
 		return
 	}
 	t, _ := tx.TISM(d.Message)
+	message := replica.Sealed{ID: d.Message, TISM: t, Key: d.Key, PassedOn: d.PassedOn, Summary: tism.Summary{Subject: d.Subject, MessageID: d.MessageID}}
 	switch {
-	case (len(found.Members) > 0 || found.Group != nil) && d.Aloof:
+	case (len(found.Members)+len(found.Legs) > 0 || found.Group != nil) && d.Aloof:
 		found.Err = wire.NotFound.Errorf("%s is not one person", d.To)
 	case found.Group != nil:
 		d.To, d.Address, d.Mailbox, d.Invite = found.Group.Label, "", "", found.Group.Invite
 		tx.address(&d, t, Finding{})
+	case len(found.Legs) > 0:
+		tx.branch(&d, message, found.Legs)
+		tx.save(d)
+		found.Err = found.Legs[0].Err
 	case len(found.Members) > 0:
-		message := replica.Sealed{ID: d.Message, TISM: t, Key: d.Key, PassedOn: d.PassedOn, Summary: tism.Summary{Subject: d.Subject, MessageID: d.MessageID}}
 		for _, r := range found.stand(d.Recipient()) {
 			tx.add(message, tx.deliveryTo(r, d.ReturnPath), Finding{})
 		}

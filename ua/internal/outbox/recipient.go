@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"example.org/ums/keys"
+	"example.org/ums/ta/wire/alias"
 	"example.org/ums/target"
 )
 
@@ -21,6 +22,8 @@ type Recipient struct {
 	Missed target.ID
 	// Recheck asks for the card even of someone who has given the user a mailbox.
 	Recheck bool
+	// Passage is set if an alias has led to them. They then never get internet mail.
+	Passage target.Passage
 }
 
 // Domain returns that of the recipient's mailbox.
@@ -35,6 +38,11 @@ type Finding struct {
 	Err error
 	// Members is set for an address that stands for other people.
 	Members []keys.Address
+	// Legs is set for an alias that has been followed, and Alias for one that has yet to be.
+	Legs  []Leg
+	Alias *alias.Alias
+	// Former is set for an alias that has gone, and that the user has let go of.
+	Former bool
 	// Group is set for the address of a mailing list whose group the user posts to.
 	Group *Recipient
 	// Gateway is set for a recipient whom only internet mail reaches, and MaxSize
@@ -59,13 +67,13 @@ func (f Findings) ThroughGroups(all []Recipient) (to []Recipient) {
 	return to
 }
 
-// stand returns those whom a recipient stands for.
+// stand returns those whom a recipient stands for, apart from an alias's legs.
 func (f Finding) stand(r Recipient) (all []Recipient) {
-	if len(f.Members) == 0 {
+	if len(f.Members) == 0 && len(f.Legs) == 0 {
 		return []Recipient{r}
 	}
 	for _, member := range f.Members {
-		all = append(all, Recipient{Label: string(member), Mailbox: string(member), Address: member})
+		all = append(all, Recipient{Label: string(member), Mailbox: string(member), Address: member, Passage: r.Passage})
 	}
 	return all
 }

@@ -39,7 +39,7 @@ type Trace struct {
 	Trust people.Trust `cbor:"1,keyasint"`
 	// Via posted it, if that was not its author, the user or their gateway.
 	Via keys.Address `cbor:"2,keyasint,omitempty"`
-	// DeliveredTo has the addresses at which the gateway took it.
+	// DeliveredTo has the addresses at which the gateway took it, or the alias that led here.
 	DeliveredTo []string `cbor:"3,keyasint,omitempty"`
 	// Own says that the user signed it.
 	Own bool `cbor:"4,keyasint,omitempty"`

@@ -52,6 +52,8 @@ type post struct {
 	// Filing and DeliveredTo are from a box of the user's or of their gateway.
 	Filing      *target.Filing `cbor:"7,keyasint,omitempty"`
 	DeliveredTo []string       `cbor:"8,keyasint,omitempty"`
+	// Passage is set if an alias led it here.
+	Passage target.Passage `cbor:"40,keyasint,omitzero"`
 	// Mine is set on the user's own post to a shared target.
 	Mine bool `cbor:"20,keyasint,omitempty"`
 	// Shared is the folder of a shared target, on any post to it.

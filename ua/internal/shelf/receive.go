@@ -59,6 +59,7 @@ func (tx Tx) Receive(a Arrival) (spent bool) {
 	case gateway && a.Envelope != nil:
 		p.DeliveredTo, p.Verdict.Folder = a.Envelope.To, tx.sortInternetMail(a)
 	default:
+		p.Passage = tx.passageOf(a)
 		if p.Board = boardOf(a); a.In.Shared() {
 			p.Shared = IDOf(a.In.Title.Name)
 		}

@@ -47,6 +47,9 @@ func (tx Tx) isGateway(c keys.Certificate) bool {
 func (tx Tx) traceOf(m Message) present.Trace {
 	trace := present.Trace{Trust: tx.TrustIn(m), DeliveredTo: m.Posts[0].DeliveredTo, Own: tx.isSelf(m.Head.Author), Reader: tx.Self.Domain()}
 	trace.Own = trace.Own && trace.Trust != people.Superseded
+	if alias := m.Alias(); alias != "" && len(trace.DeliveredTo) == 0 {
+		trace.DeliveredTo = []string{string(alias)}
+	}
 	// No server speaks for another's domain, nor for someone who has a key.
 	if as, author := keys.Address(m.Head.From), m.Head.Author; m.Head.Origin == "" && as != "" && author.Licensed(as, m.Head.Licence) {
 		_, pinned := tx.Pinned(as)

@@ -32,6 +32,7 @@ type messageResult struct {
 	As       keys.Address `json:"as,omitempty"`
 	Via      keys.Address `json:"via,omitempty"`
 	ViaTrust ua.Trust     `json:"via_trust,omitempty"`
+	Alias    keys.Address `json:"alias,omitempty"`
 	To       []string     `json:"to,omitempty"`
 	Subject  string       `json:"subject"`
 	Text     string       `json:"text"`
@@ -44,7 +45,7 @@ type messageResult struct {
 
 func showMessage(m ua.Message) messageResult {
 	return messageResult{
-		ID: m.ID.String(), Folder: m.Folder, From: m.From, Verified: m.Trust == ua.Verified, Trust: m.Trust, As: m.As, Via: m.Via, ViaTrust: m.ViaTrust, To: m.To,
+		ID: m.ID.String(), Folder: m.Folder, From: m.From, Verified: m.Trust == ua.Verified, Trust: m.Trust, As: m.As, Via: m.Via, ViaTrust: m.ViaTrust, Alias: m.Alias, To: m.To,
 		Subject: m.Subject, Text: m.Preview, Date: m.Date, Size: m.Size,
 		Seen: m.Has(ua.Seen), Flagged: m.Has(ua.Flagged), Flags: flagNames(m.Flags),
 	}

@@ -176,6 +176,7 @@ func (r *reading) showHeader(header letter.Header) error {
 	}
 	add("As", string(m.As))
 	add("Via", passedOnBy(m))
+	add("Alias", string(m.Alias))
 	add("To", strings.Join(r.recipients(), ", "))
 	add("Cc", strings.Join(names(header.Cc), ", "))
 	add("Date", cli.Time(m.Date))
