@@ -79,6 +79,8 @@ func (w *world) churn(e Event) {
 			w.settle()
 			w.members = append(w.members, h)
 			w.boot(h)
+		} else {
+			*h.memory = Memory{} // nobody will ask again
 		}
 	case WipeTwo:
 		w.members[1].life.node.Close()

@@ -15,7 +15,7 @@ import (
 )
 
 var findings = sync.OnceValue(func() Findings {
-	defer debug.SetGCPercent(debug.SetGCPercent(300)) // collecting is otherwise a quarter of the time
+	defer debug.SetGCPercent(debug.SetGCPercent(200)) // collecting is otherwise a quarter of the time
 	return Study(1)
 })
 

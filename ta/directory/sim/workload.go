@@ -24,10 +24,10 @@ const (
 )
 
 const (
-	minTTL, maxTTL = 10 * time.Second, 10 * time.Minute
+	minTTL, maxTTL = 10 * time.Second, 6 * time.Minute
 	// Gets draw from the keys of about the last recentSpan, some of whose values have
 	// expired, and from those put in the last freshSpan, which no round has levelled yet.
-	recentSpan, freshSpan = 5 * time.Minute, 30 * time.Second
+	recentSpan, freshSpan = 3 * time.Minute, 30 * time.Second
 	hotKeys, crowdKeys    = 3, 1000
 	maxSlots              = 4
 )
