@@ -9,19 +9,19 @@ import (
 	"example.org/ums/ta/wire"
 )
 
-// crave has a host read a name, which has no value yet, until it has earned a copy.
-func (r *rig) crave(h *host, name string) {
+// crave has a host read "hot", which has no value yet, until it has earned a copy.
+func (r *rig) crave(h *host) {
 	for range 250 {
-		r.want(h, name, "")
+		r.want(h, "hot", "")
 	}
 	time.Sleep(directory.DefaultRound)
 }
 
 // hold has a host take a copy, and checks that it answers from it.
-func (r *rig) hold(h *host, name, value string) {
+func (r *rig) hold(h *host, value string) {
 	r.Helper()
-	r.want(h, name, value)
-	check.Equal(r, "reads with a copy", r.count(wire.RingRead.Name, func() { r.want(h, name, value) }), 0)
+	r.want(h, "hot", value)
+	check.Equal(r, "reads with a copy", r.count(wire.RingRead.Name, func() { r.want(h, "hot", value) }), 0)
 }
 
 func TestACopyNeverHidesAConfirmedPut(t *testing.T) {
@@ -29,14 +29,14 @@ func TestACopyNeverHidesAConfirmedPut(t *testing.T) {
 		o := r.owners("hot")
 		reader, writer := o[3], o[4]
 		r.want(reader, "cold", "")
-		r.crave(reader, "hot")
+		r.crave(reader)
 		r.want(reader, "cold", "")
-		r.hold(reader, "hot", "")
+		r.hold(reader, "")
 		check.Equal(r, "copies", reader.node.Status().Copies, 1)
 
 		check.Equal(r, "a quick put", timed(func() { r.put(writer, "hot", "first", 1) }) < time.Second, true)
 		time.Sleep(time.Second)
-		r.hold(reader, "hot", "first")
+		r.hold(reader, "first")
 
 		// The reader cannot be told, so the removal waits until its copy has ended.
 		r.cut(reader)
@@ -52,8 +52,8 @@ func TestOwnersThatForgotTheirGrantsEndTheCopies(t *testing.T) {
 		run(t, 5, func(r *rig) {
 			o := r.owners("hot")
 			reader := o[3]
-			r.crave(reader, "hot")
-			r.hold(reader, "hot", "")
+			r.crave(reader)
+			r.hold(reader, "")
 			if !reachable {
 				r.cut(reader)
 			}
@@ -72,7 +72,7 @@ func TestARecallThatOvertakesAnAnswerVoidsIt(t *testing.T) {
 	run(t, 5, func(r *rig) {
 		o := r.owners("hot")
 		reader := o[3]
-		r.crave(reader, "hot")
+		r.crave(reader)
 		for _, h := range o[:3] {
 			r.lie(h, func(wire.RingQuery, *wire.RingPage) { time.Sleep(time.Second) })
 		}
@@ -85,10 +85,10 @@ func TestARecallThatOvertakesAnAnswerVoidsIt(t *testing.T) {
 func TestACopyShowsNothingExpiredAndGoesWithTheDemand(t *testing.T) {
 	run(t, 4, func(r *rig) {
 		reader := r.owners("hot")[3]
-		r.crave(reader, "hot")
+		r.crave(reader)
 		check.OK(r, r.offer(reader, reader.lease("hot", "value", 0).Record.Lease(reader.signer, now(), 2*time.Second)))
 		time.Sleep(time.Second)
-		r.hold(reader, "hot", "value")
+		r.hold(reader, "value")
 		time.Sleep(time.Second)
 		check.Equal(r, "reads", r.count(wire.RingRead.Name, func() { r.want(reader, "hot", "") }), 0)
 

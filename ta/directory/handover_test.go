@@ -14,9 +14,9 @@ import (
 	"example.org/ums/ta/wire/record"
 )
 
-// votes reports whether a host's answer for a name would count.
-func (r *rig) votes(h *host, name string) bool {
-	return len(check.Must(h.node.Serve(h.Domain).Read(r.Context(), wire.RingQuery{Query: query(name)}))(r).Vote) > 0
+// votes reports whether a host's answer for "name" would count.
+func (r *rig) votes(h *host) bool {
+	return len(check.Must(h.node.Serve(h.Domain).Read(r.Context(), wire.RingQuery{Query: query("name")}))(r).Vote) > 0
 }
 
 func TestLoneAgentsHandOverWhenTheyJoin(t *testing.T) {
@@ -60,7 +60,7 @@ func TestRecordsFollowMembersThatComeAndGo(t *testing.T) {
 func TestAnOwnerThatLostItsRecordsDoesNotCountUntilItHasThem(t *testing.T) {
 	run(t, 5, func(r *rig) {
 		o := r.owners("name")
-		r.putWithout(o[2], o[3], "name", "value", 0)
+		r.putWithout(o[2], o[3], "value", 0)
 		r.cut(o[1])
 		o[0].disk = &sim.Memory{}
 		r.boot(o[0])
@@ -83,9 +83,9 @@ func TestASeatWaitsForTheSilent(t *testing.T) {
 			r.boot(o[0])
 			tell(o[0], r.hosts...)
 			time.Sleep(wait - time.Second)
-			check.Equal(r, "votes early", r.votes(o[0], "name"), false)
+			check.Equal(r, "votes early", r.votes(o[0]), false)
 			time.Sleep(2 * time.Second)
-			check.Equal(r, "votes in the end", r.votes(o[0], "name"), true)
+			check.Equal(r, "votes in the end", r.votes(o[0]), true)
 		})
 	}
 }
@@ -167,7 +167,7 @@ func TestMoreThanOneMessageIsHandedOver(t *testing.T) {
 	run(t, 1, func(r *rig) {
 		h := r.hosts[0]
 		for i := range 2*wire.RingBatch + 1 {
-			check.OK(r, r.offer(h, h.filler("name", record.Signed, i, 100)))
+			check.OK(r, r.offer(h, h.filler(record.Signed, i, 100)))
 		}
 		other := r.add()
 		r.join(r.hosts...)
@@ -201,15 +201,15 @@ func (f fitful) Compare(ctx context.Context, q wire.RingRound) ([]byte, error) {
 func TestAMemberThatAnswersByFitsIsWaitedFor(t *testing.T) {
 	run(t, 3, func(r *rig) {
 		wiped, holder, behind := r.hosts[0], r.hosts[1], r.hosts[2]
-		r.putWithout(behind, holder, "name", "value", 0)
+		r.putWithout(behind, holder, "value", 0)
 		lost, until := &atomic.Bool{}, time.Now().Add(3*directory.Grace)
 		r.disguise(holder, func(p directory.Peer) directory.Peer { return fitful{p, lost, until} })
 		wiped.disk = &sim.Memory{}
 		r.boot(wiped)
 		tell(wiped, r.hosts...)
 		time.Sleep(3*directory.Grace - time.Second)
-		check.Equal(r, "votes without the record", r.votes(wiped, "name"), false)
+		check.Equal(r, "votes without the record", r.votes(wiped), false)
 		time.Sleep(directory.Grace)
-		check.Equal(r, "votes with it", r.votes(wiped, "name") && wiped.stored("name") == "value", true)
+		check.Equal(r, "votes with it", r.votes(wiped) && wiped.stored("name") == "value", true)
 	})
 }

@@ -44,8 +44,8 @@ func TestOneFalseOwnerChangesNoAnswer(t *testing.T) {
 				o := r.owners("name")
 				liar, slow, behind, asker := o[0], o[1], o[2], o[3]
 				old := r.put(asker, "name", "old", 1)
-				latest := r.putWithout(behind, asker, "name", "new", 2)
-				other := liar.filler("name", record.Signed, 0, 5).Record
+				latest := r.putWithout(behind, asker, "new", 2)
+				other := liar.filler(record.Signed, 0, 5).Record
 				lie := map[string]wire.RingPage{
 					"replayed":        {Records: []record.Leased{old}},
 					"forged":          {Records: []record.Leased{forge(latest)}},
@@ -80,7 +80,7 @@ func TestEndlessPagesEnd(t *testing.T) {
 		endless := func(q wire.RingQuery, page *wire.RingPage) {
 			time.Sleep(10 * time.Millisecond)
 			next := int(binary.BigEndian.Uint16(q.After.Nonce[2:])) + 1
-			page.Records, page.More = []record.Leased{liar.filler("name", record.Signed, next, record.MaxValue)}, true
+			page.Records, page.More = []record.Leased{liar.filler(record.Signed, next, record.MaxValue)}, true
 		}
 		r.lie(liar, endless)
 		reads := r.count(wire.RingRead.Name, func() {
@@ -182,18 +182,18 @@ func TestAFloodCrowdsOutNobodyElse(t *testing.T) {
 		flooder, other := r.hosts[0], r.hosts[1]
 		for _, form := range []record.Form{record.Plain, record.Signed} {
 			for i := range perShare {
-				check.OK(r, r.offer(flooder, flooder.filler("name", form, i, record.MaxValue)))
+				check.OK(r, r.offer(flooder, flooder.filler(form, i, record.MaxValue)))
 			}
-			check.Is(r, "one too many", r.offer(flooder, flooder.filler("name", form, perShare, record.MaxValue)), wire.Full)
+			check.Is(r, "one too many", r.offer(flooder, flooder.filler(form, perShare, record.MaxValue)), wire.Full)
 		}
 		time.Sleep(time.Second)
-		renewal := flooder.filler("name", record.Signed, 0, record.MaxValue)
+		renewal := flooder.filler(record.Signed, 0, record.MaxValue)
 		check.OK(r, r.offer(flooder, renewal))
 		removal := record.Content{Slot: renewal.Record.Slot, Serial: 1, Removed: true, Keeper: flooder.Key}
 		check.OK(r, r.offer(flooder, removal.Sign(user).Lease(flooder.signer, now(), time.Hour)))
 
 		for i := range perShare - 1 { // the answer now takes two pages
-			check.OK(r, r.offer(other, other.filler("name", record.Signed, i, record.MaxValue)))
+			check.OK(r, r.offer(other, other.filler(record.Signed, i, record.MaxValue)))
 		}
 		owner := keys.Secret{0xfe}.Signer()
 		wanted := record.Content{Slot: record.Slot{Key: space.Key("name"), Form: record.Signed}, Value: []byte("wanted"), Keeper: other.Key}
@@ -212,7 +212,7 @@ func TestPutsSideBySideKeepToTheShare(t *testing.T) {
 		var puts sync.WaitGroup
 		for i := range 3 * perShare {
 			puts.Go(func() {
-				if err := r.offer(h, h.filler("name", record.Plain, i, record.MaxValue)); err != nil {
+				if err := r.offer(h, h.filler(record.Plain, i, record.MaxValue)); err != nil {
 					check.Is(r, "put", err, wire.Full)
 				}
 			})
@@ -230,7 +230,7 @@ func TestInventedKeepersHaveOneShare(t *testing.T) {
 		for i := range 3 * perShare {
 			signer := keys.Secret{1, 1, byte(i)}.Signer()
 			invented := &host{Member: directory.Member{Key: signer.Public()}, signer: signer}
-			batch := []record.Leased{invented.filler("name", record.Signed, i, record.MaxValue)}
+			batch := []record.Leased{invented.filler(record.Signed, i, record.MaxValue)}
 			check.Must(victim.node.Serve(r.hosts[1].Domain).Mend(r.Context(), batch))(r)
 		}
 		check.Equal(r, "records taken", len(victim.disk.All()), 2*perShare)

@@ -24,11 +24,11 @@ const MaxOwners = 9
 func (q Quorums) Check() error {
 	switch {
 	case q.N < 1 || q.N > MaxOwners:
-		return fmt.Errorf("N is %d, and must be from 1 to %d", q.N, MaxOwners)
+		return fmt.Errorf("the number of replicas, N, is %d, and must be from 1 to %d", q.N, MaxOwners)
 	case q.R < 1 || q.R > q.N || q.W < 1 || q.W > q.N:
-		return fmt.Errorf("R and W are %d and %d, and must be from 1 to N, which is %d", q.R, q.W, q.N)
+		return fmt.Errorf("the quorums R and W are %d and %d, and must be from 1 to N, which is %d", q.R, q.W, q.N)
 	case q.R+q.W <= q.N:
-		return fmt.Errorf("R and W are %d and %d, and together must be more than N, which is %d, or a get could miss a put", q.R, q.W, q.N)
+		return fmt.Errorf("the quorums R and W are %d and %d, and together must be more than N, which is %d, or a get could miss a put", q.R, q.W, q.N)
 	}
 	return nil
 }

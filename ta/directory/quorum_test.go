@@ -95,7 +95,7 @@ func TestAGetRepairs(t *testing.T) {
 	run(t, 5, func(r *rig) {
 		o := r.owners("name")
 		r.put(o[3], "name", "old", 1)
-		r.putWithout(o[0], o[3], "name", "new", 2)
+		r.putWithout(o[0], o[3], "new", 2)
 		check.Equal(r, "before", o[0].stored("name"), "old")
 		r.want(o[4], "name", "new")
 		time.Sleep(time.Second)
@@ -112,7 +112,7 @@ func TestComparingCostsWhatDiffers(t *testing.T) {
 		r.fill(r.hosts[0], 300)
 		round := func() { time.Sleep(directory.DefaultRound) }
 		check.Equal(r, "comparisons of equal replicas", r.count(wire.RingCompare.Name, round), 0)
-		r.putWithout(r.hosts[1], r.hosts[0], "name", "value", 0)
+		r.putWithout(r.hosts[1], r.hosts[0], "value", 0)
 		if n := r.count(wire.RingCompare.Name, round); n < 1 || n > 4 {
 			r.Errorf("%d comparisons for one record", n)
 		}

@@ -201,9 +201,9 @@ func (h *host) lease(name, value string, serial tism.Time) record.Leased {
 	return content.Sign(user).Lease(h.signer, now(), 24*time.Hour)
 }
 
-// filler returns one of many records that a host has under one key.
-func (h *host) filler(name string, form record.Form, number, size int) record.Leased {
-	slot := record.Slot{Key: space.Key(name), Form: form, Nonce: record.Nonce{1, h.Key[0], byte(number >> 8), byte(number)}}
+// filler returns one of many records that a host has under "name".
+func (h *host) filler(form record.Form, number, size int) record.Leased {
+	slot := record.Slot{Key: space.Key("name"), Form: form, Nonce: record.Nonce{1, h.Key[0], byte(number >> 8), byte(number)}}
 	return record.Content{Slot: slot, Value: make([]byte, size), Keeper: h.Key}.Sign(user).Lease(h.signer, now(), time.Hour)
 }
 
@@ -218,12 +218,12 @@ func (r *rig) put(h *host, name, value string, serial tism.Time) record.Leased {
 	return l
 }
 
-// putWithout confirms a put that one owner misses.
-func (r *rig) putWithout(absent, h *host, name, value string, serial tism.Time) record.Leased {
+// putWithout confirms a put of "name" that one owner misses.
+func (r *rig) putWithout(absent, h *host, value string, serial tism.Time) record.Leased {
 	r.Helper()
 	r.cut(absent)
 	defer r.restore(absent)
-	return r.put(h, name, value, serial)
+	return r.put(h, "name", value, serial)
 }
 
 func values(records []record.Leased) string {
