@@ -47,6 +47,10 @@ var openTo = map[string]string{
 	"ring-put": "peer member", "ring-read": "peer member", "ring-mend": "peer member", "ring-survey": "peer member",
 	"ring-compare": "peer member", "ring-fetch": "peer member", "ring-recall": "peer member",
 
+	"moves": "reader sender peer operator", "move-arrive": "guest", "rejoin": "guest",
+	"move-plan": "reader", "move-rehome": "reader", "move-depart": "reader",
+	"move-account": "peer", "move-targets": "peer", "move-holdings": "peer", "move-outcomes": "peer", "move-done": "peer",
+
 	"hook-ls": "reader", "hook-set": "reader", "hook-get": "operator", "hook-post": "operator",
 
 	"canvass": "reader", "publish": "reader", "seek": "reader peer", "open-names": "reader",

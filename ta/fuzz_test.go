@@ -107,6 +107,7 @@ func (b *bench) seeds() seeds {
 	seed(s, wire.Rekey, wire.RekeyRequest{Name: "alice", Holds: 2})
 	seed(s, wire.Prepare, wire.Founding{})
 	seed(s, wire.Salt, target.ID{})
+	seedMoves(s)
 	seed(s, wire.Renew, wire.Renewal{})
 	seed(s, wire.Revoke, benchKey("guest"))
 	seed(s, wire.Submit, []wire.Post{own.Own(item), {Item: b.alice.Note(board, now), Home: "c.example", Memo: []byte("memo")}})
@@ -256,4 +257,19 @@ func FuzzRequest(f *testing.F) {
 		f.Add(uint8(op), seeds[name])
 	}
 	f.Fuzz(func(t *testing.T, op uint8, body []byte) { b.try(t, ops[int(op)%len(ops)], body) })
+}
+
+func seedMoves(s seeds) {
+	who := wire.Consignee{Name: "alice", To: "ally@c.example"}
+	seed(s, wire.MovesOf, "alice@a.example")
+	seed(s, wire.Arrive, wire.ArrivalRequest{Trial: &wire.Trial{Size: 1, Names: []string{"notes"}}})
+	seed(s, wire.Rejoin, "alice")
+	seed(s, wire.PlanMove, wire.MovePlan{})
+	seed(s, wire.Rehome, wire.RehomeRequest{To: who.To, Rehomings: []wire.Rehoming{{}}})
+	seed(s, wire.Depart, wire.Departure{To: who.To, Quota: 1})
+	seed(s, wire.Consign, who)
+	seed(s, wire.ConsignTargets, wire.ConsignedPage[target.ID]{Consignee: who})
+	seed(s, wire.ConsignHoldings, wire.ConsignedPage[wire.HoldingsPlace]{Consignee: who})
+	seed(s, wire.ConsignOutcomes, wire.ConsignedPage[uint64]{Consignee: who})
+	seed(s, wire.Relinquish, who)
 }

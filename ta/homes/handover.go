@@ -74,6 +74,11 @@ func (h heir) takeAll(ctx context.Context, done progress) error {
 	if err != nil || h.target.Charter.Policy.Supersedes(&charter.Policy) {
 		return errors.Join(err, wire.Unavailable.Errorf("%s is not a home yet", domain))
 	}
+	// Nobody may have told this agent that the target has gone on from there.
+	if charter.Policy.Supersedes(&h.target.Charter.Policy) && charter.ID() == id && charter.Verify() == nil {
+		_, err := store.Do(h.Store, store.Learn{Charter: &charter})
+		return errors.Join(err, wire.Unavailable.Errorf("%s has a later policy", domain))
+	}
 	var trouble error
 	for page := (store.Page{End: done[domain]}); ; {
 		if page, err = h.Store.After(id, page.End); err != nil || len(page.Items) == 0 {

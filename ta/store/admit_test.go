@@ -154,7 +154,7 @@ func TestWhatIsRestoredLeavesRoomForStrangers(t *testing.T) {
 	r := newRig(t)
 	alice := r.join("alice", modest)
 	for alice.used() < modest*6/10 {
-		do(r, Merge{"alice", []target.Item{alice.Post(alice.Inbox, alice.Write(letter, r.now()), r.now())}})
+		do(r, Merge{Account: "alice", Items: []target.Item{alice.Post(alice.Inbox, alice.Write(letter, r.now()), r.now())}})
 	}
 	sample.Equal(t, "a stranger's post", r.offer(alice.note(alice.Inbox)), "")
 }

@@ -109,12 +109,12 @@ func TestTicketsExpire(t *testing.T) {
 	alice := r.settledUser("alice")
 	empty, further, first := alice.used(), keys.Hash{1}, keys.Hash{2}
 	do(r, AddTicket{alice.device, wire.TicketRequest{TokenHash: further, Parcel: []byte("parcel")}})
-	do(r, AddAccount{"bob", roomy, first})
+	do(r, AddAccount{Name: "bob", Quota: roomy, TokenHash: first})
 	r.pass(deviceTicketLife)
-	refused(r, wire.Expired, Redeem{further, newKey(), "second", nil})
+	refused(r, wire.Expired, Redeem{TokenHash: further, Key: newKey(), Name: "second", Founding: nil})
 	sample.Equal(t, "used", alice.used(), empty)
 	r.pass(accountTicketLife - deviceTicketLife)
-	refused(r, wire.Expired, Redeem{first, newKey(), "first", sample.NewPerson("bob@here.example").Founding})
+	refused(r, wire.Expired, Redeem{TokenHash: first, Key: newKey(), Name: "first", Founding: sample.NewPerson("bob@here.example").Founding})
 }
 
 func TestACacheGoesWithItsLastFollower(t *testing.T) {

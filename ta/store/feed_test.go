@@ -69,7 +69,7 @@ func TestARestoredHistoryCannotPassForTheLostOne(t *testing.T) {
 	sample.Equal(t, "a cursor from before the backup", diverged(wire.SyncRequest{Cursor: before}), false)
 
 	do(r, Enact{Account: alice.name, Charter: alice.Own.Amend(sample.Close)})
-	do(r, Merge{alice.name, []target.Item{lost}})
+	do(r, Merge{Account: alice.name, Items: []target.Item{lost}})
 	sample.SameIDs(t, "the repaired list, although closed", r.listed(alice.Own), lost, later)
 }
 

@@ -175,8 +175,8 @@ type user struct {
 func (r *rig) join(name keys.Name, quota int64) *user {
 	r.t.Helper()
 	person, token := sample.NewPerson(name.At(here)), keys.Hash(keys.NewSecret())
-	do(r, AddAccount{name, quota, token})
-	return &user{person, r, name, do(r, Redeem{token, newKey(), "first", person.Founding}).Device}
+	do(r, AddAccount{Name: name, Quota: quota, TokenHash: token})
+	return &user{person, r, name, do(r, Redeem{TokenHash: token, Key: newKey(), Name: "first", Founding: person.Founding}).Device}
 }
 
 func (u *user) used() int64 { return check.Sure(u.rig.Account(u.name)).Used }

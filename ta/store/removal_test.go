@@ -72,10 +72,10 @@ func TestAHollowEntryNeedsItsRemoval(t *testing.T) {
 	hollow := target.Item{Entry: alice.note(alice.Own).Entry}
 	hollow.Entry.Box = nil
 	sample.Equal(t, "delivered", r.offer(hollow), wire.Invalid)
-	do(r, Merge{alice.name, []target.Item{hollow}})
+	do(r, Merge{Account: alice.name, Items: []target.Item{hollow}})
 	sample.SameIDs(t, "merged alone", r.listed(alice.Own))
 	removal := alice.Own.Removal(r.now(), hollow)
-	do(r, Merge{alice.name, []target.Item{removal, hollow}})
+	do(r, Merge{Account: alice.name, Items: []target.Item{removal, hollow}})
 	sample.SameIDs(t, "merged after its removal", r.listed(alice.Own), removal, hollow)
 }
 

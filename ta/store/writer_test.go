@@ -16,7 +16,7 @@ import (
 )
 
 func addAccount(name string) AddAccount {
-	return AddAccount{keys.Name(name), roomy, keys.Hash(keys.NewSecret())}
+	return AddAccount{Name: keys.Name(name), Quota: roomy, TokenHash: keys.Hash(keys.NewSecret())}
 }
 
 func (r *rig) accountNames() string {

@@ -17,8 +17,8 @@ func (d *Device) TryMove(to *tatest.Server, link wire.JoinLink) error {
 	return err
 }
 
-// MoveTo takes the account to a server, under a name that is new there.
-func (d *Device) MoveTo(to *tatest.Server, name keys.Name) {
+// RelocateTo takes the account to a server, under a name that is new there.
+func (d *Device) RelocateTo(to *tatest.Server, name keys.Name) {
 	d.T.Helper()
 	d.OK(d.TryMove(to, to.AddUser(name)))
 }

@@ -172,7 +172,10 @@ func TestAMoveThatIsGivenUpLeavesNothing(t *testing.T) {
 	w.A.Door.Heal()
 	check.Equal(t, "arriving", account(w.C, "ally").Arriving, true)
 
-	alice.MoveTo(w.B, "alice")
+	// It hears of that only after the account has gone elsewhere.
+	w.C.Stop()
+	alice.RelocateTo(w.B, "alice")
+	w.C.Restart()
 	check.Eventually(t, "the name is free", func() bool { return !account(w.C, "ally").Arriving })
 	check.Equal(t, "used", account(w.C, "ally").Used < 1024, true)
 	awaitEmpty(t, w.A)
@@ -192,7 +195,7 @@ func TestTheOldQueueIsWorkedOnce(t *testing.T) {
 	bob.MustSync()
 	waiting, hopeless := alice.Start("waiting", bob.Addr()), alice.Start("hopeless", "shut")
 
-	alice.MoveTo(w.C, "ally")
+	alice.RelocateTo(w.C, "ally")
 	alice.OutboxShows(waiting.ID, wire.Queued, wire.Unavailable)
 	check.Equal(t, "queued at the new server", len(tatest.Operate(w.C, wire.Queue, nil)), 0)
 	check.Is(t, "cancelling", check.Err(alice.Cancel(alice.Ctx, waiting.ID.String())), wire.Exists)

@@ -39,7 +39,7 @@ func TestEverythingGoesAlong(t *testing.T) {
 	before := alice.Summary()
 
 	alice.Warnings = nil
-	alice.MoveTo(w.C, "ally")
+	alice.RelocateTo(w.C, "ally")
 	check.Equal(t, "address", alice.Address(), "ally@c.example")
 	check.Equal(t, "warnings", strings.Join(alice.Warnings, "\n"), "")
 	check.Same(t, "what she has", alice.Summary(), before)
@@ -78,7 +78,7 @@ func TestOtherDevicesFollow(t *testing.T) {
 	script := uatest.Join(t, w.A, check.Must(alice.AddSendOnlyDevice(alice.Ctx))(t))
 	alice.OK(alice.Revoke(alice.Ctx, stolen.DeviceName()))
 	bob.Deliver("unseen by the phone", alice.Addr())
-	alice.MoveTo(w.C, "alice")
+	alice.RelocateTo(w.C, "alice")
 
 	// What they do before they have heard is kept, and goes out from the new server.
 	check.Must(phone.NewTarget(target.Room, "late", ua.TargetOptions{}))(t)
@@ -106,10 +106,10 @@ func TestASecondMoveAndAMoveBack(t *testing.T) {
 	sleeper, follower := alice.Another(), alice.Another()
 	share(alice, target.Room, "den", ua.TargetOptions{}, bob)
 	first := sendLarge(bob, "at a", alice.Addr())
-	alice.MoveTo(w.C, "alice")
+	alice.RelocateTo(w.C, "alice")
 	bob.Deliver("at c", alice.Addr())
 	// The last is where a member of her room is, and so has a copy of it.
-	alice.MoveTo(w.B, "al")
+	alice.RelocateTo(w.B, "al")
 	bob.Deliver("at b", "den")
 	follower.FollowTo(w.B)
 

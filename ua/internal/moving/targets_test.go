@@ -32,7 +32,7 @@ func TestTargetsKeepTheirOtherHomes(t *testing.T) {
 	check.Must(alice.Rotate(alice.Ctx, "rotated"))(t)
 	bob.MustSync()
 
-	alice.MoveTo(w.C, "ally")
+	alice.RelocateTo(w.C, "ally")
 	awaitEmpty(t, w.A)
 	w.A.Stop()
 	for name, want := range map[string]string{"mirrored": "[c.example b.example] 2", "away": "[b.example] 1", "rotated": "[c.example] 1"} {
@@ -79,7 +79,7 @@ func TestAnImportIsStillKnownAfterAMove(t *testing.T) {
 		check.OK(t, importer.Finish(t.Context()))
 	}
 	bring()
-	w.Alice.MoveTo(w.C, "ally")
+	w.Alice.RelocateTo(w.C, "ally")
 	bring()
 	w.Alice.Has("archive", "Plans")
 }
@@ -94,7 +94,7 @@ func TestKeysAreReplacedBeforeAndAfterAMove(t *testing.T) {
 	}
 	w.Bob.Deliver("first", alice.Addr())
 	rotate(first)
-	alice.MoveTo(w.C, "ally")
+	alice.RelocateTo(w.C, "ally")
 	if err := check.Err(phone.Rejoin(phone.Ctx)); !errors.Is(err, wire.Denied) || !strings.Contains(err.Error(), "rekey") {
 		t.Errorf("an outdated device follows with %v", err)
 	}
@@ -112,7 +112,7 @@ func TestKeysAreReplacedBeforeAndAfterAMove(t *testing.T) {
 func TestOldKeysCannotRedirectTheOldAddress(t *testing.T) {
 	w := newWorld(t)
 	stolen := check.Must(keyring.Read(w.Alice.Dir+"/keyring", nil))(t)
-	w.Alice.MoveTo(w.C, "ally")
+	w.Alice.RelocateTo(w.C, "ally")
 	check.Eventually(t, "the old server has given the targets up", func() bool { return account(w.A, "alice").Used < 4096 })
 
 	_, inbox, _ := replica.FirstTargets(stolen.Account)

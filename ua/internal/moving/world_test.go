@@ -35,9 +35,15 @@ func newWorld(t *testing.T) *world {
 // large is the size of an attachment that takes two chunks.
 const large = 300 << 10
 
+// sendLarge keeps no copy in Sent, from which a new server could get the body.
 func sendLarge(d *uatest.Device, subject, to string) tism.ID {
 	d.T.Helper()
-	return d.Delivered(d.Send(d.Ctx, ua.Draft{To: []string{to}, Subject: subject, Text: strings.NewReader("Here."), Attachments: uatest.Attach("file", uatest.Noise(large))}))
+	id := d.Delivered(d.Send(d.Ctx, ua.Draft{To: []string{to}, Subject: subject, Text: strings.NewReader("Here."), Attachments: uatest.Attach("file", uatest.Noise(large))}))
+	if strings.Contains(to, "@") {
+		d.OK(d.Remove(id))
+		d.MustSync()
+	}
+	return id
 }
 
 func wantLarge(d *uatest.Device, id tism.ID) {
