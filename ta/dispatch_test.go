@@ -51,6 +51,8 @@ var openTo = map[string]string{
 	"move-plan": "reader", "move-rehome": "reader", "move-depart": "reader",
 	"move-account": "peer", "move-targets": "peer", "move-holdings": "peer", "move-outcomes": "peer", "move-done": "peer",
 
+	"alias-find": "reader sender peer", "alias-set": "reader", "alias-ls": "reader operator", "alias-rm": "operator",
+
 	"hook-ls": "reader", "hook-set": "reader", "hook-get": "operator", "hook-post": "operator",
 
 	"canvass": "reader", "publish": "reader", "seek": "reader peer", "open-names": "reader",

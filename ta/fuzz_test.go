@@ -157,6 +157,10 @@ func (b *bench) seeds() seeds {
 	leased, wanted := value.Lease(b.signer, now, time.Hour), record.Query{Key: value.Slot.Key, Form: record.Immutable}
 	seed(s, wire.PutRecord, wire.RecordOrder{Record: value, TTL: time.Hour, Keep: true})
 	seed(s, wire.GetRecords, wire.RecordQuery{Query: wanted, After: &wire.RecordCursor{}})
+	seed(s, wire.FindAlias, wire.AliasQuery{Address: "help@a.example", Moves: 1})
+	seed(s, wire.SetAlias, wire.AliasOrder{})
+	seed(s, wire.Aliases, "")
+	seed(s, wire.DropAlias, "help@a.example")
 	seed(s, wire.KeptRecords, record.Slot{})
 	seed(s, wire.ReleaseRecord, value.Slot)
 	seed(s, wire.RingPut, leased)

@@ -84,6 +84,10 @@ func gather(ctx context.Context, d *device.Device) (h holdings, err error) {
 	if h.copied, err = device.ViewFull(d, func(s device.Tx) (map[keys.Address]alias.Alias, error) { return copied(s), nil }); err != nil {
 		return h, err
 	}
+	// A target that an alias is to lead to may be on this device only.
+	if err := d.DoChores(ctx); err != nil {
+		return h, err
+	}
 	for after := keys.Address(""); len(h.held) < wire.MaxAliases; {
 		page, err := wire.Aliases.Call(ctx, d.Home, after)
 		if err != nil || len(page) == 0 {
