@@ -301,3 +301,15 @@ func TestAnAliasMovesWithItsOwner(t *testing.T) {
 	carol.Has(ua.Inbox, "re-pointed", "with the old server gone")
 	alice.Has(ua.Inbox, "before", "after", "re-pointed again")
 }
+
+func TestAnAliasIsRescuedByThePhrase(t *testing.T) {
+	t.Parallel()
+	tree := tatest.Grow(t, []keys.Domain{"b.example", "a.example", "c.example"})
+	b, a, c := tree[0], tree[1], tree[2]
+	alice, bob := join(t, a, "alice"), join(t, b, "bob")
+	set(alice, "help", alice.Addr())
+	a.Stop()
+	alice.Agent = check.Must(alice.RelocateAlone(alice.Ctx, c.AddUser("ally"), alice.Phrase, func(ua.Outlook) error { return nil }))(t)
+	alice.MustSync()
+	check.Equal(t, "where it leads", check.Must(bob.ResolveAlias(bob.Ctx, help))(t).Next[0].Label, "ally@c.example")
+}

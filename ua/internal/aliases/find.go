@@ -52,8 +52,8 @@ func Find(ctx context.Context, d *device.Device, r outbox.Recipient, noCard erro
 	var person, released, over bool
 	if _, err := device.Peek(d, func(s device.Tx) wire.Nothing {
 		_, pinned := s.Pinned(r.Address)
-		sighting, seen := s.Sighting(r.Address)
-		person, released, over = pinned && !seen, seen && s.Unsealed(r.Address), sighting.Over
+		last, seen := s.SeenAlias(r.Address)
+		person, released, over = pinned && !seen, seen && s.Unsealed(r.Address), last.Over
 		return wire.Nothing{}
 	}); err != nil {
 		return outbox.Finding{Err: err}

@@ -7,34 +7,36 @@ import (
 	"example.org/ums/ua/internal/state"
 )
 
-const sightings state.Table[Sighting] = "alias-seen" // address; column: its owner's root key
+const aliasesSeen state.Table[SeenAlias] = "alias-seen" // address; column: its owner's root key
 
-// Sighting is the latest version of an alias that a device has met.
-type Sighting struct {
+// SeenAlias is the latest version of an alias that a device has met.
+type SeenAlias struct {
 	Rank alias.Rank `cbor:"1,keyasint"`
 	// Over says that the alias has gone, and that the user has let go of it.
 	Over bool `cbor:"2,keyasint,omitempty"`
 }
 
-// Sighting returns that of an address, if its pinned key was met as an alias's owner.
-func (tx Tx) Sighting(address keys.Address) (Sighting, bool) {
+// SeenAlias returns that of an address, if its pinned key was met as an alias's owner.
+func (tx Tx) SeenAlias(address keys.Address) (SeenAlias, bool) {
 	pin, _ := tx.Pinned(address)
-	return sightings.Get(tx.State, keyColumn(address, pin))
+	return aliasesSeen.Get(tx.State, keyColumn(address, pin))
 }
 
 // TakeAlias pins the owner of a verified alias to its address, as a card would. It stops at a
 // changed key, and at a version before one that was seen.
 func (tx Tx) TakeAlias(a alias.Alias) error {
 	root := a.Owner.Root
-	tx.pinFirst(a.Address, root)
+	if _, pinned := tx.Pinned(a.Address); !pinned {
+		pins.Init(tx.State, keyColumn(a.Address, root), root)
+	}
 	if pin, _ := tx.Pinned(a.Address); pin != root {
 		return &KeyChangedError{a.Address, pin, root}
 	}
-	switch seen, _ := tx.Sighting(a.Address); {
+	switch seen, _ := tx.SeenAlias(a.Address); {
 	case a.Rank().Before(seen.Rank):
 		return wire.Unavailable.Errorf("a server shows a version of the alias %s that its owner has replaced", a.Address)
-	case seen != Sighting{Rank: a.Rank()}:
-		sightings.Set(tx.State, keyColumn(a.Address, root), Sighting{Rank: a.Rank()})
+	case seen != SeenAlias{Rank: a.Rank()}:
+		aliasesSeen.Set(tx.State, keyColumn(a.Address, root), SeenAlias{Rank: a.Rank()})
 	}
 	tx.reseal(a.Address)
 	return nil
@@ -42,8 +44,8 @@ func (tx Tx) TakeAlias(a alias.Alias) error {
 
 // LetGo lets the name of an alias that has gone be a shared address.
 func (tx Tx) LetGo(address keys.Address) {
-	if seen, ok := tx.Sighting(address); ok && !seen.Over {
+	if seen, ok := tx.SeenAlias(address); ok && !seen.Over {
 		pin, _ := tx.Pinned(address)
-		sightings.Set(tx.State, keyColumn(address, pin), Sighting{seen.Rank, true})
+		aliasesSeen.Set(tx.State, keyColumn(address, pin), SeenAlias{seen.Rank, true})
 	}
 }
