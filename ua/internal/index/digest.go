@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"example.org/ums/internal/codec"
+	"example.org/ums/internal/fold"
 	"example.org/ums/ua/internal/ctxio"
 	"example.org/ums/ua/letter"
 )
@@ -49,7 +50,7 @@ type digest struct {
 
 // scratch is the memory that reading a message needs.
 type scratch struct {
-	folder folder
+	folder fold.Folder
 	grams  map[gram]struct{}
 	buffer []byte
 }
@@ -57,7 +58,7 @@ type scratch struct {
 var scratches = sync.Pool{New: func() any { return &scratch{grams: map[gram]struct{}{}} }}
 
 // fieldLine is a field as it is searched. Folding leaves no line end in it.
-func fieldLine(field letter.SearchedField) string { return fold(field.Name + ": " + field.Value) }
+func fieldLine(field letter.SearchedField) string { return fold.Text(field.Name + ": " + field.Value) }
 
 func newDigest(ctx context.Context, mail *io.SectionReader) (d digest, err error) {
 	s := scratches.Get().(*scratch)
@@ -102,7 +103,7 @@ func (d *digest) takeText(mail io.Reader, s *scratch) error {
 		},
 		Text: func(text io.Reader) error {
 			defer set.end()
-			return s.folder.stream(text, func(folded []byte) error {
+			return s.folder.Stream(text, func(folded []byte) error {
 				if set.write(folded); set.full() {
 					return errEnough
 				}

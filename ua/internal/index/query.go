@@ -3,6 +3,8 @@ package index
 import (
 	"slices"
 	"strings"
+
+	"example.org/ums/internal/fold"
 )
 
 // Scope is where in a message to look.
@@ -38,7 +40,7 @@ type term struct {
 }
 
 func newTerm(q Query) term {
-	t := term{Query: Query{Text: foldQuery(q.Text), In: q.In, Field: strings.ToLower(q.Field)}}
+	t := term{Query: Query{Text: fold.Query(q.Text), In: q.In, Field: strings.ToLower(q.Field)}}
 	if t.In == InField {
 		t.header, _ = probesFor(t.Field+":", headerZone)
 	}

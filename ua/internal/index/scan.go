@@ -47,7 +47,7 @@ func scan(mail io.Reader, terms []term, leads []lead) (bool, error) {
 		},
 		Text: func(text io.Reader) error {
 			s.buffer = s.buffer[:0]
-			return s.folder.stream(text, func(folded []byte) error {
+			return s.folder.Stream(text, func(folded []byte) error {
 				s.buffer = append(append(s.buffer[:0], s.buffer[max(len(s.buffer)-overlap, 0):]...), folded...)
 				if wanted = slices.DeleteFunc(wanted, func(w []byte) bool { return bytes.Contains(s.buffer, w) }); len(wanted) == 0 {
 					return errEnough

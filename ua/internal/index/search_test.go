@@ -16,6 +16,7 @@ import (
 	"testing"
 
 	"example.org/ums/internal/check"
+	"example.org/ums/internal/fold"
 	"example.org/ums/internal/kv"
 	"example.org/ums/tism"
 	"example.org/ums/ua/letter"
@@ -211,7 +212,7 @@ func TestAPhraseIsFoundAcrossChunks(t *testing.T) {
 	m := newMailbox(t)
 	const phrase = "cafe\u0301 \n ｶﾞ\n語"
 	for back := range len(phrase) + 8 {
-		m.add("Subject:\n\n" + strings.Repeat("x", foldChunk-back) + phrase + strings.Repeat("y", 20))
+		m.add("Subject:\n\n" + strings.Repeat("x", fold.Chunk-back) + phrase + strings.Repeat("y", 20))
 	}
 	if got := m.find(Query{Text: "xcafé ガ語y"}); !slices.Equal(got, m.ids()) {
 		t.Errorf("found %d of %d", len(got), len(m.ids()))
@@ -229,15 +230,15 @@ func FuzzFold(f *testing.F) {
 		whole := strings.Repeat("-", chunk-int(back%64)) + text + "-----"
 		var streamed []byte
 		set := gramSet{grams: map[gram]struct{}{}}
-		check.OK(t, (&folder{in: make([]byte, chunk)}).stream(strings.NewReader(whole), func(piece []byte) error {
+		check.OK(t, (&fold.Folder{Buffer: make([]byte, chunk)}).Stream(strings.NewReader(whole), func(piece []byte) error {
 			streamed = append(streamed, piece...)
 			set.write(piece)
 			return nil
 		}))
-		if set.end(); string(streamed) != fold(whole) {
+		if set.end(); string(streamed) != fold.Text(whole) {
 			t.Fatalf("%+q streams as %+q", text, bytes.Trim(streamed, "-"))
 		}
-		if query := foldQuery(text); query != "" && bytes.Contains(streamed, []byte(query)) {
+		if query := fold.Query(text); query != "" && bytes.Contains(streamed, []byte(query)) {
 			probes, _ := probesFor(query, bodyZone)
 			for _, p := range probes {
 				met := false

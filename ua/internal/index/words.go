@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.org/ums/internal/fold"
 	"example.org/ums/ua/letter"
 )
 
@@ -19,7 +20,7 @@ func (f Found) All(words []string) bool {
 }
 
 // Blank reports whether a search for a word would find every message.
-func Blank(word string) bool { return strings.TrimSpace(foldQuery(word)) == "" }
+func Blank(word string) bool { return strings.TrimSpace(fold.Query(word)) == "" }
 
 // hunt looks for many words at once, each for itself.
 type hunt struct {
@@ -32,7 +33,7 @@ type hunt struct {
 func newHunt(words []string) *hunt {
 	h := &hunt{found: Found{}, missing: map[string][]byte{}}
 	for _, word := range words {
-		h.missing[word] = []byte(foldQuery(word))
+		h.missing[word] = []byte(fold.Query(word))
 		h.overlap = max(h.overlap, len(h.missing[word])-1)
 	}
 	return h
@@ -54,7 +55,7 @@ func (h *hunt) look(folded []byte) error {
 func InTexts(words []string, texts ...string) Found {
 	h := newHunt(words)
 	for i := 0; i < len(texts) && len(h.missing) > 0; i++ {
-		_ = h.look([]byte(fold(texts[i]))) // The loop knows when it has enough.
+		_ = h.look([]byte(fold.Text(texts[i]))) // The loop knows when it has enough.
 	}
 	return h.found
 }
@@ -75,7 +76,7 @@ func InMail(words []string, mail io.Reader) (Found, error) {
 		},
 		Text: func(text io.Reader) error {
 			s.buffer = s.buffer[:0]
-			return s.folder.stream(text, func(folded []byte) error {
+			return s.folder.Stream(text, func(folded []byte) error {
 				s.buffer = append(append(s.buffer[:0], s.buffer[max(len(s.buffer)-h.overlap, 0):]...), folded...)
 				return h.look(s.buffer)
 			})

@@ -1,4 +1,5 @@
-package index
+// Package fold gives people's text the form in which searches compare it.
+package fold
 
 import (
 	"bytes"
@@ -12,57 +13,60 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// foldChunk is how much text is folded at a time.
-const foldChunk = 32 << 10
+// Chunk is how much text is folded at a time.
+const Chunk = 32 << 10
 
-// folder turns text into the form in which it is compared: case folded, in NFKC,
+// Folder turns text into the form in which it is compared: case folded, in NFKC,
 // without invisible characters, and with one space for each run of white space.
 // Between characters of scripts that use no spaces there is none, since a line
 // may be wrapped anywhere in those.
-type folder struct {
-	in, out   []byte
+type Folder struct {
+	// Buffer is what Stream reads into. If it is nil, Stream makes one of a [Chunk].
+	Buffer []byte
+
+	out       []byte
 	owedSpace bool
 	unspaced  bool // the last character was of such a script
 }
 
-// fold returns the folded form of a short text.
-func fold(text string) string {
-	var f folder
+// Text returns the folded form of a short text.
+func Text(text string) string {
+	var f Folder
 	return string(f.chunk([]byte(text), true))
 }
 
-// foldQuery also drops a space at either end that the text might have lost.
-func foldQuery(text string) string {
-	text = fold(text)
-	if first, _ := utf8.DecodeRuneInString(strings.TrimPrefix(text, " ")); isUnspaced(first) {
+// Query also drops a space at either end that the text might have lost.
+func Query(text string) string {
+	text = Text(text)
+	if first, _ := utf8.DecodeRuneInString(strings.TrimPrefix(text, " ")); IsUnspaced(first) {
 		text = strings.TrimPrefix(text, " ")
 	}
-	if last, _ := utf8.DecodeLastRuneInString(strings.TrimSuffix(text, " ")); isUnspaced(last) {
+	if last, _ := utf8.DecodeLastRuneInString(strings.TrimSuffix(text, " ")); IsUnspaced(last) {
 		text = strings.TrimSuffix(text, " ")
 	}
 	return text
 }
 
-// stream hands the folded form of r to take, in pieces of whole characters that
+// Stream hands the folded form of r to take, in pieces of whole characters that
 // last only for the call.
-func (f *folder) stream(r io.Reader, take func([]byte) error) error {
-	if f.in == nil {
-		f.in = make([]byte, foldChunk)
+func (f *Folder) Stream(r io.Reader, take func([]byte) error) error {
+	if f.Buffer == nil {
+		f.Buffer = make([]byte, Chunk)
 	}
 	f.owedSpace, f.unspaced = false, false
 	for held := 0; ; {
-		n, err := io.ReadFull(r, f.in[held:])
+		n, err := io.ReadFull(r, f.Buffer[held:])
 		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-			return take(f.chunk(f.in[:held+n], true))
+			return take(f.chunk(f.Buffer[:held+n], true))
 		}
 		if err != nil {
 			return err
 		}
-		cut := lastCut(f.in)
-		if err := take(f.chunk(f.in[:cut], false)); err != nil {
+		cut := lastCut(f.Buffer)
+		if err := take(f.chunk(f.Buffer[:cut], false)); err != nil {
 			return err
 		}
-		held = copy(f.in, f.in[cut:])
+		held = copy(f.Buffer, f.Buffer[cut:])
 	}
 }
 
@@ -84,7 +88,7 @@ func lastCut(text []byte) int {
 	return last
 }
 
-func (f *folder) chunk(text []byte, atEnd bool) []byte {
+func (f *Folder) chunk(text []byte, atEnd bool) []byte {
 	if !isASCII(text) {
 		text = norm.NFKC.Bytes(withoutCase(norm.NFKD.Bytes(text)))
 	}
@@ -99,7 +103,7 @@ func (f *folder) chunk(text []byte, atEnd bool) []byte {
 			f.owedSpace = true
 			continue
 		}
-		unspaced := isUnspaced(r)
+		unspaced := IsUnspaced(r)
 		if f.owedSpace && (!unspaced || !f.unspaced) {
 			out = append(out, ' ')
 		}
@@ -145,8 +149,8 @@ func isInvisible(r rune) bool {
 	return r >= '\u00ad' && (r == '\u034f' || unicode.In(r, unicode.Cf, unicode.Variation_Selector))
 }
 
-// isUnspaced is true of Chinese, Japanese and their punctuation, and of the
+// IsUnspaced is true of Chinese, Japanese and their punctuation, and of the
 // scripts of mainland South-East Asia.
-func isUnspaced(r rune) bool {
+func IsUnspaced(r rune) bool {
 	return r >= '\u0e00' && ('\u3000' <= r && r <= '\u30ff' || unicode.In(r, unicode.Han, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar))
 }
