@@ -19,7 +19,9 @@ import (
 	"example.org/ums/ta/courier"
 	"example.org/ums/ta/directory"
 	"example.org/ums/ta/directory/keeper"
+	"example.org/ums/ta/directory/listing"
 	"example.org/ums/ta/directory/members"
+	"example.org/ums/ta/directory/services"
 	"example.org/ums/ta/directory/tunnel"
 	"example.org/ums/ta/discover"
 	"example.org/ums/ta/homes"
@@ -59,6 +61,8 @@ type Config struct {
 	Directory int64
 	// Quorums are the directory's. They must pass their Check, or be zero for the default.
 	Quorums directory.Quorums
+	// Offer is the mirror space that any member of the tree may take.
+	Offer wire.MirrorOffer
 	// Headroom is the disk space kept free for reading and deleting.
 	Headroom int64
 	// Choice decides which replica is asked for a chunk of a body.
@@ -100,6 +104,9 @@ type Agent struct {
 	node     *directory.Node
 	keeper   *keeper.Keeper
 	aliases  *aliasing.Desk
+	lister   *listing.Lister
+	finder   listing.Finder
+	mirrors  *services.Namespace
 	porch    *moving.Porch
 	routes   routes
 	depot    *depot
@@ -148,7 +155,7 @@ func open(config Config, own agentKeys, wait time.Duration) (*Agent, error) {
 	a.store, err = store.Open(store.Config{
 		Dir: config.Dir, Domain: config.Domain, Key: a.signer.Public(), Wait: wait,
 		Cache: cmp.Or(config.Cache, DefaultCache), Headroom: cmp.Or(config.Headroom, DefaultHeadroom),
-		Directory: cmp.Or(config.Directory, DefaultDirectory), Clock: config.Clock, Notify: a.announce, Log: config.Log,
+		Directory: cmp.Or(config.Directory, DefaultDirectory), Offer: config.Offer, Clock: config.Clock, Notify: a.announce, Log: config.Log,
 	})
 	if err != nil {
 		return nil, err
@@ -173,6 +180,7 @@ func open(config Config, own agentKeys, wait time.Duration) (*Agent, error) {
 	a.notes = a.newNotes()
 	a.openDirectory()
 	a.aliases = a.newAliasDesk()
+	a.openFinding()
 	a.porch = a.newPorch()
 	a.routes, a.listNews = a.table(), make(chan struct{}, 1)
 	return a, nil
@@ -203,6 +211,8 @@ func (a *Agent) Listen(address string) error {
 	a.work.Go(a.followRoll)
 	a.work.Go(func() { a.aliases.Run(a.ctx) })
 	a.work.Go(func() { a.keeper.Run(a.ctx) })
+	a.work.Go(func() { a.lister.Run(a.ctx) })
+	a.work.Go(func() { a.mirrors.Run(a.ctx, a.config.Offer.Total > 0) })
 	a.work.Go(func() { a.porch.Run(a.ctx) })
 	a.work.Go(a.greetPeers)
 	a.work.Go(func() { a.roll.Run(a.ctx, a.Link()) })

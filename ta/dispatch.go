@@ -105,6 +105,7 @@ func (a *Agent) table() routes {
 
 	a.directoryRoutes(r)
 	a.routeAliases(r)
+	a.findingRoutes(r)
 
 	on(r, reader|peer, wire.WebSite, a.webSite)
 	on(r, operator, wire.Exhibit, a.exhibit)

@@ -22,7 +22,7 @@ func (a *Agent) proclaim(ctx context.Context, from caller, request wire.Proclaim
 	}
 	domain, err := a.store.PeerWithKey(from.key)
 	if err == nil {
-		_, err = store.Do(a.store, store.Heed{From: domain, ProclaimRequest: request})
+		_, err = store.Do(a.store, store.Heed{From: domain, Member: a.isMember(from.key), ProclaimRequest: request})
 	}
 	return []keys.Domain{a.config.Domain}, err
 }

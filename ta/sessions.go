@@ -47,6 +47,7 @@ func (a *Agent) announce(changes store.Changes) {
 	changes.Accounts = append(changes.Accounts, a.board.Notice(changes)...)
 	a.watchers.tell(changes.Targets)
 	a.local.wake(changes)
+	a.lister.Notice(changes.Names)
 	if changes.Lists {
 		select {
 		case a.listNews <- struct{}{}:

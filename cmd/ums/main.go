@@ -81,7 +81,7 @@ A keyring's passphrase is asked for, or taken from $UMS_PASSPHRASE.`,
 	section("Asking and offering", q.Ask(), q.Get(), q.Offer())
 	section("Watches", watches.Commands{Client: c}.Watch())
 	section("Events", r.Pub(), r.Sub())
-	section("The directory", aliases.Commands{Client: c}.Alias(), directory.Commands{Client: c}.Dir())
+	section("The directory", t.FindTargets(), aliases.Commands{Client: c}.Alias(), directory.Commands{Client: c}.Dir())
 	section("Scripts and providers", t.Hook())
 	section("Other mail programs", b.Bridge(), b.Password(), s.Sendmail())
 	section("Moving in and out", m.Import(), m.Export())

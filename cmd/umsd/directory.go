@@ -16,6 +16,7 @@ type directorySettings struct {
 	ReadQuorum  *int     `toml:"read_quorum"`
 	WriteQuorum *int     `toml:"write_quorum"`
 	Size        cli.Size `toml:"size"`
+	offerSettings
 }
 
 // quorums takes a majority for either that is not set.
@@ -43,7 +44,7 @@ func (d directorySettings) check(in source) error {
 	if d.Size != 0 && d.Size < recordbook.MinSize {
 		return fmt.Errorf("%s must be at least %s", in.at("size"), cli.Bytes(recordbook.MinSize))
 	}
-	return nil
+	return d.offerSettings.check(in.at("offer_mirror"), in.at("offer_each"))
 }
 
 func directoryLines(d wire.DirectoryStatus) []string {

@@ -49,7 +49,8 @@ listen and plain; under [mail], mx, smtp, smtps, imap, imaps, nntp, nntps, max_s
 old_server, send, mta_sts and remote_port; under [chat], irc and ircs;
 under [smarthost], address, user, password_file and require_tls; under
 [replicas], model, preset, priority and reconcile; under [router], parents; under [directory],
-replicas, read_quorum, write_quorum and size; and under [discovery], enabled, resolver, allow, ca_file and https_port.`,
+replicas, read_quorum, write_quorum, size, offer_mirror and offer_each; and under [discovery],
+enabled, resolver, allow, ca_file and https_port.`,
 		Example: `  umsd init --domain example.org
   umsd init --domain example.org --listen :4642 --advertise ums.example.org:4642`,
 		Args: cli.Args(0, 0),

@@ -16,6 +16,7 @@ func (s *server) serveCommand() *cobra.Command {
 	var f founding
 	var ports portFlags
 	var parents parentFlag
+	var offer offerSettings
 	var create bool
 	command := &cobra.Command{
 		Use:   "serve",
@@ -29,6 +30,7 @@ is taken only over TLS, with the certificate under [tls] or else a self-signed o
 		Example: `  umsd serve
   umsd serve --web :443 --mx :25 --smtps :465 --imaps :993
   umsd serve --parent hub.example --parent spare.example
+  umsd serve --parent hub.example --offer-mirror 20GiB
   umsd serve --init --domain example.org`,
 		Args: cli.Args(0, 0),
 		RunE: func(command *cobra.Command, _ []string) error {
@@ -50,12 +52,16 @@ is taken only over TLS, with the certificate under [tls] or else a self-signed o
 			} else if len(parents) > 0 {
 				settings.Router.Parents = parents
 			}
+			if err := settings.Directory.override(offer); err != nil {
+				return err
+			}
 			ports.override(&settings)
 			return s.serve(command.Context(), settings)
 		},
 	}
 	f.addFlags(command)
 	ports.addFlags(command)
+	offer.addFlags(command)
 	command.Flags().Var(&parents, "parent", "the server to join in the router's tree; further ones are fallbacks")
 	command.Flags().BoolVar(&create, "init", false, "make the server first, if the directory has none")
 	return command

@@ -81,9 +81,13 @@ type quoted struct {
 	Web                                              struct{ Listen, URL string }
 	Chat                                             struct{ IRC, IRCS string }
 	Router                                           struct{ Parents []string }
-	Directory                                        struct{ Size string }
-	Smarthost                                        struct{ Address string }
-	Mail                                             struct {
+	Directory                                        struct {
+		Size        string
+		OfferMirror string `toml:"offer_mirror"`
+		OfferEach   string `toml:"offer_each"`
+	}
+	Smarthost struct{ Address string }
+	Mail      struct {
 		MX, SMTP, SMTPS, IMAP, IMAPS string
 		NNTP, NNTPS                  string
 		Milters                      []string
@@ -155,7 +159,7 @@ func (s settings) agent(dir string) (ta.Config, error) {
 		Choice:    choice.Rule{Model: s.Replicas.Model, Preset: s.Replicas.Preset},
 		Reconcile: s.Replicas.Reconcile.length,
 		Parents:   s.Router.Parents.domains(),
-		Directory: int64(s.Directory.Size), Quorums: s.Directory.quorums(),
+		Directory: int64(s.Directory.Size), Quorums: s.Directory.quorums(), Offer: s.Directory.offer(),
 		Discover:  s.Discovery.Enabled,
 		Discovery: discover.Config{Resolver: s.Discovery.Resolver.text, HTTPSPort: s.Discovery.HTTPSPort},
 	}

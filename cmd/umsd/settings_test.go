@@ -160,11 +160,14 @@ func TestSettingsAsWindowsEditorsSaveThem(t *testing.T) {
 
 // Each mistake is on the last line of a file that starts with its domain.
 var mistakes = map[string]string{
-	"[directory]\nreplicas = 0":     `must be from 1 to 9`,
-	"[directory]\nreplicas = '3'":   `write it like replicas = 3`,
-	"[directory]\nwrite_quorum = 4": `must be from 1 to N`,
-	"[directory]\nread_quorum = 1":  `together must be more than N`,
-	"[directory]\nsize = '100 KiB'": `size must be at least 1.0 MiB`,
+	"[directory]\nreplicas = 0":                                 `must be from 1 to 9`,
+	"[directory]\nreplicas = '3'":                               `write it like replicas = 3`,
+	"[directory]\nwrite_quorum = 4":                             `must be from 1 to N`,
+	"[directory]\noffer_mirror = '9 KiB'":                       `offer_mirror must be at least 1.0 MiB`,
+	"[directory]\noffer_mirror = 20":                            `write it like offer_mirror = "20 GiB"`,
+	"[directory]\noffer_mirror = '1 GiB'\noffer_each = '2 GiB'": `offer_each is more than is offered in all`,
+	"[directory]\nread_quorum = 1":                              `together must be more than N`,
+	"[directory]\nsize = '100 KiB'":                             `size must be at least 1.0 MiB`,
 
 	`qouta = "1 GiB"`:                  `there is no setting "qouta"`,
 	`[webb]`:                           `there is no setting "webb"`,

@@ -32,6 +32,7 @@ type statusResult struct {
 	treeStatus
 	Router    wire.Routing         `json:"router"`
 	Directory wire.DirectoryStatus `json:"directory"`
+	Offer     offerStatus          `json:"mirror_offer,omitzero"`
 }
 
 func (s *server) statusCommand() *cobra.Command {
@@ -47,6 +48,7 @@ func (s *server) statusCommand() *cobra.Command {
 				Domain: o.Link.Domain, Running: o.Started != 0, Endpoints: o.Link.Endpoints, Connections: o.Connections,
 				Users: o.Users, Peers: o.Peers, Targets: o.Targets, Queued: o.Queued, Used: o.Used, Cached: o.Cached, Free: o.Free, Crowded: o.Crowded,
 				treeStatus: newTreeStatus(o.Tree, o.Census), Router: o.Routing, Directory: o.Directory,
+				Offer: offerStatus{o.Offer.Total, o.Offer.Each, o.OfferTaken},
 			}
 			state := "stopped; start it with `umsd serve`"
 			if result.Running {
@@ -66,7 +68,7 @@ func (s *server) statusCommand() *cobra.Command {
 				cli.Field("Queued", strconv.Itoa(o.Queued)),
 				cli.Field("Stored", fmt.Sprintf("%s in %s, and %s cached", cli.Bytes(o.Used), cli.Count(o.Targets, "target"), cli.Bytes(o.Cached))),
 				cli.Field("Free disk", disk),
-			}, slices.Concat(result.lines(), routingLines(o.Routing), directoryLines(o.Directory))...)...)
+			}, slices.Concat(result.lines(), routingLines(o.Routing), directoryLines(o.Directory), result.Offer.lines())...)...)
 		}),
 	}
 }

@@ -17,7 +17,7 @@ func (tx *tx) board() openings.Board {
 	}, Amended: func(id target.ID) tism.Time {
 		t, _ := targets.Get(tx.Tx, id[:])
 		return t.Amended
-	}}
+	}, Touched: func(name string) { tx.changes.Names = append(tx.changes.Names, name) }}
 }
 
 func (a *audit) openings() { a.tx.board().Audit(a.fault) }
@@ -44,6 +44,11 @@ func (s *Store) Published(name string, caller target.Audience) (target.Invite, e
 		}
 		return target.Invite{}, wire.NotFound.Errorf("%s has no target called %q that is open to you", tx.domain, name)
 	})
+}
+
+// PublicNotice returns that of the public target with a name, or nil.
+func (s *Store) PublicNotice(name string) (*openings.Notice, error) {
+	return read(s, func(tx *tx) (*openings.Notice, error) { return tx.board().Notice(name), nil })
 }
 
 // OpenNames returns a page of the names that are published, after one.

@@ -13,11 +13,13 @@ func (s *Store) Overview() (wire.Overview, error) {
 	overview, err := read(s, func(tx *tx) (wire.Overview, error) {
 		all := kv.Range{}
 		o := wire.Overview{
-			Users:   accounts.Count(tx.Tx, all),
-			Targets: targets.Count(tx.Tx, all),
-			Queued:  queue.Count(tx.Tx, all),
-			Cached:  tx.used(cachePayer),
-			Free:    free,
+			Users:      accounts.Count(tx.Tx, all),
+			Targets:    targets.Count(tx.Tx, all),
+			Queued:     queue.Count(tx.Tx, all),
+			Cached:     tx.used(cachePayer),
+			Free:       free,
+			Offer:      tx.offer,
+			OfferTaken: tx.offerTaken(),
 		}
 		for _, peer := range peers.Scan(tx.Tx, all) {
 			if len(peer.Endpoints) > 0 || peer.IsPinned() {

@@ -41,7 +41,9 @@ func (s *Store) Peers(after keys.Domain) ([]wire.Peer, error) {
 		const peerWeight = 8 << 10
 		found := peers.Values(tx.Tx, kv.Range{After: kv.Word(after), Limit: page})
 		for i := range found {
-			found[i].Mirrored = tx.used(mirrorPayer(found[i].Domain))
+			if found[i].Mirrored = tx.used(mirrorPayer(found[i].Domain)); found[i].Mirrored > 0 {
+				found[i].Offered = tx.offered(found[i])
+			}
 		}
 		return wire.Fit(found, func(wire.Peer) int64 { return peerWeight }), nil
 	})

@@ -90,6 +90,8 @@ func (c Pass) apply(tx *tx) (wire.Cursor, error) {
 // this agent a home if the policy names it and the operator has consented.
 type Heed struct {
 	From keys.Domain
+	// Member says that it is in this agent's tree.
+	Member bool
 	wire.ProclaimRequest
 }
 
@@ -138,13 +140,11 @@ func (c Heed) inherit(tx *tx, t *Target, news bool) {
 // if there is one.
 func (c Heed) accept(tx *tx, old *Target) error {
 	t := &Target{Charter: c.Charter, Sponsor: c.From, Lineage: wire.Lineage{Owner: c.Lineage.Owner, Claim: c.Lineage.Claim}}
-	switch peer := tx.peer(c.From); {
-	case c.Hearsay || !slices.Contains(t.Keepers(), c.From):
+	if c.Hearsay || !slices.Contains(t.Keepers(), c.From) {
 		return wire.Denied.Errorf("%s becomes a home only at the word of another home, or of the owner's server, and %s is neither", tx.domain, c.From)
-	case !peer.Linked:
-		return wire.Denied.Errorf("%s does not mirror for %s; its operator must first run `umsd peer add` with the link of %[2]s", tx.domain, c.From)
-	case peer.Allowed() == 0:
-		return wire.Denied.Errorf("%s does not mirror for %s; its operator can allow that with `umsd peer add --mirror SIZE`", tx.domain, c.From)
+	}
+	if err := tx.consents(c.From, c.Member); err != nil {
+		return err
 	}
 	if err := tx.afford(t.payer(), targetWeight, ordinary, recipients); err != nil {
 		return err

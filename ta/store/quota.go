@@ -127,17 +127,6 @@ func (tx *tx) afford(p payer, cost int64, u urgency, whose string) error {
 	return nil
 }
 
-func (tx *tx) affordMirror(peer keys.Domain, cost int64, u urgency) error {
-	limit := tx.peer(peer).Allowed()
-	if u == essential {
-		limit += grace(limit)
-	}
-	if tx.used(mirrorPayer(peer))+cost > limit {
-		return wire.Full.Errorf("the room that %s gives to targets of %s is full; its operator can raise it with `umsd peer add --mirror SIZE`", tx.domain, peer)
-	}
-	return nil
-}
-
 // affordInternet is afford for internet mail, which SMTP takes for all of its
 // recipients or for none. If it fits one, it may overshoot for the others, and so
 // fill a mailbox that would otherwise hold them all up for ever. It is never too

@@ -41,7 +41,7 @@ type Shed wire.ShedRequest
 
 func (c Shed) apply(tx *tx) (int, error) {
 	peer := tx.peer(c.Domain)
-	if len(peer.Keys) == 0 {
+	if len(peer.Keys) == 0 && !peer.IsPinned() && (c.Domain == tx.domain || tx.used(mirrorPayer(c.Domain)) == 0) {
 		return 0, wire.NotFound.Errorf("%s has never been a peer; `umsd peer ls` lists those that are", c.Domain)
 	}
 	peer.Allowance = new(int64(0))

@@ -18,6 +18,7 @@ import (
 	"example.org/ums/internal/durable"
 	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
+	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
 )
@@ -46,6 +47,8 @@ type Config struct {
 	Cache int64
 	// Directory bounds the records that are held as one of its replicas, in bytes.
 	Directory int64
+	// Offer is the room for the targets of members that are not linked.
+	Offer wire.MirrorOffer
 	// Headroom is the disk space kept free for reading and deleting, in bytes.
 	Headroom int64
 	Clock    func() time.Time
@@ -162,6 +165,7 @@ type tx struct {
 	cache, spare int64
 	// directory is the limit of the records that are held as a replica.
 	directory int64
+	offer     wire.MirrorOffer
 
 	// homes has the targets that [tx.shared] has decoded.
 	homes map[target.ID]*Target
@@ -175,7 +179,7 @@ type tx struct {
 
 func (s *Store) run(bolt *bbolt.Tx, f func(*tx) error) error {
 	return kv.Run(bolt, nil, func(t *kv.Tx) error {
-		tx := &tx{Tx: t, lists: kv.NewLists(t), domain: s.config.Domain, now: tism.At(s.config.Clock()), cache: s.config.Cache, directory: s.config.Directory}
+		tx := &tx{Tx: t, lists: kv.NewLists(t), domain: s.config.Domain, now: tism.At(s.config.Clock()), cache: s.config.Cache, directory: s.config.Directory, offer: s.config.Offer}
 		return tx.attempt(f)
 	})
 }

@@ -39,6 +39,8 @@ type Changes struct {
 	Targets, Policies []target.ID
 	// Entries are the new ones, in order.
 	Entries []Arrived
+	// Names are those of open targets that may have changed, come or gone.
+	Names []string
 	// Lists says that the gateway has new work for a mailing list.
 	Lists bool
 	// Unannounced says that a public post waits for its announcement, and Bulletins

@@ -66,6 +66,8 @@ type Peer struct {
 	Allowance *int64 `cbor:"20,keyasint,omitempty"`
 	// Mirrored is how much of it is in use. Only [Peers] sets it.
 	Mirrored int64 `cbor:"21,keyasint,omitempty"`
+	// Offered is its part of the agent's [MirrorOffer]. [Peers] sets it if any is in use.
+	Offered int64 `cbor:"22,keyasint,omitempty"`
 	// Stats is set by [Peers] too, if the peer has been asked anything.
 	Stats *PeerStats `cbor:"7,keyasint,omitempty"`
 }
@@ -77,7 +79,7 @@ const DefaultAllowance = 1 << 30
 func (p Peer) Allowed() int64 {
 	switch {
 	case !p.Linked:
-		return 0
+		return p.Offered
 	case p.Allowance == nil:
 		return DefaultAllowance
 	}
@@ -145,6 +147,9 @@ type Overview struct {
 	Routing Routing  `cbor:"20,keyasint"`
 	// Directory is its part in the directory.
 	Directory DirectoryStatus `cbor:"21,keyasint"`
+	// OfferTaken is how many bytes of its Offer are in use.
+	Offer      MirrorOffer `cbor:"30,keyasint,omitzero"`
+	OfferTaken int64       `cbor:"31,keyasint,omitempty"`
 }
 
 // Findings are the result of a check.

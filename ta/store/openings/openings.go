@@ -34,6 +34,8 @@ type Board struct {
 	Target func(target.ID) (*target.Charter, keys.Name)
 	// Amended returns when a target's policy last changed.
 	Amended func(target.ID) tism.Time
+	// Touched is told of each name whose target may have changed, come or gone.
+	Touched func(name string)
 }
 
 // status is what an opening is still good for.
@@ -65,12 +67,16 @@ func (b Board) status(o opening) (*target.Charter, status) {
 // rotating reports whether a target was closed to go on under the same owner. Its
 // title says so to all who have the invite.
 func (o opening) rotating(c *target.Charter) bool {
+	title, err := o.title(c)
+	return err == nil && c.Policy.Phase == target.Closed && title.Rotating && title.Heir == ""
+}
+
+func (o opening) title(c *target.Charter) (target.Title, error) {
 	access, err := target.Unlock(c.Descriptor, target.Secrets{Post: o.Post, Read: o.Read})
 	if err != nil {
-		return false
+		return target.Title{}, err
 	}
-	title, err := access.OpenTitle(c.Policy.Title)
-	return err == nil && c.Policy.Phase == target.Closed && title.Rotating && title.Heir == ""
+	return access.OpenTitle(c.Policy.Title)
 }
 
 func (b Board) named(name string) (opening, *target.Charter, status) {
@@ -98,6 +104,7 @@ func (b Board) Publish(account keys.Name, offered wire.Opening) error {
 	b.remove(o.Target)
 	openings.Put(b.Tx, o.Target[:], o)
 	names.Put(b.Tx, kv.Word(o.Name), o.Target)
+	b.Touched(o.Name)
 	return nil
 }
 
@@ -138,6 +145,26 @@ func (b Board) Public(id target.ID) (string, keys.Secret) {
 	return "", keys.Secret{}
 }
 
+// Notice is what the invite of a public target tells anyone who asks for it.
+type Notice struct {
+	Account keys.Name
+	Title   target.Title
+}
+
+// Notice returns that of the public target with a name, even while it is being
+// rotated, and otherwise nil.
+func (b Board) Notice(name string) *Notice {
+	o, c, is := b.named(name)
+	if is == over || c.Policy.Audience != target.Anyone {
+		return nil
+	}
+	title, err := o.title(c)
+	if err != nil {
+		return nil
+	}
+	return &Notice{o.Account, title}
+}
+
 // Names returns up to [wire.MaxItems] of those that lead to an invite, after one or "".
 func (b Board) Names(after string) (page []string) {
 	var r kv.Range
@@ -160,6 +187,8 @@ func (b Board) Review(id target.ID) {
 	if o, ok := openings.Get(b.Tx, id[:]); ok {
 		if _, is := b.status(o); is == over {
 			b.remove(id)
+		} else {
+			b.Touched(o.Name)
 		}
 	}
 }
@@ -168,6 +197,7 @@ func (b Board) remove(id target.ID) {
 	if o, ok := openings.Get(b.Tx, id[:]); ok {
 		openings.Delete(b.Tx, id[:])
 		names.Delete(b.Tx, kv.Word(o.Name))
+		b.Touched(o.Name)
 	}
 }
 

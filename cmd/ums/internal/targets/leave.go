@@ -67,7 +67,10 @@ without a terminal needs --yes.`,
 			if err != nil {
 				return err
 			}
-			return c.showParting(ctx, partingResult{t.Name, kept}, "destroyed "+t.Name+" and its messages")
+			if err = c.showParting(ctx, partingResult{t.Name, kept}, "destroyed "+t.Name+" and its messages"); err == nil {
+				c.awaitListing(ctx, t)
+			}
+			return err
 		}),
 	}
 }

@@ -23,6 +23,7 @@ func (c Commands) New() *cobra.Command {
 	var retractable bool
 	var from string
 	var audience audienceFlags
+	var mirrors mirrorFlag
 	command := &cobra.Command{
 		Use:   "new KIND NAME",
 		Short: "Make a mailbox, a room, a blog or another target",
@@ -41,7 +42,7 @@ func (c Commands) New() *cobra.Command {
   digest     read           keep      retractable
 
 Members are those whom you invite. With --org or --public your server gives out invites too, and so
-could itself do what a member can.
+could itself do what a member can. With --public it also lists the name, kind and topic for "ums find".
 
 With the strategy hold, pull or popular, a body over 64 KiB stays at its sender's server, at their
 cost, and may be lost if that server is. With the others the target's home takes a copy.`,
@@ -50,6 +51,7 @@ cost, and may be lost if that server is. With the others the target's home takes
   ums new group picnic --from 3fq2
   ums new blog notes --public
   ums new group board --mirror b.example --mirror c.example --quorum 2
+  ums new room lobby --mirror auto --mirror auto
   ums new room launch --direction out --lasts 7d`,
 		Args: cli.Args(2, 2),
 	}
@@ -72,14 +74,21 @@ cost, and may be lost if that server is. With the others the target's home takes
 				return fmt.Errorf("there is an open target called %q already; join it with `ums accept`, or choose another name", args[1])
 			}
 		}
-		if command.Flags().Changed("from") {
+		chosen, err := c.chooseMirrors(ctx, mirrors)
+		if err != nil {
+			return err
+		}
+		if o.Mirrors = mirrors.with(chosen); command.Flags().Changed("from") {
+			for _, line := range chosen.lines() {
+				c.Notef("%s", line)
+			}
 			return c.newFromThread(ctx, kind, args[1], o, from)
 		}
 		t, err := c.Agent.NewTarget(kind, args[1], o)
 		if err != nil {
 			return err
 		}
-		return c.showTerms(ctx, t, fmt.Sprintf("made the %s %s%s", t.Kind, t.Name, openness(t, c.Agent.Address().Domain())))
+		return c.showTerms(ctx, t, fmt.Sprintf("made the %s %s%s", t.Kind, t.Name, openness(t, c.Agent.Address().Domain())), chosen)
 	})
 	flags := command.Flags()
 	flags.Var(client.Parsed(&o.Topic, parseTopic), "topic", topicUsage)
@@ -93,7 +102,7 @@ cost, and may be lost if that server is. With the others the target's home takes
 	flags.StringVar(&o.Media, "media", "", "every post must carry this `type`, such as image or application/pdf")
 	flags.Var(client.StrategyFlag(&o.Strategy), "strategy", "the `name` of how it is copied: "+strategies)
 	flags.Var((*cli.Duration)(&o.Goal), "goal", goalUsage+" (default 25ms)")
-	flags.Var(domainsFlag(&o.Mirrors), "mirror", "another `domain` whose server keeps it too; may be repeated")
+	flags.Var(client.CheckedFlag(mirrors.add), "mirror", "another `domain` whose server keeps it too, or auto for any that offers to; may be repeated")
 	flags.Var(client.Parsed(&o.Quorum, parseQuorum), "quorum", "the `number` of homes that must sign for a post (default: half, rounded up)")
 	flags.StringVar(&from, "from", "", "start it with the mail thread that message `ID` is in, and invite its people; shows that and asks first")
 	return command

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -25,6 +26,7 @@ const (
 func (c Commands) Set() *cobra.Command {
 	var change target.Change
 	var topic string
+	var mirrors mirrorFlag
 	command := &cobra.Command{
 		Use:   "set NAME",
 		Short: "Change the topic, strategy, homes or size limit of one of your targets",
@@ -38,12 +40,20 @@ or you undo it. Your own server keeps a full copy, whether it is a home or not.`
   ums set notes --goal 10ms
   ums set ops --mirror b.example --mirror c.example --quorum 2
   ums set ops --home b.example --no-mirror c.example
+  ums set ops --no-mirror b.example --mirror auto
   ums set ops --max-size none`,
 		Args: cli.Args(1, 1),
 	}
 	flags := command.Flags()
 	command.RunE = c.Synced(func(ctx context.Context, args []string) (err error) {
 		var t ua.Target
+		var chosen chosenMirrors
+		if mirrors.auto > 0 {
+			if chosen, err = c.chooseMoreMirrors(ctx, args[0], mirrors, change); err != nil {
+				return err
+			}
+		}
+		change.AddMirrors = mirrors.with(chosen)
 		terms := !reflect.ValueOf(change).IsZero()
 		if !terms && !flags.Changed("topic") {
 			return cli.Usagef("say what to change, with a flag such as --topic, --strategy or --mirror")
@@ -60,13 +70,13 @@ or you undo it. Your own server keeps a full copy, whether it is a home or not.`
 		if err != nil {
 			return err
 		}
-		return c.showTerms(ctx, t, "changed "+t.Name)
+		return c.showTerms(ctx, t, "changed "+t.Name, chosen)
 	})
 	flags.Var(client.Parsed(&topic, parseTopic), "topic", topicUsage+", or \"\" for none")
 	flags.Var(client.StrategyFlag(&change.Strategy), "strategy", "the `name` of how it is copied: "+strategies)
 	flags.Var((*cli.Duration)(&change.Goal), "goal", goalUsage)
 	flags.Var(client.Parsed(&change.Home, keys.ParseDomain), "home", "move its first home to this `domain`")
-	flags.Var(domainsFlag(&change.AddMirrors), "mirror", "add this `domain` as a home; may be repeated")
+	flags.Var(client.CheckedFlag(mirrors.add), "mirror", "add this `domain` as a home, or with auto any that offers to be one; may be repeated")
 	flags.Var(domainsFlag(&change.DropMirrors), "no-mirror", "drop this `domain` from the mirrors; may be repeated")
 	flags.Var(client.Parsed(&change.Quorum, parseQuorum), "quorum", "the `number` of homes that must sign for a post")
 	flags.Var(client.Parsed(&change.MaxSize, parseLimit), "max-size", "refuse messages over this `size`, or none")
@@ -88,6 +98,8 @@ func parseLimit(text string) (*int64, error) {
 type termsResult struct {
 	targetResult
 	webResult
+	// Chosen has the mirrors that were left to the server.
+	Chosen []keys.Domain `json:"chosen,omitempty"`
 	// Homes is absent if they could not be asked, or the user's server is the only one.
 	Homes []homeResult `json:"homes,omitempty"`
 }
@@ -108,8 +120,11 @@ func (c Commands) onceSynced(news string) string {
 }
 
 // showTerms sends off a target's new terms, and says how each home has taken them.
-func (c Commands) showTerms(ctx context.Context, t ua.Target, headline string) error {
+func (c Commands) showTerms(ctx context.Context, t ua.Target, headline string, chosen chosenMirrors) error {
 	trouble := c.Share(ctx)
+	if trouble == nil {
+		c.awaitListing(ctx, t)
+	}
 	var homes []wire.Heeding
 	if trouble == nil && (t.Home != c.Agent.Address().Domain() || len(t.Terms.Mirrors) > 0) {
 		trouble = c.Tolerate(ctx, func(ctx context.Context) (err error) {
@@ -117,9 +132,9 @@ func (c Commands) showTerms(ctx context.Context, t ua.Target, headline string) e
 			return err
 		}, "the homes are told with the next sync")
 	}
-	result, lines, current := termsResult{targetResult: showTarget(t)}, []string{c.onceSynced(headline)}, 0
+	result, lines, current := termsResult{targetResult: showTarget(t), Chosen: chosen.domains()}, []string{c.onceSynced(headline)}, 0
 	result.webResult = c.onTheWeb(ctx, t)
-	lines = append(lines, result.lines()...)
+	lines = slices.Concat(lines, result.lines(), chosen.lines())
 	for _, home := range homes {
 		shown, line := homeResult{Domain: home.Domain, Status: "current"}, "has it"
 		switch {

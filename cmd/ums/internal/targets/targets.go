@@ -144,6 +144,7 @@ func (c Commands) Close() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			c.awaitListing(ctx, t)
 			result := showTarget(t)
 			result.Closed, result.State = true, target.Closed.String()
 			return cli.Print(c.Shell, result, c.onceSynced("closed "+t.Name))
