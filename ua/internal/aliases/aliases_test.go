@@ -287,7 +287,7 @@ func TestAnAliasMovesWithItsOwner(t *testing.T) {
 	alice, bob, carol := join(t, a, "alice"), join(t, b, "bob"), join(t, b, "carol")
 	set(alice, "help", alice.Addr())
 	bob.Deliver("before", help)
-	alice.MoveTo(c, "ally")
+	alice.RelocateTo(c, "ally")
 	check.Equal(t, "its keeper", tatest.Operate(c, wire.Aliases, "")[0].Alias.Keeper(), c.Agent().Link().Key)
 	bob.Deliver("after", help)
 	alice.Has(ua.Inbox, "before", "after")
