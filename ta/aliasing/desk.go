@@ -171,15 +171,15 @@ func (d *Desk) awaitListing(ctx context.Context, a alias.Alias) bool {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	value := codec.Encode(a)
-	for pause := 5 * time.Millisecond; ; pause *= 2 {
+	for pause := 5 * time.Millisecond; ; pause = min(2*pause, 250*time.Millisecond) {
 		select {
 		case <-ctx.Done():
 			return false
 		case <-time.After(pause):
 		}
 		found, err := d.config.Keeper.Get(ctx, record.Query{Key: alias.Key(a.Address), Form: record.Signed, Signer: d.config.Signer.Public()})
-		if err != nil || slices.ContainsFunc(found, func(l record.Leased) bool { return bytes.Equal(l.Record.Value, value) }) {
-			return err == nil
+		if err == nil && slices.ContainsFunc(found, func(l record.Leased) bool { return bytes.Equal(l.Record.Value, value) }) {
+			return true
 		}
 	}
 }

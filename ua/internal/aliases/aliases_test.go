@@ -200,6 +200,16 @@ func TestNoMailForAnAliasGoesToTheInternet(t *testing.T) {
 	internet.Carried(t)
 }
 
+func TestALegThatTheSenderHasBlockedGetsNothing(t *testing.T) {
+	w := uatest.NewWorld(t)
+	carol := join(t, w.A, "carol")
+	set(w.Alice, "help", carol.Addr(), w.Alice.Addr())
+	w.Bob.OK(w.Bob.Block(carol.Address()))
+	refused(t, w.Bob.MustAwait(trySend(w.Bob, "not for Carol", help)).Err(), wire.Invalid, "you have blocked carol@a.example")
+	w.Alice.Has(ua.Inbox, "not for Carol")
+	carol.Has(ua.Inbox)
+}
+
 func TestInternetMailReachesUsersHereOrIsRefused(t *testing.T) {
 	w := uatest.NewWorld(t)
 	internet, carol := uatest.OpenInternet(t, w.A), join(t, w.A, "carol")
@@ -311,5 +321,8 @@ func TestAnAliasIsRescuedByThePhrase(t *testing.T) {
 	a.Stop()
 	alice.Agent = check.Must(alice.RelocateAlone(alice.Ctx, c.AddUser("ally"), alice.Phrase, func(ua.Outlook) error { return nil }))(t)
 	alice.MustSync()
-	check.Equal(t, "where it leads", check.Must(bob.ResolveAlias(bob.Ctx, help))(t).Next[0].Label, "ally@c.example")
+	check.Eventually(t, "it leads to her new address", func() bool {
+		hop, err := bob.ResolveAlias(bob.Ctx, help)
+		return err == nil && hop.Next[0].Label == "ally@c.example"
+	})
 }

@@ -2,6 +2,7 @@ package outbox
 
 import (
 	"example.org/ums/keys"
+	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/ua/internal/replica"
 )
@@ -39,6 +40,16 @@ func (f Findings) Behind(given []Recipient) (all []Recipient) {
 	return all
 }
 
+// addLeg fails a delivery at once if its leg is known to be wrong, since a look-up of the
+// recipient alone may not find that again.
+func (tx Tx) addLeg(message replica.Sealed, leg Leg) Delivery {
+	d := tx.add(message, tx.deliveryTo(leg.Recipient, ""), Finding{Err: leg.Err})
+	if wire.Final(leg.Err) {
+		tx.HoldBack(d.Ref, leg.Err)
+	}
+	return d
+}
+
 // branch turns a delivery to an alias into that to its first leg, and adds the others.
 func (tx Tx) branch(d *Delivery, message replica.Sealed, legs []Leg) {
 	reached := map[destination]bool{}
@@ -47,11 +58,11 @@ func (tx Tx) branch(d *Delivery, message replica.Sealed, legs []Leg) {
 			continue
 		}
 		reached[leg.destination()] = true
-		next := tx.deliveryTo(leg.Recipient, d.ReturnPath)
 		if i > 0 {
-			tx.add(message, next, Finding{Err: leg.Err})
+			tx.addLeg(message, leg)
 			continue
 		}
+		next := tx.deliveryTo(leg.Recipient, "")
 		d.To, d.Address, d.Mailbox, d.Invite, d.Passage = next.To, next.Address, next.Mailbox, next.Invite, next.Passage
 		if !Hopeless(leg.Err) {
 			tx.address(d, message.TISM, Finding{})

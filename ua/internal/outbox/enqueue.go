@@ -34,7 +34,7 @@ func (tx Tx) Enqueue(message replica.Sealed, a Addressing) (made []Delivery) {
 		for _, leg := range a.Found[given].Legs {
 			if !reached[leg.destination()] {
 				reached[leg.destination()] = true
-				made = append(made, tx.add(message, tx.deliveryTo(leg.Recipient, a.ReturnPath), Finding{Err: leg.Err}))
+				made = append(made, tx.addLeg(message, leg))
 			}
 		}
 		for _, r := range a.Found[given].stand(given) {
