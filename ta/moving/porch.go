@@ -100,7 +100,7 @@ func (p *Porch) Run(ctx context.Context) {
 		p.Log.Error("cannot read which accounts are moving here", "error", err)
 	}
 	for _, n := range all {
-		p.Ask(n.Notice)
+		_, _ = p.Ask(n.Notice) // Nothing has been tried yet.
 	}
 	for {
 		var later <-chan time.Time

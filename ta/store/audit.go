@@ -38,7 +38,7 @@ func newAudit(ctx context.Context, tx *tx, f *findings) *audit {
 var everything kv.Range
 
 func (a *audit) run() {
-	for _, step := range []func(){a.accounts, a.memberships, a.addresses, a.charters, a.openings, a.entries, a.lists, a.homes, a.routes, a.removals, a.unvouched, a.cache, a.records, a.hooks, a.bulletins, a.notes, a.mailingLists, a.postings, a.tisms, a.totals} {
+	for _, step := range []func(){a.accounts, a.memberships, a.addresses, a.moves, a.charters, a.openings, a.entries, a.lists, a.homes, a.routes, a.removals, a.unvouched, a.cache, a.records, a.hooks, a.bulletins, a.notes, a.mailingLists, a.postings, a.tisms, a.totals} {
 		if a.ctx.Err() == nil && a.tx.Err() == nil {
 			step()
 		}

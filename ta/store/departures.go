@@ -59,6 +59,7 @@ type PlanMove struct {
 	wire.MovePlan
 }
 
+//nolint:unparam // The results are those of every [Command].
 func (c PlanMove) apply(tx *tx) (wire.Nothing, error) {
 	if err := tx.mayLeave(c.Account, c.MovePlan); err != nil {
 		return wire.Nothing{}, err

@@ -64,6 +64,7 @@ type Inherit struct {
 	Items  []target.Item
 }
 
+//nolint:unparam // The results are those of every [Command].
 func (c Inherit) apply(tx *tx) (wire.Nothing, error) {
 	t, err := tx.target(c.Target)
 	for i := 0; i < len(c.Items) && err == nil; i++ {
@@ -85,6 +86,7 @@ type TakeHoldings struct {
 	Holdings []wire.Holding
 }
 
+//nolint:unparam // The results are those of every [Command].
 func (c TakeHoldings) apply(tx *tx) (needed []Bodiless, _ error) {
 	for _, h := range c.Holdings {
 		e, _ := entries.Get(tx.Tx, h.Entry[:])
@@ -121,6 +123,7 @@ func (c LeaseHeld) apply(tx *tx) (bool, error) {
 // Hold is [Attach] under any strategy.
 type Hold Bodiless
 
+//nolint:unparam // The results are those of every [Command].
 func (c Hold) apply(tx *tx) (wire.Nothing, error) {
 	if e, needs := tx.bodiless(c.Entry); needs {
 		return wire.Nothing{}, tx.attach(c.Entry, e)
@@ -140,6 +143,7 @@ type TakeOutcomes struct {
 	Page wire.Outcomes
 }
 
+//nolint:unparam // The results are those of every [Command].
 func (c TakeOutcomes) apply(tx *tx) (wire.Nothing, error) {
 	n, err := tx.newcomer(c.Newcomer)
 	if err != nil {

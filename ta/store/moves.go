@@ -103,20 +103,21 @@ func (tx *tx) reassign(t *Target, change func()) {
 // reports whether there was any after a place. This agent is then a former home of that
 // target at its own expense, and so keeps each entry until the homes have signed for it.
 func (tx *tx) disownNext(name keys.Name, after *target.ID, fits func(*Target) bool) bool {
-	for _, f := range follows.Values(tx.Tx, kv.Range{Prefix: kv.Word(name), After: followKey(name, *after), Limit: 1}) {
-		*after = f.Target
-		if f.Grant != nil {
-			tx.unschedule(f.Grant.Expires, endFollow, followKey(name, f.Target))
-			tx.dropFollow(name, f)
-		} else if t, err := tx.target(f.Target); err == nil && fits(t) {
-			tx.reassign(t, func() {
-				t.Owner, t.Role, t.Sponsor, t.Shed, t.Awaited, t.Disowned = "", plainRole, tx.domain, HandingOver, false, true
-			})
-			tx.dropFollow(name, f)
-		}
-		return true
+	next := follows.Values(tx.Tx, kv.Range{Prefix: kv.Word(name), After: followKey(name, *after), Limit: 1})
+	if len(next) == 0 {
+		return false
 	}
-	return false
+	f := next[0]
+	if *after = f.Target; f.Grant != nil {
+		tx.unschedule(f.Grant.Expires, endFollow, followKey(name, f.Target))
+		tx.dropFollow(name, f)
+	} else if t, err := tx.target(f.Target); err == nil && fits(t) {
+		tx.reassign(t, func() {
+			t.Owner, t.Role, t.Sponsor, t.Shed, t.Awaited, t.Disowned = "", plainRole, tx.domain, HandingOver, false, true
+		})
+		tx.dropFollow(name, f)
+	}
+	return true
 }
 
 func (a *audit) moves() {

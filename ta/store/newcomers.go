@@ -116,6 +116,7 @@ type Receive struct {
 	wire.Estate
 }
 
+//nolint:unparam // The results are those of every [Command].
 func (c Receive) apply(tx *tx) (wire.Nothing, error) {
 	n, err := tx.newcomer(c.Newcomer)
 	if err != nil {
@@ -162,6 +163,7 @@ type Advance struct {
 	To Stage
 }
 
+//nolint:unparam // The results are those of every [Command].
 func (c Advance) apply(tx *tx) (wire.Nothing, error) {
 	n, err := tx.newcomer(c.Newcomer)
 	if err == nil {
