@@ -213,7 +213,10 @@ func (a *Agent) Listen(address string) error {
 	a.work.Go(func() { a.keeper.Run(a.ctx) })
 	a.work.Go(func() { a.lister.Run(a.ctx) })
 	a.work.Go(func() { a.mirrors.Run(a.ctx, a.config.Offer.Total > 0) })
-	a.work.Go(func() { a.porch.Run(a.ctx) })
+	a.work.Go(func() {
+		a.publishMoves()
+		a.porch.Run(a.ctx)
+	})
 	a.work.Go(a.greetPeers)
 	a.work.Go(func() { a.roll.Run(a.ctx, a.Link()) })
 	a.notes.RouteAll()

@@ -71,7 +71,7 @@ var openTo = map[string]string{
 	"list-subscribers": "reader", "list-subscribe": "reader operator", "list-held": "reader", "list-moderate": "reader", "list-consult": "operator",
 	"list-hold": "operator", "list-work": "operator", "list-done": "operator", "list-card": "operator", "list-reseal": "operator",
 
-	"domain-add": "operator", "domain-ls": "operator", "domain-rm": "operator", "resolve": "operator", "gateway": "operator",
+	"domain-add": "operator", "domain-ls": "operator", "domain-rm": "operator", "resolve": "operator", "pass-on": "operator", "gateway": "operator",
 	"address-add": "operator", "address-ls": "operator", "address-rm": "operator",
 	"organisation": "operator", "hosted-add": "operator", "hosted-get": "operator", "certify": "operator",
 	"password-set": "operator", "password-rm": "operator",

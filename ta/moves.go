@@ -18,11 +18,16 @@ import (
 )
 
 func (a *Agent) newPorch() *moving.Porch {
-	return moving.New(moving.Config{Store: a.store, Peers: a.peers, FetchBody: a.FetchBody, Opened: a.notes.RouteAll, Clock: a.config.Clock, Log: a.config.Log})
+	opened := func() {
+		a.notes.RouteAll()
+		a.publishMoves()
+	}
+	return moving.New(moving.Config{Store: a.store, Peers: a.peers, FetchBody: a.FetchBody, Opened: opened, Clock: a.config.Clock, Log: a.config.Log})
 }
 
 func (a *Agent) routeMoves(r routes) {
 	on(r, device|peer|operator, wire.MovesOf, a.movesOf)
+	on(r, operator, wire.PassOn, a.askOnward)
 	on(r, guest, wire.Arrive, a.arrive)
 	on(r, guest, wire.Rejoin, a.rejoin)
 	on(r, reader, wire.PlanMove, a.planMove)

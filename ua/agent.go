@@ -17,6 +17,7 @@ import (
 	"example.org/ums/ua/internal/commons"
 	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/enrol"
+	"example.org/ums/ua/internal/following"
 	"example.org/ums/ua/internal/keyring"
 	"example.org/ums/ua/internal/named"
 	"example.org/ums/ua/internal/replica"
@@ -105,12 +106,16 @@ func start(config device.Config, options Options) (*Agent, error) {
 		return nil, err
 	}
 	d.Govern = func(ctx context.Context) error {
+		if err := following.Announce(d); err != nil {
+			return err
+		}
 		if err := named.Tend(ctx, d); err != nil {
 			return err
 		}
 		return aliases.Tend(ctx, d)
 	}
 	d.Aliases = device.Aliases{Find: aliases.Find, Follow: aliases.Follow}
+	d.Moves = device.Moves{Card: following.Card, Inquire: following.Inquire}
 	d.Alert = func(ctx context.Context, thorough bool) error { return watch.Alert(ctx, d, watch.Pace(thorough)) }
 	d.Notes = device.Notes{Collect: about.Collect, Carry: about.Carry}
 	return &Agent{dir: config.Dir, device: d, self: d.Self, talk: talk.New(d), options: options}, nil

@@ -37,6 +37,7 @@ type Contact struct {
 }
 
 func (s session) contact(address keys.Address) Contact {
+	address = s.Present(address)
 	root, _ := s.Pinned(address)
 	return Contact{Address: address, Standing: s.Standing(address), Root: root, Compared: s.Compared(address)}
 }
@@ -82,7 +83,7 @@ func (a *Agent) AddContact(ctx context.Context, address keys.Address) error {
 // Block closes someone's mailbox, and files what they send by any other way,
 // and whatever of theirs waits in Requests, under [Refused].
 func (a *Agent) Block(address keys.Address) error {
-	if address == a.Address() {
+	if a.self.Is(address) {
 		return errors.New("you cannot block yourself")
 	}
 	return a.updateFull(func(s session) error {
@@ -111,7 +112,7 @@ func (a *Agent) Compare(ctx context.Context, address keys.Address, fingerprint s
 	if !strings.EqualFold(bare.Replace(fingerprint), bare.Replace(c.Root.Fingerprint())) {
 		return fmt.Errorf("that is not the fingerprint pinned for %s, which is %s; unless it was mistyped, someone else has that key", address, c.Root.Fingerprint())
 	}
-	return a.apply(func(s session) { s.SetCompared(address, c.Root) })
+	return a.apply(func(s session) { s.SetCompared(s.Present(address), c.Root) })
 }
 
 // Trust accepts the root key that an address has now, in place of the pinned

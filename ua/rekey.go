@@ -104,7 +104,7 @@ func (a *Agent) Exposed() ([]Exposure, error) {
 			charter, _ := s.Charter(t.ID)
 			_, seated := s.roster().SeatOf(t.ID, a.Address())
 			if !t.Owns() && charter.Policy.Phase == target.Open && (seated || charter.Policy.Audience == target.Invitees) {
-				all = append(all, Exposure{t.Title.Name, s.PresentTitle(t).Owner})
+				all = append(all, Exposure{t.Title.Name, s.Present(s.PresentTitle(t).Owner)})
 			}
 		}
 		return all, nil

@@ -80,7 +80,7 @@ func (a *Agent) canInvite(ctx context.Context, person keys.Address) (bool, error
 	if err != nil || blocked || person.Check() != nil {
 		return false, err
 	}
-	if _, err = a.device.FetchCard(ctx, person); errors.Is(err, wire.NotFound) || errors.Is(err, wire.NoAgent) {
+	if _, err = a.device.FindCard(ctx, person); errors.Is(err, wire.NotFound) || errors.Is(err, wire.NoAgent) {
 		return false, nil
 	}
 	return err == nil, err

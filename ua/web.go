@@ -23,7 +23,7 @@ func (a *Agent) Site(ctx context.Context, name string) (_ wire.Site, openName st
 			}
 			title := s.PresentTitle(t)
 			if !t.Owns() {
-				domain = cmp.Or(title.Owner.Domain(), t.Home)
+				domain = cmp.Or(s.Present(title.Owner).Domain(), t.Home)
 			}
 			return replica.Fold(title.Name), nil
 		})

@@ -46,7 +46,7 @@ func (s *Store) Residents(address keys.Address) ([]wire.Resident, error) {
 		names := tx.book().Users(address)
 		for _, name := range names {
 			if a := tx.account(name); a.joined() {
-				found = append(found, wire.Resident{Name: name, Inbox: a.Inbox, Room: tx.strangersRoom(a)})
+				found = append(found, wire.Resident{Name: name, Inbox: a.Inbox, Room: tx.strangersRoom(a), Moved: a.Moved != ""})
 			}
 		}
 		switch {

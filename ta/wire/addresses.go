@@ -72,4 +72,6 @@ type Resident struct {
 	Inbox target.ID `cbor:"2,keyasint"`
 	// Room is how many more bytes of internet mail their quota takes.
 	Room int64 `cbor:"3,keyasint"`
+	// Moved says that their account has left, so that neither of those counts.
+	Moved bool `cbor:"4,keyasint,omitempty"`
 }

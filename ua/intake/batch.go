@@ -57,7 +57,7 @@ func (e *entry) pack(ctx context.Context, p Porter, into *target.Access, folder 
 		}
 	}
 	p.Now, e.post.To, e.post.Box.Filing.Folder = e.clock, into, folder
-	e.item, err = p.item(e.post)
+	e.item, err = p.Item(e.post)
 	return err
 }
 

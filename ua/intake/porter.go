@@ -71,7 +71,7 @@ func (p Porter) Admit(ctx context.Context, posts []Post, internet bool) (wire.Ad
 	admission := wire.Admission{Items: make([]wire.MarkedItem, len(posts)), Internet: internet}
 	for i, post := range posts {
 		var err error
-		if admission.Items[i], err = p.item(post); err != nil {
+		if admission.Items[i], err = p.Item(post); err != nil {
 			return wire.Admitted{}, err
 		}
 	}
@@ -84,10 +84,11 @@ func (p Porter) Prepare(ctx context.Context, post Post) (wire.MarkedItem, error)
 	if err := p.upload(ctx, []Post{post}); err != nil {
 		return wire.MarkedItem{}, err
 	}
-	return p.item(post)
+	return p.Item(post)
 }
 
-func (p Porter) item(post Post) (wire.MarkedItem, error) {
+// Item makes a post's item, and sends nothing.
+func (p Porter) Item(post Post) (wire.MarkedItem, error) {
 	t := post.Parcel.TISM
 	post.Box.Key = post.Parcel.Key
 	item, err := post.To.Append(target.Posting{TISM: t, Box: post.Box, Home: p.Home, Time: max(p.now(), t.Created)}, p.Speaker)

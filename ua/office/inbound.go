@@ -3,10 +3,12 @@ package office
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 	"syscall"
 
+	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
@@ -44,13 +46,19 @@ func (o *Office) Find(ctx context.Context, address string, size int64) (Addresse
 		return Addressee{}, wire.Unavailable.Errorf("the mailbox of %.80q is not in use yet", address)
 	case found.Crowded:
 		return Addressee{}, o.diskFull()
-	case slices.ContainsFunc(found.Users, func(user wire.Resident) bool { return user.Room == 0 }),
-		!slices.ContainsFunc(found.Users, func(user wire.Resident) bool { return user.Room > size }):
+	case slices.ContainsFunc(found.Users, func(user wire.Resident) bool { return user.Room == 0 && !user.Moved }),
+		!slices.ContainsFunc(found.Users, func(user wire.Resident) bool { return user.Room > size || user.Moved }):
 		return Addressee{}, wire.Full.Errorf("the mailbox of %.80q has no room for this message", address)
 	}
-	addressee := Addressee{Address: address}
+	addressee := Addressee{Address: address, away: map[target.ID]keys.Domain{}}
 	for _, user := range found.Users {
-		inbox, err := o.inbox(ctx, user)
+		var inbox *target.Access
+		var home keys.Domain
+		if !user.Moved {
+			inbox, err = o.inbox(ctx, user)
+		} else if inbox, home, err = o.forwarding(ctx, user.Name); err == nil {
+			addressee.away[inbox.ID] = home
+		}
 		if err != nil {
 			return Addressee{}, err
 		}
@@ -64,8 +72,8 @@ func (o *Office) diskFull() error {
 }
 
 // Deliver seals a message as it reads it, and returns once it is on disk for all
-// of its addressees; after an error it is there for none. Each user gets it once,
-// and learns of no address but their own. An error of the reader's is returned as it is.
+// of its addressees; after an error it is there for none, but perhaps for some who
+// have moved. Each user gets it once, and learns of no address but their own. An error of the reader's is returned as it is.
 func (o *Office) Deliver(ctx context.Context, message Incoming) (tism.ID, error) {
 	switch id, err := o.deliver(ctx, message); {
 	case errors.Is(err, tism.ErrTooLarge):
@@ -90,11 +98,25 @@ func (o *Office) deliver(ctx context.Context, message Incoming) (tism.ID, error)
 		return tism.ID{}, err
 	}
 	defer parcel.Close()
-	for i := range posts {
-		posts[i].Parcel, posts[i].Mark = parcel, message.mark
+	away := map[target.ID]keys.Domain{}
+	for _, to := range message.To {
+		maps.Copy(away, to.away)
 	}
-	if _, err := o.porter.Admit(ctx, posts, true); errors.Is(err, wire.Closed) {
-		return tism.ID{}, wire.Unavailable.Errorf("a recipient has just replaced their keys; try again")
+	// Other servers come first: they are the likelier to fail, and each try repeats the rest.
+	var here []intake.Post
+	for _, post := range posts {
+		post.Parcel, post.Mark = parcel, message.mark
+		if home, moved := away[post.To.ID]; !moved || home == o.porter.Home {
+			here = append(here, post)
+		} else if err := o.forward(ctx, post, home); err != nil {
+			return tism.ID{}, err
+		}
+	}
+	if len(here) == 0 {
+		return parcel.TISM.ID(), nil
+	}
+	if _, err := o.porter.Admit(ctx, here, true); errors.Is(err, wire.Closed) || errors.Is(err, wire.NotFound) {
+		return tism.ID{}, wire.Unavailable.Errorf("a recipient has just moved, or replaced their keys; try again")
 	} else if err != nil {
 		return tism.ID{}, err
 	}

@@ -23,6 +23,8 @@ type Addressee struct {
 	Address string
 	// Inboxes are those of the users that it stands for, with post keys only.
 	Inboxes []*target.Access
+	// away has the servers of those inboxes whose users have moved.
+	away map[target.ID]keys.Domain
 	// List is set instead for a mailing list's address. A list may refuse what
 	// others would take, so it has to be a message's only addressee.
 	List *lists.Address

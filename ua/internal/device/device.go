@@ -58,9 +58,10 @@ type Device struct {
 	// Alert, if set likewise, files the alerts that are due. It follows each catching up,
 	// and is told whether that was a Sync's, which takes in every target and has time.
 	Alert func(_ context.Context, thorough bool) error
-	// Notes and Aliases, likewise, are set before any use.
+	// Notes, Aliases and Moves, likewise, are set before any use.
 	Notes   Notes
 	Aliases Aliases
+	Moves   Moves
 	// Injecting is held while an article is checked for being a repeat, and posted.
 	Injecting sync.Mutex
 

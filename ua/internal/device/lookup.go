@@ -169,7 +169,7 @@ func (d *Device) FetchCard(ctx context.Context, address keys.Address) (target.Ca
 
 // TakeCard fetches a card and pins its key, or stops at a changed one.
 func (d *Device) TakeCard(ctx context.Context, address keys.Address) error {
-	card, err := d.FetchCard(ctx, address)
+	card, err := d.FindCard(ctx, address)
 	if err != nil {
 		return err
 	}

@@ -24,6 +24,8 @@ type opening struct {
 	post   target.Post
 	err    error
 	fit    shelf.Fit
+	// trail is set if the post is the letter of someone who has moved.
+	trail people.Trail
 }
 
 // openAll opens what has been set aside. The state log goes first, since it has
@@ -112,6 +114,7 @@ func (d *Device) openSome(ctx context.Context, items []replica.Aside, issuers pe
 	for _, o := range batch {
 		if o.Item.TISM != nil && o.err == nil {
 			domains = append(domains, o.post.Author.Address.Domain(), o.post.Sender.Address.Domain())
+			domains = append(domains, o.trail.Domains()...)
 		}
 	}
 	if err := d.askIssuers(ctx, domains, issuers); err != nil {
@@ -123,7 +126,10 @@ func (d *Device) openSome(ctx context.Context, items []replica.Aside, issuers pe
 func (d *Device) open(aside replica.Aside) opening {
 	o, t, item := opening{Aside: aside}, aside.In, aside.Item
 	if item.TISM != nil {
-		if o.post, o.err = d.openPost(t, item); o.err == nil {
+		if o.post, o.err = d.openPost(t, item); o.err == nil && o.post.Type == people.MoveLetter {
+			o.trail, o.err = shelf.TrailIn(item, o.post)
+		}
+		if o.err == nil {
 			o.fit = fitOf(o)
 			return o
 		}
@@ -202,6 +208,10 @@ func (d *Device) takeOpened(s Tx, batch []opening, issuers people.Issuers) {
 		case o.In.Access == s.Self.StateLog:
 			if err := s.MergeRecord(o.Item, o.post); err != nil {
 				s.Refuse(o.Item, err)
+			}
+		case o.trail != nil:
+			if s.TakeTrail(shelf.Arrival{In: o.In, Item: o.Item, Post: o.post}, o.trail) {
+				spent[o.In.Access] = append(spent[o.In.Access], o.Item.Entry.ID())
 			}
 		case roster.Concerns(o.post.Type):
 			if (roster.Tx{Tx: s}).Take(shelf.Arrival{In: o.In, Item: o.Item, Post: o.post}) {

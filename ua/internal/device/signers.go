@@ -24,7 +24,7 @@ func (d *Device) Judge(ctx context.Context, certificates []keys.Certificate) (ma
 	return Peek(d, func(s Tx) map[keys.Certificate]people.Trust {
 		judged := map[keys.Certificate]people.Trust{}
 		for _, c := range sound {
-			if trust := s.TrustGiven(c, issuers); trust != people.Forged && s.Standing(c.Address) != people.Blocked {
+			if trust := s.TrustGiven(c, issuers); trust != people.Forged && !s.Shuns(c) {
 				judged[c] = trust
 			}
 		}
@@ -40,14 +40,9 @@ func (d *Device) Meet(ctx context.Context, certificates []keys.Certificate, then
 	for _, c := range certificates {
 		domains = append(domains, c.Address.Domain())
 	}
-	issuers := d.ownIssuer()
-	if err := d.askIssuers(ctx, domains, issuers); err != nil {
-		return err
-	}
-	return d.Apply(func(s Tx) {
-		s.LearnIssuers(issuers)
+	return d.WithIssuers(ctx, domains, func(s Tx) {
 		for _, c := range certificates {
-			if s.Standing(c.Address) != people.Blocked {
+			if !s.Shuns(c) {
 				s.Meet(c)
 			}
 		}

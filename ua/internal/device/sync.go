@@ -118,6 +118,9 @@ func (d *Device) readFeed(ctx context.Context, behind lags) (direct []wire.Direc
 	if err := d.openAll(ctx); err != nil {
 		return nil, err
 	}
+	if err := d.inquire(ctx); err != nil {
+		return nil, err
+	}
 	for some := range slices.Chunk(doomed, wire.MaxItems) {
 		if err := d.Apply(func(s Tx) { s.Destroy(some) }); err != nil {
 			return nil, err

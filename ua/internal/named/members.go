@@ -34,16 +34,16 @@ type Member struct {
 
 // Members returns who is in a target, by address.
 func Members(s device.Tx, t replica.Held) (all []Member) {
-	owner, self := s.PresentTitle(t).Owner, s.Self.Address()
+	owner, self := s.Present(s.PresentTitle(t).Owner), s.Self.Address()
 	if t.Owns() {
 		owner = self
 	}
 	seats := rosterOf(s).Seats(t.ID)
 	if _, seated := rosterOf(s).SeatOf(t.ID, self); !seated && t.Owns() {
-		seats = slices.Insert(seats, 0, roster.Seat{Seat: target.Seat{Member: s.Self.Certificate, Rights: t.Rights()}})
+		seats = slices.Insert(seats, 0, roster.Seat{Seat: target.Seat{Member: s.Self.Certificate, Rights: t.Rights()}, Address: self})
 	}
 	for _, seat := range seats {
-		address, trust := seat.Member.Address, rosterOf(s).TrustIn(seat)
+		address, trust := seat.Address, rosterOf(s).TrustIn(seat)
 		all = append(all, Member{address, seat.Rights, address == owner && trust == people.Verified, trust, trust == people.Verified && s.Compared(address)})
 	}
 	return all
@@ -72,7 +72,7 @@ func Kick(ctx context.Context, d *device.Device, name string, members ...keys.Ad
 		}
 		present := Members(s, t)
 		for _, address := range members {
-			if address == d.Self.Address() {
+			if address = s.Present(address); address == d.Self.Address() {
 				return wire.Invalid.Errorf("you own %q; `ums transfer` gives it to another member", t.Title.Name)
 			}
 			seated := slices.ContainsFunc(present, func(m Member) bool { return m.Address == address })

@@ -68,7 +68,7 @@ func Describe(s device.Tx, t replica.Held) Target {
 	described.Home, described.Expired = s.Place(t.ID, t.Home).Home, t.Descriptor.Expires.Passed(s.Now)
 	title := s.PresentTitle(t)
 	described.Topic, described.Rotating, described.Removed = title.Topic, title.Rotating, s.Dismissed(t.ID)
-	described.OwnedBy = title.Owner
+	described.OwnedBy = s.Present(title.Owner)
 	return described
 }
 

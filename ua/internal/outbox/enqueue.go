@@ -38,6 +38,8 @@ func (tx Tx) Enqueue(message replica.Sealed, a Addressing) (made []Delivery) {
 			}
 		}
 		for _, r := range a.Found[given].stand(given) {
+			found := a.Found[r]
+			r = tx.presentOf(r)
 			// Sealed mail for name+a and name+b is for one person.
 			if _, sealed := tx.WayTo(r); sealed && reached[r.destination()] {
 				continue
@@ -45,7 +47,7 @@ func (tx Tx) Enqueue(message replica.Sealed, a Addressing) (made []Delivery) {
 			reached[r.destination()] = true
 			d := tx.deliveryTo(r, a.ReturnPath)
 			d.Uncopied = uncopied
-			made = append(made, tx.add(message, d, a.Found[r]))
+			made = append(made, tx.add(message, d, found))
 		}
 	}
 	return made
@@ -74,6 +76,7 @@ func labels(all []Recipient) []string {
 // Welcome accepts someone whose key is pinned, admits their requests, and tells
 // them of the mailbox that they are given.
 func (tx Tx) Welcome(address keys.Address) {
+	address = tx.Present(address)
 	tx.AdmitRequests(address)
 	if !tx.Accept(address) {
 		return

@@ -16,3 +16,11 @@ func (tx Tx) AdoptHome() {
 		}
 	}
 }
+
+// presentOf returns a recipient under the address that they have now.
+func (tx Tx) presentOf(r Recipient) Recipient {
+	if present := tx.Present(r.Address); present != r.Address {
+		r.Label, r.Mailbox, r.Address = string(present), string(present), present
+	}
+	return r
+}

@@ -21,6 +21,6 @@ func (tx Tx) announce(d Delivery) {
 		return
 	}
 	if was, _ := tx.Delivery(d.Ref); was.Status != d.Status {
-		tx.Transcript().Announce(transcript.News{Kind: transcript.Settled, In: d.Conversation(), Message: d.Message})
+		tx.Transcript().Announce(transcript.News{Kind: transcript.Settled, In: tx.PresentName(d.Conversation()), Message: d.Message})
 	}
 }

@@ -43,25 +43,48 @@ type mailbox struct {
 
 // Standing returns what the user has decided about someone.
 func (tx Tx) Standing(address keys.Address) Standing {
-	standing, _ := contacts.Get(tx.State, state.Row(address))
+	standing, _ := contacts.Value(tx.decision(address))
 	return standing
+}
+
+// decision returns the field that counts, of those for all of someone's addresses.
+func (tx Tx) decision(address keys.Address) (last state.Field) {
+	for _, each := range tx.Addresses(address) {
+		if f, ok := contacts.Field(tx.State, state.Row(each)); ok && (last.Table == "" || f.Beats(last)) {
+			last = f
+		}
+	}
+	return last
 }
 
 // BlockedAt reports whether someone is blocked, and was already at a time.
 func (tx Tx) BlockedAt(address keys.Address, when tism.Time) bool {
-	return slices.ContainsFunc(contacts.Fields(tx.State, []byte(address)), func(f state.Field) bool {
-		standing, _ := contacts.Value(f)
-		return standing == Blocked && f.Clock <= when
-	})
+	f := tx.decision(address)
+	standing, _ := contacts.Value(f)
+	return standing == Blocked && f.Clock <= when
 }
 
 // Contacts returns those about whom the user has decided, in order.
 func (tx Tx) Contacts() (all []keys.Address) {
 	for key := range contacts.All(tx.State) {
-		all = append(all, keys.Address(key.Row))
+		all = append(all, tx.Present(keys.Address(key.Row)))
 	}
 	slices.Sort(all)
-	return all
+	return slices.Compact(all)
+}
+
+// Correspondents returns those whom the user has accepted, or who have given the user a
+// mailbox and are not blocked, in order.
+func (tx Tx) Correspondents() []keys.Address {
+	all := tx.Contacts()
+	for key := range replyTo.All(tx.State) {
+		all = append(all, tx.Present(keys.Address(key.Row)))
+	}
+	slices.Sort(all)
+	return slices.DeleteFunc(slices.Compact(all), func(address keys.Address) bool {
+		_, pinned := tx.Pinned(address)
+		return !pinned || tx.Standing(address) == Blocked
+	})
 }
 
 // Accept is the user's explicit yes to someone whose key is pinned. It reports
@@ -70,7 +93,7 @@ func (tx Tx) Accept(address keys.Address) bool {
 	if tx.Self.Is(address) {
 		return false
 	}
-	if tx.Standing(address) != Accepted {
+	if address = tx.Present(address); tx.Standing(address) != Accepted {
 		contacts.Set(tx.State, state.Row(address), Accepted)
 	}
 	_, had := tx.mailboxOf(address)
@@ -80,11 +103,10 @@ func (tx Tx) Accept(address keys.Address) bool {
 
 // Block closes someone's mailbox. Any that they get later is a new one.
 func (tx Tx) Block(address keys.Address) {
-	if tx.Standing(address) != Blocked {
+	if address = tx.Present(address); tx.Standing(address) != Blocked {
 		contacts.Set(tx.State, state.Row(address), Blocked)
-		tx.Index.Reconsider(address)
 		tx.endGeneration(address, tx.generation(address))
-		tx.closeEnded(address)
+		tx.review(address)
 	}
 }
 
@@ -122,17 +144,32 @@ func (tx Tx) Merged(field state.Field) {
 	if slices.Contains([]string{string(contacts), string(pins), string(generations)}, field.Table) {
 		tx.Index.Reconsider(keys.Address(field.Row))
 	}
-	if slices.Contains([]string{string(contacts), string(given), string(ended)}, field.Table) {
+	if slices.Contains([]string{string(contacts), string(given), string(ended), string(moved), string(came)}, field.Table) {
 		reviews.Put(tx.DB, tx.Blind(string(field.Row)), keys.Address(field.Row))
+	}
+	if root, ok := pins.Value(field); ok {
+		tx.Sight(keys.Address(field.Row), root)
 	}
 }
 
 // Review closes the mailboxes that one device gave while another, which had not
-// seen that, blocked their holder. Call it once the whole state log is merged.
+// seen that, blocked their holder, and follows the moves that another has heard of.
+// Call it once the whole state log is merged.
 func (tx Tx) Review() {
 	for _, address := range reviews.Values(tx.DB, kv.Range{}) {
 		reviews.Delete(tx.DB, tx.Blind(string(address)))
-		tx.closeEnded(address)
+		tx.review(address)
+	}
+}
+
+func (tx Tx) review(address keys.Address) {
+	tx.Index.Reconsider(address)
+	for _, each := range tx.Addresses(address) {
+		tx.closeEnded(each)
+	}
+	// A block can follow only someone whose key is known.
+	if _, pinned := tx.Pinned(address); !pinned && address.Check() == nil && tx.Standing(address) == Blocked {
+		tx.inquire(address)
 	}
 }
 
@@ -161,6 +198,7 @@ func (tx Tx) ReplyRoute(address keys.Address) *target.Route {
 	if address == "" || tx.Self.Is(address) || tx.Self.SendOnly() {
 		return nil
 	}
+	address = tx.Present(address)
 	// Initial, so that it cannot undo a block made on another device meanwhile.
 	if contacts.Init(tx.State, state.Row(address), Accepted); tx.Standing(address) != Accepted {
 		return nil
@@ -177,7 +215,7 @@ func (tx Tx) ReplyRoute(address keys.Address) *target.Route {
 // CameBy records which target someone's latest message came through. Until that
 // is their own mailbox, each message to them repeats its invite.
 func (tx Tx) CameBy(from keys.Address, used target.ID) {
-	if access, exists := tx.mailboxOf(from); exists {
+	if access, exists := tx.mailboxOf(tx.Present(from)); exists {
 		if was, _ := inUse.Get(tx.State, state.Row(access.ID[:])); was != (used == access.ID) {
 			inUse.Set(tx.State, state.Row(access.ID[:]), !was)
 		}

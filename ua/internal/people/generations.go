@@ -24,9 +24,11 @@ func (tx Tx) Latest(address keys.Address) keys.Generation {
 		return tx.Self.Generation()
 	}
 	latest := keys.Generation(1)
-	for _, identity := range generations.Columns(tx.State, []byte(address)) {
-		if pin, _ := tx.Pinned(address); identity.Root == pin {
-			latest = max(latest, identity.Generation)
+	for _, each := range tx.Addresses(address) {
+		for _, identity := range generations.Columns(tx.State, []byte(each)) {
+			if pin, _ := tx.Pinned(address); identity.Root == pin {
+				latest = max(latest, identity.Generation)
+			}
 		}
 	}
 	return latest
@@ -77,7 +79,7 @@ func (tx Tx) CloseFormerMailboxes() (holders []keys.Address) {
 			continue
 		}
 		if tx.Close(t.Access); tx.Standing(address) == Accepted {
-			holders = append(holders, address)
+			holders = append(holders, tx.Present(address))
 		}
 	}
 	slices.Sort(holders)

@@ -62,6 +62,7 @@ func (tx Tx) Pinned(address keys.Address) (pin keys.Public, pinned bool) {
 func (tx Tx) pinFirst(address keys.Address, root keys.Public) {
 	if _, pinned := tx.Pinned(address); !pinned {
 		pins.Init(tx.State, keyColumn(address, root), root)
+		tx.Sight(address, root)
 	}
 }
 
@@ -72,11 +73,20 @@ func (tx Tx) Repin(address keys.Address, root keys.Public) {
 	if !pinned || pin == root || tx.Self.Is(address) {
 		return
 	}
+	ending := []keys.Address{address}
+	if tx.Present(address) == address {
+		ending = tx.Addresses(address)
+	} else if standing := tx.Standing(address); standing != Stranger {
+		// A former address has passed to someone else, and the decision stays with who had it.
+		contacts.Set(tx.State, state.Row(tx.Present(address)), standing)
+	}
 	retired.Init(tx.State, keyColumn(address, pin), true)
 	pins.Set(tx.State, state.Row(address), root)
-	tx.Index.Reconsider(address)
-	tx.endGeneration(address, tx.generation(address))
-	tx.closeEnded(address)
+	tx.Sight(address, root)
+	for _, each := range ending {
+		tx.endGeneration(each, tx.generation(each))
+	}
+	tx.review(address)
 }
 
 // Retired reports whether a certificate's key was once the pinned one.
@@ -89,21 +99,23 @@ func (tx Tx) Retired(c keys.Certificate) bool {
 // written to as ordinary mail.
 func (tx Tx) SealedOnly(address keys.Address) bool {
 	_, pinned := tx.Pinned(address)
-	lifted, known := unsealed.Get(tx.State, state.Row(address))
+	lifted, known := unsealed.Get(tx.State, state.Row(tx.Present(address)))
 	return (pinned || known) && !lifted
 }
 
 // Unsealed reports whether the user has lifted that rule for someone.
 func (tx Tx) Unsealed(address keys.Address) bool {
-	lifted, _ := unsealed.Get(tx.State, state.Row(address))
+	lifted, _ := unsealed.Get(tx.State, state.Row(tx.Present(address)))
 	return lifted
 }
 
 // Unseal lifts it, and forgets the ways to them, so that the next message asks.
 func (tx Tx) Unseal(address keys.Address) {
-	unsealed.Set(tx.State, state.Row(address), true)
+	unsealed.Set(tx.State, state.Row(tx.Present(address)), true)
 	tx.dropOffer(address)
-	inboxes.Set(tx.State, state.Row(address), Offer{})
+	for _, each := range tx.Addresses(address) {
+		inboxes.Set(tx.State, state.Row(each), Offer{})
+	}
 }
 
 // ReachedSealed puts a shared address under the rule.
@@ -119,9 +131,9 @@ func (tx Tx) reseal(address keys.Address) {
 	}
 }
 
-// Pins returns all pins, and the exceptions to that rule, as state records, for a device that reads no state log.
+// Pins returns all pins, moves and exceptions to that rule, as state records, for a device that reads no state log.
 func (tx Tx) Pins() [][]byte {
-	return slices.Concat(unsealed.Snapshot(tx.State), pins.Snapshot(tx.State), generations.Snapshot(tx.State))
+	return slices.Concat(unsealed.Snapshot(tx.State), pins.Snapshot(tx.State), generations.Snapshot(tx.State), moved.Snapshot(tx.State), came.Snapshot(tx.State))
 }
 
 // SetCompared records that the user has checked a key with its holder, which
@@ -135,6 +147,8 @@ func (tx Tx) SetCompared(address keys.Address, root keys.Public) {
 // Compared reports whether the key pinned now is one that was checked.
 func (tx Tx) Compared(address keys.Address) bool {
 	pin, _ := tx.Pinned(address)
-	checked, ok := compared.Get(tx.State, state.Row(address))
-	return ok && checked == pin
+	return slices.ContainsFunc(tx.Addresses(address), func(each keys.Address) bool {
+		checked, ok := compared.Get(tx.State, state.Row(each))
+		return ok && checked == pin
+	})
 }

@@ -1,6 +1,8 @@
 package people
 
 import (
+	"cmp"
+
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
@@ -36,9 +38,27 @@ func OfferIn(item target.Item, post target.Post) *Offer {
 	return &Offer{Route: post.Reply, Since: item.Entry.Time, Root: post.Sender.Identity.Root, Generation: post.Sender.Identity.Generation}
 }
 
+// offerOf returns the latest offer under any of someone's addresses. Their mailboxes move
+// with them, so its route leads to the present one's agent.
+func (tx Tx) offerOf(table state.Table[Offer], address keys.Address) Offer {
+	all := tx.Addresses(address)
+	best, _ := table.Get(tx.State, state.Row(all[0]))
+	for _, former := range all[1:] {
+		o, _ := table.Get(tx.State, state.Row(former))
+		if pin, _ := tx.Pinned(all[0]); o.Root == pin && (best.Root != pin || cmp.Or(cmp.Compare(o.Generation, best.Generation), cmp.Compare(o.Since, best.Since)) > 0) {
+			best = o
+		}
+	}
+	if best.Route != nil && (len(all) > 1 || tx.lastStep(all[0]).Serial > 0) {
+		best.Route.Invite.Home = all[0].Domain()
+	}
+	return best
+}
+
 // TakeOffer makes an offer, which may be nil, the way to someone.
 func (tx Tx) TakeOffer(from keys.Address, o *Offer) {
-	old, _ := replyTo.Get(tx.State, state.Row(from))
+	from = tx.Present(from)
+	old := tx.offerOf(replyTo, from)
 	if o == nil || old.Root == o.Root && max(1, old.Generation) >= o.Generation && (old.Generation > o.Generation || old.Since >= o.Since || old.Route != nil && old.Route.Invite == o.Route.Invite) {
 		return
 	}
@@ -50,15 +70,17 @@ func (tx Tx) TakeOffer(from keys.Address, o *Offer) {
 // Bounced drops someone's offer if it is of a target that is closed or gone, so
 // that the next message goes by their card.
 func (tx Tx) Bounced(address keys.Address, from target.ID) {
-	if o, _ := replyTo.Get(tx.State, state.Row(address)); o.Route != nil && o.Route.Invite.Target == from {
+	if o := tx.offerOf(replyTo, address); o.Route != nil && o.Route.Invite.Target == from {
 		tx.dropOffer(address)
 	}
 }
 
 func (tx Tx) dropOffer(address keys.Address) {
-	if o, _ := replyTo.Get(tx.State, state.Row(address)); o.Route != nil {
-		o.Route = nil
-		replyTo.Set(tx.State, state.Row(address), o)
+	for _, each := range tx.Addresses(address) {
+		if o, _ := replyTo.Get(tx.State, state.Row(each)); o.Route != nil {
+			o.Route = nil
+			replyTo.Set(tx.State, state.Row(each), o)
+		}
 	}
 }
 
@@ -88,9 +110,10 @@ func (tx Tx) RouteTo(address keys.Address) (route *target.Route, lasting bool) {
 		tx.Fail(err)
 		return &own, true
 	}
+	address = tx.Present(address)
 	pin, _ := tx.Pinned(address)
 	for _, table := range []state.Table[Offer]{replyTo, inboxes} {
-		if o, _ := table.Get(tx.State, state.Row(address)); o.Route != nil && o.Root == pin && max(1, o.Generation) >= tx.Latest(address) {
+		if o := tx.offerOf(table, address); o.Route != nil && o.Root == pin && max(1, o.Generation) >= tx.Latest(address) {
 			return o.Route, table == replyTo
 		}
 	}

@@ -11,7 +11,7 @@ import (
 // Agents returns the domains of a target's members, as many as can be told of a move.
 func (tx Tx) Agents(id target.ID) (domains []keys.Domain) {
 	for _, seat := range tx.Seats(id) {
-		domains = append(domains, seat.Member.Address.Domain())
+		domains = append(domains, seat.Address.Domain())
 	}
 	slices.Sort(domains)
 	domains = slices.Compact(domains)

@@ -32,7 +32,7 @@ func (tx Tx) openToUser(t replica.Held) bool {
 // NamedAt returns the agent that gives out an open target by name: its owner's.
 func (tx Tx) NamedAt(t replica.Held) keys.Domain {
 	if owner := tx.PresentTitle(t).Owner; owner.Check() == nil {
-		return owner.Domain()
+		return tx.Present(owner).Domain()
 	}
 	return t.Home
 }
@@ -54,7 +54,7 @@ func (tx Tx) notify(t replica.Held, left bool) {
 	if charter.Policy.Phase != target.Open {
 		return
 	}
-	last, _ := seats.Get(tx.State, seatKey(t.ID, tx.Self.Certificate))
+	last, _ := tx.SeatOf(t.ID, tx.Self.Address())
 	notice := t.Join(tx.Self.Speaker, tx.Self.Account.Opener().Recipient(), max(tx.Self.Now(), last.Since+1), left)
 	body, limit := codec.Encode(notice), charter.Policy.MaxSize
 	seats.Set(tx.State, seatKey(t.ID, notice.Member), Seat{Seat: target.Seat{Member: notice.Member, Rights: notice.Rights}, Since: notice.Time, Left: left})

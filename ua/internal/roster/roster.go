@@ -9,6 +9,7 @@ package roster
 import (
 	"cmp"
 	"errors"
+	"maps"
 	"slices"
 
 	"example.org/ums/keys"
@@ -42,31 +43,57 @@ type Seat struct {
 	Left        bool      `cbor:"3,keyasint,omitempty"`
 	// Sealing is kept by the owner alone.
 	Sealing *keys.Recipient `cbor:"4,keyasint,omitempty"`
+	// Address is the member's present one. [Tx.Seats] and [Tx.SeatOf] set it.
+	Address keys.Address `cbor:"-"`
+}
+
+// compare puts a later notice of one person's after an earlier.
+func (s Seat) compare(other Seat) int {
+	return cmp.Or(cmp.Compare(s.Member.Identity.Generation, other.Member.Identity.Generation), cmp.Compare(s.Since, other.Since))
 }
 
 func seatKey(id target.ID, member keys.Certificate) state.Key {
 	return state.Key{Row: id[:], Column: string(member.Address) + " " + member.Identity.Root.String()}
 }
 
-// Seats returns those who are in a target, by address.
+// Seats returns those who are in a target, by address. One who has moved is there once.
 func (tx Tx) Seats(id target.ID) (all []Seat) {
+	pinned := map[keys.Address]Seat{}
 	for _, seat := range seats.Columns(tx.State, id[:]) {
-		if !seat.Left {
+		seat.Address = seat.Member.Address
+		if pin, _ := tx.Pinned(seat.Address); pin != seat.Member.Identity.Root {
 			all = append(all, seat)
+			continue
+		}
+		if present := tx.Present(seat.Address); present != seat.Address {
+			if pin, _ := tx.Pinned(present); pin != seat.Member.Identity.Root {
+				continue // The user has since trusted another key of theirs.
+			}
+			seat.Address = present
+		}
+		if other, twice := pinned[seat.Address]; !twice || seat.compare(other) > 0 {
+			pinned[seat.Address] = seat
 		}
 	}
+	all = slices.DeleteFunc(slices.AppendSeq(all, maps.Values(pinned)), func(s Seat) bool { return s.Left })
 	slices.SortFunc(all, func(a, b Seat) int {
-		return cmp.Or(cmp.Compare(a.Member.Address, b.Member.Address), cmp.Compare(a.Since, b.Since))
+		return cmp.Or(cmp.Compare(a.Address, b.Address), cmp.Compare(a.Since, b.Since))
 	})
 	return all
 }
 
-// SeatOf returns the seat that someone's pinned key has.
-func (tx Tx) SeatOf(id target.ID, address keys.Address) (Seat, bool) {
-	who := keys.Certificate{Binding: keys.Binding{Address: address}}
-	who.Identity.Root, _ = tx.Pinned(address)
-	seat, ok := seats.Get(tx.State, seatKey(id, who))
-	return seat, ok && !seat.Left
+// SeatOf returns the seat that someone's pinned key has, under any of their addresses.
+func (tx Tx) SeatOf(id target.ID, address keys.Address) (latest Seat, seated bool) {
+	all := tx.Addresses(address)
+	var who keys.Certificate
+	who.Identity.Root, _ = tx.Pinned(all[0])
+	for _, who.Address = range all {
+		if seat, ok := seats.Get(tx.State, seatKey(id, who)); ok && (!seated || seat.compare(latest) > 0) {
+			latest, seated = seat, true
+		}
+	}
+	latest.Address = all[0]
+	return latest, seated && !latest.Left
 }
 
 // TrustIn judges a seat by its root key alone, so that a member who replaces
@@ -99,7 +126,7 @@ func (tx Tx) put(id target.ID, seat Seat) error {
 		room = maxDoubtful
 	}
 	switch old, known := seats.Get(tx.State, key); {
-	case known && cmp.Or(cmp.Compare(old.Member.Identity.Generation, seat.Member.Identity.Generation), cmp.Compare(old.Since, seat.Since)) >= 0:
+	case known && old.compare(seat) >= 0:
 		return nil
 	case !known && seats.Count(tx.State, id[:]) >= room:
 		return errors.New("a join notice for a roster that is full")
@@ -112,12 +139,25 @@ func (tx Tx) put(id target.ID, seat Seat) error {
 // Carry seats in a successor the verified members of a target, but for those who
 // were dropped, and returns them. They keep their places while they are away.
 func (tx Tx) Carry(old, next target.ID, dropped []keys.Address) (carried []Seat) {
+	out := tx.KeysOf(dropped)
 	for _, seat := range tx.Seats(old) {
 		tx.Meet(seat.Member) // Its server may have become known since.
-		if tx.TrustIn(seat) == people.Verified && !slices.Contains(dropped, seat.Member.Address) {
+		if tx.TrustIn(seat) == people.Verified && !out[seat.Member.Identity.Root] {
 			seats.Init(tx.State, seatKey(next, seat.Member), seat)
 			carried = append(carried, seat)
 		}
 	}
 	return carried
+}
+
+// KeysOf returns the pinned keys of some people. A kick goes by those, so that it holds
+// for one who has moved, whether or not this device has heard of that.
+func (tx Tx) KeysOf(addresses []keys.Address) map[keys.Public]bool {
+	roots := map[keys.Public]bool{}
+	for _, address := range addresses {
+		if pin, pinned := tx.Pinned(address); pinned {
+			roots[pin] = true
+		}
+	}
+	return roots
 }

@@ -43,7 +43,7 @@ func (tx Tx) Take(a shelf.Arrival) (spent bool) {
 	letter := a.In.Title.Name == "" && a.In.Owns()
 	// In a mailbox, the logged seat is enough: a member could fill it with notices, unseen.
 	_, again := seats.Get(tx.State, seatKey(a.In.ID, a.Sender))
-	again = again && a.Type == tism.Join && a.In.Owns() && !a.In.Shared() && a.Sender.Address != tx.Self.Address()
+	again = again && a.Type == tism.Join && a.In.Owns() && !a.In.Shared() && !tx.Self.Is(a.Sender.Address)
 	if err := tx.take(a, letter); err != nil {
 		tx.Refuse(a.Item, err)
 		return false
@@ -73,7 +73,7 @@ func (tx Tx) take(a shelf.Arrival, letter bool) error {
 	if err != nil {
 		return err
 	}
-	if decree.To != "" && decree.To != tx.Self.Address() {
+	if decree.To != "" && !tx.Self.Is(decree.To) {
 		return errors.New("a decree for someone else")
 	}
 	p, entry := pending{Decree: decree}, a.Item.Entry.ID()

@@ -27,6 +27,7 @@ const (
 // Offer asks a member to take over one of the user's targets, in place of anyone
 // who was asked before.
 func (tx Tx) Offer(t replica.Held, heir keys.Address) error {
+	heir = tx.Present(heir)
 	if seat, seated := tx.SeatOf(t.ID, heir); !seated || !seat.Rights.Read || heir == tx.Self.Address() {
 		return wire.NotFound.Errorf("%s is not another member who reads %q; invite them, and let them accept first", heir, t.Title.Name)
 	}
@@ -44,12 +45,17 @@ func (tx Tx) Offer(t replica.Held, heir keys.Address) error {
 // Heir returns who was last offered one of the user's targets.
 func (tx Tx) Heir(id target.ID) keys.Address {
 	heir, _ := heirs.Get(tx.State, state.Row(id[:]))
-	return heir
+	return tx.Present(heir)
 }
 
 // ConsentOf returns someone's consent to take over a target, if they have given it.
 func (tx Tx) ConsentOf(id target.ID, heir keys.Address) (target.Consent, bool) {
-	return consents.Get(tx.State, state.Key{Row: id[:], Column: string(heir)})
+	for _, address := range tx.Addresses(heir) {
+		if c, given := consents.Get(tx.State, state.Key{Row: id[:], Column: string(address)}); given {
+			return c, true
+		}
+	}
+	return target.Consent{}, false
 }
 
 // Bequeathed returns the user's open targets whose heirs have consented.
@@ -117,7 +123,7 @@ func (tx Tx) Consent(old replica.Held) error {
 }
 
 func (tx Tx) takeConsent(c target.Consent, sender keys.Certificate) error {
-	if tx.Heir(c.Target) != sender.Address || tx.Trust(sender) != people.Verified {
+	if tx.Heir(c.Target) != tx.Present(sender.Address) || tx.Trust(sender) != people.Verified {
 		return fmt.Errorf("%s would take over a target that is not on offer to them", sender.Address)
 	}
 	next, err := c.Unlock()

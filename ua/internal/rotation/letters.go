@@ -65,7 +65,7 @@ func (l letter) sendingKey(tx device.Tx, id target.ID) kv.Key {
 }
 
 func owe(tx roster.Tx, id target.ID, to keys.Address, k kind) {
-	if to != tx.Self.Address() {
+	if !tx.Self.Is(to) {
 		letters.Init(tx.State, letterKey(id, to, k), letter{Kind: k, To: to, Since: tx.Now})
 	}
 }
@@ -141,7 +141,7 @@ func write(ctx context.Context, d *device.Device, old replica.Held) error {
 	lookups.SetLimit(16)
 	for i, l := range due {
 		lookups.Go(func() error {
-			if cards[i], troubles[i] = d.FetchCard(ctx, l.To); device.CutOff(troubles[i]) && !errors.Is(troubles[i], wire.Denied) {
+			if cards[i], troubles[i] = d.FindCard(ctx, l.To); device.CutOff(troubles[i]) && !errors.Is(troubles[i], wire.Denied) {
 				return troubles[i]
 			}
 			return nil
@@ -236,7 +236,7 @@ func compose(tx roster.Tx, old replica.Held, l letter, seat roster.Seat) (ruling
 	if dropped := Kicked(tx.Tx, old.ID); seat.Rights.Read {
 		move.Dropped = dropped[:min(len(dropped), MaxKicks)]
 	}
-	if !next.Owns() && tx.Heir(old.ID) == l.To {
+	if !next.Owns() && tx.Heir(old.ID) == seat.Address {
 		if move.Descent, err = old.Beget(next.ID); err != nil {
 			return nil, err
 		}

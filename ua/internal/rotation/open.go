@@ -69,7 +69,7 @@ func seek(ctx context.Context, d *device.Device, old replica.Held) error {
 		// agent's word for which target has the name, as they did on joining.
 		title, _ := access.OpenTitle(charter.Policy.Title)
 		proved := lineage.Has(old.ID) || title.Follows.Verify(&old.Descriptor, access.ID) == nil
-		if _, held := tx.Held(access.ID); held || title.Follows == (target.Descent{}) || !proved && (title.Owner != was.Owner || was.Heir != "") {
+		if _, held := tx.Held(access.ID); held || title.Follows == (target.Descent{}) || !proved && (tx.Present(title.Owner) != tx.Present(was.Owner) || was.Heir != "") {
 			return errors.New("it has been rotated, and its name now leads elsewhere")
 		}
 		rosters := roster.Tx{Tx: tx}

@@ -81,8 +81,8 @@ func Kicked(tx device.Tx, id target.ID) (all []keys.Address) {
 }
 
 func isKicked(tx device.Tx, id target.ID, address keys.Address) bool {
-	_, is := kicks.Get(tx.State, state.Key{Row: id[:], Column: string(address)})
-	return is
+	pin, pinned := tx.Pinned(address)
+	return pinned && roster.Tx{Tx: tx}.KeysOf(Kicked(tx, id))[pin]
 }
 
 // due begins the rotations that others have made necessary, and returns the
@@ -138,7 +138,11 @@ func destroyBequeathed(tx device.Tx) {
 func passOnKicks(tx device.Tx) {
 	var missed []state.Key
 	for key, passed := range kicks.All(tx.State) {
-		if l, _ := letters.Get(tx.State, letterKey(target.ID(key.Row), keys.Address(key.Column), handover)); !passed && l.Kind == handover && tx.Replaced(target.ID(key.Row)) {
+		owed := func(address keys.Address) bool {
+			l, _ := letters.Get(tx.State, letterKey(target.ID(key.Row), address, handover))
+			return l.Kind == handover
+		}
+		if !passed && slices.ContainsFunc(tx.Addresses(keys.Address(key.Column)), owed) && tx.Replaced(target.ID(key.Row)) {
 			missed = append(missed, key)
 		}
 	}

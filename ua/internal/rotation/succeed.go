@@ -53,7 +53,7 @@ func succeed(below device.Tx, old replica.Held, salt keys.Hash) error {
 	tx.Link(old, final.Policy, next.ID)
 	_, seated := tx.SeatOf(old.ID, tx.Self.Address())
 	for _, seat := range tx.Carry(old.ID, next.ID, dropped) {
-		owe(tx, old.ID, seat.Member.Address, handover)
+		owe(tx, old.ID, seat.Address, handover)
 	}
 	for _, address := range dropped {
 		if _, was := tx.SeatOf(old.ID, address); was {
@@ -76,7 +76,7 @@ func heirOf(tx roster.Tx, id target.ID) keys.Address {
 	if _, seated := tx.SeatOf(id, p.Heir); !seated || isKicked(tx.Tx, id, p.Heir) {
 		return ""
 	}
-	return p.Heir
+	return tx.Present(p.Heir)
 }
 
 // bequest holds the successor that an heir has made.

@@ -62,6 +62,9 @@ func (m Message) parts() (all []Part) {
 			continue
 		}
 		for _, in := range m.conversationsOf(p, c) {
+			if at := slices.IndexFunc(m.Renamed, func(r renaming) bool { return r.Was == in }); at >= 0 {
+				in = m.Renamed[at].Now
+			}
 			if !had[in] {
 				all, had[in] = append(all, Part{in, c, p}), true
 			}
@@ -127,7 +130,12 @@ func PersonNamed(text string) (transcript.Name, error) {
 
 // transcribe brings the conversations up to date with a message.
 func (tx Tx) transcribe(was Message, now *Message) {
-	now.Lines = nil
+	now.Lines, now.Renamed = nil, nil
+	for _, p := range now.parts() {
+		if name := tx.PresentName(p.In); name != p.In {
+			now.Renamed = append(now.Renamed, renaming{p.In, name})
+		}
+	}
 	for _, p := range now.parts() {
 		line := transcript.Line{In: p.In, Time: p.post.Entry.Time(), Unread: !Seen.In(p.Copy.Flags), Quiet: p.post.Filing != nil && !now.IsAlert()}
 		if line.Quiet {
@@ -138,5 +146,5 @@ func (tx Tx) transcribe(was Message, now *Message) {
 	if len(was.Copies) == 0 && now.In(Requests) && now.Posts[0].Filing == nil {
 		tx.Transcript().Announce(transcript.News{Kind: transcript.Requested, In: transcript.Name(now.Sender().Address), Message: now.ID})
 	}
-	tx.Transcript().Change(now.ID, was.Lines, now.Lines)
+	tx.Transcript().Change(now.ID, tx.renameLines(was), now.Lines)
 }

@@ -74,6 +74,8 @@ type Message struct {
 	Poster *keys.Certificate `cbor:"14,keyasint,omitempty"`
 	// Lines has its places in conversations.
 	Lines []transcript.Line `cbor:"30,keyasint,omitempty"`
+	// Renamed has those of them that are with people who have moved since.
+	Renamed []renaming `cbor:"50,keyasint,omitempty"`
 	// Identified is its number among those with its Message-ID.
 	Identified kv.Key `cbor:"31,keyasint,omitempty"`
 }

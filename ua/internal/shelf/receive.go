@@ -128,6 +128,8 @@ func (tx Tx) judge(a Arrival) verdict {
 	if verdicts.Init(tx.State, key, v); v.Folder != Refused {
 		tx.Meet(a.Author)
 		tx.Meet(a.Sender)
+	} else if tx.Trust(a.Sender) == people.Verified {
+		tx.Sight(a.Sender.Address, a.Sender.Identity.Root)
 	}
 	if wanted(v.Folder) && tx.personal(a) {
 		tx.TakeOffer(a.Sender.Address, people.OfferIn(a.Item, a.Post))
@@ -140,7 +142,7 @@ func (tx Tx) judge(a Arrival) verdict {
 func (tx Tx) folderFor(a Arrival) FolderID {
 	sender, standing := tx.Trust(a.Sender), tx.Standing(a.Sender.Address)
 	switch {
-	case sender == people.Forged, tx.Trust(a.Author) == people.Forged, standing == people.Blocked, a.Fit == Misfit:
+	case sender == people.Forged, tx.Trust(a.Author) == people.Forged, tx.Shuns(a.Sender), a.Fit == Misfit:
 		return Refused
 	case a.In.Title.Name != "":
 		return IDOf(a.In.Title.Name)

@@ -23,6 +23,12 @@ func (tx Tx) RefuseRequests(from keys.Address) {
 }
 
 func (tx Tx) judgeRequests(from keys.Address, judge func(post, keys.Certificate) FolderID) {
+	for _, address := range tx.Addresses(from) {
+		tx.judgeRequestsAt(address, judge)
+	}
+}
+
+func (tx Tx) judgeRequestsAt(from keys.Address, judge func(post, keys.Certificate) FolderID) {
 	for _, m := range tx.Shelved(requestsFrom(from), kv.Range{}) {
 		for _, p := range m.Posts {
 			sender := orAuthor(p.Poster, m.Head.Author)

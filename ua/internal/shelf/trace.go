@@ -33,7 +33,7 @@ func (tx Tx) Via(m Message) (keys.Certificate, bool) {
 	if m.Head.Origin != "" {
 		return sender, !tx.isSelf(sender) && !tx.isGateway(sender)
 	}
-	return sender, sender.Address != author.Address || sender.Identity.Root != author.Identity.Root
+	return sender, sender.Address != author.Address && tx.Present(sender.Address) != tx.Present(author.Address) || sender.Identity.Root != author.Identity.Root
 }
 
 func (tx Tx) isSelf(c keys.Certificate) bool {

@@ -42,7 +42,7 @@ func usualIn(folder FolderID) verdict { return verdict{Folder: folder, Verified:
 
 // inGoodStanding reports whether a signer's posts get the usual verdict now.
 func (tx Tx) inGoodStanding(c keys.Certificate) bool {
-	return tx.Trust(c) == people.Verified && tx.Standing(c.Address) != people.Blocked
+	return tx.Trust(c) == people.Verified && !tx.Shuns(c)
 }
 
 func (tx Tx) signerKey(c keys.Certificate) kv.Key {
@@ -86,8 +86,17 @@ func (tx Tx) forgetUsual(m Message, p post) {
 	}
 }
 
-// Reconsider upholds the usual verdicts that someone's posts would no longer get.
+// Reconsider upholds the usual verdicts that someone's posts would no longer get, and
+// keeps all that was said with them in one conversation.
 func (tx Tx) Reconsider(address keys.Address) {
+	for i, each := range tx.Addresses(address) {
+		if tx.reconsider(each); i > 0 {
+			tx.gatherConversation(each)
+		}
+	}
+}
+
+func (tx Tx) reconsider(address keys.Address) {
 	var stubs []postStub
 	for _, signer := range signers.Keys(tx.DB, kv.Range{Prefix: tx.Blind(string(address))[:8]}) {
 		if c, _ := signers.Get(tx.DB, signer); tx.inGoodStanding(c) {

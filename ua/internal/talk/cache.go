@@ -64,7 +64,7 @@ func parentOf(s device.Tx, in Venue, id tism.ID, summary tism.Summary) tism.ID {
 // deliveryTo returns the latest of a message to a conversation.
 func deliveryTo(s device.Tx, in Venue, id tism.ID) (last outbox.Delivery, ok bool) {
 	for _, d := range s.Deliveries(id) {
-		if d.Shown() && d.Conversation() == in.Name {
+		if d.Shown() && s.PresentName(d.Conversation()) == in.Name {
 			last, ok = d, true
 		}
 	}

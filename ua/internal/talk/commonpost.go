@@ -49,7 +49,7 @@ func (c *Common) meet(ctx context.Context, o *outlook, entries []*commons.Entry)
 	err := c.Device.Meet(ctx, certificates, func(s device.Tx) {
 		for _, who := range strangers {
 			known[who] = signer{
-				trust: s.Trust(*who), blocked: s.Standing(who.Address) == people.Blocked,
+				trust: s.Trust(*who), blocked: s.Shuns(*who),
 				self:    s.Self.Is(who.Address) && who.Identity.Root == s.Self.Root(),
 				gateway: s.Self.IsGateway(*who),
 			}

@@ -56,9 +56,9 @@ func (was survey) next(s device.Tx) (now survey, events []Event) {
 
 func sceneOf(s device.Tx, v Venue) scene {
 	title, members := s.PresentTitle(v.Target), roster.Tx{Tx: s}
-	now := scene{v, title.Topic, title.Owner, s.Dismissed(v.Target.ID), map[keys.Address]bool{}}
+	now := scene{v, title.Topic, s.Present(title.Owner), s.Dismissed(v.Target.ID), map[keys.Address]bool{}}
 	for _, seat := range members.Seats(v.Target.ID) {
-		if address := seat.Member.Address; !s.Self.Is(address) && members.TrustIn(seat) == people.Verified {
+		if address := seat.Address; !s.Self.Is(address) && members.TrustIn(seat) == people.Verified {
 			now.members[address] = true
 		}
 	}
@@ -76,6 +76,7 @@ func (was scene) until(s device.Tx, now scene) (events []Event) {
 	if was.topic != now.topic {
 		add(TopicSet, now.owner, now.topic)
 	}
+	// One who has moved leaves under the old address and joins under the new, as clients list them.
 	for _, who := range slices.Sorted(maps.Keys(now.members)) {
 		if !was.members[who] {
 			add(Joined, who, "")
@@ -86,7 +87,7 @@ func (was scene) until(s device.Tx, now scene) (events []Event) {
 			continue
 		}
 		// Whoever has not given up their seat in the earlier link was left behind in it.
-		if _, seated := (roster.Tx{Tx: s}).SeatOf(was.Target.ID, who); seated && was.Target.ID != now.Target.ID {
+		if _, seated := (roster.Tx{Tx: s}).SeatOf(was.Target.ID, who); seated && was.Target.ID != now.Target.ID && !now.members[s.Present(who)] {
 			add(Kicked, who, "")
 		} else {
 			add(Left, who, "")

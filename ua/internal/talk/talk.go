@@ -78,7 +78,7 @@ func venues(s device.Tx) (all []Venue) {
 func Find(s device.Tx, name string) (Venue, error) {
 	if transcript.Name(name).Personal() {
 		person, err := shelf.PersonNamed(name)
-		return Venue{Name: person}, err
+		return Venue{Name: s.PresentName(person)}, err
 	}
 	for _, v := range venues(s) {
 		if v.Name == transcript.Name(shelf.IDOf(name)) {

@@ -58,8 +58,7 @@ func Find(some []Line, in Name) (Line, bool) {
 func (tx Tx) Change(id tism.ID, was, now []Line) {
 	for _, old := range was {
 		if _, stays := Find(now, old.In); !stays {
-			tx.count(id, old, -1)
-			news.Delete(tx.DB, old.News)
+			tx.Drop(id, old)
 			tx.Announce(News{Kind: Withdrawn, In: old.In, Message: id})
 		}
 	}
@@ -76,6 +75,27 @@ func (tx Tx) Change(id tism.ID, was, now []Line) {
 		}
 		tx.count(id, *line, 1)
 	}
+}
+
+// Rename puts a line under another name for its conversation, which is no news.
+func (tx Tx) Rename(id tism.ID, l Line, name Name) Line {
+	if l.In == name {
+		return l
+	}
+	tx.count(id, l, -1)
+	l.In = name
+	tx.count(id, l, 1)
+	if n, ok := news.Get(tx.DB, l.News); ok {
+		n.In = name
+		news.Put(tx.DB, l.News, n)
+	}
+	return l
+}
+
+// Drop takes a line out, and tells nobody.
+func (tx Tx) Drop(id tism.ID, l Line) {
+	tx.count(id, l, -1)
+	news.Delete(tx.DB, l.News)
 }
 
 // count adds a line, or with a step of -1 takes it out.
