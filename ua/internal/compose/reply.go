@@ -93,12 +93,28 @@ func (c Composer) Reply(ctx context.Context, m Original, draft Draft, all bool) 
 	if in == "" && (m.Addressed || m.InSent) && len(others) > 0 {
 		to, others = others, nil // The user follows up their own message.
 	}
+	if err := c.follow(to, others); err != nil {
+		return Job{}, err
+	}
 	if draft.To = slices.Concat(to, draft.To); all {
 		draft.Cc = slices.Concat(slices.DeleteFunc(others, func(o string) bool { return slices.Contains(draft.To, o) }), draft.Cc)
 	}
 	header := letter.Reply(original)
 	header.Subject = cmp.Or(draft.Subject, header.Subject)
 	return c.letter(draft, header), nil
+}
+
+// follow puts the present address of anyone who has moved in the place of a former one.
+func (c Composer) follow(lists ...[]string) error {
+	_, err := device.Peek(c.Device, func(s device.Tx) wire.Nothing {
+		for _, list := range lists {
+			for i, text := range list {
+				list[i] = string(s.Present(keys.Address(text)))
+			}
+		}
+		return wire.Nothing{}
+	})
+	return err
 }
 
 // answerIn reports whether a message is a post in a shared target, and names the

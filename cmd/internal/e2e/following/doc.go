@@ -1,0 +1,2 @@
+// Package following tests what everyone else sees of a move, against real servers.
+package following
