@@ -40,6 +40,9 @@ func (a *Agent) join(_ context.Context, from caller, request wire.JoinRequest) (
 	if err := cmp.Or(checkDeviceName(request.Device), a.checkFounding(request.Founding), a.checkMoves(request)); err != nil {
 		return wire.Enrolment{}, wire.Invalid.Wrap(err)
 	}
+	if len(request.Moves) > 0 {
+		defer a.publishMoves()
+	}
 	return a.welcome(store.Do(a.store, store.Redeem{TokenHash: request.Token.Hash(), Key: from.key, Name: request.Device, Founding: request.Founding, Moves: request.Moves}))
 }
 

@@ -146,6 +146,19 @@ func TestNewKeysAfterAMoveSupersedeTheOldAddressToo(t *testing.T) {
 	await(alice, ua.Inbox, "hi", "to the old address", "from a stranger")
 }
 
+func TestContactsFollowAMoveByThePhrase(t *testing.T) {
+	w := newWorld(t)
+	w.acquaint()
+	w.A.Stop()
+	alice := w.Alice
+	alice.Agent = check.Must(alice.RelocateAlone(alice.Ctx, w.C.AddUser("ally"), alice.Phrase, func(ua.Outlook) error { return nil }))(t)
+	awaitContacts(w.Bob, after+" accepted")
+	w.Bob.Deliver("to the old address", before)
+	await(alice, ua.Inbox, "hi", "to the old address")
+	wantVerified(w.Bob, ua.Inbox)
+	check.Eventually(t, "the notice is in the directory", func() bool { return published(t, w.C, before) == 1 })
+}
+
 func TestTheDirectoryLeadsOnFromServersThatAreGone(t *testing.T) {
 	t.Parallel()
 	tree := tatest.Grow(t, []keys.Domain{"b.example", "d.example", "e.example", "c.example", "a.example"})

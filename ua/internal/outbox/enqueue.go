@@ -38,23 +38,22 @@ func (tx Tx) Enqueue(message replica.Sealed, a Addressing) (made []Delivery) {
 			}
 		}
 		for _, r := range a.Found[given].stand(given) {
-			found := a.Found[r]
-			r = tx.presentOf(r)
 			// Sealed mail for name+a and name+b is for one person.
-			if _, sealed := tx.WayTo(r); sealed && reached[r.destination()] {
+			person := tx.presentOf(r).destination()
+			if _, sealed := tx.WayTo(r); sealed && reached[person] {
 				continue
 			}
-			reached[r.destination()] = true
+			reached[person] = true
 			d := tx.deliveryTo(r, a.ReturnPath)
 			d.Uncopied = uncopied
-			made = append(made, tx.add(message, d, found))
+			made = append(made, tx.add(message, d, a.Found[r]))
 		}
 	}
 	return made
 }
 
 func (tx Tx) deliveryTo(r Recipient, returnPath string) Delivery {
-	if r.Address != "" && tx.Standing(r.Address) == people.Stranger {
+	if r = tx.presentOf(r); r.Address != "" && tx.Standing(r.Address) == people.Stranger {
 		tx.AdmitRequests(r.Address)
 	}
 	return Delivery{Note: Note{To: r.Label, Address: r.Address}, Invite: r.Invite, Mailbox: r.Mailbox, ReturnPath: returnPath, Passage: r.Passage}
