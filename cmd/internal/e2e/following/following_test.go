@@ -54,7 +54,7 @@ func TestContactsMembersAndStrangersFollowWithTheOldServerGone(t *testing.T) {
 	for _, m := range await(bob, "inbox", "hello", "moved") {
 		check.Equal(t, "verified: "+m.Subject, m.Verified, true)
 	}
-	await(bob, "requests")
+	check.Equal(t, "what is in requests", len(bob.Ls("requests")), 0)
 	b.AddUser("dave").Send(before, "-s", "stranger", "-m", "Hello.", "--wait")
 	await(alice, "inbox", "hi", "Re: hello", "stranger")
 
