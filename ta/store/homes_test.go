@@ -17,7 +17,7 @@ func (r *rig) mirror(t *sample.Target) {
 	r.t.Helper()
 	do(r, Locate{Link: wire.PeerLink{Domain: elsewhere, Key: newKey(), Endpoints: []string{"127.0.0.1:0"}}, Linked: true})
 	charter := t.Amend(func(terms *target.Terms) { terms.Mirrors = []keys.Domain{here} })
-	do(r, Heed{elsewhere, wire.ProclaimRequest{Charter: *charter}})
+	do(r, Heed{From: elsewhere, ProclaimRequest: wire.ProclaimRequest{Charter: *charter}})
 }
 
 func (r *rig) usedBy(p payer) int64 { return inspect(r, func(tx *tx) int64 { return tx.used(p) }) }

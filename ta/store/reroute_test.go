@@ -31,7 +31,7 @@ func TestQueuedPostsFollowACharterHoweverItComes(t *testing.T) {
 
 			switch moved := far.Amend(func(terms *target.Terms) { terms.Home = next }); name {
 			case "proclaimed":
-				do(r, Heed{elsewhere, wire.ProclaimRequest{Charter: *moved, Hearsay: true}})
+				do(r, Heed{From: elsewhere, ProclaimRequest: wire.ProclaimRequest{Charter: *moved, Hearsay: true}})
 			case "followed":
 				do(r, alice.follow(far, day))
 			default:
@@ -54,12 +54,12 @@ func TestALeadLastsWhileAnOldInviteNeedsIt(t *testing.T) {
 	do(r, Conclude{Attempts: []Attempt{{Entry: item.Entry.ID(), Home: elsewhere}}})
 	led := func() int { return len(check.Sure(r.Lead(alice.name, wire.Place{Target: far.ID})).Mirrors) }
 
-	do(r, Heed{elsewhere, wire.ProclaimRequest{Charter: *far.Amend(func(terms *target.Terms) { terms.Home = "next.example" })}})
+	do(r, Heed{From: elsewhere, ProclaimRequest: wire.ProclaimRequest{Charter: *far.Amend(func(terms *target.Terms) { terms.Home = "next.example" })}})
 	r.pass(3 * keepLead)
 	sample.Equal(t, "homes known years after a move", led(), 1)
 	charged := r.usedBy(payer(alice.name))
 
-	do(r, Heed{"next.example", wire.ProclaimRequest{Charter: *far.Amend(sample.Close)}})
+	do(r, Heed{From: "next.example", ProclaimRequest: wire.ProclaimRequest{Charter: *far.Amend(sample.Close)}})
 	r.pass(3 * keepLead)
 	sample.Equal(t, "homes known years after a close", led(), 0)
 	sample.Equal(t, "the refund", charged-r.usedBy(payer(alice.name)), targetWeight)
