@@ -128,7 +128,8 @@ func TestAReplayedVersionHoldsMailBack(t *testing.T) {
 	check.Equal(t, "its status", sent.Status(), wire.Local)
 	check.Eventually(t, "the replay is named", func() bool {
 		w.Bob.MustSync()
-		for d := range w.Bob.Outbox() {
+		for d, err := range w.Bob.Outbox() {
+			w.Bob.OK(err)
 			if d.Reason != nil && strings.Contains(d.Reason.Error(), "its owner has replaced") {
 				return true
 			}

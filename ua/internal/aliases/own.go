@@ -148,11 +148,12 @@ func sign(ctx context.Context, d *device.Device, direction alias.Direction, old 
 		order.Deed = &old.Deed
 	}
 	held, err := wire.SetAlias.Call(ctx, d.Home, order)
-	if err != nil {
+	switch {
+	case err != nil:
 		return held, err
-	} else if held.Alias.Verify() != nil || held.Alias.Signature != order.Pointing.Signature {
+	case held.Alias.Verify() != nil || held.Alias.Signature != order.Pointing.Signature:
 		return held, wire.Invalid.Errorf("the server has confirmed another alias than the one that it was given")
-	} else if held.Unlisted {
+	case held.Unlisted:
 		d.Warn(fmt.Errorf("the directory has yet to take this version of %s; until it does, that holds only while your server is up", direction.Address))
 	}
 	return held, keep(d, held.Alias)
@@ -207,11 +208,12 @@ func vet(ctx context.Context, d *device.Device, address keys.Address, p plan) er
 	for err == nil && len(hops) > 0 {
 		var next []Hop
 		for _, hop := range hops {
-			if outbox.Hopeless(hop.Err) {
+			switch {
+			case outbox.Hopeless(hop.Err):
 				return fmt.Errorf("%s cannot lead to %s, since an alias's mail goes only sealed: %w", address, hop.Label, hop.Err)
-			} else if hop.Err != nil {
+			case hop.Err != nil:
 				d.Warn(fmt.Errorf("%s is not checked: %w", hop.Label, hop.Err))
-			} else if hop.Service {
+			case hop.Service:
 				next = hop.Next
 			}
 		}
