@@ -21,7 +21,7 @@ func TestAContactFollowsWithoutMailAndOutlastsTheOldServer(t *testing.T) {
 	phone := bob.Another()
 	old := bob.MustList(ua.Inbox)[0].ID
 
-	alice.MoveTo(w.C, "ally")
+	alice.RelocateTo(w.C, "ally")
 	awaitContacts(bob, after+" accepted")
 	w.A.Stop()
 	sent := bob.MustAwait(bob.Start("to the old address", before), nil)
@@ -56,7 +56,7 @@ func TestOneWhoWasNotToldFollowsByTheKey(t *testing.T) {
 	b, a, c := tree[0], tree[1], tree[2]
 	alice, bob := uatest.Join(t, a, a.AddUser("alice")), uatest.Join(t, b, b.AddUser("bob"))
 	bob.OK(bob.AddContact(bob.Ctx, before))
-	alice.MoveTo(c, "ally")
+	alice.RelocateTo(c, "ally")
 	alice.Deliver("news", bob.Addr())
 	await(bob, ua.Inbox, "news")
 	awaitContacts(bob, after+" accepted")
@@ -71,7 +71,7 @@ func TestABlockFollows(t *testing.T) {
 		d.OK(d.Block(before))
 		d.MustSync()
 	}
-	w.Alice.MoveTo(w.C, "ally")
+	w.Alice.RelocateTo(w.C, "ally")
 	for _, d := range []*uatest.Device{w.Bob, dave} {
 		// The first try may meet the mailbox that the block has closed.
 		check.Eventually(t, "her mail gets there", func() bool { return w.Alice.MustAwait(w.Alice.Start("again", d.Addr()), nil).Err() == nil })
@@ -90,7 +90,7 @@ func TestABlockOnADeviceThatIsBehindClosesEveryMailbox(t *testing.T) {
 	w := newWorld(t)
 	w.acquaint()
 	phone := w.Bob.Another()
-	w.Alice.MoveTo(w.C, "ally")
+	w.Alice.RelocateTo(w.C, "ally")
 	awaitContacts(w.Bob, after+" accepted")
 	w.Bob.Deliver("a new mailbox", after)
 	await(w.Alice, ua.Inbox, "hi", "a new mailbox")
@@ -106,9 +106,9 @@ func TestASecondMoveAndAMoveBack(t *testing.T) {
 	w.acquaint()
 	away := w.join(w.B, "erin")
 	away.OK(away.AddContact(away.Ctx, before))
-	alice.MoveTo(w.C, "ally")
+	alice.RelocateTo(w.C, "ally")
 	awaitContacts(bob, after+" accepted")
-	alice.MoveTo(w.B, "al")
+	alice.RelocateTo(w.B, "al")
 	awaitContacts(bob, "al@b.example accepted")
 	dave.Deliver("by two moves", before)
 	awaitContacts(dave, "al@b.example accepted")
@@ -135,7 +135,7 @@ func TestNewKeysAfterAMoveSupersedeTheOldAddressToo(t *testing.T) {
 	check.OK(t, err)
 	thief.Close()
 	alice := w.Alice
-	alice.MoveTo(w.C, "ally")
+	alice.RelocateTo(w.C, "ally")
 	alice.Close()
 	alice.Agent = check.Must(ua.RevokeAndRotate(alice.Ctx, alice.Dir, "lost", alice.Phrase, alice.Options()))(t)
 	alice.Deliver("new keys", w.Bob.Addr())
@@ -164,8 +164,8 @@ func TestTheDirectoryLeadsOnFromServersThatAreGone(t *testing.T) {
 	tree := tatest.Grow(t, []keys.Domain{"b.example", "d.example", "e.example", "c.example", "a.example"})
 	b, d, e, c, a := tree[0], tree[1], tree[2], tree[3], tree[4]
 	alice := uatest.Join(t, a, a.AddUser("alice"))
-	alice.MoveTo(c, "ally")
-	alice.MoveTo(e, "al")
+	alice.RelocateTo(c, "ally")
+	alice.RelocateTo(e, "al")
 	check.Eventually(t, "her new server has put both addresses in the directory", func() bool { return published(t, e, before) > 0 && published(t, e, after) > 0 })
 	a.Stop()
 	bob := uatest.Join(t, b, b.AddUser("bob"))

@@ -134,7 +134,7 @@ func TestFalseRecordsInTheDirectoryLeadNobodyAway(t *testing.T) {
 	tree := tatest.Grow(t, []keys.Domain{"b.example", "c.example", "a.example"})
 	b, c, a := tree[0], tree[1], tree[2]
 	alice, mallory := uatest.Join(t, a, a.AddUser("alice")), uatest.Join(t, c, c.AddUser("mallory"))
-	alice.MoveTo(c, "ally")
+	alice.RelocateTo(c, "ally")
 	for topic, value := range map[string][]byte{
 		"noise":   []byte("noise"),
 		"other":   codec.Encode(personOf(mallory.Phrase, 1).alone(9, before, mallory.Address())),

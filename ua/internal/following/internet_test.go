@@ -32,7 +32,7 @@ func TestInternetMailAndSharedAddressesLeadOn(t *testing.T) {
 	alice, amy, internet := w.Alice, w.join(w.A, "amy"), uatest.OpenInternet(t, w.A)
 	tatest.Operate(w.A, wire.Share, wire.Shared{Alias: wire.Alias{Name: "help"}, Members: []keys.Name{"alice", "amy"}})
 	early := check.Must(internet.Find(t.Context(), before, 0))(t)
-	alice.MoveTo(w.C, "ally")
+	alice.RelocateTo(w.C, "ally")
 
 	_, err := internet.Deliver(t.Context(), office.Incoming{To: []office.Addressee{early}, Mail: strings.NewReader(mail("begun before"))})
 	check.Is(t, "mail that was begun before the move", err, wire.Unavailable)
@@ -51,9 +51,9 @@ func TestInternetMailAndSharedAddressesLeadOn(t *testing.T) {
 	}
 	w.C.Restart()
 	check.Eventually(t, "mail goes through again", func() bool { return bring(t, internet, before, "again") == nil })
-	alice.MoveTo(w.B, "al")
+	alice.RelocateTo(w.B, "al")
 	check.Eventually(t, "mail follows a second move", func() bool { return bring(t, internet, before, "second") == nil })
-	alice.MoveTo(w.A, "alicia")
+	alice.RelocateTo(w.A, "alicia")
 	check.OK(t, bring(t, internet, before, "back"))
 	await(alice, ua.Inbox, "large", "shared", "sealed", "again", "second", "back")
 	await(amy, ua.Inbox, "shared", "sealed")

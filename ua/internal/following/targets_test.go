@@ -18,7 +18,7 @@ func TestAMemberWhoMovesKeepsOneSeat(t *testing.T) {
 			share(bob, target.Blog, "diary", alice)
 			awaitMembers(bob, "ops", before, "bob@b.example*")
 			awaitMembers(bob, "diary", before, "bob@b.example*")
-			alice.MoveTo(w.C, "ally")
+			alice.RelocateTo(w.C, "ally")
 			awaitMembers(bob, "diary", after, "bob@b.example*")
 			// A newcomer meets both of her notices at once.
 			check.Must(dave.Accept(dave.Ctx, invite, ""))(t)
@@ -53,7 +53,7 @@ func TestAnOwnerWhoMovesIsStillTheOwner(t *testing.T) {
 	share(alice, target.Room, "ops", bob)
 	blog := share(alice, target.Blog, "diary")
 	awaitMembers(alice, "ops", before+"*", "bob@b.example")
-	alice.MoveTo(w.C, "ally")
+	alice.RelocateTo(w.C, "ally")
 	awaitMembers(bob, "ops", after+"*", "bob@b.example")
 	check.Must(bob.Accept(bob.Ctx, blog, ""))(t)
 	awaitMembers(bob, "ops", after+"*", "bob@b.example")
@@ -74,7 +74,7 @@ func TestAnOfferOfATargetFollowsItsHeir(t *testing.T) {
 	share(bob, target.Room, "ops", alice)
 	awaitMembers(bob, "ops", before, "bob@b.example*")
 	bob.OK(bob.Transfer(bob.Ctx, "ops", before))
-	alice.MoveTo(w.C, "ally")
+	alice.RelocateTo(w.C, "ally")
 	check.Eventually(t, "she has the offer", func() bool { return alice.Sync(alice.Ctx) == nil && alice.TakeOver(alice.Ctx, "ops") == nil })
 	check.Eventually(t, "it is hers", func() bool {
 		bob.MustSync()
