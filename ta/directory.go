@@ -21,7 +21,8 @@ func (a *Agent) openDirectory() {
 		Self:    directory.Member{Domain: a.config.Domain, Key: a.signer.Public()},
 		Storage: stored.Records{Store: a.store, Member: func(key keys.Public) keys.Domain { m, _ := a.roll.WithKey(key); return m.Domain }},
 		Transport: directory.Over(func(ctx context.Context, member keys.Domain) (wire.Caller, error) {
-			return a.peers.Member(ctx, member)
+			conn, err := a.peers.Member(ctx, member)
+			return conn.Unmeasured(), err
 		}),
 		Quorums: a.config.Quorums, Round: a.config.Reconcile, Now: a.config.Clock, Log: a.config.Log,
 	})

@@ -98,6 +98,9 @@ func (c *Conn) Request(ctx context.Context, op string, body []byte) ([]byte, err
 	return reply, err
 }
 
+// Unmeasured returns the connection for requests that say nothing of the peer's speed.
+func (c *Conn) Unmeasured() wire.Caller { return uncounted{c} }
+
 // uncounted is a connection for a caller that books its own requests.
 type uncounted struct{ *Conn }
 
