@@ -143,6 +143,28 @@ func TestNoQuorumFormsAcrossTwoViews(t *testing.T) {
 	})
 }
 
+func TestOwnersThatListOtherOwnersMakeNoQuorum(t *testing.T) {
+	run(t, 0, func(r *rig) {
+		for range 4 {
+			r.add()
+		}
+		o := r.owners("name")
+		ahead, behind := o[1], o[2]
+		r.join(o[1:]...)
+		r.cut(o[0])
+		r.cut(o[3])
+		tell(ahead, o...)
+		// Each has a seat, and is on the other's list. Only the lists differ.
+		check.Equal(r, "both vote", r.votes(ahead) && r.votes(behind), true)
+		for _, h := range []*host{ahead, behind} {
+			check.Is(r, "put", r.offer(h, h.lease("name", "value", 1)), wire.Unavailable)
+			check.Is(r, "get", check.Err(h.node.Get(r.Context(), query("name"))), wire.Unavailable)
+		}
+		tell(behind, o...)
+		r.put(ahead, "name", "agreed", 2)
+	})
+}
+
 func TestTwoDirectoriesBecomeOne(t *testing.T) {
 	run(t, 3, func(r *rig) {
 		first := r.hosts[:3:3]
