@@ -31,6 +31,11 @@ func TestASeedDecidesEverything(t *testing.T) {
 	s := Scenario{Seed: 2, Members: 4, Operations: 600, Rate: 3, Churn: Survivable}
 	first := Run(s)
 	check.Equal(t, "the same seed", Run(s), first)
+	// Copies are placed by rates, in floating point.
+	crowd := Scenario{Seed: 2, Members: 2, Operations: 3000, Rate: 25, Workload: Crowd}
+	copied := Run(crowd)
+	check.Equal(t, "the same seed, with copies", Run(crowd), copied)
+	check.Equal(t, "gets from copies", copied.FromCopies > 0, true)
 	s.Seed++
 	check.Equal(t, "another seed gives the same", Run(s) == first, false)
 }
