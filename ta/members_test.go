@@ -2,6 +2,7 @@ package ta_test
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"testing"
 
@@ -107,6 +108,8 @@ func TestTheRollOutlastsRestartsAndShortOutages(t *testing.T) {
 	tree[0].Stop()
 	a.Restart()
 	check.Equal(t, "after a restart", census(a), wire.Census{Members: 3, Away: 2})
+	check.Equal(t, "why it is out of reach", fmt.Sprint(check.Err(a.Agent().Peers().Member(t.Context(), "c.example"))),
+		"cannot reach c.example: the tree does not lead from a.example to c.example just now")
 	tree[0].Restart()
 	c.Restart()
 	tree.Await()

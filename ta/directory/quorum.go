@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"example.org/ums/ta/directory/ring"
@@ -158,6 +159,8 @@ func refusal[A any](failures []answer[A], spare int) error {
 func shortfall[A any](answers, failures []answer[A], need, owners int) error {
 	cause := "the others did not answer in time"
 	switch {
+	case len(failures) > 0 && strings.Contains(failures[0].err.Error(), string(failures[0].from.Domain)):
+		cause = failures[0].err.Error()
 	case len(failures) > 0:
 		cause = fmt.Sprintf("%s: %v", failures[0].from.Domain, failures[0].err)
 	case len(answers) >= need:

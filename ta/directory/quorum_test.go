@@ -70,6 +70,7 @@ func TestWithoutAQuorumNothingIsConfirmed(t *testing.T) {
 		took := timed(func() { err = r.offer(o[3], o[3].lease("name", "value", 0)) })
 		check.Is(r, "put", err, wire.Unavailable)
 		check.Equal(r, err.Error(), strings.Contains(err.Error(), "needs 2 of the 3 servers that keep this key, and 1 answered"), true)
+		check.Equal(r, err.Error()+" names one that is away, once", strings.Count(err.Error(), ".example"), 1)
 		check.Equal(r, "within its patience", took <= directory.Patience, true)
 
 		ctx, cancel := context.WithTimeout(r.Context(), time.Second)

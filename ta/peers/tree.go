@@ -195,6 +195,9 @@ func (p *Pool) reach(peer wire.Peer, key keys.Public, lane link.Lane, detour boo
 	w.endpoints = []string{"its port through the tree"}
 	w.config.Dial = func(ctx context.Context, _, _ string) (net.Conn, error) { return p.tree.Load().Dial(ctx, peer.Domain) }
 	conn, err = wire.Dial(p.ctx, w.endpoints, w.config)
+	if reason, ok := errors.AsType[*wire.Error](err); ok {
+		err = reason // The tree says where it ends, and there is no address to name.
+	}
 	return conn, w, err
 }
 
