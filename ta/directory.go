@@ -32,8 +32,14 @@ func (a *Agent) openDirectory() {
 // Directory returns the way into the directory, which works once the agent listens.
 func (a *Agent) Directory() *keeper.Keeper { return a.keeper }
 
-// followRoll tells the node who the members are, until the agent closes.
+// followRoll tells the node who the members are, until the agent closes. It waits for word
+// of the whole tree, since a part of one would confirm puts that the rest cannot read.
 func (a *Agent) followRoll() {
+	select {
+	case <-a.roll.Whole():
+	case <-a.ctx.Done():
+		return
+	}
 	for {
 		roll, changed := a.roll.Members()
 		all := make([]directory.Member, len(roll))

@@ -14,7 +14,7 @@ import (
 // openRoll sets up the roll of the tree's members, and the way to them.
 func (a *Agent) openRoll() (err error) {
 	a.roll, err = members.Open(members.Config{
-		Domain: a.config.Domain, Signer: a.signer, Store: a.store, Lease: a.config.Lease,
+		Domain: a.config.Domain, Signer: a.signer, Store: a.store, Lease: a.config.Lease, Parents: a.config.Parents,
 		Connect: a.peers.Neighbour, IsNeighbour: func(domain keys.Domain) bool { return a.tree.IsNeighbour(domain) },
 		Reached: a.alive, Doubted: a.peers.Doubt, Clock: a.config.Clock, Log: a.config.Log,
 	})
@@ -82,4 +82,5 @@ func (a *Agent) alive(domain keys.Domain) {
 	a.courier.Alive(domain)
 	a.spread.Alive(domain)
 	a.steward.Alive()
+	a.tree.Alive(domain)
 }

@@ -47,9 +47,11 @@ func (d directorySettings) check(in source) error {
 	return d.offerSettings.check(in.at("offer_mirror"), in.at("offer_each"))
 }
 
-func directoryLines(d wire.DirectoryStatus) []string {
+func directoryLines(d wire.DirectoryStatus, running bool) []string {
 	lines := []string{cli.Field("Directory", fmt.Sprintf("holds %s, in %s of %s; renews %d", cli.Count(d.Records, "record"), cli.Bytes(d.Used), cli.Bytes(d.Size), d.Kept))}
-	if d.Members > 1 {
+	if d.Members == 0 && running {
+		lines = append(lines, cli.Field("  Share", "none until this server and those above it have joined their parents"))
+	} else if d.Members > 1 {
 		state := "up to date"
 		if d.Behind > 0 {
 			state = fmt.Sprintf("still taking over %d", d.Behind)

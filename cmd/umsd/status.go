@@ -68,7 +68,7 @@ func (s *server) statusCommand() *cobra.Command {
 				cli.Field("Queued", strconv.Itoa(o.Queued)),
 				cli.Field("Stored", fmt.Sprintf("%s in %s, and %s cached", cli.Bytes(o.Used), cli.Count(o.Targets, "target"), cli.Bytes(o.Cached))),
 				cli.Field("Free disk", disk),
-			}, slices.Concat(result.lines(), routingLines(o.Routing), directoryLines(o.Directory), result.Offer.lines())...)...)
+			}, slices.Concat(result.lines(), routingLines(o.Routing), directoryLines(o.Directory, result.Running), result.Offer.lines())...)...)
 		}),
 	}
 }

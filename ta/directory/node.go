@@ -135,4 +135,4 @@ func timely(l record.Leased, now tism.Time) bool {
 	return l.Lease.From <= now.Add(maxSkew) && now < l.KeptUntil()
 }
 
-var errNoMembers = wire.Unavailable.Errorf("the directory's members are not known yet")
+var errNoMembers = wire.Unavailable.Errorf("the server has not joined its tree yet, so it cannot use the directory; `umsd status` tells its operator why")

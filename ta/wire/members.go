@@ -3,6 +3,7 @@ package wire
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"example.org/ums/internal/codec"
@@ -28,6 +29,8 @@ const (
 	MaxLease = time.Hour
 	// MaxCardEndpoints bounds the addresses on a card.
 	MaxCardEndpoints = 4
+	// MaxParents bounds those that one agent may name.
+	MaxParents = 8
 	// MaxSegment bounds the data of a [Segment], in bytes.
 	MaxSegment = 256 << 10
 
@@ -43,6 +46,8 @@ type MemberClaim struct {
 	// Issued is also the serial: of two cards with one key, the later holds.
 	Issued  tism.Time `cbor:"3,keyasint"`
 	Expires tism.Time `cbor:"4,keyasint"`
+	// Awaits has the agent's parents, for as long as it has not heard of the rest of its tree.
+	Awaits []keys.Domain `cbor:"5,keyasint,omitempty"`
 }
 
 // MemberCard is a claim, signed with the key in it.
@@ -61,6 +66,8 @@ func (c *MemberCard) Verify() error {
 	switch {
 	case len(c.Link.Endpoints) > MaxCardEndpoints:
 		return fmt.Errorf("%w card: it has over %d addresses", codec.ErrMalformed, MaxCardEndpoints)
+	case len(c.Awaits) > MaxParents || slices.ContainsFunc(c.Awaits, func(d keys.Domain) bool { return d.Check() != nil }):
+		return fmt.Errorf("%w card: it names over %d parents, or one that is no domain", codec.ErrMalformed, MaxParents)
 	case !c.Issued.Valid() || !c.Expires.Valid() || c.Expires <= c.Issued || c.Expires.Sub(c.Issued) > MaxLease:
 		return fmt.Errorf("%w card: its lease is empty, or longer than %v", codec.ErrMalformed, MaxLease)
 	}

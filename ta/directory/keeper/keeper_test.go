@@ -1,6 +1,7 @@
 package keeper_test
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -70,9 +71,23 @@ func (s site) try(account keys.Name, order wire.RecordOrder) error {
 	return check.Err(s.keeper().Put(s.t.Context(), account, order))
 }
 
+// insist repeats what finds no quorum in time, as on a slow machine anything may.
+func (s site) insist(do func() error) {
+	s.t.Helper()
+	check.Eventually(s.t, "a quorum answers", func() bool {
+		err := do()
+		if errors.Is(err, wire.Unavailable) {
+			s.t.Log(err)
+			return false
+		}
+		check.OK(s.t, err)
+		return true
+	})
+}
+
 func (s site) put(order wire.RecordOrder) wire.RecordOrder {
 	s.t.Helper()
-	check.OK(s.t, s.try("alice", order))
+	s.insist(func() error { return s.try("alice", order) })
 	return order
 }
 
@@ -85,9 +100,13 @@ func (s site) keep(order wire.RecordOrder) wire.RecordOrder {
 func (s site) values(key string) string {
 	s.t.Helper()
 	var values []string
-	for _, l := range check.Must(s.keeper().Get(s.t.Context(), record.Query{Key: space.Key(key), Form: record.Signed}))(s.t) {
-		values = append(values, string(l.Record.Value))
-	}
+	s.insist(func() error {
+		found, err := s.keeper().Get(s.t.Context(), record.Query{Key: space.Key(key), Form: record.Signed})
+		for _, l := range found {
+			values = append(values, string(l.Record.Value))
+		}
+		return err
+	})
 	return strings.Join(slices.Sorted(slices.Values(values)), " ")
 }
 

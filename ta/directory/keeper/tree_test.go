@@ -1,6 +1,7 @@
 package keeper_test
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"testing"
@@ -83,7 +84,7 @@ func (w *world) work() {
 	}
 }
 
-// verify gets every key, through any but a newcomer, which may still be a directory of one.
+// verify gets every key, through any but a newcomer, which as a root may still be a directory of one.
 func (w *world) verify(newcomers ...*tatest.Server) {
 	w.t.Helper()
 	for _, key := range w.keys {
@@ -183,15 +184,51 @@ func TestAFloodingServerDoesNotStarveAModestOne(t *testing.T) {
 
 func TestALoneServerHandsOverWhenItJoins(t *testing.T) {
 	w := newWorld(t, 3)
-	lone := site{tatest.Start(t, "e.example", tatest.Under("a.example")), t}
+	lone := site{tatest.Start(t, "e.example"), t}
 	for i := range 8 {
 		key := fmt.Sprint("early-", i)
 		lone.put(lone.order(key, key, record.MaxTTL))
 		w.keys, w.want[key] = append(w.keys, key), key
 	}
+	tatest.Under("a.example")(&lone.Config)
+	lone.Restart()
 	tatest.Connect(lone.Server, w.Tree[0])
 	w.Tree = append(w.Tree, lone.Server)
 	w.settle(4)
 	lone.Stop()
 	w.verify()
+}
+
+func TestAPartOfATreeConfirmsNothingUntilItHasJoinedTheRest(t *testing.T) {
+	t.Parallel()
+	root := site{tatest.Start(t, "a.example"), t}
+	middle := site{tatest.Start(t, "b.example", tatest.Under("a.example")), t}
+	child, _ := middle.StartChild("c.example")
+	leaf := site{child, t}
+	tatest.Tree{middle.Server, child}.Await()
+	root.put(root.order("k", "early", day))
+	for _, s := range []site{middle, leaf} {
+		check.Equal(t, "members of its directory", s.status().Members, 0)
+		ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+		check.Is(t, "a get", check.Err(s.keeper().Get(ctx, record.Query{Key: space.Key("k"), Form: record.Signed})), wire.Unavailable)
+		cancel()
+	}
+
+	// The three have only the tree's links, and nothing waits for it to form.
+	tatest.Connect(root.Server, middle.Server)
+	leaf.put(leaf.order("k", "late", day))
+	leaf.has("k", "early late")
+	root.has("k", "early late")
+}
+
+func TestARootThatWasLongStoppedShowsNothingThatWasRemovedMeanwhile(t *testing.T) {
+	t.Parallel()
+	w := &world{Tree: tatest.Grow(t, []keys.Domain{"a.example", "b.example"}), t: t}
+	root, child := site{w.Tree[0], t}, site{w.Tree[1], t}
+	doomed := root.put(root.order("k", "doomed", day))
+	root.Stop()
+	w.Outlast(root.Server)
+	child.put(child.removal(doomed))
+	root.Restart()
+	root.has("k", "")
 }

@@ -109,6 +109,7 @@ func TestUnsoundCardsAreIgnored(t *testing.T) {
 		"early":              behind(b.card("c.example", signer, time.Hour)),
 		"for too long":       behind(resigned(func(c *wire.MemberCard) { c.Expires = c.Issued.Add(2 * wire.MaxLease) })),
 		"too many addresses": behind(resigned(func(c *wire.MemberCard) { c.Link.Endpoints = slices.Repeat(c.Link.Endpoints, 5) })),
+		"too many parents":   behind(resigned(func(c *wire.MemberCard) { c.Awaits = slices.Repeat([]keys.Domain{"p.example"}, wire.MaxParents+1) })),
 		"no domain":          behind(b.card("C\x00.example", signer, 0)),
 		"the reader's name":  behind(b.card("a.example", signer, 0)),
 	} {

@@ -46,6 +46,8 @@ type Config struct {
 	Domain keys.Domain
 	Signer keys.Signer
 	Store  *store.Store
+	// Parents are those that the agent seeks to join.
+	Parents []keys.Domain
 	// Lease is that of the agent's own card. Zero stands for [DefaultLease].
 	Lease time.Duration
 	// Connect leads to a neighbour.
@@ -63,7 +65,8 @@ type Config struct {
 type Roll struct {
 	config Config
 	self   Member
-	saving sync.Mutex // keeps saves in order, and is taken before mu
+	whole  chan struct{} // closed under mu
+	saving sync.Mutex    // keeps saves in order, and is taken before mu
 
 	mu    sync.Mutex // guards what follows, and every seat and line
 	own   seat
@@ -84,20 +87,13 @@ type Roll struct {
 func Open(config Config) (*Roll, error) {
 	config.Lease = min(cmp.Or(config.Lease, DefaultLease), wire.MaxLease)
 	r := &Roll{
-		config: config, self: Member{config.Domain, config.Signer.Public()}, own: seat{domain: config.Domain},
+		config: config, self: Member{config.Domain, config.Signer.Public()}, whole: make(chan struct{}), own: seat{domain: config.Domain},
 		seats: map[keys.Domain]*seat{}, taken: map[keys.Public]*seat{}, sponsored: map[keys.Domain]int{},
 		meters: map[keys.Domain]*rate.Limiter{}, head: wire.RollCursor{Edition: rand.Uint64()},
 		grown: make(chan struct{}), changed: make(chan struct{}), unsaved: store.SaveMemberships{},
 	}
 	saved, err := config.Store.Memberships()
-	for _, m := range saved {
-		if m.Card != nil {
-			s := r.seat(m.Card.Link.Domain)
-			r.install(s, m)
-			delete(r.unsaved, s.domain)
-			r.settle(s)
-		}
-	}
+	r.restore(slices.DeleteFunc(saved, func(m store.Membership) bool { return m.Card == nil }))
 	return r, err
 }
 
@@ -203,6 +199,7 @@ func (r *Roll) update(change func()) {
 	r.mu.Lock()
 	before := r.changed
 	change()
+	r.checkWhole()
 	reached, reshaped := r.reached, r.changed != before
 	r.reached = nil
 	r.mu.Unlock()

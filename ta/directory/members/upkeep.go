@@ -39,6 +39,9 @@ func (r *Roll) issue(claim wire.MemberClaim) {
 	now := r.now()
 	if last := r.own.Card; last == nil || now.Sub(last.Issued).Abs() >= r.config.Lease/renewals {
 		claim.Issued, claim.Expires = now, now.Add(r.config.Lease)
+		if !r.isWhole() {
+			claim.Awaits = r.config.Parents
+		}
 		r.own.Card = claim.Sign(r.config.Signer)
 		r.touch(&r.own)
 	}

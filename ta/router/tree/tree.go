@@ -20,7 +20,7 @@ import (
 
 // The bounds on an agent's place in the tree.
 const (
-	MaxParents  = 8
+	MaxParents  = wire.MaxParents
 	MaxChildren = 256
 )
 
@@ -158,6 +158,13 @@ func (t *Tree) Position() (p wire.Position) {
 
 // Added tells the tree that the operator has given a peer link.
 func (t *Tree) Added() { t.nudge.raise() }
+
+// Alive tells the tree that a domain's agent is up, which may be a parent that it waits for.
+func (t *Tree) Alive(domain keys.Domain) {
+	if slices.Contains(t.config.Parents, domain) && !t.IsNeighbour(domain) {
+		t.nudge.raise()
+	}
+}
 
 // Shunned ends the link to a peer that is blocked or removed, or that has broken the
 // rules. It can join afresh for as long as it has a peer link.

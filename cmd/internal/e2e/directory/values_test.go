@@ -36,6 +36,27 @@ func texts(d *rig.Device, args ...string) string {
 	return strings.Join(all, " ")
 }
 
+// insist runs a command, and again for as long as it fails for a reason that slowness alone can give.
+func insist(d *rig.Device, reasons []string, args ...string) (output string) {
+	d.T.Helper()
+	rig.Await(d.T, strings.Join(args, " ")+" succeeds", func() bool {
+		p := d.Start(args...)
+		rig.Await(d.T, "it has ended", func() bool { return !p.Running() })
+		if slices.ContainsFunc(reasons, func(reason string) bool { return strings.Contains(p.Stderr.String(), reason) }) {
+			return false
+		}
+		output = p.Exits(0)
+		return true
+	})
+	return output
+}
+
+// putBrief puts a value whose lease is so short that it may end on the way.
+func putBrief(d *rig.Device) {
+	d.T.Helper()
+	insist(d, []string{"lease has ended"}, "dir", "put", "brief", "x", "--ttl", "3s")
+}
+
 func status(s *rig.Server) wire.DirectoryStatus {
 	type status struct{ Directory wire.DirectoryStatus }
 	return rig.Only(s.T, rig.Decode[status](s.T, s.Start("status", "--json").Exits(0))).Directory
@@ -75,7 +96,7 @@ func TestEachFormOnALoneServer(t *testing.T) {
 	alice.Ums("dir", "put", "lost", "x", "--keep", "--secret", "forgotten")
 	rig.WantContains(t, alice.Ums("dir", "rm", "lost"), "no longer renews 1 value")
 
-	alice.Ums("dir", "put", "brief", "x", "--ttl", "3s")
+	putBrief(alice)
 	rig.Await(t, "it has expired", func() bool { return texts(bob, "brief") == "" })
 	server.WantClean()
 }
@@ -206,7 +227,7 @@ func TestFiveServersLoseNothingToAKillOrAReplacement(t *testing.T) {
 		f.serve(i)
 		f.settle()
 	}
-	f.users[0].Ums("dir", "put", "brief", "x", "--ttl", "5s")
+	putBrief(f.users[0])
 	for _, i := range []int{3, 4} {
 		f.servers[i].Kill()
 		f.found(i)
@@ -218,4 +239,21 @@ func TestFiveServersLoseNothingToAKillOrAReplacement(t *testing.T) {
 	for _, s := range f.servers {
 		s.WantClean()
 	}
+}
+
+func TestATreeNeedsNoWaitingFor(t *testing.T) {
+	t.Parallel()
+	root, middle, leaf := rig.NewServer(t, "a.example"), rig.NewServer(t, "b.example"), rig.NewServer(t, "c.example")
+	middle.Befriend(root)
+	middle.Befriend(leaf)
+	leaf.Serve("--parent", middle.Domain)
+	middle.Serve("--parent", root.Domain)
+	carol := leaf.AddUser("carol")
+	rig.WantContains(t, leaf.Umsd("status"), "none until this server and those above it have joined")
+
+	forming := []string{"has not joined its tree", "the directory needs"}
+	root.Serve()
+	insist(carol, forming, "dir", "put", "k", "v")
+	leaf.Kill()
+	check.Equal(t, "at the far end", insist(root.AddUser("alice"), forming, "dir", "get", "k", "--raw"), "v")
 }
