@@ -144,7 +144,7 @@ func TestAReplayedVersionHoldsMailBack(t *testing.T) {
 
 func TestForgedAndReplayedRecordsInTheDirectoryAreIgnored(t *testing.T) {
 	t.Parallel()
-	tree := tatest.Grow(t, []keys.Domain{"b.example", "a.example", "c.example"})
+	tree := tatest.Grow(t, []keys.Domain{"b.example", "a.example", "c.example"}).AwaitRing()
 	b, a, c := tree[0], tree[1], tree[2]
 	alice, bob, eve := join(t, a, "alice"), join(t, b, "bob"), join(t, c, "eve")
 	set(alice, "help", eve.Addr())
@@ -292,7 +292,7 @@ func TestAnAliasFollowsItsTargetsRotation(t *testing.T) {
 
 func TestAnAliasMovesWithItsOwner(t *testing.T) {
 	t.Parallel()
-	tree := tatest.Grow(t, []keys.Domain{"b.example", "a.example", "c.example"})
+	tree := tatest.Grow(t, []keys.Domain{"b.example", "a.example", "c.example"}).AwaitRing()
 	b, a, c := tree[0], tree[1], tree[2]
 	tatest.Connect(a, c)
 	alice, bob, carol := join(t, a, "alice"), join(t, b, "bob"), join(t, b, "carol")
@@ -315,7 +315,7 @@ func TestAnAliasMovesWithItsOwner(t *testing.T) {
 
 func TestAnAliasIsRescuedByThePhrase(t *testing.T) {
 	t.Parallel()
-	tree := tatest.Grow(t, []keys.Domain{"b.example", "a.example", "c.example"})
+	tree := tatest.Grow(t, []keys.Domain{"b.example", "a.example", "c.example"}).AwaitRing()
 	b, a, c := tree[0], tree[1], tree[2]
 	alice, bob := join(t, a, "alice"), join(t, b, "bob")
 	set(alice, "help", alice.Addr())

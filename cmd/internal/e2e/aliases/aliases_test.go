@@ -61,11 +61,7 @@ func TestOneIsRepointedAndResolvesThroughTheTreeWithItsServerDown(t *testing.T) 
 	t.Parallel()
 	chain := rig.NewChain(t, "c.example", "b.example", "a.example")
 	c, b, a := chain[0], chain[1], chain[2]
-	for _, s := range chain {
-		rig.Await(t, "it knows the members", func() bool {
-			return rig.Only(t, rig.Decode[struct{ Directory struct{ Members int } }](t, s.Start("status", "--json").Exits(0))).Directory.Members == 3
-		})
-	}
+	rig.AwaitRing(t, chain...)
 	alice, bob, carol := a.AddUser("alice"), b.AddUser("bob"), c.AddUser("carol")
 	check.Equal(t, "the result", alice.Ums("alias", "set", "Help", alice.Address), "help@a.example goes to alice@a.example\n")
 	send(carol, "first", help)

@@ -28,22 +28,11 @@ func fails(t *testing.T, p *rig.Process, code int, says string) {
 	rig.WantContains(t, p.Stderr.String(), says)
 }
 
-// formed returns once all of some servers have taken their parts of one ring.
-func formed(t *testing.T, servers ...*rig.Server) {
-	type status struct{ Directory struct{ Members, Behind int } }
-	for _, s := range servers {
-		rig.Await(t, s.Domain+" has its part of the ring", func() bool {
-			ring := rig.Only(t, rig.Decode[status](t, s.Start("status", "--json").Exits(0))).Directory
-			return ring.Members == len(servers) && ring.Behind == 0
-		})
-	}
-}
-
 func TestFindAcceptAndPostAcrossAChain(t *testing.T) {
 	t.Parallel()
 	chain := rig.NewChain(t, "a.example", "b.example", "c.example")
 	alice, bob, carol := chain[0].AddUser("alice"), chain[1].AddUser("bob"), chain[2].AddUser("carol")
-	formed(t, chain...)
+	rig.AwaitRing(t, chain...)
 	carol.Ums("new", "group", "birds", "--public", "--topic", "Herons, Чайки and 野鳥")
 	for _, words := range []string{"BIRD", "her", "чайк", "鳥"} {
 		check.Same(t, words, find(alice, words), []found{{"birds@c.example", "group", "Herons, Чайки and 野鳥", false}})
@@ -99,7 +88,7 @@ func TestARoomOutlivesItsFirstHomeOnMirrorsThatItPicked(t *testing.T) {
 	a.Serve("--parent", b.Domain)
 	c.Serve("--parent", b.Domain, "--offer-mirror", "1GiB", "--offer-each", "100MiB")
 	alice, bob, carol := a.AddUser("alice"), b.AddUser("bob"), c.AddUser("carol")
-	formed(t, a, b, c)
+	rig.AwaitRing(t, a, b, c)
 	rig.Await(t, "both offers are in the directory", func() bool {
 		p := alice.Start("new", "room", "lobby", "--mirror", "auto", "--mirror", "auto", "--mirror", "auto")
 		p.Exits(1)
