@@ -41,9 +41,13 @@ func (a *Agent) awaitListing(ctx context.Context, _ caller, name string) (wire.N
 
 // pickMirrors starts at a random place, which spreads targets over the providers. It asks each
 // as a peer, the way that a policy will travel, so both ends must believe the other's name.
-func (a *Agent) pickMirrors(ctx context.Context, _ caller, wish wire.MirrorWish) (wire.MirrorPicks, error) {
+func (a *Agent) pickMirrors(ctx context.Context, from caller, wish wire.MirrorWish) (wire.MirrorPicks, error) {
+	cost, err := a.store.MirrorCost(from.device.Account, wish.For)
+	if err != nil {
+		return wire.MirrorPicks{}, err
+	}
 	wish.Except = append(wish.Except, a.config.Domain)
-	return services.PickMirrors(ctx, wish, a.mirrors.From(ctx, redir.ID(rand.Uint64())), func(ctx context.Context, domain keys.Domain) (int64, error) {
+	return services.PickMirrors(ctx, wish, cost, a.mirrors.From(ctx, redir.ID(rand.Uint64())), func(ctx context.Context, domain keys.Domain) (int64, error) {
 		return peers.Ask(ctx, a.peers, domain, wire.MirrorRoom, wire.Nothing{})
 	})
 }

@@ -8,6 +8,7 @@ import (
 
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
+	"example.org/ums/target"
 	"example.org/ums/ua/internal/replica"
 )
 
@@ -35,12 +36,28 @@ func (a *Agent) AwaitListing(ctx context.Context, name string) error {
 // they have room for this one's targets. None is the user's own, or among except. If there are
 // too few, the error is [wire.NotFound], and says what to do.
 func (a *Agent) PickMirrors(ctx context.Context, count int, except ...keys.Domain) ([]wire.MirrorAnswer, error) {
-	picks, err := wire.PickMirrors.Call(ctx, a.device.Home, wire.MirrorWish{Count: count, Except: except})
+	return a.pickMirrors(ctx, wire.MirrorWish{Count: count, Except: except})
+}
+
+// PickMirrorsFor is PickMirrors for one of the user's targets. Each has room for what that
+// holds already, and none is a home of it.
+func (a *Agent) PickMirrorsFor(ctx context.Context, name string, count int, except ...keys.Domain) ([]wire.MirrorAnswer, error) {
+	t, err := a.Target(ctx, name)
+	if err != nil {
+		return nil, err
+	} else if !t.Owner || t.Terms == nil {
+		return nil, fmt.Errorf("changing %q: %w", t.Name, target.ErrNotOwner)
+	}
+	return a.pickMirrors(ctx, wire.MirrorWish{Count: count, Except: append(t.Terms.Homes(), except...), For: t.ID})
+}
+
+func (a *Agent) pickMirrors(ctx context.Context, wish wire.MirrorWish) ([]wire.MirrorAnswer, error) {
+	picks, err := wire.PickMirrors.Call(ctx, a.device.Home, wish)
 	switch {
 	case err != nil:
 		return nil, err
-	case len(picks.Willing) >= count:
-		return picks.Willing[:count], nil
+	case len(picks.Willing) >= wish.Count:
+		return picks.Willing[:wish.Count], nil
 	}
 	var willing, reasons []string
 	for _, w := range picks.Willing {
@@ -53,7 +70,7 @@ func (a *Agent) PickMirrors(ctx context.Context, count int, except ...keys.Domai
 	}
 	problem := fmt.Sprintf("no other server in the tree of %s has mirror space to offer", a.self.Domain())
 	if len(willing) > 0 {
-		problem = fmt.Sprintf("%d mirrors are wanted, and there is space on offer only at %s", count, strings.Join(willing, ", "))
+		problem = fmt.Sprintf("%d mirrors are wanted, and there is space on offer only at %s", wish.Count, strings.Join(willing, ", "))
 	}
 	if len(reasons) > 0 {
 		problem += " (" + strings.Join(reasons, "; ") + ")"

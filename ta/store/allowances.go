@@ -4,6 +4,7 @@ import (
 	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
+	"example.org/ums/target"
 )
 
 // offered returns a peer's part of the agent's offer. One that is linked has its own
@@ -68,5 +69,21 @@ func (s *Store) MirrorRoom(domain keys.Domain, member bool) (int64, error) {
 			return 0, err
 		}
 		return max(0, tx.mirrorRoom(tx.peer(domain), ordinary)), nil
+	})
+}
+
+// MirrorCost returns about what a new home would charge for a target of an account's, as
+// it is now. That is nothing for any other.
+func (s *Store) MirrorCost(account keys.Name, id target.ID) (int64, error) {
+	return read(s, func(tx *tx) (cost int64, _ error) {
+		if t, _ := targets.Get(tx.Tx, id[:]); t.Owner != account {
+			return 0, nil
+		}
+		for _, listed := range tx.listed(id) {
+			e, _ := entries.Get(tx.Tx, listed[:])
+			h, _ := holds.Get(tx.Tx, holdKey(e.Entry.Pointer.TISM, e.Payer))
+			cost += e.Entry.Weight() + h.cost()
+		}
+		return cost, nil
 	})
 }

@@ -96,6 +96,8 @@ type MirrorOffer struct {
 type MirrorWish struct {
 	Count  int           `cbor:"1,keyasint"`
 	Except []keys.Domain `cbor:"2,keyasint,omitempty"`
+	// For is the account's target that they must have room for, if that is there already.
+	For target.ID `cbor:"3,keyasint,omitzero"`
 }
 
 // MirrorPicks are the answers of the agents that were asked.

@@ -21,8 +21,9 @@ const (
 	searchPatience = 2 * time.Minute
 )
 
-// PickMirrors answers [wire.PickMirrors] with the first candidates that, when asked, have room.
-func PickMirrors(ctx context.Context, wish wire.MirrorWish, candidates iter.Seq2[keys.Domain, error], ask func(context.Context, keys.Domain) (int64, error)) (picks wire.MirrorPicks, _ error) {
+// PickMirrors answers [wire.PickMirrors] with the first candidates that, when asked, have room
+// for what the target costs already, and some more.
+func PickMirrors(ctx context.Context, wish wire.MirrorWish, cost int64, candidates iter.Seq2[keys.Domain, error], ask func(context.Context, keys.Domain) (int64, error)) (picks wire.MirrorPicks, _ error) {
 	if wish.Count < 1 || wish.Count > target.MaxMirrors {
 		return picks, wire.Invalid.Errorf("a target has from 1 to %d mirrors", target.MaxMirrors)
 	} else if len(wish.Except) > wire.MaxItems {
@@ -39,6 +40,8 @@ func PickMirrors(ctx context.Context, wish wire.MirrorWish, candidates iter.Seq2
 		room, err := ask(ctx, domain)
 		if err == nil && room < wire.MinMirrorRoom {
 			err = wire.Full.Errorf("it has no room left for this server")
+		} else if err == nil && room-cost < wire.MinMirrorRoom {
+			err = wire.Full.Errorf("it has %d MiB left for this server, and the target needs %d", room>>20, (cost+wire.MinMirrorRoom-1)>>20+1)
 		}
 		if err != nil {
 			picks.Declined = append(picks.Declined, wire.MirrorAnswer{Domain: domain, Reason: wire.AsError(err).Tamed()})

@@ -136,3 +136,21 @@ func TestAnOfferIsOnlyToTheTree(t *testing.T) {
 	w.B.Restart()
 	check.Is(t, "a server found through DNS", user{w.Alice, t}.mirror("room", "b.example"), wire.Denied)
 }
+
+func TestAMirrorIsPickedOnlyIfTheTargetFits(t *testing.T) {
+	t.Parallel()
+	hub := tatest.Start(t, "hub.example")
+	a, _ := hub.StartChild("a.example")
+	small, _ := hub.StartChild("small.example", offering(2*mebi, 2*mebi))
+	large, _ := hub.StartChild("large.example", offering(8*mebi, 8*mebi))
+	tatest.Tree{hub, a, small, large}.AwaitRing()
+	alice := join(t, a)
+	alice.OK(check.Err(alice.NewTarget(target.Group, "room", ua.TargetOptions{})))
+	alice.Delivered(alice.post("room", mebi))
+	alice.comesToPick("large.example", "small.example")
+	check.Eventually(t, "the small one is passed over", func() bool {
+		_, err := alice.PickMirrorsFor(t.Context(), "room", 2)
+		return errors.Is(err, wire.NotFound) &&
+			strings.Contains(err.Error(), "only at large.example (small.example: it has 2 MiB left for this server, and the target needs 3)")
+	})
+}

@@ -10,7 +10,6 @@ import (
 	"example.org/ums/cmd/internal/cli"
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
-	"example.org/ums/target"
 )
 
 // mirrorFlag has the mirrors that --mirror names, and how many it leaves to the server.
@@ -47,24 +46,16 @@ func (chosen chosenMirrors) lines() (all []string) {
 	return all
 }
 
-// chooseMirrors finds those that the flag leaves open, apart from any that it names.
-func (c Commands) chooseMirrors(ctx context.Context, f mirrorFlag, except ...keys.Domain) (chosenMirrors, error) {
-	switch {
+// chooseMirrors finds those that the flag leaves open, apart from any that it names. They are
+// for the target with a name or, with none, for a new one.
+func (c Commands) chooseMirrors(ctx context.Context, name string, f mirrorFlag, except ...keys.Domain) (chosenMirrors, error) {
+	switch except = slices.Concat(f.named, except); {
 	case f.auto == 0:
 		return nil, nil
 	case c.Offline:
 		return nil, errors.New("--mirror auto needs your server; try again once it is in reach, or name the mirrors")
+	case name == "":
+		return c.Agent.PickMirrors(ctx, f.auto, except...)
 	}
-	return c.Agent.PickMirrors(ctx, f.auto, slices.Concat(f.named, except)...)
-}
-
-// chooseMoreMirrors is chooseMirrors for a target that has homes, and is being changed.
-func (c Commands) chooseMoreMirrors(ctx context.Context, name string, f mirrorFlag, change target.Change) (chosenMirrors, error) {
-	t, err := c.Agent.Target(ctx, name)
-	if err != nil {
-		return nil, err
-	} else if !t.Owner || t.Terms == nil {
-		return nil, fmt.Errorf("changing %q: %w", t.Name, target.ErrNotOwner)
-	}
-	return c.chooseMirrors(ctx, f, append(t.Terms.Homes(), change.Home)...)
+	return c.Agent.PickMirrorsFor(ctx, name, f.auto, except...)
 }

@@ -74,7 +74,7 @@ cost, and may be lost if that server is. With the others the target's home takes
 				return fmt.Errorf("there is an open target called %q already; join it with `ums accept`, or choose another name", args[1])
 			}
 		}
-		chosen, err := c.chooseMirrors(ctx, mirrors)
+		chosen, err := c.chooseMirrors(ctx, "", mirrors)
 		if err != nil {
 			return err
 		}

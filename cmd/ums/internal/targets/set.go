@@ -45,13 +45,11 @@ or you undo it. Your own server keeps a full copy, whether it is a home or not.`
 		Args: cli.Args(1, 1),
 	}
 	flags := command.Flags()
-	command.RunE = c.Synced(func(ctx context.Context, args []string) (err error) {
+	command.RunE = c.Synced(func(ctx context.Context, args []string) error {
 		var t ua.Target
-		var chosen chosenMirrors
-		if mirrors.auto > 0 {
-			if chosen, err = c.chooseMoreMirrors(ctx, args[0], mirrors, change); err != nil {
-				return err
-			}
+		chosen, err := c.chooseMirrors(ctx, args[0], mirrors, change.Home)
+		if err != nil {
+			return err
 		}
 		change.AddMirrors = mirrors.with(chosen)
 		terms := !reflect.ValueOf(change).IsZero()
