@@ -12,7 +12,8 @@ const (
 	// KeeperShare bounds the weight of what one keeper has under one key in one form,
 	// removals included, so that a get can read what all keepers have. A record weighs
 	// its value and 512 bytes. Keepers that are not members, whose keys cost nothing to
-	// make, have one share between them.
+	// make, have one share between them. What a member signs itself has a share of its
+	// own, so that its users cannot crowd out its listings, aliases and offers.
 	KeeperShare = 512 << 10
 	// mendShare is the bound for what is passed on. It is higher, because each owner
 	// may have admitted different records.
@@ -25,12 +26,13 @@ func weight(l record.Leased) int { return len(l.Record.Value) + 512 }
 type share struct {
 	query  record.Query
 	keeper keys.Public // zero for those that are not members
+	own    bool        // for what the keeper has signed itself
 }
 
 func (v *view) shareOf(l record.Leased) share {
 	s := share{query: record.Query{Key: l.Record.Slot.Key, Form: l.Record.Slot.Form}}
 	if v.keepers[l.Lease.Keeper] {
-		s.keeper = l.Lease.Keeper
+		s.keeper, s.own = l.Lease.Keeper, l.Record.Slot.Signer == l.Lease.Keeper
 	}
 	return s
 }

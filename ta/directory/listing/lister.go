@@ -7,6 +7,7 @@
 package listing
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -24,8 +25,7 @@ import (
 	"example.org/ums/ta/wire/record"
 )
 
-// maxPerAccount bounds the targets that are listed for one account, whose listings
-// then fill no more than about half of the agent's share of any key. Tests lower it.
+// maxPerAccount bounds the targets that are listed for one account. Tests lower it.
 var maxPerAccount = 250
 
 const (
@@ -57,6 +57,9 @@ type Lister struct {
 	mu     sync.Mutex // guards what follows, from reading a name until the keeper has it
 	listed map[string]entry
 	counts map[keys.Name]int
+	shares shares
+	// partial has the listed names that are missing under some key.
+	partial map[string]bool
 }
 
 type entry struct {
@@ -66,7 +69,10 @@ type entry struct {
 
 // NewLister returns a lister, which waits for Run.
 func NewLister(config Config) *Lister {
-	return &Lister{config: config, news: make(chan struct{}, 1), touched: map[string]bool{}, listed: map[string]entry{}, counts: map[keys.Name]int{}}
+	return &Lister{
+		config: config, news: make(chan struct{}, 1), touched: map[string]bool{},
+		listed: map[string]entry{}, counts: map[keys.Name]int{}, shares: shares{}, partial: map[string]bool{},
+	}
 }
 
 // Notice has Run look at some names again. It does not block.
@@ -106,6 +112,9 @@ func (l *Lister) Run(ctx context.Context) {
 
 // sweep takes those that are listed first, so that they keep their places in an account's count.
 func (l *Lister) sweep(ctx context.Context) error {
+	l.mu.Lock()
+	l.shares.tidy(time.Now())
+	l.mu.Unlock()
 	names, err := l.config.Keeper.Topics(topicPrefix)
 	for i := range names {
 		names[i] = strings.TrimPrefix(names[i], topicPrefix)
@@ -122,14 +131,17 @@ func (l *Lister) sweep(ctx context.Context) error {
 
 func (l *Lister) refreshAll(ctx context.Context, names []string) (failure error) {
 	for i := 0; i < len(names) && ctx.Err() == nil; i++ {
-		if err := l.refresh(names[i]); err != nil && !errors.Is(err, errTooMany) {
+		if err := l.refresh(names[i]); err != nil && !errors.Is(err, wire.TooLarge) {
 			failure = err
 		}
 	}
 	return failure
 }
 
-var errTooMany = wire.TooLarge.Errorf("a server lists %d public targets for an account at most", maxPerAccount)
+var (
+	errTooMany = wire.TooLarge.Errorf("a server lists %d public targets for an account at most", maxPerAccount)
+	errCommon  = wire.TooLarge.Errorf("too many of your public targets have a word that begins like one of its own; its other words still find it")
+)
 
 // refresh gives the keeper what the store now has under a name.
 func (l *Lister) refresh(name string) error {
@@ -137,16 +149,24 @@ func (l *Lister) refresh(name string) error {
 	defer l.mu.Unlock()
 	now, err := l.read(name)
 	was, listed := l.listed[name]
-	if err != nil || listed && now == was {
+	if err != nil || listed && now == was && !l.partial[name] {
 		return err
 	}
 	var refusal error
 	if now.account != was.account && l.counts[now.account] >= maxPerAccount {
 		now, refusal = entry{}, errTooMany
 	}
-	values := map[record.Key][]byte{}
+	for _, key := range Keys(was.target) {
+		l.shares.remove(share{was.account, key}, name, time.Now())
+	}
+	values, value := map[record.Key][]byte{}, codec.Encode(now.target)
+	delete(l.partial, name)
 	for _, key := range Keys(now.target) {
-		values[key] = codec.Encode(now.target)
+		if l.shares.take(share{now.account, key}, name, value) {
+			values[key] = value
+		} else {
+			l.partial[name], refusal = true, errCommon
+		}
 	}
 	if err := l.config.Keeper.Publish(topicPrefix+name, values, lease); err != nil {
 		return err
@@ -181,12 +201,13 @@ func (l *Lister) Await(ctx context.Context, name string) error {
 	if err := wire.CheckOpenName(name); err != nil {
 		return err
 	}
-	if err := l.refresh(name); err != nil {
-		return err
+	refusal := l.refresh(name)
+	if refusal != nil && !errors.Is(refusal, wire.TooLarge) {
+		return refusal
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	return l.config.Keeper.Await(ctx, topicPrefix+name)
+	return cmp.Or(l.config.Keeper.Await(ctx, topicPrefix+name), refusal)
 }
 
 // Own returns the agent's listings.

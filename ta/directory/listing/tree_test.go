@@ -1,6 +1,7 @@
 package listing_test
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"example.org/ums/internal/check"
 	"example.org/ums/internal/codec"
 	"example.org/ums/keys"
+	"example.org/ums/ta/directory"
 	"example.org/ums/ta/directory/listing"
 	"example.org/ums/ta/tatest"
 	"example.org/ums/ta/wire"
@@ -31,7 +33,7 @@ func join(t *testing.T, s *tatest.Server, name keys.Name) user {
 // ends gives a user at each of two servers that have only a third in common.
 func ends(t *testing.T) (tree tatest.Tree, alice, carol user) {
 	t.Parallel()
-	tree = tatest.Grow(t, []keys.Domain{"b.example", "a.example", "c.example"})
+	tree = tatest.Grow(t, []keys.Domain{"b.example", "a.example", "c.example"}).AwaitRing()
 	return tree, join(t, tree[1], "alice"), join(t, tree[2], "carol")
 }
 
@@ -89,7 +91,7 @@ func TestAListingFollowsItsTarget(t *testing.T) {
 
 	alice.OK(check.Err(alice.Rotate(ctx, "birds")))
 	tree[1].Restart()
-	tree.Await()
+	tree.AwaitRing()
 	check.Equal(t, "after a rotation and a restart", carol.finds("wren"), "Birds@a.example tree")
 
 	bob.OK(check.Err(bob.Accept(ctx, check.Must(alice.Invite(ctx, "birds", target.Rights{Post: true, Read: true}))(t), "")))
@@ -110,7 +112,7 @@ func TestAListingFollowsItsTarget(t *testing.T) {
 
 func TestListingsCrossWhenAServerJoinsLater(t *testing.T) {
 	t.Parallel()
-	tree := tatest.Grow(t, []keys.Domain{"a.example", "b.example", "c.example"})
+	tree := tatest.Grow(t, []keys.Domain{"a.example", "b.example", "c.example"}).AwaitRing()
 	late := tatest.Start(t, "d.example")
 	bob, dave := join(t, tree[1], "bob"), join(t, late, "dave")
 	bob.open("owls", public("birds"))
@@ -178,4 +180,37 @@ func TestOneAccountHasOnlySoManyListed(t *testing.T) {
 	check.Is(t, "one more", alice.AwaitListing(t.Context(), "owls"), wire.TooLarge)
 	bob.open("wrens", public("birds"))
 	check.Equal(t, "what is found", bob.finds("birds"), "wrens@a.example own")
+}
+
+func TestOneAccountHasOnlySoMuchUnderAStem(t *testing.T) {
+	t.Parallel()
+	s := tatest.Start(t, "a.example")
+	alice, bob := join(t, s, "alice"), join(t, s, "bob")
+	for i := range listing.PerStem {
+		alice.open(fmt.Sprint(i), public("birds"))
+	}
+	alice.OK(alice.CloseTarget("0"))
+	alice.settle("0") // Its removal takes room too.
+	alice.OK(check.Err(alice.NewTarget(target.Blog, "owls", public("birds"))))
+	alice.OK(alice.Flush(t.Context()))
+	check.Eventually(t, "she is told", func() bool { return errors.Is(alice.AwaitListing(t.Context(), "owls"), wire.TooLarge) })
+	bob.open("wrens", public("birds"))
+	listed := func(stem string) int {
+		return len(check.Must(s.Agent().Directory().Get(t.Context(), record.Query{Key: listing.Space.Key(stem), Form: record.Signed}))(t))
+	}
+	check.Equal(t, "under the full stem, with his", listed("bird"), listing.PerStem)
+	check.Equal(t, "under its other word", listed("owls"), 1)
+}
+
+func TestItsUsersRecordsCannotCrowdOutAServersListings(t *testing.T) {
+	t.Parallel()
+	s := tatest.Start(t, "a.example")
+	keeper, signer := s.Agent().Directory(), keys.Secret{9}.Signer()
+	const weight = 16 << 10
+	for i := range directory.KeeperShare / weight {
+		slot := record.Slot{Key: listing.Space.Key("bird"), Form: record.Signed, Nonce: record.NewNonce()}
+		content := record.Content{Slot: slot, Value: make([]byte, weight-512), Keeper: keeper.Key()}
+		check.Must(keeper.Put(t.Context(), keys.Name(fmt.Sprint("colleague", i%2)), wire.RecordOrder{Record: content.Sign(signer), TTL: time.Hour}))(t)
+	}
+	join(t, s, "alice").open("birds", public(""))
 }

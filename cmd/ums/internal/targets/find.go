@@ -67,7 +67,7 @@ func (c Commands) findTargets(ctx context.Context, words []string) error {
 	case sightings.More > 0:
 		c.Notef("There are %d more; add a word to see them.", sightings.More)
 	case len(results) == 0 && !c.JSON:
-		c.Notef("No public target has those words; try fewer, or only their beginnings.")
+		c.Notef("No public target has those words; try fewer, or only their beginnings, of two letters or more.")
 	}
 	return err
 }
@@ -95,7 +95,7 @@ func (c Commands) awaitListing(ctx context.Context, t ua.Target) {
 	}
 	switch err := c.Agent.AwaitListing(ctx, t.Name); {
 	case wire.Final(err):
-		c.Warn(fmt.Errorf("`ums find` does not show %q: %w", t.Name, err))
+		c.Warn(fmt.Errorf("`ums find` will miss %q: %w", t.Name, err))
 	case err != nil:
 		c.Warn(fmt.Errorf("`ums find` does not show this change yet: %w; your server goes on trying", err))
 	}
