@@ -220,3 +220,47 @@ func TestAFailedGetIsNotAnEmptyNode(t *testing.T) {
 	check.Is(t, "a look-up", err, errBroken)
 	check.Is(t, "a join", new(redir.Joiner).Join(t.Context(), broken{}), errBroken)
 }
+
+// deferred keeps the puts of one join back.
+type deferred struct {
+	*world
+	next map[redir.Node][]entry
+}
+
+func (d deferred) Put(_ context.Context, node redir.Node, p redir.Provider) error {
+	d.next[node] = append(d.next[node], entry{p, d.round})
+	return nil
+}
+
+// passTogether is pass as in the directory at its worst: nobody sees a put until all have
+// walked, and each then removes at once what it no longer needs.
+func (w *world) passTogether(rounds int) {
+	for range rounds {
+		d := deferred{w, map[redir.Node][]entry{}}
+		for _, j := range w.live {
+			check.OK(w.t, j.Join(w.ctx, d))
+		}
+		w.nodes = d.next
+	}
+}
+
+func TestTheSuccessorStaysTrueWhenAllJoinAtOnce(t *testing.T) {
+	for seed := range uint64(3) {
+		w := newWorld(t, seed)
+		for range 2 {
+			w.live = w.live[len(w.live)/10:]
+			for len(w.live) < 1000 {
+				w.live = append(w.live, &redir.Joiner{Self: redir.Provider{ID: redir.ID(w.random.Uint64())}})
+			}
+			keys := []redir.ID{0, math.MaxUint64}
+			for _, j := range w.live {
+				keys = append(keys, j.Self.ID-1, j.Self.ID, j.Self.ID+1)
+			}
+			w.passTogether(5)
+			for range 3 {
+				w.passTogether(1)
+				check.Equal(t, fmt.Sprint("the share that is right with seed ", seed), w.measure(keys).right, 1)
+			}
+		}
+	}
+}
