@@ -35,7 +35,7 @@ func (a *Agent) routeAliases(r routes) {
 	on(r, reader|operator, wire.Aliases, func(_ context.Context, from caller, after keys.Address) ([]wire.HeldAlias, error) {
 		return a.aliases.Page(from.device.Account, after)
 	})
-	on(r, operator, wire.DropAlias, func(_ context.Context, _ caller, address keys.Address) (wire.Nothing, error) {
-		return wire.Nothing{}, a.aliases.Drop(address)
+	on(r, operator, wire.DropAlias, func(ctx context.Context, _ caller, address keys.Address) (wire.Nothing, error) {
+		return wire.Nothing{}, a.aliases.Drop(ctx, address)
 	})
 }

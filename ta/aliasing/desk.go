@@ -7,11 +7,9 @@
 package aliasing
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"log/slog"
-	"slices"
 	"sync"
 	"time"
 
@@ -78,7 +76,7 @@ func (d *Desk) Set(ctx context.Context, from store.Device, order wire.AliasOrder
 	if _, err := store.Do(d.config.Store, store.SetAlias{Device: from, Alias: a}); err != nil {
 		return wire.HeldAlias{}, err
 	}
-	held := wire.HeldAlias{Alias: a, Account: from.Account, Unlisted: d.list(a.Address) != nil || !d.awaitListing(ctx, a)}
+	held := wire.HeldAlias{Alias: a, Account: from.Account, Unlisted: d.list(a.Address) != nil || !d.awaitListing(ctx, a.Address)}
 	if a.Address.Domain() != d.config.Domain {
 		return held, nil
 	}
@@ -126,11 +124,14 @@ func (d *Desk) Page(account keys.Name, after keys.Address) ([]wire.HeldAlias, er
 	return store.Consult(d.config.Store, func(b addressbook.Book) []wire.HeldAlias { return b.Aliases(account, after, page) })
 }
 
-// Drop is [wire.DropAlias].
-func (d *Desk) Drop(address keys.Address) error {
+// Drop is [wire.DropAlias]. It waits for the directory, since the name may be a user's next.
+func (d *Desk) Drop(ctx context.Context, address keys.Address) error {
 	for dropped := false; ; dropped = true { // Its owner may re-point it meanwhile.
 		held, err := d.held(address)
 		if errors.Is(err, wire.NotFound) && dropped {
+			if !d.awaitListing(ctx, address) {
+				d.config.Log.Warn("the directory has yet to take the removal of an alias", "alias", address)
+			}
 			return nil
 		} else if err != nil {
 			return err
@@ -164,22 +165,11 @@ func (d *Desk) list(address keys.Address) error {
 	return d.config.Keeper.Publish(topicPrefix+string(address), values, record.MaxTTL)
 }
 
-// awaitListing reports whether the directory shows a version within a short while. A read
-// repairs the replicas that lack it, so it then outlasts this agent.
-func (d *Desk) awaitListing(ctx context.Context, a alias.Alias) bool {
+// awaitListing reports whether a quorum of the directory has, within a short while, what
+// was last published at an address. It then outlasts this agent.
+func (d *Desk) awaitListing(ctx context.Context, address keys.Address) bool {
 	const patience = 10 * time.Second
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	value := codec.Encode(a)
-	for pause := 5 * time.Millisecond; ; pause = min(2*pause, 250*time.Millisecond) {
-		select {
-		case <-ctx.Done():
-			return false
-		case <-time.After(pause):
-		}
-		found, err := d.config.Keeper.Get(ctx, record.Query{Key: alias.Key(a.Address), Form: record.Signed, Signer: d.config.Signer.Public()})
-		if err == nil && slices.ContainsFunc(found, func(l record.Leased) bool { return bytes.Equal(l.Record.Value, value) }) {
-			return true
-		}
-	}
+	return d.config.Keeper.Await(ctx, topicPrefix+string(address)) == nil
 }

@@ -89,6 +89,9 @@ func (d *Desk) listed(ctx context.Context, address keys.Address, issuers []keys.
 	for _, signer := range []keys.Public{issuers[len(issuers)-1], {}} {
 		records, _ := d.config.Keeper.Get(ctx, record.Query{Key: alias.Key(address), Form: record.Signed, Signer: signer}) // The caller has a reason already.
 		for _, l := range records {
+			if l.Record.Slot.Nonce == (record.Nonce{}) {
+				continue // A direct answer that someone has passed on. No removal is for its slot.
+			}
 			if a, err := alias.Read(l, address, issuers, d.now()); err == nil && (!ok || supersedes(a, best.Alias)) {
 				best, ok = version{a, l}, true
 			}

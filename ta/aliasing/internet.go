@@ -1,6 +1,7 @@
 package aliasing
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -48,6 +49,7 @@ func (w *inbound) follow(ctx context.Context, address keys.Address, path []keys.
 	case a.Course.Stage != 0:
 		return nil, w.refuse(sealedOnly, "it goes through a service, so write to it with ums")
 	}
+	var passing error // An anycast is not refused for good while a leg may yet take it.
 	for _, leg := range a.Course.Legs {
 		users, err = nil, w.refuse(sealedOnly, "it leads to a room or other target, so write to it with ums")
 		if leg.Address != "" {
@@ -61,6 +63,8 @@ func (w *inbound) follow(ctx context.Context, address keys.Address, path []keys.
 		}
 		if err != nil && !a.Course.Any {
 			return nil, err
+		} else if err != nil && !wire.Final(err) {
+			passing = err
 		}
 		for _, user := range users {
 			if !slices.ContainsFunc(all, func(other wire.Resident) bool { return other.Name == user.Name }) {
@@ -71,5 +75,5 @@ func (w *inbound) follow(ctx context.Context, address keys.Address, path []keys.
 	if len(all) > wire.MaxItems {
 		return nil, w.refuse("5.5.3", "it leads to too many people")
 	}
-	return all, err
+	return all, cmp.Or(passing, err)
 }

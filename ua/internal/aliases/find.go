@@ -49,11 +49,11 @@ func present(ctx context.Context, d *device.Device, address keys.Address) (alias
 
 // Find is that of [device.Aliases].
 func Find(ctx context.Context, d *device.Device, r outbox.Recipient, noCard error) outbox.Finding {
-	var person, released, over bool
+	var person, known, released, over bool
 	if _, err := device.Peek(d, func(s device.Tx) wire.Nothing {
 		_, pinned := s.Pinned(r.Address)
 		last, seen := s.SeenAlias(r.Address)
-		person, released, over = pinned && !seen, seen && s.Unsealed(r.Address), last.Over
+		person, known, released, over = pinned && !seen, seen, seen && s.Unsealed(r.Address), last.Over
 		return wire.Nothing{}
 	}); err != nil {
 		return outbox.Finding{Err: err}
@@ -69,6 +69,8 @@ func Find(ctx context.Context, d *device.Device, r outbox.Recipient, noCard erro
 		return outbox.Finding{Former: true, Err: d.Apply(func(s device.Tx) { s.LetGo(r.Address) })}
 	case absent, down && err != nil:
 		return outbox.Finding{Former: over}
+	case down && a.Removed() && !known:
+		return outbox.Finding{} // The name is free, and only its server knows who has it now.
 	case err == nil:
 		err = take(d, a)
 	}

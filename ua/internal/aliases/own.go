@@ -1,6 +1,7 @@
 package aliases
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -200,7 +201,23 @@ func Set(ctx context.Context, d *device.Device, name string, wanted Plan) (Own, 
 	if held.Refusal != nil {
 		own.Refusal = held.Refusal.Tamed()
 	}
-	return own, err
+	return own, cmp.Or(err, warnOfLeftOpen(d, old.Course, direction.Course))
+}
+
+// warnOfLeftOpen names the targets that a course showed the way to, and the next does not.
+// Whoever kept that way can post there still, and so can skip a service that is now in front.
+func warnOfLeftOpen(d *device.Device, old, next alias.Course) error {
+	for _, leg := range old.Legs {
+		if leg.Address != "" || slices.ContainsFunc(next.Legs, func(l alias.Leg) bool { return l.Invite.Target == leg.Invite.Target }) {
+			continue
+		}
+		label, err := device.Peek(d, func(s device.Tx) string { return labelOf(s, leg) })
+		if err != nil {
+			return err
+		}
+		d.Warn(fmt.Errorf("whoever has looked this alias up can still post straight to %q, until its owner runs `ums rotate` on it", label))
+	}
+	return nil
 }
 
 func vet(ctx context.Context, d *device.Device, address keys.Address, p plan) error {
@@ -238,8 +255,10 @@ func Remove(ctx context.Context, d *device.Device, name string) (keys.Address, e
 	} else if !ok || old.Removed() {
 		return "", wire.NotFound.Errorf("you have no alias %s; `ums alias ls` lists yours", address)
 	}
-	_, err = sign(ctx, d, alias.Direction{Address: address}, old)
-	return address, err
+	if _, err = sign(ctx, d, alias.Direction{Address: address}, old); err != nil {
+		return address, err
+	}
+	return address, warnOfLeftOpen(d, old.Course, alias.Course{})
 }
 
 // List returns the user's aliases, in order. It first mends any difference between what

@@ -21,7 +21,9 @@ type destination struct {
 	service target.Passage
 }
 
-func (r Recipient) destination() destination {
+// destinationOf gives someone who has moved the same one under each of their addresses.
+func (tx Tx) destinationOf(r Recipient) destination {
+	r = tx.presentOf(r)
 	d := destination{address: r.Address, target: r.Invite.Target}
 	if r.Passage.Stage != 0 {
 		d.service = target.Passage{Path: string(r.Passage.Last()), Stage: r.Passage.Stage}
@@ -54,10 +56,11 @@ func (tx Tx) addLeg(message replica.Sealed, leg Leg) Delivery {
 func (tx Tx) branch(d *Delivery, message replica.Sealed, legs []Leg) {
 	reached := map[destination]bool{}
 	for i, leg := range legs {
-		if reached[leg.destination()] {
+		to := tx.destinationOf(leg.Recipient)
+		if reached[to] {
 			continue
 		}
-		reached[leg.destination()] = true
+		reached[to] = true
 		if i > 0 {
 			tx.addLeg(message, leg)
 			continue

@@ -32,14 +32,14 @@ func (tx Tx) Enqueue(message replica.Sealed, a Addressing) (made []Delivery) {
 	reached := map[destination]bool{}
 	for _, given := range a.To {
 		for _, leg := range a.Found[given].Legs {
-			if !reached[leg.destination()] {
-				reached[leg.destination()] = true
+			if to := tx.destinationOf(leg.Recipient); !reached[to] {
+				reached[to] = true
 				made = append(made, tx.addLeg(message, leg))
 			}
 		}
 		for _, r := range a.Found[given].stand(given) {
 			// Sealed mail for name+a and name+b is for one person.
-			person := tx.presentOf(r).destination()
+			person := tx.destinationOf(r)
 			if _, sealed := tx.WayTo(r); sealed && reached[person] {
 				continue
 			}
