@@ -50,7 +50,7 @@ var openTo = map[string]string{
 
 	"moves": "reader sender peer operator", "move-arrive": "guest", "rejoin": "guest",
 	"move-plan": "reader", "move-rehome": "reader", "move-depart": "reader",
-	"move-account": "peer", "move-targets": "peer", "move-holdings": "peer", "move-outcomes": "peer", "move-done": "peer",
+	"move-account": "peer", "move-targets": "peer", "move-holdings": "peer", "move-records": "peer", "move-outcomes": "peer", "move-done": "peer",
 
 	"alias-find": "reader sender peer", "alias-set": "reader", "alias-ls": "reader operator", "alias-rm": "operator",
 

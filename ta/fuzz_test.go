@@ -278,6 +278,7 @@ func seedMoves(s seeds) {
 	seed(s, wire.Consign, who)
 	seed(s, wire.ConsignTargets, wire.ConsignedPage[target.ID]{Consignee: who})
 	seed(s, wire.ConsignHoldings, wire.ConsignedPage[wire.HoldingsPlace]{Consignee: who})
+	seed(s, wire.ConsignRecords, wire.ConsignedPage[record.Slot]{Consignee: who})
 	seed(s, wire.ConsignOutcomes, wire.ConsignedPage[uint64]{Consignee: who})
 	seed(s, wire.Relinquish, who)
 }

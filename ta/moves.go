@@ -39,6 +39,7 @@ func (a *Agent) routeMoves(r routes) {
 	on(r, peer, wire.ConsignTargets, forHeir(a.store.Consigned))
 	on(r, peer, wire.ConsignHoldings, forHeir(a.store.Holdings))
 	on(r, peer, wire.ConsignOutcomes, forHeir(a.store.Outcomes))
+	on(r, peer, wire.ConsignRecords, forHeir(a.store.KeptRecords))
 	on(r, peer, wire.Relinquish, a.relinquish)
 }
 
@@ -153,7 +154,7 @@ func (a *Agent) planMove(_ context.Context, from caller, p wire.MovePlan) (wire.
 	if n.From != a.abode(from.device.Account) || p.Card.Identity != n.Identity || inbox.Home != n.To.Address.Domain() {
 		return wire.Nothing{}, wire.Invalid.Errorf("the notice or the card is for another move")
 	}
-	return store.Do(a.store, store.PlanMove{Account: from.device.Account, MovePlan: p})
+	return store.Do(a.store, store.PlanMove{Device: from.device, MovePlan: p})
 }
 
 func (a *Agent) rehome(_ context.Context, from caller, request wire.RehomeRequest) ([]target.Charter, error) {
@@ -177,7 +178,7 @@ func (a *Agent) rehome(_ context.Context, from caller, request wire.RehomeReques
 			return nil, wire.Invalid.Errorf("a policy that does not take its target away from %s", a.config.Domain)
 		}
 	}
-	return store.Do(a.store, store.Rehome{Account: from.device.Account, RehomeRequest: request})
+	return store.Do(a.store, store.Rehome{Device: from.device, RehomeRequest: request})
 }
 
 func (a *Agent) depart(_ context.Context, from caller, d wire.Departure) (wire.Nothing, error) {

@@ -20,6 +20,7 @@ import (
 	"example.org/ums/ua/internal/following"
 	"example.org/ums/ua/internal/keyring"
 	"example.org/ums/ua/internal/named"
+	"example.org/ums/ua/internal/records"
 	"example.org/ums/ua/internal/replica"
 	"example.org/ums/ua/internal/talk"
 	"example.org/ums/ua/internal/watch"
@@ -112,7 +113,10 @@ func start(config device.Config, options Options) (*Agent, error) {
 		if err := named.Tend(ctx, d); err != nil {
 			return err
 		}
-		return aliases.Tend(ctx, d)
+		if err := aliases.Tend(ctx, d); err != nil {
+			return err
+		}
+		return records.Carry(ctx, d)
 	}
 	d.Aliases = device.Aliases{Find: aliases.Find, Follow: aliases.Follow}
 	d.Moves = device.Moves{Card: following.Card, Inquire: following.Inquire}

@@ -12,6 +12,7 @@ import (
 	"example.org/ums/ta/peers"
 	"example.org/ums/ta/store"
 	"example.org/ums/ta/wire"
+	"example.org/ums/ta/wire/record"
 	"example.org/ums/target"
 	"example.org/ums/tism"
 )
@@ -84,6 +85,9 @@ func (h *haul) copy(ctx context.Context, copied *bool) error {
 	}
 	if err := h.copyTargets(ctx); err != nil || !h.departed {
 		*copied = err == nil
+		return err
+	}
+	if err := h.takeRecords(ctx); err != nil {
 		return err
 	}
 	if err := h.takeOutcomes(ctx); err != nil {
@@ -184,6 +188,22 @@ func (h *haul) copyBody(ctx context.Context, body store.Bodiless) error {
 	}
 	_, err = store.Do(h.Store, store.Hold(body))
 	return err
+}
+
+func (h *haul) takeRecords(ctx context.Context) error {
+	request := wire.ConsignedPage[record.Slot]{Consignee: h.consignee()}
+	for taken := 0; taken < wire.MaxKeptRecords; {
+		page, err := wire.ConsignRecords.Call(ctx, h.old, request)
+		if err != nil || len(page) == 0 {
+			return err
+		}
+		request.After, taken = page[len(page)-1].Record.Slot, taken+len(page)
+		page = slices.DeleteFunc(page, func(k wire.KeptRecord) bool { return k.Check() != nil || k.Record.Removed })
+		if _, err := store.Do(h.Store, store.TakeRecords{Newcomer: h.Newcomer, Orders: page}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (h *haul) takeOutcomes(ctx context.Context) error {

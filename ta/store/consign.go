@@ -5,7 +5,9 @@ import (
 
 	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
+	"example.org/ums/ta/store/recordbook"
 	"example.org/ums/ta/wire"
+	"example.org/ums/ta/wire/record"
 	"example.org/ums/target"
 )
 
@@ -85,6 +87,16 @@ func (s *Store) Holdings(h Heir, after wire.HoldingsPlace) (wire.Holdings, error
 			}
 		}
 		return page, nil
+	})
+}
+
+// KeptRecords is [wire.ConsignRecords].
+func (s *Store) KeptRecords(h Heir, after record.Slot) ([]wire.KeptRecord, error) {
+	return read(s, func(tx *tx) ([]wire.KeptRecord, error) {
+		if _, err := h.plan(tx); err != nil {
+			return nil, err
+		}
+		return tx.records().Page(recordbook.Account(h.Name), after), nil
 	})
 }
 

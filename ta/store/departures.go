@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -8,6 +9,7 @@ import (
 
 	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
+	"example.org/ums/ta/store/recordbook"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
@@ -55,20 +57,34 @@ func (tx *tx) mayLeave(name keys.Name, p wire.MovePlan) error {
 
 // PlanMove is [wire.PlanMove]. Its signatures have been checked.
 type PlanMove struct {
-	Account keys.Name
+	Device Device
 	wire.MovePlan
 }
 
 //nolint:unparam // The results are those of every [Command].
 func (c PlanMove) apply(tx *tx) (wire.Nothing, error) {
-	if err := tx.mayLeave(c.Account, c.MovePlan); err != nil {
+	name := c.Device.Account
+	if err := cmp.Or(tx.standing(c.Device), tx.mayLeave(name, c.MovePlan)); err != nil {
 		return wire.Nothing{}, err
 	}
-	if old, _ := departures.Get(tx.Tx, kv.Word(c.Account)); old.Notice.To != c.Notice.To {
-		tx.dropRehomings(c.Account)
+	if old, _ := departures.Get(tx.Tx, kv.Word(name)); old.Notice.To != c.Notice.To {
+		tx.dropRehomings(name)
 	}
-	departures.Put(tx.Tx, kv.Word(c.Account), departure{MovePlan: c.MovePlan, Planned: tx.now})
+	departures.Put(tx.Tx, kv.Word(name), departure{MovePlan: c.MovePlan, Planned: tx.now})
 	return wire.Nothing{}, nil
+}
+
+// standing is that of a device now, which may have changed since its request was let in.
+func (tx *tx) standing(d Device) error {
+	d, _ = devices.Get(tx.Tx, d.Key[:])
+	return d.standing()
+}
+
+// dropPlan ends a move that has yet to be made. A device that is shut out must not go on
+// reading the account through an agent of its choice, nor leave policies for a later move.
+func (tx *tx) dropPlan(name keys.Name) {
+	departures.Delete(tx.Tx, kv.Word(name))
+	tx.dropRehomings(name)
 }
 
 func (tx *tx) dropRehomings(name keys.Name) {
@@ -79,22 +95,23 @@ func (tx *tx) dropRehomings(name keys.Name) {
 
 // Rehome is [wire.Rehome]. Each policy and claim has been checked against its target.
 type Rehome struct {
-	Account keys.Name
+	Device Device
 	wire.RehomeRequest
 }
 
 func (c Rehome) apply(tx *tx) ([]target.Charter, error) {
-	if err := tx.resident(c.Account); err != nil {
+	name := c.Device.Account
+	if err := tx.standing(c.Device); err != nil {
 		return nil, err
-	} else if _, err := tx.plan(c.Account, c.To); err != nil {
+	} else if _, err := tx.plan(name, c.To); err != nil {
 		return nil, err
 	}
 	var last target.ID
 	for _, r := range c.Rehomings {
-		rehomings.Put(tx.Tx, followKey(c.Account, r.Target), r)
+		rehomings.Put(tx.Tx, followKey(name, r.Target), r)
 		last = r.Target
 	}
-	return tx.unrehomed(c.Account, last, wire.MaxRehomings), nil
+	return tx.unrehomed(name, last, wire.MaxRehomings), nil
 }
 
 // ownedAfter visits an account's own targets after one, until visit says to stop.
@@ -162,8 +179,8 @@ func (c Depart) apply(tx *tx) (shut []keys.Public, _ error) {
 
 func (c Depart) check(tx *tx) (departure, error) {
 	name := c.Device.Account
-	if device, _ := devices.Get(tx.Tx, c.Device.Key[:]); device.standing() != nil {
-		return departure{}, device.standing()
+	if err := tx.standing(c.Device); err != nil {
+		return departure{}, err
 	}
 	d, err := tx.plan(name, c.To)
 	if err == nil {
@@ -202,7 +219,8 @@ func (c Relinquish) apply(tx *tx) (target.ID, error) {
 	case tx.disownNext(c.Name, &c.After, func(t *Target) bool { return t.Lineage.Owner == c.To }):
 		return c.After, nil
 	}
-	d.Relinquished, d.Offers = true, nil
+	tx.records().ReleaseAll(recordbook.Account(c.Name))
+	d.Relinquished, d.Offers, tx.erased = true, nil, true
 	departures.Put(tx.Tx, kv.Word(c.Name), d)
 	return target.ID{}, nil
 }

@@ -139,6 +139,7 @@ func (c Revoke) apply(tx *tx) (wire.Nothing, error) {
 	}
 	a := tx.account(c.Account)
 	a.Revocations++
+	tx.dropPlan(c.Account)
 	accounts.Put(tx.Tx, kv.Word(c.Account), a)
 	return wire.Nothing{}, nil
 }

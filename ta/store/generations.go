@@ -86,6 +86,7 @@ func (c Renew) apply(tx *tx) (bool, error) {
 	cards.Put(tx.Tx, kv.Word(name), next.Card)
 	a := tx.account(name)
 	a.Inbox, a.Revocations = next.Inbox.ID(), a.Revocations+1
+	tx.dropPlan(a.Name)
 	accounts.Put(tx.Tx, kv.Word(name), a)
 	for _, hook := range tx.hooks().Of(name) {
 		tx.hooks().Remove(name, hook.ID)

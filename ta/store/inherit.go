@@ -5,7 +5,9 @@ import (
 
 	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
+	"example.org/ums/ta/store/recordbook"
 	"example.org/ums/ta/wire"
+	"example.org/ums/ta/wire/record"
 	"example.org/ums/target"
 	"example.org/ums/tism"
 )
@@ -130,6 +132,34 @@ func (c Hold) apply(tx *tx) (wire.Nothing, error) {
 	}
 	return wire.Nothing{}, nil
 }
+
+// TakeRecords gives a newcomer the verified orders that its old agent had. Any but an
+// immutable record names that as its keeper, and so lies idle until a device puts it again.
+type TakeRecords struct {
+	Newcomer
+	Orders []wire.KeptRecord
+}
+
+//nolint:unparam // The results are those of every [Command].
+func (c TakeRecords) apply(tx *tx) (wire.Nothing, error) {
+	_, err := tx.newcomer(c.Newcomer)
+	book := tx.records()
+	book.Ledger = overdraft{book.Ledger}
+	for i := 0; i < len(c.Orders) && err == nil; i++ {
+		kept := recordbook.Kept{KeptRecord: c.Orders[i], Owner: recordbook.Account(c.Name()), Due: tism.MaxTime}
+		if kept.Record.Slot.Form == record.Immutable {
+			kept.Due = tx.now
+		}
+		// It refuses only what no honest agent has, and that must not keep the mail from its owner.
+		_ = book.Keep(kept)
+	}
+	return wire.Nothing{}, err
+}
+
+// overdraft takes what the departure has found to fit, whatever room there is by now.
+type overdraft struct{ recordbook.Ledger }
+
+func (overdraft) Afford(keys.Name, int64) error { return nil }
 
 // keepQueued is how long a post is said to be in an old agent's queue, with no word from
 // that. The device that made it then submits it afresh.

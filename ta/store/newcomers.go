@@ -131,7 +131,8 @@ func (c Receive) apply(tx *tx) (wire.Nothing, error) {
 	}
 	for _, d := range c.Devices {
 		// After a move back to another name, the key is known under the first.
-		if known, ok := devices.Get(tx.Tx, d.Key[:]); ok && known.Moved == "" {
+		known, ok := devices.Get(tx.Tx, d.Key[:])
+		if left, _ := cards.Get(tx.Tx, kv.Word(known.Account)); ok && (known.Moved == "" || left.Identity.Root != c.Card.Identity.Root) {
 			continue
 		} else if ok {
 			tx.dropDevice(known)

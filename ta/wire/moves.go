@@ -2,6 +2,7 @@ package wire
 
 import (
 	"example.org/ums/keys"
+	"example.org/ums/ta/wire/record"
 	"example.org/ums/target"
 )
 
@@ -40,6 +41,8 @@ var (
 	ConsignHoldings = Op[ConsignedPage[HoldingsPlace], Holdings]{"move-holdings", quick}
 	// ConsignOutcomes returns what has become of its posts since a point in the history.
 	ConsignOutcomes = Op[ConsignedPage[uint64], Outcomes]{"move-outcomes", quick}
+	// ConsignRecords returns a page of what is renewed for it in the directory, after a slot.
+	ConsignRecords = Op[ConsignedPage[record.Slot], []KeptRecord]{"move-records", quick}
 	// Relinquish says that the caller has everything. The old agent then hands each
 	// target over as any former home does.
 	Relinquish = Op[Consignee, Nothing]{"move-done", slow}

@@ -155,14 +155,7 @@ func (k *Keeper) release(account keys.Name, slot record.Slot, upTo tism.Time) er
 
 // Kept returns one page of what is renewed for an account, after a slot.
 func (k *Keeper) Kept(account keys.Name, after record.Slot) ([]wire.KeptRecord, error) {
-	return store.ReadRecords(k.config.Store, func(b recordbook.Book) (page []wire.KeptRecord, _ error) {
-		var budget wire.Budget
-		for kept := range b.Orders(recordbook.Account(account), after) {
-			if !budget.Take(kept.Weight()) {
-				break
-			}
-			page = append(page, kept.KeptRecord)
-		}
-		return page, nil
+	return store.ReadRecords(k.config.Store, func(b recordbook.Book) ([]wire.KeptRecord, error) {
+		return b.Page(recordbook.Account(account), after), nil
 	})
 }

@@ -68,6 +68,18 @@ func (b Book) Orders(owner Owner, after record.Slot) iter.Seq[Kept] {
 	}
 }
 
+// Page returns as many of those as fit one reply.
+func (b Book) Page(owner Owner, after record.Slot) (page []wire.KeptRecord) {
+	var budget wire.Budget
+	for kept := range b.Orders(owner, after) {
+		if !budget.Take(kept.Weight()) {
+			break
+		}
+		page = append(page, kept.KeptRecord)
+	}
+	return page
+}
+
 // Topics returns those that begin with a prefix and have orders, in order.
 func (b Book) Topics(prefix string) (topics []string) {
 	for key := range orders.ScanKeys(b.Tx, kv.Range{Prefix: kv.Key(Topic(prefix))}) {
@@ -135,6 +147,13 @@ func (b Book) Release(owner Owner, slot record.Slot) {
 		orders.Delete(b.Tx, k.key())
 		renewals.Delete(b.Tx, timed(k.Due, k.key()))
 		b.charge(k, -k.Weight())
+	}
+}
+
+// ReleaseAll forgets all of an owner's.
+func (b Book) ReleaseAll(owner Owner) {
+	for _, k := range slices.Collect(b.Orders(owner, record.Slot{})) {
+		b.Release(owner, k.Record.Slot)
 	}
 }
 

@@ -48,6 +48,9 @@ func TryAlone(ctx context.Context, d *device.Device, link wire.JoinLink, root ke
 // Found makes the account at the new agent, and returns the device's keyring for it. The
 // device's next sync gives that its targets, as it would an agent that had lost them.
 func (m *Move) Found(ctx context.Context) (keyring.Ring, error) {
+	if err := m.device.Apply(device.Tx.VouchForImports); err != nil {
+		return keyring.Ring{}, err
+	}
 	if ring, err := m.founded(ctx); err == nil {
 		return ring, nil
 	}

@@ -90,7 +90,7 @@ func (m *Move) ask(ctx context.Context, trial *wire.Trial) (wire.Reception, erro
 // account is in use there, and no worse for a failure.
 func (m *Move) Depart(ctx context.Context) error {
 	err := m.depart(ctx)
-	if err != nil && (errors.Is(err, wire.Moved) || m.device.Home.Moved(ctx)) {
+	if err != nil && (m.device.Home.Left() || m.device.Home.Moved(ctx)) {
 		return nil // The answer was lost, or another device was quicker.
 	}
 	return err
@@ -106,6 +106,9 @@ func (m *Move) depart(ctx context.Context) error {
 	}
 	for range maxRounds {
 		if err = m.device.CatchUp(ctx); err == nil {
+			err = m.vouch(ctx)
+		}
+		if err == nil {
 			err = m.rehome(ctx)
 		}
 		if err == nil {
@@ -119,6 +122,17 @@ func (m *Move) depart(ctx context.Context) error {
 		}
 	}
 	return errors.Join(errors.New("your account keeps changing; stop ums on your other devices"), err)
+}
+
+// vouch tells the user's other devices, present and future, what the old agent has imported.
+func (m *Move) vouch(ctx context.Context) error {
+	if err := m.device.Apply(device.Tx.VouchForImports); err != nil {
+		return err
+	}
+	if err := m.device.DoChores(ctx); device.CutOff(err) {
+		return err
+	}
+	return nil // What the old agent has no room for goes to the new one.
 }
 
 // awaitCopy returns the new agent's quota, once that has been through the whole account.

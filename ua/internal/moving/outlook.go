@@ -8,11 +8,11 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/replication"
 	"example.org/ums/ta/wire"
-	"example.org/ums/ta/wire/record"
 	"example.org/ums/target"
 	"example.org/ums/tism"
 	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/hooks"
+	"example.org/ums/ua/internal/records"
 	"example.org/ums/ua/internal/replica"
 )
 
@@ -35,8 +35,8 @@ type Outlook struct {
 	Addresses []keys.Address
 	// Asks is set if the user takes questions. Those that were asked can no longer be answered.
 	Asks bool
-	// Keeps is set if the old agent renews records for the user in the directory, as it goes on doing.
-	Keeps bool
+	// Lapsing are the keys of the kept values in the directory that the new agent cannot renew.
+	Lapsing []string
 	// Unreached are domains that the user deals with, and the new agent cannot reach.
 	Unreached []keys.Domain
 }
@@ -58,11 +58,10 @@ func (m *Move) survey(ctx context.Context) (trial wire.Trial, _ error) {
 	if err != nil {
 		return trial, err
 	}
-	kept, err := wire.KeptRecords.Call(ctx, home, record.Slot{})
-	if err != nil {
+	if m.Lapsing, err = records.Immovable(ctx, m.device); err != nil {
 		return trial, err
 	}
-	m.Size, m.Asks, m.Keeps = account.Used, len(offers) > 0, len(kept) > 0
+	m.Size, m.Asks = account.Used, len(offers) > 0
 	m.Addresses = slices.DeleteFunc(terms.Addresses, func(a keys.Address) bool { return a == m.From || a.Name() == wire.Postmaster })
 	return device.View(m.device, m.surveyTargets)
 }

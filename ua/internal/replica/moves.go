@@ -28,11 +28,17 @@ func (s *Self) AnswersTo(login string) bool {
 // IsGateway reports whether a certificate is that of the gateway at the user's agent, or
 // at one that they have left.
 func (s *Self) IsGateway(c keys.Certificate) bool {
-	at := func(domain keys.Domain, agent keys.Public) bool {
-		return c.Address == wire.GatewayName.At(domain) && c.Issuer == agent
-	}
-	return at(s.Domain(), s.Agent.Key) ||
-		slices.ContainsFunc(s.Moves, func(n target.MoveNotice) bool { return at(n.From.Address.Domain(), n.From.Agent) })
+	return s.IsPresentGateway(c) ||
+		slices.ContainsFunc(s.Moves, func(n target.MoveNotice) bool { return isGateway(c, n.From.Address.Domain(), n.From.Agent) })
+}
+
+// IsPresentGateway is IsGateway without those that they have left.
+func (s *Self) IsPresentGateway(c keys.Certificate) bool {
+	return isGateway(c, s.Domain(), s.Agent.Key)
+}
+
+func isGateway(c keys.Certificate, domain keys.Domain, agent keys.Public) bool {
+	return c.Address == wire.GatewayName.At(domain) && c.Issuer == agent
 }
 
 // homeOf returns where a target of the user's own is, given where it was made.

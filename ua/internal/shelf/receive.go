@@ -39,7 +39,7 @@ func (tx Tx) Receive(a Arrival) (spent bool) {
 	if a.Sender != a.Author {
 		p.Poster = &a.Sender
 	}
-	if a.Filing != nil && (own || gateway) {
+	if a.Filing != nil && (own || gateway && tx.mayFile(a)) {
 		p.Filing, p.Verdict.Folder = a.Filing, tx.filedIn(a.Filing.Folder)
 	}
 	if a.Type == tism.Welcome && a.Item.TISM.Size == 0 && (tx.personal(a) || p.Filing != nil) {

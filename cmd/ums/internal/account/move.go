@@ -74,15 +74,13 @@ func (c Commands) agreeToMove(o ua.Outlook) error {
 	note(each(o.Uncopied, strconv.Quote), "Your large posts in these stay at %s, and can be read only while it runs", from)
 	note(each(o.Addresses, func(a keys.Address) string { return string(a) }), "You can no longer send as")
 	note(each(o.Unreached, func(d keys.Domain) string { return string(d) }), "%s cannot reach these now, so mail and posts to and from them would wait", to)
+	note(each(o.Lapsing, strconv.Quote), "These values in the directory have a secret, or an old signature, and expire unless you put them again")
 	if o.Asks {
 		c.Notef("Your offers to take questions go along, but questions asked so far can no longer be answered.")
 	}
-	if o.Keeps {
-		c.Notef("What you keep in the directory stays with %s, and lasts only while that runs.", from)
-	}
 	if o.Alone {
 		c.Notef("Mail and large bodies that this device has not fetched stay at %s, as does whatever is still sent there.", from)
-		c.Notef("Mailing lists and offers to take questions end, and your other devices must join again, in new profiles.")
+		c.Notef("Mailing lists, offers to take questions and kept values end, and your other devices must join again, in new profiles.")
 		return c.Confirm(fmt.Sprintf("give up %s, and take what this device has to %s", o.From, o.To))
 	}
 	return c.Confirm(fmt.Sprintf("move %s, with %s of mail, to %s, and close the account at %s", o.From, cli.Bytes(o.Size), o.To, from))
