@@ -30,7 +30,7 @@ type Outlook = moving.Outlook
 func (a *Agent) Relocate(ctx context.Context, link wire.JoinLink, agree func(Outlook) error) (*Agent, error) {
 	err := a.Sync(ctx)
 	switch {
-	case errors.Is(err, ErrMoved), errors.Is(err, wire.Moved):
+	case errors.Is(err, ErrMoved):
 	case err == nil && a.cameBy(link):
 		return a, nil
 	case err != nil:
@@ -108,6 +108,9 @@ func (a *Agent) cameBy(link wire.JoinLink) bool {
 
 // Moved connects, and reports whether the server says that the account has left it.
 func (a *Agent) Moved(ctx context.Context) bool { return a.device.Home.Moved(ctx) }
+
+// Left reports whether the server has said so already. It does not connect.
+func (a *Agent) Left() bool { return a.device.Home.Left() }
 
 // Rejoin takes the profile to wherever another of the user's devices has moved the account,
 // and returns an agent in the place of this one, which it closes unless it fails.

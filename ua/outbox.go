@@ -36,6 +36,9 @@ func (a *Agent) Await(ctx context.Context, sent Outgoing) (Outgoing, error) {
 	return sending.Await(ctx, a.device, sent)
 }
 
+// Track returns a message's deliveries as this device has them now.
+func (a *Agent) Track(sent Outgoing) (Outgoing, error) { return sending.Track(a.device, sent) }
+
 // Cancel stops what has not yet been delivered of the message whose ID starts
 // with prefix, and returns all its deliveries. A post that is crossing to its
 // home at that moment may still arrive, and is then shown as delivered.

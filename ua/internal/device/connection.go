@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"example.org/ums/keys"
@@ -27,12 +28,15 @@ type Connection struct {
 	// host, if set, connects without the network.
 	host func(keys.Public) (wire.Line, error)
 
+	// left is set once the agent has said that the account has moved away.
+	left atomic.Bool
+
 	mu      sync.Mutex // guards what follows, and is held while dialling
 	conn    wire.Line
 	learned []string // endpoints that the agent has named since the link was made
-	// missed is why Moved could not connect, and stands for a dial soon after missedAt.
-	missed   error
-	missedAt time.Time
+	// missed is why Moved could not connect, and stands for the next dial if that comes before forget.
+	missed error
+	forget time.Time
 }
 
 // movedError holds mail back as any outage does.
@@ -42,12 +46,17 @@ func (movedError) Unwrap() []error { return []error{ErrOffline, replica.ErrMoved
 
 // Moved connects, and reports whether the agent says that the account has left it.
 func (c *Connection) Moved(ctx context.Context) bool {
-	_, err := c.connect(ctx)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.missed, c.missedAt = err, time.Now()
-	return errors.Is(err, replica.ErrMoved)
+	began := time.Now()
+	_, c.missed = c.line(ctx)
+	// The longer a silence has taken, the less it is worth waiting out twice.
+	c.forget = time.Now().Add(max(time.Since(began), time.Second))
+	return errors.Is(c.missed, replica.ErrMoved)
 }
+
+// Left reports whether the agent has said so already. It does not connect.
+func (c *Connection) Left() bool { return c.left.Load() }
 
 // NewConnection returns the way to a keyring's agent. See [Config] for host.
 func NewConnection(ring keyring.Ring, host func(keys.Public) (wire.Line, error)) *Connection {
@@ -79,6 +88,11 @@ func (c *Connection) Link() wire.PeerLink {
 func (c *Connection) connect(ctx context.Context) (wire.Line, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	return c.line(ctx)
+}
+
+// line is connect, for a caller that holds the lock.
+func (c *Connection) line(ctx context.Context) (wire.Line, error) {
 	if c.conn != nil {
 		select {
 		case <-c.conn.Done():
@@ -86,12 +100,13 @@ func (c *Connection) connect(ctx context.Context) (wire.Line, error) {
 			return c.conn, nil
 		}
 	}
-	if missed := c.missed; missed != nil && time.Since(c.missedAt) < time.Second {
+	if missed := c.missed; missed != nil && time.Now().Before(c.forget) {
 		c.missed = nil
 		return nil, missed
 	}
 	conn, err := c.dial(ctx)
 	if errors.Is(err, wire.Moved) {
+		c.left.Store(true)
 		return nil, movedError{err}
 	} else if err != nil {
 		return nil, c.explain(ctx, err)
@@ -139,6 +154,10 @@ func (c *Connection) Request(ctx context.Context, op string, body []byte) ([]byt
 			return nil, err
 		}
 		reply, err := conn.Request(ctx, op, body)
+		if errors.Is(err, wire.Moved) { // It crossed the departure.
+			c.left.Store(true)
+			return nil, movedError{err}
+		}
 		if !retry || !errors.Is(err, link.ErrClosed) {
 			return reply, c.explain(ctx, err)
 		}

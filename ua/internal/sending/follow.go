@@ -34,7 +34,7 @@ func Outbox(d *device.Device) iter.Seq2[Delivery, error] {
 // Await syncs until every delivery of a message is settled.
 func Await(ctx context.Context, d *device.Device, sent Outgoing) (Outgoing, error) {
 	look := func() (done bool, _ error) {
-		now, err := device.View(d, func(s device.Tx) (Outgoing, error) { return refresh(s, sent) })
+		now, err := Track(d, sent)
 		if err != nil {
 			return false, err
 		}
@@ -52,6 +52,11 @@ func Await(ctx context.Context, d *device.Device, sent Outgoing) (Outgoing, erro
 		err = d.Watch(ctx, look)
 	}
 	return sent, err
+}
+
+// Track returns a message's deliveries as they stand on this device.
+func Track(d *device.Device, sent Outgoing) (Outgoing, error) {
+	return device.View(d, func(s device.Tx) (Outgoing, error) { return refresh(s, sent) })
 }
 
 func refresh(s device.Tx, sent Outgoing) (Outgoing, error) {

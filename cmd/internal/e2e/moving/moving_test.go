@@ -16,10 +16,8 @@ func TestMain(m *testing.M) { rig.Main(m) }
 func newWorld(t *testing.T) (rig.World, *rig.Server) {
 	t.Parallel()
 	w, c := rig.NewWorld(t), rig.NewServer(t, "c.example")
-	for _, other := range []*rig.Server{w.A, w.B} {
-		c.Umsd("peer", "add", other.Umsd("link"))
-		other.Umsd("peer", "add", c.Umsd("link"))
-	}
+	c.Befriend(w.A)
+	c.Befriend(w.B)
 	c.Serve()
 	w.Acquaint()
 	return w, c

@@ -33,7 +33,7 @@ func (c Commands) Bridge() *cobra.Command {
 	var settings door.Settings
 	command := &cobra.Command{
 		Use:         "bridge",
-		Annotations: client.LastsAndSurveys,
+		Annotations: client.Serves,
 		Short:       "Serve mail clients, IRC clients and newsreaders",
 		Long: `Lets Thunderbird, mutt and other mail clients use this device. It prints their settings, then a line
 that starts with "ready", and runs until SIGTERM or Ctrl-C. With no port given, SMTP is on

@@ -45,9 +45,9 @@ func run(ctx context.Context, c *client.Client, args []string) error {
 		return err
 	}
 	c.Agent = agent
-	c.CatchUpWithMoves(ctx)
+	defer func() { c.Agent.Close() }()
+	defer c.Glance(ctx)()
 	agent = c.Agent
-	defer agent.Close()
 	if agent.SendOnly() {
 		return ua.ErrSendOnly
 	}
@@ -66,6 +66,9 @@ func run(ctx context.Context, c *client.Client, args []string) error {
 	}
 	<-ran
 	m.desk.Part(ctx)
+	if c.Follow(ctx) {
+		return errors.Join(err, errors.New("run `ums chat` again, to go on at your new server"))
+	}
 	return errors.Join(err, m.refused)
 }
 

@@ -31,6 +31,9 @@ type Client struct {
 	Barred bool
 
 	profileFlag string
+
+	// followed is set once the agent has been replaced after a move, and stranded while it cannot be.
+	followed, stranded bool
 }
 
 // AddFlags gives root the flags that every command takes.

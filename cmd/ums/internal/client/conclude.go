@@ -62,7 +62,7 @@ func (c *Client) Conclude(ctx context.Context, w Waiting) func(ua.Outgoing, erro
 		if err != nil {
 			return err
 		}
-		if w.wait || w.timeout > 0 {
+		if sent = c.SendOn(ctx, sent); w.wait || w.timeout > 0 {
 			sent, err = c.await(ctx, sent, time.Duration(w.timeout))
 		}
 		for i, d := range sent.Deliveries {
@@ -81,6 +81,13 @@ func (c *Client) await(ctx context.Context, sent ua.Outgoing, timeout time.Durat
 		defer cancel()
 	}
 	sent, err := c.Agent.Await(ctx, sent)
+	// The message is in the outbox, so its sender must not be told to repeat the command.
+	for errors.Is(err, ua.ErrMoved) {
+		if err = c.awaitRejoin(ctx); err != nil {
+			break
+		}
+		sent, err = c.Agent.Await(ctx, sent)
+	}
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = fmt.Errorf("not delivered within %v", timeout)
 	}

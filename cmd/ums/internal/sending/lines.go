@@ -13,6 +13,8 @@ import (
 	"example.org/ums/cmd/internal/cli"
 	"example.org/ums/cmd/ums/internal/client"
 	"example.org/ums/ta/wire"
+	"example.org/ums/tism"
+	"example.org/ums/ua"
 )
 
 // maxLine bounds one message of --lines.
@@ -20,7 +22,7 @@ const maxLine = 1 << 20
 
 // sendLines sends together all the lines that are waiting, and waits for none.
 // A signal while none is waiting is a clean stop.
-func (c Commands) sendLines(ctx context.Context, to []string, subject string, w client.Waiting) error {
+func (c Commands) sendLines(ctx context.Context, to []string, subject string, strategy tism.Routine, w client.Waiting) error {
 	lines, unread := make(chan string, wire.MaxItems), make(chan error, 1)
 	go func() {
 		defer close(lines)
@@ -32,7 +34,9 @@ func (c Commands) sendLines(ctx context.Context, to []string, subject string, w 
 		for size := len(first); len(lines) > 0 && len(batch) < wire.MaxItems && size < maxLine; size += len(batch[len(batch)-1]) {
 			batch = append(batch, <-lines)
 		}
-		sent, err := c.Agent.SendTexts(ctx, to, subject, batch...)
+		sent, err := client.Again(ctx, c.Client, func() ([]ua.Outgoing, error) {
+			return c.Agent.WithStrategy(strategy).SendTexts(ctx, to, subject, batch...)
+		})
 		for _, outgoing := range sent {
 			failure = cmp.Or(failure, c.Conclude(ctx, w)(outgoing, nil))
 		}

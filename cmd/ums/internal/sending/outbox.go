@@ -26,11 +26,12 @@ it shows the last ten; JSON has all.`,
 		RunE:    c.Listing(c.listOutbox),
 	}
 	command.AddCommand(&cobra.Command{
-		Use:     "cancel ID",
-		Short:   "Stop a message that has not been delivered",
-		Long:    "Stops a message for the recipients who do not have it yet, and exits 1 if any has. Your copy stays\nin the folder sent.",
-		Example: "  ums outbox cancel 3fq2",
-		Args:    cli.Args(1, 1),
+		Use:         "cancel ID",
+		Short:       "Stop a message that has not been delivered",
+		Long:        "Stops a message for the recipients who do not have it yet, and exits 1 if any has. Your copy stays\nin the folder sent.",
+		Example:     "  ums outbox cancel 3fq2",
+		Args:        cli.Args(1, 1),
+		Annotations: client.Prompt,
 		RunE: c.WithAgent(func(ctx context.Context, args []string) error {
 			sent, err := c.Agent.Cancel(ctx, args[0])
 			if err != nil {

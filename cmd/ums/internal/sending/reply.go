@@ -25,8 +25,9 @@ func (c Commands) Reply() *cobra.Command {
 		Long: `Answers whoever signed a message, or passed it on to you, and so accepts them. The answer to a post
 in a room, group, blog or forum goes there if you may post, and otherwise to its author. The text is
 taken as for send; in $EDITOR it starts as a quotation.`,
-		Example: "  ums reply 3fq2 -m \"Noon is fine.\"\n  ums reply 3fq2 --all",
-		Args:    cli.Args(1, 1),
+		Example:     "  ums reply 3fq2 -m \"Noon is fine.\"\n  ums reply 3fq2 --all",
+		Args:        cli.Args(1, 1),
+		Annotations: client.Edits,
 		RunE: c.WithAgent(func(ctx context.Context, args []string) error {
 			ids, err := c.Find(ctx, args[0])
 			if err != nil {

@@ -31,7 +31,8 @@ is known to be wrong, nothing is sent.`,
   ums send bob@b.example --cc carol@c.example -a minutes.pdf < note.txt
   ums send bob@b.example --raw --wait < message.eml
   tail -f alarms.log | ums send oncall@b.example -s Alarm --lines`,
-		Args: cli.Args(1, -1),
+		Args:        cli.Args(1, -1),
+		Annotations: client.Edits,
 		RunE: c.WithAgent(func(ctx context.Context, to []string) error {
 			switch {
 			case raw && (lines || f.hasText() || f.subject != "" || len(f.attached) > 0):
@@ -49,7 +50,7 @@ is known to be wrong, nothing is sent.`,
 			if everyone := slices.Concat(to, f.cc, f.bcc); raw {
 				return c.sendRaw(ctx, everyone, f.waiting)
 			} else if lines {
-				return c.sendLines(ctx, everyone, f.subject, f.waiting)
+				return c.sendLines(ctx, everyone, f.subject, f.strategy, f.waiting)
 			}
 			draft, err := f.draft(to)
 			if err != nil {

@@ -89,7 +89,7 @@ func (c Commands) sendmail(ctx context.Context, v sendmail.Invocation) error {
 	if err != nil {
 		return err
 	}
-	if c.JSON {
+	if sent = c.SendOn(ctx, sent); c.JSON {
 		return errors.Join(c.ShowOutgoing(sent), sent.Err())
 	}
 	if sent.Status() == wire.Local {
