@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"example.org/ums/ta/wire"
+	"example.org/ums/ua/internal/replica"
 )
 
 // retryEvery is the pause after a failure to reach the server.
@@ -39,14 +40,14 @@ func (s *Session) Next(ctx context.Context) (Arrival, error) {
 	}
 }
 
-// poll keeps the session alive, until ctx ends or the server refuses it for good.
+// poll keeps the session alive, until ctx ends, the server refuses it for good, or the account moves.
 func (s *Session) poll(ctx context.Context) error {
 	var last wire.Tidings
 	for ctx.Err() == nil {
 		tidings, err := s.fetch(ctx, last.Next)
 		switch {
 		case ctx.Err() != nil:
-		case wire.Final(err):
+		case wire.Final(err), errors.Is(err, replica.ErrMoved):
 			return err
 		case err != nil:
 			s.device.Warn(fmt.Errorf("cut off from the router, and trying again: %w", err))

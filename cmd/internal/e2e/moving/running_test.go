@@ -40,6 +40,9 @@ func TestCommandsThatAreRunningGoOnAtTheNewServer(t *testing.T) {
 	awaitSubjects(bob, "inbox", subjects)
 	phone.Ums("sync")
 
+	sub := phone.Start("sub", "x > 1", "--count", "1").Ready()
+	offer := phone.Start("offer", "--catalog", rig.WriteFile(t, "lamps.csv", "name,price\nlamp,3\n")).Ready()
+
 	w.B.Stop()
 	waiting := phone.Start("send", bob.Address, "-s", "awaited", "-m", "Well?", "--wait")
 	rig.Await(t, "it waits", func() bool { return strings.Contains(waiting.Stderr.String(), "still waiting") })
@@ -55,6 +58,13 @@ func TestCommandsThatAreRunningGoOnAtTheNewServer(t *testing.T) {
 		f.Exits(0)
 	}
 	awaitSubjects(bob, "inbox", append(subjects, "awaited"))
+
+	for _, p := range []*rig.Process{sub, offer} {
+		rig.Await(t, "it starts afresh", func() bool { return strings.Count(p.Stderr.String(), "ready: ") == 2 })
+	}
+	alice.Ums("pub", "x=2")
+	check.Equal(t, "the event", sub.Exits(0), "x=2\n")
+	offer.Stop()
 }
 
 func TestTheBridgeStartsWhileItsServerIsSilentAndThenFollows(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.org/ums/cmd/internal/cli"
+	"example.org/ums/cmd/ums/internal/client"
 	"example.org/ums/tism/filter"
 	"example.org/ums/ua"
 )
@@ -29,7 +30,8 @@ all that you offer. They do not learn whose it is, nor you who asks.`,
 		Example: `  ums offer --catalog books.csv
   ums offer --dir ~/Public
   ums offer --about 'topic in ("bees", "honey")'`,
-		Args: cli.Args(0, 0),
+		Args:        cli.Args(0, 0),
+		Annotations: client.Lasts,
 	}
 	// Each adds its own flags.
 	kinds := append([]offering{c.offerCatalog(command.Flags()), c.offerDir(command.Flags())}, c.personal(command)...)

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.org/ums/cmd/internal/cli"
+	"example.org/ums/cmd/ums/internal/client"
 	"example.org/ums/tism/filter"
 )
 
@@ -19,6 +20,7 @@ func (c Commands) Sub() *cobra.Command {
 		count   uint
 		timeout cli.Duration
 	)
+	var came uint // It goes on counting after a move.
 	command := &cobra.Command{
 		Use:   "sub FILTER",
 		Short: "Print events as they are published",
@@ -34,8 +36,9 @@ while it is not running is missed. Servers can read the filter; only yours knows
 			}
 			return err
 		},
+		Annotations: client.Lasts,
 		RunE: c.WithAgent(func(ctx context.Context, _ []string) error {
-			return c.subscribe(ctx, wanted, count, timeout)
+			return c.subscribe(ctx, wanted, &came, count, timeout)
 		}),
 	}
 	command.Flags().UintVar(&count, "count", 0, "stop after `N` events")
@@ -49,7 +52,7 @@ var (
 	errTimeUp = errors.New("the time is up")
 )
 
-func (c Commands) subscribe(ctx context.Context, f filter.Filter, count uint, timeout cli.Duration) error {
+func (c Commands) subscribe(ctx context.Context, f filter.Filter, came *uint, count uint, timeout cli.Duration) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	ready := func() error {
@@ -59,10 +62,9 @@ func (c Commands) subscribe(ctx context.Context, f filter.Filter, count uint, ti
 		}
 		return nil
 	}
-	var came uint
 	err := c.Agent.Events(ctx, f, ready, func(attrs filter.Attrs) error {
 		err := c.printEvent(attrs)
-		if came++; err == nil && came == count {
+		if *came++; err == nil && *came == count {
 			return errEnough
 		}
 		return err
@@ -73,7 +75,7 @@ func (c Commands) subscribe(ctx context.Context, f filter.Filter, count uint, ti
 	case !errors.Is(err, context.Canceled):
 		return err
 	case count > 0 && errors.Is(context.Cause(ctx), errTimeUp):
-		return fmt.Errorf("%d of %s came within %s; give a longer --timeout, or none", came, cli.Count(int(count), "event"), &timeout)
+		return fmt.Errorf("%d of %s came within %s; give a longer --timeout, or none", *came, cli.Count(int(count), "event"), &timeout)
 	}
 	return nil
 }
