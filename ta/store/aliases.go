@@ -16,6 +16,7 @@ type SetAlias struct {
 	Alias  alias.Alias
 }
 
+//nolint:unparam // The results are those of every [Command].
 func (c SetAlias) apply(tx *tx) (wire.Nothing, error) {
 	account, address := c.Device.Account, c.Alias.Address
 	// The device may have been revoked, or its keys replaced, since it asked.
@@ -42,6 +43,7 @@ type ReviseAlias struct {
 	Next *alias.Alias
 }
 
+//nolint:unparam // The results are those of every [Command].
 func (c ReviseAlias) apply(tx *tx) (wire.Nothing, error) {
 	book := tx.book()
 	switch held, _ := book.Alias(c.Old.Address); {

@@ -54,6 +54,7 @@ type Pin struct {
 	Vacant bool
 }
 
+//nolint:unparam // The results are those of every [Command].
 func (c Pin) apply(tx *tx) (wire.Peer, error) {
 	peer := tx.peer(c.Domain)
 	if peer.Blocked || len(peer.Endpoints) > 0 || tx.book().Serves(c.Domain) {
@@ -75,6 +76,7 @@ func (c Pin) apply(tx *tx) (wire.Peer, error) {
 // Unpin withdraws the tree's word for a domain that has turned out to be in DNS.
 type Unpin struct{ Domain keys.Domain }
 
+//nolint:unparam // The results are those of every [Command].
 func (c Unpin) apply(tx *tx) (wire.Peer, error) {
 	peer := tx.peer(c.Domain)
 	if peer.IsPinned() {

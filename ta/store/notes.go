@@ -54,6 +54,7 @@ type SetOffer struct {
 	Change  wire.OfferChange
 }
 
+//nolint:unparam // The results are those of every [Command].
 func (c SetOffer) apply(tx *tx) (wire.Nothing, error) {
 	return wire.Nothing{}, tx.notes().SetOffer(c.Account, c.Change)
 }
@@ -61,6 +62,7 @@ func (c SetOffer) apply(tx *tx) (wire.Nothing, error) {
 // RenewOffers gives those of an account a full term.
 type RenewOffers struct{ Account keys.Name }
 
+//nolint:unparam // The results are those of every [Command].
 func (c RenewOffers) apply(tx *tx) (wire.Nothing, error) {
 	tx.notes().Renew(c.Account)
 	return wire.Nothing{}, nil
@@ -73,6 +75,7 @@ type OpenPigeonhole struct {
 	New     bool
 }
 
+//nolint:unparam // The results are those of every [Command].
 func (c OpenPigeonhole) apply(tx *tx) (wire.Nothing, error) {
 	return wire.Nothing{}, tx.notes().Open(c.Account, c.ID, c.New)
 }
@@ -85,6 +88,7 @@ type KeepNote struct {
 	Note    wire.Note
 }
 
+//nolint:unparam // The results are those of every [Command].
 func (c KeepNote) apply(tx *tx) (wire.Nothing, error) {
 	err := tx.notes().Keep(c.Account, c.In, c.From, c.Note)
 	if err == nil {
@@ -99,6 +103,7 @@ type FileNote struct {
 	wire.NoteFiling
 }
 
+//nolint:unparam // The results are those of every [Command].
 func (c FileNote) apply(tx *tx) (wire.Nothing, error) {
 	return wire.Nothing{}, tx.notes().File(c.Account, c.ID, c.Memo, func() (err error) {
 		if tx.erased = true; c.Item != nil {

@@ -81,9 +81,10 @@ func (a Announcement) Sign(signer keys.Signer, secret keys.Secret) (Circular, Wi
 }
 
 // Read returns the announcement of a circular that has been verified before.
-func (c Circular) Read() (a Announcement, _ error) {
-	err := codec.DecodeChecked(c.Text, &a, func() error { return a.Check() })
-	return a, err
+func (c Circular) Read() (Announcement, error) {
+	a := new(Announcement)
+	err := codec.DecodeChecked(c.Text, a, func() error { return a.Check() })
+	return *a, err
 }
 
 // Verify returns the announcement if it is sound and signed by Key. Whose key that

@@ -68,8 +68,8 @@ func (tx Tx) Addresses(address keys.Address) []keys.Address {
 		}
 		return all
 	}
-	for i := 0; i < len(all); i++ {
-		for _, former := range came.Columns(tx.State, []byte(all[i])) {
+	for asked := 0; asked != len(all); asked++ { // all grows meanwhile
+		for _, former := range came.Columns(tx.State, []byte(all[asked])) {
 			add(former)
 		}
 	}
