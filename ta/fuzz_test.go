@@ -281,4 +281,5 @@ func seedMoves(s seeds) {
 	seed(s, wire.ConsignRecords, wire.ConsignedPage[record.Slot]{Consignee: who})
 	seed(s, wire.ConsignOutcomes, wire.ConsignedPage[uint64]{Consignee: who})
 	seed(s, wire.Relinquish, who)
+	seed(s, wire.PassOn, wire.PeerRequest{To: "c.example", Op: wire.MovesOf.Name})
 }
