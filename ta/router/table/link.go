@@ -46,6 +46,9 @@ func (l *link[F]) take(interests ...*interest[F]) {
 
 // place finds covers for nodes, among each other too, and sends those that have none.
 func (l *link[F]) place(nodes ...*node[F]) {
+	// Filters that nest, if taken in their own order, would all hide under the widest,
+	// and all be placed again as each one goes. Shuffled, they make a balanced tree.
+	l.plane.table.dice.Shuffle(len(nodes), func(i, j int) { nodes[i], nodes[j] = nodes[j], nodes[i] })
 	var bare []*node[F]
 	for _, n := range nodes {
 		if wider := l.above(n); wider != nil {

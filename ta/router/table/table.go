@@ -14,6 +14,7 @@
 package table
 
 import (
+	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -46,6 +47,7 @@ type Table[F comparable] struct {
 	faces  map[F]*face[F]
 	joins  uint64 // how many faces have ever joined
 	now    tick
+	dice   *rand.Rand // always seeded alike
 
 	subscriptions, offers *plane[F]
 	unconfirmed           set[*hold[F]]
@@ -80,6 +82,7 @@ type face[F comparable] struct {
 func New[F comparable](limits Limits) *Table[F] {
 	t := &Table[F]{
 		limits:   limits,
+		dice:     rand.New(rand.NewPCG(0, 0)),
 		faces:    map[F]*face[F]{},
 		standing: map[wire.FlightID]*standing[F]{},
 	}
