@@ -64,8 +64,8 @@ func (u user) mirror(name string, at keys.Domain) (trouble *wire.Error) {
 	return trouble
 }
 
-func (u user) post(name string, size int) (ua.Outgoing, error) {
-	return u.Send(u.t.Context(), ua.Draft{To: []string{name}, Attachments: uatest.Attach("noise", uatest.Noise(size))})
+func (u user) post(size int) (ua.Outgoing, error) {
+	return u.Send(u.t.Context(), ua.Draft{To: []string{"room"}, Attachments: uatest.Attach("noise", uatest.Noise(size))})
 }
 
 func TestOnlyThoseWhoOfferAndAcceptArePicked(t *testing.T) {
@@ -104,7 +104,7 @@ func TestStrangersAreBoundedEachAndInAll(t *testing.T) {
 	alice, bob, linked := join(t, a), join(t, b), join(t, hub)
 	const size = 1100 << 10 // It is a third more as mail.
 	waits := func(u user, s *tatest.Server, size int) {
-		u.OK(check.Err(u.post("room", size)))
+		u.OK(check.Err(u.post(size)))
 		u.OK(u.Flush(t.Context()))
 		check.Eventually(t, "the post waits for room", func() bool {
 			return slices.ContainsFunc(tatest.Operate(s, wire.Queue, nil), func(w wire.Waiting) bool { return w.Reason != nil && w.Reason.Kind == wire.Full })
@@ -113,11 +113,11 @@ func TestStrangersAreBoundedEachAndInAll(t *testing.T) {
 	for _, u := range []user{alice, bob, linked} {
 		check.Equal(t, "the trouble", u.mirror("room", "m.example"), nil)
 	}
-	alice.Delivered(alice.post("room", size))
+	alice.Delivered(alice.post(size))
 	alice.comesToBeRefused("no room left", 1)
 	waits(alice, a, size)
 	waits(bob, b, size*5/4) // That would fit his own part.
-	linked.Delivered(linked.post("room", 2*size))
+	linked.Delivered(linked.post(2 * size))
 
 	var taken int64
 	for _, p := range tatest.Operate(m, wire.Peers, "") {
@@ -146,7 +146,7 @@ func TestAMirrorIsPickedOnlyIfTheTargetFits(t *testing.T) {
 	tatest.Tree{hub, a, small, large}.AwaitRing()
 	alice := join(t, a)
 	alice.OK(check.Err(alice.NewTarget(target.Group, "room", ua.TargetOptions{})))
-	alice.Delivered(alice.post("room", mebi))
+	alice.Delivered(alice.post(mebi))
 	alice.comesToPick("large.example", "small.example")
 	check.Eventually(t, "the small one is passed over", func() bool {
 		_, err := alice.PickMirrorsFor(t.Context(), "room", 2)
