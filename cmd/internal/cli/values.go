@@ -67,7 +67,7 @@ func (d *Duration) String() string {
 	switch length := time.Duration(*d); {
 	case length == 0:
 		return ""
-	case length%day == 0:
+	case length%day == 0 && length < 10_000*day: // Set reads four digits.
 		return fmt.Sprintf("%dd", length/day)
 	default:
 		return length.String()

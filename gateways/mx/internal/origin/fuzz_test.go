@@ -47,3 +47,13 @@ func FuzzCheck(f *testing.F) {
 		}
 	})
 }
+
+// No tag before it can weaken a policy's last word.
+func FuzzPolicy(f *testing.F) {
+	f.Add("v=DMARC1; p=none; sp = Quarantine ;pct=999;;=")
+	f.Fuzz(func(t *testing.T, record string) {
+		if p := parsePolicy(record+";sp=reject;pct=100", true); p.action != actions["reject"] || p.percent != 100 {
+			t.Errorf("the policy is %+v", p)
+		}
+	})
+}

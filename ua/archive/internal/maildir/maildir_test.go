@@ -60,3 +60,18 @@ func TestFlags(t *testing.T) {
 		t.Errorf("the name is %q", got)
 	}
 }
+
+// Whatever the keywords file and the name, the flags that are given are those that are read.
+func FuzzFlags(f *testing.F) {
+	f.Add("0 work\n26 past\n-1 before\n", "1.host,S=5:2,FPSabz")
+	f.Fuzz(func(t *testing.T, file, name string) {
+		k, err := ReadKeywords(strings.NewReader(file))
+		if err != nil {
+			return
+		}
+		k.Flags(name)
+		if got := k.Flags(k.Name(name, []string{`\Seen`})); !slices.Contains(got, `\Seen`) || slices.ContainsFunc(got, func(flag string) bool { return !strings.EqualFold(flag, `\Seen`) }) {
+			t.Errorf("the flags are %q", got)
+		}
+	})
+}
