@@ -78,6 +78,8 @@ type Config struct {
 	// Discover allows other agents to be found through DNS.
 	Discover  bool
 	Discovery discover.Config
+	// Committed, if set, is told how long each commit of the store took. It must not block.
+	Committed func(time.Duration)
 	Clock     func() time.Time
 	Log       *slog.Logger
 }
@@ -156,6 +158,7 @@ func open(config Config, own agentKeys, wait time.Duration) (*Agent, error) {
 		Dir: config.Dir, Domain: config.Domain, Key: a.signer.Public(), Wait: wait,
 		Cache: cmp.Or(config.Cache, DefaultCache), Headroom: cmp.Or(config.Headroom, DefaultHeadroom),
 		Directory: cmp.Or(config.Directory, DefaultDirectory), Offer: config.Offer, Clock: config.Clock, Notify: a.announce, Log: config.Log,
+		Committed: config.Committed,
 	})
 	if err != nil {
 		return nil, err

@@ -54,7 +54,10 @@ type Config struct {
 	Clock    func() time.Time
 	// Notify is called by the writer after each commit. It must not block.
 	Notify func(Changes)
-	Log    *slog.Logger
+	// Committed, if set, is told how long each commit took to reach the disk. It
+	// must not block.
+	Committed func(time.Duration)
+	Log       *slog.Logger
 }
 
 // Store is safe for concurrent use.

@@ -156,8 +156,12 @@ func (s *Store) commit(batch []*job) (int, error) {
 		s.removeBodies(unheld)
 		return count, bolt.Rollback()
 	}
+	began := time.Now()
 	s.runway.Extend(bolt)
 	err = bolt.Commit()
+	if s.config.Committed != nil {
+		s.config.Committed(time.Since(began))
+	}
 	if s.unsure = err != nil; s.unsure {
 		return count, fmt.Errorf("committing: %w", err)
 	}
