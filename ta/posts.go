@@ -47,6 +47,7 @@ func (a *Agent) submit(_ context.Context, from caller, posts []wire.Post) (wire.
 	if err == nil {
 		queued()
 	}
+	a.noteSubmitted(from.device.Account, posts, submitted.Outcomes, err)
 	return submitted, err
 }
 
@@ -102,6 +103,7 @@ func (a *Agent) deliver(_ context.Context, _ caller, items []target.Item) ([]wir
 			deliveries[i], verdicts = a.answer(item, verdicts[0], &charters), verdicts[1:]
 		}
 	}
+	a.noteDelivered(items, deliveries)
 	return deliveries, nil
 }
 

@@ -21,6 +21,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"example.org/ums/keys"
+	"example.org/ums/ta/journal"
 	"example.org/ums/ta/peers"
 	"example.org/ums/ta/store"
 	"example.org/ums/ta/wire"
@@ -46,6 +47,9 @@ type Config struct {
 // Courier is safe for concurrent use.
 type Courier struct {
 	Config
+	// Journal hears of each try, and is the agent's for a post's other steps.
+	Journal *journal.Journal
+
 	work     sync.WaitGroup      // rounds and uploads, which end with ctx
 	relaying *semaphore.Weighted // one for each message that the relay has
 
@@ -56,7 +60,17 @@ type Courier struct {
 
 // New returns a courier that does nothing until it is started.
 func New(config Config) *Courier {
-	return &Courier{Config: config, relaying: semaphore.NewWeighted(mailsAtOnce), rounds: map[store.Destination]*round{}}
+	c := &Courier{Config: config, relaying: semaphore.NewWeighted(mailsAtOnce), rounds: map[store.Destination]*round{}}
+	c.Journal = journal.New(config.Log, c.place)
+	return c
+}
+
+func (c *Courier) place(id target.ID) (journal.Place, bool) {
+	t, err := c.Store.Target(id)
+	if err != nil {
+		return journal.Place{}, false
+	}
+	return journal.Place{Owner: t.Owner, Routine: t.Charter.Policy.Strategy.Routine}, true
 }
 
 // Start tries everything in the queue, and goes on until ctx ends.

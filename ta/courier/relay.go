@@ -78,7 +78,6 @@ func (r *round) relay(ctx context.Context, due store.DueMail) []store.Attempt {
 			}
 			attempt.Refusal = wire.AsError(result).Tamed()
 		}
-		r.courier.Log.Info("internet mail tried", "message", first.Entry.Pointer.TISM, "from", due.From, "domain", r.to.Domain, "result", verdict(attempt.Refusal))
 		attempts = append(attempts, attempt)
 	}
 	return attempts
@@ -86,24 +85,14 @@ func (r *round) relay(ctx context.Context, due store.DueMail) []store.Attempt {
 
 var errNoResult = errors.New("the gateway gave no result")
 
-// verdict is a result without the other server's words, which may quote the mail.
-func verdict(refusal error) string {
-	switch {
-	case refusal == nil:
-		return "delivered"
-	case wire.Final(refusal):
-		return "failed"
-	}
-	return "deferred"
-}
-
 // record insists, even while the server stops: SMTP cannot tell a repeat from a
 // new message, so a delivery that is not recorded is made twice.
 func (r *round) record(ctx context.Context, attempts []store.Attempt) {
 	const pause = 5 * time.Second
 	for {
-		_, err := store.Do(r.courier.Store, store.Conclude{Attempts: attempts, Internet: true})
+		news, err := store.Do(r.courier.Store, store.Conclude{Attempts: attempts, Internet: true})
 		if err == nil {
+			r.courier.Journal.Note(news...)
 			return
 		}
 		r.courier.Log.Error("cannot record a delivery", "domain", r.to, "error", err)

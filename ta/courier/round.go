@@ -33,6 +33,8 @@ type round struct {
 	hastened     time.Time
 	// unconnected is set while the last try to connect has failed.
 	unconnected atomic.Bool
+	// missed is set while the log's last word on the domain is that it is out of reach.
+	missed atomic.Bool
 
 	slots chan struct{} // one for each body, or internet mail, being sent
 
@@ -132,7 +134,8 @@ func (r *round) conclude(ctx context.Context, attempts []store.Attempt) error {
 	if ctx.Err() != nil {
 		return ctx.Err() // The failures are this server's stopping, not the peer's.
 	}
-	_, err := store.Do(r.courier.Store, store.Conclude{Attempts: attempts})
+	news, err := store.Do(r.courier.Store, store.Conclude{Attempts: attempts})
+	r.courier.Journal.Note(news...)
 	return err
 }
 
@@ -158,11 +161,14 @@ func (r *round) finish(ctx context.Context, items []target.Item, attempts []stor
 }
 
 func (r *round) noteReach(ctx context.Context, err error) {
-	switch wasDown := r.down.Swap(err != nil); {
-	case err != nil && !wasDown && ctx.Err() == nil:
-		r.courier.Log.Warn("delivery waits", "domain", r.to, "error", err)
-	case err == nil && wasDown:
+	if wasDown := r.down.Swap(err != nil); wasDown && err == nil {
 		r.hasten.Store(true)
+	}
+	switch missed := r.missed.Swap(err != nil); {
+	case err != nil && !missed && ctx.Err() == nil:
+		r.courier.Log.Warn("delivery waits", "domain", r.to, "error", err)
+	case err == nil && missed:
+		r.courier.Log.Info("delivery resumes", "domain", r.to)
 	}
 }
 

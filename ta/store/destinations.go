@@ -3,6 +3,8 @@ package store
 import (
 	"bytes"
 	"encoding/binary"
+	"iter"
+	"slices"
 	"strings"
 	"time"
 
@@ -47,15 +49,20 @@ func (d Destination) pause(age time.Duration) time.Duration {
 
 // Destinations returns the queues that have posts.
 func (s *Store) Destinations() ([]Destination, error) {
-	return read(s, func(tx *tx) ([]Destination, error) {
-		var found []Destination
+	return read(s, func(tx *tx) ([]Destination, error) { return slices.Collect(tx.destinations()), nil })
+}
+
+func (tx *tx) destinations() iter.Seq[Destination] {
+	return func(yield func(Destination) bool) {
 		for r := (kv.Range{Limit: 1}); ; {
 			first := queue.Keys(tx.Tx, r)
 			if len(first) == 0 {
-				return found, nil
+				return
 			}
 			to, _ := queuePlace(first[0])
-			found, r.After = append(found, to), kv.Join(to.key(), []byte{0xff})
+			if r.After = kv.Join(to.key(), []byte{0xff}); !yield(to) {
+				return
+			}
 		}
-	})
+	}
 }

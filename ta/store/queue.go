@@ -1,8 +1,11 @@
 package store
 
 import (
+	"cmp"
+
 	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
+	"example.org/ums/ta/journal"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
@@ -116,7 +119,8 @@ func (s *Store) IsQueued(id target.EntryID) (bool, error) {
 	})
 }
 
-// Conclude records tries at delivery.
+// Conclude records tries at delivery. Its result is what they have come to, less the
+// tries at an agent that left a post waiting for the same kind of reason as before.
 type Conclude struct {
 	Attempts []Attempt
 	// Internet says that they are the gateway's, which settles internet mail and
@@ -124,7 +128,8 @@ type Conclude struct {
 	Internet bool
 }
 
-func (c Conclude) apply(tx *tx) (wire.Nothing, error) {
+//nolint:unparam // The results are those of every [Command].
+func (c Conclude) apply(tx *tx) (news []journal.Event, _ error) {
 	var learnt *target.Charter
 	for _, attempt := range c.Attempts {
 		if attempt.Latest != nil && attempt.Latest != learnt {
@@ -134,10 +139,18 @@ func (c Conclude) apply(tx *tx) (wire.Nothing, error) {
 		// A receipt overrules a cancellation that came too late.
 		p, ok := postings.Get(tx.Tx, attempt.Entry[:])
 		if ok && p.Internet == c.Internet && (p.Entry != nil || attempt.Refusal == nil && p.Outcome.Status == wire.Failed) {
+			event, old := journal.Event{From: p.sender(), To: cmp.Or(attempt.Home, p.Home), Internet: p.Internet}, p.Outcome.Reason
+			if p.Entry != nil {
+				event.Entry = p.Entry.Header
+			}
 			tx.conclude(&p, attempt)
+			event, reached := event.Reaching(p.Outcome)
+			if reached && (event.Step != journal.Deferred || p.Internet || old == nil || old.Kind != event.Reason.Kind && p.Tally == nil) {
+				news = append(news, event)
+			}
 		}
 	}
-	return wire.Nothing{}, nil
+	return news, nil
 }
 
 // Cancel fails a post that an account has in the queue. Its result is the
