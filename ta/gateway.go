@@ -20,11 +20,17 @@ import (
 func (a *Agent) SetRelay(relay wire.Relay, maxSize int64, migrating bool) {
 	// A target made from its seed has every right, so this cannot fail.
 	route, _ := a.keys.gateway(a.config.Domain).Mailbox().Route(a.config.Domain)
-	if maxSize <= 0 {
-		maxSize = tism.MaxSize
-	}
-	a.outbound = wire.Terms{Gateway: &route, MaxSize: maxSize, Migrating: migrating}
+	a.outbound = wire.Terms{Gateway: &route, Migrating: migrating}
 	a.courier.Relay, a.courier.Migrating = relay, migrating
+	a.SetMaxMail(maxSize)
+}
+
+// SetMaxMail changes the size that SetRelay has set, at any time.
+func (a *Agent) SetMaxMail(size int64) {
+	if size <= 0 {
+		size = tism.MaxSize
+	}
+	a.courier.MaxMail.Store(size)
 }
 
 func (a *Agent) gateway(context.Context, caller, wire.Nothing) (wire.GatewayKeys, error) {
@@ -45,6 +51,7 @@ func (k agentKeys) gateway(domain keys.Domain) wire.GatewayKeys {
 func (a *Agent) postage(_ context.Context, from caller, _ wire.Nothing) (wire.Terms, error) {
 	return store.Consult(a.store, func(b addressbook.Book) wire.Terms {
 		terms := a.outbound
+		terms.MaxSize = a.courier.MaxMail.Load()
 		terms.Addresses, terms.Domains = b.Addresses(from.device.Account), b.Domains()
 		return terms
 	})
@@ -64,12 +71,12 @@ func (a *Agent) licence(ctx context.Context, from caller, as keys.Address) (keys
 
 // mayRelay returns why an item may not wait for the gateway, if there is a reason.
 func (a *Agent) mayRelay(item target.Item) error {
-	switch route := a.outbound.Gateway; {
+	switch route, maxSize := a.outbound.Gateway, a.courier.MaxMail.Load(); {
 	case route == nil:
 		return wire.Unsupported.Errorf("%s sends no mail to the internet; ask its operator to set that up", a.config.Domain)
-	case item.TISM.Size > a.outbound.MaxSize:
+	case item.TISM.Size > maxSize:
 		return wire.TooLarge.Errorf("%s sends internet mail of up to %s; send a smaller message",
-			a.config.Domain, humanize.IBytes(uint64(a.outbound.MaxSize))).WithStatus("5.3.4")
+			a.config.Domain, humanize.IBytes(uint64(maxSize))).WithStatus("5.3.4")
 	default:
 		return verify(item, route.Invite.Target, &route.Descriptor)
 	}

@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"fmt"
 
+	"example.org/ums/cmd/umsd/internal/relief"
 	"example.org/ums/gateways/door"
 	"example.org/ums/gateways/imap"
 	"example.org/ums/gateways/irc"
@@ -39,15 +40,21 @@ func (p *premises) openMX(ctx context.Context) error {
 	if p.Mail.MX.text == "" {
 		return nil
 	}
+	p.mx = relief.New(p.newMX(p.Mail))
+	return p.open(ctx, p.mx, port{"mx", p.Mail.MX, startTLS})
+}
+
+// newMX takes only the size limit and the milters from mail, as nothing else can change.
+func (p *premises) newMX(mail mailSettings) *mx.Server {
 	finder := discover.New(p.network)
 	config := mx.Config{
-		Hostname: string(p.hostname()), Office: p.office, MaxSize: int64(p.Mail.MaxSize),
+		Hostname: string(p.hostname()), Office: p.office, MaxSize: int64(mail.MaxSize),
 		Resolver: finder.Resolver(), OldServer: p.Mail.OldServer.text, Dial: finder.DialTrusted, Log: p.log,
 	}
-	for _, milter := range p.Mail.Milters {
+	for _, milter := range mail.Milters {
 		config.Milters = append(config.Milters, milter.in(p.dir))
 	}
-	return p.open(ctx, mx.New(config), port{"mx", p.Mail.MX, startTLS})
+	return mx.New(config)
 }
 
 // openClientDoors serves the hosted accounts.
@@ -86,14 +93,22 @@ func (p *premises) open(ctx context.Context, gateway door.Gateway, ports ...port
 			}
 			secure = p.certificates.Mail
 		}
-		d, err := door.DefaultCaps(p.log).Open(port.at.text, port.security == implicitTLS, secure)
+		d, err := p.openDoor(port, secure)
 		if err != nil {
-			return fmt.Errorf("%s, as set by --%[1]s or in %s: %w", port.name, settingsFile, err)
+			return err
 		}
 		p.hall.Add(port.name, d, gateway)
 		p.doors[port.name] = d
 	}
 	return nil
+}
+
+func (p *premises) openDoor(port port, secure *tls.Config) (door.Door, error) {
+	d, err := door.DefaultCaps(p.log).Open(port.at.text, port.security == implicitTLS, secure)
+	if err != nil {
+		return d, fmt.Errorf("%s, as set by --%[1]s or in %s: %w", port.name, settingsFile, err)
+	}
+	return d, nil
 }
 
 func (p *premises) loadCertificates(ctx context.Context) error {

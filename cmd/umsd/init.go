@@ -44,9 +44,10 @@ func (s *server) initCommand() *cobra.Command {
 		Short: "Make a server's key, store and settings",
 		Long: `Makes a server's key, its empty store and a commented umsd.toml, and shows the organisation's
 recovery phrase once. The settings are domain, hostname, listen, advertise, quota, cache,
-headroom and log_level; under [tls], cert_file, key_file, acme, email and directory; under [web],
-listen and plain; under [mail], mx, smtp, smtps, imap, imaps, nntp, nntps, max_size, milters,
-old_server, send, mta_sts and remote_port; under [chat], irc and ircs;
+headroom, log_level, log_format and metrics;
+under [tls], cert_file, key_file, acme, email and directory; under [web], listen, plain and url;
+under [mail], mx, smtp, smtps, imap, imaps, nntp, nntps, max_size, milters, old_server, send,
+mta_sts and remote_port; under [chat], irc and ircs;
 under [smarthost], address, user, password_file and require_tls; under
 [replicas], model, preset, priority and reconcile; under [router], parents; under [directory],
 replicas, read_quorum, write_quorum, size, offer_mirror and offer_each; and under [discovery],

@@ -106,6 +106,7 @@ type portFlags struct {
 	mailPorts
 	chat      chatPorts
 	web       listenAddress
+	metrics   listenAddress
 	smarthost endpoint
 }
 
@@ -121,11 +122,13 @@ func (p *portFlags) addFlags(command *cobra.Command) {
 	flags.Var(&p.IMAPS, "imaps", "the same, starting with TLS")
 	flags.Var(&p.chat.IRC, "irc", "where hosted users chat, with STARTTLS")
 	flags.Var(&p.chat.IRCS, "ircs", "the same, starting with TLS")
+	flags.Var(&p.metrics, "metrics", "where to serve /metrics for Prometheus, /healthz and /readyz")
 	flags.Var(&p.smarthost, "smarthost", "a server through which to send internet mail")
 }
 
 func (p portFlags) override(s *settings) {
 	s.Web.Listen, s.Smarthost.Address = cmp.Or(p.web, s.Web.Listen), cmp.Or(p.smarthost, s.Smarthost.Address)
+	s.Metrics = cmp.Or(p.metrics, s.Metrics)
 	s.Chat = chatPorts{IRC: cmp.Or(p.chat.IRC, s.Chat.IRC), IRCS: cmp.Or(p.chat.IRCS, s.Chat.IRCS)}
 	s.Mail.mailPorts = mailPorts{
 		MX:   cmp.Or(p.MX, s.Mail.MX),

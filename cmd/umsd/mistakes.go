@@ -19,6 +19,8 @@ var examples = map[string]string{
 	"cache":         `cache = "5 GiB", above the first [section]`,
 	"headroom":      `headroom = "256 MiB", above the first [section]`,
 	"log_level":     `log_level = "info", above the first [section]`,
+	"log_format":    `log_format = "json", above the first [section]`,
+	"metrics":       `metrics = "127.0.0.1:9642", above the first [section]`,
 	"hostname":      `hostname = "mail.example.org", above the first [section]`,
 	"cert_file":     `cert_file = 'cert.pem', under [tls]`,
 	"key_file":      `key_file = 'key.pem', under [tls]`,
@@ -64,6 +66,9 @@ var examples = map[string]string{
 	"https_port":    `https_port = 443, under [discovery]`,
 }
 
+// secretive finds the start of a line that looks as if a secret follows.
+var secretive = regexp.MustCompile(`(?i)^.*?(pass|secret|token)\w*`)
+
 // source is a settings file as it was written, for pointing at its mistakes.
 type source struct{ path, text string }
 
@@ -93,6 +98,10 @@ func (s source) explain(err error) error {
 	}
 	if example, ok := examples[name]; ok {
 		hint = "write it like " + example
+	}
+	// This may go to the log, and a line that was never understood may hold a password.
+	if _, known := examples[name]; !known && secretive.MatchString(line) {
+		line = secretive.FindString(line) + "..."
 	}
 	what := strings.TrimPrefix(problem.Error(), "toml: ")
 	switch {

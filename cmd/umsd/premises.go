@@ -6,7 +6,10 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 
+	"example.org/ums/cmd/umsd/internal/monitor"
+	"example.org/ums/cmd/umsd/internal/relief"
 	"example.org/ums/gateways/door"
 	"example.org/ums/gateways/relay"
 	"example.org/ums/ta"
@@ -28,6 +31,11 @@ type premises struct {
 	network discover.Config
 	// host is nil unless mail clients are served.
 	host *hosted.Host
+	// carrier has nothing unless mail is sent to the internet, and mx is nil unless
+	// it is taken from there.
+	carrier carrier
+	mx      *relief.Post
+	commits monitor.Commits
 
 	hall  door.Hall
 	doors map[string]door.Door
@@ -41,8 +49,8 @@ func openPremises(ctx context.Context, dir string, settings settings, log *slog.
 	if err != nil {
 		return nil, err
 	}
-	config.Log = log
-	p := &premises{settings: settings, dir: dir, log: log, network: config.Discovery, doors: map[string]door.Door{}}
+	p := &premises{settings: settings, dir: dir, log: log, network: config.Discovery, doors: map[string]door.Door{}, commits: monitor.NewCommits()}
+	config.Log, config.Committed = log, p.commits.Observe
 	if p.agent, err = ta.Open(config); err != nil {
 		return nil, err
 	}
@@ -60,21 +68,39 @@ func (p *premises) openOffice(ctx context.Context) (err error) {
 	if p.office, err = office.Open(ctx, p.agent.Console(), p.dir); err != nil || !p.sends() {
 		return err
 	}
+	first, err := p.newCarrier(p.settings)
+	if err != nil {
+		return err
+	}
+	p.carrier.Store(first)
+	p.office.Lists.Site, p.office.Lists.Log = p.listSite(), p.log
+	p.office.Lists.MaxSize.Store(int64(p.Mail.MaxSize))
+	p.agent.SetRelay(p.office.Relay(&p.carrier), int64(p.Mail.MaxSize), p.Mail.OldServer.text != "")
+	return nil
+}
+
+// newCarrier takes only the smarthost from s, as nothing else of a carrier's can change.
+func (p *premises) newCarrier(s settings) (_ *relay.Carrier, err error) {
 	finder := discover.New(p.network)
 	config := relay.Config{
 		Hostname: p.hostname(), Dir: p.dir, OldServer: p.Mail.OldServer.text, Log: p.log,
 		Resolver: finder.Resolver(), DialGuarded: finder.DialGuarded, DialTrusted: finder.DialTrusted,
 		Roots: p.network.Roots, HTTPSPort: p.network.HTTPSPort, SMTPPort: p.Mail.RemotePort,
 	}
-	if config.Smarthost, err = p.smarthost(p.dir); err != nil {
-		return err
+	if config.Smarthost, err = s.smarthost(p.dir); err != nil {
+		return nil, err
 	}
 	if config.Key, err = relay.LoadKey(p.dir); err != nil {
-		return err
+		return nil, err
 	}
-	p.office.Lists.Site, p.office.Lists.MaxSize, p.office.Lists.Log = p.listSite(), int64(p.Mail.MaxSize), p.log
-	p.agent.SetRelay(p.office.Relay(relay.New(config)), int64(p.Mail.MaxSize), config.OldServer != "")
-	return nil
+	return relay.New(config), nil
+}
+
+// carrier is an [office.Carrier] that gives each message to the latest one.
+type carrier struct{ atomic.Pointer[relay.Carrier] }
+
+func (c *carrier) Carry(ctx context.Context, message office.Outgoing) []error {
+	return c.Load().Carry(ctx, message)
 }
 
 func (p *premises) listen(context.Context) error {

@@ -2,8 +2,6 @@ package main
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -25,10 +23,15 @@ func (s *server) serveCommand() *cobra.Command {
 listening, with every address. Flags override umsd.toml. An empty data directory is an error, since
 it may be a disk that is not mounted, unless --init is given.
 
+On SIGHUP it reads umsd.toml again, and logs what has changed and what needs a restart. On SIGTERM
+it lets mail that is about to be confirmed finish, and ends within 30 seconds; a second signal
+ends it at once.
+
 Users may write to the internet once there is an --mx or a --smarthost. Off loopback, a password
 is taken only over TLS, with the certificate under [tls] or else a self-signed one.`,
 		Example: `  umsd serve
   umsd serve --web :443 --mx :25 --smtps :465 --imaps :993
+  umsd serve --metrics 127.0.0.1:9642
   umsd serve --parent hub.example --parent spare.example
   umsd serve --parent hub.example --offer-mirror 20GiB
   umsd serve --init --domain example.org`,
@@ -40,23 +43,25 @@ is taken only over TLS, with the certificate under [tls] or else a self-signed o
 				}
 				f = founding{} // They are in the settings now.
 			}
-			settings, err := readSettings(s.dir())
-			if err != nil {
-				return err
+			read := func() (settings, error) {
+				settings, err := readSettings(s.dir())
+				if err != nil {
+					return settings, err
+				}
+				if err := settings.override(f); err != nil {
+					return settings, err
+				}
+				if err := parents.check(settings.Domain, "--parent"); err != nil {
+					return settings, cli.Usagef("%w", err)
+				} else if len(parents) > 0 {
+					settings.Router.Parents = parents
+				}
+				ports.override(&settings)
+				settings.LogFormat.json = settings.LogFormat.json || s.JSON
+				err = settings.Directory.override(offer)
+				return settings, err
 			}
-			if err := settings.override(f); err != nil {
-				return err
-			}
-			if err := parents.check(settings.Domain, "--parent"); err != nil {
-				return cli.Usagef("%w", err)
-			} else if len(parents) > 0 {
-				settings.Router.Parents = parents
-			}
-			if err := settings.Directory.override(offer); err != nil {
-				return err
-			}
-			ports.override(&settings)
-			return s.serve(command.Context(), settings)
+			return runService(command.Context(), s.Shell, s.dir(), command.Root().Version, read)
 		},
 	}
 	f.addFlags(command)
@@ -80,13 +85,4 @@ func (s *settings) override(f founding) error {
 	}
 	s.Listen = cmp.Or(f.listen, s.Listen)
 	return nil
-}
-
-func (s *server) serve(ctx context.Context, settings settings) error {
-	p, err := openPremises(ctx, s.dir(), settings, s.Logger(settings.LogLevel.level))
-	if err != nil {
-		return err
-	}
-	s.Notef("ready: %s", p)
-	return errors.Join(p.serve(ctx), p.close())
 }

@@ -44,6 +44,8 @@ type settings struct {
 	Cache     cli.Size      `toml:"cache"`
 	Headroom  cli.Size      `toml:"headroom"`
 	LogLevel  logLevel      `toml:"log_level"`
+	LogFormat logFormat     `toml:"log_format"`
+	Metrics   listenAddress `toml:"metrics"`
 	TLS       tlsSettings   `toml:"tls"`
 	Web       struct {
 		Listen listenAddress `toml:"listen"`
@@ -78,6 +80,8 @@ type quoted struct {
 	Domain, Hostname, Listen, Quota, Cache, Headroom string
 	Advertise                                        []string
 	LogLevel                                         string `toml:"log_level"`
+	LogFormat                                        string `toml:"log_format"`
+	Metrics                                          string
 	Web                                              struct{ Listen, URL string }
 	Chat                                             struct{ IRC, IRCS string }
 	Router                                           struct{ Parents []string }

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"time"
 
+	"example.org/ums/cmd/umsd/internal/logbook"
 	"example.org/ums/gateways/autoconfig"
 	"example.org/ums/gateways/door"
 	"example.org/ums/gateways/listweb"
@@ -24,12 +25,8 @@ func (s settings) policy() mtasts.Policy {
 
 // openWeb comes after the other doors, which its pages describe.
 func (p *premises) openWeb(ctx context.Context) error {
-	const patience = 10 * time.Second
 	pages := p.pages()
-	web := website{&http.Server{
-		Handler: pages, ErrorLog: slog.NewLogLogger(p.log.Handler(), slog.LevelDebug),
-		ReadTimeout: patience, WriteTimeout: patience, IdleTimeout: patience, MaxHeaderBytes: 16 << 10,
-	}}
+	web := newWebsite(pages, p.log)
 	if p.TLS.certified() {
 		if err := p.loadCertificates(ctx); err != nil {
 			return err
@@ -91,6 +88,24 @@ func (p *premises) offered(names ...string) []autoconfig.Port {
 
 // website is a [door.Gateway] that brings its own TLS, if it has any.
 type website struct{ *http.Server }
+
+func newWebsite(pages http.Handler, log *slog.Logger) website {
+	const patience = 10 * time.Second
+	return website{&http.Server{
+		Handler: pages, ErrorLog: logbook.Library(log, "the web server"),
+		ReadTimeout: patience, WriteTimeout: patience, IdleTimeout: patience, MaxHeaderBytes: 16 << 10,
+	}}
+}
+
+// Close lets requests finish for a while. A webhook that is cut off between its
+// commit and its answer is called again.
+func (w website) Close() error {
+	const grace = 5 * time.Second
+	ctx, cancel := context.WithTimeout(context.Background(), grace)
+	defer cancel()
+	_ = w.Shutdown(ctx) // Those who are left are cut off next.
+	return w.Server.Close()
+}
 
 func (w website) Serve(d door.Door) error {
 	listener := d.Listener

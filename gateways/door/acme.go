@@ -2,6 +2,7 @@ package door
 
 import (
 	"cmp"
+	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -95,4 +96,20 @@ func (i *issuer) obtain() {
 			i.log.Info("have a certificate by ACME", "name", name, "expires", certificate.Leaf.NotAfter)
 		}
 	}
+}
+
+// expiry reads the manager's files, as asking the manager could start an order.
+// A further name that has no certificate may be one that was never meant to lead here.
+func (i *issuer) expiry() (first time.Time) {
+	for n, name := range i.names {
+		both, _ := i.manager.Cache.Get(context.Background(), name)
+		certificate, err := tls.X509KeyPair(both, both)
+		switch {
+		case err != nil && n == 0:
+			return time.Time{}
+		case err == nil && (n == 0 || certificate.Leaf.NotAfter.Before(first)):
+			first = certificate.Leaf.NotAfter
+		}
+	}
+	return first
 }

@@ -6,6 +6,8 @@ import (
 	"log/slog"
 	"net/http"
 	"path/filepath"
+	"sync/atomic"
+	"time"
 )
 
 // Settings say where a program's certificate comes from: from files, by ACME,
@@ -31,6 +33,7 @@ type Certificates struct {
 	// It is the SHA-256 digest, as mail clients show it.
 	Fingerprint string
 
+	choose atomic.Pointer[chooser]
 	issuer *issuer // nil without ACME
 }
 
@@ -64,10 +67,29 @@ type chooser func(*tls.ClientHelloInfo) (*tls.Certificate, error)
 
 // Mail names no ALPN protocol, or a client that offers "imap" would be refused.
 func showing(choose chooser) *Certificates {
-	return &Certificates{
-		Mail: &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: choose},
-		Web:  &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: choose, NextProtos: []string{"h2", "http/1.1"}},
+	c := new(Certificates)
+	c.choose.Store(&choose)
+	c.Mail = &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: c.show}
+	c.Web = &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: c.show, NextProtos: []string{"h2", "http/1.1"}}
+	return c
+}
+
+func (c *Certificates) show(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
+	return (*c.choose.Load())(hello)
+}
+
+// Replace has the doors show another certificate from the next handshake on.
+// Neither may be by ACME.
+func (c *Certificates) Replace(next *Certificates) { c.choose.Store(next.choose.Load()) }
+
+// Expiry returns when the first of the certificates ends, or the zero time while
+// ACME has given none for the mail host. It uses no network.
+func (c *Certificates) Expiry() time.Time {
+	if c.issuer != nil {
+		return c.issuer.expiry()
 	}
+	certificate, _ := c.show(nil) // Only ACME fails, or looks at the client.
+	return certificate.Leaf.NotAfter
 }
 
 // Challenges wraps the handler of plain HTTP, on port 80, so that it answers

@@ -117,13 +117,15 @@ func (e entrance) Accept() (net.Conn, error) {
 }
 
 // libraryLog hears of panics, which the library confines to their connections,
-// and of every client that breaks off or talks nonsense.
+// and of every client that breaks off or talks nonsense. What it has to say of
+// those repeats the nonsense, which may be a password or a line of a message.
 type libraryLog struct{ log *slog.Logger }
 
 func (l libraryLog) Printf(format string, args ...any) {
-	level := slog.LevelDebug
 	if strings.HasPrefix(format, "panic") || strings.HasPrefix(format, "accept") {
-		level = slog.LevelError
+		l.log.Error("IMAP connection failed", "error", fmt.Sprintf(format, args...))
+		return
 	}
-	l.log.Log(context.Background(), level, "IMAP connection failed", "error", fmt.Sprintf(format, args...))
+	what, _, _ := strings.Cut(format, ":")
+	l.log.Debug("an IMAP client has broken off or talked nonsense", "error", strings.Replace(what, "%v", "a", 1))
 }

@@ -20,8 +20,11 @@ const (
 	greetingTimeout = 2 * time.Minute
 	commandTimeout  = 5 * time.Minute
 	verdictTimeout  = 10 * time.Minute
-	// partingTimeout is for QUIT, and for a verdict once we have been told to stop.
+	// partingTimeout is for QUIT.
 	partingTimeout = 2 * time.Second
+	// lastVerdictTimeout is for a verdict once we have been told to stop. A host
+	// that filters mail before it answers takes some seconds.
+	lastVerdictTimeout = 10 * time.Second
 )
 
 // session is the client's side of one SMTP connection. The libraries' clients
@@ -48,7 +51,7 @@ func newSession(ctx context.Context, conn net.Conn, host string) *session {
 	unwatch := context.AfterFunc(ctx, func() {
 		if s.awaitsVerdict.Load() {
 			// Leaving now would have the message sent twice.
-			time.Sleep(partingTimeout)
+			time.Sleep(lastVerdictTimeout)
 		}
 		conn.Close()
 	})

@@ -16,6 +16,7 @@ import (
 	"context"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -49,6 +50,8 @@ type Courier struct {
 	Config
 	// Journal hears of each try, and is the agent's for a post's other steps.
 	Journal *journal.Journal
+	// MaxMail is the size of the largest message that may be queued for the relay.
+	MaxMail atomic.Int64
 
 	work     sync.WaitGroup      // rounds and uploads, which end with ctx
 	relaying *semaphore.Weighted // one for each message that the relay has

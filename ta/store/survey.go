@@ -3,6 +3,7 @@ package store
 import (
 	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
+	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
 )
@@ -75,3 +76,11 @@ func (tx *tx) backlog(to Destination) (b Backlog) {
 	}
 	return b
 }
+
+// Headroom returns the disk space that is kept free for reading and deleting.
+func (s *Store) Headroom() int64 { return s.config.Headroom }
+
+// Probe changes nothing. It costs a commit only after one has failed.
+type Probe struct{}
+
+func (Probe) apply(*tx) (wire.Nothing, error) { return wire.Nothing{}, nil }

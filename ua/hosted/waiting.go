@@ -8,6 +8,7 @@ import (
 
 	"example.org/ums/internal/durable"
 	"example.org/ums/keys"
+	"example.org/ums/ta/wire"
 )
 
 // waitingFile is in the cache directory of an account that has mail which only
@@ -46,7 +47,7 @@ func (s *stay) noteWaiting() bool {
 	switch _, absent := os.Stat(path); {
 	case err != nil:
 	case reason != nil && absent != nil:
-		s.host.config.Log.Warn("mail waits in a hosted account", "user", s.name, "reason", reason)
+		s.host.config.Log.Warn("mail waits in a hosted account", "user", s.name, "reason", wire.AsError(reason).Kind) // Its words may name a room.
 		err = durable.WriteFile(path, nil)
 	case len(unsent) == 0 && absent == nil:
 		err = os.Remove(path)

@@ -59,7 +59,7 @@ func (s *Server) serve(socket net.Conn, at door.Door) {
 	listening, dismiss := context.WithCancelCause(s.listening)
 	defer dismiss(nil)
 	defer context.AfterFunc(listening, func() { _ = socket.SetReadDeadline(time.Now()) })()
-	defer context.AfterFunc(s.working, func() { socket.Close() })()
+	defer context.AfterFunc(s.working, func() { time.AfterFunc(lastWord, func() { socket.Close() }) })()
 	l := newLine(listening, socket)
 	defer l.hangUp()
 

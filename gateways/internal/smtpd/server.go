@@ -29,6 +29,10 @@ const (
 // between the commit and its 250, a client would send it a second time.
 const grace = 5 * time.Second
 
+// lastWord is how long a connection outlasts that. A commit that has begun cannot be
+// called off, and its 250 must still get out.
+const lastWord = 2 * time.Second
+
 // Config describes a server.
 type Config struct {
 	// Hostname is its name in the greeting and in Received headers.

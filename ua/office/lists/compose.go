@@ -46,7 +46,7 @@ func (m *Manager) Compose(ctx context.Context, c wire.Consignment) (Letter, erro
 			return Letter{}, err
 		}
 	}
-	if m.MaxSize > 0 && message.Size > m.MaxSize {
+	if limit := m.MaxSize.Load(); limit > 0 && message.Size > limit {
 		message, body = excerpt(message)
 	}
 	name, err := m.byline(ctx, post.Head)

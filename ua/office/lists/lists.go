@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"sync/atomic"
 
 	"example.org/ums/internal/codec"
 	"example.org/ums/keys"
@@ -29,8 +30,9 @@ type Manager struct {
 	Tell func(ctx context.Context, user keys.Address, mark keys.Hash, mail io.Reader) error
 	// Site is the HTTPS origin of the lists' pages, or empty if there are none.
 	Site string
-	// MaxSize bounds the posts that go out whole. Zero leaves them unbounded.
-	MaxSize int64
+	// MaxSize bounds the posts that go out whole. Zero leaves them unbounded. It may
+	// change at any time.
+	MaxSize atomic.Int64
 	// Log hears of no message's content.
 	Log *slog.Logger
 }

@@ -49,7 +49,8 @@ func newStage(t *testing.T) *stage { return stageIn(t, uatest.NewWorld(t), ua.Ta
 func stageIn(t *testing.T, world *uatest.World, group ua.TargetOptions) *stage {
 	s := &stage{World: world, t: t, sent: map[string][]sent{}}
 	s.office = check.Must(office.Open(t.Context(), s.A, t.TempDir()))(t)
-	s.office.Lists.Site, s.office.Lists.MaxSize = "https://a.example", maxSize
+	s.office.Lists.Site = "https://a.example"
+	s.office.Lists.MaxSize.Store(maxSize)
 	s.A.Prepare(func(a *ta.Agent) { a.SetRelay(s.office.Relay(s), maxSize, false) })
 	var running sync.WaitGroup
 	running.Go(func() { s.office.Lists.Run(t.Context(), s.A.Agent().ListNews()) })
