@@ -22,6 +22,17 @@ func (v Version) Check() error {
 	return nil
 }
 
+// VersionOf returns the version of an encoded object of any version, or zero if it has none.
+func VersionOf(data []byte) Version {
+	var object struct {
+		Version Version `cbor:"0,keyasint"`
+	}
+	if codec.DecodeLoose(data, &object) != nil {
+		return 0
+	}
+	return object.Version
+}
+
 // Root is a person's lasting key. No device stores it: it is derived from the
 // recovery phrase when needed.
 type Root struct{ secret Secret }

@@ -10,8 +10,8 @@ import (
 	"example.org/ums/internal/codec"
 	"example.org/ums/internal/durable"
 	"example.org/ums/keys"
+	"example.org/ums/ta/backup"
 	"example.org/ums/ta/store"
-	"example.org/ums/ta/wire"
 )
 
 // The files of a data directory, besides the store's.
@@ -31,6 +31,8 @@ type agentKeys struct {
 	// Recovery is the public half of the organisation's recovery key. The
 	// phrase that derives the other half is kept off the server.
 	Recovery keys.Recipient `cbor:"2,keyasint"`
+	// Backup comes from the phrase too, and shows that a backup is this agent's.
+	Backup keys.Secret `cbor:"3,keyasint"`
 }
 
 func (k agentKeys) agent() keys.Signer    { return k.Secret.Derive("agent").Signer() }
@@ -52,7 +54,8 @@ func Init(dir string, domain keys.Domain, phrase keys.Phrase) error {
 	if err := CheckVacant(dir); err != nil {
 		return err
 	}
-	own := agentKeys{keys.Current, keys.NewSecret(), wire.RecoveryKey(phrase).Recipient()}
+	sealing := backup.KeysOf(phrase)
+	own := agentKeys{keys.Current, keys.NewSecret(), sealing.Recovery, sealing.Proof}
 	if err := durable.MkdirAll(dir); err != nil {
 		return err
 	}
@@ -75,6 +78,9 @@ func readKeys(dir string) (agentKeys, error) {
 		return own, fmt.Errorf("%s %w: it has no %s", dir, ErrNoData, keyFile)
 	} else if err != nil {
 		return own, err
+	}
+	if found := keys.VersionOf(data); found > keys.Current {
+		return own, fmt.Errorf("%s has format %d and this umsd reads format %d; use the newer umsd", filepath.Join(dir, keyFile), found, keys.Current)
 	}
 	if err := codec.DecodeChecked(data, &own, func() error { return own.Version.Check() }); err != nil {
 		return own, fmt.Errorf("%s is damaged; put it back from a backup: %w", filepath.Join(dir, keyFile), err)

@@ -6,6 +6,7 @@ import (
 
 	"example.org/ums/internal/codec"
 	"example.org/ums/keys"
+	"example.org/ums/ta/backup"
 	"example.org/ums/ta/bus"
 	"example.org/ums/ta/store"
 	"example.org/ums/ta/wire"
@@ -141,6 +142,7 @@ func (a *Agent) table() routes {
 	on(r, operator, wire.Retry, a.retry)
 	on(r, operator, wire.Report, a.report)
 	on(r, operator, wire.Check, a.check)
+	on(r, operator, wire.Dump, dump(backup.NewSource(a.store)))
 
 	on(r, operator, wire.AddDomain, a.addDomain)
 	on(r, operator, wire.Domains, a.domains)

@@ -57,6 +57,8 @@ var openTo = map[string]string{
 	"hook-ls": "reader", "hook-set": "reader", "hook-get": "operator", "hook-post": "operator",
 
 	"canvass": "reader", "publish": "reader", "seek": "reader peer", "open-names": "reader",
+	"dump": "operator",
+
 	"gather": "reader", "attend": "reader peer", "present": "reader peer", "cast": "reader sender peer", "listen": "reader",
 
 	"route-register": "reader", "route-poll": "reader", "route-leave": "reader", "route-event": "reader sender",

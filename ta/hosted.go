@@ -14,7 +14,8 @@ import (
 const maxSealed = 4 << 10
 
 func (a *Agent) organisation(context.Context, caller, wire.Nothing) (wire.Hosting, error) {
-	return wire.Hosting{Agent: a.Link(), Recovery: a.keys.Recovery}, nil
+	restored, err := a.store.Restored()
+	return wire.Hosting{Agent: a.Link(), Recovery: a.keys.Recovery, Restored: restored}, err
 }
 
 func (a *Agent) addHosted(_ context.Context, _ caller, request wire.AddHostedRequest) (wire.Nothing, error) {

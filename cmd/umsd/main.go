@@ -45,6 +45,7 @@ and 2 on wrong usage. The commands that manage a server work whether or not it i
 	cobra.EnableCommandSorting = false
 	root.AddCommand(s.initCommand(), s.serveCommand(), s.demoCommand(), s.linkCommand(), s.peerCommand(),
 		s.userCommand(), s.addressCommand(), s.aliasCommand(), s.listCommand(), s.domainCommand(), s.dnsCommand(), s.statusCommand(), s.queueCommand(), s.checkCommand())
+	root.AddCommand(s.backupCommands()...)
 	return root
 }
 

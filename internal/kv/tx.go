@@ -20,6 +20,7 @@ type Tx struct {
 	buckets map[string]*bbolt.Bucket
 	writes  int
 	err     error
+	dumps   *Dumps // nil unless they watch it
 }
 
 // Run calls f within a bbolt transaction. With a cipher, every value of every
@@ -65,6 +66,7 @@ func (tx *Tx) put(name string, key, value []byte) {
 		// Most keys start with a time, so a page once passed is seldom split.
 		bucket.FillPercent = 0.9
 		tx.writes++
+		tx.dumps.note(name, key)
 		tx.Fail(bucket.Put(key, value))
 	}
 }
@@ -72,6 +74,7 @@ func (tx *Tx) put(name string, key, value []byte) {
 func (tx *Tx) delete(name string, key []byte) {
 	if tx.get(name, key) != nil {
 		tx.writes++
+		tx.dumps.note(name, key)
 		tx.Fail(tx.bucket(name).Delete(key))
 	}
 }

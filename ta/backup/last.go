@@ -1,4 +1,3 @@
-// Package backup writes a data directory to one sealed file, and reads it back.
 package backup
 
 import (

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"math"
+	"os"
 	"path/filepath"
 	"runtime/debug"
 	"sync"
@@ -26,8 +27,11 @@ import (
 // File is the name of the database in a data directory.
 const File = "store.db"
 
-// format is the version of the tables and their records.
-const format = 2
+// bodiesDir is the name of the directory of large bodies there.
+const bodiesDir = "bodies"
+
+// BodiesIn returns the large bodies of a data directory.
+func BodiesIn(dir string) bodies.Dir { return bodies.Dir(filepath.Join(dir, bodiesDir)) }
 
 // mapSize is address space, not memory. bbolt cannot map more while a long read
 // is under way, and writes would wait for it.
@@ -67,6 +71,7 @@ type Store struct {
 
 	config Config
 	db     *bbolt.DB
+	dumps  kv.Dumps
 
 	jobs    chan *job
 	closing chan struct{}
@@ -82,23 +87,43 @@ type Store struct {
 	scrubber *kv.Scrubber
 }
 
-// Open opens the store in a directory, making it if need be.
-func Open(config Config) (*Store, error) {
-	db, runway, err := kv.OpenWithRunway(filepath.Join(config.Dir, File), bbolt.Options{
-		Timeout:         max(config.Wait, time.Millisecond),
+// openFile waits for whoever has the database. If that was [Compact], the path
+// then names a new file, and what was written to the old one would be lost.
+func openFile(dir string, wait time.Duration) (*bbolt.DB, *kv.Runway, error) {
+	path := filepath.Join(dir, File)
+	before, absent := os.Stat(path)
+	db, runway, err := kv.OpenWithRunway(path, bbolt.Options{
+		Timeout:         max(wait, time.Millisecond),
 		FreelistType:    bbolt.FreelistMapType,
 		InitialMmapSize: mapSize,
 	})
 	switch {
 	case errors.Is(err, bolterrors.ErrTimeout):
-		return nil, ErrInUse
+		return nil, nil, ErrInUse
 	case errors.Is(err, kv.ErrDamaged):
-		return nil, fmt.Errorf("%s is %w; keep it, and put back a whole copy", filepath.Join(config.Dir, File), err)
+		return nil, nil, fmt.Errorf("%s is %w; keep it, and put back a whole copy", path, err)
 	case err != nil:
-		return nil, fmt.Errorf("opening %s: %w", File, err)
+		return nil, nil, fmt.Errorf("opening %s: %w", File, err)
+	}
+	if now, err := os.Stat(path); err == nil && absent == nil && !os.SameFile(before, now) {
+		if err := db.Close(); err != nil {
+			return nil, nil, err
+		}
+		return openFile(dir, wait)
+	}
+	// A compaction that was killed has left this. It is no loss if it stays.
+	_ = os.Remove(path + compactingSuffix)
+	return db, runway, nil
+}
+
+// Open opens the store in a directory, making it if need be.
+func Open(config Config) (*Store, error) {
+	db, runway, err := openFile(config.Dir, config.Wait)
+	if err != nil {
+		return nil, err
 	}
 	s := &Store{
-		Bodies:   bodies.Dir(filepath.Join(config.Dir, "bodies")),
+		Bodies:   BodiesIn(config.Dir),
 		config:   config,
 		db:       db,
 		runway:   runway,
@@ -114,29 +139,32 @@ func Open(config Config) (*Store, error) {
 	return s, nil
 }
 
-// prepare claims a new store, or checks that an old one is this agent's. Its
-// commit also syncs whatever a killed process had written and not synced.
+// prepare claims a new store, or checks that an old one is this agent's and brings
+// it to this format. Its commit also syncs whatever a killed process had written
+// and not synced.
 func (s *Store) prepare() error {
-	want := identity{Format: format, Domain: s.config.Domain, Key: s.config.Key}
-	err := s.db.Update(func(bolt *bbolt.Tx) error {
-		return s.run(bolt, func(tx *tx) error {
-			s.synced.Store(tx.head().Seq)
-			switch found, ok := identities.Get(tx.Tx, only); {
-			case !ok:
-				identities.Put(tx.Tx, only, want)
-			case found.Format > format:
-				return fmt.Errorf("%s has format %d and this umsd reads format %d; use the newer umsd", File, found.Format, format)
-			case found.Domain != want.Domain:
-				return fmt.Errorf("%s belongs to %s, and the settings say %s; put the domain back", File, found.Domain, want.Domain)
-			case found.Key != want.Key:
-				return fmt.Errorf("%s was made with another key file; put that one back", File)
-			case found.Format < format:
-				return fmt.Errorf("%s has format %d, which no release wrote", File, found.Format)
-			}
-			return nil
-		})
+	want := identity{Format: Format, Domain: s.config.Domain, Key: s.config.Key}
+	err := s.update(func(tx *tx) error {
+		switch found, ok := identities.Get(tx.Tx, only); {
+		case !ok:
+			identities.Put(tx.Tx, only, want)
+		case found.Format > Format:
+			return CheckFormat(File, found.Format)
+		case found.Domain != want.Domain:
+			return fmt.Errorf("%s belongs to %s, and the settings say %s; put the domain back", File, found.Domain, want.Domain)
+		case found.Key != want.Key:
+			return fmt.Errorf("%s was made with another key file; put that one back", File)
+		}
+		return nil
 	})
+	if err == nil {
+		err = s.migrate(migrations, Format)
+	}
 	if err != nil {
+		return err
+	}
+	head, err := read(s, func(tx *tx) (wire.Cursor, error) { return tx.head(), nil })
+	if s.synced.Store(head.Seq); err != nil {
 		return err
 	}
 	return errors.Join(durable.MkdirAll(string(s.Bodies)), durable.SyncDir(s.config.Dir))
@@ -182,6 +210,7 @@ type tx struct {
 
 func (s *Store) run(bolt *bbolt.Tx, f func(*tx) error) error {
 	return kv.Run(bolt, nil, func(t *kv.Tx) error {
+		s.dumps.Watch(t)
 		tx := &tx{Tx: t, lists: kv.NewLists(t), domain: s.config.Domain, now: tism.At(s.config.Clock()), cache: s.config.Cache, directory: s.config.Directory, offer: s.config.Offer}
 		return tx.attempt(f)
 	})
@@ -196,6 +225,11 @@ func (tx *tx) attempt(f func(*tx) error) error {
 		}
 	}()
 	return f(tx)
+}
+
+// update commits what f changes. It is for the time before the writer starts.
+func (s *Store) update(f func(*tx) error) error {
+	return s.db.Update(func(bolt *bbolt.Tx) error { return s.run(bolt, f) })
 }
 
 // read runs f on a snapshot of the store.

@@ -59,6 +59,9 @@ const (
 	custodies kv.Table[kv.Mark]        = "custodies" // target, entry whose body its poster keeps here
 	wards     kv.Table[target.Charter] = "wards"     // target that has custodies
 
+	migrating kv.Table[kv.Key] = "migrating" // one row, while a migration is part done
+	rewinds   kv.Table[Rewind] = "rewinds"   // time of the restore
+
 	peers    kv.Table[wire.Peer]   = "peers"     // domain
 	peerKeys kv.Table[keys.Domain] = "peer-keys" // key
 )

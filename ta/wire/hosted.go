@@ -30,6 +30,8 @@ type Hosting struct {
 	Agent PeerLink `cbor:"1,keyasint"`
 	// Recovery is the public half of [RecoveryKey].
 	Recovery keys.Recipient `cbor:"2,keyasint"`
+	// Restored is when the agent was last put back from a backup, if ever.
+	Restored tism.Time `cbor:"3,keyasint,omitempty"`
 }
 
 // RecoveryKey returns the key behind an organisation's recovery phrase.

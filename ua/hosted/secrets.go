@@ -78,7 +78,7 @@ func (s secrets) ring(ctx context.Context, operator wire.Caller, name keys.Name)
 	}
 	certificate, err := wire.Certify.Call(ctx, operator, name)
 	return keyring.Ring{
-		Version: keys.Current, Agent: hosting.Agent, Device: s.Device, Name: wire.HostedDevice,
+		Version: keys.Current, Agent: hosting.Agent, Device: s.Device, Name: wire.HostedDevice, Restored: hosting.Restored,
 		Certificate: certificate, Share: keyring.Share{Account: s.Account, Voice: s.Account.Voice()},
 	}, err
 }

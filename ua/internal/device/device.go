@@ -105,11 +105,11 @@ func Open(config Config) (*Device, error) {
 		return nil, err
 	}
 	err = d.Update(func(s Tx) error {
-		s.AdoptHome()
-		d.Home.learn(s.Progress().Endpoints)
 		if err := s.CheckFormat(); err != nil {
 			return err
 		}
+		s.AdoptHome()
+		d.Home.learn(s.Progress().Endpoints)
 		s.AdoptKeys()
 		return nil
 	})

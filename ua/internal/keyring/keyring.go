@@ -16,6 +16,7 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
+	"example.org/ums/tism"
 )
 
 // The errors of a keyring that has a passphrase.
@@ -46,6 +47,10 @@ type Ring struct {
 	// Moves are the account's. Since is as in [wire.Whereabouts], after the last.
 	Moves target.Moves `cbor:"7,keyasint,omitempty"`
 	Since wire.Cursor  `cbor:"8,keyasint,omitzero"`
+
+	// Restored is when a hosted account's server was last put back from a backup, if ever.
+	// The numbers that the account's cache had given out by then are not known.
+	Restored tism.Time `cbor:"-"`
 }
 
 // Signer returns the key with which the device connects.
@@ -86,9 +91,12 @@ func Read(path string, passphrase func() (string, error)) (Ring, error) {
 }
 
 func parse(path string, data []byte) (Ring, error) {
+	if found := keys.VersionOf(data); found > keys.Current {
+		return Ring{}, fmt.Errorf("%s has format %d and this ums reads format %d; use the newer ums", path, found, keys.Current)
+	}
 	var ring Ring
 	if err := codec.DecodeChecked(data, &ring, func() error { return ring.Version.Check() }); err != nil {
-		return Ring{}, fmt.Errorf("%s is damaged, or from a newer ums; `ums recover` makes a new profile from your phrase: %w", path, err)
+		return Ring{}, fmt.Errorf("%s is damaged; `ums recover` makes a new profile from your phrase: %w", path, err)
 	}
 	return ring, nil
 }

@@ -83,7 +83,11 @@ func (tx Tx) BeginLedger(folder FolderID) Ledger {
 	only := kv.Key{0}
 	last, ok := validity.Get(tx.DB, only)
 	if !ok {
-		last = uint32(tx.Now.Std().Add(rand.N(time.Hour)).Unix())
+		lead := rand.N(time.Hour)
+		if tx.Self.Restored != 0 {
+			lead = 24 * time.Hour // That is above all from before the restore, however recent.
+		}
+		last = uint32(tx.Now.Std().Add(lead).Unix())
 	}
 	l := Ledger{Revision: Revision{Validity: last + 1, Next: 1}, Folder: folder, Recent: 1}
 	validity.Put(tx.DB, only, l.Validity)

@@ -16,6 +16,7 @@ import (
 	"iter"
 	"math"
 	"slices"
+	"time"
 
 	"example.org/ums/internal/kv"
 	"example.org/ums/tism"
@@ -102,11 +103,18 @@ func (tx Tx) Begin(g Group) {
 	if tx.begun(g) {
 		return
 	}
-	l := Ledger{Next: 1, Begun: tx.Now}
+	l := Ledger{Next: firstAfter(tx.Self.Restored), Begun: tx.Now}
 	for _, ceiling := range ceilings.Columns(tx.State, []byte(g)) {
 		l.Next = max(l.Next, ceiling)
 	}
 	ledgers.Put(tx.DB, tx.Blind(string(g)), l)
+}
+
+// firstAfter returns the lowest number that is safe after a restore, which has lost
+// the latest ceilings. It rises by one each second, and so faster than a group fills.
+func firstAfter(restored tism.Time) Number {
+	epoch := time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC)
+	return Number(min(max(restored.Std().Unix()-epoch.Unix(), 1), int64(MaxNumber/4*3)))
 }
 
 // Filled records that a group lacks no post.

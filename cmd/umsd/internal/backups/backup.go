@@ -1,0 +1,76 @@
+package backups
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"example.org/ums/cmd/internal/cli"
+	"example.org/ums/ta"
+	"example.org/ums/ta/backup"
+	"example.org/ums/ua/hosted"
+)
+
+func (s Server) backupCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "backup FILE",
+		Short: "Write all that the server needs to one sealed file",
+		Long: `Writes the store as it is at one moment, with its large bodies, the keys, the settings and the files
+that they name, to FILE or, with "-", to standard output. Mail goes on meanwhile. FILE is replaced
+only once the new backup is whole.
+
+Writing a backup needs no phrase. Reading one needs the organisation's recovery phrase, and nothing
+else: see "umsd restore".`,
+		Example: `  umsd backup /mnt/backups/ums-$(date +%F)
+  umsd backup - | ssh vault "cat > ums-$(date +%F)"`,
+		Args: cli.Args(1, 1),
+		RunE: func(command *cobra.Command, args []string) error { return s.backUp(command.Context(), args[0]) },
+	}
+}
+
+func (s Server) backUp(ctx context.Context, name string) error {
+	dir := s.Dir()
+	settings, err := s.Settings(dir)
+	if err != nil {
+		return err
+	}
+	job := backup.Job{Dir: dir, Named: settings.Named, Warn: s.Warn}
+	job.Domain, job.Taken = settings.Domain, time.Now().UTC().Truncate(time.Second)
+	if job.Keys, err = ta.BackupKeys(dir); err != nil {
+		return err
+	}
+	if job.Waiting, err = hosted.Waiting(dir); err != nil {
+		return err
+	}
+	out, err := openOutput(name, s.Out)
+	if err != nil {
+		return err
+	}
+	defer out.discard()
+	out.spare(dir, cmp.Or(settings.Headroom, ta.DefaultHeadroom))
+	err = s.WithConsole(ctx, func(ctx context.Context, console ta.Console) error {
+		job.Agent = console
+		return backup.Write(ctx, out, job)
+	})
+	if err == nil {
+		err = out.finish()
+	}
+	if err != nil {
+		return cli.Advise(err, "No backup was made.")
+	}
+	if err := backup.Record(dir, job.Taken); err != nil {
+		s.Warn(fmt.Errorf("the backup is whole, but its time could not be noted: %w", err))
+	}
+	for _, name := range job.Waiting {
+		s.Warn(fmt.Errorf("%s has mail that cannot be sent yet, and that a restore would not send", name))
+	}
+	line := fmt.Sprintf("backed up %s as of %s: %s", job.Domain, cli.Time(job.Taken), cli.Bytes(out.size))
+	if out.isStdout {
+		s.Notef("%s", line)
+		return nil
+	}
+	return cli.Print(s.Shell, result{Domain: job.Domain, Taken: job.Taken, Size: out.size}, line)
+}

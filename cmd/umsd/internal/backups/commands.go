@@ -1,0 +1,64 @@
+// Package backups has the commands backup, restore and compact.
+package backups
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"example.org/ums/cmd/internal/cli"
+	"example.org/ums/keys"
+	"example.org/ums/ta"
+	"example.org/ums/ta/store"
+)
+
+// Server is what the commands need of umsd.
+type Server struct {
+	*cli.Shell
+	// Dir returns the data directory.
+	Dir      func() string
+	Settings func(dir string) (Settings, error)
+	// WithConsole reaches the agent, running or not, for as long as run takes.
+	WithConsole func(ctx context.Context, run func(context.Context, ta.Console) error) error
+	// ReadPhrase takes the organisation's from standard input.
+	ReadPhrase func() (keys.Phrase, error)
+}
+
+// Settings are those that bear on a backup.
+type Settings struct {
+	Domain   keys.Domain
+	Headroom int64
+	// Named has the paths of the files that the settings name.
+	Named []string
+}
+
+// Commands returns the three.
+func Commands(s Server) []*cobra.Command {
+	return []*cobra.Command{s.backupCommand(), s.restoreCommand(), s.compactCommand()}
+}
+
+func (s Server) compactCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "compact",
+		Short: "Give the store's free pages back to the disk",
+		Long: `The store reuses the room of deleted mail, and its file never shrinks by itself. This copies what is
+in use to a new file, which then takes the place of the old. The server must be stopped, and the
+disk must have room for the copy. It is safe to interrupt at any point.`,
+		Example: "  umsd compact",
+		Args:    cli.Args(0, 0),
+		RunE: func(command *cobra.Command, _ []string) error {
+			if _, err := s.Settings(s.Dir()); err != nil {
+				return err
+			}
+			sizes, err := store.Compact(command.Context(), s.Dir())
+			if errors.Is(err, store.ErrInUse) {
+				return fmt.Errorf("%w; stop the server, compact, and start it again", err)
+			} else if err != nil {
+				return err
+			}
+			return cli.Print(s.Shell, sizes, fmt.Sprintf("%s was %s, and is now %s", store.File, cli.Bytes(sizes.Before), cli.Bytes(sizes.After)))
+		},
+	}
+}

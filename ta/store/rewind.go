@@ -1,0 +1,52 @@
+package store
+
+import (
+	"example.org/ums/internal/kv"
+	"example.org/ums/keys"
+	"example.org/ums/tism"
+)
+
+// Rewind notes that the store has been put back from a backup. It voids every
+// join link, since any may have been used in the time that is lost.
+type Rewind struct {
+	// Taken is the time of the backup.
+	Taken tism.Time `cbor:"1,keyasint"`
+}
+
+// Rewound is what the operator has to see to afterwards.
+type Rewound struct {
+	// Unjoined are the accounts whose first link is void.
+	Unjoined []keys.Name
+	// Hosted counts the hosted accounts, and Internet the queue's internet mail.
+	Hosted, Internet int
+}
+
+//nolint:unparam // The results are those of every [Command].
+func (c Rewind) apply(tx *tx) (Rewound, error) {
+	rewinds.Put(tx.Tx, tx.now.Bytes(), c)
+	r := Rewound{Hosted: vaults.Count(tx.Tx, kv.Range{})}
+	for _, key := range tickets.Keys(tx.Tx, kv.Range{}) {
+		// One that is used is good for its own device alone, which may have missed the answer.
+		if t, _ := tickets.Get(tx.Tx, key); t.UsedBy == (keys.Public{}) {
+			if tx.dropTicket(keys.Hash(key)); t.Maker == (keys.Public{}) {
+				r.Unjoined = append(r.Unjoined, t.Account)
+			}
+		}
+	}
+	for key := range queue.ScanKeys(tx.Tx, kv.Range{}) {
+		if to, _ := queuePlace(key); to.Internet {
+			r.Internet++
+		}
+	}
+	return r, nil
+}
+
+// Restored returns when the store was last put back from a backup, or zero.
+func (s *Store) Restored() (tism.Time, error) {
+	return read(s, func(tx *tx) (tism.Time, error) {
+		for key := range rewinds.ScanKeys(tx.Tx, kv.Range{Backward: true}) {
+			return tism.Time(seqOf(key)), nil
+		}
+		return 0, nil
+	})
+}

@@ -1,0 +1,24 @@
+package wire
+
+// Dump gives the operator the rows of the store, for a backup.
+var Dump = Op[DumpRequest, DumpPiece]{"dump", slow}
+
+// DumpRequest asks for a piece of a batch of rows.
+type DumpRequest struct {
+	// Session is random. A request for batch 1 begins it.
+	Session [16]byte `cbor:"1,keyasint"`
+	// Batch is the one last asked for, or the next. Zero ends the session.
+	Batch  int `cbor:"2,keyasint,omitempty"`
+	Offset int `cbor:"3,keyasint,omitempty"`
+}
+
+// DumpPiece is the part of a batch that starts at the offset.
+type DumpPiece struct {
+	Data []byte `cbor:"1,keyasint,omitempty"`
+	// More is set unless the batch ends here.
+	More bool `cbor:"2,keyasint,omitempty"`
+	// Exact says that the batches up to this one make the store as it was at one moment.
+	Exact bool `cbor:"3,keyasint,omitempty"`
+	// Format is the version of the store.
+	Format int `cbor:"4,keyasint,omitempty"`
+}
