@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -43,7 +44,10 @@ func Main(m *testing.M) {
 }
 
 // Build compiles the programs, the first time that it is called.
-var Build = sync.OnceValue(func() error {
+var Build = sync.OnceValue(func() error { return Compile(binDir) })
+
+// Compile puts the programs in a directory, built with some further flags.
+func Compile(dir string, flags ...string) error {
 	// go test keeps a result until something that the test itself looked at
 	// changes. Listing the source directories makes that include the programs.
 	err := filepath.WalkDir(ModuleRoot, func(_ string, entry fs.DirEntry, _ error) error {
@@ -55,13 +59,13 @@ var Build = sync.OnceValue(func() error {
 	if err != nil {
 		return err
 	}
-	compile := exec.Command("go", "build", "-race=false", "-buildvcs=false", "-o", binDir, "./cmd/ums", "./cmd/umsd")
+	compile := exec.Command("go", slices.Concat([]string{"build", "-race=false", "-buildvcs=false", "-o", dir}, flags, []string{"./cmd/ums", "./cmd/umsd"})...)
 	compile.Dir = ModuleRoot
 	if output, err := compile.CombinedOutput(); err != nil {
 		return fmt.Errorf("building the programs: %w\n%s", err, output)
 	}
 	return nil
-})
+}
 
 // Program returns the path of ums or umsd.
 func Program(t testing.TB, name string) string {

@@ -1,0 +1,125 @@
+package faults
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+
+	"example.org/ums/cmd/internal/e2e/campaign/topology"
+	"example.org/ums/ta/tatest"
+)
+
+// Kind is one thing that goes wrong.
+type Kind struct {
+	Name string
+	// aim chooses a victim.
+	aim func(*rand.Rand) strike
+}
+
+// strike is a fault that knows its victim.
+type strike struct {
+	victim string
+	// claim names what it needs to itself. Faults with one claim never overlap.
+	claim string
+	// do makes the fault, calls last for as long as it is to last, and undoes it.
+	do func(chance *rand.Rand, last func()) error
+}
+
+// on returns a kind that strikes one of some victims.
+func on[V fmt.Stringer](name string, victims []V, do func(victim V, chance *rand.Rand, last func()) error) Kind {
+	return Kind{name, func(chance *rand.Rand) strike {
+		victim := victims[chance.IntN(len(victims))]
+		return strike{victim.String(), victim.String(), func(chance *rand.Rand, last func()) error { return do(victim, chance, last) }}
+	}}
+}
+
+// Kinds returns all that can go wrong in a world.
+func Kinds(w *topology.World) []Kind {
+	servers, bridges := w.Daemons()
+	kinds := []Kind{
+		on("kill a server", servers, kill),
+		on("kill a bridge", bridges, kill),
+		on("kill a device's commands", w.UsersOf(topology.Terminal), killCommands),
+		on("pause a server", servers, pause),
+		on("pause a bridge", bridges, pause),
+		partition("partition, refusing", w.Sites, refuse),
+		partition("partition, silent", w.Sites, swallow),
+	}
+	if topology.ClocksMove {
+		kinds = append(kinds, on("clock an hour ahead", w.Clocks(), skew(+1)), on("clock an hour behind", w.Clocks(), skew(-1)))
+	}
+	return kinds
+}
+
+func kill(d *topology.Daemon, _ *rand.Rand, last func()) error {
+	d.Kill()
+	last()
+	return d.Start()
+}
+
+func killCommands(u *topology.User, _ *rand.Rand, _ func()) error {
+	u.Ums.KillAll()
+	return nil
+}
+
+func pause(d *topology.Daemon, _ *rand.Rand, last func()) error {
+	if err := d.Pause(); err != nil {
+		return err
+	}
+	last()
+	return d.Resume()
+}
+
+func skew(hours int8) func(*topology.Clock, *rand.Rand, func()) error {
+	return func(c *topology.Clock, _ *rand.Rand, last func()) error {
+		if err := c.Set(hours); err != nil {
+			return err
+		}
+		last()
+		return c.Set(0)
+	}
+}
+
+// partition returns a kind that breaks a site's links: all of them, those with one
+// other site, or only those that it dials.
+func partition(name string, sites []*topology.Site, sever func(*tatest.Link, *rand.Rand) (heal func())) Kind {
+	return Kind{name, func(chance *rand.Rand) strike {
+		order := chance.Perm(len(sites))
+		s, other := sites[order[0]], sites[order[1]]
+		victim, links := "all that "+s.Domain+" dials", slices.Collect(maps.Values(s.Out))
+		switch chance.IntN(4) {
+		case 0:
+		case 1:
+			victim, links = s.Domain+" from "+other.Domain, []*tatest.Link{s.Out[other], s.In[other]}
+		default:
+			victim, links = s.Domain+" from the others", slices.AppendSeq(links, maps.Values(s.In))
+		}
+		return strike{victim, "the network", func(chance *rand.Rand, last func()) error {
+			for _, link := range links {
+				defer sever(link, chance)()
+			}
+			last()
+			return nil
+		}}
+	}}
+}
+
+// refuse ends a link's connections, and each new one.
+func refuse(link *tatest.Link, _ *rand.Rand) (heal func()) {
+	link.Cut()
+	return link.Heal
+}
+
+// swallow lets nothing through, and tells nobody. Afterwards the bytes arrive late,
+// or are lost with their connections.
+func swallow(link *tatest.Link, chance *rand.Rand) (heal func()) {
+	release, lost := link.Hold(), chance.IntN(2) == 0
+	return func() {
+		if lost {
+			link.Cut()
+			link.Heal()
+		}
+		release()
+	}
+}

@@ -1,0 +1,89 @@
+package topology
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/ergochat/irc-go/ircmsg"
+
+	"example.org/ums/internal/check"
+	"example.org/ums/ta/discover/discovertest"
+)
+
+// Target is a room or a group. Its first member owns it.
+type Target struct {
+	Kind, Name string
+	// Mirrored has every site be a home, and two of them sign for a post.
+	Mirrored bool
+	Members  []*User
+}
+
+// Kept is a folder that everyone with a mail client has.
+const Kept = "Kept"
+
+// New starts three organisations that are each other's peers, with a user of each
+// habit at each. Patience is how long anything may go without progress.
+func New(t testing.TB, patience time.Duration) *World {
+	w, internet := newWorld(t, patience), discovertest.Start(t)
+	for _, domain := range []string{"a.example", "b.example", "c.example"} {
+		w.addSite(t, domain, internet)
+	}
+	for _, s := range w.Sites {
+		for _, other := range w.Sites {
+			if other != s {
+				s.link(t, other)
+			}
+		}
+	}
+	for _, s := range w.Sites {
+		check.OK(t, s.Server.Start())
+		for _, habit := range []Habit{Terminal, Bridged, Hosted} {
+			w.addUser(t, s, habit)
+		}
+	}
+	terminal, clients := w.UsersOf(Terminal), w.UsersOf(Bridged, Hosted)
+	for _, u := range clients {
+		client := check.Must(u.IMAP())(t)
+		check.OK(t, client.Create(Kept, nil).Wait())
+		client.Close()
+	}
+	// Each of the first three has a home at which nobody reads it.
+	w.Targets = []Target{
+		{"room", "ab", true, []*User{terminal[0], terminal[1]}},
+		{"group", "bc", true, []*User{terminal[1], terminal[2]}},
+		{"room", "ca", true, []*User{terminal[2], terminal[0]}},
+		{"room", "chat", true, clients},
+		{"room", "office", false, clients},
+		{"group", "news", true, clients},
+	}
+	for _, target := range w.Targets {
+		w.found(t, target)
+	}
+	return w
+}
+
+// found has a target's owner make it, and the others join.
+func (w *World) found(t testing.TB, target Target) {
+	owner, args := target.Members[0], []string{"new", target.Kind, target.Name}
+	for _, s := range w.Sites {
+		if target.Mirrored && s != owner.Site {
+			args = append(args, "--mirror", s.Domain, "--quorum", "2")
+		}
+	}
+	must(t, owner.Ums, args...)
+	invite := must(t, owner.Ums, "invite", target.Name)
+	for _, member := range target.Members[1:] {
+		if member.Habit != Hosted {
+			must(t, member.Ums, "accept", invite)
+			continue
+		}
+		client, heard := check.Must(member.IRC())(t), ""
+		check.OK(t, client.Exchange(func(m ircmsg.Message) {
+			heard += m.Command + " " + strings.Join(m.Params, " ") + "\n"
+		}, "JOIN #"+target.Name+" "+invite))
+		if client.Close(); !strings.Contains(heard, "JOIN #"+target.Name) {
+			t.Fatalf("%s has not joined %s:\n%s", member, target.Name, heard)
+		}
+	}
+}
