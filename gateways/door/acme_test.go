@@ -36,7 +36,13 @@ func TestACME(t *testing.T) {
 			var log journal
 			a := newAuthority(t, challenge)
 			certificates, settings := certified(t, a, &log, func(c *Certificates) http.Handler { return c.Challenges(http.NotFoundHandler()) })
-			check.Must(shake(t, certificates.Mail, a.client("mail.a.example")))(t)
+			if ends := certificates.Expiry(); !ends.IsZero() {
+				t.Errorf("with no certificate, the expiry is %v", ends)
+			}
+			shown := check.Must(shake(t, certificates.Mail, a.client("mail.a.example")))(t)
+			if ends := certificates.Expiry(); !ends.Equal(shown.NotAfter) {
+				t.Errorf("the expiry is %v, want %v", ends, shown.NotAfter)
+			}
 			certificates.Obtain()
 			log.want(t, 2, "have a certificate")
 			orders := a.ordered()

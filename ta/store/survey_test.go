@@ -1,11 +1,14 @@
 package store
 
 import (
+	"log/slog"
 	"testing"
 	"time"
 
 	"example.org/ums/internal/check"
+	"example.org/ums/keys"
 	"example.org/ums/ta/internal/sample"
+	"example.org/ums/ta/quorum"
 	"example.org/ums/tism"
 )
 
@@ -48,4 +51,29 @@ func TestASurveyDoesNotWaitForTheWriter(t *testing.T) {
 	}))
 	sample.Equal(t, "users", survey.Users, 2)
 	sample.Equal(t, "near their quotas", survey.NearlyFull, 1)
+}
+
+func BenchmarkSurveyOfAMillionQueued(b *testing.B) {
+	s := check.Sure(Open(Config{Dir: b.TempDir(), Domain: here, Key: newKey(), Clock: time.Now, Notify: func(Changes) {}, Log: slog.Default()}))
+	defer s.Close()
+	now := tism.At(time.Now())
+	for batch := range 100 {
+		check.Sure(Do(s, improvised(func(tx *tx) error {
+			for i := range 10_000 {
+				p := posting{Home: elsewhere, Since: now + tism.Time(batch*10_000+i)}
+				copy(p.Outcome.Entry[:], p.Since.Bytes())
+				queue.Put(tx.Tx, p.queueKey(quorum.Leg{Home: p.Home, Next: p.Since}), p.Outcome.Entry)
+				if p.Since == now { // No other is read.
+					p.Entry = new(sample.NewPerson(keys.Name("alice").At(here)).Note(gateway, now).Entry)
+					postings.Put(tx.Tx, p.Outcome.Entry[:], p)
+				}
+			}
+			return nil
+		})))
+	}
+	for b.Loop() {
+		if got := check.Sure(s.Survey()).Queues[Destination{Domain: elsewhere}]; got != (Backlog{1_000_000, now}) {
+			b.Fatal(got)
+		}
+	}
 }

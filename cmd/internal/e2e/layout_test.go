@@ -29,7 +29,7 @@ func goList(t *testing.T, args ...string) (lines [][]string) {
 func TestTheClientLinksNoServer(t *testing.T) {
 	t.Parallel()
 	for _, line := range goList(t, "-deps", "./cmd/ums") {
-		if strings.Contains(line[0], "nats-server") {
+		if strings.Contains(line[0], "nats-server") || strings.Contains(line[0], "prometheus") {
 			t.Errorf("ums links %s", line[0])
 		}
 	}
