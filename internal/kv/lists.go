@@ -46,6 +46,16 @@ type nodes struct {
 	prefix Key
 }
 
-func (n nodes) Get(key []byte) []byte { return n.tx.get(listsBucket, Join(n.prefix, key)) }
-func (n nodes) Put(key, value []byte) { n.tx.put(listsBucket, Join(n.prefix, key), value) }
+func (n nodes) Get(key []byte) []byte {
+	key = Join(n.prefix, key)
+	data := n.tx.find(listsBucket, key)
+	if data == nil {
+		return nil
+	}
+	data, err := n.tx.unwrap(listsBucket, key, data)
+	n.tx.Fail(err)
+	return data
+}
+
+func (n nodes) Put(key, value []byte) { n.tx.store(listsBucket, Join(n.prefix, key), value) }
 func (n nodes) Delete(key []byte)     { n.tx.delete(listsBucket, Join(n.prefix, key)) }

@@ -28,19 +28,33 @@ func (r Range) rows(tx *Tx, name string) iter.Seq2[Key, []byte] {
 		if r.Backward {
 			walk = r.backward
 		}
+		if edge := r.edge(); edge != nil && tx.cipher == nil {
+			cursor := bucket.Cursor()
+			above, value := cursor.Seek(edge)
+			if tx.vouchGap(name, cursor, edge, above, value); tx.err != nil {
+				return
+			}
+		}
 		walk(bucket.Cursor(), func(key, value []byte) bool {
 			seen++
-			return bytes.HasPrefix(key, r.Prefix) && yield(bytes.Clone(key), value) && seen != r.Limit
+			return tx.vouchKey(name, key, value) && bytes.HasPrefix(key, r.Prefix) && yield(bytes.Clone(key), value) && seen != r.Limit
 		})
 	}
 }
 
-func (r Range) forward(cursor *bbolt.Cursor, visit func(key, value []byte) bool) {
-	start := r.Prefix
-	if r.After != nil && bytes.Compare(r.After, start) >= 0 {
-		start = Join(r.After, []byte{0})
+// edge returns the key that a walk seeks first, or nil if it starts at an end of the table.
+func (r Range) edge() Key {
+	if r.Backward {
+		return r.end()
 	}
-	for key, value := cursor.Seek(start); key != nil && visit(key, value); {
+	if r.After != nil && bytes.Compare(r.After, r.Prefix) >= 0 {
+		return Join(r.After, []byte{0})
+	}
+	return r.Prefix
+}
+
+func (r Range) forward(cursor *bbolt.Cursor, visit func(key, value []byte) bool) {
+	for key, value := cursor.Seek(r.edge()); key != nil && visit(key, value); {
 		key, value = cursor.Next()
 	}
 }

@@ -1,6 +1,7 @@
 package kv
 
 import (
+	"errors"
 	"os"
 
 	"go.etcd.io/bbolt"
@@ -16,11 +17,13 @@ type Runway struct {
 	// file is bbolt's own, since the path may come to name another database.
 	file *os.File
 	end  int64
+	// doubted is set while what readers see may not be on disk.
+	doubted bool
 }
 
 // OpenWithRunway is [Open] for a database that is kept open and written often.
 func OpenWithRunway(path string, options bbolt.Options) (*bbolt.DB, *Runway, error) {
-	r := new(Runway)
+	r := &Runway{doubted: true}
 	options.OpenFile = func(name string, flag int, mode os.FileMode) (*os.File, error) {
 		file, err := os.OpenFile(name, flag, mode)
 		if r.file == nil { // Later files are for copies.
@@ -29,7 +32,13 @@ func OpenWithRunway(path string, options bbolt.Options) (*bbolt.DB, *Runway, err
 		return file, err
 	}
 	db, err := Open(path, &options)
-	return db, r, err
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := r.Settle(db); err != nil {
+		return nil, nil, errors.Join(err, db.Close())
+	}
+	return db, r, nil
 }
 
 // Extend must be given a write transaction, before its commit. No page beyond its

@@ -108,17 +108,6 @@ func (s *Scrubber) sweep(tx *bbolt.Tx) error {
 	return nil
 }
 
-// The layout of a bbolt file, version 2. Commits take turns at the meta pages.
-const (
-	metaPages = 2
-	// Every page has a count of elements, which start after its header.
-	countAt, headerSize = 10, 16
-	// freelistAt is where a meta page has the number of its list of free pages.
-	freelistAt = headerSize + 32
-	// longList is the count of a list whose first element is its real count.
-	longList = 0xFFFF
-)
-
 // freeBefore returns, in order, the free pages of the commit whose meta page a
 // write transaction would replace. bbolt tells them only at the cost of reading
 // every page that it is asked about.

@@ -26,16 +26,23 @@ type Mark struct{}
 
 // Get returns the value at key, or the zero value and false.
 func (t Table[V]) Get(tx *Tx, key Key) (V, bool) {
-	data := tx.get(string(t), key)
-	if data == nil {
-		var zero V
-		return zero, false
+	value, ok, err := t.Try(tx, key)
+	tx.Fail(err)
+	return value, ok
+}
+
+// Try is Get, for one who can do without a value that is damaged. That gives an
+// [ErrRow], and does not doom the transaction.
+func (t Table[V]) Try(tx *Tx, key Key) (value V, ok bool, err error) {
+	if data := tx.find(string(t), key); data != nil {
+		value, err = t.decode(tx, key, data)
+		ok = err == nil
 	}
-	return t.decode(tx, key, data)
+	return value, ok, err
 }
 
 // Has reports whether there is a value at key.
-func (t Table[V]) Has(tx *Tx, key Key) bool { return tx.get(string(t), key) != nil }
+func (t Table[V]) Has(tx *Tx, key Key) bool { return tx.find(string(t), key) != nil }
 
 // Put sets the value at key.
 func (t Table[V]) Put(tx *Tx, key Key, value V) {
@@ -43,15 +50,18 @@ func (t Table[V]) Put(tx *Tx, key Key, value V) {
 	if tx.cipher != nil {
 		data = tx.cipher.Seal(data, Join(Word(t), key))
 	}
-	tx.put(string(t), key, data)
+	tx.store(string(t), key, data)
 }
 
 // Delete removes the value at key, if there is one.
 func (t Table[V]) Delete(tx *Tx, key Key) { tx.delete(string(t), key) }
 
-func (t Table[V]) decode(tx *Tx, key Key, data []byte) (V, bool) {
+func (t Table[V]) decode(tx *Tx, key Key, data []byte) (V, error) {
 	var value, zero V
-	var err error
+	data, err := tx.unwrap(string(t), key, data)
+	if err != nil {
+		return zero, err
+	}
 	if tx.cipher != nil {
 		data, err = tx.cipher.Open(data, Join(Word(t), key))
 	}
@@ -59,17 +69,17 @@ func (t Table[V]) decode(tx *Tx, key Key, data []byte) (V, bool) {
 		err = codec.DecodeLoose(data, &value)
 	}
 	if err != nil {
-		tx.Fail(fmt.Errorf("damaged record %x in table %s: %w", []byte(key), t, err))
-		return zero, false
+		return zero, fmt.Errorf("%w: %w", damagedRow(string(t), key), err)
 	}
-	return value, true
+	return value, nil
 }
 
 // Scan visits keys and values. The table must not change meanwhile.
 func (t Table[V]) Scan(tx *Tx, r Range) iter.Seq2[Key, V] {
 	return func(yield func(Key, V) bool) {
 		for key, data := range r.rows(tx, string(t)) {
-			if value, ok := t.decode(tx, key, data); !ok || !yield(key, value) {
+			value, err := t.decode(tx, key, data)
+			if tx.Fail(err); err != nil || !yield(key, value) {
 				return
 			}
 		}

@@ -17,6 +17,7 @@ import (
 type Tx struct {
 	bolt    *bbolt.Tx
 	cipher  *keys.Cipher
+	flawed  bool
 	buckets map[string]*bbolt.Bucket
 	writes  int
 	err     error
@@ -24,7 +25,7 @@ type Tx struct {
 }
 
 // Run calls f within a bbolt transaction. With a cipher, every value of every
-// [Table] is sealed, and bound to its place.
+// [Table] is sealed, and bound to its place. Without one, it has checksums.
 func Run(bolt *bbolt.Tx, cipher *keys.Cipher, f func(*Tx) error) error {
 	tx := &Tx{bolt: bolt, cipher: cipher, buckets: map[string]*bbolt.Bucket{}}
 	err := f(tx)

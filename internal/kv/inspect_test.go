@@ -1,0 +1,221 @@
+package kv
+
+import (
+	"bytes"
+	"errors"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"go.etcd.io/bbolt"
+
+	"example.org/ums/internal/check"
+)
+
+var flips = flag.Int("flips", 150, "how many bytes of each kind to flip, one at a time")
+
+// specimen is a database with tables of every shape, and what they should hold.
+type specimen struct {
+	path string
+	rows map[Table[[]byte]]map[string][]byte
+}
+
+func newSpecimen(t *testing.T, chance *rand.Rand) specimen {
+	s := specimen{filepath.Join(t.TempDir(), "db"), map[Table[[]byte]]map[string][]byte{}}
+	db := check.Must(Open(s.path, &bbolt.Options{NoSync: true, NoGrowSync: true, FreelistType: bbolt.FreelistMapType}))(t)
+	defer db.Close()
+	shapes := []struct {
+		table            Table[[]byte]
+		keys, key, value int
+	}{{"deep", 400, 300, 20}, {"emptied", 1, 1, 1}, {"large", 6, 8, 9000}, {"one-page", 12, 8, 150}, {"small", 3, 4, 10}, {"wide", 300, 6, 30}}
+	for round := range 30 {
+		check.OK(t, db.Update(func(bolt *bbolt.Tx) error {
+			return Run(bolt, nil, func(tx *Tx) error {
+				for _, shape := range shapes {
+					if round == 0 {
+						s.rows[shape.table] = map[string][]byte{}
+					}
+					for range 1 + shape.keys/8 {
+						key := fmt.Sprintf("%0*d", shape.key, chance.IntN(shape.keys))
+						value := bytes.Repeat([]byte{byte(chance.Uint32())}, 1+chance.IntN(2*shape.value))
+						shape.table.Put(tx, Key(key), value)
+						if s.rows[shape.table][key] = value; chance.IntN(3) == 0 || shape.table == "emptied" {
+							shape.table.Delete(tx, Key(key))
+							delete(s.rows[shape.table], key)
+						}
+					}
+				}
+				return nil
+			})
+		}))
+	}
+	return s
+}
+
+func (s specimen) open(t *testing.T) (*bbolt.DB, Inspector) {
+	db, runway, err := OpenWithRunway(s.path, bbolt.Options{NoSync: true})
+	check.OK(t, err)
+	return db, runway.Inspector(db)
+}
+
+// read requires every row to be read as it was written, or to give an error.
+func (s specimen) read(t *testing.T, db *bbolt.DB) (failures int) {
+	t.Helper()
+	view := func(f func(*Tx) bool) {
+		right := false
+		if err := db.View(func(bolt *bbolt.Tx) error {
+			return Run(bolt, nil, func(tx *Tx) error { right = f(tx); return nil })
+		}); errors.Is(err, ErrRow) {
+			failures++
+		} else if err != nil || !right {
+			t.Fatalf("a wrong result, with the error %v", err)
+		}
+	}
+	for table, rows := range s.rows {
+		view(func(tx *Tx) bool { return table.Count(tx, Range{}) == len(rows) })
+		for key, want := range rows {
+			view(func(tx *Tx) bool { got, _ := table.Get(tx, Key(key)); return bytes.Equal(got, want) })
+			view(func(tx *Tx) bool { return table.Any(tx, Key(key)) })
+		}
+	}
+	return failures
+}
+
+// places returns those of the file that hold keys, values, and the structure around them.
+func (s specimen) places(t *testing.T) (keys, values, structure []int) {
+	db, _ := s.open(t)
+	defer db.Close()
+	file, size := check.Must(os.ReadFile(s.path))(t), db.Info().PageSize
+	add := func(to *[]int, from, end int) {
+		for at := from; at < end; at++ {
+			*to = append(*to, at)
+		}
+	}
+	check.OK(t, db.View(func(tx *bbolt.Tx) error {
+		for id := 0; id*size < int(tx.Size()); id++ {
+			info, at := check.Must(tx.Page(id))(t), id*size
+			elements, isRows := page(file[at:]).elements(false)
+			switch {
+			case info.Type == "free":
+				continue
+			case info.Type == "meta":
+				add(&structure, at, at+metaSize)
+			case info.Type == "freelist":
+				add(&structure, at, at+headerSize+8*info.Count)
+			case info.Type == "leaf" && isRows:
+				add(&structure, at, at+headerSize)
+				add(&structure, at+elementAt(max(0, info.Count-2)), at+elementAt(info.Count))
+				for _, e := range elements {
+					add(&keys, at+e.key, at+e.value)
+					add(&values, at+e.value, at+e.end)
+				}
+			case info.Type == "leaf":
+				elements, _ = page(file[at:]).elements(true)
+				add(&structure, at, at+length(elements))
+			default:
+				add(&structure, at, at+elementAt(info.Count))
+				for _, e := range elements {
+					add(&structure, at+e.value-2, at+e.value)
+				}
+			}
+			id += info.OverflowCount
+		}
+		return nil
+	}))
+	return keys, values, structure
+}
+
+func (s specimen) overwrite(t *testing.T, at int, data ...byte) {
+	file := check.Must(os.OpenFile(s.path, os.O_WRONLY, 0))(t)
+	check.OK(t, errors.Join(check.Err(file.WriteAt(data, int64(at))), file.Close()))
+}
+
+func TestAWrongByteInARowIsNeverReadAsGoodAndIsMended(t *testing.T) {
+	t.Parallel()
+	chance := rand.New(rand.NewPCG(1, 1))
+	s := newSpecimen(t, chance)
+	keys, values, _ := s.places(t)
+	original := check.Must(os.ReadFile(s.path))(t)
+	db, inspector := s.open(t)
+	defer db.Close()
+	check.Equal(t, "flaws at first", len(check.Must(inspector.Inspect(t.Context()))(t)), 0)
+	for round := range *flips / 3 {
+		places := [][]int{keys, values}[round%2]
+		at := places[chance.IntN(len(places))]
+		s.overwrite(t, at, original[at]^byte(1+chance.IntN(255)))
+		check.Equal(t, fmt.Sprint("reads fail after a flip at ", at), s.read(t, db) > 0, round%2 == 0)
+		mended, left, err := inspector.Mend(t.Context())
+		if err != nil || len(mended) != 1 || len(left) > 0 || !bytes.Equal(check.Must(os.ReadFile(s.path))(t), original) {
+			t.Fatalf("after a flip at %d: mended %v, left %v, %v", at, mended, left, err)
+		}
+	}
+}
+
+func TestAWrongByteInTheStructureIsMendedBeforeOpening(t *testing.T) {
+	t.Parallel()
+	chance := rand.New(rand.NewPCG(2, 2))
+	s := newSpecimen(t, chance)
+	_, _, places := s.places(t)
+	original, unmended := check.Must(os.ReadFile(s.path))(t), 0
+	for range *flips {
+		at := places[chance.IntN(len(places))]
+		s.overwrite(t, at, original[at]^byte(1+chance.IntN(255)))
+		_, left, err := Prepare(s.path, time.Second)
+		if check.OK(t, err); len(left) > 0 {
+			t.Logf("after a flip at %d: left %v", at, left)
+			unmended++
+		} else if !bytes.Equal(check.Must(os.ReadFile(s.path))(t), original) {
+			// It is in a value, or in a field that bbolt does not use.
+			db, _ := s.open(t)
+			check.Equal(t, fmt.Sprint("failures after a flip at ", at), s.read(t, db), 0)
+			check.OK(t, db.Close())
+		}
+		s.overwrite(t, 0, original...)
+	}
+	check.Equal(t, "flips that were not mended", unmended, 0)
+}
+
+func TestWorseDamageIsFoundAndLeftAlone(t *testing.T) {
+	t.Parallel()
+	chance := rand.New(rand.NewPCG(3, 3))
+	s := newSpecimen(t, chance)
+	keys, values, _ := s.places(t)
+	original := check.Must(os.ReadFile(s.path))(t)
+	for round := range *flips / 10 {
+		const sector = 512
+		at := slices.Concat(keys, values)[chance.IntN(len(keys)+len(values))] / sector * sector
+		noise := make([]byte, sector)
+		for i := range noise[:round%2*sector] {
+			noise[i] = byte(chance.Uint32())
+		}
+		s.overwrite(t, at, noise...)
+		damaged := check.Must(os.ReadFile(s.path))(t)
+		db, inspector := s.open(t)
+		_, left, err := inspector.Mend(t.Context())
+		check.OK(t, errors.Join(err, db.Close()))
+		if now := check.Must(os.ReadFile(s.path))(t); !bytes.Equal(now, original) && (len(left) == 0 || !bytes.Equal(now, damaged)) {
+			t.Fatalf("after noise at %d the file has changed, or nothing is found: %v", at, left)
+		}
+		s.overwrite(t, 0, original...)
+	}
+}
+
+func TestADatabaseInUseHasNoFlaws(t *testing.T) {
+	t.Parallel()
+	for seed := range uint64(5) {
+		s := newSpecimen(t, rand.New(rand.NewPCG(seed, 4)))
+		db, inspector := s.open(t)
+		for _, leaves := range []int{1, glance} {
+			check.OK(t, inspector.walk(t.Context(), leaves, func(found []Flaw) error {
+				check.Equal(t, "flaws", fmt.Sprint(found), "[]")
+				return nil
+			}))
+		}
+		check.OK(t, db.Close())
+	}
+}
