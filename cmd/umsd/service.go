@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log"
 	"log/slog"
+	"net/http"
 	"os/signal"
 	"strings"
 	"sync"
@@ -75,7 +76,7 @@ func runService(ctx context.Context, shell *cli.Shell, dir, version string, read
 		if err != nil {
 			return errors.Join(err, s.hall.Close(), s.close())
 		}
-		defer s.serveMonitor(d)()
+		defer s.serveMonitor(d).Close()
 		addresses += fmt.Sprintf(", metrics on %s", d.Addr())
 	}
 	s.log.Info("started", "version", version)
@@ -84,14 +85,14 @@ func runService(ctx context.Context, shell *cli.Shell, dir, version string, read
 	return s.run(ctx)
 }
 
-func (s *service) serveMonitor(d door.Door) (stop func() error) {
+func (s *service) serveMonitor(d door.Door) *http.Server {
 	web := newWebsite(s.monitor, s.log)
 	go func() {
 		if err := web.Serve(d); err != nil {
 			s.log.Error("cannot serve the metrics", "error", err)
 		}
 	}()
-	return web.Server.Close
+	return web.Server
 }
 
 func (s *service) run(ctx context.Context) error {

@@ -48,8 +48,9 @@ func newSite(t *testing.T, ports ...string) *site {
 	return s
 }
 
-func (s *site) open(flags ...string) {
+func (s *site) open() {
 	s.t.Helper()
+	var flags []string
 	for name, address := range s.at {
 		flags = append(flags, "--"+name, address)
 	}
@@ -76,9 +77,9 @@ func (s *site) get(path string) string {
 	return fmt.Sprint(response.StatusCode, " ", strings.TrimSpace(string(check.Must(io.ReadAll(response.Body))(s.t))))
 }
 
-func (s *site) awaitPage(path, start string) {
+func (s *site) awaitReadiness(start string) {
 	s.t.Helper()
-	rig.Await(s.t, path+" gives "+start, func() bool { return strings.HasPrefix(s.get(path), start) })
+	rig.Await(s.t, "/readyz gives "+start, func() bool { return strings.HasPrefix(s.get("/readyz"), start) })
 }
 
 // scrape returns each series by its name and labels.
