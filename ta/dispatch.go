@@ -33,6 +33,7 @@ func (a *Agent) table() routes {
 	r := routes{}
 	on(r, guest, wire.Standing, a.standing)
 	on(r, guest, wire.Hello, a.hello)
+	on(r, guest, wire.Clock, a.clock)
 	on(r, guest, wire.Join, a.join)
 	on(r, guest, wire.Recover, a.recover)
 	on(r, guest, wire.Rekey, a.rekey)

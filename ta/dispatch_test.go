@@ -19,7 +19,7 @@ import (
 )
 
 var openTo = map[string]string{
-	"standing": "guest", "hello": "guest", "join": "guest", "recover": "guest",
+	"standing": "guest", "hello": "guest", "join": "guest", "recover": "guest", "clock": "guest",
 
 	"rekey": "guest", "prepare": "reader", "renew": "reader", "salt": "reader",
 	"ticket": "reader", "devices": "reader", "revoke": "reader", "issuers": "reader operator",

@@ -79,7 +79,7 @@ func (b *bench) seeds() seeds {
 	own, large := b.alice.Own, b.alice.Write(tism.MaxSmall+1, now)
 	item, listing := b.alice.Note(own, now), wire.Listing{Target: own.ID, Grant: new(check.Sure(own.Grant(benchKey("b.example"), tism.MaxTime)))}
 	for _, op := range []string{
-		wire.Standing.Name, wire.Devices.Name, wire.Report.Name, wire.Check.Name,
+		wire.Standing.Name, wire.Clock.Name, wire.Devices.Name, wire.Report.Name, wire.Check.Name,
 		wire.Postage.Name, wire.Domains.Name, wire.Gateway.Name, wire.Organisation.Name,
 	} {
 		s[op] = codec.Encode(wire.Nothing{})
