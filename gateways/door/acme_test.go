@@ -47,6 +47,9 @@ func TestACME(t *testing.T) {
 			log.want(t, 2, "have a certificate")
 			orders := a.ordered()
 
+			held := check.Must(settings.Held("autoconfig.a.example"))(t)
+			check.OK(t, held.Leaf.VerifyHostname("autoconfig.a.example"))
+
 			restarted := check.Must(settings.Load())(t)
 			check.Must(shake(t, restarted.Web, a.client("autoconfig.a.example")))(t)
 			for _, name := range []string{"", "stranger.example"} {
