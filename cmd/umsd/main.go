@@ -36,15 +36,18 @@ func commands(shell *cli.Shell) *cobra.Command {
 		Long: `umsd is an organisation's ums server. It stores and delivers mail that it cannot read.
 
 Results go to standard output, and logs to standard error. It exits 0 when done, 1 on failure
-and 2 on wrong usage. The commands that manage a server work whether or not it is running.`,
+and 2 on wrong usage. The commands that manage a server work whether or not it is running.
+Started by root, it becomes the user who owns the data directory, so that sudo leaves no file
+there that the service cannot open.`,
 		Example: `  umsd demo
   umsd --data /srv/ums init --domain example.org
   umsd --data /srv/ums serve`,
 	}
 	root.PersistentFlags().StringVar(&s.dataFlag, "data", "", "the data `directory` (default $UMSD_DATA, or "+defaultData+")")
+	root.PersistentPreRunE = s.becomeOwner
 	cobra.EnableCommandSorting = false
 	root.AddCommand(s.initCommand(), s.serveCommand(), s.demoCommand(), s.linkCommand(), s.peerCommand(),
-		s.userCommand(), s.addressCommand(), s.aliasCommand(), s.listCommand(), s.domainCommand(), s.dnsCommand(), s.statusCommand(), s.queueCommand(), s.checkCommand())
+		s.userCommand(), s.addressCommand(), s.aliasCommand(), s.listCommand(), s.domainCommand(), s.dnsCommand(), s.statusCommand(), s.queueCommand(), s.doctorCommand(), s.checkCommand())
 	root.AddCommand(s.backupCommands()...)
 	return root
 }

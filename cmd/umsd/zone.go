@@ -1,10 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
+	"example.org/ums/cmd/umsd/internal/doctor"
 	"example.org/ums/gateways/autoconfig"
 	"example.org/ums/gateways/relay"
 	"example.org/ums/gateways/relay/mtasts"
@@ -21,6 +23,10 @@ type record struct {
 	Value string `json:"value"`
 	Zone  string `json:"zone"`
 	Note  string `json:"note,omitempty"`
+
+	purpose doctor.Purpose
+	// used says that the settings rely on it now, so that the doctor looks for it.
+	used bool
 }
 
 // line cuts a text into the strings of RFC 1035, section 3.3. None of ours has
@@ -54,8 +60,8 @@ func (s settings) zone(domain keys.Domain, key *relay.Key) []record {
 	return z.records
 }
 
-func (z *zone) add(prefix, kind, value, note string) {
-	r := record{Domain: z.domain, Name: prefix + string(z.domain), Type: kind, Value: value, Note: note}
+func (z *zone) add(purpose doctor.Purpose, used bool, prefix, kind, value, note string) {
+	r := record{Domain: z.domain, Name: prefix + string(z.domain), Type: kind, Value: value, Note: note, purpose: purpose, used: used}
 	r.Zone = r.line()
 	z.records = append(z.records, r)
 }
@@ -64,14 +70,15 @@ func (z *zone) add(prefix, kind, value, note string) {
 func (z *zone) target() string { return string(z.hostname()) + "." }
 
 func (z *zone) addReceiving() {
-	note := "Mail from the internet comes here, to port 25."
-	if z.Mail.MX.text == "" {
+	note, receives := "Mail from the internet comes here, to port 25.", z.Mail.MX.text != ""
+	if !receives {
 		note = "Mail from the internet. Publish this once mx is set, which it is not."
 	}
-	z.add("", "MX", "10 "+z.target(), note)
+	z.add(doctor.MX, receives, "", "MX", "10 "+z.target(), note)
 	if z.TLS.certified() {
-		z.add(mtasts.HostPrefix, "CNAME", z.target(), "MTA-STS asks senders for verified TLS. It needs the web port on 443.")
-		z.add(mtasts.RecordPrefix, "TXT", z.policy().Record(), "")
+		asks := receives && z.Web.Listen.text != ""
+		z.add(doctor.Alias, asks, mtasts.HostPrefix, "CNAME", z.target(), "MTA-STS asks senders for verified TLS. It needs the web port on 443.")
+		z.add(doctor.MTASTS, asks, mtasts.RecordPrefix, "TXT", z.policy().Record(), "")
 	}
 }
 
@@ -85,30 +92,31 @@ func (z *zone) addSending(key *relay.Key) {
 	if z.Mail.OldServer.text != "" {
 		note, failures = note+" Keep the old server in it while that sends.", "none"
 	}
-	z.add("", "TXT", "v=spf1 mx ~all", note)
-	z.add(relay.RecordPrefix, "TXT", key.Record(), "DKIM has the key that signs.")
-	z.add("_dmarc.", "TXT", "v=DMARC1; p="+failures, "DMARC says what to do with mail that passes neither.")
+	z.add(doctor.SPF, z.sends(), "", "TXT", "v=spf1 mx ~all", note)
+	z.add(doctor.DKIM, z.sends(), relay.RecordPrefix, "TXT", key.Record(), "DKIM has the key that signs.")
+	z.add(doctor.DMARC, z.sends(), "_dmarc.", "TXT", "v=DMARC1; p="+failures, "DMARC says what to do with mail that passes neither.")
 }
 
 func (z *zone) addDiscovery() {
 	if z.domain != z.Domain.name {
-		z.add(discover.SRVPrefix, "SRV", "0 0 0 .", "Other organisations reach this domain by internet mail, and not sealed.")
+		z.add(doctor.Discovery, z.Discovery.Enabled, discover.SRVPrefix, "SRV", "0 0 0 .", "Other organisations reach this domain by internet mail, and not sealed.")
 		return
 	}
-	z.add(discover.SRVPrefix, "SRV", fmt.Sprintf("0 0 443 %s.", z.domain),
+	z.add(doctor.Discovery, z.Discovery.Enabled, discover.SRVPrefix, "SRV", fmt.Sprintf("0 0 443 %s.", z.domain),
 		fmt.Sprintf("Other ums servers send sealed. Publish this only once https://%s%s answers.", z.domain, discover.Path))
 }
 
 // addClients follows RFC 6186 and RFC 8314, section 5.1, and prefers TLS from the start.
 func (z *zone) addClients() {
-	z.add(autoconfig.HostPrefix, "CNAME", z.target(), "Mail clients find their settings.")
+	described := z.Web.Listen.text != "" && cmp.Or(z.Mail.IMAPS.text, z.Mail.IMAP.text) != "" && cmp.Or(z.Mail.SMTPS.text, z.Mail.SMTP.text) != ""
+	z.add(doctor.Alias, described, autoconfig.HostPrefix, "CNAME", z.target(), "Mail clients find their settings.")
 	for _, service := range []struct {
 		name     string
 		priority int
 		at       listenAddress
 	}{{"imaps", 0, z.Mail.IMAPS}, {"imap", 10, z.Mail.IMAP}, {"submissions", 0, z.Mail.SMTPS}, {"submission", 10, z.Mail.SMTP}} {
 		if service.at.port() != 0 && !service.at.loopback() {
-			z.add("_"+service.name+"._tcp.", "SRV", fmt.Sprintf("%d 1 %d %s", service.priority, service.at.port(), z.target()), "")
+			z.add(doctor.Clients, true, "_"+service.name+"._tcp.", "SRV", fmt.Sprintf("%d 1 %d %s", service.priority, service.at.port(), z.target()), "")
 		}
 	}
 }
