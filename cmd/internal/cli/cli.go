@@ -80,6 +80,7 @@ func (s *Shell) Root(build func(*Shell) *cobra.Command) *cobra.Command {
 	root.PersistentFlags().BoolVarP(&s.Yes, "yes", "y", false, "do what cannot be undone without asking")
 	root.SetFlagErrorFunc(explainFlag)
 	root.InitDefaultCompletionCmd()
+	root.AddCommand(outlineCommand())
 	root.SetHelpCommand(&cobra.Command{Use: "help [COMMAND]", Short: "Explain a command", RunE: func(_ *cobra.Command, args []string) error {
 		command, rest, err := root.Find(args)
 		if err != nil || len(rest) > 0 {
@@ -116,7 +117,13 @@ func Group(name, short string, children ...*cobra.Command) *cobra.Command {
 	return group
 }
 
+// released is the version that the linker writes into a release.
+var released string
+
 func version() string {
+	if released != "" {
+		return released
+	}
 	if info, ok := debug.ReadBuildInfo(); ok {
 		return cmp.Or(info.Main.Version, "(devel)")
 	}

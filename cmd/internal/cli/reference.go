@@ -20,7 +20,7 @@ func Reference(build func(*Shell) *cobra.Command) string {
 	fmt.Fprintf(&page, "<!-- Made from the program's help by `go test ./cmd/%s -update`. -->\n# %[1]s\n\n%s\n\n", root.Name(), root.Long)
 	block(root.PersistentFlags().FlagUsages())
 	walk(root, func(command *cobra.Command) {
-		if command == root || command.Example == "" || command.HasSubCommands() && command.Long == "" {
+		if !documented(command) {
 			return
 		}
 		fmt.Fprintf(&page, "## %s %s\n\n%s\n\n", command.Parent().CommandPath(), command.Use, cmp.Or(command.Long, command.Short+"."))
@@ -28,4 +28,9 @@ func Reference(build func(*Shell) *cobra.Command) string {
 		block(command.Example)
 	})
 	return strings.TrimSuffix(page.String(), "\n")
+}
+
+// documented reports whether a command has a section of its own, as a mere group has not.
+func documented(command *cobra.Command) bool {
+	return command.HasParent() && command.Example != "" && (!command.HasSubCommands() || command.Long != "")
 }
