@@ -138,6 +138,7 @@ func (s settings) listeners() (all []doctor.Listener) {
 	}
 	add("listen", s.Listen, 0)
 	add("web", s.Web.Listen, 0)
+	add("metrics", s.Metrics, 0)
 	add("mx", s.Mail.MX, cmp.Or(s.Mail.RemotePort, 25))
 	for _, p := range []port{
 		{name: "smtp", at: s.Mail.SMTP}, {name: "smtps", at: s.Mail.SMTPS}, {name: "imap", at: s.Mail.IMAP}, {name: "imaps", at: s.Mail.IMAPS},

@@ -88,7 +88,7 @@ func (r release) deb(p platform, contents []file) (string, error) {
 		Description: "federated, end-to-end encrypted mail and chat\n" +
 			"umsd is a server that stores and delivers mail which it cannot read, and\n" +
 			"exchanges mail with the rest of the internet. ums is its client.",
-		Depends: []string{"ca-certificates", "init-system-helpers", "systemd | systemd-standalone-sysusers", "systemd | systemd-standalone-tmpfiles"},
+		Depends: []string{"ca-certificates", "init-system-helpers", "procps", "systemd | systemd-standalone-sysusers", "systemd | systemd-standalone-tmpfiles"},
 		Scripts: map[string]string{},
 	}
 	stage := filepath.Join(r.work, "deb-"+p.arch)

@@ -2,17 +2,31 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"example.org/ums/cmd/internal/cli"
 )
 
-// escape keeps roff from reading text as requests, and from curling what must be typed.
-var escape = strings.NewReplacer(`\`, `\e`, "-", `\-`, "'", `\(aq`, "`", `\(ga`, `"`, `\(dq`, "~", `\(ti`, "^", `\(ha`).Replace
+// glyphs keep roff from reading text as requests, and from curling what must be typed.
+var glyphs = map[rune]string{'\\': `\e`, '-': `\-`, '\'': `\(aq`, '`': `\(ga`, '"': `\(dq`, '~': `\(ti`, '^': `\(ha`}
+
+func escape(text string) string {
+	var escaped strings.Builder
+	for _, r := range text {
+		if r > unicode.MaxASCII {
+			fmt.Fprintf(&escaped, `\[u%04X]`, r)
+		} else {
+			escaped.WriteString(cmp.Or(glyphs[r], string(r)))
+		}
+	}
+	return escaped.String()
+}
 
 // roff is a page in the macros of man(7).
 type roff struct{ bytes.Buffer }
@@ -62,6 +76,7 @@ func (r release) manPage(program cli.Outline, commands []cli.Outline) []byte {
 	var p roff
 	name := program.Usage
 	p.request(`TH %s %d %s "ums %s"`, strings.ToUpper(name), manSections[name], r.date.Format(time.DateOnly), escape(r.version))
+	p.request("nr HY 0")
 	p.request("nh")
 	p.request("ad l")
 	p.request("SH NAME")
