@@ -33,7 +33,7 @@ JSON: area, check, verdict (ok, skipped, warning or failure), detail and mend.`,
 		Args: cli.Args(0, 0),
 		RunE: func(command *cobra.Command, _ []string) error {
 			ctx := command.Context()
-			settings, err := readSettings(s.dir())
+			settings, err := s.ownSettings()
 			if err != nil {
 				return err
 			}

@@ -63,7 +63,7 @@ func (s *server) operate(run func(ctx context.Context, agent wire.Caller, args [
 
 // withConsole reaches the agent for as long as run takes.
 func (s *server) withConsole(ctx context.Context, run func(context.Context, ta.Console) error) error {
-	settings, err := readSettings(s.dir())
+	settings, err := s.ownSettings()
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,10 @@
 package main
 
 import (
+	"errors"
+	"fmt"
+	"io/fs"
+
 	"github.com/spf13/cobra"
 
 	"example.org/ums/cmd/umsd/internal/owner"
@@ -20,4 +24,13 @@ func (s *server) becomeOwner(command *cobra.Command, _ []string) error {
 		return nil // It has directories of its own.
 	}
 	return owner.Become(s.dir(), privileges[command.CommandPath()])
+}
+
+// ownSettings reads the settings for a command of the operator's, who may have left out sudo.
+func (s *server) ownSettings() (settings, error) {
+	read, err := readSettings(s.dir())
+	if errors.Is(err, fs.ErrPermission) {
+		err = fmt.Errorf("%w; run this with sudo, and see that the file belongs to the owner of its directory", err)
+	}
+	return read, err
 }
