@@ -211,6 +211,7 @@ func (a *Agent) Listen(address string) error {
 	close(ready)
 	a.work.Go(func() { a.steward.Run(a.ctx) })
 	a.work.Go(a.keepHouse)
+	a.work.Go(func() { a.mender().Run(a.ctx) })
 	a.work.Go(a.followRoll)
 	a.work.Go(func() { a.aliases.Run(a.ctx) })
 	a.work.Go(func() { a.keeper.Run(a.ctx) })

@@ -67,6 +67,12 @@ func (a *Agent) get(ctx context.Context, from caller, request wire.GetRequest) (
 			return data, nil
 		}
 	}
+	if from.role != peer && errors.Is(err, wire.Unavailable) {
+		// The copy here is damaged. If no other is to be had, that is what to say.
+		if data, elsewhere := a.fetchChunk(ctx, from, request, t); elsewhere == nil {
+			return data, nil
+		}
+	}
 	if from.role == peer || !errors.Is(err, wire.NotFound) {
 		return nil, err
 	}
@@ -77,10 +83,7 @@ func (a *Agent) readChunk(t *transfer, index int) ([]byte, error) {
 	if index < 0 || index >= len(t.envelope.Chunks) {
 		return nil, wire.Invalid.Errorf("this message has no chunk %d", index)
 	}
-	data, err := a.store.Bodies.Chunk(t.id, t.envelope, index)
-	if errors.Is(err, tism.ErrChunk) {
-		a.config.Log.Error("a body is damaged; run umsd check", "message", t.id, "error", err)
-	}
+	data, err := a.store.Chunk(t.id, t.envelope, index)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, tism.ErrChunk) {
 		return nil, wire.NotFound.Errorf("%s does not have this message's body", a.config.Domain)
 	}

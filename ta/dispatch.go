@@ -143,6 +143,9 @@ func (a *Agent) table() routes {
 	on(r, operator, wire.Retry, a.retry)
 	on(r, operator, wire.Report, a.report)
 	on(r, operator, wire.Check, a.check)
+	on(r, operator, wire.Mend, a.mend)
+	on(r, peer, wire.Spare, a.spare)
+	on(r, reader, wire.Supply, a.supply)
 	on(r, operator, wire.Dump, dump(backup.NewSource(a.store)))
 
 	on(r, operator, wire.AddDomain, a.addDomain)

@@ -54,6 +54,8 @@ var openTo = map[string]string{
 
 	"alias-find": "reader sender peer", "alias-set": "reader", "alias-ls": "reader operator", "alias-rm": "operator",
 
+	"mend": "operator", "spare": "peer", "supply": "reader",
+
 	"hook-ls": "reader", "hook-set": "reader", "hook-get": "operator", "hook-post": "operator",
 
 	"canvass": "reader", "publish": "reader", "seek": "reader peer", "open-names": "reader",

@@ -10,37 +10,72 @@ import (
 	"example.org/ums/ta/wire"
 )
 
+type checkResult struct {
+	Clean    bool     `json:"clean"`
+	Targets  int      `json:"targets"`
+	Entries  int      `json:"entries"`
+	Messages int      `json:"messages"`
+	Bodies   int      `json:"bodies"`
+	Faults   int      `json:"faults"`
+	Damage   []string `json:"damage,omitempty"`
+	Mends    int      `json:"mends"`
+	Mended   []string `json:"mended,omitempty"`
+}
+
 func (s *server) checkCommand() *cobra.Command {
-	return &cobra.Command{
+	var mend bool
+	command := &cobra.Command{
 		Use:   "check",
-		Short: "Verify the store",
-		Long: `Verifies the store's pages, every hash and signature, every list, every large body and the
-accounts' use of their quotas. It exits 1 if it finds damage.`,
-		Example: "  umsd check",
+		Short: "Verify the store, or mend it",
+		Long: `Verifies the store's pages, every checksum, hash and signature, every list, every large body and
+the accounts' use of their quotas. Mail goes on meanwhile. It exits 1 while there is damage.
+
+With --mend it corrects wrong bytes, rebuilds lists and counts, and replaces damaged messages from
+other servers. For those that no server has, users' devices are asked when they next sync.`,
+		Example: "  umsd check\n  umsd check --mend",
 		Args:    cli.Args(0, 0),
 		RunE: s.operate(func(ctx context.Context, agent wire.Caller, _ []string) error {
-			f, err := wire.Check.Call(ctx, agent, wire.Nothing{})
+			op := wire.Check
+			if mend {
+				op = wire.Mend
+			}
+			f, err := op.Call(ctx, agent, wire.Nothing{})
 			if err != nil {
 				return err
 			}
-			counts := fmt.Sprintf("targets %d, entries %d, messages %d, large bodies %d", f.Targets, f.Entries, f.TISMs, f.Bodies)
-			lines := f.Damage
+			lines := listed("", f.Damage, f.Faults)
 			if f.Faults == 0 {
-				lines = []string{"clean: " + counts}
+				lines = []string{fmt.Sprintf("clean: targets %d, entries %d, messages %d, large bodies %d", f.Targets, f.Entries, f.TISMs, f.Bodies)}
 			}
-			err = cli.Print(s.Shell, struct {
-				Clean    bool     `json:"clean"`
-				Targets  int      `json:"targets"`
-				Entries  int      `json:"entries"`
-				Messages int      `json:"messages"`
-				Bodies   int      `json:"bodies"`
-				Faults   int      `json:"faults"`
-				Damage   []string `json:"damage,omitempty"`
-			}{f.Faults == 0, f.Targets, f.Entries, f.TISMs, f.Bodies, f.Faults, f.Damage}, lines...)
-			if err == nil && f.Faults > 0 {
-				err = fmt.Errorf("the store has %s; stop the server, keep this directory, and put back a copy from before the damage", cli.Count(f.Faults, "fault"))
+			result := checkResult{f.Faults == 0, f.Targets, f.Entries, f.TISMs, f.Bodies, f.Faults, f.Damage, f.Mends, f.Mended}
+			if err := cli.Print(s.Shell, result, append(lines, listed("mended: ", f.Mended, f.Mends)...)...); err != nil || f.Faults == 0 {
+				return err
 			}
-			return err
+			return fmt.Errorf("the store has %s; %s", cli.Count(f.Faults, "fault"), advice(f, mend))
 		}),
 	}
+	command.Flags().BoolVar(&mend, "mend", false, "mend what can be mended")
+	return command
+}
+
+// listed returns a line for each of the first of so many things, and one for the rest.
+func listed(prefix string, first []string, all int) (lines []string) {
+	for _, one := range first {
+		lines = append(lines, prefix+one)
+	}
+	if all > len(first) {
+		lines = append(lines, fmt.Sprintf("%sand %d more", prefix, all-len(first)))
+	}
+	return lines
+}
+
+func advice(f wire.Findings, tried bool) string {
+	const restore = "stop the server, keep this directory, and use `umsd restore` in a new one"
+	switch {
+	case !tried && f.Mendable+f.Replaceable > 0:
+		return "run `umsd check --mend`"
+	case f.Replaceable == f.Faults:
+		return "no server that answers has a copy, so users' devices are asked when they next sync; if none has one, " + restore
+	}
+	return restore
 }

@@ -63,6 +63,20 @@ func readChunk(file *os.File, envelope tism.Envelope, index int, buffer []byte) 
 
 func offset(index int) int64 { return int64(index) * tism.SealedChunkSize }
 
+// Replace writes a chunk over one that is damaged, durably, in a body that was whole.
+// It makes the file again if that is gone.
+func (d Dir) Replace(id tism.ID, envelope tism.Envelope, index int, data []byte) error {
+	if err := envelope.CheckChunk(index, data); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(d.path(id), os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteAt(data, offset(index))
+	return errors.Join(err, file.Sync(), file.Close(), durable.SyncDir(string(d)))
+}
+
 // Remove deletes a body, whole or partial.
 func (d Dir) Remove(id tism.ID) error {
 	return errors.Join(remove(d.path(id)), remove(d.path(id)+partialSuffix))

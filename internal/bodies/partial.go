@@ -23,6 +23,9 @@ type Partial struct {
 	id       tism.ID
 	envelope tism.Envelope
 
+	// writing keeps Finish from passing a sync that is about to fail.
+	writing sync.RWMutex
+
 	mu   sync.Mutex // guards have
 	have map[int]tail
 }
@@ -103,18 +106,22 @@ func (p *Partial) Put(index int, data []byte) error {
 	if err := p.envelope.CheckChunk(index, data); err != nil {
 		return err
 	}
+	p.writing.RLock()
+	defer p.writing.RUnlock()
 	file, err := os.OpenFile(p.path(), os.O_WRONLY, 0)
 	if err != nil {
 		return p.unlessFinished(err)
 	}
 	if _, err = file.WriteAt(data, offset(index)); err == nil && p.note(index, tailOf(data))%syncEvery == 0 {
-		err = file.Sync()
+		err = durable.Sync(file)
 	}
 	return errors.Join(err, file.Close())
 }
 
 // Finish makes the body whole and durable, once no chunk is missing.
 func (p *Partial) Finish() error {
+	p.writing.Lock()
+	defer p.writing.Unlock()
 	if p.dir.Has(p.id) {
 		return errors.Join(remove(p.path()), durable.SyncDir(string(p.dir)))
 	}

@@ -27,9 +27,19 @@ func WriteFile(path string, data []byte) error {
 	return Commit(file, path)
 }
 
+// Sync syncs a file that is not finished, or else removes it. After a failure Linux
+// still shows what was written, and lets later syncs succeed without writing it.
+func Sync(file *os.File) error {
+	err := file.Sync()
+	if err != nil {
+		os.Remove(file.Name())
+	}
+	return err
+}
+
 // Commit syncs and closes file, and gives it the name path.
 func Commit(file *os.File, path string) error {
-	if err := errors.Join(file.Sync(), file.Close()); err != nil {
+	if err := errors.Join(Sync(file), file.Close()); err != nil {
 		return err
 	}
 	if err := os.Rename(file.Name(), path); err != nil {
@@ -54,7 +64,10 @@ func MkdirAll(path string) error {
 	if err := os.Mkdir(path, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
-	return SyncDir(parent)
+	if err = SyncDir(parent); err != nil {
+		os.Remove(path) // Otherwise the next call would take it for durable.
+	}
+	return err
 }
 
 // SyncDir makes the names in a directory durable.

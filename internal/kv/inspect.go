@@ -33,8 +33,13 @@ type Flaw struct {
 // Mendable reports whether the file itself shows what was written.
 func (f Flaw) Mendable() bool { return f.patch != nil }
 
-// structural reports whether it may keep other rows from being found.
-func (f Flaw) structural() bool { return f.Key == nil || f.misleads }
+// Structural reports whether it may keep other rows from being found.
+func (f Flaw) Structural() bool { return f.Key == nil || f.misleads }
+
+// Dangerous reports whether a commit could then overwrite pages that are in use.
+func (f Flaw) Dangerous() bool {
+	return f.What == wrongLink || f.What == wrongFreelist || f.What == twoPlaces
+}
 
 func (f Flaw) String() string {
 	if f.Table == "" {
@@ -175,6 +180,7 @@ func (w *walk) run(meta page) {
 
 const (
 	wrongLink     = "a link between pages is wrong"
+	twoPlaces     = "a page is in two places"
 	wrongFreelist = "the list of free pages is wrong"
 )
 
@@ -201,18 +207,14 @@ func Prepare(path string, wait time.Duration) (mended, left []Flaw, err error) {
 	defer file.Close()
 	i, misled := Inspector{db, file}, false
 	err = i.walk(context.Background(), glance, func(found []Flaw) error {
-		misled = slices.ContainsFunc(found, Flaw.structural)
+		misled = slices.ContainsFunc(found, Flaw.Structural)
 		return nil
 	})
 	if err == nil && misled {
 		mended, left, err = i.Mend(context.Background())
 	}
 	if _, whole, _ := i.metas(); !whole {
-		left = append(left, Flaw{What: LostCommit})
+		left = append(left, Flaw{What: "the record of a commit is damaged, so the last commit may be lost"})
 	}
 	return mended, left, err
 }
-
-// LostCommit is what [Prepare] says of a meta page that is beyond mending. bbolt
-// goes on from the other.
-const LostCommit = "the record of a commit is damaged, so the last commit may be lost"

@@ -32,6 +32,14 @@ func (l Lists) Remove(name [32]byte, id contentlist.ID) {
 	l.tx.Fail(err)
 }
 
+// Clear empties a list, however damaged its nodes are.
+func (l Lists) Clear(name [32]byte) {
+	delete(l.open, name)
+	for _, key := range Table[Mark](ListsTable).Keys(l.tx, Range{Prefix: name[:]}) {
+		l.tx.delete(ListsTable, key)
+	}
+}
+
 // Flush writes the lists that have changed.
 func (l Lists) Flush() {
 	for _, list := range l.open {
@@ -39,7 +47,8 @@ func (l Lists) Flush() {
 	}
 }
 
-const listsBucket = "lists"
+// ListsTable has the nodes of all lists, each after the name of its list.
+const ListsTable = "lists"
 
 type nodes struct {
 	tx     *Tx
@@ -48,14 +57,14 @@ type nodes struct {
 
 func (n nodes) Get(key []byte) []byte {
 	key = Join(n.prefix, key)
-	data := n.tx.find(listsBucket, key)
+	data := n.tx.find(ListsTable, key)
 	if data == nil {
 		return nil
 	}
-	data, err := n.tx.unwrap(listsBucket, key, data)
+	data, err := n.tx.unwrap(ListsTable, key, data)
 	n.tx.Fail(err)
 	return data
 }
 
-func (n nodes) Put(key, value []byte) { n.tx.store(listsBucket, Join(n.prefix, key), value) }
-func (n nodes) Delete(key []byte)     { n.tx.delete(listsBucket, Join(n.prefix, key)) }
+func (n nodes) Put(key, value []byte) { n.tx.store(ListsTable, Join(n.prefix, key), value) }
+func (n nodes) Delete(key []byte)     { n.tx.delete(ListsTable, Join(n.prefix, key)) }

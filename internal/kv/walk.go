@@ -145,7 +145,7 @@ func (w *walk) enter(l link, n node) {
 
 func (w *walk) claim(t *tree, id int64) {
 	if w.used.has(id) {
-		w.broken(t, w.place(id), "a page is in two places")
+		w.broken(t, w.place(id), twoPlaces)
 	}
 	w.used.add(id)
 }

@@ -86,7 +86,7 @@ func (r *round) sendBody(ctx context.Context, item target.Item) error {
 func (r *round) chunks(item target.Item) tism.ChunkSource {
 	return func(index int) ([]byte, error) {
 		id := item.Entry.Pointer.TISM
-		data, err := r.courier.Store.Bodies.Chunk(id, item.TISM.Envelope, index)
+		data, err := r.courier.Store.Chunk(id, item.TISM.Envelope, index)
 		if err == nil {
 			return data, nil
 		}

@@ -137,7 +137,7 @@ func (h heir) sendBody(ctx context.Context, item target.Item, unasked bool) (wir
 		}
 	}
 	chunks := func(index int) ([]byte, error) {
-		return h.Store.Bodies.Chunk(item.Entry.Pointer.TISM, item.TISM.Envelope, index)
+		return h.Store.Chunk(item.Entry.Pointer.TISM, item.TISM.Envelope, index)
 	}
 	if err := wire.SendBody(ctx, h.home, wire.UploadRequest{TISM: *item.TISM, Entry: &item.Entry}, chunks, func(int) {}); err != nil {
 		return wire.Delivery{}, err

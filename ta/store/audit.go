@@ -70,9 +70,6 @@ func (a *audit) entries() {
 			a.fault("entry %s is in no target", id)
 			continue
 		}
-		if err := a.tx.item(e.Entry).Verify(e.Entry.Target, &t.Charter.Descriptor); err != nil || e.Entry.ID() != id {
-			a.fault("entry %s does not match its hash, signature or message", id)
-		}
 		if e.Entry.Pointer != nil && e.Entry.Hollow() != a.tx.isRemoved(t, e.Entry.Header, id) {
 			a.fault("entry %s has lost its box without a removal, or kept it after one", id)
 		}
@@ -106,8 +103,9 @@ func (a *audit) mark(id target.EntryID, e entry) {
 func (a *audit) lists() {
 	for id := range a.targets {
 		list := kv.NewLists(a.tx.Tx).Of(id)
+		relist := func(tx *tx) { tx.relist(id) }
 		if err := list.Check(); err != nil {
-			a.fault("list of target %s: %v", id, err)
+			a.derived(relist, "list of target %s: %v", id, err)
 			continue
 		}
 		var count uint64
@@ -118,7 +116,7 @@ func (a *audit) lists() {
 			}
 		}
 		if count != a.listed[id] {
-			a.fault("target %s lists %d of its %d entries", id, count, a.listed[id])
+			a.derived(relist, "target %s lists %d of its %d entries", id, count, a.listed[id])
 		}
 	}
 }
@@ -148,8 +146,14 @@ func (a *audit) postings() {
 	for key, count := range backlogs.Scan(a.tx.Tx, everything) {
 		recorded[string(key)] = count
 	}
-	if !maps.Equal(recorded, backlog) {
-		a.fault("the recorded backlogs are not those of the queue")
+	for key, short := range shortfalls(backlog, recorded) {
+		a.derived(func(tx *tx) {
+			if count, _ := backlogs.Get(tx.Tx, kv.Key(key)); count+short > 0 {
+				backlogs.Put(tx.Tx, kv.Key(key), count+short)
+			} else {
+				backlogs.Delete(tx.Tx, kv.Key(key))
+			}
+		}, "the recorded backlog of %s is not that of the queue", spell(kv.Key(key)))
 	}
 	for _, key := range leases.Keys(a.tx.Tx, everything) {
 		id, p := splitHoldKey(key)
@@ -169,10 +173,8 @@ func (a *audit) holder(id tism.ID, p payer, e extent, confirmed bool) {
 }
 
 func (a *audit) tisms() {
-	for key, t := range tisms.Scan(a.tx.Tx, everything) {
-		if a.TISMs++; t.ID() != tism.ID(key) {
-			a.fault("message %s does not match its hash", tism.ID(key))
-		}
+	for key := range tisms.ScanKeys(a.tx.Tx, everything) {
+		a.TISMs++
 		if !holds.Any(a.tx.Tx, key) || whole.Has(a.tx.Tx, key) && !a.tx.bodyHeld(tism.ID(key)) {
 			a.fault("message %s is kept and nothing holds it", tism.ID(key))
 		}
@@ -197,8 +199,8 @@ func (a *audit) totals() {
 			recorded[payer(key[:len(key)-1])] = used
 		}
 	}
-	if !maps.Equal(recorded, a.usage) {
-		a.fault("the recorded use of quotas is not the sum of what is stored")
+	for p, short := range shortfalls(a.usage, recorded) {
+		a.derived(func(tx *tx) { tx.charge(p, short) }, "the recorded use of quotas by %s is not the sum of what is stored", p)
 	}
 	if count := events.Count(a.tx.Tx, everything); count != a.events {
 		a.fault("there are %d events for %d records", count, a.events)
@@ -206,6 +208,17 @@ func (a *audit) totals() {
 	if count := marks.Count(a.tx.Tx, everything); count != a.marks {
 		a.fault("there are %d marks for %d marked entries", count, a.marks)
 	}
+}
+
+// shortfalls returns what to add to each recorded count that is not right. Unlike
+// the count itself, that stays true while commits go on.
+func shortfalls[K comparable, N int | int64](right, recorded map[K]N) map[K]N {
+	short := maps.Clone(right)
+	for key, count := range recorded {
+		short[key] -= count
+	}
+	maps.DeleteFunc(short, func(_ K, n N) bool { return n == 0 })
+	return short
 }
 
 // event checks that a record has its event.

@@ -2,12 +2,13 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
-
-	"go.etcd.io/bbolt"
+	"slices"
 
 	"example.org/ums/internal/kv"
 	"example.org/ums/ta/wire"
+	"example.org/ums/target"
 	"example.org/ums/tism"
 )
 
@@ -16,56 +17,145 @@ func damage(format string, args ...any) error {
 }
 
 // findings gathers what a check finds.
-type findings struct{ wire.Findings }
+type findings struct {
+	wire.Findings
+	// remedies put right the faults that need nothing from elsewhere, and losses
+	// are those that do.
+	remedies []remedy
+	losses   []wire.Loss
+}
+
+// remedy is a command that rebuilds something from the records that it sums up.
+type remedy struct {
+	what   string
+	change func(*tx)
+}
+
+func (r remedy) apply(tx *tx) (wire.Nothing, error) {
+	r.change(tx)
+	return wire.Nothing{}, nil
+}
 
 func (f *findings) fault(format string, args ...any) {
-	const described = 100
-	if f.Faults++; f.Faults <= described {
+	if f.Faults++; f.Faults <= wire.MaxFindings {
 		f.Damage = append(f.Damage, fmt.Sprintf(format, args...))
 	}
 }
 
-// Check verifies the file's pages, every hash and signature, every large body,
-// and all that the package comment says always holds. Commands wait while the
-// pages are checked, and then go on beside it.
+// derived notes a fault that a change puts right, even after later commits.
+func (f *findings) derived(change func(*tx), format string, args ...any) {
+	f.fault(format, args...)
+	f.Mendable++
+	f.remedies = append(f.remedies, remedy{fmt.Sprintf(format, args...), change})
+}
+
+// Check verifies the file's pages, every checksum, hash and signature, every large
+// body, and all that the package comment says always holds. Commands go on beside it.
 func (s *Store) Check(ctx context.Context) (wire.Findings, error) {
-	var f findings
-	if err := s.checkPages(&f); err != nil || f.Faults > 0 {
-		return f.Findings, err
-	}
-	bodies, err := read(s, func(tx *tx) ([]kv.Key, error) {
-		newAudit(ctx, tx, &f).run()
-		return whole.Keys(tx.Tx, kv.Range{}), nil
-	})
+	flaws, err := s.inspector.Inspect(ctx)
 	if err != nil {
-		f.fault("%.300v", err)
+		return wire.Findings{}, err
 	}
-	for _, key := range bodies {
-		s.checkBody(ctx, tism.ID(key), &f)
+	f := s.examine(ctx, flaws)
+	for _, flaw := range s.mendedAtOpening {
+		f.NoteMended(flaw.String())
 	}
 	return f.Findings, ctx.Err()
 }
 
-func (s *Store) checkPages(f *findings) error {
-	// bbolt's check reads the list of free pages, which a writer changes.
-	bolt, err := s.db.Begin(true)
-	if err != nil {
-		return err
+// examine is Check, once the file's pages have been read.
+func (s *Store) examine(ctx context.Context, flaws []kv.Flaw) *findings {
+	f := new(findings)
+	for _, flaw := range flaws {
+		s.judge(flaw, f)
 	}
-	for err := range bolt.Check(bbolt.WithKVStringer(bbolt.HexKVStringer())) {
-		f.fault("%s: %.300v", File, err)
+	// bbolt cannot be trusted with a file whose structure is damaged.
+	if slices.ContainsFunc(flaws, kv.Flaw.Structural) {
+		return f
 	}
-	return bolt.Rollback()
+	// Without a record, all that it is a part of would seem wrong too.
+	if !slices.ContainsFunc(flaws, func(flaw kv.Flaw) bool { return !flaw.Mendable() }) {
+		_, err := read(s, func(tx *tx) (wire.Nothing, error) {
+			newAudit(ctx, tx, f).run()
+			return wire.Nothing{}, nil
+		})
+		if err == nil {
+			err = errors.Join(inSteps(ctx, s, entries, f.verifyEntry), inSteps(ctx, s, tisms, f.verifyTISM))
+		}
+		if err != nil {
+			f.fault("%.300v", err)
+		}
+	}
+	s.checkBodies(ctx, f)
+	return f
 }
 
-func (s *Store) checkBody(ctx context.Context, id tism.ID, f *findings) {
-	body, err := s.Body(id)
-	for index := 0; err == nil && ctx.Err() == nil && index < len(body.Chunks); index++ {
-		_, err = s.Bodies.Chunk(id, body.Envelope, index)
+// checkStep is how many records are verified in one snapshot. While one is open,
+// the file cannot reuse what is freed.
+const checkStep = 1000
+
+func inSteps[V any](ctx context.Context, s *Store, table kv.Table[V], verify func(*tx, kv.Key, V)) (err error) {
+	for after, more := kv.Key(nil), true; more && err == nil && ctx.Err() == nil; {
+		more, err = read(s, func(tx *tx) (some bool, _ error) {
+			for key, value := range table.Scan(tx.Tx, kv.Range{After: after, Limit: checkStep}) {
+				after, some = key, true
+				verify(tx, key, value)
+			}
+			return some, nil
+		})
 	}
-	f.Bodies++
-	// It is no fault that a body was deleted after the snapshot was taken.
-	if still, _ := s.Body(id); err != nil && still.Whole {
-		f.fault("body %s: %v", id, err)
+	return err
+}
+
+func (f *findings) verifyEntry(tx *tx, key kv.Key, e entry) {
+	// The audit tells of an entry that is in no target.
+	if t, ok := targets.Get(tx.Tx, e.Entry.Target[:]); ok {
+		if err := tx.item(e.Entry).Verify(e.Entry.Target, &t.Charter.Descriptor); err != nil || e.Entry.ID() != target.EntryID(key) {
+			f.fault("entry %s does not match its hash, signature or message", target.EntryID(key))
+		}
 	}
+}
+
+func (f *findings) verifyTISM(_ *tx, key kv.Key, t tism.TISM) {
+	if t.ID() != tism.ID(key) {
+		f.fault("message %s does not match its hash", tism.ID(key))
+	}
+}
+
+func (s *Store) checkBodies(ctx context.Context, f *findings) {
+	for after := kv.Key(nil); ctx.Err() == nil; {
+		some, err := read(s, func(tx *tx) ([]kv.Key, error) {
+			return whole.Keys(tx.Tx, kv.Range{After: after, Limit: checkStep}), nil
+		})
+		if err != nil {
+			f.fault("%.300v", err)
+		}
+		if len(some) == 0 {
+			return
+		}
+		for _, after = range some {
+			f.Bodies++
+			if loss, cause := s.checkBody(ctx, tism.ID(after)); cause != nil {
+				s.lose(f, loss, fmt.Sprintf("the body of message %s is damaged (%v)", loss.TISM, cause))
+			}
+		}
+	}
+}
+
+// checkBody returns the chunks that cannot be read, and why the first cannot.
+func (s *Store) checkBody(ctx context.Context, id tism.ID) (loss wire.Loss, cause error) {
+	body, _ := s.Body(id) // If its record is damaged, that has been told.
+	loss.TISM = id
+	for index := 0; ctx.Err() == nil && index < len(body.Chunks); index++ {
+		if _, err := s.Bodies.Chunk(id, body.Envelope, index); err != nil {
+			if loss.Chunks = append(loss.Chunks, index); cause == nil {
+				cause = err
+			}
+		}
+	}
+	// It is no fault that a body was deleted meanwhile.
+	if still, _ := s.Body(id); !still.Whole {
+		return loss, nil
+	}
+	return loss, cause
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"go.etcd.io/bbolt"
+
 	"example.org/ums/internal/check"
 	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
@@ -58,17 +60,37 @@ func (s stocked) edit(change func(*kv.Tx)) {
 	do(s.rig, improvised(func(tx *tx) error { change(tx.Tx); return nil }))
 }
 
+// alter changes a record as a mistake in the program would, checksums and all.
+func alter[V any](s stocked, table kv.Table[V], key kv.Key, change func(*V)) {
+	s.edit(func(tx *kv.Tx) {
+		value, _ := table.Get(tx, key)
+		change(&value)
+		table.Put(tx, key, value)
+	})
+}
+
 func TestCheckFindsEachKindOfDamage(t *testing.T) {
 	cases := []struct {
 		name, finding string
 		damage        func(stocked)
 	}{
-		{"a box", "damaged record", func(s stocked) { s.flip(s.note.Entry.Box) }},
-		{"an entry's signature", "does not match its hash, signature", func(s stocked) { s.flip(s.note.Entry.Signature[:]) }},
-		{"a small body", "does not match its hash", func(s stocked) { s.flip(s.note.TISM.Small) }},
-		{"a queued body", "does not match its hash", func(s stocked) { s.flip(s.queued.TISM.Small) }},
-		{"a policy", "owner's signature", func(s stocked) { s.flip(s.alice.Own.Charter.Policy.Signature[:]) }},
-		{"a card", "card of alice", func(s stocked) { s.flip(s.alice.Founding.Card.Signature[:]) }},
+		{"a box", "entry ", func(s stocked) { s.flip(s.note.Entry.Box) }},
+		{"a small body", "held for alice", func(s stocked) { s.flip(s.note.TISM.Small) }},
+		{"a queued body", "held for alice", func(s stocked) { s.flip(s.queued.TISM.Small) }},
+		{"a policy", `table "targets"`, func(s stocked) { s.flip(s.alice.Own.Charter.Policy.Signature[:]) }},
+		{"a card", ": alice", func(s stocked) { s.flip(s.alice.Founding.Card.Signature[:]) }},
+		{"a false entry", "does not match its hash, signature", func(s stocked) {
+			alter(s, entries, sample.IDs(s.note)[0][:], func(e *entry) { e.Entry.Signature[0]++ })
+		}},
+		{"a false message", "does not match its hash", func(s stocked) {
+			alter(s, tisms, s.queued.Entry.Pointer.TISM[:], func(t *tism.TISM) { t.Small[0]++ })
+		}},
+		{"a false policy", "owner's signature", func(s stocked) {
+			alter(s, targets, s.alice.Own.ID[:], func(t *Target) { t.Charter.Policy.Signature[0]++ })
+		}},
+		{"a false card", "card of alice", func(s stocked) {
+			alter(s, cards, kv.Word("alice"), func(c *target.Card) { c.Signature[0]++ })
+		}},
 		{"a large body", "a chunk does not match", func(s stocked) { flip(s.t, s.bodyFile(s.large), s.large.Sealed[1]) }},
 		{"a missing body", "body ", func(s stocked) { sample.Equal(s.t, "removing", os.Remove(s.bodyFile(s.large)), nil) }},
 		{"usage", "use of quotas", func(s stocked) { s.edit(func(tx *kv.Tx) { usage.Put(tx, kv.Word("alice"), 1) }) }},
@@ -126,4 +148,59 @@ func TestCheckFindsEachKindOfDamage(t *testing.T) {
 			}
 		})
 	}
+}
+
+// ruin damages more of a record than its checksums can put right.
+func (s stocked) ruin(table string, key kv.Key) {
+	var value []byte
+	check.OK(s.t, s.db.View(func(bolt *bbolt.Tx) error {
+		key, value = bolt.Bucket([]byte(table)).Cursor().Seek(key)
+		key, value = bytes.Clone(key), bytes.Clone(value)
+		return nil
+	}))
+	value[0]++
+	value[len(value)-1]++
+	check.OK(s.t, s.db.Update(func(bolt *bbolt.Tx) error { return bolt.Bucket([]byte(table)).Put(key, value) }))
+}
+
+func TestWhatIsDerivedIsRebuilt(t *testing.T) {
+	for name, damage := range map[string]func(stocked){
+		"a list's node":       func(s stocked) { s.ruin(kv.ListsTable, s.alice.Own.ID[:]) },
+		"an unreadable usage": func(s stocked) { s.ruin(string(usage), kv.Word("alice")) },
+		"a backlog":           func(s stocked) { s.ruin(string(backlogs), nil) },
+		"a wrong usage":       func(s stocked) { alter(s, usage, kv.Word("alice"), func(used *int64) { *used += 7 }) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := stock(t)
+			damage(s)
+			found := s.check()
+			sample.Equal(t, "faults, and those that can be mended", [2]int{found.Faults, found.Mendable}, [2]int{1, 1})
+			check.Sure(s.Mend(t.Context(), Thorough))
+			sample.Equal(t, "faults afterwards", s.check().Faults, 0)
+		})
+	}
+}
+
+func TestOnlyTheRightCopyReplacesWhatIsLost(t *testing.T) {
+	s := stock(t)
+	s.ruin(string(entries), sample.IDs(s.note)[0][:])
+	s.ruin(string(tisms), s.queued.Entry.Pointer.TISM[:])
+	flip(t, s.bodyFile(s.large), s.large.Sealed[1])
+	sample.Equal(t, "losses", check.Sure(s.Mend(t.Context(), Thorough)).Replaceable, 3)
+
+	due := check.Sure(s.Due(elsewhere, func(target.EntryID) bool { return false }))
+	sample.Equal(t, "the damaged post waits", len(due.Items) == 0 && due.Next != 0, true)
+
+	forged, other := s.note.Entry, *s.queued.TISM
+	forged.Box, other.Small = []byte("another box"), []byte("another body")
+	check.Is(t, "a false entry", s.Replace(wire.Replacement{Entry: &forged}), wire.Invalid)
+	check.Is(t, "a false chunk", s.Replace(wire.Replacement{Chunk: &wire.Chunk{TISM: s.large.ID(), Index: 1, Data: s.large.Sealed[0]}}), wire.Invalid)
+	check.OK(t, s.Replace(wire.Replacement{TISM: &other}))
+	sample.Equal(t, "faults after false copies", s.check().Faults, 3)
+
+	check.OK(t, s.Replace(wire.Replacement{Entry: &s.note.Entry}))
+	check.OK(t, s.Replace(wire.Replacement{TISM: s.queued.TISM}))
+	check.OK(t, s.Replace(wire.Replacement{Chunk: &wire.Chunk{TISM: s.large.ID(), Index: 1, Data: s.large.Sealed[1]}}))
+	sample.Equal(t, "faults after true ones", s.check().Faults, 0)
+	sample.Equal(t, "wounds", len(check.Sure(s.Wounds(wire.Loss{}))), 0)
 }

@@ -9,9 +9,11 @@ import (
 )
 
 // Free returns how many bytes the store's disk has room for.
-func (s *Store) Free() (int64, error) {
+func (s *Store) Free() (int64, error) { return freeIn(s.config.Dir) }
+
+func freeIn(dir string) (int64, error) {
 	var stat syscall.Statfs_t
-	err := syscall.Statfs(s.config.Dir, &stat)
+	err := syscall.Statfs(dir, &stat)
 	return int64(stat.Bavail * uint64(stat.Bsize)), err
 }
 
@@ -40,12 +42,11 @@ const scrubEvery = time.Second
 
 // scrub is the writer's to call.
 func (s *Store) scrub() {
-	if s.unsure {
+	if s.settle() != nil {
 		return
 	}
 	if err := s.scrubber.Step(s.db); err != nil {
-		// It tries again only after a commit has worked.
-		s.unsure = true
+		s.runway.Doubt()
 		s.config.Log.Error("cannot wipe deleted mail from the database's free pages", "error", err)
 	}
 }

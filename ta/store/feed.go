@@ -50,6 +50,9 @@ func (s *Store) Feed(device Device, request wire.SyncRequest) (wire.Feed, error)
 				waiting = tx.enqueue(waiting, first.topic, first.seq)
 			}
 		}
+		if !feed.More && !device.SendOnly {
+			feed.Losses = tx.lossesOf(device.Account)
+		}
 		return feed, nil
 	})
 }
@@ -88,9 +91,10 @@ func insertNext(waiting []next, n next) []next {
 func (tx *tx) expand(e event, device Device) (wire.Event, int64) {
 	switch {
 	case e.Entry != target.EntryID{}:
-		stored, _ := entries.Get(tx.Tx, e.Entry[:])
-		item := tx.item(stored.Entry)
-		return wire.Event{Item: &item}, item.Weight()
+		// One that is damaged keeps no other back. See [tx.heal].
+		if item, ok := tx.readable(e.Entry); ok {
+			return wire.Event{Item: &item}, item.Weight()
+		}
 	case e.Charter != target.ID{}:
 		t, _ := targets.Get(tx.Tx, e.Charter[:])
 		return wire.Event{Charter: &t.Charter}, 3 * targetWeight

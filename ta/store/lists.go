@@ -32,8 +32,12 @@ func (s *Store) fetch(wanted []target.EntryID, allowed func(target.ID) bool) (wi
 		var fetched wire.Fetched
 		var budget wire.Budget
 		for _, entryID := range wanted {
-			if e, ok := entries.Get(tx.Tx, entryID[:]); ok && allowed(e.Entry.Target) {
-				item := tx.item(e.Entry)
+			item, ok := tx.readable(entryID)
+			// One that is damaged keeps no other back, but by itself must not seem to be gone.
+			if !ok && len(wanted) == 1 && entries.Has(tx.Tx, entryID[:]) {
+				return fetched, damage("entry %s or its message cannot be read", entryID)
+			}
+			if ok && allowed(item.Entry.Target) {
 				if !budget.Take(item.Weight()) {
 					break
 				}

@@ -34,7 +34,12 @@ func (s *Store) Due(domain keys.Domain, skip func(target.EntryID) bool) (Due, er
 			_, next := queuePlace(key)
 			if next <= tx.now {
 				p := tx.queued(id)
-				if item := tx.item(*p.Entry); budget.Take(item.Weight()) {
+				item, ok := tx.readableItem(*p.Entry)
+				if !ok {
+					due.Next = next // It waits to be mended, and keeps no other back.
+					continue
+				}
+				if budget.Take(item.Weight()) {
 					if tx.withdrawn(p) {
 						due.Withdrawn = append(due.Withdrawn, id)
 					} else {
@@ -82,7 +87,12 @@ func (s *Store) DueMail(domain keys.Domain, skip func(target.EntryID) bool) (Due
 			}
 			looked++
 			if p := tx.queued(id); looked == 1 {
-				due.From, due.Items = p.Account, []target.Item{tx.item(*p.Entry)}
+				item, ok := tx.readableItem(*p.Entry)
+				if !ok {
+					looked, due.Next = 0, tx.now // It waits to be mended, and keeps no other back.
+					continue
+				}
+				due.From, due.Items, due.Next = p.Account, []target.Item{item}, 0
 				if due.Mailing = p.Mailing; p.Mailing != nil {
 					if tx.withdrawn(p) {
 						due.Withdrawn = []target.EntryID{id}

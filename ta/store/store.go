@@ -76,15 +76,36 @@ type Store struct {
 	jobs    chan *job
 	closing chan struct{}
 	writer  sync.WaitGroup // the one goroutine, which Close stops
-	// unsure is the writer's note that a commit failed, so that what it reads
-	// may not be on disk.
-	unsure bool
 	// synced is the last sequence number that is known to be on disk. bbolt shows a
 	// commit to readers a moment before that.
 	synced atomic.Uint64
 	// These are the writer's alone.
 	runway   *kv.Runway
 	scrubber *kv.Scrubber
+	reserve  reserve
+	// unsure is a commit that failed, and may yet take effect.
+	unsure *commit
+
+	inspector       kv.Inspector
+	mendedAtOpening []kv.Flaw
+	mending         sync.Mutex // keeps a remedy from being applied twice
+	// flawed is set when a transaction meets damage, and suspects has the ID of each
+	// body that could not be read.
+	flawed   atomic.Bool
+	suspects sync.Map
+}
+
+// leastWait stands for none, since to bbolt a zero means for ever.
+const leastWait = time.Millisecond
+
+func explainOpening(path string, err error) error {
+	switch {
+	case errors.Is(err, bolterrors.ErrTimeout):
+		return ErrInUse
+	case errors.Is(err, kv.ErrDamaged):
+		return fmt.Errorf("%s is %w; keep it, and put back a whole copy", path, err)
+	}
+	return fmt.Errorf("opening %s: %w", File, err)
 }
 
 // openFile waits for whoever has the database. If that was [Compact], the path
@@ -92,18 +113,17 @@ type Store struct {
 func openFile(dir string, wait time.Duration) (*bbolt.DB, *kv.Runway, error) {
 	path := filepath.Join(dir, File)
 	before, absent := os.Stat(path)
+	mapped := int64(mapSize)
+	if absent == nil {
+		mapped = min(max(mapped, 2*before.Size()), math.MaxInt/2)
+	}
 	db, runway, err := kv.OpenWithRunway(path, bbolt.Options{
-		Timeout:         max(wait, time.Millisecond),
+		Timeout:         max(wait, leastWait),
 		FreelistType:    bbolt.FreelistMapType,
-		InitialMmapSize: mapSize,
+		InitialMmapSize: int(mapped),
 	})
-	switch {
-	case errors.Is(err, bolterrors.ErrTimeout):
-		return nil, nil, ErrInUse
-	case errors.Is(err, kv.ErrDamaged):
-		return nil, nil, fmt.Errorf("%s is %w; keep it, and put back a whole copy", path, err)
-	case err != nil:
-		return nil, nil, fmt.Errorf("opening %s: %w", File, err)
+	if err != nil {
+		return nil, nil, explainOpening(path, err)
 	}
 	if now, err := os.Stat(path); err == nil && absent == nil && !os.SameFile(before, now) {
 		if err := db.Close(); err != nil {
@@ -118,6 +138,10 @@ func openFile(dir string, wait time.Duration) (*bbolt.DB, *kv.Runway, error) {
 
 // Open opens the store in a directory, making it if need be.
 func Open(config Config) (*Store, error) {
+	mended, err := readyFile(config)
+	if err != nil {
+		return nil, err
+	}
 	db, runway, err := openFile(config.Dir, config.Wait)
 	if err != nil {
 		return nil, err
@@ -130,6 +154,8 @@ func Open(config Config) (*Store, error) {
 		scrubber: runway.Scrubber(),
 		jobs:     make(chan *job),
 		closing:  make(chan struct{}),
+
+		inspector: runway.Inspector(db), mendedAtOpening: mended,
 	}
 	if err := s.prepare(); err != nil {
 		return nil, errors.Join(err, db.Close())
@@ -212,16 +238,23 @@ func (s *Store) run(bolt *bbolt.Tx, f func(*tx) error) error {
 	return kv.Run(bolt, nil, func(t *kv.Tx) error {
 		s.dumps.Watch(t)
 		tx := &tx{Tx: t, lists: kv.NewLists(t), domain: s.config.Domain, now: tism.At(s.config.Clock()), cache: s.config.Cache, directory: s.config.Directory, offer: s.config.Offer}
-		return tx.attempt(f)
+		err := tx.attempt(f)
+		if t.Flawed() || errors.Is(t.Err(), errPanic) {
+			s.flawed.Store(true)
+		}
+		return err
 	})
 }
+
+var errPanic = errors.New("panic")
 
 // attempt calls f. A panic, which is how bbolt reports a damaged page, dooms the
 // transaction and not the server.
 func (tx *tx) attempt(f func(*tx) error) error {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if cause := recover(); cause != nil {
-			tx.Fail(fmt.Errorf("panic: %v\n%s", cause, debug.Stack()))
+			tx.Fail(fmt.Errorf("%w: %v\n%s", errPanic, cause, debug.Stack()))
 		}
 	}()
 	return f(tx)

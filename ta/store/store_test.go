@@ -28,7 +28,7 @@ func TestOpenRefusesAStoreThatIsNotItsOwn(t *testing.T) {
 func TestOpenRefusesANewerFormat(t *testing.T) {
 	r := newRig(t)
 	do(r, improvised(func(tx *tx) error {
-		identities.Put(tx.Tx, only, identity{format + 1, here, r.config.Key})
+		identities.Put(tx.Tx, only, identity{Format + 1, here, r.config.Key})
 		return nil
 	}))
 	r.reopen(func(c *Config) {

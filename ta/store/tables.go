@@ -49,6 +49,8 @@ const (
 	leases kv.Table[tism.Time] = "leases" // TISM, payer
 	whole  kv.Table[kv.Mark]   = "bodies" // TISM whose body file is whole
 
+	wounds kv.Table[Wound] = "wounds" // TISM, entry; one of them zero
+
 	postings kv.Table[posting]        = "postings" // entry
 	queue    kv.Table[target.EntryID] = "queue"    // destination, time of the next try, entry
 	backlogs kv.Table[int]            = "backlogs" // name, domain for which it has posts queued

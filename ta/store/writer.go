@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"syscall"
 	"time"
 
+	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
@@ -129,6 +131,10 @@ func (s *Store) commit(batch []*job) (int, error) {
 	if err != nil {
 		return len(batch), err
 	}
+	s.reserve.tend(s.config, free)
+	if err := s.settle(); err != nil {
+		return len(batch), err
+	}
 	bolt, err := s.db.Begin(true)
 	if err != nil {
 		return len(batch), err
@@ -152,25 +158,62 @@ func (s *Store) commit(batch []*job) (int, error) {
 		return count, errors.Join(errSpoiled, bolt.Rollback())
 	case err != nil:
 		return count, errors.Join(err, bolt.Rollback())
-	case applied.Writes() == 0 && !s.unsure:
+	case applied.Writes() == 0:
 		s.removeBodies(unheld)
 		return count, bolt.Rollback()
 	}
-	began := time.Now()
-	s.runway.Extend(bolt)
-	err = bolt.Commit()
+	began, c := time.Now(), &commit{bolt.ID(), head.Seq, unheld, applied.erased, applied.changes.distinct()}
+	err = s.runway.Commit(bolt)
 	if s.config.Committed != nil {
 		s.config.Committed(time.Since(began))
 	}
-	if s.unsure = err != nil; s.unsure {
-		return count, fmt.Errorf("committing: %w", err)
+	if err != nil {
+		s.unsure = c
+		return count, s.commitError(err)
 	}
-	s.synced.Store(head.Seq)
-	if s.removeBodies(unheld); applied.erased {
+	s.conclude(c)
+	return count, nil
+}
+
+// commit is what remains to be done once a transaction is on disk.
+type commit struct {
+	id      int
+	seq     uint64
+	unheld  []tism.ID
+	erased  bool
+	changes Changes
+}
+
+func (s *Store) conclude(c *commit) {
+	s.synced.Store(c.seq)
+	if s.removeBodies(c.unheld); c.erased {
 		s.scrubber.Want()
 	}
-	s.config.Notify(applied.changes.distinct())
-	return count, nil
+	s.config.Notify(c.changes)
+}
+
+// settle makes sure, after a failure, that what commands will read is on disk. One
+// that finds its work done writes nothing, and is answered on the strength of that.
+func (s *Store) settle() error {
+	if err := s.runway.Settle(s.db); err != nil {
+		return s.commitError(err)
+	}
+	if c := s.unsure; c != nil {
+		if s.unsure = nil; kv.Latest(s.db) == c.id {
+			s.conclude(c)
+		}
+	}
+	return nil
+}
+
+func (s *Store) commitError(err error) error {
+	if errors.Is(err, syscall.ENOSPC) {
+		return diskFull(s.config.Domain)
+	}
+	if errors.Is(err, kv.ErrDamaged) {
+		s.flawed.Store(true)
+	}
+	return fmt.Errorf("writing to %s: %w", File, err)
 }
 
 // applySome applies jobs until the commit is full or one fails halfway. It

@@ -161,4 +161,11 @@ type Findings struct {
 	// Faults counts the damage; Damage describes the first of it.
 	Faults int      `cbor:"5,keyasint"`
 	Damage []string `cbor:"6,keyasint,omitempty"`
+	// Mendable counts the faults that [Mend] puts right from the store itself, and
+	// Replaceable those for which it needs a copy.
+	Mendable    int `cbor:"7,keyasint,omitempty"`
+	Replaceable int `cbor:"8,keyasint,omitempty"`
+	// Mends counts the faults that were put right; Mended describes the first of them.
+	Mends  int      `cbor:"9,keyasint,omitempty"`
+	Mended []string `cbor:"10,keyasint,omitempty"`
 }

@@ -52,6 +52,8 @@ type Feed struct {
 	Notes bool `cbor:"12,keyasint,omitempty"`
 	// Moves counts the account's, for a device that has slept through a move and a move back.
 	Moves int `cbor:"13,keyasint,omitempty"`
+	// Losses are for the device to [Supply], if it can.
+	Losses []Loss `cbor:"20,keyasint,omitempty"`
 }
 
 // Event has exactly one field set.

@@ -90,6 +90,9 @@ func (f *File) Update(change func(*kv.Tx) error, committed func()) error {
 	if f.held != nil {
 		f.writing.Lock()
 		defer f.writing.Unlock()
+		if err := f.runway.Settle(f.held); err != nil {
+			return fmt.Errorf("writing %s: %w", f.path, err)
+		}
 		return f.update(f.held, change, committed)
 	}
 	lock := f.lock()
@@ -121,9 +124,11 @@ func (f *File) update(db *bbolt.DB, change func(*kv.Tx) error, committed func())
 		return err
 	}
 	if f.held != nil {
-		f.runway.Extend(bolt)
+		err = f.runway.Commit(bolt)
+	} else {
+		err = bolt.Commit()
 	}
-	if err = bolt.Commit(); err == nil && first {
+	if err == nil && first {
 		err = durable.SyncDir(filepath.Dir(f.path))
 	}
 	if err != nil {

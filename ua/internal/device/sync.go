@@ -101,6 +101,7 @@ func (d *Device) readFeed(ctx context.Context, behind lags) (direct []wire.Direc
 			return nil, err
 		}
 		d.compareClocks(feed.Now)
+		d.supply(ctx, feed.Losses)
 		for i := 0; i < len(feed.Stale) && request.Refresh; i++ {
 			d.noteLag(behind, feed.Stale[i].Target, feed.Stale[i].Reason.Tamed())
 		}

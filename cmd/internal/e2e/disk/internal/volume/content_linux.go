@@ -73,6 +73,15 @@ func (c *content) soil(page int64) error {
 	return nil
 }
 
+func (v *volume) allocate(c *content, page int64) bool {
+	if v.free == 0 {
+		return false
+	}
+	c.allocated[page] = true
+	v.free--
+	return true
+}
+
 // write stops short at the first page for which there is no room.
 func (v *volume) write(c *content, data []byte, at int64) (int, error) {
 	if v.strikes(&v.writes) {
@@ -90,8 +99,7 @@ func (v *volume) write(c *content, data []byte, at int64) (int, error) {
 			return 0, err
 		}
 		if !c.allocated[page] {
-			c.allocated[page] = true
-			v.free--
+			v.allocate(c, page)
 		}
 	}
 	c.size = max(c.size, at+int64(len(data)))

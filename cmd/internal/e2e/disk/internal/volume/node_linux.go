@@ -207,3 +207,20 @@ func (n *node) Fsync(context.Context, fs.FileHandle, uint32) syscall.Errno {
 		return syscall.EIO
 	})
 }
+
+// Allocate knows only how to take room and keep the size.
+func (n *node) Allocate(_ context.Context, _ fs.FileHandle, at, size uint64, mode uint32) syscall.Errno {
+	return n.do(func() error {
+		const keepSize = 0x01
+		if mode != keepSize {
+			return syscall.EOPNOTSUPP
+		}
+		for page := int64(at / pageSize); page*pageSize < int64(at+size); page++ {
+			if !n.at.allocated[page] && !n.v.allocate(n.at.content, page) {
+				n.v.failures++
+				return syscall.ENOSPC
+			}
+		}
+		return nil
+	})
+}

@@ -1,0 +1,3 @@
+// Package disks tests real servers on disks that lose power, fail, fill up and
+// flip bytes.
+package disks
