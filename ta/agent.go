@@ -6,12 +6,10 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
-	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"example.org/ums/internal/durable"
 	"example.org/ums/keys"
 	"example.org/ums/replication/choice"
 	"example.org/ums/ta/aliasing"
@@ -226,7 +224,7 @@ func (a *Agent) Listen(address string) error {
 	a.notes.RouteAll()
 	a.router.Start()
 	a.work.Go(func() { a.notes.Run(a.ctx) })
-	return cmp.Or(err, durable.WriteFile(filepath.Join(a.config.Dir, addressFile), []byte(server.Address())))
+	return cmp.Or(err, noteAddress(a.config.Dir, server.Address()))
 }
 
 // Address returns where the agent listens, once it does.

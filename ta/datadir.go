@@ -38,6 +38,16 @@ type agentKeys struct {
 func (k agentKeys) agent() keys.Signer    { return k.Secret.Derive("agent").Signer() }
 func (k agentKeys) operator() keys.Signer { return k.Secret.Derive("operator").Signer() }
 
+// noteAddress writes nothing if the address is as it was, so that an agent can
+// start on a full disk.
+func noteAddress(dir, address string) error {
+	path := filepath.Join(dir, addressFile)
+	if was, _ := os.ReadFile(path); string(was) == address {
+		return nil
+	}
+	return durable.WriteFile(path, []byte(address))
+}
+
 // CheckVacant returns an error if a directory has any part of an agent.
 func CheckVacant(dir string) error {
 	for _, name := range []string{keyFile, store.File} {

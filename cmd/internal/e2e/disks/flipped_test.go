@@ -97,8 +97,9 @@ func TestAMailClientIsNeverGivenADamagedChunk(t *testing.T) {
 		t.Error("all the mail was read")
 	}
 	wantDamage(t, s.Server, "carol", "umsd restore", "--mend")
-	disk.Flip(t, path, large/2, 1)
-	s.wantAllConfirmed()
+	// The gateway remembers the message that broke off, and serves the others.
+	counts, _ := s.mailbox()
+	check.Equal(t, "mail that is read", fmt.Sprint(counts), fmt.Sprintf("map[mail 1 of %d:1]", small))
 }
 
 func TestARuinedMessageKeepsNoOtherBackAndIsReplaced(t *testing.T) {
@@ -126,10 +127,12 @@ func TestARuinedEntryIsReplacedFromAMirrorOrADevice(t *testing.T) {
 	t.Parallel()
 	w := rig.NewWorld(t)
 	w.Alice.Ums("new", "group", "plans", "--mirror", "b.example")
-	w.Alice.Send("plans", "-s", "hello", "-m", "hello", "--wait")
-	rig.Await(t, "the mirror has the post", func() bool { return strings.Contains(w.B.Umsd("check"), "messages 1,") })
+	for range 4 {
+		w.Alice.Send("plans", "-s", "hello", "-m", "hello", "--wait")
+	}
+	rig.Await(t, "the mirror has the posts", func() bool { return strings.Contains(w.B.Umsd("check"), "messages 4,") })
 	w.B.Stop()
-	post := rig.Only(t, disk.Rows(t, w.B.Dir, "entries"))
+	post := disk.Rows(t, w.B.Dir, "entries")[0]
 	ruin(t, w.B, post)
 	rig.WantContains(t, w.B.Umsd("check", "--mend"), "from another server")
 

@@ -186,7 +186,7 @@ func (s *site) mailbox() (map[string]int, error) {
 			}
 			whole := &imap.FetchItemBodySection{Peek: true}
 			messages, err := client.Fetch(imap.UIDSet{{Start: 1}}, &imap.FetchOptions{Envelope: true, BodySection: []*imap.FetchItemBodySection{whole}}).Collect()
-			if err != nil {
+			if _, refused := errors.AsType[*imap.Error](err); err != nil && !refused {
 				return err
 			}
 			for _, m := range messages {
@@ -197,6 +197,9 @@ func (s *site) mailbox() (map[string]int, error) {
 				if !strings.HasSuffix(string(m.FindBodySection(whole)), "\r\n\r\n"+text(m.Envelope.Subject)) {
 					s.t.Errorf("%q is not as it was sent", m.Envelope.Subject)
 				}
+			}
+			if err != nil {
+				return err
 			}
 		}
 		return nil
