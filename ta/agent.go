@@ -122,6 +122,8 @@ type Agent struct {
 
 	site atomic.Pointer[wire.Site] // nil until SetSite
 
+	quota atomic.Int64 // replaces the Config's, once SetRoom has set it
+
 	ctx  context.Context // ends at Close
 	stop context.CancelFunc
 	work sync.WaitGroup // goroutines that end with ctx

@@ -19,7 +19,7 @@ func (a *Agent) addUser(_ context.Context, _ caller, request wire.AddUserRequest
 }
 
 func (a *Agent) quotaFor(request wire.AddUserRequest) int64 {
-	return cmp.Or(max(request.Quota, 0), a.config.Quota)
+	return cmp.Or(max(request.Quota, 0), a.quota.Load(), a.config.Quota)
 }
 
 func (a *Agent) setQuota(_ context.Context, _ caller, account wire.Account) (wire.Account, error) {

@@ -1,6 +1,8 @@
 package ta
 
 import (
+	"cmp"
+
 	"example.org/ums/ta/journal"
 	"example.org/ums/ta/store"
 )
@@ -33,4 +35,10 @@ func (a *Agent) Survey() (store.Survey, error) { return a.store.Survey() }
 func (a *Agent) Probe() error {
 	_, err := store.Do(a.store, store.Probe{})
 	return err
+}
+
+// SetRoom changes the Quota and the Headroom of the agent's [Config], at any time.
+func (a *Agent) SetRoom(quota, headroom int64) {
+	a.quota.Store(cmp.Or(quota, DefaultQuota))
+	a.store.SetHeadroom(cmp.Or(headroom, DefaultHeadroom))
 }

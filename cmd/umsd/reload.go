@@ -39,6 +39,7 @@ func (s *service) reload() error {
 	if was := s.applied.Mail; s.mx != nil && (next.Mail.MaxSize != was.MaxSize || !slices.Equal(next.Mail.Milters, was.Milters)) {
 		s.mx.Relieve(s.newMX(next.Mail))
 	}
+	s.agent.SetRoom(int64(next.Quota), int64(next.Headroom))
 	s.book.Set(next.LogLevel.level, next.LogFormat.json)
 
 	changed := slices.DeleteFunc(differences(s.applied, next), func(name string) bool { return !s.canChange(name, next) })
@@ -62,7 +63,7 @@ func (s *service) canChange(name string, next settings) bool {
 		settled := s.TLS.ACME || s.TLS.CertFile == "" && s.Web.Listen.text != ""
 		return !settled && s.certificates != nil && next.TLS.CertFile != ""
 	}
-	return slices.Contains([]string{"log_level", "log_format", "mail.max_size", "mail.milters"}, name)
+	return slices.Contains([]string{"quota", "headroom", "log_level", "log_format", "mail.max_size", "mail.milters"}, name)
 }
 
 // differences names the settings that are not the same in both, as in "mail.max_size".

@@ -21,7 +21,7 @@ func freeIn(dir string) (int64, error) {
 // A lease reserves quota and no disk, so each chunk must ask.
 func (s *Store) Room(size int) error {
 	free, err := s.Free()
-	if err == nil && free-s.config.Headroom < int64(size) {
+	if err == nil && free-s.Headroom() < int64(size) {
 		return diskFull(s.config.Domain)
 	}
 	return err
@@ -34,7 +34,7 @@ func diskFull(domain keys.Domain) error {
 // Crowded reports whether the disk is down to its headroom.
 func (s *Store) Crowded() bool {
 	free, err := s.Free()
-	return err == nil && free < s.config.Headroom
+	return err == nil && free < s.Headroom()
 }
 
 // scrubEvery is the pause between steps at wiping deleted mail from the file.

@@ -79,6 +79,8 @@ type Store struct {
 	// synced is the last sequence number that is known to be on disk. bbolt shows a
 	// commit to readers a moment before that.
 	synced atomic.Uint64
+	// headroom is the Config's, until SetHeadroom.
+	headroom atomic.Int64
 	// These are the writer's alone.
 	runway   *kv.Runway
 	scrubber *kv.Scrubber
@@ -161,6 +163,7 @@ func Open(config Config) (*Store, error) {
 		return nil, errors.Join(err, db.Close())
 	}
 	s.scrubber.Want() // The last run may have ended before its sweep did.
+	s.SetHeadroom(config.Headroom)
 	s.writer.Go(s.write)
 	return s, nil
 }

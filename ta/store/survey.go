@@ -78,7 +78,10 @@ func (tx *tx) backlog(to Destination) (b Backlog) {
 }
 
 // Headroom returns the disk space that is kept free for reading and deleting.
-func (s *Store) Headroom() int64 { return s.config.Headroom }
+func (s *Store) Headroom() int64 { return s.headroom.Load() }
+
+// SetHeadroom changes that from the next commit on.
+func (s *Store) SetHeadroom(size int64) { s.headroom.Store(size) }
 
 // Probe changes nothing. It costs a commit only after one has failed.
 type Probe struct{}

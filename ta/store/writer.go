@@ -144,7 +144,7 @@ func (s *Store) commit(batch []*job) (int, error) {
 	var head wire.Cursor
 	count, sound := len(batch), true
 	err = s.run(bolt, func(tx *tx) error {
-		applied, tx.spare = tx, free-s.config.Headroom
+		applied, tx.spare = tx, free-s.Headroom()
 		if count, sound = tx.applySome(batch); sound {
 			tx.lists.Flush()
 			tx.findReaders()

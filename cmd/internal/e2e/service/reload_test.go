@@ -75,6 +75,23 @@ func TestAReloadChangesSettingsAndDropsNobody(t *testing.T) {
 	s.Exits(0)
 }
 
+func TestAReloadChangesTheQuotaAndTheHeadroom(t *testing.T) {
+	s := newSite(t, "mx")
+	s.open()
+	s.Configure(`#quota = "10 GiB"`, `quota = "3 GiB"`)
+	rig.WantContains(t, s.reload(), "changed=quota\n")
+	s.Umsd("user", "add", "carol", "--hosted")
+	rig.WantContains(t, s.Umsd("user", "ls"), "3.0 GiB")
+
+	s.Configure(`#headroom = "256 MiB"`, `headroom = "900 TiB"`)
+	s.reload()
+	s.awaitReadiness("503 the disk is nearly full")
+	mx := s.greet("mx").send("MAIL FROM:<x@far.example>", "RCPT TO:<carol@a.example>").until("^452 ")
+	s.Configure(`headroom = "900 TiB"`)
+	s.reload()
+	mx.send("RSET").mail("x@far.example", "carol@a.example", "Subject: again", "").until("^250 ")
+}
+
 func TestAMistakeChangesNothing(t *testing.T) {
 	s := newSite(t, "mx")
 	s.open()
