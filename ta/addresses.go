@@ -3,7 +3,6 @@ package ta
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"example.org/ums/keys"
@@ -80,10 +79,7 @@ func (a *Agent) expand(ctx context.Context, from caller, address keys.Address) (
 func (a *Agent) askExpansion(ctx context.Context, address keys.Address) ([]keys.Address, error) {
 	found, err := peers.Ask(ctx, a.peers, address.Domain(), wire.Expand, address)
 	malformed := func(user keys.Address) bool { return user.Check() != nil }
-	switch {
-	case errors.Is(err, wire.Unsupported):
-		return nil, notShared(address)
-	case err == nil && (len(found) == 0 || len(found) > wire.MaxItems || slices.ContainsFunc(found, malformed)):
+	if err == nil && (len(found) == 0 || len(found) > wire.MaxItems || slices.ContainsFunc(found, malformed)) {
 		return nil, wire.Unavailable.Errorf("%s gave no sound list of users for %s", address.Domain(), address)
 	}
 	return found, err

@@ -33,6 +33,7 @@ import (
 	"example.org/ums/ta/spread"
 	"example.org/ums/ta/store"
 	"example.org/ums/ta/wire"
+	"example.org/ums/ta/wire/link"
 	"example.org/ums/tism"
 )
 
@@ -73,6 +74,8 @@ type Config struct {
 	// Lease is how long the agent stays a member of its tree while it is away. Zero
 	// stands for [members.DefaultLease].
 	Lease time.Duration
+	// Versions are those of the protocol that it speaks. Zero stands for [link.Spoken].
+	Versions link.Versions
 	// Discover allows other agents to be found through DNS.
 	Discover  bool
 	Discovery discover.Config
@@ -165,7 +168,7 @@ func open(config Config, own agentKeys, wait time.Duration) (*Agent, error) {
 	}
 	a.ctx, a.stop = context.WithCancel(context.Background())
 	a.peers = peers.New(a.ctx, peers.Config{
-		Domain: config.Domain, Signer: a.signer, Store: a.store,
+		Domain: config.Domain, Signer: a.signer, Store: a.store, Versions: config.Versions,
 		Finder: discover.New(config.Discovery), Discover: config.Discover, Choice: config.Choice, Clock: config.Clock,
 	})
 	if err := a.openRoll(); err != nil {
@@ -197,7 +200,7 @@ func (a *Agent) Listen(address string) error {
 	a.useTree()
 	ready := make(chan struct{})
 	server, err := bus.Start(bus.Config{
-		Listen: address, Signer: a.signer, Admit: a.admit, Log: a.config.Log,
+		Listen: address, Signer: a.signer, Admit: a.admit, Versions: a.config.Versions, Log: a.config.Log,
 		Handle: func(ctx context.Context, request bus.Request) []byte {
 			<-ready
 			return a.handle(ctx, request)

@@ -31,7 +31,7 @@ func (a *Agent) Console() wire.Caller { return inProcess{a} }
 type inProcess struct{ agent *Agent }
 
 func (c inProcess) Request(ctx context.Context, op string, body []byte) ([]byte, error) {
-	request := bus.Request{Lane: link.Operator, Key: c.agent.operator, Op: op, Body: body}
+	request := bus.Request{Lane: link.Operator, Key: c.agent.operator, Version: link.Spoken().Newest, Op: op, Body: body}
 	return c.agent.handle(ctx, request), nil
 }
 

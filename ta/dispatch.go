@@ -262,7 +262,7 @@ func (a *Agent) serve(ctx context.Context, request bus.Request) ([]byte, error) 
 	case err != nil:
 		return nil, err
 	case !known:
-		return nil, wire.Unsupported.Errorf("%s does not know the operation %q", a.config.Domain, request.Op)
+		return nil, wire.UnknownOp.Errorf("the server of %s does not know the operation %q; its operator must upgrade umsd and restart it", a.config.Domain, request.Op)
 	case route.allowed&from.role != 0:
 		return route.serve(ctx, from, request.Body)
 	case from.role == member && route.allowed&peer != 0:

@@ -109,7 +109,7 @@ func TestEachRoleAgainstEachOperation(t *testing.T) {
 			}
 			sample.Equal(t, role+" asks for "+op, kindOfReply(t, caller, op, []byte{0xff}), want)
 		}
-		sample.Equal(t, role+" asks for the unknown", kindOfReply(t, caller, "unknown", nil), wire.Unsupported)
+		sample.Equal(t, role+" asks for the unknown", kindOfReply(t, caller, "unknown", nil), wire.UnknownOp)
 	}
 }
 

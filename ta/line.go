@@ -53,7 +53,7 @@ func (l *localLine) Request(ctx context.Context, op string, body []byte) ([]byte
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(l.life, cancel)()
-	return l.agent.handle(ctx, bus.Request{Lane: link.Device, Key: l.device.Key, Op: op, Body: body}), nil
+	return l.agent.handle(ctx, bus.Request{Lane: link.Device, Key: l.device.Key, Version: link.Spoken().Newest, Op: op, Body: body}), nil
 }
 
 func (l *localLine) Wakes() (<-chan struct{}, error) {

@@ -65,9 +65,7 @@ func (d *Desk) Find(ctx context.Context, q wire.AliasQuery) (found wire.FoundAli
 // ask takes a false answer for an outage, so that it sends no mail another way.
 func (d *Desk) ask(ctx context.Context, domain keys.Domain, q wire.AliasQuery, issuers []keys.Public) (version, error) {
 	found, err := peers.Ask(ctx, d.config.Peers, domain, wire.FindAlias, q)
-	if errors.Is(err, wire.Unsupported) {
-		return version{}, notAlias(q.Address)
-	} else if err != nil {
+	if err != nil {
 		return version{}, err
 	}
 	a, err := alias.Read(found.Record, q.Address, issuers, d.now())

@@ -14,6 +14,7 @@ import (
 type client struct {
 	socket  net.Conn
 	address netip.Prefix
+	version link.Version
 
 	// Set at login, under the roster's mutex, and constant afterwards.
 	id          uint64

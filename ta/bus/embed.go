@@ -61,7 +61,7 @@ func (s *Server) options() (*server.Options, error) {
 		DontListen: true, // until embed says so
 		NoSigs:     true,
 
-		TLSConfig:                  doorman{s}.tlsConfig(),
+		TLSConfig:                  s.tlsConfig,
 		TLSTimeout:                 loginTimeout.Seconds(),
 		AuthTimeout:                loginTimeout.Seconds(),
 		CustomClientAuthentication: doorman{s},

@@ -121,7 +121,7 @@ type raw struct {
 func clientTLS(signer keys.Signer) *tls.Config {
 	return &tls.Config{
 		InsecureSkipVerify: true,
-		NextProtos:         []string{link.ALPN},
+		NextProtos:         link.Spoken().Offer(),
 		Certificates:       []tls.Certificate{signer.TLSCertificate()},
 	}
 }

@@ -56,13 +56,13 @@ func (l laneReader) receive(message *nats.Msg) {
 	case tooLarge:
 		l.answer(e, link.StatusTooLarge, nil)
 	case flooding:
-		l.log.Warn("cut off a flooding client", "lane", e.lane, "key", e.key)
+		l.floods.Do(func() { l.log.Warn("cut off a flooding client", "lane", e.lane, "key", e.key) })
 	case ignore:
 	}
 }
 
 func (l laneReader) serve(f *flight, e envelope, body []byte) {
-	status, reply := l.call(Request{Lane: e.lane, Key: e.key, Op: e.op, Body: body})
+	status, reply := l.call(Request{Lane: e.lane, Key: e.key, Version: f.client.version, Op: e.op, Body: body})
 	if len(reply) > smallReply {
 		l.roster.hold(f, len(reply))
 		f.client.replying.Lock()

@@ -16,10 +16,9 @@ import (
 // doorman decides who gets in, first in the TLS handshake and then at CONNECT.
 type doorman struct{ *Server }
 
-func (d doorman) tlsConfig() *tls.Config {
+func (d doorman) newTLSConfig() *tls.Config {
 	return &tls.Config{
 		MinVersion:   tls.VersionTLS13,
-		NextProtos:   []string{link.ALPN},
 		Certificates: []tls.Certificate{d.config.Signer.TLSCertificate()},
 		ClientAuth:   tls.RequireAnyClientCert,
 		// Every connection proves its key afresh.
@@ -32,15 +31,25 @@ func (d doorman) tlsConfig() *tls.Config {
 // greet runs before any costly cryptography. It is also the only place where
 // nats-server lets its host see a client's socket.
 func (d doorman) greet(hello *tls.ClientHelloInfo) (*tls.Config, error) {
-	if !d.roster.arrive(hello.Conn) {
+	chosen := d.config.Versions.Choose(hello.SupportedProtos)
+	version, err := link.Agreed(chosen)
+	if !d.roster.arrive(hello.Conn, version) {
 		return nil, errors.New("too many logins from one address")
 	}
-	return nil, nil
+	if errors.Is(err, link.ErrOldServer) {
+		d.mismatches.Do(func() {
+			d.log.Warn("turned away a client that offers only newer versions of the protocol; upgrade umsd", "from", hello.Conn.RemoteAddr())
+		})
+	}
+	// Even a refusal goes through the handshake, so that the client can believe it.
+	config := d.tlsConfig.Clone()
+	config.NextProtos = []string{chosen}
+	return config, nil
 }
 
 func checkHandshake(state tls.ConnectionState) error {
-	if state.NegotiatedProtocol != link.ALPN {
-		return errors.New("the client does not speak " + link.ALPN)
+	if _, err := link.Agreed(state.NegotiatedProtocol); err != nil {
+		return err
 	}
 	// Certificates stay in memory for as long as the connection does.
 	if chain := state.PeerCertificates; len(chain) != 1 || len(chain[0].Raw) > maxCertificate {

@@ -59,12 +59,12 @@ func newRoster(configured map[link.Lane]Limits) *roster {
 }
 
 // arrive reports whether a socket may go on with its handshake.
-func (r *roster) arrive(socket net.Conn) bool {
+func (r *roster) arrive(socket net.Conn, version link.Version) bool {
 	remote, ok := socket.RemoteAddr().(*net.TCPAddr)
 	if !ok {
 		return false
 	}
-	c := &client{socket: socket, address: addressGroup(remote.AddrPort().Addr())}
+	c := &client{socket: socket, address: addressGroup(remote.AddrPort().Addr()), version: version}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.isShut || !r.join(c, usageOf(r.arrivals, c.address, r.arrivalQuota)) {

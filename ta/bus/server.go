@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
+	"golang.org/x/time/rate"
 
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire/link"
@@ -21,8 +23,10 @@ import (
 type Request struct {
 	Lane link.Lane
 	Key  keys.Public
-	Op   string // a [link.ValidName]
-	Body []byte // the handler's to keep
+	// Version is the one that the connection has agreed on.
+	Version link.Version
+	Op      string // a [link.ValidName]
+	Body    []byte // the handler's to keep
 }
 
 // Config says where to listen, whom to admit and how to answer.
@@ -36,6 +40,8 @@ type Config struct {
 	// returns too much, the client gets [link.ErrFailed].
 	Handle func(ctx context.Context, r Request) []byte
 	Log    *slog.Logger // nil: silence
+	// Versions are those to speak. Zero stands for [link.Spoken].
+	Versions link.Versions
 	// Limits replaces the [DefaultLimits] of the lanes that it names.
 	Limits map[link.Lane]Limits
 }
@@ -46,11 +52,15 @@ type Server struct {
 	log     *slog.Logger
 	address string
 
+	tlsConfig *tls.Config
+
 	nats   *server.Server
 	inside []*nats.Conn // our own connections to it
 	token  string       // their password
 	roster *roster
 	waker  *waker
+	// These pace the warnings that strangers can cause.
+	mismatches, floods rate.Sometimes
 
 	life    context.Context
 	end     context.CancelFunc
@@ -63,14 +73,19 @@ func Start(c Config) (*Server, error) {
 	if c.Admit == nil || c.Handle == nil {
 		return nil, errors.New("a bus needs both Admit and Handle")
 	}
+	c.Versions = cmp.Or(c.Versions, link.Spoken())
 	s := &Server{
 		config: c,
 		log:    cmp.Or(c.Log, slog.New(slog.DiscardHandler)),
 		token:  rand.Text(),
 		roster: newRoster(c.Limits),
 		waker:  newWaker(),
+
+		mismatches: rate.Sometimes{Interval: time.Minute},
+		floods:     rate.Sometimes{Interval: time.Minute},
 	}
 	s.life, s.end = context.WithCancel(context.Background())
+	s.tlsConfig = doorman{s}.newTLSConfig()
 	if err := s.embed(); err != nil {
 		s.Close()
 		return nil, fmt.Errorf("cannot listen on %q: %w", c.Listen, err)

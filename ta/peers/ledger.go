@@ -32,7 +32,8 @@ type ledger struct {
 
 type record struct {
 	choice.Stats
-	passed []passing // the latest last
+	passed   []passing // the latest last
+	protocol protocol
 }
 
 type passing struct {
@@ -61,7 +62,7 @@ func (l *ledger) known(domain keys.Domain, now time.Time) *record {
 	if r == nil {
 		return &record{}
 	}
-	return &record{r.At(now), r.passed}
+	return &record{Stats: r.At(now), passed: r.passed}
 }
 
 func (l *ledger) dropIdlest() {
@@ -164,5 +165,6 @@ func (p *Pool) Stats(domain keys.Domain) *wire.PeerStats {
 	return &wire.PeerStats{
 		RoundTrip: r.RoundTrip.Microseconds(), Throughput: int64(r.Throughput), InFlight: r.InFlight,
 		Requests: r.Requests, Failures: r.Failures, BadChunks: r.BadChunks, Bytes: r.Bytes,
+		Version: r.protocol.version, Behind: r.protocol.behind,
 	}
 }

@@ -39,7 +39,9 @@ type Config struct {
 	Discover bool
 	// Choice decides which peer is asked for a chunk.
 	Choice choice.Rule
-	Clock  func() time.Time
+	// Versions is as in [link.Config].
+	Versions link.Versions
+	Clock    func() time.Time
 }
 
 // Pool is safe for concurrent use.
@@ -215,7 +217,7 @@ func (p *Pool) dialAt(peer wire.Peer) (*Conn, error) {
 		conn, err = wire.Dial(p.ctx, way.endpoints, way.config)
 	}
 	if err != nil {
-		return nil, unreachable(domain, err)
+		return nil, p.undialled(domain, err)
 	}
 	return p.keep(purpose{domain: domain}, peer.Key(), conn)
 }
@@ -237,6 +239,7 @@ func (p *Pool) keep(use purpose, key keys.Public, opened *link.Conn) (*Conn, err
 	conn.used.Store(time.Now().Unix())
 	conn.heard.Store(time.Now().Unix())
 	p.conns[use] = conn
+	p.ledger.noteProtocol(use.domain, protocol{version: opened.Version()})
 	return conn, nil
 }
 

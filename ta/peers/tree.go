@@ -133,7 +133,7 @@ func (p *Pool) dialMember(claim wire.PeerLink) (*Conn, error) {
 	}
 	conn, _, err := p.reach(peer, claim.Key, link.Peer, true)
 	if err != nil {
-		return nil, unreachable(peer.Domain, err)
+		return nil, p.undialled(peer.Domain, err)
 	}
 	return p.keep(use, claim.Key, conn)
 }
@@ -176,7 +176,7 @@ type way struct {
 // reach logs in at the agent with a key: at its addresses or else, if it is a member
 // and a detour is allowed, through the tree.
 func (p *Pool) reach(peer wire.Peer, key keys.Public, lane link.Lane, detour bool) (*link.Conn, way, error) {
-	w := way{peer.Endpoints, link.Config{ServerKey: key, Signer: p.Signer, Lane: lane, Dial: p.Finder.DialGuarded}}
+	w := way{peer.Endpoints, link.Config{ServerKey: key, Signer: p.Signer, Lane: lane, Versions: p.Versions, Dial: p.Finder.DialGuarded}}
 	if peer.Linked {
 		w.config.Dial = p.Finder.DialTrusted
 	}
@@ -189,7 +189,7 @@ func (p *Pool) reach(peer wire.Peer, key keys.Public, lane link.Lane, detour boo
 		w.config.Dial = impatient(w.config.Dial)
 	}
 	conn, err := wire.Dial(p.ctx, w.endpoints, w.config)
-	if !detour || err == nil || errors.Is(err, link.ErrRefused) {
+	if !detour || err == nil || errors.Is(err, link.ErrRefused) || link.Mismatch(err) {
 		return conn, w, err
 	}
 	w.endpoints = []string{"its port through the tree"}

@@ -21,7 +21,7 @@ func Dial(ctx context.Context, endpoints []string, config link.Config) (*link.Co
 			return nil, ctx.Err()
 		}
 		var conn *link.Conn
-		if conn, err = dialOne(ctx, config); err == nil || errors.Is(err, link.ErrRefused) {
+		if conn, err = dialOne(ctx, config); err == nil || errors.Is(err, link.ErrRefused) || link.Mismatch(err) {
 			return conn, err
 		}
 	}

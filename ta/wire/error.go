@@ -31,8 +31,13 @@ const (
 	Early       Kind = "early"       // dated ahead of the agent's clock
 	NeedBody    Kind = "need-body"   // upload the body, then ask again
 	Moved       Kind = "moved"       // the caller's account has gone to another agent
+	UnknownOp   Kind = "unknown-op"  // the agent must be upgraded before it can do that
 	Unavailable Kind = "unavailable" // the agent, or one that it had to ask, is out of action
 )
+
+// WrongVersion is the [Error.Status] of an agent that is [Unavailable] because it
+// shares no version of the protocol (RFC 3463 section 3.6).
+const WrongVersion = "4.5.5"
 
 func (k Kind) Error() string { return string(k) }
 

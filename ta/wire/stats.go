@@ -1,5 +1,10 @@
 package wire
 
+import (
+	"example.org/ums/keys"
+	"example.org/ums/ta/wire/link"
+)
+
 // PeerStats is what an agent has measured of its own requests to a peer, since
 // it started.
 type PeerStats struct {
@@ -12,4 +17,8 @@ type PeerStats struct {
 	Failures   int64 `cbor:"5,keyasint,omitempty"`
 	BadChunks  int64 `cbor:"6,keyasint,omitempty"`
 	Bytes      int64 `cbor:"7,keyasint,omitempty"`
+	// Version is that of the protocol, as last agreed. If none could be, Behind is
+	// the agent to upgrade: the peer, or this one.
+	Version link.Version `cbor:"30,keyasint,omitempty"`
+	Behind  keys.Domain  `cbor:"31,keyasint,omitempty"`
 }

@@ -22,6 +22,7 @@ const (
 type Conn struct {
 	lane          Lane
 	key           keys.Public
+	version       Version
 	requestPrefix string
 	replyPrefix   string
 
@@ -47,6 +48,9 @@ func newConn(socket net.Conn, lane Lane, key keys.Public) *Conn {
 	c.wakes = sync.OnceValues(c.subscribeWakes)
 	return c
 }
+
+// Version returns the one that the two ends have agreed on.
+func (c *Conn) Version() Version { return c.version }
 
 // Wakes returns a channel that signals when the server has news for this key.
 // No wake after the first call returns is missed, but several may arrive as

@@ -1,6 +1,7 @@
 package link
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -28,6 +29,8 @@ type Config struct {
 	ServerKey keys.Public
 	Signer    keys.Signer
 	Lane      Lane
+	// Versions are those to offer. Zero stands for [Spoken].
+	Versions Versions
 	// Dial is called once, with Address as it stands; nothing else is looked
 	// up or dialled. Nil means a plain [net.Dialer].
 	Dial func(ctx context.Context, network, address string) (net.Conn, error)
@@ -75,16 +78,13 @@ func (c Config) connect(ctx context.Context) (*Conn, error) {
 func (c Config) tlsConfig() *tls.Config {
 	return &tls.Config{
 		MinVersion:   tls.VersionTLS13,
-		NextProtos:   []string{ALPN},
+		NextProtos:   cmp.Or(c.Versions, Spoken()).Offer(),
 		Certificates: []tls.Certificate{c.Signer.TLSCertificate()},
 		// The pin takes the place of a certificate authority.
 		InsecureSkipVerify: true,
 		VerifyConnection: func(state tls.ConnectionState) error {
 			if key, err := keys.PeerKey(state); err != nil || key != c.ServerKey {
 				return ErrWrongKey
-			}
-			if state.NegotiatedProtocol != ALPN {
-				return errors.New("the server does not speak " + ALPN)
 			}
 			return nil
 		},
@@ -98,7 +98,11 @@ func (c *Conn) login(config *tls.Config) error {
 	if err := secured.Handshake(); err != nil {
 		return err
 	}
+	// Only now has the server proved its key, and so that a refusal is its own.
 	var err error
+	if c.version, err = Agreed(secured.ConnectionState().NegotiatedProtocol); err != nil {
+		return err
+	}
 	c.nats, err = nats.Connect("nats://pinned", // a placeholder: the socket is open already
 		nats.SetCustomDialer(handover{guard(secured, c.end)}),
 		nats.SkipHostLookup(),

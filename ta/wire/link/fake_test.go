@@ -37,7 +37,7 @@ func serve(t *testing.T, script func(*fake)) Config {
 			t.Cleanup(func() { far.Close() })
 			conn := tls.Server(far, &tls.Config{
 				Certificates:           []tls.Certificate{signer.TLSCertificate()},
-				NextProtos:             []string{ALPN},
+				NextProtos:             Spoken().Offer(),
 				SessionTicketsDisabled: true,
 			})
 			f := &fake{conn, far, bufio.NewReader(conn), make(chan string, 1024)}

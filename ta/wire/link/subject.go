@@ -7,9 +7,6 @@ import (
 	"example.org/ums/keys"
 )
 
-// ALPN is the name that both ends give this protocol in the TLS handshake.
-const ALPN = "ums/1"
-
 // Status is the server's verdict on a request. It is the last token of the
 // subject that the reply comes on.
 type Status string

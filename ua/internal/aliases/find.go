@@ -64,7 +64,7 @@ func Find(ctx context.Context, d *device.Device, r outbox.Recipient, noCard erro
 		return outbox.Finding{}
 	}
 	a, err := fetch(ctx, d, wire.AliasQuery{Address: r.Address, Listed: down})
-	switch absent := errors.Is(err, wire.NotFound) || errors.Is(err, wire.Unsupported); {
+	switch absent := errors.Is(err, wire.NotFound); {
 	case released && (absent || err == nil && a.Removed()):
 		return outbox.Finding{Former: true, Err: d.Apply(func(s device.Tx) { s.LetGo(r.Address) })}
 	case absent, down && err != nil:

@@ -75,7 +75,7 @@ func (d *Device) lookUp(ctx context.Context, r outbox.Recipient) outbox.Finding 
 	switch {
 	case absent && sealedOnly:
 		err = fmt.Errorf("%w; you have reached %s sealed before, so nothing goes to them as ordinary mail unless you run `ums contact unseal %[2]s` (for a hosted account: `umsd user unseal`)", err, r.Address)
-	case absent, released && errors.Is(err, wire.Unavailable):
+	case absent, released && errors.Is(err, wire.Unavailable) && wire.AsError(err).Status != wire.WrongVersion:
 		// An agent never forgets another that it has found, so one that has been
 		// shut down for good seems only to be out of reach.
 		return d.byInternet(ctx, r, err)
@@ -87,7 +87,7 @@ func (d *Device) lookUp(ctx context.Context, r outbox.Recipient) outbox.Finding 
 // nothing if there are none.
 func (d *Device) byMembers(ctx context.Context, r outbox.Recipient) outbox.Finding {
 	members, err := wire.Expand.Call(ctx, d.Home, r.Address)
-	if errors.Is(err, wire.NotFound) || errors.Is(err, wire.Unsupported) {
+	if errors.Is(err, wire.NotFound) {
 		return outbox.Finding{}
 	}
 	if err == nil {

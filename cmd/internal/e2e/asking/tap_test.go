@@ -108,7 +108,7 @@ func (ts *taps) serve(domain string, parent *rig.Server) *rig.Server {
 	ts.know(domain, s.Dir)
 	own, _ := signer(s.Dir)
 	door := check.Must(tls.Listen("tcp", "127.0.0.1:0", &tls.Config{
-		NextProtos: []string{link.ALPN}, Certificates: []tls.Certificate{own.TLSCertificate()}, ClientAuth: tls.RequireAnyClientCert,
+		NextProtos: link.Spoken().Offer(), Certificates: []tls.Certificate{own.TLSCertificate()}, ClientAuth: tls.RequireAnyClientCert,
 	}))(ts.t)
 	ts.t.Cleanup(func() { door.Close() })
 	ts.doors[domain] = door.Addr().String()
@@ -147,7 +147,7 @@ func (ts *taps) pass(caller *tls.Conn, s *rig.Server) {
 		return
 	}
 	server := tls.Client(socket, &tls.Config{
-		NextProtos: []string{link.ALPN}, Certificates: []tls.Certificate{as.TLSCertificate()},
+		NextProtos: link.Spoken().Offer(), Certificates: []tls.Certificate{as.TLSCertificate()},
 		InsecureSkipVerify: true, // It is the test's own, and has no authority's certificate.
 	})
 	go func() {
