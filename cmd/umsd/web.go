@@ -94,6 +94,9 @@ func newWebsite(pages http.Handler, log *slog.Logger) website {
 	return website{&http.Server{
 		Handler: pages, ErrorLog: logbook.Library(log, "the web server"),
 		ReadTimeout: patience, WriteTimeout: patience, IdleTimeout: patience, MaxHeaderBytes: 16 << 10,
+		// Left alone, each connection could have a megabyte held for it, and 250 requests.
+		HTTP2:     &http.HTTP2Config{MaxConcurrentStreams: 8, MaxReadFrameSize: 16 << 10, MaxReceiveBufferPerConnection: 128 << 10},
+		ConnState: door.Track,
 	}}
 }
 

@@ -10,20 +10,15 @@ import (
 	"syscall"
 )
 
-// Caps bounds the connections that one door has open. A connection past them is
-// closed at once.
+// Caps bounds the connections that doors have open.
 type Caps struct {
-	Total int
-	// PerSource is for each [Source] but loopback, where a proxy or a filter
-	// speaks for many.
-	PerSource int
-	// Log hears of connections turned away, at most once a minute.
-	Log *slog.Logger
+	house *house
+	log   *slog.Logger
 }
 
-// DefaultCaps leaves room for an office behind one address, where each mail
-// client keeps several connections.
-func DefaultCaps(log *slog.Logger) Caps { return Caps{Total: 8192, PerSource: 512, Log: log} }
+// DefaultCaps returns those that all the doors of a program share. The log hears of
+// connections that have had to make way, at most once a minute for each door.
+func DefaultCaps(log *slog.Logger) Caps { return Caps{process, log} }
 
 // Open listens at address, which is HOST:PORT. secure may be nil, unless the
 // door is implicit.
@@ -31,15 +26,15 @@ func (c Caps) Open(address string, implicit bool, secure *tls.Config) (Door, err
 	if implicit && secure == nil {
 		return Door{}, fmt.Errorf("%s is to start with TLS, and there is no certificate; give one", address)
 	}
-	listener, err := net.Listen("tcp", address)
+	port, err := net.Listen("tcp", address)
 	if err != nil {
 		return Door{}, explain(address, err)
 	}
 	return Door{
-		Listener: newCapped(listener.(*net.TCPListener), c),
+		Listener: newListener(port.(*net.TCPListener), c),
 		TLS:      secure,
 		Implicit: implicit,
-		Loopback: Source(listener.Addr()).Addr().IsLoopback(),
+		Loopback: Source(port.Addr()).Addr().IsLoopback(),
 	}, nil
 }
 

@@ -2,8 +2,6 @@ package door
 
 import (
 	"crypto/tls"
-	"errors"
-	"io"
 	"log/slog"
 	"net"
 	"net/netip"
@@ -11,7 +9,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"example.org/ums/internal/check"
 )
@@ -84,55 +81,5 @@ func TestOpenSaysWhatToDo(t *testing.T) {
 	}
 	if _, err := DefaultCaps(slog.Default()).Open("127.0.0.1:0", true, nil); err == nil {
 		t.Error("an implicit door opened with no certificate")
-	}
-}
-
-func TestAFullDoorTurnsAwayUntilOneLeaves(t *testing.T) {
-	var log journal
-	d := check.Must(Caps{Total: 2, PerSource: 1, Log: log.logger()}.Open("127.0.0.1:0", false, nil))(t)
-	defer d.Close()
-	accepted := make(chan net.Conn, 8)
-	go func() {
-		for conn, err := d.Accept(); err == nil; conn, err = d.Accept() {
-			_, _ = conn.Write([]byte{1})
-			accepted <- conn
-		}
-	}()
-	wantIn := func(want bool) {
-		t.Helper()
-		conn := check.Must(net.Dial("tcp", d.Addr().String()))(t)
-		defer conn.Close()
-		_ = conn.SetDeadline(time.Now().Add(time.Minute))
-		if _, err := conn.Read(make([]byte, 1)); (err == nil) != want || err != nil && !errors.Is(err, io.EOF) {
-			t.Fatalf("want to get in: %v, got %v", want, err)
-		}
-	}
-	wantIn(true)
-	wantIn(true)
-	wantIn(false)
-	first := <-accepted
-	first.Close()
-	first.Close()
-	wantIn(true)
-	wantIn(false)
-	log.want(t, 1, "too many are open")
-}
-
-func TestOneSourceCannotFillADoor(t *testing.T) {
-	l := newCapped(nil, Caps{Total: 10, PerSource: 2})
-	one, other := netip.MustParsePrefix("192.0.2.1/32"), netip.MustParsePrefix("192.0.2.2/32")
-	for i, want := range []bool{true, true, false} {
-		if l.enter(one) != want {
-			t.Fatalf("connection %d gets in: %v", i, !want)
-		}
-	}
-	if !l.enter(other) {
-		t.Error("another source is kept out")
-	}
-	l.leave(one)
-	l.leave(one)
-	l.leave(other)
-	if l.total != 0 || len(l.bySource) != 0 {
-		t.Errorf("left over: %d, %v", l.total, l.bySource)
 	}
 }

@@ -24,9 +24,11 @@ func (s *session) Append(name string, mail imap.LiteralReader, options *imap.App
 	if err != nil {
 		return nil, s.reply(err)
 	}
-	filing := ua.Filing{Mail: mail, Flags: flags, Received: options.Time}
+	paced := s.server.gate.Pace(s.ctx, s.agent.Address(), mail)
+	defer paced.Done()
+	filing := ua.Filing{Mail: paced, Flags: flags, Received: options.Time}
 	if s.conn.BinaryMessage() {
-		filing.Mail = recode.Binary(mail)
+		filing.Mail = recode.Binary(paced)
 	}
 	number, err := s.agent.Append(s.ctx, to.ID, filing)
 	return &imap.AppendData{UID: imap.UID(number), UIDValidity: to.Validity}, s.confirm(err)

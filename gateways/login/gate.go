@@ -21,6 +21,7 @@ import (
 	"net"
 	"time"
 
+	"example.org/ums/gateways/door"
 	"example.org/ums/ua"
 )
 
@@ -46,15 +47,16 @@ type Gate struct {
 	accounts Accounts
 	log      *slog.Logger
 	throttle *throttle
+	turns    *turns
 }
 
 // NewGate returns a gate that has seen nobody yet.
 func NewGate(accounts Accounts, log *slog.Logger) *Gate {
-	return &Gate{accounts, log, newThrottle()}
+	return &Gate{accounts, log, newThrottle(), newTurns()}
 }
 
 // For returns a gate to other accounts, which counts guesses together with this one.
-func (g *Gate) For(accounts Accounts) *Gate { return &Gate{accounts, g.log, g.throttle} }
+func (g *Gate) For(accounts Accounts) *Gate { return &Gate{accounts, g.log, g.throttle, g.turns} }
 
 // Login opens an account for the client at from. The error is [ua.ErrLogin],
 // [ErrThrottled], or a failure that may pass, whose words are not for the client.
@@ -72,6 +74,7 @@ func (g *Gate) Login(ctx context.Context, from net.Addr, name, password string) 
 	g.throttle.settle(turn, err)
 	switch {
 	case err == nil:
+		door.LoggedIn(from, string(try.name))
 		return login, nil
 	case !errors.Is(err, ua.ErrLogin):
 		g.report(ctx, slog.LevelError, "cannot check a login", from, try, slog.String("error", err.Error()))

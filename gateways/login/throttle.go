@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/netip"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"example.org/ums/gateways/door"
@@ -20,8 +21,13 @@ var (
 	perName   = allowance{burst: 10, every: 5 * time.Second}
 )
 
-// patience is how long a guess waits for its turn.
-const patience = 10 * time.Second
+const (
+	// patience is how long a guess waits for its turn.
+	patience = 10 * time.Second
+	// maxWaiting bounds the guesses that do, as each holds the memory of a session
+	// even if its connection has gone.
+	maxWaiting = 2048
+)
 
 // throttle decides when a password may be checked.
 //
@@ -31,7 +37,8 @@ const patience = 10 * time.Second
 // forgiven if it is right. The name holds back only a source that has guesses
 // of its own against it, so that strangers cannot keep a user out.
 type throttle struct {
-	salt string
+	salt    string
+	waiting atomic.Int32
 
 	mu           sync.Mutex // guards all below, and every debt
 	sources      recent[netip.Prefix, *debt]
@@ -77,10 +84,14 @@ type turn struct {
 
 func (t *throttle) wait(ctx context.Context, try attempt) (turn, error) {
 	giveUp := time.After(patience)
+	ahead := t.waiting.Add(1)
+	defer t.waiting.Add(-1)
 	for {
 		granted, delay, settled := t.ask(try)
 		if delay <= 0 {
 			return granted, nil
+		} else if ahead > maxWaiting {
+			return turn{}, ErrThrottled
 		}
 		select {
 		case <-settled:

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strings"
 
+	"example.org/ums/gateways/door"
 	"example.org/ums/gateways/internal/smtpd"
 	"example.org/ums/gateways/mx/internal/oldserver"
 	"example.org/ums/ta/wire"
@@ -34,6 +35,7 @@ func (s *session) Rcpt(ctx context.Context, to string) error {
 	}
 	err := s.route(ctx, to)
 	if err == nil {
+		door.Busy(s.client.Addr)
 		s.to = append(s.to, to)
 		return nil
 	}

@@ -21,7 +21,9 @@ func (s *session) post([]string) error {
 	}
 	s.raw.until = time.Time{}
 	article := &unstuffer{in: s.in, room: s.config.MaxArticle, bareLF: s.bareLF}
-	outcome, refused := s.user.PostArticle(s.ctx, article)
+	paced := s.config.Gate.Pace(s.ctx, s.user.Address(), article)
+	outcome, refused := s.user.PostArticle(s.ctx, paced)
+	paced.Done()
 	switch _, err := io.Copy(io.Discard, article); {
 	case errors.Is(err, errTooLong):
 		return s.cutOff(article)

@@ -91,7 +91,9 @@ func (s *session) Data(ctx context.Context, message io.Reader) error {
 	if err := s.permit(); err != nil {
 		return err
 	}
-	s.envelope.Mail = message
+	paced := s.gate.Pace(ctx, s.user.Address(), message)
+	defer paced.Done()
+	s.envelope.Mail = paced
 	_, err := s.user.Submit(ctx, s.envelope)
 	return reply(err)
 }

@@ -21,7 +21,7 @@ func (s *Server) embed() error {
 		return err
 	}
 	log := natsLog{s, make(chan error, 1)}
-	s.nats.SetLogger(log, false, false)
+	s.nats.SetLogger(log, true, false)
 	s.nats.Start()
 
 	for _, lane := range link.Lanes() {
@@ -73,6 +73,7 @@ func (s *Server) options() (*server.Options, error) {
 		// One slow reader must not hold up the replies of its whole lane.
 		NoFastProducerStall: true,
 
+		MaxConn:        maxSockets(),
 		MaxPayload:     link.MaxPayload,
 		MaxControlLine: maxControlLine,
 		MaxSubs:        maxSubscriptions,

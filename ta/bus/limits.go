@@ -3,6 +3,7 @@ package bus
 import (
 	"time"
 
+	"example.org/ums/internal/crowd"
 	"example.org/ums/ta/wire/link"
 )
 
@@ -19,10 +20,12 @@ type Limits struct {
 // Quota bounds what some group of connections may use together.
 type Quota struct {
 	Connections int
-	Logins      Rate
-	Requests    Rate
-	InFlight    int // requests begun and not yet answered
-	Bytes       int // in those requests
+	// Displace has a login past Connections take the place of another, as in [crowd.Crowd.Thin].
+	Displace bool
+	Logins   Rate
+	Requests Rate
+	InFlight int // requests begun and not yet answered
+	Bytes    int // in those requests
 }
 
 // Rate allows Burst events at once, and PerSecond of them in the long run.
@@ -39,8 +42,8 @@ func DefaultLimits(lane link.Lane) Limits {
 			MaxRequest: lane.MaxRequest(),
 			Lifetime:   time.Minute,
 			PerKey:     Quota{Connections: 64, Logins: Rate{50, 500}, Requests: Rate{100, 500}, InFlight: 32, Bytes: 1 << 20},
-			PerAddress: Quota{Connections: 512, Logins: Rate{100, 2000}, Requests: Rate{500, 4000}, InFlight: 128, Bytes: 4 << 20},
-			Total:      Quota{Connections: 4096, Logins: Rate{500, 8000}, Requests: Rate{2500, 16_000}, InFlight: 1024, Bytes: 32 << 20},
+			PerAddress: Quota{Logins: Rate{100, 2000}, Requests: Rate{500, 4000}, InFlight: 128, Bytes: 4 << 20},
+			Total:      Quota{Connections: min(256, crowd.Files()/16), Displace: true, Logins: Rate{500, 8000}, Requests: Rate{2500, 16_000}, InFlight: 1024, Bytes: 32 << 20},
 		}
 	}
 	return Limits{
@@ -52,6 +55,10 @@ func DefaultLimits(lane link.Lane) Limits {
 
 // Before login a connection has no lane, and is known only by its address.
 var arrivalQuota = Quota{Connections: 1024, Logins: Rate{1000, 4000}}
+
+// maxStrangers bounds the sockets that have not logged in, and maxSockets all of them.
+func maxStrangers() int { return min(1000, crowd.Files()/16) }
+func maxSockets() int   { return min(1<<16, crowd.Files()/4) }
 
 const (
 	// loginTimeout bounds the TLS handshake, and then the wait for CONNECT.
@@ -66,6 +73,8 @@ const (
 	// below maxBacklog, so that an honest client never gets there.
 	maxPending = 8 << 20
 	maxBacklog = 2 << 20
+	// maxGuestBacklog is what may be queued for all guests together.
+	maxGuestBacklog = 32 << 20
 	// writeTimeout is how long a client may take to read what is queued.
 	writeTimeout = 2 * time.Minute
 	pingInterval = time.Minute

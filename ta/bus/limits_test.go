@@ -98,8 +98,8 @@ func TestFloodersAreCutAndOthersServed(t *testing.T) {
 	}
 }
 
-// crowd makes one request from each of many goroutines, all of which must pass.
-func crowd(t *testing.T, conn *link.Conn, callers int, op string, body []byte) *sync.WaitGroup {
+// throng makes one request from each of many goroutines, all of which must pass.
+func throng(t *testing.T, conn *link.Conn, callers int, op string, body []byte) *sync.WaitGroup {
 	group := new(sync.WaitGroup)
 	for range callers {
 		group.Go(func() {
@@ -115,7 +115,7 @@ func TestAWholeWindowRunsAtOnce(t *testing.T) {
 	for _, load := range []struct{ callers, size int }{{256, 0}, {32, 256 << 10}} {
 		g := newGate()
 		conn := dial(t, start(t, Config{Handle: g.handle}), link.Device, newSigner())
-		callers := crowd(t, conn, load.callers, "wait", make([]byte, load.size))
+		callers := throng(t, conn, load.callers, "wait", make([]byte, load.size))
 		for range load.callers {
 			await(t, "a handler", g.entered)
 		}
@@ -130,7 +130,7 @@ func TestHonestCrowdIsSlowedAndNeverCut(t *testing.T) {
 		Limits: limit(link.Device, Limits{PerKey: Quota{Requests: Rate{PerSecond: 1000, Burst: 200}}}),
 		Handle: func(context.Context, Request) []byte { handled.Add(1); return nil },
 	})
-	crowd(t, dial(t, s, link.Device, newSigner()), 1000, "count", nil).Wait()
+	throng(t, dial(t, s, link.Device, newSigner()), 1000, "count", nil).Wait()
 	if got := handled.Load(); got != 1000 {
 		t.Errorf("%d requests were handled", got)
 	}
@@ -163,7 +163,7 @@ func TestSlowReaderLosesNothingAndDelaysNobody(t *testing.T) {
 	sibling := loggedIn(t, s, link.Device, signer)
 	sibling.ask("more", "1", "")
 	sibling.expectReply("1", link.StatusBusy)
-	crowd(t, dial(t, s, link.Device, newSigner()), 4, "more", nil).Wait()
+	throng(t, dial(t, s, link.Device, newSigner()), 4, "more", nil).Wait()
 
 	for range replies {
 		slow.expectReply("1", link.StatusOK)
@@ -186,7 +186,7 @@ func TestQueueOfAClientThatNeverReadsIsBounded(t *testing.T) {
 		deaf.ask("more", "1", "")
 	}
 	check.Eventually(t, "every handler has run", func() bool { return handled.Load() == replies })
-	crowd(t, dial(t, s, link.Device, newSigner()), 1, "more", nil).Wait()
+	throng(t, dial(t, s, link.Device, newSigner()), 1, "more", nil).Wait()
 	if queued := s.queued(deaf.id); queued == 0 || queued > maxPending {
 		t.Errorf("%d bytes are queued", queued)
 	}

@@ -227,7 +227,7 @@ func TestMuteSocketsAreShed(t *testing.T) {
 		openSocket(t, s)
 	}
 	check.Eventually(t, "the sockets are counted", func() bool { return s.nats.NumClients() == before+5 })
-	s.shedMute(2)
+	s.shedStrangers(2)
 	if got := s.nats.NumClients() - before; got > 2 {
 		t.Errorf("%d mute sockets are left", got)
 	}

@@ -49,6 +49,13 @@ func (l natsLog) Fatalf(format string, arguments ...any) {
 	}
 }
 
+// Debugf is called for each new socket, of which nats-server gives no other sign.
+func (l natsLog) Debugf(string, ...any) {
+	select {
+	case l.stirred <- struct{}{}:
+	default:
+	}
+}
+
 func (natsLog) Noticef(string, ...any) {}
-func (natsLog) Debugf(string, ...any)  {}
 func (natsLog) Tracef(string, ...any)  {}

@@ -118,7 +118,9 @@ func (r *roster) join(c *client, groups ...*usage) bool {
 		if group.full() {
 			r.dropClosed(maps.Keys(group.members))
 		}
-		if group.full() {
+		if group.full() && group.quota.Displace {
+			r.drop(group.nextOut())
+		} else if group.full() {
 			return false
 		}
 	}
@@ -188,6 +190,30 @@ func (r *roster) present(key keys.Public) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return len(r.byKey[key]) > 0
+}
+
+// claimed reports whether a connection has said who it is.
+func (r *roster) claimed(id uint64) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.byID[id] != nil
+}
+
+// seated counts the clients that are logged in, or were a moment ago.
+func (r *roster) seated() int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.occupancy
+}
+
+// inLane returns the IDs of those in one lane.
+func (r *roster) inLane(lane link.Lane) (ids []uint64) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for c := range r.lanes[lane].total.members {
+		ids = append(ids, c.id)
+	}
+	return ids
 }
 
 // sweep forgets closed connections and spent usage, and returns how many

@@ -59,8 +59,10 @@ type Server struct {
 	token  string       // their password
 	roster *roster
 	waker  *waker
+	// stirred tells the sweeper that sockets may have arrived.
+	stirred chan struct{}
 	// These pace the warnings that strangers can cause.
-	mismatches, floods rate.Sometimes
+	mismatches, floods, crowded rate.Sometimes
 
 	life    context.Context
 	end     context.CancelFunc
@@ -75,12 +77,14 @@ func Start(c Config) (*Server, error) {
 	}
 	c.Versions = cmp.Or(c.Versions, link.Spoken())
 	s := &Server{
-		config: c,
-		log:    cmp.Or(c.Log, slog.New(slog.DiscardHandler)),
-		token:  rand.Text(),
-		roster: newRoster(c.Limits),
-		waker:  newWaker(),
+		config:  c,
+		log:     cmp.Or(c.Log, slog.New(slog.DiscardHandler)),
+		token:   rand.Text(),
+		roster:  newRoster(c.Limits),
+		waker:   newWaker(),
+		stirred: make(chan struct{}, 1),
 
+		crowded:    rate.Sometimes{Interval: time.Minute},
 		mismatches: rate.Sometimes{Interval: time.Minute},
 		floods:     rate.Sometimes{Interval: time.Minute},
 	}

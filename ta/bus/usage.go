@@ -1,10 +1,15 @@
 package bus
 
 import (
+	"cmp"
 	"maps"
+	"net/netip"
+	"slices"
 	"time"
 
 	"golang.org/x/time/rate"
+
+	"example.org/ums/internal/crowd"
 )
 
 // usage is what one group of connections has taken of its [Quota]. The roster's
@@ -41,6 +46,16 @@ func forgetSpent[Group comparable](groups map[Group]*usage, now time.Time) {
 }
 
 func (u *usage) full() bool { return exceeds(len(u.members)+1, u.quota.Connections) }
+
+// nextOut returns the member that is to make way for another.
+func (u *usage) nextOut() *client {
+	var members crowd.Crowd[*client, netip.Prefix]
+	for _, c := range slices.SortedFunc(maps.Keys(u.members), func(a, b *client) int { return cmp.Compare(a.id, b.id) }) {
+		members.Join(c, c.address)
+	}
+	c, _ := members.Thin(0)
+	return c
+}
 
 func (u *usage) fits(now time.Time, size int) bool {
 	return !exceeds(u.inFlight+1, u.quota.InFlight) && !exceeds(u.bytes+size, u.quota.Bytes) && u.requests.ready(now)

@@ -15,6 +15,7 @@ import (
 
 	"example.org/ums/cmd/internal/cli"
 	"example.org/ums/ta/wire"
+	"example.org/ums/ta/wire/link"
 	"example.org/ums/tism"
 	"example.org/ums/ua"
 )
@@ -75,7 +76,7 @@ func (c *Client) WithAgent(run Action) func(*cobra.Command, []string) error {
 		}
 		defer func() { c.Agent.Close() }()
 		err = c.following(command, func() error { return run(command.Context(), args) })
-		if errors.Is(err, ua.ErrOffline) && !errors.Is(err, ua.ErrMoved) {
+		if errors.Is(err, ua.ErrOffline) && !errors.Is(err, ua.ErrMoved) && !link.Mismatch(err) {
 			return fmt.Errorf("%w; check the network, and try again", err)
 		}
 		return err
