@@ -82,7 +82,10 @@ func exposed(path string) bool {
 		info, err := os.Stat(path)
 		return err == nil && info.Mode()&bit != 0
 	}
-	path, err := filepath.EvalSymlinks(path)
+	path, err := filepath.Abs(path)
+	if err == nil {
+		path, err = filepath.EvalSymlinks(path)
+	}
 	if err != nil || !allows(path, 0o004) {
 		return false
 	}

@@ -62,7 +62,7 @@ func TestRecordsAsPeoplePublishThem(t *testing.T) {
 		{doctor.DKIM, nil, doctor.Failure, "there is none"},
 		{doctor.DMARC, []string{`TXT "v=DMARC1;p=reject;rua=mailto:d@a.example"`}, doctor.OK, ""},
 		{doctor.DMARC, []string{`TXT "v=DMARC1; p=none"`}, doctor.Warning, "forged"},
-		{doctor.DMARC, []string{`TXT "v=DMARC1; p=quarantaine"`}, doctor.Failure, "not valid"},
+		{doctor.DMARC, []string{`TXT "v=DMARC1; p=junk"`}, doctor.Failure, "not valid"},
 		{doctor.DMARC, nil, doctor.Warning, "there is none"},
 		{doctor.MTASTS, []string{`TXT "v=STSv1; id=old"`}, doctor.Warning, "another policy"},
 		{doctor.MTASTS, []string{`TXT "v=STSv1; id=new;"`}, doctor.Failure, "cannot be fetched"},
