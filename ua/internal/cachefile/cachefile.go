@@ -6,6 +6,8 @@ package cachefile
 import (
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"sync"
 	"time"
@@ -38,10 +40,38 @@ func New(path string, secret keys.Secret) *File {
 // Hold keeps the database open until Close. Call it before any other method.
 func (f *File) Hold() (err error) {
 	const patience = 5 * time.Second
+	if err := f.create(); err != nil {
+		return f.explain(err)
+	}
 	if f.held, f.runway, err = kv.OpenWithRunway(f.path, bbolt.Options{FreelistType: bbolt.FreelistMapType, Timeout: patience}); err != nil {
 		return f.explain(err)
 	}
 	return nil
+}
+
+// create makes the database, if there is none, whole or not at all. A power cut or
+// a failing disk would otherwise leave a file that never opens.
+func (f *File) create() error {
+	lock := f.lock()
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	defer lock.Close()
+	if _, err := os.Stat(f.path); errors.Is(err, fs.ErrNotExist) {
+		fresh := f.path + ".new"
+		os.Remove(fresh)
+		db, err := kv.Open(fresh, nil)
+		if err == nil {
+			err = db.Close()
+		}
+		if err == nil {
+			err = os.Rename(fresh, f.path)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return durable.SyncDir(filepath.Dir(f.path))
 }
 
 // Close undoes Hold, if that was done. Later transactions fail.
