@@ -46,6 +46,7 @@ func TestMailWaitsForAnUpgrade(t *testing.T) {
 		a.Umsd("queue", "retry")
 		return a.Umsd("queue") == ""
 	})
+	bob.Ums("sync")
 	rig.WantContains(t, bob.Ums("ls", "--all"), "after")
 	check.Equal(t, "an upgrade is still asked for", strings.Contains(a.Umsd("peer", "ls"), "upgrade"), false)
 }
