@@ -225,6 +225,7 @@ func (a *Agent) Listen(address string) error {
 		a.porch.Run(a.ctx)
 	})
 	a.work.Go(a.greetPeers)
+	a.work.Go(func() { a.recall().Run(a.ctx) })
 	a.work.Go(func() { a.roll.Run(a.ctx, a.Link()) })
 	a.notes.RouteAll()
 	a.router.Start()

@@ -16,6 +16,8 @@ func dump(source *backup.Source) func(context.Context, caller, wire.DumpRequest)
 	}
 }
 
+func (a *Agent) recall() backup.Recall { return backup.Recall{Store: a.store, Peers: a.peers} }
+
 // BackupKeys returns those with which the backups of a data directory are sealed.
 func BackupKeys(dir string) (backup.Keys, error) {
 	own, err := readKeys(dir)

@@ -146,6 +146,7 @@ func (a *Agent) table() routes {
 	on(r, operator, wire.Mend, a.mend)
 	on(r, peer, wire.Spare, a.spare)
 	on(r, reader, wire.Supply, a.supply)
+	on(r, peer, wire.Rewound, fromPeer(a, a.recall().Serve))
 	on(r, operator, wire.Dump, dump(backup.NewSource(a.store)))
 
 	on(r, operator, wire.AddDomain, a.addDomain)

@@ -59,7 +59,7 @@ var openTo = map[string]string{
 	"hook-ls": "reader", "hook-set": "reader", "hook-get": "operator", "hook-post": "operator",
 
 	"canvass": "reader", "publish": "reader", "seek": "reader peer", "open-names": "reader",
-	"dump": "operator",
+	"dump": "operator", "rewound": "peer",
 
 	"gather": "reader", "attend": "reader peer", "present": "reader peer", "cast": "reader sender peer", "listen": "reader",
 

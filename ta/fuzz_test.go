@@ -88,6 +88,7 @@ func (b *bench) seeds() seeds {
 	seed(s, wire.OpenList, wire.ListOpening{Address: list, Target: own.ID})
 	seed(s, wire.Entrust, wire.ListKeys{Target: own.ID, Sealed: []byte("keys")})
 	seed(s, wire.Lists, "")
+	seed(s, wire.Rewound, wire.LostTime{To: now})
 	seed(s, wire.Dump, wire.DumpRequest{Batch: 1})
 	seed(s, wire.RemoveList, list)
 	seed(s, wire.FindList, list)

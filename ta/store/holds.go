@@ -82,6 +82,7 @@ func (tx *tx) release(id tism.ID, p payer, e extent) {
 	}
 	if !holds.Any(tx.Tx, id[:]) {
 		tisms.Delete(tx.Tx, id[:])
+		tx.dropSpares(id)
 		tx.erased = true
 	} else if before.Size > tism.MaxSmall {
 		tx.dropOrphan(id)

@@ -49,6 +49,9 @@ type posting struct {
 	// that the target has other homes. Uncopied is then from any that has signed.
 	Tally    *quorum.Tally   `cbor:"13,keyasint,omitempty"`
 	Uncopied *target.Charter `cbor:"14,keyasint,omitempty"`
+	// Spare is its TISM, if it has a spare entry. Repeats counts those that have been used.
+	Spare   tism.ID `cbor:"30,keyasint,omitzero"`
+	Repeats int     `cbor:"31,keyasint,omitempty"`
 	// Verified is as in [Post].
 	Verified bool `cbor:"15,keyasint,omitempty"`
 	// Ward is its target, while its body is in custody.
@@ -95,9 +98,8 @@ func (tx *tx) conclude(p *posting, a Attempt) {
 	case p.Tally != nil || a.Latest != nil:
 		tx.count(p, a)
 	case a.Refusal == nil:
-		p.Outcome.Receipt = a.Receipt
-		tx.settle(p, wire.Delivered, nil, a.Uncopied)
-	case wire.Final(a.Refusal):
+		tx.deliverOnce(p, a)
+	case wire.Final(a.Refusal) && !p.awaitsTarget(a.Refusal):
 		tx.settle(p, wire.Failed, wire.AsError(a.Refusal), nil)
 	case age >= GiveUp:
 		tx.settle(p, wire.Failed, gaveUp(a.Refusal), nil)
@@ -188,5 +190,6 @@ func (tx *tx) endPosting(id target.EntryID) {
 		tx.charge(p.payer(), -p.weight())
 		events.Delete(tx.Tx, accountTopic(p.Account).key(p.Seq))
 		postings.Delete(tx.Tx, id[:])
+		tx.dropSpare(&p)
 	}
 }

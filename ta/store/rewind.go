@@ -3,6 +3,7 @@ package store
 import (
 	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
+	"example.org/ums/ta/wire"
 	"example.org/ums/tism"
 )
 
@@ -39,6 +40,16 @@ func (c Rewind) apply(tx *tx) (Rewound, error) {
 		}
 	}
 	return r, nil
+}
+
+// LostTimes returns those of which peers may still have mail.
+func (s *Store) LostTimes() ([]wire.LostTime, error) {
+	return read(s, func(tx *tx) (lost []wire.LostTime, _ error) {
+		for key, r := range rewinds.Scan(tx.Tx, kv.Range{After: tx.now.Add(-keepDelivered).Bytes()}) {
+			lost = append(lost, wire.LostTime{From: r.Taken, To: tism.Time(seqOf(key))})
+		}
+		return lost, nil
+	})
 }
 
 // Restored returns when the store was last put back from a backup, or zero.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"example.org/ums/internal/kv"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
@@ -31,6 +32,9 @@ func (d *Device) repair(ctx context.Context) error {
 		if err == nil {
 			err = d.repairTarget(ctx, access)
 		}
+	}
+	if err == nil {
+		err = d.repeatSpares(ctx)
 	}
 	if owes, _ := Peek(d, Tx.Owes); owes && len(owed) == 0 {
 		d.Warn(errors.New("the server still lacks mail that it lost and this device has listed; keep this profile"))
@@ -60,8 +64,48 @@ func (d *Device) beginRepair(ctx context.Context) error {
 	}
 	return d.Apply(func(s Tx) {
 		s.ResendQueued(tism.MaxTime)
+		if !s.Progress().Settling {
+			s.OweSpares()
+		}
 		s.OweAll()
 	})
+}
+
+// repeatSpares submits again the user's mail to others at the same agent, which
+// takes none twice. What it refuses for good is not tried again.
+func (d *Device) repeatSpares(ctx context.Context) error {
+	for {
+		var posts []wire.Post
+		owed, err := Peek(d, func(s Tx) (owed kv.Key) {
+			owed, posts = s.NextSpare()
+			return owed
+		})
+		if err != nil || owed == nil {
+			return err
+		}
+		if len(posts) > 0 {
+			err = d.resubmit(ctx, posts)
+		}
+		if CutOff(err) || ctx.Err() != nil {
+			return errors.Join(err, ctx.Err())
+		} else if err != nil && !wire.Final(err) {
+			d.Warn(fmt.Errorf("the server may have lost mail that you sent; later syncs will offer it again: %w", err))
+			return nil
+		}
+		if err := d.Apply(func(s Tx) { s.Repeated(owed) }); err != nil {
+			return err
+		}
+	}
+}
+
+func (d *Device) resubmit(ctx context.Context, posts []wire.Post) error {
+	_, err := wire.Submit.Call(ctx, d.Home, posts)
+	if errors.Is(err, wire.NeedBody) {
+		if err = d.upload(ctx, posts[0].Item.TISM); err == nil {
+			_, err = wire.Submit.Call(ctx, d.Home, posts)
+		}
+	}
+	return err
 }
 
 // renewAgain gives the agent the user's present card, if that is not their first.

@@ -7,6 +7,7 @@
 package outbox
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/binary"
 	"iter"
@@ -102,6 +103,9 @@ type Delivery struct {
 	// EntryID is also known of what another device sent.
 	EntryID target.EntryID `cbor:"11,keyasint,omitzero"`
 
+	// Spare is the entry once it is delivered, if this device may have to send it again.
+	Spare *target.Entry `cbor:"60,keyasint,omitempty"`
+
 	// Generation is that of the recipient's keys for which the entry was made.
 	// Refusal is set while a closed mailbox has them looked up for later ones.
 	Generation keys.Generation `cbor:"40,keyasint,omitempty"`
@@ -171,7 +175,7 @@ func (tx Tx) save(d Delivery) {
 		unsent.Delete(tx.DB, key)
 	}
 	if d.Status.Settled() {
-		d.Key, d.Invite, d.Entry = tism.Key{}, target.Invite{}, nil
+		d.Key, d.Invite, d.Entry, d.Spare = tism.Key{}, target.Invite{}, nil, cmp.Or(tx.spare(d), d.Spare)
 		tx.Release(key)
 	}
 	if d.Status == wire.Delivered && d.Uncopied {

@@ -1,5 +1,17 @@
 package wire
 
+import "example.org/ums/tism"
+
+// Rewound tells a peer that the caller has been put back from a backup. The peer
+// delivers again what the caller had signed for meanwhile.
+var Rewound = Op[LostTime, Nothing]{"rewound", slow}
+
+// LostTime runs from a backup to its restore, by the clock that dates the agent's receipts.
+type LostTime struct {
+	From tism.Time `cbor:"1,keyasint"`
+	To   tism.Time `cbor:"2,keyasint"`
+}
+
 // Dump gives the operator the rows of the store, for a backup.
 var Dump = Op[DumpRequest, DumpPiece]{"dump", slow}
 
