@@ -15,6 +15,9 @@ type Row struct {
 	Value []byte
 }
 
+// Sound reports whether a row of a database without a cipher fits its checksums.
+func (r Row) Sound() bool { return r.Value == nil || stored{[]byte(r.Table), r.Key, r.Value}.sound() }
+
 // Rows is a run of rows, encoded: for each, the table and the key after their
 // lengths, and the value after its length plus one, or else a zero.
 type Rows []byte

@@ -43,6 +43,8 @@ type writer struct {
 	request wire.DumpRequest
 	// absent has the bodies whose rows have been written and whose files were not there.
 	absent map[tism.ID]bool
+	// unsound counts the rows that do not fit their checksums.
+	unsound int
 }
 
 // Write writes a backup. After a failure, what it has written reads as cut short.
@@ -111,6 +113,9 @@ func (w *writer) addStore(rows kv.Rows, exact bool) error {
 			return err
 		}
 	}
+	if w.unsound > 0 {
+		w.Warn(fmt.Errorf("rows of the store are damaged, %d in all, and are so in the backup; keep your earlier backups, and run `umsd check`", w.unsound))
+	}
 	if len(w.absent) > 0 {
 		w.Warn(fmt.Errorf("the files of large bodies are missing from the server, %d in all, and so from the backup; keep your earlier backups, and run `umsd check`", len(w.absent)))
 	}
@@ -123,6 +128,9 @@ func (w *writer) addBatch(rows kv.Rows) (missed bool, _ error) {
 		return false, err
 	}
 	for row, err := range rows.All() {
+		if !row.Sound() {
+			w.unsound++
+		}
 		id, ok := store.BodyOf(row)
 		if delete(w.absent, id); ok && row.Value != nil {
 			err = w.addBody(id)

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -91,7 +92,7 @@ func copyRows(ctx context.Context, from *bbolt.DB, path string) (size int64, err
 	for exact := false; !exact; {
 		var rows kv.Rows
 		if rows, exact, err = dump.Next(); err == nil {
-			err = errors.Join(rows.Load(to), ctx.Err())
+			err = cmp.Or(ctx.Err(), checkRows(rows), rows.Load(to))
 		}
 		if err != nil {
 			return 0, err
@@ -102,4 +103,14 @@ func copyRows(ctx context.Context, from *bbolt.DB, path string) (size int64, err
 		return nil
 	})
 	return size, err
+}
+
+// checkRows refuses a damaged row, which could be mended only where it is.
+func checkRows(rows kv.Rows) error {
+	for row := range rows.All() {
+		if !row.Sound() {
+			return fmt.Errorf("a row of table %.40q is damaged; run `umsd check` first", row.Table)
+		}
+	}
+	return nil
 }

@@ -44,6 +44,15 @@ func Tend(ctx context.Context, d *device.Device) error {
 	return err
 }
 
+// Mend has the agent's version of each of the user's aliases be the latest, if they have any.
+func Mend(ctx context.Context, d *device.Device) error {
+	all, err := device.Peek(d, copied)
+	if err == nil && len(all) > 0 {
+		_, err = List(ctx, d)
+	}
+	return err
+}
+
 // mend brings the agent's version of an alias and the devices' copy up to date, and returns
 // it, or one that leads nowhere. It warns of what can be tried again.
 func (h holdings) mend(ctx context.Context, address keys.Address) (alias.Alias, error) {

@@ -33,6 +33,11 @@ func (d *Device) repair(ctx context.Context) error {
 			err = d.repairTarget(ctx, access)
 		}
 	}
+	if err == nil && progress.Repair && !progress.Settling && !d.Self.SendOnly() && d.Aliases.Mend != nil {
+		if trouble := d.Aliases.Mend(ctx, d); trouble != nil {
+			d.Warn(fmt.Errorf("the server may have old versions of your aliases, which `ums alias ls` mends: %w", trouble))
+		}
+	}
 	if err == nil {
 		err = d.repeatSpares(ctx)
 	}

@@ -54,3 +54,10 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestANewerKeyringIsRefusedByName(t *testing.T) {
+	_, err := parse("keyring", codec.Encode(map[int]int{0: 2, 99: 1}))
+	if want := "keyring has format 2 and this ums reads format 1; use the newer ums"; err == nil || err.Error() != want {
+		t.Errorf("got %v", err)
+	}
+}

@@ -83,3 +83,18 @@ func awaitArticles(t *testing.T, address, user, password, group string, want int
 	})
 	return low, high
 }
+
+// joinByIRC has a hosted user accept an invite.
+func joinByIRC(t *testing.T, address, user, password, channel, invite string) {
+	chat := check.Must(textproto.Dial("tcp", address))(t)
+	defer chat.Close()
+	until := func(reply string) {
+		for line := ""; !strings.Contains(line, " "+reply+" "); {
+			line = check.Must(chat.ReadLine())(t)
+		}
+	}
+	check.OK(t, chat.PrintfLine("PASS %s\r\nNICK %s\r\nUSER u 0 * :u", password, user))
+	until("001")
+	check.OK(t, chat.PrintfLine("JOIN %s %s", channel, strings.TrimSpace(invite)))
+	until("366")
+}

@@ -164,9 +164,9 @@ func (s Server) strayFiles() (todo []string) {
 
 func advice(from backup.Manifest, r store.Rewound) []string {
 	todo := []string{
-		"Have everyone run `ums sync` soon. That gives back their mail, and shuts out again the devices that they have revoked.",
-		"Do again what you did with umsd since: users added, disabled or removed, peers, blocks, addresses and quotas.",
-		"Webhooks that were removed since work again, and people who left a mailing list since are on it again.",
+		"Have everyone run `ums sync` soon. That gives back their mail, and cuts off again the devices and webhooks that they have revoked.",
+		"Before it serves, do again what you did with umsd since: users added, disabled or removed, peers, blocks, addresses and quotas.",
+		"Internet mail that no device had synced is lost, and people who left a mailing list since are on it again.",
 	}
 	if len(r.Unjoined) > 0 {
 		todo = append(todo, "Unused join links are void. Run `umsd user add` again for: "+names(r.Unjoined)+".")
@@ -174,7 +174,7 @@ func advice(from backup.Manifest, r store.Rewound) []string {
 	if r.Hosted > 0 {
 		todo = append(todo,
 			"App passwords are those of the backup. Remove or replace again any that was leaked, with `umsd user password`.",
-			"Hosted accounts have lost their internet mail and flags since. Their mail clients will fetch every folder afresh, so first have them save what they need.")
+			"Hosted accounts have lost the internet mail, sent mail and flags of that time. Their mail clients will fetch every folder afresh, so first have them save what they need.")
 	}
 	if len(from.Waiting) > 0 {
 		todo = append(todo, "Mail that could not be sent yet is not tried again for: "+names(from.Waiting)+".")
