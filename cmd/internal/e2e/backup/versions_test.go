@@ -33,7 +33,7 @@ const (
 )
 
 // secrets open a stored version. They guard nothing else.
-type secrets struct{ Organisation, Alice, Carol string }
+type secrets struct{ Organisation, Alice, Carol, Peer string }
 
 // attachment makes a body just too large to travel with its entry.
 var attachment = bytes.Repeat([]byte("0123456789"), 7000)
@@ -57,7 +57,7 @@ func TestStoredVersions(t *testing.T) {
 func storeVersion(t *testing.T, dir string) {
 	w := rig.NewWorld(t)
 	w.Acquaint()
-	own := secrets{w.A.Phrase, w.Alice.Phrase, w.A.Umsd("user", "add", "carol", "--hosted")}
+	own := secrets{w.A.Phrase, w.Alice.Phrase, w.A.Umsd("user", "add", "carol", "--hosted"), w.B.Umsd("link")}
 	w.Bob.Send("alice@a.example", "-s", "large", "-m", "see the file", "-a", rig.WriteFile(t, "digits.bin", string(attachment)), "--wait")
 	w.Bob.Send("carol@a.example", "-s", "hosted", "-m", "for carol", "--wait")
 	w.Alice.Ums("new", "room", "ops")
@@ -86,7 +86,9 @@ func readVersion(t *testing.T, dir string) {
 	s.Feed(strings.NewReader(own.Organisation), "restore", filepath.Join(dir, backupFile)).Exits(0)
 	s.WantClean()
 	rig.WantContains(t, s.Umsd("queue"), "b.example")
-	s.Umsd("peer", "block", "b.example") // Its port may be anyone's by now.
+	peer := check.Must(wire.ParsePeerLink(own.Peer))(t)
+	peer.Endpoints = []string{rig.FreeAddress(t)} // Its old port may be anyone's by now.
+	s.Umsd("peer", "add", peer.Link())
 
 	imapAt := rig.FreeAddress(t)
 	s.Serve("--listen", rig.FreeAddress(t), "--imap", imapAt)
