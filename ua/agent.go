@@ -118,7 +118,7 @@ func start(config device.Config, options Options) (*Agent, error) {
 		}
 		return records.Carry(ctx, d)
 	}
-	d.Aliases = device.Aliases{Find: aliases.Find, Follow: aliases.Follow, Mend: aliases.Mend}
+	d.Aliases = device.Aliases{Find: aliases.Find, Follow: aliases.Follow}
 	d.Moves = device.Moves{Card: following.Card, Inquire: following.Inquire}
 	d.Alert = func(ctx context.Context, thorough bool) error { return watch.Alert(ctx, d, watch.Pace(thorough)) }
 	d.Notes = device.Notes{Collect: about.Collect, Carry: about.Carry}

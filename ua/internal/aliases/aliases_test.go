@@ -136,7 +136,12 @@ func TestAReplayedVersionHoldsMailBack(t *testing.T) {
 		}
 		return false
 	})
-	check.Eventually(t, "its owner mends it", func() bool { return check.Err(w.Alice.Aliases(w.Alice.Ctx)) == nil })
+	check.Eventually(t, "its owner's sync mends it", func() bool {
+		w.Alice.MustSync()
+		w.Bob.MustSync()
+		next.MustSync()
+		return len(next.MustList(ua.Inbox)) == 2
+	})
 	w.Bob.Delivered(sent, nil)
 	next.Has(ua.Inbox, "first", "second")
 	old.Has(ua.Inbox)

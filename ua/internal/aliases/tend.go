@@ -10,6 +10,7 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire/alias"
 	"example.org/ums/ua/internal/device"
+	"example.org/ums/ua/internal/replica"
 )
 
 // outdated reports whether the user's keys or agent have changed since a version was made.
@@ -18,13 +19,16 @@ func outdated(d *device.Device, a alias.Alias) bool {
 }
 
 // Tend signs again those of the user's aliases that a move, or new keys for the account or
-// for a target, has outdated. It asks the agent nothing unless there is one.
+// for a target, has outdated, and all that a restore may have. It asks the agent nothing unless
+// there is one.
 func Tend(ctx context.Context, d *device.Device) error {
+	var owed bool
 	due, err := device.Peek(d, func(s device.Tx) (due []keys.Address) {
 		all := copied(s)
+		owed = s.Progress().AliasesOwed
 		for _, address := range slices.Sorted(maps.Keys(all)) {
 			p, _ := planOf(d, all[address])
-			if _, changed := p.refreshed(s); !all[address].Removed() && (changed || outdated(d, all[address])) {
+			if _, changed := p.refreshed(s); owed || !all[address].Removed() && (changed || outdated(d, all[address])) {
 				due = append(due, address)
 			}
 		}
@@ -37,6 +41,9 @@ func Tend(ctx context.Context, d *device.Device) error {
 	for i := 0; i < len(due) && err == nil; i++ {
 		_, err = h.mend(ctx, due[i])
 	}
+	if err == nil && owed {
+		err = repaid(ctx, d)
+	}
 	if !device.CutOff(err) {
 		d.Warn(err)
 		return nil
@@ -44,13 +51,18 @@ func Tend(ctx context.Context, d *device.Device) error {
 	return err
 }
 
-// Mend has the agent's version of each of the user's aliases be the latest, if they have any.
-func Mend(ctx context.Context, d *device.Device) error {
-	all, err := device.Peek(d, copied)
-	if err == nil && len(all) > 0 {
-		_, err = List(ctx, d)
+// repaid records it if the agent has no alias in an older version than the devices.
+func repaid(ctx context.Context, d *device.Device) error {
+	h, err := gather(ctx, d)
+	if err != nil {
+		return err
 	}
-	return err
+	for address, held := range h.held {
+		if kept, ok := h.copied[address]; ok && held.Rank().Before(kept.Rank()) {
+			return nil
+		}
+	}
+	return d.Apply(func(s device.Tx) { s.Advance(func(p *replica.Progress) { p.AliasesOwed = false }) })
 }
 
 // mend brings the agent's version of an alias and the devices' copy up to date, and returns

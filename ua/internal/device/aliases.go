@@ -15,8 +15,6 @@ type Aliases struct {
 	Find func(_ context.Context, _ *Device, _ outbox.Recipient, noCard error) outbox.Finding
 	// Follow finds the legs of an alias. With no message, it leaves one that has a choice to make as it is.
 	Follow func(context.Context, *Device, outbox.Recipient, *alias.Alias, *tism.Head) outbox.Finding
-	// Mend gives the agent the user's own again, after it has lost its history.
-	Mend func(context.Context, *Device) error
 }
 
 // LookUp finds the way to one recipient, and goes no further than an alias.

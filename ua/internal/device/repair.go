@@ -10,6 +10,7 @@ import (
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
+	"example.org/ums/ua/internal/replica"
 )
 
 // repair follows a sync that found the agent's history changed, as it is when
@@ -31,11 +32,6 @@ func (d *Device) repair(ctx context.Context) error {
 	for _, access := range owed {
 		if err == nil {
 			err = d.repairTarget(ctx, access)
-		}
-	}
-	if err == nil && progress.Repair && !progress.Settling && !d.Self.SendOnly() && d.Aliases.Mend != nil {
-		if trouble := d.Aliases.Mend(ctx, d); trouble != nil {
-			d.Warn(fmt.Errorf("the server may have old versions of your aliases, which `ums alias ls` mends: %w", trouble))
 		}
 	}
 	if err == nil {
@@ -71,6 +67,7 @@ func (d *Device) beginRepair(ctx context.Context) error {
 		s.ResendQueued(tism.MaxTime)
 		if !s.Progress().Settling {
 			s.OweSpares()
+			s.Advance(func(p *replica.Progress) { p.AliasesOwed = true })
 		}
 		s.OweAll()
 	})

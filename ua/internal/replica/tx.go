@@ -92,6 +92,8 @@ type Progress struct {
 	// Moves counts the account's. Settling is set from a move until the repair that follows it.
 	Moves    int  `cbor:"14,keyasint,omitempty"`
 	Settling bool `cbor:"15,keyasint,omitempty"`
+	// AliasesOwed is set from a repair until the agent has no old version of an alias.
+	AliasesOwed bool `cbor:"16,keyasint,omitempty"`
 	// Charters counts those that have been stored.
 	Charters uint64 `cbor:"20,keyasint,omitempty"`
 }
