@@ -136,14 +136,29 @@ func TestAReplayedVersionHoldsMailBack(t *testing.T) {
 		}
 		return false
 	})
-	check.Eventually(t, "its owner's sync mends it", func() bool {
+	check.Eventually(t, "its owner mends it", func() bool { return check.Err(w.Alice.Aliases(w.Alice.Ctx)) == nil })
+	w.Bob.Delivered(sent, nil)
+	next.Has(ua.Inbox, "first", "second")
+	old.Has(ua.Inbox)
+}
+
+func TestASyncGivesARestoredServerTheLatestVersion(t *testing.T) {
+	w := uatest.NewWorld(t)
+	old, next := join(t, w.B, "old"), join(t, w.B, "next")
+	set(w.Alice, "help", old.Addr())
+	restore := uatest.BackUp(t, w.A)
+	check.Eventually(t, "it is back", func() bool { return trySet(w.Alice, "help", next.Addr()) == nil })
+	w.Alice.MustSync()
+	w.Bob.Deliver("first", help)
+	restore()
+
+	w.Bob.Start("second", help)
+	check.Eventually(t, "it leads to the new address", func() bool {
 		w.Alice.MustSync()
 		w.Bob.MustSync()
 		next.MustSync()
 		return len(next.MustList(ua.Inbox)) == 2
 	})
-	w.Bob.Delivered(sent, nil)
-	next.Has(ua.Inbox, "first", "second")
 	old.Has(ua.Inbox)
 }
 
