@@ -25,7 +25,7 @@ const fsckDir = "lost+found"
 var leftOut = []string{
 	store.File + "*", filepath.Base(string(store.BodiesIn(""))), // These come by the rows.
 	"hosted", "acting-*", // Caches, whose numbering of messages must not come back.
-	"umsd.address", lastFile, fsckDir, durable.TempPattern,
+	"umsd.address", store.ReserveFile, lastFile, fsckDir, durable.TempPattern,
 }
 
 func isLeftOut(name string) bool {

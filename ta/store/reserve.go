@@ -7,9 +7,9 @@ import (
 )
 
 const (
-	// reserveFile takes up disk, to give it back when other programs have used up
+	// ReserveFile takes up disk, to give it back when other programs have used up
 	// the headroom: even deleting has to write before it frees anything.
-	reserveFile = "reserve"
+	ReserveFile = "reserve"
 	reserveSize = 32 << 20
 )
 
@@ -21,7 +21,7 @@ type reserve struct {
 
 // tend takes or gives the reserve, as the free disk calls for.
 func (r *reserve) tend(config Config, free int64) {
-	path, size := filepath.Join(config.Dir, reserveFile), min(reserveSize, config.Headroom/8)
+	path, size := filepath.Join(config.Dir, ReserveFile), min(reserveSize, config.Headroom/8)
 	switch {
 	case free < size/2 && !r.given:
 		if *r = (reserve{given: true}); os.Remove(path) == nil {

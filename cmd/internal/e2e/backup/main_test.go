@@ -19,7 +19,9 @@ func TestMain(m *testing.M) { rig.Main(m) }
 
 func backUp(s *rig.Server) string {
 	file := filepath.Join(s.T.TempDir(), "backup")
-	s.Umsd("backup", file)
+	command := s.Start("backup", file)
+	command.Exits(0)
+	check.Equal(s.T, "warnings", command.Stderr.String(), "")
 	return file
 }
 
