@@ -238,7 +238,7 @@ func (w *walk) checkRow(t *tree, n node, index int) []byte {
 func (w *walk) checkTables(n node) {
 	tables := make([]*tree, len(n.elements))
 	for index, e := range n.elements {
-		value, at := page(n.page[e.value:e.end]), n.at+int64(e.value)
+		value, at := n.page[e.value:e.end], n.at+int64(e.value)
 		t := &tree{name: n.page[e.key:e.value], nameAt: n.at + int64(e.key)}
 		tables[index] = t
 		if len(value) == tableSize {

@@ -94,8 +94,8 @@ func (tx *tx) relist(id target.ID) {
 // Depth is how much a mending looks at.
 type Depth bool
 
+// FileOnly reads the database's pages and checksums, and Thorough all that [Store.Check] does.
 const (
-	// FileOnly reads the database's pages and checksums, and Thorough all that [Store.Check] does.
 	FileOnly Depth = false
 	Thorough Depth = true
 )

@@ -138,7 +138,6 @@ type Conclude struct {
 	Internet bool
 }
 
-//nolint:unparam // The results are those of every [Command].
 func (c Conclude) apply(tx *tx) (news []journal.Event, _ error) {
 	var learnt *target.Charter
 	for _, attempt := range c.Attempts {

@@ -51,7 +51,6 @@ type chunkReplaced struct {
 	index int
 }
 
-//nolint:unparam // The results are those of every [Command].
 func (c chunkReplaced) apply(tx *tx) (wire.Nothing, error) {
 	// If the body was deleted meanwhile, its file has been made again.
 	tx.released = append(tx.released, c.id)
@@ -70,7 +69,6 @@ type replaceTISM struct {
 	copy *tism.TISM
 }
 
-//nolint:unparam // The results are those of every [Command].
 func (c replaceTISM) apply(tx *tx) (wire.Nothing, error) {
 	if w, ok := wounds.Get(tx.Tx, woundKey(wire.Loss{TISM: c.id})); ok && len(w.Loss.Chunks) == 0 {
 		if tisms.Has(tx.Tx, c.id[:]) {

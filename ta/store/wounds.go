@@ -75,8 +75,8 @@ func (tx *tx) seqIn(id target.ID, wanted target.EntryID) uint64 {
 }
 
 func (tx *tx) inList(id target.ID, wanted target.EntryID) bool {
-	for first := range tx.lists.Of(id).From(contentlist.ID(wanted), false) {
-		return first == contentlist.ID(wanted)
+	for first, err := range tx.lists.Of(id).From(contentlist.ID(wanted), false) {
+		return err == nil && first == contentlist.ID(wanted)
 	}
 	return false
 }
@@ -84,7 +84,6 @@ func (tx *tx) inList(id target.ID, wanted target.EntryID) bool {
 // noteLoss records a wound, and wakes the devices that may have what it lacks.
 type noteLoss wire.Loss
 
-//nolint:unparam // The results are those of every [Command].
 func (c noteLoss) apply(tx *tx) (wire.Nothing, error) {
 	w := tx.woundOf(wire.Loss(c))
 	wounds.Put(tx.Tx, woundKey(w.Loss), w)

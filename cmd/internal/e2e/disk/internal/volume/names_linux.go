@@ -52,9 +52,9 @@ func (v *volume) newInode(mode uint32) *inode {
 	return made
 }
 
-func (dir *inode) set(name string, to *inode) {
-	if dir.names[name] = to; to == nil {
-		delete(dir.names, name)
+func (i *inode) set(name string, to *inode) {
+	if i.names[name] = to; to == nil {
+		delete(i.names, name)
 	}
 }
 
@@ -99,7 +99,7 @@ func (v *volume) release(i *inode) {
 // sync makes an inode durable. A renaming takes its other directory along.
 func (v *volume) sync(i *inode) {
 	if i.content != nil {
-		i.content.sync()
+		i.sync()
 		return
 	}
 	pending := i.pending
