@@ -23,6 +23,7 @@ import (
 	"example.org/ums/ta/directory/tunnel"
 	"example.org/ums/ta/discover"
 	"example.org/ums/ta/homes"
+	"example.org/ums/ta/leaving"
 	"example.org/ums/ta/moving"
 	"example.org/ums/ta/notes"
 	"example.org/ums/ta/peers"
@@ -111,6 +112,7 @@ type Agent struct {
 	finder   listing.Finder
 	mirrors  *services.Namespace
 	porch    *moving.Porch
+	leaving  *leaving.Desk
 	routes   routes
 	depot    *depot
 	gate     *gate
@@ -188,6 +190,7 @@ func open(config Config, own agentKeys, wait time.Duration) (*Agent, error) {
 	a.aliases = a.newAliasDesk()
 	a.openFinding()
 	a.porch = a.newPorch()
+	a.leaving = a.newLeaving()
 	a.routes, a.listNews = a.table(), make(chan struct{}, 1)
 	return a, nil
 }
@@ -224,6 +227,7 @@ func (a *Agent) Listen(address string) error {
 		a.publishMoves()
 		a.porch.Run(a.ctx)
 	})
+	a.work.Go(func() { a.leaving.Run(a.ctx) })
 	a.work.Go(a.greetPeers)
 	a.work.Go(func() { a.recall().Run(a.ctx) })
 	a.work.Go(func() { a.roll.Run(a.ctx, a.Link()) })

@@ -79,6 +79,9 @@ var openTo = map[string]string{
 	"address-add": "operator", "address-ls": "operator", "address-rm": "operator",
 	"organisation": "operator", "hosted-add": "operator", "hosted-get": "operator", "certify": "operator",
 	"password-set": "operator", "password-rm": "operator",
+
+	"user-disable": "operator", "user-appraise": "operator", "user-rm": "operator", "user-bequeath": "operator", "act-as": "operator",
+	"left": "peer", "trace": "operator",
 }
 
 func kindOfReply(t *testing.T, caller wire.Caller, op string, request []byte) wire.Kind {

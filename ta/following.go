@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"example.org/ums/internal/codec"
+	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ta/wire/record"
 )
@@ -19,7 +20,7 @@ func (a *Agent) publishMoves() {
 		}
 		delete(notices, wire.Departures.Key(string(moves.Last().To.Address)))
 		if err == nil {
-			err = a.keeper.Publish("moves/"+string(name), notices, record.MaxTTL)
+			err = a.keeper.Publish(movesTopic(name), notices, record.MaxTTL)
 		}
 	}
 	if err != nil {
@@ -43,3 +44,5 @@ func (a *Agent) askOnward(ctx context.Context, _ caller, request wire.PeerReques
 	}
 	return reply, nil
 }
+
+func movesTopic(name keys.Name) string { return "moves/" + string(name) }

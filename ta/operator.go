@@ -13,6 +13,9 @@ func (a *Agent) addUser(_ context.Context, _ caller, request wire.AddUserRequest
 	if err := request.Name.Check(); err != nil {
 		return wire.JoinLink{}, wire.Invalid.Wrap(err)
 	}
+	if known, err := a.store.Account(request.Name); err == nil && request.Quota <= 0 {
+		request.Quota = known.Quota // A new link leaves that as it was.
+	}
 	join := wire.JoinLink{Agent: a.Link(), Name: request.Name, Secret: keys.NewSecret()}
 	_, err := store.Do(a.store, store.AddAccount{Name: request.Name, Quota: a.quotaFor(request), TokenHash: join.Token().Hash(), Returning: request.Returning})
 	return join, err
@@ -91,6 +94,13 @@ func (a *Agent) shun(command store.Shun) error {
 
 func (a *Agent) queue(_ context.Context, _ caller, after []byte) ([]wire.Waiting, error) {
 	return a.store.Queue(after)
+}
+
+func (a *Agent) traceMessage(ctx context.Context, _ caller, prefix string) (wire.Trace, error) {
+	if prefix == "" {
+		return wire.Trace{}, wire.Invalid.Errorf("give a message's id, or the start of it")
+	}
+	return a.store.Trace(ctx, prefix)
 }
 
 func (a *Agent) retry(_ context.Context, _ caller, domain keys.Domain) (int, error) {

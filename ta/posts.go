@@ -80,12 +80,16 @@ func (a *Agent) cancel(_ context.Context, from caller, entry target.EntryID) (wi
 	return store.Do(a.store, store.Cancel{Device: from.device, Entry: entry})
 }
 
-func (a *Agent) deliver(_ context.Context, _ caller, items []target.Item) ([]wire.Delivery, error) {
+func (a *Agent) deliver(_ context.Context, from caller, items []target.Item) ([]wire.Delivery, error) {
 	if err := checkCount(len(items)); err != nil {
 		return nil, err
 	}
 	deliveries := make([]wire.Delivery, len(items))
-	var verified store.Deliver
+	neighbour, err := a.neighbour(from)
+	if err != nil {
+		return nil, err
+	}
+	verified := store.Deliver{Peer: neighbour.Domain}
 	for i, item := range items {
 		if err := a.gate.verify(item); err != nil {
 			deliveries[i].Error = a.disclose(wire.Deliver.Name, err)

@@ -27,6 +27,12 @@ func (s *sessions) add(device store.Device) {
 	}
 }
 
+func (s *sessions) forget(name keys.Name) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.devices, name)
+}
+
 // concerned returns the devices for which a commit has news, once each.
 func (s *sessions) concerned(changes store.Changes) (devices []keys.Public) {
 	s.mu.Lock()

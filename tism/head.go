@@ -20,6 +20,8 @@ const (
 	Decree Type = "application/x.ums-decree"
 	// Consent is the answer of someone who takes over a target.
 	Consent Type = "application/x.ums-consent"
+	// Bequest has the keys of a target whose hosted owner has left, for their heir.
+	Bequest Type = "application/x.ums-bequest"
 	// Welcome has an empty body. It is sent for the reply invite in its box.
 	Welcome Type = "application/x.ums-welcome"
 )

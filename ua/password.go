@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"example.org/ums/keys"
+	"example.org/ums/ta/wire"
 	"example.org/ums/ua/internal/password"
 )
 
@@ -24,6 +25,14 @@ func (a *Agent) RemovePassword(label string) error { return password.Remove(a.de
 
 // ErrLogin is the answer to a wrong name and to a wrong password alike.
 var ErrLogin = errors.New("wrong name or password; a mail client needs an app password")
+
+// ErrDisabled is the kind of [ErrLogin] that answers the right password of a disabled account.
+var ErrDisabled error = disabledError{}
+
+type disabledError struct{}
+
+func (disabledError) Error() string { return wire.Disabled().Error() }
+func (disabledError) Unwrap() error { return ErrLogin }
 
 // Login is an account, opened for one connection to a gateway. The agent is
 // running, as by [Agent.Run], and may be shared with other logins.

@@ -81,6 +81,8 @@ func (s *session) logIn() (err error) {
 
 func explainLogin(err error) string {
 	switch {
+	case errors.Is(err, ua.ErrDisabled):
+		return err.Error()
 	case errors.Is(err, ua.ErrLogin):
 		return "Wrong name or password; give your name or address, and an app password"
 	case errors.Is(err, login.ErrThrottled):

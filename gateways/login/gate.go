@@ -76,6 +76,9 @@ func (g *Gate) Login(ctx context.Context, from net.Addr, name, password string) 
 	case err == nil:
 		door.LoggedIn(from, string(try.name))
 		return login, nil
+	case errors.Is(err, ua.ErrDisabled):
+		g.report(ctx, slog.LevelInfo, "login to a disabled account", from, try)
+		return nil, err
 	case !errors.Is(err, ua.ErrLogin):
 		g.report(ctx, slog.LevelError, "cannot check a login", from, try, slog.String("error", err.Error()))
 		return nil, err

@@ -94,6 +94,7 @@ func (s *session) receive(ctx context.Context, message io.Reader) (fate slog.Att
 		return slog.String("passed_to", s.server.config.OldServer), s.old.Data(whole)
 	}
 	id, err := s.server.config.Office.Deliver(ctx, office.Incoming{From: s.from, To: s.here, Junk: found.junk, Vouched: found.vouched, Mail: whole})
+	s.client.QueueID = id.String()
 	return slog.Group("", "id", id, "junk", found.junk), err
 }
 

@@ -94,7 +94,8 @@ func (s *session) Data(ctx context.Context, message io.Reader) error {
 	paced := s.gate.Pace(ctx, s.user.Address(), message)
 	defer paced.Done()
 	s.envelope.Mail = paced
-	_, err := s.user.Submit(ctx, s.envelope)
+	sent, err := s.user.Submit(ctx, s.envelope)
+	s.client.QueueID = sent.ID.String()
 	return reply(err)
 }
 

@@ -61,6 +61,8 @@ func explain(err error) (_ refusal, known bool) {
 		return refusal{http.StatusServiceUnavailable, "the server has a fault, which is in its log; try again"}, false
 	case kind == wire.NotFound:
 		return refusal{http.StatusNotFound, "there is no such hook; check the URL, or have the target's owner add a new one"}, true
+	case wire.IsDisabled(err):
+		return refusal{http.StatusForbidden, "the account that has this hook is disabled"}, true
 	case kind == wire.Closed, kind == wire.Expired:
 		return refusal{http.StatusGone, err.Error()}, true
 	case kind == wire.TooLarge:

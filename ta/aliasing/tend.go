@@ -15,7 +15,7 @@ import (
 // Run tends the aliases now and each hour, until ctx ends.
 func (d *Desk) Run(ctx context.Context) {
 	for {
-		if err := errors.Join(d.relist(), d.review(ctx)); err != nil && ctx.Err() == nil {
+		if err := errors.Join(d.Relist(), d.review(ctx)); err != nil && ctx.Err() == nil {
 			d.config.Log.Error("cannot tend the aliases", "error", err)
 		}
 		select {
@@ -41,8 +41,8 @@ func (d *Desk) each(visit func(alias.Alias) error) error {
 	}
 }
 
-// relist finishes what a crash came between.
-func (d *Desk) relist() error {
+// Relist makes the directory agree with the store, after a crash or the removal of an account.
+func (d *Desk) Relist() error {
 	topics, err := d.config.Keeper.Topics(topicPrefix)
 	for i := 0; i < len(topics) && err == nil; i++ {
 		err = d.list(keys.Address(strings.TrimPrefix(topics[i], topicPrefix)))

@@ -64,7 +64,7 @@ func (r *round) relay(ctx context.Context, due store.DueMail) []store.Attempt {
 		return r.cancel(due.Withdrawn)
 	}
 	results := r.courier.Relay.Send(ctx, wire.Consignment{
-		From: due.From, Domain: r.to.Domain, Items: due.Items, Chunks: r.chunks(first), Migrating: r.courier.Migrating, Mailing: due.Mailing,
+		From: due.From, Former: due.Former, Domain: r.to.Domain, Items: due.Items, Chunks: r.chunks(first), Migrating: r.courier.Migrating, Mailing: due.Mailing,
 	})
 	var attempts []store.Attempt
 	for i, item := range due.Items {

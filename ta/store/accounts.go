@@ -33,6 +33,9 @@ type account struct {
 	// Moved is where it has gone, if it has. Moves counts all that it has made.
 	Moved keys.Address `cbor:"7,keyasint,omitempty"`
 	Moves int          `cbor:"8,keyasint,omitempty"`
+	// Disabled is since when it is. Removal is set while it is being removed.
+	Disabled tism.Time `cbor:"9,keyasint,omitempty"`
+	Removal  *removal  `cbor:"10,keyasint,omitempty"`
 }
 
 func (a account) joined() bool { return a.Inbox != target.ID{} }
@@ -43,12 +46,32 @@ func (tx *tx) account(name keys.Name) account {
 	return a
 }
 
+// exists reports whether it is an account that is not being removed.
+func (a account) exists() bool { return a.Name != "" && a.Removal == nil }
+
+// user returns the account that the operator names.
+func (tx *tx) user(name keys.Name) (account, error) {
+	a := tx.account(name)
+	if !a.exists() {
+		return a, noUser(name)
+	}
+	return a, nil
+}
+
+func noUser(name keys.Name) error {
+	return wire.NotFound.Errorf("there is no user %.64s; `umsd user ls` lists them", name)
+}
+
 // vacant returns an error if a name is in use, other than by an account that
 // has yet to join.
 func (tx *tx) vacant(name keys.Name) error {
-	switch moved := tx.account(name).Moved; {
-	case moved != "":
-		return wire.Exists.Errorf("%s has moved to %s, and the name stays theirs; `umsd user add %s --returning` lets them move back", name.At(tx.domain), moved, name)
+	switch a := tx.account(name); {
+	case a.Removal != nil:
+		return wire.Exists.Errorf("%s is still being removed; `umsd user rm %s` says what that waits for", name.At(tx.domain), name)
+	case a.Disabled != 0:
+		return wire.Exists.Errorf("%s is disabled; `umsd user enable %s` lets them in again, and `umsd user rm %[2]s` frees the name", name.At(tx.domain), name)
+	case a.Moved != "":
+		return wire.Exists.Errorf("%s has moved to %s, and the name stays theirs; `umsd user add %s --returning` lets them move back", name.At(tx.domain), a.Moved, name)
 	case vaults.Has(tx.Tx, kv.Word(name)):
 		return wire.Exists.Errorf("%s is a hosted account already; `umsd user password %s` gives it a new password", name.At(tx.domain), name)
 	case cards.Has(tx.Tx, kv.Word(name)):
@@ -88,9 +111,9 @@ type SetQuota struct {
 }
 
 func (c SetQuota) apply(tx *tx) (wire.Account, error) {
-	a, ok := accounts.Get(tx.Tx, kv.Word(c.Name))
-	if !ok {
-		return wire.Account{}, wire.NotFound.Errorf("there is no user %s; `umsd user ls` lists them", c.Name)
+	a, err := tx.user(c.Name)
+	if err != nil {
+		return wire.Account{}, err
 	}
 	a.Quota = c.Quota
 	accounts.Put(tx.Tx, kv.Word(c.Name), a)
@@ -122,7 +145,7 @@ func (tx *tx) card(name keys.Name) (target.Card, error) {
 	switch {
 	case ok:
 		return card, nil
-	case accounts.Has(tx.Tx, kv.Word(name)):
+	case tx.account(name).exists():
 		return card, wire.Unavailable.Errorf("%s has an account and has not joined it yet", name.At(tx.domain))
 	}
 	return card, wire.NotFound.Errorf("there is no user %s at %s; check the spelling of %s", name, tx.domain, name.At(tx.domain))
@@ -150,6 +173,7 @@ func (s *Store) Accounts(after keys.Name) ([]wire.Account, error) {
 func (tx *tx) describe(a account) wire.Account {
 	described := wire.Account{Name: a.Name, Quota: a.Quota, Used: tx.accountUsed(a.Name), Hosted: vaults.Has(tx.Tx, kv.Word(a.Name))}
 	described.Moved, described.Arriving = a.Moved, tx.awaited(a.Name)
+	described.Disabled, described.Removing = a.Disabled, a.Removal != nil
 	for _, device := range tx.devicesOf(a.Name) {
 		described.Devices = append(described.Devices, device.Device)
 	}

@@ -1,14 +1,13 @@
 package store
 
 import (
-	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
 	"example.org/ums/ta/store/addressbook"
 	"example.org/ums/ta/wire"
 )
 
 func (tx *tx) book() addressbook.Book {
-	isUser := func(name keys.Name) bool { return accounts.Has(tx.Tx, kv.Word(name)) }
+	isUser := func(name keys.Name) bool { return tx.account(name).exists() }
 	return addressbook.Book{Tx: tx.Tx, Home: tx.domain, IsUser: isUser, ListAt: tx.listbook().At}
 }
 

@@ -27,6 +27,7 @@ func (c Admit) apply(tx *tx) (wire.Admitted, error) {
 	if err := c.check(tx, arrivals); err != nil {
 		return wire.Admitted{}, err
 	}
+	defer tx.bring(wire.Source{Way: c.way()})()
 	admitted := wire.Admitted{New: make([]bool, len(arrivals))}
 	for i, a := range arrivals {
 		if admitted.New[i] = a != nil; a != nil {
@@ -40,6 +41,16 @@ func (c Admit) apply(tx *tx) (wire.Admitted, error) {
 	}
 	admitted.Witness = tx.head()
 	return admitted, nil
+}
+
+func (c Admit) way() wire.Way {
+	switch {
+	case c.Account != "":
+		return wire.FromDevice
+	case c.Internet:
+		return wire.FromGateway
+	}
+	return wire.FromOperator
 }
 
 // arrivals has nil for each item that is passed over.

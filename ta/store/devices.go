@@ -20,8 +20,9 @@ const (
 type Device struct {
 	wire.Device `cbor:"1,keyasint"`
 	Account     keys.Name `cbor:"2,keyasint"`
-	// Moved is that of its account, which each request would otherwise have to look up.
-	Moved keys.Address `cbor:"3,keyasint,omitempty"`
+	// Moved and Disabled are those of its account, which each request would otherwise have to look up.
+	Moved    keys.Address `cbor:"3,keyasint,omitempty"`
+	Disabled bool         `cbor:"4,keyasint,omitempty"`
 }
 
 // Device returns the device with a key, unless it is unknown or revoked.
@@ -36,12 +37,15 @@ func (s *Store) Device(key keys.Public) (Device, error) {
 }
 
 func (tx *tx) noDevice() error {
-	return wire.Denied.Errorf("%s does not know this device; if it was put back from a backup, use `ums join` with a new link, or `ums recover`, in this same profile", tx.domain)
+	return wire.Denied.Errorf("%s does not know this device; if it was put back from a backup, use `ums join` with a new link, or `ums recover`, in this same profile; if your account has been removed, ask its operator", tx.domain)
 }
 
 func (d Device) standing() error {
 	if d.Revoked != 0 {
 		return wire.Denied.Errorf("this device has been revoked; to use it again, join or recover in a new profile")
+	}
+	if d.Disabled {
+		return wire.Disabled()
 	}
 	if d.Moved != "" {
 		return movedTo(d.Moved)
@@ -76,7 +80,7 @@ func (c Enrol) apply(tx *tx) (Welcome, error) {
 
 func (tx *tx) enrol(name keys.Name, d wire.Device) (Welcome, error) {
 	card, err := tx.card(name)
-	if err = cmp.Or(err, tx.resident(name)); err != nil {
+	if err = cmp.Or(err, tx.resident(name), tx.enabled(name)); err != nil {
 		return Welcome{}, err
 	}
 	if known, ok := devices.Get(tx.Tx, d.Key[:]); ok {
@@ -97,6 +101,7 @@ func (tx *tx) enrol(name keys.Name, d wire.Device) (Welcome, error) {
 }
 
 func (tx *tx) putDevice(d Device) {
+	d.Disabled = tx.enabled(d.Account) != nil
 	devices.Put(tx.Tx, d.Key[:], d)
 	deviceKeys.Put(tx.Tx, kv.Join(kv.Word(d.Account), d.Key[:]), d.Key)
 }

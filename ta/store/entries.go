@@ -20,6 +20,9 @@ type entry struct {
 	Extent extent `cbor:"4,keyasint,omitempty"`
 	// Mark is the one that it was admitted with, likewise.
 	Mark keys.Hash `cbor:"5,keyasint,omitzero"`
+	// Arrived and Source are for [Store.Trace].
+	Arrived tism.Time   `cbor:"10,keyasint,omitempty"`
+	Source  wire.Source `cbor:"11,keyasint,omitzero"`
 }
 
 func removedKey(id target.ID, victim target.EntryID) kv.Key { return kv.Join(id[:], victim[:]) }
@@ -119,7 +122,7 @@ func (tx *tx) admit(item target.Item) (*Target, error) {
 func (tx *tx) insert(a *arrival) {
 	header, p := a.item.Entry.Header, a.payer
 	seq := tx.tellFollowers(header.Target, event{Entry: a.id}, 0)
-	entries.Put(tx.Tx, a.id[:], entry{Entry: a.item.Entry, Seq: seq, Payer: p, Extent: a.extent, Mark: a.mark})
+	entries.Put(tx.Tx, a.id[:], entry{Entry: a.item.Entry, Seq: seq, Payer: p, Extent: a.extent, Mark: a.mark, Arrived: tx.now, Source: tx.source})
 	if a.mark != (keys.Hash{}) {
 		marks.Put(tx.Tx, markKey(header.Target, a.mark), a.id)
 	}

@@ -112,7 +112,7 @@ func (c Rekey) apply(tx *tx) (keys.Identity, error) {
 	switch {
 	case !known || device.Account != c.Account:
 		return keys.Identity{}, wire.Denied.Errorf("%s does not know this device; use `ums recover`", tx.domain)
-	case device.Revoked != 0, device.Moved != "":
+	case device.Revoked != 0, device.Moved != "", device.Disabled:
 		return keys.Identity{}, device.standing()
 	}
 	card, err := tx.card(c.Account)

@@ -31,7 +31,7 @@ func (s *Store) Hook(id keys.Hash) (wire.Hooked, error) {
 		if err != nil {
 			return wire.Hooked{}, err
 		}
-		return wire.Hooked{Hook: hook, Charter: t.Charter}, nil
+		return wire.Hooked{Hook: hook, Charter: t.Charter}, tx.enabled(t.Owner)
 	})
 }
 
@@ -61,6 +61,9 @@ func (c PostByHook) apply(tx *tx) (tism.ID, error) {
 	hook, err := tx.hooks().Find(c.Hook)
 	if err != nil {
 		return tism.ID{}, err
+	}
+	if t, err := tx.shared(hook.Target); err == nil && tx.enabled(t.Owner) != nil {
+		return tism.ID{}, wire.Disabled()
 	}
 	switch earlier, repeated := tx.hooks().Receipt(c.Hook, c.Key); {
 	case repeated && earlier.Content != c.Content:

@@ -87,9 +87,18 @@ type Verdict struct {
 }
 
 // Deliver offers items for first admission. Each is taken or not by itself.
-type Deliver struct{ Items []target.Item }
+type Deliver struct {
+	Items []target.Item
+	// Peer has brought them. With none, they come from the queue here.
+	Peer keys.Domain
+}
 
 func (c Deliver) apply(tx *tx) ([]Verdict, error) {
+	from := wire.Source{Way: wire.FromDevice}
+	if c.Peer != "" {
+		from = wire.Source{Way: wire.FromPeer, Peer: c.Peer}
+	}
+	defer tx.bring(from)()
 	verdicts := make([]Verdict, len(c.Items))
 	for i, item := range c.Items {
 		verdicts[i] = tx.deliver(item)

@@ -109,6 +109,7 @@ func (tx *tx) mail(owner keys.Name, t *tism.TISM, copies []listbook.Copy) error 
 
 func (tx *tx) queueCopy(t *tism.TISM, p posting) {
 	p.Outcome.Entry, p.Holds = p.Entry.ID(), p.Entry.Pointer.TISM
+	p.label()
 	if !postings.Has(tx.Tx, p.Outcome.Entry[:]) {
 		tx.charge(p.payer(), p.weight())
 		tx.countBacklog(&p, 1)

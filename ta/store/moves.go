@@ -70,7 +70,7 @@ func (s *Store) Find(key keys.Public) (Found, error) {
 		device, known := devices.Get(tx.Tx, key[:])
 		if !known {
 			return found, tx.noDevice()
-		} else if device.Revoked != 0 {
+		} else if device.Revoked != 0 || device.Disabled {
 			return found, device.standing()
 		}
 		i, _ := itineraries.Get(tx.Tx, kv.Word(device.Account))
@@ -109,8 +109,7 @@ func (tx *tx) disownNext(name keys.Name, after *target.ID, fits func(*Target) bo
 	}
 	f := next[0]
 	if *after = f.Target; f.Grant != nil {
-		tx.unschedule(f.Grant.Expires, endFollow, followKey(name, f.Target))
-		tx.dropFollow(name, f)
+		tx.unfollow(name, f)
 	} else if t, err := tx.target(f.Target); err == nil && fits(t) {
 		tx.reassign(t, func() {
 			t.Owner, t.Role, t.Sponsor, t.Shed, t.Awaited, t.Disowned = "", plainRole, tx.domain, HandingOver, false, true
@@ -130,7 +129,7 @@ func (a *audit) moves() {
 			a.fault("the moves of %s are wrongly recorded", acc.Name)
 		}
 		for _, device := range a.tx.devicesOf(acc.Name) {
-			if device.Account != acc.Name || device.Moved != acc.Moved {
+			if device.Account != acc.Name || device.Moved != acc.Moved || device.Disabled != (acc.Disabled != 0) {
 				a.fault("device %s is not where the account of %s is", device.Key, acc.Name)
 			}
 		}

@@ -89,6 +89,8 @@ func (c Expect) check(tx *tx, a account) error {
 	switch awaited := tx.awaited(a.Name); {
 	case a.Ticket != hash || !awaited && (!linked || t.Expires.Passed(tx.now)):
 		return wire.Expired.Errorf("this join link has expired, has been used or was replaced; ask for a new one")
+	case a.Disabled != 0:
+		return wire.Disabled()
 	case had && (a.Moved == "" || card.Identity.Root != c.Notice.Identity.Root),
 		awaited && (n.Notice.Identity.Root != c.Notice.Identity.Root || n.Notice.From.Address != c.Notice.From.Address):
 		return wire.Exists.Errorf("%s is someone else's; ask for a link with another name", to)

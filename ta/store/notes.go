@@ -107,7 +107,7 @@ type FileNote struct {
 func (c FileNote) apply(tx *tx) (wire.Nothing, error) {
 	return wire.Nothing{}, tx.notes().File(c.Account, c.ID, c.Memo, func() (err error) {
 		if tx.erased = true; c.Item != nil {
-			_, err = Admit{c.Account, wire.Admission{Items: []wire.MarkedItem{{Item: *c.Item}}, Internet: true}}.apply(tx)
+			_, err = Admit{c.Account, wire.Admission{Items: []wire.MarkedItem{{Item: *c.Item, Mark: c.Mark}}, Internet: true}}.apply(tx)
 		}
 		return err
 	})

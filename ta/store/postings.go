@@ -58,6 +58,19 @@ type posting struct {
 	Ward target.ID `cbor:"16,keyasint,omitzero"`
 	// Mailing is set on a mailing list's copy, of which no device is told.
 	Mailing *wire.Mailing `cbor:"17,keyasint,omitempty"`
+	// The rest is for [Store.Trace]. Ended is when the last of its Tries did.
+	Message tism.ID   `cbor:"18,keyasint,omitzero"`
+	Target  target.ID `cbor:"19,keyasint,omitzero"`
+	Size    int64     `cbor:"20,keyasint,omitempty"`
+	Tries   int       `cbor:"21,keyasint,omitempty"`
+	Ended   tism.Time `cbor:"22,keyasint,omitempty"`
+}
+
+// label copies what a new posting must remember of its entry.
+func (p *posting) label() {
+	if p.Target = p.Entry.Target; p.Entry.Pointer != nil {
+		p.Message, p.Size = p.Entry.Pointer.TISM, p.Entry.Pointer.Size
+	}
 }
 
 // sender returns whose backlog it is in. A list has its own, under its address, so
@@ -71,7 +84,8 @@ func (p *posting) sender() keys.Name {
 
 func (p *posting) destination() Destination { return Destination{p.Home, p.Internet} }
 
-func (p *posting) payer() payer { return payer(p.Account) }
+// payer is the operator for a custody that has outlived its account.
+func (p *posting) payer() payer { return uploader(p.Account) }
 
 func (p *posting) weight() int64 {
 	weight := postingWeight + int64(len(p.Outcome.Memo))
@@ -94,6 +108,7 @@ type Attempt struct {
 // conclude settles a queued posting, or sets the time of its next try.
 func (tx *tx) conclude(p *posting, a Attempt) {
 	age := tx.now.Sub(p.Since)
+	p.Tries, p.Ended = p.Tries+1, tx.now
 	switch {
 	case p.Tally != nil || a.Latest != nil:
 		tx.count(p, a)

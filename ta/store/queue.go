@@ -60,6 +60,8 @@ type DueMail struct {
 	Due
 	// From is the account that queued it.
 	From keys.Name
+	// Former is as in [wire.Consignment].
+	Former []keys.Address
 	// Mailing is set for a mailing list's copy. That comes alone, since it has an
 	// SMTP transaction to itself, whose result must not wait for others'.
 	Mailing *wire.Mailing
@@ -93,6 +95,7 @@ func (s *Store) DueMail(domain keys.Domain, skip func(target.EntryID) bool) (Due
 					continue
 				}
 				due.From, due.Items, due.Next = p.Account, []target.Item{item}, 0
+				due.Former = tx.formerAddresses(p.Account)
 				if due.Mailing = p.Mailing; p.Mailing != nil {
 					if tx.withdrawn(p) {
 						due.Withdrawn = []target.EntryID{id}

@@ -112,6 +112,8 @@ func (tx *tx) afford(p payer, cost int64, u urgency, whose string) error {
 	a := tx.account(p.account())
 	total, public := tx.accountUsed(a.Name)+cost, p == publicPayer(a.Name)
 	switch {
+	case !a.exists():
+		return wire.NotFound.Errorf("the account has been removed from %s", tx.domain)
 	case u == essential && total <= a.Quota+grace(a.Quota):
 		return nil
 	case cost > a.Quota && whose == yours:

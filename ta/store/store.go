@@ -229,6 +229,8 @@ type tx struct {
 
 	// homes has the targets that [tx.shared] has decoded.
 	homes map[target.ID]*Target
+	// source has brought the entries that are being added.
+	source wire.Source
 
 	changes Changes
 	// released has the TISMs whose body may have lost its last holder.

@@ -32,6 +32,7 @@ func (c Submit) apply(tx *tx) (wire.Submitted, error) {
 	if err := c.check(tx); err != nil {
 		return wire.Submitted{}, err
 	}
+	defer tx.bring(wire.Source{Way: wire.FromDevice})()
 	var submitted wire.Submitted
 	for _, post := range c.Posts {
 		if post.tracked() {
@@ -133,6 +134,7 @@ func (c Submit) track(tx *tx, post Post) posting {
 		Account: c.Device.Account, Device: c.Device.Key, Home: post.Home,
 		Entry: &post.Item.Entry, Since: tx.now, Internet: post.Internet, Verified: post.Verified,
 	}
+	p.label()
 	tx.charge(p.payer(), p.weight())
 	tx.countBacklog(&p, 1)
 	if post.Item.TISM != nil {

@@ -12,7 +12,7 @@ import (
 
 // The tables, each with its key. Names and domains in keys end in a zero byte.
 // Each target's content list is kept beside them, under the target's ID, and
-// so are the tables of packages addressbook, bulletinbook, cachebook, hookbook, listbook, notebook, openings and recordbook.
+// so are the tables of packages addressbook, bulletinbook, cachebook, farewellbook, hookbook, listbook, notebook, openings and recordbook.
 const (
 	identities kv.Table[identity]    = "identity"    // one row
 	history    kv.Table[[16]byte]    = "history"     // sequence number

@@ -211,13 +211,32 @@ func (tx *tx) keepsList(t *Target, occasion replication.Occasion) bool {
 // its owner always does, and at any agent that has been a home, so that a late
 // post is told what happened.
 func (tx *tx) purge(id target.ID) {
-	const step = 1000
 	t, ok := targets.Get(tx.Tx, id[:])
 	if !ok || tx.keepsList(&t, replication.Tick) {
 		return
 	}
 	tx.board().Review(id)
 	tx.listbook().Review(id, t.Charter.Policy.MailingList)
+	if tx.deleteSome(&t) {
+		tx.schedule(tx.now+1, purgeTarget, id[:])
+		return
+	}
+	if t.Charter.Alive(tx.now) != nil {
+		tx.forgetFinal(id)
+		tx.releaseAll(id)
+	}
+	if !t.Heralding {
+		tx.forgetCorrespondents(id)
+	}
+	if t.Sponsor == "" && !followers.Any(tx.Tx, id[:]) {
+		tx.forget(&t)
+	}
+}
+
+// deleteSome deletes the first of a target's entries, and reports whether there may be more.
+func (tx *tx) deleteSome(t *Target) bool {
+	const step = 1000
+	id := t.Charter.ID()
 	var doomed []target.EntryID
 	for entryID, err := range tx.lists.Of(id).All() {
 		if tx.Fail(err); err != nil || len(doomed) == step {
@@ -234,23 +253,16 @@ func (tx *tx) purge(id target.ID) {
 		tx.unschedule(t.expiry(entryID), endEntry, entryID[:])
 		tx.deleteEntry(entryID)
 	}
-	if more {
-		tx.schedule(tx.now+1, purgeTarget, id[:])
-		return
-	}
-	if t.Charter.Alive(tx.now) != nil {
-		tx.forgetFinal(id)
-		tx.releaseAll(id)
-	}
-	if !t.Heralding {
-		tx.forgetCorrespondents(id)
-	}
-	if t.Sponsor == "" && !followers.Any(tx.Tx, id[:]) {
-		tx.forgetFinal(id)
-		duties.Delete(tx.Tx, id[:])
-		events.Delete(tx.Tx, topic(id).key(t.Seq))
-		targets.Delete(tx.Tx, id[:])
-		tx.unschedule(t.Charter.Descriptor.Expires, purgeTarget, id[:])
-		tx.charge(t.charterPayer(), -t.charterWeight())
-	}
+	return more
+}
+
+// forget deletes a target that has neither entries nor followers.
+func (tx *tx) forget(t *Target) {
+	id := t.Charter.ID()
+	tx.forgetFinal(id)
+	duties.Delete(tx.Tx, id[:])
+	events.Delete(tx.Tx, topic(id).key(t.Seq))
+	targets.Delete(tx.Tx, id[:])
+	tx.unschedule(t.Charter.Descriptor.Expires, purgeTarget, id[:])
+	tx.charge(t.charterPayer(), -t.charterWeight())
 }

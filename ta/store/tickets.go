@@ -78,6 +78,8 @@ func (c Redeem) apply(tx *tx) (Welcome, error) {
 	switch {
 	case !ok || t.Expires.Passed(tx.now) || further && (maker.Revoked != 0 || t.Revocations != a.Revocations):
 		return Welcome{}, wire.Expired.Errorf("this join link has expired or was replaced; ask for a new one")
+	case a.Disabled != 0:
+		return Welcome{}, wire.Disabled()
 	case a.Moved != "" || tx.awaited(a.Name):
 		return Welcome{}, wire.Exists.Errorf("%s is kept for an account that is moving here; its owner gives this link to `ums move`", t.Account.At(tx.domain))
 	case !fresh && t.UsedBy != c.Key:

@@ -22,7 +22,14 @@ func (c Unfollow) apply(tx *tx) (wire.Cursor, error) {
 	if f.Grant == nil {
 		return wire.Cursor{}, wire.Denied.Errorf("this target is your own; close or destroy it instead")
 	}
-	tx.unschedule(f.Grant.Expires, endFollow, key)
-	tx.dropFollow(c.Account, f)
+	tx.unfollow(c.Account, f)
 	return tx.head(), nil
+}
+
+// unfollow ends a follow before its time.
+func (tx *tx) unfollow(name keys.Name, f follow) {
+	if f.Grant != nil {
+		tx.unschedule(f.Grant.Expires, endFollow, followKey(name, f.Target))
+	}
+	tx.dropFollow(name, f)
 }

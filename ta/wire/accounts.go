@@ -111,4 +111,7 @@ type Account struct {
 	// Moved is its address, if it has left. Arriving says that it is moving here.
 	Moved    keys.Address `cbor:"6,keyasint,omitempty"`
 	Arriving bool         `cbor:"7,keyasint,omitempty"`
+	// Disabled is since when it is. Removing says that it is on its way out.
+	Disabled tism.Time `cbor:"8,keyasint,omitempty"`
+	Removing bool      `cbor:"9,keyasint,omitempty"`
 }

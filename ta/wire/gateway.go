@@ -40,6 +40,8 @@ type Consignment struct {
 	// Items all have the same TISM, whose large body Chunks gives.
 	Items  []target.Item
 	Chunks tism.ChunkSource
+	// Former has the addresses that From had, if its account is being removed.
+	Former []keys.Address
 	// Migrating is as in [Terms].
 	Migrating bool
 	// Mailing is set if the one item is a mailing list's.

@@ -117,6 +117,8 @@ type KeptNote struct {
 	Note    `cbor:"1,keyasint"`
 	ID      NoteID    `cbor:"2,keyasint"`
 	Arrived tism.Time `cbor:"3,keyasint"`
+	// Leaver is set in place of the note if the agent itself has made it, of a [Farewell].
+	Leaver *Leaver `cbor:"4,keyasint,omitempty"`
 }
 
 // Sending is a note with its way: a trail and a pigeonhole, or else a note to answer.
@@ -135,4 +137,6 @@ type NoteFiling struct {
 	Item *target.Item `cbor:"2,keyasint,omitempty"`
 	// Memo is sealed by the account, and has what it needs to answer.
 	Memo []byte `cbor:"3,keyasint,omitempty"`
+	// Mark is as in [MarkedItem].
+	Mark keys.Hash `cbor:"4,keyasint,omitzero"`
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"example.org/ums/internal/codec"
+	"example.org/ums/internal/durable"
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ua"
@@ -51,7 +52,7 @@ func Add(ctx context.Context, operator wire.Caller, dir string, user wire.AddUse
 	}
 	// A store that was put back from a backup may have lost an account of this
 	// name. Its cache would not open with the new keys.
-	return password, os.RemoveAll(cacheDir(dir, user.Name))
+	return password, RemoveFiles(dir, user.Name)
 }
 
 // Account is a hosted account that the organisation's phrase has opened.
@@ -100,18 +101,17 @@ type Dialer func(context.Context, keys.Signer) (wire.Line, error)
 
 // Act does for the user what a mail client cannot, such as [ua.Agent.Trust], and
 // returns once the server has the change. A running server may hold the account's
-// cache, so it syncs one of its own, in a temporary directory within dir.
+// cache, so it syncs one of its own, in a temporary directory beside that.
 func (a *Account) Act(ctx context.Context, dir string, dial Dialer, change func(*ua.Agent) error) (err error) {
-	ring, err := a.secrets.ring(ctx, a.operator, a.name)
-	if err != nil {
+	if err := durable.MkdirAll(cacheDir(dir, a.name)); err != nil {
 		return err
 	}
-	cache, err := os.MkdirTemp(dir, "acting-")
+	cache, err := os.MkdirTemp(cacheDir(dir, a.name), "acting-")
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(cache)) }()
-	agent, err := ua.OpenHosted(cache, ring, func(keys.Public) (wire.Line, error) { return dial(ctx, ring.Signer()) }, nil, ua.Options{})
+	agent, err := a.open(ctx, cache, dial)
 	if err != nil {
 		return err
 	}
@@ -123,4 +123,20 @@ func (a *Account) Act(ctx context.Context, dir string, dial Dialer, change func(
 		return err
 	}
 	return agent.Flush(ctx)
+}
+
+func (a *Account) open(ctx context.Context, cache string, dial Dialer) (*ua.Agent, error) {
+	ring, err := a.secrets.ring(ctx, a.operator, a.name)
+	if err != nil {
+		return nil, err
+	}
+	return ua.OpenHosted(cache, ring, func(keys.Public) (wire.Line, error) { return dial(ctx, ring.Signer()) }, nil, ua.Options{})
+}
+
+// RemoveFiles deletes all that a data directory has of an account outside its store.
+func RemoveFiles(dir string, name keys.Name) error {
+	if err := name.Check(); err != nil {
+		return err
+	}
+	return os.RemoveAll(cacheDir(dir, name))
 }

@@ -121,6 +121,9 @@ func (h *Host) login(ctx context.Context, login, password string, g *guest) (*ua
 	case <-ctx.Done():
 		err = ctx.Err()
 	}
+	if wire.IsDisabled(err) {
+		err = ua.ErrDisabled
+	}
 	if err != nil {
 		leave()
 		return nil, err

@@ -88,7 +88,7 @@ func (s *stay) run(own secrets) {
 	beside.Wait()
 	if cause := context.Cause(ctx); s.host.ctx.Err() != nil {
 		s.lastFlush()
-	} else if !errors.Is(cause, context.Canceled) {
+	} else if !errors.Is(cause, context.Canceled) && !wire.IsDisabled(cause) {
 		s.warn(cause)
 	}
 }

@@ -16,6 +16,10 @@ import (
 // how the operator hears of it.
 const waitingFile = "waiting"
 
+func waitingPath(dir string, name keys.Name) string {
+	return filepath.Join(cacheDir(dir, name), waitingFile)
+}
+
 // Waiting returns the accounts in a data directory that have such mail.
 func Waiting(dir string) (names []keys.Name, _ error) {
 	accounts, err := os.ReadDir(cacheDir(dir, ""))
@@ -24,7 +28,7 @@ func Waiting(dir string) (names []keys.Name, _ error) {
 	}
 	for _, account := range accounts {
 		name := keys.Name(account.Name())
-		if _, absent := os.Stat(filepath.Join(cacheDir(dir, name), waitingFile)); absent == nil {
+		if _, absent := os.Stat(waitingPath(dir, name)); absent == nil {
 			names = append(names, name)
 		}
 	}
@@ -37,7 +41,7 @@ func (s *stay) noteWaiting() bool {
 	s.noting.Lock()
 	defer s.noting.Unlock()
 	unsent, err := s.agent.Unsent()
-	path := filepath.Join(cacheDir(s.host.config.Dir, s.name), waitingFile)
+	path := waitingPath(s.host.config.Dir, s.name)
 	var reason error
 	for _, d := range unsent {
 		if d.Reason != nil { // The others are being handed over at this moment.

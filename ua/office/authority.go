@@ -16,7 +16,7 @@ const maxClaims = 32
 // authorise checks that every address as which a message is sent is the user's,
 // and returns the domain of its author. The user's own agent has done likewise,
 // but it runs on a machine that the organisation does not control.
-func (o *Office) authorise(ctx context.Context, user keys.Name, from string, header *letter.Block) (keys.Domain, error) {
+func (o *Office) authorise(ctx context.Context, c wire.Consignment, from string, header *letter.Block) (keys.Domain, error) {
 	author, ok := header.Sender()
 	if !ok {
 		return "", denied("the message must have one From header, with one plain address")
@@ -39,7 +39,7 @@ func (o *Office) authorise(ctx context.Context, user keys.Name, from string, hea
 		return "", denied("the message names more than %d senders", maxClaims)
 	}
 	for _, claim := range claims {
-		if err := o.owns(ctx, user, claim); err != nil {
+		if err := o.owns(ctx, c, claim); err != nil {
 			return "", err
 		}
 	}
@@ -47,8 +47,15 @@ func (o *Office) authorise(ctx context.Context, user keys.Name, from string, hea
 	return parsed.domain, nil
 }
 
-// owns returns an error unless the mail for an address comes to the user.
-func (o *Office) owns(ctx context.Context, user keys.Name, address string) error {
+// owns returns an error unless the mail for an address comes to the user who has queued
+// some, or did until their account was removed.
+func (o *Office) owns(ctx context.Context, c wire.Consignment, address string) error {
+	user := c.From
+	if a, sound := parseAddress(address); sound {
+		if name, named := a.name(); named && slices.Contains(c.Former, name.At(a.domain)) {
+			return nil
+		}
+	}
 	found, err := o.resolve(ctx, address)
 	switch {
 	case err != nil && !wire.Final(err):

@@ -103,7 +103,7 @@ func (r relay) toList(ctx context.Context, c wire.Consignment, item target.Item,
 	text := text{post.Opened, c.Chunks}
 	header, _, err := text.read()
 	if err == nil {
-		_, err = r.authorise(ctx, c.From, post.Envelope.From, header)
+		_, err = r.authorise(ctx, c, post.Envelope.From, header)
 	}
 	if err == nil {
 		err = r.bring(ctx, post.Envelope.From, to, markOf(item), text.open())

@@ -109,7 +109,7 @@ func (r relay) outgoing(ctx context.Context, c wire.Consignment, b *batch) (Outg
 	if err != nil {
 		return Outgoing{}, err
 	}
-	author, err := r.authorise(ctx, c.From, b.from, header)
+	author, err := r.authorise(ctx, c, b.from, header)
 	if err != nil {
 		return Outgoing{}, err
 	}

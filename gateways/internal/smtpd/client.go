@@ -23,6 +23,8 @@ type Client struct {
 	// Dismiss ends the connection with a 421, as soon as it would wait for the
 	// client. Any goroutine may call it.
 	Dismiss func(reply error)
+	// QueueID is for the session to set in Data, to name the message in the reply.
+	QueueID string
 
 	by       string
 	utf8     bool

@@ -79,6 +79,10 @@ func (a *adapter) Data(io.Reader) error {
 	if err == nil {
 		a.commands, a.refusals = 0, 0
 	}
+	id := a.client.QueueID
+	if a.client.QueueID = ""; err == nil && id != "" {
+		return Refuse(250, "2.0.0", "OK: queued as "+id)
+	}
 	return a.reply(err)
 }
 

@@ -81,7 +81,7 @@ func (b Book) Users(address keys.Address) []keys.Name {
 // Addresses returns all that stand for a user, their account's first.
 func (b Book) Addresses(user keys.Name) []keys.Address {
 	names := []keys.Name{wire.Postmaster}
-	for _, shared := range b.memberships(user) {
+	for _, shared := range b.Memberships(user) {
 		names = append(names, shared.Name)
 	}
 	slices.Sort(names)
@@ -98,7 +98,8 @@ func (b Book) Addresses(user keys.Name) []keys.Address {
 	return found
 }
 
-func (b Book) memberships(user keys.Name) []wire.Shared {
+// Memberships returns the shared addresses that a user is behind.
+func (b Book) Memberships(user keys.Name) []wire.Shared {
 	return slices.DeleteFunc(shares.Values(b.Tx, kv.Range{}), func(s wire.Shared) bool { return !slices.Contains(s.Members, user) })
 }
 

@@ -7,6 +7,7 @@ import (
 	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
+	"example.org/ums/tism"
 )
 
 // These limits keep all of a user's addresses within one reply, and the posts
@@ -90,7 +91,7 @@ func (b Book) sound(shared wire.Shared) error {
 	case shared.Name == wire.GatewayName:
 		return errReserved
 	case b.IsUser(shared.Name):
-		return wire.Exists.Errorf("%s is a user's name; choose another for the shared address", shared.Name)
+		return wire.Exists.Errorf("%s is a user's name; choose another for the shared address, or first remove the account with `umsd user rm`", shared.Name)
 	case shared.Domain != "" && !b.Serves(shared.Domain):
 		return unserved(shared.Domain)
 	case len(shared.Members) == 0:
@@ -133,4 +134,20 @@ func (b Book) unlisted(name keys.Name, domain keys.Domain) error {
 		return wire.Exists.Errorf("%s is a mailing list; have its owner close it first, or remove it with `umsd list rm`", list)
 	}
 	return nil
+}
+
+// Strike takes a user out of the book, with their aliases and the shared addresses that
+// have nobody else.
+func (b Book) Strike(user keys.Name, made tism.Time) {
+	b.Leave(user, made)
+	for _, held := range b.Aliases(user, "", 0) {
+		b.DropAlias(held.Alias.Address)
+	}
+	for _, shared := range b.Memberships(user) {
+		if shared.Members = slices.DeleteFunc(shared.Members, func(name keys.Name) bool { return name == user }); len(shared.Members) > 0 {
+			shares.Put(b.Tx, shareKey(shared.Alias), shared)
+		} else {
+			shares.Delete(b.Tx, shareKey(shared.Alias))
+		}
+	}
 }

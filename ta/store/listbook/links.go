@@ -140,3 +140,19 @@ func (b Book) Digests(address keys.Address) (all []keys.Hash, _ error) {
 	}
 	return all, nil
 }
+
+// Pass gives the list that a target is a link of, if any, to the target's new owner. The
+// functions move the cost of each held message, and of the rest, from the old one.
+func (b Book) Pass(id target.ID, to keys.Name, mail func(from keys.Name, item target.Item), rest func(from keys.Name, weight int64)) {
+	known, _ := links.Get(b.Tx, id[:])
+	l, ok := lists.Get(b.Tx, keyOf(known.List))
+	if !ok || l.Owner == to {
+		return
+	}
+	for _, h := range held.Values(b.Tx, within(l.Address)) {
+		mail(l.Owner, h.Item)
+	}
+	rest(l.Owner, weight(l))
+	l.Owner = to
+	b.put(l)
+}

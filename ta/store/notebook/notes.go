@@ -16,6 +16,8 @@ type note struct {
 	Note *wire.Note  `cbor:"5,keyasint,omitempty"`
 	From *wire.Trail `cbor:"6,keyasint,omitempty"`
 	Memo []byte      `cbor:"7,keyasint,omitempty"`
+	// Leaver is as in [wire.KeptNote], until it is filed. Such a note is in no pigeonhole.
+	Leaver *wire.Leaver `cbor:"8,keyasint,omitempty"`
 }
 
 func noteKey(account keys.Name, id wire.NoteID) kv.Key { return kv.Join(kv.Word(account), id[:]) }
@@ -86,7 +88,7 @@ func (b Book) Waiting(account keys.Name, in ...wire.Pigeonhole) (page []wire.Kep
 			if n.Note == nil || !budget.Take(n.weight()) {
 				return page
 			}
-			page = append(page, wire.KeptNote{Note: *n.Note, ID: n.ID, Arrived: n.Arrived})
+			page = append(page, wire.KeptNote{Note: *n.Note, ID: n.ID, Arrived: n.Arrived, Leaver: n.Leaver})
 		}
 	}
 	return page
@@ -103,7 +105,7 @@ func (b Book) File(account keys.Name, id wire.NoteID, memo []byte, admit func() 
 		return err
 	}
 	before := n.weight()
-	if n.Note, n.Memo = nil, memo; len(memo) == 0 {
+	if n.Note, n.Leaver, n.Memo = nil, nil, memo; len(memo) == 0 {
 		n.From = nil
 	}
 	b.Ledger.Charge(n.payer(), n.weight()-before)

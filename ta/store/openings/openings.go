@@ -108,6 +108,19 @@ func (b Board) Publish(account keys.Name, offered wire.Opening) error {
 	return nil
 }
 
+// Pass keeps a target's name, if it has one, for its new owner.
+func (b Board) Pass(id target.ID, to keys.Name) {
+	if o, ok := openings.Get(b.Tx, id[:]); ok {
+		openings.Put(b.Tx, id[:], opening{o.Opening, to})
+	}
+}
+
+// Name returns that of a target, if it has one.
+func (b Board) Name(id target.ID) string {
+	o, _ := openings.Get(b.Tx, id[:])
+	return o.Name
+}
+
 // Taken reports whether Publish would refuse a name to an account.
 func (b Board) Taken(name string, account keys.Name) bool {
 	o, _, is := b.named(name)

@@ -1,6 +1,7 @@
 package recordbook
 
 import (
+	"bytes"
 	"encoding/binary"
 
 	"example.org/ums/internal/kv"
@@ -84,10 +85,29 @@ func (b Book) shareOf(account keys.Name, slot record.Slot) (used int) {
 func (b Book) ExpireClaims(limit int) int {
 	ended := b.due(claimEnds, limit)
 	for _, key := range ended {
-		c, _ := claims.Get(b.Tx, key)
-		claims.Delete(b.Tx, key)
-		claimEnds.Delete(b.Tx, timed(c.Until, key))
-		b.giveBack(c.Room)
+		b.dropClaim(key)
 	}
 	return len(ended)
+}
+
+// EraseClaims forgets an account's among the next few after a key. It returns the key to go
+// on from, or nil after the last.
+func (b Book) EraseClaims(account keys.Name, after kv.Key, limit int) kv.Key {
+	some := claims.Keys(b.Tx, kv.Range{After: after, Limit: limit})
+	for _, key := range some {
+		if bytes.HasPrefix(key[len(record.Key{})+1:], kv.Word(account)) {
+			b.dropClaim(key)
+		}
+	}
+	if len(some) < limit {
+		return nil
+	}
+	return some[limit-1]
+}
+
+func (b Book) dropClaim(key kv.Key) {
+	c, _ := claims.Get(b.Tx, key)
+	claims.Delete(b.Tx, key)
+	claimEnds.Delete(b.Tx, timed(c.Until, key))
+	b.giveBack(c.Room)
 }

@@ -46,6 +46,9 @@ func Collect(ctx context.Context, d *device.Device) error {
 // file exchanges a note for a message, unless another device has done so, and returns the
 // one that it made. It drops a note that does not open: whoever has seen a trail can send one.
 func file(ctx context.Context, d *device.Device, n wire.KeptNote) (none tism.ID, _ error) {
+	if n.Leaver != nil {
+		return none, fileLeaver(ctx, d, n)
+	}
 	c, s, unreadable := open(d.Self, n.Note)
 	if unreadable != nil {
 		_, err := wire.FileNote.Call(ctx, d.Home, wire.NoteFiling{ID: n.ID})

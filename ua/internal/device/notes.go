@@ -22,6 +22,13 @@ func (d *Device) collect(ctx context.Context) error {
 	if d.Notes.Collect == nil {
 		return nil
 	}
+	// What a note says of a member is judged by a roster that is up to date.
+	if err := d.sift(ctx); err != nil {
+		return err
+	}
+	if err := d.openAll(ctx); err != nil {
+		return err
+	}
 	err := d.Notes.Collect(ctx, d)
 	if CutOff(err) {
 		return err

@@ -190,6 +190,15 @@ func (d *Device) askIssuers(ctx context.Context, domains []keys.Domain, known pe
 	return nil
 }
 
+// LearnIssuers asks the agent for the keys of some domains, and keeps them.
+func (d *Device) LearnIssuers(ctx context.Context, domains []keys.Domain) error {
+	issuers := d.ownIssuer()
+	if err := d.askIssuers(ctx, domains, issuers); err != nil {
+		return err
+	}
+	return d.Apply(func(s Tx) { s.LearnIssuers(issuers) })
+}
+
 func (d *Device) takeOpened(s Tx, batch []opening, issuers people.Issuers) {
 	if len(batch) > 0 {
 		s.LearnIssuers(issuers)

@@ -85,9 +85,11 @@ func (tx *Tx) Held(id target.ID) (Held, bool) {
 	if !ok {
 		return Held{}, false
 	}
-	var have target.Secrets
-	for column, secret := range columns(&have) {
-		*secret, _ = secrets.Get(tx.State, state.Key{Row: id[:], Column: column})
+	have := tx.SecretsOf(id)
+	if !have.Owner.IsZero() {
+		if _, given := wills.Get(tx.State, state.Row(id[:])); given {
+			have.Owner = keys.Secret{}
+		}
 	}
 	access, err := self.Unlock(id, p.Descriptor, have)
 	title, _ := titles.Get(tx.State, state.Row(id[:]))

@@ -30,7 +30,7 @@ type pending struct {
 
 // Concerns reports whether posts of a type are for Take, and never shown as mail.
 func Concerns(kind tism.Type) bool {
-	return kind == tism.Join || kind == tism.Decree || kind == tism.Consent
+	return kind == tism.Join || kind == tism.Decree || kind == tism.Consent || kind == tism.Bequest
 }
 
 // Take lists such a post and takes it in, whoever sent it: each carries its own
@@ -62,6 +62,8 @@ func (tx Tx) take(a shelf.Arrival, letter bool) error {
 			return tx.seat(t, notice, a.Sender)
 		}
 		return errors.New("a join notice for another target")
+	case tism.Bequest:
+		return tx.takeBequest(a)
 	case tism.Consent:
 		consent, err := decode[target.Consent](a)
 		if err != nil {

@@ -87,11 +87,29 @@ func replace(ctx context.Context, d *device.Device, t replica.Held) error {
 	if err := gather(ctx, d, t, charter); err != nil {
 		return err
 	}
+	if err := meetInherited(ctx, d, t); err != nil {
+		return err
+	}
 	salt, err := wire.Salt.Call(ctx, d.Home, t.ID)
 	if err != nil {
 		return err
 	}
 	return d.Update(func(tx device.Tx) error { return succeed(tx, t, salt) })
+}
+
+// meetInherited asks who vouches for the members of a target that was handed over. The heir
+// may never have heard of their servers, and would leave them behind.
+func meetInherited(ctx context.Context, d *device.Device, t replica.Held) error {
+	domains, err := device.Peek(d, func(below device.Tx) []keys.Domain {
+		if tx := (roster.Tx{Tx: below}); tx.Inherited()[t.ID] != "" {
+			return tx.Agents(t.ID)
+		}
+		return nil
+	})
+	if err != nil || len(domains) == 0 {
+		return err
+	}
+	return d.LearnIssuers(ctx, domains)
 }
 
 // freeze closes a target, and tells its members in the title that it will go on.

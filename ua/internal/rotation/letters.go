@@ -152,7 +152,10 @@ func write(ctx context.Context, d *device.Device, old replica.Held) error {
 	}
 	err = d.Apply(func(tx device.Tx) {
 		for i, l := range due {
-			if troubles[i] = send(roster.Tx{Tx: tx}, old, l, cards[i], troubles[i]); outbox.Hopeless(troubles[i]) {
+			if l.Kind == dismissal && errors.Is(troubles[i], wire.NotFound) {
+				l.Next, troubles[i] = never, nil // Their account has been removed.
+				letters.Set(tx.State, letterKey(old.ID, l.To, l.Kind), l)
+			} else if troubles[i] = send(roster.Tx{Tx: tx}, old, l, cards[i], troubles[i]); outbox.Hopeless(troubles[i]) {
 				l.Next = tx.Now.Add(retryAfter)
 				letters.Set(tx.State, letterKey(old.ID, l.To, l.Kind), l)
 			}

@@ -92,6 +92,11 @@ func due(tx device.Tx) (targets []replica.Held) {
 	for _, t := range rosters.Bequeathed() {
 		plans.Init(tx.State, state.Row(t.ID[:]), plan{Heir: rosters.Heir(t.ID)})
 	}
+	for id, leaver := range rosters.Inherited() {
+		if t, ok := tx.Held(id); ok && t.Owns() {
+			_ = Begin(tx, t, leaver) // One that is closed for good has no more to keep from them.
+		}
+	}
 	passOnKicks(tx)
 	closeForsaken(tx)
 	destroyBequeathed(tx)
