@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -58,9 +59,9 @@ has not been believed for mail. TREE says behind which neighbour a member is, or
 		&cobra.Command{
 			Use:     "block DOMAIN",
 			Short:   "Refuse all traffic with a domain",
-			Long:    "Refuses all traffic with a domain, and forgets its link. What is queued for it fails.",
+			Long:    "Refuses all traffic with a domain, and forgets its link. What is queued for it fails, and\nits senders are told. Plain internet mail from or to the domain is not blocked.",
 			Example: "  umsd peer block spam.example",
-			Args:    cli.Args(1, 1), RunE: s.operate(s.shun(wire.BlockPeer, "blocked")),
+			Args:    cli.Args(1, 1), RunE: s.operate(s.blockPeer),
 		},
 		&cobra.Command{
 			Use:     "rm DOMAIN",
@@ -124,6 +125,25 @@ func (s *server) addPeer(command *cobra.Command, args []string, mirror cli.Size)
 		}
 		return cli.Print(s.Shell, showLink(link), fmt.Sprintf("added %s at %s", link.Domain, strings.Join(link.Endpoints, ", ")))
 	})(command, args)
+}
+
+// blockPeer says what the block does to the queue, which is too late to look at afterwards.
+func (s *server) blockPeer(ctx context.Context, agent wire.Caller, args []string) error {
+	domain, err := keys.ParseDomain(args[0])
+	if err != nil {
+		return err
+	}
+	waiting, err := pages(ctx, agent, wire.Queue, func(w wire.Waiting) []byte { return w.Place })
+	if err != nil {
+		return err
+	}
+	if err := s.shun(wire.BlockPeer, "blocked")(ctx, agent, args); err != nil {
+		return err
+	}
+	if failing := slices.DeleteFunc(waiting, func(w wire.Waiting) bool { return w.To != domain || w.Internet }); len(failing) > 0 {
+		s.Notef("That ends the delivery there of %s in the queue.", cli.Count(len(failing), "post"))
+	}
+	return nil
 }
 
 func (s *server) shun(op wire.Op[keys.Domain, wire.Nothing], done string) func(context.Context, wire.Caller, []string) error {

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.org/ums/cmd/internal/cli"
+	"example.org/ums/cmd/umsd/internal/tracing"
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ua/hosted"
@@ -41,6 +42,21 @@ a minute and an hour. After five days it fails, and its sender is told.`,
 		Args: cli.Args(0, 1), RunE: s.operate(s.retryQueue),
 	})
 	return command
+}
+
+func (s *server) traceCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "trace ID",
+		Short: "Say what has become of a message",
+		Long: `Says what this server knows of a message: when it came and from whom, where it is kept, and for each
+destination the tries, the last error, the next try and the receipt. The id, or its start, is the one
+that "ums send", "ums outbox", "umsd queue", the log and the 250 reply of SMTP show.`,
+		Example: "  umsd trace 3fq2k7wm4a",
+		Args:    cli.Args(1, 1),
+		RunE: s.operate(func(ctx context.Context, agent wire.Caller, args []string) error {
+			return tracing.Show(ctx, s.Shell, agent, args[0])
+		}),
+	}
 }
 
 func (s *server) listQueue(ctx context.Context, agent wire.Caller, _ []string) error {

@@ -53,7 +53,7 @@ moved away is never given to anyone else; --returning prints a link by which its
 	}, &cobra.Command{
 		Use: "ls", Short: "List the accounts", Example: "  umsd user ls",
 		Args: cli.Args(0, 0), RunE: s.operate(s.listUsers),
-	}, s.importCommand())
+	}, s.importCommand(), s.disableCommand(), s.enableCommand(), s.handoverCommand(), s.removeUserCommand())
 }
 
 func (s *server) addUser(ctx context.Context, agent wire.Caller, request wire.AddUserRequest) error {
@@ -110,6 +110,9 @@ func (s *server) setQuota(ctx context.Context, agent wire.Caller, args []string)
 	if err != nil {
 		return err
 	}
+	if account.Used >= account.Quota {
+		s.Notef("That is no more than they have: nothing is deleted, but they can neither send nor receive until they make room.")
+	}
 	return cli.Print(s.Shell, struct {
 		Name  keys.Name `json:"name"`
 		Used  int64     `json:"used"`
@@ -128,6 +131,26 @@ type userResult struct {
 	// Moved is the account's address if it has left, and Arriving says that it is moving here.
 	Moved    keys.Address `json:"moved,omitempty"`
 	Arriving bool         `json:"arriving,omitempty"`
+	Disabled bool         `json:"disabled"`
+	State    string       `json:"state"`
+}
+
+const active = "active"
+
+func stateOf(a wire.Account) string {
+	switch {
+	case a.Removing:
+		return "being removed"
+	case a.Disabled != 0:
+		return "disabled"
+	case a.Arriving:
+		return "moving here"
+	case a.Moved != "":
+		return "moved"
+	case len(a.Devices) == 0:
+		return "not joined"
+	}
+	return active
 }
 
 func (s *server) listUsers(ctx context.Context, agent wire.Caller, _ []string) error {
@@ -143,6 +166,7 @@ func (s *server) listUsers(ctx context.Context, agent wire.Caller, _ []string) e
 	for _, a := range accounts {
 		result := userResult{Name: a.Name, Address: a.Name.At(settings.Domain.name), Joined: len(a.Devices) > 0, Hosted: a.Hosted, Used: a.Used, Quota: a.Quota}
 		result.Moved, result.Arriving = a.Moved, a.Arriving
+		result.Disabled, result.State = a.Disabled != 0, stateOf(a)
 		for _, device := range a.Devices {
 			if device.Revoked == 0 && a.Moved == "" {
 				result.Devices++
@@ -153,6 +177,10 @@ func (s *server) listUsers(ctx context.Context, agent wire.Caller, _ []string) e
 	return cli.Table(s.Shell, results, "ADDRESS DEVICES USED QUOTA", func(u userResult) []string {
 		devices := strconv.Itoa(u.Devices)
 		switch {
+		case u.Disabled && u.Hosted:
+			devices = "hosted, " + u.State
+		case u.Disabled:
+			devices = u.State
 		case u.Arriving:
 			devices = "moving here"
 		case u.Moved != "":

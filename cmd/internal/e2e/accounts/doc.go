@@ -1,0 +1,2 @@
+// Package accounts tests the life of an account, and tracing, with real processes.
+package accounts
