@@ -119,13 +119,13 @@ func inspect[R any](r *rig, f func(*tx) R) R {
 // offer delivers one item, and returns the kind of its refusal, if any.
 func (r *rig) offer(item target.Item) wire.Kind {
 	r.t.Helper()
-	return sample.KindOf(do(r, Deliver{[]target.Item{item}})[0].Refusal)
+	return sample.KindOf(do(r, Deliver{Items: []target.Item{item}})[0].Refusal)
 }
 
 // take delivers items that must be admitted.
 func (r *rig) take(items ...target.Item) {
 	r.t.Helper()
-	for _, verdict := range do(r, Deliver{items}) {
+	for _, verdict := range do(r, Deliver{Items: items}) {
 		if verdict.Refusal != nil {
 			r.t.Fatalf("an item was refused: %v", verdict.Refusal)
 		}

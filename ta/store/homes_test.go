@@ -38,7 +38,7 @@ func TestACachedCopyBecomesAHomeAndBack(t *testing.T) {
 
 	dropped := far.Amend(func(terms *target.Terms) { terms.Mirrors = nil })
 	do(r, Learn{dropped})
-	verdict := do(r, Deliver{[]target.Item{alice.note(far)}})[0]
+	verdict := do(r, Deliver{Items: []target.Item{alice.note(far)}})[0]
 	sample.Equal(t, "refused with the charter", verdict.Refusal != nil && verdict.Latest.Policy.Serial == dropped.Policy.Serial, true)
 	do(r, Leave{Charter: dropped})
 	sample.Equal(t, "only the charter is charged", r.usedBy(mirrorPayer(elsewhere)), targetWeight)
@@ -140,7 +140,7 @@ func TestAMirrorsDiskIsClearedForGood(t *testing.T) {
 			end(r, far, check.Sure(far.Retract(item.Entry.Header, bob.Speaker)))
 			r.pass(time.Second)
 			do(r, Merge{Items: []target.Item{item}})
-			do(r, Deliver{[]target.Item{item}})
+			do(r, Deliver{Items: []target.Item{item}})
 			sample.Equal(t, "messages", r.check().TISMs, 0)
 			sample.Equal(t, "the body", r.Bodies.Has(m.ID()), false)
 			_, err := Do(r.Store, LeaseFor{item})

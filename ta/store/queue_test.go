@@ -124,7 +124,7 @@ func TestARepeatUnderANewPolicyIsToldThatNoCopyWasTaken(t *testing.T) {
 	item := alice.Post(board, alice.Write(sample.Large, r.now()), r.now())
 	r.take(item)
 	do(r, Enact{Account: alice.name, Charter: board.Amend(func(terms *target.Terms) { terms.Strategy.Routine = tism.Keep })})
-	sample.Equal(t, "uncopied", do(r, Deliver{[]target.Item{item}})[0].Uncopied != nil, true)
+	sample.Equal(t, "uncopied", do(r, Deliver{Items: []target.Item{item}})[0].Uncopied != nil, true)
 }
 
 func TestAnOwnPostKeepsItsBodyUnderEveryStrategy(t *testing.T) {
