@@ -20,6 +20,7 @@ import (
 var (
 	faultCount   = flag.Int("faults", -1, "how many faults to make (default: one of each kind)")
 	messageCount = flag.Int("messages", 2000, "how many messages to send")
+	diskCount    = flag.Int("disks", 1, "how many of the three servers have a disk that fails, which needs Linux and root")
 )
 
 func TestMain(m *testing.M) { rig.Main(m) }
@@ -27,7 +28,7 @@ func TestMain(m *testing.M) { rig.Main(m) }
 func TestCampaign(t *testing.T) {
 	chance := rig.Seeded(t)
 	// Reading or verifying all that is stored shows no progress until it ends.
-	w := topology.New(t, 3*rig.Patience+time.Duration(*messageCount)*time.Millisecond/2)
+	w := topology.New(t, topology.Options{Patience: 3*rig.Patience + time.Duration(*messageCount)*time.Millisecond/2, Disks: *diskCount})
 	kinds := faults.Kinds(w)
 	count := *faultCount
 	if count < 0 {
@@ -40,7 +41,7 @@ func TestCampaign(t *testing.T) {
 	report := newReport(t, run, sending)
 
 	w.Fail(run.Inflict(plan, sending))
-	sending.Stop()
+	sending.Wait()
 	report.phase("load and faults")
 	var verdict checker.Verdict
 	if w.Context().Err() == nil {

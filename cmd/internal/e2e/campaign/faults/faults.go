@@ -31,7 +31,8 @@ const shortest, longest = 100 * time.Millisecond, 3 * time.Second
 
 // Plan deals faults like cards, so that all kinds come once before any comes again.
 func Plan(kinds []Kind, count int, chance *rand.Rand) (plan []Fault) {
-	for deck := slices.Clone(kinds); len(plan) < count; {
+	for deck, dealt := slices.Clone(kinds), 0; len(plan) < count; dealt++ {
+		deck = slices.DeleteFunc(deck, func(k Kind) bool { return k.most != 0 && k.most == dealt })
 		chance.Shuffle(len(deck), func(i, j int) { deck[i], deck[j] = deck[j], deck[i] })
 		for _, kind := range deck {
 			plan = append(plan, Fault{

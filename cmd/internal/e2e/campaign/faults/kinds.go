@@ -15,6 +15,8 @@ type Kind struct {
 	Name string
 	// aim chooses a victim.
 	aim func(*rand.Rand) strike
+	// most is how often it comes in one campaign, if that has a limit.
+	most int
 }
 
 // strike is a fault that knows its victim.
@@ -28,7 +30,7 @@ type strike struct {
 
 // on returns a kind that strikes one of some victims.
 func on[V fmt.Stringer](name string, victims []V, do func(victim V, chance *rand.Rand, last func()) error) Kind {
-	return Kind{name, func(chance *rand.Rand) strike {
+	return Kind{Name: name, aim: func(chance *rand.Rand) strike {
 		victim := victims[chance.IntN(len(victims))]
 		return strike{victim.String(), victim.String(), func(chance *rand.Rand, last func()) error { return do(victim, chance, last) }}
 	}}
@@ -49,7 +51,7 @@ func Kinds(w *topology.World) []Kind {
 	if topology.ClocksMove {
 		kinds = append(kinds, on("clock an hour ahead", w.Clocks(), skew(+1)), on("clock an hour behind", w.Clocks(), skew(-1)))
 	}
-	return kinds
+	return append(kinds, diskKinds(w)...)
 }
 
 func kill(d *topology.Daemon, _ *rand.Rand, last func()) error {
@@ -84,7 +86,7 @@ func skew(hours int8) func(*topology.Clock, *rand.Rand, func()) error {
 // partition returns a kind that breaks a site's links: all of them, those with one
 // other site, or only those that it dials.
 func partition(name string, sites []*topology.Site, sever func(*tatest.Link, *rand.Rand) (heal func())) Kind {
-	return Kind{name, func(chance *rand.Rand) strike {
+	return Kind{Name: name, aim: func(chance *rand.Rand) strike {
 		order := chance.Perm(len(sites))
 		s, other := sites[order[0]], sites[order[1]]
 		victim, links := "all that "+s.Domain+" dials", slices.Collect(maps.Values(s.Out))

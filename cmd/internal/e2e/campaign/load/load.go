@@ -15,13 +15,12 @@ import (
 	"example.org/ums/cmd/internal/e2e/campaign/topology"
 )
 
-// Load is the senders, and the readers who keep up meanwhile.
+// Load is the senders. They read too, since a device catches up before it sends.
 type Load struct {
 	world   *topology.World
 	senders []*sender
 	work    sync.WaitGroup
-	over    chan struct{}
-	// trouble is told of each refusal and each broken connection.
+	// trouble is told of each refusal, broken connection and long wait.
 	trouble io.Writer
 }
 
@@ -52,13 +51,10 @@ func (s *sender) due(part float64) int64 {
 
 // Start plans a number of messages in a ledger, and sends the first of each sender.
 func Start(w *topology.World, book *ledger.Ledger, messages int, chance *rand.Rand, trouble io.Writer) *Load {
-	l := &Load{world: w, senders: plan(w, book, messages, chance), over: make(chan struct{}), trouble: trouble}
+	l := &Load{world: w, senders: plan(w, book, messages, chance), trouble: trouble}
 	l.Allow(0)
 	for _, s := range l.senders {
 		l.work.Go(func() { l.run(s) })
-	}
-	for _, u := range w.UsersOf(topology.Terminal) {
-		l.work.Go(func() { l.keepUp(u) })
 	}
 	return l
 }
@@ -94,14 +90,15 @@ func (l *Load) Tried() (n int64) {
 	return n
 }
 
-// Stop returns once every client has gone. The load must be over, or the campaign have failed.
-func (l *Load) Stop() {
-	close(l.over)
-	l.work.Wait()
-}
+// Wait returns once every client has gone. The load must be over, or the campaign have failed.
+func (l *Load) Wait() { l.work.Wait() }
 
-// retryPause is how long a client waits after trouble.
-const retryPause = 200 * time.Millisecond
+const (
+	// retryPause is how long a client waits after trouble.
+	retryPause = 200 * time.Millisecond
+	// slow is a wait that is longer than any fault.
+	slow = 5 * time.Second
+)
 
 func (l *Load) run(s *sender) {
 	var current session
@@ -113,10 +110,12 @@ func (l *Load) run(s *sender) {
 	for done, tries := 0, 0; done < len(s.messages); s.done.Store(int64(done)) {
 		var err error
 		batch := s.messages[done:min(int(s.allowed.Load()), done+s.path.batch)]
+		began := time.Now()
 		switch {
 		case len(batch) == 0:
 			select {
 			case <-s.wake:
+				continue
 			case <-l.world.Context().Done():
 				return
 			}
@@ -136,25 +135,14 @@ func (l *Load) run(s *sender) {
 				done, tries = done+len(batch), 0
 			}
 		}
+		if took := time.Since(began); took > slow {
+			fmt.Fprintf(l.trouble, "%s %s, at %s: waited %v\n", l.world.Stamp(), s.name, batch[0].Mark, took)
+		}
 		if err != nil {
 			fmt.Fprintf(l.trouble, "%s %s, at %s: %v\n", l.world.Stamp(), s.name, batch[0].Mark, err)
 			if l.world.Sleep(retryPause) != nil {
 				return
 			}
-		}
-	}
-}
-
-// keepUp syncs a device that has no bridge to do that.
-func (l *Load) keepUp(u *topology.User) {
-	for {
-		select {
-		case <-l.over:
-			return
-		case <-l.world.Context().Done():
-			return
-		case <-time.After(3 * time.Second):
-			_, _ = u.Ums.Run("sync") // Faults make it fail, and its log says why.
 		}
 	}
 }

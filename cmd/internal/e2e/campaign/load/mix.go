@@ -87,9 +87,10 @@ func clientsOf(w *topology.World) map[path][]client {
 	}
 	for _, u := range w.UsersOf(topology.Terminal) {
 		add(bySend, u, letters(w, u), func() (session, error) { return commands{u}, nil })
-		for _, route := range posts(w, u, "room", "group") {
-			add(byLines, u, []*ledger.Route{route}, func() (session, error) { return openLines(u, route.To) })
-		}
+		// Two such commands on one profile would each open all that arrives.
+		routes := posts(w, u, "room", "group")
+		route := routes[slices.IndexFunc(routes, func(r *ledger.Route) bool { return r.Places[0].User != u.Address })] // one that another owns
+		add(byLines, u, []*ledger.Route{route}, func() (session, error) { return openLines(u, route.To) })
 	}
 	for _, u := range w.UsersOf(topology.Bridged, topology.Hosted) {
 		submit := map[topology.Habit]path{topology.Bridged: byBridgedSubmit, topology.Hosted: byHostedSubmit}[u.Habit]

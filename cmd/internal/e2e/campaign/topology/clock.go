@@ -36,6 +36,14 @@ func (c *Clock) Set(hours int8) error {
 	return err
 }
 
+// proveSkew requires a device to notice that its clock was set, since a new Go might undo the trick.
+func proveSkew(t testing.TB, u *User) {
+	check.OK(t, u.Clock.Set(-1))
+	must(t, u.Ums, "sync")
+	check.OK(t, u.Clock.Set(0))
+	rig.WantContains(t, string(rig.ReadFile(t, u.Ums.log.Name())), "over ten minutes apart")
+}
+
 // buildPrograms returns a directory with ums and umsd. They differ from the released
 // ones by the two files in testdata, which make them read a [Clock].
 func buildPrograms(t testing.TB) string {

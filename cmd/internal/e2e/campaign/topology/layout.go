@@ -22,12 +22,20 @@ type Target struct {
 // Kept is a folder that everyone with a mail client has.
 const Kept = "Kept"
 
+// Options is what may differ between worlds.
+type Options struct {
+	// Patience is how long anything may go without progress.
+	Patience time.Duration
+	// Disks is how many of the sites keep their data on a disk that can fail. That needs Linux and root.
+	Disks int
+}
+
 // New starts three organisations that are each other's peers, with a user of each
-// habit at each. Patience is how long anything may go without progress.
-func New(t testing.TB, patience time.Duration) *World {
-	w, internet := newWorld(t, patience), discovertest.Start(t)
-	for _, domain := range []string{"a.example", "b.example", "c.example"} {
-		w.addSite(t, domain, internet)
+// habit at each.
+func New(t *testing.T, o Options) *World {
+	w, internet := newWorld(t, o.Patience), discovertest.Start(t)
+	for i, domain := range []string{"a.example", "b.example", "c.example"} {
+		w.addSite(t, domain, i < o.Disks, internet)
 	}
 	for _, s := range w.Sites {
 		for _, other := range w.Sites {
@@ -37,12 +45,18 @@ func New(t testing.TB, patience time.Duration) *World {
 		}
 	}
 	for _, s := range w.Sites {
+		if s.Disk != nil {
+			s.Disk.Sync() // The settings were edited with no sync.
+		}
 		check.OK(t, s.Server.Start())
 		for _, habit := range []Habit{Terminal, Bridged, Hosted} {
 			w.addUser(t, s, habit)
 		}
 	}
 	terminal, clients := w.UsersOf(Terminal), w.UsersOf(Bridged, Hosted)
+	if ClocksMove {
+		proveSkew(t, terminal[0])
+	}
 	for _, u := range clients {
 		client := check.Must(u.IMAP())(t)
 		check.OK(t, client.Create(Kept, nil).Wait())

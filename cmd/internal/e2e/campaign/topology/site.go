@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"example.org/ums/cmd/internal/e2e/disk"
 	"example.org/ums/cmd/internal/e2e/rig"
 	"example.org/ums/internal/check"
 	"example.org/ums/ta/discover/discovertest"
@@ -29,8 +30,9 @@ func (d Doors) flags() []string {
 // Site is an organisation.
 type Site struct {
 	Domain string
-	// Dir is its data directory.
+	// Dir is its data directory, which is on Disk unless that is nil.
 	Dir    string
+	Disk   *disk.Disk
 	Server *Daemon
 	Clock  *Clock
 	Umsd   *Shell
@@ -44,10 +46,14 @@ type Site struct {
 func (s *Site) String() string { return s.Domain }
 
 // addSite makes a server that asks the stub for DNS and sends no internet mail. It does not start it.
-func (w *World) addSite(t testing.TB, domain string, internet *discovertest.Internet) {
+func (w *World) addSite(t testing.TB, domain string, frail bool, internet *discovertest.Internet) {
 	s := &Site{
 		Domain: domain, Dir: filepath.Join(t.TempDir(), "data"), Clock: newClock(t, domain), MX: rig.FreeAddress(t), doors: newDoors(t),
 		Out: map[*Site]*tatest.Link{}, In: map[*Site]*tatest.Link{},
+	}
+	if frail {
+		s.Disk = disk.New(t)
+		s.Dir = filepath.Join(s.Disk.Dir(), "data")
 	}
 	s.Umsd = w.newShell(t, domain, s.Clock, "umsd", "--data", s.Dir)
 	must(t, s.Umsd, "init", "--domain", domain, "--listen", rig.FreeAddress(t), "--links-only")

@@ -7,6 +7,7 @@ package topology
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -46,9 +47,14 @@ const (
 )
 
 // newWorld returns one with nothing in it.
-func newWorld(t testing.TB, patience time.Duration) *World {
+func newWorld(t *testing.T, patience time.Duration) *World {
 	w := &World{patience: patience, programs: buildPrograms(t), scratch: t.TempDir(), spent: map[Role]time.Duration{}, began: time.Now()}
 	w.ctx, w.fail = context.WithCancelCause(t.Context())
+	if deadline, set := t.Deadline(); set {
+		// The timeout itself would leave the processes running, and say nothing of them.
+		timer := time.AfterFunc(time.Until(deadline)-30*time.Second, func() { w.Fail(errors.New("the test's time is up; give a longer -timeout")) })
+		t.Cleanup(func() { timer.Stop() })
+	}
 	w.Logs = check.Must(os.MkdirTemp("", "ums-campaign-"))(t) //nolint:usetesting // It is kept after a failure.
 	t.Cleanup(func() {
 		if t.Failed() {
