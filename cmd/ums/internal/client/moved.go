@@ -99,7 +99,10 @@ func (c *Client) SendOn(ctx context.Context, sent ua.Outgoing) ua.Outgoing {
 			c.Warn(err)
 		}
 	}
-	if now, err := c.Agent.Track(sent); err == nil && c.followed {
+	if !c.followed {
+		return sent // Tracking would wait for the cache's lock at every line of --lines.
+	}
+	if now, err := c.Agent.Track(sent); err == nil {
 		return now
 	}
 	return sent

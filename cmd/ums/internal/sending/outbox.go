@@ -1,6 +1,7 @@
 package sending
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -108,7 +109,7 @@ func (c Commands) Sync() *cobra.Command {
 			}
 			line := "up to date"
 			for _, d := range unsent {
-				c.Warn(fmt.Errorf("%s to %s is still on this device: %s", client.Short(d.Message), d.To, client.ShowDelivery(d).Reason))
+				c.Warn(stillHere(d))
 				line = "caught up; the outbox is not empty"
 			}
 			return cli.Print(c.Shell, struct {
@@ -118,4 +119,11 @@ func (c Commands) Sync() *cobra.Command {
 	}
 	command.Flags().BoolVar(&bodies, "bodies", false, "also fetch large messages, so that all can be read offline")
 	return command
+}
+
+// stillHere is the warning about a delivery that a sync has left on this device. One
+// with no reason came after the sync's try, or is another process's to upload.
+func stillHere(d ua.Delivery) error {
+	reason := cmp.Or(client.ShowDelivery(d).Reason, "another ums command is sending it")
+	return fmt.Errorf("%s to %s is still on this device: %s", client.Short(d.Message), d.To, reason)
 }
