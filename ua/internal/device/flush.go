@@ -62,8 +62,8 @@ func (f *flushing) run(ctx context.Context) error {
 // and reports whether there were any.
 func (f *flushing) findWays(ctx context.Context) (bool, error) {
 	lost, err := Peek(f.Device, func(s Tx) (lost []outbox.Delivery) {
-		for each := range s.Unsent() {
-			if each.Entry == nil && !each.Recipient().Anonymous() {
+		for each := range s.Wayless() {
+			if !each.Recipient().Anonymous() {
 				lost = append(lost, each)
 			}
 		}

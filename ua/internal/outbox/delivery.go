@@ -26,6 +26,7 @@ import (
 const (
 	deliveries kv.Table[Delivery] = "deliveries" // message, slot
 	unsent     kv.Table[kv.Mark]  = "unsent"     // likewise: not yet with the agent
+	wayless    kv.Table[kv.Mark]  = "wayless"    // those of the unsent that have no entry
 )
 
 // Tx adds the outbox to a transaction.
@@ -140,9 +141,14 @@ func (tx Tx) LastDeliveries(limit int) []Delivery {
 
 // Unsent visits the deliveries that the agent has not confirmed, in order.
 // None may change meanwhile.
-func (tx Tx) Unsent() iter.Seq[Delivery] {
+func (tx Tx) Unsent() iter.Seq[Delivery] { return tx.listed(unsent) }
+
+// Wayless yields those of them that have no entry, and reads none of the others.
+func (tx Tx) Wayless() iter.Seq[Delivery] { return tx.listed(wayless) }
+
+func (tx Tx) listed(in kv.Table[kv.Mark]) iter.Seq[Delivery] {
 	return func(yield func(Delivery) bool) {
-		for key := range unsent.Scan(tx.DB, kv.Range{}) {
+		for key := range in.Scan(tx.DB, kv.Range{}) {
 			if d, _ := deliveries.Get(tx.DB, key); !yield(d) {
 				return
 			}
@@ -173,6 +179,11 @@ func (tx Tx) save(d Delivery) {
 		unsent.Put(tx.DB, key, kv.Mark{})
 	} else {
 		unsent.Delete(tx.DB, key)
+	}
+	if d.Status == wire.Local && d.Entry == nil {
+		wayless.Put(tx.DB, key, kv.Mark{})
+	} else {
+		wayless.Delete(tx.DB, key)
 	}
 	if d.Status.Settled() {
 		d.Key, d.Invite, d.Entry, d.Spare = tism.Key{}, target.Invite{}, nil, cmp.Or(tx.spare(d), d.Spare)

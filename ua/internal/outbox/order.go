@@ -18,9 +18,9 @@ func (tx Tx) GoFirst(a Addressing) {
 		Finding
 	}
 	var all []waiting
-	for d := range tx.Unsent() {
+	for d := range tx.Wayless() {
 		at := slices.IndexFunc(a.To, func(r Recipient) bool { return r.Label == d.To })
-		if at < 0 || d.Entry != nil || d.Refusal != nil {
+		if at < 0 || d.Refusal != nil {
 			continue
 		}
 		found := a.Found[a.To[at]]

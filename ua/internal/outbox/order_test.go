@@ -12,6 +12,7 @@ import (
 	"example.org/ums/internal/check"
 	"example.org/ums/internal/codec"
 	"example.org/ums/keys"
+	"example.org/ums/ta/tatest"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ua"
 	"example.org/ums/ua/internal/enrol"
@@ -96,4 +97,17 @@ func TestStuckInternetMailHoldsUpNoOther(t *testing.T) {
 	balk(w.Alice)
 	check.Equal(t, "the first leaves", leaves(w.Alice, "Stuck", awkward, "carol@c.example"), false)
 	check.Equal(t, "the second leaves", leaves(w.Alice, "Other", "text", "dave@d.example"), true)
+}
+
+func TestSendingOfflineCostsNoMoreForWhatWaitsAlready(t *testing.T) {
+	server := tatest.Start(t, "a.example") // A world would run beside other tests, whose allocations count too.
+	alice, to := uatest.Join(t, server, server.AddUser("alice")), uatest.Join(t, server, server.AddUser("bob")).Addr()
+	alice.Deliver("Hello", to)
+	server.Stop()
+	cost := func() float64 { return testing.AllocsPerRun(5, func() { leaves(alice, "One", "text", to) }) }
+	few := cost()
+	check.Must(alice.SendTexts(alice.Ctx, []string{to}, "Many", slices.Repeat([]string{"text"}, 250)...))(t)
+	if many := cost(); many > 2*few {
+		t.Errorf("a line takes %.0f allocations, and %.0f behind 250 others", few, many)
+	}
 }

@@ -31,6 +31,7 @@ func (tx Tx) TakeBack(made []Delivery, trouble error) error {
 			tx.Withdraw(made[i].Entry.Header)
 		}
 		unsent.Delete(tx.DB, d.key())
+		wayless.Delete(tx.DB, d.key())
 		deliveries.Delete(tx.DB, d.key())
 		tx.Release(d.key())
 	}
