@@ -28,8 +28,9 @@ func TestMain(m *testing.M) { rig.Main(m) }
 func TestCampaign(t *testing.T) {
 	chance := rig.Seeded(t)
 	// Reading or verifying all that is stored shows no progress until it ends.
-	w := topology.New(t, topology.Options{Patience: 3*rig.Patience + time.Duration(*messageCount)*time.Millisecond/2, Disks: *diskCount})
-	kinds := faults.Kinds(w)
+	patience := 3*rig.Patience + time.Duration(*messageCount)*time.Millisecond/2
+	w := topology.New(t, topology.Options{Patience: patience, Disks: *diskCount, Quiet: *messageCount > 10_000})
+	kinds := faults.Kinds(t, w)
 	count := *faultCount
 	if count < 0 {
 		count = len(kinds)

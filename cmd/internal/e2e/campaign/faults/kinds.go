@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"testing"
 
 	"example.org/ums/cmd/internal/e2e/campaign/topology"
 	"example.org/ums/ta/tatest"
@@ -37,7 +38,7 @@ func on[V fmt.Stringer](name string, victims []V, do func(victim V, chance *rand
 }
 
 // Kinds returns all that can go wrong in a world.
-func Kinds(w *topology.World) []Kind {
+func Kinds(t testing.TB, w *topology.World) []Kind {
 	servers, bridges := w.Daemons()
 	kinds := []Kind{
 		on("kill a server", servers, kill),
@@ -47,6 +48,7 @@ func Kinds(w *topology.World) []Kind {
 		on("pause a bridge", bridges, pause),
 		partition("partition, refusing", w.Sites, refuse),
 		partition("partition, silent", w.Sites, swallow),
+		flipping(t, w),
 	}
 	if topology.ClocksMove {
 		kinds = append(kinds, on("clock an hour ahead", w.Clocks(), skew(+1)), on("clock an hour behind", w.Clocks(), skew(-1)))

@@ -24,13 +24,13 @@ type path struct {
 
 var (
 	byLines         = path{name: "ums send --lines", batch: 256} // It has all the rest.
-	bySend          = path{name: "ums send", share: 3, batch: 1, mail: true}
-	byBridgedSubmit = path{name: "SMTP at a bridge", share: 4, batch: 1, mail: true}
-	byHostedSubmit  = path{name: "SMTP, hosted", share: 4, batch: 1, mail: true}
-	byMX            = path{name: "SMTP at the MX", share: 10, batch: 1, mail: true}
-	byIRC           = path{name: "IRC", share: 10, batch: 32}
-	byNNTP          = path{name: "NNTP POST", share: 3, batch: 1, repeats: 5, mail: true}
-	byAppend        = path{name: "IMAP APPEND", share: 6, batch: 1, mail: true}
+	bySend          = path{name: "ums send", share: 2, batch: 1, mail: true}
+	byBridgedSubmit = path{name: "SMTP at a bridge", share: 3, batch: 1, mail: true}
+	byHostedSubmit  = path{name: "SMTP, hosted", share: 3, batch: 1, mail: true}
+	byMX            = path{name: "SMTP at the MX", share: 7, batch: 1, mail: true}
+	byIRC           = path{name: "IRC", share: 5, batch: 32}
+	byNNTP          = path{name: "NNTP POST", share: 2, batch: 1, repeats: 5, mail: true}
+	byAppend        = path{name: "IMAP APPEND", share: 3, batch: 1, mail: true}
 )
 
 // leastEach is how many messages a sender has, however small the campaign.

@@ -28,6 +28,8 @@ type Options struct {
 	Patience time.Duration
 	// Disks is how many of the sites keep their data on a disk that can fail. That needs Linux and root.
 	Disks int
+	// Quiet keeps the servers from logging each message.
+	Quiet bool
 }
 
 // New starts three organisations that are each other's peers, with a user of each
@@ -35,7 +37,7 @@ type Options struct {
 func New(t *testing.T, o Options) *World {
 	w, internet := newWorld(t, o.Patience), discovertest.Start(t)
 	for i, domain := range []string{"a.example", "b.example", "c.example"} {
-		w.addSite(t, domain, i < o.Disks, internet)
+		w.addSite(t, domain, i < o.Disks, o.Quiet, internet)
 	}
 	for _, s := range w.Sites {
 		for _, other := range w.Sites {

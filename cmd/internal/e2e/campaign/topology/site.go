@@ -46,7 +46,7 @@ type Site struct {
 func (s *Site) String() string { return s.Domain }
 
 // addSite makes a server that asks the stub for DNS and sends no internet mail. It does not start it.
-func (w *World) addSite(t testing.TB, domain string, frail bool, internet *discovertest.Internet) {
+func (w *World) addSite(t testing.TB, domain string, frail, quiet bool, internet *discovertest.Internet) {
 	s := &Site{
 		Domain: domain, Dir: filepath.Join(t.TempDir(), "data"), Clock: newClock(t, domain), MX: rig.FreeAddress(t), doors: newDoors(t),
 		Out: map[*Site]*tatest.Link{}, In: map[*Site]*tatest.Link{},
@@ -62,6 +62,9 @@ func (w *World) addSite(t testing.TB, domain string, frail bool, internet *disco
 	settings.Configure("#send = true", "send = false")
 	// With a minute between comparisons, the next fault would always come first.
 	settings.Configure(`#reconcile = "1m"`, `reconcile = "5s"`)
+	if quiet {
+		settings.Configure(`#log_level = "info"`, `log_level = "warn"`)
+	}
 	s.Server = w.newDaemon(t, domain, Servers, s.Umsd, append(s.doors.flags(), "--mx", s.MX), "serve")
 	w.Sites = append(w.Sites, s)
 }
