@@ -34,4 +34,7 @@ func (d *debt) excess(now time.Time) time.Duration {
 	return d.owed(now) - time.Duration(d.burst-1)*d.every
 }
 
+// certain returns the debt as it would be if every guess that is being checked were right.
+func (d *debt) certain() *debt { return &debt{allowance: d.allowance, until: d.until} }
+
 func (d *debt) charge(now time.Time) { d.until = now.Add(max(0, d.until.Sub(now)) + d.every) }

@@ -26,6 +26,8 @@ var errDown = errors.New("the server is down")
 type roll struct {
 	checks atomic.Int64
 	down   atomic.Bool
+	// opening is how much longer a right password takes.
+	opening time.Duration
 }
 
 func (r *roll) Login(_ context.Context, name, password string) (*ua.Login, error) {
@@ -40,6 +42,7 @@ func (r *roll) Login(_ context.Context, name, password string) (*ua.Login, error
 	case password != "right-"+name:
 		return nil, ua.ErrLogin
 	}
+	time.Sleep(r.opening)
 	return &ua.Login{}, nil
 }
 
@@ -176,6 +179,16 @@ func TestGoodLoginsWaitForNoClock(t *testing.T) {
 		together(2000, func(int) { f.entersWithin(2*checkTime, "127.0.0.1", "alice") })()
 		together(100, func(i int) { f.entersWithin(5*checkTime, "127.0.0.1", fmt.Sprint("user", i)) })()
 		together(100, func(i int) { f.entersWithin(checkTime, "127.0.0.1", fmt.Sprint("user", i)) })()
+	})
+}
+
+// After a restart every account must be opened, and no password is known to be right.
+func TestAWholeOfficeComesBackAtOnce(t *testing.T) {
+	withGate(t, func(f *fixture) {
+		f.roll.opening = 2 * patience
+		stale := together(5, func(i int) { _, _ = f.try("192.0.2.1", fmt.Sprint("user", i), "old") })
+		together(200*5, func(i int) { f.entersWithin(time.Hour, "192.0.2.1", fmt.Sprint("user", i%200)) })()
+		stale()
 	})
 }
 

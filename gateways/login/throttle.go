@@ -22,7 +22,8 @@ var (
 )
 
 const (
-	// patience is how long a guess waits for its turn.
+	// patience is how long a guess waits for its turn, if wrong ones hold it back. It
+	// waits on behind those that may prove right, as a whole office's do after a restart.
 	patience = 10 * time.Second
 	// maxWaiting bounds the guesses that do, as each holds the memory of a session
 	// even if its connection has gone.
@@ -83,21 +84,21 @@ type turn struct {
 }
 
 func (t *throttle) wait(ctx context.Context, try attempt) (turn, error) {
-	giveUp := time.After(patience)
+	giveUp, late := time.After(patience), false
 	ahead := t.waiting.Add(1)
 	defer t.waiting.Add(-1)
 	for {
-		granted, delay, settled := t.ask(try)
+		granted, delay, owing, settled := t.ask(try)
 		if delay <= 0 {
 			return granted, nil
-		} else if ahead > maxWaiting {
+		} else if ahead > maxWaiting || late && owing {
 			return turn{}, ErrThrottled
 		}
 		select {
 		case <-settled:
 		case <-time.After(delay):
 		case <-giveUp:
-			return turn{}, ErrThrottled
+			late = true
 		case <-ctx.Done():
 			return turn{}, ctx.Err()
 		}
@@ -105,21 +106,25 @@ func (t *throttle) wait(ctx context.Context, try attempt) (turn, error) {
 }
 
 // ask gives a turn, or else the delay after which to ask again, unless another
-// guess is settled before that.
-func (t *throttle) ask(try attempt) (granted turn, delay time.Duration, settled <-chan struct{}) {
+// guess is settled before that. owing says that wrong guesses alone would cause one.
+func (t *throttle) ask(try attempt) (granted turn, delay time.Duration, owing bool, settled <-chan struct{}) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if repeat := t.wrong.get(try.digest); repeat || t.right.get(try.digest) {
-		return turn{attempt: try, repeat: repeat}, 0, nil
+		return turn{attempt: try, repeat: repeat}, 0, false, nil
 	}
 	now := time.Now()
 	source, name := debtOf(&t.sources, try.source, perSource), debtOf(&t.names, try.name, perName)
-	if delay := max(source.excess(now), min(name.excess(now), source.owed(now))); delay > 0 {
-		return turn{}, delay, t.settled
+	if delay := holdBack(source, name, now); delay > 0 {
+		return turn{}, delay, holdBack(source.certain(), name.certain(), now) > 0, t.settled
 	}
 	source.pending++
 	name.pending++
-	return turn{attempt: try, debts: []*debt{source, name}}, 0, nil
+	return turn{attempt: try, debts: []*debt{source, name}}, 0, false, nil
+}
+
+func holdBack(source, name *debt, now time.Time) time.Duration {
+	return max(source.excess(now), min(name.excess(now), source.owed(now)))
 }
 
 // settle ends a turn with what [Accounts] said.
