@@ -69,6 +69,9 @@ var examples = map[string]string{
 // secretive finds the start of a line that looks as if a secret follows.
 var secretive = regexp.MustCompile(`(?i)^.*?(pass|secret|token)\w*`)
 
+// credentials finds what stands before the host in USER:PASSWORD@HOST.
+var credentials = regexp.MustCompile(`[^\s"'=]+:.*@`)
+
 // source is a settings file as it was written, for pointing at its mistakes.
 type source struct{ path, text string }
 
@@ -103,6 +106,7 @@ func (s source) explain(err error) error {
 	if _, known := examples[name]; !known && secretive.MatchString(line) {
 		line = secretive.FindString(line) + "..."
 	}
+	line = credentials.ReplaceAllLiteralString(line, "...@")
 	what := strings.TrimPrefix(problem.Error(), "toml: ")
 	switch {
 	case isUnknown:

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -19,7 +20,9 @@ import (
 type endpoint struct{ text string }
 
 func (e *endpoint) Set(text string) error {
-	if e.text = strings.TrimSpace(text); discover.CheckEndpoint(e.text) != nil {
+	if e.text = strings.TrimSpace(text); strings.Contains(text, "@") { // It may hold a password, so it is not shown.
+		return errors.New("a login has no place in HOST:PORT; write one like ums.example.org:4642")
+	} else if discover.CheckEndpoint(e.text) != nil {
 		return fmt.Errorf("%.80q is not HOST:PORT; write one like ums.example.org:4642", text)
 	}
 	return nil

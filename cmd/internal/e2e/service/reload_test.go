@@ -101,6 +101,9 @@ func TestAMistakeChangesNothing(t *testing.T) {
 	for _, c := range []struct{ section, lines string }{
 		{"[mail]", "milters = 7"},
 		{"[smarthost]", `password = "hunter2-secret"`},
+		{"[smarthost]", `address = "smtp://me:hunter2@127.0.0.1:1"`},
+		{"[smarthost]", `address = me:hunter2@127.0.0.1:1`},
+		{"[mail]", `smarthost = "me:hunter2@127.0.0.1:1"`},
 		{"[smarthost]", "password_file = 'absent'\nuser = 'u'\naddress = '127.0.0.1:1'"},
 		{"[tls]", "cert_file = 'absent.pem'\nkey_file = 'absent.pem'"},
 	} {
