@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.org/ums/cmd/internal/cli"
+	"example.org/ums/cmd/umsd/internal/owner"
 	"example.org/ums/ta"
 	"example.org/ums/ta/wire"
 )
@@ -72,11 +73,13 @@ func (s *server) withConsole(ctx context.Context, run func(context.Context, ta.C
 		return err
 	}
 	config.Log = s.Logger(slog.LevelError)
-	console, err := ta.OpenConsole(ctx, config)
-	if err != nil {
-		return err
-	}
-	return errors.Join(run(ctx, console), console.Close())
+	return owner.Unprivileged(func() error {
+		console, err := ta.OpenConsole(ctx, config)
+		if err != nil {
+			return err
+		}
+		return errors.Join(run(ctx, console), console.Close())
+	})
 }
 
 // pages gathers a listing that comes in pages, each after the last of the one before.

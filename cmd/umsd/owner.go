@@ -14,7 +14,7 @@ import (
 var privileges = map[string]owner.Privilege{
 	"umsd serve":       owner.LowPorts,
 	"umsd user import": owner.Files,
-	"umsd backup":      owner.Files,
+	"umsd backup":      owner.FilesHere,
 	"umsd restore":     owner.Files,
 }
 

@@ -20,13 +20,16 @@ const (
 	None Privilege = iota
 	// Files is for reading and writing the paths that root names.
 	Files
+	// FilesHere is the same for the calling goroutine alone, which leaves the data
+	// directory to [Unprivileged]. Its owner can put a link to any file there.
+	FilesHere
 	// LowPorts is for listening below port 1024.
 	LowPorts
 )
 
 // Become gives up root for the owner of dir, for good. It does nothing if the program
-// is not root's, or if dir is root's or is missing. To keep a privilege it starts the
-// program afresh, with the same arguments and process ID, and does not return.
+// is not root's, or if dir is root's or is missing. To keep [Files] or [LowPorts] it
+// starts the program afresh, with the same arguments and process ID, and does not return.
 func Become(dir string, keep Privilege) error {
 	if os.Geteuid() != 0 {
 		return nil
@@ -43,7 +46,21 @@ func Become(dir string, keep Privilege) error {
 	if err := who.assumeKeeping(keep); err != nil {
 		return fmt.Errorf("becoming user %d, who owns %s: %w; run this command as that user", who.user, dir, err)
 	}
+	confined = keep == FilesHere
 	return nil
+}
+
+// confined says that one goroutine has a privilege, on a thread that no other may use.
+var confined bool
+
+// Unprivileged runs work without [FilesHere].
+func Unprivileged(work func() error) error {
+	if !confined {
+		return work()
+	}
+	done := make(chan error)
+	go func() { done <- work() }()
+	return <-done
 }
 
 // identity is a user as the kernel knows one.
