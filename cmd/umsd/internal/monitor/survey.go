@@ -8,9 +8,13 @@ import (
 	"example.org/ums/ta/store"
 )
 
-// rest is how many times its own duration a survey is used for. However long the queue
-// is, and however often it is scraped, surveys then take a fiftieth of a processor.
-const rest = 50
+const (
+	// rest is how many times its own duration a survey is used for. However often the
+	// queue is scraped, surveys then take a fiftieth of a processor.
+	rest = 50
+	// maxRest keeps one survey that was held up from freezing the figures for long.
+	maxRest = 20 * time.Second
+)
 
 // surveyor keeps the latest survey.
 type surveyor struct {
@@ -25,7 +29,7 @@ func (s *surveyor) survey(agent Agent) (store.Survey, error) {
 	defer s.mu.Unlock()
 	if began := time.Now(); !began.Before(s.stale) {
 		s.latest, s.err = agent.Survey()
-		s.stale = time.Now().Add(min(rest*time.Since(began), time.Minute))
+		s.stale = time.Now().Add(min(rest*time.Since(began), maxRest))
 	}
 	return s.latest, s.err
 }
