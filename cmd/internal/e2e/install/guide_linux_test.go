@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"example.org/ums/cmd/internal/e2e/rig"
 	"example.org/ums/internal/check"
@@ -172,8 +173,10 @@ func TestThePackageGoesAsTheGuideShows(t *testing.T) {
 }
 
 func (o *operator) takesInternetMail() {
-	client := check.Must(smtp.Dial(o.addresses[":25"]))(o.T)
-	defer client.Close()
+	conn := check.Must(net.Dial("tcp", o.addresses[":25"]))(o.T)
+	defer conn.Close()
+	check.OK(o.T, conn.SetDeadline(time.Now().Add(rig.Patience)))
+	client := check.Must(smtp.NewClient(conn, "mail."+o.Domain))(o.T)
 	check.OK(o.T, client.Mail("erin@c.example"))
 	check.OK(o.T, client.Rcpt("alice@a.example"))
 	data := check.Must(client.Data())(o.T)

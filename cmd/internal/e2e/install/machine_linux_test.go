@@ -20,6 +20,9 @@ const (
 	nobody     = 65534
 )
 
+// Other users must pass through the directories that the tests make.
+func init() { syscall.Umask(0o022) }
+
 // machine is a directory that stands for an empty Debian system.
 type machine struct {
 	// Server has the data directory, and the service once that runs.
@@ -62,7 +65,7 @@ func (m *machine) sudo(format string, args ...any) *rig.Process {
 // dpkg changes nothing outside the machine's directory, where no dependency is installed.
 func (m *machine) dpkg(action string) string {
 	m.T.Helper()
-	return m.sudo("dpkg --root=%s --log=%s --force-script-chrootless --force-depends --path-include='*' %s", m.root, m.path("/dpkg.log"), action).Exits(0)
+	return m.sudo("dpkg --root=%s --log=%s --force-script-chrootless --force-depends --force-unsafe-io --path-include='*' %s", m.root, m.path("/dpkg.log"), action).Exits(0)
 }
 
 // find returns the groups of a pattern that a file must have.

@@ -99,6 +99,7 @@ func TestACrowdThatLogsIn(t *testing.T) {
 			}
 			l.wantService(t)
 			check.OK(t, dave.play(other.work(letter(100))...))
+			_ = first.SetDeadline(time.Now().Add(rig.Patience))
 			if _, err := io.Copy(io.Discard, first); os.IsTimeout(err) {
 				t.Error("the first login is still there")
 			}

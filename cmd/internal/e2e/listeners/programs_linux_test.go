@@ -87,7 +87,8 @@ func launch(t *testing.T, files int, listeners []listener, name string, args ...
 		peak := check.Must(strconv.Atoi(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1])))(t) << 10
 		complaints := len(regexp.MustCompile(`WARN|ERROR`).FindAllString(p.Stderr.String(), -1))
 		t.Logf("%s: a peak of %d MiB, and %d complaints", name, peak>>20, complaints)
-		if peak > maxMemory || complaints > 50 || strings.Contains(p.Stderr.String(), "panic") || t.Failed() {
+		panicked := regexp.MustCompile(`\bpanic`).MatchString(p.Stderr.String()) // A random ID may have those letters within it.
+		if peak > maxMemory || complaints > 50 || panicked || t.Failed() {
 			t.Errorf("its log:\n%.6000s", &p.Stderr)
 		}
 	})

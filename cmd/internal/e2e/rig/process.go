@@ -45,6 +45,7 @@ func Start(t testing.TB, command *exec.Cmd) *Process {
 	t.Helper()
 	p := &Process{t: t, Command: command, Exited: make(chan struct{})}
 	command.Stdout, command.Stderr = &p.Stdout, &p.Stderr
+	command.WaitDelay = Patience // A child that outlives a killed shell keeps its output open.
 	if command.Env == nil {
 		command.Env = []string{} // The user's own settings stay out.
 	}
