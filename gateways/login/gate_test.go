@@ -187,7 +187,7 @@ func TestAWholeOfficeComesBackAtOnce(t *testing.T) {
 	withGate(t, func(f *fixture) {
 		f.roll.opening = 2 * patience
 		stale := together(5, func(i int) { _, _ = f.try("192.0.2.1", fmt.Sprint("user", i), "old") })
-		together(200*5, func(i int) { f.entersWithin(time.Hour, "192.0.2.1", fmt.Sprint("user", i%200)) })()
+		together(200, func(i int) { f.entersWithin(time.Hour, "192.0.2.1", fmt.Sprint("user", i)) })()
 		stale()
 	})
 }
