@@ -15,7 +15,7 @@ import (
 func TestOnlyAReadersAgentCanAskForARotationAndOnlySoOften(t *testing.T) {
 	alice := alone(t)
 	room := sample.NewTarget("a.example", tism.Keep, target.Lifetime{})
-	check.Must(wire.Enact.Call(t.Context(), alice, wire.EnactRequest{Charter: room.Charter}))(t)
+	check.Must(wire.Enact.Call(t.Context(), alice, wire.EnactRequest{Charter: room.Charter, Claim: check.Sure(room.Claim(alice.Address))}))(t)
 	member, stranger := newImpostor(t, alice.server, "b.example"), newImpostor(t, alice.server, "c.example")
 	farewell := wire.Farewell{Name: "bob", Since: 1, Grant: check.Sure(room.Grant(member.config.Signer.Public(), tism.MaxTime))}
 

@@ -99,3 +99,8 @@ func (qs *Queues) trim(now tism.Time) {
 	}
 	*qs = (*qs)[:min(len(*qs), MaxClients)]
 }
+
+// Forget drops a client, and the puts that it has waiting.
+func (qs *Queues) Forget(client Client) {
+	*qs = slices.DeleteFunc(*qs, func(q Queue) bool { return q.Client == client })
+}

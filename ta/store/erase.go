@@ -5,6 +5,7 @@ import (
 
 	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
+	"example.org/ums/ta/fair"
 	"example.org/ums/ta/store/recordbook"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
@@ -113,6 +114,8 @@ func (c Erase) apply(tx *tx) (Erased, error) {
 		for _, p := range []payer{payer(c.Name), publicPayer(c.Name), internetPayer(c.Name)} {
 			usage.Delete(tx.Tx, kv.Word(p))
 		}
+		tx.cacheBook().Forget(fair.Client(c.Name))
+		tx.records().Forget(c.Name)
 		accounts.Delete(tx.Tx, kv.Word(c.Name))
 		e.Done, tx.erased = true, true
 	default:

@@ -3,6 +3,7 @@ package store
 import (
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -64,7 +65,7 @@ func TestEachStepOfARemovalIsSoundAndTheLastLeavesNoRow(t *testing.T) {
 	finish := func() (step Erased) {
 		for step.Remains == (wire.Remains{}) {
 			step = do(r, Erase{alice.name})
-			check.Same(t, "the damage", r.check().Damage, nil)
+			check.Equal(t, "the damage", strings.Join(r.check().Damage, "; "), "")
 			r.reopen(func(*Config) {})
 		}
 		return step

@@ -126,6 +126,13 @@ func (b Book) LeastServed(tenants []fair.Client) fair.Client {
 	return row.Pool.Queues.LeastServed(tenants)
 }
 
+// Forget takes a tenant out of the order of service. Its leases run on, and name nobody.
+func (b Book) Forget(tenant fair.Client) {
+	if pools.Has(b.Tx, only) {
+		b.withPool(func(pool *fair.Pool) { pool.Queues.Forget(tenant) })
+	}
+}
+
 func bodyKey(id tism.ID) kv.Key { return kv.Join([]byte{bodyKind}, id[:]) }
 
 // AskBody asks for a lease on a body, in place of the old one if it has one. The

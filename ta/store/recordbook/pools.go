@@ -9,6 +9,7 @@ import (
 
 	"example.org/ums/internal/codec"
 	"example.org/ums/internal/kv"
+	"example.org/ums/keys"
 	"example.org/ums/ta/fair"
 	"example.org/ums/ta/wire/record"
 	"example.org/ums/tism"
@@ -153,5 +154,22 @@ func (b Book) giveBack(r room) {
 		row, _ := pools.Get(b.Tx, kv.Key{byte(r.Pool)})
 		row.release(r.Lease)
 		pools.Put(b.Tx, kv.Key{byte(r.Pool)}, row)
+	}
+}
+
+// Forget takes an account out of the order of service, as a client of the keeper and, under
+// its name with an @, of the replica.
+func (b Book) Forget(account keys.Name) {
+	for _, key := range pools.Keys(b.Tx, kv.Range{}) {
+		row, _ := pools.Get(b.Tx, key)
+		for _, client := range []fair.Client{fair.Client(account), fair.Client(account + "@")} {
+			row.Pool.Queues.Forget(client)
+			for i := len(row.Aside) - 1; i >= 0; i-- {
+				if row.Aside[i].Put.Client == client {
+					row.free(i)
+				}
+			}
+		}
+		pools.Put(b.Tx, key, row)
 	}
 }

@@ -55,7 +55,8 @@ type Ledger interface {
 type held struct {
 	Leased record.Leased `cbor:"1,keyasint"`
 	Room   room          `cbor:"2,keyasint"`
-	Payer  fair.Client   `cbor:"3,keyasint"`
+	// Payer is kept only for a repair. That of a put may be an account, which the record can outlast.
+	Payer fair.Client `cbor:"3,keyasint"`
 }
 
 func slotKey(s record.Slot) kv.Key {
@@ -119,7 +120,10 @@ func (b Book) store(client fair.Client, l record.Leased, p pool) error {
 	}
 	key, id := slotKey(l.Record.Slot), ring.ID(l)
 	b.remove(key)
-	h := held{l, granted, client}
+	h := held{Leased: l, Room: granted}
+	if p == repairs {
+		h.Payer = client
+	}
 	records.Put(b.Tx, key, h)
 	b.tally(h, 1)
 	slots.Put(b.Tx, id[:], key)

@@ -82,6 +82,9 @@ func (tx Tx) TakeOutcome(n Note, outcome wire.Outcome) {
 		if !n.Internet && (d.Reason.Kind == wire.Closed || d.Reason.Kind == wire.NotFound) {
 			tx.Bounced(n.Address, n.Target)
 		}
+		if !n.Internet && n.Address != "" && d.Reason.Kind == wire.NotFound {
+			d.Reason.Message += "; their account may have been removed, and sending again looks the address up anew"
+		}
 		if tx.mayReaddress(d) {
 			d.Status, d.Refusal, d.Reason, d.Entry = wire.Local, d.Reason, nil, nil
 		} else if tx.keepFailed(d); !tx.Self.SendOnly() { // The user's other devices hear of it too.

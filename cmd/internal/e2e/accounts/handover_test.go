@@ -78,8 +78,14 @@ func TestAnHeirKeepsAHostedLeaversMailAndRooms(t *testing.T) {
 	check.Equal(t, "the room's posts", len(w.Alice.Ls("plans")), 3)
 	w.Alice.Ums("kick", "plans", w.Bob.Address)
 	dave.Ums("accept", "ops")
-	dave.Send(leaver, "-s", "further", "-m", "hello", "--wait")
-	check.Same(t, "further mail", subjects(w.Alice.Ls()), []string{"further"})
+	w.A.AddUser("erin").Send(leaver, "-s", "from a stranger", "-m", "hello", "--wait")
+	// No server may lead the mail of someone who knew the leaver's key to another person.
+	for _, reason := range []string{"may have been removed", "ums contact unseal"} {
+		refuses(t, dave.Start("send", leaver, "-m", "hello", "--wait"), 1, reason)
+	}
+	dave.Ums("contact", "unseal", leaver)
+	dave.Send(leaver, "-s", "from a contact", "-m", "hello", "--wait")
+	check.Same(t, "further mail", subjects(w.Alice.Ls()), []string{"from a contact", "from a stranger"})
 	w.A.WantClean()
 	w.A.Stop()
 	check.Same(t, "the tables that name the leaver", tablesNaming(t, w.A, "zebedee"), []string{"shares"})

@@ -66,7 +66,7 @@ func TestRemovalSaysWhatItDestroysAndLeavesNoRow(t *testing.T) {
 
 	w.A.Umsd("user", "rm", "zebedee", "--yes")
 	refuses(t, zed.Start("sync"), 1, "has been removed")
-	refuses(t, w.Alice.Start("send", zed.Address, "-m", "Are you there?", "--wait"), 1, "")
+	refuses(t, w.Alice.Start("send", zed.Address, "-m", "Are you there?", "--wait"), 1, zed.Address)
 	refuses(t, w.A.Start("user", "add", "zebedee"), 1, "still being removed")
 	check.Equal(t, "the shared addresses", strings.Join(strings.Fields(w.A.Umsd("address", "ls"))[2:], " "), "support alice")
 	w.A.WantClean()
@@ -82,14 +82,16 @@ func TestRemovalSaysWhatItDestroysAndLeavesNoRow(t *testing.T) {
 	w.Bob.WantAttachment(post, file)
 	w.A.WantClean()
 	w.A.Stop()
-	check.Same(t, "the tables that name the account", tablesNaming(t, w.A, "zebedee"), nil)
+	check.Equal(t, "the tables that name the account", strings.Join(tablesNaming(t, w.A, "zebedee"), " "), "")
 
 	w.serve()
 	successor := w.A.AddUser("zebedee")
 	check.Equal(t, "the mail of the name's next user", len(successor.Ls("--all")), 0)
 	refuses(t, zed.Start("sync"), 1, "does not know this device")
 	refuses(t, zed.Another("found").Feed(strings.NewReader(zed.Phrase), "recover", w.A.Umsd("link"), "--user", zed.Address), 1, "not the recovery phrase")
-	refuses(t, w.Bob.Start("send", zed.Address, "-m", "A secret.", "--wait"), 1, "key")
+	for _, reason := range []string{"may have been removed", "ums contact trust"} {
+		refuses(t, w.Bob.Start("send", zed.Address, "-m", "A secret.", "--wait"), 1, reason)
+	}
 	check.Equal(t, "what reaches the next user unasked", len(successor.Ls("--all")), 0)
 	w.A.WantClean()
 }
