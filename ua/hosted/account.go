@@ -5,9 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
+	"strings"
 
 	"example.org/ums/internal/codec"
-	"example.org/ums/internal/durable"
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ua"
@@ -101,12 +102,9 @@ type Dialer func(context.Context, keys.Signer) (wire.Line, error)
 
 // Act does for the user what a mail client cannot, such as [ua.Agent.Trust], and
 // returns once the server has the change. A running server may hold the account's
-// cache, so it syncs one of its own, in a temporary directory beside that.
+// cache, so it syncs one of its own, in a temporary directory within dir.
 func (a *Account) Act(ctx context.Context, dir string, dial Dialer, change func(*ua.Agent) error) (err error) {
-	if err := durable.MkdirAll(cacheDir(dir, a.name)); err != nil {
-		return err
-	}
-	cache, err := os.MkdirTemp(cacheDir(dir, a.name), "acting-")
+	cache, err := os.MkdirTemp(dir, actingPrefix(a.name))
 	if err != nil {
 		return err
 	}
@@ -138,5 +136,14 @@ func RemoveFiles(dir string, name keys.Name) error {
 	if err := name.Check(); err != nil {
 		return err
 	}
-	return os.RemoveAll(cacheDir(dir, name))
+	files, err := os.ReadDir(dir)
+	for _, file := range files {
+		if strings.HasPrefix(file.Name(), actingPrefix(name)) {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(dir, file.Name())))
+		}
+	}
+	return errors.Join(err, os.RemoveAll(cacheDir(dir, name)))
 }
+
+// actingPrefix starts the names of the caches of [Account.Act], which a crash may leave.
+func actingPrefix(name keys.Name) string { return "acting-" + string(name) + "@" }
