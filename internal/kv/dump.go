@@ -60,6 +60,7 @@ type Dump struct {
 	// reached is the last row that was read in order, until finished is set.
 	reached  place
 	finished bool
+	flawed   bool
 }
 
 // Start begins a dump. Close it afterwards.
@@ -82,9 +83,13 @@ func (d *Dump) Close() {
 	delete(d.all.open, d)
 }
 
+// Flawed reports whether the dump has met a damaged row.
+func (d *Dump) Flawed() bool { return d.flawed }
+
 // Step gives rows to take, which must not keep them, until that has had enough.
 // It reports whether all the rows so far, applied in order, make exactly the
-// database as it was during this step. Further steps bring later changes.
+// database as it was during this step. Further steps bring later changes. A row
+// with one wrong byte is given as it was written, and one with more as it is.
 func (d *Dump) Step(take func(Row) (more bool)) (exact bool, err error) {
 	tx, err := d.begin()
 	if err != nil {
@@ -127,28 +132,58 @@ func (d *Dump) reread(tx *bbolt.Tx, take func(Row) bool) (done bool) {
 		if bucket := tx.Bucket([]byte(p.table)); bucket != nil {
 			row.Value = bucket.Get(row.Key)
 		}
-		if !take(row) {
+		if row, _ = d.correct(row); !take(row) {
 			return false
 		}
 	}
 	return true
 }
 
+// correct returns a row as it was written if it can, and whether its key is then right.
+// A copy would file a wrong key in the wrong place, where no mending could move it from.
+func (d *Dump) correct(row Row) (_ Row, placed bool) {
+	if row.Sound() {
+		return row, true
+	}
+	d.flawed = true
+	fixed, _ := stored{[]byte(row.Table), row.Key, row.Value}.corrected()
+	return Row{string(fixed.table), fixed.key, fixed.value}, fixed.keySound()
+}
+
 func (d *Dump) scan(tx *bbolt.Tx, take func(Row) bool) (done bool) {
 	tables := tx.Cursor()
 	for name, _ := tables.Seek([]byte(d.reached.table)); name != nil && !d.finished; name, _ = tables.Next() {
-		table, start := string(name), []byte(nil)
+		table, after := string(name), ""
 		if table == d.reached.table {
-			start = append([]byte(d.reached.key), 0)
+			after = d.reached.key
 		}
 		rows := tx.Bucket(name).Cursor()
-		for key, value := rows.Seek(start); key != nil; key, value = rows.Next() {
-			if !take(Row{table, key, value}) {
-				d.reached = place{table, string(key)}
+		for key, value := seekBack(rows, name, after); key != nil; key, value = rows.Next() {
+			row, placed := d.correct(Row{table, key, value})
+			if placed && string(row.Key) <= after {
+				continue
+			}
+			// A step cannot end at a key that is wrong, since the next would go on from there.
+			if !take(row) && placed {
+				d.reached = place{table, string(row.Key)}
 				return false
 			}
 		}
 	}
 	d.finished = true
 	return true
+}
+
+// seekBack moves to a row that is sure not to be beyond the first after a key. A search
+// that a wrong key has misled may end further on, so it goes back to one that is right.
+func seekBack(rows *bbolt.Cursor, table []byte, after string) (key, value []byte) {
+	if after != "" {
+		rows.Seek([]byte(after + "\x00"))
+		for key, value = rows.Prev(); key != nil; key, value = rows.Prev() {
+			if string(key) <= after && (stored{table, key, value}).keySound() {
+				return key, value
+			}
+		}
+	}
+	return rows.First()
 }

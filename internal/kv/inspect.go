@@ -184,6 +184,22 @@ const (
 	wrongFreelist = "the list of free pages is wrong"
 )
 
+// Survey is [Inspector.Inspect] for a database that is not open, to which it writes
+// nothing. It waits so long for a writer to close.
+func Survey(ctx context.Context, path string, wait time.Duration) ([]Flaw, error) {
+	db, err := Open(path, &bbolt.Options{ReadOnly: true, Timeout: wait})
+	if err != nil {
+		return nil, err
+	}
+	defer db.Close()
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return Inspector{db, file}.Inspect(ctx)
+}
+
 // glance is how many leaves of each table are read before a database is opened.
 const glance = 256
 

@@ -2,6 +2,7 @@ package kv
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"flag"
 	"fmt"
@@ -218,4 +219,50 @@ func TestADatabaseInUseHasNoFlaws(t *testing.T) {
 		}
 		check.OK(t, db.Close())
 	}
+}
+
+func TestADumpGivesEveryRowAsItWasWrittenDespiteAWrongByte(t *testing.T) {
+	t.Parallel()
+	chance := rand.New(rand.NewPCG(3, 3))
+	s := newSpecimen(t, chance)
+	keys, values, _ := s.places(t)
+	original := check.Must(os.ReadFile(s.path))(t)
+	db, _ := s.open(t)
+	defer db.Close()
+	// Each step takes one row, so that one ends at every place.
+	dump := func() (rows Rows, flawed bool) {
+		d := new(Dumps).Start(db)
+		for steps, exact := 0, false; !exact && steps < 2000; steps++ {
+			exact = check.Must(d.Step(func(row Row) bool { rows = rows.With(row); return false }))(t)
+		}
+		return rows, d.Flawed()
+	}
+	want, flawed := dump()
+	check.Equal(t, "flawed at first", flawed, false)
+	for round := range *flips {
+		places := [][]int{keys, keys, values}[round%3]
+		at := places[chance.IntN(len(places))]
+		s.overwrite(t, at, original[at]^byte(1+chance.IntN(255)))
+		if got, flawed := dump(); !bytes.Equal(got, want) || !flawed {
+			t.Fatalf("after a flip at %d: %d bytes of rows for %d, flawed %v", at, len(got), len(want), flawed)
+		}
+		s.overwrite(t, at, original[at])
+	}
+}
+
+func TestADumpThatIsOutrunEnds(t *testing.T) {
+	t.Parallel()
+	db := check.Must(Open(filepath.Join(t.TempDir(), "db"), &bbolt.Options{NoSync: true}))(t)
+	defer db.Close()
+	var dumps Dumps
+	slow := dumps.Start(db)
+	for key := range uint32(maxChanged + 1) {
+		dumps.note("t", binary.BigEndian.AppendUint32(nil, key))
+	}
+	check.Equal(t, "keys and dumps that are still held", len(slow.changed)+len(dumps.open), 0)
+	take := func(Row) bool { return true }
+	for range 2 {
+		check.Is(t, "a step", check.Err(slow.Step(take)), ErrOutrun)
+	}
+	check.Equal(t, "the next is exact", check.Must(dumps.Start(db).Step(take))(t), true)
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 
 	"github.com/dustin/go-humanize"
 	"go.etcd.io/bbolt"
@@ -32,12 +33,22 @@ func Compact(ctx context.Context, dir string) (sizes Compacted, err error) {
 	if err != nil {
 		return sizes, err
 	}
+	// Damage can be mended only where it is. A copy would lack the rows that it hides.
+	if flaws, err := kv.Survey(ctx, path, leastWait); err != nil {
+		return sizes, explainOpening(path, err)
+	} else if len(flaws) > 0 {
+		return sizes, fmt.Errorf("%s is damaged (%s), and a copy could lose more; run `umsd check --mend` first", File, flaws[0])
+	}
 	old, _, err := openFile(dir, 0)
 	if err != nil {
 		return sizes, err
 	}
 	defer old.Close() // Its lock keeps a server out until the end.
-	if err := fitToCompact(old, dir); err != nil {
+	free, err := freeIn(dir)
+	if err == nil {
+		err = fitToCompact(old, free)
+	}
+	if err != nil {
 		return sizes, err
 	}
 	file, err := os.OpenFile(path+compactingSuffix, os.O_RDWR|os.O_CREATE|os.O_EXCL, info.Mode())
@@ -56,12 +67,8 @@ func Compact(ctx context.Context, dir string) (sizes Compacted, err error) {
 	return Compacted{info.Size(), size}, durable.Commit(file, path)
 }
 
-// fitToCompact refuses what a copy could make worse, or has no room for.
-func fitToCompact(db *bbolt.DB, dir string) error {
-	free, err := (&Store{config: Config{Dir: dir}}).Free()
-	if err != nil {
-		return err
-	}
+// fitToCompact refuses a format that it may misread, and a copy that there is no room for.
+func fitToCompact(db *bbolt.DB, free int64) error {
 	return db.View(func(bolt *bbolt.Tx) error {
 		err := kv.Run(bolt, nil, func(tx *kv.Tx) error {
 			own, _ := identities.Get(tx, only)
@@ -74,10 +81,7 @@ func fitToCompact(db *bbolt.DB, dir string) error {
 			return fmt.Errorf("the copy may need %s, and the disk has %s free; make room, or back up to another disk and restore, which compacts too",
 				humanize.IBytes(uint64(need)), humanize.IBytes(uint64(free)))
 		}
-		for fault := range bolt.Check(bbolt.WithKVStringer(bbolt.HexKVStringer())) {
-			err = fmt.Errorf("%s is damaged (%.200v), and a copy could lose more; see `umsd check`", File, fault)
-		}
-		return err
+		return nil
 	})
 }
 
@@ -88,11 +92,11 @@ func copyRows(ctx context.Context, from *bbolt.DB, path string) (size int64, err
 		return 0, err
 	}
 	defer func() { err = errors.Join(err, to.Close()) }()
-	dump := &Dump{new(kv.Dumps).Start(from)}
+	dump := &Dump{new(kv.Dumps).Start(from), new(atomic.Bool)}
 	for exact := false; !exact; {
 		var rows kv.Rows
 		if rows, exact, err = dump.Next(); err == nil {
-			err = cmp.Or(ctx.Err(), checkRows(rows), rows.Load(to))
+			err = cmp.Or(ctx.Err(), rows.Load(to))
 		}
 		if err != nil {
 			return 0, err
@@ -103,14 +107,4 @@ func copyRows(ctx context.Context, from *bbolt.DB, path string) (size int64, err
 		return nil
 	})
 	return size, err
-}
-
-// checkRows refuses a damaged row, which could be mended only where it is.
-func checkRows(rows kv.Rows) error {
-	for row := range rows.All() {
-		if !row.Sound() {
-			return fmt.Errorf("a row of table %.40q is damaged; run `umsd check` first", row.Table)
-		}
-	}
-	return nil
 }

@@ -3,8 +3,10 @@ package store
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -58,4 +60,49 @@ func TestWhoeverWaitedForACompactionGetsTheNewFile(t *testing.T) {
 		check.OK(t, s.Close())
 	})
 	check.Equal(t, "what it wrote is kept", check.Sure(r.Account("alice")).Quota, roomy)
+}
+
+func TestCompactRefusesDamageAndLeavesItMendable(t *testing.T) {
+	const ballast kv.Table[string] = "ballast"
+	text := strings.Repeat("b", 1000)
+	for name, place := range map[string]func(row int) int{
+		"a value":             func(row int) int { return row },
+		"the count of a leaf": func(row int) int { return row - row%os.Getpagesize() + 10 },
+		"a meta page":         func(int) int { return 64 },
+		"the other meta page": func(int) int { return os.Getpagesize() + 64 },
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			do(r, improvised(func(tx *tx) error {
+				for key := range byte(3) {
+					ballast.Put(tx.Tx, kv.Key{key}, text)
+				}
+				return nil
+			}))
+			r.reopen(func(c *Config) {
+				path := filepath.Join(c.Dir, File)
+				file := check.Sure(os.ReadFile(path))
+				file[place(bytes.Index(file, []byte(text)))]--
+				check.OK(t, os.WriteFile(path, file, 0o600))
+				err := check.Err(Compact(t.Context(), c.Dir))
+				check.Equal(t, fmt.Sprint("it refuses, with ", err), strings.Contains(fmt.Sprint(err), "umsd check --mend"), true)
+				check.Equal(t, "the file is as it was", bytes.Equal(check.Sure(os.ReadFile(path)), file), true)
+			})
+			check.Must(r.Mend(t.Context(), Thorough))(t)
+			check.Same(t, "the rows", inspect(r, func(tx *tx) []string { return ballast.Values(tx.Tx, everything) }), []string{text, text, text})
+		})
+	}
+}
+
+func TestCompactRefusesASmallDiskAndANewerFormat(t *testing.T) {
+	r := newRig(t)
+	check.Equal(t, "too little room", strings.Contains(fmt.Sprint(fitToCompact(r.db, 4096)), "the disk has 4.0 KiB free"), true)
+	do(r, improvised(func(tx *tx) error {
+		identities.Put(tx.Tx, only, identity{Format + 1, here, r.config.Key})
+		return nil
+	}))
+	r.reopen(func(c *Config) {
+		check.Equal(t, "a newer format", strings.Contains(fmt.Sprint(check.Err(Compact(t.Context(), c.Dir))), "use the newer umsd"), true)
+		c.Dir = t.TempDir()
+	})
 }

@@ -1,6 +1,8 @@
 package store
 
 import (
+	"sync/atomic"
+
 	"example.org/ums/internal/kv"
 	"example.org/ums/tism"
 )
@@ -13,14 +15,18 @@ const (
 )
 
 // Dump is a reading of all the store's rows, beside which commands go on.
-type Dump struct{ *kv.Dump }
+type Dump struct {
+	*kv.Dump
+	// damage is set once it has met any, which has a running agent mend the store.
+	damage *atomic.Bool
+}
 
 // Dump starts one. Close it afterwards.
-func (s *Store) Dump() *Dump { return &Dump{s.dumps.Start(s.db)} }
+func (s *Store) Dump() *Dump { return &Dump{s.dumps.Start(s.db), &s.flawed} }
 
 // Next returns a batch of rows. Exact is as in [kv.Dump.Step].
 func (d *Dump) Next() (rows kv.Rows, exact bool, err error) {
-	bodies := 0
+	bodies, flawed := 0, d.Flawed()
 	exact, err = d.Step(func(row kv.Row) bool {
 		if _, ok := BodyOf(row); ok && row.Value != nil {
 			bodies++
@@ -28,6 +34,9 @@ func (d *Dump) Next() (rows kv.Rows, exact bool, err error) {
 		rows = rows.With(row)
 		return len(rows) < batchSize && bodies < batchBodies
 	})
+	if d.Flawed() && !flawed {
+		d.damage.Store(true)
+	}
 	return rows, exact, err
 }
 
