@@ -30,6 +30,11 @@ func (a *Agent) Unsent() ([]Delivery, error) {
 	})
 }
 
+// SetAside copies the deliveries that could not leave to files beside the cache, and
+// deletes the files of those that have. Should the cache be lost, the next one sends them.
+// It is for one goroutine at a time.
+func (a *Agent) SetAside() error { return a.device.SetAside() }
+
 // Await syncs until every delivery of a message is settled, and returns them as
 // they then are. It warns of each reason for which one is waiting.
 func (a *Agent) Await(ctx context.Context, sent Outgoing) (Outgoing, error) {

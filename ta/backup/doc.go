@@ -26,6 +26,6 @@ type Manifest struct {
 	Taken time.Time `json:"taken"`
 	// Format is that of the store.
 	Format int `json:"format"`
-	// Waiting are the hosted accounts with unsent mail, which it does not have.
+	// Waiting are the hosted accounts with mail that has yet to reach the queue.
 	Waiting []keys.Name `json:"waiting,omitempty"`
 }

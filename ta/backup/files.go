@@ -10,6 +10,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"example.org/ums/internal/durable"
 	"example.org/ums/ta/store"
@@ -21,10 +22,21 @@ const maxFile = 16 << 20
 // fsckDir is at the top of a file system, and is root's.
 const fsckDir = "lost+found"
 
+// hostedDir has a directory for each hosted account. Of that, only unsentDirs are copied:
+// the mail that waits to leave it, and the large bodies of such mail.
+const hostedDir = "hosted"
+
+var unsentDirs = []string{"waiting", "bodies"}
+
+func isUnsent(name string) bool {
+	parts := strings.Split(name, "/")
+	return len(parts) == 4 && parts[0] == hostedDir && slices.Contains(unsentDirs, parts[2])
+}
+
 // leftOut matches the names, at the top of a data directory, that are not copied as files.
 var leftOut = []string{
 	store.File + "*", filepath.Base(string(store.BodiesIn(""))), // These come by the rows.
-	"hosted", "acting-*", // Caches, whose numbering of messages must not come back.
+	hostedDir, // Caches, whose numbering of messages must not come back.
 	"umsd.address", store.ReserveFile, lastFile, fsckDir, durable.TempPattern,
 }
 
@@ -83,6 +95,30 @@ func (w *writer) addFiles() error {
 			return w.add(path.Join(filesDir, name), content)
 		}
 	})
+}
+
+// addUnsent must precede the store's last batch. What leaves an account meanwhile is then
+// in one or the other.
+func (w *writer) addUnsent() error {
+	for _, account := range w.Waiting {
+		for _, kind := range unsentDirs {
+			dir := path.Join(hostedDir, string(account), kind)
+			files, err := os.ReadDir(filepath.Join(w.Dir, dir))
+			if err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return err
+			}
+			for _, file := range files {
+				if path.Ext(file.Name()) != "" { // It is not whole yet.
+					continue
+				}
+				name := path.Join(dir, file.Name())
+				if err := w.stream(path.Join(filesDir, name), filepath.Join(w.Dir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+					return err
+				}
+			}
+		}
+	}
+	return nil
 }
 
 var errForeign = errors.New("is not a plain file of up to 16 MiB")

@@ -20,6 +20,7 @@ import (
 	"example.org/ums/target"
 	"example.org/ums/tism"
 	"example.org/ums/ua"
+	"example.org/ums/ua/hosted"
 	"example.org/ums/ua/uatest"
 )
 
@@ -49,7 +50,7 @@ type taken struct {
 func take(t *testing.T, s *tatest.Server, after map[int]func()) *taken {
 	b := &taken{t: t, server: s}
 	check.OK(t, backup.Write(t.Context(), &b.data, backup.Job{
-		Manifest: backup.Manifest{Domain: s.Config.Domain, Taken: s.Now()},
+		Manifest: backup.Manifest{Domain: s.Config.Domain, Taken: s.Now(), Waiting: check.Must(hosted.Waiting(s.Config.Dir))(t)},
 		Dir:      s.Config.Dir, Keys: check.Must(ta.BackupKeys(s.Config.Dir))(t), Agent: meddler{s, after},
 		Warn: func(err error) { b.warnings = append(b.warnings, err) },
 	}))
@@ -117,6 +118,70 @@ func TestALostBodyIsReportedAndStopsNoBackup(t *testing.T) {
 	check.OK(t, os.Rename(aside, path))
 	check.Equal(t, "warned", strings.Contains(fmt.Sprint(b.warnings), "missing from the server, 1 in all"), true)
 	check.Equal(t, "faults after a restore", b.restoreInto(t.TempDir()).Faults, 1)
+}
+
+func TestABodyThatCannotBeReadIsReportedAndStopsNoBackup(t *testing.T) {
+	w := uatest.NewWorld(t)
+	id, _ := sendLarge(w.Alice, w.Bob)
+	good, raw := sendLarge(w.Alice, w.Bob)
+	path, aside := filepath.Join(string(store.BodiesIn(w.B.Config.Dir)), id.String()), filepath.Join(t.TempDir(), "body")
+	// A directory opens and has a size, and every read of it fails.
+	check.OK(t, errors.Join(os.Rename(path, aside), os.MkdirAll(filepath.Join(path, "within"), 0o700)))
+	b := take(t, w.B, nil)
+	check.OK(t, errors.Join(os.RemoveAll(path), os.Rename(aside, path)))
+	check.Is(t, "the warning", errors.Join(b.warnings...), backup.ErrFlawed)
+	dir := t.TempDir()
+	check.Equal(t, "faults after a restore", b.restoreInto(dir).Faults, 1)
+	check.Equal(t, "the other body", len(check.Sure(os.ReadFile(filepath.Join(string(store.BodiesIn(dir)), good.String())))) > len(raw), true)
+}
+
+func TestMailThatWaitsInAHostedAccountIsSentAfterARestore(t *testing.T) {
+	w := uatest.NewWorld(t)
+	password := check.Must(hosted.Add(t.Context(), w.A, w.A.Config.Dir, wire.AddUserRequest{Name: "carol"}))(t)
+	// session lasts until the account has mail that waits, or until it has none.
+	session := func(waiting int, use func(*ua.Login)) {
+		host := hosted.New(hosted.Config{Dir: w.A.Config.Dir, Operator: w.A, Dial: w.A.Dial, Clock: w.A.Now})
+		defer host.Close()
+		login := check.Must(host.Login(t.Context(), "carol", string(password)))(t)
+		defer login.Close()
+		use(login)
+		check.Eventually(t, fmt.Sprint(waiting, " accounts have mail that waits"), func() bool {
+			return len(check.Must(hosted.Waiting(w.A.Config.Dir))(t)) == waiting
+		})
+	}
+	w.Peering.Cut()
+	var sent []tism.ID
+	long := strings.Repeat("a line of text\r\n", 20_000)
+	session(1, func(login *ua.Login) {
+		for _, mail := range []string{"Subject: Small\r\n\r\nhello\r\n", "Subject: Large\r\n\r\n" + long} {
+			from := "carol@" + string(w.A.Config.Domain)
+			submission := ua.Submission{From: from, To: []string{w.Bob.Addr()}, Mail: strings.NewReader("From: " + from + "\r\n" + mail)}
+			sent = append(sent, check.Must(login.Submit(t.Context(), submission))(t).ID)
+		}
+		// The store then has no copy of it.
+		check.OK(t, errors.Join(login.Remove(sent[1]), login.Sync(t.Context())))
+	})
+	b := take(t, w.A, nil)
+	w.Peering.Heal()
+
+	// The second time, it has arrived already.
+	for range 2 {
+		b.putBack()
+		session(0, func(*ua.Login) {})
+		check.Eventually(t, "the queue is empty", func() bool { return len(tatest.Operate(w.A, wire.Queue, nil)) == 0 })
+		for _, id := range sent {
+			awaitMessage(t, w.Bob, id)
+		}
+		check.Equal(t, "the large body", bytes.HasSuffix(w.Bob.MustBody(sent[1]), []byte(long)), true)
+		w.Bob.Has(ua.Inbox, "Small", "Large")
+	}
+}
+
+func TestANewerKeyFileIsRefused(t *testing.T) {
+	dir := t.TempDir()
+	check.OK(t, os.WriteFile(filepath.Join(dir, "umsd.key"), codec.Encode(map[int]int{0: 2, 99: 1}), 0o600))
+	err := check.Err(ta.Open(ta.Config{Dir: dir}))
+	check.Equal(t, "the error", fmt.Sprint(err), filepath.Join(dir, "umsd.key")+" has format 2 and this umsd reads format 1; use the newer umsd")
 }
 
 func TestPeersSendAgainWhatNoDeviceHadSynced(t *testing.T) {

@@ -85,7 +85,7 @@ func (r *Reader) readEntry(header *tar.Header, s sink) error {
 		return s.rows(rows)
 	case plain && dir == bodiesDir && notBody == nil:
 		return s.body(id, r.archive)
-	case plain && dir == filesDir && name != "" && !isLeftOut(top):
+	case plain && dir == filesDir && name != "" && (!isLeftOut(top) || isUnsent(name)):
 		return s.file(name, r.archive)
 	}
 	return fmt.Errorf("the backup has %.200q, which no umsd writes; do not trust it", header.Name)
@@ -99,3 +99,16 @@ type nowhere struct{}
 func (nowhere) rows(kv.Rows) error            { return nil }
 func (nowhere) body(tism.ID, io.Reader) error { return nil }
 func (nowhere) file(string, io.Reader) error  { return nil }
+
+// interruptible is a reader that fails once its context has ended.
+type interruptible struct {
+	ctx  context.Context
+	from io.Reader
+}
+
+func (r interruptible) Read(p []byte) (int, error) {
+	if err := r.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return r.from.Read(p)
+}

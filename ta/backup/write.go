@@ -35,6 +35,9 @@ type Job struct {
 	Warn func(error)
 }
 
+// ErrFlawed marks a warning of damage to the server's data, which the backup then shares.
+var ErrFlawed = errors.New("run `umsd check --mend`, and keep your earlier backups")
+
 // writer is a job under way.
 type writer struct {
 	Job
@@ -43,13 +46,16 @@ type writer struct {
 	request wire.DumpRequest
 	// absent has the bodies whose rows have been written and whose files were not there.
 	absent map[tism.ID]bool
-	// unsound counts the rows that do not fit their checksums.
-	unsound int
+	// unsound counts the rows that do not fit their checksums, and unreadable the
+	// files of which the disk has refused a part.
+	unsound, unreadable int
+	// block is for copying files.
+	block []byte
 }
 
 // Write writes a backup. After a failure, what it has written reads as cut short.
 func Write(ctx context.Context, to io.Writer, job Job) error {
-	w := &writer{Job: job, ctx: ctx, absent: map[tism.ID]bool{}}
+	w := &writer{Job: job, ctx: ctx, absent: map[tism.ID]bool{}, block: make([]byte, 32<<10)}
 	rand.Read(w.request.Session[:])
 	defer w.hangUp()
 	rows, exact, err := w.nextBatch()
@@ -65,6 +71,7 @@ func Write(ctx context.Context, to io.Writer, job Job) error {
 	for _, step := range []func() error{
 		func() error { return w.add(manifestName, manifest) },
 		w.addFiles,
+		w.addUnsent,
 		func() error { return w.addStore(rows, exact) },
 		w.archive.Close,
 		sealed.Close,
@@ -114,10 +121,13 @@ func (w *writer) addStore(rows kv.Rows, exact bool) error {
 		}
 	}
 	if w.unsound > 0 {
-		w.Warn(fmt.Errorf("rows of the store are damaged, %d in all, and are so in the backup; keep your earlier backups, and run `umsd check`", w.unsound))
+		w.Warn(fmt.Errorf("rows of the store are damaged, %d in all, and are so in the backup; %w", w.unsound, ErrFlawed))
 	}
 	if len(w.absent) > 0 {
-		w.Warn(fmt.Errorf("the files of large bodies are missing from the server, %d in all, and so from the backup; keep your earlier backups, and run `umsd check`", len(w.absent)))
+		w.Warn(fmt.Errorf("the files of large bodies are missing from the server, %d in all, and so from the backup; %w", len(w.absent), ErrFlawed))
+	}
+	if w.unreadable > 0 {
+		w.Warn(fmt.Errorf("the disk cannot read all of some messages, %d in all, and the backup has the rest of them; %w", w.unreadable, ErrFlawed))
 	}
 	return nil
 }
@@ -133,7 +143,7 @@ func (w *writer) addBatch(rows kv.Rows) (missed bool, _ error) {
 		}
 		id, ok := store.BodyOf(row)
 		if delete(w.absent, id); ok && row.Value != nil {
-			err = w.addBody(id)
+			err = w.stream(path.Join(bodiesDir, id.String()), filepath.Join(string(store.BodiesIn(w.Dir)), id.String()))
 		}
 		if errors.Is(err, fs.ErrNotExist) {
 			w.absent[id], missed = true, true
@@ -144,19 +154,33 @@ func (w *writer) addBatch(rows kv.Rows) (missed bool, _ error) {
 	return missed, nil
 }
 
-// addBody has all of a body once its file is open, since such a file is never written again.
-func (w *writer) addBody(id tism.ID) error {
-	file, err := os.Open(filepath.Join(string(store.BodiesIn(w.Dir)), id.String()))
+// stream adds a file that is never written again, and so is whole once it is open. Zeros
+// stand for what cannot be read: one bad sector must not keep the rest of a failing disk
+// from being saved, and hashes show the loss afterwards.
+func (w *writer) stream(name, from string) error {
+	file, err := os.Open(from)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
 	info, err := file.Stat()
-	if err == nil {
-		err = w.begin(path.Join(bodiesDir, id.String()), info.Size())
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		_, err = io.CopyN(w.archive, interruptible{w.ctx, file}, info.Size())
+	whole := true
+	err = w.begin(name, info.Size())
+	for at := int64(0); err == nil && at < info.Size(); at += int64(len(w.block)) {
+		block := w.block[:min(int64(len(w.block)), info.Size()-at)]
+		if n, failure := file.ReadAt(block, at); failure != nil {
+			clear(block[n:])
+			whole = false
+		}
+		if err = w.ctx.Err(); err == nil {
+			_, err = w.archive.Write(block)
+		}
+	}
+	if !whole {
+		w.unreadable++
 	}
 	return err
 }
@@ -171,17 +195,4 @@ func (w *writer) add(name string, content []byte) error {
 		_, err = w.archive.Write(content)
 	}
 	return err
-}
-
-// interruptible is a reader that fails once its context has ended.
-type interruptible struct {
-	ctx  context.Context
-	from io.Reader
-}
-
-func (r interruptible) Read(p []byte) (int, error) {
-	if err := r.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return r.from.Read(p)
 }

@@ -82,7 +82,7 @@ func (a *Account) sendWaiting(ctx context.Context, dir string) error {
 	}
 	unsent, err := agent.Unsent()
 	if err == nil && len(unsent) == 0 {
-		return os.Remove(waitingPath(dir, a.name))
+		return os.RemoveAll(waitingPath(dir, a.name))
 	}
 	for _, d := range unsent {
 		if d.Reason != nil {

@@ -6,18 +6,15 @@ import (
 	"os"
 	"path/filepath"
 
-	"example.org/ums/internal/durable"
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
+	"example.org/ums/ua/internal/device"
 )
 
-// waitingFile is in the cache directory of an account that has mail which only
-// its own keys can send on. The server's queue knows nothing of that, so this is
-// how the operator hears of it.
-const waitingFile = "waiting"
-
+// waitingPath exists for an account that has mail which only its own keys can send
+// on. The server's queue knows nothing of that, so this is how the operator hears of it.
 func waitingPath(dir string, name keys.Name) string {
-	return filepath.Join(cacheDir(dir, name), waitingFile)
+	return filepath.Join(cacheDir(dir, name), device.WaitingDir)
 }
 
 // Waiting returns the accounts in a data directory that have such mail.
@@ -35,7 +32,7 @@ func Waiting(dir string) (names []keys.Name, _ error) {
 	return names, err
 }
 
-// noteWaiting keeps the file true, and logs why mail has begun to wait. It reports
+// noteWaiting keeps that directory true, and logs why mail has begun to wait. It reports
 // whether any is unsent.
 func (s *stay) noteWaiting() bool {
 	s.noting.Lock()
@@ -48,13 +45,12 @@ func (s *stay) noteWaiting() bool {
 			reason = d.Reason
 		}
 	}
-	switch _, absent := os.Stat(path); {
-	case err != nil:
-	case reason != nil && absent != nil:
+	_, absent := os.Stat(path)
+	if err == nil && (reason != nil || absent == nil) {
+		err = s.agent.SetAside()
+	}
+	if err == nil && reason != nil && absent != nil {
 		s.host.config.Log.Warn("mail waits in a hosted account", "user", s.name, "reason", wire.AsError(reason).Kind) // Its words may name a room.
-		err = durable.WriteFile(path, nil)
-	case len(unsent) == 0 && absent == nil:
-		err = os.Remove(path)
 	}
 	if err != nil {
 		s.warn(err)

@@ -105,12 +105,15 @@ func Open(config Config) (*Device, error) {
 		return nil, err
 	}
 	err = d.Update(func(s Tx) error {
+		fresh := s.Progress().Format == 0
 		if err := s.CheckFormat(); err != nil {
 			return err
 		}
 		s.AdoptHome()
 		d.Home.learn(s.Progress().Endpoints)
-		s.AdoptKeys()
+		if s.AdoptKeys(); fresh {
+			return d.refloat(s)
+		}
 		return nil
 	})
 	if err != nil {

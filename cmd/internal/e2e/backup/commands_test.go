@@ -103,3 +103,19 @@ func TestCompactNeedsAStoppedServer(t *testing.T) {
 	check.Same(t, "the inbox", subjects(alice.Recovered().Ls()), []string{"kept"})
 	s.WantClean()
 }
+
+func TestABackupOfADamagedStoreFailsAndKeepsTheEarlierOne(t *testing.T) {
+	t.Parallel()
+	s := rig.NewServer(t, "a.example")
+	s.Umsd("user", "add", "zachariah")
+	file := backUp(s)
+	good, path := rig.ReadFile(t, file), filepath.Join(s.Dir, "store.db")
+	// This is in the account's record, beyond what its checksums can correct.
+	damaged := bytes.ReplaceAll(rig.ReadFile(t, path), []byte("izachariah"), []byte("izaCHARiah"))
+	check.OK(t, os.WriteFile(path, damaged, 0o600))
+	for range 2 {
+		wantFailure(t, s.Start("backup", file), 1, "rows of the store are damaged")
+		check.Equal(t, "the earlier backup stays", bytes.Equal(rig.ReadFile(t, file+".before-damage"), good), true)
+	}
+	s.Feed(strings.NewReader(s.Phrase), "restore", file, "--verify").Exits(0)
+}

@@ -3,6 +3,7 @@ package backups
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -37,7 +38,11 @@ func (s Server) backUp(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	job := backup.Job{Dir: dir, Named: settings.Named, Warn: s.Warn}
+	flawed := false
+	job := backup.Job{Dir: dir, Named: settings.Named, Warn: func(err error) {
+		flawed = flawed || errors.Is(err, backup.ErrFlawed)
+		s.Warn(err)
+	}}
 	job.Domain, job.Taken = settings.Domain, time.Now().UTC().Truncate(time.Second)
 	if job.Keys, err = ta.BackupKeys(dir); err != nil {
 		return err
@@ -55,6 +60,9 @@ func (s Server) backUp(ctx context.Context, name string) error {
 		job.Agent = console
 		return backup.Write(ctx, out, job)
 	})
+	if err == nil && flawed {
+		err = out.keepEarlier(s.Notef)
+	}
 	if err == nil {
 		err = out.finish()
 	}
@@ -64,13 +72,14 @@ func (s Server) backUp(ctx context.Context, name string) error {
 	if err := backup.Record(dir, job.Taken); err != nil {
 		s.Warn(fmt.Errorf("the backup is whole, but its time could not be noted: %w", err))
 	}
-	for _, name := range job.Waiting {
-		s.Warn(fmt.Errorf("%s has mail that cannot be sent yet, and that a restore would not send", name))
-	}
 	line := fmt.Sprintf("backed up %s as of %s: %s", job.Domain, cli.Time(job.Taken), cli.Bytes(out.size))
 	if out.isStdout {
 		s.Notef("%s", line)
-		return nil
+	} else {
+		err = cli.Print(s.Shell, result{Domain: job.Domain, Taken: job.Taken, Size: out.size}, line)
 	}
-	return cli.Print(s.Shell, result{Domain: job.Domain, Taken: job.Taken, Size: out.size}, line)
+	if err == nil && flawed {
+		err = fmt.Errorf("the backup was made, and has the server's damage; %w", backup.ErrFlawed)
+	}
+	return err
 }

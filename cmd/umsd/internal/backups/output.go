@@ -78,6 +78,22 @@ func (o *output) Write(p []byte) (int, error) {
 	return n, err
 }
 
+// keepEarlier moves aside the backup that is about to be replaced by one of a damaged
+// store, as it may have the only copy of what is lost. One that was moved before stays.
+func (o *output) keepEarlier(note func(string, ...any)) error {
+	kept := o.final + ".before-damage"
+	if _, err := os.Stat(o.final); err != nil {
+		return nil //nolint:nilerr // Nothing is replaced.
+	}
+	if _, err := os.Lstat(kept); err != nil {
+		if err := os.Rename(o.final, kept); err != nil {
+			return err
+		}
+	}
+	note("%s is from before the damage. Delete it once `umsd check` is clean.", kept)
+	return nil
+}
+
 func (o *output) finish() error {
 	if o.final != "" {
 		return durable.Commit(o.file, o.final)

@@ -177,7 +177,7 @@ func advice(from backup.Manifest, r store.Rewound) []string {
 			"Hosted accounts have lost the internet mail, sent mail and flags of that time. Their mail clients will fetch every folder afresh, so first have them save what they need.")
 	}
 	if len(from.Waiting) > 0 {
-		todo = append(todo, "Mail that could not be sent yet is not tried again for: "+names(from.Waiting)+".")
+		todo = append(todo, "Mail that could not be sent yet is tried again at the next login of: "+names(from.Waiting)+".")
 	}
 	if r.Internet > 0 {
 		todo = append(todo, fmt.Sprintf("The queue has internet mail for %s, who may get it a second time; `umsd queue` lists it.", cli.Count(r.Internet, "recipient")))
