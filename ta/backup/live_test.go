@@ -173,7 +173,7 @@ func TestMailThatWaitsInAHostedAccountIsSentAfterARestore(t *testing.T) {
 			awaitMessage(t, w.Bob, id)
 		}
 		check.Equal(t, "the large body", bytes.HasSuffix(w.Bob.MustBody(sent[1]), []byte(long)), true)
-		w.Bob.Has(ua.Inbox, "Small", "Large")
+		check.Equal(t, "messages in his inbox", len(w.Bob.MustList(ua.Inbox)), 2)
 	}
 }
 
