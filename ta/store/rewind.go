@@ -28,7 +28,8 @@ func (c Rewind) apply(tx *tx) (Rewound, error) {
 	r := Rewound{Hosted: vaults.Count(tx.Tx, kv.Range{})}
 	for _, key := range tickets.Keys(tx.Tx, kv.Range{}) {
 		// One that is used is good for its own device alone, which may have missed the answer.
-		if t, _ := tickets.Get(tx.Tx, key); t.UsedBy == (keys.Public{}) {
+		// One that is damaged admits nobody, and must not keep the rest from being restored.
+		if t, ok, _ := tickets.Try(tx.Tx, key); ok && t.UsedBy == (keys.Public{}) {
 			if tx.dropTicket(keys.Hash(key)); t.Maker == (keys.Public{}) {
 				r.Unjoined = append(r.Unjoined, t.Account)
 			}
