@@ -36,7 +36,7 @@ func isUnsent(name string) bool {
 // leftOut matches the names, at the top of a data directory, that are not copied as files.
 var leftOut = []string{
 	store.File + "*", filepath.Base(string(store.BodiesIn(""))), // These come by the rows.
-	hostedDir, // Caches, whose numbering of messages must not come back.
+	hostedDir, "acting-*", // Caches, whose numbering of messages must not come back.
 	"umsd.address", store.ReserveFile, lastFile, fsckDir, durable.TempPattern,
 }
 
