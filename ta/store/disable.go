@@ -103,7 +103,6 @@ type SettleFarewell struct {
 	Referral keys.Domain
 }
 
-//nolint:unparam // The results are those of every [Command].
 func (c SettleFarewell) apply(tx *tx) (wire.Nothing, error) {
 	tx.farewells().Settle(c.Owed, c.Referral)
 	return wire.Nothing{}, nil

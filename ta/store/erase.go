@@ -103,7 +103,6 @@ var erasures = []func(*eraser) (more bool){
 // eraseStep is how many rows one step looks at.
 const eraseStep = 500
 
-//nolint:unparam // The results are those of every [Command].
 func (c Erase) apply(tx *tx) (Erased, error) {
 	a := tx.account(c.Name)
 	e := &eraser{tx: tx, removal: a.Removal, name: c.Name}

@@ -89,7 +89,9 @@ func TestARepeatedOrderSparesTheNamesNextUser(t *testing.T) {
 	r := newRig(t)
 	r.join("alice", roomy)
 	order := Remove{Name: "alice", Created: r.now()}
-	for do(r, order); !do(r, Erase{"alice"}).Done; {
+	do(r, order)
+	for done := false; !done; {
+		done = do(r, Erase{"alice"}).Done
 	}
 	r.pass(time.Second)
 	next := r.join("alice", roomy)

@@ -41,7 +41,6 @@ type SetHook struct {
 	Change  wire.HookChange
 }
 
-//nolint:unparam // The results are those of every [Command].
 func (c SetHook) apply(tx *tx) (wire.Nothing, error) {
 	if c.Change.Target == (target.ID{}) {
 		tx.hooks().Remove(c.Account, c.Change.ID)

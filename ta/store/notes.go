@@ -75,7 +75,6 @@ type OpenPigeonhole struct {
 	New     bool
 }
 
-//nolint:unparam // The results are those of every [Command].
 func (c OpenPigeonhole) apply(tx *tx) (wire.Nothing, error) {
 	return wire.Nothing{}, tx.notes().Open(c.Account, c.ID, c.New)
 }
@@ -88,7 +87,6 @@ type KeepNote struct {
 	Note    wire.Note
 }
 
-//nolint:unparam // The results are those of every [Command].
 func (c KeepNote) apply(tx *tx) (wire.Nothing, error) {
 	err := tx.notes().Keep(c.Account, c.In, c.From, c.Note)
 	if err == nil {

@@ -14,7 +14,8 @@ import (
 const disabled = "has been disabled"
 
 func postTo(t *testing.T, url string) int {
-	response := check.Must(http.Post(url, "text/plain", strings.NewReader("Built.")))(t)
+	response, err := http.Post(url, "text/plain", strings.NewReader("Built."))
+	check.OK(t, err)
 	defer response.Body.Close()
 	return response.StatusCode
 }

@@ -57,9 +57,9 @@ func inbox(t *testing.T, address, user, password string) (validity uint32, mail 
 	return selected.UIDValidity, mail
 }
 
-func awaitInbox(t *testing.T, address, user, password string, count int) (validity uint32, mail []string) {
-	rig.Await(t, fmt.Sprint(user, " has ", count, " messages"), func() bool {
-		validity, mail = inbox(t, address, user, password)
+func awaitCarol(t *testing.T, address, password string, count int) (validity uint32, mail []string) {
+	rig.Await(t, fmt.Sprint("carol has ", count, " messages"), func() bool {
+		validity, mail = inbox(t, address, "carol", password)
 		return len(mail) == count
 	})
 	return validity, mail

@@ -74,19 +74,19 @@ func TestHostedAccountsNeverSeeANumberTwice(t *testing.T) {
 	// A clean stop hands over all that the account has to log.
 	w.A.Stop()
 	w.A.Serve("--imap", imapAt, "--nntp", nntpAt)
-	awaitInbox(t, imapAt, "carol", password, 1)
+	awaitCarol(t, imapAt, password, 1)
 	file := backUp(w.A)
 
 	w.Bob.Send("carol@a.example", "-s", "from a peer", "-m", "hello", "--wait")
 	w.Alice.Send("carol@a.example", "-s", "from a colleague", "-m", "hello", "--wait")
-	validity, had := awaitInbox(t, imapAt, "carol", password, 3)
+	validity, had := awaitCarol(t, imapAt, password, 3)
 	_, high := awaitArticles(t, nntpAt, "carol", password, "ums.news", 1)
 
 	rig.WantContains(t, putBack(w.A, file), "App passwords")
 	check.Equal(t, "caches", len(rig.FilesIn(filepath.Join(w.A.Dir, "hosted"))), 0)
 	w.A.Serve("--imap", imapAt, "--nntp", nntpAt)
 	w.Alice.Ums("sync")
-	newValidity, has := awaitInbox(t, imapAt, "carol", password, 3)
+	newValidity, has := awaitCarol(t, imapAt, password, 3)
 	check.Equal(t, "UIDVALIDITY has risen", newValidity > validity, true)
 	check.Same(t, "the mail", slices.Sorted(slices.Values(has)), slices.Sorted(slices.Values(had)))
 	low, _ := awaitArticles(t, nntpAt, "carol", password, "ums.news", 1)

@@ -92,7 +92,7 @@ func readVersion(t *testing.T, dir string) {
 
 	imapAt := rig.FreeAddress(t)
 	s.Serve("--listen", rig.FreeAddress(t), "--imap", imapAt)
-	_, mail := awaitInbox(t, imapAt, "carol", own.Carol, 1)
+	_, mail := awaitCarol(t, imapAt, own.Carol, 1)
 	rig.WantContains(t, mail[0], "for carol")
 	s.Stop()
 

@@ -34,7 +34,7 @@ func Check(w *topology.World, book *ledger.Ledger, doing func(string)) (verdict 
 		}
 		doing("reading every folder")
 		if verdict, err = audit(w, book); err != nil {
-			return "reading: " + err.Error(), nil //nolint:nilerr // A server may still be catching up, and patience bounds that.
+			return "reading: " + err.Error(), nil // A server may still be catching up, and patience bounds that.
 		}
 		if len(verdict.Findings) == 0 || slices.ContainsFunc(verdict.Findings, Finding.final) {
 			return "", nil
