@@ -209,7 +209,7 @@ const glance = 256
 // whole file. What is left, it returns too. It waits so long for a writer to close.
 func Prepare(path string, wait time.Duration) (mended, left []Flaw, err error) {
 	if info, absent := os.Stat(path); absent != nil || info.Size() == 0 {
-		return nil, nil, nil //nolint:nilerr // Opening makes the file, or says what is wrong.
+		return nil, nil, nil // Opening makes the file, or says what is wrong.
 	}
 	db, err := Open(path, &bbolt.Options{ReadOnly: true, Timeout: wait})
 	if err != nil {

@@ -89,7 +89,10 @@ func (r *Reader) stage(dir string) error {
 }
 
 func (s staging) rows(rows kv.Rows) error {
-	for row := range rows.All() {
+	for row, err := range rows.All() {
+		if err != nil {
+			return err
+		}
 		if id, ok := store.BodyOf(row); ok && row.Value == nil {
 			if err := store.BodiesIn(s.dir).Remove(id); err != nil {
 				return err
