@@ -111,7 +111,11 @@ func (d *Device) openSome(ctx context.Context, items []replica.Aside, issuers pe
 	share(0)
 	openers.Wait()
 	var domains []keys.Domain
-	for _, o := range batch {
+	var trails []*people.Trail
+	for i, o := range batch {
+		if o.trail != nil && o.err == nil {
+			trails = append(trails, &batch[i].trail)
+		}
 		if o.Item.TISM != nil && o.err == nil {
 			domains = append(domains, o.post.Author.Address.Domain(), o.post.Sender.Address.Domain())
 			domains = append(domains, o.trail.Domains()...)
@@ -120,7 +124,7 @@ func (d *Device) openSome(ctx context.Context, items []replica.Aside, issuers pe
 	if err := d.askIssuers(ctx, domains, issuers); err != nil {
 		return nil, err
 	}
-	return batch, nil
+	return batch, d.DropDisputed(ctx, trails...)
 }
 
 func (d *Device) open(aside replica.Aside) opening {

@@ -65,6 +65,9 @@ func find(ctx context.Context, d *device.Device, address keys.Address) (found fi
 	if found.open = there.err != nil; found.open || there.card.Identity.Root != trail.Last().Identity.Root {
 		return found
 	}
+	if err := d.DropDisputed(ctx, &trail); err != nil {
+		return finding{err: err, open: true}
+	}
 	present := address
 	if err := d.Apply(func(s device.Tx) { s.FollowMoves(trail); present = s.Present(address) }); err != nil {
 		return finding{err: err, open: true}

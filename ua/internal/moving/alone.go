@@ -29,6 +29,8 @@ func TryAlone(ctx context.Context, d *device.Device, link wire.JoinLink, root ke
 	}
 	if _, _, err := Follow(ctx, d.Self.Ring, d.Home.Link().Endpoints, Patience); err == nil {
 		return nil, wire.Invalid.Errorf("your server answers, and may have mail that this device lacks; move without the phrase")
+	} else if wire.IsDisabled(err) {
+		return nil, err
 	}
 	trial, err := device.View(d, func(s device.Tx) (wire.Trial, error) {
 		m.Alone, m.Size = true, s.OwnedSize()
