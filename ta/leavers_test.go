@@ -37,3 +37,14 @@ func TestOnlyAReadersAgentCanAskForARotationAndOnlySoOften(t *testing.T) {
 	farewell.Name = "another"
 	refused(member.client, wire.Full, wire.TellLeft, farewell)
 }
+
+func TestNobodyCanAskForTheRotationOfAPublicTarget(t *testing.T) {
+	alice := alone(t)
+	forum := sample.NewTarget("a.example", tism.Keep, target.Lifetime{})
+	forum.Amend(func(terms *target.Terms) { terms.Audience = target.Anyone })
+	check.Must(wire.Enact.Call(t.Context(), alice, wire.EnactRequest{Charter: forum.Charter, Claim: check.Sure(forum.Claim(alice.Address))}))(t)
+	stranger := newImpostor(t, alice.server, "c.example")
+	grant := check.Sure(forum.Grant(stranger.config.Signer.Public(), tism.MaxTime))
+	refused(stranger.client, wire.Denied, wire.TellLeft, wire.Farewell{Name: "bob", Since: 1, Grant: grant})
+	check.Equal(t, "the notes", len(check.Must(wire.Notes.Call(t.Context(), alice, wire.Nothing{}))(t)), 0)
+}

@@ -119,6 +119,9 @@ func (c TakeFarewell) apply(tx *tx) (keys.Domain, error) {
 	if err != nil {
 		return "", err
 	}
+	if t.Charter.Policy.Audience == target.Anyone {
+		return "", wire.Denied.Errorf("anyone can have the keys of a public target, so its owner is not asked to rotate it")
+	}
 	if t.Owner == "" {
 		return t.Lineage.Owner.Domain(), nil
 	}

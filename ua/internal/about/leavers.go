@@ -75,13 +75,18 @@ func fileLeaver(ctx context.Context, d *device.Device, n wire.KeptNote) error {
 func (r request) written(n wire.KeptNote, owner keys.Address) letter.Draft {
 	header := letter.Header{
 		From: []letter.Mailbox{{Name: "ums", Address: string(owner)}}, To: []letter.Mailbox{{Address: string(owner)}}, Date: n.Arrived.Std(),
-		Subject: fmt.Sprintf("%s has left: rotate %s", r.member, r.name), MessageID: n.ID.String() + "@" + string(owner.Domain()),
+		Subject: fmt.Sprintf("%s has left: rotate %s", n.Leaver.Address, r.name), MessageID: n.ID.String() + "@" + string(owner.Domain()),
 	}
 	name := shellWord(r.name)
-	text := fmt.Sprintf("%s has disabled the account of %s, who still has the keys of your target %q.\n"+
+	// A server speaks only of the address that it gave, which a member may have left long ago.
+	news := fmt.Sprintf("%s has disabled the account of %s", n.Leaver.Address.Domain(), n.Leaver.Address)
+	if r.member != n.Leaver.Address {
+		news += ", now " + string(r.member)
+	}
+	text := fmt.Sprintf("%s, who still has the keys of your target %[3]q.\n"+
 		"To give new keys to all the other members, run:\n\n    ums kick %s %[2]s\n\n"+
 		"If that says that they are not among the members, this shuts out all who are not:\n\n    ums rotate %[4]s\n",
-		r.member.Domain(), r.member, r.name, name)
+		news, r.member, r.name, name)
 	return letter.Draft{Header: header, Text: strings.NewReader(text)}
 }
 
