@@ -57,6 +57,9 @@ func (s *server) switchUser(disabled bool) func(*cobra.Command, []string) error 
 		if asked > 0 {
 			s.Notef("They read %s of others, whose owners are asked to rotate.", cli.Count(asked, "target"))
 		}
+		if disabled {
+			leavers.WarnOfOwnTargets(ctx, s.Shell, agent, address.Name())
+		}
 		return cli.Print(s.Shell, struct {
 			Address  keys.Address `json:"address"`
 			Disabled bool         `json:"disabled"`
