@@ -55,7 +55,7 @@ func TestAnHeirKeepsAHostedLeaversMailAndRooms(t *testing.T) {
 	t.Log(first)
 	rig.WantContains(t, w.handOver("zebedee", "alice"), "copied 0 messages")
 	w.A.WantClean()
-	w.A.Umsd("user", "rm", "zebedee", "--yes")
+	refuses(t, w.A.Start("user", "rm", "zebedee", "--yes"), 0, "has come since a handover")
 	w.A.Umsd("address", "add", "zebedee", "--to", "alice")
 	check.Is(t, "the account's files", check.Err(os.Stat(filepath.Join(w.A.Dir, "hosted", "zebedee"))), os.ErrNotExist)
 

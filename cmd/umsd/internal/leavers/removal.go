@@ -77,6 +77,7 @@ func (r *Removal) describe() []string {
 	add(r.devices(), "%s", cli.Count(r.devices(), "device"))
 	if has.Hosted {
 		add(1, "the hosted account's keys, app passwords and files")
+		add(1, "any mail that has come since a handover; `umsd user handover` copies that if it is run again first")
 	}
 	if has.Moved != "" {
 		add(1, "the forwarding to %s", has.Moved)
