@@ -47,6 +47,12 @@ func (d Destination) pause(age time.Duration) time.Duration {
 	return min(max(age/4, minRetry), maxRetry)
 }
 
+// due reports whether the time of a try has come. One that is further off than the
+// longest pause was set by a clock that has since been put back.
+func (d Destination) due(next, now tism.Time) bool {
+	return next <= now || next.Sub(now) > d.pause(GiveUp)
+}
+
 // Destinations returns the queues that have posts.
 func (s *Store) Destinations() ([]Destination, error) {
 	return read(s, func(tx *tx) ([]Destination, error) { return slices.Collect(tx.destinations()), nil })

@@ -31,8 +31,8 @@ func (s *Store) Due(domain keys.Domain, skip func(target.EntryID) bool) (Due, er
 			if skip(id) {
 				continue
 			}
-			_, next := queuePlace(key)
-			if next <= tx.now {
+			to, next := queuePlace(key)
+			if to.due(next, tx.now) {
 				p := tx.queued(id)
 				item, ok := tx.readableItem(*p.Entry)
 				if !ok {
@@ -81,7 +81,7 @@ func (s *Store) DueMail(domain keys.Domain, skip func(target.EntryID) bool) (Due
 			if skip(id) {
 				continue
 			}
-			if _, next := queuePlace(key); next > tx.now || looked == mailRecipients {
+			if to, next := queuePlace(key); !to.due(next, tx.now) || looked == mailRecipients {
 				if looked == 0 {
 					due.Next = next
 				}

@@ -52,6 +52,19 @@ func TestRetriesSlowDownAndEndAfterFiveDays(t *testing.T) {
 	sample.Equal(t, "destinations", len(check.Sure(r.Destinations())), 0)
 }
 
+func TestAClockThatIsPutBackDelaysNoRetry(t *testing.T) {
+	r := newRig(t)
+	item, _ := r.join("alice", roomy).queueOne()
+	began := r.now()
+	r.pass(day)
+	r.try(item, unreachable)
+	sample.Equal(t, "due after a try", len(r.due().Items), 0)
+	r.clock.Store(int64(began))
+	sample.SameIDs(t, "due by the mended clock", sample.IDs(r.due().Items...), item)
+	r.try(item, unreachable)
+	sample.Equal(t, "wait", r.due().Next.Sub(r.now()), time.Second)
+}
+
 func TestTheSameReasonIsToldOnce(t *testing.T) {
 	r := newRig(t)
 	alice := r.join("alice", roomy)

@@ -27,10 +27,11 @@ func Check(w *topology.World, book *ledger.Ledger, doing func(string)) (verdict 
 		}
 		defer client.Close()
 	}
+	var still standstill
 	err = w.Await("all has arrived", time.Second, func() (pending string, err error) {
 		defer func() { doing(pending) }()
 		if pending = unsettled(w); pending != "" {
-			return pending, nil
+			return pending, still.end(w, pending)
 		}
 		doing("reading every folder")
 		if verdict, err = audit(w, book); err != nil {
@@ -57,6 +58,31 @@ func Check(w *topology.World, book *ledger.Ledger, doing func(string)) (verdict 
 		})
 	}
 	return verdict, checks.Wait()
+}
+
+// standstill is what has been pending, and since when.
+type standstill struct {
+	pending string
+	since   time.Time
+}
+
+// end has the servers try their queues if nothing has moved for a while. By clocks that
+// have been an hour on, a post is old enough to be tried only every 15 minutes.
+func (s *standstill) end(w *topology.World, pending string) error {
+	const while = 15 * time.Second
+	if pending != s.pending {
+		*s = standstill{pending, time.Now()}
+	}
+	if time.Since(s.since) < while {
+		return nil
+	}
+	s.since = time.Now()
+	for _, site := range w.Sites {
+		if _, err := site.Umsd.Run("queue", "retry"); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // final reports whether no waiting can mend a finding.
