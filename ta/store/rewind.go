@@ -22,7 +22,6 @@ type Rewound struct {
 	Hosted, Internet int
 }
 
-//nolint:unparam // The results are those of every [Command].
 func (c Rewind) apply(tx *tx) (Rewound, error) {
 	rewinds.Put(tx.Tx, tx.now.Bytes(), c)
 	r := Rewound{Hosted: vaults.Count(tx.Tx, kv.Range{})}
