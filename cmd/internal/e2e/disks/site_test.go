@@ -184,26 +184,43 @@ func (s *site) mailbox() (map[string]int, error) {
 			if _, err := client.Select(folder, nil).Wait(); err != nil {
 				return err
 			}
-			whole := &imap.FetchItemBodySection{Peek: true}
-			messages, err := client.Fetch(imap.UIDSet{{Start: 1}}, &imap.FetchOptions{Envelope: true, BodySection: []*imap.FetchItemBodySection{whole}}).Collect()
-			if _, refused := errors.AsType[*imap.Error](err); err != nil && !refused {
-				return err
-			}
-			for _, m := range messages {
-				if m.Envelope == nil {
+			fetch := client.Fetch(imap.UIDSet{{Start: 1}}, &imap.FetchOptions{Envelope: true, BodySection: []*imap.FetchItemBodySection{{Peek: true}}})
+			for m := fetch.Next(); m != nil; m = fetch.Next() {
+				subject, whole, err := readFetched(m)
+				if err != nil {
+					return err
+				}
+				if whole == nil {
 					continue // It is news of a flag.
 				}
-				counts[m.Envelope.Subject]++
-				if !strings.HasSuffix(string(m.FindBodySection(whole)), "\r\n\r\n"+text(m.Envelope.Subject)) {
-					s.t.Errorf("%q is not as it was sent", m.Envelope.Subject)
+				counts[subject]++
+				if !strings.HasSuffix(string(whole), "\r\n\r\n"+text(subject)) {
+					s.t.Errorf("%q is not as it was sent", subject)
 				}
 			}
-			if err != nil {
+			if err := fetch.Close(); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
+}
+
+// readFetched stops at a message that breaks off. The client's own Collect would
+// read on, in a race with the client's goroutine.
+func readFetched(m *imapclient.FetchMessageData) (subject string, whole []byte, err error) {
+	for item := m.Next(); item != nil; item = m.Next() {
+		switch item := item.(type) {
+		case imapclient.FetchItemDataEnvelope:
+			subject = item.Envelope.Subject
+		case imapclient.FetchItemDataBodySection:
+			whole = make([]byte, item.Literal.Size())
+			if _, err := io.ReadFull(item.Literal, whole); err != nil {
+				return "", nil, err
+			}
+		}
+	}
+	return subject, whole, nil
 }
 
 // wantAllConfirmed requires the hosted user to get each confirmed mail, and none twice.
