@@ -163,7 +163,8 @@ func TestWhatCannotWorkIsRefusedFirst(t *testing.T) {
 	refused(used, "is someone else's")
 	refused(w.A.AddUser("alicia"), "where you are already")
 	refused(apart.AddUser("alice"), "cannot reach it")
-	link := w.C.AddUser("alice")
+	refused(w.C.AddUser("alice"), "may store 300 KiB") // A new link leaves the quota as it was.
+	link := tatest.Operate(w.C, wire.AddUser, wire.AddUserRequest{Name: "alice", Quota: 100 * large})
 	refused(link, "she was asked")
 	share(carol, target.Blog, "News", ua.TargetOptions{Audience: target.Colleagues})
 	carol.MustSync()

@@ -160,7 +160,7 @@ func TestAQueryGoesOnlyToOffersAndItsAnswerComesBack(t *testing.T) {
 	alice.answer(back, carol, nil)
 	check.Is(t, "too much", check.Err(carol.Relay(t.Context(), q.Trail, make([]byte, wire.MaxRelayed+1))), wire.TooLarge)
 
-	check.Equal(t, "the router's requests are in a peer's statistics", tatest.Operate(c, wire.Peers, "")[0].Stats != nil, false)
+	check.Equal(t, "the router's requests in a peer's statistics", tatest.Operate(c, wire.Peers, "")[0].Stats.Requests, 0)
 
 	check.Is(t, "a made-up trail", check.Err(carol.Relay(t.Context(), wire.Trail{}, nil)), wire.NotFound)
 	a.Stop()
