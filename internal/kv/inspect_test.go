@@ -28,32 +28,34 @@ type specimen struct {
 
 func newSpecimen(t *testing.T, chance *rand.Rand) specimen {
 	s := specimen{filepath.Join(t.TempDir(), "db"), map[Table[[]byte]]map[string][]byte{}}
-	db := check.Must(Open(s.path, &bbolt.Options{NoSync: true, NoGrowSync: true, FreelistType: bbolt.FreelistMapType}))(t)
+	db := check.Must(Open(s.path, &bbolt.Options{NoSync: true, NoGrowSync: true, FreelistType: bbolt.FreelistArrayType}))(t)
 	defer db.Close()
 	shapes := []struct {
 		table            Table[[]byte]
 		keys, key, value int
 	}{{"deep", 400, 300, 20}, {"emptied", 1, 1, 1}, {"large", 6, 8, 9000}, {"one-page", 12, 8, 150}, {"small", 3, 4, 10}, {"wide", 300, 6, 30}}
-	for round := range 30 {
-		check.OK(t, db.Update(func(bolt *bbolt.Tx) error {
-			return Run(bolt, nil, func(tx *Tx) error {
-				for _, shape := range shapes {
-					if round == 0 {
-						s.rows[shape.table] = map[string][]byte{}
-					}
-					for range 1 + shape.keys/8 {
-						key := fmt.Sprintf("%0*d", shape.key, chance.IntN(shape.keys))
-						value := bytes.Repeat([]byte{byte(chance.Uint32())}, 1+chance.IntN(2*shape.value))
+	for _, shape := range shapes {
+		s.rows[shape.table] = map[string][]byte{}
+	}
+	// bbolt lays out the pages of one commit in an order that differs from run to run,
+	// so each key has a commit of its own.
+	for range 30 {
+		for _, shape := range shapes {
+			for range 1 + shape.keys/8 {
+				key := fmt.Sprintf("%0*d", shape.key, chance.IntN(shape.keys))
+				value := bytes.Repeat([]byte{byte(chance.Uint32())}, 1+chance.IntN(2*shape.value))
+				check.OK(t, db.Update(func(bolt *bbolt.Tx) error {
+					return Run(bolt, nil, func(tx *Tx) error {
 						shape.table.Put(tx, Key(key), value)
 						if s.rows[shape.table][key] = value; chance.IntN(3) == 0 || shape.table == "emptied" {
 							shape.table.Delete(tx, Key(key))
 							delete(s.rows[shape.table], key)
 						}
-					}
-				}
-				return nil
-			})
-		}))
+						return nil
+					})
+				}))
+			}
+		}
 	}
 	return s
 }
@@ -181,29 +183,48 @@ func TestAWrongByteInTheStructureIsMendedBeforeOpening(t *testing.T) {
 	check.Equal(t, "flips that were not mended", unmended, 0)
 }
 
+func TestTheSeedDecidesTheSpecimen(t *testing.T) {
+	t.Parallel()
+	file := func() []byte { return check.Must(os.ReadFile(newSpecimen(t, rand.New(rand.NewPCG(1, 1))).path))(t) }
+	check.Equal(t, "the files are equal", bytes.Equal(file(), file()), true)
+}
+
+// A row that reaches into a lost sector with one byte is mended. Nothing else is touched.
 func TestWorseDamageIsFoundAndLeftAlone(t *testing.T) {
 	t.Parallel()
+	const sector = 512
 	chance := rand.New(rand.NewPCG(3, 3))
 	s := newSpecimen(t, chance)
 	keys, values, _ := s.places(t)
 	original := check.Must(os.ReadFile(s.path))(t)
-	for round := range *flips / 10 {
-		const sector = 512
-		at := slices.Concat(keys, values)[chance.IntN(len(keys)+len(values))] / sector * sector
+	damage := func(at int, noisy bool) (mended []Flaw) {
 		noise := make([]byte, sector)
-		for i := range noise[:round%2*sector] {
+		for i := 0; noisy && i < sector; i++ {
 			noise[i] = byte(chance.Uint32())
 		}
 		s.overwrite(t, at, noise...)
+		defer s.overwrite(t, 0, original...)
 		damaged := check.Must(os.ReadFile(s.path))(t)
 		db, inspector := s.open(t)
-		_, left, err := inspector.Mend(t.Context())
+		mended, left, err := inspector.Mend(t.Context())
 		check.OK(t, errors.Join(err, db.Close()))
-		if now := check.Must(os.ReadFile(s.path))(t); !bytes.Equal(now, original) && (len(left) == 0 || !bytes.Equal(now, damaged)) {
-			t.Fatalf("after noise at %d the file has changed, or nothing is found: %v", at, left)
+		now := check.Must(os.ReadFile(s.path))(t)
+		if len(left) == 0 && !bytes.Equal(now, original) {
+			t.Fatalf("after noise at %d nothing is found", at)
 		}
-		s.overwrite(t, 0, original...)
+		for i := range now {
+			if now[i] != damaged[i] && now[i] != original[i] {
+				t.Fatalf("after noise at %d, byte %d is made up: mended %v, left %v", at, i, mended, left)
+			}
+		}
+		return mended
 	}
+	for round := range *flips / 10 {
+		damage(slices.Concat(keys, values)[chance.IntN(len(keys)+len(values))]/sector*sector, round%2 == 1)
+	}
+	// The last byte of a value that a key follows.
+	last := values[slices.IndexFunc(values, func(at int) bool { return original[at] != 0 && slices.Contains(keys, at+1) })]
+	check.Equal(t, "rows mended at the edge of the damage", len(damage(last, false)), 1)
 }
 
 func TestADatabaseInUseHasNoFlaws(t *testing.T) {
