@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
 	"example.org/ums/replication/choice"
 	"example.org/ums/ta/aliasing"
@@ -82,8 +83,15 @@ type Config struct {
 	Discovery discover.Config
 	// Committed, if set, is told how long each commit of the store took. It must not block.
 	Committed func(time.Duration)
-	Clock     func() time.Time
-	Log       *slog.Logger
+	// The next three are set for the agent of a cluster's leader. Copies keeps Dir the
+	// same on the other nodes. Hold returns nil while this node leads, and waits while
+	// that is in doubt. Nodes returns the advertised addresses of them all.
+	Copies kv.Copies
+	Hold   func(context.Context) error
+	Nodes  func() []string
+
+	Clock func() time.Time
+	Log   *slog.Logger
 }
 
 // Agent is a target agent. It is safe for concurrent use.
@@ -158,12 +166,16 @@ func open(config Config, own agentKeys, wait time.Duration) (*Agent, error) {
 		config.Clock = time.Now
 	}
 	a := &Agent{config: config, keys: own, signer: own.agent(), operator: own.operator().Public()}
+	var copies kv.Log
+	if config.Copies != nil {
+		copies = config.Copies.Database(store.File)
+	}
 	var err error
 	a.store, err = store.Open(store.Config{
 		Dir: config.Dir, Domain: config.Domain, Key: a.signer.Public(), Wait: wait,
 		Cache: cmp.Or(config.Cache, DefaultCache), Headroom: cmp.Or(config.Headroom, DefaultHeadroom),
 		Directory: cmp.Or(config.Directory, DefaultDirectory), Offer: config.Offer, Clock: config.Clock, Notify: a.announce, Log: config.Log,
-		Committed: config.Committed,
+		Committed: config.Committed, Copies: copies,
 	})
 	if err != nil {
 		return nil, err

@@ -60,16 +60,7 @@ func (r Rows) All() iter.Seq2[Row, error] {
 func (r Rows) Load(db *bbolt.DB) error {
 	return db.Update(func(bolt *bbolt.Tx) error {
 		return Run(bolt, nil, func(tx *Tx) error {
-			for row, err := range r.All() {
-				switch {
-				case err != nil:
-					return err
-				case row.Value == nil:
-					tx.delete(row.Table, row.Key)
-				default:
-					tx.put(row.Table, row.Key, row.Value)
-				}
-			}
+			tx.Apply(r)
 			return nil
 		})
 	})

@@ -21,7 +21,8 @@ type Tx struct {
 	buckets map[string]*bbolt.Bucket
 	writes  int
 	err     error
-	dumps   *Dumps // nil unless they watch it
+	dumps   *Dumps   // nil unless they watch it
+	writing *Writing // nil unless it is recorded
 }
 
 // Run calls f within a bbolt transaction. With a cipher, every value of every
@@ -66,16 +67,14 @@ func (tx *Tx) put(name string, key, value []byte) {
 	if bucket := tx.bucket(name); bucket != nil {
 		// Most keys start with a time, so a page once passed is seldom split.
 		bucket.FillPercent = 0.9
-		tx.writes++
-		tx.dumps.note(name, key)
+		tx.wrote(Row{name, key, value})
 		tx.Fail(bucket.Put(key, value))
 	}
 }
 
 func (tx *Tx) delete(name string, key []byte) {
 	if tx.get(name, key) != nil {
-		tx.writes++
-		tx.dumps.note(name, key)
+		tx.wrote(Row{Table: name, Key: key})
 		tx.Fail(tx.bucket(name).Delete(key))
 	}
 }

@@ -61,7 +61,9 @@ type Config struct {
 	// Committed, if set, is told how long each commit took to reach the disk. It
 	// must not block.
 	Committed func(time.Duration)
-	Log       *slog.Logger
+	// Copies, if set, is given each commit first. Its errors reach callers as they are.
+	Copies kv.Log
+	Log    *slog.Logger
 }
 
 // Store is safe for concurrent use.
@@ -241,7 +243,9 @@ type tx struct {
 
 func (s *Store) run(bolt *bbolt.Tx, f func(*tx) error) error {
 	return kv.Run(bolt, nil, func(t *kv.Tx) error {
-		s.dumps.Watch(t)
+		if s.dumps.Watch(t); s.config.Copies != nil && bolt.Writable() {
+			t.Record()
+		}
 		tx := &tx{Tx: t, lists: kv.NewLists(t), domain: s.config.Domain, now: tism.At(s.config.Clock()), cache: s.config.Cache, directory: s.config.Directory, offer: s.config.Offer}
 		err := tx.attempt(f)
 		if t.Flawed() || errors.Is(t.Err(), errPanic) {
@@ -267,7 +271,25 @@ func (tx *tx) attempt(f func(*tx) error) error {
 
 // update commits what f changes. It is for the time before the writer starts.
 func (s *Store) update(f func(*tx) error) error {
-	return s.db.Update(func(bolt *bbolt.Tx) error { return s.run(bolt, f) })
+	bolt, err := s.db.Begin(true)
+	if err != nil {
+		return err
+	}
+	defer bolt.Rollback() //nolint:errcheck // It fails only if it has ended already.
+	var done *kv.Tx
+	if err := s.run(bolt, func(tx *tx) error { done = tx.Tx; return f(tx) }); err != nil {
+		return err
+	}
+	return s.copyThen(done, bolt.Commit)
+}
+
+// copyThen passes a transaction to the store's copies, if it has any, before it is
+// committed here.
+func (s *Store) copyThen(tx *kv.Tx, commit func() error) error {
+	if s.config.Copies == nil {
+		return commit()
+	}
+	return s.config.Copies.Commit(tx, commit)
 }
 
 // read runs f on a snapshot of the store.

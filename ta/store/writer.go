@@ -159,17 +159,27 @@ func (s *Store) commit(batch []*job) (int, error) {
 	case err != nil:
 		return count, errors.Join(err, bolt.Rollback())
 	case applied.Writes() == 0:
-		s.removeBodies(unheld)
-		return count, bolt.Rollback()
+		if err = s.copyThen(applied.Tx, func() error { return nil }); err == nil {
+			s.removeBodies(unheld)
+		}
+		return count, errors.Join(err, bolt.Rollback())
+	case applied.erased:
+		applied.Erase()
 	}
+	defer bolt.Rollback() //nolint:errcheck // It fails only if it has ended already.
 	began, c := time.Now(), &commit{bolt.ID(), head.Seq, unheld, applied.erased, applied.changes.distinct()}
-	err = s.runway.Commit(bolt)
+	err = s.copyThen(applied.Tx, func() error {
+		if err := s.runway.Commit(bolt); err != nil {
+			s.unsure = c
+			return s.commitError(err)
+		}
+		return nil
+	})
 	if s.config.Committed != nil {
 		s.config.Committed(time.Since(began))
 	}
 	if err != nil {
-		s.unsure = c
-		return count, s.commitError(err)
+		return count, err
 	}
 	s.conclude(c)
 	return count, nil
