@@ -5,14 +5,20 @@ import (
 	"crypto/rand"
 	"crypto/tls"
 	"crypto/x509"
+	"crypto/x509/pkix"
 	"errors"
 	"time"
 )
 
 // TLSCertificate wraps the signer's key in a self-signed certificate. Only the
 // key in it means anything: both ends pin keys and ignore names and dates.
-func (s Signer) TLSCertificate() tls.Certificate {
+func (s Signer) TLSCertificate() tls.Certificate { return s.NamedTLSCertificate("") }
+
+// NamedTLSCertificate is TLSCertificate with a common name, by which the
+// holder of the key says something of itself.
+func (s Signer) NamedTLSCertificate(name string) tls.Certificate {
 	template := &x509.Certificate{
+		Subject:   pkix.Name{CommonName: name},
 		NotBefore: time.Unix(0, 0),
 		NotAfter:  time.Date(9999, 12, 31, 23, 59, 59, 0, time.UTC),
 		KeyUsage:  x509.KeyUsageDigitalSignature,
