@@ -11,13 +11,14 @@ import (
 	"sync"
 	"time"
 
+	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ua"
 	"example.org/ums/ua/internal/commons"
 )
 
-// Config is what a host needs. Only Hatch, Log and Clock may be left out.
+// Config is what a host needs. Only Hatch, Copies, Log and Clock may be left out.
 type Config struct {
 	// Dir is the server's data directory.
 	Dir      string
@@ -26,8 +27,10 @@ type Config struct {
 	Dial func(keys.Public) (wire.Line, error)
 	// Hatch lets accounts read shared targets together. Without it each reads alone.
 	Hatch wire.Hatch
-	Log   *slog.Logger
-	Clock func() time.Time
+	// Copies is set on the leader of a cluster, and keeps Dir the same on the other nodes.
+	Copies kv.Copies
+	Log    *slog.Logger
+	Clock  func() time.Time
 }
 
 // Host opens hosted accounts for the gateways. It is safe for concurrent use.
