@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"example.org/ums/internal/bodies"
 	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
 	"example.org/ums/replication/choice"
@@ -89,6 +90,8 @@ type Config struct {
 	Copies kv.Copies
 	Hold   func(context.Context) error
 	Nodes  func() []string
+	// Crates, in a cluster, keeps the large bodies.
+	Crates bodies.Crates
 
 	Clock func() time.Time
 	Log   *slog.Logger
@@ -175,12 +178,13 @@ func open(config Config, own agentKeys, wait time.Duration) (*Agent, error) {
 		Dir: config.Dir, Domain: config.Domain, Key: a.signer.Public(), Wait: wait,
 		Cache: cmp.Or(config.Cache, DefaultCache), Headroom: cmp.Or(config.Headroom, DefaultHeadroom),
 		Directory: cmp.Or(config.Directory, DefaultDirectory), Offer: config.Offer, Clock: config.Clock, Notify: a.announce, Log: config.Log,
-		Committed: config.Committed, Copies: copies,
+		Committed: config.Committed, Copies: copies, Crates: config.Crates,
 	})
 	if err != nil {
 		return nil, err
 	}
 	a.ctx, a.stop = context.WithCancel(context.Background())
+	context.AfterFunc(a.ctx, a.store.HangUp)
 	a.peers = peers.New(a.ctx, peers.Config{
 		Domain: config.Domain, Signer: a.signer, Store: a.store, Versions: config.Versions,
 		Finder: discover.New(config.Discovery), Discover: config.Discover, Choice: config.Choice, Clock: config.Clock,

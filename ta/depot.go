@@ -111,9 +111,10 @@ func (d *depot) expect(t *transfer) ([]int, error) {
 		if err != nil {
 			return nil, diskError(err)
 		}
-		// The file goes with its lease, unless that ended before there was a file.
-		if body, _ := d.store.Body(t.id); !body.Held {
-			return nil, d.record(t)
+		// The file goes with its lease, unless that ended before there was a file. It is
+		// not needed either if the body has just gone into a crate.
+		if body, _ := d.store.Body(t.id); !body.Held || body.Whole && d.store.Crated() {
+			return nil, d.store.Shelve(t.id)
 		}
 		t.partial = partial
 	}
@@ -140,13 +141,16 @@ func (d *depot) finish(t *transfer) error {
 	if err := partial.Finish(); err != nil {
 		return diskError(err)
 	}
-	return d.record(t)
+	return d.store.Shelve(t.id)
 }
 
-// record has the store note a whole body, or delete one that nothing holds.
-func (d *depot) record(t *transfer) error {
-	_, err := store.Do(d.store, store.Finish{TISM: t.id, In: d.store.Bodies})
-	return err
+// has reports whether all of a body has come.
+func (d *depot) has(t *transfer) bool {
+	if !d.store.Crated() {
+		return d.store.Bodies.Has(t.id)
+	}
+	body, _ := d.store.Body(t.id)
+	return body.Whole
 }
 
 // put takes a chunk of a body that is expected, or has just become whole.
@@ -155,7 +159,7 @@ func (d *depot) put(t *transfer, index int, data []byte) error {
 	partial := t.partial
 	t.mu.Unlock()
 	if partial == nil {
-		if d.store.Bodies.Has(t.id) {
+		if d.has(t) {
 			return nil
 		}
 		return diskError(fs.ErrNotExist)
@@ -171,6 +175,9 @@ func (d *depot) put(t *transfer, index int, data []byte) error {
 		t.mu.Lock()
 		t.partial = nil // What is on disk is unknown now, so look again.
 		t.mu.Unlock()
+	}
+	if errors.Is(err, fs.ErrNotExist) && d.has(t) {
+		return nil
 	}
 	return diskError(err)
 }

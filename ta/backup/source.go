@@ -8,6 +8,7 @@ import (
 	"example.org/ums/internal/kv"
 	"example.org/ums/ta/store"
 	"example.org/ums/ta/wire"
+	"example.org/ums/tism"
 )
 
 const (
@@ -41,6 +42,10 @@ func NewSource(s *store.Store) *Source { return &Source{store: s, sessions: map[
 
 // Serve answers [wire.Dump].
 func (s *Source) Serve(request wire.DumpRequest) (wire.DumpPiece, error) {
+	if request.Body != (tism.ID{}) {
+		s.keepAlive(request.Session)
+		return s.serveChunk(request)
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	at := s.sessions[request.Session]
@@ -67,7 +72,16 @@ func (s *Source) Serve(request wire.DumpRequest) (wire.DumpPiece, error) {
 		return wire.DumpPiece{}, wire.Invalid.Errorf("this backup has no such piece")
 	}
 	rest := at.rows[request.Offset:]
-	return wire.DumpPiece{Data: rest[:min(len(rest), wire.MaxWeight)], More: len(rest) > wire.MaxWeight, Exact: at.exact, Format: store.Format}, nil
+	return wire.DumpPiece{Data: rest[:min(len(rest), wire.MaxWeight)], More: len(rest) > wire.MaxWeight, Exact: at.exact, Format: store.Format, Crated: s.store.Crated()}, nil
+}
+
+func (s *Source) keepAlive(id [16]byte) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if at := s.sessions[id]; at != nil {
+		at.asked = time.Now()
+		at.idle.Reset(patience)
+	}
 }
 
 func explain(err error) error {

@@ -44,6 +44,8 @@ type writer struct {
 	ctx     context.Context
 	archive *tar.Writer
 	request wire.DumpRequest
+	// crated is set if the agent must be asked for bodies.
+	crated bool
 	// absent has the bodies whose rows have been written and whose files were not there.
 	absent map[tism.ID]bool
 	// unsound counts the rows that do not fit their checksums, and unreadable the
@@ -97,7 +99,7 @@ func (w *writer) nextBatch() (rows kv.Rows, exact bool, _ error) {
 		if err != nil {
 			return nil, false, fmt.Errorf("reading the store: %w", err)
 		}
-		if rows, w.Format = append(rows, piece.Data...), piece.Format; !piece.More {
+		if rows, w.Format, w.crated = append(rows, piece.Data...), piece.Format, piece.Crated; !piece.More {
 			return rows, piece.Exact, nil
 		}
 	}
@@ -124,7 +126,7 @@ func (w *writer) addStore(rows kv.Rows, exact bool) error {
 		w.Warn(fmt.Errorf("rows of the store are damaged, %d in all, and are so in the backup; %w", w.unsound, ErrFlawed))
 	}
 	if len(w.absent) > 0 {
-		w.Warn(fmt.Errorf("the files of large bodies are missing from the server, %d in all, and so from the backup; %w", len(w.absent), ErrFlawed))
+		w.Warn(fmt.Errorf("large bodies, or parts of them, are missing from the server, %d in all, and so from the backup; %w", len(w.absent), ErrFlawed))
 	}
 	if w.unreadable > 0 {
 		w.Warn(fmt.Errorf("the disk cannot read all of some messages, %d in all, and the backup has the rest of them; %w", w.unreadable, ErrFlawed))
@@ -143,7 +145,7 @@ func (w *writer) addBatch(rows kv.Rows) (missed bool, _ error) {
 		}
 		id, ok := store.BodyOf(row)
 		if delete(w.absent, id); ok && row.Value != nil {
-			err = w.stream(path.Join(bodiesDir, id.String()), filepath.Join(string(store.BodiesIn(w.Dir)), id.String()))
+			err = w.addBody(id)
 		}
 		if errors.Is(err, fs.ErrNotExist) {
 			w.absent[id], missed = true, true
@@ -152,6 +154,14 @@ func (w *writer) addBatch(rows kv.Rows) (missed bool, _ error) {
 		}
 	}
 	return missed, nil
+}
+
+func (w *writer) addBody(id tism.ID) error {
+	name := path.Join(bodiesDir, id.String())
+	if w.crated {
+		return w.fetch(name, id)
+	}
+	return w.stream(name, filepath.Join(string(store.BodiesIn(w.Dir)), id.String()))
 }
 
 // stream adds a file that is never written again, and so is whole once it is open. Zeros

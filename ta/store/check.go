@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,6 +24,8 @@ type findings struct {
 	// are those that do.
 	remedies []remedy
 	losses   []wire.Loss
+	// unfinished says why not all could be looked at.
+	unfinished error
 }
 
 // remedy is a command that rebuilds something from the records that it sums up.
@@ -60,7 +63,7 @@ func (s *Store) Check(ctx context.Context) (wire.Findings, error) {
 	for _, flaw := range s.mendedAtOpening {
 		f.NoteMended(flaw.String())
 	}
-	return f.Findings, ctx.Err()
+	return f.Findings, cmp.Or(ctx.Err(), f.unfinished)
 }
 
 // examine is Check, once the file's pages have been read.
@@ -135,19 +138,25 @@ func (s *Store) checkBodies(ctx context.Context, f *findings) {
 		}
 		for _, after = range some {
 			f.Bodies++
-			if loss, cause := s.checkBody(ctx, tism.ID(after)); cause != nil {
+			if loss, cause := s.checkBody(ctx, tism.ID(after)); errors.Is(cause, ErrUnreached) {
+				f.unfinished = cause
+				return
+			} else if cause != nil {
 				s.lose(f, loss, fmt.Sprintf("the body of message %s is damaged (%v)", loss.TISM, cause))
 			}
 		}
 	}
 }
 
-// checkBody returns the chunks that cannot be read, and why the first cannot.
+// checkBody returns the chunks that cannot be read, and why the first cannot. After
+// [ErrUnreached] it knows of none.
 func (s *Store) checkBody(ctx context.Context, id tism.ID) (loss wire.Loss, cause error) {
 	body, _ := s.Body(id) // If its record is damaged, that has been told.
 	loss.TISM = id
 	for index := 0; ctx.Err() == nil && index < len(body.Chunks); index++ {
-		if _, err := s.Bodies.Chunk(id, body.Envelope, index); err != nil {
+		if _, err := s.readChunk(id, body.Envelope, index); errors.Is(err, ErrUnreached) {
+			return loss, err
+		} else if err != nil {
 			if loss.Chunks = append(loss.Chunks, index); cause == nil {
 				cause = err
 			}

@@ -1,5 +1,5 @@
 // Package store is a target agent's memory: one bbolt file, and a directory of
-// large bodies.
+// large bodies. In a cluster those are in [Config.Crates].
 //
 // Every change is a [Command], which is plain data, given to [Do]. One writer
 // commits it together with whatever queued during the last commit, and Do

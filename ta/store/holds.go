@@ -77,8 +77,7 @@ func (tx *tx) release(id tism.ID, p payer, e extent) {
 		holds.Delete(tx.Tx, holdKey(id, p))
 	}
 	if before.Bodies > after.Bodies && !tx.bodyHeld(id) {
-		whole.Delete(tx.Tx, id[:])
-		tx.released = append(tx.released, id)
+		tx.unshelve(id)
 	}
 	if !holds.Any(tx.Tx, id[:]) {
 		tisms.Delete(tx.Tx, id[:])

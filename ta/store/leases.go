@@ -103,9 +103,11 @@ type Finish struct {
 func (c Finish) apply(tx *tx) (wire.Nothing, error) {
 	if !tx.bodyHeld(c.TISM) {
 		tx.released = append(tx.released, c.TISM)
-	} else if c.In.Has(c.TISM) {
-		whole.Put(tx.Tx, c.TISM[:], struct{}{})
+	} else if !tx.crated && c.In.Has(c.TISM) {
+		whole.Put(tx.Tx, c.TISM[:], shelved{})
 		return wire.Nothing{}, nil
 	}
-	return wire.Nothing{}, wire.NeedBody.Errorf("the upload took too long; start it again")
+	return wire.Nothing{}, tookTooLong()
 }
+
+func tookTooLong() error { return wire.NeedBody.Errorf("the upload took too long; start it again") }

@@ -2,7 +2,9 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -132,7 +134,7 @@ func (s *Store) Mend(ctx context.Context, depth Depth) (wire.Findings, error) {
 		err = s.treat(f, &done)
 	}
 	f.Mends, f.Mended = done.Faults, done.Damage
-	return f.Findings, err
+	return f.Findings, cmp.Or(err, f.unfinished)
 }
 
 // treat acts on findings, and notes in done the faults that are gone.
@@ -154,19 +156,20 @@ func (s *Store) treat(f, done *findings) error {
 // Flawed reports whether a read has met damage in the file since the last mending began.
 func (s *Store) Flawed() bool { return s.flawed.Load() }
 
-// Chunk is that of [Store.Bodies]. If it fails for a body that should be whole, the
-// error is [wire.Unavailable], and the next [Store.CheckSuspects] reads that body.
+// Chunk is that of [Store.Bodies] or [Config.Crates]. If it fails for a body that should
+// be whole, the error is [wire.Unavailable], and unless that is [ErrUnreached] the next
+// [Store.CheckSuspects] reads that body.
 func (s *Store) Chunk(id tism.ID, envelope tism.Envelope, index int) ([]byte, error) {
-	data, err := s.Bodies.Chunk(id, envelope, index)
-	if err == nil || index < 0 || index >= len(envelope.Chunks) {
+	data, err := s.readChunk(id, envelope, index)
+	if err == nil || errors.Is(err, ErrUnreached) || index < 0 || index >= len(envelope.Chunks) {
 		return data, err
 	}
 	if body, _ := s.Body(id); !body.Whole {
 		return nil, err
 	}
 	// It may have become whole only just now.
-	if data, err = s.Bodies.Chunk(id, envelope, index); err == nil {
-		return data, nil
+	if data, err = s.readChunk(id, envelope, index); err == nil || errors.Is(err, ErrUnreached) {
+		return data, err
 	}
 	s.suspects.Store(id, true)
 	return nil, wire.Unavailable.Errorf("the copy of this message at %s is damaged, and another is being sought; try again later, or tell its operator", s.config.Domain)
@@ -182,7 +185,7 @@ func (s *Store) CheckSuspects(ctx context.Context) (wire.Findings, error) {
 		if known, _ := read(s, func(tx *tx) (bool, error) { return wounds.Has(tx.Tx, woundKey(wire.Loss{TISM: id})), nil }); known {
 			continue
 		}
-		if loss, cause := s.checkBody(ctx, id); cause != nil && ctx.Err() == nil {
+		if loss, cause := s.checkBody(ctx, id); cause != nil && !errors.Is(cause, ErrUnreached) && ctx.Err() == nil {
 			s.lose(&f, loss, fmt.Sprintf("the body of message %s is damaged (%v)", id, cause))
 		}
 	}

@@ -37,7 +37,12 @@ func (s *Store) replaceChunk(chunk *wire.Chunk) error {
 	if err != nil {
 		return err
 	}
-	if err := s.Bodies.Replace(chunk.TISM, body.Envelope, chunk.Index, chunk.Data); errors.Is(err, tism.ErrChunk) {
+	if !s.Crated() {
+		err = s.Bodies.Replace(chunk.TISM, body.Envelope, chunk.Index, chunk.Data)
+	} else if err = body.CheckChunk(chunk.Index, chunk.Data); err == nil {
+		err = s.replaceInCrate(chunk)
+	}
+	if errors.Is(err, tism.ErrChunk) {
 		return wire.Invalid.Wrap(err)
 	} else if err != nil {
 		return err

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -63,12 +64,15 @@ type Config struct {
 	Committed func(time.Duration)
 	// Copies, if set, is given each commit first. Its errors reach callers as they are.
 	Copies kv.Log
+	// Crates, if set, keeps the large bodies that are whole.
+	Crates bodies.Crates
 	Log    *slog.Logger
 }
 
 // Store is safe for concurrent use.
 type Store struct {
-	// Bodies holds the large bodies. Write one only under a [Lease].
+	// Bodies holds the large bodies, or with [Config.Crates] those that are arriving.
+	// Write one only under a [Lease].
 	Bodies bodies.Dir
 
 	config Config
@@ -77,7 +81,12 @@ type Store struct {
 
 	jobs    chan *job
 	closing chan struct{}
-	writer  sync.WaitGroup // the one goroutine, which Close stops
+	writer  sync.WaitGroup // the goroutines that Close stops
+	// life ends at HangUp, and packing has each crate that is being uploaded.
+	life    context.Context
+	hangUp  context.CancelFunc
+	packing sync.Map
+	frail   chan wire.Chunk
 	// synced is the last sequence number that is known to be on disk. bbolt shows a
 	// commit to readers a moment before that.
 	synced atomic.Uint64
@@ -161,12 +170,20 @@ func Open(config Config) (*Store, error) {
 
 		inspector: runway.Inspector(db), mendedAtOpening: mended,
 	}
+	if s.Crated() {
+		s.Bodies, s.frail = ArrivalsIn(config.Dir), make(chan wire.Chunk, maxFrail)
+	}
 	if err := s.prepare(); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
 	s.scrubber.Want() // The last run may have ended before its sweep did.
 	s.SetHeadroom(config.Headroom)
+	s.life, s.hangUp = context.WithCancel(context.Background())
 	s.writer.Go(s.write)
+	if s.Crated() {
+		s.writer.Go(s.clearLitter)
+		s.writer.Go(s.renewFrail)
+	}
 	return s, nil
 }
 
@@ -198,7 +215,7 @@ func (s *Store) prepare() error {
 	if s.synced.Store(head.Seq); err != nil {
 		return err
 	}
-	return errors.Join(durable.MkdirAll(string(s.Bodies)), durable.SyncDir(s.config.Dir))
+	return errors.Join(s.dropArrivals(), durable.MkdirAll(string(s.Bodies)), durable.SyncDir(s.config.Dir))
 }
 
 // SweepBodies deletes the files that a crash left with nothing to hold them.
@@ -212,9 +229,10 @@ func (s *Store) SweepBodies() error {
 
 // Close waits for the commit under way. Later commands fail.
 func (s *Store) Close() error {
+	s.hangUp()
 	close(s.closing)
 	s.writer.Wait()
-	return s.db.Close()
+	return errors.Join(s.dropArrivals(), s.db.Close())
 }
 
 // tx is a transaction, with the conditions that its commands may depend on.
@@ -228,6 +246,8 @@ type tx struct {
 	// directory is the limit of the records that are held as a replica.
 	directory int64
 	offer     wire.MirrorOffer
+	// crated is set if there are [Config.Crates].
+	crated bool
 
 	// homes has the targets that [tx.shared] has decoded.
 	homes map[target.ID]*Target
@@ -246,7 +266,7 @@ func (s *Store) run(bolt *bbolt.Tx, f func(*tx) error) error {
 		if s.dumps.Watch(t); s.config.Copies != nil && bolt.Writable() {
 			t.Record()
 		}
-		tx := &tx{Tx: t, lists: kv.NewLists(t), domain: s.config.Domain, now: tism.At(s.config.Clock()), cache: s.config.Cache, directory: s.config.Directory, offer: s.config.Offer}
+		tx := &tx{Tx: t, lists: kv.NewLists(t), domain: s.config.Domain, now: tism.At(s.config.Clock()), cache: s.config.Cache, directory: s.config.Directory, offer: s.config.Offer, crated: s.Crated()}
 		err := tx.attempt(f)
 		if t.Flawed() || errors.Is(t.Err(), errPanic) {
 			s.flawed.Store(true)

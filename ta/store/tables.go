@@ -12,7 +12,7 @@ import (
 
 // The tables, each with its key. Names and domains in keys end in a zero byte.
 // Each target's content list is kept beside them, under the target's ID, and
-// so are the tables of packages addressbook, bulletinbook, cachebook, farewellbook, hookbook, listbook, notebook, openings and recordbook.
+// so are the tables of packages addressbook, bulletinbook, cachebook, cratebook, farewellbook, hookbook, listbook, notebook, openings and recordbook.
 const (
 	identities kv.Table[identity]    = "identity"    // one row
 	history    kv.Table[[16]byte]    = "history"     // sequence number
@@ -47,7 +47,7 @@ const (
 	tisms  kv.Table[tism.TISM] = "tisms"  // TISM
 	holds  kv.Table[hold]      = "holds"  // TISM, payer
 	leases kv.Table[tism.Time] = "leases" // TISM, payer
-	whole  kv.Table[kv.Mark]   = "bodies" // TISM whose body file is whole
+	whole  kv.Table[shelved]   = "bodies" // TISM whose large body is whole
 
 	wounds kv.Table[Wound] = "wounds" // TISM, entry; one of them zero
 

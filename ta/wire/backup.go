@@ -22,6 +22,8 @@ type DumpRequest struct {
 	// Batch is the one last asked for, or the next. Zero ends the session.
 	Batch  int `cbor:"2,keyasint,omitempty"`
 	Offset int `cbor:"3,keyasint,omitempty"`
+	// Body, if set, asks instead for the chunk of a large body whose number is Offset.
+	Body tism.ID `cbor:"4,keyasint,omitzero"`
 }
 
 // DumpPiece is the part of a batch that starts at the offset.
@@ -33,4 +35,8 @@ type DumpPiece struct {
 	Exact bool `cbor:"3,keyasint,omitempty"`
 	// Format is the version of the store.
 	Format int `cbor:"4,keyasint,omitempty"`
+	// Crated says that large bodies are not in the data directory, and must be asked for.
+	Crated bool `cbor:"5,keyasint,omitempty"`
+	// Size, with a chunk, is that of all the sealed body, or zero if there is none.
+	Size int64 `cbor:"6,keyasint,omitempty"`
 }
