@@ -11,6 +11,8 @@ import (
 	"example.org/ums/internal/durable"
 	"example.org/ums/keys"
 	"example.org/ums/ta/backup"
+	node "example.org/ums/ta/cluster/member"
+	"example.org/ums/ta/internal/seed"
 	"example.org/ums/ta/store"
 )
 
@@ -35,8 +37,8 @@ type agentKeys struct {
 	Backup keys.Secret `cbor:"3,keyasint"`
 }
 
-func (k agentKeys) agent() keys.Signer    { return k.Secret.Derive("agent").Signer() }
-func (k agentKeys) operator() keys.Signer { return k.Secret.Derive("operator").Signer() }
+func (k agentKeys) agent() keys.Signer    { return seed.Agent(k.Secret) }
+func (k agentKeys) operator() keys.Signer { return seed.Operator(k.Secret) }
 
 // noteAddress writes nothing if the address is as it was, so that an agent can
 // start on a full disk.
@@ -50,7 +52,7 @@ func noteAddress(dir, address string) error {
 
 // CheckVacant returns an error if a directory has any part of an agent.
 func CheckVacant(dir string) error {
-	for _, name := range []string{keyFile, store.File} {
+	for _, name := range []string{keyFile, store.File, node.Dir} {
 		if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
 			return fmt.Errorf("%s holds a ums server already (%s); start it with `umsd serve`, or choose another directory", dir, name)
 		}
@@ -79,12 +81,20 @@ func Init(dir string, domain keys.Domain, phrase keys.Phrase) error {
 	return agent.Close()
 }
 
+// Seed returns the secret from which the keys of a directory's agent are derived.
+func Seed(dir string) (keys.Secret, error) {
+	own, err := readKeys(dir)
+	return own.Secret, err
+}
+
 // readKeys also checks that the store is there. A missing one is never made
 // afresh, which would pass off an unmounted disk as an empty server.
 func readKeys(dir string) (agentKeys, error) {
 	var own agentKeys
 	data, err := os.ReadFile(filepath.Join(dir, keyFile))
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) && node.IsNode(dir) {
+		return own, fmt.Errorf("%s %w yet: it is a new node, which gets its cluster's data when `umsd serve` runs", dir, ErrNoData)
+	} else if errors.Is(err, fs.ErrNotExist) {
 		return own, fmt.Errorf("%s %w: it has no %s", dir, ErrNoData, keyFile)
 	} else if err != nil {
 		return own, err

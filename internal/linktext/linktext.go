@@ -18,21 +18,23 @@ type Kind string
 
 // The kinds of link.
 const (
-	Join   Kind = "ums-join-"
-	Peer   Kind = "ums-peer-"
-	Invite Kind = "ums-invite-"
+	Join    Kind = "ums-join-"
+	Peer    Kind = "ums-peer-"
+	Invite  Kind = "ums-invite-"
+	Cluster Kind = "ums-cluster-"
 )
 
 // MaxLength is the longest text that is read as a link.
 const MaxLength = 8192
 
 var descriptions = map[Kind]struct{ name, source, use string }{
-	Join:   {"a join link", "`umsd user add` or `ums device add`", "`ums join`"},
-	Peer:   {"a peer link", "`umsd link`", "`umsd peer add` or `ums recover`"},
-	Invite: {"an invite", "`ums invite`", "`ums accept` or `ums send`"},
+	Join:    {"a join link", "`umsd user add` or `ums device add`", "`ums join`"},
+	Peer:    {"a peer link", "`umsd link`", "`umsd peer add` or `ums recover`"},
+	Invite:  {"an invite", "`ums invite`", "`ums accept` or `ums send`"},
+	Cluster: {"a cluster link", "`umsd cluster init` or `umsd cluster link`", "`umsd cluster join`"},
 }
 
-var anyLink = regexp.MustCompile(`(ums-(?:join|peer|invite)-)[a-z2-7]+`)
+var anyLink = regexp.MustCompile(`(ums-(?:join|peer|invite|cluster)-)[a-z2-7]+`)
 
 // Format returns the link that holds value.
 func Format[T any](kind Kind, value T) string {
