@@ -17,8 +17,8 @@ type house struct {
 	mu sync.Mutex // guards the rooms, and callers
 	// callers goes by the identity of the remote address, which passes unchanged
 	// through TLS and every library.
-	callers                          map[net.Addr]*caller
-	strangers, busy, users, departed room
+	callers                                   map[net.Addr]*caller
+	strangers, busy, users, carried, departed room
 }
 
 // room is a crowd whose parties are sources, or else accounts.
@@ -32,13 +32,15 @@ type room struct {
 var process = newHouse(crowd.Files())
 
 func newHouse(files int) *house {
-	return &house{
+	h := &house{
 		callers:   map[net.Addr]*caller{},
 		strangers: room{name: "strangers", size: min(2048, files/8)},
 		busy:      room{name: "senders and web requests", size: min(512, files/16)},
 		users:     room{name: "users", size: min(8192, files/4)},
 		departed:  room{size: min(256, files/32)},
 	}
+	h.carried = room{name: "clients of the leader", size: h.strangers.size + h.busy.size + h.users.size}
+	return h
 }
 
 // LoggedIn says that the client at an address has opened an account. Here and below,
@@ -48,6 +50,10 @@ func LoggedIn(client net.Addr, account string) { process.move(client, &process.u
 // Busy says that a client with no account has begun what it came for, such as
 // handing over a message. Idle strangers can then no longer take its place.
 func Busy(client net.Addr) { process.move(client, &process.busy, Source(client).String()) }
+
+// Carried says that a client is served by another machine, whose rooms then decide
+// who makes way.
+func Carried(client net.Addr) { process.move(client, &process.carried, Source(client).String()) }
 
 // Track is an [http.Server.ConnState] by which a client is [Busy] during its requests.
 func Track(conn net.Conn, state http.ConnState) {

@@ -26,14 +26,14 @@ func Source(address net.Addr) netip.Prefix {
 
 // listener gives each connection a place in a house.
 type listener struct {
-	*net.TCPListener
+	net.Listener
 	Caps
 	failing, crowded rate.Sometimes
 	open             atomic.Int64
 }
 
-func newListener(port *net.TCPListener, caps Caps) *listener {
-	return &listener{TCPListener: port, Caps: caps, failing: rate.Sometimes{Interval: time.Minute}, crowded: rate.Sometimes{Interval: time.Minute}}
+func newListener(port net.Listener, caps Caps) *listener {
+	return &listener{Listener: port, Caps: caps, failing: rate.Sometimes{Interval: time.Minute}, crowded: rate.Sometimes{Interval: time.Minute}}
 }
 
 // Connections counts those that are open at a door from [Caps.Open].
@@ -44,9 +44,11 @@ func (d Door) Connections() int { return int(d.Listener.(*listener).open.Load())
 func (l *listener) Accept() (net.Conn, error) {
 	const pause = 100 * time.Millisecond
 	for {
-		conn, err := l.AcceptTCP()
-		if err == nil {
-			c := &caller{TCPConn: conn, door: l}
+		conn, err := l.Listener.Accept()
+		if c, placed := conn.(*caller); placed {
+			return c, nil
+		} else if err == nil {
+			c := &caller{Conn: conn, door: l}
 			l.open.Add(1)
 			l.house.enter(c)
 			return c, nil
@@ -60,7 +62,7 @@ func (l *listener) Accept() (net.Conn, error) {
 
 // caller is a connection that has a place until it is closed.
 type caller struct {
-	*net.TCPConn
+	net.Conn
 	door *listener
 	room *room // guarded by the house's mutex
 
@@ -74,9 +76,9 @@ func (c *caller) dismiss(as string) {
 	const grace = 5 * time.Second
 	c.mu.Lock()
 	c.dismissed = true
-	_ = c.TCPConn.SetReadDeadline(time.Unix(1, 0)) // It fails only if reading has ended anyway.
+	_ = c.Conn.SetReadDeadline(time.Unix(1, 0)) // It fails only if reading has ended anyway.
 	c.mu.Unlock()
-	socket := c.TCPConn
+	socket := c.Conn
 	time.AfterFunc(grace, func() { socket.Close() })
 	c.door.crowded.Do(func() {
 		c.door.log.Warn("too many connections are open, so the oldest make way", "at", c.door.Addr(), "of", as, "from", Source(c.RemoteAddr()))
@@ -89,14 +91,22 @@ func (c *caller) SetReadDeadline(t time.Time) error {
 	if c.dismissed {
 		return nil
 	}
-	return c.TCPConn.SetReadDeadline(t)
+	return c.Conn.SetReadDeadline(t)
 }
 
 func (c *caller) SetDeadline(t time.Time) error {
 	return errors.Join(c.SetReadDeadline(t), c.SetWriteDeadline(t))
 }
 
+// CloseWrite lets a web server finish its answer to a client that is still sending.
+func (c *caller) CloseWrite() error {
+	if socket, ok := c.Conn.(*net.TCPConn); ok {
+		return socket.CloseWrite()
+	}
+	return errors.ErrUnsupported
+}
+
 func (c *caller) Close() error {
 	c.door.house.leave(c)
-	return c.TCPConn.Close()
+	return c.Conn.Close()
 }

@@ -31,12 +31,16 @@ func (c Caps) Open(address string, implicit bool, secure *tls.Config) (Door, err
 		return Door{}, explain(address, err)
 	}
 	return Door{
-		Listener: newListener(port.(*net.TCPListener), c),
+		Listener: newListener(port, c),
 		TLS:      secure,
 		Implicit: implicit,
 		Loopback: Source(port.Addr()).Addr().IsLoopback(),
 	}, nil
 }
+
+// Around applies the caps to connections that other machines have accepted. Those of
+// a door of this program pass unchanged.
+func (c Caps) Around(arrivals net.Listener) net.Listener { return newListener(arrivals, c) }
 
 // explain adds what to do about a failure to listen.
 func explain(address string, err error) error {
