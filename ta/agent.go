@@ -147,7 +147,7 @@ type Agent struct {
 
 // serving is what an agent has once it listens.
 type serving struct {
-	bus   *bus.Server
+	bus   Front
 	since tism.Time
 }
 
@@ -213,13 +213,22 @@ func open(config Config, own agentKeys, wait time.Duration) (*Agent, error) {
 
 // Listen starts to serve at HOST:PORT, and to work the queue.
 func (a *Agent) Listen(address string) error {
+	return a.Serve(func(config bus.Config) (Front, error) {
+		config.Listen = address
+		server, err := bus.Start(config)
+		return lone{server}, err
+	})
+}
+
+// Serve is Listen behind a front that open makes. Its config has all but the address.
+func (a *Agent) Serve(open func(bus.Config) (Front, error)) error {
 	if err := a.store.SweepBodies(); err != nil {
 		return err
 	}
 	a.useTree()
 	ready := make(chan struct{})
-	server, err := bus.Start(bus.Config{
-		Listen: address, Signer: a.signer, Admit: a.admit, Versions: a.config.Versions, Log: a.config.Log,
+	server, err := open(bus.Config{
+		Signer: a.signer, Admit: a.admit, Versions: a.config.Versions, Log: a.config.Log,
 		Handle: func(ctx context.Context, request bus.Request) []byte {
 			<-ready
 			return a.handle(ctx, request)
@@ -250,7 +259,7 @@ func (a *Agent) Listen(address string) error {
 	a.notes.RouteAll()
 	a.router.Start()
 	a.work.Go(func() { a.notes.Run(a.ctx) })
-	return cmp.Or(err, noteAddress(a.config.Dir, server.Address()))
+	return cmp.Or(err, NoteAddress(a.config.Dir, server.Address()))
 }
 
 // Address returns where the agent listens, once it does.
@@ -264,6 +273,9 @@ func (a *Agent) Address() string {
 // Link returns what another agent, or a user with a phrase, needs to reach this one.
 func (a *Agent) Link() wire.PeerLink {
 	endpoints := a.config.Advertise
+	if a.config.Nodes != nil {
+		endpoints = a.config.Nodes()
+	}
 	if len(endpoints) == 0 {
 		endpoints = []string{a.Address()}
 	}
@@ -272,8 +284,11 @@ func (a *Agent) Link() wire.PeerLink {
 
 // Web returns the agent's pages. Call it after Listen.
 func (a *Agent) Web() http.Handler {
-	link, pages := a.Link(), http.NewServeMux()
-	pages.Handle(discover.Path, discover.Handler(discover.Record{Domain: link.Domain, Key: link.Key, Endpoints: link.Endpoints}))
+	pages := http.NewServeMux()
+	pages.HandleFunc(discover.Path, func(w http.ResponseWriter, r *http.Request) {
+		link := a.Link() // The nodes of a cluster come and go.
+		discover.Handler(discover.Record{Domain: link.Domain, Key: link.Key, Endpoints: link.Endpoints}).ServeHTTP(w, r)
+	})
 	return pages
 }
 

@@ -40,9 +40,9 @@ type agentKeys struct {
 func (k agentKeys) agent() keys.Signer    { return seed.Agent(k.Secret) }
 func (k agentKeys) operator() keys.Signer { return seed.Operator(k.Secret) }
 
-// noteAddress writes nothing if the address is as it was, so that an agent can
-// start on a full disk.
-func noteAddress(dir, address string) error {
+// NoteAddress tells the operator's commands where to dial. It writes nothing if the
+// address is as it was, so that an agent can start on a full disk.
+func NoteAddress(dir, address string) error {
 	path := filepath.Join(dir, addressFile)
 	if was, _ := os.ReadFile(path); string(was) == address {
 		return nil

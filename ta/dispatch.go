@@ -252,6 +252,10 @@ func (a *Agent) admit(lane link.Lane, key keys.Public) bool {
 
 func (a *Agent) handle(ctx context.Context, request bus.Request) []byte {
 	reply, err := a.serve(ctx, request)
+	if hold := a.config.Hold; hold != nil && hold(ctx) != nil {
+		// Even a refusal may have been drawn from a store that is out of date.
+		err = wire.Unavailable.Errorf("the server of %s is changing over to another machine; try again in a moment", a.config.Domain)
+	}
 	if err == nil {
 		return reply
 	}

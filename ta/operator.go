@@ -122,7 +122,7 @@ func (a *Agent) report(context.Context, caller, wire.Nothing) (wire.Overview, er
 	overview.Census = a.roll.Census()
 	overview.Link, overview.Crowded, overview.Tree = a.Link(), a.store.Crowded(), a.tree.Position()
 	if s := a.serving.Load(); s != nil {
-		overview.Started, overview.Connections = s.since, s.bus.Connections()
+		overview.Started, overview.Connections = s.since, s.bus.Connections()+s.bus.Elsewhere()
 	}
 	if err == nil {
 		overview.Directory, err = a.directoryStatus()

@@ -6,8 +6,26 @@ import (
 	"sync"
 
 	"example.org/ums/keys"
+	"example.org/ums/ta/bus"
 	"example.org/ums/ta/store"
 )
+
+// Front is where an agent's clients are connected: a [bus.Server], or one on each node
+// of a cluster.
+type Front interface {
+	Address() string
+	Wake(keys.Public)
+	Kick(keys.Public)
+	// Connections counts those of this machine. Elsewhere asks the others, which may take a moment.
+	Connections() int
+	Elsewhere() int
+	Close()
+}
+
+// lone is the front of an agent on one machine.
+type lone struct{ *bus.Server }
+
+func (lone) Elsewhere() int { return 0 }
 
 // sessions knows which devices of each account have logged in since the start,
 // and so may be waiting to hear of news.

@@ -166,6 +166,17 @@ func (r *roster) kick(key keys.Public) {
 	}
 }
 
+// kickLanes drops every client that has claimed one of the lanes.
+func (r *roster) kickLanes(lanes []link.Lane) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, c := range r.byID {
+		if slices.Contains(lanes, c.lane) {
+			r.drop(c)
+		}
+	}
+}
+
 // kickID drops one client.
 func (r *roster) kickID(id uint64) {
 	r.mu.Lock()

@@ -33,7 +33,8 @@ type Request struct {
 type Config struct {
 	Listen string // HOST:PORT; port 0 picks a free one
 	Signer keys.Signer
-	// Admit decides each login. Calls may overlap.
+	// Admit decides each login. Calls may overlap. If it kicks the key, the client is
+	// turned away for now, and not refused.
 	Admit func(lane link.Lane, key keys.Public) bool
 	// Handle answers a request with up to [link.MaxPayload] bytes. Each call has
 	// its own goroutine and may block; ctx ends at Close. If it panics or
@@ -113,6 +114,9 @@ func (s *Server) Wake(key keys.Public) {
 // included. Handlers already begun run on, but no reply reaches the key. To
 // revoke a key, first make Admit refuse it and then call Kick.
 func (s *Server) Kick(key keys.Public) { s.roster.kick(key) }
+
+// KickLanes is Kick for every key, in some lanes only.
+func (s *Server) KickLanes(lanes ...link.Lane) { s.roster.kickLanes(lanes) }
 
 // Connections counts the clients that are logged in.
 func (s *Server) Connections() int { return s.roster.sweep(time.Now()) }

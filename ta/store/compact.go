@@ -44,7 +44,7 @@ func Compact(ctx context.Context, dir string) (sizes Compacted, err error) {
 		return sizes, err
 	}
 	defer old.Close() // Its lock keeps a server out until the end.
-	free, err := freeIn(dir)
+	free, err := FreeIn(dir)
 	if err == nil {
 		err = fitToCompact(old, free)
 	}

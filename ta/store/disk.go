@@ -9,9 +9,10 @@ import (
 )
 
 // Free returns how many bytes the store's disk has room for.
-func (s *Store) Free() (int64, error) { return freeIn(s.config.Dir) }
+func (s *Store) Free() (int64, error) { return FreeIn(s.config.Dir) }
 
-func freeIn(dir string) (int64, error) {
+// FreeIn is Free for a store that is not open.
+func FreeIn(dir string) (int64, error) {
 	var stat syscall.Statfs_t
 	err := syscall.Statfs(dir, &stat)
 	return int64(stat.Bavail * uint64(stat.Bsize)), err

@@ -11,7 +11,7 @@ import (
 // readyFile makes it safe to open the database for writing, and returns what that
 // took. With a wrong link or list of free pages, each commit would destroy more.
 func readyFile(config Config) (mended []kv.Flaw, err error) {
-	if free, err := freeIn(config.Dir); err == nil && free < config.Headroom {
+	if free, err := FreeIn(config.Dir); err == nil && free < config.Headroom {
 		new(reserve).tend(config, free)
 	}
 	path := filepath.Join(config.Dir, File)
