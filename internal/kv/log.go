@@ -1,5 +1,7 @@
 package kv
 
+import "go.etcd.io/bbolt"
+
 // Log takes the commits of one database to other machines.
 type Log interface {
 	// Commit makes what tx has written durable there, and then calls local to commit it
@@ -70,3 +72,8 @@ func (tx *Tx) Apply(rows Rows) {
 // Plain returns the same transaction without its cipher and its record, for the rows
 // that a [Log] keeps in a database for itself.
 func (tx *Tx) Plain() *Tx { return &Tx{bolt: tx.bolt, buckets: tx.buckets, dumps: tx.dumps} }
+
+// RunGuarded is [Run] without a cipher, which gives an [ErrDamaged] where bbolt would panic.
+func RunGuarded(bolt *bbolt.Tx, f func(*Tx) error) error {
+	return guard(func() error { return Run(bolt, nil, f) })
+}
