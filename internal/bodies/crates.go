@@ -28,8 +28,10 @@ func NewCrate(id tism.ID) Crate {
 // Crates keeps bodies on several machines. A failure says nothing of what is there,
 // unless it is a [tism.ErrChunk].
 type Crates interface {
-	// Put returns once a sealed chunk is durable, in place of any earlier one.
+	// Put returns once a sealed chunk is durable.
 	Put(ctx context.Context, crate Crate, index int, data []byte) error
+	// Replace is Put, and then deletes what was there before.
+	Replace(ctx context.Context, crate Crate, index int, data []byte) error
 	// Chunk returns a chunk that fits its hash. It gives [tism.ErrChunk] if the
 	// machines answer, and none has one. Frail says that one was met which has not.
 	Chunk(ctx context.Context, crate Crate, envelope tism.Envelope, index int) (data []byte, frail bool, err error)

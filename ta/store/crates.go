@@ -130,7 +130,7 @@ func (s *Store) replaceInCrate(chunk *wire.Chunk) error {
 	} else if err != nil {
 		return err
 	}
-	if err = s.config.Crates.Put(s.life, crate, chunk.Index, chunk.Data); err != nil {
+	if err = s.config.Crates.Replace(s.life, crate, chunk.Index, chunk.Data); err != nil {
 		err = s.unreached(err)
 	}
 	// If the body was deleted meanwhile, its crate has been made again.

@@ -89,7 +89,7 @@ func TestALostChunkIsFoundAndMended(t *testing.T) {
 	id, raw := sendLarge(w.Bob, w.Alice)
 	w.Peering.Cut()
 	crate, _ := c.latest()
-	check.OK(t, c.Put(t.Context(), crate, 1, []byte("rot")))
+	check.OK(t, c.Replace(t.Context(), crate, 1, []byte("rot")))
 	check.Equal(t, "faults", faults(w.B), 1)
 
 	data, warnings, err := takeBackup(t, w.B)
@@ -103,7 +103,7 @@ func TestALostChunkIsFoundAndMended(t *testing.T) {
 		w.Bob.MustSync()
 		return faults(w.B) == 0
 	})
-	check.Equal(t, "chunks", c.chunks(), chunksEach)
+	c.awaitChunks(chunksEach)
 	reads(t, w.Bob, id, raw)
 }
 
@@ -180,17 +180,14 @@ func TestImportKeepsTheFilesUntilAllAreIn(t *testing.T) {
 	check.Equal(t, "files after a failure", files(t, dir), len(sent))
 	check.OK(t, os.Rename(aside, path))
 
-	// This one is done already, and must not be sent again.
-	crate := bodies.Crate{Body: last}
-	check.OK(t, c.importBody(t.Context(), store.BodiesIn(dir), crate))
-	written := func() uint64 { return c.stream(c.bucketOf(crate)).CachedInfo().State.LastSeq }
-	before := written()
-	check.OK(t, c.importBody(t.Context(), store.BodiesIn(dir), crate))
-	check.Equal(t, "writes to its bucket", written(), before)
-
+	for id := range sent {
+		check.OK(t, c.importBody(t.Context(), store.BodiesIn(dir), bodies.Crate{Body: id}))
+	}
+	// All are in now, so none is sent again.
+	before := c.chunks()
 	for range 2 {
 		check.OK(t, c.Import(t.Context(), dir))
-		check.Equal(t, "files and chunks", [2]int{files(t, dir), c.chunks()}, [2]int{0, len(sent) * chunksEach})
+		check.Equal(t, "files and chunks", [2]int{files(t, dir), c.chunks()}, [2]int{0, before})
 	}
 	w.B.Config.Crates = c
 	w.B.Restart()

@@ -17,7 +17,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"example.org/ums/internal/bodies"
@@ -66,14 +65,27 @@ func (c *Crates) bucketOf(crate bodies.Crate) bucket {
 
 // Put implements [bodies.Crates].
 func (c *Crates) Put(ctx context.Context, crate bodies.Crate, index int, data []byte) error {
-	subject, once := c.bucketOf(crate).subject(crate, strconv.Itoa(index)), rand.Text()
-	_, err := insist(ctx, writeAgain, func(ctx context.Context) (*jetstream.PubAck, error) {
-		message := nats.NewMsg(subject)
-		message.Data = data
-		message.Header.Set(jetstream.MsgRollup, jetstream.MsgRollupSubject)
-		return c.mesh.JetStream().PublishMsg(ctx, message, jetstream.WithMsgID(once), jetstream.WithRetryAttempts(0))
-	})
+	_, err := c.publish(ctx, c.bucketOf(crate).subject(crate, strconv.Itoa(index)), data)
 	return err
+}
+
+func (c *Crates) publish(ctx context.Context, subject string, data []byte) (*jetstream.PubAck, error) {
+	once := rand.Text()
+	return insist(ctx, writeAgain, func(ctx context.Context) (*jetstream.PubAck, error) {
+		return c.mesh.JetStream().Publish(ctx, subject, data, jetstream.WithMsgID(once), jetstream.WithRetryAttempts(0))
+	})
+}
+
+// Replace implements [bodies.Crates]. A rollup would not do: it counts what it deletes,
+// and a node that cannot read the old message then deletes the new one.
+func (c *Crates) Replace(ctx context.Context, crate bodies.Crate, index int, data []byte) error {
+	b := c.bucketOf(crate)
+	subject := b.subject(crate, strconv.Itoa(index))
+	written, err := c.publish(ctx, subject, data)
+	if err != nil {
+		return err
+	}
+	return c.purge(ctx, b, request{Filter: subject, Before: written.Sequence})
 }
 
 // Chunk implements [bodies.Crates].
@@ -124,8 +136,12 @@ func (c *Crates) askLeader(ctx context.Context, crate bodies.Crate, index int) (
 // Remove implements [bodies.Crates].
 func (c *Crates) Remove(ctx context.Context, crate bodies.Crate) error {
 	b := c.bucketOf(crate)
+	return c.purge(ctx, b, request{Filter: b.subject(crate, "*")})
+}
+
+func (c *Crates) purge(ctx context.Context, b bucket, what request) error {
 	_, err := insist(ctx, writeAgain, func(ctx context.Context) (response, error) {
-		return c.call(ctx, "STREAM.PURGE."+b.stream(), request{Filter: b.subject(crate, "*")})
+		return c.call(ctx, "STREAM.PURGE."+b.stream(), what)
 	})
 	return err
 }
@@ -135,6 +151,7 @@ func (c *Crates) Remove(ctx context.Context, crate bodies.Crate) error {
 type request struct {
 	LastFor string `json:"last_by_subj,omitempty"`
 	Filter  string `json:"filter,omitempty"`
+	Before  uint64 `json:"seq,omitempty"`
 }
 
 type response struct {
