@@ -12,11 +12,5 @@ func (s *server) backupCommands() []*cobra.Command {
 
 func backupSettings(dir string) (backups.Settings, error) {
 	s, err := readSettings(dir)
-	found := backups.Settings{Domain: s.Domain.name, Headroom: int64(s.Headroom)}
-	for _, named := range []string{s.TLS.CertFile, s.TLS.KeyFile, s.Smarthost.PasswordFile, s.Discovery.CAFile} {
-		if named != "" {
-			found.Named = append(found.Named, within(dir, named))
-		}
-	}
-	return found, err
+	return backups.Settings{Domain: s.Domain.name, Headroom: int64(s.Headroom), Named: s.named(dir)}, err
 }

@@ -151,7 +151,7 @@ func (s settings) listeners() (all []doctor.Listener) {
 
 func (s settings) secrets(dir string) []string {
 	paths := []string{filepath.Join(dir, "umsd.key"), filepath.Join(dir, relay.KeyFile)}
-	for _, path := range []string{s.TLS.KeyFile, s.Smarthost.PasswordFile} {
+	for _, path := range []string{s.TLS.KeyFile, s.Smarthost.PasswordFile, s.Cluster.CredsFile, s.Cluster.PasswordFile, s.Cluster.SystemCredsFile, s.Cluster.SystemPasswordFile} {
 		if path != "" {
 			paths = append(paths, within(dir, path))
 		}

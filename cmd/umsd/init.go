@@ -50,8 +50,10 @@ under [mail], mx, smtp, smtps, imap, imaps, nntp, nntps, max_size, milters, old_
 mta_sts and remote_port; under [chat], irc and ircs;
 under [smarthost], address, user, password_file and require_tls; under
 [replicas], model, preset, priority and reconcile; under [router], parents; under [directory],
-replicas, read_quorum, write_quorum, size, offer_mirror and offer_each; and under [discovery],
-enabled, resolver, allow, ca_file and https_port.`,
+replicas, read_quorum, write_quorum, size, offer_mirror and offer_each; under [discovery],
+enabled, resolver, allow, ca_file and https_port; and under [cluster], address, listen, nats,
+nats_ca_file, nats_creds_file, nats_user, nats_password_file, nats_system_creds_file,
+nats_system_user, nats_system_password_file and nats_syncs_always.`,
 		Example: `  umsd init --domain example.org
   umsd init --domain example.org --listen :4642 --advertise ums.example.org:4642`,
 		Args: cli.Args(0, 0),
@@ -117,9 +119,17 @@ func (f founding) create(dir string, show func(keys.Domain, keys.Phrase) error) 
 }
 
 func (f founding) writeSettings(dir string, name keys.Domain) error {
+	text, err := f.settingsText(name)
+	if err != nil {
+		return err
+	}
+	return durable.WriteFile(filepath.Join(dir, settingsFile), []byte(text))
+}
+
+func (f founding) settingsText(name keys.Domain) (string, error) {
 	s := settings{Domain: domain{name}, Listen: listenAddress{cmp.Or(f.listen.text, defaultListen)}}
 	if err := s.Listen.settle(); err != nil {
-		return err
+		return "", err
 	}
 	var text bytes.Buffer
 	err := template.Must(template.New(settingsFile).Parse(settingsTemplate)).Execute(&text, struct {
@@ -127,8 +137,5 @@ func (f founding) writeSettings(dir string, name keys.Domain) error {
 		Listen, Advertise string
 		Discover          bool
 	}{name, s.Listen.text, cmp.Or(f.advertise.text, s.advertised()[0]), !f.linksOnly})
-	if err != nil {
-		return err
-	}
-	return durable.WriteFile(filepath.Join(dir, settingsFile), text.Bytes())
+	return text.String(), err
 }

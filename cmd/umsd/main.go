@@ -50,6 +50,7 @@ there that the service cannot open.`,
 	root.AddCommand(s.initCommand(), s.serveCommand(), s.demoCommand(), s.linkCommand(), s.peerCommand(),
 		s.userCommand(), s.addressCommand(), s.aliasCommand(), s.listCommand(), s.domainCommand(), s.dnsCommand(), s.statusCommand(), s.queueCommand(), s.traceCommand(), s.doctorCommand(), s.checkCommand())
 	root.AddCommand(s.backupCommands()...)
+	root.AddCommand(s.clusterCommand())
 	return root
 }
 

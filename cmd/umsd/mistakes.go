@@ -64,6 +64,16 @@ var examples = map[string]string{
 	"allow":         `allow = ["10.0.0.0/8"], under [discovery]`,
 	"ca_file":       `ca_file = 'ca.pem', under [discovery]`,
 	"https_port":    `https_port = 443, under [discovery]`,
+
+	"nats":                      `nats = ["tls://nats.example.org:4222"], under [cluster]`,
+	"nats_ca_file":              `nats_ca_file = 'nats-ca.pem', under [cluster]`,
+	"nats_creds_file":           `nats_creds_file = 'nats.creds', under [cluster]`,
+	"nats_user":                 `nats_user = "ums", under [cluster]`,
+	"nats_password_file":        `nats_password_file = 'nats.password', under [cluster]`,
+	"nats_system_creds_file":    `nats_system_creds_file = 'nats-system.creds', under [cluster]`,
+	"nats_system_user":          `nats_system_user = "system", under [cluster]`,
+	"nats_system_password_file": `nats_system_password_file = 'nats-system.password', under [cluster]`,
+	"nats_syncs_always":         `nats_syncs_always = true, under [cluster]`,
 }
 
 // secretive finds the start of a line that looks as if a secret follows.

@@ -72,6 +72,7 @@ type settings struct {
 		CAFile    string         `toml:"ca_file"`
 		HTTPSPort uint16         `toml:"https_port"`
 	} `toml:"discovery"`
+	Cluster clusterSettings `toml:"cluster"`
 }
 
 // quoted has the settings that check themselves, as the strings that they must
@@ -106,6 +107,10 @@ type quoted struct {
 	Discovery struct {
 		Resolver string
 		Allow    []string
+	}
+	Cluster struct {
+		Address, Listen string
+		NATS            []string
 	}
 }
 
@@ -149,7 +154,8 @@ func parseSettings(path string, saved io.Reader) (settings, error) {
 	case len(s.Advertise) > wire.MaxEndpoints:
 		return s, fmt.Errorf("%s may have %d addresses at most", s.source.at("advertise"), wire.MaxEndpoints)
 	}
-	return s, cmp.Or(s.TLS.check(s.source), s.Smarthost.check(s.source), s.Directory.check(s.source), s.Router.Parents.check(s.Domain, s.source.at("parents")))
+	return s, cmp.Or(s.TLS.check(s.source), s.Smarthost.check(s.source), s.Directory.check(s.source), s.Cluster.check(s.source),
+		s.Router.Parents.check(s.Domain, s.source.at("parents")))
 }
 
 // hostname is the name by which mail servers and mail clients know this server.
@@ -179,7 +185,21 @@ func (s settings) agent(dir string) (ta.Config, error) {
 			return config, fmt.Errorf("%s: %w", s.source.at("ca_file"), cmp.Or(err, errors.New("no PEM certificate in it")))
 		}
 	}
-	return config, nil
+	return config, s.Cluster.checkPlace(dir)
+}
+
+// named returns the paths of the files that the settings name.
+func (s settings) named(dir string) (paths []string) {
+	c := s.Cluster
+	for _, path := range []string{
+		s.TLS.CertFile, s.TLS.KeyFile, s.Smarthost.PasswordFile, s.Discovery.CAFile,
+		c.CAFile, c.CredsFile, c.PasswordFile, c.SystemCredsFile, c.SystemPasswordFile,
+	} {
+		if path != "" {
+			paths = append(paths, within(dir, path))
+		}
+	}
+	return paths
 }
 
 // advertised is the setting or else the listening address, with the domain in

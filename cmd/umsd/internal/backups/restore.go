@@ -1,6 +1,7 @@
 package backups
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -13,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.org/ums/cmd/internal/cli"
+	"example.org/ums/cmd/umsd/internal/joining"
 	"example.org/ums/keys"
 	"example.org/ums/ta"
 	"example.org/ums/ta/backup"
@@ -115,7 +117,7 @@ func (s Server) restore(ctx context.Context, r *backup.Reader) error {
 	var found wire.Findings
 	err := r.Restore(s.Dir(), func(staged string) (err error) {
 		rewound, found, err = ta.Rewind(ctx, staged, r.Manifest)
-		return err
+		return cmp.Or(err, joining.Detach(staged))
 	})
 	if err != nil {
 		return cli.Advise(err, "Nothing was restored.")

@@ -1,0 +1,145 @@
+package joining
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+	"github.com/spf13/cobra"
+
+	"example.org/ums/cmd/internal/cli"
+	"example.org/ums/cmd/umsd/internal/sheet"
+	"example.org/ums/keys"
+	"example.org/ums/ta"
+	"example.org/ums/ta/cluster"
+	"example.org/ums/ta/cluster/member"
+	"example.org/ums/ta/cluster/mesh"
+	"example.org/ums/ta/store"
+)
+
+// founding is what a new cluster is told.
+type founding struct {
+	addresses
+	nats        []string
+	syncsAlways bool
+}
+
+func (s Server) initCommand() *cobra.Command {
+	var f founding
+	command := &cobra.Command{
+		Use:   "init --cluster HOST:PORT",
+		Short: "Make a stopped server the first node of a cluster",
+		Long: `Makes this server, with all its data, the first node of a cluster, and prints the secret link with
+which others join. The server must be stopped, and serves again once three nodes run. If it is
+interrupted, run it again.
+
+The nodes carry their own NATS, unless --nats names a cluster of yours. Put the login for that under
+[cluster] in umsd.toml first. Its servers need "sync_interval: always" and "max_payload: 2MB".`,
+		Example: `  umsd cluster init --cluster 10.0.0.1:4643
+  umsd cluster init --cluster 10.0.0.1:4643 --nats tls://n1:4222,tls://n2:4222 --nats-syncs-always`,
+		Args: cli.Args(0, 0),
+		RunE: func(command *cobra.Command, _ []string) error {
+			if err := s.found(command.Context(), f); err != nil {
+				return err
+			}
+			if err := s.printLink(); err != nil {
+				return err
+			}
+			s.Notef("Next: `umsd cluster join` on at least two other machines, and `umsd serve` on all.")
+			return nil
+		},
+	}
+	f.addFlags(command)
+	command.Flags().StringSliceVar(&f.nats, "nats", nil, "use the NATS cluster at these `URLs`, in place of an embedded one")
+	command.Flags().BoolVar(&f.syncsAlways, "nats-syncs-always", false, "give your word that each of its servers has sync_interval: always")
+	return command
+}
+
+func (f *founding) settings() ([]sheet.Setting, error) {
+	all, err := f.addresses.settings()
+	if len(f.nats) > 0 {
+		all = append(all, sheet.Setting{Section: "cluster", Name: "nats", Value: f.nats})
+	}
+	if f.syncsAlways {
+		all = append(all, sheet.Setting{Section: "cluster", Name: "nats_syncs_always", Value: true})
+	}
+	return all, err
+}
+
+// found writes the settings first, after which no server starts here alone,
+// and the member file last, before which none starts as a node.
+func (s Server) found(ctx context.Context, f founding) error {
+	dir := s.Dir()
+	old, err := s.Read()
+	if err != nil {
+		return err
+	}
+	f.name = cmp.Or(f.name, old.Address)
+	changes, err := f.settings()
+	if err != nil {
+		return err
+	}
+	settings, err := s.revise(old.Text, changes)
+	if err != nil {
+		return err
+	}
+	switch m, err := member.Read(dir); {
+	case err == nil && settings.Text != old.Text:
+		return fmt.Errorf("%s is the node %s of a cluster already, and these flags would change its settings; `umsd cluster link` prints its link", dir, m.Name)
+	case !errors.Is(err, member.ErrNotMember), hasRun(dir):
+		return err
+	}
+	seed, err := ta.Seed(dir)
+	if err != nil {
+		return err
+	}
+	m := member.Member{
+		Version: keys.Current, Name: f.name, Founder: true,
+		Cluster: member.Cluster{Domain: settings.Domain, Secret: keys.NewSecret(), Seed: seed, Nodes: []string{f.name}},
+	}
+	for _, step := range []func() error{
+		func() error { return checkStopped(dir) },
+		func() error { return tryExternal(ctx, settings, m.Mesh(dir, nil)) },
+		func() error { return save(dir, settings.Text) },
+		func() error { return checkStopped(dir) },
+		func() error { return cluster.Found(dir) },
+	} {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return m.Write(dir)
+}
+
+// hasRun reports whether a directory has served as a node with an embedded server.
+func hasRun(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, member.Dir, "jetstream"))
+	return err == nil
+}
+
+// checkStopped tries the lock that bbolt holds on an open store.
+func checkStopped(dir string) error {
+	lock := flock.New(filepath.Join(dir, store.File), flock.SetFlag(os.O_RDONLY))
+	if alone, err := lock.TryLock(); err != nil {
+		return err
+	} else if !alone {
+		return fmt.Errorf("%w; stop the server, and run this again", store.ErrInUse)
+	}
+	return lock.Close()
+}
+
+// tryExternal finds an unfit NATS cluster while the server can still stay as it is.
+func tryExternal(ctx context.Context, settings Settings, config mesh.Config) (err error) {
+	if config.External, err = settings.External(); config.External == nil || err != nil {
+		return err
+	}
+	m, err := mesh.Open(ctx, config)
+	if err == nil {
+		m.Close()
+	}
+	return err
+}
