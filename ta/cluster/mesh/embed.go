@@ -69,6 +69,7 @@ func (m *Mesh) options(door *door) (*server.Options, error) {
 	return &server.Options{
 		// JetStream knows a server by its name, so a wiped node takes its old place.
 		ServerName: m.config.Name,
+		Tags:       []string{placeTag(m.config.Name)},
 		Host:       "127.0.0.1",
 		Port:       noPort,
 		NoSigs:     true,

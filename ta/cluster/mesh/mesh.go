@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/hex"
-	"errors"
 	"log/slog"
 	"strings"
 	"sync"
@@ -158,12 +157,6 @@ func (m *Mesh) refuse(why error) {
 	default:
 	}
 }
-
-// Balance takes one step towards an even spread of replicas.
-func (m *Mesh) Balance(context.Context) error { return nil }
-
-// Dismiss moves the replicas off a node and removes it from JetStream's members.
-func (m *Mesh) Dismiss(context.Context, string) error { return errors.ErrUnsupported }
 
 // Close ends the connections, and stops the embedded server.
 func (m *Mesh) Close() {
