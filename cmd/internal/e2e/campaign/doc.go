@@ -3,4 +3,5 @@
 //
 // Its parts are packages of their own: topology is what runs, load what is sent,
 // faults what goes wrong, ledger what was confirmed, and checker what is then required.
+// A [Campaign] puts them together, here and for package cluster.
 package campaign

@@ -143,11 +143,11 @@ func (a *Audit) judge(m *ledger.Message, count *Count) []Finding {
 	}
 	inbox := a.tallies[ledger.Place{User: m.From, Folder: ledger.Inbox}]
 	switch count.Sent++; {
-	case m.Fate() == ledger.Confirmed && len(lacking) == 0:
+	case m.Fate().Promised() && len(lacking) == 0:
 		count.Delivered++
 	case m.Fate() == ledger.Failed || inbox != nil && inbox.reported[m.Mark]:
 		count.Failed++
-	case m.Fate() == ledger.Confirmed:
+	case m.Fate().Promised():
 		return []Finding{{Lost, fmt.Sprintf("%s is not in %v", m, lacking)}}
 	case len(lacking) == 0:
 		count.Doubtful++

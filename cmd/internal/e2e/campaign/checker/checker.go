@@ -5,6 +5,7 @@ package checker
 
 import (
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +14,7 @@ import (
 
 	"example.org/ums/cmd/internal/e2e/campaign/ledger"
 	"example.org/ums/cmd/internal/e2e/campaign/topology"
+	"example.org/ums/internal/check"
 )
 
 // Check waits until nothing moves any more, reads every folder, and verifies every
@@ -21,9 +23,9 @@ import (
 func Check(w *topology.World, book *ledger.Ledger, doing func(string)) (verdict Verdict, err error) {
 	// A hosted account sends what it has only while someone is logged in.
 	for _, u := range w.UsersOf(topology.Hosted) {
-		client, err := u.IMAP()
-		if err != nil {
-			return verdict, fmt.Errorf("logging in as %s: %w", u, err)
+		var client io.Closer
+		if err := w.Retry(u.Address+" is logged in", func() (err error) { client, err = u.IMAP(); return err }); err != nil {
+			return verdict, err
 		}
 		defer client.Close()
 	}
@@ -50,14 +52,25 @@ func Check(w *topology.World, book *ledger.Ledger, doing func(string)) (verdict 
 	doing("verifying the stores")
 	var checks errgroup.Group
 	for _, s := range w.Sites {
-		checks.Go(func() error {
-			if report, err := s.Umsd.Run("check"); err != nil || !strings.HasPrefix(report, "clean") {
-				return fmt.Errorf("the store of %s is not clean: %w\n%.2000s", s, err, report)
-			}
-			return nil
-		})
+		checks.Go(func() error { return verify(w, s) })
 	}
 	return verdict, checks.Wait()
+}
+
+// verify asks again only if it gets no report, as when a cluster's lead changes.
+func verify(w *topology.World, s *topology.Site) error {
+	var report string
+	var failure error
+	err := w.Retry(s.Domain+" has verified its store", func() error {
+		if report, failure = s.Umsd.Run("check"); report == "" {
+			return failure
+		}
+		return nil
+	})
+	if err == nil && (failure != nil || !strings.HasPrefix(report, "clean")) {
+		err = fmt.Errorf("the store of %s is not clean: %w\n%.2000s", s, failure, report)
+	}
+	return err
 }
 
 // standstill is what has been pending, and since when.
@@ -78,7 +91,7 @@ func (s *standstill) end(w *topology.World, pending string) error {
 	}
 	s.since = time.Now()
 	for _, site := range w.Sites {
-		if _, err := site.Umsd.Run("queue", "retry"); err != nil {
+		if err := w.Retry(site.Domain+" tries its queue", func() error { return check.Err(site.Umsd.Run("queue", "retry")) }); err != nil {
 			return err
 		}
 	}

@@ -51,11 +51,7 @@ func readByIMAP(u *topology.User, tallies []*Tally) error {
 	}
 	defer client.Close()
 	for _, t := range tallies {
-		name := t.place.Folder
-		if name == ledger.Sent {
-			name = "Sent"
-		}
-		if _, err := client.Select(name, &imap.SelectOptions{ReadOnly: true}).Wait(); err != nil {
+		if _, err := client.Select(mailbox(t.place.Folder), &imap.SelectOptions{ReadOnly: true}).Wait(); err != nil {
 			return err
 		}
 		whole := &imap.FetchItemBodySection{Peek: true}
@@ -74,6 +70,14 @@ func readByIMAP(u *topology.User, tallies []*Tally) error {
 		}
 	}
 	return nil
+}
+
+// mailbox returns the name that a folder has in IMAP.
+func mailbox(folder string) string {
+	if folder == ledger.Sent {
+		return "Sent"
+	}
+	return folder
 }
 
 // parse returns what a mail client shows of a message, or all of one that it cannot read.

@@ -14,10 +14,10 @@ func diskKinds(w *topology.World) []Kind {
 		return nil
 	}
 	return []Kind{
-		on("power loss", frail, cutPower),
-		on("failing writes", frail, ail(func(d *disk.Disk, chance *rand.Rand) { d.FailWritesAfter(chance.IntN(20), failures(chance)) })),
-		on("failing syncs", frail, ail(func(d *disk.Disk, chance *rand.Rand) { d.FailSyncsAfter(chance.IntN(4), failures(chance)) })),
-		on("full disk", frail, ail(func(d *disk.Disk, chance *rand.Rand) { d.Fill([]int64{0, 64 << 10, 8 << 20}[chance.IntN(3)]) })),
+		On("power loss", frail, cutPower),
+		On("failing writes", frail, ail(func(d *disk.Disk, chance *rand.Rand) { d.FailWritesAfter(chance.IntN(20), failures(chance)) })),
+		On("failing syncs", frail, ail(func(d *disk.Disk, chance *rand.Rand) { d.FailSyncsAfter(chance.IntN(4), failures(chance)) })),
+		On("full disk", frail, ail(func(d *disk.Disk, chance *rand.Rand) { d.Fill([]int64{0, 64 << 10, 8 << 20}[chance.IntN(3)]) })),
 	}
 }
 

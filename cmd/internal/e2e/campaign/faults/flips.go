@@ -16,7 +16,7 @@ import (
 // flipping returns the kind that damages a stored message, and a large body that other
 // servers have too. Mending reads the whole store, so it comes only while that is small.
 func flipping(t testing.TB, w *topology.World) Kind {
-	kind := on("flipped bytes, then mending", w.Sites, func(s *topology.Site, chance *rand.Rand, last func()) error {
+	kind := On("flipped bytes, then mending", w.Sites, func(s *topology.Site, chance *rand.Rand, last func()) error {
 		s.Server.Kill()
 		rows := disk.Rows(t, s.Dir, "tisms")
 		rows[chance.IntN(len(rows))].FlipValue(t, s.Dir, chance)

@@ -29,8 +29,8 @@ type strike struct {
 	do func(chance *rand.Rand, last func()) error
 }
 
-// on returns a kind that strikes one of some victims.
-func on[V fmt.Stringer](name string, victims []V, do func(victim V, chance *rand.Rand, last func()) error) Kind {
+// On returns a kind that strikes one of some victims.
+func On[V fmt.Stringer](name string, victims []V, do func(victim V, chance *rand.Rand, last func()) error) Kind {
 	return Kind{Name: name, aim: func(chance *rand.Rand) strike {
 		victim := victims[chance.IntN(len(victims))]
 		return strike{victim.String(), victim.String(), func(chance *rand.Rand, last func()) error { return do(victim, chance, last) }}
@@ -41,17 +41,17 @@ func on[V fmt.Stringer](name string, victims []V, do func(victim V, chance *rand
 func Kinds(t testing.TB, w *topology.World) []Kind {
 	servers, bridges := w.Daemons()
 	kinds := []Kind{
-		on("kill a server", servers, kill),
-		on("kill a bridge", bridges, kill),
-		on("kill a device's commands", w.UsersOf(topology.Terminal), killCommands),
-		on("pause a server", servers, pause),
-		on("pause a bridge", bridges, pause),
-		partition("partition, refusing", w.Sites, refuse),
-		partition("partition, silent", w.Sites, swallow),
+		On("kill a server", servers, kill),
+		On("kill a bridge", bridges, kill),
+		On("kill a device's commands", w.UsersOf(topology.Terminal), killCommands),
+		On("pause a server", servers, pause),
+		On("pause a bridge", bridges, pause),
+		partition("partition, refusing", w.Sites, Refuse),
+		partition("partition, silent", w.Sites, Swallow),
 		flipping(t, w),
 	}
 	if topology.ClocksMove {
-		kinds = append(kinds, on("clock an hour ahead", w.Clocks(), skew(+1)), on("clock an hour behind", w.Clocks(), skew(-1)))
+		kinds = append(kinds, On("clock an hour ahead", w.Clocks(), skew(+1)), On("clock an hour behind", w.Clocks(), skew(-1)))
 	}
 	return append(kinds, diskKinds(w)...)
 }
@@ -109,15 +109,15 @@ func partition(name string, sites []*topology.Site, sever func(*tatest.Link, *ra
 	}}
 }
 
-// refuse ends a link's connections, and each new one.
-func refuse(link *tatest.Link, _ *rand.Rand) (heal func()) {
+// Refuse ends a link's connections, and each new one.
+func Refuse(link *tatest.Link, _ *rand.Rand) (heal func()) {
 	link.Cut()
 	return link.Heal
 }
 
-// swallow lets nothing through, and tells nobody. Afterwards the bytes arrive late,
+// Swallow lets nothing through, and tells nobody. Afterwards the bytes arrive late,
 // or are lost with their connections.
-func swallow(link *tatest.Link, chance *rand.Rand) (heal func()) {
+func Swallow(link *tatest.Link, chance *rand.Rand) (heal func()) {
 	release, lost := link.Hold(), chance.IntN(2) == 0
 	return func() {
 		if lost {

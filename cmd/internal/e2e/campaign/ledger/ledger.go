@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 )
 
@@ -46,6 +47,9 @@ type Route struct {
 	Shared bool
 	// Titled is set if each has its mark as its subject, and Signed if its sender signs it.
 	Titled, Signed bool
+	// Keeper is the domain whose server must have each before it is confirmed. It is empty
+	// where a device's disk is enough.
+	Keeper string
 }
 
 // Fate is what a message's sender knows.
@@ -56,12 +60,19 @@ const (
 	Unsent Fate = iota
 	// InDoubt has been tried, and refused or not answered. It may arrive, once.
 	InDoubt
+	// Local is in a device's outbox, which is as much of a promise as Confirmed.
+	Local
 	Confirmed
 	// Failed was taken, and its sender then told that it will not arrive.
 	Failed
 )
 
-func (f Fate) String() string { return [...]string{"unsent", "in doubt", "confirmed", "failed"}[f] }
+func (f Fate) String() string {
+	return [...]string{"unsent", "in doubt", "local", "confirmed", "failed"}[f]
+}
+
+// Promised reports whether the message must arrive, unless its sender is told why not.
+func (f Fate) Promised() bool { return f == Local || f == Confirmed }
 
 // Message is one line of the ledger.
 type Message struct {
@@ -84,30 +95,40 @@ func (m *Message) String() string {
 	return fmt.Sprintf("%s (%s, %d bytes from %s to %s, %s)", m.Mark, m.Path, m.Size, m.From, m.To, m.Fate())
 }
 
-// Ledger is planned in full before anything is sent.
+// Ledger has a message before it is sent. It is safe for concurrent use.
 type Ledger struct {
 	// Seed makes the texts differ from those of other campaigns.
-	Seed     uint64
+	Seed uint64
+
+	mu       sync.RWMutex // guards messages, which only grows
 	messages []*Message
 }
 
 // Plan adds a message that is yet to be sent.
 func (l *Ledger) Plan(route *Route, size int) *Message {
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	m := &Message{Route: route, Mark: Mark(len(l.messages)), Size: size, seed: l.Seed}
 	l.messages = append(l.messages, m)
 	return m
 }
 
+func (l *Ledger) planned() []*Message {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	return l.messages
+}
+
 // Len is above every mark.
-func (l *Ledger) Len() int { return len(l.messages) }
+func (l *Ledger) Len() int { return len(l.planned()) }
 
 // Find returns the message whose mark a text starts with, or nil.
 func (l *Ledger) Find(text string) *Message {
-	if mark, ok := MarkOf(text); ok && int(mark) < len(l.messages) {
-		return l.messages[mark]
+	if mark, ok := MarkOf(text); ok && int(mark) < l.Len() {
+		return l.planned()[mark]
 	}
 	return nil
 }
 
 // All yields the messages in the order of their marks.
-func (l *Ledger) All() iter.Seq[*Message] { return slices.Values(l.messages) }
+func (l *Ledger) All() iter.Seq[*Message] { return slices.Values(l.planned()) }

@@ -18,6 +18,7 @@ import (
 // Load is the senders. They read too, since a device catches up before it sends.
 type Load struct {
 	world   *topology.World
+	book    *ledger.Ledger
 	senders []*sender
 	work    sync.WaitGroup
 	// trouble is told of each refusal, broken connection and long wait.
@@ -51,7 +52,11 @@ func (s *sender) due(part float64) int64 {
 
 // Start plans a number of messages in a ledger, and sends the first of each sender.
 func Start(w *topology.World, book *ledger.Ledger, messages int, chance *rand.Rand, trouble io.Writer) *Load {
-	l := &Load{world: w, senders: plan(w, book, messages, chance), trouble: trouble}
+	l := &Load{world: w, book: book, senders: plan(clientsOf(w), book, messages, leastEach, chance), trouble: trouble}
+	return l.start()
+}
+
+func (l *Load) start() *Load {
 	l.Allow(0)
 	for _, s := range l.senders {
 		l.work.Go(func() { l.run(s) })

@@ -54,13 +54,14 @@ func (p path) size(chance *rand.Rand) int {
 // client is a sender whose messages are yet to be planned.
 type client struct {
 	who    fmt.Stringer
+	site   *topology.Site
 	open   func() (session, error)
 	routes []*ledger.Route
 }
 
-// plan deals the messages out to the paths, and those of a path to its clients.
-func plan(w *topology.World, book *ledger.Ledger, messages int, chance *rand.Rand) (senders []*sender) {
-	clients := clientsOf(w)
+// plan deals the messages out to the paths, and those of a path to its clients, who each
+// get no fewer than least.
+func plan(clients map[path][]client, book *ledger.Ledger, messages, least int, chance *rand.Rand) (senders []*sender) {
 	for _, p := range []path{bySend, byBridgedSubmit, byHostedSubmit, byMX, byIRC, byNNTP, byAppend, byLines} {
 		count, all := messages*p.share/1000, clients[p]
 		if p == byLines {
@@ -71,7 +72,7 @@ func plan(w *topology.World, book *ledger.Ledger, messages int, chance *rand.Ran
 			for _, route := range c.routes {
 				route.Path, route.Titled = p.name, p.mail
 			}
-			for range max(leastEach, (count+i)/len(all)) {
+			for range max(least, (count+i)/len(all)) {
 				s.messages = append(s.messages, book.Plan(c.routes[chance.IntN(len(c.routes))], p.size(chance)))
 			}
 			senders = append(senders, s)
@@ -82,11 +83,17 @@ func plan(w *topology.World, book *ledger.Ledger, messages int, chance *rand.Ran
 
 func clientsOf(w *topology.World) map[path][]client {
 	all := map[path][]client{}
-	add := func(p path, who fmt.Stringer, routes []*ledger.Route, open func() (session, error)) {
-		all[p] = append(all[p], client{who, open, routes})
+	add := func(p path, u *topology.User, routes []*ledger.Route, open func() (session, error)) {
+		for _, route := range routes {
+			// A bridge echoes a line, and saves to a folder, without its server.
+			if u.Habit != topology.Bridged || p != byIRC && p != byAppend {
+				route.Keeper = u.Site.Domain
+			}
+		}
+		all[p] = append(all[p], client{u, u.Site, open, routes})
 	}
 	for _, u := range w.UsersOf(topology.Terminal) {
-		add(bySend, u, letters(w, u), func() (session, error) { return commands{u}, nil })
+		add(bySend, u, letters(w, u), func() (session, error) { return commands{user: u}, nil })
 		// Two such commands on one profile would each open all that arrives.
 		routes := posts(w, u, "room", "group")
 		route := routes[slices.IndexFunc(routes, func(r *ledger.Route) bool { return r.Places[0].User != u.Address })] // one that another owns
@@ -104,10 +111,10 @@ func clientsOf(w *topology.World) map[path][]client {
 		var routes []*ledger.Route
 		for _, u := range w.Users {
 			if u.Site == s {
-				routes = append(routes, &ledger.Route{From: stranger, To: u.Address, Places: []ledger.Place{{User: u.Address, Folder: ledger.Inbox}}})
+				routes = append(routes, &ledger.Route{From: stranger, To: u.Address, Keeper: s.Domain, Places: []ledger.Place{{User: u.Address, Folder: ledger.Inbox}}})
 			}
 		}
-		add(byMX, s, routes, func() (session, error) { return openSMTP(w, s.MX) })
+		all[byMX] = append(all[byMX], client{s, s, func() (session, error) { return openSMTP(w, s.MX) }, routes})
 	}
 	return all
 }
@@ -116,12 +123,16 @@ func clientsOf(w *topology.World) map[path][]client {
 func letters(w *topology.World, from *topology.User) (routes []*ledger.Route) {
 	for _, to := range w.Users {
 		if to != from {
-			routes = append(routes, &ledger.Route{From: from.Address, To: to.Address, Signed: true, Places: []ledger.Place{
-				{User: to.Address, Folder: ledger.Inbox}, {User: from.Address, Folder: ledger.Sent},
-			}})
+			routes = append(routes, letter(from, to))
 		}
 	}
 	return routes
+}
+
+func letter(from, to *topology.User) *ledger.Route {
+	return &ledger.Route{From: from.Address, To: to.Address, Signed: true, Places: []ledger.Place{
+		{User: to.Address, Folder: ledger.Inbox}, {User: from.Address, Folder: ledger.Sent},
+	}}
 }
 
 // posts returns the routes into a user's targets of some kinds.

@@ -11,26 +11,33 @@ import (
 	"example.org/ums/cmd/internal/e2e/rig"
 )
 
-// record reads what `ums send --json` says of a message. Even "local" is a promise.
+// record reads what `ums send --json` says of a message.
 func record(m *ledger.Message, answers *json.Decoder) error {
 	var answer rig.Sending
 	if err := answers.Decode(&answer); err != nil {
 		return err
 	}
-	if answer.Status == "failed" {
+	switch answer.Status {
+	case "failed":
 		m.Record(ledger.Failed)
 		return errors.New(answer.Reason)
+	case "local":
+		m.Record(ledger.Local)
+	default:
+		m.Record(ledger.Confirmed)
 	}
-	m.Record(ledger.Confirmed)
 	return nil
 }
 
-// commands runs `ums send` for each message.
-type commands struct{ user *topology.User }
+// commands runs `ums send` for each message, with some further flags.
+type commands struct {
+	user  *topology.User
+	flags []string
+}
 
 func (c commands) send(batch []*ledger.Message) error {
 	m, input := batch[0], ""
-	args := []string{"send", m.To, "--json"}
+	args := append([]string{"send", m.To, "--json"}, c.flags...)
 	if m.Size > ledger.Width {
 		input, args = m.Mail("To", m.To), append(args, "--raw")
 	} else {

@@ -27,6 +27,7 @@ type Daemon struct {
 	excused bool
 	process *os.Process // nil while none runs
 	ready   bool
+	ended   *os.ProcessState // of the last process
 }
 
 func (d *Daemon) String() string { return d.name }
@@ -83,7 +84,7 @@ func (d *Daemon) attend(command *exec.Cmd, stderr io.Reader) {
 
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.process, d.ready = nil, false
+	d.process, d.ready, d.ended = nil, false, command.ProcessState
 	switch {
 	case !d.wanted:
 	case d.excused && command.ProcessState.ExitCode() == 1:
@@ -120,6 +121,34 @@ func (d *Daemon) Kill() {
 		}
 		d.mu.Unlock()
 	}
+}
+
+// Stop is SIGTERM, after which the daemon must end well.
+func (d *Daemon) Stop() error {
+	d.mu.Lock()
+	d.wanted = false
+	d.mu.Unlock()
+	if err := d.signal(syscall.SIGTERM); err != nil {
+		return err
+	}
+	return d.world.Await(d.name+" has stopped", 10*time.Millisecond, func() (string, error) {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		switch {
+		case d.process != nil:
+			return "it runs", nil
+		case !d.ended.Success():
+			return "", fmt.Errorf("%s was told to stop, and ended badly (%s); see %s", d, d.ended, d.log.Name())
+		}
+		return "", nil
+	})
+}
+
+// PID returns that of the process, which must be running.
+func (d *Daemon) PID() int {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.process.Pid
 }
 
 // Pause stops the process where it is.

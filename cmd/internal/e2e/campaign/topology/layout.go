@@ -35,7 +35,7 @@ type Options struct {
 // New starts three organisations that are each other's peers, with a user of each
 // habit at each.
 func New(t *testing.T, o Options) *World {
-	w, internet := newWorld(t, o.Patience), discovertest.Start(t)
+	w, internet := newWorld(t, o.Patience, buildPrograms(t)), discovertest.Start(t)
 	for i, domain := range []string{"a.example", "b.example", "c.example"} {
 		w.addSite(t, domain, i < o.Disks, o.Quiet, internet)
 	}
@@ -46,6 +46,25 @@ func New(t *testing.T, o Options) *World {
 			}
 		}
 	}
+	w.populate(t)
+	terminal, clients := w.UsersOf(Terminal), w.UsersOf(Bridged, Hosted)
+	if ClocksMove {
+		proveSkew(t, terminal[0])
+	}
+	// Each of the first three has a home at which nobody reads it.
+	w.foundAll(t, []Target{
+		{"room", "ab", true, []*User{terminal[0], terminal[1]}},
+		{"group", "bc", true, []*User{terminal[1], terminal[2]}},
+		{"room", "ca", true, []*User{terminal[2], terminal[0]}},
+		{"room", "chat", true, clients},
+		{"room", "office", false, clients},
+		{"group", "news", true, clients},
+	})
+	return w
+}
+
+// populate starts each site, with a user of each habit.
+func (w *World) populate(t testing.TB) {
 	for _, s := range w.Sites {
 		if s.Disk != nil {
 			s.Disk.Sync() // The settings were edited with no sync.
@@ -55,28 +74,18 @@ func New(t *testing.T, o Options) *World {
 			w.addUser(t, s, habit)
 		}
 	}
-	terminal, clients := w.UsersOf(Terminal), w.UsersOf(Bridged, Hosted)
-	if ClocksMove {
-		proveSkew(t, terminal[0])
-	}
-	for _, u := range clients {
+	for _, u := range w.UsersOf(Bridged, Hosted) {
 		client := check.Must(u.IMAP())(t)
 		check.OK(t, client.Create(Kept, nil).Wait())
 		client.Close()
 	}
-	// Each of the first three has a home at which nobody reads it.
-	w.Targets = []Target{
-		{"room", "ab", true, []*User{terminal[0], terminal[1]}},
-		{"group", "bc", true, []*User{terminal[1], terminal[2]}},
-		{"room", "ca", true, []*User{terminal[2], terminal[0]}},
-		{"room", "chat", true, clients},
-		{"room", "office", false, clients},
-		{"group", "news", true, clients},
-	}
-	for _, target := range w.Targets {
+}
+
+func (w *World) foundAll(t testing.TB, targets []Target) {
+	w.Targets = targets
+	for _, target := range targets {
 		w.found(t, target)
 	}
-	return w
 }
 
 // found has a target's owner make it, and the others join.

@@ -27,36 +27,49 @@ func (d Doors) flags() []string {
 	return []string{"--smtp", d.SMTP, "--imap", d.IMAP, "--irc", d.IRC, "--nntp", d.NNTP}
 }
 
+// Machine runs umsd.
+type Machine struct {
+	// Dir is its data directory.
+	Dir    string
+	Server *Daemon
+	Umsd   *Shell
+	// Endpoint is where devices and other servers reach it.
+	Endpoint, MX string
+
+	doors Doors
+}
+
+func (w *World) newMachine(t testing.TB, name, dir string, clock *Clock) *Machine {
+	m := &Machine{Dir: filepath.Join(dir, "data"), Endpoint: rig.FreeAddress(t), MX: rig.FreeAddress(t), doors: newDoors(t)}
+	m.Umsd = w.newShell(t, name, clock, "umsd", "--data", m.Dir)
+	m.Server = w.newDaemon(t, name, Servers, m.Umsd, append(m.doors.flags(), "--mx", m.MX), "serve")
+	w.machines = append(w.machines, m)
+	return m
+}
+
 // Site is an organisation.
 type Site struct {
 	Domain string
-	// Dir is its data directory, which is on Disk unless that is nil.
-	Dir    string
-	Disk   *disk.Disk
-	Server *Daemon
-	Clock  *Clock
-	Umsd   *Shell
-	MX     string
+	// Machine is its only one, or the first of a [Cluster]. Its data are on Disk unless that is nil.
+	*Machine
+	Disk  *disk.Disk
+	Clock *Clock
 	// Out and In have the link over which it dials another site, and is dialled by it.
 	Out, In map[*Site]*tatest.Link
-
-	doors Doors
 }
 
 func (s *Site) String() string { return s.Domain }
 
 // addSite makes a server that asks the stub for DNS and sends no internet mail. It does not start it.
 func (w *World) addSite(t testing.TB, domain string, frail, quiet bool, internet *discovertest.Internet) {
-	s := &Site{
-		Domain: domain, Dir: filepath.Join(t.TempDir(), "data"), Clock: newClock(t, domain), MX: rig.FreeAddress(t), doors: newDoors(t),
-		Out: map[*Site]*tatest.Link{}, In: map[*Site]*tatest.Link{},
-	}
+	s := &Site{Domain: domain, Clock: newClock(t, domain), Out: map[*Site]*tatest.Link{}, In: map[*Site]*tatest.Link{}}
+	dir := t.TempDir()
 	if frail {
 		s.Disk = disk.New(t)
-		s.Dir = filepath.Join(s.Disk.Dir(), "data")
+		dir = s.Disk.Dir()
 	}
-	s.Umsd = w.newShell(t, domain, s.Clock, "umsd", "--data", s.Dir)
-	must(t, s.Umsd, "init", "--domain", domain, "--listen", rig.FreeAddress(t), "--links-only")
+	s.Machine = w.newMachine(t, domain, dir, s.Clock)
+	must(t, s.Umsd, "init", "--domain", domain, "--listen", s.Endpoint, "--links-only")
 	settings := &rig.Server{T: t, Dir: s.Dir}
 	settings.Configure("enabled = false", "enabled = false", fmt.Sprintf("resolver = %q", internet.Config().Resolver))
 	settings.Configure("#send = true", "send = false")
@@ -65,7 +78,6 @@ func (w *World) addSite(t testing.TB, domain string, frail, quiet bool, internet
 	if quiet {
 		settings.Configure(`#log_level = "info"`, `log_level = "warn"`)
 	}
-	s.Server = w.newDaemon(t, domain, Servers, s.Umsd, append(s.doors.flags(), "--mx", s.MX), "serve")
 	w.Sites = append(w.Sites, s)
 }
 

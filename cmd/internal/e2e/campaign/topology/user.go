@@ -65,13 +65,19 @@ func (w *World) addUser(t testing.TB, s *Site, habit Habit) {
 	}
 }
 
-// Dial returns a connection that is closed if the campaign ends.
-func (w *World) Dial(address string) (net.Conn, error) {
-	conn, err := new(net.Dialer).DialContext(w.ctx, "tcp", address)
-	if err != nil {
-		return nil, err
+// Dial returns a connection that is closed if the campaign ends. A port of a cluster
+// stands for that of any node, as a name in DNS would.
+func (w *World) Dial(address string) (conn net.Conn, err error) {
+	choices := []string{address}
+	if w.cluster != nil {
+		choices = w.cluster.resolve(address)
 	}
-	return watched{conn, context.AfterFunc(w.ctx, func() { conn.Close() })}, nil
+	for _, choice := range choices {
+		if conn, err = new(net.Dialer).DialContext(w.ctx, "tcp", choice); err == nil {
+			return watched{conn, context.AfterFunc(w.ctx, func() { conn.Close() })}, nil
+		}
+	}
+	return nil, err
 }
 
 type watched struct {

@@ -1,7 +1,7 @@
 // Package topology is what a campaign runs on: servers, bridges and users as real
 // processes on loopback, with the links, clocks and disks that faults act on.
 //
-// Start with [New]. Setting up fails the test. After that, errors are returned, or given to
+// Start with [New] or [NewCluster]. Setting up fails the test. After that, errors are returned, or given to
 // [World.Fail], so that any goroutine may use the world.
 package topology
 
@@ -31,6 +31,8 @@ type World struct {
 	began             time.Time
 	patience          time.Duration
 	programs, scratch string
+	machines          []*Machine
+	cluster           *Cluster // nil unless a site is one
 
 	mu    sync.Mutex // guards spent
 	spent map[Role]time.Duration
@@ -46,11 +48,11 @@ const (
 	Commands Role = "commands"
 )
 
-// newWorld returns one with nothing in it.
-func newWorld(t *testing.T, patience time.Duration) *World {
-	w := &World{patience: patience, programs: buildPrograms(t), scratch: t.TempDir(), spent: map[Role]time.Duration{}, began: time.Now()}
+// newWorld returns one with nothing in it, whose programs are in a directory.
+func newWorld(t testing.TB, patience time.Duration, programs string) *World {
+	w := &World{patience: patience, programs: programs, scratch: t.TempDir(), spent: map[Role]time.Duration{}, began: time.Now()}
 	w.ctx, w.fail = context.WithCancelCause(t.Context())
-	if deadline, set := t.Deadline(); set {
+	if deadline, set := deadlineOf(t); set {
 		// The timeout itself would leave the processes running, and say nothing of them.
 		timer := time.AfterFunc(time.Until(deadline)-30*time.Second, func() { w.Fail(errors.New("the test's time is up; give a longer -timeout")) })
 		t.Cleanup(func() { timer.Stop() })
@@ -64,6 +66,13 @@ func newWorld(t *testing.T, patience time.Duration) *World {
 		}
 	})
 	return w
+}
+
+func deadlineOf(t testing.TB) (deadline time.Time, set bool) {
+	if test, ok := t.(*testing.T); ok {
+		return test.Deadline()
+	}
+	return deadline, false
 }
 
 // Context ends when the campaign fails, with the reason as its cause.
@@ -109,6 +118,18 @@ func (w *World) Await(what string, interval time.Duration, pending func() (strin
 	}
 }
 
+// Retry repeats a step until it succeeds, for as long as the world's patience.
+func (w *World) Retry(what string, step func() error) error {
+	var last error
+	err := w.Await(what, 100*time.Millisecond, func() (string, error) {
+		if last = step(); last != nil {
+			return "each try fails", nil
+		}
+		return "", nil
+	})
+	return errors.Join(err, last)
+}
+
 // Bound fails the campaign unless done is called within the world's patience.
 func (w *World) Bound(what string) (done func()) {
 	timer := time.AfterFunc(w.patience, func() { w.Fail(fmt.Errorf("%s hangs", what)) })
@@ -117,8 +138,8 @@ func (w *World) Bound(what string) (done func()) {
 
 // Daemons returns every server and bridge.
 func (w *World) Daemons() (servers, bridges []*Daemon) {
-	for _, s := range w.Sites {
-		servers = append(servers, s.Server)
+	for _, m := range w.machines {
+		servers = append(servers, m.Server)
 	}
 	for _, u := range w.UsersOf(Bridged) {
 		bridges = append(bridges, u.Bridge)
