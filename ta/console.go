@@ -4,13 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net"
 	"os"
 	"path/filepath"
+	"syscall"
 	"time"
 
 	"example.org/ums/keys"
 	"example.org/ums/ta/bus"
+	node "example.org/ums/ta/cluster/member"
 	"example.org/ums/ta/store"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ta/wire/link"
@@ -36,9 +39,12 @@ func (c inProcess) Request(ctx context.Context, op string, body []byte) ([]byte,
 }
 
 // OpenConsole reaches the agent of a data directory: over the network if it is
-// serving, and otherwise by opening its store. Reading the key file is what
-// makes someone the operator.
+// serving, and otherwise by opening its store, unless it is a node of a cluster.
+// Reading the key file is what makes someone the operator.
 func OpenConsole(ctx context.Context, config Config) (Console, error) {
+	if node.IsNode(config.Dir) {
+		return dialNode(ctx, config.Dir)
+	}
 	own, err := readKeys(config.Dir)
 	if err != nil {
 		return Console{}, err
@@ -54,12 +60,9 @@ func OpenConsole(ctx context.Context, config Config) (Console, error) {
 		} else if !errors.Is(err, store.ErrInUse) {
 			return Console{}, err
 		}
-		conn, err := dialServing(ctx, config.Dir, own, link.Operator, own.operator())
+		console, err := dialConsole(ctx, config.Dir, own.agent().Public(), own.operator())
 		if err == nil {
-			dial := func(ctx context.Context, device keys.Signer) (wire.Line, error) {
-				return dialServing(ctx, config.Dir, own, link.Device, device)
-			}
-			return Console{conn, dial, func() error { conn.Close(); return nil }}, nil
+			return console, nil
 		}
 		select {
 		case <-ctx.Done():
@@ -69,7 +72,36 @@ func OpenConsole(ctx context.Context, config Config) (Console, error) {
 	}
 }
 
-func dialServing(ctx context.Context, dir string, own agentKeys, lane link.Lane, signer keys.Signer) (wire.Line, error) {
+// ErrNodeStopped marks a node of a cluster that is not running. Its store may be out of
+// date, and only the cluster may write to it.
+var ErrNodeStopped = errors.New("is not running; start it with `umsd serve`, or run this on a node that is")
+
+func dialNode(ctx context.Context, dir string) (Console, error) {
+	own, err := node.Read(dir)
+	if err != nil {
+		return Console{}, err
+	}
+	console, err := dialConsole(ctx, dir, own.Agent().Public(), own.Operator())
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, link.ErrWrongKey) {
+		return Console{}, fmt.Errorf("the node %s in %s %w", own.Name, dir, ErrNodeStopped)
+	} else if err != nil {
+		return Console{}, fmt.Errorf("the node %s in %s does not answer: %w; see its log, or run this on another node", own.Name, dir, err)
+	}
+	return console, nil
+}
+
+func dialConsole(ctx context.Context, dir string, agent keys.Public, operator keys.Signer) (Console, error) {
+	conn, err := dialServing(ctx, dir, agent, link.Operator, operator)
+	if err != nil {
+		return Console{}, err
+	}
+	dial := func(ctx context.Context, device keys.Signer) (wire.Line, error) {
+		return dialServing(ctx, dir, agent, link.Device, device)
+	}
+	return Console{conn, dial, func() error { conn.Close(); return nil }}, nil
+}
+
+func dialServing(ctx context.Context, dir string, agent keys.Public, lane link.Lane, signer keys.Signer) (wire.Line, error) {
 	address, err := os.ReadFile(filepath.Join(dir, addressFile))
 	if err != nil {
 		return nil, err
@@ -81,7 +113,7 @@ func dialServing(ctx context.Context, dir string, own agentKeys, lane link.Lane,
 	if net.ParseIP(host).IsUnspecified() {
 		host = "localhost"
 	}
-	config := link.Config{ServerKey: own.agent().Public(), Signer: signer, Lane: lane}
+	config := link.Config{ServerKey: agent, Signer: signer, Lane: lane}
 	conn, err := wire.Dial(ctx, []string{net.JoinHostPort(host, port)}, config)
 	if err != nil {
 		return nil, err

@@ -14,7 +14,9 @@ import (
 	"example.org/ums/gateways/relay"
 	"example.org/ums/keys"
 	"example.org/ums/ta"
+	"example.org/ums/ta/cluster/member"
 	"example.org/ums/ta/discover"
+	"example.org/ums/ta/store"
 )
 
 func (s *server) doctorCommand() *cobra.Command {
@@ -90,7 +92,11 @@ func (s *server) patient(ctx context.Context, settings settings) (doctor.Patient
 		Listeners: settings.listeners(), Headroom: cmp.Or(config.Headroom, ta.DefaultHeadroom), Secrets: settings.secrets(dir),
 	}
 	p.Silence = s.withConsole(ctx, func(ctx context.Context, console ta.Console) (err error) {
-		p.State, err = doctor.Ask(ctx, console)
+		if p.State, err = doctor.Ask(ctx, console); err == nil && member.IsNode(dir) {
+			// The leader has told of its own disk.
+			p.State.Free, err = store.FreeIn(dir)
+			p.State.Crowded = p.State.Free < p.Headroom
+		}
 		return err
 	})
 	domains := []keys.Domain{p.Domain}

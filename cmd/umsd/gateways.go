@@ -4,6 +4,8 @@ import (
 	"context"
 	"crypto/tls"
 	"fmt"
+	"log/slog"
+	"net"
 
 	"example.org/ums/cmd/umsd/internal/relief"
 	"example.org/ums/gateways/door"
@@ -12,6 +14,7 @@ import (
 	"example.org/ums/gateways/login"
 	"example.org/ums/gateways/mx"
 	"example.org/ums/gateways/nntp"
+	"example.org/ums/gateways/relay"
 	"example.org/ums/gateways/smtp"
 	"example.org/ums/ta/discover"
 	"example.org/ums/ua/hosted"
@@ -37,7 +40,7 @@ type port struct {
 }
 
 func (p *premises) openMX(ctx context.Context) error {
-	if p.Mail.MX.text == "" {
+	if p.Mail.MX.text == "" && p.term == nil {
 		return nil
 	}
 	p.mx = relief.New(p.newMX(p.Mail))
@@ -59,10 +62,14 @@ func (p *premises) newMX(mail mailSettings) *mx.Server {
 
 // openClientDoors serves the hosted accounts.
 func (p *premises) openClientDoors(ctx context.Context) error {
-	if p.Mail.mailPorts == (mailPorts{MX: p.Mail.MX}) && p.Chat == (chatPorts{}) {
+	if p.Mail.mailPorts == (mailPorts{MX: p.Mail.MX}) && p.Chat == (chatPorts{}) && p.term == nil {
 		return nil
 	}
-	p.host = hosted.New(hosted.Config{Dir: p.dir, Operator: p.agent.Console(), Dial: p.agent.Dial, Hatch: p.agent.Hatch(), Log: p.log})
+	config := hosted.Config{Dir: p.dir, Operator: p.agent.Console(), Dial: p.agent.Dial, Hatch: p.agent.Hatch(), Log: p.log}
+	if p.term != nil {
+		config.Copies = p.term
+	}
+	p.host = hosted.New(config)
 	gate := login.NewGate(p.host, p.log)
 	news := nntp.New(nntp.Config{Gate: gate, Log: p.log})
 	if err := p.open(ctx, news, port{"nntp", p.Mail.NNTP, forPasswords}, port{"nntps", p.Mail.NNTPS, implicitTLS}); err != nil {
@@ -82,18 +89,18 @@ func (p *premises) openClientDoors(ctx context.Context) error {
 
 // open puts a gateway behind those of its ports that have an address.
 func (p *premises) open(ctx context.Context, gateway door.Gateway, ports ...port) error {
+	if p.term != nil {
+		return p.openForNodes(ctx, gateway, ports)
+	}
 	for _, port := range ports {
 		if port.at.text == "" {
 			continue
 		}
-		var secure *tls.Config
-		if bare := port.security == noTLS || port.security == forPasswords && port.at.loopback() && !p.TLS.certified(); !bare {
-			if err := p.loadCertificates(ctx); err != nil {
-				return err
-			}
-			secure = p.certificates.Mail
+		secure, err := p.secure(ctx, port.security, port.at.loopback())
+		if err != nil {
+			return err
 		}
-		d, err := p.openDoor(port, secure)
+		d, err := port.open(secure, p.log)
 		if err != nil {
 			return err
 		}
@@ -103,8 +110,19 @@ func (p *premises) open(ctx context.Context, gateway door.Gateway, ports ...port
 	return nil
 }
 
-func (p *premises) openDoor(port port, secure *tls.Config) (door.Door, error) {
-	d, err := door.DefaultCaps(p.log).Open(port.at.text, port.security == implicitTLS, secure)
+// secure returns the TLS of a port, or nil if it has none.
+func (p *premises) secure(ctx context.Context, offer security, loopback bool) (*tls.Config, error) {
+	if offer == noTLS || offer == forPasswords && loopback && !p.TLS.certified() {
+		return nil, nil
+	}
+	if err := p.loadCertificates(ctx); err != nil {
+		return nil, err
+	}
+	return p.certificates.Mail, nil
+}
+
+func (port port) open(secure *tls.Config, log *slog.Logger) (door.Door, error) {
+	d, err := door.DefaultCaps(log).Open(port.at.text, port.security == implicitTLS, secure)
 	if err != nil {
 		return d, fmt.Errorf("%s, as set by --%[1]s or in %s: %w", port.name, settingsFile, err)
 	}
@@ -115,9 +133,14 @@ func (p *premises) loadCertificates(ctx context.Context) error {
 	if p.certificates != nil {
 		return nil
 	}
+	var authority relay.Dial
+	if p.term != nil {
+		// Renewal goes on for good, and after the term it is the next leader's to do.
+		authority = p.term.Fence(new(net.Dialer).DialContext)
+	}
 	domains, err := p.office.Domains(ctx)
 	if err == nil {
-		p.certificates, err = p.findCertificates(p.dir, domains, p.log)
+		p.certificates, err = p.findCertificates(p.dir, domains, authority, p.log)
 	}
 	return err
 }
@@ -125,7 +148,7 @@ func (p *premises) loadCertificates(ctx context.Context) error {
 // explainCertificate gives the fingerprint of a self-signed one, which is a
 // warning if other machines will be shown it.
 func (p *premises) explainCertificate() {
-	if p.certificates == nil || p.certificates.Fingerprint == "" {
+	if p.certificates == nil || p.certificates.Fingerprint == "" || len(p.doors) == 0 {
 		return
 	}
 	tell := p.log.Info

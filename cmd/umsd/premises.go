@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"example.org/ums/cmd/umsd/internal/monitor"
+	"example.org/ums/cmd/umsd/internal/node"
 	"example.org/ums/cmd/umsd/internal/relief"
 	"example.org/ums/gateways/door"
 	"example.org/ums/gateways/relay"
@@ -24,6 +25,9 @@ type premises struct {
 	settings
 	dir string
 	log *slog.Logger
+
+	// term is nil unless the server is a cluster, which this node leads.
+	term *node.Term
 
 	agent  *ta.Agent
 	office *office.Office
@@ -45,22 +49,30 @@ type premises struct {
 
 // openPremises starts the agent and takes every port. Call close afterwards.
 func openPremises(ctx context.Context, dir string, settings settings, log *slog.Logger) (*premises, error) {
-	config, err := settings.agent(dir)
+	p := &premises{settings: settings, dir: dir, log: log, commits: monitor.NewCommits()}
+	return p, p.start(ctx)
+}
+
+func (p *premises) start(ctx context.Context) error {
+	config, err := p.settings.agent(p.dir)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	p := &premises{settings: settings, dir: dir, log: log, network: config.Discovery, doors: map[string]door.Door{}, commits: monitor.NewCommits()}
-	config.Log, config.Committed = log, p.commits.Observe
+	p.network, p.doors = config.Discovery, map[string]door.Door{}
+	config.Log, config.Committed = p.log, p.commits.Observe
+	if p.term != nil {
+		p.term.Configure(&config)
+	}
 	if p.agent, err = ta.Open(config); err != nil {
-		return nil, err
+		return err
 	}
 	for _, step := range []func(context.Context) error{p.openOffice, p.listen, p.openMX, p.openClientDoors, p.openWeb} {
 		if err := step(ctx); err != nil {
-			return nil, errors.Join(err, p.hall.Close(), p.close())
+			return errors.Join(err, p.hall.Close(), p.close())
 		}
 	}
 	p.explainCertificate()
-	return p, nil
+	return nil
 }
 
 // openOffice gives the agent's queue its way to the internet, if it may have one.
@@ -87,6 +99,9 @@ func (p *premises) newCarrier(s settings) (_ *relay.Carrier, err error) {
 		Resolver: finder.Resolver(), DialGuarded: finder.DialGuarded, DialTrusted: finder.DialTrusted,
 		Roots: p.network.Roots, HTTPSPort: p.network.HTTPSPort, SMTPPort: p.Mail.RemotePort,
 	}
+	if p.term != nil {
+		config.DialGuarded, config.DialTrusted = p.term.Fence(config.DialGuarded), p.term.Fence(config.DialTrusted)
+	}
 	if config.Smarthost, err = s.smarthost(p.dir); err != nil {
 		return nil, err
 	}
@@ -104,6 +119,9 @@ func (c *carrier) Carry(ctx context.Context, message office.Outgoing) []error {
 }
 
 func (p *premises) listen(context.Context) error {
+	if p.term != nil {
+		return p.agent.Serve(p.term.Front)
+	}
 	if err := p.agent.Listen(p.Listen.text); err != nil {
 		return fmt.Errorf("%w; stop what has that address, or change listen in %s", err, settingsFile)
 	}

@@ -10,6 +10,7 @@ import (
 	"os/signal"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -20,6 +21,7 @@ import (
 	"example.org/ums/cmd/umsd/internal/logbook"
 	"example.org/ums/cmd/umsd/internal/monitor"
 	"example.org/ums/gateways/door"
+	"example.org/ums/ta/cluster/member"
 )
 
 // stopWithin is more than the graces of the gateways, the hosted accounts and the relay
@@ -39,15 +41,22 @@ func (f *logFormat) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// service is the premises as a service manager and a monitoring system know them.
+// service is a server as a service manager and a monitoring system know it.
 type service struct {
-	*premises
-	book    *logbook.Book
-	monitor *monitor.Monitor
-	// read gives the settings file as it is now, under the flags. applied is what it last
-	// gave that had no mistake, while the premises keep what they were opened with.
+	dir, version string
+	shell        *cli.Shell
+	log          *slog.Logger
+	book         *logbook.Book
+	monitor      *monitor.Monitor
+	// read gives the settings file as it is now, under the flags, and started is what it first gave.
 	read    func() (settings, error)
+	started settings
+
+	reloading sync.Mutex // guards applied, and is held to change premises
+	// applied is what read last gave that had no mistake.
 	applied settings
+	// premises is nil while another node of a cluster leads.
+	premises atomic.Pointer[premises]
 }
 
 // runService runs a server until ctx ends.
@@ -57,32 +66,49 @@ func runService(ctx context.Context, shell *cli.Shell, dir, version string, read
 	if err != nil {
 		return err
 	}
-	s := &service{book: logbook.New(shell.Err), read: read, applied: settings}
+	s := &service{dir: dir, version: version, shell: shell, book: logbook.New(shell.Err), read: read, started: settings, applied: settings}
 	s.book.Set(settings.LogLevel.level, settings.LogFormat.json)
-	slog.SetDefault(s.book.Logger())
-	log.SetOutput(logbook.Library(s.book.Logger(), "a library").Writer())
+	s.log = s.book.Logger()
+	slog.SetDefault(s.log)
+	log.SetOutput(logbook.Library(s.log, "a library").Writer())
+	if member.IsNode(dir) {
+		return s.runNode(ctx)
+	}
 	// A signal during the start is heeded after it, like any other.
-	if s.premises, err = openPremises(context.WithoutCancel(ctx), dir, settings, s.book.Logger()); err != nil {
+	p, err := openPremises(context.WithoutCancel(ctx), dir, settings, s.log)
+	if err != nil {
 		return err
 	}
-	s.monitor = monitor.New(monitor.Config{
-		Dir: dir, Domain: s.Domain.name, Version: version, Agent: s.agent, Commits: s.commits, Book: s.book,
-		Connections: s.connections, Expiry: s.expiry,
-	})
-	addresses := s.String()
-	if s.Metrics.text != "" {
-		// It is no door of the hall, as it must answer until the end.
-		d, err := s.openDoor(port{"metrics", s.Metrics, noTLS}, nil)
-		if err != nil {
-			return errors.Join(err, s.hall.Close(), s.close())
-		}
-		defer s.serveMonitor(d).Close()
-		addresses += fmt.Sprintf(", metrics on %s", d.Addr())
+	s.premises.Store(p)
+	metrics, closeMetrics, err := s.openMonitor(monitor.Config{Agent: p.agent, Commits: p.commits, Connections: p.connections})
+	if err != nil {
+		return errors.Join(err, p.hall.Close(), p.close())
 	}
-	s.log.Info("started", "version", version)
-	shell.Notef("ready: %s", addresses)
+	defer closeMetrics()
+	s.announce(p.String() + metrics)
+	return s.run(ctx, p.serve, p.close)
+}
+
+// openMonitor completes a config, and returns what its port adds to the line that says "ready".
+func (s *service) openMonitor(config monitor.Config) (address string, stop func(), err error) {
+	config.Dir, config.Domain, config.Version, config.Book, config.Expiry = s.dir, s.started.Domain.name, s.version, s.book, s.expiry
+	s.monitor = monitor.New(config)
+	if s.started.Metrics.text == "" {
+		return "", func() {}, nil
+	}
+	// It is no door of the hall, as it must answer until the end.
+	d, err := port{"metrics", s.started.Metrics, noTLS}.open(nil, s.log)
+	if err != nil {
+		return "", nil, err
+	}
+	web := s.serveMonitor(d)
+	return fmt.Sprintf(", metrics on %s", d.Addr()), func() { web.Close() }, nil
+}
+
+func (s *service) announce(addresses string) {
+	s.log.Info("started", "version", s.version)
+	s.shell.Notef("ready: %s", addresses)
 	s.notify(daemon.SdNotifyReady)
-	return s.run(ctx)
 }
 
 func (s *service) serveMonitor(d door.Door) *http.Server {
@@ -95,7 +121,7 @@ func (s *service) serveMonitor(d door.Door) *http.Server {
 	return web.Server
 }
 
-func (s *service) run(ctx context.Context) error {
+func (s *service) run(ctx context.Context, serve func(context.Context) error, finish func() error) error {
 	ctx, stop := context.WithCancel(ctx)
 	var beside sync.WaitGroup
 	beside.Go(func() { s.monitor.Run(ctx) })
@@ -104,10 +130,10 @@ func (s *service) run(ctx context.Context) error {
 	open, shut := context.WithCancel(context.WithoutCancel(ctx))
 	ended := make(chan error, 1)
 	go func() {
-		err := s.serve(open)
+		err := serve(open)
 		stop() // A door may have failed.
 		beside.Wait()
-		ended <- errors.Join(err, s.close())
+		ended <- errors.Join(err, finish())
 	}()
 	<-ctx.Done()
 	s.monitor.Stopping()
@@ -148,17 +174,18 @@ func (s *service) notify(state string) {
 	}
 }
 
-func (s *service) connections() map[string]int {
+func (p *premises) connections() map[string]int {
 	open := map[string]int{}
-	for name, d := range s.doors {
+	for name, d := range p.doors {
 		open[name] = d.Connections()
 	}
 	return open
 }
 
 func (s *service) expiry() (time.Time, bool) {
-	if s.certificates == nil {
+	p := s.premises.Load()
+	if p == nil || p.certificates == nil {
 		return time.Time{}, false
 	}
-	return s.certificates.Expiry(), true
+	return p.certificates.Expiry(), true
 }

@@ -7,6 +7,7 @@ import (
 
 	"example.org/ums/gateways/autoconfig"
 	"example.org/ums/gateways/door"
+	"example.org/ums/gateways/relay"
 	"example.org/ums/gateways/relay/mtasts"
 	"example.org/ums/keys"
 )
@@ -35,14 +36,15 @@ func (t tlsSettings) check(file source) error {
 // certified reports whether there is a certificate that strangers could trust.
 func (t tlsSettings) certified() bool { return t.CertFile != "" || t.ACME }
 
-// findCertificates returns those that are set, or else a self-signed one.
-func (s settings) findCertificates(dir string, domains []keys.Domain, log *slog.Logger) (*door.Certificates, error) {
+// findCertificates returns those that are set, or else a self-signed one. A nil authority
+// dials ACME's as any program would.
+func (s settings) findCertificates(dir string, domains []keys.Domain, authority relay.Dial, log *slog.Logger) (*door.Certificates, error) {
 	from, setting := door.Settings{Names: s.siteNames(domains), Dir: dir, Log: log}, ""
 	switch {
 	case s.TLS.ACME && s.Web.Listen.text == "":
 		return nil, fmt.Errorf(`%s needs a web port for the authority to call; set listen = ":443" under [web]`, s.source.at("acme"))
 	case s.TLS.ACME:
-		from.ACME, setting = &door.ACME{Directory: s.TLS.Directory, Email: s.TLS.Email}, "acme"
+		from.ACME, setting = &door.ACME{Directory: s.TLS.Directory, Email: s.TLS.Email, Dial: authority}, "acme"
 	case s.TLS.CertFile != "":
 		from.CertFile, from.KeyFile, setting = within(dir, s.TLS.CertFile), within(dir, s.TLS.KeyFile), "cert_file"
 	}

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
+	"net/http"
 	"net/url"
 	"path/filepath"
 	"slices"
@@ -27,6 +29,8 @@ type ACME struct {
 	Directory string
 	// Email is where the authority may write, and may be empty.
 	Email string
+	// Dial, if set, makes the connections to it.
+	Dial func(ctx context.Context, network, address string) (net.Conn, error)
 }
 
 // issuer gets and renews one certificate for each name, and for no other.
@@ -65,6 +69,9 @@ func (s Settings) byACME() (*Certificates, error) {
 		Cache:      autocert.DirCache(cache),
 		Client:     &acme.Client{DirectoryURL: directory.String()},
 		Email:      s.ACME.Email,
+	}
+	if s.ACME.Dial != nil {
+		i.manager.Client.HTTPClient = &http.Client{Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, DialContext: s.ACME.Dial, DisableKeepAlives: true}}
 	}
 	certificates := showing(i.choose)
 	certificates.Web.NextProtos = append(certificates.Web.NextProtos, acme.ALPNProto)

@@ -11,6 +11,7 @@ import (
 	"example.org/ums/cmd/internal/cli"
 	"example.org/ums/keys"
 	"example.org/ums/ta"
+	"example.org/ums/ta/cluster/member"
 	"example.org/ums/ta/store"
 )
 
@@ -51,6 +52,10 @@ disk must have room for the copy. It is safe to interrupt at any point.`,
 		RunE: func(command *cobra.Command, _ []string) error {
 			if _, err := s.Settings(s.Dir()); err != nil {
 				return err
+			}
+			// A node lets go of its store for a moment whenever the lead changes.
+			if member.IsNode(s.Dir()) && s.WithConsole(command.Context(), func(context.Context, ta.Console) error { return nil }) == nil {
+				return errors.New("this node is running; stop it, compact, and start it again, one node at a time so that the others keep serving")
 			}
 			sizes, err := store.Compact(command.Context(), s.Dir())
 			if errors.Is(err, store.ErrInUse) {

@@ -1,6 +1,7 @@
 package monitor
 
 import (
+	"errors"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -26,6 +27,7 @@ func counter(name, help string, labels ...string) metric {
 var (
 	buildInfo   = gauge("build_info", "Always 1, with the version of umsd.", "version")
 	ready       = gauge("ready", "1 while the server takes mail, as /readyz says.")
+	leads       = gauge("cluster_leader", "On a node of a cluster, 1 while it leads.")
 	reloaded    = gauge("reload_successful", "0 if the last SIGHUP found a mistake in the settings.")
 	queued      = gauge("queue_messages", "Deliveries that wait in the queue.")
 	oldest      = gauge("queue_oldest_seconds", "How long the oldest delivery in the queue has waited.")
@@ -64,6 +66,9 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	s.put(buildInfo, 1, c.config.Version)
 	s.put(ready, truth(c.ready() == nil))
 	s.put(reloaded, truth(!c.reloadFailed.Load()))
+	if node := c.config.Node; node != nil {
+		s.put(leads, truth(node.Leads()))
+	}
 	if ends, shown := c.config.Expiry(); shown {
 		s.put(expiry, timestamp(ends))
 	}
@@ -76,7 +81,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	s.put(failedLogins, float64(book.Count("login failed")))
 	s.put(logErrors, float64(book.Errors()))
 	for _, collect := range []func(scrape) error{c.vitals, c.survey, c.backup} {
-		if err := collect(s); err != nil {
+		if err := collect(s); err != nil && !errors.Is(err, ErrFollower) {
 			book.Logger().Error("cannot read some metrics", "error", err)
 		}
 	}

@@ -28,12 +28,23 @@ type Agent interface {
 	Probe() error
 }
 
-// Config says what to watch. All of it is required.
+// ErrFollower is what an [Agent] gives for a survey while another node of its cluster leads.
+var ErrFollower = errors.New("another node leads")
+
+// Node is what a monitor needs of a node of a cluster.
+type Node interface {
+	// Trouble returns why it is not caught up with a leader.
+	Trouble() error
+	Leads() bool
+}
+
+// Config says what to watch. All but Node is required.
 type Config struct {
 	Dir     string
 	Domain  keys.Domain
 	Version string
 	Agent   Agent
+	Node    Node
 	Commits Commits
 	Book    *logbook.Book
 	// Connections counts those of each gateway's port, by its name.
@@ -97,6 +108,11 @@ func (m *Monitor) Reloaded(err error) { m.reloadFailed.Store(err != nil) }
 func (m *Monitor) ready() error {
 	if m.stopping.Load() {
 		return errors.New("the server is stopping")
+	}
+	if node := m.config.Node; node != nil {
+		if err := node.Trouble(); err != nil {
+			return err
+		}
 	}
 	switch vitals, err := m.config.Agent.Vitals(); {
 	case err != nil:

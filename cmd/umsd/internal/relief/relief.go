@@ -13,7 +13,7 @@ import (
 	"example.org/ums/gateways/door"
 )
 
-// Post is a [door.Gateway] for one door. It is safe for concurrent use.
+// Post is a [door.Gateway] for any number of doors. It is safe for concurrent use.
 type Post struct {
 	mu sync.Mutex // guards all below
 	// all has every gateway that has served, as any may have clients. The last is on duty.
