@@ -71,8 +71,9 @@ func newTrunk(t *tie.Tie) *Trunk { return &Trunk{Tie: t, streams: map[uint64]*st
 
 // Carry returns once the client or its server has finished, and closes the client.
 // If a read of the client fails, the server finds the end of its input and may still
-// answer. After an error the client is untouched.
-func (t *Trunk) Carry(client net.Conn, by Door) error {
+// answer. It calls begun when the other node has taken the client. An error comes only
+// before that, and leaves the client untouched, to be carried elsewhere.
+func (t *Trunk) Carry(client net.Conn, by Door, begun func()) error {
 	t.mu.Lock()
 	t.last++
 	s := t.add(t.last)
@@ -81,7 +82,14 @@ func (t *Trunk) Carry(client net.Conn, by Door) error {
 	if err := s.send(segment{Open: &opening{by, client.RemoteAddr().String(), client.LocalAddr().String()}}); err != nil {
 		return err
 	}
+	select {
+	case <-s.news:
+		s.stir() // There may be more than the receipt.
+	case <-t.Context().Done():
+		return tie.ErrEnded
+	}
 	defer client.Close()
+	begun()
 	go func() {
 		s.forward(client)
 		_ = s.send(segment{Quiet: true}) // If the trunk has ended, deliver knows.
@@ -97,6 +105,7 @@ func (t *Trunk) attend(s *stream, o opening, serve func(net.Conn, Door)) {
 	// A client that does not read would hold back the news that its server has finished.
 	conn, in, out := newConn(address(o.Remote), address(o.Local), func() { time.AfterFunc(lastWord, s.end) })
 	defer context.AfterFunc(s.life, func() { out.Close() })()
+	_ = s.send(segment{}) // The receipt. If the trunk has ended, so has the stream.
 	go serve(conn, o.Door)
 	go func() {
 		s.deliver(in)

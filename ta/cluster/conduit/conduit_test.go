@@ -42,7 +42,7 @@ func newRig(t *testing.T) rig {
 func (r rig) connect() (client *net.TCPConn, server net.Conn) {
 	client = check.Must(net.Dial("tcp", r.port.Addr().String()))(r.t).(*net.TCPConn)
 	accepted := check.Must(r.port.Accept())(r.t)
-	go func() { _ = r.trunk.Carry(accepted, imap) }()
+	go func() { _ = r.trunk.Carry(accepted, imap, func() {}) }()
 	server = <-r.served
 	r.t.Cleanup(func() {
 		client.Close()
@@ -78,7 +78,7 @@ func TestAServerThatDoesNotReadHoldsUpOnlyItsOwnClient(t *testing.T) {
 	r := newRig(t)
 	// A pipe has no buffer, so what it has taken is what the nodes hold.
 	flooder, accepted := net.Pipe()
-	go func() { _ = r.trunk.Carry(accepted, imap) }()
+	go func() { _ = r.trunk.Carry(accepted, imap, func() {}) }()
 	deaf := <-r.served
 	defer deaf.Close()
 	check.Must(flooder.Write(noise(window)))(t)
@@ -126,6 +126,6 @@ func TestConnectionsEndWithTheTerm(t *testing.T) {
 
 	late, accepted := net.Pipe()
 	defer late.Close()
-	check.Equal(t, "a later client is given back", r.trunk.Carry(accepted, imap) != nil, true)
+	check.Equal(t, "a later client is given back", r.trunk.Carry(accepted, imap, func() {}) != nil, true)
 	check.OK(t, accepted.SetDeadline(time.Now())) // It fails on one that is closed.
 }

@@ -56,6 +56,10 @@ func (s *stream) take(next segment) {
 	if next.Gone {
 		s.end()
 	}
+	s.stir()
+}
+
+func (s *stream) stir() {
 	select {
 	case s.news <- struct{}{}:
 	default:

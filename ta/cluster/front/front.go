@@ -88,7 +88,7 @@ type leader interface {
 	context() context.Context
 	admit(lane link.Lane, key keys.Public) (bool, error)
 	handle(r bus.Request) ([]byte, error)
-	carry(client net.Conn, by conduit.Door) error
+	carry(client net.Conn, by conduit.Door, carried func()) error
 }
 
 // Open starts to listen. It does not wait for a leader.
@@ -185,14 +185,12 @@ func (f *Front) await(ctx context.Context) (leader, error) {
 // If that is on another node, it calls carried, and returns when the connection has
 // ended. After an error the client is still the caller's.
 func (f *Front) Carry(ctx context.Context, client net.Conn, by conduit.Door, carried func()) error {
-	l, err := f.await(ctx)
-	if err != nil {
-		return err
+	for {
+		// A leader that has just died is still known as one, and its successor gets the client.
+		if l, err := f.await(ctx); err != nil || l.carry(client, by, carried) == nil {
+			return err
+		}
 	}
-	if _, elsewhere := l.(*remote); elsewhere {
-		carried()
-	}
-	return l.carry(client, by)
 }
 
 func (f *Front) admit(lane link.Lane, key keys.Public) bool {

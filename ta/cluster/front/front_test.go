@@ -18,6 +18,7 @@ import (
 	"example.org/ums/ta/bus"
 	"example.org/ums/ta/cluster/conduit"
 	"example.org/ums/ta/cluster/mesh/meshtest"
+	"example.org/ums/ta/cluster/tie"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ta/wire/link"
 )
@@ -233,6 +234,28 @@ func TestAWaitingClientGoesAheadOnceThereIsALeader(t *testing.T) {
 	}})
 	check.Equal(t, "the greeting", string(check.Must(io.ReadAll(client))(t)), "mx false")
 	check.Equal(t, "carried to another node", carried.Load(), true)
+}
+
+func TestAClientThatASilentLeaderNeverTookGoesToTheNext(t *testing.T) {
+	r, opened := newRig(t, 2, forEver), make(chan bool, 1)
+	f := r.fronts[1]
+	requests, connections := f.subjects(1)
+	for _, subject := range []string{requests, connections} {
+		check.OK(t, tie.Listen(t.Context(), r.fronts[0].config.Mesh, subject, func(silent *tie.Tie) {
+			for range silent.Messages() {
+				opened <- true
+			}
+		}))
+	}
+	r.setTerm(1)
+	client, accepted := net.Pipe()
+	go func() { _ = f.Carry(t.Context(), accepted, conduit.Door{Name: "mx"}, func() {}) }()
+	<-opened
+	r.lead(0, Term{Number: 2, Receive: func(conn net.Conn, _ conduit.Door) {
+		defer conn.Close()
+		_, _ = io.WriteString(conn, "220")
+	}})
+	check.Equal(t, "the greeting", string(check.Must(io.ReadAll(client))(t)), "220")
 }
 
 func TestANodeThatHearsNoOtherKeepsNobodyWaiting(t *testing.T) {

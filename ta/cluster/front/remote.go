@@ -148,4 +148,10 @@ func (r *remote) handle(q bus.Request) ([]byte, error) {
 	return a.Reply, err
 }
 
-func (r *remote) carry(client net.Conn, by conduit.Door) error { return r.trunk.Carry(client, by) }
+func (r *remote) carry(client net.Conn, by conduit.Door, carried func()) error {
+	err := r.trunk.Carry(client, by, carried)
+	if err != nil {
+		r.Close() // The trunk has ended.
+	}
+	return err
+}

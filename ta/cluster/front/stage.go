@@ -169,7 +169,7 @@ func (l local) handle(r bus.Request) (reply []byte, err error) {
 	return reply, nil
 }
 
-func (l local) carry(client net.Conn, by conduit.Door) error {
+func (l local) carry(client net.Conn, by conduit.Door, _ func()) error {
 	l.term.Receive(client, by)
 	return nil
 }
