@@ -101,7 +101,7 @@ func (f *follower) step(ctx context.Context) (more bool, _ error) {
 		}
 		return more, nil
 	}
-	if err := f.checkFormat(f.reader.Rule().Format); err != nil {
+	if err := f.checkFormat(f.reader.Tip().Format); err != nil {
 		return false, err
 	}
 	stamp, err := f.apply(ctx, batches)
@@ -110,7 +110,7 @@ func (f *follower) step(ctx context.Context) (more bool, _ error) {
 	}
 	f.update(func() {
 		f.state.Position, f.state.Stamp = f.reader.Position(), stamp
-		f.current = !more && f.term != 0 && f.reader.Rule().Term >= f.term || f.current && f.term != 0
+		f.current = !more && f.term != 0 && f.reader.Tip().Term >= f.term || f.current && f.term != 0
 	})
 	return more, nil
 }
@@ -156,7 +156,7 @@ func (f *follower) scrub() {
 // vacant reports whether no other node can have a lease. A leader that still greets is
 // left to sit out an election in JetStream, since a change would cut all its clients.
 func (f *follower) vacant() bool {
-	rule, silence := f.reader.Rule(), f.reader.Silence()
+	rule, silence := f.reader.Tip().Rule, f.reader.Silence()
 	if rule.Leader == "" || rule.Leader == f.config.Name {
 		return true
 	}
@@ -166,7 +166,12 @@ func (f *follower) vacant() bool {
 
 // claim returns nil unless this node has come to lead.
 func (f *follower) claim(ctx context.Context) *chain.Writer {
-	if bar := f.company().Bar(roster.Member{Name: f.config.Name, Format: f.config.Format}, f.reader.Rule()); bar != "" {
+	company := f.company()
+	if other, found := company.Ahead(f.reader.Tip().Seq); found {
+		f.await(other + " has applied more of the log than this node can read")
+		return nil
+	}
+	if bar := company.Bar(roster.Member{Name: f.config.Name, Format: f.config.Format}, f.reader.Tip().Rule); bar != "" {
 		f.await(bar)
 		return nil
 	}

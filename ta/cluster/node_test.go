@@ -231,6 +231,28 @@ func TestANodeFillsItselfWhenTheLogCannotHelp(t *testing.T) {
 	}
 }
 
+func TestNobodyLeadsFromALogThatHasLostWhatANodeHas(t *testing.T) {
+	t.Parallel()
+	w, nodes := newWorld(t)
+	w.start(nodes[:2]...)
+	check.Eventually(t, "the second has the data", func() bool { return nodes[1].self().Role == wire.Follower })
+	check.OK(t, nodes[1].stop())
+	check.OK(t, os.CopyFS(nodes[2].config.Dir, os.DirFS(nodes[1].config.Dir)))
+	other := w.add("d")
+	w.start(nodes[1], other)
+	w.say("second")
+	w.catchUp(nodes[0])
+	check.OK(t, errors.Join(nodes[0].stop(), nodes[1].stop(), other.stop()))
+
+	m := w.mesh()
+	meshtest.Retry(t, "the log is lost", func(ctx context.Context) error { return m.JetStream().DeleteStream(ctx, m.Stream("log")) })
+	meshtest.Retry(t, "an empty log takes its place", chain.New(m, w.secret).Create)
+	terms := w.terms.Load()
+	w.start(nodes[0], nodes[2])
+	check.Eventually(t, "the node that is behind waits", func() bool { return strings.Contains(nodes[2].Waiting(), "a has applied more") })
+	check.Equal(t, "further terms", w.terms.Load()-terms, 0)
+}
+
 func TestTheLogIsTrimmedAndANewNodeStillJoins(t *testing.T) {
 	t.Parallel()
 	w, nodes := newWorld(t)

@@ -81,7 +81,7 @@ func TestADeposedLeaderCanNeitherWriteNorAnswer(t *testing.T) {
 	check.OK(t, write(heir, "after"))
 	r := l.Read(Position{})
 	check.Same(t, "the log", check.Must(readTo(t, r, heir.Position().Seq))(t), []string{"before", "after"})
-	check.Equal(t, "the leader", r.Rule().Leader, "heir")
+	check.Equal(t, "the leader", r.Tip().Leader, "heir")
 }
 
 func TestALeaseThatWasNotRenewedHoldsNothing(t *testing.T) {

@@ -99,6 +99,17 @@ func (c Company) Bar(self Member, rule chain.Rule) string {
 	return ""
 }
 
+// Ahead returns a node that has applied more of the log than some record, if any has. Were
+// JetStream to lose the log's end, leading from there would drop what was confirmed.
+func (c Company) Ahead(seq uint64) (name string, found bool) {
+	for _, name := range slices.Sorted(maps.Keys(c.Heard)) {
+		if c.Heard[name].Position.Seq > seq {
+			return name, true
+		}
+	}
+	return "", false
+}
+
 // Spent returns the record before which the log may go, given its size. It is zero while
 // a node is being filled, or fewer than two have the data.
 func (c Company) Spent(bytes uint64) uint64 {
