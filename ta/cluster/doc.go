@@ -15,4 +15,5 @@
 //	crates   large bodies in object stores
 //	front    the server that clients dial, on every node
 //	conduit  connections to gateways, carried to the leader
+//	salvage  a backup from one stopped node
 package cluster

@@ -27,7 +27,7 @@ const importsAtOnce = 8
 // nobody has open for writing. It deletes no file until all are durable there. After a
 // failure, call it again: it passes over what is done.
 func (c *Crates) Import(ctx context.Context, dir string) error {
-	if err := c.makeBuckets(ctx); err != nil {
+	if err := c.MakeBuckets(ctx); err != nil {
 		return err
 	}
 	files := store.BodiesIn(dir)
@@ -46,7 +46,8 @@ func (c *Crates) Import(ctx context.Context, dir string) error {
 	return nil
 }
 
-func (c *Crates) makeBuckets(ctx context.Context) error {
+// MakeBuckets makes those that are missing.
+func (c *Crates) MakeBuckets(ctx context.Context) error {
 	for number := range Buckets {
 		if err := c.makeBucket(ctx, c.bucket(number)); err != nil {
 			return fmt.Errorf("making the buckets for large bodies: %w", err)
