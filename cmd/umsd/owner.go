@@ -12,10 +12,11 @@ import (
 
 // privileges has the commands that need more than the data directory.
 var privileges = map[string]owner.Privilege{
-	"umsd serve":       owner.LowPorts,
-	"umsd user import": owner.Files,
-	"umsd backup":      owner.FilesHere,
-	"umsd restore":     owner.Files,
+	"umsd serve":           owner.LowPorts,
+	"umsd user import":     owner.Files,
+	"umsd backup":          owner.FilesHere,
+	"umsd cluster salvage": owner.FilesHere,
+	"umsd restore":         owner.Files,
 }
 
 // becomeOwner runs before every command.

@@ -36,7 +36,7 @@ type watched struct {
 
 func newWatched(t testing.TB) *watched {
 	w := &watched{Crates: Open(meshtest.Single(t)()), t: t}
-	check.OK(t, w.makeBuckets(t.Context()))
+	check.OK(t, w.MakeBuckets(t.Context()))
 	return w
 }
 

@@ -65,7 +65,7 @@ func BenchmarkShares(b *testing.B) {
 	var n nodes
 	n.growTo(b, 3)
 	c := Open(n.meshes[0])
-	meshtest.Retry(b, "the buckets are made", func(context.Context) error { return c.makeBuckets(b.Context()) })
+	meshtest.Retry(b, "the buckets are made", func(context.Context) error { return c.MakeBuckets(b.Context()) })
 	n.growTo(b, 5)
 	n.balance(b, c)
 

@@ -32,6 +32,21 @@ else: see "umsd restore".`,
 	}
 }
 
+// SalvageCommand is `cluster salvage`, for which [Server.WithConsole] must read a stopped node.
+func SalvageCommand(s Server) *cobra.Command {
+	return &cobra.Command{
+		Use:   "salvage FILE",
+		Short: "Write a backup from this stopped node alone",
+		Long: `For a cluster that will not serve again: writes all that this node has to a backup, which
+"umsd restore" makes into a server on one machine. The node must be stopped, and no other need
+run. In a cluster of three it has everything but the last moment's mail. In a larger one it lacks
+some large bodies, which is reported. While the cluster serves, use "umsd backup".`,
+		Example: "  umsd cluster salvage /mnt/backups/ums-salvaged",
+		Args:    cli.Args(1, 1),
+		RunE:    func(command *cobra.Command, args []string) error { return s.backUp(command.Context(), args[0]) },
+	}
+}
+
 func (s Server) backUp(ctx context.Context, name string) error {
 	dir := s.Dir()
 	settings, err := s.Settings(dir)

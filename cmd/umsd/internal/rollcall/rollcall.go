@@ -1,5 +1,5 @@
-// Package nodes has the commands that show and shrink a running cluster.
-package nodes
+// Package rollcall has the commands that show and shrink a running cluster.
+package rollcall
 
 import (
 	"context"
