@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -33,6 +32,12 @@ type placement struct {
 
 func (p placement) moving() bool { return len(p.bound) > 0 }
 
+// whole reports whether the stream is at rest, with all its copies filled.
+func (p placement) whole() bool {
+	lacks := func(peer *server.PeerInfo) bool { return !peer.Current }
+	return !p.moving() && len(p.nodes) == copies && !slices.ContainsFunc(p.nodes, lacks)
+}
+
 func (p placement) has(node string) bool {
 	return slices.ContainsFunc(p.nodes, func(peer *server.PeerInfo) bool { return peer.Name == node })
 }
@@ -44,15 +49,15 @@ func (m *Mesh) Balance(ctx context.Context) error {
 	if m.server == nil {
 		return nil
 	}
-	nodes, whole := m.members()
-	if !whole || len(nodes) <= copies {
+	nodes, away := m.members()
+	if away > 0 || len(nodes) <= copies {
 		return nil
 	}
 	all, err := m.placements(ctx)
-	if err != nil || slices.ContainsFunc(all, func(p placement) bool { return p.moving() || len(p.nodes) != copies }) {
+	buckets := slices.DeleteFunc(all, func(p placement) bool { return !strings.HasPrefix(p.stream, "OBJ_") })
+	if err != nil || slices.ContainsFunc(buckets, func(p placement) bool { return p.moving() || len(p.nodes) != copies }) {
 		return err
 	}
-	buckets := slices.DeleteFunc(all, func(p placement) bool { return !strings.HasPrefix(p.stream, "OBJ_") })
 	stream, from, to := nextMove(buckets, nodes)
 	if stream == "" {
 		return nil
@@ -75,22 +80,28 @@ func nextMove(streams []placement, nodes []string) (stream, from, to string) {
 	if load[from]-load[to] < 2 {
 		return "", "", ""
 	}
-	// There is one, since the first node has more than the second.
-	at := slices.IndexFunc(streams, func(p placement) bool { return p.has(from) && !p.has(to) })
-	return streams[at].stream, from, to
+	for _, p := range streams {
+		if p.whole() && p.has(from) && !p.has(to) {
+			return p.stream, from, to
+		}
+	}
+	return "", "", ""
 }
 
-// members returns JetStream's servers as this one knows them, and whether all are up.
-func (m *Mesh) members() (nodes []string, whole bool) {
+// members returns the servers of JetStream that this one sees up, itself among
+// them, and how many more there are.
+func (m *Mesh) members() (up []string, away int) {
 	report, err := m.server.Jsz(nil)
 	if err != nil || report.Meta == nil {
-		return nil, false
+		return nil, 0
 	}
-	nodes, whole = []string{m.config.Name}, report.Meta.Leader != ""
+	up = []string{m.config.Name}
 	for _, peer := range report.Meta.Replicas {
-		nodes, whole = append(nodes, peer.Name), whole && !peer.Offline
+		if !peer.Offline {
+			up = append(up, peer.Name)
+		}
 	}
-	return nodes, whole
+	return up, len(report.Meta.Replicas) + 1 - len(up)
 }
 
 func (m *Mesh) placements(ctx context.Context) ([]placement, error) {
@@ -105,7 +116,7 @@ func (m *Mesh) placements(ctx context.Context) ([]placement, error) {
 	for _, stream := range list.Streams {
 		p := placement{stream: stream.Config.Name}
 		if group := stream.Cluster; group != nil && group.Leader != "" {
-			p.nodes = slices.Concat(group.Replicas, []*server.PeerInfo{{Name: group.Leader}})
+			p.nodes = slices.Concat(group.Replicas, []*server.PeerInfo{{Name: group.Leader, Current: true}})
 			for _, peer := range cmp.Or(group.Desired, new(server.DesiredClusterInfo)).Replicas {
 				p.bound = append(p.bound, peer.Peer)
 			}
@@ -113,79 +124,6 @@ func (m *Mesh) placements(ctx context.Context) ([]placement, error) {
 		all = append(all, p)
 	}
 	return all, nil
-}
-
-// Dismiss moves the replicas off a node, live or dead, one stream at a time, and
-// then takes it out of JetStream's members. It returns when that is done. After
-// a failure, call it again. An external cluster has no server for a node.
-func (m *Mesh) Dismiss(ctx context.Context, node string) error {
-	if m.server == nil || node == m.config.Name && !m.server.JetStreamEnabled() { // Removal turns it off.
-		return nil
-	}
-	id, err := peerID(node)
-	if err != nil {
-		return err
-	}
-	for {
-		if vacant, err := m.vacate(ctx, node, id); err != nil {
-			return fmt.Errorf("moving the copies off %s: %w", node, err)
-		} else if vacant {
-			break
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(200 * time.Millisecond):
-		}
-	}
-	err = ask(ctx, m.system, server.JSApiRemoveServer, server.JSApiMetaServerRemoveRequest{Peer: id}, new(server.ApiResponse))
-	if server.IsNatsErr(err, server.JSClusterServerNotMemberErr) {
-		return nil
-	}
-	return err
-}
-
-// vacate starts the next move off a node, unless one is under way.
-func (m *Mesh) vacate(ctx context.Context, node, id string) (vacant bool, err error) {
-	all, err := m.placements(ctx)
-	if err != nil {
-		return false, err
-	}
-	var held []placement
-	for _, p := range all {
-		if len(p.nodes) == 0 {
-			return false, fmt.Errorf("the stream %s has no leader now", p.stream)
-		}
-		if p.has(node) || slices.Contains(p.bound, id) || slices.ContainsFunc(p.nodes, func(peer *server.PeerInfo) bool { return peer.Peer == id }) {
-			held = append(held, p)
-		}
-	}
-	if len(held) == 0 {
-		return true, nil
-	}
-	next := held[max(slices.IndexFunc(held, placement.moving), 0)]
-	if next.moving() && !slices.Contains(next.bound, id) { // It is on its way off the node.
-		return false, nil
-	}
-	err = ask(ctx, m.conn, fmt.Sprintf(server.JSApiStreamEvacuatePeerT, next.stream), server.JSApiStreamEvacuatePeerRequest{Peer: id}, new(server.ApiResponse))
-	switch {
-	case server.IsNatsErr(err, server.JSClusterPeerNotMemberErr):
-		return false, nil
-	case server.IsNatsErr(err, server.JSPeerRemapErr):
-		return false, errors.New("no other node can take them; join one first")
-	}
-	return false, err
-}
-
-// peerID returns what JetStream calls a node. It forgets the names of dead ones
-// at a restart, and only a server, which need not run, tells the one from the other.
-func peerID(node string) (string, error) {
-	namesake, err := server.NewServer(&server.Options{ServerName: node, NoSigs: true, NoLog: true, NoSystemAccount: true})
-	if err != nil {
-		return "", err
-	}
-	defer namesake.Shutdown()
-	return namesake.NodeName(), nil
 }
 
 // ask makes a request of JetStream's that its client library lacks.

@@ -10,7 +10,7 @@ func (m *Mesh) Holders(ctx context.Context) (holders map[string][]string, still 
 		for _, peer := range p.nodes {
 			holders[p.stream] = append(holders[p.stream], peer.Name)
 		}
-		still = still && !p.moving() && len(p.nodes) == copies
+		still = still && p.whole()
 	}
 	return holders, still, err
 }

@@ -111,6 +111,7 @@ type cluster struct {
 	t       testing.TB
 	meshes  []*mesh.Mesh
 	configs []mesh.Config
+	bereft  bool // a node has died with its replicas
 }
 
 func (c *cluster) grow(n int) {
@@ -162,7 +163,7 @@ func (c *cluster) balance(m *mesh.Mesh, n, each int) {
 		holders, still, err := m.Holders(ctx)
 		load := map[string]int{}
 		for stream, nodes := range holders {
-			if len(nodes) < 3 {
+			if len(nodes) < 3 && !c.bereft {
 				c.t.Fatalf("%s is only on %v", stream, nodes)
 			}
 			for _, node := range nodes {
@@ -220,8 +221,11 @@ func BenchmarkFiveNodes(b *testing.B) {
 		b.Log("a wiped node is back", b.Elapsed())
 
 		c.meshes[0].Close()
+		c.bereft = true
+		check.Eventually(b, "the founder is missed", func() bool { return len(c.meshes[1].Members()) == 4 })
 		c.dismiss(c.meshes[1], c.configs[0].Name)
 		c.balance(c.meshes[1], 4, 15)
+		c.bereft = false
 		b.Log("the dead founder is dismissed", b.Elapsed())
 		c.dismiss(c.meshes[1], c.configs[1].Name)
 		c.meshes[1].Close()

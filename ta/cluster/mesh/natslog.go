@@ -45,18 +45,16 @@ func (l natsLog) Fatalf(format string, arguments ...any) {
 	}
 }
 
-func (l natsLog) Errorf(format string, arguments ...any) {
-	l.Warnf(format, arguments...)
-	if givenUp.MatchString(format) {
-		l.refuse(fmt.Errorf("node %s can no longer keep its share of the cluster's data (%s); see to its disk, and start it again", l.config.Name, fmt.Sprintf(format, arguments...)))
-	}
-}
+func (l natsLog) Errorf(format string, arguments ...any) { l.Warnf(format, arguments...) }
 
 func (l natsLog) Warnf(format string, arguments ...any) {
 	if line := fmt.Sprintf(format, arguments...); grave.MatchString(line) && l.alarms.Allow() {
 		l.log.Warn("nats-server", "said", line)
 	} else {
 		l.log.Debug("nats-server", "said", line)
+	}
+	if givenUp.MatchString(format) {
+		l.refuse(fmt.Errorf("node %s can no longer keep its share of the cluster's data (%s); see to its disk, and start it again", l.config.Name, fmt.Sprintf(format, arguments...)))
 	}
 }
 
