@@ -23,6 +23,7 @@ func placeTag(node string) string { return "node:" + Token(node) }
 // placement says where a stream's replicas are.
 type placement struct {
 	stream string
+	last   uint64 // the sequence of its last message
 	// nodes hold the stream. It is empty if the stream has no leader to say.
 	nodes []*server.PeerInfo
 	// bound has the IDs of those that will hold it, while a replica is moving.
@@ -114,7 +115,7 @@ func (m *Mesh) placements(ctx context.Context) ([]placement, error) {
 		all = append(all, placement{stream: name})
 	}
 	for _, stream := range list.Streams {
-		p := placement{stream: stream.Config.Name}
+		p := placement{stream: stream.Config.Name, last: stream.State.LastSeq}
 		if group := stream.Cluster; group != nil && group.Leader != "" {
 			p.nodes = slices.Concat(group.Replicas, []*server.PeerInfo{{Name: group.Leader, Current: true}})
 			for _, peer := range cmp.Or(group.Desired, new(server.DesiredClusterInfo)).Replicas {

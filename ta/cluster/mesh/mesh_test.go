@@ -201,6 +201,36 @@ func TestAFourthNodeTakesItsShareAndAllOfAnothers(t *testing.T) {
 	c.wantAll(last, 4, content)
 }
 
+// wipe empties some nodes at once, and returns when they are filled again.
+func (c *cluster) wipe(nodes ...int) {
+	for _, i := range nodes {
+		c.meshes[i].Close()
+		check.OK(c.t, os.RemoveAll(c.configs[i].Dir))
+	}
+	for _, i := range nodes {
+		c.configs[i].Founder = false
+		c.meshes[i] = check.Must(mesh.Open(c.t.Context(), c.configs[i]))(c.t)
+		c.t.Cleanup(c.meshes[i].Close)
+	}
+	for _, i := range nodes {
+		meshtest.Retry(c.t, "a wiped node is filled", c.meshes[i].AwaitFilled)
+	}
+}
+
+// BenchmarkLoneSurvivor wipes two nodes of three at once, and then the third.
+func BenchmarkLoneSurvivor(b *testing.B) {
+	for b.Loop() {
+		c, content := &cluster{t: b}, bytes.Repeat([]byte("body"), 1<<18)
+		c.grow(3)
+		c.fill(20, content)
+		meshtest.Retry(b, "the survivor has everything", c.meshes[2].AwaitFilled)
+		c.wipe(0, 1)
+		b.Log("two are filled from the third", b.Elapsed())
+		c.wipe(2)
+		c.wantAll(c.meshes[2], 20, content)
+	}
+}
+
 // BenchmarkFiveNodes grows a cluster from three nodes to five, wipes one, and
 // shrinks it again by a dead node and a live one.
 func BenchmarkFiveNodes(b *testing.B) {
@@ -213,11 +243,7 @@ func BenchmarkFiveNodes(b *testing.B) {
 		c.balance(c.meshes[0], 5, 12)
 		b.Log("balanced", b.Elapsed())
 
-		c.meshes[1].Close()
-		check.OK(b, os.RemoveAll(c.configs[1].Dir))
-		c.meshes[1] = check.Must(mesh.Open(b.Context(), c.configs[1]))(b)
-		b.Cleanup(c.meshes[1].Close)
-		c.balance(c.meshes[1], 5, 12)
+		c.wipe(1)
 		b.Log("a wiped node is back", b.Elapsed())
 
 		c.meshes[0].Close()

@@ -1,0 +1,85 @@
+package joining
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"example.org/ums/cmd/internal/e2e/rig"
+	"example.org/ums/gateways/relay"
+	"example.org/ums/internal/check"
+	"example.org/ums/ta/cluster/member"
+	"example.org/ums/ta/wire"
+)
+
+func TestMain(m *testing.M) { rig.Main(m) }
+
+func vacant(t *testing.T) *rig.Server {
+	return &rig.Server{T: t, Dir: filepath.Join(t.TempDir(), "node"), Tmp: t.TempDir()}
+}
+
+func wantRefusal(t *testing.T, p *rig.Process, why string) {
+	t.Helper()
+	p.Exits(1)
+	rig.WantContains(t, p.Stderr.String(), why)
+}
+
+func settings(s *rig.Server) string {
+	return string(rig.ReadFile(s.T, filepath.Join(s.Dir, "umsd.toml")))
+}
+
+func TestANodeJoinsWithTheFoundersSettingsAndKey(t *testing.T) {
+	t.Parallel()
+	a, b, first := rig.NewServer(t, "a.example"), vacant(t), rig.FreeAddress(t)
+	peer := a.Umsd("link")
+	a.Serve()
+	wantRefusal(t, a.Start("cluster", "init", "--cluster", first), "stop the server")
+	a.Stop()
+	a.Configure(`#imaps = ":993"`, `imaps = ":993"`)
+	a.Configure(`#mx = ":25"`, `mx = "127.0.0.1:2525"`)
+	link := a.Umsd("cluster", "init", "--cluster", first)
+	check.Equal(t, "the link of a second init", a.Umsd("cluster", "init", "--cluster", first), link)
+	check.Equal(t, "the link of cluster link", a.Umsd("cluster", "link"), link)
+	wantRefusal(t, a.Start("cluster", "init", "--cluster", "127.0.0.1:1"), "is the node "+first)
+
+	flags := []string{"--cluster", "LOCALHOST:4643", "--listen", "127.0.0.1:4642"}
+	join := func(s *rig.Server, link string, more ...string) *rig.Process {
+		return s.Feed(strings.NewReader(link), append(append([]string{"cluster", "join", "-"}, flags...), more...)...)
+	}
+	wantRefusal(t, join(b, peer), "this is a peer link")
+	wantRefusal(t, join(b, link, "--domain", "b.example"), "the cluster of a.example")
+	newer := check.Must(member.ParseLink(link))(t)
+	newer.Format++
+	wantRefusal(t, join(b, check.Must(newer.Text())(t)), "use the newer umsd")
+	wantRefusal(t, join(a, link), "is not empty")
+
+	joined := join(b, link)
+	joined.Exits(0)
+	rig.WantContains(t, joined.Stderr.String(), "Set mx under [mail]")
+	for _, line := range []string{
+		"enabled = false", "imaps = ':993'", `#mx = ":25"`, "address = 'localhost:4643'", `advertise = ["127.0.0.1:4642"]`, "# What a new account may store.",
+	} {
+		rig.WantContains(t, settings(b), "\n"+line+"\n")
+	}
+	check.Equal(t, "its key", check.Must(member.Read(b.Dir))(t).Agent().Public(), check.Must(wire.ParsePeerLink(peer))(t).Key)
+	wantRefusal(t, b.Start("init", "--domain", "a.example"), "holds a ums server already")
+}
+
+func TestAnInterruptedInitServesNothingAndCanBeRunAgain(t *testing.T) {
+	t.Parallel()
+	a := rig.NewServer(t, "a.example")
+	a.Umsd("cluster", "init", "--cluster", rig.FreeAddress(t))
+	for _, lost := range []string{member.File, member.Dir} {
+		check.OK(t, os.RemoveAll(filepath.Join(a.Dir, lost)))
+		wantRefusal(t, a.Start("serve"), "run it again")
+		rig.WantContains(t, a.Umsd("cluster", "init"), "ums-cluster-")
+	}
+}
+
+func TestEveryNodeGetsTheDKIMKey(t *testing.T) {
+	if !slices.Contains(member.Shared(), relay.KeyFile) {
+		t.Errorf("the shared files are %v", member.Shared())
+	}
+}
