@@ -50,9 +50,8 @@ func TestMessagesArriveOnceAndInOrderDespiteLossesAndRepeats(t *testing.T) {
 		faults--
 		return 2 * (faults % 2)
 	})
-	// More than a window, so that it needs confirmations.
 	const count = 150
-	message := func(i int) []byte { return bytes.Repeat([]byte(strconv.Itoa(1000+i)), window/400) }
+	message := func(i int) []byte { return []byte(strconv.Itoa(i)) }
 	var work sync.WaitGroup
 	for _, end := range []*Tie{a, b} {
 		work.Go(func() {
@@ -76,6 +75,23 @@ func TestMessagesArriveOnceAndInOrderDespiteLossesAndRepeats(t *testing.T) {
 	mu.Lock()
 	defer mu.Unlock()
 	check.Equal(t, "faults left", faults, 0)
+}
+
+func TestMoreThanAWindowGetsThrough(t *testing.T) {
+	a, b := pair(t.Context(), t, once)
+	const size, count = 1 << 20, window>>20 + 1
+	go func() {
+		for range count {
+			_ = a.Send(make([]byte, size)) // What fails is missed below.
+		}
+	}()
+	got := 0
+	for message := range b.Messages() {
+		if got += len(message); got == size*count {
+			break
+		}
+	}
+	check.Equal(t, "the bytes that came", got, size*count)
 }
 
 func TestALostLastMessageIsSentAgain(t *testing.T) {
