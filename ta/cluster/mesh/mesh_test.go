@@ -192,6 +192,7 @@ func TestAFourthNodeTakesItsShareAndAllOfAnothers(t *testing.T) {
 	c.grow(1)
 	last := c.meshes[3]
 	c.balance(last, 4, 3)
+	meshtest.Retry(t, "it has its copies", last.AwaitFilled)
 
 	gone := c.configs[1].Name
 	c.dismiss(last, gone)

@@ -126,7 +126,7 @@ func Detach(dir string) error {
 	}
 	changed, err := sheet.Change(string(text), sheet.Setting{Section: "cluster", Name: "address"})
 	if err != nil || changed == string(text) {
-		return nil //nolint:nilerr // Settings that need a hand are no reason to refuse a restore; serve names the line.
+		return nil // Settings that need a hand are no reason to refuse a restore; serve names the line.
 	}
 	return save(dir, changed)
 }

@@ -15,8 +15,10 @@ import (
 
 // The logins of a stock cluster. A client that gives none is in the account with JetStream.
 const (
-	StockUser, StockPassword             = "ums", "ums-password"
-	StockSystemUser, StockSystemPassword = "system", "system-password"
+	StockUser           = "ums"
+	StockPassword       = "ums-password"
+	StockSystemUser     = "system"
+	StockSystemPassword = "system-password"
 )
 
 // stockFile is the configuration that docs/cluster-network.md asks for.
