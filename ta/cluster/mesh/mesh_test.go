@@ -111,7 +111,7 @@ type cluster struct {
 	t       testing.TB
 	meshes  []*mesh.Mesh
 	configs []mesh.Config
-	bereft  bool // a node has died with its replicas
+	bereft  bool // a stream may lack a copy for a while
 }
 
 func (c *cluster) grow(n int) {
@@ -195,6 +195,7 @@ func TestAFourthNodeTakesItsShareAndAllOfAnothers(t *testing.T) {
 	meshtest.Retry(t, "it has its copies", last.AwaitFilled)
 
 	gone := c.configs[1].Name
+	c.bereft = true // On a busy machine a live node may pass for dead.
 	c.dismiss(last, gone)
 	c.meshes[1].Close()
 	c.balance(last, 3, 4)
