@@ -1,6 +1,7 @@
 package front
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"sync"
@@ -41,6 +42,10 @@ func (f *Front) keepCompany() {
 		f.company.mu.Lock()
 		f.company.silent++
 		f.company.mu.Unlock()
+		stranded := f.company.alone() && f.doubtsItsLease()
+		if f.stranded.Store(stranded); stranded {
+			f.cutClients()
+		}
 		select {
 		case <-ticks:
 		case <-f.life.Done():
@@ -48,6 +53,21 @@ func (f *Front) keepCompany() {
 		}
 	}
 }
+
+// doubtsItsLease reports whether this node leads and cannot be sure of that. With a NATS
+// cluster of its own, a node that is alone can lead well enough.
+func (f *Front) doubtsItsLease() bool {
+	s := f.stage.Load()
+	if s == nil || s.life.Err() != nil {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(f.life, greetEvery)
+	defer cancel()
+	return s.term.Hold(ctx) != nil
+}
+
+// isStranded reports whether this node is a leader whose clients would do better elsewhere.
+func (f *Front) isStranded() bool { return f.stranded.Load() && f.company.alone() }
 
 func (f *Front) hear(body []byte) {
 	var g greeting

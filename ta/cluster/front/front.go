@@ -72,6 +72,8 @@ type Front struct {
 	bus     *bus.Server
 	company company
 	stage   atomic.Pointer[Stage] // the last that this node has opened
+	// stranded is set while it is alone, and its own lease is in doubt.
+	stranded atomic.Bool
 
 	life context.Context
 	end  context.CancelFunc
@@ -142,7 +144,7 @@ func (f *Front) Trouble() error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	switch {
-	case f.leader != nil && f.leader.context().Err() == nil:
+	case f.leader != nil && f.leader.context().Err() == nil && !f.isStranded():
 		return nil
 	case f.company.alone():
 		return ErrCutOff
@@ -163,7 +165,7 @@ func (f *Front) await(ctx context.Context) (leader, error) {
 		l, since, changed := f.leader, f.since, f.changed
 		f.mu.Unlock()
 		switch {
-		case l != nil && l.context().Err() == nil:
+		case l != nil && l.context().Err() == nil && !f.isStranded():
 			return l, nil
 		case f.company.alone():
 			return nil, ErrCutOff
@@ -249,8 +251,7 @@ func (f *Front) serve(ctx context.Context, term uint64) {
 		if l := f.reach(ctx, term); l != nil {
 			f.lead(l)
 			<-l.context().Done()
-			// The operator may be waiting to hear how this very change has gone.
-			f.bus.KickLanes(link.Guest, link.Device, link.Peer)
+			f.cutClients()
 			f.lead(nil)
 		}
 		select {
@@ -259,6 +260,9 @@ func (f *Front) serve(ctx context.Context, term uint64) {
 		}
 	}
 }
+
+// cutClients spares the operator, who may be waiting to hear how this very change has gone.
+func (f *Front) cutClients() { f.bus.KickLanes(link.Guest, link.Device, link.Peer) }
 
 // reach returns nil if the leader does not answer yet.
 func (f *Front) reach(ctx context.Context, term uint64) leader {

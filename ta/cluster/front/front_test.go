@@ -265,6 +265,28 @@ func TestANodeThatHearsNoOtherKeepsNobodyWaiting(t *testing.T) {
 	check.Is(t, "its health", f.Trouble(), ErrCutOff)
 }
 
+func TestALeaderThatIsAloneServesOnlyWhileItsLeaseHolds(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, 1, forEver)
+	var doubted atomic.Bool
+	r.lead(0, Term{Number: 1, Hold: func(ctx context.Context) error {
+		if doubted.Load() {
+			<-ctx.Done()
+			return ctx.Err()
+		}
+		return nil
+	}})
+	f := r.fronts[0]
+	check.Eventually(t, "it is alone", f.company.alone)
+	conn := r.device(f, newSigner())
+	doubted.Store(true)
+	<-conn.Done()
+	check.Is(t, "its health", f.Trouble(), ErrCutOff)
+	wantTurnedAway(t, check.Err(r.dial(f, link.Device, newSigner())))
+	doubted.Store(false)
+	check.Eventually(t, "it serves again", func() bool { return f.Trouble() == nil })
+}
+
 func TestANodeKnowsThePortsThatItLacks(t *testing.T) {
 	f := newRig(t, 2, forEver).fronts[0]
 	check.Eventually(t, "the other's port is known", func() bool { return f.Ports()["node1"] == "own" })
