@@ -85,7 +85,10 @@ func Open(config Config) (*Node, error) {
 		config: config, log: chain.New(config.Mesh, config.Secret), since: time.Now(), role: wire.Standby, heard: map[string]roster.Heard{},
 		ready: make(chan struct{}), stirred: make(chan struct{}, 1), changed: make(chan struct{}),
 	}
-	var err error
+	err := tidy(config.Dir)
+	if err != nil {
+		return nil, err
+	}
 	if n.state, err = readState(config.Dir); err != nil {
 		return nil, err
 	}

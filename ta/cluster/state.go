@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 
 	"example.org/ums/internal/codec"
@@ -40,8 +41,8 @@ type state struct {
 
 // readState gives a new state to a directory that has none.
 func readState(dir string) (s state, _ error) {
-	path := filepath.Join(dir, stateFile)
-	data, err := os.ReadFile(path)
+	name := filepath.Join(dir, stateFile)
+	data, err := os.ReadFile(name)
 	if errors.Is(err, fs.ErrNotExist) {
 		rand.Read(s.ID[:])
 		return s, s.write(dir)
@@ -49,21 +50,30 @@ func readState(dir string) (s state, _ error) {
 		return s, err
 	}
 	if found := keys.VersionOf(data); found > keys.Current {
-		return s, fmt.Errorf("%s has format %d and this umsd reads format %d; use the newer umsd", path, found, keys.Current)
+		return s, fmt.Errorf("%s has format %d and this umsd reads format %d; use the newer umsd", name, found, keys.Current)
 	}
 	if err := codec.DecodeChecked(data, &s, func() error { return s.Version.Check() }); err != nil {
-		return s, fmt.Errorf("%s is damaged; delete it, and this node fills itself from another: %w", path, err)
+		return s, fmt.Errorf("%s is damaged; delete it, and this node fills itself from another: %w", name, err)
 	}
 	return s, nil
 }
 
 func (s state) write(dir string) error {
-	path := filepath.Join(dir, stateFile)
-	if err := durable.MkdirAll(filepath.Dir(path)); err != nil {
+	name := filepath.Join(dir, stateFile)
+	if err := durable.MkdirAll(filepath.Dir(name)); err != nil {
 		return err
 	}
 	s.Version = keys.Current
-	return durable.WriteFile(path, codec.Encode(s))
+	return durable.WriteFile(name, codec.Encode(s))
+}
+
+// tidy deletes what kills have left of writing the state.
+func tidy(dir string) error {
+	litter, err := fs.Glob(os.DirFS(dir), path.Join(path.Dir(stateFile), durable.TempPattern))
+	for _, name := range litter {
+		err = errors.Join(err, os.Remove(filepath.Join(dir, name)))
+	}
+	return err
 }
 
 // Found marks the data of a stopped agent as what a cluster starts from. Call it before

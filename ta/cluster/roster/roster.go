@@ -59,6 +59,9 @@ func Read(dir string) (r Roster, _ error) {
 	} else if err != nil {
 		return r, err
 	}
+	if found := keys.VersionOf(data); found > keys.Current {
+		return r, fmt.Errorf("%s has format %d and this umsd reads format %d; use the newer umsd", path, found, keys.Current)
+	}
 	if err := codec.DecodeLoose(data, &r); err != nil {
 		return r, fmt.Errorf("%s is damaged; copy it from another node: %w", path, err)
 	}
