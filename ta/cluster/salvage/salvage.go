@@ -70,8 +70,9 @@ func (frozen) Commit(tx *kv.Tx, _ func() error) error {
 	return nil
 }
 
-func (frozen) Put(context.Context, bodies.Crate, int, []byte) error { return errReadOnly }
-func (frozen) Remove(context.Context, bodies.Crate) error           { return errReadOnly }
+func (frozen) Put(context.Context, bodies.Crate, int, []byte) error     { return errReadOnly }
+func (frozen) Replace(context.Context, bodies.Crate, int, []byte) error { return errReadOnly }
+func (frozen) Remove(context.Context, bodies.Crate) error               { return errReadOnly }
 
 type dumper struct{ source *backup.Source }
 
