@@ -23,9 +23,10 @@ type client struct {
 	replyPrefix string
 
 	// Guarded by the roster's mutex.
-	groups []*usage // its address's arrivals; once seated, key, address and lane
-	seated bool
-	debt   debt // for its own requests that were turned away
+	groups  []*usage // its address's arrivals; once seated, key, address and lane
+	seated  bool
+	doubted bool // its admission may be out of date
+	debt    debt // for its own requests that were turned away
 
 	replying sync.Mutex // held while a large reply waits its turn; guards backlog
 	backlog  int        // at least what nats-server holds of large replies

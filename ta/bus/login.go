@@ -74,10 +74,13 @@ func (d doorman) Check(login server.ClientAuthentication) bool {
 	// The claim comes before Admit: a key that is revoked and then kicked is
 	// either refused by the one or cut by the other.
 	c := d.roster.claim(login.RemoteAddress(), login.GetID(), lane, key)
-	if c == nil || !d.admit(c) {
-		return false
+	seated := false
+	for again := true; again; seated, again = d.roster.seat(c) {
+		if c == nil || !d.admit(c) {
+			return false
+		}
 	}
-	if !d.roster.seat(c) {
+	if !seated {
 		d.log.Debug("turned a login away for now", "lane", lane, "key", key, "address", c.address)
 		return false
 	}

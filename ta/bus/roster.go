@@ -90,10 +90,15 @@ func (r *roster) claim(remote net.Addr, id uint64, lane link.Lane, key keys.Publ
 }
 
 // seat completes a login, unless the client was kicked since its claim or its
-// lane has no room, in which case its socket is closed.
-func (r *roster) seat(c *client) bool {
+// lane has no room, in which case its socket is closed. One that was doubted
+// meanwhile must be admitted again.
+func (r *roster) seat(c *client) (seated, again bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if c.doubted {
+		c.doubted = false
+		return false, true
+	}
 	lane := r.lanes[c.lane]
 	if r.byID[c.id] != c || !r.join(c,
 		usageOf(lane.keys, c.key, lane.limits.PerKey),
@@ -101,11 +106,11 @@ func (r *roster) seat(c *client) bool {
 		lane.total,
 	) {
 		r.drop(c)
-		return false
+		return false, false
 	}
 	c.seated = true
 	r.occupancy++
-	return true
+	return true, false
 }
 
 // join moves a client into all of these groups, or into none.
@@ -166,12 +171,13 @@ func (r *roster) kick(key keys.Public) {
 	}
 }
 
-// kickLanes drops every client that has claimed one of the lanes.
+// kickLanes drops every client that is seated in one of the lanes, and doubts those who
+// have claimed one.
 func (r *roster) kickLanes(lanes []link.Lane) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, c := range r.byID {
-		if slices.Contains(lanes, c.lane) {
+		if c.doubted = c.doubted || slices.Contains(lanes, c.lane); c.doubted && c.seated {
 			r.drop(c)
 		}
 	}

@@ -115,7 +115,8 @@ func (s *Server) Wake(key keys.Public) {
 // revoke a key, first make Admit refuse it and then call Kick.
 func (s *Server) Kick(key keys.Public) { s.roster.kick(key) }
 
-// KickLanes is Kick for every key, in some lanes only.
+// KickLanes cuts every connection in some lanes. A login in progress goes on, and
+// Admit decides it afresh.
 func (s *Server) KickLanes(lanes ...link.Lane) { s.roster.kickLanes(lanes) }
 
 // Connections counts the clients that are logged in.

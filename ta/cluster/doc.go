@@ -15,5 +15,6 @@
 //	crates   large bodies in object stores
 //	front    the server that clients dial, on every node
 //	conduit  connections to gateways, carried to the leader
+//	tie      a line between two nodes that loses nothing, for those two
 //	salvage  a backup from one stopped node
 package cluster

@@ -199,15 +199,16 @@ func (f *Front) admit(lane link.Lane, key keys.Public) bool {
 	if lane == link.Operator {
 		return key == f.config.Operator
 	}
-	l, err := f.await(f.life)
-	admitted := false
-	if err == nil {
-		admitted, err = l.admit(lane, key)
+	// A leader that has just died is still known as one, and its successor gets the login.
+	for l, err := f.await(f.life); err == nil; l, err = f.await(f.life) {
+		if admitted, err := l.admit(lane, key); err == nil {
+			return admitted
+		} else if l.context().Err() == nil {
+			break
+		}
 	}
-	if err != nil {
-		f.bus.Kick(key) // A refusal would say that the key is revoked.
-	}
-	return admitted
+	f.bus.Kick(key) // A refusal would say that the key is revoked.
+	return false
 }
 
 func (f *Front) handle(ctx context.Context, r bus.Request) (reply []byte) {

@@ -190,6 +190,25 @@ func TestANewTermCutsClientsAndEndsTheirCalls(t *testing.T) {
 	}
 }
 
+func TestALoginThatALeaderNeverDecidedGoesToTheNext(t *testing.T) {
+	r, asked := newRig(t, 2, forEver), make(chan bool, 1)
+	r.lead(0, Term{Number: 1, Admit: func(link.Lane, keys.Public) bool {
+		asked <- true
+		<-t.Context().Done()
+		return false
+	}})
+	check.Eventually(t, "the follower has a leader", func() bool { return r.fronts[1].Trouble() == nil })
+	var login sync.WaitGroup
+	login.Go(func() {
+		if _, err := r.dial(r.fronts[1], link.Device, newSigner()); err != nil {
+			t.Errorf("the login gives %v", err)
+		}
+	})
+	<-asked
+	r.lead(1, Term{Number: 2})
+	login.Wait()
+}
+
 func TestADeposedLeaderNeitherAnswersNorRefuses(t *testing.T) {
 	r := newRig(t, 2, forEver)
 	var deposed atomic.Bool

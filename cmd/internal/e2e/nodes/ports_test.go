@@ -6,7 +6,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -63,13 +62,8 @@ func newNodes(t *testing.T) []*node {
 	nodes := []*node{{gateway: "mx", greeting: "220 "}, {gateway: "imap", greeting: "* OK"}, {gateway: "nntp", greeting: "20"}}
 	first := rig.NewServer(t, "a.example")
 	first.UseStub(discovertest.Start(t))
-	link := first.Umsd("cluster", "init", "--cluster", rig.FreeAddress(t), "--yes")
-	for i, n := range nodes {
-		n.Server, n.port, n.metrics = first, rig.FreeAddress(t), rig.FreeAddress(t)
-		if i > 0 {
-			n.Server = &rig.Server{T: t, Domain: first.Domain, Dir: filepath.Join(t.TempDir(), "node"), Tmp: t.TempDir()}
-			n.Umsd("cluster", "join", link, "--listen", rig.FreeAddress(t), "--cluster", rig.FreeAddress(t))
-		}
+	for i, server := range grow(first) {
+		nodes[i].Server, nodes[i].port, nodes[i].metrics = server, rig.FreeAddress(t), rig.FreeAddress(t)
 	}
 	return nodes
 }

@@ -102,8 +102,8 @@ func (n *Node) open() (err error) {
 	return errors.Join(crates.Tidy(c.Dir), ta.NoteAddress(c.Dir, n.front.Address()))
 }
 
-// Run returns nil once ctx has ended, or else why this node cannot go on. It calls ready
-// when it has first caught up and can serve clients.
+// Run returns nil once ctx has ended or the node has left, or else why it cannot go on. It
+// calls ready when it has first caught up and can serve clients.
 func (n *Node) Run(ctx context.Context, ready func()) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
@@ -129,7 +129,10 @@ func (n *Node) Run(ctx context.Context, ready func()) error {
 	})
 	n.config.Ports.serve(ctx, n.front)
 	resign()
-	work.Wait()
+	if work.Wait(); errors.Is(ended, cluster.ErrLeft) {
+		n.config.Log.Info(ended.Error()) // It is no failure, for a service manager to restart.
+		return nil
+	}
 	return errors.Join(refused, ended)
 }
 
@@ -137,6 +140,10 @@ func (n *Node) awaitService(ctx context.Context) bool {
 	select {
 	case <-n.cluster.Ready():
 	case <-ctx.Done():
+	}
+	// The operator may stop the next node as soon as this one is ready.
+	if n.mesh.AwaitFilled(ctx) != nil {
+		return false
 	}
 	for ctx.Err() == nil && n.front.Await(ctx) != nil {
 		time.Sleep(50 * time.Millisecond)
