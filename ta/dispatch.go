@@ -182,6 +182,7 @@ func (a *Agent) table() routes {
 	on(r, operator, wire.Certify, a.certify)
 	on(r, operator, wire.SetPassword, a.setPassword)
 	on(r, operator, wire.RemovePassword, a.removePassword)
+	on(r, operator, wire.SentOn, a.sentOn)
 	return r
 }
 

@@ -78,7 +78,7 @@ var openTo = map[string]string{
 	"domain-add": "operator", "domain-ls": "operator", "domain-rm": "operator", "resolve": "operator", "pass-on": "operator", "gateway": "operator",
 	"address-add": "operator", "address-ls": "operator", "address-rm": "operator",
 	"organisation": "operator", "hosted-add": "operator", "hosted-get": "operator", "certify": "operator",
-	"password-set": "operator", "password-rm": "operator",
+	"password-set": "operator", "password-rm": "operator", "hosted-sent": "operator",
 
 	"user-disable": "operator", "user-appraise": "operator", "user-rm": "operator", "user-bequeath": "operator", "act-as": "operator",
 	"left": "peer", "trace": "operator",

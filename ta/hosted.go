@@ -15,10 +15,10 @@ const maxSealed = 4 << 10
 
 func (a *Agent) organisation(context.Context, caller, wire.Nothing) (wire.Hosting, error) {
 	restored, err := a.store.Restored()
-	return wire.Hosting{Agent: a.Link(), Recovery: a.keys.Recovery, Restored: restored}, err
+	return wire.Hosting{Agent: a.Link(), Recovery: a.keys.Recovery, Restored: restored, Clustered: a.config.Copies != nil}, err
 }
 
-func (a *Agent) addHosted(_ context.Context, _ caller, request wire.AddHostedRequest) (wire.Nothing, error) {
+func (a *Agent) addHosted(ctx context.Context, _ caller, request wire.AddHostedRequest) (wire.Nothing, error) {
 	err := cmp.Or(request.Name.Check(), request.Device.Check(), checkSealed(request.Vault.Escrow),
 		request.Founding.Card.Verify(request.Name.At(a.config.Domain)), a.checkFounding(&request.Founding))
 	for _, password := range request.Vault.Passwords {
@@ -26,6 +26,14 @@ func (a *Agent) addHosted(_ context.Context, _ caller, request wire.AddHostedReq
 	}
 	if err != nil {
 		return wire.Nothing{}, wire.Invalid.Wrap(err)
+	}
+	// A store that was put back from a backup may have lost an account of this name. Its
+	// cache would not open with the new keys.
+	if _, err = a.store.Vault(request.Name); errors.Is(err, wire.NotFound) {
+		err = a.leaving.Files.Remove(ctx, request.Name)
+	}
+	if err != nil {
+		return wire.Nothing{}, err
 	}
 	request.Quota = a.quotaFor(request.AddUserRequest)
 	return store.Do(a.store, store.AddHosted(request))
@@ -55,6 +63,10 @@ func (a *Agent) setPassword(_ context.Context, _ caller, request wire.PasswordRe
 
 func (a *Agent) removePassword(_ context.Context, _ caller, request wire.PasswordRequest) (wire.Nothing, error) {
 	return store.Do(a.store, store.RemovePassword(request))
+}
+
+func (a *Agent) sentOn(_ context.Context, _ caller, name keys.Name) (wire.Nothing, error) {
+	return wire.Nothing{}, a.leaving.Files.RemoveWaiting(name)
 }
 
 func checkPassword(password wire.Password) error {

@@ -16,6 +16,7 @@ import (
 func (a *Agent) newLeaving() *leaving.Desk {
 	return leaving.New(leaving.Config{
 		Domain: a.config.Domain, Key: a.signer.Public(), Store: a.store, Peers: a.peers, Clock: a.config.Clock, Log: a.config.Log,
+		Files:    leaving.Files{Dir: a.config.Dir, Copies: a.config.Copies},
 		Withdraw: func(name keys.Name) error { return a.keeper.Publish(movesTopic(name), nil, 0) },
 	})
 }

@@ -10,11 +10,9 @@ import (
 	"time"
 
 	"example.org/ums/keys"
-	"example.org/ums/ta/wire"
 	"example.org/ums/tism"
 	"example.org/ums/ua/internal/about"
 	"example.org/ums/ua/internal/aliases"
-	"example.org/ums/ua/internal/commons"
 	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/enrol"
 	"example.org/ums/ua/internal/following"
@@ -94,11 +92,8 @@ func readKeyring(dir string, options Options) (keyring.Ring, error) {
 }
 
 // OpenHosted opens an agent in its server's own process, for package hosted. Its
-// keys are only in memory, and dir has its sealed cache, which no other agent can
-// open until Close. Connect is given the device's connection key. Common may be nil.
-func OpenHosted(dir string, ring keyring.Ring, connect func(keys.Public) (wire.Line, error), common *commons.Commons, options Options) (*Agent, error) {
-	return start(device.Config{Dir: dir, Ring: ring, Host: connect, Commons: common}, options)
-}
+// keys are only in memory, and no other agent can open its sealed cache until Close.
+func OpenHosted(config device.Config, options Options) (*Agent, error) { return start(config, options) }
 
 func start(config device.Config, options Options) (*Agent, error) {
 	config.Progress, config.Warn, config.Clock = options.Progress, options.Warn, options.Clock

@@ -37,6 +37,7 @@ type Config struct {
 	Key    keys.Public
 	Store  *store.Store
 	Peers  *peers.Pool
+	Files  Files
 	// Withdraw takes out of the directory what the agent has put there for a removed account.
 	Withdraw func(keys.Name) error
 	Clock    func() time.Time
@@ -105,6 +106,9 @@ func (d *Desk) eraseAll(ctx context.Context) (bool, error) {
 // Erase carries on with a removal until it is done, has to wait for the queue, or ctx ends.
 func (d *Desk) Erase(ctx context.Context, name keys.Name) (wire.Remains, error) {
 	if err := d.Withdraw(name); err != nil {
+		return wire.Remains{}, err
+	}
+	if err := d.Files.Remove(ctx, name); err != nil {
 		return wire.Remains{}, err
 	}
 	for ctx.Err() == nil {

@@ -20,6 +20,8 @@ var (
 	SetPassword = Op[PasswordRequest, Nothing]{"password-set", quick}
 	// RemovePassword removes the password with a label.
 	RemovePassword = Op[PasswordRequest, Nothing]{"password-rm", quick}
+	// SentOn says that the mail which waited in a hosted account has been sent for it.
+	SentOn = Op[keys.Name, Nothing]{"hosted-sent", quick}
 )
 
 // HostedDevice is the name of the device that a hosted account starts with.
@@ -32,6 +34,8 @@ type Hosting struct {
 	Recovery keys.Recipient `cbor:"2,keyasint"`
 	// Restored is when the agent was last put back from a backup, if ever.
 	Restored tism.Time `cbor:"3,keyasint,omitempty"`
+	// Clustered says that the agent has several nodes.
+	Clustered bool `cbor:"4,keyasint,omitempty"`
 }
 
 // RecoveryKey returns the key behind an organisation's recovery phrase.

@@ -12,6 +12,7 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ua"
+	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/keyring"
 	"example.org/ums/ua/internal/replica"
 )
@@ -51,9 +52,7 @@ func Add(ctx context.Context, operator wire.Caller, dir string, user wire.AddUse
 	if err != nil {
 		return "", err
 	}
-	// A store that was put back from a backup may have lost an account of this
-	// name. Its cache would not open with the new keys.
-	return password, RemoveFiles(dir, user.Name)
+	return password, RemoveLeftovers(dir, user.Name)
 }
 
 // Account is a hosted account that the organisation's phrase has opened.
@@ -103,12 +102,21 @@ type Dialer func(context.Context, keys.Signer) (wire.Line, error)
 // Act does for the user what a mail client cannot, such as [ua.Agent.Trust], and
 // returns once the server has the change. A running server may hold the account's
 // cache, so it syncs one of its own, in a temporary directory within dir.
-func (a *Account) Act(ctx context.Context, dir string, dial Dialer, change func(*ua.Agent) error) (err error) {
+func (a *Account) Act(ctx context.Context, dir string, dial Dialer, change func(*ua.Agent) error) error {
+	return a.aside(dir, func(cache string) error { return a.actIn(ctx, cache, dial, change) })
+}
+
+// aside lends a directory within dir for a cache.
+func (a *Account) aside(dir string, use func(cache string) error) (err error) {
 	cache, err := os.MkdirTemp(dir, actingPrefix(a.name))
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(cache)) }()
+	return use(cache)
+}
+
+func (a *Account) actIn(ctx context.Context, cache string, dial Dialer, change func(*ua.Agent) error) error {
 	agent, err := a.open(ctx, cache, dial)
 	if err != nil {
 		return err
@@ -128,11 +136,13 @@ func (a *Account) open(ctx context.Context, cache string, dial Dialer) (*ua.Agen
 	if err != nil {
 		return nil, err
 	}
-	return ua.OpenHosted(cache, ring, func(keys.Public) (wire.Line, error) { return dial(ctx, ring.Signer()) }, nil, ua.Options{})
+	connect := func(keys.Public) (wire.Line, error) { return dial(ctx, ring.Signer()) }
+	return ua.OpenHosted(device.Config{Dir: cache, Ring: ring, Host: connect}, ua.Options{})
 }
 
-// RemoveFiles deletes all that a data directory has of an account outside its store.
-func RemoveFiles(dir string, name keys.Name) error {
+// RemoveLeftovers deletes from a data directory the caches that crashes in [Account.Act]
+// have left of an account. The server removes the account's own.
+func RemoveLeftovers(dir string, name keys.Name) error {
 	if err := name.Check(); err != nil {
 		return err
 	}
@@ -142,7 +152,7 @@ func RemoveFiles(dir string, name keys.Name) error {
 			err = errors.Join(err, os.RemoveAll(filepath.Join(dir, file.Name())))
 		}
 	}
-	return errors.Join(err, os.RemoveAll(cacheDir(dir, name)))
+	return err
 }
 
 // actingPrefix starts the names of the caches of [Account.Act], which a crash may leave.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 
 	"example.org/ums/keys"
@@ -14,6 +13,7 @@ import (
 	"example.org/ums/tism"
 	"example.org/ums/ua"
 	"example.org/ums/ua/intake"
+	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/office"
 )
 
@@ -72,7 +72,23 @@ func (a *Account) sendWaiting(ctx context.Context, dir string) error {
 	if waiting, err := Waiting(dir); !slices.Contains(waiting, a.name) {
 		return err
 	}
-	agent, err := a.open(ctx, cacheDir(dir, a.name), a.byOperator)
+	hosting, err := wire.Organisation.Call(ctx, a.operator, wire.Nothing{})
+	if err != nil {
+		return err
+	} else if !hosting.Clustered {
+		return a.sendFrom(ctx, cacheDir(dir, a.name))
+	}
+	// Only the leader's server may write to the cache of a cluster.
+	return a.aside(dir, func(cache string) error {
+		if err := device.CopyWaiting(cache, cacheDir(dir, a.name)); err != nil {
+			return err
+		}
+		return a.sendFrom(ctx, cache)
+	})
+}
+
+func (a *Account) sendFrom(ctx context.Context, cache string) error {
+	agent, err := a.open(ctx, cache, a.byOperator)
 	if err != nil {
 		return err
 	}
@@ -82,7 +98,8 @@ func (a *Account) sendWaiting(ctx context.Context, dir string) error {
 	}
 	unsent, err := agent.Unsent()
 	if err == nil && len(unsent) == 0 {
-		return os.RemoveAll(waitingPath(dir, a.name))
+		_, err = wire.SentOn.Call(ctx, a.operator, a.name)
+		return err
 	}
 	for _, d := range unsent {
 		if d.Reason != nil {

@@ -26,8 +26,11 @@ const (
 	escrowSeal   keys.Label = "hosted escrow"
 )
 
+// hostedDir, in a data directory, has a directory for each account.
+const hostedDir = "hosted"
+
 // cacheDir returns where, in a data directory, an account has its sealed cache.
-func cacheDir(dir string, name keys.Name) string { return filepath.Join(dir, "hosted", string(name)) }
+func cacheDir(dir string, name keys.Name) string { return filepath.Join(dir, hostedDir, string(name)) }
 
 // secrets are what a password opens.
 type secrets struct {

@@ -12,6 +12,7 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ua"
+	"example.org/ums/ua/internal/device"
 )
 
 const (
@@ -105,7 +106,9 @@ func (s *stay) open(own secrets) error {
 		return fmt.Errorf("connecting a hosted account: %w", err)
 	}
 	line.Close()
-	s.agent, err = ua.OpenHosted(cacheDir(config.Dir, s.name), ring, config.Dial, s.host.commons, ua.Options{Warn: s.warn, Clock: config.Clock})
+	s.agent, err = ua.OpenHosted(device.Config{
+		Dir: cacheDir(config.Dir, s.name), Ring: ring, Host: config.Dial, Commons: s.host.commons, Copies: copiesOf(config.Copies, s.name),
+	}, ua.Options{Warn: s.warn, Clock: config.Clock})
 	return err
 }
 

@@ -30,6 +30,7 @@ type File struct {
 	held    *bbolt.DB  // nil unless Hold was called
 	writing sync.Mutex // stands in for the file's lock while it is held
 	runway  *kv.Runway // guarded by writing
+	copies  kv.Log     // nil unless Hold was given one
 }
 
 // New returns the database at path, which the first Update makes.
@@ -37,9 +38,11 @@ func New(path string, secret keys.Secret) *File {
 	return &File{path: path, cipher: secret.Cipher("cache")}
 }
 
-// Hold keeps the database open until Close. Call it before any other method.
-func (f *File) Hold() (err error) {
+// Hold keeps the database open until Close. Call it before any other method. Copies,
+// unless nil, is given each commit first, and its errors reach callers as they are.
+func (f *File) Hold(copies kv.Log) (err error) {
 	const patience = 5 * time.Second
+	f.copies = copies
 	if err := f.create(); err != nil {
 		return f.explain(err)
 	}
@@ -145,14 +148,30 @@ func (f *File) update(db *bbolt.DB, change func(*kv.Tx) error, committed func())
 	}
 	// A gateway outlives a panic, and must not keep the writer's lock then.
 	defer func() { _ = bolt.Rollback() }()
-	wrote, first := false, bolt.ID() <= 2
+	var done *kv.Tx
 	err = kv.Run(bolt, &f.cipher, func(tx *kv.Tx) error {
-		defer func() { wrote = tx.Writes() > 0 }()
+		if done = tx; f.copies != nil {
+			tx.Record()
+		}
 		return change(tx)
 	})
-	if err != nil || !wrote {
+	if err != nil {
 		return err
 	}
+	wrote := done.Writes() > 0
+	if f.copies != nil {
+		err = f.copies.Commit(done, func() error { return f.commit(bolt) })
+	} else if wrote {
+		err = f.commit(bolt)
+	}
+	if err == nil && wrote {
+		committed()
+	}
+	return err
+}
+
+func (f *File) commit(bolt *bbolt.Tx) (err error) {
+	first := bolt.ID() <= 2
 	if f.held != nil {
 		err = f.runway.Commit(bolt)
 	} else {
@@ -164,6 +183,5 @@ func (f *File) update(db *bbolt.DB, change func(*kv.Tx) error, committed func())
 	if err != nil {
 		return fmt.Errorf("writing %s: %w", f.path, err)
 	}
-	committed()
 	return nil
 }

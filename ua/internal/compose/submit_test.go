@@ -15,6 +15,7 @@ import (
 	"example.org/ums/ta/wire"
 	"example.org/ums/tism"
 	"example.org/ums/ua"
+	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/keyring"
 	"example.org/ums/ua/uatest"
 )
@@ -142,10 +143,10 @@ func TestASubmissionWhoseAnswerWasLostIsNotSentTwice(t *testing.T) {
 	a.MustSync()
 	a.Close()
 	var lose atomic.Bool
-	a.Agent = check.Must(ua.OpenHosted(a.Dir, check.Must(keyring.Read(filepath.Join(a.Dir, "keyring"), nil))(t), func(k keys.Public) (wire.Line, error) {
+	a.Agent = check.Must(ua.OpenHosted(device.Config{Dir: a.Dir, Ring: check.Must(keyring.Read(filepath.Join(a.Dir, "keyring"), nil))(t), Host: func(k keys.Public) (wire.Line, error) {
 		line, err := w.A.Dial(k)
 		return lossy{line, &lose}, err
-	}, nil, a.Options()))(t)
+	}}, a.Options()))(t)
 	lose.Store(true)
 	if _, err := a.SubmitText(uatest.FromAlice, w.Bob.Addr()); !errors.Is(err, ua.ErrOffline) {
 		t.Fatalf("got %v", err)

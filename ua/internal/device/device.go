@@ -14,6 +14,7 @@ import (
 
 	"example.org/ums/internal/bodies"
 	"example.org/ums/internal/durable"
+	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
@@ -39,6 +40,9 @@ type Config struct {
 	Host func(keys.Public) (wire.Line, error)
 	// Commons, if set, is where such a device reads together with the others there.
 	Commons *commons.Commons
+	// Copies, if set, keeps such a device's directory the same on other machines: its
+	// cache, and the files that its outbox needs.
+	Copies kv.Copies
 
 	Progress func(Transfer)
 	Warn     func(error)
@@ -98,8 +102,12 @@ func Open(config Config) (*Device, error) {
 		checked: map[keys.Certificate]bool{},
 		warned:  map[string]time.Time{},
 	}
+	var copies kv.Log
+	if d.copied() {
+		copies = config.Copies.Database(CacheFile)
+	}
 	if err = durable.MkdirAll(string(d.Bodies)); err == nil && d.hosted() {
-		err = d.Cache.Hold()
+		err = d.Cache.Hold(copies)
 	}
 	if err != nil {
 		return nil, err

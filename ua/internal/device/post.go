@@ -46,6 +46,9 @@ func (d *Device) Post(ctx context.Context, p Posting) ([][]outbox.Delivery, erro
 				made[i], p.Insist = s.Deliveries(first), false
 			} else {
 				made[i] = s.Enqueue(message, p.Addressing)
+				if p.Insist && d.copied() {
+					s.Doubt(message.ID)
+				}
 			}
 		}
 	})
@@ -62,6 +65,7 @@ func (d *Device) Post(ctx context.Context, p Posting) ([][]outbox.Delivery, erro
 	err = d.Apply(func(s Tx) {
 		for _, deliveries := range made {
 			if p.Insist {
+				s.EndDoubt(deliveries)
 				refused = cmp.Or(refused, s.TakeBack(deliveries, trouble))
 			}
 			for i, was := range deliveries {
@@ -76,8 +80,9 @@ func (d *Device) Post(ctx context.Context, p Posting) ([][]outbox.Delivery, erro
 			}
 		}
 	})
-	if d.Warn(err); err != nil {
+	if d.Warn(err); err != nil && !d.copied() {
 		// Nothing was taken back, so the messages are safe, and a second try would double them.
+		// With copies, they may be taken back there after all.
 		refused = nil
 	}
 	return made, refused

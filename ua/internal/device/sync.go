@@ -1,6 +1,7 @@
 package device
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -178,6 +179,14 @@ func (d *Device) tidy() error {
 		}
 		s.Advance(func(p *replica.Progress) { p.Tidied = s.Now })
 		s.Tidy()
-		return d.Bodies.Sweep(time.Now().Add(-tidyEvery), func(id tism.ID) bool { return d.keepsBody(s, id) })
+		var stray []tism.ID
+		err := d.Bodies.Sweep(time.Now().Add(-tidyEvery), func(id tism.ID) bool {
+			keeps := d.keepsBody(s, id)
+			if !keeps {
+				stray = append(stray, id)
+			}
+			return keeps
+		})
+		return cmp.Or(err, d.copyBodies(slices.DeleteFunc(stray, d.Bodies.Has)))
 	})
 }

@@ -1,7 +1,6 @@
 package device
 
 import (
-	"errors"
 	"slices"
 
 	"example.org/ums/internal/kv"
@@ -32,20 +31,20 @@ func Peek[R any](d *Device, read func(Tx) R) (R, error) {
 	return View(d, func(s Tx) (R, error) { return read(s), nil })
 }
 
-// Update returns once the change is durable. One that fails leaves nothing.
+// Update returns once the change is durable. One that fails leaves nothing, unless the
+// device has copies: there it may yet take effect.
 func (d *Device) Update(change func(Tx) error) error {
 	var dropped []tism.ID
 	return d.Cache.Update(func(tx *kv.Tx) error {
 		s := d.begin(tx)
 		err := change(s)
 		dropped = slices.DeleteFunc(s.End(), func(id tism.ID) bool { return d.keepsBody(s, id) })
-		return err
-	}, func() {
-		var err error
-		for _, id := range dropped {
-			err = errors.Join(err, d.Bodies.Remove(id))
+		if err != nil {
+			return err
 		}
-		d.Warn(err)
+		return d.copyRetained(s)
+	}, func() {
+		d.Warn(d.removeBodies(dropped))
 		d.changes.signal()
 	})
 }

@@ -24,6 +24,13 @@ func (d *Device) waitingCipher() keys.Cipher { return d.config.Ring.Device.Ciphe
 
 // SetAside brings [WaitingDir] up to date. It is for one goroutine at a time.
 func (d *Device) SetAside() error {
+	if err := d.writeWaiting(); err != nil || !d.copied() {
+		return err
+	}
+	return d.config.Copies.Keep(WaitingDir)
+}
+
+func (d *Device) writeWaiting() error {
 	unsent, stuck := map[string]bool{}, map[string]outbox.Ref{}
 	_, err := Peek(d, func(s Tx) wire.Nothing {
 		for each := range s.Unsent() {
@@ -105,4 +112,19 @@ func (d *Device) refloat(s Tx) error {
 		s.Refloat(stranded)
 	}
 	return err
+}
+
+// CopyWaiting gives an empty directory the mail that waits in another of the same device,
+// with its large bodies. The cache that is first opened there takes it up.
+func CopyWaiting(to, from string) error {
+	for _, name := range []string{WaitingDir, bodiesDir} {
+		source := filepath.Join(from, name)
+		if _, err := os.Stat(source); errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if err := os.CopyFS(filepath.Join(to, name), os.DirFS(source)); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -15,6 +15,7 @@ import (
 	"example.org/ums/ta/tatest"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ua"
+	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/enrol"
 	"example.org/ums/ua/internal/keyring"
 	"example.org/ums/ua/uatest"
@@ -47,7 +48,7 @@ func balk(d *uatest.Device) (mend func()) {
 		return balking{line, &mended}, err
 	}
 	ring := check.Must(keyring.Read(filepath.Join(d.Dir, enrol.KeyringFile), nil))(d.T)
-	d.Agent = check.Must(ua.OpenHosted(d.Dir, ring, connect, nil, d.Options()))(d.T)
+	d.Agent = check.Must(ua.OpenHosted(device.Config{Dir: d.Dir, Ring: ring, Host: connect}, d.Options()))(d.T)
 	return func() { mended.Store(true) }
 }
 

@@ -10,8 +10,20 @@ import (
 	"example.org/ums/ua/internal/replica"
 )
 
-// takenBack has the messages whose senders were told to try again.
+// takenBack has the messages whose senders were told to try again, or may have been
+// told nothing.
 const takenBack kv.Table[kv.Mark] = "taken-back" // message
+
+// Doubt has [Tx.WentAfterAll] know a new message, until [Tx.EndDoubt]. If the machine is
+// lost between the two, the sender tries again at another, whose outbox has the first try.
+func (tx Tx) Doubt(message tism.ID) { takenBack.Put(tx.DB, message[:], kv.Mark{}) }
+
+// EndDoubt says that the sender of some deliveries is about to be answered.
+func (tx Tx) EndDoubt(made []Delivery) {
+	for _, d := range made {
+		takenBack.Delete(tx.DB, d.Message[:])
+	}
+}
 
 // TakeBack undoes a new message of which the agent has confirmed nothing, and
 // returns why. It returns nil, and does nothing, if the agent has any of it.

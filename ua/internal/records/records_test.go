@@ -19,6 +19,7 @@ import (
 	"example.org/ums/ta/wire/record"
 	"example.org/ums/tism"
 	"example.org/ums/ua"
+	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/enrol"
 	"example.org/ums/ua/internal/keyring"
 	"example.org/ums/ua/uatest"
@@ -203,10 +204,10 @@ func TestADeviceBelievesNothingThatItHasNotVerified(t *testing.T) {
 	ring := check.Must(keyring.Read(bob.Dir+"/"+enrol.KeyringFile, nil))(t)
 	var change func(*wire.RecordPage)
 	bob.Close()
-	bob.Agent = check.Must(ua.OpenHosted(t.TempDir(), ring, func(key keys.Public) (wire.Line, error) {
+	bob.Agent = check.Must(ua.OpenHosted(device.Config{Dir: t.TempDir(), Ring: ring, Host: func(key keys.Public) (wire.Line, error) {
 		line, err := bob.Server.Dial(key)
 		return liar{line, func(page *wire.RecordPage) { change(page) }}, err
-	}, nil, bob.Options()))(t)
+	}}, bob.Options()))(t)
 	defer bob.Close()
 
 	evil := keys.Secret{6}.Signer()

@@ -36,8 +36,14 @@ func (tx *Tx) Retain(holder kv.Key, t *tism.TISM) {
 	if t != nil {
 		tx.keepTISM(tism.ID(holder), t)
 	}
+	if t != nil && t.Large() {
+		tx.large = append(tx.large, tism.ID(holder))
+	}
 	retained.Put(tx.DB, holder, kv.Mark{})
 }
+
+// RetainedBodies returns the large messages that this transaction has given to Retain.
+func (tx *Tx) RetainedBodies() []tism.ID { return tx.large }
 
 // Release undoes Retain, if that was done.
 func (tx *Tx) Release(holder kv.Key) {

@@ -27,6 +27,8 @@ type Tx struct {
 	lists kv.Lists
 	// dropped has the messages whose large bodies may no longer be needed.
 	dropped []tism.ID
+	// large has the messages with large bodies that have been retained.
+	large []tism.ID
 }
 
 // Index is told of what happens to messages below it.

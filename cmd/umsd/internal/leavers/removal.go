@@ -116,21 +116,15 @@ func texts[T wire.Alias | keys.Address](things []T) []string {
 // Run removes the account, and returns once it is gone or waits only for the queue.
 func (r *Removal) Run(ctx context.Context, agent wire.Caller) (err error) {
 	name := r.Address.Name()
-	// The files go first, since the server finishes only what is in its store.
-	if r.has.Hosted {
-		if _, err := wire.DisableUser.Call(ctx, agent, wire.Switch{Name: name, Disabled: true}); err != nil {
-			return err
-		}
-		_ = hosted.RemoveFiles(r.Dir, name) // The account may still be closing them, and they are tried again below.
+	// These go first, since the server finishes all else.
+	if err := hosted.RemoveLeftovers(r.Dir, name); err != nil {
+		return err
 	}
 	var left wire.Remains
 	for left == (wire.Remains{}) {
 		if left, err = wire.RemoveUser.Call(ctx, agent, wire.RemovalOrder{Name: name, Created: r.has.Created, DropQueued: r.DropQueued}); err != nil {
 			return fmt.Errorf("%w; run this again to go on", err)
 		}
-	}
-	if err := hosted.RemoveFiles(r.Dir, name); err != nil {
-		return err
 	}
 	if left.Queued > 0 {
 		r.Notef("The name cannot be given to a new user until %s of theirs has left the queue; --drop-queued gives that up.", cli.Count(left.Queued, "post"))
