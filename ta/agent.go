@@ -187,7 +187,7 @@ func open(config Config, own agentKeys, wait time.Duration) (*Agent, error) {
 	context.AfterFunc(a.ctx, a.store.HangUp)
 	a.peers = peers.New(a.ctx, peers.Config{
 		Domain: config.Domain, Signer: a.signer, Store: a.store, Versions: config.Versions,
-		Finder: discover.New(config.Discovery), Discover: config.Discover, Choice: config.Choice, Clock: config.Clock,
+		Finder: discover.New(config.Discovery), Discover: config.Discover, Choice: config.Choice, Nodes: a.nodes, Clock: config.Clock,
 	})
 	if err := a.openRoll(); err != nil {
 		a.stop()
@@ -255,7 +255,7 @@ func (a *Agent) Serve(open func(bus.Config) (Front, error)) error {
 	a.work.Go(func() { a.leaving.Run(a.ctx) })
 	a.work.Go(a.greetPeers)
 	a.work.Go(func() { a.recall().Run(a.ctx) })
-	a.work.Go(func() { a.roll.Run(a.ctx, a.Link()) })
+	a.work.Go(func() { a.roll.Run(a.ctx, a.Link) })
 	a.notes.RouteAll()
 	a.router.Start()
 	a.work.Go(func() { a.notes.Run(a.ctx) })
@@ -272,9 +272,9 @@ func (a *Agent) Address() string {
 
 // Link returns what another agent, or a user with a phrase, needs to reach this one.
 func (a *Agent) Link() wire.PeerLink {
-	endpoints := a.config.Advertise
-	if a.config.Nodes != nil {
-		endpoints = a.config.Nodes()
+	endpoints := a.nodes()
+	if len(endpoints) == 0 {
+		endpoints = a.config.Advertise
 	}
 	if len(endpoints) == 0 {
 		endpoints = []string{a.Address()}

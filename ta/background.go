@@ -7,6 +7,7 @@ import (
 
 	"example.org/ums/keys"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/wire"
 )
 
 // keepHouse deletes what has expired, and lets go of what is idle.
@@ -39,6 +40,12 @@ func (a *Agent) keepHouse() {
 // greetPeers tells the configured peers that this agent is up, so that they
 // need not wait for their next retry to send what they have for it.
 func (a *Agent) greetPeers() {
+	nodes := a.nodes()
+	a.eachLinked(func(peer wire.Peer) error { return a.greet(peer.Domain) })
+	a.announceNodes(nodes)
+}
+
+func (a *Agent) eachLinked(greet func(wire.Peer) error) {
 	var group errgroup.Group
 	group.SetLimit(8)
 	for after := keys.Domain(""); a.ctx.Err() == nil; {
@@ -48,7 +55,7 @@ func (a *Agent) greetPeers() {
 		}
 		for _, peer := range page {
 			if after = peer.Domain; peer.Linked {
-				group.Go(func() error { return a.greet(peer.Domain) })
+				group.Go(func() error { return greet(peer) })
 			}
 		}
 	}

@@ -25,15 +25,15 @@ func (a *Agent) standing(_ context.Context, from caller, _ wire.Nothing) (wire.N
 	return wire.Nothing{}, err
 }
 
-func (a *Agent) hello(ctx context.Context, from caller, request wire.HelloRequest) (wire.Nothing, error) {
+func (a *Agent) hello(ctx context.Context, from caller, request wire.HelloRequest) (wire.Greeting, error) {
 	if request.Domain == a.config.Domain {
-		return wire.Nothing{}, wire.Denied.Errorf("%s is this server's own domain", request.Domain)
+		return wire.Greeting{}, wire.Denied.Errorf("%s is this server's own domain", request.Domain)
 	}
-	err := a.peers.Greet(ctx, request.Domain, from.key)
+	err := a.peers.Greet(ctx, request, from.key)
 	if err == nil {
 		a.alive(request.Domain)
 	}
-	return wire.Nothing{}, err
+	return wire.Greeting{Nodes: a.nodes()}, err
 }
 
 func (a *Agent) join(_ context.Context, from caller, request wire.JoinRequest) (wire.Enrolment, error) {

@@ -31,7 +31,7 @@ func newImpostor(t *testing.T, s *tatest.Server, domain keys.Domain) *impostor {
 	t.Helper()
 	i := &impostor{client: newClient(t, s, link.Peer, newSigner()), domain: domain}
 	i.answers = map[string]func(context.Context, []byte) []byte{}
-	answer(i, wire.Hello, func(context.Context, wire.HelloRequest) wire.Nothing { return wire.Nothing{} })
+	answer(i, wire.Hello, func(context.Context, wire.HelloRequest) wire.Greeting { return wire.Greeting{} })
 	server := check.Sure(bus.Start(bus.Config{
 		Listen: "127.0.0.1:0", Signer: i.config.Signer, Handle: i.handle,
 		Admit: func(link.Lane, keys.Public) bool { return true },

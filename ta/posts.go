@@ -48,6 +48,7 @@ func (a *Agent) submit(_ context.Context, from caller, posts []wire.Post) (wire.
 		queued()
 	}
 	a.noteSubmitted(from.device.Account, posts, submitted.Outcomes, err)
+	submitted.Nodes = a.nodes()
 	return submitted, err
 }
 

@@ -30,6 +30,7 @@ func Rekey(ctx context.Context, dir string, phrase keys.Phrase, options Options)
 	if err != nil {
 		return nil, err
 	}
+	old.Agent = device.LatestLink(dir, old)
 	ring, err := rekey.Fetch(ctx, old, phrase.Root())
 	if errors.Is(err, wire.Moved) {
 		if ring, _, err = moving.Follow(ctx, old, old.Agent.Endpoints, moving.Patience); err == nil {

@@ -189,11 +189,10 @@ func (r *round) deliverHere(_ context.Context, items []target.Item, attempts []s
 }
 
 func (r *round) deliverThere(ctx context.Context, items []target.Item, attempts []store.Attempt) error {
-	conn, err := r.connect(ctx)
-	if err != nil {
+	conn, deliveries, err := peers.Outlast(ctx, func() (*peers.Conn, error) { return r.connect(ctx) }, wire.Deliver, items)
+	if conn == nil {
 		return err
 	}
-	deliveries, err := wire.Deliver.Call(ctx, conn, items)
 	if err == nil && len(deliveries) != len(items) {
 		err = errors.New("its answer does not fit the request")
 	}

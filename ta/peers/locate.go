@@ -135,7 +135,8 @@ func (p *Pool) forgetLookups(now time.Time) {
 
 // Greet checks a caller's claim that key is that of a domain's agent, and lets
 // the key log in as that peer if so.
-func (p *Pool) Greet(ctx context.Context, domain keys.Domain, key keys.Public) error {
+func (p *Pool) Greet(ctx context.Context, hello wire.HelloRequest, key keys.Public) error {
+	domain := hello.Domain
 	if known, err := p.Store.Peer(domain); err == nil && len(known.Keys) == 0 && !known.IsPinned() && (p.Discover || p.MayBeInTree(known)) && !p.strangers.AllowN(p.Clock(), 1) {
 		return p.busy()
 	}
@@ -153,6 +154,7 @@ func (p *Pool) Greet(ctx context.Context, domain keys.Domain, key keys.Public) e
 	} else if peer.Key() != key {
 		return wire.Denied.Errorf("%s has another key for %s; its operator needs the present `umsd link`", p.Domain, domain)
 	}
+	p.learnNodes(domain, key, hello.Nodes)
 	_, err = store.Do(p.Store, store.Greet{Domain: domain, Key: key})
 	return err
 }

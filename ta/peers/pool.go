@@ -41,7 +41,9 @@ type Config struct {
 	Choice choice.Rule
 	// Versions is as in [link.Config].
 	Versions link.Versions
-	Clock    func() time.Time
+	// Nodes returns the endpoints that this agent announces, which only a cluster has.
+	Nodes func() []string
+	Clock func() time.Time
 }
 
 // Pool is safe for concurrent use.
@@ -81,9 +83,10 @@ type Conn struct {
 	Domain keys.Domain
 	Key    keys.Public
 
-	link   *link.Conn
-	pinned bool // its key is only the tree's word
-	ledger *ledger
+	link    *link.Conn
+	pinned  bool // its key is only the tree's word
+	several bool // the peer has other endpoints
+	ledger  *ledger
 	// When it was last used, and last brought a reply, in Unix seconds.
 	used, heard atomic.Int64
 }
@@ -120,14 +123,7 @@ func (c uncounted) Request(ctx context.Context, op string, body []byte) ([]byte,
 func (c *Conn) Close() { c.link.Close() }
 
 // Alive reports whether the connection is still open.
-func (c *Conn) Alive() bool {
-	select {
-	case <-c.link.Done():
-		return false
-	default:
-		return true
-	}
-}
+func (c *Conn) Alive() bool { return !dead(c.link) }
 
 func unreachable(domain keys.Domain, err error) error {
 	if errors.Is(err, context.DeadlineExceeded) {
@@ -207,11 +203,8 @@ func (p *Pool) dialAt(peer wire.Peer) (*Conn, error) {
 	} else if !ok && peer.IsPinned() {
 		return nil, unreachable(domain, errors.New("it has left the tree"))
 	}
-	conn, way, err := p.reach(peer, peer.Key(), link.Guest, !peer.Linked)
-	if err == nil {
-		_, err = wire.Hello.Call(p.ctx, conn, wire.HelloRequest{Domain: p.Domain})
-		conn.Close()
-	}
+	var conn *link.Conn
+	way, err := p.hello(peer)
 	if err == nil {
 		way.config.Lane = link.Peer
 		conn, err = wire.Dial(p.ctx, way.endpoints, way.config)
@@ -219,11 +212,11 @@ func (p *Pool) dialAt(peer wire.Peer) (*Conn, error) {
 	if err != nil {
 		return nil, p.undialled(domain, err)
 	}
-	return p.keep(purpose{domain: domain}, peer.Key(), conn)
+	return p.keep(purpose{domain: domain}, peer.Key(), conn, way)
 }
 
 // keep puts a new connection in the pool.
-func (p *Pool) keep(use purpose, key keys.Public, opened *link.Conn) (*Conn, error) {
+func (p *Pool) keep(use purpose, key keys.Public, opened *link.Conn, by way) (*Conn, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	// The operator may have blocked or changed the peer during the dial.
@@ -235,7 +228,7 @@ func (p *Pool) keep(use purpose, key keys.Public, opened *link.Conn) (*Conn, err
 	if former := p.conns[use]; former != nil {
 		former.Close()
 	}
-	conn := &Conn{Domain: use.domain, Key: key, link: opened, pinned: now.IsPinned(), ledger: p.ledger}
+	conn := &Conn{Domain: use.domain, Key: key, link: opened, pinned: now.IsPinned(), several: len(by.endpoints) > 1, ledger: p.ledger}
 	conn.used.Store(time.Now().Unix())
 	conn.heard.Store(time.Now().Unix())
 	p.conns[use] = conn
@@ -293,11 +286,7 @@ func Ask[Q, R any](ctx context.Context, p *Pool, domain keys.Domain, op wire.Op[
 	// Less than the user waits, so that they hear who is at fault.
 	ctx, cancel := context.WithTimeout(ctx, op.Patience/3)
 	defer cancel()
-	var reply R
-	conn, err := p.Connect(ctx, domain)
-	if err == nil {
-		reply, err = op.Call(ctx, conn, request)
-	}
+	_, reply, err := Outlast(ctx, func() (*Conn, error) { return p.Connect(ctx, domain) }, op, request)
 	if err != nil {
 		return reply, wire.AsError(err)
 	}

@@ -131,11 +131,11 @@ func (p *Pool) dialMember(claim wire.PeerLink) (*Conn, error) {
 	} else if peer.Blocked {
 		return nil, unreachable(peer.Domain, p.blocked(peer.Domain))
 	}
-	conn, _, err := p.reach(peer, claim.Key, link.Peer, true)
+	conn, w, err := p.reach(peer, claim.Key, link.Peer, true)
 	if err != nil {
 		return nil, p.undialled(peer.Domain, err)
 	}
-	return p.keep(use, claim.Key, conn)
+	return p.keep(use, claim.Key, conn, w)
 }
 
 // AskMember is [Ask] over a connection from [Pool.Member], with all the time that the
@@ -176,7 +176,7 @@ type way struct {
 // reach logs in at the agent with a key: at its addresses or else, if it is a member
 // and a detour is allowed, through the tree.
 func (p *Pool) reach(peer wire.Peer, key keys.Public, lane link.Lane, detour bool) (*link.Conn, way, error) {
-	w := way{peer.Endpoints, link.Config{ServerKey: key, Signer: p.Signer, Lane: lane, Versions: p.Versions, Dial: p.Finder.DialGuarded}}
+	w := way{peer.Ways(), link.Config{ServerKey: key, Signer: p.Signer, Lane: lane, Versions: p.Versions, Dial: p.Finder.DialGuarded}}
 	if peer.Linked {
 		w.config.Dial = p.Finder.DialTrusted
 	}

@@ -38,7 +38,7 @@ func (s *Store) PeerWithKey(key keys.Public) (keys.Domain, error) {
 // Peers returns a page of the domains that come after a domain.
 func (s *Store) Peers(after keys.Domain) ([]wire.Peer, error) {
 	return read(s, func(tx *tx) ([]wire.Peer, error) {
-		const peerWeight = 8 << 10
+		const peerWeight = 16 << 10
 		found := peers.Values(tx.Tx, kv.Range{After: kv.Word(after), Limit: page})
 		for i := range found {
 			if found[i].Mirrored = tx.used(mirrorPayer(found[i].Domain)); found[i].Mirrored > 0 {
@@ -69,6 +69,7 @@ func (c Locate) apply(tx *tx) (wire.Peer, error) {
 	}
 	if old := tx.peer(c.Link.Domain).Key(); old != c.Link.Key {
 		tx.ungreet(peer.Domain, old)
+		peer.Nodes = nil
 	}
 	peer.Endpoints, peer.Pinned = c.Link.Endpoints, keys.Public{}
 	peer.Keys = append(slices.DeleteFunc(peer.Keys, func(key keys.Public) bool { return key == c.Link.Key }), c.Link.Key)
@@ -76,6 +77,24 @@ func (c Locate) apply(tx *tx) (wire.Peer, error) {
 		peer.Keys = slices.Delete(peer.Keys, 1, 2)
 	}
 	peers.Put(tx.Tx, kv.Word(peer.Domain), peer)
+	return peer, nil
+}
+
+// SetNodes records the nodes that the holder of a key has announced, if a link or DNS
+// gives that key for the domain.
+type SetNodes struct {
+	Domain keys.Domain
+	Key    keys.Public
+	Nodes  []string
+}
+
+//nolint:unparam // The results are those of every [Command].
+func (c SetNodes) apply(tx *tx) (wire.Peer, error) {
+	peer := tx.peer(c.Domain)
+	if len(peer.Endpoints) > 0 && peer.Key() == c.Key {
+		peer.Nodes = c.Nodes
+		peers.Put(tx.Tx, kv.Word(c.Domain), peer)
+	}
 	return peer, nil
 }
 

@@ -13,7 +13,7 @@ var (
 	// Standing tells a device why it was refused.
 	Standing = Op[Nothing, Nothing]{"standing", quick}
 	// Hello introduces another target agent, which may then log in as a peer.
-	Hello = Op[HelloRequest, Nothing]{"hello", quick}
+	Hello = Op[HelloRequest, Greeting]{"hello", quick}
 	// Join enrols the caller's key by a join link.
 	Join = Op[JoinRequest, Enrolment]{"join", quick}
 	// Recover enrols the caller's key by the account's root key.
@@ -33,6 +33,14 @@ var (
 // HelloRequest names the domain whose key the caller claims to hold.
 type HelloRequest struct {
 	Domain keys.Domain `cbor:"1,keyasint"`
+	// Nodes is as in a [Greeting].
+	Nodes []string `cbor:"2,keyasint,omitempty"`
+}
+
+// Greeting answers a hello.
+type Greeting struct {
+	// Nodes are the endpoints of the agent's, if it is a cluster.
+	Nodes []string `cbor:"1,keyasint,omitempty"`
 }
 
 // JoinRequest redeems a join link.

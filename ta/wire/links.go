@@ -19,7 +19,7 @@ type PeerLink struct {
 	Version keys.Version `cbor:"0,keyasint"`
 	Domain  keys.Domain  `cbor:"1,keyasint"`
 	Key     keys.Public  `cbor:"2,keyasint"`
-	// Endpoints are HOST:PORT, to be tried in order.
+	// Endpoints are HOST:PORT, the preferred one first.
 	Endpoints []string `cbor:"3,keyasint"`
 }
 

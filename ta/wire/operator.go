@@ -1,6 +1,8 @@
 package wire
 
 import (
+	"slices"
+
 	"time"
 
 	"example.org/ums/keys"
@@ -55,6 +57,8 @@ type Peer struct {
 	// Keys are all that the domain has had, the present one last.
 	Keys      []keys.Public `cbor:"2,keyasint,omitempty"`
 	Endpoints []string      `cbor:"3,keyasint,omitempty"`
+	// Nodes are those that the holder of the present key has announced, if it is a cluster.
+	Nodes []string `cbor:"9,keyasint,omitempty"`
 	// Linked is set when the operator gave a peer link, which DNS cannot override.
 	Linked  bool `cbor:"4,keyasint,omitempty"`
 	Blocked bool `cbor:"5,keyasint,omitempty"`
@@ -105,6 +109,11 @@ func (p Peer) Key() keys.Public {
 		return p.Pinned
 	}
 	return p.Keys[len(p.Keys)-1]
+}
+
+// Ways returns all the endpoints at which to try the peer.
+func (p Peer) Ways() []string {
+	return append(slices.Clone(p.Endpoints), Without(p.Nodes, p.Endpoints...)...)
 }
 
 // IsPinned reports whether the domain is known only through the tree.

@@ -50,6 +50,8 @@ type Submitted struct {
 	Outcomes []Outcome `cbor:"1,keyasint,omitempty"`
 	// Witness is a point in the agent's history that includes the posts.
 	Witness Cursor `cbor:"2,keyasint"`
+	// Nodes is as in a [Greeting]. It is for devices that never sync.
+	Nodes []string `cbor:"3,keyasint,omitempty"`
 }
 
 // Status is how far a post has come.

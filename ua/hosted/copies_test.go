@@ -132,7 +132,7 @@ func TestMailThatALeaderNeverAnsweredGoesOnce(t *testing.T) {
 	login = p.login(p.password)
 	again := check.Must(p.sendLarge(login))(t)
 	check.Equal(t, "messages in Sent", count(login.Agent, ua.Sent), 1)
-	p.awaitLarge(again.ID)
+	p.awaitLarge(again.Deliveries[0].Message)
 }
 
 func TestADeposedHostDefersLogins(t *testing.T) {

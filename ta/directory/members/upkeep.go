@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"example.org/ums/ta/store"
@@ -14,14 +15,15 @@ import (
 const renewals = 5
 
 // Run keeps the agent's own card fresh and lets lapsed members go, until ctx ends.
-// The link is the agent's own.
-func (r *Roll) Run(ctx context.Context, link wire.PeerLink) {
-	link.Endpoints = link.Endpoints[:min(len(link.Endpoints), wire.MaxCardEndpoints)]
-	claim := wire.MemberClaim{Link: link, Started: r.now()}
+// The link is the agent's own, and changes with a cluster's nodes.
+func (r *Roll) Run(ctx context.Context, link func() wire.PeerLink) {
+	claim := wire.MemberClaim{Started: r.now()}
 	ticker := time.NewTicker(min(time.Second, r.config.Lease/(2*renewals)))
 	defer ticker.Stop()
 	defer r.save()
 	for ctx.Err() == nil {
+		claim.Link = link()
+		claim.Link.Endpoints = claim.Link.Endpoints[:min(len(claim.Link.Endpoints), wire.MaxCardEndpoints)]
 		r.update(func() {
 			r.issue(claim)
 			r.sweep()
@@ -34,10 +36,11 @@ func (r *Roll) Run(ctx context.Context, link wire.PeerLink) {
 	}
 }
 
-// issue signs a new card if one is due, or if the last bears a date yet to come.
+// issue signs a new card if one is due, or if the last bears a date yet to come or other addresses.
 func (r *Roll) issue(claim wire.MemberClaim) {
 	now := r.now()
-	if last := r.own.Card; last == nil || now.Sub(last.Issued).Abs() >= r.config.Lease/renewals {
+	if last := r.own.Card; last == nil || now.Sub(last.Issued).Abs() >= r.config.Lease/renewals ||
+		now > last.Issued && !slices.Equal(last.Link.Endpoints, claim.Link.Endpoints) {
 		claim.Issued, claim.Expires = now, now.Add(r.config.Lease)
 		if !r.isWhole() {
 			claim.Awaits = r.config.Parents

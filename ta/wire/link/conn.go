@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"net"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/nats-io/nats.go"
 
@@ -26,9 +28,11 @@ type Conn struct {
 	requestPrefix string
 	replyPrefix   string
 
-	socket net.Conn
-	nats   *nats.Conn // its goroutines stop when socket is closed
-	window *window
+	address string
+	socket  *heeded
+	nats    *nats.Conn // its goroutines stop when socket is closed
+	window  *window
+	pinging atomic.Bool
 
 	life context.Context // its cause is an ErrClosed
 	die  context.CancelCauseFunc
@@ -41,13 +45,16 @@ func newConn(socket net.Conn, lane Lane, key keys.Public) *Conn {
 		lane:          lane,
 		key:           key,
 		requestPrefix: RequestPrefix(lane, key),
-		socket:        socket,
+		socket:        &heeded{Conn: socket, opened: time.Now()},
 		window:        newWindow(lane),
 	}
 	c.life, c.die = context.WithCancelCause(context.Background())
 	c.wakes = sync.OnceValues(c.subscribeWakes)
 	return c
 }
+
+// Address returns the one that was dialled.
+func (c *Conn) Address() string { return c.address }
 
 // Version returns the one that the two ends have agreed on.
 func (c *Conn) Version() Version { return c.version }

@@ -54,16 +54,14 @@ func (c Config) connect(ctx context.Context) (*Conn, error) {
 	if !slices.Contains(Lanes(), c.Lane) {
 		return nil, fmt.Errorf("there is no lane %q", c.Lane)
 	}
-	if c.Dial == nil {
-		c.Dial = new(net.Dialer).DialContext
-	}
-	socket, err := c.Dial(ctx, "tcp", c.Address)
+	socket, err := c.open(ctx)
 	if err != nil {
 		return nil, err
 	}
 	// nats.go takes no context, but returns as soon as its socket is closed.
 	detach := context.AfterFunc(ctx, func() { socket.Close() })
 	conn := newConn(socket, c.Lane, c.Signer.Public())
+	conn.address = c.Address
 	err = conn.login(c.tlsConfig())
 	if !detach() {
 		err = ctx.Err()
@@ -73,6 +71,13 @@ func (c Config) connect(ctx context.Context) (*Conn, error) {
 		return nil, err
 	}
 	return conn, nil
+}
+
+func (c Config) open(ctx context.Context) (net.Conn, error) {
+	if c.Dial == nil {
+		c.Dial = new(net.Dialer).DialContext
+	}
+	return c.Dial(ctx, "tcp", c.Address)
 }
 
 func (c Config) tlsConfig() *tls.Config {

@@ -77,6 +77,12 @@ func (w *window) pause() time.Duration {
 	return time.Until(w.quietUntil)
 }
 
+func (w *window) waiting() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return len(w.calls) > 0
+}
+
 // sent notes that the socket has taken the request, or never will.
 func (w *window) sent(c *call) { w.finishHalf(c) }
 

@@ -4,14 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ta/wire/link"
+	"example.org/ums/ua/internal/cachefile"
 	"example.org/ums/ua/internal/keyring"
 	"example.org/ums/ua/internal/replica"
 )
@@ -31,9 +34,13 @@ type Connection struct {
 	// left is set once the agent has said that the account has moved away.
 	left atomic.Bool
 
-	mu      sync.Mutex // guards what follows, and is held while dialling
-	conn    wire.Line
-	learned []string // endpoints that the agent has named since the link was made
+	// learned has the endpoints that the agent has named since the link was made.
+	learned atomic.Pointer[[]string]
+	// dials counts the connections that have been made.
+	dials atomic.Int64
+
+	mu   sync.Mutex // guards what follows, and is held while dialling
+	conn wire.Line
 	// missed is why Moved could not connect, and stands for the next dial if that comes before forget.
 	missed error
 	forget time.Time
@@ -64,22 +71,33 @@ func NewConnection(ring keyring.Ring, host func(keys.Public) (wire.Line, error))
 	return &Connection{agent: ring.Agent, config: config, key: config.Signer.Public(), host: host}
 }
 
-func (c *Connection) learn(endpoints []string) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.learned = endpoints
+// LatestLink returns a keyring's peer link, with the endpoints that the cache in a directory
+// has learnt, if that can be read.
+func LatestLink(dir string, ring keyring.Ring) wire.PeerLink {
+	c := NewConnection(ring, nil)
+	_ = cachefile.New(filepath.Join(dir, CacheFile), ring.Device).View(func(tx *kv.Tx) error {
+		c.learn(replica.Endpoints(tx))
+		return nil
+	})
+	return c.Link()
 }
+
+func (c *Connection) learn(endpoints []string) { c.learned.Store(&endpoints) }
 
 // endpoints returns the agent's own word first, and then the link's.
 func (c *Connection) endpoints() []string {
-	known := func(endpoint string) bool { return slices.Contains(c.learned, endpoint) }
-	return slices.Concat(c.learned, slices.DeleteFunc(slices.Clone(c.agent.Endpoints), known))
+	var learned []string
+	if some := c.learned.Load(); some != nil {
+		learned = *some
+	}
+	return slices.Concat(learned, wire.Without(c.agent.Endpoints, learned...))
 }
+
+// several reports whether the agent may be a cluster, and so be back within seconds.
+func (c *Connection) several() bool { return c.host == nil && len(c.endpoints()) > 1 }
 
 // Link returns the agent's peer link as it is now.
 func (c *Connection) Link() wire.PeerLink {
-	c.mu.Lock()
-	defer c.mu.Unlock()
 	link, endpoints := c.agent, c.endpoints()
 	link.Endpoints = endpoints[:min(len(endpoints), wire.MaxEndpoints)]
 	return link
@@ -112,6 +130,7 @@ func (c *Connection) line(ctx context.Context) (wire.Line, error) {
 		return nil, c.explain(ctx, err)
 	}
 	c.conn = conn
+	c.dials.Add(1)
 	return conn, nil
 }
 
@@ -130,7 +149,7 @@ func (c *Connection) dial(ctx context.Context) (wire.Line, error) {
 
 // AsGuest makes a request before the agent knows the device.
 func AsGuest[Q, R any](ctx context.Context, c *Connection, op wire.Op[Q, R], request Q) (R, error) {
-	reply, err := wire.AsGuest(ctx, c.agent.Endpoints, c.config, op, request)
+	reply, err := wire.AsGuest(ctx, c.endpoints(), c.config, op, request)
 	return reply, c.explain(ctx, err)
 }
 
@@ -146,9 +165,10 @@ func (c *Connection) explain(ctx context.Context, err error) error {
 }
 
 // Request makes the connection a [wire.Caller]. A connection can die unnoticed,
-// and any request may be repeated, so it tries once more on a new one.
+// and any request may be repeated, so it tries once more on a new one, and more often
+// at an agent with several endpoints.
 func (c *Connection) Request(ctx context.Context, op string, body []byte) ([]byte, error) {
-	for retry := true; ; retry = false {
+	for breaks := 0; ; breaks++ {
 		conn, err := c.connect(ctx)
 		if err != nil {
 			return nil, err
@@ -158,7 +178,7 @@ func (c *Connection) Request(ctx context.Context, op string, body []byte) ([]byt
 			c.left.Store(true)
 			return nil, movedError{err}
 		}
-		if !retry || !errors.Is(err, link.ErrClosed) {
+		if !errors.Is(err, link.ErrClosed) || breaks == wire.Breaks || breaks > 0 && !c.several() {
 			return reply, c.explain(ctx, err)
 		}
 	}

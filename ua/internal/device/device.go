@@ -96,7 +96,7 @@ func Open(config Config) (*Device, error) {
 		Self: self, Home: NewConnection(config.Ring, config.Host), config: config,
 		Cache:   cachefile.New(filepath.Join(config.Dir, CacheFile), config.Ring.Device),
 		Bodies:  bodies.Dir(filepath.Join(config.Dir, bodiesDir)),
-		pump:    pump{nudges: make(chan struct{}, 1)},
+		pump:    pump{nudges: make(chan struct{}, 1), back: make(chan struct{}, 1)},
 		seating: seating{turn: make(chan struct{}, 1), seats: map[target.ID]*commons.Seat{}},
 		opening: make(chan struct{}, 1),
 		checked: map[keys.Certificate]bool{},

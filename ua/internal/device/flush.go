@@ -146,7 +146,13 @@ func (f *flushing) submit(ctx context.Context, load outbox.Load) error {
 	}
 	if err == nil {
 		f.handed = true
-		return f.Update(func(s Tx) error { return s.Submitted(load, submitted) })
+		return f.Update(func(s Tx) error {
+			if len(submitted.Nodes) > 0 {
+				s.LearnEndpoints(submitted.Nodes)
+				f.Home.learn(s.Progress().Endpoints)
+			}
+			return s.Submitted(load, submitted)
+		})
 	}
 	if CutOff(err) {
 		return err

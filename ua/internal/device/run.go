@@ -20,6 +20,9 @@ const (
 	retryEvery = time.Second
 	// refreshPatience is how long a mail client is kept waiting for the agent.
 	refreshPatience = 2 * time.Second
+	// quickTries is how many tries at a cluster come before the pauses begin to grow.
+	// They outlast an election.
+	quickTries = 60
 )
 
 // beacon tells any number of waiters of an event.
@@ -57,6 +60,10 @@ type pump struct {
 	live   atomic.Bool
 	nudges chan struct{}
 	rounds beacon
+	// back tells the second loop of a new connection, for which mail has waited. Dials
+	// is the connection's count, as the first loop last saw it.
+	back  chan struct{}
+	dials atomic.Int64
 }
 
 // Changed returns a channel that is closed when the cache may next have changed.
@@ -98,6 +105,7 @@ func (d *Device) Run(ctx context.Context) error {
 			select {
 			case <-ctx.Done():
 				return ctx.Err()
+			case <-d.pump.back:
 			case <-time.After(pause):
 			}
 			if err := d.Sync(ctx); ctx.Err() == nil && !errors.Is(err, ErrOffline) && !errors.Is(err, replica.ErrMoved) {
@@ -116,6 +124,9 @@ func (d *Device) exchange(ctx context.Context, connect func() error) (done bool,
 		trouble = d.CatchUp(ctx)
 	}
 	d.pump.live.Store(!errors.Is(trouble, ErrOffline))
+	if trouble == nil {
+		d.noteReturn()
+	}
 	if chores, _ := Peek(d, Tx.HasChores); chores && trouble == nil {
 		// Filing waits for nobody's word, so readers need not wait for this.
 		d.changes.signal()
@@ -125,6 +136,20 @@ func (d *Device) exchange(ctx context.Context, connect func() error) (done bool,
 		trouble = d.alert(ctx, false)
 	}
 	return false, trouble, nil
+}
+
+// noteReturn has the outbox tried at once if a broken connection has been replaced.
+func (d *Device) noteReturn() {
+	dials := d.Home.dials.Load()
+	if d.pump.dials.Swap(dials) == dials || dials == 1 {
+		return
+	}
+	if waiting, _ := Peek(d, Tx.HasUnsent); waiting {
+		select {
+		case d.pump.back <- struct{}{}:
+		default:
+		}
+	}
 }
 
 // Watch syncs whenever there may be news, and calls look after each try, until
@@ -172,8 +197,11 @@ func (d *Device) repeat(ctx context.Context, nudges <-chan struct{}, next round)
 		if nudges == nil {
 			pause = d.pause()
 		}
-		if failures > 0 {
-			pause = min(time.Duration(failures)*retryEvery/4, pollEvery)
+		if steps := failures; steps > 0 {
+			if errors.Is(trouble, ErrOffline) && d.Home.several() {
+				steps = max(1, steps-quickTries)
+			}
+			pause = min(time.Duration(steps)*retryEvery/4, pollEvery)
 		}
 		if CutOff(trouble) {
 			wakes, died = nil, nil

@@ -38,10 +38,21 @@ func (tx *Tx) TakeFeed(asked wire.SyncRequest, feed wire.Feed) {
 	} else if asked.Cursor == p.Cursor && feed.Cursor != p.Cursor && tx.stillSpared(asked.Except) {
 		tx.Advance(func(p *Progress) { p.Cursor = feed.Cursor })
 	}
+	tx.LearnEndpoints(feed.Endpoints)
+}
+
+// LearnEndpoints keeps those that the agent has named, unless they lead nowhere.
+func (tx *Tx) LearnEndpoints(endpoints []string) {
 	named := tx.Self.Agent
-	if named.Endpoints = feed.Endpoints; !slices.Equal(p.Endpoints, feed.Endpoints) && named.Check() == nil {
-		tx.Advance(func(p *Progress) { p.Endpoints = feed.Endpoints })
+	if named.Endpoints = endpoints; len(endpoints) > 0 && !slices.Equal(tx.Progress().Endpoints, endpoints) && named.Check() == nil {
+		tx.Advance(func(p *Progress) { p.Endpoints = endpoints })
 	}
+}
+
+// Endpoints returns those, even from a cache that the keyring no longer fits.
+func Endpoints(db *kv.Tx) []string {
+	p, _ := progress.Get(db, only)
+	return p.Endpoints
 }
 
 // asideKey puts a target's removals first, so that nothing is shown only to be
