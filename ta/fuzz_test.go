@@ -245,11 +245,7 @@ func (b *bench) seedMail(s seeds) {
 	sow(s, wire.Certify, "carol")
 	sow(s, wire.SetPassword, wire.PasswordRequest{Name: "carol", Password: password})
 	sow(s, wire.RemovePassword, wire.PasswordRequest{Name: "carol", Password: password})
-	seed(s, wire.Hosted, "carol")
-	seed(s, wire.Certify, "carol")
-	seed(s, wire.SetPassword, wire.PasswordRequest{Name: "carol", Password: password})
-	seed(s, wire.SentOn, "carol")
-	seed(s, wire.RemovePassword, wire.PasswordRequest{Name: "carol", Password: password})
+	sow(s, wire.SentOn, "carol")
 }
 
 // try makes a request in every role. None may make the agent panic, fail for a
