@@ -62,6 +62,7 @@ func Begin(t *testing.T, w *topology.World, kinds []faults.Kind, chance *rand.Ra
 // Wage sends the rest amid the faults, and accounts for every message.
 func (c *Campaign) Wage() {
 	w := c.World
+	c.report.doing("sending")
 	w.Fail(c.run.Inflict(c.plan, c.Load))
 	c.Load.Wait()
 	c.report.phase("load and faults")

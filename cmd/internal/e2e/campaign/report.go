@@ -29,7 +29,7 @@ type report struct {
 
 func newReport(t *testing.T, run *faults.Run, sending *load.Load) *report {
 	r := &report{t: t, since: time.Now()}
-	r.doing("sending")
+	r.doing("beginning")
 	var ticking sync.WaitGroup
 	t.Cleanup(ticking.Wait)
 	ticking.Go(func() {
