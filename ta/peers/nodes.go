@@ -49,10 +49,19 @@ func (p *Pool) learnNodes(domain keys.Domain, key keys.Public, nodes []string) w
 	peer, err := p.Store.Peer(domain)
 	if err == nil && !slices.Equal(peer.Nodes, nodes) {
 		if now, err := store.Do(p.Store, store.SetNodes{Domain: domain, Key: key, Nodes: nodes}); err == nil {
+			p.watch(domain, wire.Without(now.Ways(), peer.Ways()...))
 			return now
 		}
 	}
 	return peer
+}
+
+// watch lets an open connection be left for endpoints that were not known at its dial.
+func (p *Pool) watch(domain keys.Domain, fresh []string) {
+	if conn := p.open(purpose{domain: domain}); conn != nil && len(fresh) > 0 {
+		conn.several.Store(true)
+		wire.Watch(conn.link, fresh, conn.config)
+	}
 }
 
 // Outlast makes a request. If the connection breaks and the peer has other endpoints, it
@@ -62,7 +71,7 @@ func Outlast[Q, R any](ctx context.Context, connect func() (*Conn, error), op wi
 		if conn, err = connect(); err != nil {
 			return nil, reply, err
 		}
-		if reply, err = op.Call(ctx, conn, request); err == nil || conn.Alive() || !conn.several || breaks == wire.Breaks {
+		if reply, err = op.Call(ctx, conn, request); err == nil || conn.Alive() || !conn.several.Load() || breaks == wire.Breaks {
 			return conn, reply, err
 		}
 	}

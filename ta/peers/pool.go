@@ -84,8 +84,9 @@ type Conn struct {
 	Key    keys.Public
 
 	link    *link.Conn
-	pinned  bool // its key is only the tree's word
-	several bool // the peer has other endpoints
+	pinned  bool        // its key is only the tree's word
+	config  link.Config // as it was dialled
+	several atomic.Bool // the peer has other endpoints
 	ledger  *ledger
 	// When it was last used, and last brought a reply, in Unix seconds.
 	used, heard atomic.Int64
@@ -228,7 +229,8 @@ func (p *Pool) keep(use purpose, key keys.Public, opened *link.Conn, by way) (*C
 	if former := p.conns[use]; former != nil {
 		former.Close()
 	}
-	conn := &Conn{Domain: use.domain, Key: key, link: opened, pinned: now.IsPinned(), several: len(by.endpoints) > 1, ledger: p.ledger}
+	conn := &Conn{Domain: use.domain, Key: key, link: opened, pinned: now.IsPinned(), config: by.config, ledger: p.ledger}
+	conn.several.Store(len(by.endpoints) > 1)
 	conn.used.Store(time.Now().Unix())
 	conn.heard.Store(time.Now().Unix())
 	p.conns[use] = conn

@@ -37,7 +37,7 @@ func Dial(ctx context.Context, endpoints []string, config link.Config) (*link.Co
 	}
 	conn, err := race(ctx, endpoints, config)
 	if err == nil {
-		go lookout{conn, Without(endpoints, conn.Address()), config}.watch()
+		Watch(conn, endpoints, config)
 	}
 	return conn, err
 }

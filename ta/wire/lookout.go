@@ -20,6 +20,14 @@ const (
 	graceFactor = 4
 )
 
+// Watch has a connection end soon after its node has gone silent, if one of some endpoints
+// has not. [Dial] does that for those it is given; this is for any that are learnt later.
+func Watch(conn *link.Conn, endpoints []string, config link.Config) {
+	if others := Without(endpoints, conn.Address()); len(others) > 0 {
+		go lookout{conn, others, config}.watch()
+	}
+}
+
 // lookout ends a connection whose node has gone silent, if the agent has another that is
 // not. A missing pong alone shows nothing, since it waits behind all that has been sent.
 type lookout struct {

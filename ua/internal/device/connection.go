@@ -41,6 +41,8 @@ type Connection struct {
 
 	mu   sync.Mutex // guards what follows, and is held while dialling
 	conn wire.Line
+	// watched are the endpoints that conn knows of.
+	watched []string
 	// missed is why Moved could not connect, and stands for the next dial if that comes before forget.
 	missed error
 	forget time.Time
@@ -115,6 +117,7 @@ func (c *Connection) line(ctx context.Context) (wire.Line, error) {
 		select {
 		case <-c.conn.Done():
 		default:
+			c.watchNew()
 			return c.conn, nil
 		}
 	}
@@ -122,6 +125,7 @@ func (c *Connection) line(ctx context.Context) (wire.Line, error) {
 		c.missed = nil
 		return nil, missed
 	}
+	c.watched = c.endpoints()
 	conn, err := c.dial(ctx)
 	if errors.Is(err, wire.Moved) {
 		c.left.Store(true)
@@ -132,6 +136,18 @@ func (c *Connection) line(ctx context.Context) (wire.Line, error) {
 	c.conn = conn
 	c.dials.Add(1)
 	return conn, nil
+}
+
+// watchNew lets the connection be left for the endpoints that were learnt over it.
+func (c *Connection) watchNew() {
+	conn, dialled := c.conn.(*link.Conn)
+	if !dialled {
+		return
+	}
+	if fresh := wire.Without(c.endpoints(), c.watched...); len(fresh) > 0 {
+		c.watched = append(c.watched, fresh...)
+		wire.Watch(conn, fresh, c.config)
+	}
 }
 
 func (c *Connection) dial(ctx context.Context) (wire.Line, error) {

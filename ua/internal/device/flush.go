@@ -84,7 +84,7 @@ func (f *flushing) findWays(ctx context.Context) (bool, error) {
 	}
 	found := f.LookUpAll(ctx, slices.Collect(maps.Keys(sought)))
 	for _, finding := range found {
-		if errors.Is(finding.Err, ErrOffline) || ctx.Err() != nil {
+		if errors.Is(finding.Err, ErrOffline) || wire.IsDisabled(finding.Err) || ctx.Err() != nil {
 			return false, finding.Err
 		}
 	}
