@@ -20,8 +20,12 @@ import (
 	"example.org/ums/ta/wire"
 )
 
-// pieceSize bounds what one item has of a file.
-const pieceSize = 512 << 10
+const (
+	// pieceSize bounds what one item has of a file.
+	pieceSize = 512 << 10
+	// maxKept bounds the names that are remembered. One that was forgotten is only logged again.
+	maxKept = 4096
+)
 
 // Log is the leader's end of it; see package chain.
 type Log interface {
@@ -119,6 +123,9 @@ func (s *Scribe) Keep(name string) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if len(s.kept) >= maxKept {
+		clear(s.kept)
+	}
 	s.kept[name] = now
 	return nil
 }
