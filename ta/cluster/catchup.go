@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -37,5 +38,5 @@ func CatchUp(ctx context.Context, dir string, m *mesh.Mesh, secret keys.Secret) 
 			return err
 		}
 	}
-	return ctx.Err()
+	return cmp.Or(ctx.Err(), files.Lack())
 }

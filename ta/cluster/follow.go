@@ -41,6 +41,11 @@ func (n *Node) follow(ctx context.Context) (*chain.Writer, error) {
 		case err != nil:
 			return nil, err
 		case more:
+		case files.Lack() != nil:
+			if f.reachedHorizon(ctx) {
+				return nil, files.Lack()
+			}
+			pause(ctx, vacantPause)
 		case !f.vacant():
 			n.await("")
 			f.scrub()
@@ -85,6 +90,19 @@ type follower struct {
 	files    *view.View
 	reader   *chain.Reader
 	scrubbed time.Time
+	// horizon is where the log ended when that was first asked, or else zero.
+	horizon uint64
+}
+
+// reachedHorizon reports whether it has read all that its files can have seen before.
+func (f *follower) reachedHorizon(ctx context.Context) bool {
+	if f.horizon == 0 {
+		ctx, cancel := context.WithTimeout(ctx, claimPatience)
+		defer cancel()
+		extent, _ := f.log.Extent(ctx) // If it fails, it is asked again.
+		f.horizon = extent.Last
+	}
+	return f.horizon != 0 && f.reader.Tip().Seq >= f.horizon
 }
 
 // step applies what one reading gives, and reports whether more is known to wait.
@@ -105,8 +123,8 @@ func (f *follower) step(ctx context.Context) (more bool, _ error) {
 		return false, err
 	}
 	stamp, err := f.apply(ctx, batches)
-	if err != nil {
-		return false, err
+	if err != nil || f.files.Lack() != nil {
+		return more, err
 	}
 	f.update(func() {
 		f.state.Position, f.state.Stamp = f.reader.Position(), stamp

@@ -26,6 +26,9 @@ import (
 
 const words kv.Table[kv.Mark] = "words"
 
+// cacheFile is a second database, which gets each word after the store.
+const cacheFile = "cache.db"
+
 // world is a cluster whose agent stores words.
 type world struct {
 	*testing.T
@@ -62,6 +65,7 @@ func newWorld(t *testing.T) (*world, []*node) {
 
 func (w *world) add(name string) *node {
 	n := &node{config: cluster.Config{Dir: w.TempDir(), Mesh: w.mesh(), Secret: w.secret, Name: name, Endpoints: []string{name + ":4642"}, Format: 1}}
+	n.config.Shared = []string{cacheFile}
 	n.config.Lead = func(term *cluster.Term) error { return w.lead(term, n.store()) }
 	return n
 }
@@ -86,23 +90,37 @@ func (w *world) lead(term *cluster.Term, path string) error {
 	if err != nil {
 		return err
 	}
+	defer db.Close()
+	cache, err := kv.Open(filepath.Join(filepath.Dir(path), cacheFile), nil)
+	if err != nil {
+		return err
+	}
+	defer cache.Close()
 	for {
 		select {
 		case <-term.Context().Done():
-			return db.Close()
+			return nil
 		case o := <-w.orders:
-			bolt, err := db.Begin(true)
+			err := put(term.Database(store.File), db, o.word)
 			if err == nil {
-				err = kv.Run(bolt, nil, func(tx *kv.Tx) error {
-					tx.Record()
-					words.Put(tx, kv.Key(o.word), kv.Mark{})
-					return term.Database(store.File).Commit(tx, bolt.Commit)
-				})
-				_ = bolt.Rollback()
+				err = put(term.Database(cacheFile), cache, o.word)
 			}
 			o.answer <- err
 		}
 	}
+}
+
+func put(log kv.Log, db *bbolt.DB, word string) error {
+	bolt, err := db.Begin(true)
+	if err != nil {
+		return err
+	}
+	defer bolt.Rollback() //nolint:errcheck // It fails only if it has ended already.
+	return kv.Run(bolt, nil, func(tx *kv.Tx) error {
+		tx.Record()
+		words.Put(tx, kv.Key(word), kv.Mark{})
+		return log.Commit(tx, bolt.Commit)
+	})
 }
 
 // say returns once a leader has confirmed a word.
@@ -212,6 +230,7 @@ func TestANodeFillsItselfWhenTheLogCannotHelp(t *testing.T) {
 	t.Parallel()
 	for name, harm := range map[string]func(w *world, n *node, earlier []byte){
 		"wiped":         func(w *world, n *node, _ []byte) { check.OK(w, os.RemoveAll(n.config.Dir)) },
+		"no cache":      func(w *world, n *node, _ []byte) { check.OK(w, os.Remove(filepath.Join(n.config.Dir, cacheFile))) },
 		"an old store":  func(w *world, n *node, earlier []byte) { check.OK(w, os.WriteFile(n.store(), earlier, 0o600)) },
 		"a store's end": func(w *world, n *node, _ []byte) { check.OK(w, os.Truncate(n.store(), 3*int64(os.Getpagesize()))) },
 	} {

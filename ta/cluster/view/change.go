@@ -82,6 +82,12 @@ func (s stamper) write(tx *kv.Tx, seq uint64) error {
 	return plain.Err()
 }
 
+// within reports whether a name is at or below another.
+func within(name, root string) bool {
+	rest, found := strings.CutPrefix(name, root)
+	return found && (rest == "" || rest[0] == '/')
+}
+
 func isDatabase(name string) bool { return path.Ext(name) == ".db" }
 
 // isPassing reports whether a file means nothing on another machine.

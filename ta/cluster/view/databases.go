@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -63,12 +62,12 @@ func checkStore(path string) error {
 	return astray(err)
 }
 
-// use opens a database, or makes it. Release it afterwards.
-func (all *databases) use(name string) (*opened, error) {
+// use opens a database, and makes it only if it is to be fresh. Release it afterwards.
+func (all *databases) use(name string, fresh bool) (*opened, error) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	if all.open[name] == nil {
-		db, err := openDatabase(filepath.Join(all.dir, filepath.FromSlash(name)))
+		db, err := openDatabase(filepath.Join(all.dir, filepath.FromSlash(name)), fresh)
 		if err != nil {
 			return nil, astray(err)
 		}
@@ -78,12 +77,15 @@ func (all *databases) use(name string) (*opened, error) {
 	return all.open[name], nil
 }
 
-func openDatabase(path string) (*opened, error) {
+func openDatabase(path string, fresh bool) (*opened, error) {
+	info, absent := os.Stat(path)
+	if absent != nil && !fresh {
+		return nil, absent
+	}
 	if err := durable.MkdirAll(filepath.Dir(path)); err != nil {
 		return nil, err
 	}
 	options := bbolt.Options{Timeout: lockWait, FreelistType: bbolt.FreelistMapType}
-	info, absent := os.Stat(path)
 	// With a large mapping bbolt grows a file by 16 MiB at a time, which a small one should not.
 	if absent == nil && info.Size() > 16<<20 {
 		options.InitialMmapSize = int(min(max(leastMap, 2*info.Size()), math.MaxInt/2))
@@ -112,12 +114,13 @@ func (all *databases) release(db *opened) error {
 	return db.Close()
 }
 
-// abandon leaves the databases at and below a name, which is to be removed, to those who
+// remove deletes all at and below a name, and leaves the databases there to those who
 // still read them.
-func (all *databases) abandon(root string) {
+func (all *databases) remove(root string) error {
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	maps.DeleteFunc(all.open, func(name string, _ *opened) bool { return strings.HasPrefix(name+"/", root+"/") })
+	maps.DeleteFunc(all.open, func(name string, _ *opened) bool { return within(name, root) })
+	return remove(filepath.Join(all.dir, filepath.FromSlash(root)))
 }
 
 // numbered is a commit, with the number of its batch.

@@ -40,7 +40,7 @@ func (v *View) WriteSnapshot(to io.Writer, names []string) error {
 }
 
 func (v *View) addDatabase(archive *tar.Writer, name string) error {
-	db, err := v.files.use(name)
+	db, err := v.files.use(name, false)
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -23,14 +24,16 @@ type View struct {
 	files   databases
 	// store stays open, as opening a large one is slow.
 	store *opened
+	// missing has the databases whose commits have found no file; see [View.Lack].
+	missing map[string]bool
 }
 
 // Open takes a data directory that has a store, in the cluster that has a secret.
 func Open(dir string, secret keys.Secret) (*View, error) {
-	v := &View{dir: dir, stamper: newStamper(secret), files: databases{dir: dir, open: map[string]*opened{}}}
+	v := &View{dir: dir, stamper: newStamper(secret), files: databases{dir: dir, open: map[string]*opened{}}, missing: map[string]bool{}}
 	err := checkStore(filepath.Join(dir, store.File))
 	if err == nil {
-		v.store, err = v.files.use(store.File)
+		v.store, err = v.files.use(store.File, false)
 	}
 	if err != nil {
 		return nil, err
@@ -47,6 +50,16 @@ func (v *View) Stamp() (uint64, error) { return v.store.stamp(v.stamper) }
 
 // Scrub takes a step at wiping deleted mail from the store's free pages.
 func (v *View) Scrub() error { return v.store.scrub() }
+
+// Lack returns an [ErrAstray] while a database is missing whose commits were to be applied.
+// The log may yet remove it: after a crash, or a snapshot, it is applied again over a
+// directory that has seen the removal. Until then the directory has no position.
+func (v *View) Lack() error {
+	for name := range v.missing {
+		return fmt.Errorf("%w: %s is missing", ErrAstray, name)
+	}
+	return nil
+}
 
 // Apply makes the batches durable here. After a failure, give them again.
 func (v *View) Apply(batches []chain.Batch) error {
@@ -93,11 +106,11 @@ func (v *View) commit(name string, commits []numbered) error {
 			break
 		}
 	}
-	if _, err := os.Stat(v.path(name)); errors.Is(err, fs.ErrNotExist) && !commits[0].First {
-		return fmt.Errorf("%w: the file is missing", ErrAstray)
-	}
-	db, err := v.files.use(name)
-	if err != nil {
+	db, err := v.files.use(name, commits[0].First)
+	if errors.Is(err, fs.ErrNotExist) && !commits[0].First {
+		v.missing[name] = true
+		return nil
+	} else if err != nil {
 		return err
 	}
 	return errors.Join(db.commit(v.stamper, commits), v.files.release(db))
@@ -152,8 +165,8 @@ func (v *View) prune(root string, tree listing) error {
 }
 
 func (v *View) remove(name string) error {
-	v.files.abandon(name)
-	return remove(v.path(name))
+	maps.DeleteFunc(v.missing, func(other string, _ bool) bool { return within(other, name) })
+	return v.files.remove(name)
 }
 
 func remove(path string) error {

@@ -123,13 +123,12 @@ func (l *leader) apply(dir string, batches []chain.Batch, atOnce int) error {
 			return err
 		}
 	}
-	return nil
+	return v.Lack()
 }
 
 // A follower goes back to an earlier position after each crash, and after being filled.
 func TestAFollowerEndsEqualFromAnyEarlierPosition(t *testing.T) {
 	t.Parallel()
-	mended := 0
 	for seed := range uint64(4) {
 		chance, l, dir := rand.New(rand.NewPCG(seed, 9)), newLeader(t), t.TempDir()
 		l.fill(dir)
@@ -141,19 +140,12 @@ func TestAFollowerEndsEqualFromAnyEarlierPosition(t *testing.T) {
 			if chance.IntN(4) == 0 {
 				l.fill(dir)
 			}
-			// That is the one thing that may come of meeting the rows of a database which was removed since.
-			if err := l.apply(dir, l.batches[from:], 1+chance.IntN(8)); errors.Is(err, ErrAstray) {
-				l.fill(dir)
-			} else {
-				check.OK(t, err)
-				mended++
-			}
+			check.OK(t, l.apply(dir, l.batches[from:], 1+chance.IntN(8)))
 			if got, want := contents(t, dir), contents(t, l.dir); !maps.Equal(got, want) {
 				t.Fatalf("seed %d, round %d: the follower has\n%v\nand the leader\n%v", seed, round, got, want)
 			}
 		}
 	}
-	check.Equal(t, "the log was enough in most rounds", mended > 24, true)
 }
 
 func TestADatabaseThatHasMissedACommitTakesNoMore(t *testing.T) {
@@ -168,6 +160,20 @@ func TestADatabaseThatHasMissedACommitTakesNoMore(t *testing.T) {
 		check.Is(t, name, l.apply(dir, l.batches[2:], 1), ErrAstray)
 		check.Equal(t, "nothing has changed", maps.Equal(contents(t, dir), before), true)
 	}
+}
+
+// Were it not, a power cut just after a user's removal would leave no node with data.
+func TestTheCommitsOfADatabaseThatWasRemovedSinceArePassedOver(t *testing.T) {
+	t.Parallel()
+	l, dir := newLeader(t), t.TempDir()
+	for value := range 2 {
+		l.commit("hosted/alice/cache.db", func(tx *kv.Tx) { rows.Put(tx, kv.Key("k"), value) })
+	}
+	check.OK(t, errors.Join(os.RemoveAll(filepath.Join(l.dir, "hosted/alice")), l.Keep("hosted/alice")))
+	l.fill(dir)
+	check.Is(t, "short of the removal", l.apply(dir, l.batches[2:3], 1), ErrAstray)
+	check.OK(t, l.apply(dir, l.batches[2:], 1))
+	check.Equal(t, "the directories are equal", maps.Equal(contents(t, dir), contents(t, l.dir)), true)
 }
 
 func TestAStoreFromAnotherClusterStartsAfresh(t *testing.T) {
