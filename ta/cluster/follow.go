@@ -136,7 +136,10 @@ func (f *follower) step(ctx context.Context) (more bool, _ error) {
 // apply waits for a disk that fails.
 func (f *follower) apply(ctx context.Context, batches []chain.Batch) (stamp uint64, err error) {
 	for {
-		if err = f.files.Apply(batches); err == nil {
+		// The log would be kept for ever for a node that hangs and shows no trouble.
+		hung := time.AfterFunc(chain.Stall, func() { f.setTrouble(chain.ErrStalled) })
+		err = f.files.Apply(batches)
+		if hung.Stop(); err == nil {
 			stamp, err = f.files.Stamp()
 		}
 		if errors.Is(err, view.ErrAstray) || errors.Is(err, chain.ErrBroken) {

@@ -128,6 +128,19 @@ func TestAFailureToApplyEndsTheTermBeforeTheBatch(t *testing.T) {
 	check.Equal(t, "the position", w.Position().Seq, at-1)
 }
 
+func TestALeaderWhoseDiskHangsLetsItsLeaseGo(t *testing.T) {
+	t.Parallel()
+	w := claim(t, newLog(t).Read(Position{}), "a")
+	check.OK(t, w.Write([]byte("x"), func(uint64) error {
+		w.mu.Lock()
+		w.unsettled[0].at = time.Now().Add(-Stall)
+		w.mu.Unlock()
+		check.Eventually(t, "the term has ended", func() bool { return w.Context().Err() != nil })
+		return nil
+	}))
+	check.Is(t, "its cause", context.Cause(w.Context()), ErrStalled)
+}
+
 func TestAReaderStopsAtALogThatDoesNotGoOn(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {

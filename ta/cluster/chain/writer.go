@@ -21,6 +21,8 @@ const (
 	// Endurance is how long a leader tries to append one record. JetStream's elections
 	// take up to nine seconds.
 	Endurance = 12 * time.Second
+	// Stall is how long a node's disk may take over one commit before it counts as hung.
+	Stall = 30 * time.Second
 
 	// partSize keeps a record within any server's limit.
 	partSize = 768 << 10
@@ -30,6 +32,9 @@ const (
 )
 
 var errEnded = errors.New("the term has ended")
+
+// ErrStalled marks a commit that has taken longer than [Stall].
+var ErrStalled = errors.New("this node's disk has not finished a commit for half a minute")
 
 // Writer appends a leader's batches and renews its lease. It is safe for concurrent use.
 type Writer struct {
@@ -60,6 +65,7 @@ type written struct {
 	before  Position
 	seq     uint64
 	waiting int
+	at      time.Time
 }
 
 func startWriter(log *Log, claim Position, sent time.Time) *Writer {
@@ -159,7 +165,17 @@ func (w *Writer) run() {
 			j.batch = batch
 			close(j.done)
 		}
+		if w.stalled() {
+			w.end(ErrStalled)
+		}
 	}
+}
+
+// stalled reports whether to renew the lease would only keep a working node from leading.
+func (w *Writer) stalled() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return len(w.unsettled) > 0 && time.Since(w.unsettled[0].at) > Stall
 }
 
 // gather takes the jobs that are waiting already, and waits for none.
@@ -202,7 +218,7 @@ func (w *Writer) append(jobs []*job) (*written, error) {
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	batch := &written{w.tip, at.Seq, len(jobs)}
+	batch := &written{w.tip, at.Seq, len(jobs), time.Now()}
 	if len(jobs) > 0 {
 		w.unsettled = append(w.unsettled, batch)
 	}
