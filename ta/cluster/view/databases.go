@@ -16,6 +16,7 @@ import (
 
 	"example.org/ums/internal/durable"
 	"example.org/ums/internal/kv"
+	"example.org/ums/ta/store"
 )
 
 const (
@@ -23,6 +24,8 @@ const (
 	lockWait = 5 * time.Second
 	// leastMap is address space. bbolt cannot map more while a snapshot is being read.
 	leastMap = min(1<<30, math.MaxInt/8)
+	// small is the size up to which a cache gets no such room, and is read at one go instead.
+	small = 16 << 20
 )
 
 // databases are those that are open. bbolt's lock keeps even one process from opening a
@@ -87,7 +90,7 @@ func openDatabase(path string, fresh bool) (*opened, error) {
 	}
 	options := bbolt.Options{Timeout: lockWait, FreelistType: bbolt.FreelistMapType}
 	// With a large mapping bbolt grows a file by 16 MiB at a time, which a small one should not.
-	if absent == nil && info.Size() > 16<<20 {
+	if absent == nil && (info.Size() > small || filepath.Base(path) == store.File) {
 		options.InitialMmapSize = int(min(max(leastMap, 2*info.Size()), math.MaxInt/2))
 	}
 	db, runway, err := kv.OpenWithRunway(path, options)

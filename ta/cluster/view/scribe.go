@@ -9,7 +9,6 @@ import (
 	"os"
 	"path"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -151,7 +150,7 @@ func (s *Scribe) forget(name string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	maps.DeleteFunc(s.kept, func(other string, _ survey) bool {
-		return strings.HasPrefix(other+"/", name+"/") || strings.HasPrefix(name, other+"/")
+		return within(other, name) || within(name, other)
 	})
 }
 

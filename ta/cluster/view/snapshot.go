@@ -2,6 +2,7 @@ package view
 
 import (
 	"archive/tar"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -44,14 +45,26 @@ func (v *View) addDatabase(archive *tar.Writer, name string) error {
 	if err != nil {
 		return err
 	}
+	var whole bytes.Buffer
 	err = db.View(func(tx *bbolt.Tx) error {
-		if err := archive.WriteHeader(&tar.Header{Typeflag: tar.TypeReg, Name: name, Size: tx.Size()}); err != nil {
-			return err
+		if tx.Size() > small {
+			return addContent(archive, name, tx.Size(), tx)
 		}
-		_, err := tx.WriteTo(archive)
+		_, err := tx.WriteTo(&whole)
 		return err
 	})
-	return errors.Join(err, v.files.release(db))
+	if err = errors.Join(err, v.files.release(db)); err != nil || whole.Len() == 0 {
+		return err
+	}
+	return addContent(archive, name, int64(whole.Len()), &whole)
+}
+
+func addContent(archive *tar.Writer, name string, size int64, content io.WriterTo) error {
+	if err := archive.WriteHeader(&tar.Header{Typeflag: tar.TypeReg, Name: name, Size: size}); err != nil {
+		return err
+	}
+	_, err := content.WriteTo(archive)
+	return err
 }
 
 func (v *View) addFile(archive *tar.Writer, name string) error {

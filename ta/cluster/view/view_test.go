@@ -196,6 +196,44 @@ func TestKeepingWhatHasNotChangedLogsNothing(t *testing.T) {
 	check.Equal(t, "batches", len(l.batches), logged)
 }
 
+// stalling is a reader of a snapshot that does something before it takes each part.
+type stalling func()
+
+func (s stalling) Write(p []byte) (int, error) { s(); return len(p), nil }
+
+// bbolt cannot map a file that has grown while one of its transactions is open.
+func TestASnapshotThatIsNotReadHoldsUpNoCommit(t *testing.T) {
+	t.Parallel()
+	l, dir := newLeader(t), t.TempDir()
+	names := []string{store.File, "hosted/alice/cache.db"}
+	l.commit(names[1], func(tx *kv.Tx) { rows.Put(tx, kv.Key("k"), 0) })
+	l.fill(dir)
+	v := check.Must(Open(dir, l.secret))(t)
+	defer v.Close()
+	const bulk kv.Table[[]byte] = "bulk"
+	parts := 0
+	check.OK(t, v.WriteSnapshot(stalling(func() {
+		if parts++; parts > 12 {
+			return
+		}
+		from := len(l.batches)
+		for _, name := range names {
+			l.commit(name, func(tx *kv.Tx) { bulk.Put(tx, kv.Key{byte(parts)}, make([]byte, 64<<10)) })
+		}
+		check.OK(t, v.Apply(l.batches[from:]))
+	}), []string{"hosted"}))
+}
+
+func TestWhatIsKnownOfKeptFilesIsBounded(t *testing.T) {
+	t.Parallel()
+	l := newLeader(t)
+	for i := range maxKept {
+		l.kept[fmt.Sprint(i)] = survey{}
+	}
+	check.OK(t, l.Keep("one more"))
+	check.Equal(t, "the names are within the bound", len(l.kept) <= maxKept, true)
+}
+
 func TestASnapshotThatIsCutShortIsRefused(t *testing.T) {
 	t.Parallel()
 	l := newLeader(t)
