@@ -36,7 +36,7 @@ type Config struct {
 // Run applies what the node has of the log, and then gives use an agent that answers
 // [wire.Dump] and nothing else. The node could go on in its cluster afterwards.
 func Run(ctx context.Context, c Config, use func(wire.Caller) error) error {
-	// Whatever the node's role, it has the store open while it runs.
+	// A node that leads or follows has the store open.
 	if err := store.EachCrate(c.Dir, func(bodies.Crate) error { return nil }); err != nil {
 		return err
 	}
