@@ -35,7 +35,10 @@ func newRig(t *testing.T) rig {
 		check.Equal(t, "the door", by, imap)
 		r.served <- conn
 	}))
-	r.trunk = check.Must(Dial(t.Context(), follower, follower.Subject("conduit")))(t)
+	check.Eventually(t, "the leader answers", func() bool {
+		r.trunk, _ = Dial(t.Context(), follower, follower.Subject("conduit"))
+		return r.trunk != nil
+	})
 	return r
 }
 

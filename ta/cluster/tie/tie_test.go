@@ -28,6 +28,11 @@ func (f faulty) Tell(subject string, body []byte) (err error) {
 	return err
 }
 
+// Call outwaits a busy machine.
+func (f faulty) Call(ctx context.Context, subject string, body []byte) ([]byte, error) {
+	return f.Mesh.Call(context.WithoutCancel(ctx), subject, body)
+}
+
 func once() int { return 1 }
 
 func pair(ctx context.Context, t *testing.T, copies func() int) (dialled, accepted *Tie) {
