@@ -80,6 +80,8 @@ func (s *Server) options() (*server.Options, error) {
 		MaxPending:     maxLanePending,
 		WriteDeadline:  writeTimeout,
 		PingInterval:   pingInterval,
+		// nats.go gives up a login if it is pinged first, and one may wait for a cluster's leader.
+		DisableShortFirstPing: true,
 	}, nil
 }
 

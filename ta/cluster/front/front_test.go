@@ -209,6 +209,17 @@ func TestALoginThatALeaderNeverDecidedGoesToTheNext(t *testing.T) {
 	login.Wait()
 }
 
+func TestALoginOutlastsAnElection(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, 1, forEver)
+	r.lead(0, Term{Number: 1, Admit: func(link.Lane, keys.Public) bool {
+		time.Sleep(2500 * time.Millisecond) // By default nats-server pings a new client within 2.4 seconds.
+		return true
+	}})
+	check.Eventually(t, "there is a leader", func() bool { return r.fronts[0].Trouble() == nil })
+	check.Must(r.dial(r.fronts[0], link.Device, newSigner()))(t)
+}
+
 func TestADeposedLeaderNeitherAnswersNorRefuses(t *testing.T) {
 	r := newRig(t, 2, forEver)
 	var deposed atomic.Bool
