@@ -20,7 +20,6 @@ import (
 	"example.org/ums/ta/cluster/member"
 	"example.org/ums/ta/cluster/mesh"
 	"example.org/ums/ta/cluster/salvage"
-	"example.org/ums/ta/store"
 	"example.org/ums/ta/wire"
 )
 
@@ -32,11 +31,6 @@ func (s *server) clusterCommand() *cobra.Command {
 
 // withSalvage is withConsole for a stopped node, of which only a backup can be made.
 func (s *server) withSalvage(ctx context.Context, run func(context.Context, ta.Console) error) error {
-	const advice = "stop this node first or, while the cluster serves, use `umsd backup`"
-	// The store's lock is no proof, as a node lets go of that while it fills or changes roles.
-	if member.IsNode(s.dir()) && s.withConsole(ctx, func(context.Context, ta.Console) error { return nil }) == nil {
-		return errors.New("this node is running; " + advice)
-	}
 	return owner.Unprivileged(func() error {
 		config := salvage.Config{Dir: s.dir(), Warn: s.Warn}
 		settings, err := s.ownSettings()
@@ -49,8 +43,8 @@ func (s *server) withSalvage(ctx context.Context, run func(context.Context, ta.C
 		if err == nil {
 			err = salvage.Run(ctx, config, func(agent wire.Caller) error { return run(ctx, ta.Console{Caller: agent}) })
 		}
-		if errors.Is(err, store.ErrInUse) {
-			return fmt.Errorf("%w; %s", err, advice)
+		if errors.Is(err, member.ErrInUse) {
+			return fmt.Errorf("%w; stop this node first or, while the cluster serves, use `umsd backup`", err)
 		}
 		return err
 	})

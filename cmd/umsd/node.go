@@ -24,6 +24,11 @@ func (s *service) runNode(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	lock, err := member.Lock(s.dir)
+	if err != nil {
+		return fmt.Errorf("%w; `umsd cluster status` shows whether the node runs already", err)
+	}
+	defer lock.Close()
 	config := node.Config{
 		Dir: s.dir, Member: own, Listen: settings.Listen.text, Advertise: settings.advertised(), Version: s.version, Log: s.log,
 		Lead: func(term *node.Term) error { return s.lead(term, commits) },

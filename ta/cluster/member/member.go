@@ -6,10 +6,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/gofrs/flock"
 
 	"example.org/ums/internal/codec"
 	"example.org/ums/internal/durable"
@@ -44,6 +47,22 @@ type Member struct {
 func IsNode(dir string) bool {
 	_, err := os.Stat(filepath.Join(dir, Dir))
 	return err == nil
+}
+
+// ErrInUse marks a node that another process has locked.
+var ErrInUse = errors.New("another umsd is using this node's data directory")
+
+// Lock keeps other processes from a node's files until its result is closed. The store's
+// lock will not do: a node does not always have the store open, and JetStream, which takes
+// no lock, replaces files when it starts, so that another process writes to deleted ones.
+func Lock(dir string) (io.Closer, error) {
+	lock := flock.New(filepath.Join(dir, Dir), flock.SetFlag(os.O_RDONLY))
+	if alone, err := lock.TryLock(); err != nil {
+		return nil, err
+	} else if !alone {
+		return nil, ErrInUse
+	}
+	return lock, nil
 }
 
 // ErrNotMember marks a directory without a member file.

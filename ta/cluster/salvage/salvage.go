@@ -36,10 +36,11 @@ type Config struct {
 // Run applies what the node has of the log, and then gives use an agent that answers
 // [wire.Dump] and nothing else. The node could go on in its cluster afterwards.
 func Run(ctx context.Context, c Config, use func(wire.Caller) error) error {
-	// A node that leads or follows has the store open.
-	if err := store.EachCrate(c.Dir, func(bodies.Crate) error { return nil }); err != nil {
+	lock, err := member.Lock(c.Dir)
+	if err != nil {
 		return err
 	}
+	defer lock.Close()
 	m, closeMesh, err := reach(ctx, c.Mesh, c.Member.Secret)
 	if err != nil {
 		return err

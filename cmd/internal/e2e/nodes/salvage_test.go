@@ -41,6 +41,9 @@ func TestOneStoppedNodeGivesBackAllTheMail(t *testing.T) {
 	running := last.Start("cluster", "salvage", file)
 	running.Exits(1)
 	rig.WantContains(t, running.Stderr.String(), "stop this node first")
+	second := last.Start("serve")
+	second.Exits(1)
+	rig.WantContains(t, second.Stderr.String(), "another umsd is using")
 	// Two nodes may have confirmed the mail without the third, which has it once it is ready again.
 	last.Stop()
 	last.Serve()

@@ -54,8 +54,14 @@ disk must have room for the copy. It is safe to interrupt at any point.`,
 				return err
 			}
 			// A node lets go of its store for a moment whenever the lead changes.
-			if member.IsNode(s.Dir()) && s.WithConsole(command.Context(), func(context.Context, ta.Console) error { return nil }) == nil {
-				return errors.New("this node is running; stop it, compact, and start it again, one node at a time so that the others keep serving")
+			if member.IsNode(s.Dir()) {
+				lock, err := member.Lock(s.Dir())
+				if errors.Is(err, member.ErrInUse) {
+					return errors.New("this node is running; stop it, compact, and start it again, one node at a time so that the others keep serving")
+				} else if err != nil {
+					return err
+				}
+				defer lock.Close()
 			}
 			sizes, err := store.Compact(command.Context(), s.Dir())
 			if errors.Is(err, store.ErrInUse) {
