@@ -8,6 +8,7 @@ import (
 	"example.org/ums/cmd/internal/cli"
 	"example.org/ums/gateways/relay"
 	"example.org/ums/keys"
+	"example.org/ums/ta/cluster"
 	"example.org/ums/ta/wire"
 )
 
@@ -40,6 +41,9 @@ same ones here. With --json, the value of a TXT record is in one piece, as web f
 }
 
 func (s *server) printZones(settings settings, domains []keys.Domain) error {
+	if err := cluster.CheckFilled(s.dir()); err != nil {
+		return err
+	}
 	key, err := relay.LoadKey(s.dir())
 	if err != nil {
 		return err

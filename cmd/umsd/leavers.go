@@ -13,6 +13,7 @@ import (
 	"example.org/ums/cmd/umsd/internal/leavers"
 	"example.org/ums/keys"
 	"example.org/ums/ta"
+	"example.org/ums/ta/cluster"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ua/hosted"
 )
@@ -140,6 +141,9 @@ func (s *server) handOver(ctx context.Context, name, to string) error {
 	}
 	return s.withAccount(ctx, leaver.Name(), func(ctx context.Context, _ ta.Console, account *hosted.Account) error {
 		watcher := migrate.Watch(s.Shell)
+		if err := cluster.CheckFilled(s.dir()); err != nil {
+			return err
+		}
 		done, err := account.HandOver(ctx, hosted.Handover{Dir: s.dir(), To: heir.Name(), Progress: watcher.Progress, Failed: func(name string, why error) {
 			watcher.Note(fmt.Sprintf("left out %s: %v", name, why))
 		}})

@@ -199,6 +199,16 @@ func TestANewClusterServesOnceThreeNodesHoldItsData(t *testing.T) {
 	w.endWith("[first second]", nodes...)
 }
 
+func TestANodeIsNotFilledUntilItHasTheData(t *testing.T) {
+	t.Parallel()
+	w, nodes := newWorld(t)
+	check.Is(t, "a server on one machine", cluster.CheckFilled(t.TempDir()), nil)
+	w.start(nodes[1])
+	check.Is(t, "with none to copy from", cluster.CheckFilled(nodes[1].config.Dir), cluster.ErrNoData)
+	w.start(nodes[0])
+	check.Eventually(t, "it is filled", func() bool { return cluster.CheckFilled(nodes[1].config.Dir) == nil })
+}
+
 func TestEachNodeCanStopInTurn(t *testing.T) {
 	t.Parallel()
 	w, nodes := newWorld(t)

@@ -85,10 +85,21 @@ func Found(dir string) error {
 }
 
 // HasLeft reports whether the node of a data directory has left its cluster.
-func HasLeft(dir string) bool {
+func HasLeft(dir string) bool { return isAt(dir, left) }
+
+// CheckFilled gives [ErrNoData] for a node that is being filled. That answers commands
+// through its leader, so one that also reads its files would find too few.
+func CheckFilled(dir string) error {
+	if isAt(dir, empty) {
+		return fmt.Errorf("%s %w", dir, ErrNoData)
+	}
+	return nil
+}
+
+func isAt(dir string, at stage) bool {
 	var s state
 	data, _ := os.ReadFile(filepath.Join(dir, stateFile))
-	return codec.DecodeLoose(data, &s) == nil && s.Stage == left
+	return codec.DecodeLoose(data, &s) == nil && s.Stage == at
 }
 
 // Addresses returns the names of the nodes that a data directory knows.

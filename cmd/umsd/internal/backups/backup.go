@@ -12,6 +12,7 @@ import (
 	"example.org/ums/cmd/internal/cli"
 	"example.org/ums/ta"
 	"example.org/ums/ta/backup"
+	"example.org/ums/ta/cluster"
 	"example.org/ums/ua/hosted"
 )
 
@@ -51,6 +52,9 @@ func (s Server) backUp(ctx context.Context, name string) error {
 	dir := s.Dir()
 	settings, err := s.Settings(dir)
 	if err != nil {
+		return err
+	}
+	if err := cluster.CheckFilled(dir); err != nil {
 		return err
 	}
 	flawed := false

@@ -9,6 +9,7 @@ import (
 
 	"example.org/ums/cmd/internal/cli"
 	"example.org/ums/keys"
+	"example.org/ums/ta/cluster"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ua/hosted"
 )
@@ -29,6 +30,9 @@ type Removal struct {
 // Appraise finds what the account has.
 func (r *Removal) Appraise(ctx context.Context, agent wire.Caller) (err error) {
 	if r.has, err = wire.Appraise.Call(ctx, agent, r.Address.Name()); err != nil {
+		return err
+	}
+	if err := cluster.CheckFilled(r.Dir); err != nil {
 		return err
 	}
 	waiting, err := hosted.Waiting(r.Dir)
