@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"path/filepath"
@@ -45,6 +46,8 @@ func BenchmarkRate(b *testing.B) {
 		b.ReportMetric(each(spent[0]), "cpu-µs/post-one")
 
 		check.OK(b, c.Convert())
+		b.ReportMetric(logGrowth(b, c, posters, count/10/devices*devices), "log-B/post")
+		check.OK(b, errors.Join(c.Start(), c.AwaitFollowers()))
 		post := prepare(b, posters, c.Nodes, count)
 		nodes := check.Must(c.Roles())(b)
 		together, spent := measure(b, nodes, func() {
@@ -55,8 +58,6 @@ func BenchmarkRate(b *testing.B) {
 		b.ReportMetric(alone.Seconds()/together.Seconds(), "three/one")
 		b.ReportMetric(each(spent[0]), "cpu-µs/post-leader")
 		b.ReportMetric(each(spent[1]+spent[2])/2, "cpu-µs/post-follower")
-
-		b.ReportMetric(logGrowth(b, c, posters, count/10/devices*devices), "log-B/post")
 		b.ReportMetric(0, "ns/op")
 		c.World.Stop()
 	}
@@ -116,8 +117,8 @@ func processorTime(b *testing.B, n *topology.Node) (spent time.Duration) {
 	return spent
 }
 
-// logGrowth returns what a post adds to one replica of the log. It stops a follower first,
-// for which all that comes after is then kept.
+// logGrowth returns what a post adds to one replica of a new cluster's log. It stops a
+// follower first, so that nothing is trimmed.
 func logGrowth(b *testing.B, c *topology.Cluster, posters []*tatest.Poster, count int) float64 {
 	nodes := check.Must(c.Roles())(b)
 	size := func() (bytes int64) {
@@ -128,8 +129,6 @@ func logGrowth(b *testing.B, c *topology.Cluster, posters []*tatest.Poster, coun
 		}
 		return bytes
 	}
-	const trimmed = 64 << 10
-	rig.Await(b, "the log is trimmed", func() bool { return size() < trimmed })
 	check.OK(b, nodes[2].Server.Stop())
 	post, before := prepare(b, posters, nodes[:2], count), size()
 	post()
