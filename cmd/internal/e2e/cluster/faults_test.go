@@ -163,7 +163,9 @@ func (s *siege) loseMajority(nodes []*topology.Node, chance *rand.Rand, last fun
 		return err
 	}
 	fresh = slices.DeleteFunc(fresh, func(m *ledger.Message) bool { return m.Fate() == ledger.Unsent })
-	s.note("%d messages were tried with no majority", len(fresh))
+	if s.note("%d messages were tried with no majority", len(fresh)); len(fresh) == 0 {
+		return errors.New("nothing was sent while there was no majority")
+	}
 	for _, m := range fresh {
 		if m.Fate() == ledger.Confirmed {
 			return fmt.Errorf("one node of three has confirmed %s", m)
