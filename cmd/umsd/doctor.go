@@ -17,6 +17,7 @@ import (
 	"example.org/ums/ta/cluster/member"
 	"example.org/ums/ta/discover"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/wire"
 )
 
 func (s *server) doctorCommand() *cobra.Command {
@@ -92,6 +93,11 @@ func (s *server) patient(ctx context.Context, settings settings) (doctor.Patient
 		Listeners: settings.listeners(), Headroom: cmp.Or(config.Headroom, ta.DefaultHeadroom), Secrets: settings.secrets(dir),
 	}
 	p.Silence = s.withConsole(ctx, func(ctx context.Context, console ta.Console) (err error) {
+		if member.IsNode(dir) {
+			if p.Nodes, err = wire.ClusterStatus.Call(ctx, console, wire.Nothing{}); err != nil {
+				return err
+			}
+		}
 		if p.State, err = doctor.Ask(ctx, console); err == nil && member.IsNode(dir) {
 			// The leader has told of its own disk.
 			p.State.Free, err = store.FreeIn(dir)
@@ -157,6 +163,9 @@ func (s settings) listeners() (all []doctor.Listener) {
 
 func (s settings) secrets(dir string) []string {
 	paths := []string{filepath.Join(dir, "umsd.key"), filepath.Join(dir, relay.KeyFile)}
+	if member.IsNode(dir) {
+		paths = append(paths, filepath.Join(dir, member.File))
+	}
 	for _, path := range []string{s.TLS.KeyFile, s.Smarthost.PasswordFile, s.Cluster.CredsFile, s.Cluster.PasswordFile, s.Cluster.SystemCredsFile, s.Cluster.SystemPasswordFile} {
 		if path != "" {
 			paths = append(paths, within(dir, path))

@@ -21,6 +21,7 @@ import (
 	"example.org/ums/gateways/relay/mtasts"
 	"example.org/ums/keys"
 	"example.org/ums/ta/discover"
+	"example.org/ums/ta/wire"
 )
 
 // DefaultPatience is how long any one check may take.
@@ -33,6 +34,8 @@ type Patient struct {
 	// State is nil if the agent could not be asked, and Silence then says why.
 	State   *State
 	Silence error
+	// Nodes is empty unless the server is a running node of a cluster.
+	Nodes []wire.NodeStatus
 
 	Network discover.Config
 	// Records are those of the records to publish that the settings use.
@@ -77,7 +80,7 @@ func Examine(ctx context.Context, patient Patient) []Finding {
 	e := &examination{patient, time.Now(), discover.New(patient.Network), discover.New(anywhere)}
 	e.Patience = cmp.Or(e.Patience, DefaultPatience)
 	probes := slices.Concat(
-		[]probe{one(e.server)}, e.dnsProbes(), []probe{e.certificates}, e.portProbes(), e.outboundProbes(),
+		[]probe{one(e.server), e.nodes}, e.dnsProbes(), []probe{e.certificates}, e.portProbes(), e.outboundProbes(),
 		[]probe{e.peers, e.queue, one(e.room), e.permissions, one(e.backup)},
 	)
 	return slices.Concat(each(probes, func(p probe) []Finding {

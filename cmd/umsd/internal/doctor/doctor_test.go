@@ -82,6 +82,22 @@ func TestAStoreThatDoesNotOpenIsAFinding(t *testing.T) {
 	want(t, findings, "last", doctor.Warning, "none")
 }
 
+func TestANodeThatIsAwayIsNamedAndNotCalled(t *testing.T) {
+	t.Parallel()
+	p, _ := newPatient(t)
+	p.State.Link.Endpoints = []string{shut(t)}
+	p.Nodes = []wire.NodeStatus{
+		{Name: "a", Role: wire.Leader}, {Name: "b", Role: wire.Away, Endpoints: p.State.Link.Endpoints},
+		{Name: "c", Role: wire.Follower, Trouble: "no space left"}, {Name: "d", Role: wire.Filling},
+	}
+	findings := doctor.Examine(t.Context(), p)
+	want(t, findings, "node a", doctor.OK, "leader")
+	want(t, findings, "node b", doctor.Failure, "away")
+	want(t, findings, "advertise "+p.State.Link.Endpoints[0], doctor.Skipped, "away")
+	want(t, findings, "node c", doctor.Failure, "no space left")
+	want(t, findings, "node d", doctor.Warning, "filling")
+}
+
 func TestPorts(t *testing.T) {
 	t.Parallel()
 	p, internet := newPatient(t)

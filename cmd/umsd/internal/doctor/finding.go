@@ -8,6 +8,7 @@ type Area string
 // The areas.
 const (
 	Server      Area = "server"
+	Cluster     Area = "cluster"
 	DNS         Area = "dns"
 	Certificate Area = "certificate"
 	Ports       Area = "port"

@@ -80,6 +80,9 @@ func (e *examination) listener(ctx context.Context, l Listener) Finding {
 
 func (e *examination) advertised(ctx context.Context, endpoint string) Finding {
 	c := check{Ports, "advertise " + endpoint}
+	if e.leadsNowhere(endpoint) {
+		return c.found(Skipped, "its node is away").mend("see to the node first")
+	}
 	switch _, err := readClock(ctx, []string{endpoint}, e.State.Link.Key, e.own.DialTrusted); {
 	case errors.Is(err, link.ErrWrongKey):
 		return c.found(Failure, "another ums server answers there").mend("set advertise to an address of this one")
