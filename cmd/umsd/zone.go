@@ -123,8 +123,12 @@ func (z *zone) addClients() {
 
 // reminders are about what cannot be printed as a record.
 func (s settings) reminders(domains []keys.Domain) []string {
+	machine := "this machine"
+	if s.Cluster.Address.text != "" {
+		machine = "each node"
+	}
 	all := []string{
-		fmt.Sprintf("Give %s an A record for this machine, and an AAAA record if it has IPv6.", s.hostname()),
+		fmt.Sprintf("Give %s an A record for %s, and an AAAA record if it has IPv6.", s.hostname(), machine),
 		fmt.Sprintf("Ask whoever provides those addresses for PTR records that name %s.", s.hostname()),
 	}
 	if s.TLS.CertFile != "" {

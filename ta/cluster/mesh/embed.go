@@ -46,7 +46,7 @@ func (m *Mesh) embed() error {
 	for m.server.ClusterAddr() == nil {
 		select {
 		case err := <-log.fatal:
-			return fmt.Errorf("cannot start this node's part of the cluster: %w", err)
+			return fmt.Errorf("cannot start this node's part of the cluster: %w; stop what has that address or, if it is not this machine's own, set listen under [cluster]", err)
 		case <-time.After(time.Millisecond):
 		}
 	}

@@ -89,6 +89,9 @@ func (s Server) join(link member.Link, j joiner, own []sheet.Setting) error {
 	for _, setting := range slices.DeleteFunc(theirs, namesNode) {
 		switch host, port, listens := listening(setting); {
 		case listens && setting.String() == "listen":
+			if j.userListen == "" && !isWildcard(host) {
+				todo = append(todo, fmt.Sprintf("Check listen in %s. It is every address of this machine, and the link's node has only %q.", settingsFile, setting.Value))
+			}
 			j.userListen = cmp.Or(j.userListen, ":"+port)
 		case listens && !isWildcard(host):
 			todo = append(todo, fmt.Sprintf("Set %s in %s. The link's node has %q, which is an address of that machine.", setting, settingsFile, setting.Value))

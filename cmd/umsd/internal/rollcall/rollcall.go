@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.org/ums/cmd/internal/cli"
+	"example.org/ums/cmd/umsd/internal/joining"
 	"example.org/ums/ta/cluster"
 	"example.org/ums/ta/wire"
 )
@@ -107,7 +108,9 @@ func (s Server) leave(ctx context.Context, node wire.Caller, args []string) erro
 	}
 	name := all[slices.IndexFunc(all, func(n wire.NodeStatus) bool { return n.Self })].Name
 	if len(args) > 0 {
-		name = args[0]
+		if name, err = joining.Name(args[0]); err != nil {
+			return cli.Usagef("%.80q is not the name of a node; `umsd cluster status` lists them", args[0])
+		}
 	}
 	if _, err := wire.DismissNode.Call(ctx, node, name); err != nil {
 		return err
