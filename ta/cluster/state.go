@@ -87,6 +87,9 @@ func Found(dir string) error {
 // HasLeft reports whether the node of a data directory has left its cluster.
 func HasLeft(dir string) bool { return isAt(dir, left) }
 
+// IsFounding reports whether a data directory is a founder's that no node can have copied.
+func IsFounding(dir string) bool { return isAt(dir, founding) }
+
 // CheckFilled gives [ErrNoData] for a node that is being filled. That answers commands
 // through its leader, so one that also reads its files would find too few.
 func CheckFilled(dir string) error {

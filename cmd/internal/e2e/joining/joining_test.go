@@ -42,7 +42,6 @@ func TestANodeJoinsWithTheFoundersSettingsAndKey(t *testing.T) {
 	link := a.Umsd("cluster", "init", "--cluster", first)
 	check.Equal(t, "the link of a second init", a.Umsd("cluster", "init", "--cluster", first), link)
 	check.Equal(t, "the link of cluster link", a.Umsd("cluster", "link"), link)
-	wantRefusal(t, a.Start("cluster", "init", "--cluster", "127.0.0.1:1"), "is the node "+first)
 
 	flags := []string{"--cluster", "LOCALHOST:4643", "--listen", "127.0.0.1:4642"}
 	join := func(s *rig.Server, link string, more ...string) *rig.Process {
@@ -65,6 +64,28 @@ func TestANodeJoinsWithTheFoundersSettingsAndKey(t *testing.T) {
 	}
 	check.Equal(t, "its key", check.Must(member.Read(b.Dir))(t).Agent().Public(), check.Must(wire.ParsePeerLink(peer))(t).Key)
 	wantRefusal(t, b.Start("init", "--domain", "a.example"), "holds a ums server already")
+	wantRefusal(t, b.Start("cluster", "init", "--undo"), "is the node localhost:4643")
+}
+
+func TestAClusterThatHasNotFormedCanBeTakenBack(t *testing.T) {
+	t.Parallel()
+	a, right := rig.NewServer(t, "a.example"), rig.FreeAddress(t)
+	a.Umsd("cluster", "init", "--cluster", "127.0.0.1:1")
+	link := check.Must(member.ParseLink(a.Umsd("cluster", "init", "--cluster", right)))(t)
+	check.Same(t, "the nodes in the link", link.Cluster.Nodes, []string{right})
+
+	stream := filepath.Join(a.Dir, member.Dir, "jetstream", "$G", "streams", "any")
+	check.OK(t, os.MkdirAll(stream, 0o700))
+	wantRefusal(t, a.Start("cluster", "init", "--undo"), "is the node "+right)
+	wantRefusal(t, a.Start("cluster", "init", "--cluster", "127.0.0.1:1"), "is the node "+right)
+	check.OK(t, os.Remove(stream))
+	lock := check.Must(member.Lock(a.Dir))(t)
+	wantRefusal(t, a.Start("cluster", "init", "--undo"), "stop the node")
+	check.OK(t, lock.Close())
+
+	a.Umsd("cluster", "init", "--undo")
+	a.Serve()
+	a.WantClean()
 }
 
 func TestAnInterruptedInitServesNothingAndCanBeRunAgain(t *testing.T) {

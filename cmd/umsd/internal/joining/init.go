@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -26,6 +27,7 @@ type founding struct {
 	addresses
 	nats        []string
 	syncsAlways bool
+	undo        bool
 }
 
 func (s Server) initCommand() *cobra.Command {
@@ -35,7 +37,8 @@ func (s Server) initCommand() *cobra.Command {
 		Short: "Make a stopped server the first node of a cluster",
 		Long: `Makes this server, with all its data, the first node of a cluster, and prints the secret link with
 which others join. The server must be stopped, and serves again once three nodes run. If it is
-interrupted, run it again.
+interrupted, run it again. Until three nodes have met, you can also run it with another address, or
+with --undo to have the single server back. Nodes that have joined must then be emptied.
 
 The nodes carry their own NATS, unless --nats names a cluster of yours. Put the login for that under
 [cluster] in umsd.toml first. Its servers need "sync_interval: always" and "max_payload: 2MB".`,
@@ -43,6 +46,9 @@ The nodes carry their own NATS, unless --nats names a cluster of yours. Put the 
   umsd cluster init --cluster 10.0.0.1:4643 --nats tls://n1:4222,tls://n2:4222 --nats-syncs-always`,
 		Args: cli.Args(0, 0),
 		RunE: func(command *cobra.Command, _ []string) error {
+			if f.undo {
+				return s.undo()
+			}
 			if err := s.found(command.Context(), f); err != nil {
 				return err
 			}
@@ -56,6 +62,8 @@ The nodes carry their own NATS, unless --nats names a cluster of yours. Put the 
 	f.addFlags(command)
 	command.Flags().StringSliceVar(&f.nats, "nats", nil, "use the NATS cluster at these `URLs`, in place of an embedded one")
 	command.Flags().BoolVar(&f.syncsAlways, "nats-syncs-always", false, "give your word that each of its servers has sync_interval: always")
+	command.Flags().BoolVar(&f.undo, "undo", false, "make it a single server again, if its cluster has yet to form")
+	command.MarkFlagsMutuallyExclusive("undo", "cluster")
 	return command
 }
 
@@ -87,9 +95,11 @@ func (s Server) found(ctx context.Context, f founding) error {
 	if err != nil {
 		return err
 	}
-	switch m, err := member.Read(dir); {
+	switch _, err := member.Read(dir); {
 	case err == nil && settings.Text != old.Text:
-		return fmt.Errorf("%s is the node %s of a cluster already, and these flags would change its settings; `umsd cluster link` prints its link", dir, m.Name)
+		if err := s.disband(old); err != nil {
+			return err
+		}
 	case !errors.Is(err, member.ErrNotMember), hasRun(dir):
 		return err
 	}
@@ -113,6 +123,49 @@ func (s Server) found(ctx context.Context, f founding) error {
 		}
 	}
 	return m.Write(dir)
+}
+
+func (s Server) undo() error {
+	settings, err := s.Read()
+	if err == nil {
+		err = s.disband(settings)
+	}
+	if err == nil {
+		err = Detach(s.Dir())
+	}
+	if err == nil {
+		s.Notef("%s is a single server again. Next: `umsd serve`.", s.Dir())
+	}
+	return err
+}
+
+// disband deletes what makes a founder a node, unless any of its data may have gone
+// into JetStream. On an external cluster that cannot be seen from here.
+func (s Server) disband(settings Settings) error {
+	dir := s.Dir()
+	m, err := member.Read(dir)
+	if err != nil {
+		return err
+	}
+	lock, err := member.Lock(dir)
+	if err != nil {
+		return fmt.Errorf("%w; stop the node, and run this again", err)
+	}
+	defer lock.Close()
+	external, err := settings.External()
+	if err != nil {
+		return err
+	}
+	streams, _ := fs.Glob(os.DirFS(dir), member.Dir+"/jetstream/*/streams/*")
+	if !m.Founder || external != nil || len(streams) > 0 || !cluster.IsFounding(dir) {
+		return fmt.Errorf("%s is the node %s of a cluster, which may hold data that it lacks, so it must stay so; "+
+			"to go back to one machine, restore a backup or what `umsd cluster salvage` gives", dir, m.Name)
+	}
+	// Whatever an interruption leaves is then as after an interrupted init.
+	if err := os.RemoveAll(filepath.Join(dir, member.Dir, "jetstream")); err != nil {
+		return err
+	}
+	return os.RemoveAll(filepath.Join(dir, member.Dir))
 }
 
 // hasRun reports whether a directory has served as a node with an embedded server.
