@@ -108,11 +108,12 @@ func (f *follower) reachedHorizon(ctx context.Context) bool {
 // step applies what one reading gives, and reports whether more is known to wait.
 func (f *follower) step(ctx context.Context) (more bool, _ error) {
 	batches, more, err := f.reader.Next(ctx)
-	if errors.Is(err, chain.ErrBroken) || errors.Is(err, chain.ErrTrimmed) {
+	switch {
+	case errors.Is(err, chain.ErrBroken), errors.Is(err, chain.ErrTrimmed):
 		return false, err
-	} else if errors.Is(err, chain.ErrNewer) {
+	case errors.Is(err, chain.ErrNewer):
 		return false, fmt.Errorf("the node %s is refused: %w; upgrade this node", f.config.Name, err)
-	} else if err != nil {
+	case err != nil:
 		f.config.Log.Debug("cannot read the log", "error", err)
 		if more {
 			pause(ctx, vacantPause)

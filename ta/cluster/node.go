@@ -135,7 +135,7 @@ func (n *Node) Run(outer context.Context) error {
 		n.config.Log.Error("cannot note this node's position", "error", err)
 	}
 	if outer.Err() != nil {
-		return nil
+		return nil //nolint:nilerr // It was asked to stop.
 	}
 	return context.Cause(ctx)
 }

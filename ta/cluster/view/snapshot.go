@@ -110,7 +110,7 @@ func unpack(dir string, archive *tar.Reader) error {
 	for {
 		header, err := archive.Next()
 		switch {
-		case err == io.EOF:
+		case err == io.EOF: //nolint:errorlint // A failure that wraps it is not the archive's end.
 			return nil
 		case err != nil:
 			return err
