@@ -59,7 +59,7 @@ func (s *server) listPeers(ctx context.Context, agent wire.Caller, _ []string) e
 
 func showPeer(p wire.Peer) peerResult {
 	result := peerResult{
-		Domain: p.Domain, Source: "dns", Key: p.Key().String(), Endpoints: p.Endpoints,
+		Domain: p.Domain, Source: "dns", Key: p.Key().String(), Endpoints: p.Ways(),
 		Mirrored: p.Mirrored, Allowance: p.Allowed(), Stats: showStats(p.Stats),
 	}
 	switch {

@@ -159,6 +159,14 @@ func TestPeersAndTheirClocks(t *testing.T) {
 	want(t, doctor.Examine(t.Context(), p), "against peers", doctor.Failure, "1 hour behind")
 }
 
+func TestAPeerIsReachedAtAnyOfItsNodes(t *testing.T) {
+	t.Parallel()
+	p, _ := newPatient(t)
+	b := tatest.Start(t, "b.example").Agent().Link()
+	p.State.Peers = []wire.Peer{{Domain: b.Domain, Keys: []keys.Public{b.Key}, Endpoints: []string{shut(t)}, Nodes: b.Endpoints, Linked: true}}
+	want(t, doctor.Examine(t.Context(), p), "b.example", doctor.OK, "answers")
+}
+
 func TestASilentPeerDoesNotHoldItUp(t *testing.T) {
 	t.Parallel()
 	p, _ := newPatient(t)

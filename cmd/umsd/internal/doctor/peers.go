@@ -96,7 +96,7 @@ func (e *examination) peer(ctx context.Context, p wire.Peer) (Finding, *reading)
 		dial, grave = e.strangers.DialTrusted, Failure
 		rekeyed = "ask its operator whether it was made anew, and only then `umsd peer add` its new link"
 	}
-	r, err := readClock(ctx, p.Endpoints, p.Key(), dial)
+	r, err := readClock(ctx, p.Ways(), p.Key(), dial)
 	switch {
 	case errors.Is(err, link.ErrWrongKey):
 		return c.found(grave, "it shows another key than %.12s", p.Key()).mend("%s", rekeyed), nil
