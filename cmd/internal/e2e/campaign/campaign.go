@@ -30,6 +30,9 @@ func Options() topology.Options {
 	return topology.Options{Patience: patience, Quiet: *messageCount > 10_000}
 }
 
+// Messages returns how many the flags ask for.
+func Messages() int { return *messageCount }
+
 // Campaign is one run: [Begin], [Campaign.Wage] and [Campaign.End].
 type Campaign struct {
 	World *topology.World
@@ -46,15 +49,15 @@ type Campaign struct {
 	report *report
 }
 
-// Begin plans faults and messages as the flags say, and sends the first message of each client.
-func Begin(t *testing.T, w *topology.World, kinds []faults.Kind, chance *rand.Rand) *Campaign {
+// Begin plans the messages and as many faults as the flags say, and sends the first message of each client.
+func Begin(t *testing.T, w *topology.World, kinds []faults.Kind, messages int, chance *rand.Rand) *Campaign {
 	count := *faultCount
 	if count < 0 {
 		count = len(kinds)
 	}
 	c := &Campaign{t: t, World: w, plan: faults.Plan(kinds, count, chance), Book: &ledger.Ledger{Seed: chance.Uint64()}, Timeline: newLog(t, w, "timeline")}
 	c.run = &faults.Run{World: w, Timeline: c.Timeline}
-	c.Load = load.Start(w, c.Book, *messageCount, chance, newLog(t, w, "senders"))
+	c.Load = load.Start(w, c.Book, messages, chance, newLog(t, w, "senders"))
 	c.report = newReport(t, c.run, c.Load)
 	return c
 }

@@ -17,7 +17,7 @@ func TestCampaign(t *testing.T) {
 	chance, options := rig.Seeded(t), Options()
 	options.Disks = *diskCount
 	w := topology.New(t, options)
-	c := Begin(t, w, faults.Kinds(t, w), chance)
+	c := Begin(t, w, faults.Kinds(t, w), Messages(), chance)
 	c.Wage()
 	c.End()
 }

@@ -22,7 +22,7 @@ func TestCampaign(t *testing.T) {
 	t.Parallel()
 	chance, s := rig.Seeded(t), newSiege(t)
 	s.cluster.Relay(t)
-	s.wage(t, s.kinds(), chance)
+	s.wage(t, s.kinds(), campaign.Messages(), chance)
 }
 
 // siege is a campaign against a cluster.
@@ -47,8 +47,8 @@ func newSiege(t *testing.T) *siege {
 }
 
 // wage goes from a single server to three stopped nodes. The flags are for `umsd cluster init`.
-func (s *siege) wage(t *testing.T, kinds []faults.Kind, chance *rand.Rand, flags ...string) {
-	s.Campaign = campaign.Begin(t, s.cluster.World, kinds, chance)
+func (s *siege) wage(t *testing.T, kinds []faults.Kind, messages int, chance *rand.Rand, flags ...string) {
+	s.Campaign = campaign.Begin(t, s.cluster.World, kinds, messages, chance)
 	s.Then("as one server", s.useAlone)
 	s.Then("becoming a cluster", func() error {
 		if err := s.cluster.Convert(flags...); err != nil {

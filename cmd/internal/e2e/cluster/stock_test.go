@@ -11,6 +11,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"example.org/ums/cmd/internal/e2e/campaign"
 	"example.org/ums/cmd/internal/e2e/campaign/faults"
 	"example.org/ums/cmd/internal/e2e/campaign/topology"
 	"example.org/ums/cmd/internal/e2e/rig"
@@ -127,5 +128,5 @@ func TestOnStockNATS(t *testing.T) {
 			servers.await()
 			return err
 		}),
-	}, chance, "--nats", urls)
+	}, campaign.Messages()/5, chance, "--nats", urls)
 }

@@ -123,7 +123,7 @@ func (w *World) Retry(what string, step func() error) error {
 	var last error
 	err := w.Await(what, 100*time.Millisecond, func() (string, error) {
 		if last = step(); last != nil {
-			return "each try fails", nil
+			return "each try fails", nil //nolint:nilerr // It is returned once patience ends.
 		}
 		return "", nil
 	})
