@@ -1,6 +1,7 @@
 package ta
 
 import (
+	"errors"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -16,7 +17,8 @@ func (a *Agent) keepHouse() {
 	defer ticker.Stop()
 	for crowded := false; ; {
 		done, err := store.Do(a.store, store.Expire{})
-		if err != nil {
+		// A cluster that has lost its majority says so itself.
+		if err != nil && !errors.Is(err, wire.Unavailable) {
 			a.config.Log.Error("cannot delete what has expired", "error", err)
 		}
 		if done > 0 && a.ctx.Err() == nil {

@@ -143,7 +143,7 @@ func TestARetryAfterALostAnswerPostsOnce(t *testing.T) {
 	var want []string
 	for i := range 8 {
 		want = append(want, fmt.Sprint("Try ", i))
-		text := article("ums.ops", want[i])
+		text := article("ums.ops", want[i], []string{"Keywords: bare", fmt.Sprintf("Message-ID: <%d@a.example>", i)}[i%2])
 		w.A.Door.CutAfter(int64(500 + i*700)) // It falls on each part of the exchange in turn.
 		c.posts(text, "")
 		w.A.Door.Heal()
@@ -151,6 +151,7 @@ func TestARetryAfterALostAnswerPostsOnce(t *testing.T) {
 			_ = w.Alice.Sync(w.Alice.Ctx) // It fails until the device has connected again.
 		}
 		c.finds("ums.ops", i+1)
+		c.posts(text, "240")
 	}
 	w.Alice.Deliver("Last", "ops")
 	w.Bob.Has("ops", append(want, "Last")...)

@@ -54,25 +54,45 @@ func postOnce(ctx context.Context, d *device.Device, try attempt, p device.Posti
 	d.Injecting.Lock()
 	defer d.Injecting.Unlock()
 	try.Message = p.Messages[0].ID
-	counts := try.Message
-	err := d.Update(func(s device.Tx) error {
-		first, tried := attempts.Get(s.DB, try.key(s))
-		stands := tried && !first.stale(s.Now) && first.stands(s)
-		if _, taken := spoolOf(s).Holder(try.MessageID); stands && first.Content == try.Content {
-			counts = first.Message
-		} else if stands || taken {
-			return wire.Exists.Errorf("435 duplicate: an article with the Message-ID <%s> is posted already", try.MessageID)
-		} else {
-			forgetSome(s, try.key(s))
-			attempts.Put(s.DB, try.key(s), try)
-		}
-		return nil
-	})
+	counts, err := try.record(ctx, d)
 	if err != nil || counts != try.Message {
 		d.Warn(d.Bodies.Remove(try.Message))
 		return counts, err
 	}
-	_, err = d.Post(ctx, p)
+	made, err := d.Post(ctx, p)
+	if err != nil || len(made[0]) == 0 || made[0][0].Message == counts {
+		return counts, err
+	}
+	// An earlier try went after all, and the outbox has let that stand for this one.
+	try.Message = made[0][0].Message
+	return try.Message, d.Apply(func(s device.Tx) { attempts.Put(s.DB, try.key(s), try) })
+}
+
+// record notes an attempt unless an earlier one stands, and returns the message that counts.
+func (a attempt) record(ctx context.Context, d *device.Device) (counts tism.ID, _ error) {
+	doubted, err := device.Peek(d, func(s device.Tx) bool {
+		first, tried := attempts.Get(s.DB, a.key(s))
+		return tried && !first.stale(s.Now) && !first.stands(s)
+	})
+	if doubted {
+		err = d.CatchUp(ctx) // The agent may have it, and only the answer have been lost.
+	}
+	if counts = a.Message; err != nil {
+		return counts, err
+	}
+	err = d.Update(func(s device.Tx) error {
+		first, tried := attempts.Get(s.DB, a.key(s))
+		stands := tried && !first.stale(s.Now) && first.stands(s)
+		if _, taken := spoolOf(s).Holder(a.MessageID); stands && first.Content == a.Content {
+			counts = first.Message
+		} else if stands || taken {
+			return wire.Exists.Errorf("435 duplicate: an article with the Message-ID <%s> is posted already", a.MessageID)
+		} else {
+			forgetSome(s, a.key(s))
+			attempts.Put(s.DB, a.key(s), a)
+		}
+		return nil
+	})
 	return counts, err
 }
 
