@@ -92,11 +92,12 @@ func Seed(dir string) (keys.Secret, error) {
 func readKeys(dir string) (agentKeys, error) {
 	var own agentKeys
 	data, err := os.ReadFile(filepath.Join(dir, keyFile))
-	if errors.Is(err, fs.ErrNotExist) && node.IsNode(dir) {
+	switch absent := errors.Is(err, fs.ErrNotExist); {
+	case absent && node.IsNode(dir):
 		return own, fmt.Errorf("%s %w yet: it is a new node, which gets its cluster's data when `umsd serve` runs", dir, ErrNoData)
-	} else if errors.Is(err, fs.ErrNotExist) {
+	case absent:
 		return own, fmt.Errorf("%s %w: it has no %s", dir, ErrNoData, keyFile)
-	} else if err != nil {
+	case err != nil:
 		return own, err
 	}
 	if found := keys.VersionOf(data); found > keys.Current {
