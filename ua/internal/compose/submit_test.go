@@ -136,17 +136,23 @@ func (l lossy) Request(ctx context.Context, op string, body []byte) ([]byte, err
 	return reply, err
 }
 
+// reopenOn opens Alice's device again, on lines that pass through a function.
+func reopenOn(t *testing.T, w *uatest.World, wrap func(wire.Line) wire.Line) {
+	a := w.Alice
+	a.Close()
+	a.Agent = check.Must(ua.OpenHosted(device.Config{Dir: a.Dir, Ring: check.Must(keyring.Read(filepath.Join(a.Dir, "keyring"), nil))(t), Host: func(k keys.Public) (wire.Line, error) {
+		line, err := w.A.Dial(k)
+		return wrap(line), err
+	}}, a.Options()))(t)
+}
+
 func TestASubmissionWhoseAnswerWasLostIsNotSentTwice(t *testing.T) {
 	w := uatest.NewWorld(t)
 	a := w.Alice
 	a.Deliver("Hello", w.Bob.Addr())
 	a.MustSync()
-	a.Close()
 	var lose atomic.Bool
-	a.Agent = check.Must(ua.OpenHosted(device.Config{Dir: a.Dir, Ring: check.Must(keyring.Read(filepath.Join(a.Dir, "keyring"), nil))(t), Host: func(k keys.Public) (wire.Line, error) {
-		line, err := w.A.Dial(k)
-		return lossy{line, &lose}, err
-	}}, a.Options()))(t)
+	reopenOn(t, w, func(line wire.Line) wire.Line { return lossy{line, &lose} })
 	lose.Store(true)
 	if _, err := a.SubmitText(uatest.FromAlice, w.Bob.Addr()); !errors.Is(err, ua.ErrOffline) {
 		t.Fatalf("got %v", err)
