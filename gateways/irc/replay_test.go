@@ -97,7 +97,7 @@ func (n narrow) Accept() (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return counted{conn, n.closed}, conn.(interface{ SetWriteBuffer(int) error }).SetWriteBuffer(16 << 10)
+	return counted{conn, n.closed}, conn.(*net.TCPConn).SetWriteBuffer(16 << 10)
 }
 
 func (c counted) Close() error {
@@ -108,7 +108,10 @@ func (c counted) Close() error {
 func TestAClientThatStopsReadingCatchesUp(t *testing.T) {
 	alice, bob := pair(t, func(c *irc.Config) { c.Patience = 10 * time.Second })
 	var closed atomic.Int32
-	bob.start(func(d *door.Door) { d.Listener = narrow{d.Listener, &closed} })
+	bob.start(func(d *door.Door) {
+		check.OK(t, d.Close())
+		d.Listener = door.DefaultCaps(quiet).Around(narrow{check.Must(net.Listen("tcp", "127.0.0.1:0"))(t), &closed})
+	})
 	stalled, reading := bob.enter(), bob.enter()
 	stalled.Ask()
 	var texts []string
