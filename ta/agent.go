@@ -134,6 +134,8 @@ type Agent struct {
 	outbound wire.Terms
 	listNews chan struct{}
 
+	// built is set once the agent has all its parts. A cluster's store commits before that, by itself.
+	built   atomic.Bool
 	serving atomic.Pointer[serving] // nil until Listen
 
 	site atomic.Pointer[wire.Site] // nil until SetSite
@@ -208,6 +210,7 @@ func open(config Config, own agentKeys, wait time.Duration) (*Agent, error) {
 	a.porch = a.newPorch()
 	a.leaving = a.newLeaving()
 	a.routes, a.listNews = a.table(), make(chan struct{}, 1)
+	a.built.Store(true)
 	return a, nil
 }
 

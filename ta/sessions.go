@@ -68,6 +68,9 @@ func (s *sessions) concerned(changes store.Changes) (devices []keys.Public) {
 
 // announce passes the news of a commit on to devices and to the courier.
 func (a *Agent) announce(changes store.Changes) {
+	if !a.built.Load() {
+		return // Each part reads the store when it starts.
+	}
 	changes.Accounts = append(changes.Accounts, a.board.Notice(changes)...)
 	a.watchers.tell(changes.Targets)
 	a.local.wake(changes)
