@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.org/ums/cmd/internal/cli"
-	"example.org/ums/cmd/ums/internal/chat/desk"
 	"example.org/ums/cmd/ums/internal/client"
 	"example.org/ums/ua"
+	"example.org/ums/ua/desk"
 )
 
 // Command returns `ums chat`.

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"example.org/ums/cmd/ums/internal/chat/cells"
-	"example.org/ums/cmd/ums/internal/chat/desk"
 	"example.org/ums/cmd/ums/internal/chat/scroll"
 	"example.org/ums/ua"
+	"example.org/ums/ua/desk"
 )
 
 // command is something that a line with a slash at its start does.

@@ -5,16 +5,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 
+	"example.org/ums/cmd/internal/cli"
 	"example.org/ums/cmd/ums/internal/chat/cells"
-	"example.org/ums/cmd/ums/internal/chat/desk"
 	"example.org/ums/cmd/ums/internal/chat/field"
+	"example.org/ums/cmd/ums/internal/chat/files"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ua"
+	"example.org/ums/ua/desk"
 	"example.org/ums/ua/letter"
 )
 
@@ -48,7 +52,7 @@ func (m *model) compose(key letterKey) *composer {
 		m.letters[key] = c
 	}
 	if c.answers() && c.answer == nil {
-		show(m, func(ctx context.Context) (desk.Answer, error) { return m.desk.Answer(ctx, key.answers) }, c.begin)
+		show(m, func(ctx context.Context) (desk.Answer, error) { return m.desk.Answer(ctx, key.answers, time.Local) }, c.begin)
 	}
 	m.pages = slices.DeleteFunc(m.pages, func(p page) bool { return p == c })
 	m.push(c)
@@ -56,6 +60,8 @@ func (m *model) compose(key letterKey) *composer {
 }
 
 func (c *composer) begin(a desk.Answer) {
+	quote, _ := io.ReadAll(cli.Page(strings.NewReader(a.Quote))) // A string cannot fail.
+	a.Quote = string(quote)
 	if c.answer = &a; c.subject.Blank() {
 		c.subject.Set(a.Subject)
 	}
@@ -188,7 +194,7 @@ func (c *composer) discard() {
 func (c *composer) askAttachment() { c.m.askForPath("Attach:", "", c.attach) }
 
 func (c *composer) attach(path string) {
-	ask(c.m, func(context.Context) (letter.Attachment, error) { return desk.Attachment(path) }, func(file letter.Attachment, err error) {
+	ask(c.m, func(context.Context) (letter.Attachment, error) { return files.Attachment(path) }, func(file letter.Attachment, err error) {
 		switch {
 		case c.m.failed(err):
 			c.m.askForPath("Attach:", path, c.attach)

@@ -8,11 +8,11 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"example.org/ums/cmd/ums/internal/chat/cells"
-	"example.org/ums/cmd/ums/internal/chat/desk"
 	"example.org/ums/cmd/ums/internal/chat/field"
 	"example.org/ums/cmd/ums/internal/chat/scroll"
 	"example.org/ums/tism"
 	"example.org/ums/ua"
+	"example.org/ums/ua/desk"
 )
 
 // presenceEvery is how often the server is asked who is online.

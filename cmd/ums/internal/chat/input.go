@@ -9,10 +9,10 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"example.org/ums/cmd/ums/internal/chat/desk"
 	"example.org/ums/cmd/ums/internal/chat/field"
 	"example.org/ums/tism"
 	"example.org/ums/ua"
+	"example.org/ums/ua/desk"
 )
 
 // patience is how long a sending may take before the screen mentions it.

@@ -5,7 +5,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"example.org/ums/cmd/ums/internal/chat/desk"
+	"example.org/ums/ua/desk"
 )
 
 // press gives a key to the prompt, the list or the page, unless it means the same everywhere.

@@ -7,7 +7,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"example.org/ums/cmd/ums/internal/chat/cells"
-	"example.org/ums/cmd/ums/internal/chat/desk"
+	"example.org/ums/ua/desk"
 )
 
 // list is the list of conversations.

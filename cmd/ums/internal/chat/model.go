@@ -16,9 +16,9 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"example.org/ums/cmd/ums/internal/chat/cells"
-	"example.org/ums/cmd/ums/internal/chat/desk"
 	"example.org/ums/cmd/ums/internal/chat/field"
 	"example.org/ums/ua"
+	"example.org/ums/ua/desk"
 )
 
 // page is what fills the screen beside the list.

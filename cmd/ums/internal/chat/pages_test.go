@@ -5,10 +5,10 @@ import (
 	"strings"
 	"testing"
 
-	"example.org/ums/cmd/ums/internal/chat/desk"
 	"example.org/ums/internal/check"
 	"example.org/ums/target"
 	"example.org/ums/ua"
+	"example.org/ums/ua/desk"
 	"example.org/ums/ua/uatest"
 )
 

@@ -8,11 +8,12 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"example.org/ums/cmd/ums/internal/chat/desk"
+	"example.org/ums/cmd/ums/internal/chat/files"
 	"example.org/ums/cmd/ums/internal/chat/scroll"
 	"example.org/ums/ta/wire"
 	"example.org/ums/tism"
 	"example.org/ums/ua"
+	"example.org/ums/ua/desk"
 )
 
 // postHints returns the keys that matter most for a post.
@@ -132,7 +133,7 @@ func (m *model) save(p desk.Post) {
 	m.askForPath("Save files in:", m.saveIn, func(dir string) {
 		m.saveIn = dir
 		m.say("Saving…")
-		change(m, func(ctx context.Context) ([]string, error) { return m.desk.Save(ctx, p.ID, dir) }, func(paths []string, err error) {
+		change(m, func(ctx context.Context) ([]string, error) { return files.Save(ctx, m.desk.Agent, p.ID, dir) }, func(paths []string, err error) {
 			if m.failed(err) {
 				return
 			}

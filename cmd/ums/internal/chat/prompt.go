@@ -7,8 +7,8 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"example.org/ums/cmd/ums/internal/chat/cells"
-	"example.org/ums/cmd/ums/internal/chat/desk"
 	"example.org/ums/cmd/ums/internal/chat/field"
+	"example.org/ums/cmd/ums/internal/chat/files"
 )
 
 // prompt is a question at the foot of the screen. It has either yes or take.
@@ -53,7 +53,7 @@ func (p *prompt) press(key tea.KeyPressMsg) {
 		}
 	case name == "tab" && p.path:
 		typed := p.field.Text()
-		show(m, func(context.Context) (string, error) { return desk.Complete(typed), nil }, func(longer string) {
+		show(m, func(context.Context) (string, error) { return files.Complete(typed), nil }, func(longer string) {
 			if p.field.Text() == typed {
 				p.field.Set(longer)
 			}

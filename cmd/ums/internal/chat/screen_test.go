@@ -12,10 +12,10 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"example.org/ums/cmd/internal/cli"
-	"example.org/ums/cmd/ums/internal/chat/desk"
 	"example.org/ums/internal/check"
 	"example.org/ums/target"
 	"example.org/ums/ua"
+	"example.org/ums/ua/desk"
 	"example.org/ums/ua/uatest"
 )
 

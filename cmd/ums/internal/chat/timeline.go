@@ -7,9 +7,9 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"example.org/ums/cmd/ums/internal/chat/cells"
-	"example.org/ums/cmd/ums/internal/chat/desk"
 	"example.org/ums/cmd/ums/internal/chat/field"
 	"example.org/ums/cmd/ums/internal/chat/scroll"
+	"example.org/ums/ua/desk"
 )
 
 // timeline is what the pages that list posts have in common.

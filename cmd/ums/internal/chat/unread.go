@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"example.org/ums/cmd/ums/internal/chat/desk"
 	"example.org/ums/tism"
+	"example.org/ums/ua/desk"
 )
 
 // A conversation marks as read only what has been on the screen, and never lets a

@@ -17,13 +17,13 @@ const (
 
 // watch has the screen follow the cache.
 func (m *model) watch() {
-	changes := m.desk.Changed()
+	changes, heard := m.desk.Changed(), m.desk.Heard()
 	m.changed = true
 	show(m, func(ctx context.Context) (struct{}, error) {
 		time.Sleep(settling)
 		select {
 		case <-changes:
-		case <-m.desk.Heard():
+		case <-heard:
 		case <-ctx.Done():
 		}
 		return struct{}{}, ctx.Err()

@@ -9,9 +9,9 @@ import (
 
 	"example.org/ums/cmd/internal/cli"
 	"example.org/ums/cmd/ums/internal/chat/cells"
-	"example.org/ums/cmd/ums/internal/chat/desk"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ua"
+	"example.org/ums/ua/desk"
 )
 
 // A dialogue shows so many rows of a text, and so many of its attachments. The

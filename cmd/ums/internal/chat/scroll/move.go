@@ -3,7 +3,7 @@ package scroll
 import (
 	"cmp"
 
-	"example.org/ums/cmd/ums/internal/chat/desk"
+	"example.org/ums/ua/desk"
 )
 
 // Selected returns the chosen post, if there is one.

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"example.org/ums/cmd/ums/internal/chat/cells"
-	"example.org/ums/cmd/ums/internal/chat/desk"
 	"example.org/ums/tism"
+	"example.org/ums/ua/desk"
 )
 
 // Form is a way to lay posts out.

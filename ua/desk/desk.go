@@ -1,9 +1,9 @@
-// Package desk does the slow work of the terminal client: all that touches the
-// profile, the network or other files. It gives folders, shared targets and people one
-// shape, the [Place], whose posts are read a [Window] at a time.
+// Package desk is an agent as a screen needs it, in a terminal or a browser. It gives
+// folders, shared targets and people one shape, the [Place], whose posts are read a
+// [Window] at a time.
 //
-// Nothing here may be called on the goroutine that draws, but for the methods of
-// plain values, Address, Online, Changed and Heard.
+// All of it may wait for the disk or the network, but for the methods of plain values,
+// Address, Online, Changed and Heard.
 package desk
 
 import (
@@ -18,25 +18,26 @@ import (
 // concurrent use.
 type Desk struct {
 	*ua.Agent
-	heard chan struct{}
 
-	mu sync.Mutex // guards what follows
+	mu    sync.Mutex // guards what follows
+	heard chan struct{}
 	// live has the latest posts of each live target, and said the user's own that
 	// have yet to come back from any other. Both are oldest first.
 	live map[string][]ua.Post
 	said []ua.Post
 }
 
-// New returns a desk for an agent. Keep it running with [Desk.Run].
+// New returns a desk for an agent. Keep it running with [Desk.Run] or, if the agent
+// runs already, with [Desk.Hear].
 func New(agent *ua.Agent) *Desk {
-	return &Desk{Agent: agent, heard: make(chan struct{}, 1), live: map[string][]ua.Post{}}
+	return &Desk{Agent: agent, heard: make(chan struct{}), live: map[string][]ua.Post{}}
 }
 
 // Run is the agent's, and also listens to live targets.
 func (d *Desk) Run(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)
 	var listening sync.WaitGroup
-	listening.Go(func() { d.listen(ctx) })
+	listening.Go(func() { d.Hear(ctx) })
 	defer listening.Wait()
 	defer stop()
 	return d.Agent.Run(ctx)

@@ -12,12 +12,17 @@ import (
 // maxLive is how many posts of a live target are remembered.
 const maxLive = 200
 
-// Heard yields when the posts of a live target have changed.
-func (d *Desk) Heard() <-chan struct{} { return d.heard }
+// Heard returns a channel that is closed when the posts of a live target next change.
+// Take it before looking.
+func (d *Desk) Heard() <-chan struct{} {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.heard
+}
 
-// listen goes on until ctx ends. It can fail only if the cache does, which every
+// Hear listens to live targets until ctx ends. It can fail only if the cache does, which every
 // other reading of that reports.
-func (d *Desk) listen(ctx context.Context) {
+func (d *Desk) Hear(ctx context.Context) {
 	for ctx.Err() == nil {
 		if listener, err := d.Listen(ctx, ""); err == nil {
 			for err == nil {
@@ -60,10 +65,8 @@ func (d *Desk) changeLive(name string, change func([]ua.Post) []ua.Post) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.live[name] = change(slices.Clone(d.live[name]))
-	select {
-	case d.heard <- struct{}{}:
-	default:
-	}
+	close(d.heard)
+	d.heard = make(chan struct{})
 }
 
 // heardIn returns a live target's posts, which must not be changed.

@@ -1,6 +1,9 @@
-package desk
+// Package files is what the terminal client does with paths that the user types, and
+// with their editor's files.
+package files
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +13,8 @@ import (
 	"unicode/utf8"
 
 	"example.org/ums/cmd/internal/cli"
+	"example.org/ums/tism"
+	"example.org/ums/ua"
 	"example.org/ums/ua/letter"
 )
 
@@ -78,4 +83,14 @@ func TakeDraft(path string, limit int64) (string, error) {
 	}
 	whole := strings.ToValidUTF8(strings.ReplaceAll(string(text), "\r\n", "\n"), "\ufffd")
 	return strings.TrimSuffix(whole, "\n"), os.Remove(path)
+}
+
+// Save writes a message's attachments to new files in a directory, and returns their paths.
+func Save(ctx context.Context, agent *ua.Agent, id tism.ID, dir string) (paths []string, _ error) {
+	err := agent.Read(ctx, id, letter.Visitor{Attachment: func(name, _ string, content io.Reader) error {
+		path, err := letter.Save(expand(dir), name, content)
+		paths = append(paths, path)
+		return err
+	}})
+	return paths, err
 }

@@ -6,9 +6,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
-	"example.org/ums/cmd/internal/cli"
-	"example.org/ums/tism"
 	"example.org/ums/ua"
 	"example.org/ums/ua/letter"
 )
@@ -85,12 +84,14 @@ func names(mailboxes []letter.Mailbox) (all []string) {
 
 // Answer is how a reply begins.
 type Answer struct {
-	To             []string
-	Subject, Quote string
+	To      []string
+	Subject string
+	// Quote is the text to begin with. Most of it is a stranger's.
+	Quote string
 }
 
-// Answer begins a reply.
-func (d *Desk) Answer(ctx context.Context, to Original) (a Answer, err error) {
+// Answer begins a reply, for a user in some time zone.
+func (d *Desk) Answer(ctx context.Context, to Original, zone *time.Location) (a Answer, err error) {
 	if to.In != "" {
 		a.To = []string{to.In}
 	} else if a.To, err = d.Addressees(ctx, to.ID, to.All); err != nil {
@@ -106,17 +107,7 @@ func (d *Desk) Answer(ctx context.Context, to Original) (a Answer, err error) {
 	if whole, err := d.Letter(ctx, p); err == nil { // Offline, its start will do.
 		p = whole.Post
 	}
-	quote, err := io.ReadAll(letter.Quote(cli.Page(io.LimitReader(strings.NewReader(p.Text), maxQuote))))
-	a.Quote = fmt.Sprintf("\n\nOn %s, %s wrote:\n%s", cli.Time(p.Time), cli.Line(string(p.From)), quote)
+	quote, err := io.ReadAll(letter.Quote(strings.NewReader(strings.ToValidUTF8(p.Text[:min(len(p.Text), maxQuote)], ""))))
+	a.Quote = fmt.Sprintf("\n\nOn %s, %s wrote:\n%s", p.Time.In(zone).Format("2006-01-02 15:04"), p.From, quote)
 	return a, err
-}
-
-// Save writes a message's attachments to new files in a directory, and returns their paths.
-func (d *Desk) Save(ctx context.Context, id tism.ID, dir string) (paths []string, _ error) {
-	err := d.Read(ctx, id, letter.Visitor{Attachment: func(name, _ string, content io.Reader) error {
-		path, err := letter.Save(expand(dir), name, content)
-		paths = append(paths, path)
-		return err
-	}})
-	return paths, err
 }
