@@ -112,7 +112,7 @@ func (s *service) announce(addresses string) {
 }
 
 func (s *service) serveMonitor(d door.Door) *http.Server {
-	web := newWebsite(s.monitor, s.log)
+	web := door.NewWebsite(s.monitor, logbook.Library(s.log, "the web server"))
 	go func() {
 		if err := web.Serve(d); err != nil {
 			s.log.Error("cannot serve the metrics", "error", err)

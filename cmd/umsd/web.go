@@ -2,9 +2,6 @@ package main
 
 import (
 	"context"
-	"crypto/tls"
-	"errors"
-	"log/slog"
 	"net"
 	"net/http"
 	"time"
@@ -26,7 +23,7 @@ func (s settings) policy() mtasts.Policy {
 // openWeb comes after the other doors, which its pages describe.
 func (p *premises) openWeb(ctx context.Context) error {
 	pages := p.pages()
-	web := newWebsite(pages, p.log)
+	web := door.NewWebsite(pages, logbook.Library(p.log, "the web server"))
 	if p.TLS.certified() {
 		if err := p.loadCertificates(ctx); err != nil {
 			return err
@@ -84,39 +81,4 @@ func (p *premises) offered(names ...string) []autoconfig.Port {
 		return local
 	}
 	return public
-}
-
-// website is a [door.Gateway] that brings its own TLS, if it has any.
-type website struct{ *http.Server }
-
-func newWebsite(pages http.Handler, log *slog.Logger) website {
-	const patience = 10 * time.Second
-	return website{&http.Server{
-		Handler: pages, ErrorLog: logbook.Library(log, "the web server"),
-		ReadTimeout: patience, WriteTimeout: patience, IdleTimeout: patience, MaxHeaderBytes: 16 << 10,
-		// Left alone, each connection could have a megabyte held for it, and 250 requests.
-		HTTP2:     &http.HTTP2Config{MaxConcurrentStreams: 8, MaxReadFrameSize: 16 << 10, MaxReceiveBufferPerConnection: 128 << 10},
-		ConnState: door.Track,
-	}}
-}
-
-// Close lets requests finish for a while. A webhook that is cut off between its
-// commit and its answer is called again.
-func (w website) Close() error {
-	const grace = 5 * time.Second
-	ctx, cancel := context.WithTimeout(context.Background(), grace)
-	defer cancel()
-	_ = w.Shutdown(ctx) // Those who are left are cut off next.
-	return w.Server.Close()
-}
-
-func (w website) Serve(d door.Door) error {
-	listener := d.Listener
-	if w.TLSConfig != nil {
-		listener = tls.NewListener(listener, w.TLSConfig)
-	}
-	if err := w.Server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-		return err
-	}
-	return nil
 }

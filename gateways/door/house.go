@@ -2,7 +2,6 @@ package door
 
 import (
 	"net"
-	"net/http"
 	"sync"
 
 	"example.org/ums/internal/crowd"
@@ -54,15 +53,6 @@ func Busy(client net.Addr) { process.move(client, &process.busy, Source(client).
 // Carried says that a client is served by another machine, whose rooms then decide
 // who makes way.
 func Carried(client net.Addr) { process.move(client, &process.carried, Source(client).String()) }
-
-// Track is an [http.Server.ConnState] by which a client is [Busy] during its requests.
-func Track(conn net.Conn, state http.ConnState) {
-	if client := conn.RemoteAddr(); state == http.StateActive {
-		Busy(client)
-	} else if state == http.StateIdle {
-		process.move(client, &process.strangers, Source(client).String())
-	}
-}
 
 func (h *house) enter(c *caller) {
 	h.mu.Lock()

@@ -17,6 +17,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"example.org/ums/gateways/door"
 	"example.org/ums/gateways/internal/ration"
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
@@ -97,16 +98,9 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	confirm(w, id, got.instruct)
 }
 
-// private reports whether no network has seen a request in the clear. A proxy on
-// this machine is believed if it says that one has.
-func private(r *http.Request) bool {
-	told := strings.ToLower(r.Header.Get("X-Forwarded-Proto"))
-	return r.TLS != nil || ration.Source(r).Addr().IsLoopback() && (told == "" || strings.HasPrefix(told, "https"))
-}
-
 func (s *server) find(r *http.Request) (*inlet.Hook, error) {
 	switch {
-	case !private(r):
+	case !door.Private(r):
 		return nil, refusef(http.StatusForbidden, "a hook takes only HTTPS; this URL has crossed a network in the clear, so replace the hook")
 	case r.Method != http.MethodPost:
 		return nil, refusef(http.StatusMethodNotAllowed, "a hook takes only POST")

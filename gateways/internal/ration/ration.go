@@ -3,7 +3,6 @@ package ration
 
 import (
 	"maps"
-	"net"
 	"net/http"
 	"net/netip"
 	"sync"
@@ -15,10 +14,7 @@ import (
 )
 
 // Source returns the [door.Source] of a request.
-func Source(r *http.Request) netip.Prefix {
-	from, _ := netip.ParseAddrPort(r.RemoteAddr)
-	return door.Source(net.TCPAddrFromAddrPort(from))
-}
+func Source(r *http.Request) netip.Prefix { return door.Source(door.Client(r)) }
 
 // maxAskers bounds those whose rates are remembered.
 const maxAskers = 1 << 16
