@@ -1,0 +1,7 @@
+// Package compose writes mail.
+package compose
+
+import "example.org/ums/gateways/web/internal/user"
+
+// Add adds the pages.
+func Add(*user.Site) {}

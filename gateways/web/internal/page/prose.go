@@ -1,0 +1,49 @@
+package page
+
+import (
+	"html/template"
+	"regexp"
+	"strings"
+	"unicode"
+)
+
+// webAddress ends before any character that could hide or turn round the rest of it.
+var webAddress = regexp.MustCompile(`(?i)\bhttps?://[^\pZ\pC<>"]+`)
+
+// Prose draws a stranger's plain text, for an element of the class "prose". Quoted
+// lines are set off, and web addresses become links that say where they lead.
+func Prose(text string) template.HTML {
+	var out strings.Builder
+	quoting := false
+	for line := range strings.Lines(strings.TrimRightFunc(text, unicode.IsSpace)) {
+		rest, quoted := strings.CutPrefix(line, ">")
+		if quoted && !quoting {
+			out.WriteString("<blockquote>")
+		} else if quoting && !quoted {
+			out.WriteString("</blockquote>")
+		}
+		if quoting = quoted; quoted {
+			rest = strings.TrimPrefix(rest, " ")
+		}
+		writeLinked(&out, rest)
+	}
+	if quoting {
+		out.WriteString("</blockquote>")
+	}
+	return template.HTML(out.String())
+}
+
+func writeLinked(out *strings.Builder, line string) {
+	done := 0
+	for _, at := range webAddress.FindAllStringIndex(line, -1) {
+		address := strings.TrimRight(line[at[0]:at[1]], ".,;:!?'")
+		if !strings.Contains(address, "(") {
+			address = strings.TrimRight(address, ").,;:!?'")
+		}
+		escaped := template.HTMLEscapeString(address)
+		out.WriteString(template.HTMLEscapeString(line[done:at[0]]))
+		out.WriteString(`<a href="` + escaped + `" target="_blank" rel="noopener noreferrer" dir="ltr">` + escaped + `</a>`)
+		done = at[0] + len(address)
+	}
+	out.WriteString(template.HTMLEscapeString(line[done:]))
+}
