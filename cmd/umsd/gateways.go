@@ -62,7 +62,7 @@ func (p *premises) newMX(mail mailSettings) *mx.Server {
 
 // openClientDoors serves the hosted accounts.
 func (p *premises) openClientDoors(ctx context.Context) error {
-	if p.Mail.mailPorts == (mailPorts{MX: p.Mail.MX}) && p.Chat == (chatPorts{}) && p.term == nil {
+	if p.Mail.mailPorts == (mailPorts{MX: p.Mail.MX}) && p.Chat == (chatPorts{}) && p.Web.Listen.text == "" && p.term == nil {
 		return nil
 	}
 	config := hosted.Config{Dir: p.dir, Operator: p.agent.Console(), Dial: p.agent.Dial, Hatch: p.agent.Hatch(), Log: p.log}
@@ -71,6 +71,7 @@ func (p *premises) openClientDoors(ctx context.Context) error {
 	}
 	p.host = hosted.New(config)
 	gate := login.NewGate(p.host, p.log)
+	p.gate = gate
 	news := nntp.New(nntp.Config{Gate: gate, Log: p.log})
 	if err := p.open(ctx, news, port{"nntp", p.Mail.NNTP, forPasswords}, port{"nntps", p.Mail.NNTPS, implicitTLS}); err != nil {
 		return err

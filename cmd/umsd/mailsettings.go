@@ -112,7 +112,7 @@ type portFlags struct {
 
 func (p *portFlags) addFlags(command *cobra.Command) {
 	flags := command.Flags()
-	flags.Var(&p.web, "web", "where to serve /.well-known/ums, the MTA-STS policy, mail clients' settings, feeds and webhooks")
+	flags.Var(&p.web, "web", "where to serve the web interface, /.well-known/ums, the MTA-STS policy, mail clients' settings, feeds and webhooks")
 	flags.Var(&p.MX, "mx", "where to take mail from the internet")
 	flags.Var(&p.SMTP, "smtp", "where hosted users submit mail, with STARTTLS")
 	flags.Var(&p.SMTPS, "smtps", "the same, starting with TLS")

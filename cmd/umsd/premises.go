@@ -12,7 +12,9 @@ import (
 	"example.org/ums/cmd/umsd/internal/node"
 	"example.org/ums/cmd/umsd/internal/relief"
 	"example.org/ums/gateways/door"
+	"example.org/ums/gateways/login"
 	"example.org/ums/gateways/relay"
+	"example.org/ums/gateways/web"
 	"example.org/ums/ta"
 	"example.org/ums/ta/discover"
 	"example.org/ums/ua/hosted"
@@ -33,8 +35,10 @@ type premises struct {
 	office *office.Office
 	// network is how discovery reaches other servers, and so how mail does.
 	network discover.Config
-	// host is nil unless mail clients are served.
-	host *hosted.Host
+	// host and gate are nil unless clients are served, and browsers unless those are.
+	host     *hosted.Host
+	gate     *login.Gate
+	browsers *web.Server
 	// carrier has nothing unless mail is sent to the internet, and mx is nil unless
 	// it is taken from there.
 	carrier carrier
@@ -154,6 +158,9 @@ func (p *premises) serve(ctx context.Context) error {
 
 // close stops the agent last, as the hosted accounts work through it.
 func (p *premises) close() (err error) {
+	if p.browsers != nil {
+		p.browsers.Close()
+	}
 	if p.host != nil {
 		err = p.host.Close()
 	}

@@ -4,10 +4,12 @@ import (
 	"context"
 	"net"
 	"net/http"
+	"path/filepath"
 	"strconv"
 	"strings"
 
 	"example.org/ums/gateways/atom"
+	"example.org/ums/gateways/web"
 	"example.org/ums/gateways/webhook"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ua/inlet"
@@ -38,7 +40,7 @@ func (s settings) site(port int) wire.Site {
 	return wire.Site(scheme + strings.TrimSuffix(net.JoinHostPort(host, strconv.Itoa(port)), ":"+strconv.Itoa(usual)))
 }
 
-// addSite serves feeds and webhooks on the web port, if that is open.
+// addSite serves the web interface, feeds and webhooks on the web port, if that is open.
 func (p *premises) addSite(ctx context.Context, pages *http.ServeMux) error {
 	d, open := p.doors["web"]
 	if !open {
@@ -51,6 +53,10 @@ func (p *premises) addSite(ctx context.Context, pages *http.ServeMux) error {
 	site := p.site(d.Addr().(*net.TCPAddr).Port)
 	pages.Handle(atom.Prefix, atom.New(atom.Config{Kiosk: kiosk.New(p.agent.Console()), Site: site, Log: p.log}))
 	pages.Handle(webhook.Prefix, webhook.New(webhook.Config{Inlet: hooks, Log: p.log}))
+	p.browsers = web.New(web.Config{
+		Gate: p.gate, Site: site, Dir: filepath.Join(p.dir, web.Dir), Hosted: true, Clients: p.clients("imap", "smtp", "irc", "nntp"), Log: p.log,
+	})
+	pages.Handle("/", p.browsers)
 	p.agent.SetSite(site)
 	return nil
 }

@@ -19,3 +19,21 @@ type Door struct {
 	// be sent without TLS.
 	Loopback bool
 }
+
+// What a door offers of TLS, in the words of a mail client's settings.
+const (
+	NoTLS       = "none"
+	StartTLS    = "STARTTLS"
+	ImplicitTLS = "TLS"
+)
+
+// Security returns one of those.
+func (d Door) Security() string {
+	switch {
+	case d.Implicit:
+		return ImplicitTLS
+	case d.TLS != nil:
+		return StartTLS
+	}
+	return NoTLS
+}

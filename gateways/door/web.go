@@ -19,8 +19,8 @@ func Track(conn net.Conn, state http.ConnState) {
 
 type clientKey struct{}
 
-// Remember is an [http.Server.ConnContext] that lets [Client] give the very address.
-func Remember(ctx context.Context, conn net.Conn) context.Context {
+// remember is an [http.Server.ConnContext] that lets [Client] give the very address.
+func remember(ctx context.Context, conn net.Conn) context.Context {
 	return context.WithValue(ctx, clientKey{}, conn.RemoteAddr())
 }
 

@@ -25,6 +25,9 @@ import (
 	"example.org/ums/ta/wire"
 )
 
+// Dir is the usual name of [Config.Dir], within a profile or a data directory.
+const Dir = "web"
+
 // Config is what the interface needs.
 type Config struct {
 	Gate *login.Gate
@@ -64,6 +67,6 @@ func New(config Config) *Server {
 // Pass returns a path that logs in whoever opens it, for as long as the server lasts.
 func (s *Server) Pass(name, password string) string { return s.site.Pass(name, password) }
 
-// Close ends every request that is logged in, and closes the accounts. Call it before
-// the website's own Close, which would wait for the pages that are kept current.
+// Close ends every request that is logged in, and closes the accounts. Sessions go on
+// with the next server that has the same Dir.
 func (s *Server) Close() { s.site.Close() }

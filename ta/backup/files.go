@@ -37,6 +37,7 @@ func isUnsent(name string) bool {
 var leftOut = []string{
 	store.File + "*", filepath.Base(string(store.BodiesIn(""))), // These come by the rows.
 	hostedDir, "acting-*", // Caches, whose numbering of messages must not come back.
+	"web",              // A restore must not bring back the sessions of those who have logged out.
 	"cluster", "nodes", // A backup of a cluster is restored as one machine.
 	"umsd.address", store.ReserveFile, lastFile, fsckDir, durable.TempPattern,
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,6 +21,8 @@ import (
 	"example.org/ums/gateways/login"
 	"example.org/ums/gateways/nntp"
 	"example.org/ums/gateways/smtp"
+	"example.org/ums/gateways/web"
+	"example.org/ums/ta/wire"
 )
 
 // Bridge returns `ums bridge`.
@@ -29,21 +32,23 @@ func (c Commands) Bridge() *cobra.Command {
 		{protocol: "smtp", implicit: true}, {protocol: "imap", implicit: true},
 		{protocol: "irc"}, {protocol: "irc", implicit: true},
 		{protocol: "nntp"}, {protocol: "nntp", implicit: true},
+		{protocol: browsers},
 	}
 	var settings door.Settings
 	command := &cobra.Command{
 		Use:         "bridge",
 		Annotations: client.Serves,
-		Short:       "Serve mail clients, IRC clients and newsreaders",
+		Short:       "Serve mail clients, IRC clients, newsreaders and the web interface",
 		Long: `Lets Thunderbird, mutt and other mail clients use this device. It prints their settings, then a line
 that starts with "ready", and runs until SIGTERM or Ctrl-C. With no port given, SMTP is on
-127.0.0.1:1025 and IMAP on 127.0.0.1:1143; IRC and NNTP are served only if asked for.
+127.0.0.1:1025 and IMAP on 127.0.0.1:1143; IRC, NNTP and the web interface are served only if asked for.
 Other ums commands work meanwhile. While your server is out of reach, clients read what this
 device has, and mail clients keep what they would send.
 
 Clients log in with a password from ` + "`ums password add`" + `. Only loopback takes one without TLS. Where TLS
 is needed and no certificate is given, the bridge signs its own, and shows the fingerprint to compare.`,
 		Example: `  ums bridge
+  ums bridge --web 127.0.0.1:8080
   ums bridge --smtp 127.0.0.1:2525 --imap 127.0.0.1:2143
   ums bridge --irc 127.0.0.1:6667 --nntp 127.0.0.1:1119
   ums bridge --smtps :4465 --imaps :9993 --cert-file chain.pem --key-file key.pem`,
@@ -54,6 +59,8 @@ is needed and no certificate is given, the bridge signs its own, and shows the f
 		usage := "serve " + strings.ToUpper(p.protocol) + " at `HOST:PORT`"
 		if p.implicit {
 			usage += ", starting with TLS"
+		} else if p.protocol == browsers {
+			usage = "serve the web interface at `HOST:PORT`"
 		}
 		command.Flags().StringVar(&ports[i].address, p.name(), "", usage)
 	}
@@ -100,11 +107,22 @@ func (c Commands) bridge(ctx context.Context, ports []port, settings door.Settin
 		if err != nil {
 			return fmt.Errorf("--%s: %w", p.name(), err)
 		}
+		setting := p.setting(d, c.Agent.Address(), fingerprint)
+		if p.protocol == browsers { // It is the last, and describes the others.
+			setting.URL = setting.site()
+			pages := web.New(web.Config{Gate: gate, Site: wire.Site(setting.URL), Dir: filepath.Join(profile, web.Dir), Clients: describe(all), Log: log})
+			defer pages.Close()
+			website := door.NewWebsite(pages, slog.NewLogLogger(log.Handler(), slog.LevelDebug))
+			website.TLSConfig, gateways[browsers] = d.TLS, website
+		}
 		hall.Add(p.name(), d, gateways[p.protocol])
-		all = append(all, p.setting(d, c.Agent.Address(), fingerprint))
+		all = append(all, setting)
 	}
 	if err := c.showSettings(all); err != nil {
 		return err
+	}
+	if site := all[len(all)-1].URL; site != "" {
+		c.Notef("Open %s in a browser.", site)
 	}
 	if len(passwords) == 0 {
 		c.Notef("You have no app password yet; make one with `ums password add LABEL`.")

@@ -4,10 +4,15 @@ import (
 	"net"
 	"os"
 	"slices"
+	"strconv"
 
 	"example.org/ums/gateways/door"
+	"example.org/ums/gateways/web"
 	"example.org/ums/keys"
 )
+
+// browsers is the protocol of the web interface. Its one flag serves with TLS or without.
+const browsers = "web"
 
 // port is one that the bridge can listen on.
 type port struct {
@@ -52,7 +57,9 @@ func (p port) open(settings door.Settings, load func() (*door.Certificates, erro
 		d.Close()
 		return door.Door{}, "", err
 	}
-	d.TLS, d.Implicit = certificates.Mail, p.implicit
+	if d.TLS, d.Implicit = certificates.Mail, p.implicit; p.protocol == browsers {
+		d.TLS, d.Implicit = certificates.Web, true
+	}
 	return d, certificates.Fingerprint, nil
 }
 
@@ -87,14 +94,27 @@ type clientSetting struct {
 	Security    string       `json:"security"`
 	User        keys.Address `json:"user"`
 	Fingerprint string       `json:"fingerprint,omitempty"`
+	// URL is set for the web interface.
+	URL string `json:"url,omitempty"`
 }
 
 func (p port) setting(d door.Door, user keys.Address, fingerprint string) clientSetting {
-	security := "none"
-	if d.Implicit {
-		security = "TLS"
-	} else if d.TLS != nil {
-		security = "STARTTLS"
+	return clientSetting{Protocol: p.protocol, Host: p.host(), Port: d.Addr().(*net.TCPAddr).Port, Security: d.Security(), User: user, Fingerprint: fingerprint}
+}
+
+// site returns the address of the web interface.
+func (s clientSetting) site() string {
+	scheme := "https://"
+	if s.Security == door.NoTLS {
+		scheme = "http://"
 	}
-	return clientSetting{p.protocol, p.host(), d.Addr().(*net.TCPAddr).Port, security, user, fingerprint}
+	return scheme + net.JoinHostPort(s.Host, strconv.Itoa(s.Port))
+}
+
+// describe returns settings as the web interface shows them.
+func describe(all []clientSetting) (clients []web.Client) {
+	for _, s := range all {
+		clients = append(clients, web.Client{Protocol: s.Protocol, Host: s.Host, Port: s.Port, Security: s.Security, Fingerprint: s.Fingerprint})
+	}
+	return clients
 }

@@ -5,6 +5,8 @@ import (
 	"io"
 	"net/http"
 	"time"
+
+	"example.org/ums/gateways/door"
 )
 
 const (
@@ -16,17 +18,19 @@ const (
 )
 
 // Events streams a server-sent event at once, and another after each change, until the
-// browser leaves. Watch is called before each event. The function that it returns waits
+// browser leaves or the website closes. Watch is called before each event. The function that it returns waits
 // for the first change since, or for its context to end.
 func Events(v *Visit, watch func() (wait func(context.Context))) error {
 	v.W.Header().Set("Content-Type", "text/event-stream")
 	v.W.Header().Set("X-Accel-Buffering", "no") // nginx would hold it back.
-	for v.Context().Err() == nil {
+	open, stop := door.UntilClosing(v.R)
+	defer stop()
+	for open.Err() == nil {
 		wait := watch()
 		_, _ = io.WriteString(v.W, "retry: 2000\ndata: changed\n\n") // A failure ends the context.
 		_ = http.NewResponseController(v.W).Flush()
 		pause := time.After(settling)
-		ctx, stop := context.WithTimeout(v.Context(), beat)
+		ctx, stop := context.WithTimeout(open, beat)
 		wait(ctx)
 		stop()
 		<-pause
