@@ -25,6 +25,8 @@ type Desk struct {
 	// have yet to come back from any other. Both are oldest first.
 	live map[string][]ua.Post
 	said []ua.Post
+	// tries has the latest calls of SayOnce that have not failed, oldest first.
+	tries []*try
 }
 
 // New returns a desk for an agent. Keep it running with [Desk.Run] or, if the agent

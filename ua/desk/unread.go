@@ -21,6 +21,21 @@ func (d *Desk) FirstUnread(ctx context.Context, place Place, after Anchor) (firs
 	return first, err
 }
 
+// RecentUnread is FirstUnread among a conversation's last [ua.MaxPage] posts, and so at
+// a bounded cost.
+func (d *Desk) RecentUnread(place Place) (Anchor, error) {
+	for _, p := range d.heardIn(place.Name) {
+		if p.Unread {
+			return anchorAt(p.Point()), nil
+		}
+	}
+	stubs, err := d.stubsBefore(place, Latest)
+	if at := slices.IndexFunc(stubs, func(s ua.Stub) bool { return s.Unread }); at >= 0 {
+		return anchorAt(stubs[at].Point), nil
+	}
+	return Anchor{}, err
+}
+
 // MarkRead marks posts as read, on all of the user's devices.
 func (d *Desk) MarkRead(place Place, ids ...tism.ID) error {
 	switch {
