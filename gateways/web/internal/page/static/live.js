@@ -1,12 +1,14 @@
 // Keeps a page current. When the server says that something has changed, the page is
 // fetched again, and each element with an id and data-live is made like its new self.
 // Within one, an element with data-keep is left alone for as long as its id is there.
-// The document hears "ums:refreshing" before that, and "ums:refreshed" after.
+// The document hears "ums:refreshing" before that, and "ums:refreshed" after. If an
+// element has data-source, that address is fetched in place of the page's own.
 
 // What the user or a script has set, and the server knows nothing of.
 const local = new Set(["open", "style", "aria-busy"]);
 
-function morph(old, fresh) {
+// morph makes a node like another, and leaves alone what is alike already.
+export function morph(old, fresh) {
   if (old.isEqualNode(fresh)) return;
   if (old.nodeType !== Node.ELEMENT_NODE) {
     old.nodeValue = fresh.nodeValue;
@@ -49,12 +51,14 @@ function drop(node) {
   return next;
 }
 
+const source = () => document.querySelector("[data-source]")?.dataset.source ?? location.href;
+
 async function look() {
-  const asked = location.href;
+  const asked = source();
   const response = await fetch(asked, { headers: { "Ums-Script": "refresh" } });
   if (!response.headers.get("Content-Type")?.startsWith("text/html")) return;
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  if (asked !== location.href) return;
+  if (asked !== source()) return look();
   document.dispatchEvent(new Event("ums:refreshing"));
   document.title = page.title;
   for (const part of document.querySelectorAll("[data-live]")) {
