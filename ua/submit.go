@@ -8,7 +8,7 @@ import (
 
 // Submission is Mail from a mail client, with SMTP's envelope: From, which is empty
 // for the null sender, and To. Queue lets it wait in the outbox if the server does
-// not take it now. Otherwise that is an error, and nothing is kept.
+// not take it now. Otherwise that is an error, and nothing sends it later.
 type Submission = compose.Submission
 
 // MaySendAs returns a [wire.Denied] unless an address, with any +tag, is the
@@ -27,6 +27,10 @@ func (a *Agent) CheckRecipient(ctx context.Context, address string) error {
 // who is not the user, drops Bcc, adds From, Date and Message-ID where they are
 // missing, and makes line ends CRLF. Without Queue, the server has committed it
 // when Submit returns; a failure after that comes as a report.
+//
+// The server may have mail for which Submit has failed. The same bytes with the same
+// envelope are then that message again, and arrive once: for five days, or for an hour
+// if they have neither Message-ID nor Date. After a success they are a new message.
 func (a *Agent) Submit(ctx context.Context, s Submission) (Outgoing, error) {
 	job, err := a.composer().Submit(ctx, s)
 	if err != nil {

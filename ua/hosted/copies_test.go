@@ -125,7 +125,7 @@ func TestFilesLeaveTheFollowerWithTheirMail(t *testing.T) {
 func TestMailThatALeaderNeverAnsweredGoesOnce(t *testing.T) {
 	p := newPair(t)
 	login := p.login(p.password)
-	p.follower.deposeAt(func(rows kv.Rows) bool { return bytes.Contains(rows, []byte("taken-back")) })
+	p.follower.deposeAt(func(rows kv.Rows) bool { return bytes.Contains(rows, []byte("attempts")) })
 	_, err := p.sendLarge(login)
 	check.Is(t, "the first try", err, wire.Unavailable)
 	p.failOver()

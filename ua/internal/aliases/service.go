@@ -170,5 +170,5 @@ func post(ctx context.Context, d *device.Device, message replica.Sealed, r outbo
 	if err != nil {
 		return sending.Outgoing{}, err
 	}
-	return sending.Outgoing{ID: message.ID, Deliveries: sending.Show(made[0]...)}, nil
+	return sending.Outgoing{ID: message.ID, Deliveries: sending.Show(made[0].Deliveries...)}, nil
 }

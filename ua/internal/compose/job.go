@@ -49,8 +49,9 @@ type Job struct {
 	// envelope says that each of those is one address, as SMTP has it.
 	envelope   bool
 	returnPath string
-	insist     bool
-	seal       sealer
+	// insist, if set, has its content once the job is sealed.
+	insist *device.Insistence
+	seal   sealer
 }
 
 // To returns its recipients, as they were given.

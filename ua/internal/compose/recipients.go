@@ -112,7 +112,7 @@ func (c Composer) Address(ctx context.Context, job Job) (device.Posting, error) 
 	}
 	// Another device may know a name, or have pinned, trusted or blocked someone.
 	switch err := c.Device.CatchUp(ctx); {
-	case errors.Is(err, device.ErrOffline) && !job.insist:
+	case errors.Is(err, device.ErrOffline) && job.insist == nil:
 		p.Offline = err
 	case device.CutOff(err):
 		return p, err

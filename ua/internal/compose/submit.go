@@ -2,10 +2,12 @@ package compose
 
 import (
 	"context"
+	"crypto/sha256"
 	"io"
 	"slices"
 	"time"
 
+	"example.org/ums/internal/codec"
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ua/intake"
@@ -23,7 +25,7 @@ type Submission struct {
 	To   []string
 	Mail io.Reader
 	// Queue lets it wait in the outbox if the server does not take it now.
-	// Otherwise that is an error, and nothing is kept.
+	// Otherwise that is an error, and nothing sends it but a second try.
 	Queue bool
 }
 
@@ -59,7 +61,10 @@ func (c Composer) Submit(ctx context.Context, s Submission) (Job, error) {
 	var as keys.Address
 	var licence keys.Signature
 	var said letter.Header
-	mail, err := present.RewriteHeader(letter.CRLF(s.Mail), func(header *letter.Block) error {
+	var insist device.Insistence
+	content := sha256.New()
+	mail, err := present.RewriteHeader(letter.CRLF(io.TeeReader(s.Mail, content)), func(header *letter.Block) error {
+		insist.Bare = header.Count("Message-ID")+header.Count("Date") == 0
 		from, err := c.completeHeader(ctx, header)
 		if err == nil {
 			as, licence, err = c.licence(ctx, from)
@@ -71,7 +76,7 @@ func (c Composer) Submit(ctx context.Context, s Submission) (Job, error) {
 	if err != nil {
 		return Job{}, err
 	}
-	return Job{to: s.To, envelope: true, returnPath: s.From, insist: !s.Queue, seal: func(ctx context.Context, _ bool) ([]replica.Sealed, error) {
+	job := Job{to: s.To, envelope: true, returnPath: s.From, seal: func(ctx context.Context, _ bool) ([]replica.Sealed, error) {
 		if _, err := device.View(c.Device, func(tx device.Tx) (wire.Nothing, error) { return wire.Nothing{}, checkAnswer(tx, said, s.To) }); err != nil {
 			return nil, err
 		}
@@ -80,8 +85,15 @@ func (c Composer) Submit(ctx context.Context, s Submission) (Job, error) {
 			return nil, err
 		}
 		summary.From, summary.Licence = string(as), licence
-		return one(c.Device.Seal(ctx, summary, whole))
-	}}, nil
+		message, err := c.Device.Seal(ctx, summary, whole)
+		envelope := append(slices.Sorted(slices.Values(s.To)), s.From)
+		insist.Content = keys.Sum("submission", content.Sum(nil), codec.Encode(envelope))
+		return one(message, err)
+	}}
+	if !s.Queue {
+		job.insist = &insist
+	}
+	return job, nil
 }
 
 // completeHeader returns the address in From, and checks any other sender.

@@ -72,6 +72,7 @@ type Device struct {
 	config  Config
 	pump    pump
 	changes beacon
+	trying  trying
 	seating seating
 	// lead is how far the agent's clock was last found to be ahead of Self's, as a duration.
 	lead atomic.Int64
@@ -98,6 +99,7 @@ func Open(config Config) (*Device, error) {
 		Bodies:  bodies.Dir(filepath.Join(config.Dir, bodiesDir)),
 		pump:    pump{nudges: make(chan struct{}, 1), back: make(chan struct{}, 1)},
 		seating: seating{turn: make(chan struct{}, 1), seats: map[target.ID]*commons.Seat{}},
+		trying:  trying{ends: map[keys.Hash]chan struct{}{}},
 		opening: make(chan struct{}, 1),
 		checked: map[keys.Certificate]bool{},
 		warned:  map[string]time.Time{},

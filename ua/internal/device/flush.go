@@ -145,14 +145,7 @@ func (f *flushing) submit(ctx context.Context, load outbox.Load) error {
 		}
 	}
 	if err == nil {
-		f.handed = true
-		return f.Update(func(s Tx) error {
-			if len(submitted.Nodes) > 0 {
-				s.LearnEndpoints(submitted.Nodes)
-				f.Home.learn(s.Progress().Endpoints)
-			}
-			return s.Submitted(load, submitted)
-		})
+		return f.Update(func(s Tx) error { return f.confirmed(s, load, submitted) })
 	}
 	if CutOff(err) {
 		return err
@@ -172,4 +165,13 @@ func (f *flushing) submit(ctx context.Context, load outbox.Load) error {
 			s.HoldBack(each.Ref, err)
 		}
 	})
+}
+
+// confirmed records that the agent has taken a load.
+func (f *flushing) confirmed(s Tx, load outbox.Load, submitted wire.Submitted) error {
+	if f.handed = true; len(submitted.Nodes) > 0 {
+		s.LearnEndpoints(submitted.Nodes)
+		f.Home.learn(s.Progress().Endpoints)
+	}
+	return s.Submitted(load, submitted)
 }

@@ -1,7 +1,6 @@
 package device
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -21,13 +20,19 @@ type Posting struct {
 	outbox.Addressing
 	// Offline is set if the agent has just been found out of reach.
 	Offline error
-	// Insist has the agent take them now, or nothing be kept.
-	Insist bool
+	// Insist, if set, keeps the only message out of the outbox until the agent has it.
+	Insist *Insistence
 }
 
-// Post puts messages in the outbox, hands the agent what it can, and returns the
-// deliveries of each as they then stand.
-func (d *Device) Post(ctx context.Context, p Posting) ([][]outbox.Delivery, error) {
+// Posted is a message with its deliveries.
+type Posted struct {
+	Message    tism.ID
+	Deliveries []outbox.Delivery
+}
+
+// Post puts messages in the outbox, hands the agent what it can, and returns them
+// as they then stand.
+func (d *Device) Post(ctx context.Context, p Posting) ([]Posted, error) {
 	flush := &flushing{Device: d, lookedUp: p.Found}
 	if slices.ContainsFunc(p.Messages, func(m replica.Sealed) bool { return m.TISM.Large() }) {
 		// Taken before the outbox has it, so that the upload is this call's.
@@ -38,54 +43,35 @@ func (d *Device) Post(ctx context.Context, p Posting) ([][]outbox.Delivery, erro
 		}
 		defer lock.Close()
 	}
-	made := make([][]outbox.Delivery, len(p.Messages))
+	if p.Insist != nil {
+		posted, err := flush.insist(ctx, p)
+		return []Posted{posted}, err
+	}
+	made := make([]Posted, len(p.Messages))
 	err := d.Apply(func(s Tx) {
 		s.GoFirst(p.Addressing)
 		for i, message := range p.Messages {
-			if first, went := s.WentAfterAll(message, p.To); went {
-				made[i], p.Insist = s.Deliveries(first), false
-			} else {
-				made[i] = s.Enqueue(message, p.Addressing)
-				if p.Insist && d.copied() {
-					s.Doubt(message.ID)
-				}
-			}
+			made[i] = Posted{message.ID, s.Enqueue(message, p.Addressing)}
 		}
 	})
 	if err != nil {
 		return nil, err
 	}
 	trouble := p.Offline
-	if p.Insist {
-		trouble = flush.hand(ctx)
-	} else if trouble == nil {
+	if trouble == nil {
 		trouble = flush.run(ctx)
 	}
-	var refused error
-	err = d.Apply(func(s Tx) {
-		for _, deliveries := range made {
-			if p.Insist {
-				s.EndDoubt(deliveries)
-				refused = cmp.Or(refused, s.TakeBack(deliveries, trouble))
-			}
-			for i, was := range deliveries {
-				// Whoever insists hears of no single failure, so each needs its report.
-				now, ok := s.Delivery(was.Ref)
-				if !p.Insist {
-					now, ok = s.FirstTry(was.Ref, trouble)
-				}
-				if ok {
-					deliveries[i] = now
+	// The messages are safe whatever happens here, and a second try would double them.
+	d.Warn(d.Apply(func(s Tx) {
+		for _, posted := range made {
+			for i, was := range posted.Deliveries {
+				if now, ok := s.FirstTry(was.Ref, trouble); ok {
+					posted.Deliveries[i] = now
 				}
 			}
 		}
-	})
-	if d.Warn(err); err != nil && !d.copied() {
-		// Nothing was taken back, so the messages are safe, and a second try would double them.
-		// With copies, they may be taken back there after all.
-		refused = nil
-	}
-	return made, refused
+	}))
+	return made, nil
 }
 
 // Porter returns what carries mail into the user's own targets as this device.

@@ -12,7 +12,6 @@ import (
 	"example.org/ums/tism"
 	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/outbox"
-	"example.org/ums/ua/internal/replica"
 )
 
 // attempts has the articles that this device has lately tried to post.
@@ -31,25 +30,6 @@ type attempt struct {
 	Dated     bool      `cbor:"2,keyasint,omitempty"`
 	Content   keys.Hash `cbor:"3,keyasint"`
 	Message   tism.ID   `cbor:"4,keyasint"`
-	// Doubted is set, and the message retained, until the agent says that it has it. It may
-	// have it all the same, so a second try posts that message again and not a new one.
-	// Readers take two posts of one message for one.
-	Doubted *doubted `cbor:"5,keyasint,omitempty"`
-}
-
-type doubted struct {
-	Key     tism.Key     `cbor:"1,keyasint"`
-	Summary tism.Summary `cbor:"2,keyasint"`
-}
-
-func (a attempt) holder() kv.Key { return kv.Join(a.Message[:], []byte(attempts)) }
-
-// replace puts an attempt that is not in doubt, or is yet to be retained, in the place of any earlier one.
-func (a attempt) replace(s device.Tx) {
-	if earlier, ok := attempts.Get(s.DB, a.key(s)); ok {
-		s.Release(earlier.holder())
-	}
-	attempts.Put(s.DB, a.key(s), a)
 }
 
 func (a attempt) key(s device.Tx) kv.Key { return s.Blind(cmp.Or(a.MessageID, string(a.Content[:]))) }
@@ -59,7 +39,7 @@ func (a attempt) stale(now tism.Time) bool {
 	return age > markedRetry || a.MessageID == "" && !a.Dated && age > bareRetry
 }
 
-// stands reports whether the message is posted or on its way, and has not been taken back.
+// stands reports whether the message is posted or on its way.
 func (a attempt) stands(s device.Tx) bool {
 	_, shown := spoolOf(s).Record(a.Message)
 	return shown || slices.ContainsFunc(s.Deliveries(a.Message), func(d outbox.Delivery) bool {
@@ -73,52 +53,41 @@ func (a attempt) stands(s device.Tx) bool {
 func postOnce(ctx context.Context, d *device.Device, try attempt, p device.Posting) (tism.ID, error) {
 	d.Injecting.Lock()
 	defer d.Injecting.Unlock()
-	fresh := p.Messages[0]
-	message, stands, err := try.record(d, fresh)
-	if err != nil || message.ID != fresh.ID {
-		d.Warn(d.Bodies.Remove(fresh.ID))
+	// What was sealed is not what the newsreader sent, and may differ between tries.
+	p.Insist.Content, p.Insist.Note = try.Content, try.record
+	first, err := device.View(d, func(s device.Tx) (tism.ID, error) { return try.repeats(s, p.Insist.Try) })
+	if err != nil || first != (tism.ID{}) {
+		d.Warn(d.Bodies.Remove(p.Messages[0].ID))
+		return first, err
 	}
-	if err != nil || stands {
-		return message.ID, err
-	}
-	p.Messages = []replica.Sealed{message}
 	made, err := d.Post(ctx, p)
 	if err != nil {
-		return message.ID, err
+		return tism.ID{}, err
 	}
-	if try.Message = message.ID; len(made[0]) > 0 {
-		try.Message = made[0][0].Message // The outbox may have let an earlier try stand for this one.
-	}
-	d.Warn(d.Apply(try.replace))
-	return try.Message, nil
+	return made[0].Message, nil
 }
 
-// record notes an attempt, and returns the message that counts: an earlier one that
-// stands or is in doubt, or else the fresh one.
-func (a attempt) record(d *device.Device, fresh replica.Sealed) (counts replica.Sealed, stands bool, _ error) {
-	err := d.Update(func(s device.Tx) error {
-		first, tried := attempts.Get(s.DB, a.key(s))
-		tried = tried && !first.stale(s.Now)
-		same := tried && first.Content == a.Content
-		_, taken := spoolOf(s).Holder(a.MessageID)
-		kept, retained := s.TISM(first.Message)
-		switch stands = tried && first.stands(s); {
-		case stands && same:
-			counts.ID, first.Doubted = first.Message, nil
-			first.replace(s)
-		case stands || taken:
-			return wire.Exists.Errorf("435 duplicate: an article with the Message-ID <%s> is posted already", a.MessageID)
-		case same && first.Doubted != nil && retained:
-			counts = replica.Sealed{ID: first.Message, TISM: kept, Key: first.Doubted.Key, Summary: first.Doubted.Summary}
-		default:
-			forgetSome(s, a.key(s))
-			counts, a.Message, a.Doubted = fresh, fresh.ID, &doubted{fresh.Key, fresh.Summary}
-			a.replace(s)
-			s.Retain(a.holder(), fresh.TISM)
-		}
-		return nil
-	})
-	return counts, stands, err
+// repeats returns the message that an article has been posted as, or zero if it is for
+// the device to post. That goes on with a first try whose poster was refused.
+func (a attempt) repeats(s device.Tx, as outbox.Try) (none tism.ID, _ error) {
+	first, tried := attempts.Get(s.DB, a.key(s))
+	stands := tried && !first.stale(s.Now) && first.stands(s)
+	_, refused := s.Earlier(as)
+	_, taken := spoolOf(s).Holder(a.MessageID)
+	switch same := first.Content == a.Content; {
+	case stands && same && refused:
+	case stands && same:
+		return first.Message, nil
+	case stands || taken:
+		return none, wire.Exists.Errorf("435 duplicate: an article with the Message-ID <%s> is posted already", a.MessageID)
+	}
+	return none, nil
+}
+
+func (a attempt) record(s device.Tx, message tism.ID) {
+	forgetSome(s, a.key(s))
+	a.Message = message
+	attempts.Put(s.DB, a.key(s), a)
 }
 
 // forgetSome drops the stale ones among a few attempts. Keys fall at random, so
@@ -127,7 +96,6 @@ func forgetSome(s device.Tx, after kv.Key) {
 	for _, key := range attempts.Keys(s.DB, kv.Range{After: after, Limit: 4}) {
 		if a, _ := attempts.Get(s.DB, key); a.stale(s.Now) {
 			attempts.Delete(s.DB, key)
-			s.Release(a.holder())
 		}
 	}
 }

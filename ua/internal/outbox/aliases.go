@@ -2,7 +2,6 @@ package outbox
 
 import (
 	"example.org/ums/keys"
-	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/ua/internal/replica"
 )
@@ -42,16 +41,6 @@ func (f Findings) Behind(given []Recipient) (all []Recipient) {
 	return all
 }
 
-// addLeg fails a delivery at once if its leg is known to be wrong, since a look-up of the
-// recipient alone may not find that again.
-func (tx Tx) addLeg(message replica.Sealed, leg Leg) Delivery {
-	d := tx.add(message, tx.deliveryTo(leg.Recipient, ""), Finding{Err: leg.Err})
-	if wire.Final(leg.Err) {
-		tx.HoldBack(d.Ref, leg.Err)
-	}
-	return d
-}
-
 // branch turns a delivery to an alias into that to its first leg, and adds the others.
 func (tx Tx) branch(d *Delivery, message replica.Sealed, legs []Leg) {
 	reached := map[destination]bool{}
@@ -62,7 +51,7 @@ func (tx Tx) branch(d *Delivery, message replica.Sealed, legs []Leg) {
 		}
 		reached[to] = true
 		if i > 0 {
-			tx.addLeg(message, leg)
+			tx.add(message, tx.deliveryTo(leg.Recipient, ""), Finding{Err: leg.Err})
 			continue
 		}
 		next := tx.deliveryTo(leg.Recipient, "")

@@ -218,9 +218,9 @@ const keepFor = 30 * 24 * time.Hour
 // is old.
 func (tx Tx) Tidy() {
 	tx.ResendQueued(tx.Now.Add(-2 * giveUp))
+	tx.endOldAttempts()
 	var old []kv.Key
 	before := tx.Now.Add(-keepFor)
-	tx.forgetTakenBack(before)
 	for key, d := range deliveries.Scan(tx.DB, kv.Range{}) {
 		if d.Message.Time() >= before {
 			break

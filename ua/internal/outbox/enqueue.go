@@ -22,19 +22,38 @@ type Addressing struct {
 	ReturnPath string
 }
 
+// plan is the deliveries of a message, before they are in the outbox.
+type plan struct {
+	TISM       *tism.TISM `cbor:"1,keyasint"`
+	Deliveries []Delivery `cbor:"2,keyasint"`
+	// Recipients are those that the user's own copy names.
+	Recipients []string `cbor:"3,keyasint,omitempty"`
+}
+
 // Enqueue makes the deliveries of a message: the user's own copy of a new one that
 // will not come back, and one for each recipient or each member or leg that it stands for.
-func (tx Tx) Enqueue(message replica.Sealed, a Addressing) (made []Delivery) {
+func (tx Tx) Enqueue(message replica.Sealed, a Addressing) []Delivery {
+	p := tx.plan(message, a)
+	tx.carryOut(p)
+	return p.Deliveries
+}
+
+func (tx Tx) plan(message replica.Sealed, a Addressing) plan {
+	p := plan{TISM: message.TISM, Recipients: labels(a.To)}
+	add := func(d Delivery, found Finding) { p.Deliveries = append(p.Deliveries, tx.prepare(message, d, found)) }
 	uncopied := !message.PassedOn && tx.comesBack(a.To)
 	if !message.PassedOn && !uncopied && !tx.SavedAlready(message.Summary, message.TISM.Size) {
-		made = append(made, tx.keepOwn(message, target.Box{Recipients: labels(a.To)}))
+		item, err := tx.Self.Post(tx.Self.Own, message, target.Box{Recipients: p.Recipients})
+		if tx.Fail(err); err == nil {
+			add(Delivery{Own: true, Entry: &item.Entry, Home: tx.Self.Domain()}, Finding{})
+		}
 	}
 	reached := map[destination]bool{}
 	for _, given := range a.To {
 		for _, leg := range a.Found[given].Legs {
 			if to := tx.destinationOf(leg.Recipient); !reached[to] {
 				reached[to] = true
-				made = append(made, tx.addLeg(message, leg))
+				add(tx.deliveryTo(leg.Recipient, ""), Finding{Err: leg.Err})
 			}
 		}
 		for _, r := range a.Found[given].stand(given) {
@@ -46,10 +65,20 @@ func (tx Tx) Enqueue(message replica.Sealed, a Addressing) (made []Delivery) {
 			reached[person] = true
 			d := tx.deliveryTo(r, a.ReturnPath)
 			d.Uncopied = uncopied
-			made = append(made, tx.add(message, d, a.Found[r]))
+			add(d, a.Found[r])
 		}
 	}
-	return made
+	return p
+}
+
+func (tx Tx) carryOut(p plan) {
+	for _, d := range p.Deliveries {
+		if d.Own {
+			message := replica.Sealed{ID: d.Message, TISM: p.TISM, Key: d.Key}
+			tx.FileOwn(message, target.Box{Recipients: p.Recipients}, target.Item{Entry: *d.Entry, TISM: p.TISM})
+		}
+		tx.enter(d, p.TISM)
+	}
 }
 
 func (tx Tx) deliveryTo(r Recipient, returnPath string) Delivery {
@@ -150,6 +179,22 @@ func (tx Tx) FileOwn(message replica.Sealed, box target.Box, item target.Item) {
 
 // add puts a message in the outbox, and makes its entry if it can.
 func (tx Tx) add(message replica.Sealed, d Delivery, found Finding) Delivery {
+	d = tx.prepare(message, d, found)
+	tx.enter(d, message.TISM)
+	return d
+}
+
+// enter fails a new delivery at once if its recipient is known to be wrong, since a
+// look-up of an alias's leg alone may not find that again.
+func (tx Tx) enter(d Delivery, t *tism.TISM) {
+	tx.Retain(d.key(), t)
+	if tx.save(d); d.Reason != nil && wire.Final(d.Reason) {
+		tx.HoldBack(d.Ref, d.Reason)
+	}
+}
+
+// prepare completes a new delivery, and does not store it.
+func (tx Tx) prepare(message replica.Sealed, d Delivery, found Finding) Delivery {
 	const maxSubject, maxMessageID = 200, 250
 	subject := cmp.Or(message.Summary.Subject, message.Summary.Preview)
 	d.Ref, d.Subject = Ref{message.ID, newSlot(tx.Self.Now())}, strings.ToValidUTF8(subject[:min(len(subject), maxSubject)], "")
@@ -160,10 +205,9 @@ func (tx Tx) add(message replica.Sealed, d Delivery, found Finding) Delivery {
 	if found.Err != nil {
 		d.Reason = wire.AsError(found.Err)
 	}
-	if tx.Retain(d.key(), message.TISM); d.Entry == nil && !Hopeless(found.Err) {
+	if d.Entry == nil && !Hopeless(found.Err) {
 		tx.address(&d, message.TISM, found)
 	}
-	tx.save(d)
 	return d
 }
 

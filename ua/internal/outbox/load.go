@@ -176,11 +176,31 @@ func (tx Tx) NextLoad(before Load) Load {
 	return next
 }
 
+// firstLoad is NextLoad for deliveries that are not in the outbox.
+func (tx Tx) firstLoad(p plan) (first Load) {
+	var budget wire.Budget
+	for _, d := range p.Deliveries {
+		if d.Entry == nil {
+			continue
+		}
+		post := tx.postOf(d, target.Item{Entry: *d.Entry, TISM: p.TISM})
+		if !budget.Take(post.Weight()) {
+			break
+		}
+		first.Deliveries, first.Posts = append(first.Deliveries, d), append(first.Posts, post)
+	}
+	return first
+}
+
 func (tx Tx) asPost(d Delivery) wire.Post {
 	item, ok := tx.Item(*d.Entry)
 	if !ok {
 		tx.Fail(fmt.Errorf("the outbox has lost message %s", d.Message))
 	}
+	return tx.postOf(d, item)
+}
+
+func (tx Tx) postOf(d Delivery, item target.Item) wire.Post {
 	post := wire.Post{Item: item, Home: d.Home, Internet: d.Internet}
 	if !d.Own && d.Mailbox == "" {
 		place := tx.Place(d.Entry.Target, d.Home, d.Invite.Mirrors.List()...)

@@ -69,6 +69,7 @@ func (d Delivery) supersededBy(outcome wire.Outcome) bool {
 
 // TakeOutcome records what has become of a post from any of the user's devices.
 func (tx Tx) TakeOutcome(n Note, outcome wire.Outcome) {
+	tx.Admit(n.Message)
 	d, _ := tx.Delivery(n.Ref)
 	if !d.supersededBy(outcome) || tx.wasReaddressed(outcome) || outcome.Status != wire.Delivered && tx.missedClose(d, n, outcome) {
 		return

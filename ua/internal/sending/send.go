@@ -34,8 +34,8 @@ func Send(ctx context.Context, c compose.Composer, job compose.Job) ([]Outgoing,
 		return nil, err
 	}
 	sent := make([]Outgoing, len(made))
-	for i, deliveries := range made {
-		sent[i] = Outgoing{posting.Messages[i].ID, Show(deliveries...)}
+	for i, posted := range made {
+		sent[i] = Outgoing{posted.Message, Show(posted.Deliveries...)}
 	}
 	return sent, nil
 }

@@ -62,16 +62,6 @@ func (tx Tx) SentTwin(saved Message) (Message, Copy, bool) {
 	return Message{}, Copy{}, false
 }
 
-// SentBefore returns the messages in Sent that have the very bytes of one.
-func (tx Tx) SentBefore(head tism.Head) (same []Message) {
-	for _, m := range tx.lookalikes(head.Summary) {
-		if m.Head.BodyHash == head.BodyHash {
-			same = append(same, m.Message)
-		}
-	}
-	return same
-}
-
 // SavedAlready reports whether a client has just put in Sent what it now sends.
 // That takes an identifier or a date, or any two like messages would be one.
 func (tx Tx) SavedAlready(sent tism.Summary, size int64) bool {
