@@ -115,7 +115,8 @@ type Filing struct {
 
 // Append seals mail unchanged, and files it. It returns once the server has it
 // or, offline, the outbox. In Sent it takes the place of the copy that sending
-// the same message has left there.
+// the same message has left there. A second try within an hour of a failure, on the
+// same open agent, files it once.
 func (a *Agent) Append(ctx context.Context, to FolderID, f Filing) (Number, error) {
 	flags, err := parseFlags(f.Flags)
 	if err != nil {

@@ -3,6 +3,7 @@ package compose_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -187,4 +188,39 @@ func TestTheSameMailSubmittedAtOnceArrivesAsOftenAsItIsConfirmed(t *testing.T) {
 	submitBy(w.Alice.Agent, other)
 	drain(t, w)
 	w.Bob.Has(ua.Inbox, append([]string{"Hello"}, slices.Repeat([]string{"Plans"}, int(confirmed.Load()))...)...)
+}
+
+func TestASecondTryFilesOnce(t *testing.T) {
+	w := uatest.NewWorld(t)
+	next := jinx(t, w)
+	a, phone := w.Alice, w.Alice.Another()
+	inbox, fault := check.Must(a.Folder(ua.Inbox))(t).ID, wire.Unavailable.Errorf("the disk has failed")
+	fail := func(mail string, taken bool) {
+		a.MustSync()
+		next <- func(send func() ([]byte, error)) ([]byte, error) {
+			if taken {
+				check.OK(t, check.Err(send()))
+			}
+			return nil, fault
+		}
+		check.Is(t, "the first try", check.Err(a.Append(a.Ctx, inbox, ua.Filing{Mail: strings.NewReader(mail)})), wire.Unavailable)
+	}
+	var want []string
+	for _, text := range []string{"", bulk} {
+		for _, taken := range []bool{true, false} {
+			subject := fmt.Sprint(len(text), taken)
+			mail := uatest.About(subject) + text
+			fail(mail, taken)
+			a.MustAppend(ua.Inbox, mail)
+			want = append(want, subject)
+			phone.Has(ua.Inbox, want...)
+			check.Equal(t, "the mail", phone.MustMail(phone.MustList(ua.Inbox)[len(want)-1].ID) == mail, true)
+		}
+	}
+	fail(uatest.About("Deleted"), true)
+	a.MustSync()
+	a.MustExpunge(ua.Inbox, a.Copies(ua.Inbox)[len(want)].Number)
+	a.MustAppend(ua.Inbox, uatest.About("Deleted"))
+	a.MustAppend(ua.Inbox, uatest.About("Deleted"))
+	a.Has(ua.Inbox, append(want, "Deleted", "Deleted")...)
 }

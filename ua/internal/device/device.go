@@ -73,6 +73,7 @@ type Device struct {
 	pump    pump
 	changes beacon
 	trying  trying
+	doubts  doubts
 	seating seating
 	// lead is how far the agent's clock was last found to be ahead of Self's, as a duration.
 	lead atomic.Int64

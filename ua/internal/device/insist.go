@@ -63,8 +63,7 @@ func (f *flushing) insist(ctx context.Context, p Posting) (Posted, error) {
 	}
 	defer f.trying.end(p.Insist.Content)
 	message, resumed, err := f.try(ctx, p, true)
-	if resumed && (wire.Final(err) || errors.Is(err, wire.NeedBody) || errors.Is(err, wire.Early)) {
-		// The agent does not have the earlier try, and will not take it.
+	if resumed && untaken(err) {
 		message, _, err = f.try(ctx, p, false)
 	}
 	if err != nil {
@@ -92,6 +91,12 @@ func (f *flushing) insist(ctx context.Context, p Posting) (Posted, error) {
 		return Posted{}, wire.Unavailable.Errorf("another process was sending the same message; try again to send a second")
 	}
 	return Posted{message, made}, nil
+}
+
+// untaken reports whether the agent's answer to an earlier try's entries shows that it does
+// not have them, and will not take them as they are.
+func untaken(err error) bool {
+	return wire.Final(err) || errors.Is(err, wire.NeedBody) || errors.Is(err, wire.Early)
 }
 
 // try offers the agent a posting's message or, if it may resume one, that of an earlier try.

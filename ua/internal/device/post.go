@@ -2,12 +2,9 @@ package device
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
-	"example.org/ums/ta/wire"
-	"example.org/ums/target"
 	"example.org/ums/tism"
 	"example.org/ums/ua/intake"
 	"example.org/ums/ua/internal/outbox"
@@ -77,41 +74,4 @@ func (d *Device) Post(ctx context.Context, p Posting) ([]Posted, error) {
 // Porter returns what carries mail into the user's own targets as this device.
 func (d *Device) Porter() intake.Porter {
 	return intake.Porter{Caller: d.Home, Speaker: d.Self.Speaker, Home: d.Self.Domain(), Scratch: string(d.Bodies), Now: d.Self.Now}
-}
-
-// Keep posts a message to the user's own target and files it, calling then in
-// that transaction. The agent has it first, since it may have no room; if the
-// agent is out of reach, the message waits in the outbox.
-func (d *Device) Keep(ctx context.Context, message replica.Sealed, box target.Box, then func(Tx) error) error {
-	item, err := d.Self.Post(d.Self.Own, message, box)
-	if err != nil {
-		return err
-	}
-	confirmed, trouble := d.submitOwn(ctx, item)
-	if trouble != nil && !errors.Is(trouble, ErrOffline) {
-		return errors.Join(trouble, d.Bodies.Remove(message.ID))
-	}
-	err = d.Update(func(s Tx) error {
-		if trouble != nil {
-			s.KeepOwn(message, box, item)
-		} else {
-			s.Witness(confirmed)
-			s.FileOwn(message, box, item)
-		}
-		return then(s)
-	})
-	if err == nil && trouble == nil && d.hosted() && message.TISM.Large() {
-		d.Warn(d.Bodies.Remove(message.ID))
-	}
-	return err
-}
-
-func (d *Device) submitOwn(ctx context.Context, item target.Item) (wire.Cursor, error) {
-	if item.TISM.Size > tism.MaxSmall {
-		if err := d.upload(ctx, item.TISM); err != nil {
-			return wire.Cursor{}, err
-		}
-	}
-	submitted, err := wire.Submit.Call(ctx, d.Home, []wire.Post{{Item: item, Home: d.Self.Domain()}})
-	return submitted.Witness, err
 }

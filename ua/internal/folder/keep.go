@@ -5,6 +5,7 @@ import (
 
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
+	"example.org/ums/tism"
 	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/replica"
 	"example.org/ums/ua/internal/shelf"
@@ -22,8 +23,8 @@ func Keep(ctx context.Context, d *device.Device, message replica.Sealed, filing 
 		d.Warn(d.Bodies.Remove(message.ID))
 		return n, err
 	}
-	err := d.Keep(ctx, message, target.Box{Filing: filing}, func(tx device.Tx) error {
-		m, err := tx.Message(message.ID)
+	err := d.Keep(ctx, message, filing, func(tx device.Tx, id tism.ID) error {
+		m, err := tx.Message(id)
 		if err != nil {
 			return wire.Unavailable.Errorf("the message was deleted as it was being filed")
 		}
