@@ -62,6 +62,13 @@ func (c mailer) send(batch []*ledger.Message) error {
 	return confirm(m, data.Close())
 }
 
+// deferred reports whether an SMTP server has said to try again. One that has said
+// nothing may have been about to say 250.
+func deferred(err error) bool {
+	reply, ok := errors.AsType[*textproto.Error](err)
+	return ok && (reply.Code == 451 || reply.Code == 452)
+}
+
 // folders saves mail by IMAP.
 type folders struct{ *imapclient.Client }
 

@@ -136,7 +136,7 @@ func (l *Load) run(s *sender) {
 				current.Close()
 				current = nil
 			}
-			if tries++; err == nil || tries > s.path.repeats {
+			if tries++; err == nil || tries > s.path.repeats || s.path.ifDeferred && !deferred(err) {
 				done, tries = done+len(batch), 0
 			}
 		}

@@ -18,6 +18,8 @@ type path struct {
 	batch int
 	// repeats is how often a message is sent again, where the protocol makes that harmless.
 	repeats int
+	// ifDeferred is set if that is so only after SMTP's "try again".
+	ifDeferred bool
 	// mail is set if a message has a subject, and may be long.
 	mail bool
 }
@@ -25,8 +27,8 @@ type path struct {
 var (
 	byLines         = path{name: "ums send --lines", batch: 256} // It has all the rest.
 	bySend          = path{name: "ums send", share: 2, batch: 1, mail: true}
-	byBridgedSubmit = path{name: "SMTP at a bridge", share: 3, batch: 1, mail: true}
-	byHostedSubmit  = path{name: "SMTP, hosted", share: 3, batch: 1, mail: true}
+	byBridgedSubmit = path{name: "SMTP at a bridge", share: 3, batch: 1, repeats: 5, ifDeferred: true, mail: true}
+	byHostedSubmit  = path{name: "SMTP, hosted", share: 3, batch: 1, repeats: 5, ifDeferred: true, mail: true}
 	byMX            = path{name: "SMTP at the MX", share: 7, batch: 1, mail: true}
 	byIRC           = path{name: "IRC", share: 5, batch: 32}
 	byNNTP          = path{name: "NNTP POST", share: 2, batch: 1, repeats: 5, mail: true}
