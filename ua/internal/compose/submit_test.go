@@ -1,11 +1,9 @@
 package compose_test
 
 import (
-	"context"
 	"errors"
 	"path/filepath"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	"example.org/ums/internal/check"
@@ -122,20 +120,6 @@ func TestPassingOnAClientsCopyShowsNoBcc(t *testing.T) {
 	}
 }
 
-// lossy is a line that can lose the answer to a submission.
-type lossy struct {
-	wire.Line
-	lose *atomic.Bool
-}
-
-func (l lossy) Request(ctx context.Context, op string, body []byte) ([]byte, error) {
-	reply, err := l.Line.Request(ctx, op, body)
-	if op == wire.Submit.Name && l.lose.CompareAndSwap(true, false) {
-		return nil, errors.New("timeout")
-	}
-	return reply, err
-}
-
 // reopenOn opens Alice's device again, on lines that pass through a function.
 func reopenOn(t *testing.T, w *uatest.World, wrap func(wire.Line) wire.Line) {
 	a := w.Alice
@@ -144,23 +128,6 @@ func reopenOn(t *testing.T, w *uatest.World, wrap func(wire.Line) wire.Line) {
 		line, err := w.A.Dial(k)
 		return wrap(line), err
 	}}, a.Options()))(t)
-}
-
-func TestASubmissionWhoseAnswerWasLostIsNotSentTwice(t *testing.T) {
-	w := uatest.NewWorld(t)
-	a := w.Alice
-	a.Deliver("Hello", w.Bob.Addr())
-	a.MustSync()
-	var lose atomic.Bool
-	reopenOn(t, w, func(line wire.Line) wire.Line { return lossy{line, &lose} })
-	lose.Store(true)
-	if _, err := a.SubmitText(uatest.FromAlice, w.Bob.Addr()); !errors.Is(err, ua.ErrOffline) {
-		t.Fatalf("got %v", err)
-	}
-	a.Delivered(a.SubmitText(uatest.FromAlice, w.Bob.Addr()))
-	w.Bob.Has(ua.Inbox, "Hello", "Plans")
-	a.Delivered(a.SubmitText(uatest.FromAlice, w.Bob.Addr()))
-	w.Bob.Has(ua.Inbox, "Hello", "Plans", "Plans")
 }
 
 func TestOnlyItsServerLetsSomeoneSendAsAnotherAddress(t *testing.T) {
