@@ -108,7 +108,7 @@ const (
 // content is the same for each try at filing the same bytes in the same way.
 func (k keeping) content() (keys.Hash, error) {
 	opened, err := k.message.TISM.Open(k.message.Key)
-	return keys.Sum("filing", opened.Head.BodyHash[:], codec.Encode(k.box.Filing)), err
+	return keys.Sum("filing", opened.BodyHash[:], codec.Encode(k.box.Filing)), err
 }
 
 // after remembers a post if it has met a failure, which it returns.

@@ -142,23 +142,22 @@ func (tx Tx) rescue(m shelf.Message, hasLarge func(tism.ID) bool) {
 	}
 }
 
-func (tx Tx) keepOwn(message replica.Sealed, box target.Box) Delivery {
+func (tx Tx) keepOwn(message replica.Sealed, box target.Box) {
 	item, err := tx.Self.Post(tx.Self.Own, message, box)
-	if tx.Fail(err); err != nil {
-		return Delivery{}
+	if tx.Fail(err); err == nil {
+		tx.KeepOwn(message, box, item)
 	}
-	return tx.KeepOwn(message, box, item)
 }
 
 // KeepOwn files a post to the user's own target: here at once, and through the
 // outbox for their other devices.
-func (tx Tx) KeepOwn(message replica.Sealed, box target.Box, item target.Item) Delivery {
+func (tx Tx) KeepOwn(message replica.Sealed, box target.Box, item target.Item) {
 	tx.FileOwn(message, box, item)
 	d := Delivery{Own: true, Entry: &item.Entry, Home: tx.Self.Domain()}
 	if message.PassedOn || box.Filing != nil {
 		d.To = otherDevices // With a label, its failure gets a notice.
 	}
-	return tx.add(message, d, Finding{})
+	tx.add(message, d, Finding{})
 }
 
 const otherDevices = "your other devices"
