@@ -4,6 +4,7 @@
 package cachefile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -31,6 +32,8 @@ type File struct {
 	writing sync.Mutex // stands in for the file's lock while it is held
 	runway  *kv.Runway // guarded by writing
 	copies  kv.Log     // nil unless Hold was given one
+
+	rehearses *File // nil unless this is a Rehearsal
 }
 
 // New returns the database at path, which the first Update makes.
@@ -120,6 +123,9 @@ func (f *File) view(db *bbolt.DB, read func(*kv.Tx) error) error {
 // Update runs change, and makes what it wrote durable unless it fails. It then
 // calls committed, before any other transaction can begin.
 func (f *File) Update(change func(*kv.Tx) error, committed func()) error {
+	if f.rehearses != nil {
+		return f.rehearses.rehearse(change)
+	}
 	if f.held != nil {
 		f.writing.Lock()
 		defer f.writing.Unlock()
@@ -139,6 +145,22 @@ func (f *File) Update(change func(*kv.Tx) error, committed func()) error {
 	}
 	defer db.Close()
 	return f.update(db, change, committed)
+}
+
+// Rehearsal returns a view of the database whose Update runs each change, fails if that
+// does, and keeps nothing. It needs no Close.
+func (f *File) Rehearsal() *File {
+	return &File{path: f.path, cipher: f.cipher, held: f.held, rehearses: f}
+}
+
+var errRehearsed = errors.New("it was a rehearsal")
+
+func (f *File) rehearse(change func(*kv.Tx) error) error {
+	err := f.Update(func(tx *kv.Tx) error { return cmp.Or(change(tx), errRehearsed) }, nil)
+	if errors.Is(err, errRehearsed) {
+		return nil
+	}
+	return err
 }
 
 func (f *File) update(db *bbolt.DB, change func(*kv.Tx) error, committed func()) error {
