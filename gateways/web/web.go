@@ -34,7 +34,8 @@ type Config struct {
 	// Site is where browsers find it. It answers to no other name.
 	Site wire.Site
 	// Dir is the interface's own, and is made if need be. Nothing in it is readable
-	// without a user's keys or cookie, and losing it only logs people out.
+	// without a user's keys or cookie, and losing it logs people out, and takes their
+	// drafts back to what the Drafts folder has.
 	Dir string
 	// Hosted says that the accounts are a server's, and not the one of a bridge.
 	Hosted bool
