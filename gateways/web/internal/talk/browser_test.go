@@ -92,23 +92,23 @@ func TestTwoBrowsersChat(t *testing.T) {
 }
 
 func TestAChatKeepsItsPlace(t *testing.T) {
-	w := uatest.NewWorld(t)
-	share(t, w.Alice.Agent, target.Room, "ops", ua.TargetOptions{}, w.Bob.Agent)
-	ids := tell(w.Bob, "ops", numbered(1, 200)...)
-	awaitMessage(w.Alice, ids[199])
-	check.OK(t, w.Alice.MarkRead("ops", ids[:100]...))
-	tab := browsertest.Open(t, webtest.Serve(w.Alice).Link())
+	alice, bob := colleagues(t)
+	share(t, alice.Agent, target.Room, "ops", ua.TargetOptions{}, bob.Agent)
+	ids := tell(bob, "ops", numbered(1, 200)...)
+	awaitMessage(alice, ids[199])
+	check.OK(t, alice.MarkRead("ops", ids[:100]...))
+	tab := browsertest.Open(t, webtest.Serve(alice).Link())
 	tab.Go(ops)
 	line := func(n int) string { return fmt.Sprintf(`document.getElementById("x-%s")`, ids[n-1]) }
-	isUnread := func(n int) bool { return check.Must(w.Alice.Post(t.Context(), "ops", ids[n-1]))(t).Unread }
+	isUnread := func(n int) bool { return check.Must(alice.Post(t.Context(), "ops", ids[n-1]))(t).Unread }
 	rule := `document.getElementById("new-rule")?.nextElementSibling.contains(` + line(101) + `)`
 
 	tab.Await(`!` + line(101) + `.closest("[data-unread]") && ` + rule)
 	check.Equal(t, "a line below the screen is unread", isUnread(140), true)
 	run(tab, `getSelection().selectAllChildren(`+line(105)+`)`)
 	before := browsertest.Eval[float64](tab, line(105)+`.getBoundingClientRect().top`)
-	ids = append(ids, tell(w.Bob, "ops", numbered(201, 205)...)...)
-	check.Must(w.Bob.Retract(t.Context(), ids[59]))(t)
+	ids = append(ids, tell(bob, "ops", numbered(201, 205)...)...)
+	check.Must(bob.Retract(t.Context(), ids[59]))(t)
 	tab.Await(`!` + line(60))
 	tab.Await(fmt.Sprintf(`Math.abs(%s.getBoundingClientRect().top - %v) < 1.5 && String(getSelection()) === "line 105" && %s`, line(105), before, rule))
 
@@ -116,18 +116,18 @@ func TestAChatKeepsItsPlace(t *testing.T) {
 	tab.Await(`(document.getElementById("scroller").scrollTop = 0, ` + line(1) + ` && !` + line(150) + `)`)
 	tab.Click("#down", "")
 	tab.Await(line(205) + " && " + atBottom)
-	ids = append(ids, tell(w.Bob, "ops", numbered(206, 208)...)...)
+	ids = append(ids, tell(bob, "ops", numbered(206, 208)...)...)
 	tab.Await(line(208) + " && !" + line(208) + `.closest("[data-unread]") && ` + atBottom)
 	check.Equal(t, "a line that was skipped is unread", isUnread(160), true)
 	tab.Click("#missed button", "Mark all read")
 	tab.Await(`document.getElementById("missed").hidden`)
-	check.Equal(t, "unread in the end", unread(t, w.Alice.Agent, "ops"), 0)
+	check.Equal(t, "unread in the end", unread(t, alice.Agent, "ops"), 0)
 
 	// Scrolled up a little, the view stays while more lines come than a page has.
 	run(tab, `document.getElementById("scroller").scrollTop -= 100`)
 	tab.Sees("#down", "")
 	before = browsertest.Eval[float64](tab, line(195)+`.getBoundingClientRect().top`)
-	ids = append(ids, tell(w.Bob, "ops", numbered(209, 300)...)...)
+	ids = append(ids, tell(bob, "ops", numbered(209, 300)...)...)
 	tab.Await(fmt.Sprintf(`!document.getElementById("later").hidden && Math.abs(%s.getBoundingClientRect().top - %v) < 1.5`, line(195), before))
 	tab.Type(field, "Back again\r")
 	tab.Await(`document.getElementById("lines").innerText.includes("Back again") && ` + atBottom)
@@ -153,8 +153,7 @@ func chart(t *testing.T) []byte {
 
 func TestPagesFitTheirScreens(t *testing.T) {
 	const awkward = "<b>مرحبا بالعالم</b> Donaudampfschifffahrtsgesellschaftskapitänswitwenrentenversicherungsanstaltsgebäude"
-	w := uatest.NewWorld(t)
-	alice, bob := w.Alice, w.Bob
+	alice, bob := colleagues(t)
 	share(t, alice.Agent, target.Room, "ops", ua.TargetOptions{Topic: "Keeping things running", Audience: target.Colleagues}, bob.Agent)
 	share(t, alice.Agent, target.Room, awkward[:70], ua.TargetOptions{Topic: awkward})
 	share(t, alice.Agent, target.Group, "dev", ua.TargetOptions{Topic: "Plans and questions"}, bob.Agent)
@@ -179,7 +178,7 @@ func TestPagesFitTheirScreens(t *testing.T) {
 	tab := browsertest.Open(t, webtest.Serve(alice).Link())
 	tab.Go(ops)
 	tab.Sees("#present", "2 online")
-	tab.Sees(".chat-files img", "")
+	tab.Sees(".chat-files *", "")
 	tab.Inspect("room")
 	tab.Click("#present summary", "")
 	tab.Sees("#present", "At lunch until two")

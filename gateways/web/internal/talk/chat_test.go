@@ -24,18 +24,18 @@ import (
 const ops = "/talk?name=ops"
 
 func TestAChatOpensAtWhatIsUnreadAndPagesFromThere(t *testing.T) {
-	w := uatest.NewWorld(t)
-	share(t, w.Alice.Agent, target.Room, "ops", ua.TargetOptions{}, w.Bob.Agent)
-	ids := tell(w.Bob, "ops", numbered(1, 250)...)
-	awaitMessage(w.Alice, ids[249])
-	check.OK(t, w.Alice.MarkRead("ops", ids[:100]...))
-	c := webtest.Serve(w.Alice).LogIn()
+	alice, bob := colleagues(t)
+	share(t, alice.Agent, target.Room, "ops", ua.TargetOptions{}, bob.Agent)
+	ids := tell(bob, "ops", numbered(1, 250)...)
+	awaitMessage(alice, ids[249])
+	check.OK(t, alice.MarkRead("ops", ids[:100]...))
+	c := webtest.Serve(alice).LogIn()
 
 	p := c.Get(ops).Says("line 100 New")
 	check.Same(t, "the first page", p.Texts(".prose"), numbered(41, 160))
-	check.Equal(t, "unread after a GET", unread(t, w.Alice.Agent, "ops"), 150)
+	check.Equal(t, "unread after a GET", unread(t, alice.Agent, "ops"), 150)
 	readAll(c, "ops", p)
-	check.Equal(t, "unread after marking the page", unread(t, w.Alice.Agent, "ops"), 90)
+	check.Equal(t, "unread after marking the page", unread(t, alice.Agent, "ops"), 90)
 	c.Get(webtest.Attribute(p.All("#chat")[0], "data-source")).Says("line 100 New")
 	c.Get(ops).Says("line 160 New")
 
@@ -47,7 +47,7 @@ func TestAChatOpensAtWhatIsUnreadAndPagesFromThere(t *testing.T) {
 	c.Get(ops + "&new=x&around=-4.zz").Says("line 250")
 
 	c.Post("/talk/read-all", "name", "OPS").Is(http.StatusOK)
-	check.Equal(t, "unread after marking all", unread(t, w.Alice.Agent, "ops"), 0)
+	check.Equal(t, "unread after marking all", unread(t, alice.Agent, "ops"), 0)
 }
 
 func TestALineIsPostedOnceAndCanBeTakenAway(t *testing.T) {
@@ -104,13 +104,13 @@ func TestALineSaysHowFarItHasCome(t *testing.T) {
 }
 
 func TestAnInviteIsOfferedAndNeverShown(t *testing.T) {
-	w := uatest.NewWorld(t)
-	share(t, w.Alice.Agent, target.Room, "ops", ua.TargetOptions{}, w.Bob.Agent)
-	share(t, w.Bob.Agent, target.Room, "den", ua.TargetOptions{})
-	invite := check.Must(w.Bob.Invite(t.Context(), "den", target.Rights{}))(t).Link()
-	id := tell(w.Bob, "ops", invite+" or "+invite[:76]+"\n"+invite[76:])[0]
-	answer(w.Bob, "ops", id, "That one")
-	p := await(t, webtest.Serve(w.Alice).LogIn(), ops, "That one").Says("See the invite").Lacks(invite[20:40], invite[90:110])
+	alice, bob := colleagues(t)
+	share(t, alice.Agent, target.Room, "ops", ua.TargetOptions{}, bob.Agent)
+	share(t, bob.Agent, target.Room, "den", ua.TargetOptions{})
+	invite := check.Must(bob.Invite(t.Context(), "den", target.Rights{}))(t).Link()
+	id := tell(bob, "ops", invite+" or "+invite[:76]+"\n"+invite[76:])[0]
+	answer(bob, "ops", id, "That one")
+	p := await(t, webtest.Serve(alice).LogIn(), ops, "That one").Says("See the invite").Lacks(invite[20:40], invite[90:110])
 	if !strings.Contains(p.Body, link.Invitation(id)) {
 		t.Error("nothing leads to the invitation")
 	}
@@ -182,17 +182,17 @@ func TestHostedUsersHearEachOther(t *testing.T) {
 }
 
 func TestOtherNamesLeadElsewhere(t *testing.T) {
-	w := uatest.NewWorld(t)
-	share(t, w.Alice.Agent, target.Mailbox, "sales", ua.TargetOptions{})
-	share(t, w.Bob.Agent, target.Pager, "urgent", ua.TargetOptions{}, w.Alice.Agent)
-	c := webtest.Serve(w.Alice).LogIn()
+	alice, bob := colleagues(t)
+	share(t, alice.Agent, target.Mailbox, "sales", ua.TargetOptions{})
+	share(t, bob.Agent, target.Pager, "urgent", ua.TargetOptions{}, alice.Agent)
+	c := webtest.Serve(alice).LogIn()
 	check.Equal(t, "a mailbox", c.Get(link.Talk("sales")).Path, link.Folder("sales"))
 	check.Equal(t, "a folder", c.Get(link.Talk("inbox")).Path, link.Folder(ua.Inbox))
 	check.Equal(t, "what can only be posted to", c.Get(link.Talk("urgent")).Path, link.About("urgent"))
 	c.Get(link.Talk("nowhere")).Is(http.StatusNotFound)
 	c.Get(link.Talk("")).Is(http.StatusNotFound)
-	c.Get(link.Talk("Bob@B.example")).Says("bob@b.example", "Nothing has been said here yet")
-	send(c, "bob@b.example", "Hello, stranger").Says("Hello, stranger")
+	c.Get(link.Talk("Bob@A.example")).Says("bob@a.example", "Nothing has been said here yet")
+	send(c, "bob@a.example", "Hello, stranger").Says("Hello, stranger")
 	send(c, "nobody@a.example", "Hello?").Says("nobody@a.example")
 	c.Get(link.Talk("nobody@a.example")).Lacks("Hello?")
 }

@@ -9,11 +9,19 @@ import (
 
 	"example.org/ums/gateways/web/webtest"
 	"example.org/ums/internal/check"
+	"example.org/ums/ta/tatest"
 	"example.org/ums/target"
 	"example.org/ums/tism"
 	"example.org/ums/ua"
 	"example.org/ums/ua/uatest"
 )
+
+// colleagues returns two users of one server, and makes the test parallel.
+func colleagues(t *testing.T) (alice, bob *uatest.Device) {
+	t.Parallel()
+	server := tatest.Start(t, "a.example")
+	return uatest.Join(t, server, server.AddUser("alice")), uatest.Join(t, server, server.AddUser("bob"))
+}
 
 // share makes a target, and has others join it.
 func share(t *testing.T, owner *ua.Agent, kind target.Kind, name string, options ua.TargetOptions, others ...*ua.Agent) {
