@@ -63,9 +63,11 @@ func TestTwoBrowsersChat(t *testing.T) {
 	alice.Press("ur\rfive\rhalf a li")
 	arrive("one", "two", "two", "three", "four", "five")
 	check.Equal(t, "the field", alice.Value(field), "half a li")
-	for _, key := range []string{"shiftKey", "isComposing"} {
-		run(alice, `document.activeElement.dispatchEvent(new KeyboardEvent("keydown", {key: "Enter", `+key+`: true, bubbles: true}))`)
-		check.Equal(t, "the field after an Enter with "+key, alice.Value(field), "half a li")
+	for _, keys := range []string{"shiftKey: true", "isComposing: true"} {
+		run(alice, `for (const [Kind, name] of [[KeyboardEvent, "keydown"], [InputEvent, "beforeinput"]]) {
+			document.activeElement.dispatchEvent(new Kind(name, {key: "Enter", inputType: "insertLineBreak", `+keys+`}))
+		}`)
+		check.Equal(t, "the field after an Enter with "+keys, alice.Value(field), "half a li")
 	}
 
 	// The server takes a line, and its answer is lost.

@@ -45,7 +45,7 @@ func (v visit) lines(posts []desk.Post, o opening) []line {
 	for i, p := range posts {
 		l := v.line(p)
 		l.NewDay, l.Rule, l.Sought = i == 0 || !l.When.SameDay(lines[i-1].When.Time), p.ID == o.rule, p.ID == o.sought
-		if !l.NewDay && !l.Rule && l.Answers == nil {
+		if !l.NewDay && !l.Rule && l.Answers == nil && l.Subject == "" {
 			before := posts[i-1]
 			l.Follows = p.From == before.From && p.Trust == before.Trust && p.Via == before.Via && l.Marks == lines[i-1].Marks && p.Time.Sub(before.Time) < pause
 		}

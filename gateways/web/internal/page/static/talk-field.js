@@ -53,11 +53,19 @@ function start(form) {
     toEnd();
   });
   field.addEventListener("input", edited);
+  addEventListener("resize", edited);
+  // This goes by the line break and not by the key: an Enter that ends a composition makes
+  // none, and a phone's keyboard may name no key.
+  let shifted = false;
+  field.addEventListener("beforeinput", (event) => {
+    if (event.inputType !== "insertLineBreak" || shifted || event.isComposing) return;
+    event.preventDefault();
+    form.requestSubmit();
+  });
   field.addEventListener("keydown", (event) => {
-    // Safari ends a composition before the key that does so, and gives that this code.
-    if (event.isComposing || event.keyCode === 229) return;
-    if (event.key === "Enter" && !event.shiftKey) form.requestSubmit();
-    else if (event.key === "Escape" && reply) answer(null);
+    shifted = event.shiftKey;
+    if (event.isComposing) return;
+    if (event.key === "Escape" && reply) answer(null);
     else if (event.key === "Escape") document.getElementById("scroller").focus();
     else if (event.key === "ArrowUp" && !field.value) document.querySelector(".chat-line:last-child")?.focus();
     else return;
