@@ -24,7 +24,24 @@ type Box struct {
 	Filing *Filing `cbor:"6,keyasint,omitempty"`
 	// Passage is set on a post that an alias has led here.
 	Passage Passage `cbor:"7,keyasint,omitzero"`
+	// Carriage goes with Recipients.
+	Carriage Carriage `cbor:"8,keyasint,omitempty"`
 }
+
+// Carriage is the set of ways by which a message goes to its recipients.
+type Carriage uint8
+
+// The ways.
+const (
+	Sealed Carriage = 1 << iota
+	// Unsealed is as ordinary mail, beyond the sender's server.
+	Unsealed
+	// Undecided is to someone who had not been looked up yet.
+	Undecided
+)
+
+// Has reports whether a way is in the set.
+func (c Carriage) Has(way Carriage) bool { return c&way != 0 }
 
 // Envelope is what SMTP says of a message, apart from its content.
 type Envelope struct {

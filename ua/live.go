@@ -51,7 +51,7 @@ func (a *Agent) Tail(ctx context.Context, folder Folder, ready func() error, eac
 func showLive(in replica.Held, p live.Post) Message {
 	m := Message{
 		ID: p.ID, Folder: Folder(in.Title.Name), From: p.Author.Address, Trust: p.AuthorTrust,
-		Subject: p.Subject, Preview: p.Text, Date: p.ID.Time().Std(), Size: p.Size, Type: p.Type, Unstored: true,
+		Subject: p.Subject, Preview: p.Text, Date: p.ID.Time().Std(), Size: p.Size, Type: p.Type, Origin: p.Origin, Unstored: true,
 	}
 	if p.Origin != "" {
 		m.From, m.Trust = keys.Address(p.From), Unsigned

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"example.org/ums/keys"
+	"example.org/ums/target"
 	"example.org/ums/tism"
 	"example.org/ums/ua/internal/address"
 	"example.org/ums/ua/internal/people"
@@ -44,6 +45,11 @@ type Message struct {
 	// it is [Unsigned].
 	From  keys.Address
 	Trust Trust
+	// Origin says how mail came that its signer did not write. Via vouches for that, or
+	// else the user or their gateway.
+	Origin tism.Origin
+	// Carriage says how it went to its recipients, if the user sent it.
+	Carriage target.Carriage
 	// As is a shared address, or one at a further domain, that the signer's server
 	// has let them send it as.
 	As keys.Address
@@ -80,7 +86,7 @@ func (s session) show(m shelf.Message, c shelf.Copy) Message {
 	shown := Message{
 		ID: m.ID, Folder: Folder(folder.Name), From: m.Head.Author.Address, Trust: s.TrustIn(m), As: m.Trace.As, To: m.Recipients,
 		Subject: m.Head.Subject, Preview: m.Head.Preview, Date: cmp.Or(m.Head.Date, min(m.Posted, m.ID.Time())).Std(),
-		Size: m.Size, Type: m.Head.Type, Flags: c.Flags, Alias: m.Alias(),
+		Size: m.Size, Type: m.Head.Type, Flags: c.Flags, Alias: m.Alias(), Origin: m.Head.Origin, Carriage: s.CarriageOf(m),
 	}
 	if shown.Trust == Unsigned {
 		shown.From = keys.Address(m.Head.From)

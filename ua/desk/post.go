@@ -42,7 +42,7 @@ func (d *Desk) fromFolder(r ua.Row) Post {
 	return Post{
 		Post: ua.Post{
 			ID: r.ID, In: r.In, Time: r.Posted, From: r.From, Trust: r.Trust, Via: r.Via, ViaTrust: r.ViaTrust, Own: r.From == d.Address() && r.Trust == ua.Verified,
-			Subject: r.Subject, Text: r.Preview, Parent: r.Parent, Unread: !r.Has(ua.Seen),
+			Origin: r.Origin, Carriage: r.Carriage, Subject: r.Subject, Text: r.Preview, Parent: r.Parent, Unread: !r.Has(ua.Seen),
 		},
 		Folder: r.Folder, To: r.To, Sent: r.Sent, Shared: r.In != "" && conversation(r.In).Kind == Shared,
 	}
@@ -104,16 +104,9 @@ func (p Post) Sender() keys.Address { return cmp.Or(p.Via, p.From) }
 // HasInvite reports whether its text has an invite, or the start of one.
 func (p Post) HasInvite() bool { return strings.Contains(p.Text, string(linktext.Invite)) }
 
-// WithoutInvite returns its text, with the first invite cut short: that is long, and
+// WithoutInvite returns its text, with each invite cut short: one is long, and
 // a key which whoever sees the screen could use.
-func (p Post) WithoutInvite() string {
-	if p.HasInvite() {
-		if link, ok := linktext.Find(linktext.Invite, p.Text); ok {
-			return strings.Replace(p.Text, link, string(linktext.Invite)+"…", 1)
-		}
-	}
-	return p.Text
-}
+func (p Post) WithoutInvite() string { return linktext.Conceal(linktext.Invite, p.Text) }
 
 // Anchor is a position among a place's posts, which outlasts the post that it names.
 type Anchor struct {

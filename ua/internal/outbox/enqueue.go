@@ -26,8 +26,9 @@ type Addressing struct {
 type plan struct {
 	TISM       *tism.TISM `cbor:"1,keyasint"`
 	Deliveries []Delivery `cbor:"2,keyasint"`
-	// Recipients are those that the user's own copy names.
-	Recipients []string `cbor:"3,keyasint,omitempty"`
+	// Recipients and Carriage are as the user's own copy has them.
+	Recipients []string        `cbor:"3,keyasint,omitempty"`
+	Carriage   target.Carriage `cbor:"4,keyasint,omitempty"`
 }
 
 // Enqueue makes the deliveries of a message: the user's own copy of a new one that
@@ -39,11 +40,11 @@ func (tx Tx) Enqueue(message replica.Sealed, a Addressing) []Delivery {
 }
 
 func (tx Tx) plan(message replica.Sealed, a Addressing) plan {
-	p := plan{TISM: message.TISM, Recipients: labels(a.To)}
+	p := plan{TISM: message.TISM, Recipients: labels(a.To), Carriage: tx.carriageTo(a)}
 	add := func(d Delivery, found Finding) { p.Deliveries = append(p.Deliveries, tx.prepare(message, d, found)) }
 	uncopied := !message.PassedOn && tx.comesBack(a.To)
 	if !message.PassedOn && !uncopied && !tx.SavedAlready(message.Summary, message.TISM.Size) {
-		item, err := tx.Self.Post(tx.Self.Own, message, target.Box{Recipients: p.Recipients})
+		item, err := tx.Self.Post(tx.Self.Own, message, target.Box{Recipients: p.Recipients, Carriage: p.Carriage})
 		if tx.Fail(err); err == nil {
 			add(Delivery{Own: true, Entry: &item.Entry, Home: tx.Self.Domain()}, Finding{})
 		}
@@ -75,7 +76,7 @@ func (tx Tx) carryOut(p plan) {
 	for _, d := range p.Deliveries {
 		if d.Own {
 			message := replica.Sealed{ID: d.Message, TISM: p.TISM, Key: d.Key}
-			tx.FileOwn(message, target.Box{Recipients: p.Recipients}, target.Item{Entry: *d.Entry, TISM: p.TISM})
+			tx.FileOwn(message, target.Box{Recipients: p.Recipients, Carriage: p.Carriage}, target.Item{Entry: *d.Entry, TISM: p.TISM})
 		}
 		tx.enter(d, p.TISM)
 	}

@@ -47,7 +47,7 @@ func (tx Tx) keepFailed(d Delivery) {
 	inSent := func(l replica.Listing) bool { return l.Target == tx.Self.Own.ID }
 	in, _ := tx.Held(d.Invite.Target)
 	if t, ok := tx.TISM(d.Message); ok && in.Access != nil && !in.Descriptor.Unstored && !slices.ContainsFunc(tx.Listings(d.Message), inSent) {
-		tx.keepOwn(replica.Sealed{ID: d.Message, TISM: t, Key: d.Key, PassedOn: d.PassedOn}, target.Box{Recipients: []string{d.To}})
+		tx.keepOwn(replica.Sealed{ID: d.Message, TISM: t, Key: d.Key, PassedOn: d.PassedOn}, target.Box{Recipients: []string{d.To}, Carriage: target.Sealed})
 	}
 }
 

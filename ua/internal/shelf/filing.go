@@ -49,6 +49,8 @@ type post struct {
 	Recipients []string `cbor:"4,keyasint,omitempty"`
 	Kept       bool     `cbor:"5,keyasint,omitempty"`
 	Verdict    verdict  `cbor:"6,keyasint"`
+	// Carriage goes with Recipients.
+	Carriage target.Carriage `cbor:"41,keyasint,omitempty"`
 	// Filing and DeliveredTo are from a box of the user's or of their gateway.
 	Filing      *target.Filing `cbor:"7,keyasint,omitempty"`
 	DeliveredTo []string       `cbor:"8,keyasint,omitempty"`

@@ -53,7 +53,7 @@ func (tx Tx) Receive(a Arrival) (spent bool) {
 		return true
 	case p.Filing != nil:
 	case own && len(a.Recipients) > 0:
-		p.Recipients, p.Verdict.Folder = a.Recipients, Sent
+		p.Recipients, p.Carriage, p.Verdict.Folder = a.Recipients, a.Carriage, Sent
 	case own:
 		p.Kept, p.Verdict.Folder = a.Poster != nil, Inbox
 	case gateway && a.Envelope != nil:

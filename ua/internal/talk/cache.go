@@ -37,6 +37,7 @@ func lookUp(s device.Tx, in Venue, id tism.ID) (found, bool) {
 	}
 	m = part.Seen(m)
 	p := Post{ID: id, In: in.String(), Time: line.Time.Std(), From: m.Head.Author.Address, Trust: s.TrustIn(m), Unread: line.Unread}
+	p.Origin, p.Carriage = m.Head.Origin, s.CarriageOf(m)
 	if p.Trust == people.Unsigned {
 		p.From = keys.Address(m.Head.From)
 	}

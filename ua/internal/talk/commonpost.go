@@ -78,7 +78,7 @@ func (c *Common) show(p *Post, r room, e *commons.Entry, known signers) {
 	words, sender := e.Words(wordsOf), known[e.Sender]
 	*p = Post{
 		ID: e.Item.Entry.Pointer.TISM, In: r.Target.Title.Name, Time: e.Item.Entry.Time.Std(),
-		From: e.Author.Address, Trust: known[e.Author].trust, Own: sender.self, Unread: !sender.self,
+		From: e.Author.Address, Trust: known[e.Author].trust, Origin: e.Post.Origin, Own: sender.self, Unread: !sender.self,
 		Subject: words.Subject, Text: words.Text, Cut: words.Cut, Attachments: slices.Clone(words.Attachments),
 	}
 	passedOn := e.Sender.Address != e.Author.Address || e.Sender.Identity.Root != e.Author.Identity.Root

@@ -95,7 +95,7 @@ func (e *earshot) listen(ctx context.Context, in Venue, ready func()) {
 
 func (e *earshot) postOf(in Venue, heard live.Post) Post {
 	p := Post{
-		ID: heard.ID, In: in.String(), Time: heard.ID.Time().Std(), From: heard.Author.Address, Trust: heard.AuthorTrust,
+		ID: heard.ID, In: in.String(), Time: heard.ID.Time().Std(), From: heard.Author.Address, Trust: heard.AuthorTrust, Origin: heard.Origin,
 		Own: e.device.Self.Is(heard.Sender.Address) && heard.SenderTrust == people.Verified, Unstored: true,
 	}
 	if heard.Origin != "" {

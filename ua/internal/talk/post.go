@@ -9,6 +9,7 @@ import (
 
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
+	"example.org/ums/target"
 	"example.org/ums/tism"
 	"example.org/ums/ua/internal/people"
 	"example.org/ums/ua/letter"
@@ -38,6 +39,10 @@ type Post struct {
 	// Via posted it here, if that was someone else, and ViaTrust is in them.
 	Via      keys.Address
 	ViaTrust people.Trust
+	// Origin says how mail came that its signer did not write. Carriage says how it went
+	// to its recipients, if the user sent it and has it in Sent.
+	Origin   tism.Origin
+	Carriage target.Carriage
 	// Own says that the user posted it, on any device.
 	Own     bool
 	Subject string
