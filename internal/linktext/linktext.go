@@ -90,6 +90,19 @@ func Find(kind Kind, prose string) (string, bool) {
 	return "", false
 }
 
+// Conceal returns prose with each link of the given kind cut short after its prefix.
+func Conceal(kind Kind, prose string) string {
+	if !strings.Contains(prose, string(kind)) {
+		return prose
+	}
+	return anyLink.ReplaceAllStringFunc(prose, func(link string) string {
+		if strings.HasPrefix(link, string(kind)) {
+			return string(kind) + "…"
+		}
+		return link
+	})
+}
+
 func tidy(text string) string {
 	text = strings.Map(func(r rune) rune {
 		if unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) || r == '>' {

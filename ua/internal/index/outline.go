@@ -22,15 +22,20 @@ func (x Index) Heading(ctx context.Context, id tism.ID) (*letter.Part, error) {
 	return x.outline(ctx, id, func(mail *io.SectionReader) (int64, error) { return letter.HeaderSize(mail) })
 }
 
-func (x Index) outline(ctx context.Context, id tism.ID, needed func(*io.SectionReader) (int64, error)) (*letter.Part, error) {
+// KeptOutline returns the outline of a message, or nil if none is kept.
+func (x Index) KeptOutline(id tism.ID) (*letter.Part, error) {
 	var r record
 	err := x.peek(func(tx *kv.Tx) { r, _ = records.Get(tx, id[:]) })
-	if err != nil {
-		return nil, err
-	}
-	outline := new(letter.Part)
-	if codec.DecodeLoose(r.Outline, outline) == nil {
+	if outline := new(letter.Part); err == nil && codec.DecodeLoose(r.Outline, outline) == nil {
 		return outline, nil
+	}
+	return nil, err
+}
+
+func (x Index) outline(ctx context.Context, id tism.ID, needed func(*io.SectionReader) (int64, error)) (*letter.Part, error) {
+	outline, err := x.KeptOutline(id)
+	if outline != nil || err != nil {
+		return outline, err
 	}
 	for mail, failure := range x.Mail(ctx, []tism.ID{id}) {
 		if failure != nil {

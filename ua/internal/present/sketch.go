@@ -24,6 +24,12 @@ func (m Message) front() (string, bool) {
 	return front, err == nil && (front[len(raw):] == "\r\n" || front[len(raw):] == "\n")
 }
 
+// HeaderInHead reports whether [Message.Header] needs nothing of a large body.
+func (m Message) HeaderInHead() bool {
+	_, ok := m.front()
+	return ok || m.isText()
+}
+
 // open reads the sender's header, from the head if it is there. The body that it
 // returns has that very header, and gives no more if its first chunk has another.
 func (m Message) open(body *io.SectionReader) (_ theirs, whole *io.SectionReader, checked bool, _ error) {

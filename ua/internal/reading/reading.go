@@ -105,6 +105,19 @@ func headingOf(m present.Message, body *io.SectionReader) (*letter.Part, error) 
 	return letter.Outline(header)
 }
 
+// Sketched returns the outline that the head of a large message tells, or nil. It reads
+// nothing of the body.
+func Sketched(m present.Message, body *io.SectionReader) (*letter.Part, error) {
+	if !m.HeaderInHead() {
+		return nil, nil
+	}
+	heading, err := headingOf(m, body)
+	if err != nil {
+		return nil, err
+	}
+	return m.Outline(heading), nil
+}
+
 // Parts returns the outline of [Mail], as its body bears it out. That of a large
 // message on no board is asked of indexed, which may not have to read it.
 func Parts(ctx context.Context, d *device.Device, id tism.ID, on *present.Board, indexed func(context.Context, tism.ID) (*letter.Part, error)) (*letter.Part, error) {
