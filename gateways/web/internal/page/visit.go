@@ -63,7 +63,8 @@ func (v *Visit) Refreshing() bool { return v.R.Header.Get(scriptField) == "refre
 // Deliberate reports whether the user is looking at the page by their own choice, so
 // that what it shows has been read. The script refreshes only a page that is in view.
 func (v *Visit) Deliberate() bool {
-	return v.R.Method == http.MethodGet && !foreign(v.R) && v.R.Header.Get("Sec-Purpose") == ""
+	pictured := v.R.Header.Get("Sec-Fetch-Dest") == "image" // HTML mail can name any address as a picture's.
+	return v.R.Method == http.MethodGet && !foreign(v.R) && !pictured && v.R.Header.Get("Sec-Purpose") == ""
 }
 
 // Done ends a visit that has changed something. The browser goes on to a page of this
