@@ -75,6 +75,7 @@ func (m *message) list(pieces []letter.Piece) files {
 	for _, p := range pieces[:len(pieces)-list.More] {
 		f := m.describe(p)
 		switch {
+		case f.Kind == printed:
 		case len(list.InPlace) == maxInPlace, f.Kind == pages && faxes == maxFaxes:
 			f.Kind = ""
 		case f.Kind == picture && !m.atHand && m.Size > maxAwaited: // It would bring all the rest.
@@ -82,7 +83,7 @@ func (m *message) list(pieces []letter.Piece) files {
 		case f.Kind == pages:
 			f.Fax, faxes = m.faxView(p), faxes+1
 		}
-		if f.Kind == "" {
+		if f.Kind == "" || f.Kind == printed {
 			list.Others = append(list.Others, f)
 		} else {
 			list.InPlace = append(list.InPlace, f)

@@ -16,6 +16,9 @@ const (
 	sound   kind = "sound"
 	video   kind = "video"
 	pages   kind = "pages"
+	// printed is shown in a tab by the browser's own viewer, which has an origin of its
+	// own and refuses to work in a sandboxed frame.
+	printed kind = "printed"
 )
 
 const typeBytes = "application/octet-stream"
@@ -27,7 +30,7 @@ type format struct {
 	aliases   string
 }
 
-// formats has all that a browser is ever told a file is. None can hold a script.
+// formats has all that a browser is ever told a file is. None can run in the origin of this site.
 var formats = []format{
 	{picture, "image/png", ".png image/x-png"},
 	{picture, "image/jpeg", ".jpg .jpeg image/jpg image/pjpeg"},
@@ -43,6 +46,7 @@ var formats = []format{
 	{sound, "audio/webm", ".weba"},
 	{video, "video/mp4", ".mp4 .m4v .mov video/quicktime video/x-m4v"},
 	{video, "video/webm", ".webm"},
+	{printed, "application/pdf", ".pdf application/x-pdf"},
 	{pages, typeBytes, ".tif .tiff image/tiff image/tiff-fx image/tif image/x-tiff"},
 }
 

@@ -36,6 +36,9 @@ func hostOf(rest string) string {
 	return host[strings.LastIndexByte(host, '@')+1:]
 }
 
+// nameOf leaves out a host's port, as a browser does in choosing which cookies to send.
+func nameOf(host string) string { return (&url.URL{Host: host}).Hostname() }
+
 // link returns where a link may lead, or "".
 func link(address string) string {
 	scheme, rest := split(address)
@@ -59,7 +62,7 @@ func (c *cleaner) picture(address string) string {
 			return "data:" + rest
 		}
 	case "http", "https":
-		if host := hostOf(rest); host == "" || strings.EqualFold(host, c.pictures.Own) {
+		if host := hostOf(rest); host == "" || strings.EqualFold(nameOf(host), nameOf(c.pictures.Own)) {
 			break
 		}
 		if c.Remote = true; c.pictures.Remote {

@@ -26,7 +26,7 @@ const maxTags = 50_000
 type Pictures struct {
 	// Enclosed returns the path of the part with a Content-ID, or "".
 	Enclosed func(contentID string) string
-	// Remote lets in those of other sites. Own is the host of this site, with any port.
+	// Remote lets in those of other sites. Own is the host of this site, whose never are.
 	Remote bool
 	Own    string
 }
