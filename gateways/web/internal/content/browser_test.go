@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -25,7 +26,9 @@ func newBeacon(t *testing.T) *beacon {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		b.mu.Lock()
 		defer b.mu.Unlock()
-		b.asked = append(b.asked, r.URL.Path+r.Referer()+r.Header.Get("Cookie"))
+		// For a picture in a style, Chromium names the site whatever the policy. It must not name the message.
+		from, _ := url.Parse(r.Referer())
+		b.asked = append(b.asked, r.URL.Path+strings.TrimPrefix(from.Path, "/")+r.Header.Get("Cookie"))
 		_, _ = w.Write(picture(60, 20))
 	}))
 	t.Cleanup(server.Close)
