@@ -3,6 +3,7 @@
 
 // Mail that is wider than its frame shrinks so far, and then scrolls.
 const leastZoom = 0.5;
+const margin = 12;
 const tallest = 50000;
 
 // It is not called when the content changes, which may be sized by the frame in turn.
@@ -15,7 +16,7 @@ function fit(frame) {
   root.style.zoom = "";
   root.style.overflowY = "hidden";
   const view = frame.contentDocument.scrollingElement;
-  if (view.scrollWidth > frame.clientWidth) root.style.zoom = Math.max(frame.clientWidth / (view.scrollWidth + 1), leastZoom);
+  if (view.scrollWidth > frame.clientWidth) root.style.zoom = Math.max(frame.clientWidth / (view.scrollWidth + margin), leastZoom);
   const height = Math.min(view.scrollHeight + 1, tallest);
   frame.style.height = `${height}px`;
   frame.style.height = `${height + Math.max(frame.contentWindow.innerHeight - view.clientHeight, 0)}px`; // Room for a scroll bar.
