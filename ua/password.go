@@ -10,15 +10,15 @@ import (
 	"example.org/ums/ua/internal/password"
 )
 
-// PasswordInfo describes an app password: its Label, when it was Created, and
-// whether it is Void, as the user's keys have been replaced since.
+// PasswordInfo describes an app password: its Label, when it was Created, whether it
+// is Void, as the user's keys have been replaced since, and whether it is This login's.
 type PasswordInfo = password.Info
 
 // AddPassword returns a new app password for the bridge. Only its hash is kept.
 func (a *Agent) AddPassword(label string) (string, error) { return password.Add(a.device, label) }
 
 // Passwords returns the app passwords, oldest first.
-func (a *Agent) Passwords() ([]PasswordInfo, error) { return password.All(a.device) }
+func (a *Agent) Passwords() ([]PasswordInfo, error) { return password.All(a.device, keys.Hash{}) }
 
 // RemovePassword voids an app password, and soon ends the logins made with it.
 func (a *Agent) RemovePassword(label string) error { return password.Remove(a.device, label) }
@@ -34,10 +34,58 @@ type disabledError struct{}
 func (disabledError) Error() string { return wire.Disabled().Error() }
 func (disabledError) Unwrap() error { return ErrLogin }
 
+// AppPasswords are those that open an account where one login has: a bridge's are in the
+// state log, and a hosted account's in its server's vault.
+type AppPasswords interface {
+	// List returns them, oldest first.
+	List(ctx context.Context) ([]PasswordInfo, error)
+	// Add returns a new one, or [wire.Exists] if its label is taken.
+	Add(ctx context.Context, label string) (string, error)
+	// Remove voids one, and soon ends the logins made with it. A hosted account keeps its last.
+	Remove(ctx context.Context, label string) error
+}
+
+// bridgePasswords are those of a login whose own has some hash.
+type bridgePasswords struct {
+	agent *Agent
+	this  keys.Hash
+}
+
+func (b bridgePasswords) List(context.Context) ([]PasswordInfo, error) {
+	return password.All(b.agent.device, b.this)
+}
+
+func (b bridgePasswords) Add(_ context.Context, label string) (string, error) {
+	if err := b.check(); err != nil {
+		return "", err
+	}
+	return b.agent.AddPassword(label)
+}
+
+func (b bridgePasswords) Remove(_ context.Context, label string) error {
+	if err := b.check(); err != nil {
+		return err
+	}
+	return b.agent.RemovePassword(label)
+}
+
+// check keeps a password that has been removed from changing anything before its login ends.
+func (b bridgePasswords) check() error {
+	known, err := password.Known(b.agent.device, b.this)
+	if err == nil && !known {
+		return ErrRevoked
+	}
+	return err
+}
+
+// ErrRevoked refuses a change of [AppPasswords] by a login whose own has been removed.
+var ErrRevoked = wire.Denied.Errorf("the password that you logged in with has been removed; log in with another")
+
 // Login is an account, opened for one connection to a gateway. The agent is
 // running, as by [Agent.Run], and may be shared with other logins.
 type Login struct {
 	*Agent
+	AppPasswords AppPasswords
 	// Revoked is closed if the password is removed meanwhile.
 	Revoked <-chan struct{}
 	// Close ends the login, and must be called once.
@@ -57,5 +105,5 @@ func (a *Agent) Login(ctx context.Context, name, secret string) (*Login, error) 
 		return nil, ErrLogin
 	}
 	revoked, stop := password.Watch(a.device, hash)
-	return &Login{Agent: a, Revoked: revoked, Close: stop}, nil
+	return &Login{Agent: a, AppPasswords: bridgePasswords{a, hash}, Revoked: revoked, Close: stop}, nil
 }

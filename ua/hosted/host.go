@@ -134,7 +134,7 @@ func (h *Host) login(ctx context.Context, login, password string, g *guest) (*ua
 	if s.suit() && !g.chat {
 		s.agent.Refresh(ctx)
 	}
-	return &ua.Login{Agent: s.agent, Revoked: g.revoked, Close: leave}, nil
+	return &ua.Login{Agent: s.agent, AppPasswords: passwords{s, own, seal}, Revoked: g.revoked, Close: leave}, nil
 }
 
 // account returns the name that a login stands for, or if none, one that nobody has.

@@ -50,6 +50,8 @@ type stay struct {
 	// emptied signals that the last guest has left since it was last read.
 	emptied chan struct{}
 	noting  sync.Mutex // held by noteWaiting
+	// changing is held from a look at the vault until the change that rests on it.
+	changing sync.Mutex
 	// The host's mutex guards these. No guest enters once ending is set.
 	guests map[*guest]bool
 	ending bool

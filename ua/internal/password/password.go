@@ -47,13 +47,25 @@ type Info struct {
 	Created time.Time
 	// Void is set if the user's keys have been replaced since. Its label can be used again.
 	Void bool
+	// This is set for the one that the login which asks has given.
+	This bool
+}
+
+// ParseLabel returns a label as it is kept.
+func ParseLabel(text string) (string, error) {
+	const maxLabel = 64
+	label := strings.TrimSpace(text)
+	if label == "" || len(label) > maxLabel || strings.ContainsFunc(label, func(r rune) bool { return !unicode.IsPrint(r) }) {
+		return "", wire.Invalid.Errorf("%.80q cannot be a label; use 1 to %d bytes of plain text, such as phone", label, maxLabel)
+	}
+	return label, nil
 }
 
 // Add returns a new app password for the bridge. Only its hash is kept.
 func Add(d *device.Device, label string) (string, error) {
-	const maxLabel = 64
-	if label = strings.TrimSpace(label); label == "" || len(label) > maxLabel || strings.ContainsFunc(label, func(r rune) bool { return !unicode.IsPrint(r) }) {
-		return "", wire.Invalid.Errorf("%.80q cannot be a label; use 1 to %d bytes of plain text, such as phone", label, maxLabel)
+	label, err := ParseLabel(label)
+	if err != nil {
+		return "", err
 	}
 	fresh := keys.NewPassword()
 	return string(fresh), d.UpdateFull(func(s device.Tx) error {
@@ -66,12 +78,12 @@ func Add(d *device.Device, label string) (string, error) {
 	})
 }
 
-// All returns the app passwords, oldest first.
-func All(d *device.Device) ([]Info, error) {
+// All returns the app passwords, oldest first, and marks any that has a hash.
+func All(d *device.Device, this keys.Hash) ([]Info, error) {
 	return device.ViewFull(d, func(s device.Tx) (all []Info, _ error) {
 		for _, p := range passwords.All(s.State) {
 			if p.Label != "" {
-				all = append(all, Info{p.Label, p.Created.Std(), p.Replaced != replaced(d)})
+				all = append(all, Info{p.Label, p.Created.Std(), p.Replaced != replaced(d), p.Hash == this})
 			}
 		}
 		slices.SortFunc(all, func(a, b Info) int { return a.Created.Compare(b.Created) })

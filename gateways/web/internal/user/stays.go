@@ -22,8 +22,9 @@ var errClosed = errors.New("the server is stopping")
 
 // stay is a session whose account is open.
 type stay struct {
-	desk  *desk.Desk
-	notes page.Notes
+	desk      *desk.Desk
+	passwords ua.AppPasswords
+	notes     page.Notes
 	// ctx ends when the password is removed, the user logs out, or the stay is idle.
 	ctx  context.Context
 	stop context.CancelFunc
@@ -75,7 +76,7 @@ func (all *stays) join(id session.ID, account *ua.Login) (*stay, error) {
 	case account == nil:
 		return nil, nil
 	default:
-		s = &stay{desk: desk.New(account.Agent)}
+		s = &stay{desk: desk.New(account.Agent), passwords: account.AppPasswords}
 		s.ctx, s.stop = context.WithCancel(context.Background())
 		s.idle, all.open[id] = time.AfterFunc(linger, func() { all.expire(s) }), s
 		all.work.Go(func() { all.keep(id, s, account) })

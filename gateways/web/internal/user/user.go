@@ -24,7 +24,8 @@ type Visit struct {
 	*page.Visit
 	Desk *desk.Desk
 	// Session has the app password that they gave.
-	Session session.Session
+	Session   session.Session
+	Passwords ua.AppPasswords
 }
 
 // ID reads the ID of a message in the path, or else in the form.
@@ -113,6 +114,7 @@ func (s *Site) Handle(pattern string, handle func(*Visit) error) {
 		defer context.AfterFunc(stay.ctx, stop)()
 		door.LoggedIn(door.Client(r), string(stay.desk.Address().Name()))
 		v.R, v.Desk, v.Notes, v.Sidebar = r.WithContext(ctx), stay.desk, &stay.notes, v.sidebar
+		v.Passwords = stay.passwords
 		v.Patient()
 		v.Serve(func() error { return handle(v) })
 	})
