@@ -2,6 +2,7 @@ package ua
 
 import (
 	"context"
+	"io"
 
 	"example.org/ums/ua/internal/fetch"
 )
@@ -21,4 +22,14 @@ var ErrCorruptFile = fetch.ErrCorrupt
 // file gets a safe name, and overwrites nothing. After a failure, Get goes on where it stopped.
 func (a *Agent) Get(ctx context.Context, answer string, options GetOptions) (Fetched, error) {
 	return fetch.Answer(ctx, a.device, answer, options)
+}
+
+// GetStream is Get with no disk, for a file of any size. It calls open once, when the first
+// bytes have come, and writes all of the file there only if its hash is right.
+func (a *Agent) GetStream(ctx context.Context, answer string, open func(OfferedFile) io.Writer) error {
+	job, err := fetch.JobFor(a.device, answer)
+	if err != nil {
+		return err
+	}
+	return fetch.Stream(ctx, job, open)
 }

@@ -30,16 +30,29 @@ type Fetched struct {
 
 // Answer fetches the file of the kept answer whose ID starts with prefix.
 func Answer(ctx context.Context, d *device.Device, prefix string, options Options) (Fetched, error) {
-	kept, err := quest.Replicas(d, prefix, maxSources)
+	job, err := JobFor(d, prefix)
 	if err != nil {
 		return Fetched{}, err
 	}
 	options.Dir = cmp.Or(options.Dir, ".")
-	transfer := device.Transfer{Phase: device.Downloading, Total: kept[0].File.Size}
-	job := Job{Options: options, File: kept[0].File, Progress: func(done int64) {
+	transfer := device.Transfer{Phase: device.Downloading, Total: job.File.Size}
+	job.Options, job.Progress = options, func(done int64) {
 		transfer.Done = done
 		d.Report(transfer)
-	}}
+	}
+	path, err := File(ctx, job)
+	transfer.Ended = true
+	d.Report(transfer)
+	return Fetched{path, job.File}, err
+}
+
+// JobFor returns the file and the sources of the kept answer whose ID starts with prefix.
+func JobFor(d *device.Device, prefix string) (Job, error) {
+	kept, err := quest.Replicas(d, prefix, maxSources)
+	if err != nil {
+		return Job{}, err
+	}
+	job := Job{File: kept[0].File}
 	for _, k := range kept {
 		job.Sources = append(job.Sources, func(ctx context.Context, piece quest.Piece) ([]byte, error) {
 			return k.Channel.Call(quest.Request{Piece: &piece}, func(sealed []byte) ([]byte, error) {
@@ -47,8 +60,5 @@ func Answer(ctx context.Context, d *device.Device, prefix string, options Option
 			})
 		})
 	}
-	path, err := File(ctx, job)
-	transfer.Ended = true
-	d.Report(transfer)
-	return Fetched{path, job.File}, err
+	return job, nil
 }

@@ -30,6 +30,13 @@ type Job struct {
 	Progress func(done int64)
 }
 
+func (j Job) check() error {
+	if j.File.Size < 0 || j.File.Size > quest.MaxFile {
+		return wire.TooLarge.Errorf("the answer gives the file %d bytes, and the most is %d GiB", j.File.Size, quest.MaxFile>>30)
+	}
+	return nil
+}
+
 // inFlight is how many pieces are asked for at once.
 const inFlight = 6
 
@@ -44,8 +51,8 @@ type download struct {
 
 // File does a job, and returns the path of the file. It overwrites nothing.
 func File(ctx context.Context, job Job) (path string, err error) {
-	if job.File.Size < 0 || job.File.Size > quest.MaxFile {
-		return "", wire.TooLarge.Errorf("the answer gives the file %d bytes, and the most is %d GiB", job.File.Size, quest.MaxFile>>30)
+	if err := job.check(); err != nil {
+		return "", err
 	}
 	part, err := openPart(job.Dir, job.File)
 	if err != nil {
@@ -90,6 +97,26 @@ func (d *download) verify(ctx context.Context) error {
 // fill fetches the pieces from an offset on, or just those that one source has not
 // sent, from it. It writes them in order, so the length of the part tells how far it got.
 func (d *download) fill(ctx context.Context, from int64, only *replica) error {
+	wanted := func(yield func(quest.Piece) bool) {
+		for piece := range pieces(d.File, from) {
+			if (only == nil || d.senders[piece.Offset] != only) && !yield(piece) {
+				return
+			}
+		}
+	}
+	d.Progress(from)
+	return d.pool.inOrder(ctx, wanted, only, func(a arrival) error {
+		if _, err := d.part.file.WriteAt(a.data, a.offset); err != nil {
+			return err
+		}
+		d.senders[a.offset] = a.sender
+		d.Progress(a.offset + int64(len(a.data)))
+		return nil
+	})
+}
+
+// inOrder fetches pieces, some at a time, and hands over each in its turn.
+func (p *pool) inOrder(ctx context.Context, wanted iter.Seq[quest.Piece], only *replica, take func(arrival) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	var asked []chan arrival
 	defer func() {
@@ -98,33 +125,24 @@ func (d *download) fill(ctx context.Context, from int64, only *replica) error {
 			<-pending
 		}
 	}()
-	write := func() error {
+	next := func() error {
 		a := <-asked[0]
 		if asked = asked[1:]; a.err != nil {
 			return a.err
 		}
-		if _, err := d.part.file.WriteAt(a.data, a.offset); err != nil {
-			return err
-		}
-		d.senders[a.offset] = a.sender
-		d.Progress(a.offset + int64(len(a.data)))
-		return nil
+		return take(a)
 	}
-	d.Progress(from)
-	for piece := range pieces(d.File, from) {
-		if only != nil && d.senders[piece.Offset] == only {
-			continue
-		}
+	for piece := range wanted {
 		pending := make(chan arrival, 1)
-		go func() { pending <- d.pool.fetch(ctx, piece, only) }()
+		go func() { pending <- p.fetch(ctx, piece, only) }()
 		if asked = append(asked, pending); len(asked) == inFlight {
-			if err := write(); err != nil {
+			if err := next(); err != nil {
 				return err
 			}
 		}
 	}
 	for len(asked) > 0 {
-		if err := write(); err != nil {
+		if err := next(); err != nil {
 			return err
 		}
 	}
