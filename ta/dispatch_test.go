@@ -44,7 +44,7 @@ var openTo = map[string]string{
 	"note-leave": "reader", "note-file": "reader", "note-get": "reader",
 
 	"dir-put": "reader", "dir-get": "reader", "dir-kept": "reader", "dir-release": "reader",
-	"find": "reader", "find-settle": "reader", "mirror-pick": "reader", "mirror-room": "peer",
+	"find": "reader", "find-settle": "reader", "in-tree": "reader", "mirror-pick": "reader", "mirror-room": "peer",
 	"ring-put": "peer member", "ring-read": "peer member", "ring-mend": "peer member", "ring-survey": "peer member",
 	"ring-compare": "peer member", "ring-fetch": "peer member", "ring-recall": "peer member",
 

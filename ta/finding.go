@@ -3,6 +3,7 @@ package ta
 import (
 	"context"
 	"math/rand/v2"
+	"slices"
 
 	"example.org/ums/keys"
 	"example.org/ums/ta/directory/listing"
@@ -27,6 +28,7 @@ func (a *Agent) openFinding() {
 func (a *Agent) findingRoutes(r routes) {
 	on(r, reader, wire.FindTargets, a.findTargets)
 	on(r, reader, wire.AwaitListing, a.awaitListing)
+	on(r, reader, wire.InTree, a.inTree)
 	on(r, reader, wire.PickMirrors, a.pickMirrors)
 	on(r, peer, wire.MirrorRoom, a.mirrorRoom)
 }
@@ -37,6 +39,10 @@ func (a *Agent) findTargets(ctx context.Context, _ caller, words string) (wire.S
 
 func (a *Agent) awaitListing(ctx context.Context, _ caller, name string) (wire.Nothing, error) {
 	return wire.Nothing{}, a.lister.Await(ctx, name)
+}
+
+func (a *Agent) inTree(context.Context, caller, wire.Nothing) (bool, error) {
+	return slices.ContainsFunc(a.roll.Page(""), func(m wire.Membership) bool { return m.Link.Domain != a.config.Domain }), nil
 }
 
 // pickMirrors starts at a random place, which spreads targets over the providers. It asks each

@@ -167,6 +167,7 @@ func (b *bench) seeds() seeds {
 	sow(s, wire.ReleaseRecord, value.Slot)
 	sow(s, wire.FindTargets, "garden birds")
 	sow(s, wire.AwaitListing, "birds")
+	sow(s, wire.InTree, wire.Nothing{})
 	sow(s, wire.PickMirrors, wire.MirrorWish{Count: 1, Except: []keys.Domain{"b.example"}})
 	sow(s, wire.MirrorRoom, wire.Nothing{})
 	sow(s, wire.RingPut, leased)

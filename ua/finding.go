@@ -24,6 +24,11 @@ func (a *Agent) FindTargets(ctx context.Context, words ...string) (wire.Sighting
 	return result, err
 }
 
+// InTree reports whether finding, asking and watching reach beyond the user's own server.
+func (a *Agent) InTree(ctx context.Context) (bool, error) {
+	return wire.InTree.Call(ctx, a.device.Home, wire.Nothing{})
+}
+
 // AwaitListing returns once FindTargets, anywhere in the tree, shows a public target of this
 // organisation as its server has it. Call it after [Agent.Flush]. Without it, and after
 // [wire.Unavailable], the listing follows by itself.

@@ -16,6 +16,8 @@ var (
 	// AwaitListing returns once the directory says of a folded name what the agent does,
 	// be that a listing or none.
 	AwaitListing = Op[string, Nothing]{"find-settle", quick}
+	// InTree reports whether the agent knows of any other member of a tree.
+	InTree = Op[Nothing, bool]{"in-tree", quick}
 	// PickMirrors returns agents that offer mirror space, and have just said that they
 	// have some for this one. They may be fewer than were wished for.
 	PickMirrors = Op[MirrorWish, MirrorPicks]{"mirror-pick", 3 * time.Minute}
