@@ -2,6 +2,7 @@ package ua
 
 import (
 	"context"
+	"math"
 	"strings"
 	"time"
 
@@ -52,9 +53,13 @@ const (
 )
 
 // Conversations returns the user's targets by name, and then people, latest first.
-func (a *Agent) Conversations() ([]Conversation, error) {
+func (a *Agent) Conversations() ([]Conversation, error) { return a.LatestConversations(math.MaxInt) }
+
+// LatestConversations is [Agent.Conversations] with only so many people, at a cost that
+// follows that number.
+func (a *Agent) LatestConversations(people int) ([]Conversation, error) {
 	all, err := viewFull(a, func(s session) (all []Conversation, _ error) {
-		for _, o := range talk.Outlines(s.Tx) {
+		for _, o := range talk.Outlines(s.Tx, people) {
 			c := Conversation{Name: o.String(), Unread: o.Unread, Last: o.Last}
 			if !o.Name.Personal() {
 				c.Target = new(s.describeTarget(o.Target))
@@ -68,6 +73,14 @@ func (a *Agent) Conversations() ([]Conversation, error) {
 		all[i].Last, err = a.talk.Last(all[i].Name, all[i].Last)
 	}
 	return all, err
+}
+
+// UnreadIn counts the unread posts of one conversation.
+func (a *Agent) UnreadIn(in string) (int, error) {
+	return viewFull(a, func(s session) (int, error) {
+		venue, err := talk.Find(s.Tx, in)
+		return talk.OutlineOf(s.Tx, venue).Unread, err
+	})
 }
 
 // Requests counts the messages from strangers that wait in the folder of that name.

@@ -1,6 +1,8 @@
 package ua
 
 import (
+	"context"
+
 	"example.org/ums/tism"
 	"example.org/ums/ua/internal/folder"
 )
@@ -18,6 +20,12 @@ func (a *Agent) Move(to Folder, ids ...tism.ID) error {
 		return err
 	}
 	return folder.ChangeMany(a.device, ids, func(s folder.Tx, some []tism.ID) error { return s.MoveAll(some, string(to)) })
+}
+
+// MoveFrom is Move for the copies in one folder, to another that exists. Those elsewhere
+// stay. It fetches any body that keeping them takes.
+func (a *Agent) MoveFrom(ctx context.Context, from, to Folder, ids ...tism.ID) error {
+	return folder.MoveFrom(ctx, a.device, string(from), string(to), ids)
 }
 
 // Remove deletes all of the user's copies of messages, on all their devices, and

@@ -54,6 +54,9 @@ type FolderInfo struct {
 	Keywords []Flag
 }
 
+// OfTarget reports whether what is posted to a target is filed in it.
+func (f FolderInfo) OfTarget() bool { return f.Fixed && !f.ID.Standard() }
+
 func folderInfo(f shelf.Folder, l shelf.Ledger) FolderInfo {
 	return FolderInfo{
 		ID: f.ID, Name: Folder(f.Name), Fixed: f.Fixed, Messages: l.Messages, Unseen: l.Unseen, Deleted: l.Deleted,

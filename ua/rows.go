@@ -60,10 +60,7 @@ func (a *Agent) Describe(ids ...tism.ID) ([]Row, error) {
 // the limit. They are the nearest before a point, or else after it. The point is a
 // row's Posted and ID, or zero for the end from which that direction starts.
 func (a *Agent) Browse(name Folder, from Point, before bool, limit int) ([]Row, error) {
-	r := kv.Range{Backward: before, Limit: min(max(limit, 1), MaxPage)}
-	if from.ID != (tism.ID{}) {
-		r.After = shelf.Beside(tism.At(from.Time), from.ID, before)
-	}
+	r := browsing(from, before, limit)
 	return viewFull(a, func(s session) (rows []Row, _ error) {
 		id, err := folder.ToList(s.Tx, string(name))
 		if err != nil {
@@ -77,6 +74,14 @@ func (a *Agent) Browse(name Folder, from Point, before bool, limit int) ([]Row, 
 		}
 		return rows, nil
 	})
+}
+
+func browsing(from Point, before bool, limit int) kv.Range {
+	r := kv.Range{Backward: before, Limit: min(max(limit, 1), MaxPage)}
+	if from.ID != (tism.ID{}) {
+		r.After = shelf.Beside(tism.At(from.Time), from.ID, before)
+	}
+	return r
 }
 
 // Underway returns the user's posts to a shared target that [Agent.History] lacks

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"example.org/ums/keys"
+	"example.org/ums/tism"
 	"example.org/ums/ua/internal/address"
 	"example.org/ums/ua/internal/shelf"
 	"example.org/ums/ua/internal/watch"
@@ -47,6 +48,9 @@ func (a *Agent) Watches() ([]Watch, error) {
 func (a *Agent) RemoveWatch(name string) error {
 	return watch.Remove(a.device, name)
 }
+
+// AlertedPost returns the post that an alert is about, by the alert's Message-ID.
+func AlertedPost(messageID string) (tism.ID, bool) { return shelf.AlertedPost(messageID) }
 
 // IsWatch reports whether a conversation is the alerts of a watch. Nobody else can write in one.
 func IsWatch(conversation string) bool {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -49,6 +50,8 @@ type Listing struct {
 	Topic  string
 	// Target is set for a shared one.
 	Target *ua.Target
+	// Mailbox says that a folder is that of a target, such as a pager, and so gets mail of its own.
+	Mailbox bool
 }
 
 // Facts returns what someone should know before they write there.
@@ -77,8 +80,13 @@ func (l Listing) Facts() (facts []string) {
 }
 
 // Listings returns the places that have anything to show, and one more in any case.
-func (d *Desk) Listings(also Place) ([]Listing, error) {
-	all, err := d.everywhere()
+func (d *Desk) Listings(also Place) ([]Listing, error) { return d.listings(also, math.MaxInt) }
+
+// LatestListings is Listings with at most so many people, at a cost that follows that number.
+func (d *Desk) LatestListings(people int) ([]Listing, error) { return d.listings(Place{}, people) }
+
+func (d *Desk) listings(also Place, people int) ([]Listing, error) {
+	all, err := d.everywhere(people)
 	all = slices.DeleteFunc(all, func(l listed) bool { return l.empty && !slices.Contains([]Place{Inbox, Requests, also}, l.Place) })
 	listings := make([]Listing, len(all))
 	for i, l := range all {
@@ -95,8 +103,8 @@ type listed struct {
 	empty bool
 }
 
-func (d *Desk) everywhere() (all []listed, _ error) {
-	conversations, err := d.Conversations()
+func (d *Desk) everywhere(people int) (all []listed, _ error) {
+	conversations, err := d.LatestConversations(people)
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +113,7 @@ func (d *Desk) everywhere() (all []listed, _ error) {
 		return nil, err
 	}
 	for _, f := range folders {
-		l := listed{Listing{Place: Place{Folder, string(f.Name)}, Unread: f.Unseen}, f.Messages == 0}
+		l := listed{Listing{Place: Place{Folder, string(f.Name)}, Unread: f.Unseen, Mailbox: f.OfTarget()}, f.Messages == 0}
 		if slices.Contains([]ua.Folder{ua.Sent, ua.Drafts, ua.Trash, ua.Junk, ua.Refused}, f.Name) {
 			l.Unread = 0 // Nothing there asks to be read.
 		}
@@ -117,22 +125,46 @@ func (d *Desk) everywhere() (all []listed, _ error) {
 		if ua.IsWatch(c.Name) {
 			continue // Its folder has the alerts of all watches.
 		}
-		for _, p := range d.heardIn(c.Name) {
-			if p.Unread {
-				c.Unread++
-			}
-		}
-		all = append(all, listed{Listing: Listing{conversation(c.Name), c.Unread, c.Topic, c.Target}})
+		all = append(all, listed{Listing: Listing{Place: conversation(c.Name), Unread: c.Unread + d.unheard(c.Name), Topic: c.Topic, Target: c.Target}})
 	}
 	return all, nil
 }
 
-func (d *Desk) unreadIn(place Place) (int, error) {
-	all, err := d.everywhere()
-	if at := slices.IndexFunc(all, func(l listed) bool { return l.Place == place }); at >= 0 {
-		return all[at].Unread, nil
+// unheard counts the unread posts of a live target.
+func (d *Desk) unheard(name string) (unread int) {
+	for _, p := range d.heardIn(name) {
+		if p.Unread {
+			unread++
+		}
 	}
-	return 0, err
+	return unread
+}
+
+// unreadIn counts the stored unread posts of a place, of which one that is gone has none.
+func (d *Desk) unreadIn(place Place) (unread int, err error) {
+	if place.Kind == Folder {
+		var f ua.FolderInfo
+		f, err = d.Folder(ua.Folder(place.Name))
+		unread = f.Unseen
+	} else {
+		unread, err = d.UnreadIn(place.Name)
+	}
+	if errors.Is(err, wire.NotFound) {
+		return 0, nil
+	}
+	return unread, err
+}
+
+// Last returns the latest post of a place, if it has any.
+func (d *Desk) Last(ctx context.Context, place Place) (_ Post, ok bool, _ error) {
+	if heard := d.heardIn(place.Name); place.Kind == Shared && len(heard) > 0 {
+		return fromConversation(heard[len(heard)-1]), true, nil
+	}
+	posts, err := d.page(ctx, place, Latest, true, 1)
+	if len(posts) == 0 {
+		return Post{}, false, err
+	}
+	return posts[0], true, err
 }
 
 // Locate returns the place with a name, in any letter case, after a sync if need be.
@@ -146,7 +178,11 @@ func (d *Desk) Locate(ctx context.Context, name string) (Place, error) {
 }
 
 func (d *Desk) locate(ctx context.Context, name string) (Place, error) {
-	all, err := d.everywhere()
+	people := math.MaxInt
+	if strings.Contains(name, "@") {
+		people = 0 // It needs no search among them.
+	}
+	all, err := d.everywhere(people)
 	if err != nil {
 		return Place{}, err
 	}

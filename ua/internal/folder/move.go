@@ -68,6 +68,26 @@ func Transfer(ctx context.Context, d *device.Device, from shelf.FolderID, number
 	}
 }
 
+// MoveFrom moves the copies of messages that are in one folder, a few at a time.
+func MoveFrom(ctx context.Context, d *device.Device, from, to string, ids []tism.ID) error {
+	for some := range slices.Chunk(ids, step) {
+		var source, destination shelf.Folder
+		numbers, err := device.ViewFull(d, func(s device.Tx) (_ []shelf.Number, err error) {
+			if source, err = Existing(s, from); err == nil {
+				destination, err = Existing(s, to)
+			}
+			return numbersIn(s, source.ID, some), err
+		})
+		if err == nil && source.ID != destination.ID {
+			_, err = Transfer(ctx, d, source.ID, numbers, destination.ID, shelf.Tx.Move)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // transfer also returns the messages, as they were.
 func (s Tx) transfer(from shelf.FolderID, numbers []shelf.Number, to shelf.FolderID, place Placing) (pairs []Pair, placed []shelf.Message) {
 	for _, n := range numbers {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"example.org/ums/tism"
+	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/shelf"
 )
 
@@ -24,16 +25,20 @@ func (s Tx) RemoveFrom(name string, ids []tism.ID) error {
 	if err != nil {
 		return err
 	}
-	var numbers []shelf.Number
+	return s.dropChosen(f.ID, numbersIn(s.Tx, f.ID, ids), func(shelf.Copy) bool { return true })
+}
+
+// numbersIn returns those of the copies that a folder has of some messages.
+func numbersIn(s device.Tx, folder shelf.FolderID, ids []tism.ID) (numbers []shelf.Number) {
 	for _, id := range ids {
 		m, _ := s.Message(id)
 		for _, c := range m.Copies {
-			if c.Folder == f.ID {
+			if c.Folder == folder {
 				numbers = append(numbers, c.Number)
 			}
 		}
 	}
-	return s.dropChosen(f.ID, numbers, func(shelf.Copy) bool { return true })
+	return numbers
 }
 
 // Expunge deletes those of some copies that have the flag [shelf.Deleted].

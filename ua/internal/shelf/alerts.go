@@ -41,6 +41,13 @@ func splitAlertID(messageID string) (_ WatchID, about string) {
 	return WatchID(w), about
 }
 
+// AlertedPost returns the post in an alert's Message-ID, if it is about one.
+func AlertedPost(messageID string) (tism.ID, bool) {
+	_, about := splitAlertID(messageID)
+	id, err := tism.ParseID(about)
+	return id, err == nil
+}
+
 // BeginWatch has arrivals noted from now on.
 func (tx Tx) BeginWatch(w WatchID) { watchEnds.Init(tx.State, state.Row(w), 0) }
 

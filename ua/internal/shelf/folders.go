@@ -36,6 +36,9 @@ const (
 
 var standard = []FolderID{Inbox, Requests, Drafts, Sent, Archive, Junk, Trash, Refused}
 
+// Standard reports whether every account has the folder.
+func (id FolderID) Standard() bool { return slices.Contains(standard, id) }
+
 // IDOf returns the ID that a folder has if it is the first with its name.
 func IDOf(name string) FolderID { return FolderID(replica.Fold(name)) }
 

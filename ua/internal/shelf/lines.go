@@ -138,7 +138,7 @@ func (tx Tx) transcribe(was Message, now *Message) {
 	}
 	for _, p := range now.parts() {
 		line := transcript.Line{In: p.In, Time: p.post.Entry.Time(), Unread: !Seen.In(p.Copy.Flags), Quiet: p.post.Filing != nil && !now.IsAlert()}
-		if line.Quiet {
+		if line.Chat = now.isChat(p); line.Quiet {
 			line.Time = now.Posted
 		}
 		now.Lines = append(now.Lines, line)

@@ -127,6 +127,9 @@ func (tx Tx) put(was, m Message) Message {
 		m.Trace = tx.traceOf(m)
 		prefixes.Put(tx.DB, kv.Key(m.ID.String()), m.ID)
 		index.Add(tx.DB, m.ID)
+		if m.Head.Parent != "" {
+			answers.Put(tx.DB, tx.answerKey(m), kv.Mark{})
+		}
 	}
 	if m.Arrival == nil && m.Received {
 		m.Arrival = tx.Number()
@@ -134,9 +137,9 @@ func (tx Tx) put(was, m Message) Message {
 	}
 	tx.respool(was, m)
 	tx.renumber(was, &m)
-	tx.reshelve(was, m)
 	tx.identify(&m)
 	tx.transcribe(was, &m)
+	tx.reshelve(was, m)
 	messages.Put(tx.DB, m.ID[:], m)
 	return m
 }
@@ -169,6 +172,9 @@ func (tx Tx) Unlisted(id tism.ID, entry target.EntryID, last bool) {
 	}
 	tx.Transcript().Change(id, m.Lines, nil)
 	identified.Delete(tx.DB, tx.identifiedKey(m))
+	if m.Head.Parent != "" {
+		answers.Delete(tx.DB, tx.answerKey(m))
+	}
 	if m.Head.Origin == tism.Alert {
 		alerts.Delete(tx.DB, tx.alertKey(m))
 	}

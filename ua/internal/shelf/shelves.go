@@ -68,6 +68,9 @@ func (m Message) listings() map[listing]bool {
 	if m.inAll() {
 		add(All, firstSlot)
 	}
+	if _, chat := m.Chat(); !chat && m.In(Inbox) {
+		add(Letters, firstSlot)
+	}
 	for _, p := range m.Posts {
 		if p.Verdict.Folder == Requests {
 			add(requestsFrom(orAuthor(p.Poster, m.Head.Author).Address), firstSlot)

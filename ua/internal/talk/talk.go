@@ -100,25 +100,23 @@ type Outline struct {
 	Last   time.Time
 }
 
-// Outlines returns those of the targets, by name, and then of people, latest first.
-func Outlines(s device.Tx) []Outline {
-	var targets, people []Outline
-	unread := map[transcript.Name]int{}
-	outline := func(v Venue) Outline {
-		o := Outline{Venue: v, Unread: unread[v.Name]}
-		for _, last := range s.Transcript().Page(v.Name, transcript.Latest(1)) {
-			o.Last = last.Time.Std()
-		}
-		return o
+// OutlineOf returns that of one conversation.
+func OutlineOf(s device.Tx, v Venue) Outline { return outline(v, s.Transcript().Tally(v.Name)) }
+
+func outline(v Venue, t transcript.Tally) Outline {
+	if t.All.Lines == 0 {
+		return Outline{Venue: v}
 	}
-	for _, tally := range s.Transcript().Tallies() {
-		if unread[tally.Name] = tally.Unread; tally.Name.Personal() {
-			people = append(people, outline(Venue{Name: tally.Name}))
-		}
-	}
+	return Outline{v, t.All.Unread, t.All.Last.Time.Std()}
+}
+
+// Outlines returns those of the targets, by name, and then of so many people, latest first.
+func Outlines(s device.Tx, people int) (all []Outline) {
 	for _, v := range venues(s) {
-		targets = append(targets, outline(v))
+		all = append(all, OutlineOf(s, v))
 	}
-	slices.SortFunc(people, func(a, b Outline) int { return cmp.Or(b.Last.Compare(a.Last), cmp.Compare(a.Name, b.Name)) })
-	return append(targets, people...)
+	for _, t := range s.Transcript().People(transcript.ByLine, transcript.Latest(0).Before, people) {
+		all = append(all, outline(Venue{Name: t.Name}, t))
+	}
+	return all
 }

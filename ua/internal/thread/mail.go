@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/tism"
@@ -34,16 +33,13 @@ type Mail struct {
 // Find returns the thread that a message is in, and the people that its shared
 // messages show. It looks in all folders but Drafts, Junk, Trash and Refused.
 func Find(ctx context.Context, d *device.Device, id tism.ID) (mail []Mail, people []string, _ error) {
-	all, err := letters(d)
+	all, err := letters(d, id)
 	if err != nil {
 		return nil, nil, err
 	}
 	found := Around(id, all)
-	switch {
-	case len(found) == 0:
+	if len(found) == 0 {
 		return nil, nil, wire.NotFound.Errorf("%.10s is not mail that you have sent or received, or is in drafts, junk or trash; move it out first", id)
-	case len(found) > MaxLetters:
-		return nil, nil, wire.TooLarge.Errorf("the thread has %d messages, and the limit is %d", len(found), MaxLetters)
 	}
 	exchanges := make([]Exchange, len(found))
 	for i, l := range found {
@@ -60,28 +56,25 @@ func Find(ctx context.Context, d *device.Device, id tism.ID) (mail []Mail, peopl
 	return mail, people, nil
 }
 
-func letters(d *device.Device) (all []Letter, _ error) {
-	const page = 500
-	aside := []shelf.FolderID{shelf.Drafts, shelf.Junk, shelf.Trash, shelf.Refused}
-	for _, list := range []shelf.FolderID{shelf.All, shelf.Sent} {
-		for r := (kv.Range{Limit: page}); ; {
-			some, err := device.Peek(d, func(s device.Tx) []shelf.Shelved { return s.Shelved(list, r) })
-			if err != nil {
-				return nil, err
-			}
-			if len(some) == 0 {
-				break
-			}
-			for _, m := range some {
-				if r.After = m.Place; !m.Unreadable && !slices.Contains(aside, m.Copy.Folder) {
-					// A mail client is shown the second name, and answers to it.
-					name := cmp.Or(m.Head.MessageID, present.MessageID(m.ID))
-					all = append(all, Letter{m.ID, name, m.Head.Parent, m.Posted, m.Head.Origin != ""})
-				}
-			}
+// letters returns those that are tied to a message.
+func letters(d *device.Device, id tism.ID) ([]Letter, error) {
+	passes := func(m shelf.Message) bool { return m.Beyond(shelf.Drafts, shelf.Junk, shelf.Trash, shelf.Refused) }
+	return device.View(d, func(s device.Tx) (all []Letter, _ error) {
+		start, err := s.Message(id)
+		if err != nil || !passes(start) {
+			return nil, err
 		}
-	}
-	return all, nil
+		tied, whole := s.Thread(start, passes, MaxLetters-1)
+		if !whole {
+			return nil, wire.TooLarge.Errorf("the thread has more than the limit of %d messages", MaxLetters)
+		}
+		for _, m := range tied {
+			// A mail client is shown the second name, and answers to it.
+			name := cmp.Or(m.Head.MessageID, present.MessageID(m.ID))
+			all = append(all, Letter{m.ID, name, m.Head.Parent, m.Posted, m.Head.Origin != ""})
+		}
+		return all, nil
+	})
 }
 
 // open returns a message, its TISM and its body, of which only what is read is fetched.

@@ -1,8 +1,9 @@
 // Package thread finds the messages of a mail thread, and decides which of them
 // can be shown to all who took part without giving away a blind copy.
 //
-// [Around] picks the thread out of a mailbox by what heads say, and [Sift] goes
-// through it by what headers say. Neither does any input or output.
+// [Around] puts a thread in order by what heads say, and [Sift] goes
+// through it by what headers say. Neither does any input or output. [Of] and [Browse]
+// find the threads that a screen shows.
 package thread
 
 import (

@@ -11,8 +11,8 @@ import (
 
 // Point is a place in the order of a conversation.
 type Point struct {
-	Time    tism.Time
-	Message tism.ID
+	Time    tism.Time `cbor:"1,keyasint"`
+	Message tism.ID   `cbor:"2,keyasint"`
 }
 
 // Compare orders points by time, then message.

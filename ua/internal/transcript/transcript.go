@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	lines   kv.Table[kv.Mark] = "lines"   // blinded conversation, time, message
-	tallies kv.Table[Tally]   = "tallies" // blinded conversation
+	lines   kv.Table[bool]  = "lines"   // blinded conversation, time, message; whether it is chat
+	tallies kv.Table[Tally] = "tallies" // blinded conversation
 )
 
 // Tx adds conversations to a transaction.
@@ -37,13 +37,22 @@ type Line struct {
 	Quiet bool `cbor:"4,keyasint,omitempty"`
 	// News is its key among the news.
 	News kv.Key `cbor:"5,keyasint,omitempty"`
+	// Chat marks a short text between two people, which is no letter.
+	Chat bool `cbor:"6,keyasint,omitempty"`
 }
 
 // Tally counts the lines of a conversation.
 type Tally struct {
-	Name   Name `cbor:"1,keyasint"`
-	Lines  int  `cbor:"2,keyasint"`
-	Unread int  `cbor:"3,keyasint,omitempty"`
+	Name Name    `cbor:"1,keyasint"`
+	All  Stretch `cbor:"2,keyasint"`
+	Chat Stretch `cbor:"3,keyasint,omitzero"`
+}
+
+// Stretch is some of the lines of a conversation.
+type Stretch struct {
+	Lines  int   `cbor:"1,keyasint"`
+	Unread int   `cbor:"2,keyasint,omitempty"`
+	Last   Point `cbor:"3,keyasint"`
 }
 
 // Find returns the line that is in a conversation.
@@ -65,7 +74,7 @@ func (tx Tx) Change(id tism.ID, was, now []Line) {
 	for i := range now {
 		line := &now[i]
 		old, stays := Find(was, line.In)
-		if line.News = old.News; stays && old.Time == line.Time && old.Unread == line.Unread {
+		if line.News = old.News; stays && old.Time == line.Time && old.Unread == line.Unread && old.Chat == line.Chat {
 			continue
 		}
 		if stays {
@@ -102,20 +111,51 @@ func (tx Tx) Drop(id tism.ID, l Line) {
 func (tx Tx) count(id tism.ID, l Line, step int) {
 	in := tx.Blind(string(l.In))
 	if key := kv.Join(in, Point{l.Time, id}.key()); step > 0 {
-		lines.Put(tx.DB, key, kv.Mark{})
+		lines.Put(tx.DB, key, l.Chat)
 	} else {
 		lines.Delete(tx.DB, key)
 	}
 	t, _ := tallies.Get(tx.DB, in)
-	if t.Name, t.Lines = l.In, t.Lines+step; l.Unread {
-		t.Unread += step
+	recount := func(by Order) Stretch {
+		s := t.Stretch(by)
+		if s.Lines += step; l.Unread {
+			s.Unread += step
+		}
+		switch at := (Point{l.Time, id}); {
+		case s.Lines == 0:
+			s.Last = Point{}
+		case step > 0 && at.Compare(s.Last) > 0:
+			s.Last = at
+		case step < 0 && at == s.Last:
+			s.Last = tx.last(in, by)
+		}
+		if l.In.Personal() {
+			tx.rank(in, by, t.Stretch(by), s)
+		}
+		return s
 	}
-	if t.Lines > 0 {
+	if t.Name, t.All = l.In, recount(ByLine); l.Chat {
+		t.Chat = recount(ByChat)
+	}
+	if t.All.Lines > 0 {
 		tallies.Put(tx.DB, in, t)
 	} else {
 		tallies.Delete(tx.DB, in)
 	}
 }
 
-// Tallies returns those of the conversations that have a line.
-func (tx Tx) Tallies() []Tally { return tallies.Values(tx.DB, kv.Range{}) }
+// last returns the latest of the lines that count for an order.
+func (tx Tx) last(in kv.Key, by Order) Point {
+	for key, chat := range lines.Scan(tx.DB, kv.Range{Prefix: in, Backward: true}) {
+		if chat || by == ByLine {
+			return pointAt(key[len(in):])
+		}
+	}
+	return Point{}
+}
+
+// Tally returns that of a conversation, which is zero if it has no line.
+func (tx Tx) Tally(in Name) Tally {
+	t, _ := tallies.Get(tx.DB, tx.Blind(string(in)))
+	return t
+}

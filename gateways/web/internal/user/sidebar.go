@@ -50,7 +50,7 @@ var kindIcons = map[target.Kind]string{
 func KindIcon(kind target.Kind) string { return cmp.Or(kindIcons[kind], "mail") }
 
 func (v *Visit) sidebar() (page.Sidebar, error) {
-	listings, err := v.Desk.Listings(desk.Place{})
+	listings, err := v.Desk.LatestListings(recentPeople)
 	s := page.Sidebar{
 		Who: string(v.Desk.Address()), Leave: leavePath, Home: link.Home, Search: link.Search, Events: eventsPath,
 		Action: page.Link{Icon: "write", Text: "Write", URL: link.Compose, Key: "c"},
@@ -72,13 +72,11 @@ func (v *Visit) sidebar() (page.Sidebar, error) {
 			line.Text, line.Icon = FolderTitle(ua.Folder(l.Name))
 		case l.Kind == desk.Shared:
 			line.Icon = KindIcon(l.Target.Kind)
-		case len(links[desk.Person]) == recentPeople:
-			continue
 		}
 		if l.Place == desk.Inbox {
 			line.Key = "i"
 		}
-		if l.Kind == desk.Shared || l.Place == desk.Inbox || l.Place == (desk.Place{Kind: desk.Folder, Name: string(ua.Alerts)}) {
+		if l.Kind == desk.Shared || l.Mailbox || l.Place == desk.Inbox || l.Place == (desk.Place{Kind: desk.Folder, Name: string(ua.Alerts)}) {
 			s.Unread += l.Unread
 		}
 		links[l.Kind] = append(links[l.Kind], line)
