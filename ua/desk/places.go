@@ -155,6 +155,9 @@ func (d *Desk) unreadIn(place Place) (unread int, err error) {
 	return unread, err
 }
 
+// Filed returns a row's post, with its time in the folder.
+func (d *Desk) Filed(r ua.Row) Post { return d.fromFolder(r) }
+
 // Last returns the latest post of a place, if it has any.
 func (d *Desk) Last(ctx context.Context, place Place) (_ Post, ok bool, _ error) {
 	if heard := d.heardIn(place.Name); place.Kind == Shared && len(heard) > 0 {

@@ -4,23 +4,35 @@ package mail
 import (
 	"embed"
 
-	"example.org/ums/gateways/web/internal/page"
+	"example.org/ums/gateways/web/internal/link"
 	"example.org/ums/gateways/web/internal/user"
-	"example.org/ums/ua"
 )
 
 //go:embed *.html
 var templates embed.FS
 
-var homeView = page.NewView[[]ua.Row](templates, "home.html")
+// pageSize is how many rows a list shows at a time.
+const pageSize = 50
 
 // Add adds the pages.
 func Add(site *user.Site) {
-	site.Handle("GET /{$}", func(v *user.Visit) error {
-		rows, err := v.Desk.Browse(ua.Inbox, ua.Point{}, true, 50)
-		if err != nil {
-			return err
-		}
-		return homeView.Show(v.Visit, page.Head{Title: "Everything"}, rows)
-	})
+	site.Handle("GET /{$}", showHome)
+	site.Handle("GET "+link.Search, showSearch)
+
+	site.Handle("GET /folder", showFolder)
+	site.Handle("POST /folder/read", readFolder)
+	site.Handle("POST /folder/empty", emptyFolder)
+	site.Handle("GET "+link.Folders, showFolders)
+	site.Handle("POST /folders/make", makeFolder)
+	site.Handle("POST /folders/rename", renameFolder)
+	site.Handle("POST /folders/delete", deleteFolder)
+
+	site.Handle("GET /message/{id}", showThread)
+	site.Handle("GET /message/{id}/inside", showInside)
+	site.Handle("POST /message/{id}/cancel", cancelSending)
+	for name, act := range actions {
+		site.Handle("POST /messages/"+name, act.serve)
+	}
+	site.Handle("POST /requests/accept", acceptSender)
+	site.Handle("POST /requests/block", blockSender)
 }
