@@ -25,10 +25,9 @@ func TestReadingFilingAndSearchingInABrowser(t *testing.T) {
 	check.Must(alice.NewTarget(target.Room, "garden", ua.TargetOptions{}))(t)
 	check.Must(alice.NewTarget(target.Blog, "notes", ua.TargetOptions{}))(t)
 	say(alice, "garden", "The tomatoes are in. Who has the hose?")
-	alice.MustAwait(alice.Send(alice.Ctx, draft("Your order", "Has it been sent?", "nobody@b.example")))
 	erin.Delivered(erin.Send(erin.Ctx, draft("We met at the fair", "You asked about our seed library.", alice.Addr())))
 	asked := alice.Delivered(alice.Send(alice.Ctx, draft("Plan for the spring", "Shall we order the seeds this week?\n\nThe list is the same as last year's.", bob.Addr())))
-	bob.AwaitMessages(ua.Inbox, 1)
+	bob.MustSync()
 	answer := bob.Delivered(bob.Reply(bob.Ctx, asked, draft("", "Yes, and some rhubarb.\n\n> Shall we order the seeds this week?")))
 
 	tab := browsertest.Open(t, webtest.Serve(alice).Link())
@@ -60,6 +59,9 @@ func TestReadingFilingAndSearchingInABrowser(t *testing.T) {
 	tab.Press("j#")
 	tab.Sees("#note", "moved to Trash")
 
+	w.B.Stop()
+	check.Must(alice.Cancel(alice.Ctx, alice.Start("the order", bob.Addr()).ID.String()))(t)
+	alice.Start("the harvest", bob.Addr())
 	for name, path := range map[string]string{
 		"requests": link.Folder(ua.Requests), "sent": link.Folder(ua.Sent), "folders": link.Folders,
 		"request": link.Message(alice.MustList(ua.Requests)[0].ID), "awkward": link.Message(alice.MustList(ua.Inbox)[0].ID),

@@ -90,7 +90,7 @@ func TestEverythingIsOneList(t *testing.T) {
 	c := webtest.Serve(alice).LogIn()
 	c.Get(link.Home).Says("All quiet")
 	check.Must(alice.NewTarget(target.Room, "garden", ua.TargetOptions{}))(t)
-	say(bob, alice.Addr(), "one", "two")
+	say(bob, alice.Addr(), "one", "second line")
 	awaitFolder(alice, ua.Inbox, 2)
 	bob.Deliver("Seeds", alice.Addr())
 	awaitFolder(alice, ua.Inbox, 3)
@@ -98,7 +98,7 @@ func TestEverythingIsOneList(t *testing.T) {
 	check.Eventually(t, "the post is back", func() bool { return len(check.Must(alice.History(alice.Ctx, "garden", ua.Span{}))(t)) == 1 })
 
 	p := c.Get(link.Home)
-	check.Same(t, "the previews", p.Texts(".mail-preview"), []string{"dig here", "About Seeds", "two"})
+	check.Same(t, "the previews", p.Texts(".mail-preview"), []string{"dig here", "About Seeds", "second line"})
 	check.Equal(t, "the chat's count", slices.Contains(p.Texts(".unread-count"), "2 unread"), true)
 	say(alice, bob.Addr(), "three")
 	p = c.Get(link.Home)
@@ -108,9 +108,9 @@ func TestEverythingIsOneList(t *testing.T) {
 
 	// The chat falls back to its last line, past the letter, and goes with the first.
 	act(c, "delete", ua.Sent)
-	check.Same(t, "the previews", c.Get(link.Home).Texts(".mail-preview"), []string{"dig here", "About Seeds", "two"})
+	check.Same(t, "the previews", c.Get(link.Home).Texts(".mail-preview"), []string{"dig here", "About Seeds", "second line"})
 	lines := alice.MustList(ua.Inbox)[:2]
-	check.Equal(t, "where a hit leads", firstRow(c.Get(link.With(link.Search, "q", "two"))), link.TalkAt(bob.Addr(), lines[1].ID))
+	check.Equal(t, "where a hit leads", firstRow(c.Get(link.With(link.Search, "q", "second line"))), link.TalkAt(bob.Addr(), lines[1].ID))
 	alice.OK(alice.Remove(lines[0].ID, lines[1].ID))
 	check.Same(t, "the previews", c.Get(link.Home).Texts(".mail-preview"), []string{"dig here", "About Seeds"})
 }

@@ -83,20 +83,17 @@ func TestAMessageSaysWhoSignedItAndWhatBecameOfIt(t *testing.T) {
 	alice, bob := w.Alice, w.Bob
 	c := webtest.Serve(alice).LogIn()
 	asked := alice.Delivered(alice.Send(alice.Ctx, draft("Lunch", "At noon?", bob.Addr())))
-	bob.AwaitMessages(ua.Inbox, 1)
+	bob.MustSync()
 	answer := bob.Delivered(bob.Reply(bob.Ctx, asked, draft("", "Gladly.")))
 	awaitFolder(alice, ua.Inbox, 1)
 	shows(t, c, answer, asked, answer)
 	c.Get(link.Message(answer)).Says("Gladly.", "Reply to all", "Delivered").Lacks("did not sign")
 
-	lost := alice.MustAwait(alice.Send(alice.Ctx, draft("Astray", "Hello", "nobody@b.example"))).ID
-	c.Get(link.Folder(ua.Sent)).Says("To nobody@b.example", "Not delivered")
-	c.Get(link.Message(lost)).Says("Not delivered to nobody@b.example")
-
 	w.B.Stop()
 	waiting := alice.Start("Later", bob.Addr()).ID
 	c.Get(link.Folder(ua.Sent)).Says("Waiting", "Stop sending")
 	c.Post(link.Message(waiting)+"/cancel").Says("Stopped.", "Not delivered to bob@b.example")
+	c.Get(link.Folder(ua.Sent)).Says("To bob@b.example", "Not delivered").Lacks("Stop sending")
 }
 
 func TestAnAlertLeadsToItsPostAndTakesNoAnswer(t *testing.T) {
