@@ -55,7 +55,7 @@ func showFolder(v *user.Visit) (err error) {
 	}
 	for _, s := range strands {
 		r := l.strand(s)
-		r.Request = requestOf(v.Desk.Filed(s.Row))
+		r.IDs, r.Request = spellIDs(s.Messages), requestOf(v.Desk.Filed(s.Row))
 		f.Rows = append(f.Rows, r)
 	}
 	return folderView.Show(v.Visit, page.Head{Title: f.Title, Within: link.Folder(f.Name)}, f)

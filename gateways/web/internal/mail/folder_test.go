@@ -99,6 +99,7 @@ func TestEverythingIsOneList(t *testing.T) {
 
 	p := c.Get(link.Home)
 	check.Same(t, "the previews", p.Texts(".mail-preview"), []string{"dig here", "About Seeds", "second line"})
+	p.Lacks("checkbox")
 	check.Equal(t, "the chat's count", slices.Contains(p.Texts(".unread-count"), "2 unread"), true)
 	say(alice, bob.Addr(), "three")
 	p = c.Get(link.Home)

@@ -129,7 +129,7 @@ func (l lister) strand(s ua.Strand) row {
 		r.Unread = s.Unread
 	}
 	if r.Count > 0 {
-		r.Key, r.IDs = s.Messages[0].String(), spellIDs(s.Messages)
+		r.Key = s.Messages[0].String()
 	}
 	if s.Chat && s.In != "" {
 		r.URL = link.Talk(s.In)
