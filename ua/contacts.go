@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"unicode"
 
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
@@ -34,12 +35,20 @@ type Contact struct {
 	Root keys.Public
 	// Compared says that the user has checked its fingerprint with them.
 	Compared bool
+	// Disputed says that there is none since the user's devices have met different keys.
+	Disputed bool
+	// SealedOnly says that they get no ordinary mail, and Unsealed that [Agent.Unseal]
+	// has lifted that rule.
+	SealedOnly, Unsealed bool
 }
 
 func (s session) contact(address keys.Address) Contact {
 	address = s.Present(address)
-	root, _ := s.Pinned(address)
-	return Contact{Address: address, Standing: s.Standing(address), Root: root, Compared: s.Compared(address)}
+	root, pinned := s.Pinned(address)
+	return Contact{
+		Address: address, Standing: s.Standing(address), Root: root, Compared: s.Compared(address),
+		Disputed: pinned && root == keys.Public{}, SealedOnly: s.SealedOnly(address), Unsealed: s.Unsealed(address),
+	}
 }
 
 // Contacts returns the user's contacts, by address.
@@ -52,17 +61,21 @@ func (a *Agent) Contacts() ([]Contact, error) {
 	})
 }
 
+// KnownContact returns what this device knows of an address. It asks nobody, and pins nothing.
+func (a *Agent) KnownContact(address keys.Address) (Contact, error) {
+	return viewFull(a, func(s session) (Contact, error) { return s.contact(address), nil })
+}
+
 // Contact returns what is known of an address, after pinning its key if none is
 // pinned yet.
 func (a *Agent) Contact(ctx context.Context, address keys.Address) (Contact, error) {
-	read := func(s session) (Contact, error) { return s.contact(address), nil }
-	if c, err := viewFull(a, read); err != nil || c.Root != (keys.Public{}) {
+	if c, err := a.KnownContact(address); err != nil || c.Root != (keys.Public{}) {
 		return c, err
 	}
 	if err := a.device.TakeCard(ctx, address); err != nil {
 		return Contact{}, err
 	}
-	return view(a, read)
+	return a.KnownContact(address)
 }
 
 // AddContact accepts someone, or lifts a block: their mail moves from Requests
@@ -108,27 +121,70 @@ func (a *Agent) Compare(ctx context.Context, address keys.Address, fingerprint s
 	} else if err != nil {
 		return err
 	}
-	bare := strings.NewReplacer("-", "", " ", "")
-	if !strings.EqualFold(bare.Replace(fingerprint), bare.Replace(c.Root.Fingerprint())) {
+	if !isFingerprint(fingerprint, c.Root) {
 		return fmt.Errorf("that is not the fingerprint pinned for %s, which is %s; unless it was mistyped, someone else has that key", address, c.Root.Fingerprint())
 	}
 	return a.apply(func(s session) { s.SetCompared(s.Present(address), c.Root) })
 }
 
-// Trust accepts the root key that an address has now, in place of the pinned
-// one, and returns it. Mail that was verified under the old key stays so.
-func (a *Agent) Trust(ctx context.Context, address keys.Address) (keys.Public, error) {
+// ShownKey returns the root key that an address has now, by its server's word. It pins
+// nothing.
+func (a *Agent) ShownKey(ctx context.Context, address keys.Address) (keys.Public, error) {
+	root, _, err := a.shownKey(ctx, address)
+	return root, err
+}
+
+// shownKey also returns what makes that key the pinned one.
+func (a *Agent) shownKey(ctx context.Context, address keys.Address) (_ keys.Public, pin func(session) error, _ error) {
 	card, err := a.device.FetchCard(ctx, address)
 	if err != nil {
-		return aliases.Trust(ctx, a.device, address, err)
+		alias, err := aliases.Shown(ctx, a.device, address, err)
+		return alias.Owner.Root, func(s session) error {
+			s.Repin(address, alias.Owner.Root)
+			return s.TakeAlias(alias)
+		}, err
 	}
-	// A device that only sends reads no state log, and so keeps pins of its own.
-	return card.Identity.Root, a.update(func(s session) error {
+	return card.Identity.Root, func(s session) error {
 		s.Repin(address, card.Identity.Root)
 		err := s.TakeCard(card)
 		if err == nil && s.Standing(address) == Accepted {
 			s.Welcome(address)
 		}
 		return err
-	})
+	}, nil
+}
+
+// Trust accepts the root key that an address has now, in place of the pinned
+// one, and returns it. Mail that was verified under the old key stays so.
+func (a *Agent) Trust(ctx context.Context, address keys.Address) (keys.Public, error) {
+	root, pin, err := a.shownKey(ctx, address)
+	if err != nil {
+		return keys.Public{}, err
+	}
+	// A device that only sends reads no state log, and so keeps pins of its own.
+	return root, a.update(pin)
+}
+
+// TrustOnly is Trust for the key with a fingerprint that the user has seen. If the address
+// has any other by now, nothing changes.
+func (a *Agent) TrustOnly(ctx context.Context, address keys.Address, fingerprint string) error {
+	root, pin, err := a.shownKey(ctx, address)
+	if err != nil {
+		return err
+	}
+	if !isFingerprint(fingerprint, root) {
+		return fmt.Errorf("the server of %s now shows another key, %s, so none was trusted; ask them which is theirs", address, root.Fingerprint())
+	}
+	return a.update(pin)
+}
+
+// isFingerprint forgives letter case, and whatever stands between or around the groups.
+func isFingerprint(typed string, of keys.Public) bool {
+	bare := func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}
+	return strings.Map(bare, typed) == strings.Map(bare, of.Fingerprint())
 }

@@ -46,7 +46,15 @@ func (a *Agent) InviteIn(ctx context.Context, id tism.ID) (target.Invite, error)
 	if !ok {
 		return target.Invite{}, fmt.Errorf("message %.10s holds no invite (an offer of a target is taken up with `ums transfer NAME --accept`)", id)
 	}
+	// A mail program may have wrapped it.
+	link, _ = linktext.Extract(linktext.Invite, text.String()[strings.Index(text.String(), link):])
 	return target.ParseInvite(link)
+}
+
+// Preview returns the target that an invite leads to, with the invite's rights, and keeps
+// nothing. Its name is its owner's for it, unless the user has joined it already.
+func (a *Agent) Preview(ctx context.Context, invite target.Invite) (_ Target, joined bool, _ error) {
+	return named.Preview(ctx, a.device, invite)
 }
 
 // Accept takes up an invite. The target is known by the name given, or else by

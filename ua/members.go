@@ -57,9 +57,28 @@ func (a *Agent) Transfer(ctx context.Context, name string, heir keys.Address) er
 	if err != nil {
 		return err
 	}
-	text := fmt.Sprintf("%s would like you to own %q. Your server would then keep it, at your cost.\nTo agree, run `ums transfer NAME --accept` with your name for it.\n", a.Address(), name)
+	text := fmt.Sprintf("%s would like you to own %q. Your server would then keep it, at your cost.\nTo agree, run `ums transfer NAME --accept` with your name for it, or open its details in the browser.\n", a.Address(), name)
 	_, err = a.SendTexts(ctx, []string{string(heir)}, "Would you take over "+name+"?", text)
 	return err
+}
+
+// Succession is how the transfer of a target stands.
+type Succession struct {
+	// Heir is whom the user has offered it to.
+	Heir keys.Address
+	// Offered says that it is on offer to the user, and Agreed that they have accepted.
+	Offered, Agreed bool
+}
+
+// Succession returns that of a target, as of the last sync.
+func (a *Agent) Succession(name string) (Succession, error) {
+	return viewFull(a, func(s session) (Succession, error) {
+		t, err := s.findTarget(name)
+		if err != nil {
+			return Succession{}, err
+		}
+		return Succession{s.roster().Heir(t.ID), s.roster().Offered(t.ID), len(s.Reserved(t.ID)) > 0}, nil
+	})
 }
 
 // TakeOver accepts a target that its owner has offered to the user.

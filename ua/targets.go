@@ -50,6 +50,17 @@ func (a *Agent) Target(ctx context.Context, name string) (Target, error) {
 	return peek(a, func(s session) Target { return s.describeTarget(t) })
 }
 
+// KnownTarget returns one target as this device last saw it, and asks nobody.
+func (a *Agent) KnownTarget(name string) (Target, error) {
+	return viewFull(a, func(s session) (Target, error) {
+		t, err := s.findTarget(name)
+		if err != nil {
+			return Target{}, err
+		}
+		return s.describeTarget(t), nil
+	})
+}
+
 // CloseTarget makes one of the user's targets refuse all further posts, for
 // good. What it has stays.
 func (a *Agent) CloseTarget(name string) error {

@@ -53,7 +53,7 @@ func (a *Agent) Thread(ctx context.Context, id tism.ID) (Thread, error) {
 	}
 	t := Thread{mail: mail, Unnamed: !slices.Contains(people, string(a.Address()))}
 	for _, person := range slices.DeleteFunc(people, func(p string) bool { return p == string(a.Address()) }) {
-		if ok, err := a.canInvite(ctx, keys.Address(person)); err != nil {
+		if ok, err := a.CanInvite(ctx, keys.Address(person)); err != nil {
 			return Thread{}, fmt.Errorf("looking for %s: %w", person, err)
 		} else if ok {
 			t.Invited = append(t.Invited, person)
@@ -74,8 +74,9 @@ func (a *Agent) Thread(ctx context.Context, id tism.ID) (Thread, error) {
 	return t, nil
 }
 
-// canInvite keeps an invite, which holds keys, from going out as ordinary mail.
-func (a *Agent) canInvite(ctx context.Context, person keys.Address) (bool, error) {
+// CanInvite reports whether someone has a ums account, and is not blocked. Ask it to keep
+// an invite, which holds keys, from going out as ordinary mail.
+func (a *Agent) CanInvite(ctx context.Context, person keys.Address) (bool, error) {
 	blocked, err := peek(a, func(s session) bool { return s.Standing(person) == Blocked })
 	if err != nil || blocked || person.Check() != nil {
 		return false, err

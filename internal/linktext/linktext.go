@@ -58,15 +58,40 @@ func Parse[T any](kind Kind, text string, value *T) error {
 		got := descriptions[found]
 		return fmt.Errorf("this is %s, which is for %s; here you need %s, from %s", got.name, got.use, want.name, want.source)
 	}
-	data, err := codec.ParseText(strings.TrimPrefix(tidy(text), string(kind)))
-	end := len(data) - crc32.Size
-	if err != nil || end < 0 || binary.BigEndian.Uint32(data[end:]) != crc32.ChecksumIEEE(data[:end]) {
+	data, whole := unwrap(strings.TrimPrefix(tidy(text), string(kind)))
+	if !whole {
 		return fmt.Errorf("this is %s that was cut short or mistyped; copy the whole of it again", want.name)
 	}
-	if err := codec.Decode(data[:end], value); err != nil {
+	if err := codec.Decode(data, value); err != nil {
 		return fmt.Errorf("this is %s that this version of ums cannot read; try a newer one: %w", want.name, err)
 	}
 	return nil
+}
+
+// unwrap returns the CBOR in what follows a link's prefix, and whether its checksum holds.
+func unwrap(text string) (_ []byte, whole bool) {
+	data, err := codec.ParseText(text)
+	end := len(data) - crc32.Size
+	if err != nil || end <= 0 {
+		return nil, false
+	}
+	return data[:end], binary.BigEndian.Uint32(data[end:]) == crc32.ChecksumIEEE(data[:end])
+}
+
+// Extract returns, for Parse, the link in something pasted that may both wrap it and have
+// prose around it. Only its checksum then shows where it ends. If no link is whole, it
+// returns the start of the last. It looks at the first [MaxLength] letters.
+func Extract(kind Kind, pasted string) (link string, found bool) {
+	text := tidy(pasted)
+	for _, rest := range strings.Split(text[:min(len(text), MaxLength)], string(kind))[1:] {
+		for end := range len(rest) {
+			if _, whole := unwrap(rest[:end+1]); whole {
+				return string(kind) + rest[:end+1], true
+			}
+		}
+		link, found = string(kind)+rest, true
+	}
+	return link, found
 }
 
 // KindOf tells which kind of link text is meant to be, if any.

@@ -68,3 +68,17 @@ func TestFindPicksItsKindOutOfProse(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	ft.FuzzText(f, parse, func(value string) string { return linktext.Format(linktext.Invite, value) }, false, link)
 }
+
+func TestAWrappedLinkIsExtractedFromProse(t *testing.T) {
+	for _, text := range []string{
+		link, "Here: " + link + " see you there", "It starts with ums-invite-, so:\r\n" + strings.ToUpper(link) + "\r\nAlice",
+		"> Join “us”:\r\n> " + link[:4] + "\r\n> " + link[4:30] + "\r\n> " + link[30:] + "\r\n> thanks",
+	} {
+		got, _ := linktext.Extract(linktext.Invite, text)
+		check.Equal(t, text, got, link)
+	}
+	cut, _ := linktext.Extract(linktext.Invite, "Here: "+link[:40])
+	check.Equal(t, "one that is cut short", cut, link[:40])
+	_, found := linktext.Extract(linktext.Invite, "garden@b.example")
+	check.Equal(t, "a link in a name", found, false)
+}

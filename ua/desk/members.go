@@ -20,15 +20,22 @@ func (d *Desk) NewRoom(_ context.Context, name string) (Place, error) {
 	return Place{Shared, t.Name}, err
 }
 
-// Join takes up an invite, or joins the open target with a name.
-func (d *Desk) Join(ctx context.Context, inviteOrName string) (Place, error) {
-	find := d.OpenInvite
+// FindInvite returns the invite in some text, or that of the open target with a name.
+func (d *Desk) FindInvite(ctx context.Context, inviteOrName string) (target.Invite, error) {
+	if link, found := linktext.Extract(linktext.Invite, inviteOrName); found {
+		return target.ParseInvite(link)
+	}
 	// What may be a mangled link is a secret, and goes to no server.
 	name, _, _ := strings.Cut(inviteOrName, "@")
 	if _, isLink := linktext.KindOf(name); isLink || strings.HasPrefix(name, string(linktext.Invite)) || len(name) > wire.MaxOpenName {
-		find = func(_ context.Context, link string) (target.Invite, error) { return target.ParseInvite(link) }
+		return target.ParseInvite(inviteOrName)
 	}
-	invite, err := find(ctx, inviteOrName)
+	return d.OpenInvite(ctx, inviteOrName)
+}
+
+// Join takes up an invite, or joins the open target with a name.
+func (d *Desk) Join(ctx context.Context, inviteOrName string) (Place, error) {
+	invite, err := d.FindInvite(ctx, inviteOrName)
 	if err != nil {
 		return Place{}, err
 	}

@@ -80,20 +80,15 @@ func Find(ctx context.Context, d *device.Device, r outbox.Recipient, noCard erro
 	return outbox.Finding{Alias: &a}
 }
 
-// Trust accepts the owner that an alias has now, in place of the pinned one. If the address
-// is no alias, it returns why it has no card.
-func Trust(ctx context.Context, d *device.Device, address keys.Address, noCard error) (keys.Public, error) {
+// Shown returns the version of an alias that its server has now, and pins nothing. If the
+// address is no alias, it returns why it has no card.
+func Shown(ctx context.Context, d *device.Device, address keys.Address, noCard error) (alias.Alias, error) {
 	if !errors.Is(noCard, wire.NotFound) {
-		return keys.Public{}, noCard
+		return alias.Alias{}, noCard
 	}
 	a, err := fetch(ctx, d, wire.AliasQuery{Address: address})
 	if errors.Is(err, wire.NotFound) {
-		return keys.Public{}, noCard
-	} else if err != nil {
-		return keys.Public{}, err
+		err = noCard
 	}
-	return a.Owner.Root, d.Update(func(s device.Tx) error {
-		s.Repin(address, a.Owner.Root)
-		return s.TakeAlias(a)
-	})
+	return a, err
 }

@@ -122,7 +122,7 @@ func (d *Device) setAside(items []target.Item) error {
 
 // Describe asks a target's home for its charter, and returns the latest known.
 func (d *Device) Describe(ctx context.Context, p wire.Place) (target.Charter, error) {
-	charter, err := d.fetchCharter(ctx, p)
+	charter, err := d.FetchCharter(ctx, p)
 	if err != nil {
 		return charter, err
 	}
@@ -133,7 +133,8 @@ func (d *Device) Describe(ctx context.Context, p wire.Place) (target.Charter, er
 	return charter, err
 }
 
-func (d *Device) fetchCharter(ctx context.Context, p wire.Place) (target.Charter, error) {
+// FetchCharter is Describe that keeps nothing.
+func (d *Device) FetchCharter(ctx context.Context, p wire.Place) (target.Charter, error) {
 	charter, err := wire.Describe.Call(ctx, d.Home, p)
 	if err == nil && (charter.ID() != p.Target || charter.Verify() != nil) {
 		err = wire.Invalid.Errorf("%s gave a false description of the target", p.Home)

@@ -48,7 +48,7 @@ func (d *Device) Seek(ctx context.Context, name string, domain keys.Domain) (tar
 
 // Survey is Seek for a colleague's target that the user may never join. It keeps nothing.
 func (d *Device) Survey(ctx context.Context, name string) (Offer, error) {
-	return d.seek(ctx, name, d.Self.Domain(), d.fetchCharter)
+	return d.seek(ctx, name, d.Self.Domain(), d.FetchCharter)
 }
 
 func (d *Device) seek(ctx context.Context, name string, domain keys.Domain, describe func(context.Context, wire.Place) (target.Charter, error)) (Offer, error) {

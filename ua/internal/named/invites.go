@@ -51,18 +51,53 @@ func Invite(ctx context.Context, d *device.Device, name string, rights target.Ri
 	return invite, d.DoChores(ctx)
 }
 
+// unlock returns what an invite gives, if that is of any use.
+func unlock(d *device.Device, invite target.Invite, charter target.Charter) (*target.Access, error) {
+	access, err := target.Unlock(charter.Descriptor, invite.Secrets())
+	if err != nil {
+		return nil, fmt.Errorf("the invite does not fit its target: %w", err)
+	}
+	if charter.Alive(d.Self.Now()) != nil || charter.Policy.Phase != target.Open && !access.Reads() {
+		return nil, wire.Closed.Errorf("the invite's target is closed")
+	}
+	return access, nil
+}
+
+// Preview describes an invite's target, and keeps nothing.
+func Preview(ctx context.Context, d *device.Device, invite target.Invite) (_ Target, joined bool, _ error) {
+	charter, err := d.FetchCharter(ctx, replica.InvitedTo(invite))
+	if err != nil {
+		return Target{}, false, err
+	}
+	access, err := unlock(d, invite, charter)
+	if err != nil {
+		return Target{}, false, err
+	}
+	title, _ := access.OpenTitle(charter.Policy.Title) // The user can name one that has no title.
+	t := Target{
+		Name: title.Name, ID: access.ID, Kind: title.Kind, Home: charter.Policy.Home, Rights: access.Rights(),
+		OwnedBy: title.Owner, Topic: title.Topic, Usual: title.Usual(), Media: title.Carries(), Lifetime: charter.Descriptor.Lifetime,
+		Rotating: title.Rotating, Terms: &charter.Policy.Terms, MailingList: charter.Policy.MailingList.Address,
+	}
+	own, err := device.Peek(d, func(s device.Tx) string {
+		if had, known := s.Held(t.ID); known && !s.HasLeft(t.ID) {
+			return had.Title.Name
+		}
+		return ""
+	})
+	t.Name = cmp.Or(own, t.Name)
+	return t, own != "", err
+}
+
 // Accept takes up an invite.
 func Accept(ctx context.Context, d *device.Device, invite target.Invite, name string) (Target, error) {
 	charter, err := d.Describe(ctx, replica.InvitedTo(invite))
 	if err != nil {
 		return Target{}, err
 	}
-	access, err := target.Unlock(charter.Descriptor, invite.Secrets())
+	access, err := unlock(d, invite, charter)
 	if err != nil {
-		return Target{}, fmt.Errorf("the invite does not fit its target: %w", err)
-	}
-	if charter.Alive(d.Self.Now()) != nil || charter.Policy.Phase != target.Open && !access.Reads() {
-		return Target{}, wire.Closed.Errorf("the invite's target is closed")
+		return Target{}, err
 	}
 	lineage, _ := history.Trace(ctx, d, access, charter) // Each sync tries for the rest, and warns.
 	var t replica.Held

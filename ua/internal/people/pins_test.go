@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"example.org/ums/internal/check"
+	"example.org/ums/keys"
 	"example.org/ums/ta/tatest"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ua"
@@ -104,4 +105,19 @@ func TestAMailboxGoneWithItsServerIsForgotten(t *testing.T) {
 	check.Equal(t, "status", w.Alice.MustAwait(w.Alice.Start("Secret", w.Bob.Addr()), nil).Status(), wire.Failed)
 	stopsAtChangedKey(w.Alice, newBob)
 	newBob.Has(ua.All)
+}
+
+func TestOnlyTheKeyThatWasSeenIsTrusted(t *testing.T) {
+	w := uatest.NewWorld(t)
+	alice, bob := w.Alice, w.Bob.Address()
+	pinned := func() keys.Public { return check.Must(alice.KnownContact(bob))(t).Root }
+	check.Equal(t, "the key shown", check.Must(alice.ShownKey(alice.Ctx, bob))(t), w.Bob.Root())
+	check.Equal(t, "the pin after a look", pinned(), keys.Public{})
+	alice.OK(alice.AddContact(alice.Ctx, bob))
+
+	newBob := replaceBob(w)
+	check.Equal(t, "trusting another fails", alice.TrustOnly(alice.Ctx, bob, alice.Root().Fingerprint()) != nil, true)
+	check.Equal(t, "the pin after that", pinned(), w.Bob.Root())
+	alice.OK(alice.TrustOnly(alice.Ctx, bob, "“"+strings.ReplaceAll(newBob.Root().Fingerprint(), "-", "\u00a0–\n")+"”"))
+	check.Equal(t, "the pin in the end", pinned(), newBob.Root())
 }
