@@ -76,7 +76,10 @@ func showAbout(v *user.Visit, s subject) (err error) {
 func (p *aboutPage) listMembers(ctx context.Context, v *user.Visit) {
 	who, err := v.Desk.Who(ctx, desk.Place{Kind: desk.Shared, Name: p.Ref})
 	// Who gives the roster even if nobody will say who is online.
-	if p.Rights.Read && p.Open() {
+	if p.Rights.Read && p.Open() && (p.Kind == target.Room || p.Kind == target.Live) {
+		if !v.Desk.Online() {
+			err = ua.ErrOffline
+		}
 		p.PresenceTrouble = missing(err)
 	}
 	all := make([]member, len(who))
