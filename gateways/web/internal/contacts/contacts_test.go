@@ -51,7 +51,7 @@ func TestAddingComparingAndBlocking(t *testing.T) {
 	check.Equal(t, "standing", known(w).Standing, ua.Blocked)
 	c.Get(link.Contacts).Says("No contacts yet")
 	c.Post("/contact/add", "address", bob, "back", "/contacts?show=blocked").Says("Nobody is blocked")
-	c.Get(link.Contacts + "?q=BO").Says(bob, "Fingerprint compared")
+	c.Get(link.Contacts+"?q=BO").Says(bob, "Fingerprint compared")
 }
 
 func TestTheListIsPagedAndFiltered(t *testing.T) {
