@@ -144,6 +144,8 @@ func (a *Agent) table() routes {
 	on(r, operator, wire.Queue, a.queue)
 	on(r, operator, wire.Retry, a.retry)
 	on(r, operator, wire.Report, a.report)
+	on(r, operator, wire.OperatorLogin, a.operatorLogin)
+	on(r, operator, wire.SetOperatorLogin, a.setOperatorLogin)
 	on(r, operator, wire.Check, a.check)
 	on(r, operator, wire.Mend, a.mend)
 	on(r, peer, wire.Spare, a.spare)

@@ -68,6 +68,7 @@ var openTo = map[string]string{
 
 	"postage": "reader sender", "licence": "reader sender", "admit": "reader operator", "marked": "reader operator",
 
+	"login-get": "operator", "login-set": "operator",
 	"user-add": "operator", "user-ls": "operator", "user-quota": "operator", "peer-add": "operator", "peer-ls": "operator", "peer-block": "operator",
 	"peer-rm": "operator", "queue": "operator", "queue-retry": "operator", "status": "operator", "check": "operator",
 

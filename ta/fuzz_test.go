@@ -220,6 +220,8 @@ func (b *bench) seeds() seeds {
 	sow(s, wire.RemovePeer, "other.test")
 	sow(s, wire.Queue, []byte("c"))
 	sow(s, wire.SetQuota, wire.Account{Name: "alice", Quota: 1 << 30})
+	sow(s, wire.OperatorLogin, wire.Nothing{})
+	sow(s, wire.SetOperatorLogin, keys.Hash{1})
 	sow(s, wire.Retry, "c.example")
 	sow(s, wire.Licence, b.alice.Address)
 	b.seedMail(s)

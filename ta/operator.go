@@ -130,6 +130,18 @@ func (a *Agent) report(context.Context, caller, wire.Nothing) (wire.Overview, er
 	return overview, err
 }
 
+func (a *Agent) operatorLogin(context.Context, caller, wire.Nothing) (keys.Hash, error) {
+	return a.store.OperatorLogin()
+}
+
+func (a *Agent) setOperatorLogin(_ context.Context, _ caller, hash keys.Hash) (wire.Nothing, error) {
+	_, err := store.Do(a.store, store.SetOperatorLogin{Hash: hash})
+	if err == nil {
+		a.config.Log.Info("operator's login changed", "on", hash != keys.Hash{})
+	}
+	return wire.Nothing{}, err
+}
+
 func (a *Agent) check(ctx context.Context, _ caller, _ wire.Nothing) (wire.Findings, error) {
 	return a.store.Check(ctx)
 }

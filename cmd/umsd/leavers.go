@@ -16,6 +16,7 @@ import (
 	"example.org/ums/ta/cluster"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ua/hosted"
+	"example.org/ums/ua/steward"
 )
 
 func (s *server) disableCommand() *cobra.Command {
@@ -95,7 +96,7 @@ func (s *server) removeUser(ctx context.Context, name string, drop bool) error {
 	if err != nil {
 		return err
 	}
-	job := leavers.Removal{Shell: s.Shell, Dir: s.dir(), Address: address, DropQueued: drop}
+	job := leavers.Removal{Shell: s.Shell, Removal: steward.Removal{Dir: s.dir(), Address: address, DropQueued: drop}}
 	if err := s.withConsole(ctx, func(ctx context.Context, c ta.Console) error { return job.Appraise(ctx, c) }); err != nil {
 		return err
 	}
@@ -165,7 +166,7 @@ func mayInherit(ctx context.Context, agent wire.Caller, heir keys.Address) error
 	at := slices.IndexFunc(accounts, func(a wire.Account) bool { return a.Name == heir.Name() })
 	if at < 0 {
 		return fmt.Errorf("there is no user %s; `umsd user ls` lists them", heir.Name())
-	} else if state := stateOf(accounts[at]); state != active {
+	} else if state := steward.StateOf(accounts[at]); state != steward.Active {
 		return fmt.Errorf("%s cannot take anything over, since the account's state is %q; choose another user", heir, state)
 	}
 	return nil

@@ -14,6 +14,7 @@ import (
 	"example.org/ums/cmd/umsd/internal/owner"
 	"example.org/ums/ta"
 	"example.org/ums/ta/wire"
+	"example.org/ums/ua/steward"
 )
 
 const defaultData = "/var/lib/ums"
@@ -86,11 +87,9 @@ func (s *server) withConsole(ctx context.Context, run func(context.Context, ta.C
 // pages gathers a listing that comes in pages, each after the last of the one before.
 func pages[P, T any](ctx context.Context, agent wire.Caller, op wire.Op[P, []T], place func(T) P) ([]T, error) {
 	var all []T
-	for after := *new(P); ; after = place(all[len(all)-1]) {
-		page, err := op.Call(ctx, agent, after)
-		if err != nil || len(page) == 0 {
-			return all, err
-		}
-		all = append(all, page...)
-	}
+	err := steward.Visit(ctx, agent, op, func(thing T) P {
+		all = append(all, thing)
+		return place(thing)
+	})
+	return all, err
 }

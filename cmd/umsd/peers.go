@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -11,6 +10,7 @@ import (
 	"example.org/ums/cmd/internal/cli"
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
+	"example.org/ums/ua/steward"
 )
 
 type linkResult struct {
@@ -68,7 +68,7 @@ has not been believed for mail. TREE says behind which neighbour a member is, or
 			Short:   "Forget a domain's link or block",
 			Long:    "Forgets a domain's link or block. It can still be found through DNS, and mail that came from it\nstill verifies. For a domain that is known through the tree, it forgets the key, so that a server\nwhich was made anew is believed.",
 			Example: "  umsd peer rm b.example",
-			Args:    cli.Args(1, 1), RunE: s.operate(s.shun(wire.RemovePeer, "removed")),
+			Args:    cli.Args(1, 1), RunE: s.operate(s.removePeer),
 		},
 		s.shedCommand(),
 	)
@@ -127,34 +127,28 @@ func (s *server) addPeer(command *cobra.Command, args []string, mirror cli.Size)
 	})(command, args)
 }
 
-// blockPeer says what the block does to the queue, which is too late to look at afterwards.
 func (s *server) blockPeer(ctx context.Context, agent wire.Caller, args []string) error {
 	domain, err := keys.ParseDomain(args[0])
 	if err != nil {
 		return err
 	}
-	waiting, err := pages(ctx, agent, wire.Queue, func(w wire.Waiting) []byte { return w.Place })
+	ended, err := steward.Block(ctx, agent, domain)
 	if err != nil {
 		return err
 	}
-	if err := s.shun(wire.BlockPeer, "blocked")(ctx, agent, args); err != nil {
-		return err
+	if ended > 0 {
+		s.Notef("That ends the delivery there of %s in the queue.", cli.Count(ended, "post"))
 	}
-	if failing := slices.DeleteFunc(waiting, func(w wire.Waiting) bool { return w.To != domain || w.Internet }); len(failing) > 0 {
-		s.Notef("That ends the delivery there of %s in the queue.", cli.Count(len(failing), "post"))
-	}
-	return nil
+	return cli.Print(s.Shell, steward.Peer{Domain: domain, Source: steward.Blocked}, "blocked "+string(domain))
 }
 
-func (s *server) shun(op wire.Op[keys.Domain, wire.Nothing], done string) func(context.Context, wire.Caller, []string) error {
-	return func(ctx context.Context, agent wire.Caller, args []string) error {
-		domain, err := keys.ParseDomain(args[0])
-		if err != nil {
-			return err
-		}
-		if _, err := op.Call(ctx, agent, domain); err != nil {
-			return err
-		}
-		return cli.Print(s.Shell, peerResult{Domain: domain, Source: done}, done+" "+string(domain))
+func (s *server) removePeer(ctx context.Context, agent wire.Caller, args []string) error {
+	domain, err := keys.ParseDomain(args[0])
+	if err != nil {
+		return err
 	}
+	if _, err := wire.RemovePeer.Call(ctx, agent, domain); err != nil {
+		return err
+	}
+	return cli.Print(s.Shell, steward.Peer{Domain: domain, Source: "removed"}, "removed "+string(domain))
 }

@@ -8,10 +8,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.org/ums/cmd/internal/cli"
-	"example.org/ums/cmd/umsd/internal/tracing"
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ua/hosted"
+	"example.org/ums/ua/steward"
 )
 
 type queueResult struct {
@@ -53,10 +53,31 @@ destination the tries, the last error, the next try and the receipt. The id, or 
 that "ums send", "ums outbox", "umsd queue", the log and the 250 reply of SMTP show.`,
 		Example: "  umsd trace 3fq2k7wm4a",
 		Args:    cli.Args(1, 1),
-		RunE: s.operate(func(ctx context.Context, agent wire.Caller, args []string) error {
-			return tracing.Show(ctx, s.Shell, agent, args[0])
-		}),
+		RunE:    s.operate(s.trace),
 	}
+}
+
+func (s *server) trace(ctx context.Context, agent wire.Caller, args []string) error {
+	prefix, err := steward.TracePrefix(args[0])
+	if err != nil {
+		return cli.Usagef("%w", err)
+	}
+	trace, err := steward.Follow(ctx, agent, prefix)
+	if err != nil {
+		return err
+	}
+	var lines []string
+	sections, remark := trace.Tell(time.Local)
+	for _, facts := range sections {
+		lines = append(lines, "")
+		for _, fact := range facts {
+			lines = append(lines, cli.Field(fact.Name, fact.Value))
+		}
+	}
+	if remark != "" {
+		lines = append(lines, "", remark)
+	}
+	return cli.Print(s.Shell, trace, lines[1:]...)
 }
 
 func (s *server) listQueue(ctx context.Context, agent wire.Caller, _ []string) error {

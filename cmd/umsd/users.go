@@ -4,13 +4,13 @@ import (
 	"context"
 	"fmt"
 	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"example.org/ums/cmd/internal/cli"
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
+	"example.org/ums/ua/steward"
 )
 
 func (s *server) userCommand() *cobra.Command {
@@ -81,15 +81,7 @@ func (s *server) userAddress(text string) (keys.Address, error) {
 	if err != nil {
 		return "", err
 	}
-	if !strings.Contains(text, "@") {
-		name, err := keys.ParseName(text)
-		return name.At(settings.Domain.name), err
-	}
-	address, err := keys.ParseAddress(text)
-	if err == nil && address.Domain() != settings.Domain.name {
-		err = fmt.Errorf("%s is not an address at %s; give the name alone", address, settings.Domain.name)
-	}
-	return address, err
+	return steward.Address(text, settings.Domain.name)
 }
 
 func (s *server) userName(text string) (keys.Name, error) {
@@ -135,24 +127,6 @@ type userResult struct {
 	State    string       `json:"state"`
 }
 
-const active = "active"
-
-func stateOf(a wire.Account) string {
-	switch {
-	case a.Removing:
-		return "being removed"
-	case a.Disabled != 0:
-		return "disabled"
-	case a.Arriving:
-		return "moving here"
-	case a.Moved != "":
-		return "moved"
-	case len(a.Devices) == 0:
-		return "not joined"
-	}
-	return active
-}
-
 func (s *server) listUsers(ctx context.Context, agent wire.Caller, _ []string) error {
 	settings, err := readSettings(s.dir())
 	if err != nil {
@@ -166,11 +140,9 @@ func (s *server) listUsers(ctx context.Context, agent wire.Caller, _ []string) e
 	for _, a := range accounts {
 		result := userResult{Name: a.Name, Address: a.Name.At(settings.Domain.name), Joined: len(a.Devices) > 0, Hosted: a.Hosted, Used: a.Used, Quota: a.Quota}
 		result.Moved, result.Arriving = a.Moved, a.Arriving
-		result.Disabled, result.State = a.Disabled != 0, stateOf(a)
-		for _, device := range a.Devices {
-			if device.Revoked == 0 && a.Moved == "" {
-				result.Devices++
-			}
+		result.Disabled, result.State = a.Disabled != 0, string(steward.StateOf(a))
+		if a.Moved == "" {
+			result.Devices = steward.Devices(a)
 		}
 		results = append(results, result)
 	}

@@ -8,7 +8,8 @@ import (
 )
 
 // Rewind notes that the store has been put back from a backup. It voids every
-// join link, since any may have been used in the time that is lost.
+// join link and the operator's password, since any may have been used or replaced in
+// the time that is lost.
 type Rewind struct {
 	// Taken is the time of the backup.
 	Taken tism.Time `cbor:"1,keyasint"`
@@ -20,11 +21,14 @@ type Rewound struct {
 	Unjoined []keys.Name
 	// Hosted counts the hosted accounts, and Internet the queue's internet mail.
 	Hosted, Internet int
+	// Operator says that the operator's view had a password.
+	Operator bool
 }
 
 func (c Rewind) apply(tx *tx) (Rewound, error) {
 	rewinds.Put(tx.Tx, tx.now.Bytes(), c)
-	r := Rewound{Hosted: vaults.Count(tx.Tx, kv.Range{})}
+	r := Rewound{Hosted: vaults.Count(tx.Tx, kv.Range{}), Operator: operatorLogins.Has(tx.Tx, only)}
+	operatorLogins.Delete(tx.Tx, only)
 	for _, key := range tickets.Keys(tx.Tx, kv.Range{}) {
 		// One that is used is good for its own device alone, which may have missed the answer.
 		// One that is damaged admits nobody, and must not keep the rest from being restored.

@@ -64,6 +64,8 @@ const (
 	migrating kv.Table[kv.Key] = "migrating" // one row, while a migration is part done
 	rewinds   kv.Table[Rewind] = "rewinds"   // time of the restore
 
+	operatorLogins kv.Table[keys.Hash] = "operator-login" // one row, unless that is off
+
 	spares kv.Table[target.Entry] = "spares" // TISM, entry that has been delivered
 
 	peers    kv.Table[wire.Peer]   = "peers"     // domain

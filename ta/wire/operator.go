@@ -38,6 +38,10 @@ var (
 	Retry = Op[keys.Domain, int]{"queue-retry", slow}
 	// Report sums up the agent.
 	Report = Op[Nothing, Overview]{"status", quick}
+	// OperatorLogin returns the hash of the password for the operator's view in a
+	// browser, or zero while that is off. SetOperatorLogin replaces it.
+	OperatorLogin    = Op[Nothing, keys.Hash]{"login-get", quick}
+	SetOperatorLogin = Op[keys.Hash, Nothing]{"login-set", quick}
 	// Check verifies the whole store.
 	Check = Op[Nothing, Findings]{"check", 24 * time.Hour}
 )

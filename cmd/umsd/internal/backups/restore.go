@@ -173,6 +173,9 @@ func advice(from backup.Manifest, r store.Rewound) []string {
 	if len(r.Unjoined) > 0 {
 		todo = append(todo, "Unused join links are void. Run `umsd user add` again for: "+names(r.Unjoined)+".")
 	}
+	if r.Operator {
+		todo = append(todo, "The operator's view is off, since its password may have been replaced. Run `umsd operator password`.")
+	}
 	if r.Hosted > 0 {
 		todo = append(todo,
 			"App passwords are those of the backup. Remove or replace again any that was leaked, with `umsd user password`.",

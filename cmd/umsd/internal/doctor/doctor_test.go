@@ -17,6 +17,7 @@ import (
 	"example.org/ums/ta/tatest"
 	"example.org/ums/ta/wire"
 	"example.org/ums/tism"
+	"example.org/ums/ua/steward"
 )
 
 // newPatient is a running a.example that uses nothing, on an internet of its own.
@@ -189,11 +190,11 @@ func TestAPeerFromDNSIsCalledOnlyWhereTheServerWould(t *testing.T) {
 func TestTheQueueIsJudgedByItsAge(t *testing.T) {
 	t.Parallel()
 	p, _ := newPatient(t)
-	p.State.Queued, p.State.Queue = 1, map[doctor.Destination]doctor.Backlog{{Domain: "b.example"}: {Count: 1, Since: time.Now()}}
+	p.State.Queued, p.State.Queue = 1, steward.Queue{{Domain: "b.example"}: {Count: 1, Since: time.Now()}}
 	want(t, doctor.Examine(t.Context(), p), "queue", doctor.OK, "1 waiting post")
 
-	p.State.Queue[doctor.Destination{Domain: "c.example"}] = doctor.Backlog{Count: 2, Since: time.Now().Add(-3 * time.Hour), Reason: "it is down"}
-	p.State.Queue[doctor.Destination{Domain: "d.example"}] = doctor.Backlog{Count: 1, Since: time.Now().Add(-50 * time.Hour)}
+	p.State.Queue[steward.Destination{Domain: "c.example"}] = steward.Backlog{Count: 2, Since: time.Now().Add(-3 * time.Hour), Reason: "it is down"}
+	p.State.Queue[steward.Destination{Domain: "d.example"}] = steward.Backlog{Count: 1, Since: time.Now().Add(-50 * time.Hour)}
 	findings := doctor.Examine(t.Context(), p)
 	want(t, findings, "queue for c.example", doctor.Warning, "2 waiting posts, the oldest for 3 hours: it is down")
 	want(t, findings, "queue for d.example", doctor.Failure, "umsd queue retry d.example")

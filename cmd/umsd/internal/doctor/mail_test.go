@@ -24,6 +24,7 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/ta/discover"
 	"example.org/ums/ta/wire"
+	"example.org/ums/ua/steward"
 )
 
 // sending has the patient send internet mail, to that port of other domains' servers.
@@ -160,7 +161,7 @@ func TestTheWayOut(t *testing.T) {
 
 	sending(&p, portOf(closed))
 	want(t, doctor.Examine(t.Context(), p), "outbound", doctor.Skipped, "--to")
-	p.State.Queue = map[doctor.Destination]doctor.Backlog{{Domain: "b.example", Internet: true}: {Count: 1, Since: time.Now()}}
+	p.State.Queue = steward.Queue{{Domain: "b.example", Internet: true}: {Count: 1, Since: time.Now()}}
 	want(t, doctor.Examine(t.Context(), p), "outbound to b.example", doctor.Warning, "port 25")
 	p.Recipients = []keys.Domain{"b.example"}
 	want(t, doctor.Examine(t.Context(), p), "outbound to b.example", doctor.Failure, "refused")

@@ -14,6 +14,7 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ta/wire/link"
+	"example.org/ums/ua/steward"
 )
 
 const (
@@ -136,7 +137,7 @@ func clock(offsets []time.Duration) Finding {
 	return c.found(OK, "within a minute of %s", others)
 }
 
-func (s *State) oldestFirst(a, b Destination) int {
+func (s *State) oldestFirst(a, b steward.Destination) int {
 	return cmp.Or(s.Queue[a].Since.Compare(s.Queue[b].Since), cmp.Compare(a.Domain, b.Domain))
 }
 

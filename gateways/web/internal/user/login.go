@@ -4,15 +4,12 @@ import (
 	"embed"
 	"errors"
 	"net/http"
-	"sync"
 
 	"example.org/ums/gateways/door"
 	"example.org/ums/gateways/login"
 	"example.org/ums/gateways/web/internal/link"
 	"example.org/ums/gateways/web/internal/page"
 	"example.org/ums/gateways/web/internal/session"
-	"example.org/ums/internal/codec"
-	"example.org/ums/keys"
 	"example.org/ums/ua"
 )
 
@@ -99,31 +96,13 @@ func (s *Site) logOut(v *page.Visit) error {
 	return v.Done(link.Login, "")
 }
 
-// passes are links that log in. They last until the program ends.
-type passes struct {
-	mu  sync.Mutex // guards all
-	all map[keys.Hash]session.Credential
-}
-
-func passKey(text string) keys.Hash { return keys.Sum("web pass", []byte(text)) }
-
 // Pass returns a path that logs in whoever opens it.
 func (s *Site) Pass(name, password string) string {
-	secret := keys.NewSecret()
-	text := codec.Text(secret[:16])
-	s.passes.mu.Lock()
-	defer s.passes.mu.Unlock()
-	if s.passes.all == nil {
-		s.passes.all = map[keys.Hash]session.Credential{}
-	}
-	s.passes.all[passKey(text)] = session.Credential{Account: name, Password: password}
-	return passPath + text
+	return passPath + s.passes.Add(session.Credential{Account: name, Password: password})
 }
 
 func (s *Site) enter(v *page.Visit) error {
-	s.passes.mu.Lock()
-	credential, ok := s.passes.all[passKey(v.R.PathValue("pass"))]
-	s.passes.mu.Unlock()
+	credential, ok := s.passes.Find(v.R.PathValue("pass"))
 	if !ok {
 		return v.Done(link.Login, "")
 	}

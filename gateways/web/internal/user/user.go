@@ -69,7 +69,7 @@ type Site struct {
 	jar    session.Jar
 	log    *slog.Logger
 	stays  *stays
-	passes passes
+	passes session.Passes
 }
 
 // NewSite adds to a mux the pages that log in and out.

@@ -1,5 +1,4 @@
-// Package tracing is `umsd trace`: what a server knows of one message, for a person or a script.
-package tracing
+package steward
 
 import (
 	"cmp"
@@ -9,13 +8,13 @@ import (
 	"strings"
 	"time"
 
-	"example.org/ums/cmd/internal/cli"
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/tism"
 )
 
-type result struct {
+// Trace is what a server knows of one message.
+type Trace struct {
 	ID      string    `json:"id"`
 	Size    int64     `json:"size"`
 	Created time.Time `json:"created"`
@@ -62,32 +61,45 @@ type entry struct {
 
 var idText = regexp.MustCompile(`^[a-z2-7]{1,64}$`)
 
-// Show prints the trace of the message whose ID starts with a text.
-func Show(ctx context.Context, shell *cli.Shell, agent wire.Caller, text string) error {
+// TracePrefix reads a message's ID, or the start of one.
+func TracePrefix(text string) (string, error) {
 	prefix := strings.ToLower(strings.TrimSpace(text))
 	if !idText.MatchString(prefix) {
-		return cli.Usagef("%.80q is no message id; give the one that `ums send`, `ums outbox`, `umsd queue` or the 250 reply shows, since the server cannot read a Message-ID", text)
+		return "", fmt.Errorf("%.80q is no message id; give the one that the queue, the log, the sender's outbox or the 250 reply shows, since the server cannot read a Message-ID", text)
 	}
+	return prefix, nil
+}
+
+// Follow returns the trace of the message whose ID has a [TracePrefix].
+func Follow(ctx context.Context, agent wire.Caller, prefix string) (Trace, error) {
 	trace, err := wire.TraceMessage.Call(ctx, agent, prefix)
-	if err != nil {
-		return err
-	}
-	r := result{ID: trace.ID.String(), Size: trace.Size, Created: trace.ID.Time().Std(), Posts: []post{}, Entries: []entry{}, More: trace.More}
-	lines := []string{cli.Field("Message", r.ID), cli.Field("Size", cli.Bytes(r.Size)), cli.Field("Sealed", clock(r.Created))}
+	t := Trace{ID: trace.ID.String(), Size: trace.Size, Created: trace.ID.Time().Std(), Posts: []post{}, Entries: []entry{}, More: trace.More}
 	for _, traced := range trace.Posts {
-		p := postOf(traced)
-		r.Posts, lines = append(r.Posts, p), append(append(lines, ""), p.lines()...)
+		t.Posts = append(t.Posts, postOf(traced))
 	}
 	for _, e := range trace.Entries {
-		shown := entry{e.Entry.String(), e.Target.String(), e.Arrived.Std(), cmp.Or(e.Source.Way, "replica"), e.Source.Peer, e.Owner, e.Inbox, e.Home, e.Cached}
-		r.Entries, lines = append(r.Entries, shown), append(append(lines, ""), shown.lines()...)
+		t.Entries = append(t.Entries, entry{e.Entry.String(), e.Target.String(), e.Arrived.Std(), cmp.Or(e.Source.Way, "replica"), e.Source.Peer, e.Owner, e.Inbox, e.Home, e.Cached})
 	}
-	if r.More > 0 {
-		lines = append(lines, "", fmt.Sprintf("and %d more", r.More))
-	} else if len(r.Posts)+len(r.Entries) == 0 {
-		lines = append(lines, "", "It is in no target and no queue: it is being uploaded, is cached, or waits for a mailing list's owner.")
+	return t, err
+}
+
+// Tell returns the facts of the message, then of each post and of each entry, with their
+// times in a zone. A remark may follow them.
+func (t Trace) Tell(zone *time.Location) (sections [][]Fact, remark string) {
+	clock := func(t time.Time) string { return t.In(zone).Format(time.DateTime) }
+	sections = [][]Fact{{{"Message", t.ID}, {"Size", size(t.Size)}, {"Sealed", clock(t.Created)}}}
+	for _, p := range t.Posts {
+		sections = append(sections, p.facts(clock))
 	}
-	return cli.Print(shell, r, lines...)
+	for _, e := range t.Entries {
+		sections = append(sections, e.facts(clock))
+	}
+	if t.More > 0 {
+		remark = fmt.Sprintf("and %d more", t.More)
+	} else if len(sections) == 1 {
+		remark = "It is in no target and no queue: it is being uploaded, is cached, or waits for a mailing list's owner."
+	}
+	return sections, remark
 }
 
 func moment(t tism.Time) time.Time {
@@ -96,8 +108,6 @@ func moment(t tism.Time) time.Time {
 	}
 	return t.Std()
 }
-
-func clock(t time.Time) string { return t.Local().Format(time.DateTime) }
 
 func postOf(t wire.TracedPost) post {
 	p := post{
@@ -127,7 +137,7 @@ func domains(all []keys.Domain) string {
 	return strings.Join(names, ", ")
 }
 
-func (p post) lines() []string {
+func (p post) facts(clock func(time.Time) string) []Fact {
 	to, from := fmt.Sprintf("%s, target %.10s", domains(p.To), p.Target), cmp.Or(string(p.From), "a removed account")
 	if p.Internet {
 		to = domains(p.To) + ", as internet mail"
@@ -141,23 +151,23 @@ func (p post) lines() []string {
 	if !p.Settled.IsZero() {
 		status += " " + clock(p.Settled)
 	}
-	lines := []string{cli.Field("Sent to", to), cli.Field("Came", clock(p.Since)+" from "+from), cli.Field("Status", status)}
+	facts := []Fact{{"Sent to", to}, {"Came", clock(p.Since) + " from " + from}, {"Status", status}}
 	if p.Tries > 0 {
-		lines = append(lines, cli.Field("Tries", fmt.Sprintf("%d, the last at %s", p.Tries, clock(p.Tried))))
+		facts = append(facts, Fact{"Tries", fmt.Sprintf("%d, the last at %s", p.Tries, clock(p.Tried))})
 	}
 	if p.Reason != "" {
-		lines = append(lines, cli.Field("Last error", p.Reason))
+		facts = append(facts, Fact{"Last error", p.Reason})
 	}
 	if !p.Next.IsZero() {
-		lines = append(lines, cli.Field("Next try", clock(p.Next)))
+		facts = append(facts, Fact{"Next try", clock(p.Next)})
 	}
 	if len(p.Signed) > 0 {
-		lines = append(lines, cli.Field("Signed by", domains(p.Signed)))
+		facts = append(facts, Fact{"Signed by", domains(p.Signed)})
 	}
 	if p.Receipt != nil {
-		lines = append(lines, cli.Field("Receipt", fmt.Sprintf("signed by %s at %s", p.Receipt.Home, clock(p.Receipt.Time))))
+		facts = append(facts, Fact{"Receipt", fmt.Sprintf("signed by %s at %s", p.Receipt.Home, clock(p.Receipt.Time))})
 	}
-	return lines
+	return facts
 }
 
 var ways = map[wire.Way]string{
@@ -165,7 +175,7 @@ var ways = map[wire.Way]string{
 	wire.FromOperator: "by an import or a handover", wire.FromPeer: "from the server of ",
 }
 
-func (e entry) lines() []string {
+func (e entry) facts(clock func(time.Time) string) []Fact {
 	in := fmt.Sprintf("target %.10s, as a mirror for %s", e.Target, e.Home)
 	switch {
 	case e.Inbox:
@@ -175,5 +185,5 @@ func (e entry) lines() []string {
 	case e.Cached:
 		in = fmt.Sprintf("the cached copy of target %.10s at %s", e.Target, e.Home)
 	}
-	return []string{cli.Field("Kept in", in), cli.Field("Came", clock(e.Arrived)+" "+cmp.Or(ways[e.Via], "from another replica")+string(e.Peer))}
+	return []Fact{{"Kept in", in}, {"Came", clock(e.Arrived) + " " + cmp.Or(ways[e.Via], "from another replica") + string(e.Peer)}}
 }
