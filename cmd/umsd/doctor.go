@@ -44,7 +44,7 @@ JSON: area, check, verdict (ok, skipped, warning or failure), detail and mend.`,
 			if len(recipients) > 0 && !settings.sends() {
 				return cli.Usagef("--to tries internet mail, which this server does not send; set mx or a smarthost in %s", settingsFile)
 			}
-			patient, err := s.patient(ctx, settings)
+			patient, err := settings.patient(s.dir(), func(p *doctor.Patient) error { return s.question(ctx, p) })
 			if err != nil {
 				return err
 			}
@@ -81,37 +81,41 @@ func (s *server) printFindings(findings []doctor.Finding) error {
 	return nil
 }
 
-// patient describes the server to the doctor. A store that does not open is a finding.
-func (s *server) patient(ctx context.Context, settings settings) (doctor.Patient, error) {
-	dir := s.dir()
-	config, err := settings.agent(dir)
-	if err != nil {
-		return doctor.Patient{}, err
-	}
-	p := doctor.Patient{
-		Dir: dir, Domain: settings.Domain.name, Hostname: settings.hostname(), Network: config.Discovery, Policy: settings.policy(),
-		Listeners: settings.listeners(), Headroom: cmp.Or(config.Headroom, ta.DefaultHeadroom), Secrets: settings.secrets(dir),
-	}
-	p.Silence = s.withConsole(ctx, func(ctx context.Context, console ta.Console) (err error) {
-		if member.IsNode(dir) {
+// question gives a patient what its agent says, and lets go of that again.
+func (s *server) question(ctx context.Context, p *doctor.Patient) error {
+	return s.withConsole(ctx, func(ctx context.Context, console ta.Console) (err error) {
+		if member.IsNode(p.Dir) {
 			if p.Nodes, err = wire.ClusterStatus.Call(ctx, console, wire.Nothing{}); err != nil {
 				return err
 			}
 		}
-		if p.State, err = doctor.Ask(ctx, console); err == nil && member.IsNode(dir) {
+		if p.State, err = doctor.Ask(ctx, console); err == nil && member.IsNode(p.Dir) {
 			// The leader has told of its own disk.
-			p.State.Free, err = store.FreeIn(dir)
+			p.State.Free, err = store.FreeIn(p.Dir)
 			p.State.Crowded = p.State.Free < p.Headroom
 		}
 		return err
 	})
+}
+
+// patient describes the server to the doctor. An agent that question cannot reach is a finding.
+func (s settings) patient(dir string, question func(*doctor.Patient) error) (doctor.Patient, error) {
+	config, err := s.agent(dir)
+	if err != nil {
+		return doctor.Patient{}, err
+	}
+	p := doctor.Patient{
+		Dir: dir, Domain: s.Domain.name, Hostname: s.hostname(), Network: config.Discovery, Policy: s.policy(),
+		Listeners: s.listeners(), Headroom: cmp.Or(config.Headroom, ta.DefaultHeadroom), Secrets: s.secrets(dir),
+	}
+	p.Silence = question(&p)
 	domains := []keys.Domain{p.Domain}
 	if p.State != nil {
 		domains = p.State.Domains
 	}
-	p.Certificates = settings.certificateSource(dir, domains)
-	if settings.Mail.MX.text != "" {
-		for _, milter := range settings.Mail.Milters {
+	p.Certificates = s.certificateSource(dir, domains)
+	if s.Mail.MX.text != "" {
+		for _, milter := range s.Mail.Milters {
 			p.Milters = append(p.Milters, milter.in(dir))
 		}
 	}
@@ -120,20 +124,20 @@ func (s *server) patient(ctx context.Context, settings settings) (doctor.Patient
 		return p, err
 	}
 	for _, domain := range domains {
-		for _, r := range settings.zone(domain, key) {
+		for _, r := range s.zone(domain, key) {
 			if r.used {
 				p.Records = append(p.Records, doctor.Record{Purpose: r.purpose, Domain: domain, Name: r.Name, Value: r.Value, Line: r.Zone})
 			}
 		}
 	}
-	if settings.sends() {
+	if s.sends() {
 		finder := discover.New(p.Network)
 		p.Relay = &relay.Config{
-			Hostname: p.Hostname, Dir: dir, OldServer: settings.Mail.OldServer.text,
+			Hostname: p.Hostname, Dir: dir, OldServer: s.Mail.OldServer.text,
 			Resolver: finder.Resolver(), DialGuarded: finder.DialGuarded, DialTrusted: finder.DialTrusted,
-			Roots: p.Network.Roots, HTTPSPort: p.Network.HTTPSPort, SMTPPort: settings.Mail.RemotePort,
+			Roots: p.Network.Roots, HTTPSPort: p.Network.HTTPSPort, SMTPPort: s.Mail.RemotePort,
 		}
-		p.Relay.Smarthost, err = settings.smarthost(dir)
+		p.Relay.Smarthost, err = s.smarthost(dir)
 	}
 	return p, err
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.org/ums/cmd/internal/cli"
+	"example.org/ums/cmd/umsd/internal/cockpit"
 	"example.org/ums/cmd/umsd/internal/owner"
 	"example.org/ums/ta"
 	"example.org/ums/ta/wire"
@@ -49,7 +50,7 @@ there that the service cannot open.`,
 	root.PersistentPreRunE = s.becomeOwner
 	cobra.EnableCommandSorting = false
 	root.AddCommand(s.initCommand(), s.serveCommand(), s.demoCommand(), s.linkCommand(), s.peerCommand(),
-		s.userCommand(), s.addressCommand(), s.aliasCommand(), s.listCommand(), s.domainCommand(), s.dnsCommand(), s.statusCommand(), s.queueCommand(), s.traceCommand(), s.doctorCommand(), s.checkCommand())
+		s.userCommand(), s.addressCommand(), s.aliasCommand(), s.listCommand(), s.domainCommand(), s.dnsCommand(), s.statusCommand(), s.queueCommand(), s.traceCommand(), s.doctorCommand(), cockpit.Command(shell, s.operate), s.checkCommand())
 	root.AddCommand(s.backupCommands()...)
 	root.AddCommand(s.clusterCommand())
 	return root

@@ -108,7 +108,7 @@ func (p *premises) openForNodes(ctx context.Context, gateway door.Gateway, ports
 
 // lead has premises for one term.
 func (s *service) lead(term *node.Term, commits monitor.Commits) error {
-	p := &premises{settings: s.started, dir: s.dir, log: s.log, commits: commits, term: term}
+	p := &premises{settings: s.started, dir: s.dir, log: s.log, commits: commits, service: s, term: term}
 	p.borrow(term.Ports)
 	if err := p.start(term.Context()); err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"example.org/ums/cmd/umsd/internal/cockpit"
 	"example.org/ums/cmd/umsd/internal/monitor"
 	"example.org/ums/cmd/umsd/internal/node"
 	"example.org/ums/cmd/umsd/internal/relief"
@@ -28,6 +29,8 @@ type premises struct {
 	dir string
 	log *slog.Logger
 
+	// service is nil in the demo.
+	service *service
 	// term is nil unless the server is a cluster, which this node leads.
 	term *node.Term
 
@@ -39,6 +42,8 @@ type premises struct {
 	host     *hosted.Host
 	gate     *login.Gate
 	browsers *web.Server
+	// cockpit is nil unless there is a web port.
+	cockpit *cockpit.Cockpit
 	// carrier has nothing unless mail is sent to the internet, and mx is nil unless
 	// it is taken from there.
 	carrier carrier
@@ -153,6 +158,9 @@ func (p *premises) serve(ctx context.Context) error {
 	defer stop()
 	work.Go(func() { p.office.Lists.Run(ctx, p.agent.ListNews()) })
 	work.Go(func() { kiosk.Announce(ctx, p.agent.Console(), p.log) })
+	if p.cockpit != nil {
+		work.Go(func() { p.cockpit.Run(ctx) })
+	}
 	return p.hall.Serve(ctx)
 }
 

@@ -79,6 +79,7 @@ func runService(ctx context.Context, shell *cli.Shell, dir, version string, read
 	if err != nil {
 		return err
 	}
+	p.service = s
 	s.premises.Store(p)
 	metrics, closeMetrics, err := s.openMonitor(monitor.Config{Agent: p.agent, Commits: p.commits, Connections: p.connections})
 	if err != nil {

@@ -57,6 +57,7 @@ func (p *premises) addSite(ctx context.Context, pages *http.ServeMux) error {
 		Gate: p.gate, Site: site, Dir: filepath.Join(p.dir, web.Dir), Hosted: true, Clients: p.clients("imap", "smtp", "irc", "nntp"), Log: p.log,
 	})
 	pages.Handle("/", p.browsers)
+	p.addCockpit(pages, site)
 	p.agent.SetSite(site)
 	return nil
 }

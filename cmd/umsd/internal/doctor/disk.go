@@ -14,8 +14,11 @@ import (
 	"example.org/ums/ta/backup"
 )
 
-// A daily backup may be late, or miss one night.
-const backupWarning, backupFailure = 50 * time.Hour, 8 * 24 * time.Hour
+// The ages at which the last backup is a finding. A daily one may be late, or miss one night.
+const (
+	BackupWarning = 50 * time.Hour
+	backupFailure = 8 * 24 * time.Hour
+)
 
 func (e *examination) room(context.Context) Finding {
 	const mend = "enlarge the disk, or have users delete mail and run `umsd compact`"
@@ -108,7 +111,7 @@ func (e *examination) backup(context.Context) Finding {
 		return c.found(Warning, "there has been none").mend(mend)
 	case age >= backupFailure:
 		return c.found(Failure, "%s ago", span(age)).mend(mend)
-	case age >= backupWarning:
+	case age >= BackupWarning:
 		return c.found(Warning, "%s ago", span(age)).mend(mend)
 	default:
 		return c.found(OK, "%s ago", span(age))

@@ -64,7 +64,7 @@ func (s scrape) put(m metric, value float64, labels ...string) {
 func (c collector) Collect(out chan<- prometheus.Metric) {
 	s, book := scrape(out), c.config.Book
 	s.put(buildInfo, 1, c.config.Version)
-	s.put(ready, truth(c.ready() == nil))
+	s.put(ready, truth(c.Ready() == nil))
 	s.put(reloaded, truth(!c.reloadFailed.Load()))
 	if node := c.config.Node; node != nil {
 		s.put(leads, truth(node.Leads()))

@@ -88,7 +88,7 @@ func New(config Config) *Monitor {
 	pages.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError, MaxRequestsInFlight: 8}))
 	pages.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "alive") })
 	pages.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
-		if err := m.ready(); err != nil {
+		if err := m.Ready(); err != nil {
 			http.Error(w, err.Error(), http.StatusServiceUnavailable)
 			return
 		}
@@ -104,8 +104,8 @@ func (m *Monitor) Stopping() { m.stopping.Store(true) }
 // Reloaded says how reading the settings again has ended.
 func (m *Monitor) Reloaded(err error) { m.reloadFailed.Store(err != nil) }
 
-// ready returns why the server would not take mail now, in words for anyone.
-func (m *Monitor) ready() error {
+// Ready returns why the server would not take mail now, in words for anyone.
+func (m *Monitor) Ready() error {
 	if m.stopping.Load() {
 		return errors.New("the server is stopping")
 	}

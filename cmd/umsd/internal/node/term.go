@@ -8,19 +8,21 @@ import (
 
 	"example.org/ums/gateways/door"
 	"example.org/ums/gateways/relay"
+	"example.org/ums/gateways/web/operator/history"
 	"example.org/ums/ta"
 	"example.org/ums/ta/bus"
 	"example.org/ums/ta/cluster"
 	"example.org/ums/ta/cluster/conduit"
 	"example.org/ums/ta/cluster/front"
 	"example.org/ums/ta/cluster/member"
+	"example.org/ums/ta/wire"
 )
 
 // hostedDir has the caches of hosted accounts, which keep their own copies.
 const hostedDir = "hosted"
 
-// shared names the keys and certificates that the next leader needs.
-func shared() []string { return append(member.Shared(), "acme") }
+// shared names the keys, the certificates and the history that the next leader needs.
+func shared() []string { return append(member.Shared(), "acme", history.File) }
 
 // Term is what an agent and its gateways need of a node, for as long as that leads.
 type Term struct {
@@ -58,12 +60,15 @@ func (t *Term) Door(name string, loopback bool) door.Door {
 	return door.Door{Listener: door.DefaultCaps(t.node.config.Log).Around(arrivals), Loopback: loopback}
 }
 
-// Share keeps the keys and certificates the same on all nodes, until ctx ends.
+// Nodes lists those of the cluster.
+func (t *Term) Nodes() []wire.NodeStatus { return t.node.cluster.Status() }
+
+// Share keeps the shared files the same on all nodes, until ctx ends.
 func (t *Term) Share(ctx context.Context) {
 	for ticks := time.Tick(3 * time.Second); ctx.Err() == nil; {
 		for _, name := range shared() {
 			if err := t.Keep(name); err != nil && ctx.Err() == nil {
-				t.node.config.Log.Warn("cannot copy a key or certificate to the other nodes", "file", name, "error", err)
+				t.node.config.Log.Warn("cannot copy a file to the other nodes", "file", name, "error", err)
 			}
 		}
 		select {
