@@ -58,7 +58,7 @@ func drawMap(own keys.Domain, peers []peer) peerMap {
 	order := map[role]int{parent: -1, child: 1}
 	slices.SortStableFunc(nodes, func(a, b node) int { return order[a.Role] - order[b.Role] })
 	if len(rest) > 0 {
-		more := node{Name: fmt.Sprintf("%d more", len(rest)), Lag: "no lag", Icon: "more", Health: current}
+		more := node{Name: fmt.Sprintf("%d more", len(rest)), Lag: "0 behind", Icon: "more", Health: current}
 		if n := countBehind(rest); n > 0 {
 			more.Lag, more.Health = fmt.Sprintf("%d behind", n), behind
 		}
