@@ -9,10 +9,15 @@ import (
 	"path/filepath"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
 
 	"example.org/ums/cmd/internal/cli"
+	"example.org/ums/cmd/umsd/internal/demo"
+	"example.org/ums/cmd/umsd/internal/logbook"
+	"example.org/ums/gateways/door"
+	"example.org/ums/gateways/login"
+	"example.org/ums/gateways/web"
 	"example.org/ums/keys"
-	"example.org/ums/ta"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ua"
 )
@@ -22,7 +27,8 @@ func (s *server) demoCommand() *cobra.Command {
 		Use:   "demo",
 		Short: "Run two organisations on this machine, and join in",
 		Long: `Runs the servers of a.example and b.example on loopback, in a temporary folder that it deletes
-when stopped. Alice writes to Bob, he answers, and you are given an account to join in with.
+when stopped. Alice writes to Bob, he answers, and you are given an account with mail, a room, a group
+and a blog in it. One link opens that in a browser, and another the operator's view.
 It asks no DNS and reaches nothing beyond this machine.`,
 		Example: "  umsd demo",
 		Args:    cli.Args(0, 0),
@@ -31,7 +37,7 @@ It asks no DNS and reaches nothing beyond this machine.`,
 			if err != nil {
 				return err
 			}
-			d := &demo{server: s, root: dir}
+			d := &stage{server: s, root: dir}
 			if err = d.run(command.Context()); command.Context().Err() != nil {
 				err = nil
 			}
@@ -40,67 +46,105 @@ It asks no DNS and reaches nothing beyond this machine.`,
 	}
 }
 
-// demo is two real servers, and a user of each.
-type demo struct {
+// stage is two real servers, their users, and a bridge for the visitor's browser.
+type stage struct {
 	*server
-	root   string
-	agents []*ta.Agent
-	users  []*ua.Agent
+	root    string
+	servers []*premises
+	users   []*ua.Agent
 }
 
-func (d *demo) close() (err error) {
+func (d *stage) close() (err error) {
 	for _, user := range d.users {
 		user.Close()
 	}
-	for _, agent := range d.agents {
-		err = errors.Join(err, agent.Close())
+	for _, p := range d.servers {
+		err = errors.Join(err, p.hall.Close(), p.close())
 	}
 	return err
 }
 
-func (d *demo) run(ctx context.Context) error {
-	for _, domain := range []string{"a.example", "b.example"} {
-		if err := d.startServer(ctx, domain); err != nil {
-			return err
-		}
-	}
-	for i, name := range []keys.Name{"alice", "bob"} {
-		if _, err := wire.AddPeer.Call(ctx, d.agents[i].Console(), d.agents[1-i].Link()); err != nil {
-			return err
-		}
-		if err := d.join(ctx, d.agents[i], name); err != nil {
-			return err
-		}
-	}
-	story, err := d.converse(ctx, d.users[0], d.users[1])
+func (d *stage) run(ctx context.Context) error {
+	cast, err := d.build(ctx)
 	if err != nil {
 		return err
 	}
-	link, err := wire.AddUser.Call(ctx, d.agents[0].Console(), wire.AddUserRequest{Name: "you"})
+	story, err := cast.Correspond(ctx, []string{d.servers[0].dir, d.servers[1].dir})
 	if err != nil {
 		return err
 	}
-	return d.answerAll(ctx, d.users[1], func() error { return d.invite(story, link) })
+	if err := cast.Converse(ctx); err != nil {
+		return err
+	}
+	terminal, err := cast.You.AddDevice(ctx)
+	if err != nil {
+		return err
+	}
+	password, err := cast.You.AddPassword("browser")
+	if err != nil {
+		return err
+	}
+	log := d.Logger(slog.LevelWarn)
+	port, err := port{"web", anyLoopback, noTLS}.open(nil, log)
+	if err != nil {
+		return err
+	}
+	site := "http://" + port.Addr().String()
+	pages := web.New(web.Config{Gate: login.NewGate(cast.You, log), Site: wire.Site(site), Dir: filepath.Join(d.root, web.Dir), Log: log})
+	defer pages.Close()
+	var bridge door.Hall
+	bridge.Add("web", port, door.NewWebsite(pages, logbook.Library(log, "the web server")))
+	ways := entrances{Dir: d.root, Profile: filepath.Join(d.root, "terminal"), Link: terminal.Link(), Web: site + pages.Pass("you", password)}
+
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return bridge.Serve(ctx) })
+	for _, p := range d.servers {
+		group.Go(func() error { return p.serve(ctx) })
+	}
+	group.Go(func() error { return cast.Live(ctx, d.Shell, func() error { return d.invite(story, ways) }) })
+	return group.Wait()
 }
 
-func (d *demo) startServer(ctx context.Context, domain string) error {
+var anyLoopback = listenAddress{"127.0.0.1:0"}
+
+func (d *stage) build(ctx context.Context) (demo.Cast, error) {
+	for _, domain := range []string{"a.example", "b.example"} {
+		if err := d.startServer(ctx, domain); err != nil {
+			return demo.Cast{}, err
+		}
+	}
+	for i, p := range d.servers {
+		if _, err := wire.AddPeer.Call(ctx, p.agent.Console(), d.servers[1-i].agent.Link()); err != nil {
+			return demo.Cast{}, err
+		}
+	}
+	for i, name := range []keys.Name{"alice", "bob", "you"} {
+		if err := d.join(ctx, d.servers[i%2], name); err != nil {
+			return demo.Cast{}, err
+		}
+	}
+	return demo.Cast{Alice: d.users[0], Bob: d.users[1], You: d.users[2]}, nil
+}
+
+func (d *stage) startServer(ctx context.Context, domain string) error {
 	dir := filepath.Join(d.root, domain)
-	if _, err := (founding{domain: domain, listen: listenAddress{"127.0.0.1:0"}, linksOnly: true}).create(dir, func(keys.Domain, keys.Phrase) error { return nil }); err != nil {
+	if _, err := (founding{domain: domain, listen: anyLoopback, linksOnly: true}).create(dir, func(keys.Domain, keys.Phrase) error { return nil }); err != nil {
 		return err
 	}
 	settings, err := readSettings(dir)
 	if err != nil {
 		return err
 	}
+	settings.Web.Listen = anyLoopback
 	p, err := openPremises(ctx, dir, settings, d.Logger(slog.LevelWarn))
 	if err == nil {
-		d.agents = append(d.agents, p.agent)
+		d.servers = append(d.servers, p)
 	}
 	return err
 }
 
-func (d *demo) join(ctx context.Context, agent *ta.Agent, name keys.Name) error {
-	link, err := wire.AddUser.Call(ctx, agent.Console(), wire.AddUserRequest{Name: name})
+func (d *stage) join(ctx context.Context, at *premises, name keys.Name) error {
+	link, err := wire.AddUser.Call(ctx, at.agent.Console(), wire.AddUserRequest{Name: name})
 	if err != nil {
 		return err
 	}
@@ -111,28 +155,32 @@ func (d *demo) join(ctx context.Context, agent *ta.Agent, name keys.Name) error 
 	return err
 }
 
+// entrances are the ways to join in.
+type entrances struct {
+	Dir     string `json:"dir"`
+	Profile string `json:"profile"`
+	Link    string `json:"link"`
+	Web     string `json:"web"`
+}
+
 // invite prints what has happened and how to join in.
-func (d *demo) invite(story []string, link wire.JoinLink) error {
+func (d *stage) invite(story []string, ways entrances) error {
 	ums := "ums"
 	if _, err := os.Stat(filepath.Join("cmd", "ums", "main.go")); err == nil {
 		ums = "go run ./cmd/ums"
 	}
-	profile := filepath.Join(d.root, "you")
 	lines := append([]string{
-		fmt.Sprintf("a.example is on %s and b.example on %s.", d.agents[0].Address(), d.agents[1].Address()),
+		fmt.Sprintf("a.example is on %s and b.example on %s.", d.servers[0].agent.Address(), d.servers[1].agent.Address()),
 		"Their files are in " + d.root + ".", "",
 	}, story...)
-	lines = append(lines, "", "Join in from another terminal. Bob answers whoever writes to him.",
-		"Once you have joined, `"+ums+" chat bob@b.example` talks to him on a full screen.", "",
-		"  export UMS_PROFILE="+profile,
-		"  "+ums+" join "+link.Link(),
+	lines = append(lines, "", "You are you@a.example, and Bob answers whatever you write to him. In a browser:", "",
+		"  "+ways.Web, "",
+		"Join in from another terminal too. After these, `"+ums+" chat` has it all on a full screen.", "",
+		"  export UMS_PROFILE="+ways.Profile,
+		"  "+ums+" join "+ways.Link,
 		"  "+ums+` send bob@b.example -s Hello -m "Is anyone there?" --wait`,
 		"  "+ums+" ls", "")
-	err := cli.Print(d.Shell, struct {
-		Dir     string `json:"dir"`
-		Profile string `json:"profile"`
-		Link    string `json:"link"`
-	}{d.root, profile, link.Link()}, lines...)
+	err := cli.Print(d.Shell, ways, lines...)
 	d.Notef("ready: Ctrl-C stops the demo and deletes its files")
 	return err
 }
