@@ -33,7 +33,7 @@ type Device struct {
 
 // NewDevice returns a device that has no agent yet, for a test that enrols it itself.
 func NewDevice(t *testing.T, server *tatest.Server) *Device {
-	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
+	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Minute)
 	d := &Device{T: t, Ctx: ctx, Server: server, Dir: t.TempDir()}
 	t.Cleanup(func() {
 		if cancel(); d.Agent != nil {

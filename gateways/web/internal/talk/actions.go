@@ -33,10 +33,35 @@ func say(v visit) error {
 			return err
 		}
 	}
+	if err := v.checkSealed(); err != nil {
+		return err
+	}
 	if err := v.Desk.SayOnce(v.Context(), v.Place, line, v.Field("token")); err != nil {
 		return err
 	}
 	return v.Done(v.address(link.Talk(""), "new", noRule), "")
+}
+
+// checkSealed refuses a line to a person that could go as ordinary mail. Only the composer
+// shows that beforehand.
+func (v visit) checkSealed() error {
+	if v.Target != nil {
+		return nil
+	}
+	ctx, stop := context.WithTimeout(v.Context(), patience)
+	defer stop()
+	routes, err := v.Desk.FixRoutes(ctx, []string{v.Name})
+	if err != nil {
+		return err
+	}
+	const instead = "chat is always sealed; the paper clip opens a mail to them"
+	switch routes[0].Way {
+	case ua.Ordinary, ua.Relayed:
+		return page.Refusef(http.StatusConflict, "%s would get this as ordinary mail, and %s", v.Name, instead)
+	case ua.Undecided:
+		return page.Refusef(http.StatusConflict, "%s cannot be looked up just now, and %s", v.Name, instead)
+	}
+	return nil
 }
 
 // markRead marks the posts that the fields "id" name.

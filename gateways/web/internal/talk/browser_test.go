@@ -180,7 +180,7 @@ func TestPagesFitTheirScreens(t *testing.T) {
 	tab := browsertest.Open(t, webtest.Serve(alice).Link())
 	tab.Go(ops)
 	tab.Sees("#present", "2 online")
-	tab.Sees(".chat-files *", "")
+	tab.Sees(".chat-files img", "")
 	tab.Inspect("room")
 	tab.Click("#present summary", "")
 	tab.Sees("#present", "At lunch until two")

@@ -196,3 +196,14 @@ func TestOtherNamesLeadElsewhere(t *testing.T) {
 	send(c, "nobody@a.example", "Hello?").Says("nobody@a.example")
 	c.Get(link.Talk("nobody@a.example")).Lacks("Hello?")
 }
+
+func TestALineNeverGoesAsOrdinaryMail(t *testing.T) {
+	w := uatest.NewWorld(t)
+	uatest.OpenInternet(t, w.A)
+	c := webtest.Serve(w.Alice).LogIn()
+	check.Eventually(t, "the stranger is known not to have ums", func() bool {
+		return strings.Contains(send(c, "carol@c.example", "Between us").Is(http.StatusConflict).Text(), "would get this as ordinary mail")
+	})
+	check.Equal(t, "messages sent", len(w.Alice.MustList(ua.Sent)), 0)
+	send(c, w.Bob.Addr(), "Between us").Is(http.StatusOK).Says("Between us")
+}

@@ -3,7 +3,6 @@ package talk
 import (
 	"cmp"
 	"html/template"
-	"regexp"
 	"strings"
 
 	"example.org/ums/gateways/web/internal/link"
@@ -87,13 +86,8 @@ func gist(p desk.Post) string {
 	return clip(strings.Join(strings.Fields(conceal(clip(text, 5*maxGist))), " "), maxGist)
 }
 
-// invites matches each, also where a mail program has broken it into lines.
-var invites = regexp.MustCompile(`(?i)` + string(linktext.Invite) + `[a-z2-7]+(?:\n[> ]*[a-z2-7]{30,})*`)
-
 // conceal cuts invites short: each is a key, which whoever sees the screen could use.
-func conceal(text string) string {
-	return invites.ReplaceAllLiteralString(text, string(linktext.Invite)+"…")
-}
+func conceal(text string) string { return linktext.Conceal(linktext.Invite, text) }
 
 // clip cuts a text that has more than some bytes, and shows that it has.
 func clip(text string, limit int) string {
