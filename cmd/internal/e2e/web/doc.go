@@ -1,2 +1,3 @@
-// Package web tests the feeds, pages and webhooks of a real server, with real clients.
+// Package web tests the web interface, feeds, pages and webhooks of real servers and
+// bridges, with real clients.
 package web

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"example.org/ums/gateways/web/browsertest"
+	"example.org/ums/gateways/web/internal/link"
 	"example.org/ums/internal/check"
 )
 
@@ -64,7 +65,7 @@ func TestHostileMailIsHarmless(t *testing.T) {
 		t.Helper()
 		check.Equal(t, when+": a script has run", browsertest.Eval[bool](tab, `"pwned" in window`), false)
 	}
-	tab.Go(pathOf(id))
+	tab.Go(link.Message(id))
 	tab.Await(inside + `.getElementById("visible") && ` + inside + `.readyState === "complete"`)
 	tab.Sees(".files .notice", "cannot be shown")
 	unharmed("in the page")
@@ -75,7 +76,7 @@ func TestHostileMailIsHarmless(t *testing.T) {
 	for _, alone := range []string{"/html/2", "/html/2?images=1", "/file/5"} {
 		tab.Go(pathOf(id) + alone)
 		unharmed(alone)
-		tab.Go(r.site.URL + pathOf(id))
+		tab.Go(r.site.URL + link.Message(id))
 	}
 	tab.Await(inside + `.getElementById("visible") && ` + inside + `.readyState === "complete"`)
 	check.Equal(t, "the requests before", strings.Join(spy.requests(), " "), "")
@@ -110,7 +111,7 @@ func TestMailIsShownInPlace(t *testing.T) {
 	notes := r.receive(mail("Harbour notes", multipart("alternative", text("plain", "The ferry, in plain words."),
 		multipart("related", text("html", newsletter), file("banner.png", "image/png", picture(600, 120))))))
 	tab := browsertest.Open(t, r.site.Link())
-	tab.Go(pathOf(notes))
+	tab.Go(link.Message(notes))
 	tab.Await(fitted + ` && ` + inside + `.images[0].naturalWidth === 600`)
 	tab.Resize(browsertest.Phone)
 	tab.Await(fitted)
@@ -124,15 +125,17 @@ func TestMailIsShownInPlace(t *testing.T) {
 	tab.Sees(".prose", "in plain words")
 	tab.Await(`!` + frame + `.checkVisibility()`)
 
-	tab.Go(pathOf(reply))
+	tab.Go(link.Message(reply))
 	tab.Await(fitted)
+	tab.Click(".marks summary", "Verified")
+	tab.Sees(".marks dd", "reached you sealed")
 	tab.Inspect("reply")
 
 	files := r.receive(mail("From the office", multipart("mixed", text("plain", "All of today's."),
 		file("bay.png", "image/png", picture(300, 200)), file("voice mail.wav", "audio/wav", silence()),
 		file("fax.tif", "image/tiff", read(t, "fax/testdata/g4.tif")), file("order.pdf", "application/pdf", []byte(onePage)),
 		file(strings.Repeat("Quarterly", 20)+".xlsx", "application/zip", []byte("PK")), file("דוח <b>שנתי.txt", "text/plain", []byte("a")))))
-	tab.Go(pathOf(files))
+	tab.Go(link.Message(files))
 	tab.Await(`document.querySelector("audio").duration === 1 && document.querySelector(".picture img").naturalWidth === 300 && document.querySelector(".pages img").naturalHeight === 200`)
 	tab.Inspect("files")
 	browsertest.Eval[bool](tab, `document.querySelector(".files ul").scrollIntoView(); true`)
