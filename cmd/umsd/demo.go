@@ -20,6 +20,7 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ua"
+	"example.org/ums/ua/steward"
 )
 
 func (s *server) demoCommand() *cobra.Command {
@@ -76,14 +77,6 @@ func (d *stage) run(ctx context.Context) error {
 	if err := cast.Converse(ctx); err != nil {
 		return err
 	}
-	terminal, err := cast.You.AddDevice(ctx)
-	if err != nil {
-		return err
-	}
-	password, err := cast.You.AddPassword("browser")
-	if err != nil {
-		return err
-	}
 	log := d.Logger(slog.LevelWarn)
 	port, err := port{"web", anyLoopback, noTLS}.open(nil, log)
 	if err != nil {
@@ -94,7 +87,10 @@ func (d *stage) run(ctx context.Context) error {
 	defer pages.Close()
 	var bridge door.Hall
 	bridge.Add("web", port, door.NewWebsite(pages, logbook.Library(log, "the web server")))
-	ways := entrances{Dir: d.root, Profile: filepath.Join(d.root, "terminal"), Link: terminal.Link(), Web: site + pages.Pass("you", password)}
+	ways, err := d.entrances(ctx, cast.You, site, pages)
+	if err != nil {
+		return errors.Join(err, bridge.Close())
+	}
 
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return bridge.Serve(ctx) })
@@ -157,10 +153,24 @@ func (d *stage) join(ctx context.Context, at *premises, name keys.Name) error {
 
 // entrances are the ways to join in.
 type entrances struct {
-	Dir     string `json:"dir"`
-	Profile string `json:"profile"`
-	Link    string `json:"link"`
-	Web     string `json:"web"`
+	Dir      string `json:"dir"`
+	Profile  string `json:"profile"`
+	Link     string `json:"link"`
+	Web      string `json:"web"`
+	Operator string `json:"operator"`
+	// Password is that of Web, which asks for it before it adds a device or a password.
+	Password string `json:"password"`
+}
+
+func (d *stage) entrances(ctx context.Context, you *ua.Agent, site string, pages *web.Server) (entrances, error) {
+	home := d.servers[0]
+	terminal, noDevice := you.AddDevice(ctx)
+	password, noPassword := you.AddPassword("browser")
+	operators, noOperator := steward.NewPassword(ctx, home.agent.Console())
+	return entrances{
+		Dir: d.root, Profile: filepath.Join(d.root, "terminal"), Link: terminal.Link(), Password: password,
+		Web: site + pages.Pass("you", password), Operator: "http://" + home.doors["web"].Addr().String() + home.cockpit.Pass(operators),
+	}, errors.Join(noDevice, noPassword, noOperator)
 }
 
 // invite prints what has happened and how to join in.
@@ -175,6 +185,8 @@ func (d *stage) invite(story []string, ways entrances) error {
 	}, story...)
 	lines = append(lines, "", "You are you@a.example, and Bob answers whatever you write to him. In a browser:", "",
 		"  "+ways.Web, "",
+		"Should it ask, your password is "+ways.Password+". The operator of a.example sees:", "",
+		"  "+ways.Operator, "",
 		"Join in from another terminal too. After these, `"+ums+" chat` has it all on a full screen.", "",
 		"  export UMS_PROFILE="+ways.Profile,
 		"  "+ums+" join "+ways.Link,
