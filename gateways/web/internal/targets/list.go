@@ -127,7 +127,7 @@ func (p *heldPage) read(v *user.Visit) error {
 			return nil
 		},
 	})
-	p.Mail, p.Text, p.Cut = describeHeld(v, p.subject, h), strings.ToValidUTF8(text.String(), ""), p.Cut || text.Len() == maxText
+	p.Mail, p.Text, p.Cut = describeHeld(v, p.subject, h), strings.TrimSpace(strings.ToValidUTF8(text.String(), "")), p.Cut || text.Len() == maxText
 	return err
 }
 
