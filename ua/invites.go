@@ -7,8 +7,10 @@ import (
 	"strings"
 
 	"example.org/ums/internal/linktext"
+	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
+	"example.org/ums/ua/internal/address"
 	"example.org/ums/ua/internal/named"
 	"example.org/ums/ua/internal/talk"
 	"example.org/ums/ua/letter"
@@ -20,11 +22,24 @@ func (a *Agent) Invite(ctx context.Context, name string, rights target.Rights) (
 	return named.Invite(ctx, a.device, name, rights)
 }
 
-// SendInvite mails an invite to a target, as Invite makes it.
+// SendInvite mails an invite to a target, as Invite makes it. That holds keys, so it is
+// sent to nobody if anyone could get it as ordinary mail.
 func (a *Agent) SendInvite(ctx context.Context, name string, rights target.Rights, to ...string) (Outgoing, error) {
 	invite, err := a.Invite(ctx, name, rights)
 	if err != nil {
 		return Outgoing{}, err
+	}
+	routes, err := a.FixRoutes(ctx, address.Split(to))
+	if err != nil {
+		return Outgoing{}, err
+	}
+	for _, r := range routes {
+		switch r.Way {
+		case Ordinary, Relayed:
+			return Outgoing{}, wire.Denied.Errorf("%s would get the invite as ordinary mail, and it holds keys; give them a link by a way that you trust", r.To)
+		case Undecided:
+			return Outgoing{}, fmt.Errorf("an invite goes only sealed, and %s cannot be looked up now: %w", r.To, r.Reason)
+		}
 	}
 	text := fmt.Sprintf("%s invites you to %q, to %s.\nAccept with `ums accept` and this message's id, or this link:\n\n%s\n",
 		a.Address(), name, invite.Secrets().Rights(), invite.Link())

@@ -60,7 +60,8 @@ func (d *stage) close() (err error) {
 		user.Close()
 	}
 	for _, p := range d.servers {
-		err = errors.Join(err, p.hall.Close(), p.close())
+		_ = p.hall.Close() // Its doors are shut already, unless it was never served.
+		err = errors.Join(err, p.close())
 	}
 	return err
 }

@@ -20,7 +20,7 @@ func TestALoginLeadsBackToThePageAskedFor(t *testing.T) {
 	site := webtest.Serve(uatest.NewWorld(t).Alice)
 	c := webtest.NewClient(t, site.URL)
 	check.Equal(t, "a stranger's page", c.Get("/folder?name=inbox").Path, "/login?back=%2Ffolder%3Fname%3Dinbox")
-	c.Post("/folders", "name", "x").Is(401).Says("You have been logged out")
+	c.Post("/talk/say", "name", "x").Is(401).Says("You have been logged out")
 	c.Post("/login", "name", "alice", "password", "wrong").Is(403).Says("Wrong address or password.").Lacks("wrong")
 	c.Post("/login", "name", "alice", "password", strings.Repeat("x", 1<<16)).Is(400)
 

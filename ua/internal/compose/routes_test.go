@@ -55,3 +55,15 @@ func TestARouteIsUndecidedOnlyIfItCouldGoEitherWay(t *testing.T) {
 	server.Stop()
 	check.Equal(t, "offline", ways(alice.Routes(alice.Ctx, to)), "[<nil> undecided sealed]")
 }
+
+func TestAnInviteNeverGoesAsOrdinaryMail(t *testing.T) {
+	w := uatest.NewWorld(t)
+	uatest.OpenInternet(t, w.A)
+	alice := w.Alice
+	check.Must(alice.NewTarget(target.Room, "garden", ua.TargetOptions{}))(t)
+	alice.MustSync()
+	check.Is(t, "inviting someone without ums", check.Err(alice.SendInvite(alice.Ctx, "garden", target.Rights{}, "bob@b.example, carol@c.example")), wire.Denied)
+	w.A.Stop()
+	check.Is(t, "inviting someone who cannot be looked up", check.Err(alice.SendInvite(alice.Ctx, "garden", target.Rights{}, "dave@d.example")), ua.ErrOffline)
+	check.Equal(t, "messages sent", len(alice.MustList(ua.Sent)), 0)
+}

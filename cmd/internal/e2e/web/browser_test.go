@@ -73,7 +73,7 @@ func TestTwoPeopleInTwoBrowsers(t *testing.T) {
 	defer spy.Close()
 	w.Bob.Feed(strings.NewReader(strings.ReplaceAll("From: bob@b.example\r\nSubject: A prize\r\nContent-Type: text/html\r\n\r\n"+
 		`<p id="prize">You have won</p><script>top.harmed = true; fetch("SPY")</script><img src="SPY" onerror="top.harmed = true">`+
-		`<meta http-equiv="refresh" content="0; url=SPY"><form action="/logout" method="post"><button autofocus>Claim</button></form>`, "SPY", spy.URL)),
+		`<meta http-equiv="refresh" content="0; url=SPY"><form action="/logout" method="post"><button autofocus>Claim</button></form>`, "SPY", strings.Replace(spy.URL, "127.0.0.1", "localhost", 1))),
 		"send", "carol@a.example", "--raw", "--wait").Exits(0)
 	carol.Go("/")
 	carol.Click(".mail-row a", "A prize")
