@@ -38,6 +38,11 @@ const (
 	Unsealed
 	// Undecided is to someone who had not been looked up yet.
 	Undecided
+	// ToColleagues, ToSubscribers and ToAnyone go with Sealed, for a target that is open to
+	// its organisation, a mailing list, or public.
+	ToColleagues
+	ToSubscribers
+	ToAnyone
 )
 
 // Has reports whether a way is in the set.

@@ -22,6 +22,8 @@ const (
 	Relayed Way = compose.Relayed
 	// Public: it is posted where anyone may read.
 	Public Way = compose.Public
+	// InOrganisation: it is posted where its owner's colleagues, and their server, may read.
+	InOrganisation Way = compose.Open
 	// Undecided: the look-up fails for now. The message would wait, and then go either way.
 	Undecided Way = compose.Undecided
 	// Changed: the recipient's key is not the pinned one, so Send refuses. See [Agent.Trust].

@@ -3,7 +3,6 @@ package compose
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
@@ -22,6 +21,7 @@ const (
 	Ordinary  Way = "ordinary"
 	Relayed   Way = "relayed"
 	Public    Way = "public"
+	Open      Way = "open"
 	Undecided Way = "undecided"
 	Changed   Way = "changed"
 	Wrong     Way = "wrong"
@@ -74,6 +74,7 @@ func (c Composer) Routes(ctx context.Context, texts []string) ([]Route, error) {
 
 func routeTo(s device.Tx, r outbox.Recipient, found outbox.Finding) Route {
 	route := Route{To: r.Label, Way: Sealed, Reason: found.Err}
+	exposed := s.Exposure(r, found)
 	switch changed, _ := errors.AsType[*people.KeyChangedError](found.Err); {
 	case changed != nil:
 		route.Way, route.Whose = Changed, changed.Address
@@ -83,28 +84,14 @@ func routeTo(s device.Tx, r outbox.Recipient, found outbox.Finding) Route {
 		}
 	case found.Gateway != nil:
 		route.Way = Ordinary
-	case found.Group != nil:
+	case found.Group != nil, exposed.Has(target.ToSubscribers):
 		route.Way = Relayed
-	case r.Mailbox == "":
-		route.Way = wayInto(s, r.Invite.Target)
-	case found.Err != nil && !r.Anonymous() && !s.SealedOnly(r.Address):
+	case exposed.Has(target.ToAnyone):
+		route.Way = Public
+	case exposed.Has(target.ToColleagues):
+		route.Way = Open
+	case r.Mailbox != "" && found.Err != nil && !r.Anonymous() && !s.SealedOnly(r.Address):
 		route.Way = Undecided
-	case slices.ContainsFunc(found.Legs, func(leg outbox.Leg) bool { return leg.Mailbox == "" && wayInto(s, leg.Invite.Target) == Relayed }):
-		route.Way = Relayed
 	}
 	return route
-}
-
-// wayInto tells whether a target's posts stay among those who hold its keys.
-func wayInto(s device.Tx, id target.ID) Way {
-	if head, held := s.Head(id); held {
-		id = head.ID
-	}
-	switch charter, _ := s.Charter(id); {
-	case charter.Policy.MailingList.Address != "":
-		return Relayed
-	case charter.Policy.Audience == target.Anyone:
-		return Public
-	}
-	return Sealed
 }

@@ -67,3 +67,16 @@ func TestAnInviteNeverGoesAsOrdinaryMail(t *testing.T) {
 	check.Is(t, "inviting someone who cannot be looked up", check.Err(alice.SendInvite(alice.Ctx, "garden", target.Rights{}, "dave@d.example")), ua.ErrOffline)
 	check.Equal(t, "messages sent", len(alice.MustList(ua.Sent)), 0)
 }
+
+func TestATargetThatAServerReadsIsNotCalledSealed(t *testing.T) {
+	w := uatest.NewWorld(t)
+	alice := w.Alice
+	check.Must(alice.NewTarget(target.Group, "office", ua.TargetOptions{Audience: target.Colleagues}))(t)
+	check.Must(alice.NewTarget(target.Group, "square", ua.TargetOptions{Audience: target.Anyone}))(t)
+	alice.MustSync()
+	to := []string{"bob@b.example", "office", "square"}
+	check.Equal(t, "the routes", ways(alice.Routes(alice.Ctx, to)), "[<nil> sealed open public]")
+	id, phone := alice.Deliver("To all", to...), alice.Another()
+	phone.MustSync()
+	check.Equal(t, "what another device knows", phone.MustMessage(id).Carriage, target.Sealed|target.ToColleagues|target.ToAnyone)
+}

@@ -11,6 +11,7 @@ func (tx Tx) carriageTo(a Addressing) (c target.Carriage) {
 		if len(a.Found[given].Legs) > 0 {
 			c |= target.Sealed
 		}
+		c |= tx.Exposure(given, a.Found[given])
 		for _, r := range a.Found[given].stand(given) {
 			switch _, known := tx.WayTo(r); {
 			case known, r.Mailbox == "", r.Passage.Path != "":
@@ -21,6 +22,31 @@ func (tx Tx) carriageTo(a Addressing) (c target.Carriage) {
 				c |= target.Undecided
 			}
 		}
+	}
+	return c
+}
+
+// Exposure returns who reads, besides their members, the targets that a recipient is or leads to.
+func (tx Tx) Exposure(r Recipient, found Finding) (c target.Carriage) {
+	for _, leg := range found.Legs {
+		c |= tx.Exposure(leg.Recipient, Finding{})
+	}
+	if r.Mailbox != "" {
+		return c
+	}
+	id := r.Invite.Target
+	if head, held := tx.Head(id); held {
+		id = head.ID
+	}
+	charter, _ := tx.Charter(id)
+	if charter.Policy.MailingList.Address != "" {
+		c |= target.ToSubscribers
+	}
+	switch charter.Policy.Audience {
+	case target.Anyone:
+		c |= target.ToAnyone
+	case target.Colleagues:
+		c |= target.ToColleagues
 	}
 	return c
 }

@@ -42,6 +42,7 @@ func TestMarksSayOnlyWhatIsKnown(t *testing.T) {
 		{ua.Post{Trust: ua.Unsigned, Origin: "novel"}, nil, "Not verified, Route unknown", ""},
 		{ua.Post{Trust: ua.Unsigned, Origin: tism.Hook}, open(target.Invitees), "Not verified, Webhook", "Not verified"},
 		{ua.Post{Trust: ua.Verified, Origin: tism.Alert}, nil, "Your watch", ""},
+		{ua.Post{Trust: ua.Verified, Carriage: target.Sealed | target.ToAnyone}, nil, "Verified, Public", ""},
 		{ua.Post{Trust: ua.Verified, Carriage: target.Sealed | target.Undecided}, nil, "Verified, Route unknown", ""},
 		{ua.Post{Trust: ua.Verified}, open(target.Invitees), "Verified, Sealed", ""},
 		{ua.Post{Trust: ua.Verified}, open(target.Colleagues), "Verified, Open", ""},

@@ -34,11 +34,11 @@ func passage(p desk.Post, in *ua.Target) mark {
 		return unsealed("Ordinary mail", "You sent it as ordinary mail, which each server on the way can read.")
 	case p.Carriage.Has(target.Unsealed):
 		return unsealed("Partly ordinary mail", "You sent it to some of its recipients as ordinary mail, which each server on the way can read.")
-	case audience == target.Anyone:
+	case audience == target.Anyone, p.Carriage.Has(target.ToAnyone):
 		return mark{Icon: "globe", Word: "Public", Why: "It is in a public place. Its owner's server can read it, and lets anyone in."}
-	case in != nil && in.MailingList != "":
+	case in != nil && in.MailingList != "", p.Carriage.Has(target.ToSubscribers):
 		return unsealed("Mailing list", "It is in a mailing list. The list's server can read it, and sends it to subscribers as ordinary mail.")
-	case audience == target.Colleagues:
+	case audience == target.Colleagues, p.Carriage.Has(target.ToColleagues):
 		return unsealed("Open", "It is in a place that is open to its owner's organisation, whose server can read it.")
 	case p.Carriage.Has(target.Undecided):
 		return mark{Icon: "clock", Word: "Route unknown", Why: "A recipient could not be looked up when you sent it, and this device does not know whether it has gone to them sealed."}
