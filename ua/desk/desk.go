@@ -18,6 +18,8 @@ import (
 // concurrent use.
 type Desk struct {
 	*ua.Agent
+	// Tries may be replaced before the desk is used.
+	Tries *Tries
 
 	mu    sync.Mutex // guards what follows
 	heard chan struct{}
@@ -25,14 +27,12 @@ type Desk struct {
 	// have yet to come back from any other. Both are oldest first.
 	live map[string][]ua.Post
 	said []ua.Post
-	// tries has the latest calls of SayOnce that have not failed, oldest first.
-	tries []*try
 }
 
 // New returns a desk for an agent. Keep it running with [Desk.Run] or, if the agent
 // runs already, with [Desk.Hear].
 func New(agent *ua.Agent) *Desk {
-	return &Desk{Agent: agent, heard: make(chan struct{}), live: map[string][]ua.Post{}}
+	return &Desk{Agent: agent, Tries: new(Tries), heard: make(chan struct{}), live: map[string][]ua.Post{}}
 }
 
 // Run is the agent's, and also listens to live targets.

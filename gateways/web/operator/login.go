@@ -8,7 +8,6 @@ import (
 
 	"example.org/ums/gateways/door"
 	"example.org/ums/gateways/login"
-	"example.org/ums/gateways/web/internal/link"
 	"example.org/ums/gateways/web/internal/page"
 	"example.org/ums/gateways/web/internal/session"
 	"example.org/ums/keys"
@@ -24,8 +23,6 @@ const (
 
 	// account stands where a user's name would, and can be no user's.
 	account = "(operator)"
-	// maxForm is far above any form here.
-	maxForm = 8 << 10
 )
 
 // lock is the [login.Accounts] of the view. It checks a password, and opens nothing.
@@ -41,23 +38,16 @@ func (l lock) Login(ctx context.Context, _, password string) (*ua.Login, error) 
 
 // public adds a page that needs no login.
 func (s *Server) public(pattern string, handle func(*page.Visit) error) {
-	s.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-		r.Body = http.MaxBytesReader(w, r.Body, maxForm)
-		v := &page.Visit{W: w, R: r, Log: s.config.Log}
-		v.Serve(func() error { return handle(v) })
-	})
+	s.mux.Handle(pattern, page.ForAnyone(s.config.Log, handle))
 }
 
 // private adds one that does.
 func (s *Server) private(pattern string, handle func(*visit) error) {
 	s.public(pattern, func(stranger *page.Visit) error {
 		id, err := s.admit(stranger)
-		switch v := stranger; {
-		case errors.Is(err, session.ErrNone) && (v.R.Method != http.MethodGet || v.Scripted() || v.R.URL.Path == eventsPath):
-			return page.Refusef(http.StatusUnauthorized, "you have been logged out; log in again in another tab, and then try this once more")
-		case errors.Is(err, session.ErrNone):
-			return v.Done(link.With(loginPath, "back", v.Here()), "")
-		case err != nil:
+		if errors.Is(err, session.ErrNone) {
+			return stranger.ToLogin(loginPath)
+		} else if err != nil {
 			return err
 		}
 		v := &visit{Visit: stranger, Server: s, agent: s.config.Agent}

@@ -40,7 +40,9 @@ func TestThePasswordAloneOpensIt(t *testing.T) {
 	c.Post("/operator/login", "password", string(second)).Says("Taking mail")
 	check.OK(t, steward.RemovePassword(t.Context(), v.agent))
 	c.Get("/operator/").Says("This view is off")
-	c.Get("/operator/events").Is(http.StatusUnauthorized)
+	stream := c.Request(http.MethodGet, "/operator/events", nil)
+	stream.Header.Set("Accept", "text/event-stream")
+	c.Send(stream).Is(http.StatusUnauthorized)
 }
 
 func TestNeitherLoginOpensTheOther(t *testing.T) {

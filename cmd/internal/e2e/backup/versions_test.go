@@ -115,6 +115,8 @@ func readVersion(t *testing.T, dir string) {
 	check.OK(t, os.CopyFS(stored.Dir, archive))
 	stored.Agent = check.Must(ua.Open(stored.Dir, stored.Options()))(t)
 	wantAlicesMail(t, stored)
+	stored.OK(stored.Move(ua.Archive, stored.MustList(ua.Inbox)[0].ID))
+	check.Equal(t, "conversations", len(check.Must(stored.Conversations())(t)), 2)
 }
 
 func wantAlicesMail(t *testing.T, d *uatest.Device) {

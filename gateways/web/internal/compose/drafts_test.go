@@ -186,3 +186,18 @@ func TestAbandonedDraftsGo(t *testing.T) {
 	open(t, c, link.Draft(arrived(w.Alice, ua.Drafts).ID)).has("subject", "Old").Says("a.bin")
 	check.Equal(t, "the bytes on disk", len(onDisk(t, dir)), 0)
 }
+
+func TestAnOpenTabKeepsItsFilesWhenItsWorkingCopyHasGone(t *testing.T) {
+	w, dir := uatest.NewWorld(t), t.TempDir()
+	c := webtest.Serve(w.Alice, func(c *web.Config) { c.Dir = dir }).LogIn()
+	s := open(t, c, link.Compose).fill("subject", "Old")
+	s.script("/save")
+	c.Send(s.upload("a.bin", 5, strings.NewReader("bytes"))).Is(http.StatusOK)
+	s.action.RawQuery = "draft=" + s.script("/file").Filed
+	for _, draft := range check.Sure(filepath.Glob(filepath.Join(dir, "drafts", "*", "open", "*"))) {
+		check.OK(t, os.RemoveAll(draft))
+	}
+	if got := s.fill("text", "More").script("/save"); !strings.Contains(got.Files, "a.bin") {
+		t.Errorf("the draft is now %+v", got)
+	}
+}

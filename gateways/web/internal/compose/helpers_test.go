@@ -126,9 +126,9 @@ func (s *sheet) request(path string, fields ...string) *http.Request {
 }
 
 type state struct {
-	Key, Files, Note string
-	Unfiled          bool
-	Due              int64
+	Key, Files, Note, Filed string
+	Unfiled                 bool
+	Due                     int64
 }
 
 func (s *sheet) script(path string, fields ...string) (got state) {

@@ -109,7 +109,12 @@ func (v visit) report(d drafts.Draft, note string) (err error) {
 		Unfiled bool  `json:"unfiled"`
 		Due     int64 `json:"due"`
 		Ended   bool  `json:"ended"`
-	}{d.Key, "", drafts.MaxAttached - d.Size(), note, d.Unfiled(), max(time.Until(d.Due()).Milliseconds(), 0), d.End != nil}
+		// Filed is its message in Drafts, from which the page goes on if the working copy has made way.
+		Filed string `json:"filed"`
+	}{d.Key, "", drafts.MaxAttached - d.Size(), note, d.Unfiled(), max(time.Until(d.Due()).Milliseconds(), 0), d.End != nil, ""}
+	if len(d.Copies) > 0 {
+		state.Filed = d.Current().String()
+	}
 	if state.Files, err = filesView.Draw(d.Files); err != nil {
 		return err
 	}

@@ -74,16 +74,9 @@ func serveText(v *user.Visit) error {
 	if len(pieces) == 1 && pieces[0].RoughSize() <= int64(len("\r\n\r\n")) {
 		pieces = m.Rich
 	}
-	r, w := io.Pipe()
-	defer r.Close()
-	go func() {
-		for _, p := range pieces {
-			if _, err := io.Copy(w, io.MultiReader(p.Text(m.mail), strings.NewReader("\n"))); err != nil {
-				w.CloseWithError(err)
-				return
-			}
-		}
-		w.Close()
-	}()
-	return stream(v, r, served{mediaType: "text/plain; charset=utf-8", name: "message.txt"})
+	var texts []io.Reader
+	for _, p := range pieces {
+		texts = append(texts, p.Text(m.mail), strings.NewReader("\n"))
+	}
+	return stream(v, io.MultiReader(texts...), served{mediaType: "text/plain; charset=utf-8", name: "message.txt"})
 }

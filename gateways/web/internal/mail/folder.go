@@ -1,6 +1,7 @@
 package mail
 
 import (
+	"fmt"
 	"net/http"
 	"slices"
 
@@ -108,6 +109,9 @@ func emptyFolder(v *user.Visit) error {
 	}
 	if !(folder{FolderInfo: f}).Disposable() {
 		return page.Refusef(http.StatusUnprocessableEntity, "only Trash, Junk and Refused can be emptied; delete the messages first")
+	}
+	if v.Field("next") != fmt.Sprint(f.Next) {
+		return page.Refusef(http.StatusConflict, "nothing was deleted, since more has come here meanwhile; look at the folder again first")
 	}
 	if err := drain(v, f.Name, func(ids ...tism.ID) error { return v.Desk.RemoveFrom(f.Name, ids...) }); err != nil {
 		return err

@@ -76,7 +76,9 @@ func TestFiling(t *testing.T) {
 
 	c.Post("/folders/delete", "name", "Work").Lacks("Work")
 	alice.Has(ua.Trash, "first", "last")
-	c.Post("/folder/empty", "name", "trash").Says("Nothing here")
+	next := alice.MustFolder(ua.Trash).Next
+	c.Post("/folder/empty", "name", "trash", "next", fmt.Sprint(next-1)).Is(http.StatusConflict)
+	c.Post("/folder/empty", "name", "trash", "next", fmt.Sprint(next)).Says("Nothing here")
 	c.Get(link.Message(last)).Is(http.StatusNotFound)
 	alice.Has(ua.Inbox, "kept")
 
@@ -129,4 +131,10 @@ func TestRequestsAreAcceptedOrBlocked(t *testing.T) {
 	c.Post("/requests/block", "sender", mallory.Addr()).Says("Nobody is waiting")
 	w.Alice.Has(ua.Inbox, "Hello")
 	w.Alice.Has(ua.Refused, "Prize")
+}
+
+func TestAHeaderCannotPassForTheUser(t *testing.T) {
+	alice := uatest.NewWorld(t).Alice
+	alice.MustAppend(ua.Inbox, "From: You\r\nSubject: Pay now\r\n\r\nAt once.\r\n")
+	webtest.Serve(alice).LogIn().Get("/").Says("“You”")
 }

@@ -56,6 +56,8 @@ func author(p desk.Post) who {
 		return who{Text: "Your watch " + name}
 	case p.Origin == tism.Note && p.Via == "":
 		return who{Text: "Someone anonymous"}
+	case p.From != "" && p.From.Check() != nil: // A header can claim anything, even one of the above.
+		return who{Text: "“" + string(p.From) + "”"}
 	}
 	return who{Text: cmp.Or(string(p.From), "(no sender)")}
 }

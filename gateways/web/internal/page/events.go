@@ -10,6 +10,7 @@ import (
 )
 
 const (
+	eventStream = "text/event-stream"
 	// beat is how often a page is refreshed with no news, for what nothing announces,
 	// such as who is online.
 	beat = 10 * time.Second
@@ -21,7 +22,7 @@ const (
 // browser leaves or the website closes. Watch is called before each event. The function that it returns waits
 // for the first change since, or for its context to end.
 func Events(v *Visit, watch func() (wait func(context.Context))) error {
-	v.W.Header().Set("Content-Type", "text/event-stream")
+	v.W.Header().Set("Content-Type", eventStream)
 	v.W.Header().Set("X-Accel-Buffering", "no") // nginx would hold it back.
 	open, stop := door.UntilClosing(v.R)
 	defer stop()

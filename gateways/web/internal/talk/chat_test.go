@@ -207,3 +207,16 @@ func TestALineNeverGoesAsOrdinaryMail(t *testing.T) {
 	check.Equal(t, "messages sent", len(w.Alice.MustList(ua.Sent)), 0)
 	send(c, w.Bob.Addr(), "Between us").Is(http.StatusOK).Says("Between us")
 }
+
+func TestALineIsSaidOnceThoughItsAccountIsOpenedAnew(t *testing.T) {
+	alice, _ := colleagues(t)
+	share(t, alice.Agent, target.Room, "ops", ua.TargetOptions{})
+	site := webtest.Serve(alice)
+	for range 2 {
+		c := site.LogIn()
+		c.Post("/talk/say", "name", "ops", "text", "once", "token", "the same").Is(http.StatusOK)
+		c.Post("/logout")
+	}
+	alice.MustSync()
+	check.Same(t, "the lines", history(t, alice.Agent, "ops"), []string{"once"})
+}

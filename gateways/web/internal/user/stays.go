@@ -1,6 +1,7 @@
 package user
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net"
@@ -10,6 +11,7 @@ import (
 	"example.org/ums/gateways/login"
 	"example.org/ums/gateways/web/internal/page"
 	"example.org/ums/gateways/web/internal/session"
+	"example.org/ums/keys"
 	"example.org/ums/ua"
 	"example.org/ums/ua/desk"
 )
@@ -41,11 +43,16 @@ type stays struct {
 	gate *login.Gate
 	work sync.WaitGroup
 
-	mu   sync.Mutex // guards open, which is nil after close
+	mu sync.Mutex // guards what follows
+	// open is nil after close.
 	open map[session.ID]*stay
+	// tries outlast an account's stays, since a phone may sleep before it tries again.
+	tries map[keys.Address]*desk.Tries
 }
 
-func newStays(gate *login.Gate) *stays { return &stays{gate: gate, open: map[session.ID]*stay{}} }
+func newStays(gate *login.Gate) *stays {
+	return &stays{gate: gate, open: map[session.ID]*stay{}, tries: map[keys.Address]*desk.Tries{}}
+}
 
 // enter returns a session's stay, and logs in again if that has ended. Call leave afterwards.
 func (all *stays) enter(ctx context.Context, from net.Addr, s session.Session) (*stay, error) {
@@ -77,6 +84,8 @@ func (all *stays) join(id session.ID, account *ua.Login) (*stay, error) {
 		return nil, nil
 	default:
 		s = &stay{desk: desk.New(account.Agent), passwords: account.AppPasswords}
+		s.desk.Tries = cmp.Or(all.tries[account.Address()], s.desk.Tries)
+		all.tries[account.Address()] = s.desk.Tries
 		s.ctx, s.stop = context.WithCancel(context.Background())
 		s.idle, all.open[id] = time.AfterFunc(linger, func() { all.expire(s) }), s
 		all.work.Go(func() { all.keep(id, s, account) })

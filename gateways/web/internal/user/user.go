@@ -89,12 +89,7 @@ func (s *Site) Close() { s.stays.close() }
 
 // open adds a page that needs no login.
 func (s *Site) open(pattern string, handle func(*page.Visit) error) {
-	const maxForm = 8 << 10
-	s.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-		r.Body = http.MaxBytesReader(w, r.Body, maxForm)
-		v := &page.Visit{W: w, R: r, Log: s.log}
-		v.Serve(func() error { return handle(v) })
-	})
+	s.mux.Handle(pattern, page.ForAnyone(s.log, handle))
 }
 
 // Handle adds a page, by a pattern of [http.ServeMux]. An error is shown to the user, so
@@ -131,15 +126,10 @@ func (s *Site) turnAway(v *page.Visit, why error) error {
 	if errors.Is(why, ua.ErrLogin) {
 		why = errors.Join(session.ErrNone, s.jar.End(v.W, v.R))
 	}
-	switch {
-	case !errors.Is(why, session.ErrNone):
-		return explainLogin(why)
-	case v.R.Method != http.MethodGet || v.Scripted() || v.R.URL.Path == eventsPath:
-		return page.Refusef(http.StatusUnauthorized, "you have been logged out; log in again in another tab, and then try this once more")
-	case v.Here() == link.Home:
-		return v.Done(link.Login, "")
+	if errors.Is(why, session.ErrNone) {
+		return v.ToLogin(link.Login)
 	}
-	return v.Done(link.With(link.Login, "back", v.Here()), "")
+	return explainLogin(why)
 }
 
 const eventsPath = "/events"

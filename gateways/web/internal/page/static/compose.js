@@ -8,9 +8,12 @@ const part = (id) => document.getElementById(id);
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 const lost = "The server did not answer.";
 
+let filed; // the draft's latest message in Drafts
+
 // endpoint keeps the form's query, which says how the draft began.
 function endpoint(path, query = {}) {
   const url = new URL(form.getAttribute("action"), location.href);
+  if (filed) url.searchParams.set("draft", filed);
   url.pathname += path;
   for (const [name, value] of Object.entries(query)) url.searchParams.set(name, value);
   return url;
@@ -51,13 +54,14 @@ function list(state) {
 
 function adopt(state) {
   field.key.value = state.key;
-  remember();
   if (state.note) Object.assign(part("parted"), { textContent: state.note, hidden: false });
   schedule(state);
 }
 
 // schedule has the draft put in Drafts when the server thinks that due.
 function schedule(state) {
+  filed = state.filed;
+  if (!over) remember();
   clearTimeout(fileTimer);
   if ((unfiled = state.unfiled)) fileTimer = setTimeout(file, state.due);
 }

@@ -36,7 +36,7 @@ export class Unsent extends EventTarget {
 
   add(text, reply) {
     this.lines = [...this.lines, { text, reply, token: crypto.getRandomValues(new Uint32Array(4)).join("-") }];
-    this.send();
+    if (!this.lines[0].refused) this.send();
   }
 
   // withdraw returns all lines and forgets them, unless one is under way.
