@@ -36,6 +36,9 @@ var descriptions = map[Kind]struct{ name, source, use string }{
 
 var anyLink = regexp.MustCompile(`(ums-(?:join|peer|invite|cluster)-)[a-z2-7]+`)
 
+// wrappedLink also takes in the lines that a mail program may have broken one into.
+var wrappedLink = regexp.MustCompile(anyLink.String() + `(?:\n[> ]*[a-z2-7]{30,})*`)
+
 // Format returns the link that holds value.
 func Format[T any](kind Kind, value T) string {
 	data := codec.Encode(value)
@@ -120,7 +123,7 @@ func Conceal(kind Kind, prose string) string {
 	if !strings.Contains(prose, string(kind)) {
 		return prose
 	}
-	return anyLink.ReplaceAllStringFunc(prose, func(link string) string {
+	return wrappedLink.ReplaceAllStringFunc(prose, func(link string) string {
 		if strings.HasPrefix(link, string(kind)) {
 			return string(kind) + "…"
 		}

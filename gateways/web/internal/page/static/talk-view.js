@@ -111,7 +111,8 @@ async function fill(element, address) {
     if (!response.ok) return false;
     const fresh = element.cloneNode();
     fresh.innerHTML = await response.text();
-    morph(element, fresh);
+    if (element.hasAttribute("data-keep")) element.replaceChildren(...fresh.childNodes); // morph would leave it alone.
+    else morph(element, fresh);
     return true;
   } catch {
     return false;
