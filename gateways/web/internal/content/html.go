@@ -10,7 +10,6 @@ import (
 	"example.org/ums/gateways/web/internal/content/safehtml"
 	"example.org/ums/gateways/web/internal/page"
 	"example.org/ums/gateways/web/internal/user"
-	"example.org/ums/internal/linktext"
 	"example.org/ums/ua/letter"
 )
 
@@ -125,5 +124,5 @@ func serveHTML(v *user.Visit) error {
 	header.Set("Content-Security-Policy", policy)
 	header.Set("Referrer-Policy", "no-referrer")
 	header.Set("X-DNS-Prefetch-Control", "off")
-	return documentView.Send(v.Visit, http.StatusOK, document{d.Designed, template.CSS(d.Style), template.HTML(linktext.Conceal(linktext.Invite, d.Body))})
+	return documentView.Send(v.Visit, http.StatusOK, document{d.Designed, template.CSS(d.Style), template.HTML(page.Shown(d.Body))})
 }

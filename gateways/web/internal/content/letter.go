@@ -12,7 +12,6 @@ import (
 	"example.org/ums/gateways/web/internal/link"
 	"example.org/ums/gateways/web/internal/page"
 	"example.org/ums/gateways/web/internal/user"
-	"example.org/ums/internal/linktext"
 	"example.org/ums/tism"
 	"example.org/ums/ua/letter"
 )
@@ -74,7 +73,7 @@ func Open(v *user.Visit, id tism.ID) (Letter, error) {
 	}
 	if err != nil {
 		m.atHand = false
-		b = body{Plain: linktext.Conceal(linktext.Invite, m.Preview), Files: m.list(m.Files), Partial: true}
+		b = body{Plain: page.Shown(m.Preview), Files: m.list(m.Files), Partial: true}
 		if !errors.Is(ctx.Err(), context.DeadlineExceeded) {
 			b.Trouble = page.Explain(err)
 		}

@@ -4,8 +4,8 @@ import (
 	"io"
 	"strings"
 
+	"example.org/ums/gateways/web/internal/page"
 	"example.org/ums/gateways/web/internal/user"
-	"example.org/ums/internal/linktext"
 	"example.org/ums/ua/letter"
 )
 
@@ -40,7 +40,7 @@ func (a *allowance) take(mail io.ReaderAt, p letter.Piece) (string, error) {
 	text, err := io.ReadAll(io.LimitReader(letter.Piece{Part: &start}.Text(mail), a.text+1))
 	a.pieces, a.text = a.pieces-1, a.text-int64(len(text))
 	a.cut = a.text < 0 || start.End < p.End
-	return linktext.Conceal(linktext.Invite, strings.ToValidUTF8(string(text), "")), err
+	return page.Shown(strings.ToValidUTF8(string(text), "")), err
 }
 
 // plainText turns to the HTML if the plain alternative is blank.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -66,31 +67,54 @@ func (s selection) latest() (ids []tism.ID) {
 }
 
 // action changes a selection, and says what it has done.
-type action func(*user.Visit, selection) (note string, _ error)
+type action func(*user.Visit, selection) (page.Note, error)
 
 var actions = map[string]action{
 	"archive": moveTo(ua.Archive),
 	"junk":    moveTo(ua.Junk),
 	"delete":  moveTo(ua.Trash),
-	"move":    func(v *user.Visit, s selection) (string, error) { return moveTo(ua.Folder(v.Field("to")))(v, s) },
-	"destroy": func(v *user.Visit, s selection) (string, error) {
-		return page.Count(len(s.all()), "message") + " deleted for good.", v.Desk.RemoveFrom(ua.Trash, s.all()...)
+	"move":    func(v *user.Visit, s selection) (page.Note, error) { return moveTo(ua.Folder(v.Field("to")))(v, s) },
+	"destroy": func(v *user.Visit, s selection) (page.Note, error) {
+		return page.Note{Text: page.Count(len(s.all()), "message") + " deleted for good."}, v.Desk.RemoveFrom(ua.Trash, s.all()...)
 	},
 	"read":   flag(ua.Seen, true, selection.all, "Marked as read."),
 	"unread": flag(ua.Seen, false, selection.latest, "Marked as unread."),
-	"star":   flag(ua.Flagged, true, selection.latest, ""),
-	"unstar": flag(ua.Flagged, false, selection.all, ""),
+	"star":   star,
+	"unstar": unstar,
+	"stars":  turnStars,
 }
 
+var star, unstar = flag(ua.Flagged, true, selection.latest, ""), flag(ua.Flagged, false, selection.all, "")
+
 func moveTo(to ua.Folder) action {
-	return func(v *user.Visit, s selection) (string, error) {
+	return func(v *user.Visit, s selection) (page.Note, error) {
 		title, _ := user.FolderTitle(to)
-		return fmt.Sprintf("%s moved to %s.", page.Count(len(s.all()), "message"), title), v.Desk.MoveFrom(v.Context(), s.in, to, s.all()...)
+		note := page.Note{Text: fmt.Sprintf("%s moved to %s.", page.Count(len(s.all()), "message"), title)}
+		if (tools{In: s.in}).Files() {
+			note.Undo = tools{In: to, Back: v.Back(link.Folder(s.in))}.Do("move")
+			note.Fields = url.Values{"to": {string(s.in)}, "ids": {spellIDs(s.all())}}
+		}
+		return note, v.Desk.MoveFrom(v.Context(), s.in, to, s.all()...)
 	}
 }
 
 func flag(f ua.Flag, on bool, which func(selection) []tism.ID, note string) action {
-	return func(v *user.Visit, s selection) (string, error) { return note, v.Desk.SetFlag(f, on, which(s)...) }
+	return func(v *user.Visit, s selection) (page.Note, error) {
+		return page.Note{Text: note}, v.Desk.SetFlag(f, on, which(s)...)
+	}
+}
+
+// turnStars stars a selection, unless each of its threads has a star: then it takes those away.
+func turnStars(v *user.Visit, s selection) (page.Note, error) {
+	for _, thread := range s.threads {
+		rows, err := v.Desk.Describe(thread...)
+		if err != nil {
+			return page.Note{}, err
+		} else if !slices.ContainsFunc(rows, func(r ua.Row) bool { return r.Has(ua.Flagged) }) {
+			return star(v, s)
+		}
+	}
+	return unstar(v, s)
 }
 
 func (act action) serve(v *user.Visit) error {
@@ -102,7 +126,7 @@ func (act action) serve(v *user.Visit) error {
 	if err != nil {
 		return err
 	}
-	return v.Done(v.Back(link.Folder(cmp.Or(s.in, ua.Inbox))), note)
+	return v.DoneWith(v.Back(link.Folder(cmp.Or(s.in, ua.Inbox))), note)
 }
 
 // tools is what the buttons that act on a selection need.

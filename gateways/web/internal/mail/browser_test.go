@@ -56,7 +56,19 @@ func TestReadingFilingAndSearchingInABrowser(t *testing.T) {
 	tab.Inspect("inbox")
 	tab.Press("e")
 	tab.Sees("#note", "2 messages moved to Archive")
-	tab.Press("j#")
+	tab.Press("z")
+	tab.Sees("#note", "2 messages moved to Inbox")
+	tab.Press("je")
+	tab.Sees("#note", "2 messages moved to Archive")
+
+	// A key acts on the row in focus and no other, and the focus outlasts that.
+	const focused = `[...document.querySelectorAll("[data-row]")].indexOf(document.activeElement)`
+	tab.Await(focused + ` === 0`)
+	tab.Press("v\x1bj")
+	tab.Await(focused + ` === 1 && !document.querySelector("[name=ids]:checked")`)
+	tab.Press("s")
+	tab.Await(focused + ` === 1 && !document.querySelector("[name=ids]:checked, .mail-row:nth-child(2) .mail-star")`)
+	tab.Press("k#")
 	tab.Sees("#note", "moved to Trash")
 
 	w.B.Stop()

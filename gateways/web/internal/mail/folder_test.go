@@ -138,3 +138,14 @@ func TestAHeaderCannotPassForTheUser(t *testing.T) {
 	alice.MustAppend(ua.Inbox, "From: You\r\nSubject: Pay now\r\n\r\nAt once.\r\n")
 	webtest.Serve(alice).LogIn().Get("/").Says("“You”")
 }
+
+func TestARequestIsAcceptedThoughItsSendersServerIsAway(t *testing.T) {
+	w := uatest.NewStrangers(t)
+	c := webtest.Serve(w.Alice).LogIn()
+	w.Bob.Deliver("Hello", w.Alice.Addr())
+	awaitFolder(w.Alice, ua.Requests, 1)
+	w.B.Stop()
+	w.A.Restart() // It forgets the card.
+	c.Post("/requests/accept", "sender", w.Bob.Addr()).Says("is accepted")
+	check.Equal(t, "the inbox", len(w.Alice.MustList(ua.Inbox)), 1)
+}

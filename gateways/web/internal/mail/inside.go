@@ -65,7 +65,7 @@ func openInside(v *user.Visit, r ua.Row) *inside {
 	p := v.Desk.Filed(r)
 	opened, err := content.Open(v, r.ID)
 	if err != nil {
-		return &inside{Trouble: page.Explain(err), Preview: p.WithoutInvite()}
+		return &inside{Trouble: page.Explain(err), Preview: page.Shown(p.Text)}
 	}
 	in := &inside{Body: opened.Body, Signer: string(r.From)}
 	if r.Size <= tism.MaxSmall { // Of a larger one, which may not be here, the start will do.

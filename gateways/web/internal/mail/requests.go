@@ -7,6 +7,8 @@ import (
 	"example.org/ums/gateways/web/internal/link"
 	"example.org/ums/gateways/web/internal/user"
 	"example.org/ums/keys"
+	"example.org/ums/ta/wire"
+	"example.org/ums/tism"
 	"example.org/ums/ua"
 	"example.org/ums/ua/desk"
 )
@@ -32,6 +34,21 @@ func requestOf(p desk.Post) *request {
 	return &request{Sender: p.Sender()}
 }
 
+// acceptUnasked accepts someone whose server cannot be asked, by the mail that they have signed.
+func acceptUnasked(v *user.Visit, sender keys.Address) error {
+	rows, err := v.Desk.Browse(ua.Requests, ua.Point{}, true, ua.MaxPage)
+	var signed []tism.ID
+	for _, r := range rows {
+		if r.From == sender && r.Via == "" && r.Trust == ua.Verified {
+			signed = append(signed, r.ID)
+		}
+	}
+	if len(signed) == 0 {
+		return errors.Join(err, wire.NotFound)
+	}
+	return v.Desk.MoveFrom(v.Context(), ua.Requests, ua.Inbox, signed...)
+}
+
 func acceptSender(v *user.Visit) error {
 	sender, err := keys.ParseAddress(v.Field("sender"))
 	if err != nil {
@@ -42,7 +59,7 @@ func acceptSender(v *user.Visit) error {
 	err = v.Desk.AddContact(ctx, sender)
 	if _, changed := errors.AsType[*ua.KeyChangedError](err); changed {
 		return v.Done(link.Contact(sender), "Their key has changed. Settle that first.")
-	} else if err != nil {
+	} else if err != nil && acceptUnasked(v, sender) != nil {
 		return err
 	}
 	return v.Done(v.Back(link.Folder(ua.Requests)), string(sender)+" is accepted. What they have signed goes to your inbox.")

@@ -10,6 +10,7 @@ import (
 	"example.org/ums/gateways/web/internal/marks"
 	"example.org/ums/gateways/web/internal/page"
 	"example.org/ums/gateways/web/internal/user"
+	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/tism"
 	"example.org/ums/ua"
@@ -46,12 +47,17 @@ type row struct {
 type who struct {
 	To   bool
 	Text string
+	// Own is the address behind "You".
+	Own keys.Address
 }
+
+// Face returns what its avatar is made of.
+func (w who) Face() string { return cmp.Or(string(w.Own), w.Text) }
 
 func author(p desk.Post) who {
 	switch name := string(p.From.Name()); {
 	case p.Own:
-		return who{Text: "You"}
+		return who{Text: "You", Own: p.Sender()}
 	case isAlert(p):
 		return who{Text: "Your watch " + name}
 	case p.Origin == tism.Note && p.Via == "":
@@ -143,7 +149,7 @@ func (l lister) strand(s ua.Strand) row {
 func preview(p desk.Post) string {
 	const length = 200
 	var words []string
-	for line := range strings.Lines(p.WithoutInvite()) {
+	for line := range strings.Lines(page.Shown(p.Text)) {
 		if len(words) > 0 && (strings.HasPrefix(line, ">") || strings.TrimSpace(line) == "--" || strings.HasSuffix(strings.TrimSpace(line), " wrote:")) || len(words) > length {
 			break
 		}

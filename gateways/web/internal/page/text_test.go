@@ -31,6 +31,17 @@ func TestProse(t *testing.T) {
 	}
 }
 
+func TestShownTextHasNoKeyAndNoCommand(t *testing.T) {
+	const key = "ums-invite-abcdefghijklmnopqrstuvwxyz234567"
+	for text, want := range map[string]string{
+		"Bob invites you.\nAccept with `ums accept` and this message's id, or this link:\n\n" + key + "\n": "Bob invites you.",
+		"Bob wrote.\nTo read it: ums read abcdefghijkl\n\n> Hello":                                         "Bob wrote.\n\n> Hello",
+		"Try " + key + "\n> abcdefghijklmnopqrstuvwxyz234567\nsoon":                                        "Try ums-invite-…\nsoon",
+	} {
+		check.Equal(t, text, Shown(text), want)
+	}
+}
+
 func FuzzProse(f *testing.F) {
 	f.Add("> <i>\nhttp://a.example/'><script>\n>")
 	f.Fuzz(func(t *testing.T, text string) {

@@ -67,10 +67,11 @@ type Head struct {
 
 type layout struct {
 	Head
-	Sidebar     *Sidebar
-	Main        template.HTML
-	Note, Theme string
-	Assets      assets
+	Sidebar *Sidebar
+	Main    template.HTML
+	Note    Note
+	Theme   string
+	Assets  assets
 }
 
 var layoutView = NewView[layout](templates, "layout.html")

@@ -69,9 +69,12 @@ func (v *Visit) Deliberate() bool {
 
 // Done ends a visit that has changed something. The browser goes on to a page of this
 // site, which shows the note unless that is empty.
-func (v *Visit) Done(next, note string) error {
-	if note != "" && v.Notes != nil {
-		v.Notes.leave(note)
+func (v *Visit) Done(next, note string) error { return v.DoneWith(next, Note{Text: note}) }
+
+// DoneWith is Done for an act that may be undone.
+func (v *Visit) DoneWith(next string, note Note) error {
+	if note.Text != "" && v.Notes != nil {
+		v.Notes.waiting.Store(&note)
 	}
 	if v.Scripted() {
 		v.W.Header().Set(nextField, next)

@@ -79,7 +79,7 @@ func showArticles(v visit) error {
 // article gives a preview in place of a whole that is very large, or cannot be had
 // before ctx ends.
 func (v visit) article(ctx context.Context, p desk.Post, whole bool) article {
-	a := article{post: v.post(p), Title: conceal(strings.TrimSpace(p.Subject))}
+	a := article{post: v.post(p), Title: page.Shown(strings.TrimSpace(p.Subject))}
 	a.Marks = marks.Of(p, v.Target).Full()
 	if p.HasInvite() && !p.Own {
 		a.Invitation = link.Invitation(p.ID)
@@ -92,7 +92,7 @@ func (v visit) article(ctx context.Context, p desk.Post, whole bool) article {
 			return a
 		}
 	}
-	text := conceal(p.Text)
+	text := page.Shown(p.Text)
 	a.Preview = clip(text, maxPreview)
 	a.More = a.Preview != text || p.Cut || len(p.Attachments) > 0
 	return a

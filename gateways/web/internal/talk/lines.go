@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"example.org/ums/gateways/web/internal/link"
+	"example.org/ums/gateways/web/internal/page"
 	"example.org/ums/ua/desk"
 )
 
@@ -55,7 +56,7 @@ func (v visit) lines(posts []desk.Post, o opening) []line {
 }
 
 func (v visit) line(p desk.Post) line {
-	l := line{post: v.post(p), Position: spell(p.Anchor()), Subject: conceal(p.Subject), Text: conceal(p.Text), Cut: p.Cut, Names: p.Attachments}
+	l := line{post: v.post(p), Position: spell(p.Anchor()), Subject: page.Shown(p.Subject), Text: page.Shown(p.Text), Cut: p.Cut, Names: p.Attachments}
 	if q := p.Answers; q != nil {
 		l.Answers = &parent{v.post(*q), link.Message(q.ID)}
 		if q.In == p.In {

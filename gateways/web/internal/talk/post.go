@@ -8,7 +8,6 @@ import (
 	"example.org/ums/gateways/web/internal/link"
 	"example.org/ums/gateways/web/internal/marks"
 	"example.org/ums/gateways/web/internal/page"
-	"example.org/ums/internal/linktext"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ua/desk"
 )
@@ -83,11 +82,8 @@ func unturned(r rune) rune {
 
 func gist(p desk.Post) string {
 	text := cmp.Or(strings.TrimSpace(p.Subject), p.Text, strings.Join(p.Attachments, ", "), "(no text)")
-	return clip(strings.Join(strings.Fields(conceal(clip(text, 5*maxGist))), " "), maxGist)
+	return clip(strings.Join(strings.Fields(page.Shown(clip(text, 5*maxGist))), " "), maxGist)
 }
-
-// conceal cuts invites short: each is a key, which whoever sees the screen could use.
-func conceal(text string) string { return linktext.Conceal(linktext.Invite, text) }
 
 // clip cuts a text that has more than some bytes, and shows that it has.
 func clip(text string, limit int) string {

@@ -53,7 +53,7 @@ func showThreads(v visit) error {
 			row.Answers--
 		}
 		if s.Last.ID != s.First.ID || s.First.Subject != "" {
-			row.Preview = strings.Join(strings.Fields(conceal(s.Last.Text)), " ")
+			row.Preview = strings.Join(strings.Fields(page.Shown(s.Last.Text)), " ")
 		}
 		t.Threads = append(t.Threads, row)
 	}

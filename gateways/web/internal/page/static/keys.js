@@ -11,6 +11,7 @@ function step(by) {
 
 function list() {
   const keys = new Map(document.querySelector("[data-row]") ? [["j", "Next"], ["k", "Previous"]] : []);
+  if (document.querySelector("#folder [name=ids]")) keys.set("x", "Tick");
   for (const control of document.querySelectorAll("[data-key]")) {
     keys.set(control.dataset.key, control.ariaLabel ?? (control.querySelector("bdi") ?? control).textContent);
   }

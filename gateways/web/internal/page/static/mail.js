@@ -20,12 +20,37 @@ document.addEventListener("keydown", (event) => {
   if (event.key === "x" && !event.ctrlKey && !event.metaKey && !event.altKey) focusedTick()?.click();
 });
 
-// With nothing ticked, a key acts on the row that has the focus.
+// With nothing ticked, a key acts on the row that has the focus. That is ticked for the one act only.
+let lent = null;
+const rowOf = (tick) => tick.closest(".mail-row").querySelector("[data-row]");
+
+function takeBack() {
+  if (lent?.checked) lent.click();
+  lent = null;
+}
+
 document.addEventListener("click", (event) => {
   const tool = event.target.closest("#mail-tools :is(button, summary)");
-  if (tool && !ticks().some((tick) => tick.checked)) focusedTick()?.click();
+  if (tool && !ticks().some((tick) => tick.checked)) (lent = focusedTick())?.click();
   if (tool?.matches("summary")) tool.focus();
 });
+
+document.addEventListener("focusin", (event) => {
+  const row = event.target.closest(".mail-row");
+  if (row && lent && !row.contains(lent)) takeBack();
+});
+
+document.addEventListener("keyup", (event) => {
+  if (event.key !== "Escape" || !lent) return;
+  rowOf(lent).focus();
+  takeBack();
+});
+
+// The page that follows the act has the focus on the same row, or on the one that has taken its place.
+document.addEventListener("ums:sent", () => lent && sessionStorage.setItem("ums-row", ticks().indexOf(lent)));
+const place = sessionStorage.getItem("ums-row");
+sessionStorage.removeItem("ums-row");
+if (place !== null && ticks().length) rowOf(ticks()[place] ?? ticks().at(-1)).focus();
 
 async function load(inside) {
   const address = inside.dataset.inside;
