@@ -62,7 +62,8 @@ func (a *Agent) InviteIn(ctx context.Context, id tism.ID) (target.Invite, error)
 		return target.Invite{}, fmt.Errorf("message %.10s holds no invite (an offer of a target is taken up with `ums transfer NAME --accept`)", id)
 	}
 	// A mail program may have wrapped it.
-	link, _ = linktext.Extract(linktext.Invite, text.String()[strings.Index(text.String(), link):])
+	_, rest, _ := strings.Cut(text.String(), link)
+	link, _ = linktext.Extract(linktext.Invite, link+rest)
 	return target.ParseInvite(link)
 }
 

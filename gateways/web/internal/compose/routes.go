@@ -108,9 +108,10 @@ func (v visit) hold(recipients []string) error {
 		return err
 	}
 	for _, r := range found {
-		if r.Way == ua.Changed {
+		switch r.Way {
+		case ua.Changed:
 			return page.Refusef(http.StatusConflict, "nothing was sent: the key of %s has changed; review it first", r.Whose)
-		} else if r.Way == ua.Wrong {
+		case ua.Wrong:
 			return page.Refusef(http.StatusUnprocessableEntity, "nothing was sent: %w", reason(r))
 		}
 	}

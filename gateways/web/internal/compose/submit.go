@@ -97,10 +97,10 @@ func (v visit) take() (d drafts.Draft, parted drafts.Parting, err error) {
 	room, left := int64(maxFields), v.R.ContentLength
 	for i := range maxParts {
 		part, err := parts.NextRawPart()
-		switch {
-		case err == io.EOF && d.Key == "":
+		switch whole := err == io.EOF; { //nolint:errorlint // A form that is cut short wraps it.
+		case whole && d.Key == "":
 			return v.save()
-		case err == io.EOF:
+		case whole:
 			return d, parted, nil
 		case err != nil:
 			return d, parted, page.Refusef(http.StatusBadRequest, "the form did not arrive whole; try again")

@@ -45,7 +45,7 @@ func offer(d *uatest.Device, source ua.Source) {
 	go func() { ended <- d.Offer(ctx, source, ua.OfferOptions{Ready: func() { close(ready) }}) }()
 	select {
 	case <-ready:
-		d.T.Cleanup(func() { stop(); <-ended })
+		d.T.Cleanup(func() { stop(); check.Is(d.T, "the offer's end", <-ended, context.Canceled) })
 	case err := <-ended:
 		stop()
 		d.T.Fatal(err)

@@ -67,10 +67,10 @@ func (v *Visit) sidebar() (page.Sidebar, error) {
 	links := map[desk.Kind][]page.Link{}
 	for _, l := range listings {
 		line := page.Link{Icon: "person", Text: l.Name, URL: link.Place(l.Place), Unread: l.Unread}
-		switch {
-		case l.Kind == desk.Folder:
+		switch l.Kind {
+		case desk.Folder:
 			line.Text, line.Icon = FolderTitle(ua.Folder(l.Name))
-		case l.Kind == desk.Shared:
+		case desk.Shared:
 			line.Icon = KindIcon(l.Target.Kind)
 		}
 		if l.Place == desk.Inbox {

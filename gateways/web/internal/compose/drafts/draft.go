@@ -20,6 +20,7 @@ import (
 	"example.org/ums/tism"
 )
 
+// The bounds on a draft.
 const (
 	// MaxFiles and MaxAttached bound the attachments of one draft, in number and in bytes.
 	MaxFiles          = 100

@@ -126,8 +126,10 @@ func (a Account) receive(f *File, content io.Reader) (path string, err error) {
 // fill is [io.ReadFull] that tells the end of a source from one that is cut short.
 func fill(buffer []byte, source io.Reader) (_ []byte, err error) {
 	n := 0
-	for read := 0; n < len(buffer) && err == nil; n += read {
+	for n < len(buffer) && err == nil {
+		var read int
 		read, err = source.Read(buffer[n:])
+		n += read
 	}
 	if err == io.EOF {
 		err = nil

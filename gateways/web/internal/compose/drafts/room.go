@@ -13,6 +13,7 @@ import (
 	"example.org/ums/ta/wire"
 )
 
+// The bounds on an account.
 const (
 	// MaxOpen and MaxWaiting bound the working copies of one account, and their attachments.
 	MaxOpen    = 100
