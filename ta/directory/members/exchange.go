@@ -9,7 +9,6 @@ import (
 	"golang.org/x/time/rate"
 
 	"example.org/ums/keys"
-	"example.org/ums/ta/store"
 	"example.org/ums/ta/wire"
 )
 
@@ -145,7 +144,7 @@ func (r *Roll) take(l *line, notices []wire.Notice, afresh bool) {
 		switch {
 		case n.Card == nil:
 			if s.Card != nil && s.Sponsor == l.neighbour {
-				r.install(s, store.Membership{})
+				r.drop(s)
 			}
 		case !n.Behind:
 			hearsay = []offer{{l, n.Card}}

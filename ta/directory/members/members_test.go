@@ -175,6 +175,18 @@ func TestTheFirstKeyHoldsANameWhileItIsAMember(t *testing.T) {
 	check.Same(t, "the members", members, []Member{b.self, {"c.example", third.Link.Key}})
 }
 
+func TestAnEchoDoesNotBringBackWhoWasDismissed(t *testing.T) {
+	t.Parallel()
+	b, c, y := newBench(t, "a.example"), newLine("c.example"), newLine("y.example")
+	card := b.card("c.example", newSigner(), 0)
+	b.hear(c, behind(card))
+	b.Dismiss("c.example")
+	b.hear(y, away(card))
+	b.has("after the echo", "c.example", nil, "")
+	b.hear(y, behind(card))
+	b.has("once it has joined elsewhere", "c.example", card, "y.example")
+}
+
 func TestAKnownKeyOverrulesEveryCard(t *testing.T) {
 	t.Parallel()
 	b, x, y := newBench(t, "a.example"), newLine("x.example"), newLine("y.example")

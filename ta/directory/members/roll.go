@@ -187,7 +187,7 @@ func (r *Roll) Dismiss(neighbour keys.Domain) {
 		for _, s := range r.seats {
 			s.offers = slices.DeleteFunc(s.offers, func(o offer) bool { return o.from.neighbour == neighbour })
 			if s.Sponsor == neighbour && s.bestWay() == "" {
-				r.install(s, store.Membership{})
+				r.drop(s)
 			}
 			r.settle(s)
 		}
