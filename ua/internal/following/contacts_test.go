@@ -39,7 +39,7 @@ func TestAContactFollowsWithoutMailAndOutlastsTheOldServer(t *testing.T) {
 	for _, d := range []*uatest.Device{bob, phone, bob.Recovered()} {
 		await(d, ua.Inbox, "hello", "from the new")
 		wantVerified(d, ua.Inbox)
-		check.Same(t, "the contacts", check.Must(d.Contacts())(t), []ua.Contact{{Address: after, Standing: ua.Accepted, Root: alice.Root(), Compared: true}})
+		check.Same(t, "the contacts", check.Must(d.Contacts())(t), []ua.Contact{{Address: after, Standing: ua.Accepted, Root: alice.Root(), Compared: true, SealedOnly: true}})
 		all := check.Must(d.Conversations())(t)
 		check.Equal(t, "the conversations", len(all), 1)
 		check.Equal(t, "its name", all[0].Name, after)
