@@ -31,7 +31,7 @@ func TestStrangersLandInRequestsUntilAccepted(t *testing.T) {
 		bob.Has("FRIENDS", "One")
 		bob.Has(ua.Inbox, "Two", "Lunch", "Three")
 		bob.Has(ua.All, "One", "Two", "Lunch", "Three")
-		check.Equal(t, "contact", check.Must(bob.Contacts())(t)[0], ua.Contact{Address: w.Alice.Address(), Standing: ua.Accepted, Root: w.Alice.Root()})
+		check.Equal(t, "contact", check.Must(bob.Contacts())(t)[0], ua.Contact{Address: w.Alice.Address(), Standing: ua.Accepted, Root: w.Alice.Root(), SealedOnly: true})
 	}
 	w.Alice.Has(ua.All) // Being accepted is no message.
 }
