@@ -1,0 +1,42 @@
+//go:build linux
+
+package speed
+
+import (
+	"flag"
+	"fmt"
+	"testing"
+
+	"example.org/ums/internal/check"
+	"example.org/ums/ta/tatest"
+	"example.org/ums/ta/wire"
+)
+
+var users = flag.Int("users", 10_000, "how many BenchmarkIdle connects")
+
+// BenchmarkIdle measures the resident memory of a server that has just started, and then of
+// the same with a device of each user connected and listening.
+func BenchmarkIdle(b *testing.B) {
+	s := newServer(b, "a.example")
+	s.Serve()
+	settle(b, s)
+	alone := statusOf(b, s.Process, "VmRSS")
+
+	devices, endpoint := make([]*tatest.Poster, *users), ""
+	for i := range devices {
+		link := check.Must(wire.ParseJoinLink(s.Umsd("user", "add", fmt.Sprint("user", i))))(b)
+		devices[i], endpoint = tatest.NewPoster(b, link), link.Agent.Endpoints[0]
+	}
+	s.Stop() // What enrolling has left in memory would hide what connecting takes.
+	s.Serve()
+	settle(b, s)
+	before := statusOf(b, s.Process, "VmRSS")
+	for _, device := range devices {
+		conn := check.Must(device.Dial(b.Context(), endpoint))(b)
+		b.Cleanup(conn.Close)
+		check.Must(conn.Wakes())(b)
+	}
+	record(b,
+		row{work: "memory for each of " + figure(float64(*users)) + " idle users", unit: "KB", ours: (statusOf(b, s.Process, "VmRSS") - before) / 1000 / float64(*users), goal: 100},
+		row{work: "memory of an idle server", unit: "MiB", ours: alone / (1 << 20), goal: 50})
+}

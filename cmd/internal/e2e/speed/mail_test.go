@@ -1,0 +1,79 @@
+//go:build linux
+
+package speed
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"example.org/ums/cmd/internal/e2e/rig"
+)
+
+// mailResult is what is needed of mailbench's output.
+type mailResult struct {
+	Rate     float64               `json:"visible_per_s"`
+	Notified struct{ P50 float64 } `json:"notified_ms"`
+	Repeat   map[string]float64
+}
+
+// readSteps are those of `mailbench read`, with their names in its output.
+var readSteps = [][2]string{
+	{"login_select", "log in and select"}, {"flags", "all flags"}, {"structure", "all envelopes and structures"}, {"headers", "some header fields of all"},
+	{"download", "download all"}, {"search_subject", "search subjects"}, {"search_body", "search bodies"}, {"store", "flag 1,000"},
+}
+
+// BenchmarkMail runs mailbench against Postfix with Dovecot, and against a hosted account.
+func BenchmarkMail(b *testing.B) {
+	if os.Geteuid() != 0 {
+		rig.Lack(b, "root, for Postfix")
+	}
+	rig.Need(b, "/usr/lib/dovecot/lmtp", "dovecot-lmtpd")
+	port := freePort(b)
+	freePort(b) // The peer takes the next one too.
+	peerDir, peerFlags := startPeer(b, "cmd/internal/mailbench/mail-peer", port)
+	s, mx, imap := newServer(b, "peer.example"), rig.FreeAddress(b), rig.FreeAddress(b)
+	password := s.Umsd("user", "add", "bench", "--hosted")
+	s.Serve("--mx", mx, "--imap", imap)
+
+	mailbench := tool(b, "mailbench")
+	measure := func(flags []string, args ...string) mailResult {
+		settle(b, s)
+		return rig.Only(b, rig.Decode[mailResult](b, run(b, mailbench, slices.Concat(flags, args)...)))
+	}
+	theirs, ours := strings.Fields(peerFlags), []string{"-smtp", mx, "-imap", imap, "-user", "bench", "-pass", password, "-rcpt", "bench@peer.example"}
+
+	// Reading needs an inbox that holds nothing else.
+	theirRead, ourRead := measure(theirs, "read").Repeat, measure(ours, "read").Repeat
+	theirDisk, ourDisk := megabytesIn(filepath.Join(peerDir, "mail")), megabytesIn(s.Dir)
+	var theirRate, ourRate, theirDelay, ourDelay []float64
+	for range *rounds {
+		theirRate, ourRate = append(theirRate, measure(theirs, "deliver").Rate), append(ourRate, measure(ours, "deliver").Rate)
+		theirDelay, ourDelay = append(theirDelay, measure(theirs, "-poll", "latency").Notified.P50), append(ourDelay, measure(ours, "latency").Notified.P50)
+	}
+	s.WantClean()
+
+	record(b,
+		row{"mail delivered", "a second", "Postfix + Dovecot", median(ourRate), median(theirRate), 4 * median(theirRate), true},
+		row{"from sending until the client is told", "ms", "the same, polled", median(ourDelay), median(theirDelay), median(theirDelay) / 2, false})
+	for _, step := range readSteps {
+		r := row{work: step[1], unit: "ms", peer: "Dovecot", ours: ourRead[step[0]+"_ms"], theirs: theirRead[step[0]+"_ms"]}
+		if r.goal = max(r.theirs, 20); step[0] == "search_body" {
+			r.goal = r.theirs / 20
+		}
+		record(b, r)
+	}
+	record(b, row{"disk for 20,000 messages", "MB", "Dovecot", ourDisk, theirDisk, 1.5 * theirDisk, false})
+}
+
+// megabytesIn counts the blocks that the files below a directory take.
+func megabytesIn(dir string) (total float64) {
+	const block = 512
+	for _, file := range rig.FilesIn(dir) {
+		total += float64(file.Sys().(*syscall.Stat_t).Blocks) * block / 1e6
+	}
+	return total
+}
