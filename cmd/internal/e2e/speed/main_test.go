@@ -65,7 +65,7 @@ func tool(b *testing.B, name string) string {
 // startPeer runs the script of one until the benchmark ends. It returns the peer's
 // directory, and what the script has printed.
 func startPeer(b *testing.B, script string, port int) (dir, printed string) {
-	dir = check.Must(os.MkdirTemp("", "peer"))(b) // The peer's own users must be able to enter it.
+	dir = check.Must(os.MkdirTemp("", "peer"))(b) //nolint:usetesting // The peer's own users must be able to enter it.
 	b.Cleanup(func() {
 		check.OK(b, exec.Command(filepath.Join(rig.ModuleRoot, script), "stop", dir).Run())
 		check.OK(b, os.RemoveAll(dir))
