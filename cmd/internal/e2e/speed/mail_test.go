@@ -3,6 +3,7 @@
 package speed
 
 import (
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,13 +12,20 @@ import (
 	"testing"
 
 	"example.org/ums/cmd/internal/e2e/rig"
+	"example.org/ums/internal/check"
 )
 
 // mailResult is what is needed of mailbench's output.
 type mailResult struct {
 	Rate     float64               `json:"visible_per_s"`
 	Notified struct{ P50 float64 } `json:"notified_ms"`
-	Repeat   map[string]float64
+	Repeat   map[string]json.RawMessage
+}
+
+// took returns the milliseconds of a step of the second pass.
+func (r mailResult) took(b *testing.B, step string) (ms float64) {
+	check.OK(b, json.Unmarshal(r.Repeat[step+"_ms"], &ms))
+	return ms
 }
 
 // readSteps are those of `mailbench read`, with their names in its output.
@@ -47,7 +55,7 @@ func BenchmarkMail(b *testing.B) {
 	theirs, ours := strings.Fields(peerFlags), []string{"-smtp", mx, "-imap", imap, "-user", "bench", "-pass", password, "-rcpt", "bench@peer.example"}
 
 	// Reading needs an inbox that holds nothing else.
-	theirRead, ourRead := measure(theirs, "read").Repeat, measure(ours, "read").Repeat
+	theirRead, ourRead := measure(theirs, "read"), measure(ours, "read")
 	theirDisk, ourDisk := megabytesIn(filepath.Join(peerDir, "mail")), megabytesIn(s.Dir)
 	var theirRate, ourRate, theirDelay, ourDelay []float64
 	for range *rounds {
@@ -60,7 +68,7 @@ func BenchmarkMail(b *testing.B) {
 		row{"mail delivered", "a second", "Postfix + Dovecot", median(ourRate), median(theirRate), 4 * median(theirRate), true},
 		row{"from sending until the client is told", "ms", "the same, polled", median(ourDelay), median(theirDelay), median(theirDelay) / 2, false})
 	for _, step := range readSteps {
-		r := row{work: step[1], unit: "ms", peer: "Dovecot", ours: ourRead[step[0]+"_ms"], theirs: theirRead[step[0]+"_ms"]}
+		r := row{work: step[1], unit: "ms", peer: "Dovecot", ours: ourRead.took(b, step[0]), theirs: theirRead.took(b, step[0])}
 		if r.goal = max(r.theirs, 20); step[0] == "search_body" {
 			r.goal = r.theirs / 20
 		}
