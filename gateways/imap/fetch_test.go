@@ -15,6 +15,7 @@ import (
 	"github.com/emersion/go-imap/v2"
 
 	"example.org/ums/internal/check"
+	"example.org/ums/ua"
 )
 
 func TestSamples(t *testing.T) {
@@ -105,13 +106,16 @@ func TestBinary(t *testing.T) {
 func TestAMessageOutOfReach(t *testing.T) {
 	b := newBridge(t)
 	phone, c := b.another(), b.client()
+	phone.stop() // One that runs fetches bodies for its index.
 	large := mail("large") + strings.Repeat("0123456789abcde\n", 100_000)
 	c.do("APPEND INBOX " + literal(large))
 	c.fill("INBOX", "small")
-	check.OK(t, phone.Sync(t.Context()))
-	c = phone.client("EXAMINE INBOX")
+	agent := check.Must(ua.Open(phone.dir, ua.Options{}))(t)
+	check.OK(t, agent.Sync(t.Context()))
 
 	b.home.Stop()
+	phone.start(agent)
+	c = phone.client("EXAMINE INBOX")
 	c.check("FETCH 1:2 BODY.PEEK[TEXT]", "* NO [UNAVAILABLE] The message with UID 1 …", "* 2 FETCH (BODY[TEXT] {13}\r\nAbout small\r\n)")
 	c.check("UID FETCH 1 (FLAGS BODY.PEEK[])", "* NO …", "* 1 FETCH (UID 1 FLAGS (\\Recent))", "NO [UNAVAILABLE] …")
 	c.check("FETCH 1 RFC822.SIZE", "* 1 FETCH (RFC822.SIZE 1600031)")
@@ -122,7 +126,8 @@ func TestAMessageThatBreaksOff(t *testing.T) {
 	large := mail("large") + strings.Repeat("0123456789abcde\n", 100_000)
 	b.client("APPEND INBOX " + literal(large))
 	phone := b.another()
-	c := phone.client("SELECT INBOX", "FETCH 1 BODY.PEEK[]")
+	// After a search the index has no reason to read the body, and to find the damage first.
+	c := phone.client("SELECT INBOX", "SEARCH BODY absent", "FETCH 1 BODY.PEEK[]")
 	// The device's copy of the body is the one file there of about that size.
 	check.OK(t, filepath.WalkDir(phone.dir, func(path string, _ fs.DirEntry, err error) error {
 		if data, _ := os.ReadFile(path); len(data) > len(large) && len(data) < len(large)+10_000 {
