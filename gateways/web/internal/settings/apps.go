@@ -81,16 +81,18 @@ unignore sender reply-to x-ums-signer x-ums-warning`, a.Address, a.IMAP.url(a.Ad
 }
 
 // WeeChat returns the command that adds the server, or nothing for a port that needs
-// STARTTLS, which WeeChat lacks.
+// STARTTLS, which WeeChat lacks. It has each option under two names: before version 4
+// WeeChat skips -tls without a word, and would send the password in the clear.
 func (a apps) WeeChat() string {
 	security := "-notls"
 	switch {
 	case a.IRC.Security == "STARTTLS":
 		return ""
 	case a.IRC.Fingerprint != "":
-		security = "-tls -tls_fingerprint=" + strings.ToLower(strings.ReplaceAll(a.IRC.Fingerprint, ":", ""))
+		digits := strings.ToLower(strings.ReplaceAll(a.IRC.Fingerprint, ":", ""))
+		security = "-tls -ssl -tls_fingerprint=" + digits + " -ssl_fingerprint=" + digits
 	case a.IRC.Encrypted():
-		security = "-tls"
+		security = "-tls -ssl"
 	}
 	return fmt.Sprintf("/server add ums %s/%d %s -nicks=%s -password=APP-PASSWORD", a.IRC.Host, a.IRC.Port, security, a.Address.Name())
 }

@@ -133,10 +133,10 @@ func TestAHostedAccountHasNoDevices(t *testing.T) {
 
 func TestSettingsForOtherApps(t *testing.T) {
 	site := webtest.Serve(newUser(t), withPorts)
-	c := site.LogIn()
+	c, digits := site.LogIn(), strings.Repeat("ab", 31)+"cd"
 	c.Get("/settings/apps").Says(
 		fingerprint, "set folder = imaps://alice@mail.a.example:993/ set smtp_url = smtp://alice@mail.a.example:587/ set ssl_force_tls = yes",
-		"/server add ums mail.a.example/6697 -tls -tls_fingerprint="+strings.Repeat("ab", 31)+"cd -nicks=alice", "No port is open for newsreaders",
+		"/server add ums mail.a.example/6697 -tls -ssl -tls_fingerprint="+digits+" -ssl_fingerprint="+digits+" -nicks=alice", "No port is open for newsreaders",
 	).Lacks(">143<", site.Password)
 
 	var profile struct {
