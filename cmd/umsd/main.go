@@ -2,37 +2,35 @@
 package main
 
 import (
-	"cmp"
-	"context"
-	"errors"
-	"log/slog"
 	"os"
 
 	"github.com/spf13/cobra"
 
 	"example.org/ums/cmd/internal/cli"
+	"example.org/ums/cmd/umsd/internal/addresses"
+	"example.org/ums/cmd/umsd/internal/checkup"
 	"example.org/ums/cmd/umsd/internal/cockpit"
-	"example.org/ums/cmd/umsd/internal/owner"
-	"example.org/ums/ta"
-	"example.org/ums/ta/wire"
-	"example.org/ums/ua/steward"
+	"example.org/ums/cmd/umsd/internal/demo"
+	"example.org/ums/cmd/umsd/internal/founding"
+	"example.org/ums/cmd/umsd/internal/joining"
+	"example.org/ums/cmd/umsd/internal/peers"
+	"example.org/ums/cmd/umsd/internal/queue"
+	"example.org/ums/cmd/umsd/internal/rollcall"
+	"example.org/ums/cmd/umsd/internal/server"
+	"example.org/ums/cmd/umsd/internal/service"
+	"example.org/ums/cmd/umsd/internal/status"
+	"example.org/ums/cmd/umsd/internal/upkeep"
+	"example.org/ums/cmd/umsd/internal/users"
+	"example.org/ums/cmd/umsd/internal/zone"
 )
-
-const defaultData = "/var/lib/ums"
 
 func main() {
 	tuneRuntime()
 	os.Exit(cli.Main(commands))
 }
 
-// server is what the commands share.
-type server struct {
-	*cli.Shell
-	dataFlag string
-}
-
 func commands(shell *cli.Shell) *cobra.Command {
-	s := &server{Shell: shell}
+	s := &server.Server{Shell: shell}
 	root := &cobra.Command{
 		Use:   "umsd",
 		Short: "The ums server, which stores and delivers mail that it cannot read",
@@ -46,51 +44,22 @@ there that the service cannot open.`,
   umsd --data /srv/ums init --domain example.org
   umsd --data /srv/ums serve`,
 	}
-	root.PersistentFlags().StringVar(&s.dataFlag, "data", "", "the data `directory` (default $UMSD_DATA, or "+defaultData+")")
-	root.PersistentPreRunE = s.becomeOwner
+	s.AddFlags(root)
+	var (
+		p = peers.Commands{Server: s}
+		a = addresses.Commands{Server: s}
+		q = queue.Commands{Server: s}
+		u = upkeep.Commands{Server: s}
+	)
 	cobra.EnableCommandSorting = false
-	root.AddCommand(s.initCommand(), s.serveCommand(), s.demoCommand(), s.linkCommand(), s.peerCommand(),
-		s.userCommand(), s.addressCommand(), s.aliasCommand(), s.listCommand(), s.domainCommand(), s.dnsCommand(), s.statusCommand(), s.queueCommand(), s.traceCommand(), s.doctorCommand(), cockpit.Command(shell, s.operate), s.checkCommand())
-	root.AddCommand(s.backupCommands()...)
-	root.AddCommand(s.clusterCommand())
+	nodes := append(joining.Commands{Server: s}.All(), rollcall.Commands{Server: s}.All()...)
+	root.AddCommand(
+		founding.Commands{Server: s}.Init(), service.Commands{Server: s}.Serve(), demo.Commands{Server: s}.Demo(),
+		p.Link(), p.Peer(),
+		users.Commands{Server: s}.User(), a.Address(), a.Alias(), a.List(), a.Domain(), zone.Commands{Server: s}.DNS(),
+		status.Commands{Server: s}.Status(), q.Queue(), q.Trace(), checkup.Commands{Server: s}.Doctor(), cockpit.Command(s),
+		u.Check(), u.Backup(), u.Restore(), u.Compact(),
+		cli.Group("cluster", "Run one server on several machines", append(nodes, u.Salvage())...),
+	)
 	return root
-}
-
-func (s *server) dir() string { return cmp.Or(s.dataFlag, os.Getenv("UMSD_DATA"), defaultData) }
-
-// operate makes a command of what the operator asks of the agent.
-func (s *server) operate(run func(ctx context.Context, agent wire.Caller, args []string) error) func(*cobra.Command, []string) error {
-	return func(command *cobra.Command, args []string) error {
-		return s.withConsole(command.Context(), func(ctx context.Context, console ta.Console) error { return run(ctx, console, args) })
-	}
-}
-
-// withConsole reaches the agent for as long as run takes.
-func (s *server) withConsole(ctx context.Context, run func(context.Context, ta.Console) error) error {
-	settings, err := s.ownSettings()
-	if err != nil {
-		return err
-	}
-	config, err := settings.agent(s.dir())
-	if err != nil {
-		return err
-	}
-	config.Log = s.Logger(slog.LevelError)
-	return owner.Unprivileged(func() error {
-		console, err := ta.OpenConsole(ctx, config)
-		if err != nil {
-			return err
-		}
-		return errors.Join(run(ctx, console), console.Close())
-	})
-}
-
-// pages gathers a listing that comes in pages, each after the last of the one before.
-func pages[P, T any](ctx context.Context, agent wire.Caller, op wire.Op[P, []T], place func(T) P) ([]T, error) {
-	var all []T
-	err := steward.Visit(ctx, agent, op, func(thing T) P {
-		all = append(all, thing)
-		return place(thing)
-	})
-	return all, err
 }

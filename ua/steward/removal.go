@@ -81,7 +81,7 @@ func (r *Removal) Describe() (destroys, keeps []string) {
 }
 
 // Texts spells each of some addresses.
-func Texts[T wire.Alias | keys.Address](things []T) []string {
+func Texts[T wire.Alias | ~string](things []T) []string {
 	all := []string{}
 	for _, thing := range things {
 		all = append(all, fmt.Sprint(thing))

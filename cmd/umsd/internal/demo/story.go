@@ -1,5 +1,5 @@
-// Package demo is what the people of `umsd demo` do: the mail that shows how little
-// their servers see, the conversations that a visitor finds, and the answers to theirs.
+// Package demo is `umsd demo`: two servers, the mail that shows how little
+// they see, the conversations that a visitor finds, and the answers to theirs.
 package demo
 
 import (

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.org/ums/cmd/internal/cli"
+	"example.org/ums/cmd/umsd/internal/settings"
 	"example.org/ums/cmd/umsd/internal/sheet"
 	"example.org/ums/keys"
 	"example.org/ums/ta"
@@ -30,7 +31,7 @@ type founding struct {
 	undo        bool
 }
 
-func (s Server) initCommand() *cobra.Command {
+func (s Commands) initCommand() *cobra.Command {
 	var f founding
 	command := &cobra.Command{
 		Use:   "init --cluster HOST:PORT",
@@ -80,23 +81,23 @@ func (f *founding) settings() ([]sheet.Setting, error) {
 
 // found writes the settings first, after which no server starts here alone,
 // and the member file last, before which none starts as a node.
-func (s Server) found(ctx context.Context, f founding) error {
+func (s Commands) found(ctx context.Context, f founding) error {
 	dir := s.Dir()
-	old, err := s.Read()
+	old, err := s.Settings()
 	if err != nil {
 		return err
 	}
-	f.name = cmp.Or(f.name, old.Address)
+	f.name = cmp.Or(f.name, old.Cluster.Address.String())
 	changes, err := f.settings()
 	if err != nil {
 		return err
 	}
-	settings, err := s.revise(old.Text, changes)
+	own, err := settings.Revise(s.Dir(), old.Text(), changes)
 	if err != nil {
 		return err
 	}
 	switch _, err := member.Read(dir); {
-	case err == nil && settings.Text != old.Text:
+	case err == nil && own.Text() != old.Text():
 		if err := s.disband(old); err != nil {
 			return err
 		}
@@ -109,12 +110,12 @@ func (s Server) found(ctx context.Context, f founding) error {
 	}
 	m := member.Member{
 		Version: keys.Current, Name: f.name, Founder: true,
-		Cluster: member.Cluster{Domain: settings.Domain, Secret: keys.NewSecret(), Seed: seed, Nodes: []string{f.name}},
+		Cluster: member.Cluster{Domain: own.Domain.Name(), Secret: keys.NewSecret(), Seed: seed, Nodes: []string{f.name}},
 	}
 	for _, step := range []func() error{
 		func() error { return checkStopped(dir) },
-		func() error { return tryExternal(ctx, settings, m.Mesh(dir, nil)) },
-		func() error { return save(dir, settings.Text) },
+		func() error { return tryExternal(ctx, dir, own, m.Mesh(dir, nil)) },
+		func() error { return settings.Save(dir, own.Text()) },
 		func() error { return checkStopped(dir) },
 		func() error { return cluster.Found(dir) },
 	} {
@@ -125,13 +126,13 @@ func (s Server) found(ctx context.Context, f founding) error {
 	return m.Write(dir)
 }
 
-func (s Server) undo() error {
-	settings, err := s.Read()
+func (s Commands) undo() error {
+	own, err := s.Settings()
 	if err == nil {
-		err = s.disband(settings)
+		err = s.disband(own)
 	}
 	if err == nil {
-		err = Detach(s.Dir())
+		err = settings.Detach(s.Dir())
 	}
 	if err == nil {
 		s.Notef("%s is a single server again. Next: `umsd serve`.", s.Dir())
@@ -141,7 +142,7 @@ func (s Server) undo() error {
 
 // disband deletes what makes a founder a node, unless any of its data may have gone
 // into JetStream. On an external cluster that cannot be seen from here.
-func (s Server) disband(settings Settings) error {
+func (s Commands) disband(own settings.Settings) error {
 	dir := s.Dir()
 	m, err := member.Read(dir)
 	if err != nil {
@@ -152,7 +153,7 @@ func (s Server) disband(settings Settings) error {
 		return fmt.Errorf("%w; stop the node, and run this again", err)
 	}
 	defer lock.Close()
-	external, err := settings.External()
+	external, err := own.Cluster.External(dir)
 	if err != nil {
 		return err
 	}
@@ -186,8 +187,8 @@ func checkStopped(dir string) error {
 }
 
 // tryExternal finds an unfit NATS cluster while the server can still stay as it is.
-func tryExternal(ctx context.Context, settings Settings, config mesh.Config) (err error) {
-	if config.External, err = settings.External(); config.External == nil || err != nil {
+func tryExternal(ctx context.Context, dir string, own settings.Settings, config mesh.Config) (err error) {
+	if config.External, err = own.Cluster.External(dir); config.External == nil || err != nil {
 		return err
 	}
 	m, err := mesh.Open(ctx, config)

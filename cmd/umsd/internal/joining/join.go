@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.org/ums/cmd/internal/cli"
+	"example.org/ums/cmd/umsd/internal/settings"
 	"example.org/ums/cmd/umsd/internal/sheet"
 	"example.org/ums/internal/durable"
 	"example.org/ums/keys"
@@ -26,7 +27,7 @@ type joiner struct {
 	domain, userListen, advertise string
 }
 
-func (s Server) joinCommand() *cobra.Command {
+func (s Commands) joinCommand() *cobra.Command {
 	var j joiner
 	command := &cobra.Command{
 		Use:   "join LINK --cluster HOST:PORT",
@@ -40,7 +41,7 @@ To replace a node whose disk is lost, join with the --cluster address that it ha
   umsd cluster join ums-cluster-... --listen 10.0.0.2:4642 --cluster 10.0.0.2:4643`,
 		Args: cli.Args(1, 1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			own, err := j.settings()
+			changes, err := j.settings()
 			if err != nil {
 				return err
 			}
@@ -51,7 +52,7 @@ To replace a node whose disk is lost, join with the --cluster address that it ha
 			if err != nil {
 				return err
 			}
-			return s.join(link, j, own)
+			return s.join(link, j, changes)
 		},
 	}
 	j.addFlags(command)
@@ -61,7 +62,7 @@ To replace a node whose disk is lost, join with the --cluster address that it ha
 	return command
 }
 
-func (s Server) readLink(arg, domain string) (link member.Link, err error) {
+func (s Commands) readLink(arg, domain string) (link member.Link, err error) {
 	text := arg
 	if arg == "-" {
 		// A long link may have been wrapped on its way to the terminal.
@@ -80,7 +81,7 @@ func (s Server) readLink(arg, domain string) (link member.Link, err error) {
 }
 
 // join writes the settings last, so that it can be run again until they are there.
-func (s Server) join(link member.Link, j joiner, own []sheet.Setting) error {
+func (s Commands) join(link member.Link, j joiner, changes []sheet.Setting) error {
 	theirs, err := sheet.Read(link.Settings)
 	if err != nil {
 		return fmt.Errorf("the settings in this link: %w", err)
@@ -89,21 +90,21 @@ func (s Server) join(link member.Link, j joiner, own []sheet.Setting) error {
 	for _, setting := range slices.DeleteFunc(theirs, namesNode) {
 		switch host, port, listens := listening(setting); {
 		case listens && setting.String() == "listen":
-			if j.userListen == "" && !isWildcard(host) {
-				todo = append(todo, fmt.Sprintf("Check listen in %s. It is every address of this machine, and the link's node has only %q.", settingsFile, setting.Value))
+			if j.userListen == "" && !settings.IsWildcard(host) {
+				todo = append(todo, fmt.Sprintf("Check listen in %s. It is every address of this machine, and the link's node has only %q.", settings.File, setting.Value))
 			}
 			j.userListen = cmp.Or(j.userListen, ":"+port)
-		case listens && !isWildcard(host):
-			todo = append(todo, fmt.Sprintf("Set %s in %s. The link's node has %q, which is an address of that machine.", setting, settingsFile, setting.Value))
+		case listens && !settings.IsWildcard(host):
+			todo = append(todo, fmt.Sprintf("Set %s in %s. The link's node has %q, which is an address of that machine.", setting, settings.File, setting.Value))
 		default:
-			own = append(own, setting)
+			changes = append(changes, setting)
 		}
 	}
-	text, err := s.Template(link.Cluster.Domain, j.userListen, j.advertise)
+	text, err := j.template(link.Cluster.Domain)
 	if err != nil {
 		return err
 	}
-	settings, err := s.revise(text, own)
+	own, err := settings.Revise(s.Dir(), text, changes)
 	if err != nil {
 		return err
 	}
@@ -111,10 +112,10 @@ func (s Server) join(link member.Link, j joiner, own []sheet.Setting) error {
 	if err := m.Write(s.Dir()); err != nil {
 		return err
 	}
-	if err := save(s.Dir(), settings.Text); err != nil {
+	if err := settings.Save(s.Dir(), own.Text()); err != nil {
 		return err
 	}
-	for _, named := range settings.Named {
+	for _, named := range own.Named(s.Dir()) {
 		if _, err := os.Stat(named); err != nil {
 			todo = append(todo, fmt.Sprintf("Copy %s from another node. The settings name it, and it is not here.", named))
 		}
@@ -122,7 +123,23 @@ func (s Server) join(link member.Link, j joiner, own []sheet.Setting) error {
 	return s.printJoined(m, todo)
 }
 
-func (s Server) printJoined(m member.Member, todo []string) error {
+// template returns the commented settings of a new server at the node's addresses.
+func (j joiner) template(domain keys.Domain) (string, error) {
+	var f settings.Founding
+	if j.userListen != "" {
+		if err := f.Listen.Set(j.userListen); err != nil {
+			return "", cli.Usagef("--listen: %w", err)
+		}
+	}
+	if j.advertise != "" {
+		if err := f.Advertise.Set(j.advertise); err != nil {
+			return "", cli.Usagef("--advertise: %w", err)
+		}
+	}
+	return f.Text(domain)
+}
+
+func (s Commands) printJoined(m member.Member, todo []string) error {
 	err := cli.Print(s.Shell, struct {
 		Domain keys.Domain `json:"domain"`
 		Node   string      `json:"node"`

@@ -13,7 +13,7 @@ import (
 	"example.org/ums/ta/store"
 )
 
-func (s Server) linkCommand() *cobra.Command {
+func (s Commands) linkCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "link",
 		Short: "Print the secret link with which a node joins",
@@ -25,8 +25,8 @@ It works on any node, running or not. Older links stay good while a node that th
 	}
 }
 
-func (s Server) printLink() error {
-	settings, err := s.Read()
+func (s Commands) printLink() error {
+	own, err := s.Settings()
 	if err != nil {
 		return err
 	}
@@ -43,7 +43,7 @@ func (s Server) printLink() error {
 	}
 	link := member.Link{Version: keys.Current, Cluster: m.Cluster, Format: store.Format}
 	link.Cluster.Nodes = slices.Compact(slices.Sorted(slices.Values(append(known, m.Name))))
-	if link.Settings, err = bare(settings.Text); err != nil {
+	if link.Settings, err = bare(own.Text()); err != nil {
 		return err
 	}
 	text, err := link.Text()

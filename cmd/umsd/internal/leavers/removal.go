@@ -1,25 +1,64 @@
-// Package leavers is what umsd shows and asks when an account is handed over or removed.
 package leavers
 
 import (
 	"context"
 	"fmt"
 
+	"github.com/spf13/cobra"
+
 	"example.org/ums/cmd/internal/cli"
 	"example.org/ums/keys"
+	"example.org/ums/ta"
 	"example.org/ums/ta/cluster"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ua/steward"
 )
 
-// Removal is one run of `umsd user rm`: Appraise, Confirm and Run, in that order.
-type Removal struct {
+// Rm returns `umsd user rm`.
+func (s Commands) Rm() *cobra.Command {
+	var drop bool
+	command := &cobra.Command{
+		Use:   "rm NAME",
+		Short: "Remove an account, and destroy its mail",
+		Long: `Says what an account has, asks, and then destroys it. Without a terminal it needs --yes, and
+otherwise only says. Mail that the user has delivered to others stays, and what they have in the
+queue still goes. Mail to the name bounces from then on.
+
+If it is interrupted, the server finishes it, and so does running it again.`,
+		Example: "  umsd user rm alice\n  umsd user rm alice --yes && umsd address add alice --to bob",
+		Args:    cli.Args(1, 1),
+		RunE: func(command *cobra.Command, args []string) error {
+			return s.removeUser(command.Context(), args[0], drop)
+		},
+	}
+	command.Flags().BoolVar(&drop, "drop-queued", false, "give up the user's mail that is still on its way")
+	return command
+}
+
+// removeUser leaves the store alone while it asks, or a server that starts could not have it.
+func (s Commands) removeUser(ctx context.Context, name string, drop bool) error {
+	address, err := s.UserAddress(name)
+	if err != nil {
+		return err
+	}
+	job := removal{Shell: s.Shell, Removal: steward.Removal{Dir: s.Dir(), Address: address, DropQueued: drop}}
+	if err := s.WithConsole(ctx, func(ctx context.Context, c ta.Console) error { return job.Appraise(ctx, c) }); err != nil {
+		return err
+	}
+	if err := job.Confirm(); err != nil {
+		return err
+	}
+	return s.WithConsole(ctx, func(ctx context.Context, c ta.Console) error { return job.Run(ctx, c) })
+}
+
+// removal is one run of `umsd user rm`: Appraise, Confirm and Run, in that order.
+type removal struct {
 	*cli.Shell
 	steward.Removal
 }
 
 // Appraise finds what the account has.
-func (r *Removal) Appraise(ctx context.Context, agent wire.Caller) error {
+func (r *removal) Appraise(ctx context.Context, agent wire.Caller) error {
 	if err := r.Removal.Appraise(ctx, agent); err != nil {
 		return err
 	}
@@ -27,7 +66,7 @@ func (r *Removal) Appraise(ctx context.Context, agent wire.Caller) error {
 }
 
 // Confirm says what would go, and asks.
-func (r *Removal) Confirm() error {
+func (r *removal) Confirm() error {
 	if r.Has.Removing && !r.DropQueued {
 		return nil
 	}
@@ -46,7 +85,7 @@ func (r *Removal) Confirm() error {
 }
 
 // Run removes the account, and says so once it is gone or waits only for the queue.
-func (r *Removal) Run(ctx context.Context, agent wire.Caller) error {
+func (r *removal) Run(ctx context.Context, agent wire.Caller) error {
 	left, err := r.Removal.Run(ctx, agent)
 	if err != nil {
 		return fmt.Errorf("%w; run this again to go on", err)

@@ -13,21 +13,17 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.org/ums/cmd/internal/cli"
-	"example.org/ums/cmd/umsd/internal/joining"
+	"example.org/ums/cmd/umsd/internal/server"
+	"example.org/ums/cmd/umsd/internal/settings"
 	"example.org/ums/ta/cluster"
 	"example.org/ums/ta/wire"
 )
 
-// Server is what the commands need of umsd.
-type Server struct {
-	*cli.Shell
-	Dir func() string
-	// Operate makes a command that speaks to the node of Dir.
-	Operate func(run func(ctx context.Context, node wire.Caller, args []string) error) func(*cobra.Command, []string) error
-}
+// Commands has the one method that returns them all.
+type Commands struct{ *server.Server }
 
-// Commands returns `status` and `leave`.
-func Commands(s Server) []*cobra.Command {
+// All returns `status` and `leave`.
+func (s Commands) All() []*cobra.Command {
 	return []*cobra.Command{{
 		Use:   "status",
 		Short: "List the nodes, and say which one leads",
@@ -85,7 +81,7 @@ func list(ctx context.Context, node wire.Caller) ([]wire.NodeStatus, error) {
 	return all, err
 }
 
-func (s Server) status(ctx context.Context, node wire.Caller, _ []string) error {
+func (s Commands) status(ctx context.Context, node wire.Caller, _ []string) error {
 	all, err := list(ctx, node)
 	if err != nil {
 		return err
@@ -101,14 +97,14 @@ func (s Server) status(ctx context.Context, node wire.Caller, _ []string) error 
 	return err
 }
 
-func (s Server) leave(ctx context.Context, node wire.Caller, args []string) error {
+func (s Commands) leave(ctx context.Context, node wire.Caller, args []string) error {
 	all, err := list(ctx, node)
 	if err != nil {
 		return err
 	}
 	name := all[slices.IndexFunc(all, func(n wire.NodeStatus) bool { return n.Self })].Name
 	if len(args) > 0 {
-		if name, err = joining.Name(args[0]); err != nil {
+		if name, err = settings.NodeName(args[0]); err != nil {
 			return cli.Usagef("%.80q is not the name of a node; `umsd cluster status` lists them", args[0])
 		}
 	}
