@@ -154,8 +154,8 @@ func (e *examination) discovery(ctx context.Context, r Record) Finding {
 	case r.Domain != e.Domain:
 		return c.found(OK, "it announces no ums server, as a further domain should")
 	case !announced:
-		return c.found(Warning, "there is none, so only servers that have your peer link send sealed").
-			mend("serve "+where+" by listen under [web] and a certificate, and then publish: %s", r.Domain, r.Line)
+		return c.found(Warning, "there is none, so ums servers without your peer link send unsealed, and your users' mail to them waits").
+			mend("set enabled = false under [discovery]; or serve "+where+" by listen under [web] and a certificate, and then publish: %s", r.Domain, r.Line)
 	case !e.running():
 		return c.found(Skipped, "it is published; the document is not fetched while the server is stopped").mend("start the server")
 	}

@@ -115,6 +115,7 @@ func TestTheDocumentMustBeThisServers(t *testing.T) {
 		return doctor.Examine(t.Context(), p)
 	}
 	const name = "SRV _ums._tcp.a.example"
+	want(t, doctor.Examine(t.Context(), p), name, doctor.Warning, "mail to them waits")
 	own := p.State.Link
 	want(t, serving(own.Key, own.Endpoints...), name, doctor.OK, "")
 	want(t, serving(own.Key, "old.a.example:4642"), name, doctor.Warning, "old.a.example:4642")

@@ -99,12 +99,17 @@ func (z *zone) addSending(key *relay.Key) {
 	z.add(doctor.DMARC, z.Sends(), "_dmarc.", "TXT", "v=DMARC1; p="+failures, "DMARC says what to do with mail that passes neither.")
 }
 
+// addDiscovery announces no server that looks nobody up: it would refuse those who found
+// it, and their mail would wait where it could have come as internet mail.
 func (z *zone) addDiscovery() {
-	if z.domain != z.Domain.Name() {
-		z.add(doctor.Discovery, z.Discovery.Enabled, discover.SRVPrefix, "SRV", "0 0 0 .", "Other organisations reach this domain by internet mail, and not sealed.")
+	if !z.Discovery.Enabled {
 		return
 	}
-	z.add(doctor.Discovery, z.Discovery.Enabled, discover.SRVPrefix, "SRV", fmt.Sprintf("0 0 443 %s.", z.domain),
+	if z.domain != z.Domain.Name() {
+		z.add(doctor.Discovery, true, discover.SRVPrefix, "SRV", "0 0 0 .", "Other organisations reach this domain by internet mail, and not sealed.")
+		return
+	}
+	z.add(doctor.Discovery, true, discover.SRVPrefix, "SRV", fmt.Sprintf("0 0 443 %s.", z.domain),
 		fmt.Sprintf("Other ums servers send sealed. Publish this only once https://%s%s answers.", z.domain, discover.Path))
 }
 
@@ -132,6 +137,9 @@ func reminders(s settings.Settings, domains []keys.Domain) []string {
 	all := []string{
 		fmt.Sprintf("Give %s an A record for %s, and an AAAA record if it has IPv6.", s.Host(), machine),
 		fmt.Sprintf("Ask whoever provides those addresses for PTR records that name %s.", s.Host()),
+	}
+	if !s.Discovery.Enabled {
+		all = append(all, "Publish no "+strings.TrimSuffix(discover.SRVPrefix, ".")+" record while discovery is off, or mail from other ums servers waits.")
 	}
 	if s.TLS.CertFile != "" {
 		all = append(all, "The certificate should cover "+strings.Join(s.SiteNames(domains), ", ")+".")
