@@ -57,7 +57,7 @@ To replace a node whose disk is lost, join with the --cluster address that it ha
 	}
 	j.addFlags(command)
 	command.Flags().StringVar(&j.userListen, "listen", "", "the `HOST:PORT` to listen on for users and other servers (default: as the link's node, on every address)")
-	command.Flags().StringVar(&j.advertise, "advertise", "", "the `HOST:PORT` at which they reach this node (default: that, or the domain at that port)")
+	command.Flags().StringVar(&j.advertise, "advertise", "", "the `HOST:PORT` at which users and other servers reach this node (default: --listen, or the domain at its port)")
 	command.Flags().StringVar(&j.domain, "domain", "", "refuse a link that is not for this `domain`")
 	return command
 }

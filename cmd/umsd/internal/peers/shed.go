@@ -26,8 +26,8 @@ func (s Commands) shedCommand() *cobra.Command {
 The running server deletes each once the target's other homes have signed for all of it. Run the
 command again to see how many are left, or call it off with ` + "`umsd peer add --mirror SIZE`" + `.
 
-A target stays while it has no other home, or those are blocked or down. With --discard it goes all
-the same, and posts that only this server has are lost.`,
+A target stays while it has no other home, or this server has no way to those, or they are down.
+With --discard it goes all the same, and posts that only this server has are lost.`,
 		Example: "  umsd peer shed b.example\n  umsd peer shed spam.example --discard",
 		Args:    cli.Args(1, 1),
 		RunE: s.Operate(func(ctx context.Context, agent wire.Caller, args []string) error {

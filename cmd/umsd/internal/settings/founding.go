@@ -29,7 +29,7 @@ type Founding struct {
 func (f *Founding) AddFlags(command *cobra.Command) {
 	command.Flags().StringVar(&f.Domain, "domain", "", "the `domain` of your users' addresses")
 	command.Flags().Var(&f.Listen, "listen", "where to listen for users and other servers (default "+defaultListen+")")
-	command.Flags().Var(&f.Advertise, "advertise", "where they reach this server (default: the domain, at that port)")
+	command.Flags().Var(&f.Advertise, "advertise", "where users and other servers reach this one (default: --listen, or the domain at its port)")
 	command.Flags().BoolVar(&f.LinksOnly, "links-only", false, "know other servers by their peer links alone, and never ask DNS for one")
 }
 

@@ -18,7 +18,7 @@ type offerSettings struct {
 
 func (o *offerSettings) addFlags(command *cobra.Command) {
 	command.Flags().Var(&o.OfferMirror, "offer-mirror", "offer this much mirror space to the servers of the tree (default: none)")
-	command.Flags().Var(&o.OfferEach, "offer-each", "let each of them take this much of it (default: a quarter)")
+	command.Flags().Var(&o.OfferEach, "offer-each", "let one server take this much of --offer-mirror (default: a quarter)")
 }
 
 func (o *offerSettings) override(flags offerSettings) error {
