@@ -110,6 +110,11 @@ func (c Admit) afford(tx *tx, charges bill) error {
 	if c.Account == "" {
 		whose = recipients
 	}
+	return tx.affordBill(charges, whose)
+}
+
+// affordBill is [tx.afford] for each payer of an ordinary bill.
+func (tx *tx) affordBill(charges bill, whose string) error {
 	for _, p := range charges.payers {
 		if err := tx.afford(p, charges.costs[p], ordinary, whose); err != nil {
 			return err
@@ -123,6 +128,11 @@ type bill struct {
 	payers []payer // in order of appearance
 	costs  map[payer]int64
 	held   map[string]bool
+}
+
+// billFor returns one that has a single payer.
+func billFor(p payer, cost int64) bill {
+	return bill{payers: []payer{p}, costs: map[payer]int64{p: cost}}
 }
 
 func (b *bill) add(tx *tx, a *arrival) {

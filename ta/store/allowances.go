@@ -61,10 +61,10 @@ func (tx *tx) affordMirror(domain keys.Domain, cost int64, u urgency) error {
 
 // MirrorRoom answers [wire.MirrorRoom] for a peer, which may be a member of the tree.
 func (s *Store) MirrorRoom(domain keys.Domain, member bool) (int64, error) {
-	if s.Crowded() {
-		return 0, diskFull(s.config.Domain)
-	}
 	return read(s, func(tx *tx) (int64, error) {
+		if s.Crowded() {
+			return 0, diskFull(tx.domain)
+		}
 		if err := tx.consents(domain, member); err != nil {
 			return 0, err
 		}

@@ -27,23 +27,24 @@ type audit struct {
 	marks   int
 }
 
-func newAudit(ctx context.Context, tx *tx, f *findings) *audit {
-	return &audit{
+// runAudit adds to f what is wrong with a snapshot. It stops early once ctx has ended.
+func runAudit(ctx context.Context, tx *tx, f *findings) {
+	a := &audit{
 		findings: f, ctx: ctx, tx: tx,
 		targets: map[target.ID]*Target{}, listed: map[target.ID]uint64{},
 		cached: map[target.ID]int64{}, holds: map[string]hold{}, usage: map[payer]int64{},
 	}
-}
-
-var everything kv.Range
-
-func (a *audit) run() {
-	for _, step := range []func(){a.accounts, a.memberships, a.addresses, a.moves, a.charters, a.openings, a.entries, a.lists, a.homes, a.routes, a.removals, a.unvouched, a.cache, a.records, a.hooks, a.bulletins, a.notes, a.mailingLists, a.postings, a.tisms, a.totals} {
-		if a.ctx.Err() == nil && a.tx.Err() == nil {
+	for _, step := range []func(){
+		a.accounts, a.memberships, a.addresses, a.moves, a.charters, a.openings, a.entries, a.lists, a.homes, a.routes, a.removals,
+		a.unvouched, a.cache, a.records, a.hooks, a.bulletins, a.notes, a.mailingLists, a.postings, a.tisms, a.totals,
+	} {
+		if ctx.Err() == nil && tx.Err() == nil {
 			step()
 		}
 	}
 }
+
+var everything kv.Range
 
 func (a *audit) charters() {
 	for key, t := range targets.Scan(a.tx.Tx, everything) {
@@ -147,13 +148,7 @@ func (a *audit) postings() {
 		recorded[string(key)] = count
 	}
 	for key, short := range shortfalls(backlog, recorded) {
-		a.derived(func(tx *tx) {
-			if count, _ := backlogs.Get(tx.Tx, kv.Key(key)); count+short > 0 {
-				backlogs.Put(tx.Tx, kv.Key(key), count+short)
-			} else {
-				backlogs.Delete(tx.Tx, kv.Key(key))
-			}
-		}, "the recorded backlog of %s is not that of the queue", spell(kv.Key(key)))
+		a.derived(func(tx *tx) { tx.addBacklog(kv.Key(key), short) }, "the recorded backlog of %s is not that of the queue", spell(kv.Key(key)))
 	}
 	for _, key := range leases.Keys(a.tx.Tx, everything) {
 		id, p := splitHoldKey(key)

@@ -16,7 +16,11 @@ func backlogKey(name keys.Name, home keys.Domain) kv.Key {
 
 // countBacklog notes that a posting has joined the queue, or with -1, left it.
 func (tx *tx) countBacklog(p *posting, change int) {
-	key := backlogKey(p.sender(), p.Home)
+	tx.addBacklog(backlogKey(p.sender(), p.Home), change)
+}
+
+// addBacklog changes a count of queued posts.
+func (tx *tx) addBacklog(key kv.Key, change int) {
 	if count, _ := backlogs.Get(tx.Tx, key); count+change > 0 {
 		backlogs.Put(tx.Tx, key, count+change)
 	} else {

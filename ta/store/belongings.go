@@ -135,9 +135,8 @@ func (c Bequeath) pass(tx *tx, t *Target) {
 	tx.unfollow(c.From, f)
 	tx.board().Pass(id, c.To)
 	tx.listbook().Pass(id, c.To, func(from keys.Name, item target.Item) {
-		tx.charge(internetPayer(c.To), item.Weight())
-		tx.hold(item.Entry.Pointer.TISM, item.TISM, internetPayer(c.To), withBody)
-		forLists{tx}.Release(from, item)
+		tx.keepHeld(c.To, item)
+		tx.releaseHeld(from, item)
 	}, func(from keys.Name, weight int64) {
 		tx.charge(payer(from), -weight)
 		tx.charge(payer(c.To), weight)

@@ -39,7 +39,7 @@ func (tx *tx) awaitAnnouncement(a *arrival) {
 
 // withdrawAnnouncement goes with the removal of one.
 func (tx *tx) withdrawAnnouncement(h target.Header) {
-	if tx.bulletins().Removed(h, func() bool { return standingPosts{tx}.HasMessage(h.Target, h.Pointer.TISM) }) {
+	if tx.bulletins().Removed(h, func() bool { return spots.Any(tx.Tx, messageKey(h.Target, h.Pointer.TISM)) }) {
 		tx.changes.Bulletins = true
 	}
 }

@@ -50,9 +50,7 @@ func (o cacheOwner) WantsList(id target.ID) bool {
 func (o cacheOwner) TakeBody(id tism.ID, lease fair.Lease) bool { return o.grantBody(id, lease) }
 
 func (o cacheOwner) Remind(key kv.Key, from, to tism.Time) {
-	if o.unschedule(from, tendCache, key); to != 0 {
-		o.schedule(to, tendCache, key)
-	}
+	o.reschedule(from, to, tendCache, key)
 }
 
 // errNoTurn marks a refusal by the cache. Unlike other errors it leaves its

@@ -80,16 +80,9 @@ func (tx *tx) tendCache(key kv.Key) {
 		return
 	}
 	t, _ := targets.Get(tx.Tx, id[:])
-	var doomed []target.EntryID
-	for entryID, err := range tx.lists.Of(id).All() {
-		if tx.Fail(err); err != nil || len(doomed) == step {
-			break
-		}
-		doomed = append(doomed, target.EntryID(entryID))
-	}
+	doomed := tx.oldest(id, step)
 	for _, entryID := range doomed {
-		tx.unschedule(t.expiry(entryID), endEntry, entryID[:])
-		tx.deleteEntry(entryID)
+		tx.dropEntry(&t, entryID)
 	}
 	if len(doomed) == step {
 		tx.schedule(tx.now+1, tendCache, key)
@@ -103,13 +96,7 @@ func (s *Store) UseList(tenant Tenant, id target.ID) error {
 
 // UseFollowed is UseList for all that an account follows.
 func (s *Store) UseFollowed(name keys.Name) error {
-	return s.useLists(AccountTenant(name), func(tx *tx) (ids []target.ID) {
-		prefix := kv.Word(name)
-		for key := range follows.ScanKeys(tx.Tx, kv.Range{Prefix: prefix}) {
-			ids = append(ids, target.ID(key[len(prefix):]))
-		}
-		return ids
-	})
+	return s.useLists(AccountTenant(name), func(tx *tx) []target.ID { return tx.followed(name) })
 }
 
 func (s *Store) useLists(tenant Tenant, used func(*tx) []target.ID) error {

@@ -28,15 +28,10 @@ type findings struct {
 	unfinished error
 }
 
-// remedy is a command that rebuilds something from the records that it sums up.
+// remedy is a change that rebuilds something from the records that it sums up.
 type remedy struct {
 	what   string
 	change func(*tx)
-}
-
-func (r remedy) apply(tx *tx) (wire.Nothing, error) {
-	r.change(tx)
-	return wire.Nothing{}, nil
 }
 
 func (f *findings) fault(format string, args ...any) {
@@ -79,7 +74,7 @@ func (s *Store) examine(ctx context.Context, flaws []kv.Flaw) *findings {
 	// Without a record, all that it is a part of would seem wrong too.
 	if !slices.ContainsFunc(flaws, func(flaw kv.Flaw) bool { return !flaw.Mendable() }) {
 		_, err := read(s, func(tx *tx) (wire.Nothing, error) {
-			newAudit(ctx, tx, f).run()
+			runAudit(ctx, tx, f)
 			return wire.Nothing{}, nil
 		})
 		if err == nil {

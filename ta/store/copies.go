@@ -97,13 +97,15 @@ func (s *Store) Shared() (map[target.ID]bool, error) {
 
 // Followed returns the targets that an account owns or follows.
 func (s *Store) Followed(name keys.Name) ([]target.ID, error) {
-	return read(s, func(tx *tx) (ids []target.ID, _ error) {
-		prefix := kv.Word(name)
-		for key := range follows.ScanKeys(tx.Tx, kv.Range{Prefix: prefix}) {
-			ids = append(ids, target.ID(key[len(prefix):]))
-		}
-		return ids, nil
-	})
+	return read(s, func(tx *tx) ([]target.ID, error) { return tx.followed(name), nil })
+}
+
+func (tx *tx) followed(name keys.Name) (ids []target.ID) {
+	prefix := kv.Word(name)
+	for key := range follows.ScanKeys(tx.Tx, kv.Range{Prefix: prefix}) {
+		ids = append(ids, target.ID(key[len(prefix):]))
+	}
+	return ids
 }
 
 // Bodiless returns the entries of a target whose large bodies are not here,
@@ -163,7 +165,7 @@ func (c Take) apply(tx *tx) (deferred bool, _ error) {
 			}
 		}
 		before := len(tx.changes.Entries)
-		if err := (Merge{}).merge(tx, t, item); errors.Is(err, errNoTurn) {
+		if err := tx.merge(t, item, fromReplica); errors.Is(err, errNoTurn) {
 			full = err
 		} else if err != nil {
 			return false, err

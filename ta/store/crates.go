@@ -141,11 +141,6 @@ func (s *Store) replaceInCrate(chunk *wire.Chunk) error {
 	}))
 }
 
-func (s *Store) change(f func(*tx)) error {
-	_, err := Do(s, remedy{change: f})
-	return err
-}
-
 // Shelve records that a leased body is whole in [Store.Bodies], or deletes it if nothing
 // holds it. With [Config.Crates] it first moves it there.
 func (s *Store) Shelve(id tism.ID) error {

@@ -167,9 +167,7 @@ func (c Depart) apply(tx *tx) (shut []keys.Public, _ error) {
 	accounts.Put(tx.Tx, kv.Word(name), a)
 	tx.book().Leave(name, a.Created)
 	tx.notes().CloseAll(name)
-	for _, hook := range tx.hooks().Of(name) {
-		tx.hooks().Remove(name, hook.ID)
-	}
+	tx.hooks().RemoveAll(name)
 	for _, device := range tx.devicesOf(name) {
 		device.Moved, shut = c.To, append(shut, device.Key)
 		devices.Put(tx.Tx, device.Key[:], device)

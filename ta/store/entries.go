@@ -180,6 +180,12 @@ func (tx *tx) hollow(e *entry) {
 	tx.tally(e.Entry.Target, tx.cachedWeight(*e)-before)
 }
 
+// dropEntry deletes an entry of a target before its time.
+func (tx *tx) dropEntry(t *Target, id target.EntryID) {
+	tx.unschedule(t.expiry(id), endEntry, id[:])
+	tx.deleteEntry(id)
+}
+
 // deleteEntry forgets an entry altogether.
 func (tx *tx) deleteEntry(id target.EntryID) {
 	e, ok := entries.Get(tx.Tx, id[:])

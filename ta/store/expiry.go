@@ -38,6 +38,13 @@ func (tx *tx) schedule(at tism.Time, c chore, key kv.Key) {
 
 func (tx *tx) unschedule(at tism.Time, c chore, key kv.Key) { deadlines.Delete(tx.Tx, c.key(at, key)) }
 
+// reschedule moves a deadline. Zero stands for none.
+func (tx *tx) reschedule(from, to tism.Time, c chore, key kv.Key) {
+	if tx.unschedule(from, c, key); to != 0 {
+		tx.schedule(to, c, key)
+	}
+}
+
 // Expire does some of the chores that are due. Its result is how many; repeat
 // it until that is zero.
 type Expire struct{}

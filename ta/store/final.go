@@ -42,8 +42,7 @@ func (tx *tx) seal(t *Target, posts []target.EntryID) {
 	}
 	for _, post := range tx.posts(id) {
 		if !finals.Has(tx.Tx, removedKey(id, post)) {
-			tx.unschedule(t.expiry(post), endEntry, post[:])
-			tx.deleteEntry(post)
+			tx.dropEntry(t, post)
 			tx.endCustody(post)
 		}
 	}

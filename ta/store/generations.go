@@ -69,7 +69,7 @@ func (c Renew) apply(tx *tx) (bool, error) {
 	}
 	for _, closing := range c.Closing {
 		t, err := tx.owned(closing.ID(), name)
-		if c.Copied != nil && err == nil && t.Role == stateRole && (!tx.knows(*c.Copied) || len(tx.enqueue(nil, topic(closing.ID()), c.Copied.Seq)) > 0) {
+		if c.Copied != nil && err == nil && t.Role == stateRole && (!tx.knows(*c.Copied) || tx.hasNews(topic(closing.ID()), c.Copied.Seq)) {
 			return false, wire.Unavailable.Errorf("another of your devices has changed something meanwhile")
 		}
 	}
@@ -88,9 +88,7 @@ func (c Renew) apply(tx *tx) (bool, error) {
 	a.Inbox, a.Revocations = next.Inbox.ID(), a.Revocations+1
 	tx.dropPlan(a.Name)
 	accounts.Put(tx.Tx, kv.Word(name), a)
-	for _, hook := range tx.hooks().Of(name) {
-		tx.hooks().Remove(name, hook.ID)
-	}
+	tx.hooks().RemoveAll(name)
 	tx.notes().Outdate(name)
 	for _, device := range tx.devicesOf(name) {
 		device.Outdated = c.Copied != nil || device.Key != c.Device.Key

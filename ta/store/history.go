@@ -88,3 +88,8 @@ func (tx *tx) tellAccount(name keys.Name, e event, replaces uint64) uint64 {
 	tx.changes.Accounts = append(tx.changes.Accounts, name)
 	return tx.record(accountTopic(name), e, replaces)
 }
+
+// hasNews reports whether a topic has an event after a sequence number.
+func (tx *tx) hasNews(t topic, after uint64) bool {
+	return events.Count(tx.Tx, kv.Range{Prefix: t[:], After: t.key(after), Limit: 1}) > 0
+}

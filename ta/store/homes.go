@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"example.org/ums/internal/kv"
@@ -63,21 +64,6 @@ func (tx *tx) charted(id target.ID) (*Target, error) {
 	return t, err
 }
 
-// Replicated returns a page of the targets that are kept both here and
-// elsewhere, after an ID.
-func (s *Store) Replicated(after target.ID) ([]*Target, error) {
-	return read(s, func(tx *tx) (found []*Target, _ error) {
-		for key := range replicated.ScanKeys(tx.Tx, kv.Range{After: after[:], Limit: page}) {
-			t, err := tx.target(target.ID(key))
-			if err != nil {
-				return nil, err
-			}
-			found = append(found, t)
-		}
-		return found, nil
-	})
-}
-
 func (tx *tx) isReplicated(t *Target) bool { return t.Kept() && len(tx.others(t)) > 0 }
 
 // put stores a target, and keeps the indexes of targets in step.
@@ -100,7 +86,7 @@ func (tx *tx) index(table kv.Table[kv.Mark], id target.ID, belongs bool) {
 // recharge moves what a target's entries cost to its present payer, as it turns
 // from a cached copy into a kept one, or back, or its owner moves.
 func (tx *tx) recharge(t *Target) {
-	payer := cmp.Or(payer(t.Owner), t.payer()) // as in a [Merge]
+	payer := cmp.Or(payer(t.Owner), t.payer()) // as in [tx.merge]
 	for _, id := range tx.listed(t.Charter.ID()) {
 		e, _ := entries.Get(tx.Tx, id[:])
 		item, cached := tx.item(e.Entry), tx.cachedWeight(e)
@@ -124,9 +110,12 @@ func (tx *tx) recharge(t *Target) {
 }
 
 // listed returns a target's whole list, oldest first.
-func (tx *tx) listed(id target.ID) (ids []target.EntryID) {
+func (tx *tx) listed(id target.ID) []target.EntryID { return tx.oldest(id, math.MaxInt) }
+
+// oldest returns the start of a target's list.
+func (tx *tx) oldest(id target.ID, limit int) (ids []target.EntryID) {
 	for entryID, err := range tx.lists.Of(id).All() {
-		if tx.Fail(err); err != nil {
+		if tx.Fail(err); err != nil || len(ids) == limit {
 			break
 		}
 		ids = append(ids, target.EntryID(entryID))

@@ -70,7 +70,7 @@ type Inherit struct {
 func (c Inherit) apply(tx *tx) (wire.Nothing, error) {
 	t, err := tx.target(c.Target)
 	for i := 0; i < len(c.Items) && err == nil; i++ {
-		err = Merge{inherited: true}.merge(tx, t, c.Items[i])
+		err = tx.merge(t, c.Items[i], fromLastAgent)
 	}
 	return wire.Nothing{}, err
 }

@@ -147,7 +147,7 @@ func (tx *tx) copyFor(p *posting) *Target {
 // target, so that it need not come back over the link.
 func (tx *tx) listHere(p *posting) {
 	if t := tx.copyFor(p); t != nil && !entries.Has(tx.Tx, p.Outcome.Entry[:]) && tx.keepsList(t, replication.Received) {
-		_ = Merge{}.merge(tx, t, tx.item(*p.Entry)) // What finds no room comes by reconciliation.
+		_ = tx.merge(t, tx.item(*p.Entry), fromReplica) // What finds no room comes by reconciliation.
 	}
 	if p.Entry != nil && p.Entry.Retracts != nil {
 		// Only the poster has the secret that it shows.

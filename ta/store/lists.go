@@ -143,13 +143,15 @@ type Merge struct {
 	// bodies that it is [Store.Lacking].
 	Account keys.Name
 	Items   []target.Item
-	// inherited items are from the owner's last agent, whose list needs no final one.
-	inherited bool
 }
 
 func (c Merge) apply(tx *tx) (wire.Cursor, error) {
 	if err := tx.resident(c.Account); err != nil {
 		return wire.Cursor{}, err
+	}
+	from := fromReplica
+	if c.Account != "" {
+		from = fromOwner
 	}
 	var t *Target
 	for _, item := range c.Items {
@@ -162,7 +164,7 @@ func (c Merge) apply(tx *tx) (wire.Cursor, error) {
 		if c.Account != "" && t.Owner != c.Account {
 			return wire.Cursor{}, wire.Denied.Errorf("this target belongs to another account")
 		}
-		if err := c.merge(tx, t, item); err != nil {
+		if err := tx.merge(t, item, from); err != nil {
 			return wire.Cursor{}, err
 		}
 	}
@@ -172,8 +174,20 @@ func (c Merge) apply(tx *tx) (wire.Cursor, error) {
 	return tx.head(), nil
 }
 
-// merge adds one item, or changes nothing.
-func (c Merge) merge(tx *tx, t *Target, item target.Item) error {
+// provenance says whose list a merged item is from.
+type provenance uint8
+
+// The lists that are merged.
+const (
+	fromReplica provenance = iota
+	// fromOwner items come from the owner's device, which has uploaded their large bodies.
+	fromOwner
+	// fromLastAgent items are from the agent that the owner has left, whose list needs no final one.
+	fromLastAgent
+)
+
+// merge adds an item that a replica has taken once already, or changes nothing.
+func (tx *tx) merge(t *Target, item target.Item, from provenance) error {
 	a := tx.arrive(t, item)
 	expired := t.Charter.Alive(tx.now) != nil || item.Entry.Time < t.Charter.Descriptor.Cut(tx.now)
 	// Taking a hollow entry on trust would let a replica censor it for good.
@@ -183,7 +197,7 @@ func (c Merge) merge(tx *tx, t *Target, item target.Item) error {
 	if t.Charter.Descriptor.Unstored || t.Left && !tx.keepsList(t, replication.Received) {
 		return nil
 	}
-	if c.Account == "" && !c.inherited && item.Entry.Pointer != nil && t.Unsealed() {
+	if from == fromReplica && item.Entry.Pointer != nil && t.Unsealed() {
 		return wire.Unavailable.Errorf("the target is closed, and %s is waiting for its final list", tx.domain)
 	}
 	if t.Owner != "" {
@@ -191,7 +205,7 @@ func (c Merge) merge(tx *tx, t *Target, item target.Item) error {
 		// fill the share of strangers.
 		a.payer = payer(t.Owner)
 	}
-	lacks := c.Account == "" && a.extent == withBody && tx.needBody(item.Entry.Pointer.TISM, item.TISM) != nil
+	lacks := from != fromOwner && a.extent == withBody && tx.needBody(item.Entry.Pointer.TISM, item.TISM) != nil
 	if lacks {
 		a.extent = false
 	}

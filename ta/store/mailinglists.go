@@ -83,12 +83,24 @@ func (c Relist) apply(tx *tx) (_ wire.Nothing, err error) {
 func (tx *tx) holdMail(owner keys.Name, item target.Item) error {
 	id, p := item.Entry.Pointer.TISM, internetPayer(owner)
 	cost := item.Weight() + tx.holdCost(id, item.TISM, p, withBody)
-	if err := cmp.Or(tx.affordInternet(bill{payers: []payer{p}, costs: map[payer]int64{p: cost}}), tx.needBody(id, item.TISM)); err != nil {
+	if err := cmp.Or(tx.affordInternet(billFor(p, cost)), tx.needBody(id, item.TISM)); err != nil {
 		return err
 	}
-	tx.charge(p, item.Weight())
-	tx.hold(id, item.TISM, p, withBody)
+	tx.keepHeld(owner, item)
 	return nil
+}
+
+// keepHeld keeps mail that waits for a list's owner, at the owner's cost.
+func (tx *tx) keepHeld(owner keys.Name, item target.Item) {
+	tx.charge(internetPayer(owner), item.Weight())
+	tx.hold(item.Entry.Pointer.TISM, item.TISM, internetPayer(owner), withBody)
+}
+
+// releaseHeld undoes [tx.keepHeld].
+func (tx *tx) releaseHeld(owner keys.Name, item target.Item) {
+	tx.charge(internetPayer(owner), -item.Weight())
+	tx.release(item.Entry.Pointer.TISM, internetPayer(owner), withBody)
+	tx.erased = true
 }
 
 // mail queues a list's copies of one message, at its owner's cost.
@@ -164,11 +176,7 @@ func (s forLists) Spend(account keys.Name, amount int64) error {
 	return err
 }
 
-func (s forLists) Release(owner keys.Name, item target.Item) {
-	s.tx.charge(internetPayer(owner), -item.Weight())
-	s.tx.release(item.Entry.Pointer.TISM, internetPayer(owner), withBody)
-	s.tx.erased = true
-}
+func (s forLists) Release(owner keys.Name, item target.Item) { s.tx.releaseHeld(owner, item) }
 
 func (s forLists) Sending(list keys.Address) bool { return backlogs.Any(s.tx.Tx, kv.Word(list)) }
 

@@ -140,7 +140,7 @@ func (s *Store) Mend(ctx context.Context, depth Depth) (wire.Findings, error) {
 // treat acts on findings, and notes in done the faults that are gone.
 func (s *Store) treat(f, done *findings) error {
 	for _, r := range f.remedies {
-		if _, err := Do(s, r); err != nil {
+		if err := s.change(r.change); err != nil {
 			return fmt.Errorf("mending what is derived (%s): %w", r.what, err)
 		}
 		done.fault("%s", r.what)

@@ -23,8 +23,8 @@ func notePayer(p notebook.Payer) payer {
 }
 
 func (l noteLedger) Afford(p notebook.Payer, cost int64) error {
-	if who := notePayer(p); p.Strangers {
-		return l.affordInternet(bill{payers: []payer{who}, costs: map[payer]int64{who: cost}})
+	if p.Strangers {
+		return l.affordInternet(billFor(notePayer(p), cost))
 	}
 	return l.afford(notePayer(p), cost, ordinary, yours)
 }
@@ -32,9 +32,7 @@ func (l noteLedger) Afford(p notebook.Payer, cost int64) error {
 func (l noteLedger) Charge(p notebook.Payer, amount int64) { l.charge(notePayer(p), amount) }
 
 func (l noteLedger) Reschedule(key kv.Key, from, to tism.Time) {
-	if l.unschedule(from, endNote, key); to != 0 {
-		l.schedule(to, endNote, key)
-	}
+	l.reschedule(from, to, endNote, key)
 }
 
 func (a *audit) notes() {

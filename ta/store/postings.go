@@ -181,10 +181,8 @@ func (tx *tx) letGo(p *posting) {
 }
 
 func (tx *tx) forgetAt(p *posting, until tism.Time) {
-	tx.unschedule(p.Until, endPosting, p.Outcome.Entry[:])
-	if p.Until = until; until != 0 {
-		tx.schedule(until, endPosting, p.Outcome.Entry[:])
-	}
+	tx.reschedule(p.Until, until, endPosting, p.Outcome.Entry[:])
+	p.Until = until
 }
 
 func (tx *tx) save(p *posting, news bool) {

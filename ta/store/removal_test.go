@@ -106,14 +106,14 @@ func TestABarCoversEveryCopyOfAMessage(t *testing.T) {
 	alice, member := r.join("alice", roomy), sample.NewPerson("bob@elsewhere.example")
 	room := alice.newTarget(tism.Keep, target.Lifetime{Retention: 3600})
 	m, other := alice.Write(sample.Small, r.now()), alice.note(room)
-	copies := []target.Item{alice.Post(room, m, r.now()), alice.Post(room, m, r.now())}
+	reposts := []target.Item{alice.Post(room, m, r.now()), alice.Post(room, m, r.now())}
 	for later := range tism.Time(3) {
-		copies = append(copies, member.Post(room, m, r.now()+later))
+		reposts = append(reposts, member.Post(room, m, r.now()+later))
 	}
-	bar := check.Sure(room.Bar(m.ID(), sample.IDs(copies[0]), r.now()+3))[0]
-	r.take(other, copies[0], copies[1], copies[2], bar, copies[3])
-	do(r, Merge{Items: copies[4:]})
-	for _, item := range copies {
+	bar := check.Sure(room.Bar(m.ID(), sample.IDs(reposts[0]), r.now()+3))[0]
+	r.take(other, reposts[0], reposts[1], reposts[2], bar, reposts[3])
+	do(r, Merge{Items: reposts[4:]})
+	for _, item := range reposts {
 		sample.Equal(t, "hollowed", r.hollowed(item), true)
 	}
 	late := member.Post(room, m, bar.Entry.Time)

@@ -12,6 +12,12 @@ import (
 // the time that is lost.
 type Rewind struct {
 	// Taken is the time of the backup.
+	Taken tism.Time
+}
+
+// restoral records that the store was put back from a backup.
+type restoral struct {
+	// Taken is the time of the backup.
 	Taken tism.Time `cbor:"1,keyasint"`
 }
 
@@ -26,7 +32,7 @@ type Rewound struct {
 }
 
 func (c Rewind) apply(tx *tx) (Rewound, error) {
-	rewinds.Put(tx.Tx, tx.now.Bytes(), c)
+	rewinds.Put(tx.Tx, tx.now.Bytes(), restoral(c))
 	r := Rewound{Hosted: vaults.Count(tx.Tx, kv.Range{}), Operator: operatorLogins.Has(tx.Tx, only)}
 	operatorLogins.Delete(tx.Tx, only)
 	for _, key := range tickets.Keys(tx.Tx, kv.Range{}) {

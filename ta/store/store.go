@@ -238,15 +238,19 @@ func (s *Store) Close() error {
 // tx is a transaction, with the conditions that its commands may depend on.
 type tx struct {
 	*kv.Tx
-	lists  kv.Lists
+	// lists has each target's content list.
+	lists kv.Lists
+	// domain is the agent's own.
 	domain keys.Domain
 	now    tism.Time
-	// cache is the limit of the cache; spare is the disk above the headroom.
-	cache, spare int64
+	// cache is the limit of the cache.
+	cache int64
+	// spare is the disk above the headroom.
+	spare int64
 	// directory is the limit of the records that are held as a replica.
 	directory int64
 	offer     wire.MirrorOffer
-	// crated is set if there are [Config.Crates].
+	// crated is set if whole bodies are in a cluster's crates.
 	crated bool
 
 	// homes has the targets that [tx.shared] has decoded.
@@ -312,7 +316,7 @@ func (s *Store) copyThen(tx *kv.Tx, commit func() error) error {
 	return s.config.Copies.Commit(tx, commit)
 }
 
-// read runs f on a snapshot of the store.
+// read runs f on a snapshot of the store, and never waits for the writer.
 func read[R any](s *Store, f func(*tx) (R, error)) (R, error) {
 	var result R
 	err := s.db.View(func(bolt *bbolt.Tx) error {

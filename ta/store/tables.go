@@ -61,8 +61,8 @@ const (
 	custodies kv.Table[kv.Mark]        = "custodies" // target, entry whose body its poster keeps here
 	wards     kv.Table[target.Charter] = "wards"     // target that has custodies
 
-	migrating kv.Table[kv.Key] = "migrating" // one row, while a migration is part done
-	rewinds   kv.Table[Rewind] = "rewinds"   // time of the restore
+	migrating kv.Table[kv.Key]   = "migrating" // one row, while a migration is part done
+	rewinds   kv.Table[restoral] = "rewinds"   // time of the restore
 
 	operatorLogins kv.Table[keys.Hash] = "operator-login" // one row, unless that is off
 

@@ -236,22 +236,14 @@ func (tx *tx) purge(id target.ID) {
 // deleteSome deletes the first of a target's entries, and reports whether there may be more.
 func (tx *tx) deleteSome(t *Target) bool {
 	const step = 1000
-	id := t.Charter.ID()
-	var doomed []target.EntryID
-	for entryID, err := range tx.lists.Of(id).All() {
-		if tx.Fail(err); err != nil || len(doomed) == step {
-			break
-		}
-		doomed = append(doomed, target.EntryID(entryID))
-	}
+	doomed := tx.oldest(t.Charter.ID(), step)
 	more, before := len(doomed) == step, tx.Writes()
 	for _, entryID := range doomed {
 		if tx.Writes()-before > maxWrites {
 			more = true
 			break
 		}
-		tx.unschedule(t.expiry(entryID), endEntry, entryID[:])
-		tx.deleteEntry(entryID)
+		tx.dropEntry(t, entryID)
 	}
 	return more
 }

@@ -43,8 +43,7 @@ func (c Vouch) apply(tx *tx) (wire.Nothing, error) {
 		}
 		e, _ := entries.Get(tx.Tx, post[:])
 		if err := target.Admit(&t.Charter, tx.item(e.Entry), tx.now); err != nil && wire.Final(wire.Refusal(err)) {
-			tx.unschedule(t.expiry(post), endEntry, post[:])
-			tx.deleteEntry(post)
+			tx.dropEntry(t, post)
 		}
 	}
 	return wire.Nothing{}, nil

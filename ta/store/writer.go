@@ -16,15 +16,16 @@ import (
 	"example.org/ums/tism"
 )
 
-// A commit takes no further command once it has this many, or this many writes.
-// That bounds its memory, and how long its first command waits.
-const (
-	maxBatch  = 512
-	maxWrites = 10_000
-)
+// maxBatch is how many commands a commit takes at most. That and [maxWrites] bound its
+// memory, and how long its first command waits.
+const maxBatch = 512
+
+// maxWrites ends a commit, and a step of a long job, once it has so many writes.
+const maxWrites = 10_000
 
 // Command is a change whose result is an R.
 type Command[R any] interface {
+	// apply is the writer's to call, perhaps twice. If it fails, what it wrote is undone.
 	apply(*tx) (R, error)
 }
 
@@ -74,6 +75,19 @@ func Do[R any](s *Store, command Command[R]) (R, error) {
 		return zero, j.err
 	}
 	return result, nil
+}
+
+// change is a command of the store's own, which has no result and refuses nothing.
+type change func(*tx)
+
+func (c change) apply(tx *tx) (wire.Nothing, error) {
+	c(tx)
+	return wire.Nothing{}, nil
+}
+
+func (s *Store) change(c change) error {
+	_, err := Do(s, c)
+	return err
 }
 
 func (s *Store) write() {

@@ -35,9 +35,9 @@ func (r Records) Admit(ctx context.Context, client fair.Client, l record.Leased)
 
 // Merge stores what a member passes on. Each record's keeper pays if it is a member, so that
 // nobody suffers for passing on another's flood.
-func (r Records) Merge(_ context.Context, from fair.Client, records []record.Leased) error {
+func (r Records) Merge(_ context.Context, from fair.Client, passed []record.Leased) error {
 	var command store.MergeRecords
-	for _, l := range records {
+	for _, l := range passed {
 		command = append(command, store.AdmitRecord{Client: cmp.Or(fair.Client(r.Member(l.Lease.Keeper)), from), Leased: l})
 	}
 	_, err := store.Do(r.Store, command)

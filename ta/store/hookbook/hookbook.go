@@ -128,3 +128,10 @@ func (b Book) Audit(exists func(keys.Name) bool, fault func(format string, args 
 		fault("the tables of %d hooks with %d keys do not add up", count, remembered)
 	}
 }
+
+// RemoveAll deletes an account's hooks.
+func (b Book) RemoveAll(account keys.Name) {
+	for _, hook := range b.Of(account) {
+		b.Remove(account, hook.ID)
+	}
+}
