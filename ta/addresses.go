@@ -9,6 +9,7 @@ import (
 	"example.org/ums/ta/peers"
 	"example.org/ums/ta/store"
 	"example.org/ums/ta/store/addressbook"
+	"example.org/ums/ta/store/users"
 	"example.org/ums/ta/wire"
 )
 
@@ -16,28 +17,28 @@ func (a *Agent) addDomain(_ context.Context, _ caller, domain keys.Domain) (wire
 	if peer, err := a.store.Peer(domain); err != nil || peer.Linked {
 		return wire.Nothing{}, cmp.Or(err, error(wire.Exists.Errorf("%s is a peer, whose mail would then stay here; `umsd peer rm %[1]s` first", domain)))
 	}
-	return store.Do(a.store, store.Readdress{AddDomain: &domain})
+	return store.Do(a.store, users.Readdress{AddDomain: &domain})
 }
 
 func (a *Agent) domains(context.Context, caller, wire.Nothing) ([]keys.Domain, error) {
-	return store.Consult(a.store, addressbook.Book.Domains)
+	return users.ConsultAddresses(a.store, addressbook.Book.Domains)
 }
 
 func (a *Agent) removeDomain(_ context.Context, _ caller, domain keys.Domain) (wire.Nothing, error) {
-	return store.Do(a.store, store.Readdress{RemoveDomain: &domain})
+	return store.Do(a.store, users.Readdress{RemoveDomain: &domain})
 }
 
 func (a *Agent) share(_ context.Context, _ caller, shared wire.Shared) (wire.Nothing, error) {
-	return store.Do(a.store, store.Readdress{Share: &shared})
+	return store.Do(a.store, users.Readdress{Share: &shared})
 }
 
 func (a *Agent) shares(_ context.Context, _ caller, after wire.Alias) ([]wire.Shared, error) {
 	const page = 32 // of which each may have 17 KB of names
-	return store.Consult(a.store, func(b addressbook.Book) []wire.Shared { return b.Shares(after, page) })
+	return users.ConsultAddresses(a.store, func(b addressbook.Book) []wire.Shared { return b.Shares(after, page) })
 }
 
 func (a *Agent) unshare(_ context.Context, _ caller, alias wire.Alias) (wire.Nothing, error) {
-	return store.Do(a.store, store.Readdress{Unshare: &alias})
+	return store.Do(a.store, users.Readdress{Unshare: &alias})
 }
 
 func (a *Agent) resolve(ctx context.Context, _ caller, address keys.Address) (wire.Residents, error) {
@@ -58,10 +59,10 @@ func (a *Agent) expand(ctx context.Context, from caller, address keys.Address) (
 	case pass:
 		return a.askExpansion(ctx, address)
 	}
-	if own, err := store.Consult(a.store, func(b addressbook.Book) bool { return b.IsAccount(address) }); err != nil || own {
+	if own, err := users.ConsultAddresses(a.store, func(b addressbook.Book) bool { return b.IsAccount(address) }); err != nil || own {
 		return nil, cmp.Or(err, notShared(address))
 	}
-	users, err := a.store.Residents(address)
+	users, err := users.Residents(a.store, address)
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 
 	"example.org/ums/keys"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/peering"
 	"example.org/ums/ta/wire"
 )
 
@@ -51,7 +52,7 @@ func (a *Agent) eachLinked(greet func(wire.Peer) error) {
 	var group errgroup.Group
 	group.SetLimit(8)
 	for after := keys.Domain(""); a.ctx.Err() == nil; {
-		page, err := a.store.Peers(after)
+		page, err := peering.Peers(a.store, after)
 		if err != nil || len(page) == 0 {
 			break
 		}

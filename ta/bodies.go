@@ -10,6 +10,8 @@ import (
 	"example.org/ums/replication"
 	"example.org/ums/ta/peers"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/intake"
+	"example.org/ums/ta/store/reading"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
@@ -31,7 +33,7 @@ func (a *Agent) upload(_ context.Context, from caller, request wire.UploadReques
 
 func (a *Agent) lease(from caller, request wire.UploadRequest) (bool, error) {
 	if from.role != peer {
-		return store.Do(a.store, store.Lease{Account: from.device.Account, TISM: &request.TISM})
+		return store.Do(a.store, intake.Lease{Account: from.device.Account, TISM: &request.TISM})
 	}
 	if request.Entry == nil {
 		return false, wire.Denied.Errorf("a peer's upload must show its entry")
@@ -40,7 +42,7 @@ func (a *Agent) lease(from caller, request wire.UploadRequest) (bool, error) {
 	if err := a.gate.verify(item); err != nil {
 		return false, err
 	}
-	return store.Do(a.store, store.LeaseFor{Item: item})
+	return store.Do(a.store, intake.LeaseFor{Item: item})
 }
 
 func (a *Agent) put(_ context.Context, _ caller, chunk wire.Chunk) (wire.Nothing, error) {
@@ -93,7 +95,7 @@ func (a *Agent) readChunk(t *transfer, index int) ([]byte, error) {
 // fetchChunk gets a reader a chunk from elsewhere. The transfer is nil if this
 // agent lacks even the TISM, and so cannot cache the chunk.
 func (a *Agent) fetchChunk(ctx context.Context, from caller, request wire.GetRequest, t *transfer) ([]byte, error) {
-	reading, err := a.store.Reading(from.device.Account, request.Target)
+	reading, err := reading.Target(a.store, from.device.Account, request.Target)
 	if err != nil {
 		return nil, err
 	}

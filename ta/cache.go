@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/copies"
+	"example.org/ums/ta/store/tables"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
@@ -33,11 +35,11 @@ func (a *Agent) cacheChunk(from caller, t *transfer, index int, data []byte) {
 }
 
 func (a *Agent) leaseCache(from caller, t *transfer) error {
-	tenant := store.AccountTenant(from.device.Account)
+	tenant := tables.AccountTenant(from.device.Account)
 	if last := t.refused.Load(); last != nil && last.tenant == tenant && a.now().Sub(last.at) < askAgainAfter {
 		return wire.Full
 	}
-	_, err := store.Do(a.store, store.LeaseCache{TISM: t.id, Tenant: tenant})
+	_, err := store.Do(a.store, copies.LeaseCache{TISM: t.id, Tenant: tenant})
 	if noRoom(err) {
 		t.refused.Store(&refusal{tenant, a.now()})
 	} else if err == nil {
@@ -48,29 +50,29 @@ func (a *Agent) leaseCache(from caller, t *transfer) error {
 
 // refusal is the cache's latest for one body.
 type refusal struct {
-	tenant store.Tenant
+	tenant tables.Tenant
 	at     tism.Time
 }
 
 // usedBody, usedList and usedFeed renew what is cached, at the cost of the one
 // who reads it. Reading goes on whether or not that works.
 func (a *Agent) usedBody(from caller, id tism.ID) {
-	a.renew(from, func(tenant store.Tenant) error { return a.store.UseBody(tenant, id) })
+	a.renew(from, func(tenant tables.Tenant) error { return copies.UseBody(a.store, tenant, id) })
 }
 
 func (a *Agent) usedList(from caller, id target.ID) {
-	a.renew(from, func(tenant store.Tenant) error { return a.store.UseList(tenant, id) })
+	a.renew(from, func(tenant tables.Tenant) error { return copies.UseList(a.store, tenant, id) })
 }
 
 func (a *Agent) usedFeed(from caller) {
-	a.renew(from, func(store.Tenant) error { return a.store.UseFollowed(from.device.Account) })
+	a.renew(from, func(tables.Tenant) error { return copies.UseFollowed(a.store, from.device.Account) })
 }
 
-func (a *Agent) renew(from caller, use func(store.Tenant) error) {
+func (a *Agent) renew(from caller, use func(tables.Tenant) error) {
 	var err error
-	tenant := store.AccountTenant(from.device.Account)
+	tenant := tables.AccountTenant(from.device.Account)
 	if from.role == peer {
-		tenant, err = a.store.PeerTenant(from.key)
+		tenant, err = copies.PeerTenant(a.store, from.key)
 	}
 	if err == nil {
 		err = use(tenant)

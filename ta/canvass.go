@@ -6,6 +6,7 @@ import (
 
 	"example.org/ums/keys"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/keeping"
 	"example.org/ums/ta/wire"
 )
 
@@ -22,7 +23,7 @@ func (a *Agent) canvass(ctx context.Context, from caller, request wire.CanvassRe
 	if err != nil || t.Owner != from.device.Account {
 		return nil, wire.NotFound.Errorf("your account has no such target")
 	}
-	if _, err := store.Do(a.store, store.Introduce(request)); err != nil {
+	if _, err := store.Do(a.store, keeping.Introduce(request)); err != nil {
 		return nil, err
 	}
 	homes := t.Charter.Policy.Homes()

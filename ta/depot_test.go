@@ -9,19 +9,21 @@ import (
 	"example.org/ums/internal/check"
 	"example.org/ums/ta/internal/sample"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/intake"
+	"example.org/ums/ta/store/tables"
 	"example.org/ums/ta/wire"
 	"example.org/ums/tism"
 )
 
 func TestABodyWhoseLeaseHasJustEndedGetsNoFile(t *testing.T) {
 	s := check.Sure(store.Open(store.Config{
-		Dir: t.TempDir(), Domain: "a.example", Clock: time.Now, Notify: func(store.Changes) {}, Log: slog.New(slog.DiscardHandler),
+		Dir: t.TempDir(), Domain: "a.example", Clock: time.Now, Notify: func(tables.Changes) {}, Log: slog.New(slog.DiscardHandler),
 	}))
 	defer s.Close()
 	d, m := newDepot(s), sample.NewPerson("alice@a.example").Write(sample.Large, tism.At(time.Now()))
-	check.Sure(store.Do(s, store.Lease{TISM: m.TISM}))
+	check.Sure(store.Do(s, intake.Lease{TISM: m.TISM}))
 	body := check.Sure(d.transfer(m.ID()))
-	check.Sure(store.Do(s, store.Abandon{TISMs: []tism.ID{m.ID()}}))
+	check.Sure(store.Do(s, intake.Abandon{TISMs: []tism.ID{m.ID()}}))
 
 	_, err := d.expect(body)
 	sample.Equal(t, "expecting it", sample.KindOf(err), wire.NeedBody)

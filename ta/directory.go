@@ -8,8 +8,8 @@ import (
 	"example.org/ums/ta/directory/keeper"
 	"example.org/ums/ta/directory/members"
 	"example.org/ums/ta/directory/stored"
-	"example.org/ums/ta/store"
 	"example.org/ums/ta/store/recordbook"
+	"example.org/ums/ta/store/records"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ta/wire/record"
 	"example.org/ums/tism"
@@ -94,7 +94,7 @@ func (a *Agent) releaseRecord(_ context.Context, from caller, slot record.Slot) 
 }
 
 func (a *Agent) directoryStatus() (wire.DirectoryStatus, error) {
-	status, err := store.ReadRecords(a.store, func(b recordbook.Book) (wire.DirectoryStatus, error) { return b.Totals(), nil })
+	status, err := records.Read(a.store, func(b recordbook.Book) (wire.DirectoryStatus, error) { return b.Totals(), nil })
 	node := a.node.Status()
 	status.Members, status.Arcs, status.Behind, status.Copies = node.Members, node.Owned, node.Owned-node.Seated, node.Copies
 	return status, err

@@ -8,7 +8,8 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/ta/backup"
 	"example.org/ums/ta/bus"
-	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/peering"
+	"example.org/ums/ta/store/tables"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ta/wire/link"
 	"example.org/ums/target"
@@ -193,7 +194,7 @@ type caller struct {
 	role role
 	key  keys.Public
 	// device is set for a device.
-	device store.Device
+	device tables.Device
 }
 
 type routes map[string]route
@@ -232,7 +233,7 @@ func (a *Agent) identify(lane link.Lane, key keys.Public) (caller, error) {
 		}
 		return caller{reader, key, d}, err
 	case link.Peer:
-		_, err := a.store.PeerWithKey(key)
+		_, err := peering.PeerWithKey(a.store, key)
 		if err != nil && a.isMember(key) {
 			return caller{role: member, key: key}, nil
 		}

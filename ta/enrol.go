@@ -11,6 +11,8 @@ import (
 
 	"example.org/ums/keys"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/moves"
+	"example.org/ums/ta/store/users"
 	"example.org/ums/ta/wire"
 )
 
@@ -43,7 +45,7 @@ func (a *Agent) join(_ context.Context, from caller, request wire.JoinRequest) (
 	if len(request.Moves) > 0 {
 		defer a.publishMoves()
 	}
-	return a.welcome(store.Do(a.store, store.Redeem{TokenHash: request.Token.Hash(), Key: from.key, Name: request.Device, Founding: request.Founding, Moves: request.Moves}))
+	return a.welcome(store.Do(a.store, users.Redeem{TokenHash: request.Token.Hash(), Key: from.key, Name: request.Device, Founding: request.Founding, Moves: request.Moves}))
 }
 
 func (a *Agent) checkFounding(f *wire.Founding) error {
@@ -68,16 +70,16 @@ func (a *Agent) recover(_ context.Context, from caller, request wire.RecoverRequ
 	if card.Identity.Root.Verify("recovery", statement, request.Signature) != nil {
 		return wire.Enrolment{}, wire.Denied.Errorf("this is not the recovery phrase of %s; check the phrase and the user name", card.Address)
 	}
-	return a.welcome(store.Do(a.store, store.Enrol{Account: request.Name, Key: from.key, Name: request.Device}))
+	return a.welcome(store.Do(a.store, users.Enrol{Account: request.Name, Key: from.key, Name: request.Device}))
 }
 
-func (a *Agent) welcome(w store.Welcome, err error) (wire.Enrolment, error) {
+func (a *Agent) welcome(w users.Welcome, err error) (wire.Enrolment, error) {
 	if err != nil {
 		return wire.Enrolment{}, err
 	}
 	a.config.Log.Info("device enrolled", "user", w.Device.Account, "key", w.Device.Key)
 	certificate := keys.Certify(a.signer, w.Device.Account.At(a.config.Domain), w.Identity)
-	moves, err := a.store.Moves(w.Device.Account)
+	moves, err := moves.Of(a.store, w.Device.Account)
 	return wire.Enrolment{Certificate: certificate, Device: w.Device.Name, Parcel: w.Parcel, Moves: moves}, err
 }
 
@@ -95,15 +97,15 @@ func (a *Agent) ticket(_ context.Context, from caller, request wire.TicketReques
 	if len(request.Parcel) > maxParcel {
 		return wire.Nothing{}, wire.TooLarge.Errorf("a parcel may be %d bytes at most", maxParcel)
 	}
-	return store.Do(a.store, store.AddTicket{Maker: from.device, TicketRequest: request})
+	return store.Do(a.store, users.AddTicket{Maker: from.device, TicketRequest: request})
 }
 
 func (a *Agent) devices(_ context.Context, from caller, _ wire.Nothing) (wire.Account, error) {
-	return a.store.Account(from.device.Account)
+	return users.Account(a.store, from.device.Account)
 }
 
 func (a *Agent) revoke(_ context.Context, from caller, key keys.Public) (wire.Nothing, error) {
-	_, err := store.Do(a.store, store.Revoke{Account: from.device.Account, Key: key})
+	_, err := store.Do(a.store, users.Revoke{Account: from.device.Account, Key: key})
 	if err == nil {
 		a.local.cut(from.device.Account, key)
 	}

@@ -12,6 +12,8 @@ import (
 	"example.org/ums/ta/directory/services"
 	"example.org/ums/ta/directory/voices"
 	"example.org/ums/ta/peers"
+	"example.org/ums/ta/store/keeping"
+	"example.org/ums/ta/store/peering"
 	"example.org/ums/ta/wire"
 )
 
@@ -48,7 +50,7 @@ func (a *Agent) inTree(context.Context, caller, wire.Nothing) (bool, error) {
 // pickMirrors starts at a random place, which spreads targets over the providers. It asks each
 // as a peer, the way that a policy will travel, so both ends must believe the other's name.
 func (a *Agent) pickMirrors(ctx context.Context, from caller, wish wire.MirrorWish) (wire.MirrorPicks, error) {
-	cost, err := a.store.MirrorCost(from.device.Account, wish.For)
+	cost, err := keeping.MirrorCost(a.store, from.device.Account, wish.For)
 	if err != nil {
 		return wire.MirrorPicks{}, err
 	}
@@ -59,9 +61,9 @@ func (a *Agent) pickMirrors(ctx context.Context, from caller, wish wire.MirrorWi
 }
 
 func (a *Agent) mirrorRoom(_ context.Context, from caller, _ wire.Nothing) (int64, error) {
-	domain, err := a.store.PeerWithKey(from.key)
+	domain, err := peering.PeerWithKey(a.store, from.key)
 	if err != nil {
 		return 0, err
 	}
-	return a.store.MirrorRoom(domain, a.isMember(from.key))
+	return keeping.MirrorRoom(a.store, domain, a.isMember(from.key))
 }

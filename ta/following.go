@@ -6,13 +6,14 @@ import (
 
 	"example.org/ums/internal/codec"
 	"example.org/ums/keys"
+	"example.org/ums/ta/store/moves"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ta/wire/record"
 )
 
 // publishMoves has the directory lead on from each address that an account here has left.
 func (a *Agent) publishMoves() {
-	all, err := a.store.Itineraries()
+	all, err := moves.Itineraries(a.store)
 	for name, moves := range all {
 		notices := map[record.Key][]byte{}
 		for _, n := range moves {

@@ -16,6 +16,8 @@ import (
 	"example.org/ums/ta/directory/ring"
 	"example.org/ums/ta/internal/sample"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/peering"
+	"example.org/ums/ta/store/users"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ta/wire/link"
 	"example.org/ums/ta/wire/record"
@@ -49,12 +51,12 @@ func newBench(t testing.TB) *bench {
 		}
 	})
 	first, further := keys.Hash{1}, keys.Hash{2}
-	check.Sure(store.Do(b.store, store.AddAccount{Name: "alice", Quota: 64 << 20, TokenHash: first}))
-	reader := check.Sure(store.Do(b.store, store.Redeem{TokenHash: first, Key: benchKey("reader"), Name: "reader", Founding: b.alice.Founding}))
-	check.Sure(store.Do(b.store, store.AddTicket{Maker: reader.Device, TicketRequest: wire.TicketRequest{TokenHash: further, SendOnly: true}}))
-	check.Sure(store.Do(b.store, store.Redeem{TokenHash: further, Key: benchKey("sender"), Name: "sender"}))
-	check.Sure(store.Do(b.store, store.Locate{Link: benchLink("b.example"), Linked: true}))
-	check.Sure(store.Do(b.store, store.Greet{Domain: "b.example", Key: benchKey("b.example")}))
+	check.Sure(store.Do(b.store, users.AddAccount{Name: "alice", Quota: 64 << 20, TokenHash: first}))
+	reader := check.Sure(store.Do(b.store, users.Redeem{TokenHash: first, Key: benchKey("reader"), Name: "reader", Founding: b.alice.Founding}))
+	check.Sure(store.Do(b.store, users.AddTicket{Maker: reader.Device, TicketRequest: wire.TicketRequest{TokenHash: further, SendOnly: true}}))
+	check.Sure(store.Do(b.store, users.Redeem{TokenHash: further, Key: benchKey("sender"), Name: "sender"}))
+	check.Sure(store.Do(b.store, peering.Locate{Link: benchLink("b.example"), Linked: true}))
+	check.Sure(store.Do(b.store, peering.Greet{Domain: "b.example", Key: benchKey("b.example")}))
 	b.callers = []bus.Request{
 		{Lane: link.Guest, Key: benchKey("guest")},
 		{Lane: link.Device, Key: benchKey("sender")},

@@ -9,6 +9,8 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/ta/store"
 	"example.org/ums/ta/store/addressbook"
+	"example.org/ums/ta/store/intake"
+	"example.org/ums/ta/store/users"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
@@ -49,7 +51,7 @@ func (k agentKeys) gateway(domain keys.Domain) wire.GatewayKeys {
 }
 
 func (a *Agent) postage(_ context.Context, from caller, _ wire.Nothing) (wire.Terms, error) {
-	return store.Consult(a.store, func(b addressbook.Book) wire.Terms {
+	return users.ConsultAddresses(a.store, func(b addressbook.Book) wire.Terms {
 		terms := a.outbound
 		terms.MaxSize = a.courier.MaxMail.Load()
 		terms.Addresses, terms.Domains = b.Addresses(from.device.Account), b.Domains()
@@ -100,9 +102,9 @@ func (a *Agent) admitItems(_ context.Context, from caller, admission wire.Admiss
 			large = append(large, marked.Item.Entry.Pointer.TISM)
 		}
 	}
-	admitted, err := store.Do(a.store, store.Admit{Account: from.device.Account, Admission: admission})
+	admitted, err := store.Do(a.store, intake.Admit{Account: from.device.Account, Admission: admission})
 	if from.role == operator && len(large) > 0 && (noRoom(err) || wire.Final(err)) {
-		_, _ = store.Do(a.store, store.Abandon{TISMs: large}) // Failing that, the leases run out.
+		_, _ = store.Do(a.store, intake.Abandon{TISMs: large}) // Failing that, the leases run out.
 	}
 	return admitted, err
 }
@@ -111,5 +113,5 @@ func (a *Agent) marked(_ context.Context, from caller, request wire.MarkedReques
 	if err := checkCount(len(request.Marks)); err != nil {
 		return nil, err
 	}
-	return a.store.Marked(from.device.Account, request)
+	return intake.Marked(a.store, from.device.Account, request)
 }

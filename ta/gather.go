@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"example.org/ums/ta/store/reading"
 	"example.org/ums/ta/wire"
 )
 
@@ -13,7 +14,7 @@ const chunksPerGather = 32
 // gather takes a copy of a body for an account, which pays for it as for an upload.
 func (a *Agent) gather(ctx context.Context, from caller, request wire.GatherRequest) (int, error) {
 	id, body := request.TISM.ID(), wire.UploadRequest{TISM: request.TISM}
-	if _, err := a.store.Reading(from.device.Account, request.Target); err != nil {
+	if _, err := reading.Target(a.store, from.device.Account, request.Target); err != nil {
 		return 0, wire.NotFound.Errorf("you no longer read the target that this message is in")
 	}
 	missing, err := a.upload(ctx, from, body)

@@ -6,6 +6,7 @@ import (
 
 	"example.org/ums/keys"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/users"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 )
@@ -14,7 +15,7 @@ func (a *Agent) prepare(_ context.Context, from caller, next wire.Founding) (wir
 	if err := a.checkFounding(&next); err != nil {
 		return wire.Nothing{}, wire.Invalid.Wrap(err)
 	}
-	return store.Do(a.store, store.Prepare{Account: from.device.Account, Next: &next})
+	return store.Do(a.store, users.Prepare{Account: from.device.Account, Next: &next})
 }
 
 func (a *Agent) renewKeys(_ context.Context, from caller, request wire.Renewal) (wire.Nothing, error) {
@@ -31,7 +32,7 @@ func (a *Agent) renewKeys(_ context.Context, from caller, request wire.Renewal) 
 	if err != nil {
 		return wire.Nothing{}, wire.Invalid.Wrap(err)
 	}
-	renewed, err := store.Do(a.store, store.Renew{Device: from.device, Renewal: &request})
+	renewed, err := store.Do(a.store, users.Renew{Device: from.device, Renewal: &request})
 	if renewed && err == nil {
 		a.config.Log.Info("keys replaced", "user", from.device.Account, "generation", request.Founding.Card.Identity.Generation)
 	}
@@ -49,7 +50,7 @@ func (a *Agent) rekey(_ context.Context, from caller, request wire.RekeyRequest)
 	if card.Identity.Root.Verify("rekey", wire.RecoveryStatement(a.signer.Public(), from.key, request.Name), request.Signature) != nil {
 		return keys.Certificate{}, wire.Denied.Errorf("this is not the recovery phrase of %s", card.Address)
 	}
-	identity, err := store.Do(a.store, store.Rekey{Account: request.Name, Key: from.key, Holds: request.Holds})
+	identity, err := store.Do(a.store, users.Rekey{Account: request.Name, Key: from.key, Holds: request.Holds})
 	if err != nil {
 		return keys.Certificate{}, err
 	}

@@ -5,6 +5,8 @@ import (
 
 	"example.org/ums/keys"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/intake"
+	"example.org/ums/ta/store/reading"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
@@ -23,7 +25,7 @@ func (h hatch) MayList(key keys.Public, id target.ID) error {
 	if device.SendOnly {
 		return wire.Denied.Errorf("this device may only send")
 	}
-	reading, err := h.agent.store.Reading(device.Account, id)
+	reading, err := reading.Target(h.agent.store, device.Account, id)
 	if err != nil {
 		return err
 	}
@@ -34,19 +36,19 @@ func (h hatch) MayList(key keys.Public, id target.ID) error {
 }
 
 func (h hatch) Resume(id target.ID, at wire.Cursor, since tism.Time) (wire.Cursor, error) {
-	return h.agent.store.Resume(id, at, since)
+	return reading.Resume(h.agent.store, id, at, since)
 }
 
 func (h hatch) Tail(id target.ID, after uint64, limit int) (wire.Tail, error) {
-	return h.agent.store.Tail(id, after, limit)
+	return reading.Tail(h.agent.store, id, after, limit)
 }
 
 func (h hatch) Posts(id target.ID, among wire.PostRange) ([]target.Item, error) {
-	return h.agent.store.Posts(id, among)
+	return reading.Posts(h.agent.store, id, among)
 }
 
 func (h hatch) Post(id target.ID, message tism.ID) (target.Item, error) {
-	return h.agent.store.Post(id, message)
+	return reading.Post(h.agent.store, id, message)
 }
 
 func (h hatch) Speak(key keys.Public, items []target.Item) error {
@@ -62,7 +64,7 @@ func (h hatch) Speak(key keys.Public, items []target.Item) error {
 			return err
 		}
 	}
-	_, err = store.Do(h.agent.store, store.Speak{Device: device, Target: items[0].Entry.Target, Items: items})
+	_, err = store.Do(h.agent.store, intake.Speak{Device: device, Target: items[0].Entry.Target, Items: items})
 	return err
 }
 

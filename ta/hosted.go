@@ -7,6 +7,7 @@ import (
 
 	"example.org/ums/keys"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/users"
 	"example.org/ums/ta/wire"
 )
 
@@ -29,18 +30,18 @@ func (a *Agent) addHosted(ctx context.Context, _ caller, request wire.AddHostedR
 	}
 	// A store that was put back from a backup may have lost an account of this name. Its
 	// cache would not open with the new keys.
-	if _, err = a.store.Vault(request.Name); errors.Is(err, wire.NotFound) {
+	if _, err = users.Vault(a.store, request.Name); errors.Is(err, wire.NotFound) {
 		err = a.leaving.Files.Remove(ctx, request.Name)
 	}
 	if err != nil {
 		return wire.Nothing{}, err
 	}
 	request.Quota = a.quotaFor(request.AddUserRequest)
-	return store.Do(a.store, store.AddHosted(request))
+	return store.Do(a.store, users.AddHosted(request))
 }
 
 func (a *Agent) vault(_ context.Context, _ caller, name keys.Name) (wire.Vault, error) {
-	return a.store.Vault(name)
+	return users.Vault(a.store, name)
 }
 
 func (a *Agent) certify(_ context.Context, _ caller, name keys.Name) (keys.Certificate, error) {
@@ -58,11 +59,11 @@ func (a *Agent) setPassword(_ context.Context, _ caller, request wire.PasswordRe
 	if err := checkPassword(request.Password); err != nil {
 		return wire.Nothing{}, wire.Invalid.Wrap(err)
 	}
-	return store.Do(a.store, store.SetPassword(request))
+	return store.Do(a.store, users.SetPassword(request))
 }
 
 func (a *Agent) removePassword(_ context.Context, _ caller, request wire.PasswordRequest) (wire.Nothing, error) {
-	return store.Do(a.store, store.RemovePassword(request))
+	return store.Do(a.store, users.RemovePassword(request))
 }
 
 func (a *Agent) sentOn(_ context.Context, _ caller, name keys.Name) (wire.Nothing, error) {

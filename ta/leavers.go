@@ -9,6 +9,8 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/ta/leaving"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/erasure"
+	"example.org/ums/ta/store/users"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 )
@@ -24,7 +26,7 @@ func (a *Agent) newLeaving() *leaving.Desk {
 func (a *Agent) routeLeavers(r routes) {
 	on(r, operator, wire.DisableUser, a.disableUser)
 	on(r, operator, wire.Appraise, func(_ context.Context, _ caller, name keys.Name) (wire.Belongings, error) {
-		return a.store.Belongings(name)
+		return erasure.Belongings(a.store, name)
 	})
 	on(r, operator, wire.RemoveUser, a.removeUser)
 	on(r, operator, wire.ActAs, a.actAs)
@@ -38,7 +40,7 @@ func (a *Agent) routeLeavers(r routes) {
 	})
 }
 
-func (a *Agent) shutOut(name keys.Name, out store.Shutout) {
+func (a *Agent) shutOut(name keys.Name, out users.Shutout) {
 	for _, key := range out.Devices {
 		a.local.cut(name, key)
 		a.kick(key)
@@ -47,7 +49,7 @@ func (a *Agent) shutOut(name keys.Name, out store.Shutout) {
 }
 
 func (a *Agent) disableUser(_ context.Context, _ caller, request wire.Switch) (int, error) {
-	out, err := store.Do(a.store, store.Disable(request))
+	out, err := store.Do(a.store, users.Disable(request))
 	if err == nil {
 		a.shutOut(request.Name, out)
 		a.config.Log.Info("account switched", "user", request.Name, "disabled", request.Disabled)
@@ -56,7 +58,7 @@ func (a *Agent) disableUser(_ context.Context, _ caller, request wire.Switch) (i
 }
 
 func (a *Agent) removeUser(ctx context.Context, _ caller, order wire.RemovalOrder) (wire.Remains, error) {
-	out, err := store.Do(a.store, store.Remove(order))
+	out, err := store.Do(a.store, erasure.Remove(order))
 	if errors.Is(err, wire.NotFound) {
 		return wire.Remains{Done: true}, nil
 	} else if err != nil {
@@ -76,7 +78,7 @@ func (a *Agent) removeUser(ctx context.Context, _ caller, order wire.RemovalOrde
 }
 
 func (a *Agent) actAs(ctx context.Context, _ caller, request wire.DeviceRequest) ([]byte, error) {
-	d, err := a.store.HostedDevice(request.Device)
+	d, err := users.HostedDevice(a.store, request.Device)
 	if err != nil {
 		return nil, err
 	}
@@ -95,5 +97,5 @@ func (a *Agent) bequeath(_ context.Context, _ caller, bequest wire.Bequest) ([]t
 	if len(bequest.Targets) > wire.MaxBequeathed {
 		return nil, wire.TooLarge.Errorf("a request may bequeath %d targets at most", wire.MaxBequeathed)
 	}
-	return store.Do(a.store, store.Bequeath(bequest))
+	return store.Do(a.store, erasure.Bequeath(bequest))
 }

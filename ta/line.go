@@ -7,7 +7,7 @@ import (
 
 	"example.org/ums/keys"
 	"example.org/ums/ta/bus"
-	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/tables"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ta/wire/link"
 	"example.org/ums/target"
@@ -37,7 +37,7 @@ func (a *Agent) Dial(key keys.Public) (wire.Line, error) {
 // localLine is a [wire.Line] that calls the agent directly.
 type localLine struct {
 	agent  *Agent
-	device store.Device
+	device tables.Device
 	life   context.Context
 	end    context.CancelFunc
 	wakes  chan struct{}
@@ -110,7 +110,7 @@ func (s *switchboard) mute(key keys.Public, ids []target.ID) {
 }
 
 // wake never blocks.
-func (s *switchboard) wake(changes store.Changes) {
+func (s *switchboard) wake(changes tables.Changes) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, name := range changes.Accounts {

@@ -10,6 +10,9 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/ta/peers"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/keeping"
+	"example.org/ums/ta/store/moves"
+	"example.org/ums/ta/store/reading"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 )
@@ -25,7 +28,7 @@ func (a *Agent) enact(_ context.Context, from caller, request wire.EnactRequest)
 		}
 	}
 	defer a.spread.Review(charter.ID())
-	return store.Do(a.store, store.Enact{Account: account, Charter: charter, Claim: request.Claim, Final: request.Final})
+	return store.Do(a.store, keeping.Enact{Account: account, Charter: charter, Claim: request.Claim, Final: request.Final})
 }
 
 func (a *Agent) follow(ctx context.Context, from caller, request wire.FollowRequest) (wire.Cursor, error) {
@@ -51,12 +54,12 @@ func (a *Agent) follow(ctx context.Context, from caller, request wire.FollowRequ
 	defer a.spread.Review(place.Target)
 	homes := slices.Concat([]keys.Domain{request.Home}, request.Mirrors, request.Invited)
 	slices.Sort(homes)
-	return store.Do(a.store, store.Follow{Account: from.device.Account, Charter: &charter, Grant: request.Grant, Homes: slices.Compact(homes)})
+	return store.Do(a.store, reading.Follow{Account: from.device.Account, Charter: &charter, Grant: request.Grant, Homes: slices.Compact(homes)})
 }
 
 func (a *Agent) unfollow(_ context.Context, from caller, id target.ID) (wire.Cursor, error) {
 	defer a.spread.Review(id)
-	return store.Do(a.store, store.Unfollow{Account: from.device.Account, Target: id})
+	return store.Do(a.store, reading.Unfollow{Account: from.device.Account, Target: id})
 }
 
 // detour is the way by which a device's question about a list is passed on.
@@ -71,7 +74,7 @@ func (a *Agent) mayList(from caller, listing wire.Listing) (*detour, error) {
 	if from.role == peer {
 		return nil, a.peerMayList(from, listing)
 	}
-	reading, err := a.store.Reading(from.device.Account, listing.Target)
+	reading, err := reading.Target(a.store, from.device.Account, listing.Target)
 	if err != nil || !listing.Through {
 		return nil, err
 	}
@@ -93,7 +96,7 @@ func (a *Agent) peerMayList(from caller, listing wire.Listing) error {
 		return err
 	}
 	if err = a.spread.MayList(neighbour, listing); err != nil {
-		if heir, _ := a.store.IsHeir(from.key, listing.Target); heir {
+		if heir, _ := moves.IsHeir(a.store, from.key, listing.Target); heir {
 			return nil
 		}
 	}
@@ -123,7 +126,7 @@ func (a *Agent) compare(ctx context.Context, from caller, request wire.CompareRe
 	}
 	a.usedList(from, request.Target)
 	var reply []byte
-	err := a.store.List(request.Target)(func(list *contentlist.List) (err error) {
+	err := reading.List(a.store, request.Target)(func(list *contentlist.List) (err error) {
 		reply, err = list.Answer(request.Message)
 		return err
 	})
@@ -144,5 +147,5 @@ func (a *Agent) fetch(ctx context.Context, from caller, request wire.FetchReques
 		request.Listing = through.listing
 		return askAny(ctx, a.peers, through.homes, wire.Fetch, request)
 	}
-	return a.store.Fetch(request.Target, request.Entries)
+	return reading.Fetch(a.store, request.Target, request.Entries)
 }

@@ -10,8 +10,9 @@ import (
 
 	"example.org/ums/keys"
 	"example.org/ums/ta/peers"
-	"example.org/ums/ta/store"
 	"example.org/ums/ta/store/addressbook"
+	"example.org/ums/ta/store/outbound"
+	"example.org/ums/ta/store/users"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 )
@@ -22,7 +23,7 @@ func (a *Agent) elsewhere(from caller, domain keys.Domain) (bool, error) {
 	if domain == a.config.Domain {
 		return false, nil
 	}
-	ours, err := store.Consult(a.store, func(b addressbook.Book) bool { return b.Serves(domain) })
+	ours, err := users.ConsultAddresses(a.store, func(b addressbook.Book) bool { return b.Serves(domain) })
 	if err == nil && !ours && from.role&device == 0 {
 		err = wire.Denied.Errorf("%s answers only for its own domain", a.config.Domain)
 	}
@@ -57,7 +58,7 @@ func (a *Agent) describe(ctx context.Context, from caller, place wire.Place) (ta
 	case err == nil && (t.Kept() || from.role == peer):
 		return t.Charter, nil
 	case err == nil || from.role != peer && (pass || len(place.Mirrors) > 0):
-		if place, err = a.store.Lead(from.device.Account, place); err != nil {
+		if place, err = outbound.Lead(a.store, from.device.Account, place); err != nil {
 			return target.Charter{}, err
 		}
 		return a.steward.Find(ctx, place)

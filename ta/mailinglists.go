@@ -7,7 +7,9 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/ta/peers"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/intake"
 	"example.org/ums/ta/store/listbook"
+	"example.org/ums/ta/store/mailing"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
@@ -26,19 +28,19 @@ func (a *Agent) openList(_ context.Context, from caller, opening wire.ListOpenin
 	if _, absent := a.findList(a.ctx, caller{role: operator}, opening.Address); absent != nil && a.outbound.Migrating {
 		return wire.List{}, wire.Unsupported.Errorf("%s may be someone's address at the old mail server; open the list once the move from there is over", opening.Address)
 	}
-	return store.Do(a.store, store.OpenList{Account: from.device.Account, Opening: opening})
+	return store.Do(a.store, mailing.OpenList{Account: from.device.Account, Opening: opening})
 }
 
 func (a *Agent) entrust(_ context.Context, from caller, given wire.ListKeys) (wire.Nothing, error) {
-	return store.Do(a.store, store.Relist{Account: from.device.Account, Entrust: &given})
+	return store.Do(a.store, mailing.Relist{Account: from.device.Account, Entrust: &given})
 }
 
 func (a *Agent) mailingLists(_ context.Context, from caller, after keys.Address) ([]wire.List, error) {
-	return store.ConsultLists(a.store, func(b listbook.Book) ([]wire.List, error) { return b.Page(from.device.Account, after), nil })
+	return mailing.Consult(a.store, func(b listbook.Book) ([]wire.List, error) { return b.Page(from.device.Account, after), nil })
 }
 
 func (a *Agent) removeList(_ context.Context, _ caller, address keys.Address) (wire.Nothing, error) {
-	return store.Do(a.store, store.Relist{Remove: &address})
+	return store.Do(a.store, mailing.Relist{Remove: &address})
 }
 
 func (a *Agent) findList(ctx context.Context, from caller, address keys.Address) ([]keys.Hash, error) {
@@ -51,30 +53,30 @@ func (a *Agent) findList(ctx context.Context, from caller, address keys.Address)
 	case pass:
 		return peers.Ask(ctx, a.peers, address.Domain(), wire.FindList, address)
 	}
-	return store.ConsultLists(a.store, func(b listbook.Book) ([]keys.Hash, error) { return b.Digests(address) })
+	return mailing.Consult(a.store, func(b listbook.Book) ([]keys.Hash, error) { return b.Digests(address) })
 }
 
 func (a *Agent) subscribers(_ context.Context, from caller, page wire.ListPage[wire.Handle]) ([]wire.Subscriber, error) {
-	return store.ConsultLists(a.store, func(b listbook.Book) ([]wire.Subscriber, error) { return b.Subscribers(from.device.Account, page) })
+	return mailing.Consult(a.store, func(b listbook.Book) ([]wire.Subscriber, error) { return b.Subscribers(from.device.Account, page) })
 }
 
 func (a *Agent) subscribe(_ context.Context, from caller, request wire.Subscription) (_ wire.Subscriber, err error) {
 	if request.Address, err = wire.ParseSubscriber(request.Address); err != nil {
 		return wire.Subscriber{}, err
 	}
-	return store.Do(a.store, store.Subscribe{Account: from.device.Account, Subscription: request})
+	return store.Do(a.store, mailing.Subscribe{Account: from.device.Account, Subscription: request})
 }
 
 func (a *Agent) heldMail(_ context.Context, from caller, page wire.ListPage[keys.Hash]) ([]wire.Held, error) {
-	return store.ConsultLists(a.store, func(b listbook.Book) ([]wire.Held, error) { return b.Held(from.device.Account, page) })
+	return mailing.Consult(a.store, func(b listbook.Book) ([]wire.Held, error) { return b.Held(from.device.Account, page) })
 }
 
 func (a *Agent) moderate(_ context.Context, from caller, m wire.Moderation) (wire.Nothing, error) {
-	return store.Do(a.store, store.Relist{Account: from.device.Account, Moderate: &m})
+	return store.Do(a.store, mailing.Relist{Account: from.device.Account, Moderate: &m})
 }
 
 func (a *Agent) consultList(_ context.Context, _ caller, query wire.ListQuery) (wire.ListView, error) {
-	return store.ConsultLists(a.store, func(b listbook.Book) (wire.ListView, error) { return b.Consult(query) })
+	return mailing.Consult(a.store, func(b listbook.Book) (wire.ListView, error) { return b.Consult(query) })
 }
 
 func (a *Agent) holdMail(_ context.Context, _ caller, h wire.Held) (wire.Nothing, error) {
@@ -85,13 +87,13 @@ func (a *Agent) holdMail(_ context.Context, _ caller, h wire.Held) (wire.Nothing
 		return wire.Nothing{}, err
 	}
 	defer a.endUpload(h.Item)
-	return store.Do(a.store, store.Relist{Hold: &h})
+	return store.Do(a.store, mailing.Relist{Hold: &h})
 }
 
 // endUpload ends the lease under which the gateway has sent a large body ahead.
 func (a *Agent) endUpload(item target.Item) {
 	if item.TISM.Large() {
-		_, _ = store.Do(a.store, store.Abandon{TISMs: []tism.ID{item.Entry.Pointer.TISM}}) // Failing that, the lease runs out.
+		_, _ = store.Do(a.store, intake.Abandon{TISMs: []tism.ID{item.Entry.Pointer.TISM}}) // Failing that, the lease runs out.
 	}
 }
 
@@ -107,11 +109,11 @@ func (a *Agent) reseal(_ context.Context, _ caller, r wire.Resealed) (wire.Nothi
 		return wire.Nothing{}, wire.Invalid.Wrap(err)
 	}
 	defer a.endUpload(r.Item)
-	return store.Do(a.store, store.Relist{Reseal: &r})
+	return store.Do(a.store, mailing.Relist{Reseal: &r})
 }
 
 func (a *Agent) listWork(_ context.Context, _ caller, after keys.Address) (wire.Work, error) {
-	return store.ConsultLists(a.store, func(b listbook.Book) (wire.Work, error) { return b.Work(after), nil })
+	return mailing.Consult(a.store, func(b listbook.Book) (wire.Work, error) { return b.Work(after), nil })
 }
 
 func (a *Agent) listDone(_ context.Context, _ caller, done wire.Done) (wire.Nothing, error) {
@@ -130,5 +132,5 @@ func (a *Agent) listDone(_ context.Context, _ caller, done wire.Done) (wire.Noth
 	if err != nil {
 		return wire.Nothing{}, err
 	}
-	return store.Do(a.store, store.Relist{Done: &done})
+	return store.Do(a.store, mailing.Relist{Done: &done})
 }

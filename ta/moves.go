@@ -13,6 +13,8 @@ import (
 	"example.org/ums/ta/moving"
 	"example.org/ums/ta/peers"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/moves"
+	"example.org/ums/ta/store/tables"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 )
@@ -34,18 +36,18 @@ func (a *Agent) routeMoves(r routes) {
 	on(r, reader, wire.Rehome, a.rehome)
 	on(r, reader, wire.Depart, a.depart)
 	on(r, peer, wire.Consign, func(_ context.Context, from caller, c wire.Consignee) (wire.Estate, error) {
-		return a.store.Consignment(store.Heir{Consignee: c, Key: from.key})
+		return moves.Consignment(a.store, moves.Heir{Consignee: c, Key: from.key})
 	})
-	on(r, peer, wire.ConsignTargets, forHeir(a.store.Consigned))
-	on(r, peer, wire.ConsignHoldings, forHeir(a.store.Holdings))
-	on(r, peer, wire.ConsignOutcomes, forHeir(a.store.Outcomes))
-	on(r, peer, wire.ConsignRecords, forHeir(a.store.KeptRecords))
+	on(r, peer, wire.ConsignTargets, forHeir(a.store, moves.Consigned))
+	on(r, peer, wire.ConsignHoldings, forHeir(a.store, moves.Holdings))
+	on(r, peer, wire.ConsignOutcomes, forHeir(a.store, moves.Outcomes))
+	on(r, peer, wire.ConsignRecords, forHeir(a.store, moves.KeptRecords))
 	on(r, peer, wire.Relinquish, a.relinquish)
 }
 
-func forHeir[P, R any](page func(store.Heir, P) (R, error)) func(context.Context, caller, wire.ConsignedPage[P]) (R, error) {
+func forHeir[P, R any](s *store.Store, page func(*store.Store, moves.Heir, P) (R, error)) func(context.Context, caller, wire.ConsignedPage[P]) (R, error) {
 	return func(_ context.Context, from caller, request wire.ConsignedPage[P]) (R, error) {
-		return page(store.Heir{Consignee: request.Consignee, Key: from.key}, request.After)
+		return page(s, moves.Heir{Consignee: request.Consignee, Key: from.key}, request.After)
 	}
 }
 
@@ -59,7 +61,7 @@ func (a *Agent) movesOf(ctx context.Context, from caller, address keys.Address) 
 	case pass:
 		return peers.Ask(ctx, a.peers, address.Domain(), wire.MovesOf, address)
 	}
-	return a.store.Moves(address.Name())
+	return moves.Of(a.store, address.Name())
 }
 
 func (a *Agent) abode(name keys.Name) target.Abode {
@@ -86,7 +88,7 @@ func (a *Agent) arrive(ctx context.Context, _ caller, request wire.ArrivalReques
 	} else if trial != nil && max(len(trial.Names), len(trial.Domains)) > wire.MaxItems {
 		return wire.Reception{}, checkCount(wire.MaxItems + 1)
 	}
-	arrival, err := store.Do(a.store, store.Expect(request))
+	arrival, err := store.Do(a.store, moves.Expect(request))
 	if err != nil {
 		return arrival, err
 	} else if trial == nil {
@@ -132,13 +134,13 @@ func (a *Agent) unreached(ctx context.Context, domains []keys.Domain) []keys.Dom
 }
 
 func (a *Agent) rejoin(_ context.Context, from caller, name keys.Name) (wire.Whereabouts, error) {
-	if n, absent := a.store.Newcomer(name); absent == nil && n.Stage == store.Copying {
+	if n, absent := moves.NewcomerNamed(a.store, name); absent == nil && n.Stage == tables.Copying {
 		if _, trouble := a.porch.Ask(n.Notice); trouble != nil {
 			return wire.Whereabouts{}, wire.Unavailable.Errorf("%s has yet to fetch the last of your mail: %v", a.config.Domain, trouble)
 		}
 		return wire.Whereabouts{}, wire.Early.Errorf("%s is fetching the last of your mail", a.config.Domain)
 	}
-	found, err := a.store.Find(from.key)
+	found, err := moves.Find(a.store, from.key)
 	if card := found.Card; card != nil {
 		found.Certificate = new(keys.Certify(a.signer, card.Address, card.Identity))
 	}
@@ -154,7 +156,7 @@ func (a *Agent) planMove(_ context.Context, from caller, p wire.MovePlan) (wire.
 	if n.From != a.abode(from.device.Account) || p.Card.Identity != n.Identity || inbox.Home != n.To.Address.Domain() {
 		return wire.Nothing{}, wire.Invalid.Errorf("the notice or the card is for another move")
 	}
-	return store.Do(a.store, store.PlanMove{Device: from.device, MovePlan: p})
+	return store.Do(a.store, moves.PlanMove{Device: from.device, MovePlan: p})
 }
 
 func (a *Agent) rehome(_ context.Context, from caller, request wire.RehomeRequest) ([]target.Charter, error) {
@@ -178,11 +180,11 @@ func (a *Agent) rehome(_ context.Context, from caller, request wire.RehomeReques
 			return nil, wire.Invalid.Errorf("a policy that does not take its target away from %s", a.config.Domain)
 		}
 	}
-	return store.Do(a.store, store.Rehome{Device: from.device, RehomeRequest: request})
+	return store.Do(a.store, moves.Rehome{Device: from.device, RehomeRequest: request})
 }
 
 func (a *Agent) depart(_ context.Context, from caller, d wire.Departure) (wire.Nothing, error) {
-	shut, err := store.Do(a.store, store.Depart{Device: from.device, Departure: d, Agent: a.signer})
+	shut, err := store.Do(a.store, moves.Depart{Device: from.device, Departure: d, Agent: a.signer})
 	if err != nil {
 		return wire.Nothing{}, err
 	}
@@ -197,7 +199,7 @@ func (a *Agent) depart(_ context.Context, from caller, d wire.Departure) (wire.N
 }
 
 func (a *Agent) relinquish(ctx context.Context, from caller, c wire.Consignee) (_ wire.Nothing, err error) {
-	for next := (store.Relinquish{Heir: store.Heir{Consignee: c, Key: from.key}}); ctx.Err() == nil; {
+	for next := (moves.Relinquish{Heir: moves.Heir{Consignee: c, Key: from.key}}); ctx.Err() == nil; {
 		if next.After, err = store.Do(a.store, next); err != nil || next.After == (target.ID{}) {
 			return wire.Nothing{}, err
 		}

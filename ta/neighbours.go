@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"example.org/ums/ta/spread"
+	"example.org/ums/ta/store/peering"
+	"example.org/ums/ta/store/reading"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 )
@@ -17,7 +19,7 @@ func (a *Agent) newSpreader() *spread.Spreader {
 
 // neighbour names a caller in the peer role.
 func (a *Agent) neighbour(from caller) (spread.Peer, error) {
-	domain, err := a.store.PeerWithKey(from.key)
+	domain, err := peering.PeerWithKey(a.store, from.key)
 	return spread.Peer{Domain: domain, Key: from.key}, err
 }
 
@@ -50,7 +52,7 @@ func (a *Agent) appoint(_ context.Context, from caller, charters []target.Charte
 }
 
 func (a *Agent) survey(ctx context.Context, from caller, id target.ID) ([]wire.Replica, error) {
-	if _, err := a.store.Reading(from.device.Account, id); err != nil {
+	if _, err := reading.Target(a.store, from.device.Account, id); err != nil {
 		return nil, err
 	}
 	return a.spread.Survey(ctx, id)

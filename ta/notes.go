@@ -6,11 +6,13 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/ta/notes"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/intake"
+	"example.org/ums/ta/store/tables"
 	"example.org/ums/ta/wire"
 )
 
 func (a *Agent) newNotes() *notes.Desk {
-	wake := func(account keys.Name) { a.announce(store.Changes{Accounts: []keys.Name{account}}) }
+	wake := func(account keys.Name) { a.announce(tables.Changes{Accounts: []keys.Name{account}}) }
 	desk := notes.New(notes.Config{Store: a.store, Router: a.router, Wake: wake, Log: a.config.Log})
 	a.router.SetKeeper(desk)
 	return desk
@@ -32,5 +34,5 @@ func (a *Agent) fileNote(_ context.Context, from caller, filing wire.NoteFiling)
 			return wire.Nothing{}, err
 		}
 	}
-	return store.Do(a.store, store.FileNote{Account: from.device.Account, NoteFiling: filing})
+	return store.Do(a.store, intake.FileNote{Account: from.device.Account, NoteFiling: filing})
 }

@@ -7,6 +7,7 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/ta/peers"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/public"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 )
@@ -18,7 +19,7 @@ func (a *Agent) publishInvite(_ context.Context, from caller, opening wire.Openi
 	if err := wire.CheckOpenName(opening.Name); err != nil {
 		return wire.Nothing{}, err
 	}
-	return store.Do(a.store, store.Publish{Account: from.device.Account, Opening: opening})
+	return store.Do(a.store, public.Publish{Account: from.device.Account, Opening: opening})
 }
 
 func (a *Agent) seek(ctx context.Context, from caller, name wire.OpenName) (target.Invite, error) {
@@ -31,9 +32,9 @@ func (a *Agent) seek(ctx context.Context, from caller, name wire.OpenName) (targ
 	case pass:
 		return peers.Ask(ctx, a.peers, name.Domain, wire.Seek, name)
 	case from.role == peer:
-		return a.store.Published(name.Name, target.Anyone)
+		return public.Published(a.store, name.Name, target.Anyone)
 	}
-	return a.store.Published(name.Name, target.Colleagues)
+	return public.Published(a.store, name.Name, target.Colleagues)
 }
 
 func (a *Agent) openNames(_ context.Context, _ caller, after string) ([]string, error) {
@@ -42,5 +43,5 @@ func (a *Agent) openNames(_ context.Context, _ caller, after string) ([]string, 
 			return nil, err
 		}
 	}
-	return a.store.OpenNames(after)
+	return public.OpenNames(a.store, after)
 }

@@ -6,6 +6,11 @@ import (
 
 	"example.org/ums/keys"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/outbound"
+	"example.org/ums/ta/store/peering"
+	"example.org/ums/ta/store/reports"
+	"example.org/ums/ta/store/tables"
+	"example.org/ums/ta/store/users"
 	"example.org/ums/ta/wire"
 )
 
@@ -13,11 +18,11 @@ func (a *Agent) addUser(_ context.Context, _ caller, request wire.AddUserRequest
 	if err := request.Name.Check(); err != nil {
 		return wire.JoinLink{}, wire.Invalid.Wrap(err)
 	}
-	if known, err := a.store.Account(request.Name); err == nil && request.Quota <= 0 {
+	if known, err := users.Account(a.store, request.Name); err == nil && request.Quota <= 0 {
 		request.Quota = known.Quota // A new link leaves that as it was.
 	}
 	join := wire.JoinLink{Agent: a.Link(), Name: request.Name, Secret: keys.NewSecret()}
-	_, err := store.Do(a.store, store.AddAccount{Name: request.Name, Quota: a.quotaFor(request), TokenHash: join.Token().Hash(), Returning: request.Returning})
+	_, err := store.Do(a.store, users.AddAccount{Name: request.Name, Quota: a.quotaFor(request), TokenHash: join.Token().Hash(), Returning: request.Returning})
 	return join, err
 }
 
@@ -29,11 +34,11 @@ func (a *Agent) setQuota(_ context.Context, _ caller, account wire.Account) (wir
 	if account.Quota <= 0 {
 		return wire.Account{}, wire.Invalid.Errorf("a quota must be above zero")
 	}
-	return store.Do(a.store, store.SetQuota{Name: account.Name, Quota: account.Quota})
+	return store.Do(a.store, users.SetQuota{Name: account.Name, Quota: account.Quota})
 }
 
 func (a *Agent) users(_ context.Context, _ caller, after keys.Name) ([]wire.Account, error) {
-	return a.store.Accounts(after)
+	return users.Accounts(a.store, after)
 }
 
 func (a *Agent) addPeer(_ context.Context, _ caller, link wire.PeerLink) (wire.Nothing, error) {
@@ -43,7 +48,7 @@ func (a *Agent) addPeer(_ context.Context, _ caller, link wire.PeerLink) (wire.N
 	if link.Domain == a.config.Domain {
 		return wire.Nothing{}, wire.Invalid.Errorf("this link is for %s itself; give it to the other server, and add that one's link here", link.Domain)
 	}
-	if _, err := store.Do(a.store, store.Locate{Link: link, Linked: true}); err != nil {
+	if _, err := store.Do(a.store, peering.Locate{Link: link, Linked: true}); err != nil {
 		return wire.Nothing{}, err
 	}
 	a.peers.Forget(link.Domain)
@@ -52,12 +57,12 @@ func (a *Agent) addPeer(_ context.Context, _ caller, link wire.PeerLink) (wire.N
 	if a.serving.Load() != nil {
 		a.work.Go(func() { _ = a.greet(link.Domain) }) // It may well not know us yet.
 	}
-	_, err := a.courier.Hasten(store.Destination{Domain: link.Domain})
+	_, err := a.courier.Hasten(tables.Destination{Domain: link.Domain})
 	return wire.Nothing{}, err
 }
 
 func (a *Agent) listPeers(_ context.Context, _ caller, after keys.Domain) ([]wire.Peer, error) {
-	page, err := a.store.Peers(after)
+	page, err := peering.Peers(a.store, after)
 	for i := range page {
 		page[i].Stats = a.peers.Stats(page[i].Domain)
 	}
@@ -65,14 +70,14 @@ func (a *Agent) listPeers(_ context.Context, _ caller, after keys.Domain) ([]wir
 }
 
 func (a *Agent) blockPeer(_ context.Context, _ caller, domain keys.Domain) (wire.Nothing, error) {
-	return wire.Nothing{}, a.shun(store.Shun{Domain: domain, Block: true})
+	return wire.Nothing{}, a.shun(peering.Shun{Domain: domain, Block: true})
 }
 
 func (a *Agent) removePeer(_ context.Context, _ caller, domain keys.Domain) (wire.Nothing, error) {
-	return wire.Nothing{}, a.shun(store.Shun{Domain: domain})
+	return wire.Nothing{}, a.shun(peering.Shun{Domain: domain})
 }
 
-func (a *Agent) shun(command store.Shun) error {
+func (a *Agent) shun(command peering.Shun) error {
 	if err := command.Domain.Check(); err != nil {
 		return wire.Invalid.Wrap(err)
 	}
@@ -88,23 +93,23 @@ func (a *Agent) shun(command store.Shun) error {
 	a.roll.Dismiss(command.Domain)
 	a.roll.Reconsider(command.Domain)
 	a.kick(was.Key())
-	_, err = a.courier.Hasten(store.Destination{Domain: command.Domain})
+	_, err = a.courier.Hasten(tables.Destination{Domain: command.Domain})
 	return err
 }
 
 func (a *Agent) queue(_ context.Context, _ caller, after []byte) ([]wire.Waiting, error) {
-	return a.store.Queue(after)
+	return outbound.Queue(a.store, after)
 }
 
 func (a *Agent) traceMessage(ctx context.Context, _ caller, prefix string) (wire.Trace, error) {
 	if prefix == "" {
 		return wire.Trace{}, wire.Invalid.Errorf("give a message's id, or the start of it")
 	}
-	return a.store.Trace(ctx, prefix)
+	return reports.Trace(ctx, a.store, prefix)
 }
 
 func (a *Agent) retry(_ context.Context, _ caller, domain keys.Domain) (int, error) {
-	destinations, err := a.store.Destinations()
+	destinations, err := outbound.Destinations(a.store)
 	total := 0
 	for _, each := range destinations {
 		if err == nil && (domain == "" || domain == each.Domain) {
@@ -117,7 +122,7 @@ func (a *Agent) retry(_ context.Context, _ caller, domain keys.Domain) (int, err
 }
 
 func (a *Agent) report(context.Context, caller, wire.Nothing) (wire.Overview, error) {
-	overview, err := a.store.Overview()
+	overview, err := reports.Overview(a.store)
 	overview.Routing = a.router.Status()
 	overview.Census = a.roll.Census()
 	overview.Link, overview.Crowded, overview.Tree = a.Link(), a.store.Crowded(), a.tree.Position()
@@ -131,11 +136,11 @@ func (a *Agent) report(context.Context, caller, wire.Nothing) (wire.Overview, er
 }
 
 func (a *Agent) operatorLogin(context.Context, caller, wire.Nothing) (keys.Hash, error) {
-	return a.store.OperatorLogin()
+	return users.OperatorLogin(a.store)
 }
 
 func (a *Agent) setOperatorLogin(_ context.Context, _ caller, hash keys.Hash) (wire.Nothing, error) {
-	_, err := store.Do(a.store, store.SetOperatorLogin{Hash: hash})
+	_, err := store.Do(a.store, users.SetOperatorLogin{Hash: hash})
 	if err == nil {
 		a.config.Log.Info("operator's login changed", "on", hash != keys.Hash{})
 	}

@@ -8,6 +8,10 @@ import (
 
 	"example.org/ums/keys"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/copies"
+	"example.org/ums/ta/store/keeping"
+	"example.org/ums/ta/store/peering"
+	"example.org/ums/ta/store/tables"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 )
@@ -20,9 +24,9 @@ func (a *Agent) proclaim(ctx context.Context, from caller, request wire.Proclaim
 	if from.role != peer {
 		return a.passOn(ctx, from.device.Account, charter)
 	}
-	domain, err := a.store.PeerWithKey(from.key)
+	domain, err := peering.PeerWithKey(a.store, from.key)
 	if err == nil {
-		_, err = store.Do(a.store, store.Heed{From: domain, Member: a.isMember(from.key), ProclaimRequest: request})
+		_, err = store.Do(a.store, keeping.Heed{From: domain, Member: a.isMember(from.key), ProclaimRequest: request})
 	}
 	return []keys.Domain{a.config.Domain}, err
 }
@@ -30,8 +34,8 @@ func (a *Agent) proclaim(ctx context.Context, from caller, request wire.Proclaim
 // passOn spreads a device's charter, and returns the agents that have it. If an
 // open target's home declines to be one, it returns that home's reason instead.
 func (a *Agent) passOn(ctx context.Context, account keys.Name, charter *target.Charter) ([]keys.Domain, error) {
-	t := &store.Target{Charter: *charter}
-	_, err := store.Do(a.store, store.Pass{Account: account, Charter: charter})
+	t := &tables.Target{Charter: *charter}
+	_, err := store.Do(a.store, keeping.Pass{Account: account, Charter: charter})
 	if err == nil {
 		t, err = a.store.Target(charter.ID())
 	}
@@ -57,7 +61,7 @@ func (a *Agent) passOn(ctx context.Context, account keys.Name, charter *target.C
 }
 
 func (a *Agent) finalList(_ context.Context, from caller, request wire.FinalRequest) ([]target.EntryID, error) {
-	domain, err := a.store.PeerWithKey(from.key)
+	domain, err := peering.PeerWithKey(a.store, from.key)
 	if err != nil {
 		return nil, err
 	}
@@ -67,14 +71,14 @@ func (a *Agent) finalList(_ context.Context, from caller, request wire.FinalRequ
 			return nil, err
 		}
 	}
-	return a.store.FinalList(request.Target, request.After)
+	return keeping.FinalList(a.store, request.Target, request.After)
 }
 
 func (a *Agent) removals(_ context.Context, _ caller, request wire.RemovalsRequest) ([]target.Item, error) {
 	if err := checkCount(len(request.Posts)); err != nil {
 		return nil, err
 	}
-	return a.store.Removals(request.Target, request.Posts)
+	return copies.Removals(a.store, request.Target, request.Posts)
 }
 
 func (a *Agent) allow(_ context.Context, _ caller, allowance wire.Allowance) (wire.Nothing, error) {
@@ -82,14 +86,14 @@ func (a *Agent) allow(_ context.Context, _ caller, allowance wire.Allowance) (wi
 	if allowance.Bytes < 0 || allowance.Bytes > most {
 		return wire.Nothing{}, wire.Invalid.Errorf("an allowance must be between 0 and 1 EiB")
 	}
-	return store.Do(a.store, store.Allow(allowance))
+	return store.Do(a.store, keeping.Allow(allowance))
 }
 
 func (a *Agent) shed(_ context.Context, _ caller, request wire.ShedRequest) (int, error) {
 	if err := request.Domain.Check(); err != nil {
 		return 0, wire.Invalid.Wrap(err)
 	}
-	return store.Do(a.store, store.Shed(request))
+	return store.Do(a.store, keeping.Shed(request))
 }
 
 // noteVisitor remembers an agent that a grant has let in, to tell it of a move.
@@ -100,5 +104,5 @@ func (a *Agent) noteVisitor(from keys.Domain, visits []wire.Visit, welcomes []wi
 			ids = append(ids, visits[i].Target)
 		}
 	}
-	return a.store.NoteVisits(from, ids)
+	return keeping.NoteVisits(a.store, from, ids)
 }

@@ -8,6 +8,10 @@ import (
 
 	"example.org/ums/keys"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/copies"
+	"example.org/ums/ta/store/intake"
+	"example.org/ums/ta/store/outbound"
+	"example.org/ums/ta/store/tables"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 )
@@ -23,7 +27,7 @@ func (a *Agent) submit(_ context.Context, from caller, posts []wire.Post) (wire.
 	if err := checkCount(len(posts)); err != nil {
 		return wire.Submitted{}, err
 	}
-	command := store.Submit{Device: from.device}
+	command := intake.Submit{Device: from.device}
 	for _, post := range posts {
 		if err := cmp.Or(post.Item.Check(), checkHomes(post.Home, post.Mirrors)); err != nil {
 			return wire.Submitted{}, wire.Invalid.Wrap(err)
@@ -31,7 +35,7 @@ func (a *Agent) submit(_ context.Context, from caller, posts []wire.Post) (wire.
 		if len(post.Memo) > wire.MaxMemo || post.Item.Entry.Hollow() {
 			return wire.Submitted{}, wire.Invalid.Errorf("a post without its box, or with a memo over %d bytes", wire.MaxMemo)
 		}
-		checked := store.Post{Post: post}
+		checked := intake.Post{Post: post}
 		if post.Internet {
 			if len(post.Memo) == 0 || post.Item.TISM == nil {
 				return wire.Submitted{}, wire.Invalid.Errorf("internet mail without its memo or its message")
@@ -65,7 +69,7 @@ func checkHomes(home keys.Domain, mirrors []keys.Domain) error {
 
 // vet checks a post's signature if its target is here. The queue retries without
 // the gate, so it must never get an item that the gate could not decide on.
-func (a *Agent) vet(post *store.Post) error {
+func (a *Agent) vet(post *intake.Post) error {
 	switch err := a.gate.verifyOwn(post.Item); {
 	case err == nil:
 		post.Verified = true
@@ -78,7 +82,7 @@ func (a *Agent) vet(post *store.Post) error {
 }
 
 func (a *Agent) cancel(_ context.Context, from caller, entry target.EntryID) (wire.Outcome, error) {
-	return store.Do(a.store, store.Cancel{Device: from.device, Entry: entry})
+	return store.Do(a.store, outbound.Cancel{Device: from.device, Entry: entry})
 }
 
 func (a *Agent) deliver(_ context.Context, from caller, items []target.Item) ([]wire.Delivery, error) {
@@ -90,7 +94,7 @@ func (a *Agent) deliver(_ context.Context, from caller, items []target.Item) ([]
 	if err != nil {
 		return nil, err
 	}
-	verified := store.Deliver{Peer: neighbour.Domain}
+	verified := intake.Deliver{Peer: neighbour.Domain}
 	for i, item := range items {
 		if err := a.gate.verify(item); err != nil {
 			deliveries[i].Error = a.disclose(wire.Deliver.Name, err)
@@ -121,7 +125,7 @@ type enclosures struct {
 	shown map[target.ID]bool
 }
 
-func (a *Agent) answer(item target.Item, verdict store.Verdict, charters *enclosures) wire.Delivery {
+func (a *Agent) answer(item target.Item, verdict tables.Verdict, charters *enclosures) wire.Delivery {
 	if charters.shown[item.Entry.Target] {
 		verdict.Latest = nil
 	}
@@ -149,5 +153,5 @@ func (a *Agent) restore(_ context.Context, from caller, items []target.Item) (wi
 			return wire.Cursor{}, err
 		}
 	}
-	return store.Do(a.store, store.Merge{Account: from.device.Account, Items: items})
+	return store.Do(a.store, copies.Merge{Account: from.device.Account, Items: items})
 }

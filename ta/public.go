@@ -6,6 +6,7 @@ import (
 
 	"example.org/ums/keys"
 	"example.org/ums/ta/peers"
+	"example.org/ums/ta/store/public"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 )
@@ -30,7 +31,7 @@ func (a *Agent) exhibit(_ context.Context, _ caller, request wire.ExhibitRequest
 	if err := wire.CheckOpenName(request.Name); err != nil {
 		return wire.Exhibited{}, err
 	}
-	return a.store.Exhibit(request)
+	return public.Exhibit(a.store, request)
 }
 
 func (a *Agent) browse(_ context.Context, _ caller, request wire.BrowseRequest) (wire.Browsed, error) {
@@ -40,7 +41,7 @@ func (a *Agent) browse(_ context.Context, _ caller, request wire.BrowseRequest) 
 	if err := cmp.Or(wire.CheckOpenName(request.Name), checkCount(len(request.Links)), checkCount(request.Limit)); err != nil {
 		return wire.Browsed{}, err
 	}
-	return a.store.Browse(request)
+	return public.Browse(a.store, request)
 }
 
 // asReader lets the operator fetch what is sealed in a target as one of its readers
@@ -48,7 +49,7 @@ func (a *Agent) browse(_ context.Context, _ caller, request wire.BrowseRequest) 
 func asReader[Q, R any](a *Agent, of func(Q) target.ID, handle func(context.Context, caller, Q) (R, error)) func(context.Context, caller, Q) (R, error) {
 	return func(ctx context.Context, from caller, request Q) (none R, err error) {
 		if from.role == operator {
-			if from.device.Account, err = a.store.AnyReader(of(request)); err != nil {
+			if from.device.Account, err = public.AnyReader(a.store, of(request)); err != nil {
 				return none, err
 			}
 		}

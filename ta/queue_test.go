@@ -9,7 +9,7 @@ import (
 
 	"example.org/ums/internal/check"
 	"example.org/ums/ta/internal/sample"
-	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/tables"
 	"example.org/ums/ta/tatest"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
@@ -93,7 +93,7 @@ func TestTheQueueGivesUpAfterFiveDays(t *testing.T) {
 	peering.Cut()
 	item, m := alice.sendLarge(bob.Inbox, sample.Large)
 	alice.await(item, wire.Queued, wire.Unavailable)
-	alice.server.Advance(store.GiveUp)
+	alice.server.Advance(tables.GiveUp)
 	reason := alice.await(item, wire.Failed, wire.Expired).Reason
 	sample.Equal(t, "the reason names the peer", strings.Contains(reason.Message, "cannot reach b.example"), true)
 	sample.Equal(t, "queued", queued(alice.server), 0)

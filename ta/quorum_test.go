@@ -8,6 +8,7 @@ import (
 	"example.org/ums/internal/check"
 	"example.org/ums/keys"
 	"example.org/ums/ta/internal/sample"
+	"example.org/ums/ta/store/reading"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
@@ -57,7 +58,7 @@ func (u *user) delivered(item target.Item) target.Item {
 
 // stored returns an entry as the user's server has it, or nil.
 func (u *user) stored(item target.Item) *target.Item {
-	fetched := check.Sure(u.server.Agent().Store().Fetch(item.Entry.Target, sample.IDs(item)))
+	fetched := check.Sure(reading.Fetch(u.server.Agent().Store(), item.Entry.Target, sample.IDs(item)))
 	if len(fetched.Items) == 0 {
 		return nil
 	}

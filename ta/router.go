@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"example.org/ums/ta/router"
+	"example.org/ums/ta/store/peering"
 )
 
 func (a *Agent) newRouter() *router.Router {
@@ -18,7 +19,7 @@ func atRouter[Q, R any](a *Agent, serve func(context.Context, router.Party, Q) (
 	return func(ctx context.Context, from caller, request Q) (reply R, err error) {
 		by := router.Party{Account: from.device.Account}
 		if from.role == peer {
-			if by.Agent, err = a.store.PeerWithKey(from.key); err != nil {
+			if by.Agent, err = peering.PeerWithKey(a.store, from.key); err != nil {
 				return reply, err
 			}
 		}

@@ -7,7 +7,7 @@ import (
 
 	"example.org/ums/keys"
 	"example.org/ums/ta/bus"
-	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/tables"
 )
 
 // Front is where an agent's clients are connected: a [bus.Server], or one on each node
@@ -34,7 +34,7 @@ type sessions struct {
 	devices map[keys.Name][]keys.Public
 }
 
-func (s *sessions) add(device store.Device) {
+func (s *sessions) add(device tables.Device) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.devices == nil {
@@ -52,7 +52,7 @@ func (s *sessions) forget(name keys.Name) {
 }
 
 // concerned returns the devices for which a commit has news, once each.
-func (s *sessions) concerned(changes store.Changes) (devices []keys.Public) {
+func (s *sessions) concerned(changes tables.Changes) (devices []keys.Public) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	told := map[keys.Name]bool{}
@@ -67,7 +67,7 @@ func (s *sessions) concerned(changes store.Changes) (devices []keys.Public) {
 }
 
 // announce passes the news of a commit on to devices and to the courier.
-func (a *Agent) announce(changes store.Changes) {
+func (a *Agent) announce(changes tables.Changes) {
 	if !a.built.Load() {
 		return // Each part reads the store when it starts.
 	}

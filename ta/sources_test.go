@@ -11,7 +11,7 @@ import (
 	"example.org/ums/replication/choice"
 	"example.org/ums/ta"
 	"example.org/ums/ta/internal/sample"
-	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/intake"
 	"example.org/ums/ta/tatest"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
@@ -50,7 +50,7 @@ func (s *swarm) serve(_ context.Context, r wire.GetRequest) []byte { return s.bo
 func (s *swarm) sources() []keys.Domain { return []keys.Domain{s.first.domain, s.second.domain} }
 
 func (s *swarm) fetch() error {
-	return s.server.Agent().FetchBody(s.t.Context(), s.body.ID(), store.Lease{Account: "alice", TISM: s.body.TISM}, s.sources())
+	return s.server.Agent().FetchBody(s.t.Context(), s.body.ID(), intake.Lease{Account: "alice", TISM: s.body.TISM}, s.sources())
 }
 
 func (s *swarm) fetches() {

@@ -7,7 +7,8 @@ import (
 
 	"example.org/ums/replication"
 	"example.org/ums/ta/spread"
-	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/reading"
+	"example.org/ums/ta/store/tables"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 )
@@ -28,13 +29,13 @@ func (a *Agent) sync(ctx context.Context, from caller, request wire.SyncRequest)
 	}
 	var refreshed wire.Feed
 	if request.Refresh && from.role == reader {
-		ids, err := a.store.Followed(from.device.Account)
+		ids, err := reading.Followed(a.store, from.device.Account)
 		if err != nil {
 			return wire.Feed{}, err
 		}
 		refreshed = a.refresh(ctx, ids)
 	}
-	feed, err := a.store.Feed(from.device, request)
+	feed, err := reading.Feed(a.store, from.device, request)
 	feed.Direct, feed.Stale, feed.Endpoints = refreshed.Direct, refreshed.Stale, a.Link().Endpoints
 	if request.Refresh && from.role == reader {
 		a.usedFeed(from)
@@ -63,6 +64,6 @@ func (a *Agent) refresh(ctx context.Context, ids []target.ID) (feed wire.Feed) {
 	return feed
 }
 
-func eventFor(reading store.Reading, occasion replication.Occasion) replication.Event {
+func eventFor(reading tables.Reading, occasion replication.Occasion) replication.Event {
 	return replication.Event{Occasion: occasion, AtHome: reading.Kept(), Readers: reading.Readers}
 }

@@ -6,6 +6,7 @@ import (
 
 	"example.org/ums/keys"
 	"example.org/ums/ta/router/tree"
+	"example.org/ums/ta/store/peering"
 )
 
 func (a *Agent) newTree() *tree.Tree {
@@ -23,7 +24,7 @@ func (a *Agent) escort(ctx context.Context, neighbour keys.Domain) {
 // fromPeer makes a handler of an operation that needs only the caller's domain.
 func fromPeer[Q, R any](a *Agent, serve func(context.Context, keys.Domain, Q) (R, error)) func(context.Context, caller, Q) (R, error) {
 	return func(ctx context.Context, from caller, request Q) (reply R, err error) {
-		domain, err := a.store.PeerWithKey(from.key)
+		domain, err := peering.PeerWithKey(a.store, from.key)
 		if err != nil {
 			return reply, err
 		}

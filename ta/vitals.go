@@ -5,6 +5,7 @@ import (
 
 	"example.org/ums/ta/journal"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/reports"
 )
 
 // Vitals are the figures of an agent that cost next to nothing to read.
@@ -28,8 +29,8 @@ func (a *Agent) Vitals() (v Vitals, err error) {
 	return v, err
 }
 
-// Survey is [store.Store.Survey].
-func (a *Agent) Survey() (store.Survey, error) { return a.store.Survey() }
+// Survey is [reports.TakeSurvey].
+func (a *Agent) Survey() (reports.Survey, error) { return reports.TakeSurvey(a.store) }
 
 // Probe returns once the store's writer has had a turn, and fails while commits do.
 func (a *Agent) Probe() error {

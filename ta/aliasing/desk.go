@@ -19,6 +19,9 @@ import (
 	"example.org/ums/ta/peers"
 	"example.org/ums/ta/store"
 	"example.org/ums/ta/store/addressbook"
+	"example.org/ums/ta/store/moves"
+	"example.org/ums/ta/store/tables"
+	"example.org/ums/ta/store/users"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ta/wire/alias"
 	"example.org/ums/ta/wire/record"
@@ -57,7 +60,7 @@ func notAlias(address keys.Address) error { return wire.NotFound.Errorf("%s is n
 
 func (d *Desk) held(address keys.Address) (wire.HeldAlias, error) {
 	var found bool
-	held, err := store.Consult(d.config.Store, func(b addressbook.Book) (held wire.HeldAlias) {
+	held, err := users.ConsultAddresses(d.config.Store, func(b addressbook.Book) (held wire.HeldAlias) {
 		held, found = b.Alias(address)
 		return held
 	})
@@ -68,12 +71,12 @@ func (d *Desk) held(address keys.Address) (wire.HeldAlias, error) {
 }
 
 // Set is [wire.SetAlias].
-func (d *Desk) Set(ctx context.Context, from store.Device, order wire.AliasOrder) (wire.HeldAlias, error) {
+func (d *Desk) Set(ctx context.Context, from tables.Device, order wire.AliasOrder) (wire.HeldAlias, error) {
 	a, err := d.complete(from.Account, order)
 	if err != nil {
 		return wire.HeldAlias{}, err
 	}
-	if _, err := store.Do(d.config.Store, store.SetAlias{Device: from, Alias: a}); err != nil {
+	if _, err := store.Do(d.config.Store, users.SetAlias{Device: from, Alias: a}); err != nil {
 		return wire.HeldAlias{}, err
 	}
 	held := wire.HeldAlias{Alias: a, Account: from.Account, Unlisted: d.list(a.Address) != nil || !d.awaitListing(ctx, a.Address)}
@@ -94,7 +97,7 @@ func (d *Desk) complete(account keys.Name, order wire.AliasOrder) (alias.Alias, 
 	} else if a.Serial > d.now().Add(target.MaxAhead) {
 		return a, wire.Early.Errorf("this version of %s is dated over ten minutes ahead; check this device's clock", a.Address)
 	}
-	moves, err := d.config.Store.Moves(account)
+	moves, err := moves.Of(d.config.Store, account)
 	if err != nil {
 		return a, err
 	}
@@ -121,7 +124,7 @@ func (d *Desk) complete(account keys.Name, order wire.AliasOrder) (alias.Alias, 
 // Page is [wire.Aliases].
 func (d *Desk) Page(account keys.Name, after keys.Address) ([]wire.HeldAlias, error) {
 	const page = 32 // of which each may have 16 KiB
-	return store.Consult(d.config.Store, func(b addressbook.Book) []wire.HeldAlias { return b.Aliases(account, after, page) })
+	return users.ConsultAddresses(d.config.Store, func(b addressbook.Book) []wire.HeldAlias { return b.Aliases(account, after, page) })
 }
 
 // Drop is [wire.DropAlias]. It waits for the directory, since the name may be a user's next.
@@ -143,7 +146,7 @@ func (d *Desk) Drop(ctx context.Context, address keys.Address) error {
 }
 
 func (d *Desk) revise(old alias.Alias, next *alias.Alias) error {
-	if _, err := store.Do(d.config.Store, store.ReviseAlias{Old: old, Next: next}); err != nil {
+	if _, err := store.Do(d.config.Store, users.ReviseAlias{Old: old, Next: next}); err != nil {
 		return err
 	}
 	return d.list(old.Address)

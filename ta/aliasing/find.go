@@ -8,8 +8,9 @@ import (
 
 	"example.org/ums/keys"
 	"example.org/ums/ta/peers"
-	"example.org/ums/ta/store"
 	"example.org/ums/ta/store/addressbook"
+	"example.org/ums/ta/store/moves"
+	"example.org/ums/ta/store/users"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ta/wire/alias"
 	"example.org/ums/ta/wire/record"
@@ -39,7 +40,7 @@ func (d *Desk) Find(ctx context.Context, q wire.AliasQuery) (found wire.FoundAli
 		return found, wire.Invalid.Wrap(err)
 	}
 	domain := q.Address.Domain()
-	ours, err := store.Consult(d.config.Store, func(b addressbook.Book) bool { return b.Serves(domain) })
+	ours, err := users.ConsultAddresses(d.config.Store, func(b addressbook.Book) bool { return b.Serves(domain) })
 	if err != nil {
 		return found, err
 	} else if ours {
@@ -112,7 +113,7 @@ func (d *Desk) present(ctx context.Context, q wire.AliasQuery) (version, error) 
 	if err != nil {
 		return version{}, err
 	}
-	moves, err := d.config.Store.Moves(held.Account)
+	moves, err := moves.Of(d.config.Store, held.Account)
 	if err != nil {
 		return version{}, err
 	}

@@ -7,11 +7,12 @@ import (
 	"slices"
 
 	"example.org/ums/keys"
+	"example.org/ums/ta/store/users"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 )
 
-// Residents is [store.Store.Residents] that also follows aliases, for internet mail. The
+// Residents is [users.Residents] that also follows aliases, for internet mail. The
 // gateway delivers only to users here, so it refuses an alias that leads anywhere else.
 func (d *Desk) Residents(ctx context.Context, address keys.Address) ([]wire.Resident, error) {
 	w := inbound{Desk: d, first: address}
@@ -30,7 +31,7 @@ func (w *inbound) refuse(status, why string) error {
 
 func (w *inbound) follow(ctx context.Context, address keys.Address, path []keys.Address) (all []wire.Resident, _ error) {
 	const sealedOnly, looping = "5.7.1", "5.4.6"
-	users, absent := w.config.Store.Residents(address)
+	users, absent := users.Residents(w.config.Store, address)
 	if len(path) > 0 && errors.Is(absent, wire.Denied) {
 		return nil, w.refuse(sealedOnly, "it leads beyond this server, so write to it with ums")
 	} else if !errors.Is(absent, wire.NotFound) {

@@ -12,6 +12,8 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/ta/peers"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/outbound"
+	"example.org/ums/ta/store/peering"
 	"example.org/ums/ta/wire"
 )
 
@@ -24,7 +26,7 @@ type Recall struct {
 
 // Serve answers [wire.Rewound].
 func (r Recall) Serve(ctx context.Context, from keys.Domain, lost wire.LostTime) (_ wire.Nothing, err error) {
-	for repeat := (store.Repeat{Home: from, Lost: lost}); ctx.Err() == nil; {
+	for repeat := (outbound.Repeat{Home: from, Lost: lost}); ctx.Err() == nil; {
 		if repeat.After, err = store.Do(r.Store, repeat); repeat.After == nil {
 			return wire.Nothing{}, err
 		}
@@ -54,7 +56,7 @@ func (r Recall) Run(ctx context.Context) {
 func (r Recall) tellAll(ctx context.Context, lost []wire.LostTime, told *sync.Map) {
 	var group errgroup.Group
 	group.SetLimit(8)
-	for page, _ := r.Store.Peers(""); len(page) > 0 && ctx.Err() == nil; page, _ = r.Store.Peers(page[len(page)-1].Domain) {
+	for page, _ := peering.Peers(r.Store, ""); len(page) > 0 && ctx.Err() == nil; page, _ = peering.Peers(r.Store, page[len(page)-1].Domain) {
 		for _, peer := range page {
 			if _, done := told.Load(peer.Domain); done || peer.Blocked {
 				continue

@@ -25,6 +25,8 @@ import (
 	"example.org/ums/ta/journal"
 	"example.org/ums/ta/peers"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/outbound"
+	"example.org/ums/ta/store/tables"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
@@ -58,12 +60,12 @@ type Courier struct {
 
 	mu     sync.Mutex      // guards ctx and rounds
 	ctx    context.Context // nil until Start
-	rounds map[store.Destination]*round
+	rounds map[tables.Destination]*round
 }
 
 // New returns a courier that does nothing until it is started.
 func New(config Config) *Courier {
-	c := &Courier{Config: config, relaying: semaphore.NewWeighted(mailsAtOnce), rounds: map[store.Destination]*round{}}
+	c := &Courier{Config: config, relaying: semaphore.NewWeighted(mailsAtOnce), rounds: map[tables.Destination]*round{}}
 	c.Journal = journal.New(config.Log, c.place)
 	return c
 }
@@ -81,7 +83,7 @@ func (c *Courier) Start(ctx context.Context) error {
 	c.mu.Lock()
 	c.ctx = ctx
 	c.mu.Unlock()
-	destinations, err := c.Store.Destinations()
+	destinations, err := outbound.Destinations(c.Store)
 	for _, to := range destinations {
 		c.nudge(to, func(r *round) { r.hasten.Store(true) })
 	}
@@ -98,19 +100,19 @@ func (c *Courier) Wait() {
 }
 
 // Notice says that a queue has changed. It never blocks.
-func (c *Courier) Notice(to store.Destination) { c.nudge(to, func(*round) {}) }
+func (c *Courier) Notice(to tables.Destination) { c.nudge(to, func(*round) {}) }
 
 // Alive says that a domain's agent has been heard from. If it was out of reach,
 // its queue is tried at once.
 func (c *Courier) Alive(domain keys.Domain) {
-	c.nudge(store.Destination{Domain: domain}, func(r *round) {
+	c.nudge(tables.Destination{Domain: domain}, func(r *round) {
 		if r.down.Swap(false) {
 			r.hasten.Store(true)
 		}
 	})
 }
 
-func (c *Courier) nudge(to store.Destination, tell func(*round)) {
+func (c *Courier) nudge(to tables.Destination, tell func(*round)) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	ctx := c.ctx
@@ -141,8 +143,8 @@ func (c *Courier) retire(r *round) bool {
 
 // Hasten makes a whole queue due, and returns how many posts had been
 // waiting for later.
-func (c *Courier) Hasten(to store.Destination) (int, error) {
-	command, total := store.Hasten{To: to, Began: tism.At(c.Clock())}, 0
+func (c *Courier) Hasten(to tables.Destination) (int, error) {
+	command, total := outbound.Hasten{To: to, Began: tism.At(c.Clock())}, 0
 	for {
 		count, err := store.Do(c.Store, command)
 		if total += count; count == 0 {
@@ -152,9 +154,9 @@ func (c *Courier) Hasten(to store.Destination) (int, error) {
 }
 
 // lineUp keeps what was due already from overtaking what has been hastened.
-func (c *Courier) lineUp(hastened store.Hasten) error {
+func (c *Courier) lineUp(hastened outbound.Hasten) error {
 	for !hastened.To.Internet {
-		if count, err := store.Do(c.Store, store.LineUp(hastened)); count == 0 || err != nil {
+		if count, err := store.Do(c.Store, outbound.LineUp(hastened)); count == 0 || err != nil {
 			return err
 		}
 	}

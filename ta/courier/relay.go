@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/outbound"
+	"example.org/ums/ta/store/tables"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 )
@@ -18,20 +20,20 @@ const (
 
 // relayStep gives the relay the next message that is due, if the domain may have
 // another, and does not wait for the result.
-func (r *round) relayStep(ctx context.Context) (store.Due, error) {
+func (r *round) relayStep(ctx context.Context) (outbound.Due, error) {
 	if len(r.slots) == cap(r.slots) {
-		return store.Due{}, nil
+		return outbound.Due{}, nil
 	}
 	// The queue is read only once it is this domain's turn, so that a post which
 	// was cancelled during the wait stays behind.
 	if err := r.courier.relaying.Acquire(ctx, 1); err != nil {
-		return store.Due{}, err
+		return outbound.Due{}, err
 	}
 	aside := r.setAside()
-	due, err := r.courier.Store.DueMail(r.to.Domain, func(id target.EntryID) bool { return aside[id] })
+	due, err := outbound.DueMailFor(r.courier.Store, r.to.Domain, func(id target.EntryID) bool { return aside[id] })
 	if err != nil || len(due.Items) == 0 {
 		r.courier.relaying.Release(1)
-		return store.Due{Next: due.Next}, err
+		return outbound.Due{Next: due.Next}, err
 	}
 	r.slots <- struct{}{}
 	r.putAside(due.Items, true)
@@ -58,7 +60,7 @@ func (r *round) putAside(items []target.Item, aside bool) {
 }
 
 // relay tries one message, and returns the attempts that are worth recording.
-func (r *round) relay(ctx context.Context, due store.DueMail) []store.Attempt {
+func (r *round) relay(ctx context.Context, due outbound.DueMail) []tables.Attempt {
 	first := due.Items[0]
 	if len(due.Withdrawn) > 0 {
 		return r.cancel(due.Withdrawn)
@@ -66,9 +68,9 @@ func (r *round) relay(ctx context.Context, due store.DueMail) []store.Attempt {
 	results := r.courier.Relay.Send(ctx, wire.Consignment{
 		From: due.From, Former: due.Former, Domain: r.to.Domain, Items: due.Items, Chunks: r.chunks(first), Migrating: r.courier.Migrating, Mailing: due.Mailing,
 	})
-	var attempts []store.Attempt
+	var attempts []tables.Attempt
 	for i, item := range due.Items {
-		attempt, result := store.Attempt{Entry: item.Entry.ID()}, errNoResult
+		attempt, result := tables.Attempt{Entry: item.Entry.ID()}, errNoResult
 		if len(results) == len(due.Items) {
 			result = results[i]
 		}
@@ -87,10 +89,10 @@ var errNoResult = errors.New("the gateway gave no result")
 
 // record insists, even while the server stops: SMTP cannot tell a repeat from a
 // new message, so a delivery that is not recorded is made twice.
-func (r *round) record(ctx context.Context, attempts []store.Attempt) {
+func (r *round) record(ctx context.Context, attempts []tables.Attempt) {
 	const pause = 5 * time.Second
 	for {
-		news, err := store.Do(r.courier.Store, store.Conclude{Attempts: attempts, Internet: true})
+		news, err := store.Do(r.courier.Store, outbound.Conclude{Attempts: attempts, Internet: true})
 		if err == nil {
 			r.courier.Journal.Note(news...)
 			return

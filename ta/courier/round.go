@@ -9,6 +9,9 @@ import (
 
 	"example.org/ums/ta/peers"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/intake"
+	"example.org/ums/ta/store/outbound"
+	"example.org/ums/ta/store/tables"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
@@ -25,7 +28,7 @@ const (
 // round delivers one destination's queue.
 type round struct {
 	courier *Courier
-	to      store.Destination
+	to      tables.Destination
 	nudged  chan struct{}
 	// down is set while the domain is out of reach; hasten asks for a retry of
 	// its whole queue.
@@ -45,7 +48,7 @@ type round struct {
 	aside   map[target.EntryID]bool
 }
 
-func newRound(c *Courier, to store.Destination) *round {
+func newRound(c *Courier, to tables.Destination) *round {
 	slots := bodiesAtOnce
 	if to.Internet {
 		slots = mailsPerDomain
@@ -84,17 +87,17 @@ func (r *round) run(ctx context.Context) {
 }
 
 // step makes one request's worth of deliveries.
-func (r *round) step(ctx context.Context, aside map[target.EntryID]bool) (store.Due, error) {
+func (r *round) step(ctx context.Context, aside map[target.EntryID]bool) (outbound.Due, error) {
 	if r.mayHasten() && r.hasten.Swap(false) {
 		r.hastened = r.courier.Clock()
 		if _, err := r.courier.Hasten(r.to); err != nil {
-			return store.Due{}, err
+			return outbound.Due{}, err
 		}
 	}
 	if r.to.Internet {
 		return r.relayStep(ctx)
 	}
-	due, err := r.courier.Store.Due(r.to.Domain, func(id target.EntryID) bool { return aside[id] })
+	due, err := outbound.DueFor(r.courier.Store, r.to.Domain, func(id target.EntryID) bool { return aside[id] })
 	if err == nil && len(due.Withdrawn) > 0 {
 		err = r.conclude(ctx, r.cancel(due.Withdrawn))
 	}
@@ -105,13 +108,13 @@ func (r *round) step(ctx context.Context, aside map[target.EntryID]bool) (store.
 	// a request has failed is no such reason: the fault may lie with one of those posts.
 	if r.unconnected.Load() && r.mayHasten() {
 		if _, err := r.connect(ctx); err != nil {
-			return due, r.conclude(ctx, r.finish(ctx, due.Items, make([]store.Attempt, len(due.Items)), err))
+			return due, r.conclude(ctx, r.finish(ctx, due.Items, make([]tables.Attempt, len(due.Items)), err))
 		}
 		r.down.Store(false)
 		r.hasten.Store(true)
 		return due, nil
 	}
-	var concluded []store.Attempt
+	var concluded []tables.Attempt
 	for i, attempt := range r.deliver(ctx, due.Items) {
 		if !errors.Is(attempt.Refusal, wire.NeedBody) || !r.upload(ctx, due.Items[i]) {
 			concluded = append(concluded, attempt)
@@ -121,27 +124,27 @@ func (r *round) step(ctx context.Context, aside map[target.EntryID]bool) (store.
 }
 
 // cancel returns the attempts that take entries out of the queue untried.
-func (r *round) cancel(ids []target.EntryID) (attempts []store.Attempt) {
+func (r *round) cancel(ids []target.EntryID) (attempts []tables.Attempt) {
 	for _, id := range ids {
-		attempts = append(attempts, store.Attempt{Entry: id, Home: r.to.Domain, Verdict: store.Verdict{Refusal: wire.Cancelled.Errorf("withdrawn")}})
+		attempts = append(attempts, tables.Attempt{Entry: id, Home: r.to.Domain, Verdict: tables.Verdict{Refusal: wire.Cancelled.Errorf("withdrawn")}})
 	}
 	return attempts
 }
 
 func (r *round) mayHasten() bool { return r.courier.Clock().Sub(r.hastened).Abs() >= hastenGap }
 
-func (r *round) conclude(ctx context.Context, attempts []store.Attempt) error {
+func (r *round) conclude(ctx context.Context, attempts []tables.Attempt) error {
 	if ctx.Err() != nil {
 		return ctx.Err() // The failures are this server's stopping, not the peer's.
 	}
-	news, err := store.Do(r.courier.Store, store.Conclude{Attempts: attempts})
+	news, err := store.Do(r.courier.Store, outbound.Conclude{Attempts: attempts})
 	r.courier.Journal.Note(news...)
 	return err
 }
 
 // deliver tries items once, and returns an attempt for each.
-func (r *round) deliver(ctx context.Context, items []target.Item) []store.Attempt {
-	attempts := make([]store.Attempt, len(items))
+func (r *round) deliver(ctx context.Context, items []target.Item) []tables.Attempt {
+	attempts := make([]tables.Attempt, len(items))
 	send := r.deliverThere
 	if r.to.Domain == r.courier.Domain {
 		send = r.deliverHere
@@ -150,7 +153,7 @@ func (r *round) deliver(ctx context.Context, items []target.Item) []store.Attemp
 }
 
 // finish completes the attempts of one try, which err has spoiled unless it is nil.
-func (r *round) finish(ctx context.Context, items []target.Item, attempts []store.Attempt, err error) []store.Attempt {
+func (r *round) finish(ctx context.Context, items []target.Item, attempts []tables.Attempt, err error) []tables.Attempt {
 	r.noteReach(ctx, err)
 	for i, item := range items {
 		if attempts[i].Entry, attempts[i].Home = item.Entry.ID(), r.to.Domain; err != nil {
@@ -172,9 +175,9 @@ func (r *round) noteReach(ctx context.Context, err error) {
 	}
 }
 
-func (r *round) deliverHere(_ context.Context, items []target.Item, attempts []store.Attempt) error {
+func (r *round) deliverHere(_ context.Context, items []target.Item, attempts []tables.Attempt) error {
 	// A post may have been queued for other homes before its target came here.
-	var verified store.Deliver
+	var verified intake.Deliver
 	var places []int
 	for i, item := range items {
 		if attempts[i].Refusal = r.courier.Verify(item); attempts[i].Refusal == nil {
@@ -188,7 +191,7 @@ func (r *round) deliverHere(_ context.Context, items []target.Item, attempts []s
 	return err
 }
 
-func (r *round) deliverThere(ctx context.Context, items []target.Item, attempts []store.Attempt) error {
+func (r *round) deliverThere(ctx context.Context, items []target.Item, attempts []tables.Attempt) error {
 	conn, deliveries, err := peers.Outlast(ctx, func() (*peers.Conn, error) { return r.connect(ctx) }, wire.Deliver, items)
 	if conn == nil {
 		return err
@@ -224,8 +227,8 @@ func (r *round) connect(ctx context.Context) (*peers.Conn, error) {
 }
 
 // judge believes a home only as far as it has signed.
-func judge(home *peers.Conn, entry target.Header, d wire.Delivery) store.Attempt {
-	var attempt store.Attempt
+func judge(home *peers.Conn, entry target.Header, d wire.Delivery) tables.Attempt {
+	var attempt tables.Attempt
 	switch {
 	case d.Error != nil:
 		attempt.Refusal = d.Error.Tamed()

@@ -5,7 +5,8 @@ import (
 	"context"
 	"maps"
 
-	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/outbound"
+	"example.org/ums/ta/store/tables"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
@@ -47,7 +48,7 @@ func (r *round) send(ctx context.Context, id tism.ID) {
 	r.slots <- struct{}{}
 	defer func() { <-r.slots }()
 	for item, ok := r.nextFor(id); ok; item, ok = r.nextFor(id) {
-		attempts := []store.Attempt{{Entry: item.Entry.ID(), Home: r.to.Domain}}
+		attempts := []tables.Attempt{{Entry: item.Entry.ID(), Home: r.to.Domain}}
 		if attempts[0].Refusal = r.sendBody(ctx, item); attempts[0].Refusal == nil {
 			attempts = r.deliver(ctx, []target.Item{item})
 		}
@@ -107,7 +108,7 @@ func (r *round) wanted(item target.Item) tism.ChunkSource {
 
 // stillWanted returns an error if an item was cancelled while it was set aside.
 func (r *round) stillWanted(item target.Item) error {
-	queued, err := r.courier.Store.IsQueued(item.Entry.ID())
+	queued, err := outbound.IsQueued(r.courier.Store, item.Entry.ID())
 	if err == nil && !queued {
 		return wire.Cancelled.Errorf("cancelled")
 	}

@@ -12,6 +12,7 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/ta/peers"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/outbound"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 )
@@ -42,7 +43,7 @@ func (s *Steward) reviewAll(ctx context.Context) error {
 	var reviews errgroup.Group
 	reviews.SetLimit(targetsAtOnce)
 	for after := (target.ID{}); ctx.Err() == nil; {
-		charters, err := s.Store.Wards(after)
+		charters, err := outbound.Wards(s.Store, after)
 		if err != nil || len(charters) == 0 {
 			return cmp.Or(reviews.Wait(), err)
 		}
@@ -66,7 +67,7 @@ func (s *Steward) review(ctx context.Context, charter *target.Charter) error {
 	if latest.Policy.Supersedes(&charter.Policy) {
 		charter = &latest
 	}
-	_, err = store.Do(s.Store, store.Release{Charter: charter})
+	_, err = store.Do(s.Store, outbound.Release{Charter: charter})
 	for _, home := range charter.Policy.Homes() {
 		err = errors.Join(err, s.reviewAt(ctx, charter, home))
 	}
@@ -76,7 +77,7 @@ func (s *Steward) review(ctx context.Context, charter *target.Charter) error {
 func (s *Steward) reviewAt(ctx context.Context, charter *target.Charter, home keys.Domain) error {
 	id := charter.ID()
 	for after := (target.EntryID{}); ; {
-		posts, err := s.Store.Custodies(id, after)
+		posts, err := outbound.Custodies(s.Store, id, after)
 		if err != nil || len(posts) == 0 {
 			return err
 		}
@@ -89,7 +90,7 @@ func (s *Steward) reviewAt(ctx context.Context, charter *target.Charter, home ke
 		if len(removals) == 0 {
 			continue
 		}
-		if _, err := store.Do(s.Store, store.Release{Charter: charter, Removals: removals, Posts: posts}); err != nil {
+		if _, err := store.Do(s.Store, outbound.Release{Charter: charter, Removals: removals, Posts: posts}); err != nil {
 			return err
 		}
 	}

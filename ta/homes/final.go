@@ -7,6 +7,7 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/ta/peers"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/keeping"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 )
@@ -25,7 +26,7 @@ func (s *Steward) Seal(ctx context.Context, id target.ID) error {
 	if err != nil || !t.Unsealed() || t.Charter.Alive(s.now()) != nil {
 		return err
 	}
-	grant, err := s.Store.AnyGrant(id)
+	grant, err := keeping.AnyGrant(s.Store, id)
 	if err != nil {
 		return err
 	}
@@ -35,7 +36,7 @@ func (s *Steward) Seal(ctx context.Context, id target.ID) error {
 		}
 		posts, err := s.fetchFinal(ctx, source, wire.Listing{Target: id, Grant: grant})
 		if err == nil {
-			_, err = store.Do(s.Store, store.Seal{Target: id, Posts: posts})
+			_, err = store.Do(s.Store, keeping.Seal{Target: id, Posts: posts})
 		}
 		if err == nil {
 			return nil

@@ -8,6 +8,10 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/ta/peers"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/copies"
+	"example.org/ums/ta/store/keeping"
+	"example.org/ums/ta/store/reading"
+	"example.org/ums/ta/store/tables"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 )
@@ -23,18 +27,18 @@ const waitForAll = 24 * time.Hour
 // handOver gives up a former home's copy once the present homes have signed for
 // all of it. A dropped home may no longer list the target, so it offers what it
 // has as a poster would.
-func (s *Steward) handOver(ctx context.Context, t *store.Target, done progress) error {
-	if t.Charter.Alive(s.now()) == nil && t.Shed != store.Discarding {
+func (s *Steward) handOver(ctx context.Context, t *tables.Target, done progress) error {
+	if t.Charter.Alive(s.now()) == nil && t.Shed != tables.Discarding {
 		if err := s.bequeath(ctx, t, done); err != nil {
 			return err
 		}
 	}
-	_, err := store.Do(s.Store, store.Leave{Charter: &t.Charter, Shed: t.Shed})
+	_, err := store.Do(s.Store, keeping.Leave{Charter: &t.Charter, Shed: t.Shed})
 	return err
 }
 
 // bequeath returns nil once enough other homes have all that is here.
-func (s *Steward) bequeath(ctx context.Context, t *store.Target, done progress) error {
+func (s *Steward) bequeath(ctx context.Context, t *tables.Target, done progress) error {
 	var trouble error
 	signed := 0
 	for _, home := range t.Charter.Policy.Homes() {
@@ -63,7 +67,7 @@ var errNoHeir = errors.New("no other home has the target")
 // heir is a home that a target is being handed over to.
 type heir struct {
 	*Steward
-	target *store.Target
+	target *tables.Target
 	home   *peers.Conn
 }
 
@@ -76,12 +80,12 @@ func (h heir) takeAll(ctx context.Context, done progress) error {
 	}
 	// Nobody may have told this agent that the target has gone on from there.
 	if charter.Policy.Supersedes(&h.target.Charter.Policy) && charter.ID() == id && charter.Verify() == nil {
-		_, err := store.Do(h.Store, store.Learn{Charter: &charter})
+		_, err := store.Do(h.Store, keeping.Learn{Charter: &charter})
 		return errors.Join(err, wire.Unavailable.Errorf("%s has a later policy", domain))
 	}
 	var trouble error
-	for page := (store.Page{End: done[domain]}); ; {
-		if page, err = h.Store.After(id, page.End); err != nil || len(page.Items) == 0 {
+	for page := (reading.Page{End: done[domain]}); ; {
+		if page, err = reading.After(h.Store, id, page.End); err != nil || len(page.Items) == 0 {
 			return errors.Join(err, trouble)
 		}
 		deliveries, err := h.offer(ctx, page.Items...)
@@ -112,7 +116,7 @@ func (h heir) confirm(ctx context.Context, item target.Item, d wire.Delivery) er
 	if item.Entry.Hollow() || item.TISM != nil && item.TISM.Expires.Passed(h.now()) {
 		return nil // Nothing is left of it to lose.
 	}
-	holds, err := h.Store.HoldsBody(item.Entry.ID())
+	holds, err := copies.HoldsBody(h.Store, item.Entry.ID())
 	if err == nil && holds && (d.Charter != nil || d.Error != nil && d.Error.Kind == wire.NeedBody) {
 		d, err = h.sendBody(ctx, item, d.Charter != nil)
 	}

@@ -10,6 +10,8 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/ta/peers"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/keeping"
+	"example.org/ums/ta/store/tables"
 	"example.org/ums/ta/wire"
 )
 
@@ -20,15 +22,15 @@ const (
 	heraldsAtOnce = 16
 )
 
-func (s *Steward) overdue(t *store.Target) bool { return s.now().Sub(t.Amended) >= abandonAfter }
+func (s *Steward) overdue(t *tables.Target) bool { return s.now().Sub(t.Amended) >= abandonAfter }
 
 // herald tells the agents that post to a target, or read it, of its new homes,
 // so that they do not depend on the old ones to lead them on.
-func (s *Steward) herald(ctx context.Context, t *store.Target) error {
+func (s *Steward) herald(ctx context.Context, t *tables.Target) error {
 	if !t.Heralding {
 		return nil
 	}
-	owed, err := s.Store.Owed(t.Charter.ID())
+	owed, err := keeping.Owed(s.Store, t.Charter.ID())
 	if err != nil {
 		return err
 	}
@@ -53,6 +55,6 @@ func (s *Steward) herald(ctx context.Context, t *store.Target) error {
 	if len(done) == 0 && err != nil {
 		return err
 	}
-	_, failed := store.Do(s.Store, store.Heralded{Charter: &t.Charter, Domains: done})
+	_, failed := store.Do(s.Store, keeping.Heralded{Charter: &t.Charter, Domains: done})
 	return errors.Join(err, failed)
 }

@@ -10,6 +10,8 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/ta/peers"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/keeping"
+	"example.org/ums/ta/store/tables"
 	"example.org/ums/ta/wire"
 )
 
@@ -20,7 +22,7 @@ const headStart = 30 * time.Second
 var errHeadStart = errors.New("it is for the owner's server to tell the others first")
 
 // relay tells those to whom this agent owes a target's policy.
-func (s *Steward) relay(ctx context.Context, t *store.Target, age time.Duration) error {
+func (s *Steward) relay(ctx context.Context, t *tables.Target, age time.Duration) error {
 	if len(t.Untold) > 0 && t.Sponsor != "" && !t.Left && age < headStart {
 		return errHeadStart
 	}
@@ -36,7 +38,7 @@ func (s *Steward) relay(ctx context.Context, t *store.Target, age time.Duration)
 
 // Tell hands a target's policy to other agents, all at once, and returns for each
 // why it does not have it on disk, or nil.
-func (s *Steward) Tell(ctx context.Context, t *store.Target, domains []keys.Domain) []error {
+func (s *Steward) Tell(ctx context.Context, t *tables.Target, domains []keys.Domain) []error {
 	failures := make([]error, len(domains))
 	var telling sync.WaitGroup
 	for i, domain := range domains {
@@ -46,7 +48,7 @@ func (s *Steward) Tell(ctx context.Context, t *store.Target, domains []keys.Doma
 	return failures
 }
 
-func (s *Steward) tell(ctx context.Context, t *store.Target, domain keys.Domain) error {
+func (s *Steward) tell(ctx context.Context, t *tables.Target, domain keys.Domain) error {
 	request, homes := wire.ProclaimRequest{Charter: t.Charter, Lineage: t.Lineage, Left: t.Left, Hearsay: !t.Kept()}, t.Charter.Policy.Homes()
 	if owner := t.Lineage.Owner; owner == "" || slices.Contains(homes, owner.Domain()) {
 		// A mirror need not learn whose target it is.
@@ -59,7 +61,7 @@ func (s *Steward) tell(ctx context.Context, t *store.Target, domain keys.Domain)
 		// A home that declines is asked again, since its operator may yet consent.
 		return wire.AsError(err).Tamed()
 	}
-	if _, failed := store.Do(s.Store, store.Told{Domain: domain, Charter: &t.Charter, Lost: lost}); failed != nil && !errors.Is(failed, wire.NotFound) {
+	if _, failed := store.Do(s.Store, keeping.Told{Domain: domain, Charter: &t.Charter, Lost: lost}); failed != nil && !errors.Is(failed, wire.NotFound) {
 		return failed
 	}
 	if err != nil {

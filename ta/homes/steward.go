@@ -17,6 +17,7 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/ta/peers"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/keeping"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
@@ -108,7 +109,7 @@ func (s *Steward) Run(ctx context.Context) {
 	var work sync.WaitGroup
 	defer work.Wait()
 	work.Go(func() { s.reviewCustodies(ctx) })
-	ids, err := s.Store.Duties()
+	ids, err := keeping.Duties(s.Store)
 	if err != nil {
 		s.Log.Error("cannot read which policies are to be passed on", "error", err)
 	}

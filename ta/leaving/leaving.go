@@ -17,7 +17,9 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/ta/peers"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/erasure"
 	"example.org/ums/ta/store/farewellbook"
+	"example.org/ums/ta/store/users"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
@@ -95,7 +97,7 @@ func (d *Desk) repeat(ctx context.Context, news <-chan struct{}, longest time.Du
 }
 
 func (d *Desk) eraseAll(ctx context.Context) (bool, error) {
-	names, err := d.Store.Removing()
+	names, err := erasure.Removing(d.Store)
 	for _, name := range names {
 		_, failed := d.Erase(ctx, name)
 		err = errors.Join(err, failed)
@@ -112,7 +114,7 @@ func (d *Desk) Erase(ctx context.Context, name keys.Name) (wire.Remains, error) 
 		return wire.Remains{}, err
 	}
 	for ctx.Err() == nil {
-		step, err := store.Do(d.Store, store.Erase{Name: name})
+		step, err := store.Do(d.Store, erasure.Erase{Name: name})
 		for _, post := range step.Undelivered {
 			d.Log.Warn("mail from a removed account was not delivered", "user", name, "message", post.TISM, "domain", post.To, "reason", post.Reason.Kind)
 		}
@@ -124,7 +126,7 @@ func (d *Desk) Erase(ctx context.Context, name keys.Name) (wire.Remains, error) 
 }
 
 func (d *Desk) tellAll(ctx context.Context) (bool, error) {
-	all, err := d.Store.Farewells()
+	all, err := users.Farewells(d.Store)
 	if err != nil {
 		return false, err
 	}
@@ -160,7 +162,7 @@ func (d *Desk) tell(ctx context.Context, owed []farewellbook.Owed) error {
 		if refusal != nil {
 			d.Log.Warn("a target's owner could not be asked to rotate", "user", o.Name, "target", o.Grant.Target, "domain", o.To, "error", refusal)
 		}
-		if _, err := store.Do(d.Store, store.SettleFarewell{Owed: o, Referral: referral}); err != nil {
+		if _, err := store.Do(d.Store, users.SettleFarewell{Owed: o, Referral: referral}); err != nil {
 			return err
 		}
 	}
@@ -180,5 +182,5 @@ func (d *Desk) Take(from keys.Domain, key keys.Public, farewell wire.Farewell) (
 	if farewell.Grant.Verify(&t.Charter, key, tism.At(d.Clock())) != nil {
 		return "", wire.Denied.Wrap(target.ErrNoGrant)
 	}
-	return store.Do(d.Store, store.TakeFarewell{From: from, Farewell: farewell})
+	return store.Do(d.Store, users.TakeFarewell{From: from, Farewell: farewell})
 }

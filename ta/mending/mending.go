@@ -11,6 +11,8 @@ import (
 
 	"example.org/ums/ta/peers"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/copies"
+	"example.org/ums/ta/store/tables"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 )
@@ -118,7 +120,7 @@ func (m Mender) askPeers(ctx context.Context, found *wire.Findings) error {
 	return ctx.Err()
 }
 
-func (m Mender) replaceChunks(ctx context.Context, w store.Wound) bool {
+func (m Mender) replaceChunks(ctx context.Context, w tables.Wound) bool {
 	id := w.Loss.TISM
 	body, err := m.Store.Body(id)
 	return err == nil && wire.EachChunk(ctx, w.Loss.Chunks, func(ctx context.Context, index int) error {
@@ -130,7 +132,7 @@ func (m Mender) replaceChunks(ctx context.Context, w store.Wound) bool {
 	}) == nil
 }
 
-func (m Mender) replaceTISM(ctx context.Context, w store.Wound) bool {
+func (m Mender) replaceTISM(ctx context.Context, w tables.Wound) bool {
 	for _, source := range w.Sources {
 		if t, err := peers.Ask(ctx, m.Peers, source, wire.Spare, w.Loss.TISM); err == nil && t.ID() == w.Loss.TISM {
 			return m.Store.Replace(wire.Replacement{TISM: &t}) == nil
@@ -139,8 +141,8 @@ func (m Mender) replaceTISM(ctx context.Context, w store.Wound) bool {
 	return false
 }
 
-func (m Mender) replaceEntry(ctx context.Context, w store.Wound) bool {
-	here, err := m.Store.Copy(w.Loss.Target)
+func (m Mender) replaceEntry(ctx context.Context, w tables.Wound) bool {
+	here, err := copies.Of(m.Store, w.Loss.Target)
 	if err != nil {
 		return false
 	}

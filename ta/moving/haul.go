@@ -11,6 +11,9 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/ta/peers"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/moves"
+	"example.org/ums/ta/store/reading"
+	"example.org/ums/ta/store/tables"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ta/wire/record"
 	"example.org/ums/target"
@@ -23,7 +26,7 @@ const atOnce = 4
 // haul is one step of the work on a newcomer.
 type haul struct {
 	*Porch
-	store.Newcomer
+	tables.Newcomer
 	old *peers.Conn
 	// departed is set if nothing more can be added at the old agent.
 	departed bool
@@ -35,36 +38,36 @@ func (h *haul) consignee() wire.Consignee {
 
 // step does what the newcomer's stage calls for.
 func (h *haul) step(ctx context.Context, copied *bool) (err error) {
-	if h.Stage == store.Abandoned {
+	if h.Stage == tables.Abandoned {
 		return h.giveBack()
 	}
-	if h.old, err = h.Peers.Connect(ctx, h.Notice.From.Address.Domain()); err != nil && h.Stage == store.Trailing {
+	if h.old, err = h.Peers.Connect(ctx, h.Notice.From.Address.Domain()); err != nil && h.Stage == tables.Trailing {
 		// An agent that has gone for good is asked only until its outcomes have lapsed.
-		_, failed := store.Do(h.Store, store.TakeOutcomes{Newcomer: h.Newcomer})
+		_, failed := store.Do(h.Store, moves.TakeOutcomes{Newcomer: h.Newcomer})
 		return errors.Join(err, failed)
 	} else if err != nil {
 		return err
 	}
 	switch h.Stage {
-	case store.Copying:
+	case tables.Copying:
 		return h.copy(ctx, copied)
-	case store.Opened:
+	case tables.Opened:
 		if _, err := wire.Relinquish.Call(ctx, h.old, h.consignee()); err != nil && !wire.Final(err) {
 			return err
 		}
-		return h.advance(store.Trailing)
+		return h.advance(tables.Trailing)
 	default:
 		return h.takeOutcomes(ctx)
 	}
 }
 
-func (h *haul) advance(to store.Stage) error {
-	_, err := store.Do(h.Store, store.Advance{Newcomer: h.Newcomer, To: to})
+func (h *haul) advance(to tables.Stage) error {
+	_, err := store.Do(h.Store, moves.Advance{Newcomer: h.Newcomer, To: to})
 	return err
 }
 
 func (h *haul) giveBack() (err error) {
-	for next := (store.GiveBack{Newcomer: h.Newcomer}); ; {
+	for next := (moves.GiveBack{Newcomer: h.Newcomer}); ; {
 		if next.After, err = store.Do(h.Store, next); err != nil || next.After == (target.ID{}) {
 			return err
 		}
@@ -77,7 +80,7 @@ func (h *haul) copy(ctx context.Context, copied *bool) error {
 	switch h.departed = c.Card != nil; {
 	case errors.Is(err, wire.NotFound):
 		h.Log.Info("an account is not moving here after all", "user", h.Name())
-		return h.advance(store.Abandoned)
+		return h.advance(tables.Abandoned)
 	case err != nil, *copied && !h.departed:
 		return err
 	case h.departed && h.verify(c) != nil:
@@ -93,7 +96,7 @@ func (h *haul) copy(ctx context.Context, copied *bool) error {
 	if err := h.takeOutcomes(ctx); err != nil {
 		return err
 	}
-	if _, err := store.Do(h.Store, store.Receive{Newcomer: h.Newcomer, Estate: c}); err != nil {
+	if _, err := store.Do(h.Store, moves.Receive{Newcomer: h.Newcomer, Estate: c}); err != nil {
 		return err
 	}
 	h.Log.Info("an account has moved here", "user", h.Name(), "from", h.Notice.From.Address)
@@ -144,12 +147,12 @@ func (h *haul) copyTarget(ctx context.Context, t wire.Consigned) error {
 		return h.astray()
 	}
 	id, now := t.Charter.ID(), tism.At(h.Clock())
-	taken, err := store.Do(h.Store, store.TakeOver{Newcomer: h.Newcomer, Consigned: t, Departed: h.departed})
+	taken, err := store.Do(h.Store, moves.TakeOver{Newcomer: h.Newcomer, Consigned: t, Departed: h.departed})
 	if !taken || t.Charter.Alive(now) != nil {
 		return err
 	}
-	if _, err := wire.Pull(ctx, h.old, wire.Listing{Target: id}, &t.Charter.Descriptor, now, h.Store.List(id), func(items []target.Item) error {
-		_, err := store.Do(h.Store, store.Inherit{Target: id, Items: items})
+	if _, err := wire.Pull(ctx, h.old, wire.Listing{Target: id}, &t.Charter.Descriptor, now, reading.List(h.Store, id), func(items []target.Item) error {
+		_, err := store.Do(h.Store, moves.Inherit{Target: id, Items: items})
 		return err
 	}); err != nil {
 		return err
@@ -165,7 +168,7 @@ func (h *haul) copyHoldings(ctx context.Context, id target.ID) error {
 		} else if page.Next <= request.After.Seq {
 			return h.astray()
 		}
-		needed, err := store.Do(h.Store, store.TakeHoldings{Target: id, Holdings: page.Entries})
+		needed, err := store.Do(h.Store, moves.TakeHoldings{Target: id, Holdings: page.Entries})
 		var group errgroup.Group
 		group.SetLimit(atOnce)
 		for _, body := range needed {
@@ -178,15 +181,15 @@ func (h *haul) copyHoldings(ctx context.Context, id target.ID) error {
 	}
 }
 
-func (h *haul) copyBody(ctx context.Context, body store.Bodiless) error {
-	err := h.FetchBody(ctx, body.TISM, store.LeaseHeld(body), []keys.Domain{h.old.Domain})
+func (h *haul) copyBody(ctx context.Context, body moves.Bodiless) error {
+	err := h.FetchBody(ctx, body.TISM, moves.LeaseHeld(body), []keys.Domain{h.old.Domain})
 	if errors.Is(err, wire.NotFound) {
 		// It has just been deleted, or the next try will say so again.
 		return wire.Unavailable.Errorf("message %.10s: %v", body.TISM, err)
 	} else if err != nil {
 		return err
 	}
-	_, err = store.Do(h.Store, store.Hold(body))
+	_, err = store.Do(h.Store, moves.Hold(body))
 	return err
 }
 
@@ -199,7 +202,7 @@ func (h *haul) takeRecords(ctx context.Context) error {
 		}
 		request.After, taken = page[len(page)-1].Record.Slot, taken+len(page)
 		page = slices.DeleteFunc(page, func(k wire.KeptRecord) bool { return k.Check() != nil || k.Record.Removed })
-		if _, err := store.Do(h.Store, store.TakeRecords{Newcomer: h.Newcomer, Orders: page}); err != nil {
+		if _, err := store.Do(h.Store, moves.TakeRecords{Newcomer: h.Newcomer, Orders: page}); err != nil {
 			return err
 		}
 	}
@@ -209,14 +212,14 @@ func (h *haul) takeRecords(ctx context.Context) error {
 func (h *haul) takeOutcomes(ctx context.Context) error {
 	for after := h.Outcomes; ; {
 		page, err := wire.ConsignOutcomes.Call(ctx, h.old, wire.ConsignedPage[uint64]{Consignee: h.consignee(), After: after})
-		if err != nil && (h.Stage != store.Trailing || !wire.Final(err)) {
+		if err != nil && (h.Stage != tables.Trailing || !wire.Final(err)) {
 			return err
 		}
 		unfit := func(p wire.PostedBy) bool { return len(p.Outcome.Memo) > wire.MaxMemo }
 		if len(page.Posts) > 0 && (page.Next <= after || len(page.Posts) > wire.MaxItems || slices.ContainsFunc(page.Posts, unfit)) {
 			return h.astray()
 		}
-		if _, err := store.Do(h.Store, store.TakeOutcomes{Newcomer: h.Newcomer, Page: page}); err != nil || len(page.Posts) == 0 {
+		if _, err := store.Do(h.Store, moves.TakeOutcomes{Newcomer: h.Newcomer, Page: page}); err != nil || len(page.Posts) == 0 {
 			return err
 		}
 		after = page.Next

@@ -16,6 +16,7 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/ta/peers"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/moves"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
@@ -95,7 +96,7 @@ func (p *Porch) Ask(notice target.MoveNotice) (copied bool, trouble *wire.Error)
 func (p *Porch) Run(ctx context.Context) {
 	var work sync.WaitGroup
 	defer work.Wait()
-	all, err := p.Store.Newcomers()
+	all, err := moves.Newcomers(p.Store)
 	if err != nil {
 		p.Log.Error("cannot read which accounts are moving here", "error", err)
 	}
@@ -136,7 +137,7 @@ func (p *Porch) due() (map[keys.Name]*job, bool) {
 // try goes through as many stages as it can. Only it changes the job's result.
 func (p *Porch) try(ctx context.Context, name keys.Name, j *job) {
 	began, last := time.Now(), j.last
-	n, err := p.Store.Newcomer(name)
+	n, err := moves.NewcomerNamed(p.Store, name)
 	gone := errors.Is(err, wire.NotFound)
 	for err == nil {
 		if last.notice != n.Notice {
@@ -144,7 +145,7 @@ func (p *Porch) try(ctx context.Context, name keys.Name, j *job) {
 		}
 		stage := n.Stage
 		last.trouble = (&haul{Porch: p, Newcomer: n}).step(ctx, &last.copied)
-		if n, err = p.Store.Newcomer(name); last.trouble != nil || n.Stage == stage {
+		if n, err = moves.NewcomerNamed(p.Store, name); last.trouble != nil || n.Stage == stage {
 			break
 		}
 	}

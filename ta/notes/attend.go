@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"example.org/ums/keys"
-	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/intake"
 	"example.org/ums/ta/store/notebook"
 	"example.org/ums/ta/wire"
 )
@@ -61,7 +61,7 @@ func (d *Desk) release(ended func(wire.Pigeonhole, *attendance) bool) {
 
 // Attend carries out [wire.AttendNotes].
 func (d *Desk) Attend(ctx context.Context, account keys.Name, in wire.Pigeonhole) ([]wire.KeptNote, error) {
-	owner, err := store.ReadNotes(d.Store, func(b notebook.Book) (keys.Name, error) { return b.Owner(in), nil })
+	owner, err := intake.ReadNotes(d.Store, func(b notebook.Book) (keys.Name, error) { return b.Owner(in), nil })
 	if err != nil {
 		return nil, err
 	} else if owner != account {
@@ -71,12 +71,12 @@ func (d *Desk) Attend(ctx context.Context, account keys.Name, in wire.Pigeonhole
 	defer cancel()
 	bell := d.attend(account, in)
 	waiting := func(b notebook.Book) ([]wire.KeptNote, error) { return b.Waiting(account, in), nil }
-	if page, err := store.ReadNotes(d.Store, waiting); err != nil || len(page) > 0 {
+	if page, err := intake.ReadNotes(d.Store, waiting); err != nil || len(page) > 0 {
 		return page, err
 	}
 	select {
 	case <-bell:
-		return store.ReadNotes(d.Store, waiting)
+		return intake.ReadNotes(d.Store, waiting)
 	case <-ctx.Done():
 		return nil, nil
 	}
@@ -101,7 +101,7 @@ func (d *Desk) unattended(b notebook.Book, account keys.Name) []wire.Pigeonhole 
 
 // Waiting carries out [wire.Notes].
 func (d *Desk) Waiting(_ context.Context, account keys.Name, _ wire.Nothing) ([]wire.KeptNote, error) {
-	return store.ReadNotes(d.Store, func(b notebook.Book) ([]wire.KeptNote, error) {
+	return intake.ReadNotes(d.Store, func(b notebook.Book) ([]wire.KeptNote, error) {
 		return b.Waiting(account, d.unattended(b, account)...), nil
 	})
 }

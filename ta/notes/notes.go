@@ -14,6 +14,7 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/ta/router"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/intake"
 	"example.org/ums/ta/store/notebook"
 	"example.org/ums/ta/wire"
 )
@@ -60,7 +61,7 @@ func (d *Desk) Run(ctx context.Context) {
 
 // Relayed returns once a note that has come to a pigeonhole is on disk.
 func (d *Desk) Relayed(_ context.Context, seat router.Seat, from wire.Trail, relayed []byte) ([]byte, error) {
-	keep := store.KeepNote{Account: seat.Account, In: wire.Pigeonhole(seat.ID), From: from}
+	keep := intake.KeepNote{Account: seat.Account, In: wire.Pigeonhole(seat.ID), From: from}
 	if len(relayed) > wire.MaxNote || codec.Decode(relayed, &keep.Note) != nil {
 		return nil, wire.NotFound // It was meant for a session.
 	}
@@ -92,7 +93,7 @@ func (d *Desk) Send(ctx context.Context, account keys.Name, s wire.Sending) (_ w
 	} else if way, err = d.wayBack(account, s.Answering); err != nil {
 		return wire.Nothing{}, err
 	}
-	if _, err := store.Do(d.Store, store.OpenPigeonhole{Account: account, ID: way.From, New: s.To != nil}); err != nil {
+	if _, err := store.Do(d.Store, intake.OpenPigeonhole{Account: account, ID: way.From, New: s.To != nil}); err != nil {
 		return wire.Nothing{}, err
 	}
 	if s.To != nil {
@@ -102,7 +103,7 @@ func (d *Desk) Send(ctx context.Context, account keys.Name, s wire.Sending) (_ w
 }
 
 func (d *Desk) wayBack(account keys.Name, id wire.NoteID) (notebook.Way, error) {
-	return store.ReadNotes(d.Store, func(b notebook.Book) (notebook.Way, error) { return b.WayBack(account, id) })
+	return intake.ReadNotes(d.Store, func(b notebook.Book) (notebook.Way, error) { return b.WayBack(account, id) })
 }
 
 // Find carries out [wire.FindNote].
@@ -113,13 +114,13 @@ func (d *Desk) Find(_ context.Context, account keys.Name, id wire.NoteID) ([]byt
 
 // Synced renews the offers of an account that syncs, and returns [wire.Feed.Notes].
 func (d *Desk) Synced(account keys.Name) (due bool) {
-	aged, err := store.ReadNotes(d.Store, func(b notebook.Book) (bool, error) {
+	aged, err := intake.ReadNotes(d.Store, func(b notebook.Book) (bool, error) {
 		aged, stale := b.Care(account)
 		due = stale || len(d.unattended(b, account)) > 0
 		return aged, nil
 	})
 	if aged {
-		_, err = store.Do(d.Store, store.RenewOffers{Account: account})
+		_, err = store.Do(d.Store, intake.RenewOffers{Account: account})
 	}
 	if err != nil {
 		d.Log.Warn("cannot renew an account's offers", "error", err)

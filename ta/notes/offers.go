@@ -11,6 +11,7 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/ta/router"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/intake"
 	"example.org/ums/ta/store/notebook"
 	"example.org/ums/ta/wire"
 	"example.org/ums/tism/filter"
@@ -22,7 +23,7 @@ func (d *Desk) Offers(_ context.Context, account keys.Name, _ wire.Nothing) ([]w
 }
 
 func (d *Desk) offersOf(account keys.Name) ([]wire.Offer, error) {
-	return store.ReadNotes(d.Store, func(b notebook.Book) ([]wire.Offer, error) { return b.Offers(account), nil })
+	return intake.ReadNotes(d.Store, func(b notebook.Book) ([]wire.Offer, error) { return b.Offers(account), nil })
 }
 
 // SetOffer carries out [wire.SetOffer].
@@ -32,11 +33,11 @@ func (d *Desk) SetOffer(ctx context.Context, account keys.Name, change wire.Offe
 			return wire.Nothing{}, wire.Invalid.Wrap(err)
 		}
 	}
-	if _, err := store.Do(d.Store, store.SetOffer{Account: account, Change: change}); err != nil {
+	if _, err := store.Do(d.Store, intake.SetOffer{Account: account, Change: change}); err != nil {
 		return wire.Nothing{}, err
 	}
 	if refused := d.route(account); refused != nil && !change.Stale {
-		_, err := store.Do(d.Store, store.SetOffer{Account: account, Change: wire.OfferChange{Pigeonhole: change.Pigeonhole}})
+		_, err := store.Do(d.Store, intake.SetOffer{Account: account, Change: wire.OfferChange{Pigeonhole: change.Pigeonhole}})
 		return wire.Nothing{}, errors.Join(refused, err)
 	}
 	d.Router.AwaitStand(ctx, seatOf(account))
@@ -66,7 +67,7 @@ func (d *Desk) route(account keys.Name) error {
 
 // RouteAll makes the router agree with the store.
 func (d *Desk) RouteAll() {
-	accounts, err := store.ReadNotes(d.Store, func(b notebook.Book) ([]keys.Name, error) { return b.Offering(), nil })
+	accounts, err := intake.ReadNotes(d.Store, func(b notebook.Book) ([]keys.Name, error) { return b.Offering(), nil })
 	d.routing.Lock()
 	accounts = slices.AppendSeq(accounts, maps.Keys(d.represented))
 	d.routing.Unlock()

@@ -9,6 +9,7 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/ta/discover"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/peering"
 	"example.org/ums/ta/wire"
 	"example.org/ums/tism"
 )
@@ -107,7 +108,7 @@ func (p *Pool) findInDNS(domain keys.Domain) error {
 	if err != nil {
 		return err
 	}
-	peer, err := store.Do(p.Store, store.Locate{Link: wire.PeerLink{Version: keys.Current, Domain: domain, Key: record.Key, Endpoints: record.Endpoints}})
+	peer, err := store.Do(p.Store, peering.Locate{Link: wire.PeerLink{Version: keys.Current, Domain: domain, Key: record.Key, Endpoints: record.Endpoints}})
 	if err != nil {
 		return err
 	}
@@ -155,6 +156,6 @@ func (p *Pool) Greet(ctx context.Context, hello wire.HelloRequest, key keys.Publ
 		return wire.Denied.Errorf("%s has another key for %s; its operator needs the present `umsd link`", p.Domain, domain)
 	}
 	p.learnNodes(domain, key, hello.Nodes)
-	_, err = store.Do(p.Store, store.Greet{Domain: domain, Key: key})
+	_, err = store.Do(p.Store, peering.Greet{Domain: domain, Key: key})
 	return err
 }

@@ -7,6 +7,7 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/ta/discover"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/peering"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ta/wire/link"
 )
@@ -48,7 +49,7 @@ func (p *Pool) learnNodes(domain keys.Domain, key keys.Public, nodes []string) w
 	})
 	peer, err := p.Store.Peer(domain)
 	if err == nil && !slices.Equal(peer.Nodes, nodes) {
-		if now, err := store.Do(p.Store, store.SetNodes{Domain: domain, Key: key, Nodes: nodes}); err == nil {
+		if now, err := store.Do(p.Store, peering.SetNodes{Domain: domain, Key: key, Nodes: nodes}); err == nil {
 			p.watch(domain, wire.Without(now.Ways(), peer.Ways()...))
 			return now
 		}

@@ -12,6 +12,7 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/ta/discover"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/peering"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ta/wire/link"
 	"example.org/ums/tism"
@@ -85,10 +86,10 @@ func (p *Pool) findInTree(domain keys.Domain) error {
 	}
 	if vacant {
 		claim, _ := p.claim(domain) // Without one, an earlier pin is renewed.
-		_, err := store.Do(p.Store, store.Pin{Domain: domain, Key: claim.Key, Vacant: p.heedsDNS()})
+		_, err := store.Do(p.Store, peering.Pin{Domain: domain, Key: claim.Key, Vacant: p.heedsDNS()})
 		return err
 	}
-	peer, err := store.Do(p.Store, store.Unpin{Domain: domain})
+	peer, err := store.Do(p.Store, peering.Unpin{Domain: domain})
 	if err != nil {
 		return err
 	}

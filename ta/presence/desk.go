@@ -11,6 +11,7 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/ta/peers"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/reading"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
@@ -54,7 +55,7 @@ func (d *Desk) now() tism.Time { return tism.At(d.Clock()) }
 // mayRead returns the homes at which a party's request may be served. That of another agent is never passed on.
 func (d *Desk) mayRead(by Party, listing wire.Listing) (*target.Charter, []keys.Domain, error) {
 	if by.Agent == "" {
-		reading, err := d.Store.Reading(by.Account, listing.Target)
+		reading, err := reading.Target(d.Store, by.Account, listing.Target)
 		if err != nil {
 			return nil, nil, err
 		}

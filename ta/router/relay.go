@@ -7,6 +7,7 @@ import (
 
 	"example.org/ums/keys"
 	"example.org/ums/ta/router/trail"
+	"example.org/ums/ta/store/peering"
 	"example.org/ums/ta/wire"
 )
 
@@ -74,7 +75,7 @@ func (r *Router) follow(ctx context.Context, to, from wire.Trail, sealed []byte)
 	if step.Ends() {
 		return r.arrive(ctx, step.Seat, from, sealed)
 	}
-	domain, err := r.config.Store.PeerWithKey(step.Peer)
+	domain, err := peering.PeerWithKey(r.config.Store, step.Peer)
 	if err != nil {
 		return nil, err
 	}

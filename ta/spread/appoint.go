@@ -11,6 +11,8 @@ import (
 
 	"example.org/ums/keys"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/keeping"
+	"example.org/ums/ta/store/tables"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
@@ -118,7 +120,7 @@ func (s *Spreader) Appointed(by keys.Domain, charters []target.Charter) error {
 	var commands errgroup.Group
 	for i := range charters {
 		commands.Go(func() error {
-			_, err := store.Do(s.Store, store.StandIn{Appointment: store.Appointment{By: by, Until: s.now().Add(leaseTerm)}, Charter: &charters[i]})
+			_, err := store.Do(s.Store, keeping.StandIn{Appointment: tables.Appointment{By: by, Until: s.now().Add(leaseTerm)}, Charter: &charters[i]})
 			if s.Review(charters[i].ID()); errors.Is(err, wire.Denied) {
 				return nil // The home sends nobody here, since no visit follows.
 			}

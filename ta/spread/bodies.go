@@ -9,6 +9,8 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/replication"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/copies"
+	"example.org/ums/ta/store/reading"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 )
@@ -19,7 +21,7 @@ func (s *Spreader) haul(c *circle) {
 	c.stocked = true
 	s.hauls.do(&s.crew, c.id, func() (trouble error) {
 		for after := (target.EntryID{}); s.ctx.Err() == nil; {
-			items, err := s.Store.Lacking(c.id, after)
+			items, err := copies.Lacking(s.Store, c.id, after)
 			if trouble = cmp.Or(trouble, err); len(items) == 0 {
 				break
 			}
@@ -34,9 +36,9 @@ func (s *Spreader) haul(c *circle) {
 }
 
 func (s *Spreader) haulOne(c *circle, item target.Item) error {
-	err := s.fetchBody(c, item.Entry.Pointer, store.LeaseLacking{Entry: item.Entry.ID()})
+	err := s.fetchBody(c, item.Entry.Pointer, copies.LeaseLacking{Entry: item.Entry.ID()})
 	if err == nil {
-		_, err = store.Do(s.Store, store.Attach{Entry: item.Entry.ID()})
+		_, err = store.Do(s.Store, copies.Attach{Entry: item.Entry.ID()})
 	}
 	return err
 }
@@ -95,7 +97,7 @@ func (s *Spreader) restock(c *circle) (err error) {
 	var rescan bool
 	s.locked(func() { entries, rescan, c.unstocked, c.rescan = c.unstocked, c.rescan, nil, false })
 	if rescan {
-		entries, err = s.Store.Bodiless(c.id)
+		entries, err = copies.Bodiless(s.Store, c.id)
 	}
 	for _, entry := range entries {
 		failed := within(s.ctx, s.fetching, func() error { return s.cacheBody(c, entry) })
@@ -111,7 +113,7 @@ func (s *Spreader) restock(c *circle) (err error) {
 }
 
 func (s *Spreader) cacheBody(c *circle, entry target.EntryID) error {
-	fetched, err := s.Store.Fetch(c.id, []target.EntryID{entry})
+	fetched, err := reading.Fetch(s.Store, c.id, []target.EntryID{entry})
 	if err != nil || len(fetched.Items) == 0 || fetched.Items[0].TISM == nil {
 		return err
 	}
@@ -125,5 +127,5 @@ func (s *Spreader) cacheBody(c *circle, entry target.EntryID) error {
 	if !actions.Has(replication.FetchBodies) {
 		return nil
 	}
-	return s.fetchBody(c, pointer, store.LeaseCache{TISM: pointer.TISM, Target: c.id})
+	return s.fetchBody(c, pointer, copies.LeaseCache{TISM: pointer.TISM, Target: c.id})
 }

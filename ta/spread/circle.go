@@ -8,7 +8,7 @@ import (
 	"example.org/ums/internal/codec"
 	"example.org/ums/keys"
 	"example.org/ums/replication"
-	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/copies"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 )
@@ -97,10 +97,10 @@ func (s *Spreader) Review(id target.ID) {
 }
 
 // review returns the target as the store has it now, and brings its circle into line.
-func (s *Spreader) review(id target.ID) (store.Copy, error) {
+func (s *Spreader) review(id target.ID) (copies.Copy, error) {
 	s.planning.Lock()
 	defer s.planning.Unlock()
-	here, err := s.Store.Copy(id)
+	here, err := copies.Of(s.Store, id)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	c := s.circles[id]
@@ -127,7 +127,7 @@ func (s *Spreader) circleOf(id target.ID) *circle {
 	return s.circles[id]
 }
 
-func (s *Spreader) update(c *circle, here store.Copy) {
+func (s *Spreader) update(c *circle, here copies.Copy) {
 	homes := here.Charter.Policy.Homes()
 	c.home, c.keeper = here.AtHome(), here.Kept()
 	if c.homes, c.keepers = s.others(homes), s.others(here.Keepers()); c.keeper {

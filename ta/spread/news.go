@@ -6,7 +6,7 @@ import (
 
 	"example.org/ums/keys"
 	"example.org/ums/replication"
-	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/tables"
 	"example.org/ums/target"
 )
 
@@ -18,7 +18,7 @@ type inbox struct {
 }
 
 // Notice hears of a commit. It never waits for the disk or the network.
-func (s *Spreader) Notice(changes store.Changes) {
+func (s *Spreader) Notice(changes tables.Changes) {
 	if len(changes.Policies) > 0 {
 		s.news.mu.Lock()
 		s.news.changed = append(s.news.changed, changes.Policies...)
@@ -30,7 +30,7 @@ func (s *Spreader) Notice(changes store.Changes) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	arrivals := map[*circle][]store.Arrived{}
+	arrivals := map[*circle][]tables.Arrived{}
 	for _, arrived := range changes.Entries {
 		if c := s.circles[arrived.Target]; c != nil {
 			arrivals[c] = append(arrivals[c], arrived)
@@ -61,11 +61,11 @@ func (s *Spreader) readNews() {
 
 // pass tells those neighbours of new entries whom the strategy wants told. The
 // other keepers always are, in case the poster does not reach them.
-func (s *Spreader) pass(c *circle, arrivals []store.Arrived) {
+func (s *Spreader) pass(c *circle, arrivals []tables.Arrived) {
 	actions, now := s.on(c, replication.Received), s.Clock()
 	push, spread := actions.Has(replication.PushEntry), actions.Has(replication.SpreadEntry)
 	news := func(to keys.Domain) bool {
-		return slices.ContainsFunc(arrivals, func(a store.Arrived) bool { return a.From != to })
+		return slices.ContainsFunc(arrivals, func(a tables.Arrived) bool { return a.From != to })
 	}
 	for domain := range c.ties {
 		switch {
@@ -95,7 +95,7 @@ func (s *Spreader) pass(c *circle, arrivals []store.Arrived) {
 }
 
 // note counts new entries, and sees to their large bodies.
-func (s *Spreader) note(c *circle, arrivals []store.Arrived) {
+func (s *Spreader) note(c *circle, arrivals []tables.Arrived) {
 	for _, arrived := range arrivals {
 		if arrived.From != "" {
 			c.copied++

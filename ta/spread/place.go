@@ -7,6 +7,7 @@ import (
 
 	"example.org/ums/keys"
 	"example.org/ums/replication"
+	"example.org/ums/ta/store/peering"
 	"example.org/ums/ta/wire"
 )
 
@@ -98,7 +99,7 @@ func (s *Spreader) linkedPeers() (linked []keys.Domain) {
 		}
 	})
 	for after := keys.Domain(""); wanted; {
-		page, _ := s.Store.Peers(after) // Without them, copies go to carriers alone.
+		page, _ := peering.Peers(s.Store, after) // Without them, copies go to carriers alone.
 		for _, peer := range page {
 			if after = peer.Domain; peer.Linked {
 				linked = append(linked, peer.Domain)

@@ -5,6 +5,8 @@ import (
 
 	"example.org/ums/replication"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/copies"
+	"example.org/ums/ta/store/intake"
 	"example.org/ums/target"
 )
 
@@ -51,7 +53,7 @@ func (p *posted) split(id target.ID, entries []target.EntryID) (found []target.I
 
 // Posting hears of posts before they are queued. It returns what to call once
 // they are, which lists them here at once where the strategy says so.
-func (s *Spreader) Posting(posts []store.Post) (queued func()) {
+func (s *Spreader) Posting(posts []intake.Post) (queued func()) {
 	listed := map[target.ID][]target.Item{}
 	var awaited []target.Item
 	s.locked(func() {
@@ -71,7 +73,7 @@ func (s *Spreader) Posting(posts []store.Post) (queued func()) {
 	return func() {
 		for id, items := range listed {
 			// The queue has them, so they come by way of a home if this fails.
-			if _, err := store.Do(s.Store, store.Take{Target: id, From: s.Domain, Items: items}); err != nil {
+			if _, err := store.Do(s.Store, copies.Take{Target: id, From: s.Domain, Items: items}); err != nil {
 				s.Log.Debug("cannot list a post ahead of its delivery", "target", id, "error", err)
 			}
 		}

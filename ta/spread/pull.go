@@ -10,6 +10,9 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/replication"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/copies"
+	"example.org/ums/ta/store/reading"
+	"example.org/ums/ta/store/tables"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 )
@@ -29,7 +32,7 @@ const (
 var ErrNoCopy = errors.New("no copy of the list is kept here")
 
 // follow starts to pull what a neighbour's list has, unless there is no call to.
-func (s *Spreader) follow(domain keys.Domain, here store.Copy, theirs *wire.Digest) *attempt {
+func (s *Spreader) follow(domain keys.Domain, here copies.Copy, theirs *wire.Digest) *attempt {
 	id := here.Charter.ID()
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -102,11 +105,11 @@ func (s *Spreader) pullInTurn(ctx context.Context, c *circle, domain keys.Domain
 		defer c.turn.free()
 	}
 	// These are read first, so that all of them are in the list that is compared.
-	doubts, err := s.Store.Unvouched(c.id)
+	doubts, err := copies.Unvouched(s.Store, c.id)
 	if err != nil {
 		return err
 	}
-	here, err := s.Store.Copy(c.id)
+	here, err := copies.Of(s.Store, c.id)
 	if err != nil || here.List == nil {
 		return err
 	}
@@ -117,8 +120,8 @@ func (s *Spreader) pullInTurn(ctx context.Context, c *circle, domain keys.Domain
 		return s.vouch(c.id, doubts, nil)
 	}
 	whole, err := s.pull(ctx, domain, here, doubts)
-	if err == nil && whole && len(doubts) < store.UnvouchedPage {
-		if here, err = s.Store.Copy(c.id); err == nil && here.List != nil {
+	if err == nil && whole && len(doubts) < copies.UnvouchedPage {
+		if here, err = copies.Of(s.Store, c.id); err == nil && here.List != nil {
 			s.locked(func() { s.tie(c.id, domain).settled = [2]wire.Digest{theirs, *here.List} })
 		}
 	}
@@ -127,7 +130,7 @@ func (s *Spreader) pullInTurn(ctx context.Context, c *circle, domain keys.Domain
 
 // judges reports whether a neighbour's list can settle posts here that no home
 // is yet known to have.
-func judges(domain keys.Domain, here store.Copy) bool {
+func judges(domain keys.Domain, here copies.Copy) bool {
 	return here.Unvouched && slices.Contains(here.Charter.Policy.Homes(), domain)
 }
 
@@ -140,7 +143,7 @@ func (s *Spreader) vouch(id target.ID, doubts, lacks []target.EntryID) error {
 	for _, entry := range lacks {
 		lacking[entry] = true
 	}
-	verdict := store.Vouch{Target: id}
+	verdict := copies.Vouch{Target: id}
 	for _, post := range doubts {
 		if lacking[post] {
 			verdict.Unlisted = append(verdict.Unlisted, post)
@@ -154,7 +157,7 @@ func (s *Spreader) vouch(id target.ID, doubts, lacks []target.EntryID) error {
 
 // pull copies what a neighbour's list has and this one lacks. It reports whether
 // that is all done, and leaves nothing for another try.
-func (s *Spreader) pull(ctx context.Context, domain keys.Domain, here store.Copy, doubts []target.EntryID) (whole bool, err error) {
+func (s *Spreader) pull(ctx context.Context, domain keys.Domain, here copies.Copy, doubts []target.EntryID) (whole bool, err error) {
 	if here.Unsealed() {
 		if err := s.Steward.Seal(ctx, here.Charter.ID()); err != nil {
 			return false, err
@@ -165,7 +168,7 @@ func (s *Spreader) pull(ctx context.Context, domain keys.Domain, here store.Copy
 		return false, err
 	}
 	listing, descriptor := here.Listing(), &here.Charter.Descriptor
-	difference, err := wire.Differ(ctx, conn, listing, descriptor.Cut(s.now()), s.Store.List(listing.Target))
+	difference, err := wire.Differ(ctx, conn, listing, descriptor.Cut(s.now()), reading.List(s.Store, listing.Target))
 	if err == nil && difference.Unfinished == nil {
 		err = s.vouch(listing.Target, doubts, difference.Have)
 	}
@@ -186,11 +189,11 @@ func (s *Spreader) pull(ctx context.Context, domain keys.Domain, here store.Copy
 }
 
 // take stores verified items that came from a domain.
-func (s *Spreader) take(t *store.Target, from keys.Domain, items []target.Item) (deferred bool, err error) {
+func (s *Spreader) take(t *tables.Target, from keys.Domain, items []target.Item) (deferred bool, err error) {
 	if len(items) == 0 {
 		return false, nil
 	}
-	deferred, err = store.Do(s.Store, store.Take{Target: t.Charter.ID(), From: from, Items: items})
+	deferred, err = store.Do(s.Store, copies.Take{Target: t.Charter.ID(), From: from, Items: items})
 	if !t.Kept() && (errors.Is(err, wire.Full) || errors.Is(err, wire.DiskFull)) {
 		err = ErrNoCopy
 	}

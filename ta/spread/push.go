@@ -5,7 +5,8 @@ import (
 	"slices"
 
 	"example.org/ums/keys"
-	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/reading"
+	"example.org/ums/ta/store/tables"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 )
@@ -23,7 +24,7 @@ type fresh struct {
 
 // push sends new entries once, with whatever else is waiting. Pushes have their
 // own goroutine, and wait for no visit, pull or body. The caller holds mu.
-func (s *Spreader) push(c *circle, domain keys.Domain, arrivals []store.Arrived) {
+func (s *Spreader) push(c *circle, domain keys.Domain, arrivals []tables.Arrived) {
 	n := s.neighbour(domain)
 	for _, a := range arrivals {
 		if len(n.fresh) == maxFresh {
@@ -39,7 +40,7 @@ func (s *Spreader) push(c *circle, domain keys.Domain, arrivals []store.Arrived)
 
 // sendsWhole reports whether an entry reaches a neighbour by way of this agent.
 // The homes all reckon alike, so one sends it and the others only name it.
-func (s *Spreader) sendsWhole(c *circle, a store.Arrived, to keys.Domain) bool {
+func (s *Spreader) sendsWhole(c *circle, a tables.Arrived, to keys.Domain) bool {
 	switch {
 	case a.Origin == to, slices.Contains(c.homes, a.From):
 		return false
@@ -88,7 +89,7 @@ func (s *Spreader) pack(waiting []fresh) (request []wire.Fresh, count int, err e
 			whole = append(whole, f.entry)
 		}
 	}
-	fetched, err := s.Store.Items(whole)
+	fetched, err := reading.Items(s.Store, whole)
 	if err != nil {
 		return nil, 0, err
 	}

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"example.org/ums/keys"
+	"example.org/ums/ta/store/copies"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 )
@@ -79,7 +80,7 @@ func (s *Spreader) claim(domain keys.Domain) error {
 		}
 	})
 	for id, entries := range overdue {
-		if all, _ := s.Store.HasAll(entries); !all { // The visit reports a store that fails.
+		if all, _ := copies.HasAll(s.Store, entries); !all { // The visit reports a store that fails.
 			s.locked(func() { s.catchUp(domain, id) })
 		}
 	}

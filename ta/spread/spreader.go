@@ -25,6 +25,7 @@ import (
 	"example.org/ums/ta/homes"
 	"example.org/ums/ta/peers"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/copies"
 	"example.org/ums/target"
 	"example.org/ums/tism"
 )
@@ -117,7 +118,7 @@ func New(ctx context.Context, config Config) *Spreader {
 
 // Start finds the targets that have neighbours, and begins to visit those.
 func (s *Spreader) Start() error {
-	ids, err := s.Store.Shared()
+	ids, err := copies.Shared(s.Store)
 	for id := range ids {
 		s.Review(id)
 	}

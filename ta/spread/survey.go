@@ -9,7 +9,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"example.org/ums/keys"
-	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/copies"
+	"example.org/ums/ta/store/reading"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 )
@@ -71,7 +72,7 @@ func (s *Spreader) Survey(ctx context.Context, id target.ID) ([]wire.Replica, er
 }
 
 // replicas returns the homes in the policy's order, and then the others.
-func (s *Spreader) replicas(here store.Copy) []keys.Domain {
+func (s *Spreader) replicas(here copies.Copy) []keys.Domain {
 	domains := here.Keepers()
 	if here.List != nil {
 		domains = append(domains, s.Domain)
@@ -91,7 +92,7 @@ func (s *Spreader) replicas(here store.Copy) []keys.Domain {
 	return distinct
 }
 
-func (s *Spreader) examine(ctx context.Context, domain keys.Domain, here store.Copy) finding {
+func (s *Spreader) examine(ctx context.Context, domain keys.Domain, here copies.Copy) finding {
 	id := here.Charter.ID()
 	f := finding{Replica: wire.Replica{Domain: domain, Home: slices.Contains(here.Charter.Policy.Homes(), domain), Heard: s.now()}}
 	if here.List != nil {
@@ -103,7 +104,7 @@ func (s *Spreader) examine(ctx context.Context, domain keys.Domain, here store.C
 	conn, err := s.connect(ctx, domain)
 	var difference wire.Difference
 	if err == nil {
-		difference, err = wire.Differ(ctx, conn, here.Listing(), here.Charter.Descriptor.Cut(s.now()), s.Store.List(id))
+		difference, err = wire.Differ(ctx, conn, here.Listing(), here.Charter.Descriptor.Cut(s.now()), reading.List(s.Store, id))
 	}
 	if err != nil {
 		s.locked(func() { f.Entries, f.Heard, f.Trouble = 0, s.tie(id, domain).heard, wire.AsError(err).Tamed() })

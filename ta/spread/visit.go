@@ -11,6 +11,8 @@ import (
 	"example.org/ums/replication"
 	"example.org/ums/ta/peers"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/copies"
+	"example.org/ums/ta/store/keeping"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 )
@@ -22,7 +24,7 @@ const patience = 10 * time.Second
 // It returns an error if the neighbour did not answer.
 func (s *Spreader) visit(domain keys.Domain, ids []target.ID, attempts map[target.ID]*attempt) error {
 	var visits []wire.Visit
-	var copies []store.Copy
+	var copies []copies.Copy
 	for _, id := range ids {
 		here, err := s.review(id)
 		if err != nil {
@@ -52,7 +54,7 @@ func (s *Spreader) visit(domain keys.Domain, ids []target.ID, attempts map[targe
 	return err
 }
 
-func (s *Spreader) visitFor(domain keys.Domain, here store.Copy) wire.Visit {
+func (s *Spreader) visitFor(domain keys.Domain, here copies.Copy) wire.Visit {
 	id := here.Charter.ID()
 	visit := wire.Visit{Target: id, Grant: here.Grant, Policy: hashOf(&here.Charter), List: here.List}
 	s.mu.Lock()
@@ -86,7 +88,7 @@ func (s *Spreader) meet(ctx context.Context, domain keys.Domain, visits []wire.V
 }
 
 // welcomed acts on a neighbour's answer, and returns the pull that it calls for.
-func (s *Spreader) welcomed(domain keys.Domain, here store.Copy, visit wire.Visit, welcome wire.Welcome) (*attempt, error) {
+func (s *Spreader) welcomed(domain keys.Domain, here copies.Copy, visit wire.Visit, welcome wire.Welcome) (*attempt, error) {
 	if theirs := welcome.Charter; theirs != nil {
 		if err := s.learn(domain, here, theirs); err != nil {
 			return nil, err
@@ -100,7 +102,7 @@ func (s *Spreader) welcomed(domain keys.Domain, here store.Copy, visit wire.Visi
 		}
 	}
 	if slices.Contains(here.Rumour.Homes, domain) {
-		if _, err := store.Do(s.Store, store.Dispel{Target: visit.Target, Home: domain}); err != nil {
+		if _, err := store.Do(s.Store, keeping.Dispel{Target: visit.Target, Home: domain}); err != nil {
 			return nil, err
 		}
 		s.Review(visit.Target)
@@ -128,7 +130,7 @@ func (s *Spreader) welcomed(domain keys.Domain, here store.Copy, visit wire.Visi
 
 // refused drops a carrier that has left, and shows the charter to a home that
 // may have missed it, or lost it.
-func (s *Spreader) refused(domain keys.Domain, here store.Copy, visit wire.Visit, refusal error) error {
+func (s *Spreader) refused(domain keys.Domain, here copies.Copy, visit wire.Visit, refusal error) error {
 	if !errors.Is(refusal, wire.Denied) {
 		return refusal
 	}
@@ -144,7 +146,7 @@ func (s *Spreader) refused(domain keys.Domain, here store.Copy, visit wire.Visit
 
 // show gives the charter to a neighbour that lacks it. Between those who keep a
 // target that is the steward's work, which is asked again only once it is done.
-func (s *Spreader) show(domain keys.Domain, here store.Copy, visit wire.Visit) {
+func (s *Spreader) show(domain keys.Domain, here copies.Copy, visit wire.Visit) {
 	switch {
 	case here.Kept() && slices.Contains(here.Sources(), domain):
 		if !slices.Contains(here.Untold, domain) {
@@ -161,7 +163,7 @@ func (s *Spreader) show(domain keys.Domain, here store.Copy, visit wire.Visit) {
 }
 
 // learn takes a charter if it is true and newer.
-func (s *Spreader) learn(from keys.Domain, here store.Copy, theirs *target.Charter) error {
+func (s *Spreader) learn(from keys.Domain, here copies.Copy, theirs *target.Charter) error {
 	if theirs.ID() != here.Charter.ID() || theirs.Verify() != nil {
 		return wire.Unavailable.Errorf("%s gave a false description of the target", from)
 	}
@@ -170,14 +172,14 @@ func (s *Spreader) learn(from keys.Domain, here store.Copy, theirs *target.Chart
 	if !theirs.Policy.Supersedes(&here.Charter.Policy) || here.Guarded() && !slices.Contains(here.Sources(), from) {
 		return nil
 	}
-	_, err := store.Do(s.Store, store.Learn{Charter: theirs})
+	_, err := store.Do(s.Store, keeping.Learn{Charter: theirs})
 	return err
 }
 
 // acquaint remembers carriers to exchange with. They are on disk, for a restart
 // while the homes are down. Once there are enough, a newcomer only takes the
 // place of one that does not answer.
-func (s *Spreader) acquaint(here store.Copy, introduced []keys.Domain) {
+func (s *Spreader) acquaint(here copies.Copy, introduced []keys.Domain) {
 	known := slices.Clone(here.Carriers)
 	s.locked(func() {
 		c := s.circles[here.Charter.ID()]
@@ -199,7 +201,7 @@ func (s *Spreader) acquaint(here store.Copy, introduced []keys.Domain) {
 }
 
 // forget drops a carrier that says it is none.
-func (s *Spreader) forget(here store.Copy, domain keys.Domain) {
+func (s *Spreader) forget(here copies.Copy, domain keys.Domain) {
 	s.remember(here, slices.DeleteFunc(slices.Clone(here.Carriers), func(d keys.Domain) bool { return d == domain }))
 	s.locked(func() {
 		if c := s.circles[here.Charter.ID()]; c != nil {
@@ -208,11 +210,11 @@ func (s *Spreader) forget(here store.Copy, domain keys.Domain) {
 	})
 }
 
-func (s *Spreader) remember(here store.Copy, carriers []keys.Domain) {
+func (s *Spreader) remember(here copies.Copy, carriers []keys.Domain) {
 	if slices.Equal(carriers, here.Carriers) {
 		return
 	}
-	if _, err := store.Do(s.Store, store.Acquaint{Target: here.Charter.ID(), Carriers: carriers}); err == nil {
+	if _, err := store.Do(s.Store, copies.Acquaint{Target: here.Charter.ID(), Carriers: carriers}); err == nil {
 		s.Review(here.Charter.ID())
 	}
 }

@@ -6,7 +6,8 @@ import (
 
 	"example.org/ums/keys"
 	"example.org/ums/replication"
-	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/copies"
+	"example.org/ums/ta/store/tables"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 )
@@ -33,7 +34,7 @@ func (s *Spreader) MayList(from Peer, listing wire.Listing) error {
 	return s.mayList(from, t, listing.Grant)
 }
 
-func (s *Spreader) mayList(from Peer, t *store.Target, grant *target.Grant) error {
+func (s *Spreader) mayList(from Peer, t *tables.Target, grant *target.Grant) error {
 	if slices.Contains(t.Keepers(), from.Domain) || grant != nil && grant.Verify(&t.Charter, from.Key, s.now()) == nil ||
 		s.hasAppointed(from.Domain, t.Charter.ID()) {
 		return nil
@@ -60,7 +61,7 @@ func (s *Spreader) Welcome(from Peer, visits []wire.Visit) ([]wire.Welcome, erro
 }
 
 func (s *Spreader) welcome(from Peer, visit wire.Visit) (welcome wire.Welcome, err error) {
-	here, err := s.Store.Copy(visit.Target)
+	here, err := copies.Of(s.Store, visit.Target)
 	if err == nil && visit.Charter != nil && s.learn(from.Domain, here, visit.Charter) == nil {
 		here, err = s.review(visit.Target)
 	}
@@ -90,7 +91,7 @@ func (s *Spreader) welcome(from Peer, visit wire.Visit) (welcome wire.Welcome, e
 }
 
 // receive gives a carrier its lease, and what a home has to tell carriers.
-func (s *Spreader) receive(domain keys.Domain, here store.Copy, visit wire.Visit, welcome *wire.Welcome) {
+func (s *Spreader) receive(domain keys.Domain, here copies.Copy, visit wire.Visit, welcome *wire.Welcome) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	c := s.circles[visit.Target]

@@ -1,4 +1,4 @@
-package store
+package store_test
 
 import (
 	"fmt"
@@ -10,18 +10,20 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/ta/internal/sample"
 	"example.org/ums/ta/store/addressbook"
+	"example.org/ums/ta/store/tables"
+	"example.org/ums/ta/store/users"
 	"example.org/ums/ta/wire"
 )
 
-func share(name keys.Name, domain keys.Domain, members ...keys.Name) Readdress {
-	return Readdress{Share: &wire.Shared{Alias: wire.Alias{Name: name, Domain: domain}, Members: members}}
+func share(name keys.Name, domain keys.Domain, members ...keys.Name) users.Readdress {
+	return users.Readdress{Share: &wire.Shared{Alias: wire.Alias{Name: name, Domain: domain}, Members: members}}
 }
 
-func further(domain keys.Domain) Readdress { return Readdress{AddDomain: &domain} }
+func further(domain keys.Domain) users.Readdress { return users.Readdress{AddDomain: &domain} }
 
 // behind returns the users who get an address's mail, or the kind of its refusal.
 func (r *rig) behind(address keys.Address) string {
-	residents, err := r.Residents(address)
+	residents, err := users.Residents(r.Store, address)
 	if err != nil {
 		return string(sample.KindOf(err))
 	}
@@ -37,7 +39,7 @@ func TestWhoIsBehindAnAddress(t *testing.T) {
 	r.join("alice", roomy)
 	r.pass(time.Second)
 	r.join("bob", roomy)
-	do(r, AddAccount{Name: "carol"})
+	do(r, users.AddAccount{Name: "carol"})
 	do(r, further("more.example"))
 	do(r, share("support", "", "bob", "alice", "carol", "bob"))
 	do(r, share("support", "more.example", "bob"))
@@ -57,7 +59,7 @@ func TestWhoIsBehindAnAddress(t *testing.T) {
 		"alice": "[alice@here.example alice@more.example postmaster@here.example support@here.example]",
 		"bob":   "[bob@here.example bob@more.example postmaster@more.example support@here.example support@more.example]",
 	} {
-		own := check.Sure(Consult(r.Store, func(b addressbook.Book) []keys.Address { return b.Addresses(name) }))
+		own := check.Sure(users.ConsultAddresses(r.Store, func(b addressbook.Book) []keys.Address { return b.Addresses(name) }))
 		sample.Equal(t, "the addresses of "+string(name), fmt.Sprint(own), want)
 	}
 }
@@ -65,7 +67,7 @@ func TestWhoIsBehindAnAddress(t *testing.T) {
 func TestPostmasterIsTheOldestAccountThatHasJoined(t *testing.T) {
 	r := newRig(t)
 	postmaster := wire.Postmaster.At(here)
-	do(r, AddAccount{Name: "zoe"})
+	do(r, users.AddAccount{Name: "zoe"})
 	sample.Equal(t, "before anyone joins", r.behind(postmaster), "[]")
 	r.pass(time.Second)
 	r.join("bob", roomy)
@@ -81,8 +83,8 @@ func TestTheAddressBookHasLimits(t *testing.T) {
 	r.join("alice", roomy)
 	// until repeats a change within one commit, and returns how often it succeeded.
 	until := func(change func(b addressbook.Book, n int) error) (count int) {
-		do(r, improvised(func(tx *tx) error {
-			for count < 1000 && change(tx.book(), count) == nil {
+		do(r, improvised(func(tx *tables.Tx) error {
+			for count < 1000 && change(tx.AddressBook(), count) == nil {
 				count++
 			}
 			return nil
@@ -109,8 +111,8 @@ func TestTheAddressBookHasLimits(t *testing.T) {
 	refused(r, wire.Invalid, share("none", ""))
 }
 
-func hosting(name keys.Name) AddHosted {
-	return AddHosted{
+func hosting(name keys.Name) users.AddHosted {
+	return users.AddHosted{
 		AddUserRequest: wire.AddUserRequest{Name: name, Quota: roomy}, Founding: *sample.NewPerson(name.At(here)).Founding,
 		Device: newKey(), Vault: wire.Vault{Escrow: []byte("escrow"), Passwords: []wire.Password{{Label: "first", Sealed: []byte("1")}}},
 	}
@@ -123,30 +125,30 @@ func TestAHostedAccountIsMadeWholeOrNotAtAll(t *testing.T) {
 	do(r, carol)
 	refused(r, wire.Exists, hosting("carol"))
 	refused(r, wire.Exists, hosting("alice"))
-	refused(r, wire.Exists, AddAccount{Name: "carol"})
+	refused(r, wire.Exists, users.AddAccount{Name: "carol"})
 
 	thief := hosting("dan")
 	thief.Device = alice.device.Key
 	refused(r, wire.Exists, thief)
-	accounts := check.Sure(r.Accounts(""))
+	accounts := check.Sure(users.Accounts(r.Store, ""))
 	sample.Equal(t, "accounts", fmt.Sprint(len(accounts), accounts[0].Hosted, accounts[1].Hosted), "2 false true")
 }
 
 func TestAVaultHasOnePasswordForEachLabel(t *testing.T) {
 	r := newRig(t)
 	do(r, hosting("carol"))
-	set := func(label, sealed string) SetPassword {
-		return SetPassword{Name: "carol", Password: wire.Password{Label: label, Sealed: []byte(sealed)}}
+	set := func(label, sealed string) users.SetPassword {
+		return users.SetPassword{Name: "carol", Password: wire.Password{Label: label, Sealed: []byte(sealed)}}
 	}
-	for n := range maxPasswords - 1 {
+	for n := range users.MaxPasswords - 1 {
 		do(r, set(fmt.Sprint(n), "2"))
 	}
 	refused(r, wire.TooLarge, set("more", "2"))
 	do(r, set("first", "3"))
-	do(r, RemovePassword(set("0", "")))
-	refused(r, wire.NotFound, RemovePassword(set("0", "")))
-	refused(r, wire.NotFound, SetPassword{Name: "nobody"})
-	passwords := check.Sure(r.Vault("carol")).Passwords
-	sample.Equal(t, "passwords", len(passwords), maxPasswords-1)
+	do(r, users.RemovePassword(set("0", "")))
+	refused(r, wire.NotFound, users.RemovePassword(set("0", "")))
+	refused(r, wire.NotFound, users.SetPassword{Name: "nobody"})
+	passwords := check.Sure(users.Vault(r.Store, "carol")).Passwords
+	sample.Equal(t, "passwords", len(passwords), users.MaxPasswords-1)
 	sample.Equal(t, "the replaced one is kept", slices.ContainsFunc(passwords, func(p wire.Password) bool { return string(p.Sealed) == "1" }), false)
 }

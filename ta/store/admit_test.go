@@ -1,4 +1,4 @@
-package store
+package store_test
 
 import (
 	"fmt"
@@ -10,6 +10,14 @@ import (
 	"example.org/ums/internal/check"
 	"example.org/ums/keys"
 	"example.org/ums/ta/internal/sample"
+	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/copies"
+	"example.org/ums/ta/store/intake"
+	"example.org/ums/ta/store/keeping"
+	"example.org/ums/ta/store/reading"
+	"example.org/ums/ta/store/reports"
+	"example.org/ums/ta/store/tables"
+	"example.org/ums/ta/store/users"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
@@ -19,21 +27,23 @@ func marked(item target.Item, mark byte) wire.MarkedItem {
 	return wire.MarkedItem{Item: item, Mark: keys.Hash{mark}}
 }
 
-func imported(items ...wire.MarkedItem) Admit { return Admit{Admission: wire.Admission{Items: items}} }
+func imported(items ...wire.MarkedItem) intake.Admit {
+	return intake.Admit{Admission: wire.Admission{Items: items}}
+}
 
 // mail returns the admission of one message from the internet, for some users.
-func mail(m sample.Message, to ...*user) Admit {
-	command := Admit{Admission: wire.Admission{Internet: true}}
+func mail(m sample.Message, to ...*user) intake.Admit {
+	command := intake.Admit{Admission: wire.Admission{Internet: true}}
 	for _, u := range to {
 		command.Items = append(command.Items, wire.MarkedItem{Item: u.Post(u.Inbox, m, u.rig.now())})
 	}
 	return command
 }
 
-func (u *user) room() int64 { return check.Sure(u.rig.Residents(u.Address))[0].Room }
+func (u *user) room() int64 { return check.Sure(users.Residents(u.rig.Store, u.Address))[0].Room }
 
 func (u *user) marks(t *sample.Target, marks ...keys.Hash) string {
-	return fmt.Sprint(check.Sure(u.rig.Marked(u.name, wire.MarkedRequest{Target: t.ID, Marks: marks})))
+	return fmt.Sprint(check.Sure(intake.Marked(u.rig.Store, u.name, wire.MarkedRequest{Target: t.ID, Marks: marks})))
 }
 
 func TestAMarkCountsWhileItsEntryHasItsBox(t *testing.T) {
@@ -68,7 +78,7 @@ func TestAnAdmissionIsWholeOrNothing(t *testing.T) {
 	alice, bob := r.join("alice", roomy), r.join("bob", roomy)
 	closed, good := alice.newTarget(tism.Keep, forever), marked(alice.note(alice.Own), 1)
 	do(r, imported(marked(alice.note(closed), 0)))
-	do(r, Enact{Account: "alice", Charter: closed.Amend(sample.Close)})
+	do(r, keeping.Enact{Account: "alice", Charter: closed.Amend(sample.Close)})
 	for kind, bad := range map[wire.Kind]target.Item{
 		wire.Denied:   alice.note(bob.Inbox),
 		wire.NotFound: alice.note(sample.NewTarget(here, tism.Keep, forever)),
@@ -81,7 +91,7 @@ func TestAnAdmissionIsWholeOrNothing(t *testing.T) {
 		refused(r, kind, command)
 	}
 	sample.SameIDs(t, "the list", r.listed(alice.Own))
-	_, err := r.Marked("bob", wire.MarkedRequest{Target: alice.Own.ID})
+	_, err := intake.Marked(r.Store, "bob", wire.MarkedRequest{Target: alice.Own.ID})
 	sample.Equal(t, "asking for another's marks", sample.KindOf(err), wire.Denied)
 }
 
@@ -89,10 +99,10 @@ func TestACloseInTheSameCommitIsSeen(t *testing.T) {
 	r := newRig(t)
 	alice := r.join("alice", roomy)
 	box := alice.newTarget(tism.Keep, forever)
-	do(r, improvised(func(tx *tx) error {
-		check.Sure(imported(marked(alice.note(box), 0)).apply(tx))
-		check.Sure(Enact{Account: "alice", Charter: box.Amend(sample.Close)}.apply(tx))
-		if _, err := imported(marked(alice.note(box), 0)).apply(tx); sample.KindOf(err) != wire.Closed {
+	do(r, improvised(func(tx *tables.Tx) error {
+		check.Sure(imported(marked(alice.note(box), 0)).Apply(tx))
+		check.Sure(keeping.Enact{Account: "alice", Charter: box.Amend(sample.Close)}.Apply(tx))
+		if _, err := imported(marked(alice.note(box), 0)).Apply(tx); sample.KindOf(err) != wire.Closed {
 			t.Errorf("a closed target gave %v", err)
 		}
 		return nil
@@ -116,8 +126,8 @@ func (u *user) fillBy(admit func(sample.Message) wire.Kind) float64 {
 	return float64(u.used()) / modest
 }
 
-func (r *rig) admit(command Admit) wire.Kind {
-	_, err := Do(r.Store, command)
+func (r *rig) admit(command intake.Admit) wire.Kind {
+	_, err := store.Do(r.Store, command)
 	return sample.KindOf(err)
 }
 
@@ -146,7 +156,7 @@ func TestStrangersLeaveRoomForContacts(t *testing.T) {
 	near("an import to the public inbox", carol.fillBy(func(m sample.Message) wire.Kind {
 		return r.admit(imported(marked(carol.Post(carol.Inbox, m, r.now()), 0)))
 	}), 1)
-	do(r, SetQuota{"carol", 2 * modest})
+	do(r, users.SetQuota{Name: "carol", Quota: 2 * modest})
 	sample.Equal(t, "a stranger's post after an import", r.offer(carol.note(carol.Inbox)), "")
 }
 
@@ -154,7 +164,7 @@ func TestWhatIsRestoredLeavesRoomForStrangers(t *testing.T) {
 	r := newRig(t)
 	alice := r.join("alice", modest)
 	for alice.used() < modest*6/10 {
-		do(r, Merge{Account: "alice", Items: []target.Item{alice.Post(alice.Inbox, alice.Write(letter, r.now()), r.now())}})
+		do(r, copies.Merge{Account: "alice", Items: []target.Item{alice.Post(alice.Inbox, alice.Write(letter, r.now()), r.now())}})
 	}
 	sample.Equal(t, "a stranger's post", r.offer(alice.note(alice.Inbox)), "")
 }
@@ -172,16 +182,16 @@ func TestANearlyFullMailboxHoldsUpNobodyElse(t *testing.T) {
 	refused(r, wire.Full, mail(write(), bob, alice))
 	sample.Equal(t, "alice's messages", len(r.listed(alice.Inbox)), 1)
 
-	r.take(bob.Inbox.Removal(r.now(), check.Sure(r.Fetch(bob.Inbox.ID, r.listed(bob.Inbox))).Items...))
+	r.take(bob.Inbox.Removal(r.now(), check.Sure(reading.Fetch(r.Store, bob.Inbox.ID, r.listed(bob.Inbox))).Items...))
 	do(r, mail(alice.Write(sample.Small, r.now()), bob))
 }
 
 func TestInternetMailStopsAtTheHeadroom(t *testing.T) {
 	r := newRig(t)
 	alice := r.join("alice", roomy)
-	r.reopen(func(c *Config) { c.Headroom = 1 << 62 })
+	r.reopen(func(c *store.Config) { c.Headroom = 1 << 62 })
 	refused(r, wire.DiskFull, mail(alice.Write(sample.Small, r.now()), alice))
-	refused(r, wire.DiskFull, Lease{TISM: alice.Write(sample.Large, r.now()).TISM})
+	refused(r, wire.DiskFull, intake.Lease{TISM: alice.Write(sample.Large, r.now()).TISM})
 }
 
 func TestTheOperatorsUploadsPassToTheirRecipients(t *testing.T) {
@@ -190,21 +200,21 @@ func TestTheOperatorsUploadsPassToTheirRecipients(t *testing.T) {
 	before := alice.used()
 	upload := func() sample.Message {
 		m := alice.Write(sample.Large, r.now())
-		do(r, Lease{TISM: m.TISM})
+		do(r, intake.Lease{TISM: m.TISM})
 		r.receive(m)
 		return m
 	}
 	taken, abandoned, forgotten := upload(), upload(), upload()
-	sample.Equal(t, "what the accounts are charged", check.Sure(r.Overview()).Used, 2*before)
+	sample.Equal(t, "what the accounts are charged", check.Sure(reports.Overview(r.Store)).Used, 2*before)
 	do(r, mail(taken, alice, bob))
 	sample.Equal(t, "alice pays for the body", alice.used()-before > sample.Large, true)
 	kept := func(m sample.Message) bool { _, err := os.Stat(r.bodyFile(m)); return err == nil }
 
-	do(r, Abandon{[]tism.ID{abandoned.ID(), taken.ID()}})
+	do(r, intake.Abandon{TISMs: []tism.ID{abandoned.ID(), taken.ID()}})
 	sample.Equal(t, "bodies", [3]bool{kept(taken), kept(abandoned), kept(forgotten)}, [3]bool{true, false, true})
-	r.pass(operatorLease)
+	r.pass(tables.OperatorLease)
 	sample.Equal(t, "bodies later", [2]bool{kept(taken), kept(forgotten)}, [2]bool{true, false})
-	sample.Equal(t, "what the operator is charged", inspect(r, func(tx *tx) int64 { return tx.used(operatorPayer) }), 0)
+	sample.Equal(t, "what the operator is charged", inspect(r, func(tx *tables.Tx) int64 { return tx.Used(tables.OperatorPayer) }), 0)
 }
 
 func TestMarksFollowAModel(t *testing.T) {

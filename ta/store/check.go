@@ -8,44 +8,11 @@ import (
 	"slices"
 
 	"example.org/ums/internal/kv"
+	"example.org/ums/ta/store/audit"
+	"example.org/ums/ta/store/tables"
 	"example.org/ums/ta/wire"
-	"example.org/ums/target"
 	"example.org/ums/tism"
 )
-
-func damage(format string, args ...any) error {
-	return fmt.Errorf("the store is damaged: "+format, args...)
-}
-
-// findings gathers what a check finds.
-type findings struct {
-	wire.Findings
-	// remedies put right the faults that need nothing from elsewhere, and losses
-	// are those that do.
-	remedies []remedy
-	losses   []wire.Loss
-	// unfinished says why not all could be looked at.
-	unfinished error
-}
-
-// remedy is a change that rebuilds something from the records that it sums up.
-type remedy struct {
-	what   string
-	change func(*tx)
-}
-
-func (f *findings) fault(format string, args ...any) {
-	if f.Faults++; f.Faults <= wire.MaxFindings {
-		f.Damage = append(f.Damage, fmt.Sprintf(format, args...))
-	}
-}
-
-// derived notes a fault that a change puts right, even after later commits.
-func (f *findings) derived(change func(*tx), format string, args ...any) {
-	f.fault(format, args...)
-	f.Mendable++
-	f.remedies = append(f.remedies, remedy{fmt.Sprintf(format, args...), change})
-}
 
 // Check verifies the file's pages, every checksum, hash and signature, every large
 // body, and all that the package comment says always holds. Commands go on beside it.
@@ -58,12 +25,12 @@ func (s *Store) Check(ctx context.Context) (wire.Findings, error) {
 	for _, flaw := range s.mendedAtOpening {
 		f.NoteMended(flaw.String())
 	}
-	return f.Findings, cmp.Or(ctx.Err(), f.unfinished)
+	return f.Findings, cmp.Or(ctx.Err(), f.Unfinished)
 }
 
 // examine is Check, once the file's pages have been read.
-func (s *Store) examine(ctx context.Context, flaws []kv.Flaw) *findings {
-	f := new(findings)
+func (s *Store) examine(ctx context.Context, flaws []kv.Flaw) *audit.Findings {
+	f := new(audit.Findings)
 	for _, flaw := range flaws {
 		s.judge(flaw, f)
 	}
@@ -73,15 +40,15 @@ func (s *Store) examine(ctx context.Context, flaws []kv.Flaw) *findings {
 	}
 	// Without a record, all that it is a part of would seem wrong too.
 	if !slices.ContainsFunc(flaws, func(flaw kv.Flaw) bool { return !flaw.Mendable() }) {
-		_, err := read(s, func(tx *tx) (wire.Nothing, error) {
-			runAudit(ctx, tx, f)
+		_, err := Read(s, func(tx *tables.Tx) (wire.Nothing, error) {
+			audit.Run(ctx, tx, f)
 			return wire.Nothing{}, nil
 		})
 		if err == nil {
-			err = errors.Join(inSteps(ctx, s, entries, f.verifyEntry), inSteps(ctx, s, tisms, f.verifyTISM))
+			err = errors.Join(inSteps(ctx, s, tables.Entries, f.VerifyEntry), inSteps(ctx, s, tables.TISMs, f.VerifyTISM))
 		}
 		if err != nil {
-			f.fault("%.300v", err)
+			f.Fault("%.300v", err)
 		}
 	}
 	s.checkBodies(ctx, f)
@@ -92,9 +59,9 @@ func (s *Store) examine(ctx context.Context, flaws []kv.Flaw) *findings {
 // the file cannot reuse what is freed.
 const checkStep = 1000
 
-func inSteps[V any](ctx context.Context, s *Store, table kv.Table[V], verify func(*tx, kv.Key, V)) (err error) {
+func inSteps[V any](ctx context.Context, s *Store, table kv.Table[V], verify func(*tables.Tx, kv.Key, V)) (err error) {
 	for after, more := kv.Key(nil), true; more && err == nil && ctx.Err() == nil; {
-		more, err = read(s, func(tx *tx) (some bool, _ error) {
+		more, err = Read(s, func(tx *tables.Tx) (some bool, _ error) {
 			for key, value := range table.Scan(tx.Tx, kv.Range{After: after, Limit: checkStep}) {
 				after, some = key, true
 				verify(tx, key, value)
@@ -105,28 +72,13 @@ func inSteps[V any](ctx context.Context, s *Store, table kv.Table[V], verify fun
 	return err
 }
 
-func (f *findings) verifyEntry(tx *tx, key kv.Key, e entry) {
-	// The audit tells of an entry that is in no target.
-	if t, ok := targets.Get(tx.Tx, e.Entry.Target[:]); ok {
-		if err := tx.item(e.Entry).Verify(e.Entry.Target, &t.Charter.Descriptor); err != nil || e.Entry.ID() != target.EntryID(key) {
-			f.fault("entry %s does not match its hash, signature or message", target.EntryID(key))
-		}
-	}
-}
-
-func (f *findings) verifyTISM(_ *tx, key kv.Key, t tism.TISM) {
-	if t.ID() != tism.ID(key) {
-		f.fault("message %s does not match its hash", tism.ID(key))
-	}
-}
-
-func (s *Store) checkBodies(ctx context.Context, f *findings) {
+func (s *Store) checkBodies(ctx context.Context, f *audit.Findings) {
 	for after := kv.Key(nil); ctx.Err() == nil; {
-		some, err := read(s, func(tx *tx) ([]kv.Key, error) {
-			return whole.Keys(tx.Tx, kv.Range{After: after, Limit: checkStep}), nil
+		some, err := Read(s, func(tx *tables.Tx) ([]kv.Key, error) {
+			return tables.Whole.Keys(tx.Tx, kv.Range{After: after, Limit: checkStep}), nil
 		})
 		if err != nil {
-			f.fault("%.300v", err)
+			f.Fault("%.300v", err)
 		}
 		if len(some) == 0 {
 			return
@@ -134,7 +86,7 @@ func (s *Store) checkBodies(ctx context.Context, f *findings) {
 		for _, after = range some {
 			f.Bodies++
 			if loss, cause := s.checkBody(ctx, tism.ID(after)); errors.Is(cause, ErrUnreached) {
-				f.unfinished = cause
+				f.Unfinished = cause
 				return
 			} else if cause != nil {
 				s.lose(f, loss, fmt.Sprintf("the body of message %s is damaged (%v)", loss.TISM, cause))

@@ -1,4 +1,4 @@
-package store
+package store_test
 
 import (
 	"bytes"
@@ -13,7 +13,11 @@ import (
 	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
 	"example.org/ums/ta/internal/sample"
+	"example.org/ums/ta/store"
 	"example.org/ums/ta/store/addressbook"
+	"example.org/ums/ta/store/outbound"
+	"example.org/ums/ta/store/tables"
+	"example.org/ums/ta/store/users"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
@@ -53,11 +57,11 @@ func stock(t *testing.T) stocked {
 }
 
 func (s stocked) flip(some []byte) {
-	s.reopen(func(c *Config) { flip(s.t, filepath.Join(c.Dir, File), some) })
+	s.reopen(func(c *store.Config) { flip(s.t, filepath.Join(c.Dir, store.File), some) })
 }
 
 func (s stocked) edit(change func(*kv.Tx)) {
-	do(s.rig, improvised(func(tx *tx) error { change(tx.Tx); return nil }))
+	do(s.rig, improvised(func(tx *tables.Tx) error { change(tx.Tx); return nil }))
 }
 
 // alter changes a record as a mistake in the program would, checksums and all.
@@ -80,62 +84,64 @@ func TestCheckFindsEachKindOfDamage(t *testing.T) {
 		{"a policy", `table "targets"`, func(s stocked) { s.flip(s.alice.Own.Charter.Policy.Signature[:]) }},
 		{"a card", ": alice", func(s stocked) { s.flip(s.alice.Founding.Card.Signature[:]) }},
 		{"a false entry", "does not match its hash, signature", func(s stocked) {
-			alter(s, entries, sample.IDs(s.note)[0][:], func(e *entry) { e.Entry.Signature[0]++ })
+			alter(s, tables.Entries, sample.IDs(s.note)[0][:], func(e *tables.Entry) { e.Entry.Signature[0]++ })
 		}},
 		{"a false message", "does not match its hash", func(s stocked) {
-			alter(s, tisms, s.queued.Entry.Pointer.TISM[:], func(t *tism.TISM) { t.Small[0]++ })
+			alter(s, tables.TISMs, s.queued.Entry.Pointer.TISM[:], func(t *tism.TISM) { t.Small[0]++ })
 		}},
 		{"a false policy", "owner's signature", func(s stocked) {
-			alter(s, targets, s.alice.Own.ID[:], func(t *Target) { t.Charter.Policy.Signature[0]++ })
+			alter(s, tables.Targets, s.alice.Own.ID[:], func(t *tables.Target) { t.Charter.Policy.Signature[0]++ })
 		}},
 		{"a false card", "card of alice", func(s stocked) {
-			alter(s, cards, kv.Word("alice"), func(c *target.Card) { c.Signature[0]++ })
+			alter(s, tables.Cards, kv.Word("alice"), func(c *target.Card) { c.Signature[0]++ })
 		}},
 		{"a large body", "a chunk does not match", func(s stocked) { flip(s.t, s.bodyFile(s.large), s.large.Sealed[1]) }},
 		{"a missing body", "body ", func(s stocked) { sample.Equal(s.t, "removing", os.Remove(s.bodyFile(s.large)), nil) }},
-		{"usage", "use of quotas", func(s stocked) { s.edit(func(tx *kv.Tx) { usage.Put(tx, kv.Word("alice"), 1) }) }},
+		{"usage", "use of quotas", func(s stocked) { s.edit(func(tx *kv.Tx) { tables.Usage.Put(tx, kv.Word("alice"), 1) }) }},
 		{"a missing entry", "listed and missing", func(s stocked) {
-			s.edit(func(tx *kv.Tx) { entries.Delete(tx, sample.IDs(s.note)[0][:]) })
+			s.edit(func(tx *kv.Tx) { tables.Entries.Delete(tx, sample.IDs(s.note)[0][:]) })
 		}},
 		{"a missing message", "is missing", func(s stocked) {
-			s.edit(func(tx *kv.Tx) { tisms.Delete(tx, s.note.Entry.Pointer.TISM[:]) })
+			s.edit(func(tx *kv.Tx) { tables.TISMs.Delete(tx, s.note.Entry.Pointer.TISM[:]) })
 		}},
 		{"a missing event", "missing or wrong", func(s stocked) {
-			s.edit(func(tx *kv.Tx) { events.Delete(tx, events.Keys(tx, everything)[0]) })
+			s.edit(func(tx *kv.Tx) { tables.Events.Delete(tx, tables.Events.Keys(tx, tables.Everything)[0]) })
 		}},
 		{"a missing hold", "not counted", func(s stocked) {
-			s.edit(func(tx *kv.Tx) { holds.Delete(tx, holds.Keys(tx, everything)[0]) })
+			s.edit(func(tx *kv.Tx) { tables.Holds.Delete(tx, tables.Holds.Keys(tx, tables.Everything)[0]) })
 		}},
 		{"a lost place in the queue", "nor in the queue", func(s stocked) {
-			s.edit(func(tx *kv.Tx) { queue.Delete(tx, queue.Keys(tx, everything)[0]) })
+			s.edit(func(tx *kv.Tx) { tables.Queue.Delete(tx, tables.Queue.Keys(tx, tables.Everything)[0]) })
 		}},
 		{"a stray mark", "1 marks for 0", func(s stocked) {
-			s.edit(func(tx *kv.Tx) { marks.Put(tx, markKey(s.alice.Own.ID, keys.Hash{1}), s.note.Entry.ID()) })
+			s.edit(func(tx *kv.Tx) { tables.Marks.Put(tx, tables.MarkKey(s.alice.Own.ID, keys.Hash{1}), s.note.Entry.ID()) })
 		}},
 		{"a lost mark", "lost its mark", func(s stocked) {
 			do(s.rig, imported(marked(s.alice.note(s.alice.Inbox), 1)))
-			s.edit(func(tx *kv.Tx) { marks.Delete(tx, marks.Keys(tx, everything)[0]) })
+			s.edit(func(tx *kv.Tx) { tables.Marks.Delete(tx, tables.Marks.Keys(tx, tables.Everything)[0]) })
 		}},
 		{"a wrong payer", "does not own its target", func(s stocked) {
 			s.edit(func(tx *kv.Tx) {
-				e, _ := entries.Get(tx, sample.IDs(s.note)[0][:])
-				e.Payer = internetPayer("bob")
-				entries.Put(tx, sample.IDs(s.note)[0][:], e)
+				e, _ := tables.Entries.Get(tx, sample.IDs(s.note)[0][:])
+				e.Payer = tables.InternetPayer("bob")
+				tables.Entries.Put(tx, sample.IDs(s.note)[0][:], e)
 			})
 		}},
 		{"a wrong inbox", "not the one on their card", func(s stocked) {
-			s.edit(func(tx *kv.Tx) { accounts.Put(tx, kv.Word("alice"), account{Name: "alice", Inbox: s.alice.Own.ID}) })
+			s.edit(func(tx *kv.Tx) {
+				tables.Accounts.Put(tx, kv.Word("alice"), tables.Account{Name: "alice", Inbox: s.alice.Own.ID})
+			})
 		}},
 		{"a stray seniority", "2 accounts have seniority", func(s stocked) {
 			s.edit(func(tx *kv.Tx) { addressbook.Book{Tx: tx}.Join("bob", 1) })
 		}},
 		{"a member who is no user", "wrong name, domain or member", func(s stocked) {
-			do(s.rig, AddAccount{Name: "bob"})
+			do(s.rig, users.AddAccount{Name: "bob"})
 			do(s.rig, share("support", "", "bob"))
-			s.edit(func(tx *kv.Tx) { accounts.Delete(tx, kv.Word("bob")) })
+			s.edit(func(tx *kv.Tx) { tables.Accounts.Delete(tx, kv.Word("bob")) })
 		}},
 		{"a stray vault", "vault of bob", func(s stocked) {
-			s.edit(func(tx *kv.Tx) { vaults.Put(tx, kv.Word("bob"), wire.Vault{Escrow: []byte{1}}) })
+			s.edit(func(tx *kv.Tx) { tables.Vaults.Put(tx, kv.Word("bob"), wire.Vault{Escrow: []byte{1}}) })
 		}},
 	}
 	for _, c := range cases {
@@ -153,29 +159,29 @@ func TestCheckFindsEachKindOfDamage(t *testing.T) {
 // ruin damages more of a record than its checksums can put right.
 func (s stocked) ruin(table string, key kv.Key) {
 	var value []byte
-	check.OK(s.t, s.db.View(func(bolt *bbolt.Tx) error {
+	check.OK(s.t, s.DB().View(func(bolt *bbolt.Tx) error {
 		key, value = bolt.Bucket([]byte(table)).Cursor().Seek(key)
 		key, value = bytes.Clone(key), bytes.Clone(value)
 		return nil
 	}))
 	value[0]++
 	value[len(value)-1]++
-	check.OK(s.t, s.db.Update(func(bolt *bbolt.Tx) error { return bolt.Bucket([]byte(table)).Put(key, value) }))
+	check.OK(s.t, s.DB().Update(func(bolt *bbolt.Tx) error { return bolt.Bucket([]byte(table)).Put(key, value) }))
 }
 
 func TestWhatIsDerivedIsRebuilt(t *testing.T) {
 	for name, damage := range map[string]func(stocked){
 		"a list's node":       func(s stocked) { s.ruin(kv.ListsTable, s.alice.Own.ID[:]) },
-		"an unreadable usage": func(s stocked) { s.ruin(string(usage), kv.Word("alice")) },
-		"a backlog":           func(s stocked) { s.ruin(string(backlogs), nil) },
-		"a wrong usage":       func(s stocked) { alter(s, usage, kv.Word("alice"), func(used *int64) { *used += 7 }) },
+		"an unreadable usage": func(s stocked) { s.ruin(string(tables.Usage), kv.Word("alice")) },
+		"a backlog":           func(s stocked) { s.ruin(string(tables.Backlogs), nil) },
+		"a wrong usage":       func(s stocked) { alter(s, tables.Usage, kv.Word("alice"), func(used *int64) { *used += 7 }) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := stock(t)
 			damage(s)
 			found := s.check()
 			sample.Equal(t, "faults, and those that can be mended", [2]int{found.Faults, found.Mendable}, [2]int{1, 1})
-			check.Sure(s.Mend(t.Context(), Thorough))
+			check.Sure(s.Mend(t.Context(), store.Thorough))
 			sample.Equal(t, "faults afterwards", s.check().Faults, 0)
 		})
 	}
@@ -183,12 +189,12 @@ func TestWhatIsDerivedIsRebuilt(t *testing.T) {
 
 func TestOnlyTheRightCopyReplacesWhatIsLost(t *testing.T) {
 	s := stock(t)
-	s.ruin(string(entries), sample.IDs(s.note)[0][:])
-	s.ruin(string(tisms), s.queued.Entry.Pointer.TISM[:])
+	s.ruin(string(tables.Entries), sample.IDs(s.note)[0][:])
+	s.ruin(string(tables.TISMs), s.queued.Entry.Pointer.TISM[:])
 	flip(t, s.bodyFile(s.large), s.large.Sealed[1])
-	sample.Equal(t, "losses", check.Sure(s.Mend(t.Context(), Thorough)).Replaceable, 3)
+	sample.Equal(t, "losses", check.Sure(s.Mend(t.Context(), store.Thorough)).Replaceable, 3)
 
-	due := check.Sure(s.Due(elsewhere, func(target.EntryID) bool { return false }))
+	due := check.Sure(outbound.DueFor(s.rig.Store, elsewhere, func(target.EntryID) bool { return false }))
 	sample.Equal(t, "the damaged post waits", len(due.Items) == 0 && due.Next != 0, true)
 
 	forged, other := s.note.Entry, *s.queued.TISM

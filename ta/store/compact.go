@@ -14,6 +14,7 @@ import (
 
 	"example.org/ums/internal/durable"
 	"example.org/ums/internal/kv"
+	"example.org/ums/ta/store/tables"
 )
 
 // compactingSuffix ends the name of the new file, until it is whole.
@@ -71,7 +72,7 @@ func Compact(ctx context.Context, dir string) (sizes Compacted, err error) {
 func fitToCompact(db *bbolt.DB, free int64) error {
 	return db.View(func(bolt *bbolt.Tx) error {
 		err := kv.Run(bolt, nil, func(tx *kv.Tx) error {
-			own, _ := identities.Get(tx, only)
+			own, _ := tables.Identities.Get(tx, tables.OnlyRow)
 			return CheckFormat(File, own.Format)
 		})
 		if err != nil {

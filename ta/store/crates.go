@@ -1,26 +1,19 @@
 package store
 
 import (
-	"context"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"go.etcd.io/bbolt"
 
 	"example.org/ums/internal/bodies"
 	"example.org/ums/internal/kv"
-	"example.org/ums/ta/store/cratebook"
+	"example.org/ums/ta/store/tables"
 	"example.org/ums/ta/wire"
 	"example.org/ums/tism"
 )
-
-// shelved is the record of a body that is whole. Its tag matters only in a cluster.
-type shelved struct {
-	Tag bodies.Tag `cbor:"1,keyasint,omitzero"`
-}
 
 // ArrivalsIn returns where a store with [Config.Crates] has its bodies until they are
 // whole. Nothing there outlasts the store, or is ever served.
@@ -39,26 +32,6 @@ func (s *Store) Crated() bool { return s.config.Crates != nil }
 // HangUp ends all waiting for [Config.Crates], now and later. Close does it too.
 func (s *Store) HangUp() { s.hangUp() }
 
-func (tx *tx) crates() cratebook.Book { return cratebook.Book{Tx: tx.Tx, Now: tx.now} }
-
-// uses reports whether a crate is that of a whole body.
-func (tx *tx) uses(crate bodies.Crate) bool {
-	row, ok := whole.Get(tx.Tx, crate.Body[:])
-	return ok && row.Tag == crate.Tag
-}
-
-// unshelve forgets that a body is whole.
-func (tx *tx) unshelve(id tism.ID) {
-	if tx.crated {
-		// A damaged record must not keep a message from being deleted.
-		if row, ok, _ := whole.Try(tx.Tx, id[:]); ok {
-			tx.crates().Discard(bodies.Crate{Body: id, Tag: row.Tag})
-		}
-	}
-	whole.Delete(tx.Tx, id[:])
-	tx.released = append(tx.released, id)
-}
-
 // ErrUnreached marks a failure to reach [Config.Crates], which says nothing of a body.
 var ErrUnreached = errors.New("the crates are out of reach")
 
@@ -73,35 +46,13 @@ func (u unreachedError) Unwrap() []error { return []error{u.refusal, ErrUnreache
 
 // crateOf gives [fs.ErrNotExist] for a body that is not whole.
 func (s *Store) crateOf(id tism.ID) (bodies.Crate, error) {
-	return read(s, func(tx *tx) (bodies.Crate, error) {
-		row, ok := whole.Get(tx.Tx, id[:])
+	return Read(s, func(tx *tables.Tx) (bodies.Crate, error) {
+		row, ok := tables.Whole.Get(tx.Tx, id[:])
 		if !ok {
 			return bodies.Crate{}, fs.ErrNotExist
 		}
 		return bodies.Crate{Body: id, Tag: row.Tag}, nil
 	})
-}
-
-// readChunk is [bodies.Dir.Chunk], from wherever whole bodies are.
-func (s *Store) readChunk(id tism.ID, envelope tism.Envelope, index int) ([]byte, error) {
-	if !s.Crated() {
-		return s.Bodies.Chunk(id, envelope, index)
-	}
-	crate, err := s.crateOf(id)
-	if err != nil {
-		return nil, err
-	}
-	data, frail, err := s.config.Crates.Chunk(s.life, crate, envelope, index)
-	if err != nil && !errors.Is(err, tism.ErrChunk) {
-		return nil, s.unreached(err)
-	}
-	if frail {
-		select {
-		case s.frail <- wire.Chunk{TISM: id, Index: index, Data: slices.Clone(data)}:
-		default: // It will be met again.
-		}
-	}
-	return data, err
 }
 
 // maxFrail bounds the chunks that wait for [Store.renewFrail].
@@ -134,67 +85,11 @@ func (s *Store) replaceInCrate(chunk *wire.Chunk) error {
 		err = s.unreached(err)
 	}
 	// If the body was deleted meanwhile, its crate has been made again.
-	return errors.Join(err, s.change(func(tx *tx) {
-		if !tx.uses(crate) {
-			tx.crates().Discard(crate)
+	return errors.Join(err, s.change(func(tx *tables.Tx) {
+		if !tx.Uses(crate) {
+			tx.Crates().Discard(crate)
 		}
 	}))
-}
-
-// Shelve records that a leased body is whole in [Store.Bodies], or deletes it if nothing
-// holds it. With [Config.Crates] it first moves it there.
-func (s *Store) Shelve(id tism.ID) error {
-	if body, _ := s.Body(id); !s.Crated() || !body.Held {
-		_, err := Do(s, Finish{TISM: id, In: s.Bodies})
-		return err
-	} else if !body.Whole {
-		err := s.pack(bodies.NewCrate(id), body.Envelope)
-		// Someone else may have been quicker, and taken the file away.
-		if now, _ := s.Body(id); err != nil && !now.Whole {
-			return err
-		}
-	}
-	return s.Bodies.Remove(id)
-}
-
-func (s *Store) pack(crate bodies.Crate, envelope tism.Envelope) error {
-	s.packing.Store(crate, true)
-	defer s.packing.Delete(crate)
-	if err := s.change(func(tx *tx) { tx.crates().Begin(crate) }); err != nil {
-		return err
-	}
-	indexes := make([]int, len(envelope.Chunks))
-	for index := range indexes {
-		indexes[index] = index
-	}
-	err := wire.EachChunk(s.life, indexes, func(ctx context.Context, index int) error {
-		data, err := s.Bodies.Chunk(crate.Body, envelope, index)
-		if err != nil {
-			s.removeBodies([]tism.ID{crate.Body})
-			return wire.NeedBody.Errorf("the upload was interrupted; begin it again")
-		}
-		return s.config.Crates.Put(ctx, crate, index, data)
-	})
-	if err == nil {
-		_, err = Do(s, packed(crate))
-	} else if !errors.Is(err, wire.NeedBody) {
-		err = s.unreached(err)
-	}
-	return err
-}
-
-// packed is [Finish] for a crate. One that it does not take is left to be abandoned.
-type packed bodies.Crate
-
-func (c packed) apply(tx *tx) (wire.Nothing, error) {
-	if whole.Has(tx.Tx, c.Body[:]) {
-		return wire.Nothing{}, nil
-	}
-	if !tx.bodyHeld(c.Body) || !tx.crates().End(bodies.Crate(c)) {
-		return wire.Nothing{}, tookTooLong()
-	}
-	whole.Put(tx.Tx, c.Body[:], shelved{c.Tag})
-	return wire.Nothing{}, nil
 }
 
 // EachCrate visits the crate of every whole body in a data directory, until visit fails.
@@ -208,7 +103,7 @@ func EachCrate(dir string, visit func(bodies.Crate) error) error {
 	defer db.Close()
 	return db.View(func(bolt *bbolt.Tx) error {
 		return kv.Run(bolt, nil, func(tx *kv.Tx) error {
-			for key, row := range whole.Scan(tx, everything) {
+			for key, row := range tables.Whole.Scan(tx, tables.Everything) {
 				if err := visit(bodies.Crate{Body: tism.ID(key), Tag: row.Tag}); err != nil {
 					return err
 				}

@@ -1,4 +1,4 @@
-package store
+package store_test
 
 import (
 	"fmt"
@@ -9,6 +9,8 @@ import (
 	"example.org/ums/internal/check"
 	"example.org/ums/keys"
 	"example.org/ums/ta/internal/sample"
+	"example.org/ums/ta/store/outbound"
+	"example.org/ums/ta/store/tables"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
@@ -27,14 +29,14 @@ func (u *user) queueMail(domain keys.Domain, m sample.Message, recipients int) (
 	return items
 }
 
-func (r *rig) dueMail(domain keys.Domain) DueMail {
-	return check.Sure(r.DueMail(domain, func(target.EntryID) bool { return false }))
+func (r *rig) dueMail(domain keys.Domain) outbound.DueMail {
+	return check.Sure(outbound.DueMailFor(r.Store, domain, func(target.EntryID) bool { return false }))
 }
 
 func (r *rig) relayed(result error, items ...target.Item) {
-	command := Conclude{Internet: true}
+	command := outbound.Conclude{Internet: true}
 	for _, item := range items {
-		command.Attempts = append(command.Attempts, Attempt{Entry: item.Entry.ID(), Verdict: Verdict{Refusal: result}})
+		command.Attempts = append(command.Attempts, tables.Attempt{Entry: item.Entry.ID(), Verdict: tables.Verdict{Refusal: result}})
 	}
 	do(r, command)
 }
@@ -45,8 +47,8 @@ func TestInternetMailWaitsApart(t *testing.T) {
 	m := alice.Write(sample.Small, r.now())
 	sealed, _ := alice.queueOne()
 	far, near := alice.queueMail(elsewhere, m, 1), alice.queueMail(here, m, 1)
-	sample.Equal(t, "queues", fmt.Sprint(check.Sure(r.Destinations())), "[elsewhere.example elsewhere.example by SMTP here.example by SMTP]")
-	r.try(far[0], Verdict{})
+	sample.Equal(t, "queues", fmt.Sprint(check.Sure(outbound.Destinations(r.Store))), "[elsewhere.example elsewhere.example by SMTP here.example by SMTP]")
+	r.try(far[0], tables.Verdict{})
 	r.relayed(nil, sealed)
 	sample.SameIDs(t, "due for the agent", sample.IDs(r.due().Items...), sealed)
 	sample.SameIDs(t, "due for the internet", sample.IDs(r.dueMail(elsewhere).Items...), far...)
@@ -57,7 +59,7 @@ func TestDueMailIsOneSendersOneMessage(t *testing.T) {
 	r := newRig(t)
 	alice, bob := r.join("alice", roomy), r.join("bob", roomy)
 	m := alice.Write(sample.Small, r.now())
-	alice.queueMail(elsewhere, m, mailRecipients+2)
+	alice.queueMail(elsewhere, m, outbound.MailRecipients+2)
 	r.pass(time.Second)
 	bob.queueMail(elsewhere, m, 3)
 	r.pass(time.Second)
@@ -75,7 +77,7 @@ func TestInternetMailIsTriedAsMailIs(t *testing.T) {
 	item := alice.queueMail(elsewhere, alice.Write(sample.Small, r.now()), 1)[0]
 	began, later := r.now(), wire.Unavailable.Errorf("451 come back later").WithStatus("4.7.1")
 	for _, step := range []struct{ age, wait time.Duration }{
-		{0, time.Minute}, {time.Hour, 15 * time.Minute}, {day, time.Hour}, {GiveUp - time.Hour, time.Hour},
+		{0, time.Minute}, {time.Hour, 15 * time.Minute}, {day, time.Hour}, {tables.GiveUp - time.Hour, time.Hour},
 	} {
 		r.clock.Store(int64(began.Add(step.age)))
 		sample.SameIDs(t, "due", sample.IDs(r.dueMail(elsewhere).Items...), item)

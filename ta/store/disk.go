@@ -4,8 +4,7 @@ import (
 	"syscall"
 	"time"
 
-	"example.org/ums/keys"
-	"example.org/ums/ta/wire"
+	"example.org/ums/ta/store/tables"
 )
 
 // Free returns how many bytes the store's disk has room for.
@@ -23,13 +22,9 @@ func FreeIn(dir string) (int64, error) {
 func (s *Store) Room(size int) error {
 	free, err := s.Free()
 	if err == nil && free-s.Headroom() < int64(size) {
-		return diskFull(s.config.Domain)
+		return tables.DiskFull(s.config.Domain)
 	}
 	return err
-}
-
-func diskFull(domain keys.Domain) error {
-	return wire.DiskFull.Errorf("the disk at %s is nearly full; its operator must make room", domain)
 }
 
 // Crowded reports whether the disk is down to its headroom.
@@ -51,3 +46,9 @@ func (s *Store) scrub() {
 		s.config.Log.Error("cannot wipe deleted mail from the database's free pages", "error", err)
 	}
 }
+
+// Headroom returns the disk space that is kept free for reading and deleting.
+func (s *Store) Headroom() int64 { return s.headroom.Load() }
+
+// SetHeadroom changes that from the next commit on.
+func (s *Store) SetHeadroom(size int64) { s.headroom.Store(size) }

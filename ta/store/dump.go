@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 
 	"example.org/ums/internal/kv"
+	"example.org/ums/ta/store/tables"
 	"example.org/ums/tism"
 )
 
@@ -43,7 +44,7 @@ func (d *Dump) Next() (rows kv.Rows, exact bool, err error) {
 // BodyOf returns the large body that a row says is on disk or, if the row has no
 // value, is there no longer. For any other row it returns false.
 func BodyOf(row kv.Row) (tism.ID, bool) {
-	if row.Table != string(whole) || len(row.Key) != len(tism.ID{}) {
+	if row.Table != string(tables.Whole) || len(row.Key) != len(tism.ID{}) {
 		return tism.ID{}, false
 	}
 	return tism.ID(row.Key), true

@@ -1,4 +1,4 @@
-package store
+package store_test
 
 import (
 	"math"
@@ -10,19 +10,26 @@ import (
 	"example.org/ums/internal/check"
 	"example.org/ums/keys"
 	"example.org/ums/ta/internal/sample"
+	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/copies"
+	"example.org/ums/ta/store/intake"
+	"example.org/ums/ta/store/keeping"
+	"example.org/ums/ta/store/reports"
+	"example.org/ums/ta/store/tables"
+	"example.org/ums/ta/store/users"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
 )
 
 func (r *rig) deadlines() int {
-	return inspect(r, func(tx *tx) int { return deadlines.Count(tx.Tx, everything) })
+	return inspect(r, func(tx *tables.Tx) int { return tables.Deadlines.Count(tx.Tx, tables.Everything) })
 }
 
 // settledUser has joined so long ago that nothing of that is left to expire.
 func (r *rig) settledUser(name keys.Name) *user {
 	u := r.join(name, roomy)
-	r.pass(accountTicketLife)
+	r.pass(users.AccountTicketLife)
 	return u
 }
 
@@ -75,7 +82,7 @@ func TestDestroyingATargetLeavesNoDeadlines(t *testing.T) {
 		items = append(items, alice.Post(doomed, m, r.now()+tism.Time(i)))
 	}
 	r.take(items...)
-	do(r, Enact{Account: alice.name, Charter: doomed.Amend(sample.Destroy)})
+	do(r, keeping.Enact{Account: alice.name, Charter: doomed.Amend(sample.Destroy)})
 	r.pass(0)
 	sample.SameIDs(t, "the list", r.listed(doomed))
 	sample.Equal(t, "used", alice.used(), empty)
@@ -87,9 +94,9 @@ func TestALeaseEndsUnlessRenewed(t *testing.T) {
 	r := newRig(t)
 	alice := r.settledUser("alice")
 	empty, m := alice.used(), alice.upload()
-	r.pass(deviceLease - time.Second)
-	sample.Equal(t, "whole at renewal", do(r, Lease{alice.name, m.TISM}), true)
-	r.pass(deviceLease - time.Second)
+	r.pass(tables.DeviceLease - time.Second)
+	sample.Equal(t, "whole at renewal", do(r, intake.Lease{Account: alice.name, TISM: m.TISM}), true)
+	r.pass(tables.DeviceLease - time.Second)
 	sample.Equal(t, "the body is here", r.Bodies.Has(m.ID()), true)
 	r.pass(time.Second)
 	sample.Equal(t, "the body is still here", r.Bodies.Has(m.ID()), false)
@@ -100,7 +107,7 @@ func TestABodyThatOutlastsItsLeaseIsDeleted(t *testing.T) {
 	r := newRig(t)
 	m := r.settledUser("alice").Write(sample.Large, r.now())
 	sample.Equal(t, "writing", os.WriteFile(r.bodyFile(m), slices.Concat(m.Sealed...), 0o600), nil)
-	refused(r, wire.NeedBody, Finish{m.ID(), r.Bodies})
+	refused(r, wire.NeedBody, store.Finish{TISM: m.ID(), In: r.Bodies})
 	sample.Equal(t, "the body is here", r.Bodies.Has(m.ID()), false)
 }
 
@@ -108,13 +115,13 @@ func TestTicketsExpire(t *testing.T) {
 	r := newRig(t)
 	alice := r.settledUser("alice")
 	empty, further, first := alice.used(), keys.Hash{1}, keys.Hash{2}
-	do(r, AddTicket{alice.device, wire.TicketRequest{TokenHash: further, Parcel: []byte("parcel")}})
-	do(r, AddAccount{Name: "bob", Quota: roomy, TokenHash: first})
-	r.pass(deviceTicketLife)
-	refused(r, wire.Expired, Redeem{TokenHash: further, Key: newKey(), Name: "second", Founding: nil})
+	do(r, users.AddTicket{Maker: alice.device, TicketRequest: wire.TicketRequest{TokenHash: further, Parcel: []byte("parcel")}})
+	do(r, users.AddAccount{Name: "bob", Quota: roomy, TokenHash: first})
+	r.pass(users.DeviceTicketLife)
+	refused(r, wire.Expired, users.Redeem{TokenHash: further, Key: newKey(), Name: "second", Founding: nil})
 	sample.Equal(t, "used", alice.used(), empty)
-	r.pass(accountTicketLife - deviceTicketLife)
-	refused(r, wire.Expired, Redeem{TokenHash: first, Key: newKey(), Name: "first", Founding: sample.NewPerson("bob@here.example").Founding})
+	r.pass(users.AccountTicketLife - users.DeviceTicketLife)
+	refused(r, wire.Expired, users.Redeem{TokenHash: first, Key: newKey(), Name: "first", Founding: sample.NewPerson("bob@here.example").Founding})
 }
 
 func TestACacheGoesWithItsLastFollower(t *testing.T) {
@@ -124,13 +131,13 @@ func TestACacheGoesWithItsLastFollower(t *testing.T) {
 	empty, item := alice.used(), alice.note(far)
 	do(r, alice.follow(far, day))
 	do(r, bob.follow(far, 2*day))
-	do(r, Merge{Items: []target.Item{item}})
+	do(r, copies.Merge{Items: []target.Item{item}})
 	r.pass(day)
 	sample.SameIDs(t, "alice's feed", entriesIn(alice.sync(wire.Cursor{})))
 	sample.SameIDs(t, "bob's feed", entriesIn(bob.sync(wire.Cursor{})), item)
 	sample.Equal(t, "used", alice.used(), empty)
 	r.pass(day)
-	sample.Equal(t, "cached", check.Sure(r.Overview()).Cached, 0)
+	sample.Equal(t, "cached", check.Sure(reports.Overview(r.Store)).Cached, 0)
 	sample.Equal(t, "deadlines", r.deadlines(), 0)
 }
 
@@ -142,7 +149,7 @@ func TestRenewingAFollowReplacesItsDeadline(t *testing.T) {
 	}
 	sample.Equal(t, "deadlines", r.deadlines(), 1)
 	r.pass(4 * day)
-	sample.Equal(t, "follows", len(check.Sure(r.Shared())), 1)
+	sample.Equal(t, "follows", len(check.Sure(copies.Shared(r.Store))), 1)
 }
 
 func TestOutcomesWaitForTheSendersDevices(t *testing.T) {
@@ -154,11 +161,11 @@ func TestOutcomesWaitForTheSendersDevices(t *testing.T) {
 	statuses := func() [2]wire.Status {
 		return [2]wire.Status{alice.outcome(delivered).Status, alice.outcome(failed).Status}
 	}
-	r.pass(keepDelivered - time.Second)
+	r.pass(tables.KeepDelivered - time.Second)
 	sample.Equal(t, "within a month", statuses(), [2]wire.Status{wire.Delivered, wire.Failed})
 	r.pass(time.Second)
 	sample.Equal(t, "after a month", statuses(), [2]wire.Status{"", wire.Failed})
-	r.pass(keepFailed - keepDelivered)
+	r.pass(tables.KeepFailed - tables.KeepDelivered)
 	sample.Equal(t, "after a year", statuses(), [2]wire.Status{})
 	sample.Equal(t, "used", alice.used(), empty)
 }

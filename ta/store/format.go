@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"example.org/ums/internal/kv"
+	"example.org/ums/ta/store/tables"
 )
 
 // Format is the version of the tables and their records. Raise it, and add a
@@ -14,7 +15,7 @@ const Format = 2
 // step is one commit, and so must do a bounded amount of work. It is given the
 // mark that the step before it returned, or none at first, and returns none when
 // all is done. After a crash, the first step that was not committed is run again.
-type migration func(tx *tx, mark kv.Key) (next kv.Key, err error)
+type migration func(tx *tables.Tx, mark kv.Key) (next kv.Key, err error)
 
 // migrations has each under the format that it starts from.
 var migrations = map[int]migration{}
@@ -32,9 +33,9 @@ func CheckFormat(what string, found int) error {
 // so that no earlier program opens a store that is half way there.
 func (s *Store) migrate(known map[int]migration, to int) error {
 	for done := false; !done; {
-		err := s.update(func(tx *tx) error {
-			own, _ := identities.Get(tx.Tx, only)
-			mark, resumed := migrating.Get(tx.Tx, only)
+		err := s.update(func(tx *tables.Tx) error {
+			own, _ := tables.Identities.Get(tx.Tx, tables.OnlyRow)
+			mark, resumed := tables.Migrating.Get(tx.Tx, tables.OnlyRow)
 			if done = !resumed && own.Format == to; done {
 				return nil
 			}
@@ -50,12 +51,12 @@ func (s *Store) migrate(known map[int]migration, to int) error {
 			if err != nil {
 				return fmt.Errorf("converting %s to format %d, which the next start goes on with: %w", File, own.Format, err)
 			}
-			tx.lists.Flush()
-			identities.Put(tx.Tx, only, own)
+			tx.Lists.Flush()
+			tables.Identities.Put(tx.Tx, tables.OnlyRow, own)
 			if len(next) > 0 {
-				migrating.Put(tx.Tx, only, next)
+				tables.Migrating.Put(tx.Tx, tables.OnlyRow, next)
 			} else {
-				migrating.Delete(tx.Tx, only)
+				tables.Migrating.Delete(tx.Tx, tables.OnlyRow)
 			}
 			return nil
 		})

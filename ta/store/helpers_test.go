@@ -1,4 +1,4 @@
-package store
+package store_test
 
 import (
 	"context"
@@ -11,6 +11,12 @@ import (
 	"example.org/ums/internal/check"
 	"example.org/ums/keys"
 	"example.org/ums/ta/internal/sample"
+	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/intake"
+	"example.org/ums/ta/store/keeping"
+	"example.org/ums/ta/store/reading"
+	"example.org/ums/ta/store/tables"
+	"example.org/ums/ta/store/users"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
@@ -29,7 +35,8 @@ var forever target.Lifetime
 // rig is a store whose clock moves only when told to. It is checked when the
 // test ends.
 type rig struct {
-	*Store
+	*store.Store
+	config  store.Config
 	t       *testing.T
 	clock   atomic.Int64
 	commits atomic.Int64
@@ -37,20 +44,20 @@ type rig struct {
 	damaged bool
 }
 
-func newRig(t *testing.T, options ...func(*Config)) *rig {
+func newRig(t *testing.T, options ...func(*store.Config)) *rig {
 	t.Parallel()
 	r := &rig{t: t}
 	r.clock.Store(int64(tism.At(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC))))
-	config := Config{
+	config := store.Config{
 		Dir: t.TempDir(), Domain: here, Key: newKey(), Cache: roomy,
 		Clock:  func() time.Time { return r.now().Std() },
-		Notify: func(Changes) { r.commits.Add(1) },
+		Notify: func(tables.Changes) { r.commits.Add(1) },
 		Log:    slog.New(slog.NewTextHandler(t.Output(), nil)),
 	}
 	for _, option := range options {
 		option(&config)
 	}
-	r.Store = check.Sure(Open(config))
+	r.Store, r.config = check.Sure(store.Open(config)), config
 	t.Cleanup(func() {
 		if found := r.check(); found.Faults > 0 && !r.damaged {
 			t.Errorf("the check finds %q", found.Damage)
@@ -71,27 +78,26 @@ func (r *rig) check() wire.Findings { return check.Sure(r.Check(context.Backgrou
 // pass moves the clock on, and does all that has become due.
 func (r *rig) pass(d time.Duration) {
 	r.t.Helper()
-	for r.clock.Add(d.Microseconds()); do(r, Expire{}) > 0; {
+	for r.clock.Add(d.Microseconds()); do(r, store.Expire{}) > 0; {
 		r.clock.Add(1)
 	}
 }
 
 // reopen closes the store, lets meanwhile change its files or settings, and
 // opens it again.
-func (r *rig) reopen(meanwhile func(*Config)) {
+func (r *rig) reopen(meanwhile func(*store.Config)) {
 	r.t.Helper()
 	if err := r.Close(); err != nil {
 		r.t.Fatal(err)
 	}
-	config := r.config
-	meanwhile(&config)
-	r.Store = check.Sure(Open(config))
+	meanwhile(&r.config)
+	r.Store = check.Sure(store.Open(r.config))
 }
 
 // do carries out a command that must succeed.
-func do[R any](r *rig, command Command[R]) R {
+func do[R any](r *rig, command store.Command[R]) R {
 	r.t.Helper()
-	result, err := Do(r.Store, command)
+	result, err := store.Do(r.Store, command)
 	if err != nil {
 		r.t.Fatalf("%T: %v", command, err)
 	}
@@ -99,33 +105,33 @@ func do[R any](r *rig, command Command[R]) R {
 }
 
 // refused carries out a command that must fail with an error of some kind.
-func refused[R any](r *rig, kind wire.Kind, command Command[R]) {
+func refused[R any](r *rig, kind wire.Kind, command store.Command[R]) {
 	r.t.Helper()
-	if _, err := Do(r.Store, command); sample.KindOf(err) != kind {
+	if _, err := store.Do(r.Store, command); sample.KindOf(err) != kind {
 		r.t.Fatalf("%T: got %v (%s), want %s", command, err, sample.KindOf(err), kind)
 	}
 }
 
 // improvised is a command made up by a test.
-type improvised func(*tx) error
+type improvised func(*tables.Tx) error
 
-func (c improvised) apply(tx *tx) (wire.Nothing, error) { return wire.Nothing{}, c(tx) }
+func (c improvised) Apply(tx *tables.Tx) (wire.Nothing, error) { return wire.Nothing{}, c(tx) }
 
 // inspect computes something from a snapshot.
-func inspect[R any](r *rig, f func(*tx) R) R {
-	return check.Sure(read(r.Store, func(tx *tx) (R, error) { return f(tx), nil }))
+func inspect[R any](r *rig, f func(*tables.Tx) R) R {
+	return check.Sure(store.Read(r.Store, func(tx *tables.Tx) (R, error) { return f(tx), nil }))
 }
 
 // offer delivers one item, and returns the kind of its refusal, if any.
 func (r *rig) offer(item target.Item) wire.Kind {
 	r.t.Helper()
-	return sample.KindOf(do(r, Deliver{Items: []target.Item{item}})[0].Refusal)
+	return sample.KindOf(do(r, intake.Deliver{Items: []target.Item{item}})[0].Refusal)
 }
 
 // take delivers items that must be admitted.
 func (r *rig) take(items ...target.Item) {
 	r.t.Helper()
-	for _, verdict := range do(r, Deliver{Items: items}) {
+	for _, verdict := range do(r, intake.Deliver{Items: items}) {
 		if verdict.Refusal != nil {
 			r.t.Fatalf("an item was refused: %v", verdict.Refusal)
 		}
@@ -140,12 +146,12 @@ func (r *rig) receive(m sample.Message) {
 		sample.Equal(r.t, "storing a chunk", partial.Put(index, chunk), nil)
 	}
 	sample.Equal(r.t, "finishing a body", partial.Finish(), nil)
-	do(r, Finish{m.ID(), r.Bodies})
+	do(r, store.Finish{TISM: m.ID(), In: r.Bodies})
 }
 
 func (r *rig) listed(t *sample.Target) (ids []target.EntryID) {
 	r.t.Helper()
-	err := r.List(t.ID)(func(list *contentlist.List) error {
+	err := reading.List(r.Store, t.ID)(func(list *contentlist.List) error {
 		for id, err := range list.All() {
 			if err != nil {
 				return err
@@ -160,7 +166,7 @@ func (r *rig) listed(t *sample.Target) (ids []target.EntryID) {
 
 // hollowed reports whether a listed item has lost its box and message.
 func (r *rig) hollowed(item target.Item) bool {
-	stored := check.Sure(r.Fetch(item.Entry.Target, sample.IDs(item))).Items[0]
+	stored := check.Sure(reading.Fetch(r.Store, item.Entry.Target, sample.IDs(item))).Items[0]
 	return stored.Entry.Hollow() && stored.TISM == nil
 }
 
@@ -169,22 +175,22 @@ type user struct {
 	*sample.Person
 	rig    *rig
 	name   keys.Name
-	device Device
+	device tables.Device
 }
 
 func (r *rig) join(name keys.Name, quota int64) *user {
 	r.t.Helper()
 	person, token := sample.NewPerson(name.At(here)), keys.Hash(keys.NewSecret())
-	do(r, AddAccount{Name: name, Quota: quota, TokenHash: token})
-	return &user{person, r, name, do(r, Redeem{TokenHash: token, Key: newKey(), Name: "first", Founding: person.Founding}).Device}
+	do(r, users.AddAccount{Name: name, Quota: quota, TokenHash: token})
+	return &user{person, r, name, do(r, users.Redeem{TokenHash: token, Key: newKey(), Name: "first", Founding: person.Founding}).Device}
 }
 
-func (u *user) used() int64 { return check.Sure(u.rig.Account(u.name)).Used }
+func (u *user) used() int64 { return check.Sure(users.Account(u.rig.Store, u.name)).Used }
 
 func (u *user) newTarget(routine tism.Routine, lifetime target.Lifetime) *sample.Target {
 	u.rig.t.Helper()
 	t := sample.NewTarget(here, routine, lifetime)
-	do(u.rig, Enact{Account: u.name, Charter: new(t.Charter)})
+	do(u.rig, keeping.Enact{Account: u.name, Charter: new(t.Charter)})
 	return t
 }
 
@@ -194,27 +200,27 @@ func (u *user) note(to *sample.Target) target.Item { return u.Note(to, u.rig.now
 func (u *user) upload() sample.Message {
 	u.rig.t.Helper()
 	m := u.Write(sample.Large, u.rig.now())
-	do(u.rig, Lease{u.name, m.TISM})
+	do(u.rig, intake.Lease{Account: u.name, TISM: m.TISM})
 	u.rig.receive(m)
 	return m
 }
 
-func (u *user) submit(posts ...wire.Post) Submit {
-	command := Submit{Device: u.device}
+func (u *user) submit(posts ...wire.Post) intake.Submit {
+	command := intake.Submit{Device: u.device}
 	for _, post := range posts {
-		command.Posts = append(command.Posts, Post{Post: post})
+		command.Posts = append(command.Posts, intake.Post{Post: post})
 	}
 	return command
 }
 
-func (u *user) follow(t *sample.Target, term time.Duration) Follow {
-	return Follow{Account: u.name, Charter: new(t.Charter), Grant: check.Sure(t.Grant(u.rig.config.Key, u.rig.now().Add(term)))}
+func (u *user) follow(t *sample.Target, term time.Duration) reading.Follow {
+	return reading.Follow{Account: u.name, Charter: new(t.Charter), Grant: check.Sure(t.Grant(u.rig.config.Key, u.rig.now().Add(term)))}
 }
 
 // sync reads every page of the feed after a cursor.
 func (u *user) sync(from wire.Cursor) (all wire.Feed) {
 	for all.Cursor, all.More = from, true; all.More; {
-		page := check.Sure(u.rig.Feed(u.device, wire.SyncRequest{Cursor: all.Cursor}))
+		page := check.Sure(reading.Feed(u.rig.Store, u.device, wire.SyncRequest{Cursor: all.Cursor}))
 		page.Events = append(all.Events, page.Events...)
 		all = page
 	}

@@ -6,6 +6,7 @@ import (
 
 	"example.org/ums/internal/bodies"
 	"example.org/ums/ta/store/cratebook"
+	"example.org/ums/ta/store/tables"
 )
 
 // clearLitter deletes the crates that nothing needs, until the store is closed.
@@ -35,8 +36,8 @@ func (s *Store) clearLitter() {
 
 // abandonStalled gives up the uploads that have failed, and those of earlier leaders.
 func (s *Store) abandonStalled() error {
-	stalled, err := read(s, func(tx *tx) ([]bodies.Crate, error) {
-		return tx.crates().Stalled(func(crate bodies.Crate) bool {
+	stalled, err := Read(s, func(tx *tables.Tx) ([]bodies.Crate, error) {
+		return tx.Crates().Stalled(func(crate bodies.Crate) bool {
 			_, busy := s.packing.Load(crate)
 			return busy
 		}), nil
@@ -44,9 +45,9 @@ func (s *Store) abandonStalled() error {
 	if err != nil || len(stalled) == 0 {
 		return err
 	}
-	return s.change(func(tx *tx) {
+	return s.change(func(tx *tables.Tx) {
 		for _, crate := range stalled {
-			tx.crates().Abandon(crate)
+			tx.Crates().Abandon(crate)
 		}
 	})
 }
@@ -54,11 +55,11 @@ func (s *Store) abandonStalled() error {
 // removeDue deletes some litter, up to the first that fails, and reports whether there was any.
 func (s *Store) removeDue() (bool, error) {
 	used := map[bodies.Crate]bool{}
-	due, err := read(s, func(tx *tx) ([]cratebook.Litter, error) {
-		due := tx.crates().Due()
+	due, err := Read(s, func(tx *tables.Tx) ([]cratebook.Litter, error) {
+		due := tx.Crates().Due()
 		for _, l := range due {
 			// A cluster's backup may have run on one machine, and stored the body again.
-			used[l.Crate] = tx.uses(l.Crate)
+			used[l.Crate] = tx.Uses(l.Crate)
 		}
 		return due, nil
 	})
@@ -75,9 +76,9 @@ func (s *Store) removeDue() (bool, error) {
 			break
 		}
 	}
-	return true, errors.Join(failure, s.change(func(tx *tx) {
+	return true, errors.Join(failure, s.change(func(tx *tables.Tx) {
 		for i, l := range due {
-			tx.crates().Settle(l, failure == nil || i < len(due)-1)
+			tx.Crates().Settle(l, failure == nil || i < len(due)-1)
 		}
 	}))
 }

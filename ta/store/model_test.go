@@ -1,4 +1,4 @@
-package store
+package store_test
 
 import (
 	"fmt"
@@ -9,6 +9,10 @@ import (
 	"time"
 
 	"example.org/ums/ta/internal/sample"
+	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/intake"
+	"example.org/ums/ta/store/keeping"
+	"example.org/ums/ta/store/tables"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
@@ -88,7 +92,7 @@ func (m *model) makeRemoval() {
 // supply uploads an item's body, if that is large and not here.
 func (m *model) supply(u *user, item target.Item) {
 	for _, message := range m.messages {
-		if message.TISM == item.TISM && message.Large() && !do(m.rig, Lease{u.name, message.TISM}) {
+		if message.TISM == item.TISM && message.Large() && !do(m.rig, intake.Lease{Account: u.name, TISM: message.TISM}) {
 			m.receive(message)
 		}
 	}
@@ -105,7 +109,7 @@ func (m *model) offer() {
 	var got wire.Kind
 	switch _, repeat := b.listed[item.Entry.ID()]; {
 	case from == b.owner:
-		_, err := Do(m.Store, from.submit(b.Own(item)))
+		_, err := store.Do(m.Store, from.submit(b.Own(item)))
 		got = sample.KindOf(err)
 	case !repeat && b.refusal(item, m.now()) == "" && m.random.IntN(2) == 0:
 		sample.Equal(m.t, "status", do(m.rig, from.submit(b.Tracked(item))).Outcomes[0].Status, wire.Delivered)
@@ -135,7 +139,7 @@ func (b *board) refusal(item target.Item, now tism.Time) wire.Kind {
 
 func (m *model) advancePhase() {
 	if b := pick(m, m.boards); m.random.IntN(3) == 0 {
-		do(m.rig, Enact{Account: b.owner.name, Charter: b.Amend(func(terms *target.Terms) { terms.Phase = min(terms.Phase+1, target.Destroyed) })})
+		do(m.rig, keeping.Enact{Account: b.owner.name, Charter: b.Amend(func(terms *target.Terms) { terms.Phase = min(terms.Phase+1, target.Destroyed) })})
 		m.expire(0)
 	}
 }
@@ -160,7 +164,7 @@ func (m *model) send() {
 }
 
 func (m *model) settle() {
-	verdicts := map[wire.Status]Verdict{wire.Delivered: {}, wire.Failed: {Refusal: wire.Closed.Errorf("closed")}, wire.Queued: unreachable}
+	verdicts := map[wire.Status]tables.Verdict{wire.Delivered: {}, wire.Failed: {Refusal: wire.Closed.Errorf("closed")}, wire.Queued: unreachable}
 	for _, item := range m.due().Items {
 		status := pick(m, []wire.Status{wire.Delivered, wire.Failed, wire.Queued})
 		m.try(item, verdicts[status])
@@ -168,7 +172,7 @@ func (m *model) settle() {
 	}
 }
 
-func (m *model) restart() { m.reopen(func(*Config) {}) }
+func (m *model) restart() { m.reopen(func(*store.Config) {}) }
 
 func (m *model) compare() {
 	told := map[target.EntryID]wire.Status{}

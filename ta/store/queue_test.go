@@ -1,4 +1,4 @@
-package store
+package store_test
 
 import (
 	"fmt"
@@ -8,24 +8,28 @@ import (
 	"example.org/ums/internal/check"
 	"example.org/ums/keys"
 	"example.org/ums/ta/internal/sample"
+	"example.org/ums/ta/store/intake"
+	"example.org/ums/ta/store/keeping"
+	"example.org/ums/ta/store/outbound"
+	"example.org/ums/ta/store/tables"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
 )
 
-var unreachable = Verdict{Refusal: wire.Unavailable.Errorf("out of reach")}
+var unreachable = tables.Verdict{Refusal: wire.Unavailable.Errorf("out of reach")}
 
-func (r *rig) try(item target.Item, verdict Verdict) {
+func (r *rig) try(item target.Item, verdict tables.Verdict) {
 	r.t.Helper()
-	do(r, Conclude{Attempts: []Attempt{{Entry: item.Entry.ID(), Verdict: verdict}}})
+	do(r, outbound.Conclude{Attempts: []tables.Attempt{{Entry: item.Entry.ID(), Verdict: verdict}}})
 }
 
-func (r *rig) due() Due {
-	return check.Sure(r.Due(elsewhere, func(target.EntryID) bool { return false }))
+func (r *rig) due() outbound.Due {
+	return check.Sure(outbound.DueFor(r.Store, elsewhere, func(target.EntryID) bool { return false }))
 }
 
 // queueOne has the user queue a note for another domain.
-func (u *user) queueOne() (target.Item, Submit) {
+func (u *user) queueOne() (target.Item, intake.Submit) {
 	far := sample.NewTarget(elsewhere, tism.Keep, forever)
 	item := u.note(far)
 	command := u.submit(far.Tracked(item))
@@ -39,7 +43,7 @@ func TestRetriesSlowDownAndEndAfterFiveDays(t *testing.T) {
 	item, _ := alice.queueOne()
 	began := r.now()
 	for _, step := range []struct{ age, wait time.Duration }{
-		{0, time.Second}, {time.Minute, 15 * time.Second}, {day, 15 * time.Minute}, {GiveUp - 15*time.Minute, 15 * time.Minute},
+		{0, time.Second}, {time.Minute, 15 * time.Second}, {day, 15 * time.Minute}, {tables.GiveUp - 15*time.Minute, 15 * time.Minute},
 	} {
 		r.clock.Store(int64(began.Add(step.age)))
 		sample.SameIDs(t, "due", sample.IDs(r.due().Items...), item)
@@ -49,7 +53,7 @@ func TestRetriesSlowDownAndEndAfterFiveDays(t *testing.T) {
 	r.pass(15 * time.Minute)
 	r.try(item, unreachable)
 	sample.Equal(t, "reason", alice.outcome(item).Reason.Kind, wire.Expired)
-	sample.Equal(t, "destinations", len(check.Sure(r.Destinations())), 0)
+	sample.Equal(t, "destinations", len(check.Sure(outbound.Destinations(r.Store))), 0)
 }
 
 func TestAClockThatIsPutBackDelaysNoRetry(t *testing.T) {
@@ -73,7 +77,7 @@ func TestTheSameReasonIsToldOnce(t *testing.T) {
 	told := alice.sync(wire.Cursor{}).Cursor
 	r.try(item, unreachable)
 	sample.Equal(t, "events for the same reason", len(alice.sync(told).Events), 0)
-	r.try(item, Verdict{Refusal: wire.Full.Errorf("full")})
+	r.try(item, tables.Verdict{Refusal: wire.Full.Errorf("full")})
 	sample.Equal(t, "events for a new one", len(alice.sync(told).Events), 1)
 }
 
@@ -81,19 +85,19 @@ func TestOnlyAReceiptOverrulesACancellation(t *testing.T) {
 	r := newRig(t)
 	alice := r.join("alice", roomy)
 	item, again := alice.queueOne()
-	sample.Equal(t, "cancelled", do(r, Cancel{alice.device, item.Entry.ID()}).Reason.Kind, wire.Cancelled)
+	sample.Equal(t, "cancelled", do(r, outbound.Cancel{Device: alice.device, Entry: item.Entry.ID()}).Reason.Kind, wire.Cancelled)
 	r.try(item, unreachable)
 	sample.Equal(t, "submitted again", do(r, again).Outcomes[0].Status, wire.Failed)
-	r.try(item, Verdict{})
-	sample.Equal(t, "cancelled again", do(r, Cancel{alice.device, item.Entry.ID()}).Status, wire.Delivered)
+	r.try(item, tables.Verdict{})
+	sample.Equal(t, "cancelled again", do(r, outbound.Cancel{Device: alice.device, Entry: item.Entry.ID()}).Status, wire.Delivered)
 }
 
 func TestAPostingIsItsAccountsAlone(t *testing.T) {
 	r := newRig(t)
 	alice, bob := r.join("alice", roomy), r.join("bob", roomy)
 	item, hers := alice.queueOne()
-	refused(r, wire.Exists, Submit{bob.device, hers.Posts})
-	refused(r, wire.NotFound, Cancel{bob.device, item.Entry.ID()})
+	refused(r, wire.Exists, intake.Submit{Device: bob.device, Posts: hers.Posts})
+	refused(r, wire.NotFound, outbound.Cancel{Device: bob.device, Entry: item.Entry.ID()})
 }
 
 func TestDestinationsAreBounded(t *testing.T) {
@@ -105,15 +109,15 @@ func TestDestinationsAreBounded(t *testing.T) {
 		return wire.Post{Item: removal, Home: keys.Domain(fmt.Sprintf("d%d.example", i)), Memo: []byte("memo")}
 	}
 	var posts []wire.Post
-	for i := range maxDestinations {
+	for i := range tables.MaxDestinations {
 		posts = append(posts, toDomain(i))
 	}
 	do(r, alice.submit(posts...))
-	refused(r, wire.Full, alice.submit(toDomain(maxDestinations)))
+	refused(r, wire.Full, alice.submit(toDomain(tables.MaxDestinations)))
 	do(r, alice.submit(toDomain(1), bob.Inbox.Tracked(alice.note(bob.Inbox))))
-	do(r, bob.submit(toDomain(maxDestinations)))
-	do(r, Cancel{alice.device, posts[0].Item.Entry.ID()})
-	do(r, alice.submit(toDomain(maxDestinations)))
+	do(r, bob.submit(toDomain(tables.MaxDestinations)))
+	do(r, outbound.Cancel{Device: alice.device, Entry: posts[0].Item.Entry.ID()})
+	do(r, alice.submit(toDomain(tables.MaxDestinations)))
 }
 
 func TestThePosterKeepsAnUncopiedBodyForTheRetention(t *testing.T) {
@@ -123,7 +127,7 @@ func TestThePosterKeepsAnUncopiedBodyForTheRetention(t *testing.T) {
 	item := alice.Post(far, m, r.now())
 	do(r, alice.submit(far.Tracked(item)))
 	// The policy may have changed since the home admitted the entry.
-	r.try(item, Verdict{Uncopied: far.Amend(func(terms *target.Terms) { terms.Strategy.Routine = tism.Keep })})
+	r.try(item, tables.Verdict{Uncopied: far.Amend(func(terms *target.Terms) { terms.Strategy.Routine = tism.Keep })})
 	r.pass(10*day - time.Second)
 	sample.Equal(t, "the body is here", r.Bodies.Has(m.ID()), true)
 	r.pass(time.Second)
@@ -136,8 +140,8 @@ func TestARepeatUnderANewPolicyIsToldThatNoCopyWasTaken(t *testing.T) {
 	board := alice.newTarget(tism.Hold, forever)
 	item := alice.Post(board, alice.Write(sample.Large, r.now()), r.now())
 	r.take(item)
-	do(r, Enact{Account: alice.name, Charter: board.Amend(func(terms *target.Terms) { terms.Strategy.Routine = tism.Keep })})
-	sample.Equal(t, "uncopied", do(r, Deliver{Items: []target.Item{item}})[0].Uncopied != nil, true)
+	do(r, keeping.Enact{Account: alice.name, Charter: board.Amend(func(terms *target.Terms) { terms.Strategy.Routine = tism.Keep })})
+	sample.Equal(t, "uncopied", do(r, intake.Deliver{Items: []target.Item{item}})[0].Uncopied != nil, true)
 }
 
 func TestAnOwnPostKeepsItsBodyUnderEveryStrategy(t *testing.T) {
@@ -146,7 +150,7 @@ func TestAnOwnPostKeepsItsBodyUnderEveryStrategy(t *testing.T) {
 	for _, routine := range []tism.Routine{tism.Hold, tism.Pull, tism.Keep} {
 		own, m := alice.newTarget(routine, forever), alice.upload()
 		do(r, alice.submit(own.Own(alice.Post(own, m, r.now()))))
-		r.pass(2 * deviceLease)
+		r.pass(2 * tables.DeviceLease)
 		sample.Equal(t, "the body is here under "+routine.String(), r.Bodies.Has(m.ID()), true)
 	}
 }

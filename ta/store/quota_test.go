@@ -1,4 +1,4 @@
-package store
+package store_test
 
 import (
 	"math"
@@ -6,6 +6,11 @@ import (
 
 	"example.org/ums/internal/check"
 	"example.org/ums/ta/internal/sample"
+	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/copies"
+	"example.org/ums/ta/store/intake"
+	"example.org/ums/ta/store/reading"
+	"example.org/ums/ta/store/tables"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
@@ -48,7 +53,7 @@ func TestWhatCanNeverFitIsRefusedForGood(t *testing.T) {
 	sample.Equal(t, "over the public share", r.offer(alice.Post(alice.Inbox, m, r.now())), wire.TooLarge)
 	sample.Equal(t, "within the quota", r.offer(alice.Post(alice.Own, m, r.now())), wire.NeedBody)
 	// Only the owner, who can have a quota raised, is told that it is full.
-	refused(r, wire.Full, Lease{alice.name, alice.Write(tight, r.now()).TISM})
+	refused(r, wire.Full, intake.Lease{Account: alice.name, TISM: alice.Write(tight, r.now()).TISM})
 }
 
 func TestAFullAccountStillFilesAndDeletes(t *testing.T) {
@@ -65,11 +70,13 @@ func TestAFullAccountStillFilesAndDeletes(t *testing.T) {
 func TestTheGraceHasAnEnd(t *testing.T) {
 	r := newRig(t)
 	alice := r.join("alice", tight)
-	left := tight + grace(tight) - alice.used()
+	left := tight + tables.Grace(tight) - alice.used()
 	afford := func(cost int64) wire.Kind {
-		return inspect(r, func(tx *tx) wire.Kind { return sample.KindOf(tx.afford("alice", cost, essential, yours)) })
+		return inspect(r, func(tx *tables.Tx) wire.Kind {
+			return sample.KindOf(tx.Afford("alice", cost, tables.Essential, tables.Yours))
+		})
 	}
-	sample.Equal(t, "the grace of a small quota", grace(tight), 64<<20)
+	sample.Equal(t, "the grace of a small quota", tables.Grace(tight), 64<<20)
 	sample.Equal(t, "its last byte", afford(left), "")
 	sample.Equal(t, "one more", afford(left+1), wire.Full)
 }
@@ -99,22 +106,22 @@ func TestTheHeadroomIsForReadingAndDeleting(t *testing.T) {
 	old := alice.note(alice.Inbox)
 	r.take(old)
 	sample.Equal(t, "room for a chunk", r.Room(tism.ChunkSize), nil)
-	r.reopen(func(c *Config) { c.Headroom = math.MaxInt64 / 2 })
+	r.reopen(func(c *store.Config) { c.Headroom = math.MaxInt64 / 2 })
 
 	sample.Equal(t, "a new post", r.offer(alice.note(alice.Inbox)), wire.DiskFull)
 	sample.Equal(t, "a chunk", sample.KindOf(r.Room(tism.ChunkSize)), wire.DiskFull)
-	refused(r, wire.DiskFull, Lease{alice.name, alice.Write(sample.Large, r.now()).TISM})
+	refused(r, wire.DiskFull, intake.Lease{Account: alice.name, TISM: alice.Write(sample.Large, r.now()).TISM})
 	r.take(old, alice.note(alice.State), alice.Inbox.Removal(r.now(), old))
 	sample.Equal(t, "hollowed", r.hollowed(old), true)
 }
 
 func TestAFullCacheTakesNoMore(t *testing.T) {
-	r := newRig(t, func(c *Config) { c.Cache = tism.MaxSmall })
+	r := newRig(t, func(c *store.Config) { c.Cache = tism.MaxSmall })
 	alice, far := r.join("alice", roomy), sample.NewTarget(elsewhere, tism.Pull, forever)
 	do(r, alice.follow(far, day))
 	small := alice.note(far)
-	do(r, Merge{Items: []target.Item{small}})
-	refused(r, wire.Full, Merge{Items: []target.Item{alice.bulky(far)}})
+	do(r, copies.Merge{Items: []target.Item{small}})
+	refused(r, wire.Full, copies.Merge{Items: []target.Item{alice.bulky(far)}})
 	sample.SameIDs(t, "the cache", r.listed(far), small)
 }
 
@@ -123,12 +130,12 @@ func TestFollowsAreBounded(t *testing.T) {
 	alice, far := r.join("alice", roomy), sample.NewTarget(elsewhere, tism.Pull, forever)
 	last, extra := alice.follow(far, day), alice.follow(sample.NewTarget(elsewhere, tism.Pull, forever), day)
 	// The command fails at its end, so the made-up follows are never committed.
-	refused(r, wire.TooLarge, improvised(func(tx *tx) error {
-		for i := range maxFollows - 1 {
-			tx.addFollow(alice.name, follow{Target: target.ID{byte(i >> 8), byte(i)}, Grant: &last.Grant})
+	refused(r, wire.TooLarge, improvised(func(tx *tables.Tx) error {
+		for i := range reading.MaxFollows - 1 {
+			tx.AddFollow(alice.name, tables.Follow{Target: target.ID{byte(i >> 8), byte(i)}, Grant: &last.Grant})
 		}
-		check.Sure(last.apply(tx))
-		_, err := extra.apply(tx)
+		check.Sure(last.Apply(tx))
+		_, err := extra.Apply(tx)
 		return err
 	}))
 }

@@ -1,4 +1,4 @@
-package store
+package store_test
 
 import (
 	"testing"
@@ -6,16 +6,19 @@ import (
 
 	"example.org/ums/internal/check"
 	"example.org/ums/ta/internal/sample"
+	"example.org/ums/ta/store/copies"
+	"example.org/ums/ta/store/intake"
+	"example.org/ums/ta/store/keeping"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
 )
 
 func TestARemovalCountsWheneverItComes(t *testing.T) {
-	for name, play := range map[string]func(r *rig, victim, removal target.Item, closing Enact){
-		"after its victim":  func(r *rig, victim, removal target.Item, _ Enact) { r.take(victim, removal) },
-		"before its victim": func(r *rig, victim, removal target.Item, _ Enact) { r.take(removal, victim) },
-		"after a close": func(r *rig, victim, removal target.Item, closing Enact) {
+	for name, play := range map[string]func(r *rig, victim, removal target.Item, closing keeping.Enact){
+		"after its victim":  func(r *rig, victim, removal target.Item, _ keeping.Enact) { r.take(victim, removal) },
+		"before its victim": func(r *rig, victim, removal target.Item, _ keeping.Enact) { r.take(removal, victim) },
+		"after a close": func(r *rig, victim, removal target.Item, closing keeping.Enact) {
 			r.take(victim)
 			do(r, closing)
 			r.take(removal)
@@ -26,7 +29,7 @@ func TestARemovalCountsWheneverItComes(t *testing.T) {
 			alice := r.join("alice", roomy)
 			victim := alice.note(alice.Inbox)
 			removal := alice.Inbox.Removal(r.now(), victim)
-			play(r, victim, removal, Enact{Account: alice.name, Charter: alice.Inbox.Amend(sample.Close)})
+			play(r, victim, removal, keeping.Enact{Account: alice.name, Charter: alice.Inbox.Amend(sample.Close)})
 			r.take(victim) // A repeat brings nothing back.
 			sample.SameIDs(t, "the list", r.listed(alice.Inbox), victim, removal)
 			sample.Equal(t, "hollowed", r.hollowed(victim), true)
@@ -72,10 +75,10 @@ func TestAHollowEntryNeedsItsRemoval(t *testing.T) {
 	hollow := target.Item{Entry: alice.note(alice.Own).Entry}
 	hollow.Entry.Box = nil
 	sample.Equal(t, "delivered", r.offer(hollow), wire.Invalid)
-	do(r, Merge{Account: alice.name, Items: []target.Item{hollow}})
+	do(r, copies.Merge{Account: alice.name, Items: []target.Item{hollow}})
 	sample.SameIDs(t, "merged alone", r.listed(alice.Own))
 	removal := alice.Own.Removal(r.now(), hollow)
-	do(r, Merge{Account: alice.name, Items: []target.Item{removal, hollow}})
+	do(r, copies.Merge{Account: alice.name, Items: []target.Item{removal, hollow}})
 	sample.SameIDs(t, "merged after its removal", r.listed(alice.Own), removal, hollow)
 }
 
@@ -83,7 +86,7 @@ func TestAPeersUploadDoesNotOutlastARemoval(t *testing.T) {
 	for name, race := range map[string]func(r *rig, item, removal target.Item){
 		"asked for again": func(r *rig, item, removal target.Item) {
 			r.take(item)
-			do(r, LeaseFor{Item: item})
+			do(r, intake.LeaseFor{Item: item})
 			r.take(item, removal)
 		},
 		"overtaken": func(r *rig, item, removal target.Item) { r.take(removal, item) },
@@ -93,7 +96,7 @@ func TestAPeersUploadDoesNotOutlastARemoval(t *testing.T) {
 			alice := r.join("alice", roomy)
 			board, m := alice.newTarget(tism.Keep, forever), alice.Write(sample.Large, r.now())
 			item := alice.Post(board, m, r.now())
-			do(r, LeaseFor{Item: item})
+			do(r, intake.LeaseFor{Item: item})
 			r.receive(m)
 			race(r, item, board.Removal(r.now(), item))
 			sample.Equal(t, "the body is on disk", r.Bodies.Has(m.ID()), false)
@@ -112,13 +115,13 @@ func TestABarCoversEveryCopyOfAMessage(t *testing.T) {
 	}
 	bar := check.Sure(room.Bar(m.ID(), sample.IDs(reposts[0]), r.now()+3))[0]
 	r.take(other, reposts[0], reposts[1], reposts[2], bar, reposts[3])
-	do(r, Merge{Items: reposts[4:]})
+	do(r, copies.Merge{Items: reposts[4:]})
 	for _, item := range reposts {
 		sample.Equal(t, "hollowed", r.hollowed(item), true)
 	}
 	late := member.Post(room, m, bar.Entry.Time)
 	sample.Equal(t, "posted again", r.offer(late), wire.Denied)
-	do(r, Take{room.ID, elsewhere, []target.Item{late}})
+	do(r, copies.Take{Target: room.ID, From: elsewhere, Items: []target.Item{late}})
 	found := r.check()
 	sample.Equal(t, "messages, with the other one", found.TISMs, 1)
 	sample.Equal(t, "faults", found.Faults, 0)

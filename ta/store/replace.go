@@ -5,12 +5,13 @@ import (
 	"slices"
 
 	"example.org/ums/internal/kv"
+	"example.org/ums/ta/store/tables"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
 )
 
-// Replace heals a [Wound] with a copy, which it verifies. It does nothing with one
+// Replace heals a [tables.Wound] with a copy, which it verifies. It does nothing with one
 // that no wound asks for.
 func (s *Store) Replace(r wire.Replacement) error {
 	var err error
@@ -26,8 +27,8 @@ func (s *Store) Replace(r wire.Replacement) error {
 }
 
 func (s *Store) replaceChunk(chunk *wire.Chunk) error {
-	w, err := read(s, func(tx *tx) (Wound, error) {
-		w, _ := wounds.Get(tx.Tx, woundKey(wire.Loss{TISM: chunk.TISM}))
+	w, err := Read(s, func(tx *tables.Tx) (tables.Wound, error) {
+		w, _ := tables.Wounds.Get(tx.Tx, tables.WoundKey(wire.Loss{TISM: chunk.TISM}))
 		return w, nil
 	})
 	if err != nil || !slices.Contains(w.Loss.Chunks, chunk.Index) {
@@ -56,14 +57,14 @@ type chunkReplaced struct {
 	index int
 }
 
-func (c chunkReplaced) apply(tx *tx) (wire.Nothing, error) {
+func (c chunkReplaced) Apply(tx *tables.Tx) (wire.Nothing, error) {
 	// If the body was deleted meanwhile, its file has been made again.
-	tx.released = append(tx.released, c.id)
-	key := woundKey(wire.Loss{TISM: c.id})
-	if w, ok := wounds.Get(tx.Tx, key); ok && slices.Contains(w.Loss.Chunks, c.index) {
+	tx.Released = append(tx.Released, c.id)
+	key := tables.WoundKey(wire.Loss{TISM: c.id})
+	if w, ok := tables.Wounds.Get(tx.Tx, key); ok && slices.Contains(w.Loss.Chunks, c.index) {
 		w.Loss.Chunks = slices.DeleteFunc(w.Loss.Chunks, func(index int) bool { return index == c.index })
-		if wounds.Put(tx.Tx, key, w); len(w.Loss.Chunks) == 0 {
-			wounds.Delete(tx.Tx, key)
+		if tables.Wounds.Put(tx.Tx, key, w); len(w.Loss.Chunks) == 0 {
+			tables.Wounds.Delete(tx.Tx, key)
 		}
 	}
 	return wire.Nothing{}, nil
@@ -74,55 +75,55 @@ type replaceTISM struct {
 	copy *tism.TISM
 }
 
-func (c replaceTISM) apply(tx *tx) (wire.Nothing, error) {
-	if w, ok := wounds.Get(tx.Tx, woundKey(wire.Loss{TISM: c.id})); ok && len(w.Loss.Chunks) == 0 {
-		if tisms.Has(tx.Tx, c.id[:]) {
-			tisms.Put(tx.Tx, c.id[:], *c.copy)
+func (c replaceTISM) Apply(tx *tables.Tx) (wire.Nothing, error) {
+	if w, ok := tables.Wounds.Get(tx.Tx, tables.WoundKey(wire.Loss{TISM: c.id})); ok && len(w.Loss.Chunks) == 0 {
+		if tables.TISMs.Has(tx.Tx, c.id[:]) {
+			tables.TISMs.Put(tx.Tx, c.id[:], *c.copy)
 		}
-		tx.heal(w)
+		heal(tx, w)
 	}
 	return wire.Nothing{}, nil
 }
 
 type replaceEntry struct{ copy *target.Entry }
 
-func (c replaceEntry) apply(tx *tx) (wire.Nothing, error) {
+func (c replaceEntry) Apply(tx *tables.Tx) (wire.Nothing, error) {
 	id := c.copy.ID()
-	w, ok := wounds.Get(tx.Tx, woundKey(wire.Loss{Entry: id}))
-	if !ok || !entries.Has(tx.Tx, id[:]) {
+	w, ok := tables.Wounds.Get(tx.Tx, tables.WoundKey(wire.Loss{Entry: id}))
+	if !ok || !tables.Entries.Has(tx.Tx, id[:]) {
 		return wire.Nothing{}, nil
 	}
-	t, err := tx.target(w.Loss.Target)
+	t, err := tx.Target(w.Loss.Target)
 	if err != nil {
 		return wire.Nothing{}, err
 	}
-	e := entry{Entry: *c.copy, Seq: w.Seq, Payer: t.payer()}
-	boxed := e.Entry.Pointer != nil && spots.Has(tx.Tx, spotKey(e.Entry.Header, id))
+	e := tables.Entry{Entry: *c.copy, Seq: w.Seq, Payer: t.Payer()}
+	boxed := e.Entry.Pointer != nil && tables.Spots.Has(tx.Tx, tables.SpotKey(e.Entry.Header, id))
 	if !boxed {
 		e.Entry.Box = nil
 	}
-	item, ok := tx.readableItem(e.Entry)
+	item, ok := tx.ReadableItem(e.Entry)
 	if !ok || boxed && len(e.Entry.Box) == 0 || item.Verify(w.Loss.Target, &t.Charter.Descriptor) != nil {
 		return wire.Nothing{}, wire.Invalid.Errorf("this is not the entry that was lost, or its message is lost too")
 	}
 	if boxed {
-		tx.recall(t, id, &e)
+		recall(tx, t, id, &e)
 	}
-	entries.Put(tx.Tx, id[:], e)
-	tx.heal(w)
+	tables.Entries.Put(tx.Tx, id[:], e)
+	heal(tx, w)
 	return wire.Nothing{}, nil
 }
 
 // recall works out from other records what only this agent knew of a post.
-func (tx *tx) recall(t *Target, id target.EntryID, e *entry) {
-	for _, p := range []payer{t.payer(), internetPayer(t.Owner), payer(t.Owner)} {
-		if h, ok := holds.Get(tx.Tx, holdKey(e.Entry.Pointer.TISM, p)); ok {
+func recall(tx *tables.Tx, t *tables.Target, id target.EntryID, e *tables.Entry) {
+	for _, p := range []tables.Payer{t.Payer(), tables.InternetPayer(t.Owner), tables.Payer(t.Owner)} {
+		if h, ok := tables.Holds.Get(tx.Tx, tables.HoldKey(e.Entry.Pointer.TISM, p)); ok {
 			e.Payer = p
-			e.Extent = h.Bodies > 0 && t.extent(tx.item(e.Entry)) && extent(!lacking.Has(tx.Tx, removedKey(e.Entry.Target, id)))
+			e.Extent = h.Bodies > 0 && t.Extent(tx.Item(e.Entry)) && tables.Extent(!tables.Lacking.Has(tx.Tx, tables.EntryKey(e.Entry.Target, id)))
 			break
 		}
 	}
-	for key, marked := range marks.Scan(tx.Tx, kv.Range{Prefix: e.Entry.Target[:]}) {
+	for key, marked := range tables.Marks.Scan(tx.Tx, kv.Range{Prefix: e.Entry.Target[:]}) {
 		if marked == id {
 			copy(e.Mark[:], key[len(e.Entry.Target):])
 		}
@@ -130,13 +131,13 @@ func (tx *tx) recall(t *Target, id target.EntryID, e *entry) {
 }
 
 // heal forgets a wound. Feeds have passed over it, so devices compare its lists.
-func (tx *tx) heal(w Wound) {
-	wounds.Delete(tx.Tx, woundKey(w.Loss))
+func heal(tx *tables.Tx, w tables.Wound) {
+	tables.Wounds.Delete(tx.Tx, tables.WoundKey(w.Loss))
 	for _, id := range w.Targets {
-		for _, name := range tx.followersOf(id) {
-			f, _ := follows.Get(tx.Tx, followKey(name, id))
-			f.Seq = tx.tellAccount(name, event{Followed: id}, f.Seq)
-			follows.Put(tx.Tx, followKey(name, id), f)
+		for _, name := range tx.FollowersOf(id) {
+			f, _ := tables.Follows.Get(tx.Tx, tables.FollowKey(name, id))
+			f.Seq = tx.TellAccount(name, tables.Event{Followed: id}, f.Seq)
+			tables.Follows.Put(tx.Tx, tables.FollowKey(name, id), f)
 		}
 	}
 }

@@ -1,4 +1,4 @@
-package store
+package store_test
 
 import (
 	"testing"
@@ -7,6 +7,9 @@ import (
 	"example.org/ums/internal/check"
 	"example.org/ums/keys"
 	"example.org/ums/ta/internal/sample"
+	"example.org/ums/ta/store/keeping"
+	"example.org/ums/ta/store/outbound"
+	"example.org/ums/ta/store/tables"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
@@ -31,15 +34,15 @@ func TestQueuedPostsFollowACharterHoweverItComes(t *testing.T) {
 
 			switch moved := far.Amend(func(terms *target.Terms) { terms.Home = next }); name {
 			case "proclaimed":
-				do(r, Heed{From: elsewhere, ProclaimRequest: wire.ProclaimRequest{Charter: *moved, Hearsay: true}})
+				do(r, keeping.Heed{From: elsewhere, ProclaimRequest: wire.ProclaimRequest{Charter: *moved, Hearsay: true}})
 			case "followed":
 				do(r, alice.follow(far, day))
 			default:
-				do(r, Learn{moved})
+				do(r, keeping.Learn{Charter: moved})
 			}
 			r.pass(time.Second)
 			waiting := 0
-			check.Sure(r.Due(next, func(target.EntryID) bool { waiting++; return true }))
+			check.Sure(outbound.DueFor(r.Store, next, func(target.EntryID) bool { waiting++; return true }))
 			sample.Equal(t, "posts queued for the new home", waiting, len(posts))
 			sample.Equal(t, "faults", r.check().Faults, 0)
 		})
@@ -51,16 +54,18 @@ func TestALeadLastsWhileAnOldInviteNeedsIt(t *testing.T) {
 	alice, far := r.join("alice", roomy), sample.NewTarget(elsewhere, tism.Keep, forever)
 	item := alice.note(far)
 	do(r, alice.submit(far.Tracked(item)))
-	do(r, Conclude{Attempts: []Attempt{{Entry: item.Entry.ID(), Home: elsewhere}}})
-	led := func() int { return len(check.Sure(r.Lead(alice.name, wire.Place{Target: far.ID})).Mirrors) }
+	do(r, outbound.Conclude{Attempts: []tables.Attempt{{Entry: item.Entry.ID(), Home: elsewhere}}})
+	led := func() int {
+		return len(check.Sure(outbound.Lead(r.Store, alice.name, wire.Place{Target: far.ID})).Mirrors)
+	}
 
-	do(r, Heed{From: elsewhere, ProclaimRequest: wire.ProclaimRequest{Charter: *far.Amend(func(terms *target.Terms) { terms.Home = "next.example" })}})
-	r.pass(3 * keepLead)
+	do(r, keeping.Heed{From: elsewhere, ProclaimRequest: wire.ProclaimRequest{Charter: *far.Amend(func(terms *target.Terms) { terms.Home = "next.example" })}})
+	r.pass(3 * tables.KeepLead)
 	sample.Equal(t, "homes known years after a move", led(), 1)
-	charged := r.usedBy(payer(alice.name))
+	charged := r.usedBy(tables.Payer(alice.name))
 
-	do(r, Heed{From: "next.example", ProclaimRequest: wire.ProclaimRequest{Charter: *far.Amend(sample.Close)}})
-	r.pass(3 * keepLead)
+	do(r, keeping.Heed{From: "next.example", ProclaimRequest: wire.ProclaimRequest{Charter: *far.Amend(sample.Close)}})
+	r.pass(3 * tables.KeepLead)
 	sample.Equal(t, "homes known years after a close", led(), 0)
-	sample.Equal(t, "the refund", charged-r.usedBy(payer(alice.name)), targetWeight)
+	sample.Equal(t, "the refund", charged-r.usedBy(tables.Payer(alice.name)), tables.TargetWeight)
 }

@@ -3,6 +3,7 @@ package store
 import (
 	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
+	"example.org/ums/ta/store/tables"
 	"example.org/ums/ta/wire"
 	"example.org/ums/tism"
 )
@@ -15,12 +16,6 @@ type Rewind struct {
 	Taken tism.Time
 }
 
-// restoral records that the store was put back from a backup.
-type restoral struct {
-	// Taken is the time of the backup.
-	Taken tism.Time `cbor:"1,keyasint"`
-}
-
 // Rewound is what the operator has to see to afterwards.
 type Rewound struct {
 	// Unjoined are the accounts whose first link is void.
@@ -31,21 +26,22 @@ type Rewound struct {
 	Operator bool
 }
 
-func (c Rewind) apply(tx *tx) (Rewound, error) {
-	rewinds.Put(tx.Tx, tx.now.Bytes(), restoral(c))
-	r := Rewound{Hosted: vaults.Count(tx.Tx, kv.Range{}), Operator: operatorLogins.Has(tx.Tx, only)}
-	operatorLogins.Delete(tx.Tx, only)
-	for _, key := range tickets.Keys(tx.Tx, kv.Range{}) {
+// Apply implements [Command].
+func (c Rewind) Apply(tx *tables.Tx) (Rewound, error) {
+	tables.Rewinds.Put(tx.Tx, tx.Now.Bytes(), tables.Restoral(c))
+	r := Rewound{Hosted: tables.Vaults.Count(tx.Tx, kv.Range{}), Operator: tables.OperatorLogins.Has(tx.Tx, tables.OnlyRow)}
+	tables.OperatorLogins.Delete(tx.Tx, tables.OnlyRow)
+	for _, key := range tables.Tickets.Keys(tx.Tx, kv.Range{}) {
 		// One that is used is good for its own device alone, which may have missed the answer.
 		// One that is damaged admits nobody, and must not keep the rest from being restored.
-		if t, ok, _ := tickets.Try(tx.Tx, key); ok && t.UsedBy == (keys.Public{}) {
-			if tx.dropTicket(keys.Hash(key)); t.Maker == (keys.Public{}) {
+		if t, ok, _ := tables.Tickets.Try(tx.Tx, key); ok && t.UsedBy == (keys.Public{}) {
+			if tx.DropTicket(keys.Hash(key)); t.Maker == (keys.Public{}) {
 				r.Unjoined = append(r.Unjoined, t.Account)
 			}
 		}
 	}
-	for key := range queue.ScanKeys(tx.Tx, kv.Range{}) {
-		if to, _ := queuePlace(key); to.Internet {
+	for key := range tables.Queue.ScanKeys(tx.Tx, kv.Range{}) {
+		if to, _ := tables.QueuePlace(key); to.Internet {
 			r.Internet++
 		}
 	}
@@ -54,9 +50,9 @@ func (c Rewind) apply(tx *tx) (Rewound, error) {
 
 // LostTimes returns those of which peers may still have mail.
 func (s *Store) LostTimes() ([]wire.LostTime, error) {
-	return read(s, func(tx *tx) (lost []wire.LostTime, _ error) {
-		for key, r := range rewinds.Scan(tx.Tx, kv.Range{After: tx.now.Add(-keepDelivered).Bytes()}) {
-			lost = append(lost, wire.LostTime{From: r.Taken, To: tism.Time(seqOf(key))})
+	return Read(s, func(tx *tables.Tx) (lost []wire.LostTime, _ error) {
+		for key, r := range tables.Rewinds.Scan(tx.Tx, kv.Range{After: tx.Now.Add(-tables.KeepDelivered).Bytes()}) {
+			lost = append(lost, wire.LostTime{From: r.Taken, To: tism.Time(tables.SeqOf(key))})
 		}
 		return lost, nil
 	})
@@ -64,9 +60,9 @@ func (s *Store) LostTimes() ([]wire.LostTime, error) {
 
 // Restored returns when the store was last put back from a backup, or zero.
 func (s *Store) Restored() (tism.Time, error) {
-	return read(s, func(tx *tx) (tism.Time, error) {
-		for key := range rewinds.ScanKeys(tx.Tx, kv.Range{Backward: true}) {
-			return tism.Time(seqOf(key)), nil
+	return Read(s, func(tx *tables.Tx) (tism.Time, error) {
+		for key := range tables.Rewinds.ScanKeys(tx.Tx, kv.Range{Backward: true}) {
+			return tism.Time(tables.SeqOf(key)), nil
 		}
 		return 0, nil
 	})

@@ -1,4 +1,4 @@
-package store
+package store_test
 
 import (
 	"os"
@@ -6,18 +6,20 @@ import (
 	"testing"
 
 	"example.org/ums/ta/internal/sample"
+	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/tables"
 )
 
 func TestOpenRefusesAStoreThatIsNotItsOwn(t *testing.T) {
-	for hint, change := range map[string]func(*Config){
-		"belongs to here.example": func(c *Config) { c.Domain = elsewhere },
-		"another key file":        func(c *Config) { c.Key = newKey() },
+	for hint, change := range map[string]func(*store.Config){
+		"belongs to here.example": func(c *store.Config) { c.Domain = elsewhere },
+		"another key file":        func(c *store.Config) { c.Key = newKey() },
 	} {
 		t.Run(hint, func(t *testing.T) {
-			newRig(t).reopen(func(own *Config) {
+			newRig(t).reopen(func(own *store.Config) {
 				other := *own
 				change(&other)
-				if _, err := Open(other); err == nil || !strings.Contains(err.Error(), hint) {
+				if _, err := store.Open(other); err == nil || !strings.Contains(err.Error(), hint) {
 					t.Errorf("got %v", err)
 				}
 			})
@@ -27,12 +29,12 @@ func TestOpenRefusesAStoreThatIsNotItsOwn(t *testing.T) {
 
 func TestOpenRefusesANewerFormat(t *testing.T) {
 	r := newRig(t)
-	do(r, improvised(func(tx *tx) error {
-		identities.Put(tx.Tx, only, identity{Format + 1, here, r.config.Key})
+	do(r, improvised(func(tx *tables.Tx) error {
+		tables.Identities.Put(tx.Tx, tables.OnlyRow, tables.Identity{Format: store.Format + 1, Domain: here, Key: r.config.Key})
 		return nil
 	}))
-	r.reopen(func(c *Config) {
-		if _, err := Open(*c); err == nil || !strings.Contains(err.Error(), "use the newer umsd") {
+	r.reopen(func(c *store.Config) {
+		if _, err := store.Open(*c); err == nil || !strings.Contains(err.Error(), "use the newer umsd") {
 			t.Errorf("got %v", err)
 		}
 		c.Dir = t.TempDir()
@@ -40,8 +42,8 @@ func TestOpenRefusesANewerFormat(t *testing.T) {
 }
 
 func TestOpenRefusesAStoreInUse(t *testing.T) {
-	_, err := Open(newRig(t).config)
-	sample.Equal(t, "error", err, ErrInUse)
+	_, err := store.Open(newRig(t).config)
+	sample.Equal(t, "error", err, store.ErrInUse)
 }
 
 func TestSweepDeletesOnlyBodiesThatNothingHolds(t *testing.T) {

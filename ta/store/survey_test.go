@@ -1,4 +1,4 @@
-package store
+package store_test
 
 import (
 	"log/slog"
@@ -9,6 +9,10 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/ta/internal/sample"
 	"example.org/ums/ta/quorum"
+	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/reports"
+	"example.org/ums/ta/store/tables"
+	"example.org/ums/ta/store/users"
 	"example.org/ums/tism"
 )
 
@@ -26,25 +30,25 @@ func TestTheOldestPostIsTheFirstThatWasAccepted(t *testing.T) {
 	alice.queueMail(elsewhere, alice.Write(sample.Small, r.now()), 3)
 	r.try(first, unreachable)
 
-	queues := check.Sure(r.Survey()).Queues
+	queues := check.Sure(reports.TakeSurvey(r.Store)).Queues
 	sample.Equal(t, "queues", len(queues), 2)
-	sample.Equal(t, "for the agent", queues[Destination{Domain: elsewhere}], Backlog{2, accepted})
-	sample.Equal(t, "for the internet", queues[Destination{elsewhere, true}], Backlog{3, r.now()})
+	sample.Equal(t, "for the agent", queues[tables.Destination{Domain: elsewhere}], reports.Backlog{Posts: 2, Since: accepted})
+	sample.Equal(t, "for the internet", queues[tables.Destination{Domain: elsewhere, Internet: true}], reports.Backlog{Posts: 3, Since: r.now()})
 }
 
 func TestASurveyDoesNotWaitForTheWriter(t *testing.T) {
 	r := newRig(t)
 	r.join("bob", roomy)
 	alice := r.join("alice", roomy)
-	do(r, SetQuota{Name: alice.name, Quota: alice.used() + alice.used()/10})
-	surveyed := make(chan Survey)
+	do(r, users.SetQuota{Name: alice.name, Quota: alice.used() + alice.used()/10})
+	surveyed := make(chan reports.Survey)
 	writing := make(chan struct{})
 	go func() {
 		<-writing
-		surveyed <- check.Sure(r.Survey())
+		surveyed <- check.Sure(reports.TakeSurvey(r.Store))
 	}()
-	var survey Survey
-	do(r, improvised(func(*tx) error {
+	var survey reports.Survey
+	do(r, improvised(func(*tables.Tx) error {
 		close(writing)
 		survey = <-surveyed
 		return nil
@@ -54,25 +58,25 @@ func TestASurveyDoesNotWaitForTheWriter(t *testing.T) {
 }
 
 func BenchmarkSurveyOfAMillionQueued(b *testing.B) {
-	s := check.Sure(Open(Config{Dir: b.TempDir(), Domain: here, Key: newKey(), Clock: time.Now, Notify: func(Changes) {}, Log: slog.Default()}))
+	s := check.Sure(store.Open(store.Config{Dir: b.TempDir(), Domain: here, Key: newKey(), Clock: time.Now, Notify: func(tables.Changes) {}, Log: slog.Default()}))
 	defer s.Close()
 	now := tism.At(time.Now())
 	for batch := range 100 {
-		check.Sure(Do(s, improvised(func(tx *tx) error {
+		check.Sure(store.Do(s, improvised(func(tx *tables.Tx) error {
 			for i := range 10_000 {
-				p := posting{Home: elsewhere, Since: now + tism.Time(batch*10_000+i)}
+				p := tables.Posting{Home: elsewhere, Since: now + tism.Time(batch*10_000+i)}
 				copy(p.Outcome.Entry[:], p.Since.Bytes())
-				queue.Put(tx.Tx, p.queueKey(quorum.Leg{Home: p.Home, Next: p.Since}), p.Outcome.Entry)
+				tables.Queue.Put(tx.Tx, p.QueueKey(quorum.Leg{Home: p.Home, Next: p.Since}), p.Outcome.Entry)
 				if p.Since == now { // No other is read.
 					p.Entry = new(sample.NewPerson(keys.Name("alice").At(here)).Note(gateway, now).Entry)
-					postings.Put(tx.Tx, p.Outcome.Entry[:], p)
+					tables.Postings.Put(tx.Tx, p.Outcome.Entry[:], p)
 				}
 			}
 			return nil
 		})))
 	}
 	for b.Loop() {
-		if got := check.Sure(s.Survey()).Queues[Destination{Domain: elsewhere}]; got != (Backlog{1_000_000, now}) {
+		if got := check.Sure(reports.TakeSurvey(s)).Queues[tables.Destination{Domain: elsewhere}]; got != (reports.Backlog{Posts: 1_000_000, Since: now}) {
 			b.Fatal(got)
 		}
 	}

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -10,49 +9,23 @@ import (
 	"time"
 
 	"example.org/ums/internal/kv"
-	"example.org/ums/keys"
+	"example.org/ums/ta/store/tables"
 	"example.org/ums/ta/wire"
-	"example.org/ums/target"
 	"example.org/ums/tism"
 )
 
-// maxBatch is how many commands a commit takes at most. That and [maxWrites] bound its
+// maxBatch is how many commands a commit takes at most. That and [tables.MaxWrites] bound its
 // memory, and how long its first command waits.
 const maxBatch = 512
 
-// maxWrites ends a commit, and a step of a long job, once it has so many writes.
-const maxWrites = 10_000
-
 // Command is a change whose result is an R.
 type Command[R any] interface {
-	// apply is the writer's to call, perhaps twice. If it fails, what it wrote is undone.
-	apply(*tx) (R, error)
-}
-
-// Changes says who should hear of a commit.
-type Changes struct {
-	// Accounts have new events to sync, other than entries. Readers has those that
-	// follow each target with new entries.
-	Accounts []keys.Name
-	Readers  map[target.ID][]keys.Name
-	// Destinations have posts in the queue that are due.
-	Destinations []Destination
-	// Targets have new entries or a new policy. Policies has those of them with
-	// a new policy, a new part for this agent, or their final list.
-	Targets, Policies []target.ID
-	// Entries are the new ones, in order.
-	Entries []Arrived
-	// Names are those of open targets that may have changed, come or gone.
-	Names []string
-	// Lists says that the gateway has new work for a mailing list.
-	Lists bool
-	// Unannounced says that a public post waits for its announcement, and Bulletins
-	// that the log of announcements has grown.
-	Unannounced, Bulletins bool
+	// Apply is the writer's to call, perhaps twice. If it fails, what it wrote is undone.
+	Apply(*tables.Tx) (R, error)
 }
 
 type job struct {
-	apply func(*tx) error
+	Apply func(*tables.Tx) error
 	err   error
 	// spoiled is set if it failed halfway, and so is not applied again.
 	spoiled bool
@@ -62,8 +35,8 @@ type job struct {
 // Do carries out a command, and returns once its effect is durable.
 func Do[R any](s *Store, command Command[R]) (R, error) {
 	var result, zero R
-	j := &job{done: make(chan struct{}), apply: func(tx *tx) (err error) {
-		result, err = command.apply(tx)
+	j := &job{done: make(chan struct{}), Apply: func(tx *tables.Tx) (err error) {
+		result, err = command.Apply(tx)
 		return err
 	}}
 	select {
@@ -78,9 +51,9 @@ func Do[R any](s *Store, command Command[R]) (R, error) {
 }
 
 // change is a command of the store's own, which has no result and refuses nothing.
-type change func(*tx)
+type change func(*tables.Tx)
 
-func (c change) apply(tx *tx) (wire.Nothing, error) {
+func (c change) Apply(tx *tables.Tx) (wire.Nothing, error) {
 	c(tx)
 	return wire.Nothing{}, nil
 }
@@ -153,17 +126,17 @@ func (s *Store) commit(batch []*job) (int, error) {
 	if err != nil {
 		return len(batch), err
 	}
-	var applied *tx
+	var applied *tables.Tx
 	var unheld []tism.ID
 	var head wire.Cursor
 	count, sound := len(batch), true
-	err = s.run(bolt, func(tx *tx) error {
-		applied, tx.spare = tx, free-s.Headroom()
-		if count, sound = tx.applySome(batch); sound {
-			tx.lists.Flush()
-			tx.findReaders()
-			head = tx.head()
-			unheld = slices.DeleteFunc(tx.released, tx.bodyHeld)
+	err = s.run(bolt, func(tx *tables.Tx) error {
+		applied, tx.Spare = tx, free-s.Headroom()
+		if count, sound = applySome(tx, batch); sound {
+			tx.Lists.Flush()
+			tx.FindReaders()
+			head = tx.Head()
+			unheld = slices.DeleteFunc(tx.Released, tx.BodyHeld)
 		}
 		return nil
 	})
@@ -177,11 +150,11 @@ func (s *Store) commit(batch []*job) (int, error) {
 			s.removeBodies(unheld)
 		}
 		return count, errors.Join(err, bolt.Rollback())
-	case applied.erased:
+	case applied.Erased:
 		applied.Erase()
 	}
 	defer bolt.Rollback() //nolint:errcheck // It fails only if it has ended already.
-	began, c := time.Now(), &commit{bolt.ID(), head.Seq, unheld, applied.erased, applied.changes.distinct()}
+	began, c := time.Now(), &commit{bolt.ID(), head.Seq, unheld, applied.Erased, applied.Changes.Distinct()}
 	err = s.copyThen(applied.Tx, func() error {
 		if err := s.runway.Commit(bolt); err != nil {
 			s.unsure = c
@@ -205,11 +178,11 @@ type commit struct {
 	seq     uint64
 	unheld  []tism.ID
 	erased  bool
-	changes Changes
+	changes tables.Changes
 }
 
 func (s *Store) conclude(c *commit) {
-	s.synced.Store(c.seq)
+	s.Synced.Store(c.seq)
 	if s.removeBodies(c.unheld); c.erased {
 		s.scrubber.Want()
 	}
@@ -232,7 +205,7 @@ func (s *Store) settle() error {
 
 func (s *Store) commitError(err error) error {
 	if errors.Is(err, syscall.ENOSPC) {
-		return diskFull(s.config.Domain)
+		return tables.DiskFull(s.config.Domain)
 	}
 	if errors.Is(err, kv.ErrDamaged) {
 		s.flawed.Store(true)
@@ -242,16 +215,16 @@ func (s *Store) commitError(err error) error {
 
 // applySome applies jobs until the commit is full or one fails halfway. It
 // returns how many it came to, and whether the transaction is sound.
-func (tx *tx) applySome(batch []*job) (count int, sound bool) {
+func applySome(tx *tables.Tx, batch []*job) (count int, sound bool) {
 	for _, j := range batch {
 		if count++; j.spoiled {
 			continue
 		}
 		before := tx.Writes()
-		err := tx.attempt(j.apply)
+		err := attempt(tx, j.Apply)
 		j.err = cmp.Or(tx.Err(), err)
-		j.spoiled = tx.Err() != nil || err != nil && tx.Writes() != before && !errors.Is(err, errNoTurn)
-		if j.spoiled || tx.Writes() >= maxWrites {
+		j.spoiled = tx.Err() != nil || err != nil && tx.Writes() != before && !errors.Is(err, tables.ErrNoTurn)
+		if j.spoiled || tx.Writes() >= tables.MaxWrites {
 			return count, !j.spoiled
 		}
 	}
@@ -266,15 +239,8 @@ func (s *Store) removeBodies(ids []tism.ID) {
 	}
 }
 
-func (c Changes) distinct() Changes {
-	slices.Sort(c.Accounts)
-	slices.SortFunc(c.Destinations, func(a, b Destination) int { return cmp.Compare(a.String(), b.String()) })
-	c.Accounts, c.Destinations = slices.Compact(c.Accounts), slices.Compact(c.Destinations)
-	c.Targets, c.Policies = distinctIDs(append(c.Targets, c.Policies...)), distinctIDs(c.Policies)
-	return c
-}
+// Probe changes nothing. It costs a commit only after one has failed.
+type Probe struct{}
 
-func distinctIDs(ids []target.ID) []target.ID {
-	slices.SortFunc(ids, func(a, b target.ID) int { return bytes.Compare(a[:], b[:]) })
-	return slices.Compact(ids)
-}
+// Apply implements [Command].
+func (Probe) Apply(*tables.Tx) (wire.Nothing, error) { return wire.Nothing{}, nil }

@@ -1,4 +1,4 @@
-package store
+package store_test
 
 import (
 	"errors"
@@ -11,17 +11,20 @@ import (
 	"example.org/ums/internal/check"
 	"example.org/ums/keys"
 	"example.org/ums/ta/internal/sample"
+	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/tables"
+	"example.org/ums/ta/store/users"
 	"example.org/ums/ta/wire"
 	"example.org/ums/tism"
 )
 
-func addAccount(name string) AddAccount {
-	return AddAccount{Name: keys.Name(name), Quota: roomy, TokenHash: keys.Hash(keys.NewSecret())}
+func addAccount(name string) users.AddAccount {
+	return users.AddAccount{Name: keys.Name(name), Quota: roomy, TokenHash: keys.Hash(keys.NewSecret())}
 }
 
 func (r *rig) accountNames() string {
 	var names []string
-	for _, a := range check.Sure(r.Accounts("")) {
+	for _, a := range check.Sure(users.Accounts(r.Store, "")) {
 		names = append(names, string(a.Name))
 	}
 	return strings.Join(names, " ")
@@ -29,42 +32,42 @@ func (r *rig) accountNames() string {
 
 // inOneBatch has commands queue up, in order, behind a commit that is under way.
 // It returns their errors.
-func (r *rig) inOneBatch(commands ...Command[wire.Nothing]) []error {
+func (r *rig) inOneBatch(commands ...store.Command[wire.Nothing]) []error {
 	errs := make([]error, len(commands))
 	sample.Equal(r.t, "closing", r.Close(), nil)
 	synctest.Test(r.t, func(t *testing.T) {
-		s, busy := check.Sure(Open(r.config)), make(chan struct{})
+		s, busy := check.Sure(store.Open(r.config)), make(chan struct{})
 		var callers sync.WaitGroup
-		callers.Go(func() { check.Sure(Do(s, improvised(func(*tx) error { <-busy; return nil }))) })
+		callers.Go(func() { check.Sure(store.Do(s, improvised(func(*tables.Tx) error { <-busy; return nil }))) })
 		for i, command := range commands {
 			synctest.Wait()
-			callers.Go(func() { _, errs[i] = Do(s, command) })
+			callers.Go(func() { _, errs[i] = store.Do(s, command) })
 		}
 		synctest.Wait()
 		close(busy)
 		callers.Wait()
 		sample.Equal(t, "closing", s.Close(), nil)
 	})
-	r.Store = check.Sure(Open(r.config))
+	r.Store = check.Sure(store.Open(r.config))
 	return errs
 }
 
 func TestCommandsThatWaitShareOneCommit(t *testing.T) {
 	r := newRig(t)
-	var commands []Command[wire.Nothing]
+	var commands []store.Command[wire.Nothing]
 	for i := range 100 {
 		commands = append(commands, addAccount(fmt.Sprint("user", i)))
 	}
 	sample.Equal(t, "errors", errors.Join(r.inOneBatch(commands...)...), nil)
 	sample.Equal(t, "commits", r.commits.Load(), 1)
-	sample.Equal(t, "accounts", len(check.Sure(r.Accounts(""))), 100)
+	sample.Equal(t, "accounts", len(check.Sure(users.Accounts(r.Store, ""))), 100)
 }
 
 func TestAHeavyCommandEndsItsCommit(t *testing.T) {
 	r := newRig(t)
-	heavy := improvised(func(tx *tx) error {
-		for range maxWrites {
-			tx.schedule(tism.MaxTime, endLease, only)
+	heavy := improvised(func(tx *tables.Tx) error {
+		for range tables.MaxWrites {
+			tx.Schedule(tism.MaxTime, tables.EndLease, tables.OnlyRow)
 		}
 		return nil
 	})
@@ -73,18 +76,18 @@ func TestAHeavyCommandEndsItsCommit(t *testing.T) {
 	sample.Equal(t, "accounts", r.accountNames(), "a b")
 }
 
-func failing(end func(*tx) error) improvised {
-	return func(tx *tx) error {
-		check.Sure(addAccount("half").apply(tx))
+func failing(end func(*tables.Tx) error) improvised {
+	return func(tx *tables.Tx) error {
+		check.Sure(addAccount("half").Apply(tx))
 		return end(tx)
 	}
 }
 
 func TestFailingHalfwayChangesNothingAndSpoilsNoOther(t *testing.T) {
-	for name, end := range map[string]func(*tx) error{
-		"an error": func(*tx) error { return wire.Full.Errorf("no room") },
-		"damage":   func(tx *tx) error { tx.tism(tism.ID{}); return nil },
-		"a panic":  func(*tx) error { panic("a mistake") },
+	for name, end := range map[string]func(*tables.Tx) error{
+		"an error": func(*tables.Tx) error { return wire.Full.Errorf("no room") },
+		"damage":   func(tx *tables.Tx) error { tx.TISM(tism.ID{}); return nil },
+		"a panic":  func(*tables.Tx) error { panic("a mistake") },
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
@@ -99,9 +102,9 @@ func TestFailingHalfwayChangesNothingAndSpoilsNoOther(t *testing.T) {
 
 func TestManyFailuresMakeNoCommandRunMoreThanTwice(t *testing.T) {
 	r, runs := newRig(t), 0
-	commands := []Command[wire.Nothing]{improvised(func(*tx) error { runs++; return nil })}
+	commands := []store.Command[wire.Nothing]{improvised(func(*tables.Tx) error { runs++; return nil })}
 	for range 50 {
-		commands = append(commands, failing(func(*tx) error { return wire.Full.Errorf("no room") }))
+		commands = append(commands, failing(func(*tables.Tx) error { return wire.Full.Errorf("no room") }))
 	}
 	sample.Equal(t, "the first error", r.inOneBatch(commands...)[0], nil)
 	sample.Equal(t, "runs", runs, 2)
@@ -109,6 +112,6 @@ func TestManyFailuresMakeNoCommandRunMoreThanTwice(t *testing.T) {
 
 func TestAClosedStoreConfirmsNothing(t *testing.T) {
 	r := newRig(t)
-	r.reopen(func(*Config) { refused(r, wire.Unavailable, addAccount("late")) })
+	r.reopen(func(*store.Config) { refused(r, wire.Unavailable, addAccount("late")) })
 	sample.Equal(t, "accounts", r.accountNames(), "")
 }

@@ -16,6 +16,8 @@ import (
 	"example.org/ums/internal/kv"
 	"example.org/ums/ta/internal/sample"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/intake"
+	"example.org/ums/ta/store/tables"
 	"example.org/ums/ta/wire"
 	"example.org/ums/tism"
 )
@@ -36,7 +38,7 @@ func newLeader(t *testing.T) *leader {
 	t.Parallel()
 	l := &leader{t: t, crates: newWatched(t), m: sample.NewPerson("alice@a.example").Write(chunksEach*tism.ChunkSize, tism.At(time.Now()))}
 	l.Store = check.Must(store.Open(store.Config{
-		Dir: t.TempDir(), Domain: "a.example", Notify: func(store.Changes) {}, Log: slog.New(slog.DiscardHandler), Crates: l.crates, Copies: l,
+		Dir: t.TempDir(), Domain: "a.example", Notify: func(tables.Changes) {}, Log: slog.New(slog.DiscardHandler), Crates: l.crates, Copies: l,
 		Clock: func() time.Time { return time.Now().Add(time.Duration(l.ahead.Load())) },
 	}))(t)
 	t.Cleanup(func() { check.OK(t, l.Close()) })
@@ -56,7 +58,7 @@ func (l *leader) Commit(tx *kv.Tx, local func() error) error {
 }
 
 func (l *leader) upload() error {
-	check.Must(store.Do(l.Store, store.Lease{TISM: l.m.TISM}))(l.t)
+	check.Must(store.Do(l.Store, intake.Lease{TISM: l.m.TISM}))(l.t)
 	partial := check.Must(l.Bodies.Resume(l.m.ID(), l.m.Envelope))(l.t)
 	for _, index := range partial.Missing() {
 		check.OK(l.t, partial.Put(index, l.m.Sealed[index]))
@@ -98,7 +100,7 @@ func TestALateDeletionSparesABodyThatWasStoredAgain(t *testing.T) {
 	l := newLeader(t)
 	check.OK(t, l.upload())
 	first, _ := l.crates.latest()
-	check.Must(store.Do(l.Store, store.Abandon{TISMs: []tism.ID{l.m.ID()}}))(t)
+	check.Must(store.Do(l.Store, intake.Abandon{TISMs: []tism.ID{l.m.ID()}}))(t)
 	l.crates.awaitChunks(0)
 	check.OK(t, l.upload())
 	check.OK(t, l.crates.Remove(t.Context(), first))

@@ -18,6 +18,7 @@ import (
 	"example.org/ums/ta/cluster/member"
 	"example.org/ums/ta/cluster/mesh"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/tables"
 	"example.org/ums/ta/wire"
 )
 
@@ -52,7 +53,7 @@ func Run(ctx context.Context, c Config, use func(wire.Caller) error) error {
 		c.Warn(fmt.Errorf("the latest changes may be missing: %w", err))
 	}
 	s, err := store.Open(store.Config{
-		Dir: c.Dir, Domain: c.Member.Domain, Key: c.Member.Agent().Public(), Clock: time.Now, Notify: func(store.Changes) {},
+		Dir: c.Dir, Domain: c.Member.Domain, Key: c.Member.Agent().Public(), Clock: time.Now, Notify: func(tables.Changes) {},
 		Copies: frozen{}, Crates: frozen{crates.Open(m)}, Log: slog.New(slog.DiscardHandler),
 	})
 	if err != nil {

@@ -21,6 +21,7 @@ import (
 	"example.org/ums/ta/fair"
 	"example.org/ums/ta/store"
 	"example.org/ums/ta/store/recordbook"
+	"example.org/ums/ta/store/records"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ta/wire/record"
 	"example.org/ums/tism"
@@ -84,7 +85,7 @@ func (k *Keeper) Put(ctx context.Context, account keys.Name, order wire.RecordOr
 	kept := recordbook.Kept{KeptRecord: wire.KeptRecord{RecordOrder: order, Expires: l.Lease.Expires}, Owner: recordbook.Account(account), Due: halfway(l)}
 	keep := order.Keep && !r.Removed
 	if keep {
-		if _, err := store.ReadRecords(k.config.Store, func(b recordbook.Book) (wire.Nothing, error) { return wire.Nothing{}, b.CanKeep(kept) }); err != nil {
+		if _, err := records.Read(k.config.Store, func(b recordbook.Book) (wire.Nothing, error) { return wire.Nothing{}, b.CanKeep(kept) }); err != nil {
 			return 0, err
 		}
 	}
@@ -94,7 +95,7 @@ func (k *Keeper) Put(ctx context.Context, account keys.Name, order wire.RecordOr
 			return 0, err
 		}
 	}
-	if _, err := store.AwaitTurn(ctx, k.config.Store, store.ClaimRecord{Account: account, Leased: l}); err != nil {
+	if _, err := records.AwaitTurn(ctx, k.config.Store, records.ClaimRecord{Account: account, Leased: l}); err != nil {
 		return 0, err
 	}
 	err := k.send(ctx, account, l)
@@ -104,7 +105,7 @@ func (k *Keeper) Put(ctx context.Context, account keys.Name, order wire.RecordOr
 			err = nil
 		}
 	case err == nil && keep:
-		_, err = store.Do(k.config.Store, store.KeepRecords{kept})
+		_, err = store.Do(k.config.Store, records.KeepRecords{kept})
 	case err == nil && r.Serial != 0 && !r.Removed:
 		err = k.release(account, r.Slot, r.Serial)
 	}
@@ -131,7 +132,7 @@ func (k *Keeper) Keep(account keys.Name, order wire.RecordOrder) error {
 
 // enter makes some orders due now.
 func (k *Keeper) enter(owner recordbook.Owner, orders ...wire.RecordOrder) error {
-	var command store.KeepRecords
+	var command records.KeepRecords
 	for _, order := range orders {
 		command = append(command, recordbook.Kept{KeptRecord: wire.KeptRecord{RecordOrder: order}, Owner: owner, Due: k.now()})
 	}
@@ -149,13 +150,13 @@ func (k *Keeper) Release(account keys.Name, slot record.Slot) error {
 }
 
 func (k *Keeper) release(account keys.Name, slot record.Slot, upTo tism.Time) error {
-	_, err := store.Do(k.config.Store, store.ReleaseRecord{Owner: recordbook.Account(account), Slot: slot, Serial: upTo})
+	_, err := store.Do(k.config.Store, records.ReleaseRecord{Owner: recordbook.Account(account), Slot: slot, Serial: upTo})
 	return err
 }
 
 // Kept returns one page of what is renewed for an account, after a slot.
 func (k *Keeper) Kept(account keys.Name, after record.Slot) ([]wire.KeptRecord, error) {
-	return store.ReadRecords(k.config.Store, func(b recordbook.Book) ([]wire.KeptRecord, error) {
+	return records.Read(k.config.Store, func(b recordbook.Book) ([]wire.KeptRecord, error) {
 		return b.Page(recordbook.Account(account), after), nil
 	})
 }

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"example.org/ums/keys"
-	"example.org/ums/ta/store"
 	"example.org/ums/ta/store/recordbook"
+	"example.org/ums/ta/store/records"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ta/wire/record"
 )
@@ -26,7 +26,7 @@ func (k *Keeper) Publish(topic string, values map[record.Key][]byte, ttl time.Du
 	k.publishing.Lock()
 	defer k.publishing.Unlock()
 	owner := recordbook.Topic(topic)
-	before, err := store.ReadRecords(k.config.Store, func(b recordbook.Book) ([]recordbook.Kept, error) {
+	before, err := records.Read(k.config.Store, func(b recordbook.Book) ([]recordbook.Kept, error) {
 		return slices.Collect(b.Orders(owner, record.Slot{})), nil
 	})
 	if err != nil {
@@ -72,7 +72,7 @@ func (k *Keeper) outbid(ctx context.Context, kept recordbook.Kept) error {
 	}
 	k.publishing.Lock()
 	defer k.publishing.Unlock()
-	same, err := store.ReadRecords(k.config.Store, func(b recordbook.Book) (bool, error) {
+	same, err := records.Read(k.config.Store, func(b recordbook.Book) (bool, error) {
 		now, _ := b.Order(kept.Owner, kept.Record.Slot)
 		return now.Record.Hash() == kept.Record.Hash(), nil
 	})
@@ -86,5 +86,5 @@ func (k *Keeper) outbid(ctx context.Context, kept recordbook.Kept) error {
 
 // Topics returns those that begin with a prefix and have records that stand, or are still being removed.
 func (k *Keeper) Topics(prefix string) ([]string, error) {
-	return store.ReadRecords(k.config.Store, func(b recordbook.Book) ([]string, error) { return b.Topics(prefix), nil })
+	return records.Read(k.config.Store, func(b recordbook.Book) ([]string, error) { return b.Topics(prefix), nil })
 }

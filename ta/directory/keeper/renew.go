@@ -10,6 +10,7 @@ import (
 	"example.org/ums/ta/directory"
 	"example.org/ums/ta/store"
 	"example.org/ums/ta/store/recordbook"
+	"example.org/ums/ta/store/records"
 	"example.org/ums/ta/wire/record"
 	"example.org/ums/tism"
 )
@@ -43,7 +44,7 @@ func (k *Keeper) Run(ctx context.Context) {
 }
 
 func (k *Keeper) round(ctx context.Context) (int, error) {
-	due, err := store.ReadRecords(k.config.Store, func(b recordbook.Book) ([]recordbook.Kept, error) { return b.DueOrders(roundSize), nil })
+	due, err := records.Read(k.config.Store, func(b recordbook.Book) ([]recordbook.Kept, error) { return b.DueOrders(roundSize), nil })
 	if err != nil {
 		return 0, err
 	}
@@ -55,7 +56,7 @@ func (k *Keeper) round(ctx context.Context) (int, error) {
 			if ctx.Err() != nil {
 				return ctx.Err()
 			}
-			_, err := store.Do(k.config.Store, store.SettleRecord(tried))
+			_, err := store.Do(k.config.Store, records.SettleRecord(tried))
 			return err
 		})
 	}
@@ -75,7 +76,7 @@ func (k *Keeper) renew(ctx context.Context, kept recordbook.Kept) recordbook.Kep
 		return kept
 	}
 	// It does not wait for its turn, which would hold up the other accounts' orders.
-	_, err := store.Do(k.config.Store, store.ClaimRecord{Account: kept.Owner.Account(), Leased: l})
+	_, err := store.Do(k.config.Store, records.ClaimRecord{Account: kept.Owner.Account(), Leased: l})
 	if err == nil {
 		err = k.send(ctx, kept.Owner.Account(), l)
 	}

@@ -21,6 +21,7 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/ta/directory/keeper"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/public"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ta/wire/record"
 )
@@ -121,7 +122,7 @@ func (l *Lister) sweep(ctx context.Context) error {
 	}
 	for after := ""; err == nil; after = names[len(names)-1] {
 		var page []string
-		page, err = l.config.Store.OpenNames(after)
+		page, err = public.OpenNames(l.config.Store, after)
 		if names = append(names, page...); len(page) < wire.MaxItems {
 			break
 		}
@@ -184,7 +185,7 @@ func (l *Lister) refresh(name string) error {
 
 // read returns the zero entry unless a public target has the name.
 func (l *Lister) read(name string) (entry, error) {
-	notice, err := l.config.Store.PublicNotice(name)
+	notice, err := public.PublicNotice(l.config.Store, name)
 	if err != nil || notice == nil {
 		return entry{}, err
 	}

@@ -13,6 +13,8 @@ import (
 	"example.org/ums/internal/codec"
 	"example.org/ums/keys"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/peering"
+	"example.org/ums/ta/store/tables"
 	"example.org/ums/ta/wire"
 	"example.org/ums/tism"
 )
@@ -28,7 +30,7 @@ func newBench(t *testing.T, domain keys.Domain) *bench {
 	b, signer, log := &bench{t: t}, newSigner(), slog.New(slog.DiscardHandler)
 	clock := func() time.Time { return time.Now().Add(time.Duration(b.ahead.Load())) }
 	s := check.Must(store.Open(store.Config{
-		Dir: t.TempDir(), Domain: domain, Key: signer.Public(), Clock: clock, Notify: func(store.Changes) {}, Log: log,
+		Dir: t.TempDir(), Domain: domain, Key: signer.Public(), Clock: clock, Notify: func(tables.Changes) {}, Log: log,
 	}))(t)
 	t.Cleanup(func() { check.OK(t, s.Close()) })
 	b.Roll = check.Must(Open(Config{
@@ -193,7 +195,7 @@ func TestAKnownKeyOverrulesEveryCard(t *testing.T) {
 	untrue, genuine := b.card("c.example", newSigner(), 0), b.card("c.example", newSigner(), 0)
 	b.hear(x, behind(untrue))
 	b.hear(y, behind(genuine))
-	check.OK(t, check.Err(store.Do(b.config.Store, store.Locate{Link: genuine.Link})))
+	check.OK(t, check.Err(store.Do(b.config.Store, peering.Locate{Link: genuine.Link})))
 	b.Reconsider("c.example")
 	b.has("once DNS has spoken", "c.example", genuine, "y.example")
 	b.hear(y, behind(b.card("c.example", newSigner(), time.Minute)))
@@ -229,7 +231,7 @@ func TestOneNeighbourCannotCrowdOutTheOthers(t *testing.T) {
 	b.pass(DefaultLease)
 	check.Equal(t, "seats once all have left", len(b.seats), 0)
 	check.Equal(t, "the neighbours start afresh", b.head.Edition != edition, true)
-	check.Equal(t, "rows on disk", len(check.Must(b.config.Store.Memberships())(t)), 0)
+	check.Equal(t, "rows on disk", len(check.Must(peering.Memberships(b.config.Store))(t)), 0)
 }
 
 // reading answers with a roll's pages.

@@ -24,6 +24,8 @@ import (
 
 	"example.org/ums/keys"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/peering"
+	"example.org/ums/ta/store/tables"
 	"example.org/ums/ta/wire"
 	"example.org/ums/tism"
 )
@@ -79,7 +81,7 @@ type Roll struct {
 	// grown is closed when head moves, and changed when someone comes or goes.
 	grown, changed chan struct{}
 	listed         []Member // nil after a change
-	unsaved        store.SaveMemberships
+	unsaved        peering.SaveMemberships
 	reached        []keys.Domain // of which Config.Reached is yet to hear
 }
 
@@ -90,10 +92,10 @@ func Open(config Config) (*Roll, error) {
 		config: config, self: Member{config.Domain, config.Signer.Public()}, whole: make(chan struct{}), own: seat{domain: config.Domain},
 		seats: map[keys.Domain]*seat{}, taken: map[keys.Public]*seat{}, sponsored: map[keys.Domain]int{},
 		meters: map[keys.Domain]*rate.Limiter{}, head: wire.RollCursor{Edition: rand.Uint64()},
-		grown: make(chan struct{}), changed: make(chan struct{}), unsaved: store.SaveMemberships{},
+		grown: make(chan struct{}), changed: make(chan struct{}), unsaved: peering.SaveMemberships{},
 	}
-	saved, err := config.Store.Memberships()
-	r.restore(slices.DeleteFunc(saved, func(m store.Membership) bool { return m.Card == nil }))
+	saved, err := peering.Memberships(config.Store)
+	r.restore(slices.DeleteFunc(saved, func(m tables.Membership) bool { return m.Card == nil }))
 	return r, err
 }
 

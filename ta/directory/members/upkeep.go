@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/peering"
 	"example.org/ums/ta/wire"
 )
 
@@ -73,7 +74,7 @@ func (r *Roll) save() {
 	defer r.saving.Unlock()
 	r.mu.Lock()
 	changes := r.unsaved
-	r.unsaved = store.SaveMemberships{}
+	r.unsaved = peering.SaveMemberships{}
 	r.mu.Unlock()
 	if len(changes) == 0 {
 		return

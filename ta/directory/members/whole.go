@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"example.org/ums/keys"
-	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/tables"
 )
 
 // Whole returns a channel that is closed once the roll has more than the agent's own
@@ -22,11 +22,11 @@ func (r *Roll) isWhole() bool {
 
 // restore seats the members that were saved. If all their leases have ended, a child
 // waits to hear of its tree afresh. A root cannot tell when it has, so it gives them a grace.
-func (r *Roll) restore(saved []store.Membership) {
-	expired := func(m store.Membership) bool { return m.Card.Expires <= r.now() }
-	if len(r.config.Parents) > 0 && !slices.ContainsFunc(saved, func(m store.Membership) bool { return !expired(m) }) {
+func (r *Roll) restore(saved []tables.Membership) {
+	expired := func(m tables.Membership) bool { return m.Card.Expires <= r.now() }
+	if len(r.config.Parents) > 0 && !slices.ContainsFunc(saved, func(m tables.Membership) bool { return !expired(m) }) {
 		for _, m := range saved {
-			r.unsaved[m.Card.Link.Domain] = store.Membership{}
+			r.unsaved[m.Card.Link.Domain] = tables.Membership{}
 		}
 		return
 	}

@@ -6,6 +6,7 @@ import (
 
 	"example.org/ums/internal/check"
 	"example.org/ums/keys"
+	"example.org/ums/ta/store/peering"
 	"example.org/ums/ta/wire"
 )
 
@@ -80,5 +81,5 @@ func TestALongStopDoesNotMakeAnAgentALoneOne(t *testing.T) {
 	b.restart("b.example")
 	check.Equal(t, "a child's roll is whole", closed(b.Whole()), false)
 	b.save()
-	check.Equal(t, "rows on disk", len(check.Must(b.config.Store.Memberships())(t)), 0)
+	check.Equal(t, "rows on disk", len(check.Must(peering.Memberships(b.config.Store))(t)), 0)
 }

@@ -12,6 +12,7 @@ import (
 	"example.org/ums/ta/fair"
 	"example.org/ums/ta/store"
 	"example.org/ums/ta/store/recordbook"
+	"example.org/ums/ta/store/records"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ta/wire/record"
 	"example.org/ums/tism"
@@ -29,16 +30,16 @@ type Records struct {
 
 // Admit stores a put, after a short wait for its turn if need be.
 func (r Records) Admit(ctx context.Context, client fair.Client, l record.Leased) error {
-	_, err := store.AwaitTurn(ctx, r.Store, store.AdmitRecord{Client: client, Leased: l})
+	_, err := records.AwaitTurn(ctx, r.Store, records.AdmitRecord{Client: client, Leased: l})
 	return err
 }
 
 // Merge stores what a member passes on. Each record's keeper pays if it is a member, so that
 // nobody suffers for passing on another's flood.
 func (r Records) Merge(_ context.Context, from fair.Client, passed []record.Leased) error {
-	var command store.MergeRecords
+	var command records.MergeRecords
 	for _, l := range passed {
-		command = append(command, store.AdmitRecord{Client: cmp.Or(fair.Client(r.Member(l.Lease.Keeper)), from), Leased: l})
+		command = append(command, records.AdmitRecord{Client: cmp.Or(fair.Client(r.Member(l.Lease.Keeper)), from), Leased: l})
 	}
 	_, err := store.Do(r.Store, command)
 	return err
@@ -47,7 +48,7 @@ func (r Records) Merge(_ context.Context, from fair.Client, passed []record.Leas
 // Drop forgets some records.
 func (r Records) Drop(_ context.Context, ids []contentlist.ID) error {
 	for some := range slices.Chunk(ids, step) {
-		if _, err := store.Do(r.Store, store.DropRecords(some)); err != nil {
+		if _, err := store.Do(r.Store, records.DropRecords(some)); err != nil {
 			return err
 		}
 	}
@@ -57,7 +58,7 @@ func (r Records) Drop(_ context.Context, ids []contentlist.ID) error {
 // Expire forgets those whose time is up.
 func (r Records) Expire(ctx context.Context, now tism.Time) error {
 	for ctx.Err() == nil {
-		ended, err := store.ReadRecords(r.Store, func(b recordbook.Book) ([]contentlist.ID, error) { return b.Ended(now, step), nil })
+		ended, err := records.Read(r.Store, func(b recordbook.Book) ([]contentlist.ID, error) { return b.Ended(now, step), nil })
 		if err != nil || len(ended) == 0 {
 			return err
 		}
@@ -75,7 +76,7 @@ func (r Records) Scan(q record.Query, from record.Slot, yield func(record.Leased
 
 // Fetch returns those that it has of some records.
 func (r Records) Fetch(ids []contentlist.ID) ([]record.Leased, error) {
-	return store.ReadRecords(r.Store, func(b recordbook.Book) (found []record.Leased, _ error) {
+	return records.Read(r.Store, func(b recordbook.Book) (found []record.Leased, _ error) {
 		for _, id := range ids {
 			if l, ok := b.Fetch(id); ok {
 				found = append(found, l)
@@ -91,6 +92,6 @@ func (r Records) List(arc ring.Arc, f func(*contentlist.List) error) error {
 }
 
 func (r Records) view(f func(recordbook.Book) error) error {
-	_, err := store.ReadRecords(r.Store, func(b recordbook.Book) (wire.Nothing, error) { return wire.Nothing{}, f(b) })
+	_, err := records.Read(r.Store, func(b recordbook.Book) (wire.Nothing, error) { return wire.Nothing{}, f(b) })
 	return err
 }

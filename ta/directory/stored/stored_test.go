@@ -11,13 +11,14 @@ import (
 	"example.org/ums/ta/directory"
 	"example.org/ums/ta/directory/storagetest"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/tables"
 )
 
 func TestTheStoreKeepsTheContract(t *testing.T) {
 	storagetest.Run(t, func(t *testing.T) directory.Storage {
 		s := check.Must(store.Open(store.Config{
 			Dir: t.TempDir(), Domain: "a.example", Directory: 64 << 20,
-			Clock: time.Now, Notify: func(store.Changes) {}, Log: slog.New(slog.DiscardHandler),
+			Clock: time.Now, Notify: func(tables.Changes) {}, Log: slog.New(slog.DiscardHandler),
 		}))(t)
 		t.Cleanup(func() {
 			if findings, err := s.Check(context.Background()); err != nil || findings.Faults > 0 {

@@ -6,6 +6,7 @@ import (
 
 	"example.org/ums/ta/store"
 	"example.org/ums/ta/store/bulletinbook"
+	"example.org/ums/ta/store/public"
 	"example.org/ums/ta/wire"
 	"example.org/ums/tism/filter"
 )
@@ -20,13 +21,13 @@ const (
 // Unannounced serves [wire.Unannounced].
 func (b *Board) Unannounced(ctx context.Context) ([]wire.PublicPost, error) {
 	posted := b.posted.next()
-	posts, err := b.config.Store.Unannounced(postsAtOnce)
+	posts, err := public.Unannounced(b.config.Store, postsAtOnce)
 	if err != nil || len(posts) > 0 {
 		return posts, err
 	}
 	select {
 	case <-posted:
-		return b.config.Store.Unannounced(postsAtOnce)
+		return public.Unannounced(b.config.Store, postsAtOnce)
 	case <-time.After(idleWait):
 	case <-b.config.Closing:
 	case <-ctx.Done():
@@ -39,7 +40,7 @@ func (b *Board) Announce(posts []wire.Digested) error {
 	if len(posts) > wire.MaxItems {
 		return wire.TooLarge.Errorf("a request may announce %d posts", wire.MaxItems)
 	}
-	drafts := make(store.Announce, len(posts))
+	drafts := make(public.Announce, len(posts))
 	for i, post := range posts {
 		var err error
 		if drafts[i], err = b.draft(post); err != nil {
@@ -51,7 +52,7 @@ func (b *Board) Announce(posts []wire.Digested) error {
 }
 
 func (b *Board) draft(post wire.Digested) (bulletinbook.Draft, error) {
-	a, err := b.config.Store.Announcement(post.Entry)
+	a, err := public.Announcement(b.config.Store, post.Entry)
 	d := bulletinbook.Draft{Entry: post.Entry, Target: a.Target, TISM: a.TISM}
 	if err != nil || a.Name.Name == "" || len(post.Attrs) == 0 {
 		return d, err

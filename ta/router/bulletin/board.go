@@ -22,6 +22,8 @@ import (
 	"example.org/ums/ta/peers"
 	"example.org/ums/ta/store"
 	"example.org/ums/ta/store/bulletinbook"
+	"example.org/ums/ta/store/public"
+	"example.org/ums/ta/store/tables"
 	"example.org/ums/ta/wire"
 )
 
@@ -60,7 +62,7 @@ func New(config Config) *Board {
 }
 
 // Notice hears of a commit, and returns the accounts to wake for it. It never blocks.
-func (b *Board) Notice(changes store.Changes) []keys.Name {
+func (b *Board) Notice(changes tables.Changes) []keys.Name {
 	if changes.Unannounced {
 		b.posted.ring()
 	}
@@ -91,7 +93,7 @@ func (b *Board) open(r bulletinbook.Record) (c wire.Circular, ok bool) {
 }
 
 func (b *Board) page(after wire.BulletinCursor) (bulletinbook.Page, error) {
-	return store.ReadBulletins(b.config.Store, func(book bulletinbook.Book) bulletinbook.Page { return book.Page(after) })
+	return public.ReadBulletins(b.config.Store, func(book bulletinbook.Book) bulletinbook.Page { return book.Page(after) })
 }
 
 // bell wakes all who wait for it.

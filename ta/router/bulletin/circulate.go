@@ -9,6 +9,7 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/ta/store"
 	"example.org/ums/ta/store/bulletinbook"
+	"example.org/ums/ta/store/public"
 	"example.org/ums/ta/wire"
 )
 
@@ -92,12 +93,12 @@ func (b *Board) Circulate(ctx context.Context, from keys.Domain, stretch wire.Ci
 	case count > wire.MaxItems:
 		return 0, wire.TooLarge.Errorf("a request may carry %d announcements", wire.MaxItems)
 	case count == 0:
-		return store.ReadBulletins(b.config.Store, func(book bulletinbook.Book) wire.BulletinCursor { return book.Taken(from) })
+		return public.ReadBulletins(b.config.Store, func(book bulletinbook.Book) wire.BulletinCursor { return book.Taken(from) })
 	}
 	if err := b.meter(from).WaitN(ctx, count); err != nil {
 		return 0, wire.Unavailable.Errorf("%s is getting announcements too fast", b.config.Domain)
 	}
-	take := store.TakeBulletins{From: from, After: stretch.After, Next: stretch.Next}
+	take := public.TakeBulletins{From: from, After: stretch.After, Next: stretch.Next}
 	for _, circular := range stretch.Circulars {
 		if a, err := circular.Verify(); err == nil {
 			take.Records = append(take.Records, bulletinbook.Record{ID: a.ID, Time: a.Time, Sealed: b.seal(a.ID, circular)})

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"example.org/ums/keys"
-	"example.org/ums/ta/store"
 	"example.org/ums/ta/store/bulletinbook"
+	"example.org/ums/ta/store/public"
 	"example.org/ums/ta/wire"
 	"example.org/ums/tism/filter"
 )
@@ -23,7 +23,7 @@ func (b *Board) Read(ctx context.Context, account keys.Name, request wire.Bullet
 	b.readers[account] = true
 	b.mu.Unlock()
 	if request.Latest {
-		end, err := store.ReadBulletins(b.config.Store, bulletinbook.Book.End)
+		end, err := public.ReadBulletins(b.config.Store, bulletinbook.Book.End)
 		return wire.BulletinPage{Next: end}, err
 	}
 	reply := wire.BulletinPage{Next: request.After, More: true}

@@ -7,7 +7,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"example.org/ums/ta/backup"
-	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/reports"
 )
 
 // metric is a name that is served.
@@ -106,7 +106,7 @@ func (c collector) survey(s scrape) error {
 	if err != nil {
 		return err
 	}
-	var all store.Backlog
+	var all reports.Backlog
 	for peer, backlog := range byPeer(survey, c.config.Domain) {
 		s.put(peerQueued, float64(backlog.Posts), peer)
 		s.put(peerLag, age(backlog), peer)

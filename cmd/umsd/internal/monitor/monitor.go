@@ -18,13 +18,13 @@ import (
 	"example.org/ums/cmd/umsd/internal/logbook"
 	"example.org/ums/keys"
 	"example.org/ums/ta"
-	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/reports"
 )
 
 // Agent is what a monitor needs of a [ta.Agent].
 type Agent interface {
 	Vitals() (ta.Vitals, error)
-	Survey() (store.Survey, error)
+	Survey() (reports.Survey, error)
 	Probe() error
 }
 

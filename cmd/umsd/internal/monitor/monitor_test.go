@@ -14,19 +14,20 @@ import (
 	"example.org/ums/cmd/umsd/internal/logbook"
 	"example.org/ums/keys"
 	"example.org/ums/ta"
-	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/reports"
+	"example.org/ums/ta/store/tables"
 	"example.org/ums/tism"
 )
 
 // patient is an agent in a state that a real one is slow to reach.
 type patient struct {
-	survey func() (store.Survey, error)
+	survey func() (reports.Survey, error)
 	probe  func() error
 }
 
-func (patient) Vitals() (ta.Vitals, error)      { return ta.Vitals{Free: 7}, nil }
-func (p patient) Survey() (store.Survey, error) { return p.survey() }
-func (p patient) Probe() error                  { return p.probe() }
+func (patient) Vitals() (ta.Vitals, error)        { return ta.Vitals{Free: 7}, nil }
+func (p patient) Survey() (reports.Survey, error) { return p.survey() }
+func (p patient) Probe() error                    { return p.probe() }
 
 func watch(t *testing.T, agent patient) *Monitor {
 	return New(Config{
@@ -49,15 +50,15 @@ func want(t *testing.T, m *Monitor, path string, status int, parts ...string) st
 
 func TestStrangersAddNoLabels(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		survey := store.Survey{Queues: map[store.Destination]store.Backlog{}}
+		survey := reports.Survey{Queues: map[tables.Destination]reports.Backlog{}}
 		for i := range 1000 {
-			domain, backlog := keys.Domain(fmt.Sprintf("d%03d.example", i)), store.Backlog{Posts: 1, Since: tism.At(time.Now().Add(-time.Duration(i) * time.Second))}
-			survey.Queues[store.Destination{Domain: domain}], survey.Queues[store.Destination{Domain: domain, Internet: true}] = backlog, backlog
+			domain, backlog := keys.Domain(fmt.Sprintf("d%03d.example", i)), reports.Backlog{Posts: 1, Since: tism.At(time.Now().Add(-time.Duration(i) * time.Second))}
+			survey.Queues[tables.Destination{Domain: domain}], survey.Queues[tables.Destination{Domain: domain, Internet: true}] = backlog, backlog
 			if i < maxPeers+50 {
 				survey.Linked = append(survey.Linked, domain)
 			}
 		}
-		page := want(t, watch(t, patient{survey: func() (store.Survey, error) { return survey, nil }}), "/metrics", http.StatusOK,
+		page := want(t, watch(t, patient{survey: func() (reports.Survey, error) { return survey, nil }}), "/metrics", http.StatusOK,
 			`ums_peer_lag_seconds{peer="d007.example"} 7`+"\n", `ums_peer_lag_seconds{peer="a.example"} 0`+"\n",
 			`ums_peer_queue_messages{peer="(other)"} 800`+"\n", `ums_peer_queue_messages{peer="(internet)"} 1000`+"\n",
 			"ums_queue_messages 2000\n", "ums_queue_oldest_seconds 999\n")
@@ -70,10 +71,10 @@ func TestStrangersAddNoLabels(t *testing.T) {
 func TestASlowSurveyIsReusedAndAFailedOneSpoilsNoOtherMetric(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		surveys := 0
-		m := watch(t, patient{survey: func() (store.Survey, error) {
+		m := watch(t, patient{survey: func() (reports.Survey, error) {
 			surveys++
 			time.Sleep(100 * time.Millisecond)
-			return store.Survey{}, errors.New("a damaged record")
+			return reports.Survey{}, errors.New("a damaged record")
 		}})
 		for range 8 {
 			if page := want(t, m, "/metrics", http.StatusOK, "ums_disk_free_bytes 7\n"); strings.Contains(page, "ums_queue_messages") {
@@ -90,7 +91,7 @@ func TestASlowSurveyIsReusedAndAFailedOneSpoilsNoOtherMetric(t *testing.T) {
 func TestAWriterThatHangsHoldsUpNoAnswer(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		unstuck := make(chan struct{})
-		m := watch(t, patient{func() (store.Survey, error) { return store.Survey{}, nil }, func() error { <-unstuck; return nil }})
+		m := watch(t, patient{func() (reports.Survey, error) { return reports.Survey{}, nil }, func() error { <-unstuck; return nil }})
 		go m.Run(t.Context())
 		time.Sleep(stalled - time.Second)
 		want(t, m, "/readyz", http.StatusOK, "ready")

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"example.org/ums/keys"
-	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/reports"
 )
 
 const (
@@ -19,12 +19,12 @@ const (
 // surveyor keeps the latest survey.
 type surveyor struct {
 	mu     sync.Mutex // guards all below, and is held during a survey
-	latest store.Survey
+	latest reports.Survey
 	err    error
 	stale  time.Time
 }
 
-func (s *surveyor) survey(agent Agent) (store.Survey, error) {
+func (s *surveyor) survey(agent Agent) (reports.Survey, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if began := time.Now(); !began.Before(s.stale) {
@@ -44,10 +44,10 @@ const (
 const maxPeers = 200
 
 // byPeer adds up the queues under labels that only the operator can multiply.
-func byPeer(survey store.Survey, own keys.Domain) map[string]store.Backlog {
-	queues := map[string]store.Backlog{string(own): {}, internet: {}, others: {}}
+func byPeer(survey reports.Survey, own keys.Domain) map[string]reports.Backlog {
+	queues := map[string]reports.Backlog{string(own): {}, internet: {}, others: {}}
 	for _, peer := range survey.Linked[:min(len(survey.Linked), maxPeers)] {
-		queues[string(peer)] = store.Backlog{}
+		queues[string(peer)] = reports.Backlog{}
 	}
 	for to, backlog := range survey.Queues {
 		label := string(to.Domain)
@@ -61,7 +61,7 @@ func byPeer(survey store.Survey, own keys.Domain) map[string]store.Backlog {
 	return queues
 }
 
-func sum(a, b store.Backlog) store.Backlog {
+func sum(a, b reports.Backlog) reports.Backlog {
 	if a.Posts == 0 || b.Posts > 0 && b.Since < a.Since {
 		a.Since = b.Since
 	}
@@ -70,7 +70,7 @@ func sum(a, b store.Backlog) store.Backlog {
 }
 
 // age returns how many seconds the oldest post has waited.
-func age(b store.Backlog) float64 {
+func age(b reports.Backlog) float64 {
 	if b.Posts == 0 {
 		return 0
 	}

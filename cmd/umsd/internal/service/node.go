@@ -16,6 +16,7 @@ import (
 	"example.org/ums/ta"
 	"example.org/ums/ta/cluster/member"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/store/reports"
 )
 
 // runNode runs a node of a cluster, which has premises only while it leads.
@@ -115,11 +116,11 @@ func (h nodeHealth) Vitals() (v ta.Vitals, err error) {
 	return v, err
 }
 
-func (h nodeHealth) Survey() (store.Survey, error) {
+func (h nodeHealth) Survey() (reports.Survey, error) {
 	if p := h.premises.Load(); p != nil {
 		return p.Agent().Survey()
 	}
-	return store.Survey{}, monitor.ErrFollower
+	return reports.Survey{}, monitor.ErrFollower
 }
 
 func (h nodeHealth) Probe() error {
