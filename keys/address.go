@@ -12,10 +12,17 @@ import (
 // Domain is an organisation's DNS name, in lower-case ASCII.
 type Domain string
 
-var (
-	domainProfile = idna.New(idna.MapForLookup(), idna.BidiRule())
-	domainPattern = regexp.MustCompile(`^([a-z0-9]([a-z0-9-]*[a-z0-9])?\.)*[a-z0-9]([a-z0-9-]*[a-z0-9])?$`)
-)
+var domainProfile = idna.New(idna.MapForLookup(), idna.BidiRule())
+
+// madeOf reports whether text has only lower-case letters, digits and some other bytes.
+func madeOf(text, others string) bool {
+	for _, c := range []byte(text) {
+		if (c < 'a' || c > 'z') && (c < '0' || c > '9') && strings.IndexByte(others, c) < 0 {
+			return false
+		}
+	}
+	return text != ""
+}
 
 const maxDomain, maxLabel = 253, 63
 
@@ -47,11 +54,11 @@ func (d Domain) Check() error {
 
 func (d Domain) wellFormed() bool {
 	for label := range strings.SplitSeq(string(d), ".") {
-		if len(label) > maxLabel {
+		if len(label) > maxLabel || !madeOf(label, "-") || label[0] == '-' || label[len(label)-1] == '-' {
 			return false
 		}
 	}
-	return len(d) <= maxDomain && domainPattern.MatchString(string(d)) && strings.Trim(string(d), "0123456789.") != "" && !d.Reserved()
+	return len(d) <= maxDomain && strings.Trim(string(d), "0123456789.") != "" && !d.Reserved()
 }
 
 // ReservedDomain has addresses that mean something to a user agent alone, and that no
@@ -68,14 +75,21 @@ func (d Domain) Reserved() bool {
 // Name is the part of an address before the @, in lower case.
 type Name string
 
-var namePattern = regexp.MustCompile(`^[a-z0-9_][a-z0-9_'-]*(\.[a-z0-9_'-]+)*$`)
-
 const maxName = 64
+
+func (n Name) wellFormed() bool {
+	for word := range strings.SplitSeq(string(n), ".") {
+		if !madeOf(word, "_'-") {
+			return false
+		}
+	}
+	return len(n) <= maxName && madeOf(string(n[:1]), "_")
+}
 
 // ParseName reads an account's name in any letter case.
 func ParseName(text string) (Name, error) {
 	name := strings.ToLower(strings.TrimSpace(text))
-	if len(name) > maxName || !namePattern.MatchString(name) {
+	if !Name(name).wellFormed() {
 		return "", fmt.Errorf("%.80q is not a user name; use up to %d of a-z, 0-9 and . _ - ', as in alice or j.smith", text, maxName)
 	}
 	return Name(name), nil
@@ -97,6 +111,10 @@ var wrapping = regexp.MustCompile(`(?i)^(?:[^@<>]*<(?:mailto:)?([^<>]*)>|mailto:
 // ParseAddress reads an address as people write one: in any letter case, alone,
 // after mailto:, or as `Smith, Alice <alice@example.org>`.
 func ParseAddress(text string) (Address, error) {
+	// Most are spelled right already. Only after two hyphens can a domain hide more.
+	if a := Address(text); a.Name().wellFormed() && a.Domain().wellFormed() && !strings.Contains(text, "--") {
+		return a, nil
+	}
 	bare := wrapping.ReplaceAllString(strings.TrimSpace(text), "$1$2")
 	if parsed, err := mail.ParseAddress(bare); err == nil {
 		bare = parsed.Address

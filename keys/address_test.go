@@ -1,6 +1,7 @@
 package keys_test
 
 import (
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -41,6 +42,22 @@ func TestAMistypedAddressIsNamed(t *testing.T) {
 		if got, err := keys.ParseAddress(text); err == nil || !strings.Contains(err.Error(), `"`+text+`"`) {
 			t.Errorf("%q gives %q, %v", text, got, err)
 		}
+	}
+}
+
+func TestABareAddressIsReadAsOneInBrackets(t *testing.T) {
+	chance, pieces := rand.New(rand.NewPCG(1, 1)), []string{"a", "b", "ab", "7", "-", ".", "_", "'", "xn--", "A", "ums.invalid"}
+	word := func() (text string) {
+		for range 1 + chance.IntN(4) {
+			text += pieces[chance.IntN(len(pieces))]
+		}
+		return text
+	}
+	for range 5000 {
+		text := word() + "@" + word()
+		bare, _ := keys.ParseAddress(text)
+		bracketed, _ := keys.ParseAddress("<" + text + ">")
+		check.Equal(t, text, bare, bracketed)
 	}
 }
 

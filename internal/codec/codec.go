@@ -89,3 +89,13 @@ func malformed(err error) error {
 	}
 	return fmt.Errorf("%w: %w", ErrMalformed, err)
 }
+
+// Fill is UnmarshalBinary for an array of bytes. With that and MarshalBinary, one has the
+// same encoding as without, and is copied whole where it would be a byte at a time.
+func Fill(array, data []byte) error {
+	if len(data) != len(array) {
+		return fmt.Errorf("%w: %d bytes where %d belong", ErrMalformed, len(data), len(array))
+	}
+	copy(array, data)
+	return nil
+}

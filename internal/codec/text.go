@@ -26,9 +26,5 @@ func ParseTextInto(value []byte, text string) error {
 	if err != nil {
 		return err
 	}
-	if len(data) != len(value) {
-		return fmt.Errorf("%w: %d bytes where %d belong", ErrMalformed, len(data), len(value))
-	}
-	copy(value, data)
-	return nil
+	return Fill(value, data)
 }
