@@ -51,6 +51,14 @@ func (h hatch) Post(id target.ID, message tism.ID) (target.Item, error) {
 	return reading.Post(h.agent.store, id, message)
 }
 
+func (h hatch) Keeps(post target.Header) bool { return reading.Keeps(h.agent.store, post) }
+
+func (h hatch) Entry(id target.EntryID) (target.Entry, error) {
+	return reading.LendEntry(h.agent.store, id)
+}
+
+func (h hatch) TISM(id tism.ID) (*tism.TISM, error) { return reading.LendTISM(h.agent.store, id) }
+
 func (h hatch) Speak(key keys.Public, items []target.Item) error {
 	device, err := h.agent.store.Device(key)
 	if err != nil || len(items) == 0 {

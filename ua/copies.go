@@ -22,14 +22,18 @@ type Number = shelf.Number
 type Copy struct {
 	Number  Number
 	Message tism.ID
+	exact   bool
 	Flags   []Flag
 	// Received is when it arrived, here or where it was imported from.
 	Received time.Time
 
 	size  int64
-	exact bool
 	board *present.Board
+	preloaded
 }
+
+// RoughSize is [Agent.MailSize] at no cost, and as a rule no less.
+func (c Copy) RoughSize() int64 { return c.size }
 
 // PostedIn returns the name that a shared target had when a post there made this
 // copy. It is empty for any other mail, whatever folder that has been put in.
@@ -45,7 +49,7 @@ func showRow(row shelf.Row) Copy {
 	if row.Zone != 0 {
 		received = received.In(time.FixedZone("", row.Zone))
 	}
-	return Copy{row.Number, row.Message, row.Flags, received, row.Size, row.Exact, row.Board}
+	return Copy{Number: row.Number, Message: row.Message, Flags: row.Flags, Received: received, size: row.Size, exact: row.Exact, board: row.Board}
 }
 
 // Revision is a state of a folder. The zero one is before anything.

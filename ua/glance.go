@@ -20,10 +20,11 @@ type Glance struct {
 
 // Glance is [Agent.Outline] for a screen that must not wait. It fetches nothing.
 func (a *Agent) Glance(ctx context.Context, id tism.ID) (Glance, error) {
-	m, body, err := reading.Open(ctx, a.device, id, nil)
+	stored, err := reading.Find(a.device, id)
 	if err != nil {
 		return Glance{}, err
 	}
+	m, body := stored.Presented(nil), stored.BodyAt(ctx, a.device)
 	if m.Size <= tism.MaxSmall {
 		outline, err := a.Outline(ctx, id)
 		return Glance{outline, true}, err
@@ -38,5 +39,9 @@ func (a *Agent) Glance(ctx context.Context, id tism.ID) (Glance, error) {
 // BorneOut is [Agent.Outline], and refuses a message whose sender has told
 // [Agent.Glance] something else.
 func (a *Agent) BorneOut(ctx context.Context, id tism.ID) (*letter.Part, error) {
-	return reading.Parts(ctx, a.device, id, nil, a.Outline)
+	stored, err := reading.Find(a.device, id)
+	if err != nil {
+		return nil, err
+	}
+	return stored.Parts(ctx, a.device, nil, a.Outline)
 }

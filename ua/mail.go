@@ -21,7 +21,11 @@ func (a *Agent) Mail(ctx context.Context, id tism.ID) (*io.SectionReader, error)
 // MailOf is Mail for one copy. That of a post in a shared target has a Reply-To
 // which posts there, if the user may.
 func (a *Agent) MailOf(ctx context.Context, c Copy) (*io.SectionReader, error) {
-	return reading.Mail(ctx, a.device, c.Message, c.board)
+	m, err := a.stored(c)
+	if err != nil {
+		return nil, err
+	}
+	return m.Mail(ctx, a.device, c.board)
 }
 
 // MailSize returns the size of [Agent.MailOf]. It opens only mail that was signed by
@@ -29,6 +33,9 @@ func (a *Agent) MailOf(ctx context.Context, c Copy) (*io.SectionReader, error) {
 func (a *Agent) MailSize(ctx context.Context, c Copy) (int64, error) {
 	if c.exact {
 		return c.size, nil
+	}
+	if c.card != nil {
+		return c.card.Size, nil
 	}
 	mail, err := a.MailOf(ctx, c)
 	if err != nil {
@@ -52,22 +59,26 @@ func (a *Agent) Heading(ctx context.Context, id tism.ID) (*letter.Part, error) {
 // HeaderOf returns the header of [Agent.MailOf], with its empty line. That of a large
 // message is as a rule in its head, and nothing is then fetched.
 func (a *Agent) HeaderOf(ctx context.Context, c Copy) (*io.SectionReader, error) {
-	m, body, err := reading.Open(ctx, a.device, c.Message, c.board)
+	m, err := a.stored(c)
 	if err != nil {
 		return nil, err
 	}
-	return m.Header(body)
+	return m.Presented(c.board).Header(m.BodyAt(ctx, a.device))
 }
 
 // OutlineOf is [Agent.PartsOf] for a listing. That of a large post is as a rule in its
 // head, and nothing is then fetched.
 func (a *Agent) OutlineOf(ctx context.Context, c Copy) (*letter.Part, error) {
 	if c.board != nil && c.size > tism.MaxSmall {
-		m, heading, err := reading.Heading(ctx, a.device, c.Message, c.board)
+		m, err := a.stored(c)
 		if err != nil {
 			return nil, err
 		}
-		if told := m.Outline(heading); told != nil {
+		heading, err := m.Heading(ctx, a.device, c.board)
+		if err != nil {
+			return nil, err
+		}
+		if told := m.Presented(c.board).Outline(heading); told != nil {
 			return told, nil
 		}
 	}
@@ -77,18 +88,27 @@ func (a *Agent) OutlineOf(ctx context.Context, c Copy) (*letter.Part, error) {
 // PartsOf is [Agent.Outline] for [Agent.MailOf]. It refuses a post whose head has
 // told [Agent.OutlineOf] something else.
 func (a *Agent) PartsOf(ctx context.Context, c Copy) (*letter.Part, error) {
-	if c.board == nil {
+	if kept := c.keptOutline(); kept != nil {
+		return kept, nil
+	}
+	if c.board == nil && (c.stored == nil || c.stored.Size > tism.MaxSmall) {
 		return a.Outline(ctx, c.Message)
 	}
-	return reading.Parts(ctx, a.device, c.Message, c.board, a.Outline)
+	m, err := a.stored(c)
+	if err != nil {
+		return nil, err
+	}
+	return m.Parts(ctx, a.device, c.board, a.Outline)
 }
 
 // HeadingOf is [Agent.Heading] for [Agent.MailOf].
 func (a *Agent) HeadingOf(ctx context.Context, c Copy) (*letter.Part, error) {
-	// The index has the header of a copy on no board, but not before it has read the body.
-	if c.board == nil && (c.exact || c.size <= tism.MaxSmall) {
-		return a.Heading(ctx, c.Message)
+	if kept := c.keptOutline(); kept != nil {
+		return kept, nil
 	}
-	_, heading, err := reading.Heading(ctx, a.device, c.Message, c.board)
-	return heading, err
+	m, err := a.stored(c)
+	if err != nil {
+		return nil, err
+	}
+	return m.Heading(ctx, a.device, c.board)
 }

@@ -2,6 +2,7 @@ package imap
 
 import (
 	"bufio"
+	"bytes"
 	"io"
 	"slices"
 	"sync"
@@ -44,6 +45,40 @@ func (c content) long() bool {
 	return slices.ContainsFunc(slices.Concat(c.bodies, c.binaries), func(s stream) bool { return s.size > readAhead })
 }
 
+// foresee works out what each message will be asked for.
+func (f *fetch) foresee() {
+	items := f.items
+	binary := len(items.BinarySection)+len(items.BinarySectionSize) > 0
+	brief := func(item *imap.FetchItemBodySection) bool {
+		return !beyondHeader(item) && item.Partial == nil && len(item.HeaderFields) > 0 &&
+			!slices.ContainsFunc(item.HeaderFields, func(name string) bool { return !ua.BriefField(name) })
+	}
+	for _, item := range items.BodySection {
+		if binary || !brief(item) {
+			f.pickers = nil
+			break
+		}
+		f.pickers = append(f.pickers, section.NewPicker(item))
+	}
+	f.wants = ua.Wants{
+		Size: items.RFC822Size, Outline: items.BodyStructure != nil || items.Envelope,
+		Fields: f.pickers != nil, Mail: binary || len(items.BodySection) > len(f.pickers),
+	}
+}
+
+// picked returns the sections of a message whose brief fields are at hand, or nil.
+func (f *fetch) picked(c ua.Copy) (streams []stream) {
+	for _, wanted := range f.pickers {
+		fields, ok := c.Fields(wanted)
+		if !ok {
+			return nil
+		}
+		streams = append(streams, stream{bytes.NewReader(fields), int64(len(fields))})
+	}
+	return streams
+}
+
+// prepare may run beside the session, and so leaves its selection alone.
 func (f *fetch) prepare(c ua.Copy) (got content, err error) {
 	if f.items.RFC822Size {
 		if got.size, err = f.agent.MailSize(f.ctx, c); err != nil {
@@ -59,7 +94,7 @@ func (f *fetch) prepare(c ua.Copy) (got content, err error) {
 		return got, err
 	}
 	binary := len(f.items.BinarySection)+len(f.items.BinarySectionSize) > 0
-	if len(f.items.BodySection) == 0 && !binary {
+	if got.bodies = f.picked(c); len(got.bodies) == len(f.items.BodySection) && !binary {
 		return got, nil
 	}
 	open := f.agent.MailOf

@@ -4,10 +4,10 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/RoaringBitmap/roaring/v2"
 	"github.com/emersion/go-imap/v2"
 	"github.com/emersion/go-imap/v2/imapserver"
 
+	"example.org/ums/gateways/imap/internal/section"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ua"
 )
@@ -24,6 +24,9 @@ type fetch struct {
 	*session
 	writer *imapserver.FetchWriter
 	items  *imap.FetchOptions
+	wants  ua.Wants
+	// pickers go with the sections if all are of brief header fields, and are otherwise nil.
+	pickers []section.Picker
 	// marks says that it makes what it serves \Seen, and read has what it has so made.
 	marks bool
 	read  []ua.Number
@@ -47,8 +50,9 @@ func (s *session) Fetch(w *imapserver.FetchWriter, set imap.NumSet, items *imap.
 		return s.reply(err)
 	}
 	f := &fetch{session: s, writer: w, items: items, marks: !s.selected.readOnly && reads(items)}
-	for n := range roaring.Values(named) {
-		if err := f.message(ua.Number(n)); err != nil {
+	f.foresee()
+	for p := range f.each(named) {
+		if err := f.message(p); err != nil {
 			return s.reply(err)
 		}
 	}
@@ -86,21 +90,20 @@ func reads(items *imap.FetchOptions) bool {
 }
 
 // message serves one message, and fails only if the command cannot go on.
-func (f *fetch) message(n ua.Number) error {
-	c, _ := f.selected.Copy(n)
-	content, err := f.prepare(c)
-	if err != nil {
-		return f.miss(c, err)
+func (f *fetch) message(p prepared) error {
+	c := p.Copy
+	if p.err != nil {
+		return f.miss(c, p.err)
 	}
 	withFlags := f.items.Flags
 	if f.marks && !ua.Seen.In(c.Flags) {
-		c.Flags, f.read, withFlags = append(slices.Clip(c.Flags), ua.Seen), append(f.read, n), true
+		c.Flags, f.read, withFlags = append(slices.Clip(c.Flags), ua.Seen), append(f.read, c.Number), true
 	}
 	w, err := f.start(c, withFlags)
 	if err != nil {
 		return err
 	}
-	if err := f.write(w, content); err != nil {
+	if err := f.write(w, p.content); err != nil {
 		f.breakOff(c, err)
 	}
 	f.served = true

@@ -5,6 +5,8 @@ import (
 	"iter"
 	"slices"
 
+	"go.etcd.io/bbolt"
+
 	"example.org/ums/internal/codec"
 )
 
@@ -51,6 +53,15 @@ func (t Table[V]) Put(tx *Tx, key Key, value V) {
 		data = tx.cipher.Seal(data, Join(Word(t), key))
 	}
 	tx.store(string(t), key, data)
+}
+
+// Scatter is Put for a table whose keys come in no order, and whose pages must therefore
+// split in the middle.
+func (t Table[V]) Scatter(tx *Tx, key Key, value V) {
+	t.Put(tx, key, value)
+	if bucket := tx.bucket(string(t)); bucket != nil {
+		bucket.FillPercent = bbolt.DefaultFillPercent
+	}
 }
 
 // Delete removes the value at key, if there is one.

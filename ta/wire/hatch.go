@@ -12,6 +12,8 @@ import (
 //
 // Whoever reads for an account must first ask MayList.
 type Hatch interface {
+	Lender
+
 	// MayList fails unless a device's account may list a target.
 	MayList(device keys.Public, id target.ID) error
 	// Watch signals, without blocking, after each commit that changes a target.
@@ -31,6 +33,16 @@ type Hatch interface {
 	Speak(device keys.Public, items []target.Item) error
 	// Mute names the targets whose new entries no longer wake a device's lines in this process.
 	Mute(device keys.Public, ids []target.ID)
+}
+
+// Lender gives a hosted account the sealed mail that the agent keeps for it, so that one
+// disk need not have it twice.
+type Lender interface {
+	// Keeps reports whether a post is here, with its box and its TISM.
+	Keeps(target.Header) bool
+	// Entry and TISM return one that is here, or [NotFound].
+	Entry(target.EntryID) (target.Entry, error)
+	TISM(tism.ID) (*tism.TISM, error)
 }
 
 // Tail is some of a target's entries, in order of arrival.

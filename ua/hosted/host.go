@@ -25,7 +25,8 @@ type Config struct {
 	Operator wire.Caller
 	// Dial connects a device to the server in this process.
 	Dial func(keys.Public) (wire.Line, error)
-	// Hatch lets accounts read shared targets together. Without it each reads alone.
+	// Hatch lets accounts read shared targets together, and leave their own mail with the
+	// agent. Without it each reads alone and keeps all. Caches that have had it need it.
 	Hatch wire.Hatch
 	// Copies is set on the leader of a cluster, and keeps Dir the same on the other nodes.
 	Copies kv.Copies

@@ -109,7 +109,8 @@ func (s *stay) open(own secrets) error {
 	}
 	line.Close()
 	s.agent, err = ua.OpenHosted(device.Config{
-		Dir: cacheDir(config.Dir, s.name), Ring: ring, Host: config.Dial, Commons: s.host.commons, Copies: copiesOf(config.Copies, s.name),
+		Dir: cacheDir(config.Dir, s.name), Ring: ring, Host: config.Dial, Commons: s.host.commons, Lender: config.Hatch,
+		Copies: copiesOf(config.Copies, s.name),
 	}, ua.Options{Warn: s.warn, Clock: config.Clock})
 	return err
 }

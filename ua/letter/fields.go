@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"example.org/ums/ua/letter/internal/syntax"
@@ -136,10 +137,17 @@ const maxFieldName = 128
 func fieldName(text []byte) (name string, length int) {
 	before, _, ok := bytes.Cut(text[:min(len(text), maxFieldName)], []byte(":"))
 	trimmed := bytes.TrimRight(before, " \t")
-	if !ok || bytes.ContainsFunc(trimmed, isOutsideFieldName) {
+	if !ok {
 		return "", 0
 	}
-	return strings.ToLower(string(trimmed)), len(before) + 1
+	lower := make([]byte, 0, maxFieldName)
+	for _, c := range trimmed {
+		if isOutsideFieldName(rune(c)) {
+			return "", 0
+		}
+		lower = append(lower, byte(unicode.ToLower(rune(c))))
+	}
+	return string(lower), len(before) + 1
 }
 
 func isOutsideFieldName(r rune) bool {

@@ -49,7 +49,7 @@ type splitter struct {
 }
 
 func newSplitter(body io.Reader, boundary string) *splitter {
-	return &splitter{in: bufio.NewReaderSize(body, largeBuffer), marker: []byte("\n--" + boundary), fresh: true}
+	return &splitter{in: bufio.NewReaderSize(body, 4*smallBuffer), marker: []byte("\n--" + boundary), fresh: true}
 }
 
 // next moves to the next part, and reports whether there is one.

@@ -28,7 +28,7 @@ var tokenPattern = regexp.MustCompile(`^[\w!#$&^.+-]{1,64}$`)
 func Outline(r io.Reader) (*Part, error) {
 	src := latch.New(r)
 	o := outliner{room: maxDescribed}
-	message := o.entity(bufio.NewReaderSize(src, largeBuffer), place{defaultType: typePlain, isMessage: true})
+	message := o.entity(bufio.NewReaderSize(src, smallBuffer), place{defaultType: typePlain, isMessage: true})
 	if err := src.Explain(nil); err != nil {
 		return nil, err
 	}

@@ -46,7 +46,7 @@ func Read(r io.Reader, v Visitor) error {
 
 // visit reads as far as the last part of the message.
 func visit(src *latch.Reader, v Visitor) error {
-	f, body := openMessage(bufio.NewReaderSize(src, largeBuffer))
+	f, body := openMessage(bufio.NewReaderSize(src, smallBuffer))
 	if err := src.Failure(); err != nil {
 		return err
 	}

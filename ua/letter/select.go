@@ -15,21 +15,33 @@ import (
 func SelectFields(header io.Reader, wanted func(name string) bool) (selected []byte, blank string, err error) {
 	src := latch.New(header)
 	in := bufio.NewReaderSize(src, smallBuffer)
-	whole := 0 // how much of selected is known to be whole fields
-	keep := wanted("")
 	head := readToBlankLine(in)
-	for line := range bytes.Lines(bytes.TrimPrefix(head, []byte(byteOrderMark))) {
-		if !isFolded(line) {
-			name, _ := fieldName(line)
-			keep, whole = wanted(name), len(selected)
-		}
-		if keep {
-			selected = append(selected, line...)
-		}
-	}
+	selected, whole := pick(bytes.TrimPrefix(head, []byte(byteOrderMark)), wanted)
 	if len(head) > maxBlock+maxFieldName {
 		return selected[:whole], "\r\n", src.Explain(nil)
 	}
 	blank, _ = in.ReadString('\n')
 	return selected, blank, src.Explain(nil)
+}
+
+// PickFields is [SelectFields] for what that has selected.
+func PickFields(selected []byte, wanted func(name string) bool) []byte {
+	picked, _ := pick(selected, wanted)
+	return picked
+}
+
+// pick also returns how much it had picked before the last field began.
+func pick(head []byte, wanted func(name string) bool) (picked []byte, whole int) {
+	picked = make([]byte, 0, min(len(head), smallBuffer)+len("\r\n"))
+	keep := wanted("")
+	for line := range bytes.Lines(head) {
+		if !isFolded(line) {
+			name, _ := fieldName(line)
+			keep, whole = wanted(name), len(picked)
+		}
+		if keep {
+			picked = append(picked, line...)
+		}
+	}
+	return picked, whole
 }

@@ -40,6 +40,8 @@ type Config struct {
 	Host func(keys.Public) (wire.Line, error)
 	// Commons, if set, is where such a device reads together with the others there.
 	Commons *commons.Commons
+	// Lender, if set, keeps such a device's own mail for it.
+	Lender wire.Lender
 	// Copies, if set, keeps such a device's directory the same on other machines: its
 	// cache, and the files that its outbox needs.
 	Copies kv.Copies
@@ -94,6 +96,7 @@ func Open(config Config) (*Device, error) {
 	if err != nil {
 		return nil, err
 	}
+	self.Lender = config.Lender
 	d := &Device{
 		Self: self, Home: NewConnection(config.Ring, config.Host), config: config,
 		Cache:   cachefile.New(filepath.Join(config.Dir, CacheFile), config.Ring.Device),

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"example.org/ums/internal/bodies"
-
 	"example.org/ums/tism"
 	"example.org/ums/ua/internal/device"
 )

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"sync"
 
-	"example.org/ums/internal/codec"
 	"example.org/ums/internal/fold"
 	"example.org/ums/ua/internal/ctxio"
 	"example.org/ums/ua/letter"
@@ -19,7 +18,7 @@ const (
 	// maxBuffered is the largest message that is fetched once, and not once for
 	// its text and again for its outline.
 	maxBuffered = 1 << 20
-	// maxKept bounds each half of a record. What is larger is read from the message.
+	// maxKept bounds the searched fields of a record, and its outline. What is larger is read from the message.
 	maxKept = 64 << 10
 )
 
@@ -38,8 +37,7 @@ type record struct {
 	// left out if TooLong.
 	Fields  string
 	TooLong bool
-	// Outline is a letter.Part, which a search need not decode. It may be missing.
-	Outline []byte
+	Card    Card
 }
 
 // digest is what a message gives to the index.
@@ -76,8 +74,8 @@ func newDigest(ctx context.Context, mail *io.SectionReader) (d digest, err error
 	if err != nil {
 		return d, err
 	}
-	if encoded := codec.Encode(outline); len(encoded) <= maxKept {
-		d.record.Outline = encoded
+	if d.record.Card, err = newCard(source, outline); err != nil {
+		return d, err
 	}
 	return d, d.takeText(open(), s)
 }

@@ -1,4 +1,4 @@
-// Package index finds messages by their text, and keeps their outlines.
+// Package index finds messages by their text, and keeps a [Card] of each.
 //
 // [Add] and [Remove] only take note of a message. [Index.Step] does the work
 // later, a batch at a time, and [Index.Search] does what is left of it.

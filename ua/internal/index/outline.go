@@ -4,7 +4,6 @@ import (
 	"context"
 	"io"
 
-	"example.org/ums/internal/codec"
 	"example.org/ums/internal/kv"
 	"example.org/ums/tism"
 	"example.org/ums/ua/internal/ctxio"
@@ -24,12 +23,9 @@ func (x Index) Heading(ctx context.Context, id tism.ID) (*letter.Part, error) {
 
 // KeptOutline returns the outline of a message, or nil if none is kept.
 func (x Index) KeptOutline(id tism.ID) (*letter.Part, error) {
-	var r record
-	err := x.peek(func(tx *kv.Tx) { r, _ = records.Get(tx, id[:]) })
-	if outline := new(letter.Part); err == nil && codec.DecodeLoose(r.Outline, outline) == nil {
-		return outline, nil
-	}
-	return nil, err
+	var card Card
+	err := x.peek(func(tx *kv.Tx) { card, _ = CardOf(tx, id) })
+	return card.Outline(), err
 }
 
 func (x Index) outline(ctx context.Context, id tism.ID, needed func(*io.SectionReader) (int64, error)) (*letter.Part, error) {

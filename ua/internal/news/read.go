@@ -53,7 +53,7 @@ func Open(ctx context.Context, d *device.Device, a spool.Article) (string, io.Re
 	if err != nil {
 		return "", nil, err
 	}
-	_, body, err := reading.Open(ctx, d, a.Message, nil)
+	stored, err := reading.Find(d, a.Message)
 	if err != nil {
 		return "", nil, err
 	}
@@ -62,7 +62,7 @@ func Open(ctx context.Context, d *device.Device, a spool.Article) (string, io.Re
 		names, unread = device.Peek(d, func(s device.Tx) string { return followups(s, f.groups, asked) })
 		return names
 	}
-	header, rest, err := f.message.Article(body, f.in)
+	header, rest, err := f.message.Article(stored.BodyAt(ctx, d), f.in)
 	return header, rest, cmp.Or(err, unread)
 }
 

@@ -29,15 +29,14 @@ func Kept(s device.Tx, id tism.ID) (shelf.Message, error) {
 // Sealed returns a message's TISM and key.
 func Sealed(d *device.Device, id tism.ID) (replica.Sealed, error) {
 	return device.ViewFull(d, func(s device.Tx) (replica.Sealed, error) {
-		m, err := s.Message(id)
+		m, err := LookUp(s, id)
 		if err != nil {
 			return replica.Sealed{}, err
 		}
-		t, ok := s.TISM(id)
-		if !ok {
+		if m.Unreadable {
 			return replica.Sealed{}, fmt.Errorf("%.10s cannot be read: %s", id, m.Head.Preview)
 		}
-		return replica.Sealed{ID: id, TISM: t, Key: m.Key, Summary: m.Head.Summary, PassedOn: true}, nil
+		return replica.Sealed{ID: id, TISM: m.TISM, Key: m.Key, Summary: m.Head.Summary, PassedOn: true}, nil
 	})
 }
 
@@ -57,44 +56,50 @@ func Body(ctx context.Context, d *device.Device, id tism.ID) (io.Reader, error) 
 	return opened.Body(d.Chunks(ctx, id, sealed.TISM)), nil
 }
 
-// Open returns a message for [present], and its body, of which the chunks that are
-// read are fetched.
-func Open(ctx context.Context, d *device.Device, id tism.ID, on *present.Board) (present.Message, *io.SectionReader, error) {
-	var t *tism.TISM
-	m, err := device.ViewFull(d, func(s device.Tx) (shelf.Message, error) {
-		t, _ = s.TISM(id)
-		return s.Message(id)
-	})
-	if err != nil {
-		return present.Message{}, nil, err
-	}
-	return m.Presented(on), bodyAt(ctx, d, m, t), nil
+// Stored is a message with its TISM, which is nil if it is unreadable.
+type Stored struct {
+	shelf.Message
+	TISM *tism.TISM
 }
 
-func bodyAt(ctx context.Context, d *device.Device, m shelf.Message, t *tism.TISM) *io.SectionReader {
+// LookUp returns a message with its TISM.
+func LookUp(s device.Tx, id tism.ID) (m Stored, err error) {
+	if m.Message, err = s.Message(id); err == nil && !m.Unreadable {
+		m.TISM, err = s.FindTISM(id)
+	}
+	return m, err
+}
+
+// Find is LookUp in a transaction of its own.
+func Find(d *device.Device, id tism.ID) (Stored, error) {
+	return device.ViewFull(d, func(s device.Tx) (Stored, error) { return LookUp(s, id) })
+}
+
+// BodyAt returns the body, of which the chunks that are read are fetched.
+func (m Stored) BodyAt(ctx context.Context, d *device.Device) *io.SectionReader {
 	if m.Unreadable {
 		return present.Text(m.Head.Preview)
 	}
-	return t.BodyAt(m.Key, d.Chunks(ctx, m.ID, t))
+	return m.TISM.BodyAt(m.Key, d.Chunks(ctx, m.ID, m.TISM))
 }
 
-// Mail returns a message as [present.Message.Mail] does, on a board or on none.
+// Mail returns the message as [present.Message.Mail] does, on a board or on none.
+func (m Stored) Mail(ctx context.Context, d *device.Device, on *present.Board) (*io.SectionReader, error) {
+	return m.Presented(on).Mail(m.BodyAt(ctx, d))
+}
+
+// Mail finds a message, and returns [Stored.Mail].
 func Mail(ctx context.Context, d *device.Device, id tism.ID, on *present.Board) (*io.SectionReader, error) {
-	m, body, err := Open(ctx, d, id, on)
+	m, err := Find(d, id)
 	if err != nil {
 		return nil, err
 	}
-	return m.Mail(body)
+	return m.Mail(ctx, d, on)
 }
 
-// Heading is Open that returns the outline of the message's header in place of its body.
-func Heading(ctx context.Context, d *device.Device, id tism.ID, on *present.Board) (present.Message, *letter.Part, error) {
-	m, body, err := Open(ctx, d, id, on)
-	if err != nil {
-		return m, nil, err
-	}
-	heading, err := headingOf(m, body)
-	return m, heading, err
+// Heading returns the outline of the header of [Stored.Mail].
+func (m Stored) Heading(ctx context.Context, d *device.Device, on *present.Board) (*letter.Part, error) {
+	return headingOf(m.Presented(on), m.BodyAt(ctx, d))
 }
 
 func headingOf(m present.Message, body *io.SectionReader) (*letter.Part, error) {
@@ -118,25 +123,22 @@ func Sketched(m present.Message, body *io.SectionReader) (*letter.Part, error) {
 	return m.Outline(heading), nil
 }
 
-// Parts returns the outline of [Mail], as its body bears it out. That of a large
+// Parts returns the outline of [Stored.Mail], as its body bears it out. That of a large
 // message on no board is asked of indexed, which may not have to read it.
-func Parts(ctx context.Context, d *device.Device, id tism.ID, on *present.Board, indexed func(context.Context, tism.ID) (*letter.Part, error)) (*letter.Part, error) {
-	m, body, err := Open(ctx, d, id, on)
-	if err != nil {
-		return nil, err
-	}
-	mail, err := m.Mail(body)
+func (m Stored) Parts(ctx context.Context, d *device.Device, on *present.Board, indexed func(context.Context, tism.ID) (*letter.Part, error)) (*letter.Part, error) {
+	shown, body := m.Presented(on), m.BodyAt(ctx, d)
+	mail, err := shown.Mail(body)
 	if err != nil {
 		return nil, err
 	}
 	if m.Size <= tism.MaxSmall {
 		return letter.Outline(mail)
 	}
-	heading, err := headingOf(m, body)
+	heading, err := headingOf(shown, body)
 	if err != nil {
 		return nil, err
 	}
-	found, err := indexed(ctx, id)
+	found, err := indexed(ctx, m.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -146,12 +148,7 @@ func Parts(ctx context.Context, d *device.Device, id tism.ID, on *present.Board,
 			return nil, err
 		}
 	}
-	return found, m.Confirm(heading, found)
-}
-
-// MailOf is Mail, on no board, for a message that has been looked up.
-func MailOf(ctx context.Context, d *device.Device, m shelf.Message, t *tism.TISM) (*io.SectionReader, error) {
-	return m.Presented(nil).Mail(bodyAt(ctx, d, m, t))
+	return found, shown.Confirm(heading, found)
 }
 
 // Letter is Body as RFC 5322: it gives plain text a header.

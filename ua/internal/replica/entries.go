@@ -24,6 +24,8 @@ type entry struct {
 	Entry target.Entry `cbor:"1,keyasint"`
 	// Message is what it is listed as, while it has its box.
 	Message tism.ID `cbor:"2,keyasint,omitzero"`
+	// Lent says that the box is with the agent, and likewise the TISM.
+	Lent bool `cbor:"3,keyasint,omitempty"`
 }
 
 // Listing is one place where a message is posted.
@@ -46,8 +48,9 @@ func (tx *Tx) Enter(item target.Item) bool {
 	if item.TISM == nil {
 		return tx.EnterAs(item, tism.ID{})
 	}
-	listed := tx.EnterAs(item, item.Entry.Pointer.TISM)
-	if listed {
+	lent := tx.lendable(item.Entry.Header)
+	listed := tx.enter(entry{Entry: item.Entry, Lent: lent}, item.Entry.Pointer.TISM)
+	if listed && !lent {
 		tx.keepTISM(item.Entry.Pointer.TISM, item.TISM)
 	}
 	return listed
@@ -56,7 +59,11 @@ func (tx *Tx) Enter(item target.Item) bool {
 // EnterAs is Enter for an item that is to be listed under another ID, and
 // whose TISM is of no use.
 func (tx *Tx) EnterAs(item target.Item, as tism.ID) bool {
-	e, id := entry{Entry: item.Entry}, item.Entry.ID()
+	return tx.enter(entry{Entry: item.Entry}, as)
+}
+
+func (tx *Tx) enter(e entry, as tism.ID) bool {
+	id := e.Entry.ID()
 	t, key := e.Entry.Target, entryKey(e.Entry.Target, id)
 	gone := tx.isRemoved(e.Entry.Header)
 	// Taking a hollow entry on trust would let a server censor it for good.
@@ -64,12 +71,14 @@ func (tx *Tx) EnterAs(item target.Item, as tism.ID) bool {
 		return false
 	}
 	if _, hid := hidden.Get(tx.State, state.Row(id[:])); hid || gone {
+		e.Entry.Box, e.Lent = nil, false
+	} else if e.Lent {
 		e.Entry.Box = nil
 	}
 	if gone && e.Entry.Pointer != nil {
 		tx.Index.Removed(t, e.Entry.Pointer.TISM)
 	}
-	if len(e.Entry.Box) > 0 {
+	if e.boxed() {
 		e.Message = as
 		listings.Put(tx.DB, listingKey(as, t, id), Listing{t, id, e.Entry.Pointer.Home})
 	}
@@ -77,20 +86,20 @@ func (tx *Tx) EnterAs(item target.Item, as tism.ID) bool {
 	tx.lists.Add(t, contentlist.ID(id))
 	tx.stir(e.Entry.Header)
 	tx.carryOut(e.Entry.Header)
-	return len(e.Entry.Box) > 0
+	return e.boxed()
 }
 
 // hollow drops an entry's box, and its message if that is posted nowhere else.
 func (tx *Tx) hollow(t target.ID, id target.EntryID) {
 	e, _ := entries.Get(tx.DB, entryKey(t, id))
-	if len(e.Entry.Box) == 0 {
+	if !e.boxed() {
 		return
 	}
 	listings.Delete(tx.DB, listingKey(e.Message, t, id))
 	tx.Index.Unlisted(e.Message, id, !listings.Any(tx.DB, e.Message[:]))
 	tx.dropTISM(e.Message)
 	tx.forgetRecord(id)
-	e.Entry.Box, e.Message = nil, tism.ID{}
+	e.Entry.Box, e.Lent, e.Message = nil, false, tism.ID{}
 	entries.Put(tx.DB, entryKey(t, id), e)
 }
 
@@ -99,7 +108,7 @@ func (tx *Tx) Orphans(removal target.Entry) (orphans []tism.ID) {
 	for _, victim := range removal.Removes {
 		e, _ := entries.Get(tx.DB, entryKey(removal.Target, victim))
 		spared := func(l Listing) bool { return l.Target != removal.Target || !slices.Contains(removal.Removes, l.Entry) }
-		if len(e.Entry.Box) > 0 && !slices.Contains(orphans, e.Message) && !slices.ContainsFunc(tx.Listings(e.Message), spared) {
+		if e.boxed() && !slices.Contains(orphans, e.Message) && !slices.ContainsFunc(tx.Listings(e.Message), spared) {
 			orphans = append(orphans, e.Message)
 		}
 	}
@@ -188,7 +197,8 @@ func (tx *Tx) before(t target.ID, cut tism.Time) (old []target.Header) {
 func (tx *Tx) Items(t target.ID, ids []target.EntryID) (items []target.Item) {
 	for _, id := range ids {
 		e, listed := entries.Get(tx.DB, entryKey(t, id))
-		if item, whole := tx.Item(e.Entry); listed && whole {
+		came, boxed := tx.whole(e)
+		if item, whole := tx.Item(came); listed && boxed && whole {
 			items = append(items, item)
 		}
 	}

@@ -79,7 +79,7 @@ func (tx *Tx) Fates(watcher target.ID, message tism.ID) map[target.ID][]Fate {
 		if !ok {
 			continue
 		}
-		t, hollow := e.Entry.Target, e.Entry.Hollow()
+		t, hollow := e.Entry.Target, e.Entry.Pointer != nil && !e.boxed()
 		gone := hollow && tx.isRemoved(e.Entry.Header)
 		l := Listing{t, target.EntryID(key[len(t):]), e.Entry.Pointer.Home}
 		all[t] = append(all[t], Fate{l, !gone && (hollow || e.Message == message), gone})

@@ -89,7 +89,7 @@ func (tx *Tx) Returned() (own []Held) {
 // MessagesIn returns the messages that are posted in a target, once each.
 func (tx *Tx) MessagesIn(id target.ID) (all []tism.ID) {
 	for _, e := range entries.Scan(tx.DB, kv.Range{Prefix: id[:]}) {
-		if len(e.Entry.Box) > 0 {
+		if e.boxed() {
 			all = append(all, e.Message)
 		}
 	}

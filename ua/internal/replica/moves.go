@@ -62,7 +62,7 @@ func (tx *Tx) Owned(id target.ID) (*target.Access, bool) {
 func (tx *Tx) OwnedSize() (size int64) {
 	for _, access := range append(tx.owned(), tx.Self.StateLog) {
 		for _, e := range entries.Scan(tx.DB, kv.Range{Prefix: access.ID[:]}) {
-			if size += e.Entry.Weight(); len(e.Entry.Box) > 0 {
+			if size += e.Entry.Weight(); e.boxed() {
 				size += e.Entry.Pointer.Size
 			}
 		}

@@ -11,6 +11,7 @@ import (
 	"example.org/ums/target"
 	"example.org/ums/tism"
 	"example.org/ums/ua/internal/keyring"
+	"example.org/ums/ua/internal/state"
 )
 
 // Self is the user, as one device has their keys. It is safe for concurrent use.
@@ -22,7 +23,12 @@ type Self struct {
 	Own, Inbox, StateLog *target.Access
 	Former               Former
 
-	clock func() time.Time
+	// Lender, if set before any use, is the agent in whose process the device runs.
+	Lender wire.Lender
+
+	clock   func() time.Time
+	blinder *state.Blinder
+	tag     state.DeviceTag
 
 	mu       sync.Mutex    // guards what follows
 	last     tism.Time     // the latest time given out
@@ -33,6 +39,8 @@ type Self struct {
 // NewSelf derives what follows from a keyring.
 func NewSelf(ring keyring.Ring, clock func() time.Time) (self *Self, err error) {
 	self = &Self{Ring: ring, Speaker: keys.NewSpeaker(ring.Certificate, ring.Voice), clock: clock, accesses: map[accessKey]*target.Access{}}
+	tag := ring.Device.Commit("device tag")
+	self.blinder, self.tag = state.NewBlinder(ring.Device), state.DeviceTag(tag[:])
 	if ring.Own == nil {
 		self.Own, self.Inbox, self.StateLog = FirstTargets(ring.Account)
 		self.Former = deriveFormer(ring.Former)

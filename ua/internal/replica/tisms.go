@@ -2,22 +2,40 @@ package replica
 
 import (
 	"example.org/ums/internal/kv"
+	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
 )
 
 const (
-	tisms    kv.Table[tism.TISM] = "tisms"    // message
-	retained kv.Table[kv.Mark]   = "retained" // message, whatever tells its holders apart
+	tisms    kv.Table[checked] = "tisms"    // message
+	retained kv.Table[kv.Mark] = "retained" // message, whatever tells its holders apart
 )
 
-// TISM returns a message that is listed or retained.
+// checked is a TISM whose encoding was checked when it came, and has been sealed in the cache since.
+type checked tism.TISM
+
+// TISM returns a message that is listed or retained, or else an empty one and false.
 func (tx *Tx) TISM(id tism.ID) (*tism.TISM, bool) {
-	t, ok := tisms.Get(tx.DB, id[:])
-	return &t, ok
+	t, err := tx.FindTISM(id)
+	if err != nil {
+		return new(tism.TISM), false
+	}
+	return t, true
 }
 
-// HasTISM reports whether TISM would find one.
+// FindTISM is TISM that says why there is none.
+func (tx *Tx) FindTISM(id tism.ID) (*tism.TISM, error) {
+	if t, ok := tisms.Get(tx.DB, id[:]); ok {
+		return (*tism.TISM)(&t), nil
+	}
+	if tx.Self.Lender != nil && listings.Any(tx.DB, id[:]) {
+		return tx.Self.Lender.TISM(id)
+	}
+	return nil, wire.NotFound.Errorf("the body of %.10s is no longer on this device", id)
+}
+
+// HasTISM reports whether the cache itself has one.
 func (tx *Tx) HasTISM(id tism.ID) bool { return tisms.Has(tx.DB, id[:]) }
 
 // Item returns an entry with its TISM, if this device has that.
@@ -61,7 +79,7 @@ func (tx *Tx) Holders() []kv.Key { return retained.Keys(tx.DB, kv.Range{}) }
 
 func (tx *Tx) keepTISM(id tism.ID, t *tism.TISM) {
 	if !tx.HasTISM(id) {
-		tisms.Put(tx.DB, id[:], *t)
+		tisms.Put(tx.DB, id[:], checked(*t))
 	}
 }
 

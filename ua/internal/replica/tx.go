@@ -47,8 +47,8 @@ type Index interface {
 
 // Begin starts a transaction.
 func Begin(tx *kv.Tx, self *Self) *Tx {
-	now, tag := self.Now(), self.Device.Commit("device tag")
-	shared := state.Map{Tx: tx, Blind: self.Device, Device: state.DeviceTag(tag[:]), Now: now}
+	now := self.Now()
+	shared := state.Map{Tx: tx, Blinder: self.blinder, Device: self.tag, Now: now}
 	if p, _ := progress.Get(tx, only); p.Generation > self.Generation() {
 		tx.Fail(ErrOutdated)
 	} else if p.Moves > len(self.Moves) {
@@ -69,8 +69,8 @@ func (tx *Tx) End() []tism.ID {
 
 // Blind turns a name into a part of a key that does not show it.
 func (tx *Tx) Blind(name string) kv.Key {
-	blinded := tx.Self.Device.Derive("blind", []byte(name))
-	return blinded[:16]
+	blinded := tx.Self.blinder.Blind(name)
+	return blinded[:]
 }
 
 // Progress is how far this device has come.

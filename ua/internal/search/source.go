@@ -52,16 +52,14 @@ func Mail(ctx context.Context, d *device.Device, id tism.ID) (mail *io.SectionRe
 // costs more than a small message does.
 func (s *mailSource) each(ctx context.Context, ids []tism.ID) iter.Seq2[*io.SectionReader, error] {
 	type stored struct {
-		message shelf.Message
-		tism    *tism.TISM
+		message reading.Stored
 		err     error
 	}
 	return func(yield func(*io.SectionReader, error) bool) {
 		all, failure := device.ViewFull(s.device, func(tx device.Tx) ([]stored, error) {
 			all := make([]stored, len(ids))
 			for i, id := range ids {
-				all[i].tism, _ = tx.TISM(id)
-				all[i].message, all[i].err = tx.Message(id)
+				all[i].message, all[i].err = reading.LookUp(tx, id)
 			}
 			return all, nil
 		})
@@ -71,7 +69,7 @@ func (s *mailSource) each(ctx context.Context, ids []tism.ID) iter.Seq2[*io.Sect
 				err = all[i].err
 			}
 			if err == nil {
-				mail, err = s.open(ctx, all[i].message, all[i].tism)
+				mail, err = s.open(ctx, all[i].message)
 			}
 			if !yield(mail, err) {
 				return
@@ -80,16 +78,16 @@ func (s *mailSource) each(ctx context.Context, ids []tism.ID) iter.Seq2[*io.Sect
 	}
 }
 
-func (s *mailSource) open(ctx context.Context, m shelf.Message, t *tism.TISM) (*io.SectionReader, error) {
-	if m.Size <= tism.MaxSmall || s.device.Bodies.Has(m.ID) {
-		return reading.MailOf(ctx, s.device, m, t)
+func (s *mailSource) open(ctx context.Context, m reading.Stored) (*io.SectionReader, error) {
+	if m.Size <= tism.MaxSmall || m.Unreadable || s.device.Bodies.Has(m.ID) {
+		return m.Mail(ctx, s.device, nil)
 	}
 	if s.purpose == idling && m.In(shelf.Refused) {
 		return nil, errUnwanted
 	}
 	read := slices.ContainsFunc(m.Copies, func(c shelf.Copy) bool { return shelf.Seen.In(c.Flags) })
 	if s.purpose == idling || s.purpose == searching && !read {
-		if left, err := device.Peek(s.device, func(tx device.Tx) bool { return tx.LeftWithPoster(m.ID, t.Strategy) }); err != nil {
+		if left, err := device.Peek(s.device, func(tx device.Tx) bool { return tx.LeftWithPoster(m.ID, m.TISM.Strategy) }); err != nil {
 			return nil, err
 		} else if left {
 			excerpt, err := m.Presented(nil).Excerpt()
@@ -99,7 +97,7 @@ func (s *mailSource) open(ctx context.Context, m shelf.Message, t *tism.TISM) (*
 	if offline := s.offline.Load(); offline != nil {
 		return nil, *offline
 	}
-	mail, err := reading.MailOf(ctx, s.device, m, t)
+	mail, err := m.Mail(ctx, s.device, nil)
 	if s.note(err) != nil {
 		return nil, err
 	}

@@ -24,7 +24,7 @@ func TextNamed(identifier string) (tism.ID, bool) { return present.ParseMessageI
 func (tx Tx) identify(m *Message) {
 	if m.Identified == nil && m.Head.Type == tism.Mail && m.Head.MessageID != "" {
 		m.Identified = tx.Number()
-		identified.Put(tx.DB, tx.identifiedKey(*m), kv.Mark{})
+		identified.Scatter(tx.DB, tx.identifiedKey(*m), kv.Mark{})
 	}
 }
 

@@ -131,12 +131,16 @@ func PersonNamed(text string) (transcript.Name, error) {
 // transcribe brings the conversations up to date with a message.
 func (tx Tx) transcribe(was Message, now *Message) {
 	now.Lines, now.Renamed = nil, nil
-	for _, p := range now.parts() {
+	parts := now.parts()
+	for _, p := range parts {
 		if name := tx.PresentName(p.In); name != p.In {
 			now.Renamed = append(now.Renamed, renaming{p.In, name})
 		}
 	}
-	for _, p := range now.parts() {
+	if now.Renamed != nil {
+		parts = now.parts()
+	}
+	for _, p := range parts {
 		line := transcript.Line{In: p.In, Time: p.post.Entry.Time(), Unread: !Seen.In(p.Copy.Flags), Quiet: p.post.Filing != nil && !now.IsAlert()}
 		if line.Chat = now.isChat(p); line.Quiet {
 			line.Time = now.Posted

@@ -125,10 +125,10 @@ func Unique(prefix string, found []tism.ID) (tism.ID, error) {
 func (tx Tx) put(was, m Message) Message {
 	if tx.derive(&m); len(was.Copies) == 0 {
 		m.Trace = tx.traceOf(m)
-		prefixes.Put(tx.DB, kv.Key(m.ID.String()), m.ID)
+		prefixes.Scatter(tx.DB, kv.Key(m.ID.String()), m.ID)
 		index.Add(tx.DB, m.ID)
 		if m.Head.Parent != "" {
-			answers.Put(tx.DB, tx.answerKey(m), kv.Mark{})
+			answers.Scatter(tx.DB, tx.answerKey(m), kv.Mark{})
 		}
 	}
 	if m.Arrival == nil && m.Received {

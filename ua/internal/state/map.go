@@ -7,7 +7,6 @@ import (
 
 	"example.org/ums/internal/codec"
 	"example.org/ums/internal/kv"
-	"example.org/ums/keys"
 	"example.org/ums/tism"
 )
 
@@ -22,25 +21,29 @@ var only = kv.Key{0}
 // Map is one device's copy, within one transaction.
 type Map struct {
 	Tx *kv.Tx
-	// Blind hides rows and columns, which are names, in the keys of the cache.
-	Blind  keys.Secret
-	Device DeviceTag
-	Now    tism.Time
+	// Blinder hides rows and columns, which are names, in the keys of the cache.
+	Blinder *Blinder
+	Device  DeviceTag
+	Now     tism.Time
 }
 
-func (m Map) blind(part []byte, size int) []byte {
-	blinded := m.Blind.Derive("blind", part)
-	return blinded[:size]
-}
+// keyRoom is the length of a field's key: half of its table's blinded name, all of its
+// row's, and half of its column's.
+const keyRoom = 2 * len(Blinded{})
 
-func (m Map) tableKey(table string) kv.Key { return m.blind([]byte(table), 8) }
+func (m Map) tableKey(table string) kv.Key {
+	blinded := m.Blinder.Blind(table)
+	return append(make(kv.Key, 0, keyRoom), blinded[:len(blinded)/2]...)
+}
 
 func (m Map) rowKey(table string, row []byte) kv.Key {
-	return kv.Join(m.tableKey(table), m.blind(row, 16))
+	blinded := m.Blinder.Blind(string(row))
+	return append(m.tableKey(table), blinded[:]...)
 }
 
 func (m Map) fieldKey(table string, key Key) kv.Key {
-	return kv.Join(m.rowKey(table, key.Row), m.blind([]byte(key.Column), 8))
+	blinded := m.Blinder.Blind(key.Column)
+	return append(m.rowKey(table, key.Row), blinded[:len(blinded)/2]...)
 }
 
 func (m Map) write(f Field) {
@@ -48,7 +51,7 @@ func (m Map) write(f Field) {
 	f.Clock, f.Device = max(m.Now, latest+1), m.Device
 	clock.Put(m.Tx, only, f.Clock)
 	key := m.fieldKey(f.Table, f.Key)
-	fields.Put(m.Tx, key, f)
+	fields.Scatter(m.Tx, key, f)
 	pending.Put(m.Tx, key, kv.Mark{})
 }
 
@@ -62,7 +65,7 @@ func (m Map) Merge(record []byte) ([]Field, error) {
 	for _, f := range incoming {
 		key := m.fieldKey(f.Table, f.Key)
 		if old, ok := fields.Get(m.Tx, key); !ok || f.Beats(old) {
-			fields.Put(m.Tx, key, f)
+			fields.Scatter(m.Tx, key, f)
 			changed, latest = append(changed, f), max(latest+1, f.Clock)
 		}
 	}

@@ -30,7 +30,7 @@ func newMap(t testing.TB, device byte) *state.Map {
 	if err != nil {
 		t.Fatal(err)
 	}
-	m := &state.Map{Blind: keys.NewSecret(), Device: state.DeviceTag{device}, Now: 1000}
+	m := &state.Map{Blinder: state.NewBlinder(keys.NewSecret()), Device: state.DeviceTag{device}, Now: 1000}
 	if err := kv.Run(bolt, nil, func(tx *kv.Tx) error { m.Tx = tx; return nil }); err != nil {
 		t.Fatal(err)
 	}

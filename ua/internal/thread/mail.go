@@ -3,7 +3,6 @@ package thread
 import (
 	"cmp"
 	"context"
-	"io"
 	"slices"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 	"example.org/ums/ua/internal/address"
 	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/present"
+	"example.org/ums/ua/internal/reading"
 	"example.org/ums/ua/internal/shelf"
 	"example.org/ums/ua/letter"
 )
@@ -77,25 +77,14 @@ func letters(d *device.Device, id tism.ID) ([]Letter, error) {
 	})
 }
 
-// open returns a message, its TISM and its body, of which only what is read is fetched.
-func open(ctx context.Context, d *device.Device, id tism.ID) (m shelf.Message, t *tism.TISM, _ io.Reader, err error) {
-	m, err = device.View(d, func(s device.Tx) (shelf.Message, error) {
-		t, _ = s.TISM(id)
-		return s.Message(id)
-	})
-	if err != nil {
-		return m, nil, nil, err
-	}
-	return m, t, t.BodyAt(m.Key, d.Chunks(ctx, id, t)), nil
-}
-
 // read goes by the header alone, and never by the user's own list of a message's
 // recipients, which has the blind ones too.
 func read(ctx context.Context, d *device.Device, l Letter) (Mail, error) {
-	m, _, body, err := open(ctx, d, l.ID)
+	m, err := reading.Find(d, l.ID)
 	if err != nil {
 		return Mail{}, err
 	}
+	body := m.BodyAt(ctx, d)
 	mail := Mail{Exchange: Exchange{Letter: l, From: spelled(m.Head.From)}}
 	if !l.Unsigned {
 		mail.From = spelled(string(m.Head.Author.Address), string(m.Trace.As))

@@ -10,6 +10,7 @@ import (
 	"example.org/ums/ua/intake"
 	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/present"
+	"example.org/ums/ua/internal/reading"
 	"example.org/ums/ua/internal/replica"
 	"example.org/ums/ua/letter"
 )
@@ -44,11 +45,11 @@ func Post(ctx context.Context, d *device.Device, to *target.Access, thread []Mai
 
 // sealed returns the message itself or, if it is Blind, a copy that nobody has signed.
 func (mail Mail) sealed(ctx context.Context, d *device.Device) (replica.Sealed, error) {
-	m, t, body, err := open(ctx, d, mail.ID)
+	m, err := reading.Find(d, mail.ID)
 	if err != nil || !mail.Blind {
-		return replica.Sealed{TISM: t, Key: m.Key}, err
+		return replica.Sealed{TISM: m.TISM, Key: m.Key}, err
 	}
-	body, err = present.RewriteHeader(body, func(header *letter.Block) error {
+	body, err := present.RewriteHeader(m.BodyAt(ctx, d), func(header *letter.Block) error {
 		for _, name := range blindFields {
 			header.Delete(name)
 		}
@@ -62,5 +63,5 @@ func (mail Mail) sealed(ctx context.Context, d *device.Device) (replica.Sealed, 
 	if summary, whole, err = intake.Summarise(body, tism.Filed); err != nil {
 		return replica.Sealed{}, err
 	}
-	return d.SealAt(ctx, t.Strategy.Routine, summary, whole, t.Created)
+	return d.SealAt(ctx, m.TISM.Strategy.Routine, summary, whole, m.TISM.Created)
 }

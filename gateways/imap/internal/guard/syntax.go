@@ -21,8 +21,6 @@ var (
 	// take for a literal or for the end of a line.
 	sound    = regexp.MustCompile(`^(?:[^"{\r\x00]|` + quoted + `)*$`)
 	argument = regexp.MustCompile(`^ (?:` + quoted + `|[^ ("]+)`)
-	// A literal is announced last on its line.
-	announcement = regexp.MustCompile(`^\{([0-9]+)(\+?)\} *$`)
 
 	escaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 )
@@ -62,13 +60,18 @@ type literal struct {
 
 // cutLiteral parts a line from the announcement at its end, if it has one.
 func cutLiteral(line string) (text string, next *literal) {
-	start := max(strings.LastIndexByte(line, '{'), 0)
-	found := announcement.FindStringSubmatch(line[start:])
-	if found == nil {
+	open, closed := strings.CutSuffix(strings.TrimRight(line, " "), "}")
+	if !closed {
 		return line, nil
 	}
-	size, _ := strconv.ParseInt(found[1], 10, 64) // The largest number will do for a larger one.
-	return line[:start], &literal{size, found[2] == ""}
+	open, eager := strings.CutSuffix(open, "+")
+	brace := strings.TrimRight(open, "0123456789")
+	text, opened := strings.CutSuffix(brace, "{")
+	if !opened || brace == open {
+		return line, nil
+	}
+	size, _ := strconv.ParseInt(open[len(brace):], 10, 64) // The largest number will do for a larger one.
+	return text, &literal{size, !eager}
 }
 
 func quote(text string) string { return `"` + escaper.Replace(text) + `"` }

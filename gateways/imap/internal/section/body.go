@@ -79,13 +79,22 @@ func find(p *letter.Part, numbers []int) *letter.Part {
 	return p
 }
 
-func selectFields(header *io.SectionReader, item *imap.FetchItemBodySection) (*io.SectionReader, error) {
+// Picker reports whether a section has the header fields of a name, which is in lower case.
+type Picker func(name string) bool
+
+// NewPicker returns that of a section with HEADER.FIELDS, or with HEADER.FIELDS.NOT.
+func NewPicker(item *imap.FetchItemBodySection) Picker {
 	listed := map[string]bool{}
 	for _, name := range slices.Concat(item.HeaderFields, item.HeaderFieldsNot) {
 		listed[strings.ToLower(name)] = name != ""
 	}
 	only := len(item.HeaderFields) > 0
-	fields, blank, err := letter.SelectFields(header, func(name string) bool { return listed[name] == only })
+	return func(name string) bool { return listed[name] == only }
+}
+
+func selectFields(header *io.SectionReader, item *imap.FetchItemBodySection) (*io.SectionReader, error) {
+	only := len(item.HeaderFields) > 0
+	fields, blank, err := letter.SelectFields(header, NewPicker(item))
 	if only && blank == "" && header.Size() > 0 { // clients look for the end of what they chose
 		if blank = "\r\n"; len(fields) > 0 && fields[len(fields)-1] != '\n' {
 			fields = append(fields, blank...)

@@ -53,7 +53,7 @@ func (all *Views) take(folder identity) *view {
 	defer all.mu.Unlock()
 	v := all.kept[folder]
 	if v == nil {
-		v = &view{identity: folder, source: all.source, copies: map[ua.Number]ua.Copy{}, selections: map[*Selection]bool{}}
+		v = &view{identity: folder, source: all.source, selections: map[*Selection]bool{}}
 		all.kept[folder] = v
 	}
 	v.users++
@@ -94,7 +94,9 @@ func (v *view) update() error {
 		return err
 	}
 	v.folder, v.revision, v.unclaimed = news.Folder, news.Revision, max(v.unclaimed, news.Folder.Recent)
-	if news.Whole {
+	if len(v.copies) == 0 {
+		v.copies = make(map[ua.Number]ua.Copy, len(news.Copies))
+	} else if news.Whole {
 		gone := v.numbers.Clone()
 		for _, c := range news.Copies {
 			gone.Remove(uint32(c.Number))
@@ -105,7 +107,9 @@ func (v *view) update() error {
 		v.remove(n)
 	}
 	for _, c := range news.Copies {
-		if old, had := v.copies[c.Number]; !had || !sameFlags(old.Flags, c.Flags) {
+		if old, had := v.copies[c.Number]; !had {
+			v.add(c)
+		} else if !sameFlags(old.Flags, c.Flags) {
 			v.remove(c.Number)
 			v.add(c)
 		}

@@ -1,8 +1,11 @@
 package transcode
 
-import "io"
+import (
+	"io"
+	"slices"
+)
 
-// A filter starts with a small buffer, which most parts of most messages fit.
+// A filter starts with a small buffer, which most parts of most messages fit, and doubles it.
 const (
 	smallBuffer = 4 << 10
 	largeBuffer = 64 << 10
@@ -42,7 +45,7 @@ func (f *filter) Read(p []byte) (int, error) {
 
 func (f *filter) convert() {
 	if len(f.out) > 0 && cap(f.in) < largeBuffer {
-		f.in = append(make([]byte, 0, largeBuffer), f.in...)
+		f.in = append(make([]byte, 0, 2*cap(f.in)), f.in...)
 	}
 	for len(f.in) < cap(f.in) && f.err == nil {
 		var n int
@@ -50,6 +53,6 @@ func (f *filter) convert() {
 		f.in = f.in[:len(f.in)+n]
 	}
 	var used int
-	f.out, used = f.step(f.out[:0], f.in, f.err != nil)
+	f.out, used = f.step(slices.Grow(f.out[:0], len(f.in)), f.in, f.err != nil)
 	f.in, f.served = append(f.in[:0], f.in[used:]...), 0
 }
