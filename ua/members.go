@@ -48,7 +48,17 @@ func (a *Agent) Kick(ctx context.Context, name string, members ...keys.Address) 
 // any earlier offer. Once they call [Agent.TakeOver], the user's next Sync rotates
 // it into a successor of theirs, in which the user is a member.
 func (a *Agent) Transfer(ctx context.Context, name string, heir keys.Address) error {
-	_, err := named.Govern(ctx, a.device, name, func(s device.Tx, t replica.Held) error {
+	met, err := viewFull(a, func(s session) (bool, error) {
+		_, pinned := s.Pinned(s.Present(heir))
+		return pinned, nil
+	})
+	if err == nil && !met { // No roster has those who joined by name, so the address may be anything.
+		err = a.device.TakeCard(ctx, heir)
+	}
+	if err != nil {
+		return err
+	}
+	_, err = named.Govern(ctx, a.device, name, func(s device.Tx, t replica.Held) error {
 		if s.OwnCharter(t.Access).Policy.Phase != target.Open {
 			return wire.Closed.Errorf("%q is closed, or is being rotated", t.Title.Name)
 		}

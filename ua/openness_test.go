@@ -10,6 +10,7 @@ import (
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/ua"
+	"example.org/ums/ua/uatest"
 )
 
 func TestAGuestInAnOrganisationsRoomIsAMember(t *testing.T) {
@@ -22,6 +23,33 @@ func TestAGuestInAnOrganisationsRoomIsAMember(t *testing.T) {
 	comesToRead(w.Alice, "a1", "b1", "c1", "b2")
 	comesToSeat(w.Alice, aliceOwns, bobIsIn)
 	w.carol.Has("plans", "a1", "b1", "c1")
+}
+
+func TestATransferCanGoToOneWhoJoinedByName(t *testing.T) {
+	for kind, audience := range map[target.Kind]target.Audience{target.Room: target.Colleagues, target.Blog: target.Anyone} {
+		t.Run(string(kind), func(t *testing.T) {
+			w := uatest.NewWorld(t)
+			heir := w.Bob
+			if audience == target.Colleagues {
+				heir = uatest.Join(t, w.A, w.A.AddUser("erin"))
+			}
+			check.Must(w.Alice.NewTarget(kind, "plans", ua.TargetOptions{Audience: audience}))(t)
+			w.Alice.Deliver("one", "plans")
+			w.Alice.MustSync()
+			check.Must(heir.Accept(heir.Ctx, check.Must(heir.OpenInvite(heir.Ctx, "plans@a.example"))(t), ""))(t)
+
+			check.Is(t, "an offer to nobody", w.Alice.Transfer(w.Alice.Ctx, "plans", "nobody@a.example"), wire.NotFound)
+			check.Equal(t, "its heir then", check.Must(w.Alice.Succession("plans"))(t).Heir, "")
+
+			w.Alice.OK(w.Alice.Transfer(w.Alice.Ctx, "plans", heir.Address()))
+			check.Eventually(t, "the heir has taken the offer", func() bool { return heir.TakeOver(heir.Ctx, "plans") == nil })
+			comesToOwn(heir, w.Alice)
+			heir.Deliver("two", "plans")
+			comesToRead(heir, "one", "two")
+			comesToRead(w.Alice, "one", "two")
+			check.Equal(t, "its audience", link(w.Alice).Terms.Audience, audience)
+		})
+	}
 }
 
 func TestAPublicTargetsReadersFollowATransfer(t *testing.T) {

@@ -25,13 +25,16 @@ const (
 )
 
 // Offer asks a member to take over one of the user's targets, in place of anyone
-// who was asked before.
+// who was asked before. Whoever can read it by its name will do, as they have no seat.
 func (tx Tx) Offer(t replica.Held, heir keys.Address) error {
 	heir = tx.Present(heir)
-	if seat, seated := tx.SeatOf(t.ID, heir); !seated || !seat.Rights.Read || heir == tx.Self.Address() {
+	audience := tx.OwnCharter(t.Access).Policy.Audience
+	seat, seated := tx.SeatOf(t.ID, heir)
+	reads := seated && seat.Rights.Read || audience != target.Invitees && t.Title.Usual().Read
+	if !reads || heir == tx.Self.Address() {
 		return wire.NotFound.Errorf("%s is not another member who reads %q; invite them, and let them accept first", heir, t.Title.Name)
 	}
-	if tx.OwnCharter(t.Access).Policy.Audience == target.Colleagues && heir.Domain() != tx.Self.Domain() {
+	if audience == target.Colleagues && heir.Domain() != tx.Self.Domain() {
 		return wire.Invalid.Errorf("%q is open to your organisation, so only a colleague can own it", t.Title.Name)
 	}
 	decree, err := t.Decree(target.Ruling{To: heir, Offer: true})
@@ -58,11 +61,13 @@ func (tx Tx) ConsentOf(id target.ID, heir keys.Address) (target.Consent, bool) {
 	return target.Consent{}, false
 }
 
-// Bequeathed returns the user's open targets whose heirs have consented.
+// Bequeathed returns the user's open targets whose heirs have consented, and have a
+// seat. A join notice may come after the consent that it was sent with.
 func (tx Tx) Bequeathed() (all []replica.Held) {
 	for key, heir := range heirs.All(tx.State) {
 		t, held := tx.Held(target.ID(key.Row))
-		if _, given := tx.ConsentOf(target.ID(key.Row), heir); given && held && t.Owns() && tx.OwnCharter(t.Access).Policy.Phase == target.Open {
+		_, seated := tx.SeatOf(target.ID(key.Row), heir)
+		if _, given := tx.ConsentOf(target.ID(key.Row), heir); given && seated && held && t.Owns() && tx.OwnCharter(t.Access).Policy.Phase == target.Open {
 			all = append(all, t)
 		}
 	}
@@ -102,6 +107,9 @@ func (tx Tx) Consent(old replica.Held) error {
 	owner := title.Owner
 	if !tx.Offered(old.ID) || terms.Phase != target.Open || owner.Check() != nil {
 		return wire.NotFound.Errorf("%q is not on offer to you; its owner can offer it with `ums transfer`", old.Title.Name)
+	}
+	if _, seated := tx.SeatOf(old.ID, tx.Self.Address()); !seated {
+		tx.GiveNotice(old) // The handover is sealed to the key in it.
 	}
 	next := replica.Held{Access: tx.inheritance(old), Home: home, Title: old.Title}
 	title.Owner, title.Follows, title.Past = tx.Self.Address(), target.Descent{}, target.Past{}
