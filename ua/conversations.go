@@ -141,13 +141,11 @@ func (a *Agent) MarkRead(in string, posts ...tism.ID) error {
 // returns: in a target once its home has them, and with a person at once. Their Time
 // there is a few microseconds later.
 func (a *Agent) Say(ctx context.Context, in string, lines ...Line) ([]Post, error) {
-	var venue talk.Venue
-	script, err := viewFull(a, func(s session) (_ []compose.Line, err error) {
-		if venue, err = talk.Find(s.Tx, in); err != nil {
-			return nil, err
-		}
-		return talk.Script(s.Tx, venue, lines)
-	})
+	venue, err := a.talk.Find(in)
+	if err != nil {
+		return nil, err
+	}
+	script, err := viewFull(a, func(s session) ([]compose.Line, error) { return talk.Script(s.Tx, venue, lines) })
 	if err != nil || len(lines) == 0 {
 		return nil, err
 	}

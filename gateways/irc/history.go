@@ -38,7 +38,7 @@ func (s *session) history(r request) error {
 	}
 	s.earliest[in.name] = posts[0].Point()
 	for _, p := range posts {
-		s.show(p, manner{to: in.word, old: true})
+		s.show(&p, manner{to: in.word, old: true})
 	}
 	return nil
 }
@@ -129,7 +129,7 @@ func (s *session) chatHistory(r request) error {
 	}
 	s.inBatch(func(batch string) {
 		for _, p := range posts {
-			s.show(p, manner{to: in.word, batch: batch, old: true})
+			s.show(&p, manner{to: in.word, batch: batch, old: true})
 		}
 	}, "chathistory", in.word)
 	return nil

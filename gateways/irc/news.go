@@ -69,6 +69,7 @@ func (s *session) tell(n news) error {
 			written++
 		}
 	}
+	s.listener.Recycle(n.events)
 	s.place.Pass(n.mark, written)
 	s.askSoon()
 	return nil
@@ -79,7 +80,7 @@ func (s *session) relate(e *ua.Event) bool {
 	c := s.channels[e.In]
 	switch e.Kind {
 	case ua.Posted:
-		return s.deliver(c, e.Post)
+		return s.deliver(c, &e.Post)
 	case ua.Settled:
 		if e.Post.Status != wire.Failed {
 			return false
@@ -104,7 +105,7 @@ func (s *session) relate(e *ua.Event) bool {
 }
 
 // deliver shows a post unless the client has it, or is not in its channel.
-func (s *session) deliver(c *channel, p ua.Post) bool {
+func (s *session) deliver(c *channel, p *ua.Post) bool {
 	if p.Own && s.place.Heard(p.ID) || s.recapped[placed{p.In, p.ID}] {
 		return false
 	}
@@ -122,7 +123,7 @@ func (s *session) deliver(c *channel, p ua.Post) bool {
 }
 
 func (s *session) showInvite(e *ua.Event) {
-	from := poster(e.Post)
+	from := poster(&e.Post)
 	word := spell.Channel(cmp.Or(e.Text, "NAME"))
 	if e.Text != "" {
 		s.link.Send(nil, s.source(from), "INVITE", s.nick, word)

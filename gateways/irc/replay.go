@@ -53,7 +53,7 @@ func (s *session) recapMail() error {
 		for _, p := range posts {
 			if p.Unread && !p.Own {
 				s.recapped[placed{p.In, p.ID}] = true
-				s.show(p, manner{old: true})
+				s.show(&p, manner{old: true})
 			}
 		}
 	}
@@ -71,7 +71,7 @@ func (s *session) recap(c *channel, after time.Time) error {
 	}
 	for _, p := range posts {
 		if s.recapped[placed{p.In, p.ID}] = true; !s.caps.has(capHistory) {
-			s.show(p, manner{old: true})
+			s.show(&p, manner{old: true})
 		}
 	}
 	return err
@@ -102,7 +102,7 @@ func (p *past) coming() bool { return p.pulses > 0 }
 func (p *past) age() { p.pulses = max(p.pulses-1, 0) }
 
 // admits reports whether a post that the listener has brought is to be shown.
-func (s *session) admits(c *channel, p ua.Post) bool {
+func (s *session) admits(c *channel, p *ua.Post) bool {
 	// Posts that are dated ahead can raise the floor, but not above what is said from now on.
 	buried := !p.Time.After(c.past.floor) && p.Time.Before(c.entered)
 	if !c.past.coming() || !buried && !p.Time.Before(c.past.ceiling) {

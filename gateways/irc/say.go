@@ -99,9 +99,9 @@ func (s *session) post() {
 		}
 		s.place.Said(p.ID)
 		if s.caps.has(capEcho) || d.to.person == s.self {
-			s.show(p, manner{to: d.to.word})
+			s.show(&p, manner{to: d.to.word})
 		} else {
-			s.screen.add(p)
+			s.screen.add(&p)
 		}
 	}
 	if last := posts[len(posts)-1]; last.Status == wire.Local {

@@ -36,12 +36,12 @@ type manner struct {
 	old bool
 }
 
-func author(p ua.Post) spell.Person {
+func author(p *ua.Post) spell.Person {
 	return spell.Person{Address: p.From, Verified: p.Trust == ua.Verified}
 }
 
 // poster returns who put a post in its conversation.
-func poster(p ua.Post) spell.Person {
+func poster(p *ua.Post) spell.Person {
 	if p.Via != "" {
 		return spell.Person{Address: p.Via, Verified: p.ViaTrust == ua.Verified}
 	}
@@ -50,7 +50,7 @@ func poster(p ua.Post) spell.Person {
 
 // address returns whom a post's lines are from and to, and the mark on each of one
 // that was passed on. A private post is from its poster, whose window it belongs in.
-func (s *session) address(p ua.Post, m manner) (from spell.Person, to, mark string) {
+func (s *session) address(p *ua.Post, m manner) (from spell.Person, to, mark string) {
 	if !isPerson(p.In) {
 		if p.Via != "" {
 			mark = "[via " + s.nickOf(poster(p)) + "] "
@@ -70,7 +70,7 @@ func (s *session) address(p ua.Post, m manner) (from spell.Person, to, mark stri
 }
 
 // show writes a post as one or more PRIVMSGs, none longer than IRC allows.
-func (s *session) show(p ua.Post, m manner) {
+func (s *session) show(p *ua.Post, m manner) {
 	s.screen.add(p)
 	from, to, lead := s.address(p, m)
 	if !s.caps.has(capTime) && (m.old || time.Since(p.Time) > staleAfter) {
@@ -112,7 +112,7 @@ func (s *session) show(p ua.Post, m manner) {
 
 // wording returns all that is shown of a post, which is never blank. It has no
 // leading line break.
-func wording(p ua.Post) string {
+func wording(p *ua.Post) string {
 	text := p.Text
 	if p.Subject != "" {
 		if p.Parent != (tism.ID{}) && !p.Cut {
@@ -132,7 +132,7 @@ var inviteLink = regexp.MustCompile("\nAccept with `ums accept`[^\n]*\n\n" + str
 func withoutLink(text string) string { return inviteLink.ReplaceAllString(text, "") }
 
 // piecesOf splits a post's wording, and ends one that has more with where to read it.
-func piecesOf(p ua.Post, text string, width int) (pieces []prose.Piece) {
+func piecesOf(p *ua.Post, text string, width int) (pieces []prose.Piece) {
 	cut := p.Cut
 	for piece := range prose.Split(text, width) {
 		if len(pieces) == maxPieces {
@@ -150,7 +150,7 @@ func piecesOf(p ua.Post, text string, width int) (pieces []prose.Piece) {
 }
 
 // tags returns what goes before a line of a post. Only the first has its ID.
-func (s *session) tags(p ua.Post, batch string, first bool) string {
+func (s *session) tags(p *ua.Post, batch string, first bool) string {
 	var tags []byte
 	if batch != "" {
 		tags = append(tags, ";batch="+batch...)

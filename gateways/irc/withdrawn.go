@@ -23,7 +23,7 @@ type sighting struct {
 	at time.Time
 }
 
-func (s *screen) add(p ua.Post) {
+func (s *screen) add(p *ua.Post) {
 	seen := sighting{placed{p.In, p.ID}, author(p), p.Time}
 	if len(s.posts) < onScreen {
 		s.posts = append(s.posts, seen)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math/rand/v2"
 	"sync"
+	"sync/atomic"
 
 	"example.org/ums/keys"
 	"example.org/ums/target"
@@ -19,7 +20,8 @@ import (
 type Common struct {
 	Cache
 	// run tells the marks that it has given from those of an earlier opening of the account.
-	run uint64
+	run   uint64
+	given atomic.Pointer[givenMark]
 
 	mu sync.Mutex // guards what follows
 	// outlook is good until stale is closed, and so is idle: a mark of the cache
@@ -80,12 +82,20 @@ func outlookOf(s device.Tx) *outlook {
 	return o
 }
 
-// look returns the outlook, and reads the cache only if that has changed.
+// look is see, unless ctx has ended.
 func (c *Common) look(ctx context.Context) (*outlook, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	return c.see()
+}
+
+// see returns the outlook, and reads the cache only if that has changed.
+func (c *Common) see() (*outlook, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.outlook != nil && !closed(c.stale) {
-		return c.outlook, ctx.Err()
+		return c.outlook, nil
 	}
 	stale := c.Device.Changed()
 	now, err := device.Peek(c.Device, func(s device.Tx) *outlook {
@@ -98,7 +108,7 @@ func (c *Common) look(ctx context.Context) (*outlook, error) {
 		return nil, err
 	}
 	c.outlook, c.stale, c.idle = now, stale, ""
-	return now, ctx.Err()
+	return now, nil
 }
 
 func closed(signal <-chan struct{}) bool {

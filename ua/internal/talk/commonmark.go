@@ -1,6 +1,7 @@
 package talk
 
 import (
+	"bytes"
 	"slices"
 
 	"example.org/ums/internal/codec"
@@ -34,6 +35,31 @@ func parseCommonMark(m Mark) (parsed commonMark, _ error) {
 }
 
 func (m *commonMark) mark() Mark { return Mark(codec.Encode(m)) }
+
+func (m *commonMark) equals(other commonMark) bool {
+	return m.Run == other.Run && bytes.Equal(m.Cache, other.Cache) && slices.Equal(m.Places, other.Places)
+}
+
+// givenMark is a mark, with what it holds.
+type givenMark struct {
+	text Mark
+	commonMark
+}
+
+// give returns a mark, and remembers it: as a rule it is the next to come back.
+func (c *Common) give(m commonMark) Mark {
+	given := &givenMark{m.mark(), m}
+	c.given.Store(given)
+	return given.text
+}
+
+// parse returns what a mark holds, whose slices must not be changed.
+func (c *Common) parse(text Mark) (commonMark, error) {
+	if given := c.given.Load(); given != nil && given.text == text {
+		return given.commonMark, nil
+	}
+	return parseCommonMark(text)
+}
 
 // placeIn returns the place in a link, which lasts until the next call.
 func (m *commonMark) placeIn(link target.ID) *place {

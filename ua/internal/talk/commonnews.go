@@ -51,10 +51,12 @@ func (c *Common) resume(link replica.Held, p *place) error {
 
 // After implements [Source].
 func (c *Common) After(ctx context.Context, since Mark) ([]Event, Mark, error) {
-	m, err := parseCommonMark(since)
+	before, err := c.parse(since)
 	if err != nil {
 		return nil, since, err
 	}
+	m := before
+	m.Places = slices.Clone(m.Places)
 	events, err := c.cached(ctx, &m)
 	if err != nil {
 		return nil, since, err
@@ -79,7 +81,10 @@ func (c *Common) After(ctx context.Context, since Mark) ([]Event, Mark, error) {
 	if m.Run = c.run; err != nil {
 		return nil, since, err
 	}
-	return events, m.mark(), nil
+	if m.equals(before) {
+		return events, since, nil
+	}
+	return events, c.give(m), nil
 }
 
 // cached returns the cache's news, and moves a mark past them.
@@ -167,7 +172,7 @@ func (c *Common) tell(ctx context.Context, o *outlook, r room, seat *commons.Sea
 		return nil, err
 	}
 	in := r.String()
-	events = slices.Grow(events, len(entries))
+	events = grow(events, len(entries))
 	for _, e := range entries {
 		if signers.admit(e) && !seat.Expired(e) {
 			events = append(events, Event{Kind: Posted, In: in})

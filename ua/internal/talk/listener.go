@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 
 	"example.org/ums/ua/internal/device"
 )
@@ -116,6 +117,24 @@ func (l *Listener) look(ctx context.Context) ([]Event, error) {
 		return going
 	})
 	return slices.Concat(l.live.drain(slices.Concat(comings, posts)), goings), nil
+}
+
+// spare has slices of events that nobody uses. A line in a room is an event for each
+// member, and making those afresh would be most of a server's garbage.
+var spare sync.Pool
+
+// Recycle takes back what Next has returned, which must not be used afterwards. It is
+// optional, and for any goroutine.
+func (*Listener) Recycle(events []Event) { spare.Put(&events) }
+
+// grow is [slices.Grow], with a slice that has been recycled if there are no events yet.
+func grow(events []Event, more int) []Event {
+	if len(events) == 0 {
+		if used, ok := spare.Get().(*[]Event); ok {
+			events = (*used)[:0]
+		}
+	}
+	return slices.Grow(events, more)
 }
 
 // Mark returns the place after all that Next has returned.

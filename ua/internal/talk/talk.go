@@ -88,8 +88,17 @@ func Find(s device.Tx, name string) (Venue, error) {
 	return Venue{}, wire.NotFound.Errorf("%.80q is neither an address nor a shared target that you read; `ums targets` lists yours", name)
 }
 
-// Find is the function of that name, in a transaction of its own.
+// Find is the function of that name, in a transaction of its own unless the venue is a common room.
 func (t Talk) Find(name string) (Venue, error) {
+	if t.common != nil && !transcript.Name(name).Personal() {
+		o, err := t.common.see()
+		if err != nil {
+			return Venue{}, err
+		}
+		if r, ok := o.room(transcript.Name(shelf.IDOf(name))); ok {
+			return r.Venue, nil
+		}
+	}
 	return device.ViewFull(t.Device, func(s device.Tx) (Venue, error) { return Find(s, name) })
 }
 
