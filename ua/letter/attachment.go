@@ -95,7 +95,7 @@ func (a Attachment) writeTo(out io.Writer) error {
 
 func (a Attachment) contentType() (string, syntax.Params) {
 	mediaType, parameters, err := mime.ParseMediaType(cmp.Or(a.MediaType, typeOf(a.Name)))
-	if err != nil || !mediaTypePattern.MatchString(mediaType) {
+	if err != nil || !isMediaType(mediaType) {
 		return typeBytes, nil
 	}
 	return mediaType, parameters

@@ -17,8 +17,19 @@ const (
 	typeBytes   = "application/octet-stream"
 )
 
-// mediaTypePattern follows RFC 6838 section 4.2.
-var mediaTypePattern = regexp.MustCompile(`^[\w!#$&^.+-]{1,127}/[\w!#$&^.+-]{1,127}$`)
+// tokenPattern follows RFC 2045 section 5.1.
+var tokenPattern = regexp.MustCompile(`^[\w!#$&^.+-]+$`)
+
+func isToken(text string, longest int) bool {
+	return len(text) <= longest && tokenPattern.MatchString(text)
+}
+
+// isMediaType follows RFC 6838 section 4.2.
+func isMediaType(text string) bool {
+	const longest = 127
+	kind, subtype, _ := strings.Cut(text, "/")
+	return isToken(kind, longest) && isToken(subtype, longest)
+}
 
 // entity is a message or one of its parts (RFC 2045 section 2.4).
 type entity struct {
@@ -38,7 +49,7 @@ func newEntity(f fields, body io.Reader, defaultType string) entity {
 	if mediaType == typeBytes && isComposite(typeParams["type"]) {
 		mediaType = typeParams["type"] // see Attachment.writeTo
 	}
-	if !mediaTypePattern.MatchString(mediaType) {
+	if !isMediaType(mediaType) {
 		mediaType = defaultType
 	}
 	body, _ = Decode(f.encoding(), body)

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"io"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,10 +13,6 @@ import (
 )
 
 const byteOrderMark = "\ufeff"
-
-// tokenPattern matches the name of an encoding, a disposition, a parameter or a
-// language (RFC 2045 section 5.1).
-var tokenPattern = regexp.MustCompile(`^[\w!#$&^.+-]{1,64}$`)
 
 // Outline reads a message to its end and says where its parts lie, in the bytes
 // as they are. It fails only if r does.
@@ -87,7 +82,7 @@ func (o *outliner) entity(r io.Reader, at place) *Part {
 	f, size, rest := cutHeader(r)
 	p := &Part{Start: at.start, Body: at.start + size, Encoding: token(f.encoding())}
 	mediaType, typeParams := syntax.ParseParams(f.text("content-type"))
-	if p.Type = mediaType; !mediaTypePattern.MatchString(mediaType) {
+	if p.Type = mediaType; !isMediaType(mediaType) {
 		p.Type = at.defaultType
 	}
 	o.ration(f)
@@ -161,8 +156,15 @@ func (p *Part) describe(f fields) {
 	}
 }
 
-// token returns text if it is one, and otherwise "".
-func token(text string) string { return tokenPattern.FindString(text) }
+// token returns the name of an encoding, a disposition, a parameter or a language, or ""
+// for a text that is none.
+func token(text string) string {
+	const longest = 64
+	if !isToken(text, longest) {
+		return ""
+	}
+	return text
+}
 
 // decodeParams returns the text of each parameter, under its name without the
 // marks of RFC 2231, or nil if there is none.
