@@ -23,7 +23,7 @@ func BenchmarkChat(b *testing.B) {
 	port := freePort(b)
 	startPeer(b, "cmd/internal/chatbench/chat-peer", port)
 	s, irc := newServer(b, "bench.example"), rig.FreeAddress(b)
-	s.Serve("--irc", irc)
+	serve(b, s, "--irc", irc)
 	var passwords strings.Builder
 	for i := range users {
 		fmt.Fprintln(&passwords, s.Umsd("user", "add", fmt.Sprint("user", i), "--hosted"))

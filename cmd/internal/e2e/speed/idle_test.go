@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"example.org/ums/internal/check"
+	"example.org/ums/keys"
+	"example.org/ums/ta"
 	"example.org/ums/ta/tatest"
 	"example.org/ums/ta/wire"
 )
@@ -22,11 +24,13 @@ func BenchmarkIdle(b *testing.B) {
 	settle(b, s)
 	alone := statusOf(b, s.Process, "VmRSS")
 
+	console := check.Must(ta.OpenConsole(b.Context(), ta.Config{Dir: s.Dir}))(b)
 	devices, endpoint := make([]*tatest.Poster, *users), ""
 	for i := range devices {
-		link := check.Must(wire.ParseJoinLink(s.Umsd("user", "add", fmt.Sprint("user", i))))(b)
+		link := check.Must(wire.AddUser.Call(b.Context(), console, wire.AddUserRequest{Name: keys.Name(fmt.Sprint("user", i))}))(b)
 		devices[i], endpoint = tatest.NewPoster(b, link), link.Agent.Endpoints[0]
 	}
+	check.OK(b, console.Close())
 	s.Stop() // What enrolling has left in memory would hide what connecting takes.
 	s.Serve()
 	settle(b, s)

@@ -22,10 +22,13 @@ type mailResult struct {
 	Repeat   map[string]json.RawMessage
 }
 
-// took returns the milliseconds of a step of the second pass.
-func (r mailResult) took(b *testing.B, step string) (ms float64) {
-	check.OK(b, json.Unmarshal(r.Repeat[step+"_ms"], &ms))
-	return ms
+// took returns the median milliseconds of a step of the second pass.
+func took(b *testing.B, results []mailResult, step string) float64 {
+	ms := make([]float64, len(results))
+	for i, r := range results {
+		check.OK(b, json.Unmarshal(r.Repeat[step+"_ms"], &ms[i]))
+	}
+	return median(ms)
 }
 
 // readSteps are those of `mailbench read`, with their names in its output.
@@ -41,11 +44,13 @@ func BenchmarkMail(b *testing.B) {
 	}
 	rig.Need(b, "/usr/lib/dovecot/lmtp", "dovecot-lmtpd")
 	port := freePort(b)
-	freePort(b) // The peer takes the next one too.
+	for next := freePort(b); next != port+1; next = freePort(b) { // The peer takes two in a row.
+		port = next
+	}
 	peerDir, peerFlags := startPeer(b, "cmd/internal/mailbench/mail-peer", port)
 	s, mx, imap := newServer(b, "peer.example"), rig.FreeAddress(b), rig.FreeAddress(b)
 	password := s.Umsd("user", "add", "bench", "--hosted")
-	s.Serve("--mx", mx, "--imap", imap)
+	serve(b, s, "--mx", mx, "--imap", imap)
 
 	mailbench := tool(b, "mailbench")
 	measure := func(flags []string, args ...string) mailResult {
@@ -55,8 +60,12 @@ func BenchmarkMail(b *testing.B) {
 	theirs, ours := strings.Fields(peerFlags), []string{"-smtp", mx, "-imap", imap, "-user", "bench", "-pass", password, "-rcpt", "bench@peer.example"}
 
 	// Reading needs an inbox that holds nothing else.
-	theirRead, ourRead := measure(theirs, "read"), measure(ours, "read")
-	theirDisk, ourDisk := megabytesIn(filepath.Join(peerDir, "mail")), megabytesIn(s.Dir)
+	empty := megabytesIn(s.Dir)
+	var theirRead, ourRead []mailResult
+	for range *rounds {
+		theirRead, ourRead = append(theirRead, measure(theirs, "read")), append(ourRead, measure(ours, "read"))
+	}
+	theirDisk, ourDisk := megabytesIn(filepath.Join(peerDir, "mail")), megabytesIn(s.Dir)-empty
 	var theirRate, ourRate, theirDelay, ourDelay []float64
 	for range *rounds {
 		theirRate, ourRate = append(theirRate, measure(theirs, "deliver").Rate), append(ourRate, measure(ours, "deliver").Rate)
@@ -68,7 +77,7 @@ func BenchmarkMail(b *testing.B) {
 		row{"mail delivered", "a second", "Postfix + Dovecot", median(ourRate), median(theirRate), 4 * median(theirRate), true},
 		row{"from sending until the client is told", "ms", "the same, polled", median(ourDelay), median(theirDelay), median(theirDelay) / 2, false})
 	for _, step := range readSteps {
-		r := row{work: step[1], unit: "ms", peer: "Dovecot", ours: ourRead.took(b, step[0]), theirs: theirRead.took(b, step[0])}
+		r := row{work: step[1], unit: "ms", peer: "Dovecot", ours: took(b, ourRead, step[0]), theirs: took(b, theirRead, step[0])}
 		if r.goal = max(r.theirs, 20); step[0] == "search_body" {
 			r.goal = r.theirs / 20
 		}

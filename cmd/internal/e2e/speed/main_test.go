@@ -22,6 +22,8 @@ import (
 var (
 	rounds = flag.Int("rounds", 3, "how often each side is measured, in turns; the median counts")
 	chart  = flag.String("chart", "", "an SVG `file` to draw the results in")
+	// Profiling costs a little, so the figures of such a run are only for reading the profiles.
+	profiles = flag.String("profiles", "", "a `directory` for the profiles of the servers of Mail and Chat")
 )
 
 func TestMain(m *testing.M) {
@@ -40,6 +42,15 @@ func newServer(b *testing.B, domain string) *rig.Server {
 	s := rig.NewServer(b, domain)
 	s.Configure(`log_level = "debug"`)
 	return s
+}
+
+// serve starts a server until the benchmark ends, with a profile if those are wanted.
+func serve(b *testing.B, s *rig.Server, flags ...string) {
+	if *profiles != "" {
+		flags = append(flags, "--cpu-profile", filepath.Join(*profiles, b.Name()+".pprof"))
+	}
+	s.Serve(flags...)
+	b.Cleanup(func() { s.Stop() })
 }
 
 // finish is rig's Exits(0) for a program that may take very long.

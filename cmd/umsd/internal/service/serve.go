@@ -1,6 +1,10 @@
 package service
 
 import (
+	"errors"
+	"os"
+	"runtime/pprof"
+
 	"github.com/spf13/cobra"
 
 	"example.org/ums/cmd/internal/cli"
@@ -17,6 +21,7 @@ type Commands struct{ *server.Server }
 func (s Commands) Serve() *cobra.Command {
 	var flags settings.Overrides
 	var create bool
+	var profile string
 	command := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the server",
@@ -45,10 +50,27 @@ is taken only over TLS, with the certificate under [tls] or else a self-signed o
 				flags.Founding = settings.Founding{} // They are in the settings now.
 			}
 			flags.JSON = s.JSON
-			return runService(command.Context(), s.Shell, s.Dir(), command.Root().Version, flags)
+			return profiled(profile, func() error { return runService(command.Context(), s.Shell, s.Dir(), command.Root().Version, flags) })
 		},
 	}
 	flags.AddFlags(command)
 	command.Flags().BoolVar(&create, "init", false, "make the server first, if the directory has none")
+	command.Flags().StringVar(&profile, "cpu-profile", "", "write where processor time went to this `file`, for go tool pprof")
 	return command
+}
+
+// profiled runs some work, and writes its profile if it is given a path.
+func profiled(path string, work func() error) error {
+	if path == "" {
+		return work()
+	}
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	if err = pprof.StartCPUProfile(file); err == nil {
+		err = work()
+		pprof.StopCPUProfile()
+	}
+	return errors.Join(err, file.Close())
 }
