@@ -45,8 +45,8 @@ func (a *Agent) resolve(ctx context.Context, _ caller, address keys.Address) (wi
 	if err := address.Check(); err != nil {
 		return wire.Residents{}, wire.Invalid.Wrap(err)
 	}
-	users, err := a.aliases.Residents(ctx, address)
-	return wire.Residents{Users: users, Crowded: a.store.Crowded()}, err
+	residents, err := a.aliases.Residents(ctx, address)
+	return wire.Residents{Users: residents, Crowded: a.store.Crowded()}, err
 }
 
 func (a *Agent) expand(ctx context.Context, from caller, address keys.Address) ([]keys.Address, error) {
@@ -62,12 +62,12 @@ func (a *Agent) expand(ctx context.Context, from caller, address keys.Address) (
 	if own, err := users.ConsultAddresses(a.store, func(b addressbook.Book) bool { return b.IsAccount(address) }); err != nil || own {
 		return nil, cmp.Or(err, notShared(address))
 	}
-	users, err := users.Residents(a.store, address)
+	residents, err := users.Residents(a.store, address)
 	if err != nil {
 		return nil, err
 	}
 	var found []keys.Address
-	for _, user := range users {
+	for _, user := range residents {
 		found = append(found, user.Name.At(a.config.Domain))
 	}
 	if len(found) == 0 {

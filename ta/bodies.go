@@ -95,19 +95,19 @@ func (a *Agent) readChunk(t *transfer, index int) ([]byte, error) {
 // fetchChunk gets a reader a chunk from elsewhere. The transfer is nil if this
 // agent lacks even the TISM, and so cannot cache the chunk.
 func (a *Agent) fetchChunk(ctx context.Context, from caller, request wire.GetRequest, t *transfer) ([]byte, error) {
-	reading, err := reading.Target(a.store, from.device.Account, request.Target)
+	followed, err := reading.Target(a.store, from.device.Account, request.Target)
 	if err != nil {
 		return nil, err
 	}
-	policy := reading.Charter.Policy
-	sources := slices.Concat(reading.Sources(), []keys.Domain{request.Home}, a.spread.Holders(request.Target))
+	policy := followed.Charter.Policy
+	sources := slices.Concat(followed.Sources(), []keys.Domain{request.Home}, a.spread.Holders(request.Target))
 	want := peers.Want{TISM: request.TISM, Index: request.Index, Hash: request.Hash, Hearsay: true, Sources: sources}
 	if t == nil {
 		return a.peers.Chunk(ctx, want)
 	}
 	want.Hash, want.Hearsay = t.envelope.Chunks[request.Index], false
 	data, err := a.peers.Chunk(ctx, want)
-	if err == nil && replication.OnEntry(policy.Strategy, t.envelope.Strategy, eventFor(reading, replication.BodyRequested)).Has(replication.KeepBody) {
+	if err == nil && replication.OnEntry(policy.Strategy, t.envelope.Strategy, eventFor(followed, replication.BodyRequested)).Has(replication.KeepBody) {
 		a.cacheChunk(from, t, request.Index, data)
 	}
 	return data, err

@@ -79,8 +79,8 @@ func (a *Agent) welcome(w users.Welcome, err error) (wire.Enrolment, error) {
 	}
 	a.config.Log.Info("device enrolled", "user", w.Device.Account, "key", w.Device.Key)
 	certificate := keys.Certify(a.signer, w.Device.Account.At(a.config.Domain), w.Identity)
-	moves, err := moves.Of(a.store, w.Device.Account)
-	return wire.Enrolment{Certificate: certificate, Device: w.Device.Name, Parcel: w.Parcel, Moves: moves}, err
+	made, err := moves.Of(a.store, w.Device.Account)
+	return wire.Enrolment{Certificate: certificate, Device: w.Device.Name, Parcel: w.Parcel, Moves: made}, err
 }
 
 func checkDeviceName(name string) error { return checkLabel("a device's name", name) }

@@ -14,12 +14,12 @@ import (
 // publishMoves has the directory lead on from each address that an account here has left.
 func (a *Agent) publishMoves() {
 	all, err := moves.Itineraries(a.store)
-	for name, moves := range all {
+	for name, made := range all {
 		notices := map[record.Key][]byte{}
-		for _, n := range moves {
+		for _, n := range made {
 			notices[wire.Departures.Key(string(n.From.Address))] = codec.Encode(n)
 		}
-		delete(notices, wire.Departures.Key(string(moves.Last().To.Address)))
+		delete(notices, wire.Departures.Key(string(made.Last().To.Address)))
 		if err == nil {
 			err = a.keeper.Publish(movesTopic(name), notices, record.MaxTTL)
 		}

@@ -25,11 +25,11 @@ func (h hatch) MayList(key keys.Public, id target.ID) error {
 	if device.SendOnly {
 		return wire.Denied.Errorf("this device may only send")
 	}
-	reading, err := reading.Target(h.agent.store, device.Account, id)
+	followed, err := reading.Target(h.agent.store, device.Account, id)
 	if err != nil {
 		return err
 	}
-	if err := reading.Charter.Alive(h.agent.now()); err != nil {
+	if err := followed.Charter.Alive(h.agent.now()); err != nil {
 		return wire.Refusal(err)
 	}
 	return nil

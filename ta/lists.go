@@ -74,20 +74,20 @@ func (a *Agent) mayList(from caller, listing wire.Listing) (*detour, error) {
 	if from.role == peer {
 		return nil, a.peerMayList(from, listing)
 	}
-	reading, err := reading.Target(a.store, from.device.Account, listing.Target)
+	followed, err := reading.Target(a.store, from.device.Account, listing.Target)
 	if err != nil || !listing.Through {
 		return nil, err
 	}
-	homes := reading.Charter.Policy.Homes()
+	homes := followed.Charter.Policy.Homes()
 	switch {
-	case listing.At == a.config.Domain, listing.At == "" && reading.AtHome():
+	case listing.At == a.config.Domain, listing.At == "" && followed.AtHome():
 		return nil, nil
 	case slices.Contains(homes, listing.At):
 		homes = []keys.Domain{listing.At}
 	case listing.At != "":
 		return nil, wire.Invalid.Errorf("%.80q is not a home of this target", listing.At)
 	}
-	return &detour{homes, wire.Listing{Target: listing.Target, Grant: cmp.Or(reading.Grant, listing.Grant)}}, nil
+	return &detour{homes, wire.Listing{Target: listing.Target, Grant: cmp.Or(followed.Grant, listing.Grant)}}, nil
 }
 
 func (a *Agent) peerMayList(from caller, listing wire.Listing) error {

@@ -97,7 +97,7 @@ func (d *Desk) complete(account keys.Name, order wire.AliasOrder) (alias.Alias, 
 	} else if a.Serial > d.now().Add(target.MaxAhead) {
 		return a, wire.Early.Errorf("this version of %s is dated over ten minutes ahead; check this device's clock", a.Address)
 	}
-	moves, err := moves.Of(d.config.Store, account)
+	made, err := moves.Of(d.config.Store, account)
 	if err != nil {
 		return a, err
 	}
@@ -108,9 +108,9 @@ func (d *Desk) complete(account keys.Name, order wire.AliasOrder) (alias.Alias, 
 	case here && d.config.Migrating() && (err != nil || old.Alias.Removed()):
 		return a, wire.Denied.Errorf("%s may be someone's at the old mail server, so there are no new aliases until everyone has come over", a.Address)
 	case here:
-		a.Deed = alias.Claim{Address: a.Address, Root: a.Owner.Root, Moves: len(moves)}.Grant(d.config.Signer)
+		a.Deed = alias.Claim{Address: a.Address, Root: a.Owner.Root, Moves: len(made)}.Grant(d.config.Signer)
 	case order.Deed != nil:
-		a.Deed, a.Moves = *order.Deed, moves[min(max(order.Deed.Moves, 0), len(moves)):]
+		a.Deed, a.Moves = *order.Deed, made[min(max(order.Deed.Moves, 0), len(made)):]
 	}
 	if !here && (len(a.Moves) == 0 || a.Moves[0].From.Address.Domain() != a.Address.Domain()) || a.Keeper() != d.config.Signer.Public() {
 		return a, wire.Denied.Errorf("%s is not yours; a new alias is a name at %s", a.Address, d.config.Domain)

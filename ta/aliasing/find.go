@@ -113,14 +113,14 @@ func (d *Desk) present(ctx context.Context, q wire.AliasQuery) (version, error) 
 	if err != nil {
 		return version{}, err
 	}
-	moves, err := moves.Of(d.config.Store, held.Account)
+	made, err := moves.Of(d.config.Store, held.Account)
 	if err != nil {
 		return version{}, err
 	}
 	a, signer := held.Alias, d.config.Signer
-	if home := moves.Last().To.Address.Domain(); len(moves) > max(q.Moves, 0) && home != d.config.Domain {
+	if home := made.Last().To.Address.Domain(); len(made) > max(q.Moves, 0) && home != d.config.Domain {
 		issuers := []keys.Public{a.Deed.Issuer}
-		v, err := d.ask(ctx, home, wire.AliasQuery{Address: q.Address, Moves: len(moves)}, issuers)
+		v, err := d.ask(ctx, home, wire.AliasQuery{Address: q.Address, Moves: len(made)}, issuers)
 		switch {
 		case err == nil && v.Deed == a.Deed && a.Rank().Before(v.Rank()):
 			return v, d.revise(a, &v.Alias)

@@ -31,11 +31,11 @@ func (w *inbound) refuse(status, why string) error {
 
 func (w *inbound) follow(ctx context.Context, address keys.Address, path []keys.Address) (all []wire.Resident, _ error) {
 	const sealedOnly, looping = "5.7.1", "5.4.6"
-	users, absent := users.Residents(w.config.Store, address)
+	residents, absent := users.Residents(w.config.Store, address)
 	if len(path) > 0 && errors.Is(absent, wire.Denied) {
 		return nil, w.refuse(sealedOnly, "it leads beyond this server, so write to it with ums")
 	} else if !errors.Is(absent, wire.NotFound) {
-		return users, absent
+		return residents, absent
 	}
 	a, err := w.present(ctx, wire.AliasQuery{Address: address})
 	switch w.steps++; {
@@ -52,22 +52,22 @@ func (w *inbound) follow(ctx context.Context, address keys.Address, path []keys.
 	}
 	var passing error // An anycast is not refused for good while a leg may yet take it.
 	for _, leg := range a.Course.Legs {
-		users, err = nil, w.refuse(sealedOnly, "it leads to a room or other target, so write to it with ums")
+		residents, err = nil, w.refuse(sealedOnly, "it leads to a room or other target, so write to it with ums")
 		if leg.Address != "" {
-			users, err = w.follow(ctx, leg.Address, append(slices.Clip(path), address))
+			residents, err = w.follow(ctx, leg.Address, append(slices.Clip(path), address))
 		}
 		switch {
-		case err == nil && len(users) == 0:
+		case err == nil && len(residents) == 0:
 			err = wire.Unavailable.Errorf("a mailbox behind %s is not in use yet", w.first)
 		case err == nil && a.Course.Any:
-			return users, nil
+			return residents, nil
 		}
 		if err != nil && !a.Course.Any {
 			return nil, err
 		} else if err != nil && !wire.Final(err) {
 			passing = err
 		}
-		for _, user := range users {
+		for _, user := range residents {
 			if !slices.ContainsFunc(all, func(other wire.Resident) bool { return other.Name == user.Name }) {
 				all = append(all, user)
 			}

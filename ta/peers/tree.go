@@ -139,21 +139,6 @@ func (p *Pool) dialMember(claim wire.PeerLink) (*Conn, error) {
 	return p.keep(use, claim.Key, conn, w)
 }
 
-// AskMember is [Ask] over a connection from [Pool.Member], with all the time that the
-// operation allows.
-func AskMember[Q, R any](ctx context.Context, p *Pool, domain keys.Domain, op wire.Op[Q, R], request Q) (reply R, err error) {
-	ctx, cancel := context.WithTimeout(ctx, op.Patience)
-	defer cancel()
-	conn, err := p.Member(ctx, domain)
-	if err == nil {
-		reply, err = op.Call(ctx, conn, request)
-	}
-	if err != nil {
-		return reply, wire.AsError(err)
-	}
-	return reply, nil
-}
-
 // Neighbour returns a connection for the tree's own requests, which wait for other
 // things than the peer, and so are left out of its statistics.
 func (p *Pool) Neighbour(ctx context.Context, domain keys.Domain) (wire.Caller, error) {

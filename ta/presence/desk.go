@@ -55,11 +55,11 @@ func (d *Desk) now() tism.Time { return tism.At(d.Clock()) }
 // mayRead returns the homes at which a party's request may be served. That of another agent is never passed on.
 func (d *Desk) mayRead(by Party, listing wire.Listing) (*target.Charter, []keys.Domain, error) {
 	if by.Agent == "" {
-		reading, err := reading.Target(d.Store, by.Account, listing.Target)
+		followed, err := reading.Target(d.Store, by.Account, listing.Target)
 		if err != nil {
 			return nil, nil, err
 		}
-		return &reading.Charter, reading.Charter.Policy.Homes(), nil
+		return &followed.Charter, followed.Charter.Policy.Homes(), nil
 	}
 	t, err := d.Store.Target(listing.Target)
 	switch {

@@ -24,14 +24,14 @@ const patience = 10 * time.Second
 // It returns an error if the neighbour did not answer.
 func (s *Spreader) visit(domain keys.Domain, ids []target.ID, attempts map[target.ID]*attempt) error {
 	var visits []wire.Visit
-	var copies []copies.Copy
+	var held []copies.Copy
 	for _, id := range ids {
 		here, err := s.review(id)
 		if err != nil {
 			attempts[id].finish(nil, err)
 			continue
 		}
-		visits, copies = append(visits, s.visitFor(domain, here)), append(copies, here)
+		visits, held = append(visits, s.visitFor(domain, here)), append(held, here)
 	}
 	if len(visits) == 0 {
 		return nil
@@ -41,7 +41,7 @@ func (s *Spreader) visit(domain keys.Domain, ids []target.ID, attempts map[targe
 		var pull *attempt
 		failed := err
 		if err == nil {
-			pull, failed = s.welcomed(domain, copies[i], visit, welcomes[i])
+			pull, failed = s.welcomed(domain, held[i], visit, welcomes[i])
 		}
 		if pull == nil {
 			s.locked(func() {

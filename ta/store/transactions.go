@@ -17,7 +17,10 @@ func (s *Store) run(bolt *bbolt.Tx, f func(*tables.Tx) error) error {
 		if s.dumps.Watch(t); s.config.Copies != nil && bolt.Writable() {
 			t.Record()
 		}
-		tx := &tables.Tx{Tx: t, Lists: kv.NewLists(t), Domain: s.config.Domain, Now: tism.At(s.config.Clock()), CacheSize: s.config.Cache, DirectorySize: s.config.Directory, Offer: s.config.Offer, Crated: s.Crated()}
+		tx := &tables.Tx{
+			Tx: t, Lists: kv.NewLists(t), Domain: s.config.Domain, Now: tism.At(s.config.Clock()),
+			CacheSize: s.config.Cache, DirectorySize: s.config.Directory, Offer: s.config.Offer, Crated: s.Crated(),
+		}
 		err := attempt(tx, f)
 		if t.Flawed() || errors.Is(t.Err(), errPanic) {
 			s.flawed.Store(true)

@@ -168,7 +168,7 @@ func TestASlowNeighbourPacesSendersAndThenLosesItsLink(t *testing.T) {
 		pass(10 * time.Second)
 		_, downs := a.record()
 		check.Equal(t, "downs", downs, 1)
-		check.Same(t, "its neighbours afterwards", a.Neighbours(), []keys.Domain{b.domain})
+		check.Same(t, "its children afterwards", a.Position().Children, []keys.Domain{b.domain})
 	})
 }
 

@@ -118,13 +118,6 @@ func (t *Tree) pace(ctx context.Context, except *link) {
 	}
 }
 
-// Neighbours returns those that are up, in order of name.
-func (t *Tree) Neighbours() []keys.Domain {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return slices.Sorted(maps.Keys(t.told))
-}
-
 // IsNeighbour reports whether a domain's agent is the parent or a child.
 func (t *Tree) IsNeighbour(domain keys.Domain) bool {
 	t.mu.Lock()

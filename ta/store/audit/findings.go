@@ -15,21 +15,21 @@ import (
 // Findings gathers what a check finds.
 type Findings struct {
 	wire.Findings
-	// Remedies put right the faults that need nothing from elsewhere, and losses
+	// Remedies put right the faults that need nothing from elsewhere, and Losses
 	// are those that do.
-	Remedies []remedy
+	Remedies []Remedy
 	Losses   []wire.Loss
 	// Unfinished says why not all could be looked at.
 	Unfinished error
 }
 
-// remedy is a change that rebuilds something from the records that it sums up.
-type remedy struct {
+// Remedy is a change that rebuilds something from the records that it sums up.
+type Remedy struct {
 	What   string
 	Change func(*tables.Tx)
 }
 
-// Fault notes one that needs a person, or a copy from elsewhere.
+// Fault counts one, and keeps its text unless there are too many.
 func (f *Findings) Fault(format string, args ...any) {
 	if f.Faults++; f.Faults <= wire.MaxFindings {
 		f.Damage = append(f.Damage, fmt.Sprintf(format, args...))
@@ -40,7 +40,7 @@ func (f *Findings) Fault(format string, args ...any) {
 func (f *Findings) Derived(change func(*tables.Tx), format string, args ...any) {
 	f.Fault(format, args...)
 	f.Mendable++
-	f.Remedies = append(f.Remedies, remedy{fmt.Sprintf(format, args...), change})
+	f.Remedies = append(f.Remedies, Remedy{fmt.Sprintf(format, args...), change})
 }
 
 // VerifyEntry checks the hash and signature of one row of [tables.Entries].

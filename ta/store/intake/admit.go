@@ -62,7 +62,7 @@ func (c Admit) arrivals(tx *tables.Tx) ([]*tables.Arrival, error) {
 			return nil, err
 		}
 		a := tx.Arrive(t, marked.Item)
-		if a == nil || seen[string(a.Id[:])] {
+		if a == nil || seen[string(a.ID[:])] {
 			continue
 		}
 		if key := tables.MarkKey(marked.Item.Entry.Target, marked.Mark); marked.Mark != (keys.Hash{}) && a.Item.TISM != nil {
@@ -78,7 +78,7 @@ func (c Admit) arrivals(tx *tables.Tx) ([]*tables.Arrival, error) {
 			a.Payer = tables.InternetPayer(t.Owner)
 		}
 		a.Extent = tables.Extent(a.Item.TISM != nil && a.Item.TISM.Large())
-		arrivals[i], seen[string(a.Id[:])] = a, true
+		arrivals[i], seen[string(a.ID[:])] = a, true
 	}
 	return arrivals, nil
 }

@@ -53,9 +53,9 @@ func (c Speak) check(tx *tables.Tx) ([]*tables.Arrival, error) {
 		if err != nil {
 			return nil, err
 		}
-		if a != nil && !seen[a.Id] {
+		if a != nil && !seen[a.ID] {
 			charges.Add(tx, a)
-			arrivals, seen[a.Id] = append(arrivals, a), true
+			arrivals, seen[a.ID] = append(arrivals, a), true
 		}
 	}
 	if err := tx.AffordBill(charges, tables.Recipients); err != nil {

@@ -76,7 +76,7 @@ type DueMail struct {
 // queue, so that is also how many are looked at.
 const MailRecipients = 100
 
-// DueMailFor is Due for internet mail. It sets Next only if nothing is due.
+// DueMailFor is [DueFor] for internet mail. It sets Next only if nothing is due.
 func DueMailFor(s *store.Store, domain keys.Domain, skip func(target.EntryID) bool) (DueMail, error) {
 	return store.Read(s, func(tx *tables.Tx) (DueMail, error) {
 		var due DueMail

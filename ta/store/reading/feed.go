@@ -93,7 +93,7 @@ func insertNext(waiting []next, n next) []next {
 func expand(tx *tables.Tx, e tables.Event, device tables.Device) (wire.Event, int64) {
 	switch {
 	case e.Entry != target.EntryID{}:
-		// One that is damaged keeps no other back. See [store.heal].
+		// One that is damaged keeps no other back. Mending it tells the devices to compare lists.
 		if item, ok := tx.Readable(e.Entry); ok {
 			return wire.Event{Item: &item}, item.Weight()
 		}

@@ -128,3 +128,11 @@ func (tx *Tx) Vault(name keys.Name) (wire.Vault, error) {
 	}
 	return vault, nil
 }
+
+// Enabled refuses a disabled account.
+func (tx *Tx) Enabled(name keys.Name) error {
+	if tx.Account(name).Disabled != 0 {
+		return wire.Disabled()
+	}
+	return nil
+}

@@ -48,7 +48,7 @@ func (b *Bill) Add(tx *Tx, a *Arrival) {
 	}
 }
 
-// AffordInternet is afford for internet mail, which SMTP takes for all of its
+// AffordInternet is [Tx.Afford] for internet mail, which SMTP takes for all of its
 // recipients or for none. If it fits one, it may overshoot for the others, and so
 // fill a mailbox that would otherwise hold them all up for ever. It is never too
 // large, since the sender will try for days and a quota can be raised.

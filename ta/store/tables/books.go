@@ -9,7 +9,6 @@ import (
 	"example.org/ums/ta/store/notebook"
 	"example.org/ums/ta/store/openings"
 	"example.org/ums/ta/store/recordbook"
-	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
 )
@@ -36,7 +35,7 @@ func (tx *Tx) Bulletins() bulletinbook.Book {
 // awaitAnnouncement goes with the arrival of a post.
 func (tx *Tx) awaitAnnouncement(a *Arrival) {
 	if a.target.Owner != "" && a.target.Charter.Policy.Audience == target.Anyone {
-		if _, read := tx.Board().Public(a.Item.Entry.Target); !read.IsZero() && tx.Bulletins().Posted(a.Item.Entry.Header, a.Id) {
+		if _, read := tx.Board().Public(a.Item.Entry.Target); !read.IsZero() && tx.Bulletins().Posted(a.Item.Entry.Header, a.ID) {
 			tx.Changes.Unannounced = true
 		}
 	}
@@ -47,14 +46,6 @@ func (tx *Tx) withdrawAnnouncement(h target.Header) {
 	if tx.Bulletins().Removed(h, func() bool { return Spots.Any(tx.Tx, MessageKey(h.Target, h.Pointer.TISM)) }) {
 		tx.Changes.Bulletins = true
 	}
-}
-
-// Enabled refuses a disabled account.
-func (tx *Tx) Enabled(name keys.Name) error {
-	if tx.Account(name).Disabled != 0 {
-		return wire.Disabled()
-	}
-	return nil
 }
 
 // Hooks returns the book of webhooks.

@@ -9,18 +9,6 @@ import (
 	"example.org/ums/target"
 )
 
-// Arrived is an entry that a commit has added to a list.
-type Arrived struct {
-	Target target.ID
-	Entry  target.EntryID
-	// From is the agent that it was copied from, if it was.
-	From keys.Domain
-	// Origin is the agent that it says it was posted at, if it does.
-	Origin keys.Domain
-	// Large is set if it names a large body that it does not hold.
-	Large bool
-}
-
 // Changes says who should hear of a commit.
 type Changes struct {
 	// Accounts have new events to sync, other than entries. Readers has those that
@@ -55,4 +43,16 @@ func (c Changes) Distinct() Changes {
 func distinctIDs(ids []target.ID) []target.ID {
 	slices.SortFunc(ids, func(a, b target.ID) int { return bytes.Compare(a[:], b[:]) })
 	return slices.Compact(ids)
+}
+
+// Arrived is an entry that a commit has added to a list.
+type Arrived struct {
+	Target target.ID
+	Entry  target.EntryID
+	// From is the agent that it was copied from, if it was.
+	From keys.Domain
+	// Origin is the agent that it says it was posted at, if it does.
+	Origin keys.Domain
+	// Large is set if it names a large body that it does not hold.
+	Large bool
 }

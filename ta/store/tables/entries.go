@@ -31,7 +31,7 @@ func EntryKey(id target.ID, victim target.EntryID) kv.Key { return kv.Join(id[:]
 // Arrival is an item that has been found fit for a list.
 type Arrival struct {
 	target *Target
-	Id     target.EntryID
+	ID     target.EntryID
 	Item   target.Item
 	Extent Extent
 	Payer  Payer
@@ -47,7 +47,7 @@ func (tx *Tx) Arrive(t *Target, item target.Item) *Arrival {
 	if tx.IsRemoved(t, item.Entry.Header, id) {
 		item.Entry.Box, item.TISM = nil, nil
 	}
-	return &Arrival{target: t, Id: id, Item: item, Extent: t.Extent(item), Payer: t.Payer()}
+	return &Arrival{target: t, ID: id, Item: item, Extent: t.Extent(item), Payer: t.Payer()}
 }
 
 // Urgency is [Essential] for a removal, and in a state log.
@@ -86,21 +86,21 @@ func (tx *Tx) FreesRoom(h target.Header) bool {
 // Insert puts an arrival in its list, with all that follows from that.
 func (tx *Tx) Insert(a *Arrival) {
 	header, p := a.Item.Entry.Header, a.Payer
-	seq := tx.tellFollowers(header.Target, Event{Entry: a.Id}, 0)
-	Entries.Put(tx.Tx, a.Id[:], Entry{Entry: a.Item.Entry, Seq: seq, Payer: p, Extent: a.Extent, Mark: a.Mark, Arrived: tx.Now, Source: tx.source})
+	seq := tx.tellFollowers(header.Target, Event{Entry: a.ID}, 0)
+	Entries.Put(tx.Tx, a.ID[:], Entry{Entry: a.Item.Entry, Seq: seq, Payer: p, Extent: a.Extent, Mark: a.Mark, Arrived: tx.Now, Source: tx.source})
 	if a.Mark != (keys.Hash{}) {
-		Marks.Put(tx.Tx, MarkKey(header.Target, a.Mark), a.Id)
+		Marks.Put(tx.Tx, MarkKey(header.Target, a.Mark), a.ID)
 	}
 	tx.Changes.Targets = append(tx.Changes.Targets, header.Target)
 	tx.Changes.Entries = append(tx.Changes.Entries, a.arrived())
-	tx.Lists.Add(header.Target, contentlist.ID(a.Id))
+	tx.Lists.Add(header.Target, contentlist.ID(a.ID))
 	tx.Charge(p, a.Item.Entry.Weight())
 	if a.Item.TISM != nil {
 		if a.target.Charter.Policy.MailingList.Address != "" {
 			tx.ListBook().Arriving(header)
 		}
 		tx.Hold(header.Pointer.TISM, a.Item.TISM, p, a.Extent)
-		Spots.Put(tx.Tx, SpotKey(header, a.Id), kv.Mark{})
+		Spots.Put(tx.Tx, SpotKey(header, a.ID), kv.Mark{})
 		tx.awaitAnnouncement(a)
 	}
 	tx.Tally(header.Target, tx.CachedWeight(Entry{Entry: a.Item.Entry, Payer: p, Extent: a.Extent}))
@@ -113,8 +113,8 @@ func (tx *Tx) Insert(a *Arrival) {
 	} else {
 		tx.NoteCorrespondent(a.target, header.Pointer.Home)
 	}
-	if expiry := a.target.expiry(a.Id); expiry != 0 {
-		tx.Schedule(expiry, endEntry, a.Id[:])
+	if expiry := a.target.expiry(a.ID); expiry != 0 {
+		tx.Schedule(expiry, endEntry, a.ID[:])
 	}
 }
 

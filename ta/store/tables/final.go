@@ -51,7 +51,7 @@ func (tx *Tx) Posts(id target.ID) []target.EntryID {
 
 // outsideFinal reports whether an arrival is a post that the final list lacks.
 func (tx *Tx) outsideFinal(a *Arrival) bool {
-	return a.target.Sealed && a.Item.Entry.Pointer != nil && !Finals.Has(tx.Tx, EntryKey(a.Item.Entry.Target, a.Id))
+	return a.target.Sealed && a.Item.Entry.Pointer != nil && !Finals.Has(tx.Tx, EntryKey(a.Item.Entry.Target, a.ID))
 }
 
 func (tx *Tx) forgetFinal(id target.ID) {

@@ -77,7 +77,7 @@ func (tx *Tx) Reading(f Follow) (Reading, bool) {
 }
 
 func (a *Arrival) arrived() Arrived {
-	arrived := Arrived{Target: a.Item.Entry.Target, Entry: a.Id, Large: a.Item.TISM != nil && a.Item.TISM.Large() && a.Extent != WithBody}
+	arrived := Arrived{Target: a.Item.Entry.Target, Entry: a.ID, Large: a.Item.TISM != nil && a.Item.TISM.Large() && a.Extent != WithBody}
 	if e := a.Item.Entry; e.Pointer != nil {
 		arrived.Origin = e.Pointer.Home
 	} else if e.Retracts != nil {

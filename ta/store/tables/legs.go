@@ -98,7 +98,7 @@ func (tx *Tx) fanOut(p *Posting, post wire.Post, t *Target, hints []keys.Domain)
 	tx.count(p, Attempt{Home: tx.Domain, Verdict: tx.Deliver(post.Item)})
 }
 
-// count is conclude for a post whose homes are more than the one that it named.
+// count is [Tx.Conclude] for a post whose homes are more than the one that it named.
 func (tx *Tx) count(p *Posting, a Attempt) {
 	tx.leaveQueue(p)
 	if p.Entry != nil && a.Latest != nil {

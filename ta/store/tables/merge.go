@@ -24,7 +24,7 @@ func (tx *Tx) Merge(t *Target, item target.Item, from Provenance) error {
 	a := tx.Arrive(t, item)
 	expired := t.Charter.Alive(tx.Now) != nil || item.Entry.Time < t.Charter.Descriptor.Cut(tx.Now)
 	// Taking a hollow entry on trust would let a replica censor it for good.
-	if a == nil || expired || item.Entry.Hollow() && !tx.IsRemoved(t, item.Entry.Header, a.Id) || tx.outsideFinal(a) {
+	if a == nil || expired || item.Entry.Hollow() && !tx.IsRemoved(t, item.Entry.Header, a.ID) || tx.outsideFinal(a) {
 		return nil
 	}
 	if t.Charter.Descriptor.Unstored || t.Left && !tx.KeepsList(t, replication.Received) {
@@ -47,7 +47,7 @@ func (tx *Tx) Merge(t *Target, item target.Item, from Provenance) error {
 	}
 	tx.Insert(a)
 	if lacks && t.Kept() {
-		Lacking.Put(tx.Tx, EntryKey(item.Entry.Target, a.Id), kv.Mark{})
+		Lacking.Put(tx.Tx, EntryKey(item.Entry.Target, a.ID), kv.Mark{})
 	}
 	return nil
 }

@@ -8,14 +8,6 @@ import (
 	"example.org/ums/tism"
 )
 
-// The tables of accounts that move, each with its key.
-const (
-	Itineraries kv.Table[Itinerary]     = "itineraries" // name of an account that has moved here, or away
-	Departures  kv.Table[Departure]     = "departures"  // name of one that is to move away, or has
-	Rehomings   kv.Table[wire.Rehoming] = "rehomings"   // name, target, until the departure
-	Newcomers   kv.Table[Newcomer]      = "newcomers"   // name of one that is moving here
-)
-
 // Itinerary is the moves that an account has made.
 type Itinerary struct {
 	Moves target.Moves `cbor:"1,keyasint"`

@@ -53,3 +53,10 @@ func (tx *Tx) affordMirror(domain keys.Domain, cost int64, u Urgency) error {
 	}
 	return nil
 }
+
+// Membership is a place in the roll of the tree's members.
+type Membership struct {
+	Card *wire.MemberCard `cbor:"1,keyasint"`
+	// Sponsor is the neighbour that first brought this card.
+	Sponsor keys.Domain `cbor:"2,keyasint"`
+}

@@ -57,7 +57,7 @@ func (tx *Tx) remove(a *Arrival) {
 	for _, victim := range h.Victims() {
 		removed.Put(tx.Tx, EntryKey(h.Target, victim), kv.Mark{})
 		if uncopied := tx.strike(h.Target, victim); asked || uncopied {
-			Removers.Put(tx.Tx, EntryKey(h.Target, victim), a.Id)
+			Removers.Put(tx.Tx, EntryKey(h.Target, victim), a.ID)
 		}
 	}
 	switch {
@@ -66,7 +66,7 @@ func (tx *Tx) remove(a *Arrival) {
 		removed.Put(tx.Tx, EntryKey(h.Target, spot), kv.Mark{})
 		tx.strikeCopies(h.Target, h.Retracts.Pointer.TISM, spot.Time().Bytes(), func(post target.Header) bool { return post.Spot() == spot })
 	case h.Bars != tism.ID{}:
-		Bars.Put(tx.Tx, BarKey(h, a.Id), kv.Mark{})
+		Bars.Put(tx.Tx, BarKey(h, a.ID), kv.Mark{})
 		tx.strikeCopies(h.Target, h.Bars, nil, func(post target.Header) bool { return post.Time < h.Time })
 	}
 }

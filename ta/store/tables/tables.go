@@ -70,6 +70,13 @@ const (
 
 	Peers    kv.Table[wire.Peer]   = "peers"     // domain
 	PeerKeys kv.Table[keys.Domain] = "peer-keys" // key
+
+	Memberships kv.Table[Membership] = "memberships" // domain
+
+	Itineraries kv.Table[Itinerary]     = "itineraries" // name of an account that has moved here, or away
+	Departures  kv.Table[Departure]     = "departures"  // name of one that is to move away, or has
+	Rehomings   kv.Table[wire.Rehoming] = "rehomings"   // name, target, until the departure
+	Newcomers   kv.Table[Newcomer]      = "newcomers"   // name of one that is moving here
 )
 
 // OnlyRow is the key in a table of one row.
@@ -87,16 +94,6 @@ func SeqKey(seq uint64) kv.Key { return binary.BigEndian.AppendUint64(nil, seq) 
 
 // SeqOf reads the sequence number at the end of a key.
 func SeqOf(key kv.Key) uint64 { return binary.BigEndian.Uint64(key[len(key)-8:]) }
-
-// Memberships is the roll of the tree's members.
-const Memberships kv.Table[Membership] = "memberships" // domain
-
-// Membership is a place in the roll of the tree's members.
-type Membership struct {
-	Card *wire.MemberCard `cbor:"1,keyasint"`
-	// Sponsor is the neighbour that first brought this card.
-	Sponsor keys.Domain `cbor:"2,keyasint"`
-}
 
 // Restoral records that the store was put back from a backup.
 type Restoral struct {

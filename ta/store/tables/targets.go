@@ -116,7 +116,7 @@ func (tx *Tx) Target(id target.ID) (*Target, error) {
 	return &t, nil
 }
 
-// Shared is target for those who will not change it. Decoding is slow, so kept
+// Shared is [Tx.Target] for those who will not change it. Decoding is slow, so kept
 // targets are remembered.
 func (tx *Tx) Shared(id target.ID) (*Target, error) {
 	if t := tx.homes[id]; t != nil {

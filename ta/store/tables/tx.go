@@ -10,22 +10,6 @@ import (
 	"example.org/ums/tism"
 )
 
-// PageRows bounds the rows in one answer to the operator.
-const PageRows = 200
-
-// Everything is the range of a whole table.
-var Everything kv.Range
-
-// Damage describes records that contradict each other.
-func Damage(format string, args ...any) error {
-	return fmt.Errorf("the store is damaged: "+format, args...)
-}
-
-// DiskFull refuses what would eat into the headroom.
-func DiskFull(domain keys.Domain) error {
-	return wire.DiskFull.Errorf("the disk at %s is nearly full; its operator must make room", domain)
-}
-
 // Tx is a transaction, with the conditions that its commands may depend on.
 type Tx struct {
 	*kv.Tx
@@ -64,3 +48,19 @@ func (tx *Tx) Bring(from wire.Source) (end func()) {
 
 // MaxWrites ends a commit, and a step of a long job, once it has so many writes.
 const MaxWrites = 10_000
+
+// PageRows bounds the rows in one answer to the operator.
+const PageRows = 200
+
+// Everything is the range of a whole table.
+var Everything kv.Range
+
+// Damage describes records that contradict each other.
+func Damage(format string, args ...any) error {
+	return fmt.Errorf("the store is damaged: "+format, args...)
+}
+
+// DiskFull refuses what would eat into the headroom.
+func DiskFull(domain keys.Domain) error {
+	return wire.DiskFull.Errorf("the disk at %s is nearly full; its operator must make room", domain)
+}
