@@ -17,6 +17,8 @@ import (
 	"example.org/ums/ta/aliasing"
 	"example.org/ums/ta/bus"
 	"example.org/ums/ta/courier"
+	"example.org/ums/ta/datadir"
+	"example.org/ums/ta/depot"
 	"example.org/ums/ta/directory"
 	"example.org/ums/ta/directory/keeper"
 	"example.org/ums/ta/directory/listing"
@@ -100,7 +102,7 @@ type Config struct {
 // Agent is a target agent. It is safe for concurrent use.
 type Agent struct {
 	config Config
-	keys   agentKeys
+	keys   datadir.Keys
 	signer keys.Signer
 	// operator is the operator's key, which is too slow to derive for each request.
 	operator keys.Public
@@ -125,7 +127,7 @@ type Agent struct {
 	porch    *moving.Porch
 	leaving  *leaving.Desk
 	routes   routes
-	depot    *depot
+	depot    *depot.Depot
 	gate     *gate
 	awake    sessions
 	local    switchboard
@@ -155,7 +157,7 @@ type serving struct {
 
 // Open opens a data directory. The agent talks to nobody until Listen.
 func Open(config Config) (*Agent, error) {
-	own, err := readKeys(config.Dir)
+	own, err := datadir.Read(config.Dir)
 	if err != nil {
 		return nil, err
 	}
@@ -164,13 +166,26 @@ func Open(config Config) (*Agent, error) {
 	return open(config, own, wait)
 }
 
-func open(config Config, own agentKeys, wait time.Duration) (*Agent, error) {
+// Init makes an agent's key and empty store. The phrase is as in [datadir.Create].
+func Init(dir string, domain keys.Domain, phrase keys.Phrase) error {
+	own, err := datadir.Create(dir, phrase)
+	if err != nil {
+		return err
+	}
+	agent, err := open(Config{Dir: dir, Domain: domain}, own, 0)
+	if err != nil {
+		return err
+	}
+	return agent.Close()
+}
+
+func open(config Config, own datadir.Keys, wait time.Duration) (*Agent, error) {
 	config.Quota = cmp.Or(config.Quota, DefaultQuota)
 	config.Log = cmp.Or(config.Log, slog.New(slog.DiscardHandler))
 	if config.Clock == nil {
 		config.Clock = time.Now
 	}
-	a := &Agent{config: config, keys: own, signer: own.agent(), operator: own.operator().Public()}
+	a := &Agent{config: config, keys: own, signer: own.Agent(), operator: own.Operator().Public()}
 	var copies kv.Log
 	if config.Copies != nil {
 		copies = config.Copies.Database(store.File)
@@ -195,7 +210,8 @@ func open(config Config, own agentKeys, wait time.Duration) (*Agent, error) {
 		a.stop()
 		return nil, errors.Join(err, a.store.Close())
 	}
-	a.depot, a.gate = newDepot(a.store), newGate(a.store)
+	a.depot = depot.New(depot.Config{Store: a.store, Peers: a.peers, Clock: config.Clock, Log: config.Log})
+	a.gate = newGate(a.store)
 	a.courier = courier.New(courier.Config{Domain: config.Domain, Store: a.store, Peers: a.peers, Verify: a.gate.verify, Clock: config.Clock, Log: config.Log})
 	a.steward = homes.New(homes.Config{Domain: config.Domain, Store: a.store, Peers: a.peers, Clock: config.Clock, Log: config.Log})
 	a.spread = a.newSpreader()
@@ -262,7 +278,7 @@ func (a *Agent) Serve(open func(bus.Config) (Front, error)) error {
 	a.notes.RouteAll()
 	a.router.Start()
 	a.work.Go(func() { a.notes.Run(a.ctx) })
-	return cmp.Or(err, NoteAddress(a.config.Dir, server.Address()))
+	return cmp.Or(err, datadir.NoteAddress(a.config.Dir, server.Address()))
 }
 
 // Address returns where the agent listens, once it does.

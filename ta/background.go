@@ -31,7 +31,7 @@ func (a *Agent) keepHouse() {
 		case <-ticker.C:
 			a.peers.Tidy()
 			a.presence.Tidy()
-			a.depot.tidy()
+			a.depot.Tidy()
 			was := crowded
 			if crowded = a.store.Crowded(); crowded && !was {
 				a.config.Log.Error("the disk is nearly full; new mail waits until there is room")

@@ -18,12 +18,6 @@ func dump(source *backup.Source) func(context.Context, caller, wire.DumpRequest)
 
 func (a *Agent) recall() backup.Recall { return backup.Recall{Store: a.store, Peers: a.peers} }
 
-// BackupKeys returns those with which the backups of a data directory are sealed.
-func BackupKeys(dir string) (backup.Keys, error) {
-	own, err := readKeys(dir)
-	return backup.Keys{Recovery: own.Recovery, Proof: own.Backup}, err
-}
-
 // Rewind readies a directory that a backup has just filled, and checks its store.
 func Rewind(ctx context.Context, dir string, from backup.Manifest) (rewound store.Rewound, found wire.Findings, err error) {
 	a, err := Open(Config{Dir: dir, Domain: from.Domain})

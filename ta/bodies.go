@@ -8,10 +8,12 @@ import (
 
 	"example.org/ums/keys"
 	"example.org/ums/replication"
+	"example.org/ums/ta/depot"
 	"example.org/ums/ta/peers"
 	"example.org/ums/ta/store"
 	"example.org/ums/ta/store/intake"
 	"example.org/ums/ta/store/reading"
+	"example.org/ums/ta/store/tables"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
@@ -24,11 +26,11 @@ func (a *Agent) upload(_ context.Context, from caller, request wire.UploadReques
 	if whole, err := a.lease(from, request); err != nil || whole {
 		return nil, err
 	}
-	t, err := a.depot.transfer(request.TISM.ID())
+	t, err := a.depot.Transfer(request.TISM.ID())
 	if err != nil {
 		return nil, err
 	}
-	return a.depot.expect(t)
+	return a.depot.Expect(t)
 }
 
 func (a *Agent) lease(from caller, request wire.UploadRequest) (bool, error) {
@@ -46,25 +48,19 @@ func (a *Agent) lease(from caller, request wire.UploadRequest) (bool, error) {
 }
 
 func (a *Agent) put(_ context.Context, _ caller, chunk wire.Chunk) (wire.Nothing, error) {
-	t, err := a.depot.transfer(chunk.TISM)
-	if errors.Is(err, wire.NotFound) {
-		return wire.Nothing{}, diskError(fs.ErrNotExist)
-	} else if err != nil {
-		return wire.Nothing{}, err
-	}
-	return wire.Nothing{}, a.depot.put(t, chunk.Index, chunk.Data)
+	return wire.Nothing{}, a.depot.Put(chunk)
 }
 
 func (a *Agent) get(ctx context.Context, from caller, request wire.GetRequest) ([]byte, error) {
-	if err := a.depot.limiter(from.key).Wait(ctx); err != nil {
-		return nil, wire.Unavailable.Wrap(err)
+	if err := a.depot.Pace(ctx, from.key); err != nil {
+		return nil, err
 	}
-	t, err := a.depot.transfer(request.TISM)
+	t, err := a.depot.Transfer(request.TISM)
 	if err == nil {
 		var data []byte
 		if data, err = a.readChunk(t, request.Index); err == nil {
 			if request.Index == 0 {
-				a.usedBody(from, t.id)
+				a.usedBody(from, t.ID)
 			}
 			return data, nil
 		}
@@ -81,11 +77,11 @@ func (a *Agent) get(ctx context.Context, from caller, request wire.GetRequest) (
 	return a.fetchChunk(ctx, from, request, t)
 }
 
-func (a *Agent) readChunk(t *transfer, index int) ([]byte, error) {
-	if index < 0 || index >= len(t.envelope.Chunks) {
+func (a *Agent) readChunk(t *depot.Transfer, index int) ([]byte, error) {
+	if index < 0 || index >= len(t.Envelope.Chunks) {
 		return nil, wire.Invalid.Errorf("this message has no chunk %d", index)
 	}
-	data, err := a.store.Chunk(t.id, t.envelope, index)
+	data, err := a.store.Chunk(t.ID, t.Envelope, index)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, tism.ErrChunk) {
 		return nil, wire.NotFound.Errorf("%s does not have this message's body", a.config.Domain)
 	}
@@ -94,7 +90,7 @@ func (a *Agent) readChunk(t *transfer, index int) ([]byte, error) {
 
 // fetchChunk gets a reader a chunk from elsewhere. The transfer is nil if this
 // agent lacks even the TISM, and so cannot cache the chunk.
-func (a *Agent) fetchChunk(ctx context.Context, from caller, request wire.GetRequest, t *transfer) ([]byte, error) {
+func (a *Agent) fetchChunk(ctx context.Context, from caller, request wire.GetRequest, t *depot.Transfer) ([]byte, error) {
 	followed, err := reading.Target(a.store, from.device.Account, request.Target)
 	if err != nil {
 		return nil, err
@@ -105,10 +101,10 @@ func (a *Agent) fetchChunk(ctx context.Context, from caller, request wire.GetReq
 	if t == nil {
 		return a.peers.Chunk(ctx, want)
 	}
-	want.Hash, want.Hearsay = t.envelope.Chunks[request.Index], false
+	want.Hash, want.Hearsay = t.Envelope.Chunks[request.Index], false
 	data, err := a.peers.Chunk(ctx, want)
-	if err == nil && replication.OnEntry(policy.Strategy, t.envelope.Strategy, eventFor(followed, replication.BodyRequested)).Has(replication.KeepBody) {
-		a.cacheChunk(from, t, request.Index, data)
+	if err == nil && replication.OnEntry(policy.Strategy, t.Envelope.Strategy, eventFor(followed, replication.BodyRequested)).Has(replication.KeepBody) {
+		a.depot.Cache(tables.AccountTenant(from.device.Account), t, request.Index, data)
 	}
 	return data, err
 }

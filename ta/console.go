@@ -5,15 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net"
-	"os"
-	"path/filepath"
 	"syscall"
 	"time"
 
 	"example.org/ums/keys"
 	"example.org/ums/ta/bus"
 	node "example.org/ums/ta/cluster/member"
+	"example.org/ums/ta/datadir"
 	"example.org/ums/ta/store"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ta/wire/link"
@@ -45,7 +43,7 @@ func OpenConsole(ctx context.Context, config Config) (Console, error) {
 	if node.IsNode(config.Dir) {
 		return dialNode(ctx, config.Dir)
 	}
-	own, err := readKeys(config.Dir)
+	own, err := datadir.Read(config.Dir)
 	if err != nil {
 		return Console{}, err
 	}
@@ -60,7 +58,7 @@ func OpenConsole(ctx context.Context, config Config) (Console, error) {
 		} else if !errors.Is(err, store.ErrInUse) {
 			return Console{}, err
 		}
-		console, err := dialConsole(ctx, config.Dir, own.agent().Public(), own.operator())
+		console, err := dialConsole(ctx, config.Dir, own.Agent().Public(), own.Operator())
 		if err == nil {
 			return console, nil
 		}
@@ -91,32 +89,12 @@ func dialNode(ctx context.Context, dir string) (Console, error) {
 }
 
 func dialConsole(ctx context.Context, dir string, agent keys.Public, operator keys.Signer) (Console, error) {
-	conn, err := dialServing(ctx, dir, agent, link.Operator, operator)
+	conn, err := datadir.Dial(ctx, dir, agent, link.Operator, operator)
 	if err != nil {
 		return Console{}, err
 	}
 	dial := func(ctx context.Context, device keys.Signer) (wire.Line, error) {
-		return dialServing(ctx, dir, agent, link.Device, device)
+		return datadir.Dial(ctx, dir, agent, link.Device, device)
 	}
 	return Console{conn, dial, func() error { conn.Close(); return nil }}, nil
-}
-
-func dialServing(ctx context.Context, dir string, agent keys.Public, lane link.Lane, signer keys.Signer) (wire.Line, error) {
-	address, err := os.ReadFile(filepath.Join(dir, addressFile))
-	if err != nil {
-		return nil, err
-	}
-	host, port, err := net.SplitHostPort(string(address))
-	if err != nil {
-		return nil, err
-	}
-	if net.ParseIP(host).IsUnspecified() {
-		host = "localhost"
-	}
-	config := link.Config{ServerKey: agent, Signer: signer, Lane: lane}
-	conn, err := wire.Dial(ctx, []string{net.JoinHostPort(host, port)}, config)
-	if err != nil {
-		return nil, err
-	}
-	return conn, nil
 }

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"example.org/ums/ta/depot"
 	"example.org/ums/ta/peers"
 	"example.org/ums/ta/store"
 )
@@ -16,3 +17,6 @@ func (a *Agent) Store() *store.Store { return a.store }
 
 // Peers returns the pool of connections to other agents.
 func (a *Agent) Peers() *peers.Pool { return a.peers }
+
+// Depot returns the bodies in transit.
+func (a *Agent) Depot() *depot.Depot { return a.depot }

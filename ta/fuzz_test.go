@@ -62,7 +62,7 @@ func newBench(t testing.TB) *bench {
 		{Lane: link.Device, Key: benchKey("sender")},
 		{Lane: link.Device, Key: benchKey("reader")},
 		{Lane: link.Peer, Key: benchKey("b.example")},
-		{Lane: link.Operator, Key: b.keys.operator().Public()},
+		{Lane: link.Operator, Key: b.keys.Operator().Public()},
 	}
 	return b
 }

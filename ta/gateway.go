@@ -7,6 +7,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"example.org/ums/keys"
+	"example.org/ums/ta/depot"
 	"example.org/ums/ta/store"
 	"example.org/ums/ta/store/addressbook"
 	"example.org/ums/ta/store/intake"
@@ -21,7 +22,7 @@ import (
 // here. Call it before Listen.
 func (a *Agent) SetRelay(relay wire.Relay, maxSize int64, migrating bool) {
 	// A target made from its seed has every right, so this cannot fail.
-	route, _ := a.keys.gateway(a.config.Domain).Mailbox().Route(a.config.Domain)
+	route, _ := a.keys.Gateway(a.config.Domain).Mailbox().Route(a.config.Domain)
 	a.outbound = wire.Terms{Gateway: &route, Migrating: migrating}
 	a.courier.Relay, a.courier.Migrating = relay, migrating
 	a.SetMaxMail(maxSize)
@@ -36,18 +37,7 @@ func (a *Agent) SetMaxMail(size int64) {
 }
 
 func (a *Agent) gateway(context.Context, caller, wire.Nothing) (wire.GatewayKeys, error) {
-	return a.keys.gateway(a.config.Domain), nil
-}
-
-// gateway derives a person like any other, whose phrase nobody is ever shown.
-func (k agentKeys) gateway(domain keys.Domain) wire.GatewayKeys {
-	secret := k.Secret.Derive("gateway")
-	account, identity := keys.Phrase(secret[:]).Root().Account(1)
-	return wire.GatewayKeys{
-		Certificate: keys.Certify(k.agent(), wire.GatewayName.At(domain), identity),
-		Voice:       account.Voice(),
-		Seed:        keys.Secret(account).Derive("inbox"),
-	}
+	return a.keys.Gateway(a.config.Domain), nil
 }
 
 func (a *Agent) postage(_ context.Context, from caller, _ wire.Nothing) (wire.Terms, error) {
@@ -103,7 +93,7 @@ func (a *Agent) admitItems(_ context.Context, from caller, admission wire.Admiss
 		}
 	}
 	admitted, err := store.Do(a.store, intake.Admit{Account: from.device.Account, Admission: admission})
-	if from.role == operator && len(large) > 0 && (noRoom(err) || wire.Final(err)) {
+	if from.role == operator && len(large) > 0 && (depot.NoRoom(err) || wire.Final(err)) {
 		_, _ = store.Do(a.store, intake.Abandon{TISMs: large}) // Failing that, the leases run out.
 	}
 	return admitted, err

@@ -17,8 +17,8 @@ func (a *Agent) mend(ctx context.Context, _ caller, _ wire.Nothing) (wire.Findin
 }
 
 func (a *Agent) spare(ctx context.Context, from caller, id tism.ID) (tism.TISM, error) {
-	if err := a.depot.limiter(from.key).Wait(ctx); err != nil {
-		return tism.TISM{}, wire.Unavailable.Wrap(err)
+	if err := a.depot.Pace(ctx, from.key); err != nil {
+		return tism.TISM{}, err
 	}
 	return a.store.TISM(id)
 }

@@ -24,7 +24,7 @@ func (a *Agent) newPorch() *moving.Porch {
 		a.notes.RouteAll()
 		a.publishMoves()
 	}
-	return moving.New(moving.Config{Store: a.store, Peers: a.peers, FetchBody: a.FetchBody, Opened: opened, Clock: a.config.Clock, Log: a.config.Log})
+	return moving.New(moving.Config{Store: a.store, Peers: a.peers, FetchBody: a.depot.Fetch, Opened: opened, Clock: a.config.Clock, Log: a.config.Log})
 }
 
 func (a *Agent) routeMoves(r routes) {

@@ -12,7 +12,7 @@ import (
 
 func (a *Agent) newSpreader() *spread.Spreader {
 	return spread.New(a.ctx, spread.Config{
-		Domain: a.config.Domain, Store: a.store, Peers: a.peers, Steward: a.steward, FetchBody: a.FetchBody,
+		Domain: a.config.Domain, Store: a.store, Peers: a.peers, Steward: a.steward, FetchBody: a.depot.Fetch,
 		Interval: a.config.Reconcile, Clock: a.config.Clock, Log: a.config.Log,
 	})
 }

@@ -50,7 +50,7 @@ func (s *swarm) serve(_ context.Context, r wire.GetRequest) []byte { return s.bo
 func (s *swarm) sources() []keys.Domain { return []keys.Domain{s.first.domain, s.second.domain} }
 
 func (s *swarm) fetch() error {
-	return s.server.Agent().FetchBody(s.t.Context(), s.body.ID(), intake.Lease{Account: "alice", TISM: s.body.TISM}, s.sources())
+	return s.server.Agent().Depot().Fetch(s.t.Context(), s.body.ID(), intake.Lease{Account: "alice", TISM: s.body.TISM}, s.sources())
 }
 
 func (s *swarm) fetches() {

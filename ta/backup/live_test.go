@@ -14,6 +14,7 @@ import (
 	"example.org/ums/internal/codec"
 	"example.org/ums/ta"
 	"example.org/ums/ta/backup"
+	"example.org/ums/ta/datadir"
 	"example.org/ums/ta/store"
 	"example.org/ums/ta/tatest"
 	"example.org/ums/ta/wire"
@@ -51,7 +52,7 @@ func take(t *testing.T, s *tatest.Server, after map[int]func()) *taken {
 	b := &taken{t: t, server: s}
 	check.OK(t, backup.Write(t.Context(), &b.data, backup.Job{
 		Manifest: backup.Manifest{Domain: s.Config.Domain, Taken: s.Now(), Waiting: check.Must(hosted.Waiting(s.Config.Dir))(t)},
-		Dir:      s.Config.Dir, Keys: check.Must(ta.BackupKeys(s.Config.Dir))(t), Agent: meddler{s, after},
+		Dir:      s.Config.Dir, Keys: check.Must(datadir.BackupKeys(s.Config.Dir))(t), Agent: meddler{s, after},
 		Warn: func(err error) { b.warnings = append(b.warnings, err) },
 	}))
 	return b

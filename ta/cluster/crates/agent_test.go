@@ -14,6 +14,7 @@ import (
 	"example.org/ums/ta"
 	"example.org/ums/ta/backup"
 	"example.org/ums/ta/cluster/mesh/meshtest"
+	"example.org/ums/ta/datadir"
 	"example.org/ums/ta/internal/sample"
 	"example.org/ums/ta/store"
 	"example.org/ums/ta/tatest"
@@ -111,7 +112,7 @@ func takeBackup(t *testing.T, s *tatest.Server) (data []byte, warnings, err erro
 	var out bytes.Buffer
 	err = backup.Write(t.Context(), &out, backup.Job{
 		Manifest: backup.Manifest{Domain: s.Config.Domain, Taken: s.Now()},
-		Dir:      s.Config.Dir, Keys: check.Must(ta.BackupKeys(s.Config.Dir))(t), Agent: s,
+		Dir:      s.Config.Dir, Keys: check.Must(datadir.BackupKeys(s.Config.Dir))(t), Agent: s,
 		Warn: func(err error) { warnings = errors.Join(warnings, err) },
 	})
 	return out.Bytes(), warnings, err

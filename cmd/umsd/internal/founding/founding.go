@@ -15,6 +15,7 @@ import (
 	"example.org/ums/internal/durable"
 	"example.org/ums/keys"
 	"example.org/ums/ta"
+	"example.org/ums/ta/datadir"
 )
 
 // Commands has the one method that returns it.
@@ -78,11 +79,11 @@ func Create(dir string, f settings.Founding, show func(keys.Domain, keys.Phrase)
 	if err != nil {
 		return "", cli.Usagef("--domain: %w", err)
 	}
-	if err := cmp.Or(ta.CheckVacant(dir), durable.MkdirAll(dir)); err != nil {
+	if err := cmp.Or(datadir.CheckVacant(dir), durable.MkdirAll(dir)); err != nil {
 		return "", err
 	}
 	old, err := settings.Read(dir)
-	vacant := errors.Is(err, ta.ErrNoData)
+	vacant := errors.Is(err, datadir.ErrNoData)
 	switch {
 	case err != nil && !vacant:
 		return "", err

@@ -16,10 +16,10 @@ import (
 	"example.org/ums/cmd/umsd/internal/settings"
 	"example.org/ums/cmd/umsd/internal/sheet"
 	"example.org/ums/keys"
-	"example.org/ums/ta"
 	"example.org/ums/ta/cluster"
 	"example.org/ums/ta/cluster/member"
 	"example.org/ums/ta/cluster/mesh"
+	"example.org/ums/ta/datadir"
 	"example.org/ums/ta/store"
 )
 
@@ -104,7 +104,7 @@ func (s Commands) found(ctx context.Context, f founding) error {
 	case !errors.Is(err, member.ErrNotMember), hasRun(dir):
 		return err
 	}
-	seed, err := ta.Seed(dir)
+	seed, err := datadir.Seed(dir)
 	if err != nil {
 		return err
 	}

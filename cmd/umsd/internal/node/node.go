@@ -13,13 +13,13 @@ import (
 	"sync/atomic"
 	"time"
 
-	"example.org/ums/ta"
 	"example.org/ums/ta/bus"
 	"example.org/ums/ta/cluster"
 	"example.org/ums/ta/cluster/crates"
 	"example.org/ums/ta/cluster/front"
 	"example.org/ums/ta/cluster/member"
 	"example.org/ums/ta/cluster/mesh"
+	"example.org/ums/ta/datadir"
 )
 
 // Config is what a node needs.
@@ -99,7 +99,7 @@ func (n *Node) open() (err error) {
 		return err
 	}
 	n.cluster = opening
-	return errors.Join(crates.Tidy(c.Dir), ta.NoteAddress(c.Dir, n.front.Address()))
+	return errors.Join(crates.Tidy(c.Dir), datadir.NoteAddress(c.Dir, n.front.Address()))
 }
 
 // Run returns nil once ctx has ended or the node has left, or else why it cannot go on. It

@@ -11,7 +11,7 @@ import (
 	"example.org/ums/cmd/umsd/internal/founding"
 	"example.org/ums/cmd/umsd/internal/server"
 	"example.org/ums/cmd/umsd/internal/settings"
-	"example.org/ums/ta"
+	"example.org/ums/ta/datadir"
 )
 
 // Commands has the one method that returns it.
@@ -43,7 +43,7 @@ is taken only over TLS, with the certificate under [tls] or else a self-signed o
   umsd serve --init --domain example.org`,
 		Args: cli.Args(0, 0),
 		RunE: func(command *cobra.Command, _ []string) error {
-			if create && ta.CheckVacant(s.Dir()) == nil {
+			if create && datadir.CheckVacant(s.Dir()) == nil {
 				if err := founding.Found(s.Server, flags.Founding); err != nil {
 					return err
 				}

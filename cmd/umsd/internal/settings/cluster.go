@@ -10,10 +10,10 @@ import (
 	"slices"
 	"strings"
 
-	"example.org/ums/ta"
 	"example.org/ums/ta/cluster"
 	"example.org/ums/ta/cluster/member"
 	"example.org/ums/ta/cluster/mesh"
+	"example.org/ums/ta/datadir"
 	"example.org/ums/ta/discover"
 )
 
@@ -102,7 +102,7 @@ func natsLogin(dir, credsFile, user, passwordFile string) (login mesh.Login, err
 // Mesh returns how a node reaches the others, once its settings and its key
 // have proved to be those that it joined with.
 func (s Settings) Mesh(dir string, m member.Member) (mesh.Config, error) {
-	switch seed, err := ta.Seed(dir); {
+	switch seed, err := datadir.Seed(dir); {
 	case s.Domain.name != m.Domain:
 		return mesh.Config{}, fmt.Errorf("%s is %s, and the node %s belongs to the cluster of %s; put that back", s.source.at("domain"), s.Domain.name, m.Name, m.Domain)
 	case s.Cluster.Address.text != m.Name:

@@ -10,6 +10,7 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/ta"
 	"example.org/ums/ta/cluster/member"
+	"example.org/ums/ta/datadir"
 )
 
 const nodeSettings = "domain = 'a.example'\n[cluster]\naddress = 'Node.A.Example.:4643'\nlisten = ':4643'\n"
@@ -17,7 +18,7 @@ const nodeSettings = "domain = 'a.example'\n[cluster]\naddress = 'Node.A.Example
 func TestANodeMustBeWhatItJoinedAs(t *testing.T) {
 	dir := t.TempDir()
 	check.OK(t, ta.Init(dir, "a.example", keys.NewPhrase()))
-	own := member.Member{Name: "node.a.example:4643", Cluster: member.Cluster{Domain: "a.example", Seed: check.Must(ta.Seed(dir))(t)}}
+	own := member.Member{Name: "node.a.example:4643", Cluster: member.Cluster{Domain: "a.example", Seed: check.Must(datadir.Seed(dir))(t)}}
 	s := check.Must(parse(nodeSettings))(t)
 	check.Equal(t, "where it listens", check.Must(s.Mesh(dir, own))(t).Listen, ":4643")
 	for want, spoil := range map[string]func(*member.Member){

@@ -21,7 +21,7 @@ import (
 	"example.org/ums/gateways/relay/mtasts"
 	"example.org/ums/keys"
 	"example.org/ums/replication/choice"
-	"example.org/ums/ta"
+	"example.org/ums/ta/datadir"
 	"example.org/ums/ta/wire"
 )
 
@@ -128,7 +128,7 @@ func Read(dir string) (Settings, error) {
 	path := filepath.Join(dir, File)
 	file, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return Settings{}, fmt.Errorf("%s %w: it has no %s; check --data and that the disk is mounted, or make a server with `umsd init`", dir, ta.ErrNoData, File)
+		return Settings{}, fmt.Errorf("%s %w: it has no %s; check --data and that the disk is mounted, or make a server with `umsd init`", dir, datadir.ErrNoData, File)
 	} else if err != nil {
 		return Settings{}, err
 	}

@@ -13,6 +13,7 @@ import (
 	"example.org/ums/ta"
 	"example.org/ums/ta/backup"
 	"example.org/ums/ta/cluster"
+	"example.org/ums/ta/datadir"
 	"example.org/ums/ua/hosted"
 )
 
@@ -51,7 +52,7 @@ func (s Commands) backUp(ctx context.Context, name string, withConsole func(cont
 		s.Warn(err)
 	}}
 	job.Domain, job.Taken = settings.Domain.Name(), time.Now().UTC().Truncate(time.Second)
-	if job.Keys, err = ta.BackupKeys(dir); err != nil {
+	if job.Keys, err = datadir.BackupKeys(dir); err != nil {
 		return err
 	}
 	if job.Waiting, err = hosted.Waiting(dir); err != nil {

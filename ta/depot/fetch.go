@@ -1,4 +1,4 @@
-package ta
+package depot
 
 import (
 	"context"
@@ -13,24 +13,24 @@ import (
 // chunksPerLease is how many chunks are fetched between renewals of a lease.
 const chunksPerLease = 256
 
-// FetchBody brings a large body whole into the store, in parallel from those of
+// Fetch brings a large body whole into the store, in parallel from those of
 // the sources that serve it best, and resumes an earlier try. The lease is the
 // command that makes room for it and says who pays; it is renewed on the way.
-func (a *Agent) FetchBody(ctx context.Context, id tism.ID, lease store.Command[bool], sources []keys.Domain) error {
-	done, err := a.depot.fetches.take(ctx, id, 1)
+func (d *Depot) Fetch(ctx context.Context, id tism.ID, lease store.Command[bool], sources []keys.Domain) error {
+	done, err := d.fetches.take(ctx, id, 1)
 	if err != nil {
 		return err
 	}
 	defer done()
 	for left := int(tism.MaxSize/tism.ChunkSize) + 1; ; {
-		if whole, err := store.Do(a.store, lease); err != nil || whole {
+		if whole, err := store.Do(d.config.Store, lease); err != nil || whole {
 			return err
 		}
-		t, err := a.depot.transfer(id)
+		t, err := d.Transfer(id)
 		if err != nil {
 			return err
 		}
-		missing, err := a.depot.expect(t)
+		missing, err := d.Expect(t)
 		if err != nil || len(missing) == 0 {
 			return err
 		}
@@ -40,11 +40,11 @@ func (a *Agent) FetchBody(ctx context.Context, id tism.ID, lease store.Command[b
 		turn := missing[:min(len(missing), chunksPerLease)]
 		left = len(missing) - len(turn)
 		err = wire.EachChunk(ctx, turn, func(ctx context.Context, index int) error {
-			data, err := a.peers.Chunk(ctx, peers.Want{TISM: id, Index: index, Hash: t.envelope.Chunks[index], Sources: sources})
+			data, err := d.config.Peers.Chunk(ctx, peers.Want{TISM: id, Index: index, Hash: t.Envelope.Chunks[index], Sources: sources})
 			if err != nil {
 				return err
 			}
-			return a.depot.put(t, index, data)
+			return d.put(t, index, data)
 		})
 		if err != nil {
 			return err

@@ -1,4 +1,7 @@
-package ta
+// Package datadir knows the files of an agent's data directory, besides the store's: the
+// key file, and the address at which the operator's commands find a running agent.
+// [Create] makes the keys, and [Read] is the first call on a directory that has them.
+package datadir
 
 import (
 	"errors"
@@ -14,6 +17,7 @@ import (
 	node "example.org/ums/ta/cluster/member"
 	"example.org/ums/ta/internal/seed"
 	"example.org/ums/ta/store"
+	"example.org/ums/ta/wire"
 )
 
 // The files of a data directory, besides the store's.
@@ -26,8 +30,8 @@ const (
 // ErrNoData marks a directory in which no agent has been made.
 var ErrNoData = errors.New("holds no ums server")
 
-// agentKeys is the content of the key file.
-type agentKeys struct {
+// Keys is the content of the key file.
+type Keys struct {
 	Version keys.Version `cbor:"0,keyasint"`
 	Secret  keys.Secret  `cbor:"1,keyasint"`
 	// Recovery is the public half of the organisation's recovery key. The
@@ -37,18 +41,11 @@ type agentKeys struct {
 	Backup keys.Secret `cbor:"3,keyasint"`
 }
 
-func (k agentKeys) agent() keys.Signer    { return seed.Agent(k.Secret) }
-func (k agentKeys) operator() keys.Signer { return seed.Operator(k.Secret) }
+// Agent returns the key by which others know the agent.
+func (k Keys) Agent() keys.Signer { return seed.Agent(k.Secret) }
 
-// NoteAddress tells the operator's commands where to dial. It writes nothing if the
-// address is as it was, so that an agent can start on a full disk.
-func NoteAddress(dir, address string) error {
-	path := filepath.Join(dir, addressFile)
-	if was, _ := os.ReadFile(path); string(was) == address {
-		return nil
-	}
-	return durable.WriteFile(path, []byte(address))
-}
+// Operator returns the key that opens the operator's lane.
+func (k Keys) Operator() keys.Signer { return seed.Operator(k.Secret) }
 
 // CheckVacant returns an error if a directory has any part of an agent.
 func CheckVacant(dir string) error {
@@ -60,37 +57,30 @@ func CheckVacant(dir string) error {
 	return nil
 }
 
-// Init makes an agent's key and empty store. The phrase is the organisation's
+// Create makes the key file of a new agent. The phrase is the organisation's
 // recovery phrase, which is stored nowhere.
-func Init(dir string, domain keys.Domain, phrase keys.Phrase) error {
+func Create(dir string, phrase keys.Phrase) (Keys, error) {
 	if err := CheckVacant(dir); err != nil {
-		return err
+		return Keys{}, err
 	}
 	sealing := backup.KeysOf(phrase)
-	own := agentKeys{keys.Current, keys.NewSecret(), sealing.Recovery, sealing.Proof}
+	own := Keys{keys.Current, keys.NewSecret(), sealing.Recovery, sealing.Proof}
 	if err := durable.MkdirAll(dir); err != nil {
-		return err
+		return Keys{}, err
 	}
-	if err := durable.WriteFile(filepath.Join(dir, keyFile), codec.Encode(own)); err != nil {
-		return err
-	}
-	agent, err := open(Config{Dir: dir, Domain: domain}, own, 0)
-	if err != nil {
-		return err
-	}
-	return agent.Close()
+	return own, durable.WriteFile(filepath.Join(dir, keyFile), codec.Encode(own))
 }
 
 // Seed returns the secret from which the keys of a directory's agent are derived.
 func Seed(dir string) (keys.Secret, error) {
-	own, err := readKeys(dir)
+	own, err := Read(dir)
 	return own.Secret, err
 }
 
-// readKeys also checks that the store is there. A missing one is never made
+// Read returns the keys, and checks that the store is there. A missing one is never made
 // afresh, which would pass off an unmounted disk as an empty server.
-func readKeys(dir string) (agentKeys, error) {
-	var own agentKeys
+func Read(dir string) (Keys, error) {
+	var own Keys
 	data, err := os.ReadFile(filepath.Join(dir, keyFile))
 	switch absent := errors.Is(err, fs.ErrNotExist); {
 	case absent && node.IsNode(dir):
@@ -110,4 +100,21 @@ func readKeys(dir string) (agentKeys, error) {
 		return own, fmt.Errorf("%s has a key, and its %s is missing or empty; put that back from a backup", dir, store.File)
 	}
 	return own, nil
+}
+
+// BackupKeys returns those with which the backups of a data directory are sealed.
+func BackupKeys(dir string) (backup.Keys, error) {
+	own, err := Read(dir)
+	return backup.Keys{Recovery: own.Recovery, Proof: own.Backup}, err
+}
+
+// Gateway derives a person like any other, whose phrase nobody is ever shown.
+func (k Keys) Gateway(domain keys.Domain) wire.GatewayKeys {
+	secret := k.Secret.Derive("gateway")
+	account, identity := keys.Phrase(secret[:]).Root().Account(1)
+	return wire.GatewayKeys{
+		Certificate: keys.Certify(k.Agent(), wire.GatewayName.At(domain), identity),
+		Voice:       account.Voice(),
+		Seed:        keys.Secret(account).Derive("inbox"),
+	}
 }

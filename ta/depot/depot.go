@@ -1,8 +1,13 @@
-package ta
+// Package depot moves an agent's large bodies a chunk at a time: in from a device or a
+// peer, in from other replicas, and into the cache on their way to a reader. A body is
+// written only under a lease in the store, and counts as whole only once it is on disk.
+package depot
 
 import (
+	"context"
 	"errors"
 	"io/fs"
+	"log/slog"
 	"maps"
 	"sync"
 	"sync/atomic"
@@ -13,6 +18,7 @@ import (
 
 	"example.org/ums/internal/bodies"
 	"example.org/ums/keys"
+	"example.org/ums/ta/peers"
 	"example.org/ums/ta/store"
 	"example.org/ums/ta/wire"
 	"example.org/ums/tism"
@@ -27,22 +33,30 @@ const (
 	chunksPerSecond = 1000
 )
 
-// depot remembers the bodies in transit, so that a chunk costs no look-up in
+// Config is what a depot needs.
+type Config struct {
+	Store *store.Store
+	Peers *peers.Pool
+	Clock func() time.Time
+	Log   *slog.Logger
+}
+
+// Depot remembers the bodies in transit, so that a chunk costs no look-up in
 // the store. Whatever it forgets is found again there and on disk.
-type depot struct {
-	store *store.Store
+type Depot struct {
+	config Config
 	// fetches keeps one body from being fetched twice at once.
 	fetches turns[tism.ID]
 
 	mu        sync.Mutex // guards the maps, and each transfer's used
-	transfers map[tism.ID]*transfer
+	transfers map[tism.ID]*Transfer
 	fetchers  map[keys.Public]*rate.Limiter
 }
 
-// transfer is one body on its way in or out.
-type transfer struct {
-	id       tism.ID
-	envelope tism.Envelope
+// Transfer is one body on its way in or out.
+type Transfer struct {
+	ID       tism.ID
+	Envelope tism.Envelope
 	used     time.Time
 	refused  atomic.Pointer[refusal]
 
@@ -50,42 +64,51 @@ type transfer struct {
 	partial *bodies.Partial // set while the body is coming in, under a lease
 }
 
-func newDepot(s *store.Store) *depot {
-	return &depot{store: s, transfers: map[tism.ID]*transfer{}, fetchers: map[keys.Public]*rate.Limiter{}}
+// New returns an empty depot. Call its Tidy now and then.
+func New(config Config) *Depot {
+	return &Depot{config: config, transfers: map[tism.ID]*Transfer{}, fetchers: map[keys.Public]*rate.Limiter{}}
 }
 
-// transfer returns a body whose TISM the store holds.
-func (d *depot) transfer(id tism.ID) (*transfer, error) {
+// Transfer returns a body whose TISM the store holds.
+func (d *Depot) Transfer(id tism.ID) (*Transfer, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	t := d.transfers[id]
 	if t == nil {
-		body, err := d.store.Body(id)
+		body, err := d.config.Store.Body(id)
 		if err != nil {
 			return nil, err
 		}
 		d.makeRoom()
-		t = &transfer{id: id, envelope: body.Envelope}
+		t = &Transfer{ID: id, Envelope: body.Envelope}
 		d.transfers[id] = t
 	}
 	t.used = time.Now()
 	return t, nil
 }
 
-func (d *depot) makeRoom() {
+func (d *Depot) makeRoom() {
 	if len(d.transfers) < maxTransfers {
 		return
 	}
-	var oldest *transfer
+	var oldest *Transfer
 	for _, t := range d.transfers {
 		if oldest == nil || t.used.Before(oldest.used) {
 			oldest = t
 		}
 	}
-	delete(d.transfers, oldest.id)
+	delete(d.transfers, oldest.ID)
 }
 
-func (d *depot) limiter(key keys.Public) *rate.Limiter {
+// Pace waits until the holder of a key may fetch another chunk.
+func (d *Depot) Pace(ctx context.Context, key keys.Public) error {
+	if err := d.limiter(key).Wait(ctx); err != nil {
+		return wire.Unavailable.Wrap(err)
+	}
+	return nil
+}
+
+func (d *Depot) limiter(key keys.Public) *rate.Limiter {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.fetchers[key] == nil {
@@ -94,27 +117,28 @@ func (d *depot) limiter(key keys.Public) *rate.Limiter {
 	return d.fetchers[key]
 }
 
-func (d *depot) tidy() {
+// Tidy forgets what has been idle.
+func (d *Depot) Tidy() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	maps.DeleteFunc(d.transfers, func(_ tism.ID, t *transfer) bool { return time.Since(t.used) > transferIdle })
+	maps.DeleteFunc(d.transfers, func(_ tism.ID, t *Transfer) bool { return time.Since(t.used) > transferIdle })
 	maps.DeleteFunc(d.fetchers, func(_ keys.Public, l *rate.Limiter) bool { return l.Tokens() >= chunksPerSecond })
 }
 
-// expect starts or goes on receiving a leased body, and returns the chunks that
+// Expect starts or goes on receiving a leased body, and returns the chunks that
 // are missing. With none missing, it makes the body whole.
-func (d *depot) expect(t *transfer) ([]int, error) {
+func (d *Depot) Expect(t *Transfer) ([]int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.partial == nil {
-		partial, err := d.store.Bodies.Resume(t.id, t.envelope)
+		partial, err := d.config.Store.Bodies.Resume(t.ID, t.Envelope)
 		if err != nil {
 			return nil, diskError(err)
 		}
 		// The file goes with its lease, unless that ended before there was a file. It is
 		// not needed either if the body has just gone into a crate.
-		if body, _ := d.store.Body(t.id); !body.Held || body.Whole && d.store.Crated() {
-			return nil, d.store.Shelve(t.id)
+		if body, _ := d.config.Store.Body(t.ID); !body.Held || body.Whole && d.config.Store.Crated() {
+			return nil, d.config.Store.Shelve(t.ID)
 		}
 		t.partial = partial
 	}
@@ -125,7 +149,7 @@ func (d *depot) expect(t *transfer) ([]int, error) {
 }
 
 // conclude makes a body whole if it is coming in and no chunk is missing.
-func (d *depot) conclude(t *transfer) error {
+func (d *Depot) conclude(t *Transfer) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.partial == nil || !t.partial.Complete() {
@@ -135,26 +159,37 @@ func (d *depot) conclude(t *transfer) error {
 }
 
 // finish needs the transfer's mu.
-func (d *depot) finish(t *transfer) error {
+func (d *Depot) finish(t *Transfer) error {
 	partial := t.partial
 	t.partial = nil
 	if err := partial.Finish(); err != nil {
 		return diskError(err)
 	}
-	return d.store.Shelve(t.id)
+	return d.config.Store.Shelve(t.ID)
 }
 
 // has reports whether all of a body has come.
-func (d *depot) has(t *transfer) bool {
-	if !d.store.Crated() {
-		return d.store.Bodies.Has(t.id)
+func (d *Depot) has(t *Transfer) bool {
+	if !d.config.Store.Crated() {
+		return d.config.Store.Bodies.Has(t.ID)
 	}
-	body, _ := d.store.Body(t.id)
+	body, _ := d.config.Store.Body(t.ID)
 	return body.Whole
 }
 
+// Put takes a chunk of an upload, for which [Depot.Expect] has been called.
+func (d *Depot) Put(chunk wire.Chunk) error {
+	t, err := d.Transfer(chunk.TISM)
+	if errors.Is(err, wire.NotFound) {
+		return diskError(fs.ErrNotExist)
+	} else if err != nil {
+		return err
+	}
+	return d.put(t, chunk.Index, chunk.Data)
+}
+
 // put takes a chunk of a body that is expected, or has just become whole.
-func (d *depot) put(t *transfer, index int, data []byte) error {
+func (d *Depot) put(t *Transfer, index int, data []byte) error {
 	t.mu.Lock()
 	partial := t.partial
 	t.mu.Unlock()
@@ -164,7 +199,7 @@ func (d *depot) put(t *transfer, index int, data []byte) error {
 		}
 		return diskError(fs.ErrNotExist)
 	}
-	if err := d.store.Room(len(data)); err != nil {
+	if err := d.config.Store.Room(len(data)); err != nil {
 		return err
 	}
 	err := partial.Put(index, data)
@@ -193,5 +228,5 @@ func diskError(err error) error {
 	return err
 }
 
-// noRoom reports whether an error says that the cache or the disk is full.
-func noRoom(err error) bool { return errors.Is(err, wire.Full) || errors.Is(err, wire.DiskFull) }
+// NoRoom reports whether an error says that the cache or the disk is full.
+func NoRoom(err error) bool { return errors.Is(err, wire.Full) || errors.Is(err, wire.DiskFull) }

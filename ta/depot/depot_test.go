@@ -1,4 +1,4 @@
-package ta
+package depot
 
 import (
 	"log/slog"
@@ -20,12 +20,12 @@ func TestABodyWhoseLeaseHasJustEndedGetsNoFile(t *testing.T) {
 		Dir: t.TempDir(), Domain: "a.example", Clock: time.Now, Notify: func(tables.Changes) {}, Log: slog.New(slog.DiscardHandler),
 	}))
 	defer s.Close()
-	d, m := newDepot(s), sample.NewPerson("alice@a.example").Write(sample.Large, tism.At(time.Now()))
+	d, m := New(Config{Store: s}), sample.NewPerson("alice@a.example").Write(sample.Large, tism.At(time.Now()))
 	check.Sure(store.Do(s, intake.Lease{TISM: m.TISM}))
-	body := check.Sure(d.transfer(m.ID()))
+	body := check.Sure(d.Transfer(m.ID()))
 	check.Sure(store.Do(s, intake.Abandon{TISMs: []tism.ID{m.ID()}}))
 
-	_, err := d.expect(body)
+	_, err := d.Expect(body)
 	sample.Equal(t, "expecting it", sample.KindOf(err), wire.NeedBody)
 	sample.Equal(t, "a chunk of it", sample.KindOf(d.put(body, 0, m.Sealed[0])), wire.NeedBody)
 	sample.Equal(t, "files", len(check.Sure(os.ReadDir(string(s.Bodies)))), 0)
