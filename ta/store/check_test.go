@@ -194,7 +194,7 @@ func TestOnlyTheRightCopyReplacesWhatIsLost(t *testing.T) {
 	flip(t, s.bodyFile(s.large), s.large.Sealed[1])
 	sample.Equal(t, "losses", check.Sure(s.Mend(t.Context(), store.Thorough)).Replaceable, 3)
 
-	due := check.Sure(outbound.DueFor(s.rig.Store, elsewhere, func(target.EntryID) bool { return false }))
+	due := check.Sure(outbound.DueFor(s.Store, elsewhere, func(target.EntryID) bool { return false }))
 	sample.Equal(t, "the damaged post waits", len(due.Items) == 0 && due.Next != 0, true)
 
 	forged, other := s.note.Entry, *s.queued.TISM

@@ -185,7 +185,7 @@ func (l *Lister) refresh(name string) error {
 
 // read returns the zero entry unless a public target has the name.
 func (l *Lister) read(name string) (entry, error) {
-	notice, err := public.PublicNotice(l.config.Store, name)
+	notice, err := public.Notice(l.config.Store, name)
 	if err != nil || notice == nil {
 		return entry{}, err
 	}

@@ -113,7 +113,7 @@ type Take struct {
 	Items  []target.Item
 }
 
-// The result says whether an item was passed over that may be taken later.
+// Apply reports whether an item was passed over that may be taken later.
 func (c Take) Apply(tx *tables.Tx) (deferred bool, _ error) {
 	t, err := tx.Target(c.Target)
 	if err != nil || !tx.KeepsList(t, replication.Received) {

@@ -33,8 +33,8 @@ func Published(s *store.Store, name string, caller target.Audience) (target.Invi
 	})
 }
 
-// PublicNotice returns that of the public target with a name, or nil.
-func PublicNotice(s *store.Store, name string) (*openings.Notice, error) {
+// Notice returns that of the public target with a name, or nil.
+func Notice(s *store.Store, name string) (*openings.Notice, error) {
 	return store.Read(s, func(tx *tables.Tx) (*openings.Notice, error) { return tx.Board().Notice(name), nil })
 }
 

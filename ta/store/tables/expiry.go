@@ -12,6 +12,7 @@ import (
 // withdrawn all the same, since nobody is charged for them.
 type Chore byte
 
+// The chores. Their numbers are in the keys of [Deadlines].
 const (
 	endEntry Chore = iota + 1
 	PurgeTarget
