@@ -29,7 +29,7 @@ func dial(ctx context.Context, dialer *net.Dialer, network, address string) (net
 	}
 	conn, err := dialer.DialContext(ctx, network, rooted(address))
 	if err != nil {
-		return nil, fmt.Errorf("dialling %q: %w", address, dialCause(err))
+		return nil, &net.OpError{Op: "dial", Net: network, Err: fmt.Errorf("%q: %w", address, dialCause(err))}
 	}
 	return conn, nil
 }

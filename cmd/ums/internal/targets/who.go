@@ -21,7 +21,7 @@ func (c Commands) Who() *cobra.Command {
 	return &cobra.Command{
 		Use:   "who NAME",
 		Short: "List who is online in a room or live target",
-		Long: `Lists the members of a room or live target who are online: those who run ums tail or a bridge, and
+		Long: `Lists the members of a room or live target who are online: those who run ums chat, tail or bridge, and
 have not turned their presence off. One whose device vanishes is listed for up to 30 seconds more.
 One who has said that they are away, as with /away in an IRC client, is listed with their reason.`,
 		Example: "  ums who ops",
