@@ -4,6 +4,7 @@ import (
 	"crypto/ed25519"
 	"errors"
 	"fmt"
+	"sync/atomic"
 
 	"filippo.io/edwards25519"
 
@@ -53,12 +54,21 @@ func (p Public) String() string { return codec.Text(p[:]) }
 // Check refuses a key that is off the curve or of small order. Ed25519 itself
 // accepts the latter, for which anyone can sign.
 func (p Public) Check() error {
+	slot := &usable[p[0]]
+	if last := slot.Load(); last != nil && *last == p {
+		return nil
+	}
 	point, err := new(edwards25519.Point).SetBytes(p[:])
 	if err != nil || point.MultByCofactor(point).Equal(edwards25519.NewIdentityPoint()) == 1 {
 		return errors.New("not a usable Ed25519 key")
 	}
+	slot.Store(new(p))
 	return nil
 }
+
+// usable has, by its first byte, the last key to pass Check. That costs a seventh of
+// a verification, and the same few keys come again and again.
+var usable [256]atomic.Pointer[Public]
 
 // Verify returns an [ErrSignature] unless p signed message under label.
 func (p Public) Verify(label Label, message []byte, signature Signature) error {
