@@ -117,6 +117,8 @@ func TestAnotherUsersTargetsAreOutOfReach(t *testing.T) {
 	refused(mallory.client, wire.Denied, wire.Restore, []target.Item{fresh})
 	refused(mallory.client, wire.Denied, wire.Submit, []wire.Post{alice.Inbox.Own(fresh)})
 	refused(mallory.client, wire.NotFound, wire.Cancel, item.Entry.ID())
+	arrived := func(c *client) int { return len(call(c, wire.Arrived, sample.IDs(item))) }
+	sample.Equal(t, "outcomes shown to the poster, and to another", [2]int{arrived(alice.client), arrived(mallory.client)}, [2]int{1, 0})
 	refused(mallory.client, wire.NotFound, wire.Revoke, alice.key())
 	viaHerOwn := call(mallory.client, wire.Fetch, wire.FetchRequest{Listing: wire.Listing{Target: mallory.Own.ID}, Entries: sample.IDs(item)})
 	sample.Equal(t, "entries fetched through another target", len(viaHerOwn.Items), 0)

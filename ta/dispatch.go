@@ -48,6 +48,7 @@ func (a *Agent) table() routes {
 	a.routeMoves(r)
 
 	on(r, device, wire.Submit, a.submit)
+	on(r, device, wire.Arrived, a.arrived)
 	on(r, device, wire.Cancel, a.cancel)
 	on(r, device, wire.Sync, a.sync)
 	on(r, peer, wire.Deliver, a.deliver)

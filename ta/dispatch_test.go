@@ -24,7 +24,7 @@ var openTo = map[string]string{
 	"rekey": "guest", "prepare": "reader", "renew": "reader", "salt": "reader",
 	"ticket": "reader", "devices": "reader", "revoke": "reader", "issuers": "reader operator",
 	"enact": "reader", "follow": "reader", "restore": "reader",
-	"submit": "reader sender", "cancel": "reader sender", "sync": "reader sender",
+	"submit": "reader sender", "arrived": "reader sender", "cancel": "reader sender", "sync": "reader sender",
 
 	"unfollow": "reader", "survey": "reader", "meet": "peer", "push": "peer", "appoint": "peer",
 

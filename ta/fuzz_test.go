@@ -115,6 +115,7 @@ func (b *bench) seeds() seeds {
 	sow(s, wire.Renew, wire.Renewal{})
 	sow(s, wire.Revoke, benchKey("guest"))
 	sow(s, wire.Submit, []wire.Post{own.Own(item), {Item: b.alice.Note(board, now), Home: "c.example", Memo: []byte("memo")}})
+	sow(s, wire.Arrived, []target.EntryID{item.Entry.ID()})
 	sow(s, wire.Cancel, item.Entry.ID())
 	sow(s, wire.Sync, wire.SyncRequest{Cursor: wire.Cursor{Seq: 1}, Refresh: true})
 	sow(s, wire.Deliver, []target.Item{item, own.Removal(now, item)})

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"sync"
 
+	"example.org/ums/internal/parallel"
 	"example.org/ums/keys"
 	"example.org/ums/ta/store"
 	"example.org/ums/ta/wire"
@@ -32,17 +33,40 @@ func (g *gate) verify(item target.Item) error {
 	return verify(item, item.Entry.Target, d)
 }
 
-// verifyOwn is verify for a user's post, whose target may also be a cached one.
-func (g *gate) verifyOwn(item target.Item) error {
-	err := g.verify(item)
+// verifyAll returns the result for each of some items, whose descriptors come from find.
+func verifyAll(items []target.Item, find func(target.ID) (*target.Descriptor, error)) []error {
+	type finding struct {
+		descriptor *target.Descriptor
+		err        error
+	}
+	found := map[target.ID]finding{}
+	for _, item := range items {
+		if _, ok := found[item.Entry.Target]; !ok {
+			d, err := find(item.Entry.Target)
+			found[item.Entry.Target] = finding{d, err}
+		}
+	}
+	results := make([]error, len(items))
+	parallel.Each(len(items), func(i int) {
+		f := found[items[i].Entry.Target]
+		if results[i] = f.err; f.err == nil {
+			results[i] = verify(items[i], items[i].Entry.Target, f.descriptor)
+		}
+	})
+	return results
+}
+
+// anyDescriptor is descriptor for a user's post, whose target may also be a cached one.
+func (g *gate) anyDescriptor(id target.ID) (*target.Descriptor, error) {
+	d, err := g.descriptor(id)
 	if !errors.Is(err, wire.NotFound) {
-		return err
+		return d, err
 	}
-	t, err := g.store.Target(item.Entry.Target)
+	t, err := g.store.Target(id)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return verify(item, item.Entry.Target, &t.Charter.Descriptor)
+	return &t.Charter.Descriptor, nil
 }
 
 func (g *gate) descriptor(id target.ID) (*target.Descriptor, error) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"example.org/ums/internal/parallel"
 	"example.org/ums/keys"
 	"example.org/ums/ta/store"
 	"example.org/ums/ta/store/copies"
@@ -28,6 +29,7 @@ func (a *Agent) submit(_ context.Context, from caller, posts []wire.Post) (wire.
 		return wire.Submitted{}, err
 	}
 	command := intake.Submit{Device: from.device}
+	var sealed []target.Item
 	for _, post := range posts {
 		if err := cmp.Or(post.Item.Check(), checkHomes(post.Home, post.Mirrors)); err != nil {
 			return wire.Submitted{}, wire.Invalid.Wrap(err)
@@ -41,10 +43,20 @@ func (a *Agent) submit(_ context.Context, from caller, posts []wire.Post) (wire.
 				return wire.Submitted{}, wire.Invalid.Errorf("internet mail without its memo or its message")
 			}
 			checked.Refusal = a.mayRelay(post.Item)
-		} else if err := a.vet(&checked); err != nil {
-			return wire.Submitted{}, err
+		} else {
+			sealed = append(sealed, post.Item)
 		}
 		command.Posts = append(command.Posts, checked)
+	}
+	results := verifyAll(sealed, a.gate.anyDescriptor)
+	for i, post := range posts {
+		if post.Internet {
+			continue
+		}
+		if err := a.vet(&command.Posts[i], results[0]); err != nil {
+			return wire.Submitted{}, err
+		}
+		results = results[1:]
 	}
 	queued := a.spread.Posting(command.Posts)
 	submitted, err := store.Do(a.store, command)
@@ -67,10 +79,10 @@ func checkHomes(home keys.Domain, mirrors []keys.Domain) error {
 	return err
 }
 
-// vet checks a post's signature if its target is here. The queue retries without
+// vet takes in what the gate has said of a post. The queue retries without
 // the gate, so it must never get an item that the gate could not decide on.
-func (a *Agent) vet(post *intake.Post) error {
-	switch err := a.gate.verifyOwn(post.Item); {
+func (a *Agent) vet(post *intake.Post, err error) error {
+	switch {
 	case err == nil:
 		post.Verified = true
 	case !wire.Final(err):
@@ -79,6 +91,13 @@ func (a *Agent) vet(post *intake.Post) error {
 		post.Refusal = err
 	}
 	return nil
+}
+
+func (a *Agent) arrived(_ context.Context, from caller, entries []target.EntryID) ([]wire.Outcome, error) {
+	if err := checkCount(len(entries)); err != nil {
+		return nil, err
+	}
+	return outbound.Arrived(a.store, from.device, entries)
 }
 
 func (a *Agent) cancel(_ context.Context, from caller, entry target.EntryID) (wire.Outcome, error) {
@@ -95,11 +114,11 @@ func (a *Agent) deliver(_ context.Context, from caller, items []target.Item) ([]
 		return nil, err
 	}
 	verified := intake.Deliver{Peer: neighbour.Domain}
-	for i, item := range items {
-		if err := a.gate.verify(item); err != nil {
+	for i, err := range verifyAll(items, a.gate.descriptor) {
+		if err != nil {
 			deliveries[i].Error = a.disclose(wire.Deliver.Name, err)
 		} else {
-			verified.Items = append(verified.Items, item)
+			verified.Items = append(verified.Items, items[i])
 		}
 	}
 	verdicts, err := store.Do(a.store, verified)
@@ -112,6 +131,12 @@ func (a *Agent) deliver(_ context.Context, from caller, items []target.Item) ([]
 			deliveries[i], verdicts = a.answer(item, verdicts[0], &charters), verdicts[1:]
 		}
 	}
+	now := a.now()
+	parallel.Each(len(items), func(i int) {
+		if deliveries[i].Error == nil {
+			deliveries[i].Receipt = new(target.SignReceipt(a.signer, a.config.Domain, items[i].Entry.Header, now))
+		}
+	})
 	a.noteDelivered(items, deliveries)
 	return deliveries, nil
 }
@@ -125,6 +150,7 @@ type enclosures struct {
 	shown map[target.ID]bool
 }
 
+// answer returns all of a delivery but its receipt.
 func (a *Agent) answer(item target.Item, verdict tables.Verdict, charters *enclosures) wire.Delivery {
 	if charters.shown[item.Entry.Target] {
 		verdict.Latest = nil
@@ -140,18 +166,15 @@ func (a *Agent) answer(item target.Item, verdict tables.Verdict, charters *enclo
 	if verdict.Refusal != nil {
 		return wire.Delivery{Error: a.disclose(wire.Deliver.Name, verdict.Refusal), Latest: verdict.Latest}
 	}
-	receipt := target.SignReceipt(a.signer, a.config.Domain, item.Entry.Header, a.now())
-	return wire.Delivery{Receipt: &receipt, Charter: verdict.Uncopied, Latest: verdict.Latest}
+	return wire.Delivery{Charter: verdict.Uncopied, Latest: verdict.Latest}
 }
 
 func (a *Agent) restore(_ context.Context, from caller, items []target.Item) (wire.Cursor, error) {
 	if err := checkCount(len(items)); err != nil {
 		return wire.Cursor{}, err
 	}
-	for _, item := range items {
-		if err := a.gate.verify(item); err != nil {
-			return wire.Cursor{}, err
-		}
+	if err := cmp.Or(verifyAll(items, a.gate.descriptor)...); err != nil {
+		return wire.Cursor{}, err
 	}
 	return store.Do(a.store, copies.Merge{Account: from.device.Account, Items: items})
 }

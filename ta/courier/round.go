@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"example.org/ums/internal/parallel"
 	"example.org/ums/ta/peers"
 	"example.org/ums/ta/store"
 	"example.org/ums/ta/store/intake"
@@ -204,13 +205,13 @@ func (r *round) deliverThere(ctx context.Context, items []target.Item, attempts 
 		conn.Close()
 		return wire.Unavailable.Wrap(err)
 	}
+	parallel.Each(len(items), func(i int) { attempts[i] = judge(conn, items[i].Entry.Header, deliveries[i]) })
 	latest := map[target.ID]*target.Charter{}
 	for i, delivery := range deliveries {
 		id := items[i].Entry.Target
 		if c := delivery.Latest; c != nil && latest[id] == nil && c.ID() == id && c.Verify() == nil {
 			latest[id] = c
 		}
-		attempts[i] = judge(conn, items[i].Entry.Header, delivery)
 		attempts[i].Latest = latest[id]
 	}
 	return nil

@@ -11,6 +11,9 @@ var (
 	// Submit hands a device's posts to its agent, all of them or none. The
 	// reply comes once they are on disk.
 	Submit = Op[[]Post, Submitted]{"submit", quick}
+	// Arrived returns the outcomes of up to [MaxItems] posts, from the first for as long as
+	// they are delivered, without memos or receipts. It spares a sender the rest of the feed.
+	Arrived = Op[[]target.EntryID, []Outcome]{"arrived", quick}
 	// Cancel takes a post out of the queue, if it is still there.
 	Cancel = Op[target.EntryID, Outcome]{"cancel", quick}
 	// Deliver hands items to their target's home. It has a result for each.

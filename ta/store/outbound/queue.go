@@ -126,6 +126,20 @@ func IsQueued(s *store.Store, id target.EntryID) (bool, error) {
 	})
 }
 
+// Arrived is as in [wire.Arrived]. Someone else's post counts as not delivered.
+func Arrived(s *store.Store, device tables.Device, ids []target.EntryID) ([]wire.Outcome, error) {
+	return store.Read(s, func(tx *tables.Tx) (outcomes []wire.Outcome, _ error) {
+		for _, id := range ids {
+			p, _ := tables.Postings.Get(tx.Tx, id[:])
+			if p.Outcome.Status != wire.Delivered || p.Account != device.Account || device.SendOnly && p.Device != device.Key {
+				break
+			}
+			outcomes = append(outcomes, wire.Outcome{Entry: id, Status: wire.Delivered, Time: p.Outcome.Time})
+		}
+		return outcomes, nil
+	})
+}
+
 // Conclude records tries at delivery. Its result is what they have come to, less the
 // tries at an agent that left a post waiting for the same kind of reason as before.
 type Conclude struct {

@@ -203,6 +203,7 @@ func (tx *Tx) ForgetTarget(t *Target) {
 	Duties.Delete(tx.Tx, id[:])
 	Events.Delete(tx.Tx, Topic(id).Key(t.Seq))
 	Targets.Delete(tx.Tx, id[:])
+	delete(tx.homes, id)
 	tx.Unschedule(t.Charter.Descriptor.Expires, PurgeTarget, id[:])
 	tx.Charge(t.CharterPayer(), -t.CharterWeight())
 }

@@ -116,14 +116,14 @@ func (tx *Tx) Target(id target.ID) (*Target, error) {
 	return &t, nil
 }
 
-// Shared is [Tx.Target] for those who will not change it. Decoding is slow, so kept
+// Shared is [Tx.Target] for those who will not change it. Decoding is slow, so
 // targets are remembered.
 func (tx *Tx) Shared(id target.ID) (*Target, error) {
 	if t := tx.homes[id]; t != nil {
 		return t, nil
 	}
 	t, err := tx.Target(id)
-	if err == nil && t.Kept() {
+	if err == nil {
 		if tx.homes == nil {
 			tx.homes = map[target.ID]*Target{}
 		}
