@@ -41,6 +41,13 @@ func (a *Agent) Await(ctx context.Context, sent Outgoing) (Outgoing, error) {
 	return sending.Await(ctx, a.device, sent)
 }
 
+// Expect takes in the receipts of some messages for as long as those keep coming, and
+// updates their deliveries. It does not sync, so for many messages it costs far less
+// than Await, which is then needed only for those that have met trouble.
+func (a *Agent) Expect(ctx context.Context, sent []Outgoing) error {
+	return sending.Expect(ctx, a.device, sent)
+}
+
 // Track returns a message's deliveries as this device has them now.
 func (a *Agent) Track(sent Outgoing) (Outgoing, error) { return sending.Track(a.device, sent) }
 

@@ -43,6 +43,26 @@ func (a *Agent) SendTexts(ctx context.Context, to []string, subject string, text
 	return a.send(ctx, a.composer().Texts(to, subject, texts))
 }
 
+// Batches is a source of texts.
+type Batches interface {
+	// Next returns some, and does not wait for any.
+	Next() []string
+	// More reports whether Next would return any.
+	More() bool
+}
+
+// SendBurst is SendTexts for one batch after another, for as long as more are waiting.
+// It syncs once, and then seals each batch while the server takes the one before.
+// Report is given the messages of each, in order.
+//
+// It ends early once a message has failed or could not leave, and may then be called again.
+// If it fails, none of the last batch was sent, and all the others have been reported.
+func (a *Agent) SendBurst(ctx context.Context, to []string, subject string, texts Batches, report func([]Outgoing)) error {
+	c := a.composer()
+	next := func() compose.Job { return c.Texts(to, subject, texts.Next()) }
+	return sending.Burst(ctx, c, sending.Jobs{Next: next, More: texts.More}, report)
+}
+
 // WithStrategy returns a view of the agent whose new messages have a strategy of
 // their own. That can ask for more copies of a body than its target's gives, and
 // never for fewer. Closing either closes both.

@@ -29,6 +29,9 @@ type Composer struct {
 	Strategy tism.Routine
 	// FindTarget looks up a recipient that is neither an address nor an invite.
 	FindTarget func(s device.Tx, name string) (replica.Held, error)
+	// CaughtUp says that the device has synced since the user handed over these messages, or
+	// others that they follow without a pause.
+	CaughtUp bool
 }
 
 // Draft is a message to be sent.

@@ -111,7 +111,7 @@ func (c Composer) Address(ctx context.Context, job Job) (device.Posting, error) 
 		return p, wire.Invalid.Errorf("a message needs 1 to %d recipients, and this has %d", MaxRecipients, len(texts))
 	}
 	// Another device may know a name, or have pinned, trusted or blocked someone.
-	switch err := c.Device.CatchUp(ctx); {
+	switch err := c.catchUp(ctx); {
 	case errors.Is(err, device.ErrOffline) && job.insist == nil:
 		p.Offline = err
 	case device.CutOff(err):
@@ -137,6 +137,13 @@ func (c Composer) Address(ctx context.Context, job Job) (device.Posting, error) 
 		}
 	}
 	return p, ctx.Err()
+}
+
+func (c Composer) catchUp(ctx context.Context) error {
+	if c.CaughtUp {
+		return nil
+	}
+	return c.Device.CatchUp(ctx)
 }
 
 // CheckRecipient fails for an address that is known to be wrong, or with

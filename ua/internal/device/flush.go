@@ -1,6 +1,7 @@
 package device
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,12 +20,14 @@ type flushing struct {
 	*Device
 	// lookedUp has the recipients that have just been looked for.
 	lookedUp outbox.Findings
-	// uploader is set if the caller holds the lock on uploads. Otherwise a
+	fresh    outbox.Fresh
+	// uploads is the lock on those, if the pass holds it throughout. Otherwise a
 	// large message is passed over while another process is uploading.
-	uploader bool
+	uploads *flock.Flock
 	// handed is set once the agent has taken any delivery.
-	handed bool
-	stalls outbox.Stalls
+	handed    bool
+	recording <-chan error
+	stalls    outbox.Stalls
 	// relayed is set once those to anonymous recipients have been tried.
 	relayed bool
 }
@@ -46,6 +49,12 @@ func (d *Device) Flush(ctx context.Context) error {
 }
 
 func (d *Device) uploadLock() *flock.Flock { return flock.New(filepath.Join(d.config.Dir, uploadLock)) }
+
+func (f *flushing) end() {
+	if f.uploads != nil {
+		f.uploads.Close()
+	}
+}
 
 func (f *flushing) run(ctx context.Context) error {
 	// What is ready does not wait for a look-up that may be slow.
@@ -111,14 +120,14 @@ func (f *flushing) hand(ctx context.Context) error {
 		return errors.Join(err, f.Apply(func(s Tx) { s.HoldAllBack(wire.Unavailable.Wrap(err)) }))
 	}
 	for load := (outbox.Load{}); err == nil; {
-		if load, err = Peek(f.Device, func(s Tx) outbox.Load { return s.NextLoad(load) }); len(load.Posts) == 0 {
+		if load, err = Peek(f.Device, func(s Tx) outbox.Load { return s.NextLoad(load, f.fresh) }); len(load.Posts) == 0 {
 			break
 		}
 		if err == nil {
 			err = f.submit(ctx, load)
 		}
 	}
-	if err != nil {
+	if err := cmp.Or(f.recorded(), err); err != nil {
 		return err
 	}
 	return f.relay(ctx)
@@ -133,7 +142,7 @@ func (f *flushing) submit(ctx context.Context, load outbox.Load) error {
 		submitted, err = wire.Submit.Call(ctx, f.Home, load.Posts)
 	}
 	if large := load.Large(); large != nil && errors.Is(err, wire.NeedBody) {
-		if !f.uploader {
+		if f.uploads == nil {
 			lock := f.uploadLock()
 			if free, err := lock.TryLock(); !free {
 				return err
@@ -145,7 +154,7 @@ func (f *flushing) submit(ctx context.Context, load outbox.Load) error {
 		}
 	}
 	if err == nil {
-		return f.Update(func(s Tx) error { return f.confirmed(s, load, submitted) })
+		return f.record(load, submitted)
 	}
 	if CutOff(err) {
 		return err
@@ -165,6 +174,30 @@ func (f *flushing) submit(ctx context.Context, load outbox.Load) error {
 			s.HoldBack(each.Ref, err)
 		}
 	})
+}
+
+// record is confirmed in a transaction of its own. If a fresh load is to follow, the agent
+// need not wait for that.
+func (f *flushing) record(load outbox.Load, submitted wire.Submitted) error {
+	confirm := func(s Tx) error { return f.confirmed(s, load, submitted) }
+	if err := f.recorded(); err != nil {
+		return err
+	}
+	if f.fresh.Empty() {
+		return f.Update(confirm)
+	}
+	done := make(chan error, 1)
+	f.recording = done
+	go func() { done <- f.Update(confirm) }()
+	return nil
+}
+
+// recorded waits for the recording that is under way, if any.
+func (f *flushing) recorded() (err error) {
+	if f.recording != nil {
+		err, f.recording = <-f.recording, nil
+	}
+	return err
 }
 
 // confirmed records that the agent has taken a load.

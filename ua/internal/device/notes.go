@@ -57,7 +57,7 @@ func (f *flushing) relay(ctx context.Context) error {
 		message *tism.TISM
 	}
 	jobs, err := Peek(f.Device, func(s Tx) (jobs []job) {
-		for each := range s.Unsent() {
+		for each := range s.Wayless() {
 			if each.Recipient().Anonymous() {
 				message, _ := s.TISM(each.Message)
 				jobs = append(jobs, job{each, message})

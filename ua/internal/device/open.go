@@ -1,11 +1,14 @@
 package device
 
 import (
+	"cmp"
 	"context"
-	"runtime"
+	"maps"
 	"slices"
-	"sync"
 
+	"golang.org/x/sync/errgroup"
+
+	"example.org/ums/internal/parallel"
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
@@ -70,25 +73,39 @@ func (d *Device) openAll(ctx context.Context) error {
 }
 
 // openTargets goes by time across the targets, so that mail is numbered in that
-// order. It does its cryptography, and asks its questions, between transactions.
+// order. It does its cryptography, and asks its questions, outside transactions:
+// of many items, it opens one batch while the one before is filed.
 func (d *Device) openTargets(ctx context.Context, targets []replica.Held, issuers people.Issuers) error {
-	for len(targets) > 0 && ctx.Err() == nil {
-		aside, err := Peek(d, func(s Tx) []replica.Aside { return s.Unopened(targets) })
-		if err != nil || len(aside) == 0 {
+	if len(targets) == 0 {
+		return ctx.Err()
+	}
+	var filing errgroup.Group
+	unopened := func(after *target.Header) ([]replica.Aside, error) {
+		return Peek(d, func(s Tx) []replica.Aside { return s.Unopened(targets, after) })
+	}
+	aside, err := unopened(nil)
+	for len(aside) > 0 && err == nil && ctx.Err() == nil {
+		batch, trouble := d.openSome(ctx, aside, issuers)
+		if err := cmp.Or(filing.Wait(), trouble); err != nil {
 			return err
 		}
-		batch, err := d.openSome(ctx, aside, issuers)
-		if err != nil {
-			return err
+		known := maps.Clone(issuers)
+		file := func() error {
+			return d.Apply(func(s Tx) {
+				d.takeOpened(s, slices.DeleteFunc(batch, func(o opening) bool { return !s.Claim(o.Item) }), known)
+			})
 		}
-		err = d.Apply(func(s Tx) {
-			d.takeOpened(s, slices.DeleteFunc(batch, func(o opening) bool { return !s.Claim(o.Item) }), issuers)
-		})
-		if err != nil {
-			return err
+		if len(aside) == wire.MaxItems {
+			if aside, err = unopened(&aside[len(aside)-1].Item.Entry.Header); len(aside) > 0 {
+				filing.Go(file)
+				continue
+			}
+		}
+		if err = cmp.Or(err, file()); err == nil {
+			aside, err = unopened(nil)
 		}
 	}
-	return ctx.Err()
+	return cmp.Or(filing.Wait(), err, ctx.Err())
 }
 
 func (d *Device) ownIssuer() people.Issuers {
@@ -98,18 +115,7 @@ func (d *Device) ownIssuer() people.Issuers {
 // openSome opens items, and adds the domains of their signers to issuers.
 func (d *Device) openSome(ctx context.Context, items []replica.Aside, issuers people.Issuers) ([]opening, error) {
 	batch := make([]opening, len(items))
-	step := min(len(items), runtime.GOMAXPROCS(0))
-	share := func(first int) {
-		for i := first; i < len(items); i += step {
-			batch[i] = d.open(items[i])
-		}
-	}
-	var openers sync.WaitGroup
-	for first := 1; first < step; first++ {
-		openers.Go(func() { share(first) })
-	}
-	share(0)
-	openers.Wait()
+	parallel.Each(len(items), func(i int) { batch[i] = d.open(items[i]) })
 	var domains []keys.Domain
 	var trails []*people.Trail
 	for i, o := range batch {

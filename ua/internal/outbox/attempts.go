@@ -42,7 +42,7 @@ type attempt struct {
 	Tried      kv.Key          `cbor:"1,keyasint"`
 	Generation keys.Generation `cbor:"2,keyasint,omitempty"`
 	// Plan is nil once the deliveries are in the outbox.
-	Plan *plan `cbor:"3,keyasint,omitempty"`
+	Plan *Plan `cbor:"3,keyasint,omitempty"`
 }
 
 func (tx Tx) keyOf(try Try) kv.Key { return tx.Blind(string(try.Content[:])) }
@@ -50,7 +50,11 @@ func (tx Tx) keyOf(try Try) kv.Key { return tx.Blind(string(try.Content[:])) }
 // Attempt makes the entries of a new message, in the place of any earlier try's. It returns
 // those that the agent must take before [Tx.Admit], or else why there are none.
 func (tx Tx) Attempt(try Try, message replica.Sealed, a Addressing) (Load, error) {
-	p := tx.plan(message, a)
+	p, err := tx.Course(a).Plan(message)
+	if err != nil {
+		return Load{}, err
+	}
+	p = tx.withoutTwin(p)
 	load := tx.firstLoad(p)
 	if at := slices.IndexFunc(p.Deliveries, func(d Delivery) bool { return d.Uncopied }); at >= 0 && len(load.Posts) == 0 {
 		if why := p.Deliveries[at].Reason; why != nil {

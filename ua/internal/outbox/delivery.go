@@ -55,6 +55,8 @@ type Ref struct {
 
 func (r Ref) key() kv.Key { return kv.Join(r.Message[:], r.Slot[:]) }
 
+func refOf(key kv.Key) Ref { return Ref{tism.ID(key), Slot(key[len(tism.ID{}):])} }
+
 // Note is what any of the user's devices needs to make sense of an outcome.
 // It travels sealed, as the post's memo.
 type Note struct {
@@ -186,8 +188,8 @@ func (tx Tx) save(d Delivery) {
 		wayless.Delete(tx.DB, key)
 	}
 	if d.Status.Settled() {
+		tx.Release(key, d.Entry != nil && d.Entry.Pointer != nil && d.Entry.Pointer.Size <= tism.MaxSmall)
 		d.Key, d.Invite, d.Entry, d.Spare = tism.Key{}, target.Invite{}, nil, cmp.Or(tx.spare(d), d.Spare)
-		tx.Release(key)
 	}
 	if d.Status == wire.Delivered && d.Uncopied {
 		d.Subject = "" // It would outlive the post's retraction or expiry.

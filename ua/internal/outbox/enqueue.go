@@ -2,7 +2,6 @@ package outbox
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 
 	"example.org/ums/keys"
@@ -14,69 +13,29 @@ import (
 	"example.org/ums/ua/internal/shelf"
 )
 
-// Addressing says where a message is to go.
-type Addressing struct {
-	To    []Recipient
-	Found Findings
-	// ReturnPath is the envelope's sender in internet mail.
-	ReturnPath string
-}
-
-// plan is the deliveries of a message, before they are in the outbox.
-type plan struct {
-	TISM       *tism.TISM `cbor:"1,keyasint"`
-	Deliveries []Delivery `cbor:"2,keyasint"`
-	// Recipients and Carriage are as the user's own copy has them.
-	Recipients []string        `cbor:"3,keyasint,omitempty"`
-	Carriage   target.Carriage `cbor:"4,keyasint,omitempty"`
-}
-
-// Enqueue makes the deliveries of a message: the user's own copy of a new one that
-// will not come back, and one for each recipient or each member or leg that it stands for.
-func (tx Tx) Enqueue(message replica.Sealed, a Addressing) []Delivery {
-	p := tx.plan(message, a)
+// Enqueue puts the deliveries of a message in the outbox, and returns them.
+func (tx Tx) Enqueue(p Plan) []Delivery {
+	p = tx.withoutTwin(p)
 	tx.carryOut(p)
 	return p.Deliveries
 }
 
-func (tx Tx) plan(message replica.Sealed, a Addressing) plan {
-	p := plan{TISM: message.TISM, Recipients: labels(a.To), Carriage: tx.carriageTo(a)}
-	add := func(d Delivery, found Finding) { p.Deliveries = append(p.Deliveries, tx.prepare(message, d, found)) }
-	uncopied := !message.PassedOn && tx.comesBack(a.To)
-	if !message.PassedOn && !uncopied && !tx.SavedAlready(message.Summary, message.TISM.Size) {
-		item, err := tx.Self.Post(tx.Self.Own, message, target.Box{Recipients: p.Recipients, Carriage: p.Carriage})
-		if tx.Fail(err); err == nil {
-			add(Delivery{Own: true, Entry: &item.Entry, Home: tx.Self.Domain()}, Finding{})
-		}
-	}
-	reached := map[destination]bool{}
-	for _, given := range a.To {
-		for _, leg := range a.Found[given].Legs {
-			if to := tx.destinationOf(leg.Recipient); !reached[to] {
-				reached[to] = true
-				add(tx.deliveryTo(leg.Recipient, ""), Finding{Err: leg.Err})
-			}
-		}
-		for _, r := range a.Found[given].stand(given) {
-			// Sealed mail for name+a and name+b is for one person.
-			person := tx.destinationOf(r)
-			if _, sealed := tx.WayTo(r); sealed && reached[person] {
-				continue
-			}
-			reached[person] = true
-			d := tx.deliveryTo(r, a.ReturnPath)
-			d.Uncopied = uncopied
-			add(d, a.Found[r])
-		}
+// withoutTwin leaves out the user's own copy, if their mail client has saved one.
+func (tx Tx) withoutTwin(p Plan) Plan {
+	if len(p.Deliveries) > 0 && p.Deliveries[0].Own && tx.SavedAlready(p.summary, p.TISM.Size) {
+		p.Deliveries = p.Deliveries[1:]
 	}
 	return p
 }
 
-func (tx Tx) carryOut(p plan) {
+func (tx Tx) carryOut(p Plan) {
 	for _, d := range p.Deliveries {
 		if d.Own {
 			message := replica.Sealed{ID: d.Message, TISM: p.TISM, Key: d.Key}
 			tx.FileOwn(message, target.Box{Recipients: p.Recipients, Carriage: p.Carriage}, target.Item{Entry: *d.Entry, TISM: p.TISM})
+		}
+		if d.Status == wire.Failed {
+			tx.notify(d.Note, d.Reason, tx.Now)
 		}
 		tx.enter(d, p.TISM)
 	}
@@ -87,19 +46,6 @@ func (tx Tx) deliveryTo(r Recipient, returnPath string) Delivery {
 		tx.AdmitRequests(r.Address)
 	}
 	return Delivery{Note: Note{To: r.Label, Address: r.Address}, Invite: r.Invite, Mailbox: r.Mailbox, ReturnPath: returnPath, Passage: r.Passage}
-}
-
-// labels names recipients, as many as a box has room for.
-func labels(all []Recipient) []string {
-	var named []string
-	room := target.MaxBox / 2
-	for i, r := range all {
-		if room -= len(r.Label); room < 0 {
-			return append(named, fmt.Sprintf("and %d more", len(all)-i))
-		}
-		named = append(named, r.Label)
-	}
-	return named
 }
 
 // Welcome accepts someone whose key is pinned, admits their requests, and tells
@@ -179,7 +125,9 @@ func (tx Tx) FileOwn(message replica.Sealed, box target.Box, item target.Item) {
 
 // add puts a message in the outbox, and makes its entry if it can.
 func (tx Tx) add(message replica.Sealed, d Delivery, found Finding) Delivery {
-	d = tx.prepare(message, d, found)
+	if d.carry(message, tx.Self.Now()); d.begin(found) {
+		tx.address(&d, message.TISM, found)
+	}
 	tx.enter(d, message.TISM)
 	return d
 }
@@ -193,52 +141,74 @@ func (tx Tx) enter(d Delivery, t *tism.TISM) {
 	}
 }
 
-// prepare completes a new delivery, and does not store it.
-func (tx Tx) prepare(message replica.Sealed, d Delivery, found Finding) Delivery {
+// begin makes a new delivery local, and reports whether an entry is to be made for it.
+func (d *Delivery) begin(found Finding) bool {
+	if d.Status = wire.Local; found.Err != nil {
+		d.Reason = wire.AsError(found.Err)
+	}
+	return d.Entry == nil && !Hopeless(found.Err)
+}
+
+// carry gives a new delivery its message.
+func (d *Delivery) carry(message replica.Sealed, now tism.Time) {
 	const maxSubject, maxMessageID = 200, 250
 	subject := cmp.Or(message.Summary.Subject, message.Summary.Preview)
-	d.Ref, d.Subject = Ref{message.ID, newSlot(tx.Self.Now())}, strings.ToValidUTF8(subject[:min(len(subject), maxSubject)], "")
+	d.Ref, d.Subject = Ref{message.ID, newSlot(now)}, strings.ToValidUTF8(subject[:min(len(subject), maxSubject)], "")
 	if len(message.Summary.MessageID) <= maxMessageID {
 		d.MessageID = message.Summary.MessageID
 	}
-	d.Status, d.Key, d.PassedOn = wire.Local, message.Key, message.PassedOn
-	if found.Err != nil {
-		d.Reason = wire.AsError(found.Err)
-	}
-	if d.Entry == nil && !Hopeless(found.Err) {
-		tx.address(&d, message.TISM, found)
-	}
-	return d
+	d.Key, d.PassedOn = message.Key, message.PassedOn
 }
 
 // address makes a delivery's entry, once and for all, if the way is known.
 func (tx Tx) address(d *Delivery, t *tism.TISM, found Finding) {
+	if tx.Fail(tx.aim(d, found).post(tx.Self, d, t)); d.Status == wire.Failed {
+		tx.notify(d.Note, d.Reason, tx.Now)
+	}
+}
+
+// aim is all that an entry needs of the cache. The zero one makes no entry.
+type aim struct {
+	way Way
+	box target.Box
+}
+
+// aim finds the way for a delivery, and settles one that can have none.
+func (tx Tx) aim(d *Delivery, found Finding) aim {
 	box := target.Box{Passage: d.Passage}
 	way, ok := tx.WayTo(d.Recipient())
 	switch {
 	case ok && way.Descriptor.Unstored:
 		d.Status, d.Reason = wire.Failed, wire.Invalid.Errorf("%v", target.ErrUnstored)
-		tx.notify(d.Note, d.Reason, tx.Now)
-		return
+		return aim{}
 	case ok && d.Aloof:
 		d.Generation = tx.Latest(d.Address)
 	case ok:
 		box.Reply, d.Generation = tx.ReplyRoute(d.Address), tx.Latest(d.Address)
 	case found.Gateway == nil || d.Passage.Path != "":
-		return
+		return aim{}
 	case d.Silent:
 		d.Status = wire.Delivered // Nobody without ums has a use for it.
-		return
+		return aim{}
 	default:
 		gateway, err := tx.Self.Unlock(found.Gateway.Invite.Target, found.Gateway.Descriptor, found.Gateway.Invite.Secrets())
 		if tx.Fail(err); err != nil {
-			return
+			return aim{}
 		}
 		way, d.Internet = Way{Access: gateway, Home: d.Recipient().Domain()}, true
 		box.Envelope = &target.Envelope{From: d.ReturnPath, To: []string{d.Mailbox}}
 	}
-	item, err := tx.Self.PostAt(way.Access, replica.Sealed{TISM: t, Key: d.Key, PassedOn: d.PassedOn}, box, tx.entryTime(*d, way.Descriptor))
-	if tx.Fail(err); err == nil {
-		d.Entry, d.EntryID, d.Home, d.Target, d.Reason = &item.Entry, item.Entry.ID(), way.Home, way.ID, nil
+	return aim{way, box}
+}
+
+// post signs a delivery's entry.
+func (a aim) post(self *replica.Self, d *Delivery, t *tism.TISM) error {
+	if a.way.Access == nil {
+		return nil
 	}
+	item, err := self.PostAt(a.way.Access, replica.Sealed{TISM: t, Key: d.Key, PassedOn: d.PassedOn}, a.box, d.entryTime(self.Now(), a.way.Descriptor))
+	if err == nil {
+		d.Entry, d.EntryID, d.Home, d.Target, d.Reason = &item.Entry, item.Entry.ID(), a.way.Home, a.way.ID, nil
+	}
+	return err
 }

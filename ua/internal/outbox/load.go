@@ -7,6 +7,7 @@ import (
 
 	"example.org/ums/internal/codec"
 	"example.org/ums/internal/kv"
+	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
@@ -152,38 +153,76 @@ func (l Load) Halve() (left, right Load, ok bool) {
 	return Load{l.Deliveries[:at], l.Posts[:at]}, Load{l.Deliveries[at:], l.Posts[at:]}, true
 }
 
+// Fresh has the deliveries that have just been put in the outbox, as they will be sent.
+// They then need not be read back.
+type Fresh struct {
+	packed map[Ref]packed
+	// Until, unless zero, is the last message to be sent now. Later ones have a turn of their own.
+	Until tism.ID
+}
+
+// Empty reports whether all have been taken.
+func (f Fresh) Empty() bool { return len(f.packed) == 0 }
+
+type packed struct {
+	Delivery
+	post wire.Post
+}
+
+// Pack returns the Fresh of some plans.
+func (tx Tx) Pack(plans []Plan) Fresh {
+	fresh, packer := Fresh{packed: make(map[Ref]packed, len(plans))}, tx.packer()
+	for _, p := range plans {
+		for _, d := range p.Deliveries {
+			if d.Entry != nil {
+				fresh.packed[d.Ref] = packed{d, packer.postOf(d, target.Item{Entry: *d.Entry, TISM: p.TISM})}
+			}
+		}
+	}
+	return fresh
+}
+
 // NextLoad gathers the unsent deliveries that have entries, after those of the
-// load before, which is empty at first.
-func (tx Tx) NextLoad(before Load) Load {
+// load before, which is empty at first. What it takes from fresh is gone from that.
+func (tx Tx) NextLoad(before Load, fresh Fresh) Load {
 	var next Load
 	var budget wire.Budget
 	var r kv.Range
 	if len(before.Deliveries) > 0 {
 		r.After = before.Deliveries[len(before.Deliveries)-1].key()
 	}
-	for key := range unsent.Scan(tx.DB, r) {
-		d, _ := deliveries.Get(tx.DB, key)
-		if d.Entry == nil {
-			continue
-		}
-		post := tx.asPost(d)
-		other := len(next.Posts) > 0 && next.Deliveries[0].Message != d.Message
-		if other && (large(post) || next.Large() != nil) || !budget.Take(post.Weight()) {
+	packer := tx.packer()
+	for key := range unsent.ScanKeys(tx.DB, r) {
+		ref := refOf(key)
+		if fresh.Until != (tism.ID{}) && ref.Message.Compare(fresh.Until) > 0 {
 			break
 		}
-		next.Deliveries, next.Posts = append(next.Deliveries, d), append(next.Posts, post)
+		d, ok := fresh.packed[ref]
+		if !ok {
+			if d.Delivery, _ = tx.Delivery(ref); d.Entry == nil {
+				continue
+			}
+			d.post = packer.asPost(d.Delivery)
+		}
+		other := len(next.Posts) > 0 && next.Deliveries[0].Message != d.Message
+		if other && (large(d.post) || next.Large() != nil) || !budget.Take(d.post.Weight()) {
+			break
+		}
+		delete(fresh.packed, ref)
+		next.Deliveries, next.Posts = append(next.Deliveries, d.Delivery), append(next.Posts, d.post)
 	}
 	return next
 }
 
 // firstLoad is NextLoad for deliveries that are not in the outbox.
-func (tx Tx) firstLoad(p plan) (first Load) {
+func (tx Tx) firstLoad(p Plan) (first Load) {
 	var budget wire.Budget
+	packer := tx.packer()
 	for _, d := range p.Deliveries {
 		if d.Entry == nil {
 			continue
 		}
-		post := tx.postOf(d, target.Item{Entry: *d.Entry, TISM: p.TISM})
+		post := packer.postOf(d, target.Item{Entry: *d.Entry, TISM: p.TISM})
 		if !budget.Take(post.Weight()) {
 			break
 		}
@@ -192,22 +231,43 @@ func (tx Tx) firstLoad(p plan) (first Load) {
 	return first
 }
 
-func (tx Tx) asPost(d Delivery) wire.Post {
-	item, ok := tx.Item(*d.Entry)
-	if !ok {
-		tx.Fail(fmt.Errorf("the outbox has lost message %s", d.Message))
-	}
-	return tx.postOf(d, item)
+// packer makes posts of deliveries. It asks once where each target is, since a charter
+// is slow to read.
+type packer struct {
+	tx     Tx
+	memos  keys.Cipher
+	places map[whereTo]wire.Place
 }
 
-func (tx Tx) postOf(d Delivery, item target.Item) wire.Post {
+type whereTo struct {
+	target  target.ID
+	home    keys.Domain
+	mirrors target.Domains
+}
+
+func (tx Tx) packer() packer { return packer{tx, memoCipher(tx.Self.Voice), map[whereTo]wire.Place{}} }
+
+func (p packer) asPost(d Delivery) wire.Post {
+	item, ok := p.tx.Item(*d.Entry)
+	if !ok {
+		p.tx.Fail(fmt.Errorf("the outbox has lost message %s", d.Message))
+	}
+	return p.postOf(d, item)
+}
+
+func (p packer) postOf(d Delivery, item target.Item) wire.Post {
 	post := wire.Post{Item: item, Home: d.Home, Internet: d.Internet}
 	if !d.Own && d.Mailbox == "" {
-		place := tx.Place(d.Entry.Target, d.Home, d.Invite.Mirrors.List()...)
+		to := whereTo{d.Entry.Target, d.Home, d.Invite.Mirrors}
+		place, known := p.places[to]
+		if !known {
+			place = p.tx.Place(to.target, to.home, to.mirrors.List()...)
+			p.places[to] = place
+		}
 		post.Home, post.Mirrors = place.Home, place.Mirrors
 	}
 	if !d.Own {
-		post.Memo = memoCipher(tx.Self.Voice).Seal(codec.Encode(d.Note), d.EntryID[:])
+		post.Memo = p.memos.Seal(codec.Encode(d.Note), d.EntryID[:])
 	}
 	return post
 }
@@ -224,8 +284,8 @@ func (tx Tx) Submitted(l Load, reply wire.Submitted) error {
 			}
 			outcome, outcomes = outcomes[0], outcomes[1:]
 		}
-		if deliveries.Has(tx.DB, d.key()) {
-			tx.TakeOutcome(d.Note, outcome)
+		if stored, ok := tx.Delivery(d.Ref); ok {
+			tx.takeOutcome(stored, d.Note, outcome)
 		}
 	}
 	return nil

@@ -35,8 +35,8 @@ func (tx Tx) GoFirst(a Addressing) {
 
 // entryTime returns the time for a delivery's entry. A post that has missed a rotation
 // keeps its place among its sender's, unless it would then be close to expiry.
-func (tx Tx) entryTime(d Delivery, in target.Descriptor) tism.Time {
-	now, first := tx.Self.Now(), d.Slot.Since()
+func (d Delivery) entryTime(now tism.Time, in target.Descriptor) tism.Time {
+	first := d.Slot.Since()
 	if d.Missed == (target.ID{}) || first > now || in.Retention != 0 && now.Sub(first) > in.Retention.Duration()/2 {
 		return now
 	}

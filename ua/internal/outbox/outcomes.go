@@ -71,6 +71,20 @@ func (d Delivery) supersededBy(outcome wire.Outcome) bool {
 func (tx Tx) TakeOutcome(n Note, outcome wire.Outcome) {
 	tx.Admit(n.Message)
 	d, _ := tx.Delivery(n.Ref)
+	tx.takeOutcome(d, n, outcome)
+}
+
+// TakeReceipt is TakeOutcome for a delivery that is here. It reports whether the outcome
+// is that of its entry, and says that it is delivered.
+func (tx Tx) TakeReceipt(ref Ref, outcome wire.Outcome) bool {
+	d, ok := tx.Delivery(ref)
+	if ok = ok && d.EntryID == outcome.Entry && outcome.Status == wire.Delivered; ok {
+		tx.takeOutcome(d, d.Note, outcome)
+	}
+	return ok
+}
+
+func (tx Tx) takeOutcome(d Delivery, n Note, outcome wire.Outcome) {
 	if !d.supersededBy(outcome) || tx.wasReaddressed(outcome) || outcome.Status != wire.Delivered && tx.missedClose(d, n, outcome) {
 		return
 	}

@@ -39,8 +39,11 @@ func (tx Tx) missedClose(d Delivery, n Note, outcome wire.Outcome) bool {
 		tx.leaveToSender(d, n, outcome)
 		return true
 	}
+	if outcome.Status != wire.Failed || outcome.Reason == nil || outcome.Reason.Kind != wire.Closed {
+		return false
+	}
 	t, held := tx.Held(n.Target)
-	if outcome.Status != wire.Failed || outcome.Reason == nil || outcome.Reason.Kind != wire.Closed || !held || t.Title.Name == "" {
+	if !held || t.Title.Name == "" {
 		return false
 	}
 	if !sentHere {

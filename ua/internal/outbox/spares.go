@@ -39,7 +39,7 @@ func (tx Tx) NextSpare() (owed kv.Key, posts []wire.Post) {
 		}
 		// A failure would not show that its recipient lacks it, so none is reported.
 		d.Entry, d.Silent = d.Spare, true
-		return key, []wire.Post{tx.asPost(d)}
+		return key, []wire.Post{tx.packer().asPost(d)}
 	}
 	return nil, nil
 }

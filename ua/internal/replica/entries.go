@@ -97,7 +97,7 @@ func (tx *Tx) hollow(t target.ID, id target.EntryID) {
 	}
 	listings.Delete(tx.DB, listingKey(e.Message, t, id))
 	tx.Index.Unlisted(e.Message, id, !listings.Any(tx.DB, e.Message[:]))
-	tx.dropTISM(e.Message)
+	tx.dropTISM(e.Message, false)
 	tx.forgetRecord(id)
 	e.Entry.Box, e.Lent, e.Message = nil, false, tism.ID{}
 	entries.Put(tx.DB, entryKey(t, id), e)

@@ -104,8 +104,8 @@ type Aside struct {
 }
 
 // Unopened returns the first of the items that were set aside in some targets:
-// removals, and then posts in order of time.
-func (tx *Tx) Unopened(targets []Held) (some []Aside) {
+// removals, and then posts in order of time. Unless after is nil, they follow that one.
+func (tx *Tx) Unopened(targets []Held, after *target.Header) (some []Aside) {
 	type place struct {
 		in  int
 		key kv.Key
@@ -113,7 +113,11 @@ func (tx *Tx) Unopened(targets []Held) (some []Aside) {
 	order := func(p place, key kv.Key) int { return slices.Compare(p.key[len(target.ID{}):], key[len(target.ID{}):]) }
 	var first []place
 	for in, t := range targets {
-		for key := range unopened.ScanKeys(tx.DB, kv.Range{Prefix: t.ID[:]}) {
+		r := kv.Range{Prefix: t.ID[:]}
+		if after != nil {
+			r.After = kv.Join(t.ID[:], asideKey(*after)[len(t.ID):])
+		}
+		for key := range unopened.ScanKeys(tx.DB, r) {
 			at, _ := slices.BinarySearchFunc(first, key, order)
 			if at == wire.MaxItems {
 				break

@@ -63,11 +63,11 @@ func (tx *Tx) Retain(holder kv.Key, t *tism.TISM) {
 // RetainedBodies returns the large messages that this transaction has given to Retain.
 func (tx *Tx) RetainedBodies() []tism.ID { return tx.large }
 
-// Release undoes Retain, if that was done.
-func (tx *Tx) Release(holder kv.Key) {
+// Release undoes Retain, if that was done. A TISM that is known to be small has no file to look for.
+func (tx *Tx) Release(holder kv.Key, small bool) {
 	if retained.Has(tx.DB, holder) {
 		retained.Delete(tx.DB, holder)
-		tx.dropTISM(tism.ID(holder))
+		tx.dropTISM(tism.ID(holder), small)
 	}
 }
 
@@ -83,9 +83,11 @@ func (tx *Tx) keepTISM(id tism.ID, t *tism.TISM) {
 	}
 }
 
-func (tx *Tx) dropTISM(id tism.ID) {
+func (tx *Tx) dropTISM(id tism.ID, small bool) {
 	if !listings.Any(tx.DB, id[:]) && !tx.Retained(id) {
 		tisms.Delete(tx.DB, id[:])
 	}
-	tx.dropped = append(tx.dropped, id)
+	if !small {
+		tx.dropped = append(tx.dropped, id)
+	}
 }

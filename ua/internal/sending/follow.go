@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"slices"
 
 	"example.org/ums/ta/wire"
+	"example.org/ums/target"
 	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/outbox"
 )
@@ -47,11 +49,44 @@ func Await(ctx context.Context, d *device.Device, sent Outgoing) (Outgoing, erro
 		}
 		return done, nil
 	}
+	if !slices.ContainsFunc(sent.Deliveries, func(each Delivery) bool { return each.Status != wire.Delivered }) {
+		return sent, nil
+	}
 	done, err := look()
 	if !done && err == nil {
 		err = d.Watch(ctx, look)
 	}
 	return sent, err
+}
+
+// Expect takes in the receipts of some messages for as long as those keep coming, and
+// updates the messages.
+func Expect(ctx context.Context, d *device.Device, sent []Outgoing) error {
+	var queued []*Delivery
+	var posts []target.EntryID
+	for _, o := range sent {
+		for i, each := range o.Deliveries {
+			if each.Status == wire.Queued {
+				queued, posts = append(queued, &o.Deliveries[i]), append(posts, each.entry)
+			}
+		}
+	}
+	if len(posts) == 0 {
+		return nil
+	}
+	receipts := d.Receipts(ctx, posts)
+	var delivered []*Delivery
+	err := d.Apply(func(s device.Tx) {
+		for i, receipt := range receipts {
+			if s.TakeReceipt(queued[i].ref, receipt) {
+				delivered = append(delivered, queued[i])
+			}
+		}
+	})
+	for i := 0; i < len(delivered) && err == nil; i++ {
+		delivered[i].Status, delivered[i].Reason = wire.Delivered, nil
+	}
+	return err
 }
 
 // Track returns a message's deliveries as they stand on this device.

@@ -14,30 +14,37 @@ import (
 
 // Send addresses, seals and posts the messages of a job.
 func Send(ctx context.Context, c compose.Composer, job compose.Job) ([]Outgoing, error) {
-	d := c.Device
-	posting, err := c.Address(ctx, job)
+	posting, unstored, err := prepare(ctx, c, job)
 	if err != nil {
-		return nil, err
-	}
-	unstored, err := liveWay(d, posting)
-	if err != nil {
-		return nil, err
-	}
-	if posting.Messages, err = c.Seal(ctx, job, posting); err != nil {
 		return nil, err
 	}
 	if unstored.Access != nil {
-		return cast(ctx, d, unstored, posting)
+		return cast(ctx, c.Device, unstored, posting)
 	}
-	made, err := d.Post(ctx, posting)
+	made, err := c.Device.Post(ctx, posting)
 	if err != nil {
 		return nil, err
 	}
+	return showPosted(made), nil
+}
+
+// prepare addresses and seals. The way is as from liveWay.
+func prepare(ctx context.Context, c compose.Composer, job compose.Job) (p device.Posting, unstored outbox.Way, err error) {
+	if p, err = c.Address(ctx, job); err == nil {
+		unstored, err = liveWay(c.Device, p)
+	}
+	if err == nil {
+		p.Messages, err = c.Seal(ctx, job, p)
+	}
+	return p, unstored, err
+}
+
+func showPosted(made []device.Posted) []Outgoing {
 	sent := make([]Outgoing, len(made))
 	for i, posted := range made {
 		sent[i] = Outgoing{posted.Message, Show(posted.Deliveries...)}
 	}
-	return sent, nil
+	return sent
 }
 
 // liveWay returns the way to a posting's recipient if that is an unstored target,

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"example.org/ums/ta/wire"
+	"example.org/ums/target"
 	"example.org/ums/tism"
 	"example.org/ums/ua/internal/outbox"
 )
@@ -26,13 +27,14 @@ type Delivery struct {
 	// Internet says that it goes as ordinary mail, unsealed beyond the server.
 	Internet bool
 
-	ref outbox.Ref
+	ref   outbox.Ref
+	entry target.EntryID
 }
 
 // Show describes those that the user asked for.
 func Show(all ...outbox.Delivery) (shown []Delivery) {
 	for _, d := range all {
-		each := Delivery{Message: d.Message, To: d.To, Subject: d.Subject, Since: d.Slot.Since().Std(), Status: d.Status, Internet: d.Internet, ref: d.Ref}
+		each := Delivery{Message: d.Message, To: d.To, Subject: d.Subject, Since: d.Slot.Since().Std(), Status: d.Status, Internet: d.Internet, ref: d.Ref, entry: d.EntryID}
 		if d.Reason != nil {
 			each.Reason = d.Reason
 		}

@@ -19,11 +19,11 @@ import (
 
 const postSize, postsInRound, inFlight = 400, 20_000, 512
 
-// lines returns some that are all different, and each the size of a post.
-func lines(count int) io.Reader {
+// lines returns some that are all different.
+func lines(count, size int) io.Reader {
 	var all bytes.Buffer
 	for i := range count {
-		fmt.Fprintf(&all, "%0*d\n", postSize, i)
+		fmt.Fprintf(&all, "%0*d\n", size, i)
 	}
 	return &all
 }
@@ -51,8 +51,8 @@ func BenchmarkPosts(b *testing.B) {
 		bob.Ums("new", "room", name)
 		guest.Ums("accept", strings.TrimSpace(bob.Ums("invite", name)))
 		theirs = append(theirs, rate(publish))
-		one = append(one, rate(func() { finish(owner.Feed(lines(postsInRound), "send", name, "--lines", "--wait")) }))
-		two = append(two, rate(func() { finish(guest.Feed(lines(postsInRound), "send", name, "--lines", "--wait")) }))
+		one = append(one, rate(func() { finish(owner.Feed(lines(postsInRound, postSize), "send", name, "--lines", "--wait")) }))
+		two = append(two, rate(func() { finish(guest.Feed(lines(postsInRound, postSize), "send", name, "--lines", "--wait")) }))
 	}
 	near.WantClean()
 	far.WantClean()

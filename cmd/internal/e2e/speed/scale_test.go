@@ -14,10 +14,10 @@ import (
 
 var messages = flag.Int("messages", 1_000_000, "how many the larger account of BenchmarkScale has")
 
-// BenchmarkScale times what people do all day, in turns on two servers. The one account of
+// BenchmarkScale times what people do all day, in turns on two servers. The account on
 // the second has ten times the messages.
 func BenchmarkScale(b *testing.B) {
-	const room, batch, tries = "bulk", 50_000, 7
+	const room, tries = "bulk", 7
 	type site struct {
 		*rig.Server
 		user *rig.Device
@@ -28,10 +28,7 @@ func BenchmarkScale(b *testing.B) {
 		s.Serve()
 		user := s.AddUser("alice")
 		user.Ums("new", "room", room)
-		for left := count; left > 0; left -= batch {
-			finish(user.Feed(lines(min(left, batch)), "send", room, "--lines"))
-			finish(user.Start("sync"))
-		}
+		fill(s, user, room, count)
 		settle(b, s)
 		sites = append(sites, site{s, user})
 	}
@@ -56,6 +53,19 @@ func BenchmarkScale(b *testing.B) {
 		}
 		record(b, row{step.work + " at " + figure(float64(*messages)), "ms", "a tenth as many", median(took[1]), median(took[0]), 1.5 * median(took[0]), false})
 	}
+}
+
+// fill has a colleague post short lines to a user's room, while the user takes them in.
+func fill(s *rig.Server, user *rig.Device, room string, count int) {
+	const size = 60
+	colleague := s.AddUser("bob")
+	colleague.Ums("accept", strings.TrimSpace(user.Ums("invite", room)))
+	sender := colleague.Feed(lines(count, size), "send", room, "--lines")
+	for sender.Running() {
+		finish(user.Start("sync"))
+	}
+	finish(sender)
+	finish(user.Start("sync"))
 }
 
 // start is [rig.Server.Serve] that notices at once when the server is ready.

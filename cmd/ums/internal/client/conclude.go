@@ -74,12 +74,30 @@ func (c *Client) Conclude(ctx context.Context, w Waiting) func(ua.Outgoing, erro
 	}
 }
 
-func (c *Client) await(ctx context.Context, sent ua.Outgoing, timeout time.Duration) (ua.Outgoing, error) {
-	if timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, timeout)
+// ConcludeAll is Conclude for each of some messages. It returns the first failure.
+func (c *Client) ConcludeAll(ctx context.Context, w Waiting, sent []ua.Outgoing) (failure error) {
+	if w.wait || w.timeout > 0 {
+		limited, cancel := within(ctx, time.Duration(w.timeout))
 		defer cancel()
+		_ = c.Agent.Expect(limited, sent) // Waiting for each meets the same trouble, and tells of it.
 	}
+	for _, outgoing := range sent {
+		failure = cmp.Or(failure, c.Conclude(ctx, w)(outgoing, nil))
+	}
+	return failure
+}
+
+// within sets no limit if the timeout is zero.
+func within(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
+	if timeout > 0 {
+		return context.WithTimeout(ctx, timeout)
+	}
+	return ctx, func() {}
+}
+
+func (c *Client) await(ctx context.Context, sent ua.Outgoing, timeout time.Duration) (ua.Outgoing, error) {
+	ctx, cancel := within(ctx, timeout)
+	defer cancel()
 	sent, err := c.Agent.Await(ctx, sent)
 	// The message is in the outbox, so its sender must not be told to repeat the command.
 	for errors.Is(err, ua.ErrMoved) {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime/debug"
 	"strings"
 	"unicode/utf8"
 
@@ -17,35 +18,63 @@ import (
 	"example.org/ums/ua"
 )
 
-// maxLine bounds one message of --lines.
-const maxLine = 1 << 20
+const (
+	// maxLine bounds one message of --lines.
+	maxLine = 1 << 20
+	// batchLines is how many go into the outbox together, unless they come to maxLine first.
+	batchLines = 4 * wire.MaxItems
+)
 
 // sendLines sends together all the lines that are waiting, and waits for none.
 // A signal while none is waiting is a clean stop.
 func (c Commands) sendLines(ctx context.Context, to []string, subject string, strategy tism.Routine, w client.Waiting) error {
-	lines, unread := make(chan string, wire.MaxItems), make(chan error, 1)
+	// Only a few batches are ever live, so the collector would otherwise run several times for each.
+	defer debug.SetGCPercent(debug.SetGCPercent(400))
+	lines, unread := make(chan string, batchLines), make(chan error, 1)
 	go func() {
 		defer close(lines)
 		unread <- c.readLines(ctx, cli.Text(c.Stdin()), lines)
 	}()
 	var failure error
+	report := func(sent []ua.Outgoing) { failure = cmp.Or(failure, c.ConcludeAll(ctx, w, sent)) }
 	for first := range lines {
-		batch := []string{first}
-		for size := len(first); len(lines) > 0 && len(batch) < wire.MaxItems && size < maxLine; size += len(batch[len(batch)-1]) {
-			batch = append(batch, <-lines)
-		}
-		sent, err := client.Again(ctx, c.Client, func() ([]ua.Outgoing, error) {
-			return c.Agent.WithStrategy(strategy).SendTexts(ctx, to, subject, batch...)
+		input := batches{lines: lines, last: []string{first}}
+		_, err := client.Again(ctx, c.Client, func() (struct{}, error) {
+			input.unsent = true
+			return struct{}{}, c.Agent.WithStrategy(strategy).SendBurst(ctx, to, subject, &input, report)
 		})
-		for _, outgoing := range sent {
-			failure = cmp.Or(failure, c.Conclude(ctx, w)(outgoing, nil))
-		}
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return errors.Join(failure, err)
 		}
 	}
 	return errors.Join(failure, <-unread)
 }
+
+// batches groups the lines that are waiting.
+type batches struct {
+	lines <-chan string
+	// last is the latest batch. If it is unsent, the next begins with it.
+	last   []string
+	unsent bool
+}
+
+func (b *batches) Next() []string {
+	if !b.unsent {
+		b.last = nil
+	}
+	b.unsent = false
+	size := 0
+	for _, line := range b.last {
+		size += len(line)
+	}
+	for b.More() && len(b.last) < batchLines && size < maxLine {
+		line := <-b.lines
+		b.last, size = append(b.last, line), size+len(line)
+	}
+	return b.last
+}
+
+func (b *batches) More() bool { return len(b.lines) > 0 }
 
 // readLines passes on the lines that are not blank. One that a signal cuts
 // short is no line.
