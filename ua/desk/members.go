@@ -61,7 +61,11 @@ func (d *Desk) enter(ctx context.Context, invite target.Invite, name string) (Pl
 
 // InviteTo mails an invite to each of some people.
 func (d *Desk) InviteTo(ctx context.Context, place Place, people string) error {
-	sent, err := d.SendInvite(ctx, place.Name, target.Rights{}, Recipients(people)...)
+	typed, err := d.Typed(people)
+	if err != nil {
+		return err
+	}
+	sent, err := d.SendInvite(ctx, place.Name, target.Rights{}, typed...)
 	return cmp.Or(err, sent.Err())
 }
 

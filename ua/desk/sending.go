@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
@@ -184,16 +183,4 @@ func (d *Desk) TakeBack(ctx context.Context, p Post) error {
 	}
 	sent, err := d.RetractFrom(ctx, p.ID, only)
 	return cmp.Or(err, sent.Err())
-}
-
-// Recipients returns those in a list with commas, or with spaces between addresses.
-func Recipients(list string) (all []string) {
-	for part := range strings.SplitSeq(list, ",") {
-		words := strings.FieldsFunc(part, unicode.IsSpace)
-		if slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(word, "@") }) {
-			words = []string{strings.TrimSpace(part)} // It is a name, or has one.
-		}
-		all = append(all, words...)
-	}
-	return all
 }

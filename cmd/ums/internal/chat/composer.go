@@ -207,13 +207,10 @@ func (c *composer) attach(path string) {
 }
 
 func (c *composer) send() {
-	m, key := c.m, c.key
-	draft := ua.Draft{
-		To: desk.Recipients(c.to.Text()), Cc: desk.Recipients(c.cc.Text()), Subject: strings.TrimSpace(c.subject.Text()),
-		Text: strings.NewReader(c.body.Text()), Attachments: slices.Clone(c.files),
-	}
+	m, key, to, cc := c.m, c.key, c.to.Text(), c.cc.Text()
+	draft := ua.Draft{Subject: strings.TrimSpace(c.subject.Text()), Text: strings.NewReader(c.body.Text()), Attachments: slices.Clone(c.files)}
 	switch {
-	case !c.answers() && len(draft.To) == 0:
+	case !c.answers() && c.to.Blank():
 		c.focus = &c.to
 		m.failed(errors.New("say whom it is to"))
 		return
@@ -223,7 +220,15 @@ func (c *composer) send() {
 	}
 	c.sending = true
 	m.say("Sending…")
-	change(m, func(ctx context.Context) (ua.Outgoing, error) { return m.desk.Mail(ctx, draft, key.answers) }, func(sent ua.Outgoing, err error) {
+	change(m, func(ctx context.Context) (sent ua.Outgoing, err error) {
+		if draft.To, err = m.desk.Typed(to); err != nil {
+			return sent, err
+		}
+		if draft.Cc, err = m.desk.Typed(cc); err != nil {
+			return sent, err
+		}
+		return m.desk.Mail(ctx, draft, key.answers)
+	}, func(sent ua.Outgoing, err error) {
 		c.sending = false
 		if err == nil && !slices.ContainsFunc(sent.Deliveries, func(d ua.Delivery) bool { return d.Status != wire.Failed }) {
 			err = sent.Err()

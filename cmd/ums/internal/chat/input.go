@@ -110,7 +110,7 @@ func (c *conversation) letter() *composer {
 	var key letterKey
 	switch parent := c.parent(); {
 	case parent == tism.ID{}:
-		key.to = c.topic.Name
+		key.to = desk.Listed(c.topic.Name)
 	case c.topic.Kind == desk.Shared:
 		key.answers = desk.Original{ID: parent, In: c.topic.Name}
 	default:

@@ -1,7 +1,6 @@
 package chat
 
 import (
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -11,13 +10,8 @@ import (
 
 	"example.org/ums/internal/check"
 	"example.org/ums/ua"
-	"example.org/ums/ua/letter"
 	"example.org/ums/ua/uatest"
 )
-
-func file(name, content string) letter.Attachment {
-	return letter.Attachment{Name: name, Open: func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(content)), nil }}
-}
 
 func TestMailIsWrittenReadAndAnswered(t *testing.T) {
 	w := uatest.NewWorld(t)
@@ -62,9 +56,21 @@ func TestMailIsWrittenReadAndAnswered(t *testing.T) {
 	check.Equal(t, "its start", strings.HasPrefix(posts[1].Text, "Agreed.\n\nOn "), true)
 }
 
+func TestRecipientsArePastedFromAnotherProgram(t *testing.T) {
+	w := uatest.NewWorld(t)
+	alice := open(w.Alice)
+	alice.press("m")
+	alice.enter("Ng, Bob <bob@b.example>; mailto:bob@b.example")
+	alice.press("tab")
+	alice.enter("Plans")
+	alice.press("ctrl+s")
+	alice.shows("Sent")
+	w.Bob.AwaitSubjects(ua.Inbox, "Plans")
+}
+
 func TestFilesAreSavedInsideTheFolderAndOverNothing(t *testing.T) {
 	w := uatest.NewWorld(t)
-	w.Bob.Delivered(w.Bob.Send(w.Bob.Ctx, ua.Draft{To: []string{w.Alice.Addr()}, Subject: "Files", Attachments: []letter.Attachment{file("../a.txt", "theirs")}}))
+	w.Bob.Delivered(w.Bob.Send(w.Bob.Ctx, ua.Draft{To: []string{w.Alice.Addr()}, Subject: "Files", Attachments: uatest.Attach("../a.txt", []byte("theirs"))}))
 	s := open(w.Alice, "inbox")
 	check.OK(t, os.WriteFile(filepath.Join(s.m.saveIn, "a.txt"), []byte("mine"), 0o600))
 	s.shows("Files")

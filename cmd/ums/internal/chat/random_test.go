@@ -10,7 +10,6 @@ import (
 
 	"example.org/ums/internal/check"
 	"example.org/ums/ua"
-	"example.org/ums/ua/letter"
 	"example.org/ums/ua/uatest"
 )
 
@@ -46,7 +45,7 @@ func TestEveryFrameFitsUnderRandomKeysAndSizes(t *testing.T) {
 	for i := range 4 {
 		w.Bob.Delivered(w.Bob.Send(w.Bob.Ctx, ua.Draft{
 			To: []string{w.Alice.Addr(), "ops"}[i%2:][:1], Subject: strings.Join(awkward[:13], ""), Text: strings.NewReader(awkwardText(random, 200)),
-			Attachments: []letter.Attachment{file(strings.Join(awkward[:13], ""), "content")},
+			Attachments: uatest.Attach(strings.Join(awkward[:13], ""), []byte("content")),
 		}))
 	}
 	history(w.Alice, "ops", len(texts)+3)

@@ -15,7 +15,6 @@ import (
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/ua"
-	"example.org/ums/ua/desk"
 )
 
 // grant is what an invite can give.
@@ -67,8 +66,10 @@ func mailInvite(v *user.Visit, s subject) error {
 
 // invitees returns the addresses in the form, if all of them will get an invite sealed.
 func invitees(v *user.Visit) (people []string, _ error) {
-	typed := slices.DeleteFunc(desk.Recipients(v.Field("to")), func(text string) bool { return text == "" })
+	typed, err := v.Desk.Typed(v.Field("to"))
 	switch {
+	case err != nil:
+		return nil, err
 	case len(typed) == 0:
 		return nil, errors.New("give the address of someone to invite")
 	case len(typed) > ua.MaxRecipients:
