@@ -3,15 +3,14 @@ package irc
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
+	"example.org/ums/gateways/internal/invitation"
 	"example.org/ums/gateways/irc/internal/link"
 	"example.org/ums/gateways/irc/internal/prose"
 	"example.org/ums/gateways/irc/internal/spell"
-	"example.org/ums/internal/linktext"
 	"example.org/ums/keys"
 	"example.org/ums/tism"
 	"example.org/ums/ua"
@@ -118,18 +117,13 @@ func wording(p *ua.Post) string {
 		if p.Parent != (tism.ID{}) && !p.Cut {
 			text = prose.WithoutQuote(text)
 		}
-		text = strings.TrimSpace("[" + prose.Clean(p.Subject) + "] " + strings.TrimSpace(withoutLink(text)))
+		text = strings.TrimSpace("[" + prose.Clean(p.Subject) + "] " + strings.TrimSpace(invitation.WithoutLink(text)))
 	}
 	if len(p.Attachments) > 0 {
 		text += "\n[attached: " + prose.Clean(strings.Join(p.Attachments, ", ")) + "]"
 	}
 	return cmp.Or(prose.Trim(text), "[no text]")
 }
-
-// inviteLink ends the mail that brings an invite. It is a secret, and JOIN needs none.
-var inviteLink = regexp.MustCompile("\nAccept with `ums accept`[^\n]*\n\n" + string(linktext.Invite) + `\S*\s*$`)
-
-func withoutLink(text string) string { return inviteLink.ReplaceAllString(text, "") }
 
 // piecesOf splits a post's wording, and ends one that has more with where to read it.
 func piecesOf(p *ua.Post, text string, width int) (pieces []prose.Piece) {

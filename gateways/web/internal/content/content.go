@@ -87,3 +87,13 @@ func askedAmong(v *user.Visit, pieces []letter.Piece) (letter.Piece, error) {
 	}
 	return letter.Piece{}, errNoPart
 }
+
+// askedFile returns the message and the file in it that the path names.
+func askedFile(v *user.Visit) (*message, letter.Piece, error) {
+	m, err := askedWhole(v)
+	if err != nil {
+		return nil, letter.Piece{}, err
+	}
+	p, err := askedAmong(v, m.Files)
+	return m, p, err
+}

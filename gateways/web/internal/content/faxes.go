@@ -90,11 +90,7 @@ func viewOf(file []byte, path string) faxView {
 
 // serveFaxPage serves one as a picture.
 func serveFaxPage(v *user.Visit) error {
-	m, err := askedWhole(v)
-	if err != nil {
-		return err
-	}
-	p, err := askedAmong(v, m.Files)
+	m, p, err := askedFile(v)
 	if err != nil {
 		return err
 	}

@@ -72,11 +72,7 @@ func serveRaw(v *user.Visit) error {
 }
 
 func serveFile(v *user.Visit) error {
-	m, err := askedWhole(v)
-	if err != nil {
-		return err
-	}
-	p, err := askedAmong(v, m.Files)
+	m, p, err := askedFile(v)
 	if err != nil {
 		return err
 	}

@@ -6,20 +6,20 @@ import (
 	"strings"
 	"unicode"
 
+	"example.org/ums/gateways/internal/invitation"
 	"example.org/ums/internal/linktext"
 )
 
 // webAddress ends before any character that could hide or turn round the rest of it.
 var webAddress = regexp.MustCompile(`(?i)\bhttps?://[^\pZ\pC<>"]+`)
 
-// commandLine matches what ums itself tells someone at a terminal, in an invitation or an
-// alert. A page has a button there.
-var commandLine = regexp.MustCompile("\nAccept with `ums accept` and this message's id, or this link:\\s+" + string(linktext.Invite) + `[a-z2-7]*\s*$|\nTo read it: ums read [a-z2-7]{12}\b`)
+// readCommand is what an alert tells someone at a terminal. A page has a button there.
+var readCommand = regexp.MustCompile(`\nTo read it: ums read [a-z2-7]{12}\b`)
 
-// Shown returns a message's text without that, and with each invite cut short: one is a
-// key, which whoever sees the screen could use.
+// Shown returns a message's text without the commands that ums itself puts there, and with each
+// invite cut short: one is a key, which whoever sees the screen could use.
 func Shown(text string) string {
-	return linktext.Conceal(linktext.Invite, commandLine.ReplaceAllString(text, ""))
+	return linktext.Conceal(linktext.Invite, readCommand.ReplaceAllString(invitation.WithoutLink(text), ""))
 }
 
 // Prose draws a stranger's plain text, for an element of the class "prose". Quoted
