@@ -78,7 +78,8 @@ func TestWritingInABrowser(t *testing.T) {
 	tab.Await(`progress === 1 && document.querySelectorAll(".composer-files li").length === 1`)
 
 	tab.Click("button", "Send")
-	tab.Sees(".refusal", `"gardn" is not an address`)
+	tab.Sees(".refusal", "correct or remove the recipient gardn")
+	tab.Sees(".way-wrong", `"gardn" is not an address`)
 	tab.Inspect("compose-refused")
 
 	// The last keys are saved by nothing but the reload.

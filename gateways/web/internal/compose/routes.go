@@ -99,7 +99,8 @@ func (v visit) showRoutes() error {
 }
 
 // hold fails unless each recipient will get the message no less sealed than the form has shown.
-// Without scripts it must have shown them all, which makes a step before the send.
+// Without scripts it must have shown them all, which makes a step before the send. The form
+// then shows the routes anew, with their reasons, so a refusal says only what to do.
 func (v visit) hold(recipients []string) error {
 	ctx, stop := context.WithTimeout(v.Context(), patience)
 	defer stop()
@@ -110,16 +111,16 @@ func (v visit) hold(recipients []string) error {
 	for _, r := range found {
 		switch r.Way {
 		case ua.Changed:
-			return page.Refusef(http.StatusConflict, "nothing was sent: the key of %s has changed; review it first", r.Whose)
+			return page.Refusef(http.StatusConflict, "nothing was sent: review the key of %s first", r.Whose)
 		case ua.Wrong:
-			return page.Refusef(http.StatusUnprocessableEntity, "nothing was sent: %w", reason(r))
+			return page.Refusef(http.StatusUnprocessableEntity, "nothing was sent: correct or remove the recipient %s", r.To)
 		}
 	}
 	for _, r := range found {
 		switch {
 		case v.hasShown(r), r.Way == ua.Sealed && v.Scripted():
 		case r.Way == ua.Undecided:
-			return page.Refusef(http.StatusConflict, "nothing was sent: it cannot be told now whether %s would get it sealed; try later, or tick the box to send it either way", r.To)
+			return page.Refusef(http.StatusConflict, "nothing was sent: try later, or tick the box to send it to %s either way", r.To)
 		case len(v.R.Form["shown"]) == 0 && !v.Scripted():
 			return page.Refusef(http.StatusOK, "not sent yet: see how each recipient will get it, and press Send again")
 		case r.Way == ua.Sealed:

@@ -3,6 +3,7 @@ package compose_test
 import (
 	"log/slog"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -146,10 +147,10 @@ func TestAFailedSendKeepsEverything(t *testing.T) {
 	c := webtest.Serve(poor).LogIn()
 	s := open(t, c, link.Compose).fill("subject", "Big", "text", "All this").next("check", "big.bin", noise(uatest.MaxInternetMail))
 	for to, why := range map[string]string{
-		"": "Say whom it is for", "bob": `"bob" is not an address`, "typo@a.example": "typo", "carol@c.example": "internet mail may be 1.0 MiB at most", "bob@b.example": "quota",
+		"": "Say whom it is for", "bob": `"bob" is not an address`, "typo@a.example": "no user", "carol@c.example": "internet mail may be 1.0 MiB at most", "bob@b.example": "quota",
 	} {
 		s = s.fill("to", to).next("check").next("send").has("to", to, "subject", "Big", "text", "All this")
-		if alert := strings.Join(s.Texts("#held"), ""); s.Status < 400 || !strings.Contains(alert, why) || len(s.Values["file"]) != 1 {
+		if alert := strings.Join(slices.Concat(s.Texts("#held"), s.Texts("#routes")), ""); s.Status < 400 || len(s.Texts("#held")) != 1 || strings.Count(alert, why) != 1 || len(s.Values["file"]) != 1 {
 			t.Errorf("to %q: %d %q, with the files %q", to, s.Status, alert, s.Values["file"])
 		}
 	}
