@@ -15,8 +15,8 @@
 //     refuses a header for its length.
 //   - Every string and every piece of text handed out is valid UTF-8, except
 //     a Block's raw values. It is still a stranger's text, and may hold control
-//     characters: escape it for a terminal, and let [Save] turn a name into a
-//     path.
+//     characters: escape it for a terminal, and let package save turn a name
+//     into a path.
 package letter
 
 // The limits on reading. A message that passes one is still read to its end.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"example.org/ums/ua/letter/internal/syntax"
+	"example.org/ums/ua/letter/save"
 )
 
 // Layout is a message as a screen shows it, from its outline alone.
@@ -78,7 +79,7 @@ func (p *Part) entity() entity {
 // IsHTML reports whether a browser can show the piece.
 func (p Piece) IsHTML() bool { return p.Type == "text/html" }
 
-// Name returns that of a file, made safe as by [Save], or else one that is made up.
+// Name returns that of a file, made safe by [save.Name], or else one that is made up.
 func (p Piece) Name() string {
-	return safeName(cmp.Or(syntax.OneLine(p.entity().name), fmt.Sprintf("part-%d%s", p.Number, extensionOf(p.Type)))).with("")
+	return save.Name(cmp.Or(syntax.OneLine(p.entity().name), fmt.Sprintf("part-%d%s", p.Number, extensionOf(p.Type))))
 }

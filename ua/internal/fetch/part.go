@@ -14,7 +14,7 @@ import (
 
 	"example.org/ums/ua/internal/ctxio"
 	"example.org/ums/ua/internal/quest"
-	"example.org/ums/ua/letter"
+	"example.org/ums/ua/letter/save"
 )
 
 // part is the hidden file that a download fills. One process has it at a time.
@@ -87,7 +87,7 @@ func (p *part) finish() (string, error) {
 	if err := errors.Join(p.file.Sync(), p.file.Close()); err != nil {
 		return "", err
 	}
-	return letter.Rename(p.file.Name(), p.want.Name)
+	return save.Rename(p.file.Name(), p.want.Name)
 }
 
 func (p *part) discard() error { return errors.Join(p.file.Close(), os.Remove(p.file.Name())) }

@@ -14,6 +14,7 @@ import (
 	"example.org/ums/cmd/ums/internal/client"
 	"example.org/ums/ua"
 	"example.org/ums/ua/letter"
+	"example.org/ums/ua/letter/save"
 )
 
 // maxJSONText bounds the text in the JSON of one message.
@@ -210,7 +211,7 @@ func (r *reading) takeAttachment(name, mediaType string, content io.Reader) (err
 	var seen client.Tally
 	a := attachmentResult{Name: name, Type: mediaType}
 	if r.saveIn != "" {
-		a.Path, err = letter.Save(r.saveIn, name, io.TeeReader(content, &seen))
+		a.Path, err = save.File(r.saveIn, name, io.TeeReader(content, &seen))
 	} else {
 		_, err = io.Copy(&seen, content)
 	}

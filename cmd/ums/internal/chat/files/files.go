@@ -16,6 +16,7 @@ import (
 	"example.org/ums/tism"
 	"example.org/ums/ua"
 	"example.org/ums/ua/letter"
+	"example.org/ums/ua/letter/save"
 )
 
 // expand does for a path what the shell does with a tilde.
@@ -88,7 +89,7 @@ func TakeDraft(path string, limit int64) (string, error) {
 // Save writes a message's attachments to new files in a directory, and returns their paths.
 func Save(ctx context.Context, agent *ua.Agent, id tism.ID, dir string) (paths []string, _ error) {
 	err := agent.Read(ctx, id, letter.Visitor{Attachment: func(name, _ string, content io.Reader) error {
-		path, err := letter.Save(expand(dir), name, content)
+		path, err := save.File(expand(dir), name, content)
 		paths = append(paths, path)
 		return err
 	}})

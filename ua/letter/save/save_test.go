@@ -1,4 +1,4 @@
-package letter
+package save
 
 import (
 	"errors"
@@ -14,7 +14,7 @@ import (
 // saved saves a file that holds its own name, and returns the name it was given.
 func saved(t *testing.T, dir, name string) string {
 	t.Helper()
-	path, err := Save(dir, name, strings.NewReader(name))
+	path, err := File(dir, name, strings.NewReader(name))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -75,7 +75,7 @@ func TestSaveFollowsNoLink(t *testing.T) {
 
 func TestFailedSaveLeavesNothing(t *testing.T) {
 	dir, failure := t.TempDir(), errors.New("tampered")
-	_, err := Save(dir, "a", io.MultiReader(strings.NewReader("half"), iotest.ErrReader(failure)))
+	_, err := File(dir, "a", io.MultiReader(strings.NewReader("half"), iotest.ErrReader(failure)))
 	if left, _ := os.ReadDir(dir); !errors.Is(err, failure) || len(left) > 0 {
 		t.Errorf("Save gave %v and left %v", err, left)
 	}

@@ -1,4 +1,4 @@
-package letter
+package save
 
 import (
 	"path"
@@ -23,6 +23,9 @@ var deviceName = regexp.MustCompile(`(?i)^(con|prn|aux|nul|conin\$|conout\$|(com
 
 // fileName is a name that is safe in any directory.
 type fileName struct{ stem, extension string }
+
+// Name returns the one that [File] tries first.
+func Name(name string) string { return safeName(name).with("") }
 
 // safeName changes as little of a stranger's name as makes it safe.
 func safeName(name string) fileName {

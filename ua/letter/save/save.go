@@ -1,4 +1,5 @@
-package letter
+// Package save puts a stranger's file on disk, under a name that is safe and over nothing.
+package save
 
 import (
 	"cmp"
@@ -9,30 +10,31 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"runtime"
+
+	"example.org/ums/internal/durable"
 )
 
 // maxCounted bounds the numbers tried in order for a name that is taken. Later
 // ones are random, or a message full of one name would take quadratic time.
 const maxCounted = 200
 
-// Save writes content to a new file in dir, which it makes if need be, and
+// File writes content to a new file in dir, which it makes if need be, and
 // returns the file's path. The name is first made safe: it loses any directory,
 // control and bidirectional characters, leading dots and dashes, and length
 // beyond 255 bytes. If it is taken, even by a link, " (2)" or a higher number
 // goes before the extension.
 //
-// The file is private to the user and on disk when Save returns. It gets its
+// The file is private to the user and on disk when File returns. It gets its
 // name only once it is whole, and a failure leaves nothing behind.
-func Save(dir, name string, content io.Reader) (path string, err error) {
-	path, err = save(cmp.Or(dir, "."), safeName(name), content)
+func File(dir, name string, content io.Reader) (path string, err error) {
+	path, err = write(cmp.Or(dir, "."), safeName(name), content)
 	if err != nil {
 		return "", fmt.Errorf("saving %q: %w", name, err)
 	}
 	return path, nil
 }
 
-func save(dir string, name fileName, content io.Reader) (string, error) {
+func write(dir string, name fileName, content io.Reader) (string, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", err
 	}
@@ -48,7 +50,7 @@ func save(dir string, name fileName, content io.Reader) (string, error) {
 }
 
 // Rename gives a file that is on disk a stranger's name in the same directory, made
-// safe and new as by [Save], and returns its path.
+// safe and new as by [File], and returns its path.
 func Rename(path, name string) (string, error) { return rename(path, safeName(name)) }
 
 func rename(temp string, name fileName) (string, error) {
@@ -60,7 +62,7 @@ func rename(temp string, name fileName) (string, error) {
 	if err := os.Rename(temp, path); err != nil {
 		return "", errors.Join(err, os.Remove(path))
 	}
-	if err := syncDir(dir); err != nil {
+	if err := durable.SyncDir(dir); err != nil {
 		return "", errors.Join(err, os.Remove(path))
 	}
 	return path, nil
@@ -98,16 +100,4 @@ func reserve(dir string, name fileName) (string, error) {
 			suffix = fmt.Sprintf(" (%d)", rand.Uint32())
 		}
 	}
-}
-
-func syncDir(path string) error {
-	if runtime.GOOS == "windows" {
-		return nil // it cannot sync a directory
-	}
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer dir.Close()
-	return dir.Sync()
 }
