@@ -28,6 +28,13 @@ func (s *Shell) Notef(format string, args ...any) {
 	fmt.Fprintln(s.Err, Line(fmt.Sprintf(format, args...)))
 }
 
+// NoteIfNone tells a person that a listing is empty, which then prints nothing.
+func (s *Shell) NoteIfNone(listed int, format string, args ...any) {
+	if listed == 0 && !s.JSON {
+		s.Notef(format, args...)
+	}
+}
+
 // Warn reports trouble that does not stop the command, unless a signal caused it.
 func (s *Shell) Warn(err error) {
 	if s.ctx.Err() == nil {

@@ -143,9 +143,7 @@ func (c Commands) listContacts(context.Context, []string) error {
 	for _, contact := range contacts {
 		results = append(results, showContact(contact))
 	}
-	if len(results) == 0 && !c.JSON {
-		c.Notef("No contacts yet.")
-	}
+	c.NoteIfNone(len(results), "No contacts yet.")
 	return cli.Table(c.Shell, results, "ADDRESS STATUS FINGERPRINT", func(r contactResult) []string {
 		if r.Verified {
 			r.Fingerprint += " (compared)"

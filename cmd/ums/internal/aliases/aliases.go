@@ -104,9 +104,7 @@ func (c Commands) ls() *cobra.Command {
 			for _, a := range all {
 				results = append(results, showAlias(a))
 			}
-			if len(results) == 0 && !c.JSON {
-				c.Notef("You have no aliases; `ums alias set` makes one.")
-			}
+			c.NoteIfNone(len(results), "You have no aliases; `ums alias set` makes one.")
 			if err := cli.Table(c.Shell, results, "ADDRESS CHANGED TO", func(a aliasResult) []string {
 				return []string{string(a.Address), cli.Time(a.Changed), a.course()}
 			}); err != nil {

@@ -42,9 +42,7 @@ without a word to its sender, with "ums rm".`,
 				}
 				results = append(results, errandResult{m.ID.String(), e.Alias, m.From, m.Trust, m.Subject, m.Date})
 			}
-			if len(results) == 0 && !c.JSON {
-				c.Notef("Nothing waits for you.")
-			}
+			c.NoteIfNone(len(results), "Nothing waits for you.")
 			return cli.Table(c.Shell, results, "ID DATE ALIAS FROM SUBJECT", func(e errandResult) []string {
 				from := string(e.From)
 				if e.Trust != ua.Verified {

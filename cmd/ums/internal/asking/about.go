@@ -63,9 +63,7 @@ func (c Commands) listTopics(ctx context.Context) error {
 	for _, t := range topics {
 		results = append(results, showTopic(t))
 	}
-	if len(results) == 0 && !c.JSON {
-		c.Notef("You take no questions; `ums offer --about FILTER` changes that.")
-	}
+	c.NoteIfNone(len(results), "You take no questions; `ums offer --about FILTER` changes that.")
 	return cli.Table(c.Shell, results, "ID CREATED ABOUT", func(t topicResult) []string {
 		return []string{fmt.Sprintf("%.10s", t.ID), cli.Time(t.Created), t.About.String()}
 	})

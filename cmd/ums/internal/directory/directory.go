@@ -105,9 +105,7 @@ func (c Commands) list(ctx context.Context, _ []string) error {
 	if err != nil {
 		return err
 	}
-	if len(values) == 0 && !c.JSON {
-		c.Notef("Your server keeps no values for you; `ums dir put KEY VALUE --keep` gives it one.")
-	}
+	c.NoteIfNone(len(values), "Your server keeps no values for you; `ums dir put KEY VALUE --keep` gives it one.")
 	return cli.Table(c.Shell, showAll(values), "KEY TTL FORM VALUE", func(r valueResult) []string {
 		return []string{r.Key, r.left(), r.form(), r.text()}
 	})

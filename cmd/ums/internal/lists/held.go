@@ -69,9 +69,7 @@ func (c Commands) held() *cobra.Command {
 			for _, h := range all {
 				results = append(results, showHeld(h))
 			}
-			if len(results) == 0 && !c.JSON {
-				c.Notef("No mail is held.")
-			}
+			c.NoteIfNone(len(results), "No mail is held.")
 			return cli.Table(c.Shell, results, "ID DATE REASON FROM SUBJECT", func(h heldResult) []string {
 				return []string{h.ID[:10], cli.Time(h.Date), string(h.Reason), h.From, h.Subject}
 			})

@@ -119,9 +119,7 @@ func (c Commands) ls() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if len(results) == 0 && !c.JSON {
-				c.Notef("No mailing lists yet; `ums list open GROUP` makes one.")
-			}
+			c.NoteIfNone(len(results), "No mailing lists yet; `ums list open GROUP` makes one.")
 			return cli.Table(c.Shell, results, "GROUP ADDRESS SUBSCRIBERS HELD MAIL STRANGERS JOINING", func(r listResult) []string {
 				mail, strangers, joining := r.rules()
 				return []string{r.Name, string(r.Address), strconv.Itoa(r.Subscribers), strconv.Itoa(r.Held), mail, strangers, joining}

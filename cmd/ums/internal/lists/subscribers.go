@@ -94,9 +94,7 @@ your "ums list add", "subscribed", or "suspended" once %d posts to it have bounc
 			for _, s := range all {
 				results = append(results, showSubscriber(s))
 			}
-			if len(results) == 0 && !c.JSON {
-				c.Notef("No subscribers yet; `ums list add` asks some.")
-			}
+			c.NoteIfNone(len(results), "No subscribers yet; `ums list add` asks some.")
 			return cli.Table(c.Shell, results, "ADDRESS STATE ASKED BOUNCES", func(s subscriberResult) []string {
 				var bounces string
 				if s.Bounces > 0 {

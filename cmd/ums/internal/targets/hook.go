@@ -120,9 +120,7 @@ func (c Commands) listHooks(ctx context.Context, args []string) error {
 	for _, h := range hooks {
 		results = append(results, showHook(h))
 	}
-	if len(results) == 0 && !c.JSON {
-		c.Notef("No webhooks; `ums hook add NAME` makes one.")
-	}
+	c.NoteIfNone(len(results), "No webhooks; `ums hook add NAME` makes one.")
 	return cli.Table(c.Shell, results, "TARGET LABEL CREATED STATE", func(h hookResult) []string {
 		state := "active"
 		if h.Void {

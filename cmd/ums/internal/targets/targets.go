@@ -109,9 +109,7 @@ func (c Commands) Targets() *cobra.Command {
 			for _, t := range targets {
 				results = append(results, showTarget(t))
 			}
-			if len(results) == 0 && !c.JSON {
-				c.Notef("No targets yet; `ums new KIND NAME` makes one.")
-			}
+			c.NoteIfNone(len(results), "No targets yet; `ums new KIND NAME` makes one.")
 			return cli.Table(c.Shell, results, "NAME KIND HOME RIGHTS STATE MESSAGES AUDIENCE", func(t targetResult) []string {
 				return []string{t.Name, string(t.Kind), string(t.Home), t.rights(), t.State, strconv.Itoa(t.Messages), t.audience()}
 			})

@@ -35,9 +35,7 @@ One who has said that they are away, as with /away in an IRC client, is listed w
 			for _, p := range present {
 				results = append(results, result{p.Address, p.Trust == ua.Verified, p.Trust, p.Away})
 			}
-			if len(results) == 0 && !c.JSON {
-				c.Notef("Nobody is online.")
-			}
+			c.NoteIfNone(len(results), "Nobody is online.")
 			return cli.Table(c.Shell, results, "ADDRESS TRUST AWAY", func(r result) []string { return []string{string(r.Address), string(r.Trust), r.Away} })
 		}),
 	}

@@ -145,9 +145,7 @@ func (c Commands) list(context.Context, []string) error {
 	for _, w := range watches {
 		results = append(results, show(w))
 	}
-	if len(results) == 0 && !c.JSON {
-		c.Notef("No watches; `ums watch add NAME WORDS` makes one.")
-	}
+	c.NoteIfNone(len(results), "No watches; `ums watch add NAME WORDS` makes one.")
 	return cli.Table(c.Shell, results, "NAME CREATED WATCHES", func(w watchResult) []string {
 		return []string{w.Name, cli.Time(w.Created), w.described}
 	})

@@ -104,9 +104,7 @@ func (s Commands) listAddresses(ctx context.Context, agent wire.Caller, _ []stri
 	for _, shared := range shares {
 		results = append(results, showShared(shared))
 	}
-	if len(results) == 0 && !s.JSON {
-		s.Notef("There are no shared addresses; `umsd address add` makes one.")
-	}
+	s.NoteIfNone(len(results), "There are no shared addresses; `umsd address add` makes one.")
 	return cli.Table(s.Shell, results, "ADDRESS TO", func(a addressResult) []string { return []string{a.Address, strings.Join(a.To, ", ")} })
 }
 

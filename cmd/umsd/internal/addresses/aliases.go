@@ -66,9 +66,7 @@ func (s Commands) listAliases(ctx context.Context, agent wire.Caller, _ []string
 			results = append(results, showAlias(held))
 		}
 	}
-	if len(results) == 0 && !s.JSON {
-		s.Notef("There are no aliases; users make them with `ums alias set`.")
-	}
+	s.NoteIfNone(len(results), "There are no aliases; users make them with `ums alias set`.")
 	return cli.Table(s.Shell, results, "ADDRESS OWNER FORM TO", func(a aliasResult) []string {
 		return []string{string(a.Address), string(a.Owner), a.Form, strings.Join(a.To, ", ")}
 	})

@@ -48,9 +48,7 @@ func (s Commands) showLists(ctx context.Context, agent wire.Caller, _ []string) 
 	for _, l := range lists {
 		results = append(results, listResult{l.Address, l.Owner, l.Since.Std(), l.Subscribers, l.Held, l.Ended})
 	}
-	if len(results) == 0 && !s.JSON {
-		s.Notef("There are no mailing lists; users make them with `ums list open`.")
-	}
+	s.NoteIfNone(len(results), "There are no mailing lists; users make them with `ums list open`.")
 	return cli.Table(s.Shell, results, "ADDRESS OWNER SINCE SUBSCRIBERS HELD STATE", func(l listResult) []string {
 		state := map[bool]string{false: "open", true: "ending"}[l.Ending]
 		return []string{string(l.Address), string(l.Owner), cli.Time(l.Since), strconv.Itoa(l.Subscribers), strconv.Itoa(l.Held), state}

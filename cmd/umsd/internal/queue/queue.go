@@ -69,9 +69,7 @@ func (s Commands) listQueue(ctx context.Context, agent wire.Caller, _ []string) 
 	for _, name := range senders {
 		s.Notef("%s has mail that is not in the queue yet, for a reason that is in the log. If the server has restarted since, it goes at their next login.", name)
 	}
-	if len(results)+len(senders) == 0 && !s.JSON {
-		s.Notef("The queue is empty.")
-	}
+	s.NoteIfNone(len(results)+len(senders), "The queue is empty.")
 	return cli.Table(s.Shell, results, "ID FROM TO KIND SIZE SINCE NEXT REASON", func(q queueResult) []string {
 		kind := "sealed"
 		if q.Internet {

@@ -87,9 +87,7 @@ func (s Commands) listPasswords(ctx context.Context, agent wire.Caller, address 
 	for _, p := range vault.Passwords {
 		results = append(results, passwordResult{Address: address, Label: p.Label, Created: p.Created.Std()})
 	}
-	if len(results) == 0 && !s.JSON {
-		s.Notef("%s has no password; `umsd user password %s` makes one.", address, address.Name())
-	}
+	s.NoteIfNone(len(results), "%s has no password; `umsd user password %s` makes one.", address, address.Name())
 	return cli.Table(s.Shell, results, "LABEL CREATED", func(p passwordResult) []string { return []string{p.Label, cli.Time(p.Created)} })
 }
 
