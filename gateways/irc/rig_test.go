@@ -71,11 +71,7 @@ func (b *bridge) enter(capabilities ...string) *irctest.Client {
 // say posts lines, and returns the ID of the last.
 func (b *bridge) say(in string, texts ...string) tism.ID {
 	b.T.Helper()
-	var lines []ua.Line
-	for _, text := range texts {
-		lines = append(lines, ua.Line{Text: text})
-	}
-	posts := check.Must(b.Say(b.Ctx, in, lines...))(b.T)
+	posts := b.MustSay(in, texts...)
 	return posts[len(posts)-1].ID
 }
 

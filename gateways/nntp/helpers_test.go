@@ -16,9 +16,7 @@ import (
 	"example.org/ums/gateways/login"
 	"example.org/ums/gateways/nntp"
 	"example.org/ums/internal/check"
-	"example.org/ums/target"
 	"example.org/ums/tism"
-	"example.org/ums/ua"
 	"example.org/ums/ua/uatest"
 )
 
@@ -51,17 +49,6 @@ func serve(d *uatest.Device, changes ...func(*nntp.Config, *door.Door)) *bridge 
 func reader(d *uatest.Device) *client {
 	d.KeepRunning()
 	return serve(d).logIn()
-}
-
-// hosts makes a target, and has guests accept its usual invite.
-func hosts(d *uatest.Device, kind target.Kind, name string, guests ...*uatest.Device) target.Invite {
-	d.T.Helper()
-	check.Must(d.NewTarget(kind, name, ua.TargetOptions{}))(d.T)
-	invite := check.Must(d.Invite(d.Ctx, name, target.Rights{}))(d.T)
-	for _, guest := range guests {
-		check.Must(guest.Accept(guest.Ctx, invite, ""))(d.T)
-	}
-	return invite
 }
 
 // raw posts any bytes as mail.

@@ -17,7 +17,7 @@ import (
 
 func TestAThreadCrossesClients(t *testing.T) {
 	w := uatest.NewWorld(t)
-	hosts(w.Bob, target.Room, "ops", w.Alice)
+	w.Bob.Host(target.Room, "ops", ua.TargetOptions{}, w.Alice)
 	w.Bob.Delivered(check.Must(w.Bob.SendTexts(w.Bob.Ctx, []string{"ops"}, "", "the disk is full"))(t)[0], nil)
 	c := reader(w.Alice)
 	c.finds("ums.ops", 1)
@@ -39,10 +39,10 @@ func TestAThreadCrossesClients(t *testing.T) {
 
 func TestACrosspostIsOneMessageAndNamesNoGroup(t *testing.T) {
 	w := uatest.NewWorld(t)
-	hosts(w.Alice, target.Group, "secret")
-	hosts(w.Alice, target.Group, "plans")
+	w.Alice.Host(target.Group, "secret", ua.TargetOptions{})
+	w.Alice.Host(target.Group, "plans", ua.TargetOptions{})
 	check.Must(w.Bob.Accept(w.Bob.Ctx, check.Must(w.Alice.Invite(w.Alice.Ctx, "plans", target.Rights{}))(t), "hers"))(t)
-	check.Must(w.Bob.Accept(w.Bob.Ctx, hosts(w.Alice, target.Group, "ops"), ""))(t)
+	check.Must(w.Bob.Accept(w.Bob.Ctx, w.Alice.Host(target.Group, "ops", ua.TargetOptions{}), ""))(t)
 	alice, bob := reader(w.Alice), reader(w.Bob)
 	alice.posts(article("ums.secret, ums.ops,ums.ops", "Both", "Followup-To: ums.plans,ums.secret", "Sender: me@laptop", "Path: laptop"), "240")
 	alice.finds("ums.ops", 1)
@@ -64,9 +64,9 @@ func TestACrosspostIsOneMessageAndNamesNoGroup(t *testing.T) {
 
 func TestWhatIsRefused(t *testing.T) {
 	w := uatest.NewWorld(t)
-	hosts(w.Bob, target.Group, "ops", w.Alice)
-	hosts(w.Bob, target.Blog, "notes", w.Alice)
-	hosts(w.Bob, target.Group, "shut", w.Alice)
+	w.Bob.Host(target.Group, "ops", ua.TargetOptions{}, w.Alice)
+	w.Bob.Host(target.Blog, "notes", ua.TargetOptions{}, w.Alice)
+	w.Bob.Host(target.Group, "shut", ua.TargetOptions{}, w.Alice)
 	w.Bob.OK(w.Bob.CloseTarget("shut"))
 	raw(w.Bob, "ops", fromBob("his@b.example", "His"))
 	w.Alice.MustSync()
@@ -105,7 +105,7 @@ func TestWhatIsRefused(t *testing.T) {
 
 func TestARetryPostsOnce(t *testing.T) {
 	w := uatest.NewWorld(t)
-	hosts(w.Bob, target.Group, "ops", w.Alice)
+	w.Bob.Host(target.Group, "ops", ua.TargetOptions{}, w.Alice)
 	w.Alice.KeepRunning()
 	b := serve(w.Alice)
 	named, bare := article("ums.ops", "Named", "Message-ID: <1@a.example>"), article("ums.ops", "Bare")
@@ -138,7 +138,7 @@ func TestARetryPostsOnce(t *testing.T) {
 
 func TestARetryAfterALostAnswerPostsOnce(t *testing.T) {
 	w := uatest.NewWorld(t)
-	hosts(w.Bob, target.Group, "ops", w.Alice)
+	w.Bob.Host(target.Group, "ops", ua.TargetOptions{}, w.Alice)
 	c := reader(w.Alice)
 	var want []string
 	for i := range 8 {
@@ -159,7 +159,7 @@ func TestARetryAfterALostAnswerPostsOnce(t *testing.T) {
 
 func TestACancelRetracts(t *testing.T) {
 	w := uatest.NewWorld(t)
-	hosts(w.Bob, target.Group, "ops", w.Alice)
+	w.Bob.Host(target.Group, "ops", ua.TargetOptions{}, w.Alice)
 	c, blunder := reader(w.Alice), article("ums.ops", "Blunder", "Message-ID: <1@a.example>")
 	c.posts(blunder, "240")
 	c.finds("ums.ops", 1)
@@ -176,8 +176,8 @@ func TestACancelRetracts(t *testing.T) {
 
 func TestADigestIsAModeratedGroup(t *testing.T) {
 	w := uatest.NewWorld(t)
-	hosts(w.Bob, target.Digest, "best", w.Alice)
-	hosts(w.Bob, target.Group, "ops", w.Alice)
+	w.Bob.Host(target.Digest, "best", ua.TargetOptions{}, w.Alice)
+	w.Bob.Host(target.Group, "ops", ua.TargetOptions{}, w.Alice)
 	c := reader(w.Alice)
 	c.posts(article("ums.best,ums.ops", "Both"), "441")
 	c.posts(article("ums.best", "Offered", "Approved: alice@a.example"), "240 Mailed to the moderator, bob@b.example")

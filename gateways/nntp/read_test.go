@@ -20,8 +20,8 @@ func fromBob(id, subject string) string {
 
 func TestReadingAGroup(t *testing.T) {
 	w := uatest.NewWorld(t)
-	hosts(w.Bob, target.Group, "ops", w.Alice)
-	hosts(w.Bob, target.Group, "empty", w.Alice)
+	w.Bob.Host(target.Group, "ops", ua.TargetOptions{}, w.Alice)
+	w.Bob.Host(target.Group, "empty", ua.TargetOptions{}, w.Alice)
 	for i := range 3 {
 		raw(w.Bob, "ops", fromBob(fmt.Sprint(i+1, "@b.example"), fmt.Sprint("Part ", i+1)))
 	}
@@ -60,7 +60,7 @@ func TestListingGroups(t *testing.T) {
 		"ops": target.Room, "Café.talk": target.Forum, "a b,c*%/.": target.Group, "notes": target.Blog, "best": target.Digest,
 		"orders": target.Mailbox, "call": target.Live,
 	} {
-		hosts(w.Bob, kind, name, w.Alice)
+		w.Bob.Host(kind, name, ua.TargetOptions{}, w.Alice)
 	}
 	w.Bob.Deliver("Up", "ops")
 	w.Alice.MustSync()
@@ -89,7 +89,7 @@ func TestListingGroups(t *testing.T) {
 func TestNumbersOutlastFilingRetractionAndALostCache(t *testing.T) {
 	w := uatest.NewWorld(t)
 	alice := w.Alice
-	hosts(w.Bob, target.Group, "ops", alice)
+	w.Bob.Host(target.Group, "ops", ua.TargetOptions{}, alice)
 	var ids []tism.ID
 	for _, subject := range []string{"Moved early", "Moved", "Deleted", "Retracted"} {
 		ids = append(ids, w.Bob.Deliver(subject, "ops"))
@@ -128,7 +128,7 @@ func TestNumbersOutlastFilingRetractionAndALostCache(t *testing.T) {
 
 func TestNoPostTakesAnothersMessageID(t *testing.T) {
 	w := uatest.NewWorld(t)
-	hosts(w.Bob, target.Group, "ops", w.Alice)
+	w.Bob.Host(target.Group, "ops", ua.TargetOptions{}, w.Alice)
 	c := reader(w.Alice)
 	c.posts(article("ums.ops", "First", "Message-ID: <one@a.example>"), "240")
 	line := w.Bob.Delivered(check.Must(w.Bob.SendTexts(w.Bob.Ctx, []string{"ops"}, "", "a line"))(t)[0], nil)
@@ -144,7 +144,7 @@ func TestNoPostTakesAnothersMessageID(t *testing.T) {
 
 func TestAnyBytesStayOneArticle(t *testing.T) {
 	w := uatest.NewWorld(t)
-	hosts(w.Bob, target.Group, "ops", w.Alice)
+	w.Bob.Host(target.Group, "ops", ua.TargetOptions{}, w.Alice)
 	c := reader(w.Alice)
 	cases := []struct{ mail, body string }{
 		{"Subject: Dots\n\n.\n..\r\n.\r205 bye\x00", ".|..|.|205 bye "},
@@ -178,7 +178,7 @@ func TestAnyBytesStayOneArticle(t *testing.T) {
 
 func TestAnOverviewFetchesNoBody(t *testing.T) {
 	w := uatest.NewWorld(t)
-	hosts(w.Alice, target.Forum, "talk", w.Bob)
+	w.Alice.Host(target.Forum, "talk", ua.TargetOptions{}, w.Bob)
 	text := strings.Repeat(".a line of a long article\r\n", 30_000)
 	for _, id := range []string{"read", "left"} {
 		raw(w.Bob, "talk", "In-Reply-To: <0@b.example>\r\nDate: 1 Jan 2020 10:00 +0000\r\nKeywords: big\r\n"+fromBob(id+"@b.example", "Large")+text)
@@ -198,7 +198,7 @@ func TestAnOverviewFetchesNoBody(t *testing.T) {
 
 func TestARangeCrossesPages(t *testing.T) {
 	w := uatest.NewWorld(t)
-	hosts(w.Alice, target.Room, "ops")
+	w.Alice.Host(target.Room, "ops", ua.TargetOptions{})
 	var texts, want []string
 	for i := range 300 {
 		texts, want = append(texts, fmt.Sprint("line ", i+1)), append(want, fmt.Sprint(i+1, " line ", i+1))
@@ -213,7 +213,7 @@ func TestARangeCrossesPages(t *testing.T) {
 
 func TestAnEarlierDateTakesNoMessageID(t *testing.T) {
 	w := uatest.NewWorld(t)
-	hosts(w.Bob, target.Group, "ops", w.Alice)
+	w.Bob.Host(target.Group, "ops", ua.TargetOptions{}, w.Alice)
 	w.A.Advance(time.Minute)
 	raw(w.Alice, "ops", uatest.FromAlice)
 	w.Alice.MustSync()
@@ -230,7 +230,7 @@ func TestAColleaguesOpenGroupIsListedAndJoinedByUse(t *testing.T) {
 	} {
 		check.Must(carol.NewTarget(kind, name, ua.TargetOptions{Audience: target.Colleagues}))(t)
 	}
-	hosts(carol, target.Group, "private")
+	carol.Host(target.Group, "private", ua.TargetOptions{})
 	carol.Deliver("Welcome", "town hall")
 	carol.Deliver("Agenda", "town hall")
 	carol.MustSync()
@@ -257,7 +257,7 @@ func TestAColleaguesOpenGroupIsListedAndJoinedByUse(t *testing.T) {
 func TestWhatIsNewGoesByTheClockOfDate(t *testing.T) {
 	alice := alone(t)
 	alice.Server.Advance(2 * time.Hour)
-	hosts(alice, target.Group, "ops")
+	alice.Host(target.Group, "ops", ua.TargetOptions{})
 	c := reader(alice)
 	c.posts(article("ums.ops", "New", "Message-ID: <new@a.example>"), "240")
 	c.finds("ums.ops", 1)
@@ -271,7 +271,7 @@ func TestWhatIsNewGoesByTheClockOfDate(t *testing.T) {
 
 func TestSearchingByAField(t *testing.T) {
 	alice := alone(t)
-	hosts(alice, target.Room, "ops")
+	alice.Host(target.Room, "ops", ua.TargetOptions{})
 	check.Must(alice.SendTexts(alice.Ctx, []string{"ops"}, "", "/var is full", "Disk two", "un café"))(t)
 	c := reader(alice)
 	c.finds("ums.ops", 3)
@@ -287,7 +287,7 @@ func TestSearchingByAField(t *testing.T) {
 
 func TestAnOverviewMeasuresText(t *testing.T) {
 	alice := alone(t)
-	hosts(alice, target.Room, "ops")
+	alice.Host(target.Room, "ops", ua.TargetOptions{})
 	texts := []string{"one", strings.Repeat("é\n", 300), strings.Repeat("large\n", tism.MaxSmall)}
 	check.Must(alice.SendTexts(alice.Ctx, []string{"ops"}, "", texts...))(t)
 	c := reader(alice)
@@ -299,7 +299,7 @@ func TestAnOverviewMeasuresText(t *testing.T) {
 
 func TestAGroupGoesOnThroughARotation(t *testing.T) {
 	w := uatest.NewWorld(t)
-	hosts(w.Bob, target.Group, "ops", w.Alice)
+	w.Bob.Host(target.Group, "ops", ua.TargetOptions{}, w.Alice)
 	c := reader(w.Alice)
 	c.posts(article("ums.ops", "Before", "Followup-To: ums.ops"), "240")
 	c.finds("ums.ops", 1)

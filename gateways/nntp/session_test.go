@@ -101,7 +101,7 @@ func TestASessionEndsWithItsPasswordOrItsServer(t *testing.T) {
 
 func TestAClientThatStallsIsDropped(t *testing.T) {
 	alice := alone(t)
-	hosts(alice, target.Group, "ops")
+	alice.Host(target.Group, "ops", ua.TargetOptions{})
 	raw(alice, "ops", uatest.FromAlice+strings.Repeat("a line of a long article\r\n", 40_000))
 	alice.MustSync()
 	closed := make(chan struct{}, 1)

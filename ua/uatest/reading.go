@@ -47,6 +47,21 @@ func (d *Device) AwaitMessages(folder ua.Folder, count int) {
 	}
 }
 
+// AwaitSubjects syncs until a folder has some subjects, once each, in any order.
+func (d *Device) AwaitSubjects(folder ua.Folder, want ...string) {
+	d.T.Helper()
+	var got []string
+	check.Eventually(d.T, fmt.Sprintf("%s of %s has %q", folder, d.Address(), want), func() bool {
+		d.MustSync()
+		got = nil
+		for _, m := range d.MustList(folder) {
+			got = append(got, m.Subject)
+		}
+		return len(got) >= len(want)
+	})
+	check.Same(d.T, string(folder), slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want)))
+}
+
 // MustMessage is Message.
 func (d *Device) MustMessage(id tism.ID) ua.Message {
 	d.T.Helper()

@@ -94,6 +94,5 @@ func TestChatInARealTerminal(t *testing.T) {
 func TestChatWithoutATerminalSaysWhatToUse(t *testing.T) {
 	t.Parallel()
 	p := rig.Start(t, exec.Command(rig.Program(t, "ums"), "--profile", t.TempDir(), "chat"))
-	p.Exits(2)
-	rig.WantContains(t, p.Stderr.String(), "`ums tail NAME`")
+	p.Fails(2, "`ums tail NAME`")
 }

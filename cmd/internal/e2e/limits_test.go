@@ -19,16 +19,14 @@ func TestOversizeInputIsRefusedUnread(t *testing.T) {
 	defer huge.Close()
 
 	send := w.Alice.Feed(huge, "send", w.Bob.Address, "--raw")
-	send.Exits(1)
-	rig.WantContains(t, send.Stderr.String(), "standard input is 1.0 TiB: a message may be")
+	send.Fails(1, "standard input is 1.0 TiB: a message may be")
 }
 
 func TestLinesStopAtOneThatIsTooLong(t *testing.T) {
 	t.Parallel()
 	w := rig.NewWorld(t)
 	send := w.Alice.Feed(strings.NewReader("caf\xe9\n"+strings.Repeat("x", 2<<20)+"\nlast\n"), "send", w.Bob.Address, "--lines", "--wait")
-	send.Exits(1)
-	rig.WantContains(t, send.Stderr.String(), "warning: line 1 is not UTF-8")
+	send.Fails(1, "warning: line 1 is not UTF-8")
 	rig.WantContains(t, send.Stderr.String(), "line 2 is over 1.0 MiB")
 	rig.WantContains(t, rig.Only(t, w.Bob.Ls()).Text, "caf")
 }

@@ -49,8 +49,7 @@ func TestServersFindEachOtherThroughDNS(t *testing.T) {
 	rig.WantContains(t, a.Umsd("peer", "ls", "--json"), `"domain":"b.example","source":"dns"`)
 
 	nowhere := alice.Start("send", "carol@c.example", "-m", "anyone?")
-	nowhere.Exits(1)
-	rig.WantContains(t, nowhere.Stderr.String(), "no ums server for c.example")
+	nowhere.Fails(1, "no ums server for c.example")
 }
 
 func TestServeWithInitMakesTheServerOnce(t *testing.T) {
@@ -90,8 +89,7 @@ func TestCheckFindsAFlippedByte(t *testing.T) {
 	rig.WantContains(t, w.B.Start("check", "--json").Exits(1), `"clean":false`)
 	w.B.Serve()
 	running := w.B.Start("check")
-	running.Exits(1)
-	rig.WantContains(t, running.Stderr.String(), "the store has 1 fault")
+	running.Fails(1, "the store has 1 fault")
 }
 
 func TestTheDemosInstructionsWork(t *testing.T) {
@@ -123,6 +121,5 @@ func TestAStoreThatWasCutShortIsNamed(t *testing.T) {
 		t.Fatal(err)
 	}
 	check := s.Start("check")
-	check.Exits(1)
-	rig.WantContains(t, check.Stderr.String(), "store.db is cut short or damaged")
+	check.Fails(1, "store.db is cut short or damaged")
 }

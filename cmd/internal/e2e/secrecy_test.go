@@ -85,8 +85,7 @@ func TestARevokedDeviceIsRefused(t *testing.T) {
 	w.B.Serve()
 	for _, command := range [][]string{{"sync"}, {"ls"}, {"read", later.ID}, {"device", "add"}, {"send", w.Alice.Address, "-m", "forged"}} {
 		refused := phone.Start(command...)
-		refused.Exits(1)
-		rig.WantContains(t, refused.Stderr.String(), "revoked")
+		refused.Fails(1, "revoked")
 	}
 	rig.WantContains(t, w.Bob.Ums("read", later.ID), "not for the phone")
 	if m := rig.Only(t, w.Alice.Ls()); m.Text != "hello" {

@@ -119,3 +119,10 @@ func (c *Client) Post(path string, fields ...string) Page {
 	c.t.Helper()
 	return c.Send(c.Form(path, fields...))
 }
+
+// Shows waits for a page that says something. One may leave out what a server is slow to supply.
+func (c *Client) Shows(path, text string) (p Page) {
+	c.t.Helper()
+	check.Eventually(c.t, path+" says "+text, func() bool { p = c.Get(path); return strings.Contains(p.Text(), text) })
+	return p
+}

@@ -28,16 +28,16 @@ func TestAContactFollowsWithoutMailAndOutlastsTheOldServer(t *testing.T) {
 	bob.OK(sent.Err())
 	check.Equal(t, "where it went", sent.Deliveries[0].To, after)
 	bob.Delivered(bob.Reply(bob.Ctx, old, ua.Draft{Text: strings.NewReader("Yes.")}))
-	await(alice, ua.Inbox, "hi", "to the old address", "Re: hello")
+	alice.AwaitSubjects(ua.Inbox, "hi", "to the old address", "Re: hello")
 	alice.Deliver("from the new", bob.Addr())
-	await(bob, ua.Inbox, "hello", "from the new")
+	bob.AwaitSubjects(ua.Inbox, "hello", "from the new")
 	bob.Deliver("to the new", after)
-	await(alice, ua.Inbox, "hi", "to the old address", "Re: hello", "to the new")
+	alice.AwaitSubjects(ua.Inbox, "hi", "to the old address", "Re: hello", "to the new")
 	wantVerified(alice, ua.Inbox)
 
 	bob.MustSync()
 	for _, d := range []*uatest.Device{bob, phone, bob.Recovered()} {
-		await(d, ua.Inbox, "hello", "from the new")
+		d.AwaitSubjects(ua.Inbox, "hello", "from the new")
 		wantVerified(d, ua.Inbox)
 		check.Same(t, "the contacts", check.Must(d.Contacts())(t), []ua.Contact{{Address: after, Standing: ua.Accepted, Root: alice.Root(), Compared: true, SealedOnly: true}})
 		all := check.Must(d.Conversations())(t)
@@ -58,7 +58,7 @@ func TestOneWhoWasNotToldFollowsByTheKey(t *testing.T) {
 	bob.OK(bob.AddContact(bob.Ctx, before))
 	alice.RelocateTo(c, "ally")
 	alice.Deliver("news", bob.Addr())
-	await(bob, ua.Inbox, "news")
+	bob.AwaitSubjects(ua.Inbox, "news")
 	awaitContacts(bob, after+" accepted")
 	wantVerified(bob, ua.Inbox)
 }
@@ -75,7 +75,7 @@ func TestABlockFollows(t *testing.T) {
 	for _, d := range []*uatest.Device{w.Bob, dave} {
 		// The first try may meet the mailbox that the block has closed.
 		check.Eventually(t, "her mail gets there", func() bool { return w.Alice.MustAwait(w.Alice.Start("again", d.Addr()), nil).Err() == nil })
-		await(d, ua.Refused, "again")
+		d.AwaitSubjects(ua.Refused, "again")
 		awaitContacts(d, after+" blocked")
 		_, err := d.Send(d.Ctx, ua.Draft{To: []string{after}, Text: strings.NewReader("No.")})
 		check.Is(t, "mail to her", err, wire.Invalid)
@@ -83,7 +83,7 @@ func TestABlockFollows(t *testing.T) {
 	dave.OK(dave.AddContact(dave.Ctx, before))
 	awaitContacts(dave, after+" accepted")
 	w.Alice.Deliver("at last", dave.Addr())
-	await(dave, ua.Inbox, "at last")
+	dave.AwaitSubjects(ua.Inbox, "at last")
 }
 
 func TestABlockOnADeviceThatIsBehindClosesEveryMailbox(t *testing.T) {
@@ -93,7 +93,7 @@ func TestABlockOnADeviceThatIsBehindClosesEveryMailbox(t *testing.T) {
 	w.Alice.RelocateTo(w.C, "ally")
 	awaitContacts(w.Bob, after+" accepted")
 	w.Bob.Deliver("a new mailbox", after)
-	await(w.Alice, ua.Inbox, "hi", "a new mailbox")
+	w.Alice.AwaitSubjects(ua.Inbox, "hi", "a new mailbox")
 	phone.OK(phone.Block(before))
 	awaitContacts(phone, after+" blocked")
 	awaitContacts(w.Bob, after+" blocked")
@@ -122,7 +122,7 @@ func TestASecondMoveAndAMoveBack(t *testing.T) {
 		wantVerified(d, ua.Inbox)
 		check.Equal(t, "the conversations", len(check.Must(d.Conversations())(t)), 1)
 	}
-	await(alice, ua.Inbox, "hi", "by two moves", "welcome back", "welcome back", "welcome back")
+	alice.AwaitSubjects(ua.Inbox, "hi", "by two moves", "welcome back", "welcome back", "welcome back")
 }
 
 func TestNewKeysAfterAMoveSupersedeTheOldAddressToo(t *testing.T) {
@@ -139,11 +139,11 @@ func TestNewKeysAfterAMoveSupersedeTheOldAddressToo(t *testing.T) {
 	alice.Close()
 	alice.Agent = check.Must(ua.RevokeAndRotate(alice.Ctx, alice.Dir, "lost", alice.Phrase, alice.Options()))(t)
 	alice.Deliver("new keys", w.Bob.Addr())
-	await(w.Bob, ua.Inbox, "hello", "new keys")
+	w.Bob.AwaitSubjects(ua.Inbox, "hello", "new keys")
 	wantVerified(w.Bob, ua.Inbox)
 	w.Bob.Deliver("to the old address", before)
 	w.join(w.B, "dave").Deliver("from a stranger", before)
-	await(alice, ua.Inbox, "hi", "to the old address", "from a stranger")
+	alice.AwaitSubjects(ua.Inbox, "hi", "to the old address", "from a stranger")
 }
 
 func TestContactsFollowAMoveByThePhrase(t *testing.T) {
@@ -154,7 +154,7 @@ func TestContactsFollowAMoveByThePhrase(t *testing.T) {
 	alice.Agent = check.Must(alice.RelocateAlone(alice.Ctx, w.C.AddUser("ally"), alice.Phrase, func(ua.Outlook) error { return nil }))(t)
 	awaitContacts(w.Bob, after+" accepted")
 	w.Bob.Deliver("to the old address", before)
-	await(alice, ua.Inbox, "hi", "to the old address")
+	alice.AwaitSubjects(ua.Inbox, "hi", "to the old address")
 	wantVerified(w.Bob, ua.Inbox)
 	check.Eventually(t, "the notice is in the directory", func() bool { return published(t, w.C, before) == 1 })
 }

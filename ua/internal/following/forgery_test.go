@@ -146,6 +146,6 @@ func TestFalseRecordsInTheDirectoryLeadNobodyAway(t *testing.T) {
 	a.Stop()
 	bob := uatest.Join(t, b, b.AddUser("bob"))
 	bob.Delivered(bob.Send(bob.Ctx, ua.Draft{To: []string{before}, Subject: "secret", Text: strings.NewReader("For Alice.")}))
-	await(alice, ua.Inbox, "secret")
+	alice.AwaitSubjects(ua.Inbox, "secret")
 	mallory.Has(ua.All)
 }

@@ -40,8 +40,8 @@ func TestInternetMailAndSharedAddressesLeadOn(t *testing.T) {
 	id := internet.Bring(t, "Alice+tag@a.example", large, false)
 	check.OK(t, bring(t, internet, "help@a.example", "shared"))
 	w.Bob.Deliver("sealed", "help@a.example")
-	await(alice, ua.Inbox, "large", "shared", "sealed")
-	await(amy, ua.Inbox, "shared", "sealed")
+	alice.AwaitSubjects(ua.Inbox, "large", "shared", "sealed")
+	amy.AwaitSubjects(ua.Inbox, "shared", "sealed")
 	check.Equal(t, "the large one", string(alice.MustBody(id)), large)
 	check.Equal(t, "who passed it on", alice.MustMessage(id).Via, "")
 
@@ -55,8 +55,8 @@ func TestInternetMailAndSharedAddressesLeadOn(t *testing.T) {
 	check.Eventually(t, "mail follows a second move", func() bool { return bring(t, internet, before, "second") == nil })
 	alice.RelocateTo(w.A, "alicia")
 	check.OK(t, bring(t, internet, before, "back"))
-	await(alice, ua.Inbox, "large", "shared", "sealed", "again", "second", "back")
-	await(amy, ua.Inbox, "shared", "sealed")
+	alice.AwaitSubjects(ua.Inbox, "large", "shared", "sealed", "again", "second", "back")
+	amy.AwaitSubjects(ua.Inbox, "shared", "sealed")
 }
 
 func TestNothingIsLostWhileSheMoves(t *testing.T) {
@@ -92,6 +92,6 @@ func TestNothingIsLostWhileSheMoves(t *testing.T) {
 	check.OK(t, err)
 	check.OK(t, bring(t, internet, before, "afterwards"))
 	w.Bob.MustSync()
-	await(w.Alice, ua.Inbox, append(want, "afterwards")...)
+	w.Alice.AwaitSubjects(ua.Inbox, append(want, "afterwards")...)
 	check.Equal(t, "a warning about a key", w.Bob.Warned("key"), false)
 }

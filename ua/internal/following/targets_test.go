@@ -6,6 +6,7 @@ import (
 	"example.org/ums/internal/check"
 	"example.org/ums/keys"
 	"example.org/ums/target"
+	"example.org/ums/ua"
 	"example.org/ums/ua/uatest"
 )
 
@@ -14,8 +15,8 @@ func TestAMemberWhoMovesKeepsOneSeat(t *testing.T) {
 		t.Run(string(kicked), func(t *testing.T) {
 			w := newWorld(t)
 			alice, bob, dave := w.Alice, w.Bob, w.join(w.B, "dave")
-			invite := share(bob, target.Room, "ops", alice)
-			share(bob, target.Blog, "diary", alice)
+			invite := bob.Convene(target.Room, "ops", ua.TargetOptions{}, alice)
+			bob.Convene(target.Blog, "diary", ua.TargetOptions{}, alice)
 			awaitMembers(bob, "ops", before, "bob@b.example*")
 			awaitMembers(bob, "diary", before, "bob@b.example*")
 			alice.RelocateTo(w.C, "ally")
@@ -31,18 +32,18 @@ func TestAMemberWhoMovesKeepsOneSeat(t *testing.T) {
 				check.Equal(t, "who was not reached", len(check.Must(bob.Rotate(bob.Ctx, name))(t).Unreached), 0)
 				bob.Deliver("new keys", name)
 			}
-			await(alice, "ops", "new keys")
-			await(alice, "diary", "new keys")
+			alice.AwaitSubjects("ops", "new keys")
+			alice.AwaitSubjects("diary", "new keys")
 
 			check.Equal(t, "who stays", len(check.Must(bob.Kick(bob.Ctx, "ops", kicked))(t).Members), 2)
 			bob.Deliver("without her", "ops")
-			await(dave, "ops", "new keys", "without her")
+			dave.AwaitSubjects("ops", "new keys", "without her")
 			awaitMembers(dave, "ops", "bob@b.example*", "dave@b.example")
 			check.Eventually(t, "she knows", func() bool {
 				alice.MustSync()
 				return check.Must(alice.Target(alice.Ctx, "ops"))(t).Removed
 			})
-			await(alice, "ops", "new keys")
+			alice.AwaitSubjects("ops", "new keys")
 		})
 	}
 }
@@ -50,8 +51,8 @@ func TestAMemberWhoMovesKeepsOneSeat(t *testing.T) {
 func TestAnOwnerWhoMovesIsStillTheOwner(t *testing.T) {
 	w := newWorld(t)
 	alice, bob := w.Alice, w.Bob
-	share(alice, target.Room, "ops", bob)
-	blog := share(alice, target.Blog, "diary")
+	alice.Convene(target.Room, "ops", ua.TargetOptions{}, bob)
+	blog := alice.Convene(target.Blog, "diary", ua.TargetOptions{})
 	awaitMembers(alice, "ops", before+"*", "bob@b.example")
 	alice.RelocateTo(w.C, "ally")
 	awaitMembers(bob, "ops", after+"*", "bob@b.example")
@@ -63,7 +64,7 @@ func TestAnOwnerWhoMovesIsStillTheOwner(t *testing.T) {
 	w.A.Stop()
 	check.Must(alice.Rotate(alice.Ctx, "ops"))(t)
 	alice.Deliver("new keys", "ops")
-	await(bob, "ops", "new keys")
+	bob.AwaitSubjects("ops", "new keys")
 	awaitMembers(bob, "ops", after+"*", "bob@b.example")
 	wantVerified(bob, "ops")
 }
@@ -71,7 +72,7 @@ func TestAnOwnerWhoMovesIsStillTheOwner(t *testing.T) {
 func TestAnOfferOfATargetFollowsItsHeir(t *testing.T) {
 	w := newWorld(t)
 	alice, bob := w.Alice, w.Bob
-	share(bob, target.Room, "ops", alice)
+	bob.Convene(target.Room, "ops", ua.TargetOptions{}, alice)
 	awaitMembers(bob, "ops", before, "bob@b.example*")
 	bob.OK(bob.Transfer(bob.Ctx, "ops", before))
 	alice.RelocateTo(w.C, "ally")

@@ -8,7 +8,6 @@ import (
 	"example.org/ums/internal/check"
 	"example.org/ums/keys"
 	"example.org/ums/ta/tatest"
-	"example.org/ums/target"
 	"example.org/ums/ua"
 	"example.org/ums/ua/uatest"
 )
@@ -44,21 +43,6 @@ func (w *world) acquaint() {
 	w.Alice.MustSync()
 }
 
-// await syncs until a folder has some subjects, in any order.
-func await(d *uatest.Device, folder ua.Folder, want ...string) {
-	d.T.Helper()
-	var got []string
-	check.Eventually(d.T, fmt.Sprintf("%s of %s has %q", folder, d.Address(), want), func() bool {
-		d.MustSync()
-		got = nil
-		for _, m := range d.MustList(folder) {
-			got = append(got, m.Subject)
-		}
-		return len(got) >= len(want)
-	})
-	check.Same(d.T, string(folder), slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want)))
-}
-
 func contacts(d *uatest.Device) (all []string) {
 	for _, c := range check.Must(d.Contacts())(d.T) {
 		all = append(all, fmt.Sprint(c.Address, " ", c.Standing))
@@ -81,17 +65,6 @@ func wantVerified(d *uatest.Device, folder ua.Folder) {
 	}
 	check.Equal(d.T, "what is in Requests", len(d.MustList(ua.Requests)), 0)
 	check.Equal(d.T, "a warning about a key", d.Warned("key"), false)
-}
-
-func share(owner *uatest.Device, kind target.Kind, name string, members ...*uatest.Device) target.Invite {
-	owner.T.Helper()
-	check.Must(owner.NewTarget(kind, name, ua.TargetOptions{}))(owner.T)
-	invite := check.Must(owner.Invite(owner.Ctx, name, target.Rights{}))(owner.T)
-	for _, member := range members {
-		check.Must(member.Accept(member.Ctx, invite, ""))(owner.T)
-		member.MustSync()
-	}
-	return invite
 }
 
 // awaitMembers marks the owner with a star.

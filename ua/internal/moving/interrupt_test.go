@@ -108,7 +108,7 @@ func TestNoMailIsLostWhereverAMoveStops(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
 			w.Alice.Deliver("hello", w.Bob.Addr())
-			share(w.Alice, target.Room, "den", ua.TargetOptions{}, w.Bob)
+			w.Alice.Convene(target.Room, "den", ua.TargetOptions{}, w.Bob)
 			unread := sendLarge(w.Bob, "large", w.Alice.Addr())
 			link := w.C.AddUser("ally")
 			stop := w.stream()
@@ -122,10 +122,10 @@ func TestNoMailIsLostWhereverAMoveStops(t *testing.T) {
 			awaitEmpty(t, w.A)
 			w.A.Stop()
 			for _, d := range []*uatest.Device{w.Alice, w.Alice.Recovered()} {
-				awaitAll(d, ua.Inbox, append(subjects, "large")...)
-				awaitAll(d, "den", subjects...)
+				d.AwaitSubjects(ua.Inbox, append(subjects, "large")...)
+				d.AwaitSubjects("den", subjects...)
 			}
-			awaitAll(w.Bob, "den", subjects...)
+			w.Bob.AwaitSubjects("den", subjects...)
 			wantLarge(w.Alice, unread)
 			w.Alice.OK(w.Alice.TryMove(w.C, link))
 		})
@@ -152,7 +152,7 @@ func TestWhatComesAtTheLastMomentGoesAlong(t *testing.T) {
 	go func() { moved <- w.Alice.TryMove(w.C, link) }()
 	<-reached
 	late := sendLarge(w.Bob, "late", "alice@a.example")
-	share(phone, target.Room, "new", ua.TargetOptions{})
+	phone.Convene(target.Room, "new", ua.TargetOptions{})
 	phone.Deliver("in a new room", "new")
 	close(resume)
 	check.OK(t, <-moved)
@@ -205,17 +205,17 @@ func TestTheOldQueueIsWorkedOnce(t *testing.T) {
 	alice.Delivered(waiting, nil)
 	alice.OutboxShows(hopeless.ID, wire.Failed, wire.Closed)
 	check.Equal(t, "reports", len(alice.MustList(ua.Inbox)), 1)
-	awaitAll(bob, ua.Inbox, "hello", "waiting")
+	bob.AwaitSubjects(ua.Inbox, "hello", "waiting")
 }
 
 func TestThePhraseMovesAnAccountWhoseServerIsGone(t *testing.T) {
 	w := newWorld(t)
 	alice, bob := w.Alice, w.Bob
 	carol := uatest.Join(t, w.C, w.C.AddUser("carol"))
-	share(alice, target.Room, "den", ua.TargetOptions{}, bob, carol)
+	alice.Convene(target.Room, "den", ua.TargetOptions{}, bob, carol)
 	bob.Deliver("before", "den")
 	fetched := sendLarge(bob, "large", alice.Addr())
-	awaitAll(carol, "den", "before")
+	carol.AwaitSubjects("den", "before")
 	alice.MustSync()
 	wantLarge(alice, fetched)
 	link := w.C.AddUser("ally")
@@ -235,9 +235,9 @@ func TestThePhraseMovesAnAccountWhoseServerIsGone(t *testing.T) {
 	bob.Deliver("after", "den")
 	carol.Deliver("hello", "ally@c.example")
 	fresh := alice.Recovered()
-	awaitAll(fresh, ua.Inbox, "large", "hello")
+	fresh.AwaitSubjects(ua.Inbox, "large", "hello")
 	for _, d := range []*uatest.Device{fresh, carol} {
-		awaitAll(d, "den", "before", "after")
+		d.AwaitSubjects("den", "before", "after")
 	}
 	wantLarge(fresh, fetched)
 	check.Equal(t, "by the root key", tatest.Operate(w.C, wire.MovesOf, "ally@c.example").Last().ByRoot, true)

@@ -22,9 +22,9 @@ func TestEverythingGoesAlong(t *testing.T) {
 	bob.MustSync()
 	unread, doomed := sendLarge(bob, "large", alice.Addr()), bob.Deliver("doomed", alice.Addr())
 	junk := internet.Bring(t, alice.Addr(), uatest.About("junk"), true)
-	share(alice, target.Room, "den", ua.TargetOptions{}, bob)
-	share(bob, target.Room, "ops", ua.TargetOptions{}, alice)
-	share(alice, target.Blog, "notes", ua.TargetOptions{Audience: target.Anyone})
+	alice.Convene(target.Room, "den", ua.TargetOptions{}, bob)
+	bob.Convene(target.Room, "ops", ua.TargetOptions{}, alice)
+	alice.Convene(target.Blog, "notes", ua.TargetOptions{Audience: target.Anyone})
 	alice.Deliver("mine", "den")
 	bob.Deliver("his", "ops")
 	posted := sendLarge(alice, "pictures", "notes")
@@ -63,10 +63,10 @@ func TestEverythingGoesAlong(t *testing.T) {
 
 	bob.Deliver("in her room", "den")
 	alice.Deliver("in his", "ops")
-	awaitAll(alice, "den", "mine", "in her room")
-	awaitAll(bob, "ops", "his", "in his")
+	alice.AwaitSubjects("den", "mine", "in her room")
+	bob.AwaitSubjects("ops", "his", "in his")
 	check.Must(bob.Accept(bob.Ctx, check.Must(bob.OpenInvite(bob.Ctx, "notes@c.example"))(t), ""))(t)
-	awaitAll(bob, "notes", "pictures")
+	bob.AwaitSubjects("notes", "pictures")
 	wantLarge(bob, posted)
 }
 
@@ -88,7 +88,7 @@ func TestOtherDevicesFollow(t *testing.T) {
 		check.Equal(t, "address", d.Address(), "alice@c.example")
 		d.Reopen()
 	}
-	awaitAll(bob, ua.Inbox, "hello", "from "+phone.DeviceName(), "from "+script.DeviceName())
+	bob.AwaitSubjects(ua.Inbox, "hello", "from "+phone.DeviceName(), "from "+script.DeviceName())
 	phone.Has(ua.Inbox, "unseen by the phone")
 	alice.MustSync()
 	check.Equal(t, "home", check.Must(alice.Target(alice.Ctx, "late"))(t).Home, "c.example")
@@ -104,7 +104,7 @@ func TestASecondMoveAndAMoveBack(t *testing.T) {
 	w := newWorld(t)
 	alice, bob := w.Alice, w.Bob
 	sleeper, follower := alice.Another(), alice.Another()
-	share(alice, target.Room, "den", ua.TargetOptions{}, bob)
+	alice.Convene(target.Room, "den", ua.TargetOptions{}, bob)
 	first := sendLarge(bob, "at a", alice.Addr())
 	alice.RelocateTo(w.C, "alice")
 	bob.Deliver("at c", alice.Addr())
@@ -127,8 +127,8 @@ func TestASecondMoveAndAMoveBack(t *testing.T) {
 	sleeper.FollowTo(w.A)
 	follower.FollowTo(w.A)
 	for _, d := range []*uatest.Device{alice, sleeper, follower} {
-		awaitAll(d, ua.Inbox, "at a", "at c", "back")
-		awaitAll(d, "den", "at b", "at a again")
+		d.AwaitSubjects(ua.Inbox, "at a", "at c", "back")
+		d.AwaitSubjects("den", "at b", "at a again")
 	}
 	wantLarge(sleeper, first)
 	check.Equal(t, "the operator sees", account(w.A, "alice").Moved, "")
@@ -146,7 +146,7 @@ func TestWhatCannotWorkIsRefusedFirst(t *testing.T) {
 	w := newWorld(t)
 	alice := w.Alice
 	sendLarge(w.Bob, "large", alice.Addr())
-	share(alice, target.Blog, "news", ua.TargetOptions{Audience: target.Anyone})
+	alice.Convene(target.Blog, "news", ua.TargetOptions{Audience: target.Anyone})
 	carol := uatest.Join(t, w.C, w.C.AddUser("carol"))
 	used := w.C.AddUser("dave")
 	uatest.Join(t, w.C, used)
@@ -166,7 +166,7 @@ func TestWhatCannotWorkIsRefusedFirst(t *testing.T) {
 	refused(w.C.AddUser("alice"), "may store 300 KiB") // A new link leaves the quota as it was.
 	link := tatest.Operate(w.C, wire.AddUser, wire.AddUserRequest{Name: "alice", Quota: 100 * large})
 	refused(link, "she was asked")
-	share(carol, target.Blog, "News", ua.TargetOptions{Audience: target.Colleagues})
+	carol.Convene(target.Blog, "News", ua.TargetOptions{Audience: target.Colleagues})
 	carol.MustSync()
 	refused(link, `an open target called "news"`)
 

@@ -79,6 +79,6 @@ func TestAFormerGatewayFilesNothingMore(t *testing.T) {
 	file(w.C, "ally@c.example", "after")
 	sleeper.FollowTo(w.C)
 	for _, d := range []*uatest.Device{w.Alice, sleeper, w.Alice.Recovered()} {
-		awaitAll(d, "Old", "before", "after")
+		d.AwaitSubjects("Old", "before", "after")
 	}
 }

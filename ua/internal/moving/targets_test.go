@@ -21,9 +21,9 @@ import (
 func TestTargetsKeepTheirOtherHomes(t *testing.T) {
 	w := newWorld(t)
 	alice, bob := w.Alice, w.Bob
-	share(alice, target.Room, "mirrored", ua.TargetOptions{Mirrors: []keys.Domain{"b.example", "c.example"}, Quorum: 3}, bob)
-	share(alice, target.Group, "away", ua.TargetOptions{}, bob)
-	share(alice, target.Room, "rotated", ua.TargetOptions{}, bob)
+	alice.Convene(target.Room, "mirrored", ua.TargetOptions{Mirrors: []keys.Domain{"b.example", "c.example"}, Quorum: 3}, bob)
+	alice.Convene(target.Group, "away", ua.TargetOptions{}, bob)
+	alice.Convene(target.Room, "rotated", ua.TargetOptions{}, bob)
 	check.Must(alice.SetTarget("away", target.Change{Home: "b.example"}))(t)
 	alice.MustSync()
 	posted := sendLarge(bob, "before", "mirrored")
@@ -42,7 +42,7 @@ func TestTargetsKeepTheirOtherHomes(t *testing.T) {
 	}
 	fresh := alice.Recovered()
 	for _, name := range []ua.Folder{"mirrored", "away", "rotated"} {
-		awaitAll(fresh, name, "before", "after")
+		fresh.AwaitSubjects(name, "before", "after")
 	}
 	wantLarge(fresh, posted)
 }
@@ -53,9 +53,9 @@ func TestWhatChangesIsSaidFirst(t *testing.T) {
 	apart := tatest.Start(t, "d.example")
 	tatest.Connect(w.A, apart)
 	alice.Deliver("hello", uatest.Join(t, apart, apart.AddUser("dave")).Addr())
-	share(alice, target.Room, "staff", ua.TargetOptions{Audience: target.Colleagues})
-	share(alice, target.Blog, "notes", ua.TargetOptions{Audience: target.Anyone})
-	share(w.Bob, target.Forum, "hall", ua.TargetOptions{}, alice)
+	alice.Convene(target.Room, "staff", ua.TargetOptions{Audience: target.Colleagues})
+	alice.Convene(target.Blog, "notes", ua.TargetOptions{Audience: target.Anyone})
+	w.Bob.Convene(target.Forum, "hall", ua.TargetOptions{}, alice)
 	sendLarge(alice, "large", "hall")
 	_, _, err := alice.AddHook(alice.Ctx, "staff", "")
 	check.OK(t, err)

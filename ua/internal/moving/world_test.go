@@ -1,7 +1,6 @@
 package moving_test
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -10,7 +9,6 @@ import (
 	"example.org/ums/keys"
 	"example.org/ums/ta/tatest"
 	"example.org/ums/ta/wire"
-	"example.org/ums/target"
 	"example.org/ums/tism"
 	"example.org/ums/ua"
 	"example.org/ums/ua/uatest"
@@ -51,31 +49,6 @@ func wantLarge(d *uatest.Device, id tism.ID) {
 	if !slices.Equal(d.Attachments(id)["file"], uatest.Noise(large)) {
 		d.T.Errorf("the attachment of %.10s has changed", id)
 	}
-}
-
-func share(owner *uatest.Device, kind target.Kind, name string, options ua.TargetOptions, members ...*uatest.Device) {
-	owner.T.Helper()
-	check.Must(owner.NewTarget(kind, name, options))(owner.T)
-	invite := check.Must(owner.Invite(owner.Ctx, name, target.Rights{}))(owner.T)
-	for _, member := range members {
-		check.Must(member.Accept(member.Ctx, invite, ""))(owner.T)
-		member.MustSync()
-	}
-}
-
-// awaitAll syncs until a folder has some subjects, once each, in any order.
-func awaitAll(d *uatest.Device, folder ua.Folder, want ...string) {
-	d.T.Helper()
-	var got []string
-	check.Eventually(d.T, fmt.Sprintf("%s of %s has %q", folder, d.Address(), want), func() bool {
-		d.MustSync()
-		got = nil
-		for _, m := range d.MustList(folder) {
-			got = append(got, m.Subject)
-		}
-		return len(got) >= len(want)
-	})
-	check.Same(d.T, string(folder), slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want)))
 }
 
 func account(s *tatest.Server, name keys.Name) wire.Account {

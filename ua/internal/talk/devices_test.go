@@ -28,12 +28,12 @@ func rekey(d *uatest.Device) {
 func TestReadingARoomCostsItsReaderAlmostNothing(t *testing.T) {
 	const lines = 200
 	alice, bob := newWorld(t)
-	host(alice, target.Room, "ops", bob)
-	say(alice, "ops", "first")
+	alice.Host(target.Room, "ops", ua.TargetOptions{}, bob)
+	alice.MustSay("ops", "first")
 	awaitPosts(bob, "ops", 1)
 	logged := func() int64 { bob.MustSync(); return bob.Used() }
 	before := logged()
-	say(alice, "ops", numbered(lines)...)
+	alice.MustSay("ops", numbered(lines)...)
 	posts := awaitPosts(bob, "ops", lines+1)
 	check.Equal(t, "bytes logged for receiving", logged()-before, 0)
 	bob.OK(bob.MarkRead("ops", idsOf(posts)...))
@@ -45,13 +45,13 @@ func TestReadingARoomCostsItsReaderAlmostNothing(t *testing.T) {
 func TestAllDevicesAgreeOnWhatIsRead(t *testing.T) {
 	w := uatest.NewWorld(t)
 	alice, bob, other := w.Alice, w.Bob, w.Bob.Another()
-	host(alice, target.Room, "ops", bob)
+	alice.Host(target.Room, "ops", ua.TargetOptions{}, bob)
 	late := alice.Another()
 	w.A.Stop()
-	say(late, "ops", "late")
+	late.MustSay("ops", "late")
 	w.A.Restart()
 	alice.Reopen()
-	say(alice, "ops", "read", "unread again", "read again")
+	alice.MustSay("ops", "read", "unread again", "read again")
 	ids := idsOf(awaitPosts(bob, "ops", 3))
 	awaitPosts(other, "ops", 3)
 	bob.OK(bob.MarkRead("ops", ids...))
@@ -72,7 +72,7 @@ func TestANewDeviceJudgesPostsAsTheyWereJudgedWhenTheyCame(t *testing.T) {
 	for name, change := range map[string]func(alice, bob *uatest.Device){
 		"he blocks her": func(alice, bob *uatest.Device) {
 			bob.OK(bob.Block(alice.Address()))
-			refused := say(alice, "ops", "refused")[0].ID
+			refused := alice.MustSay("ops", "refused")[0].ID
 			check.Eventually(bob.T, "it comes", func() bool { bob.MustSync(); return check.Err(bob.Message(refused)) == nil })
 		},
 		"a device that is behind blocks her": func(alice, bob *uatest.Device) {
@@ -82,7 +82,7 @@ func TestANewDeviceJudgesPostsAsTheyWereJudgedWhenTheyCame(t *testing.T) {
 		},
 		"she replaces her keys": func(alice, bob *uatest.Device) {
 			rekey(alice)
-			say(alice, bob.Addr(), "new keys")
+			alice.MustSay(bob.Addr(), "new keys")
 			awaitPosts(bob, alice.Addr(), 1)
 		},
 		"he replaces his": func(_, bob *uatest.Device) { rekey(bob) },
@@ -90,9 +90,9 @@ func TestANewDeviceJudgesPostsAsTheyWereJudgedWhenTheyCame(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := uatest.NewWorld(t)
 			alice, bob := w.Alice, w.Bob
-			host(uatest.Join(t, w.A, w.A.AddUser("carol")), target.Room, "ops", alice, bob)
-			say(alice, "ops", "hers")
-			say(bob, "ops", "his")
+			uatest.Join(t, w.A, w.A.AddUser("carol")).Host(target.Room, "ops", ua.TargetOptions{}, alice, bob)
+			alice.MustSay("ops", "hers")
+			bob.MustSay("ops", "his")
 			awaitPosts(bob, "ops", 2)
 			change(alice, bob)
 			bob.MustSync()
@@ -117,8 +117,8 @@ func TestDevicesThatDecideApartEndWithTheSameFolders(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			alice, bob := newWorld(t)
 			other := bob.Another()
-			invite := host(alice, target.Room, "ops", bob)
-			say(alice, "ops", "read", "unread")
+			invite := alice.Host(target.Room, "ops", ua.TargetOptions{}, bob)
+			alice.MustSay("ops", "read", "unread")
 			bob.OK(bob.MarkRead("ops", awaitPosts(bob, "ops", 2)[0].ID))
 			apart(alice, bob, other, invite)
 			for _, d := range []*uatest.Device{other, bob, other, bob, other} {
@@ -135,9 +135,9 @@ func TestDevicesThatDecideApartEndWithTheSameFolders(t *testing.T) {
 
 func TestPostsFollowANameThatAnotherDeviceGives(t *testing.T) {
 	alice, bob := newWorld(t)
-	invite := host(alice, target.Room, "ops", bob)
+	invite := alice.Host(target.Room, "ops", ua.TargetOptions{}, bob)
 	other := bob.Another()
-	say(alice, "ops", "hello")
+	alice.MustSay("ops", "hello")
 	awaitPosts(other, "ops", 1)
 	check.Must(bob.Leave(bob.Ctx, "ops"))(t)
 	check.Must(bob.Accept(bob.Ctx, invite, "work"))(t)

@@ -8,30 +8,9 @@ import (
 	"time"
 
 	"example.org/ums/internal/check"
-	"example.org/ums/target"
 	"example.org/ums/ua"
 	"example.org/ums/ua/uatest"
 )
-
-// host makes a target, and has guests accept its usual invite.
-func host(owner *uatest.Device, kind target.Kind, name string, guests ...*uatest.Device) target.Invite {
-	owner.T.Helper()
-	check.Must(owner.NewTarget(kind, name, ua.TargetOptions{}))(owner.T)
-	invite := check.Must(owner.Invite(owner.Ctx, name, target.Rights{}))(owner.T)
-	for _, guest := range guests {
-		check.Must(guest.Accept(guest.Ctx, invite, ""))(owner.T)
-	}
-	return invite
-}
-
-func say(d *uatest.Device, in string, texts ...string) []ua.Post {
-	d.T.Helper()
-	var lines []ua.Line
-	for _, text := range texts {
-		lines = append(lines, ua.Line{Text: text})
-	}
-	return check.Must(d.Say(d.Ctx, in, lines...))(d.T)
-}
 
 func numbered(count int) (texts []string) {
 	for i := range count {

@@ -21,8 +21,8 @@ func TestSpansSelectPagesOfBothSidesOfAConversation(t *testing.T) {
 	alice, bob := newWorld(t)
 	texts := numbered(8)
 	for turn := range slices.Chunk(texts, 4) {
-		say(alice, bob.Addr(), turn[:2]...)
-		say(bob, "Alice+tag@A.example", turn[2:]...)
+		alice.MustSay(bob.Addr(), turn[:2]...)
+		bob.MustSay("Alice+tag@A.example", turn[2:]...)
 	}
 	all := awaitPosts(bob, alice.Addr(), len(texts))
 	for name, c := range map[string]struct {
@@ -49,8 +49,8 @@ func TestSpansSelectPagesOfBothSidesOfAConversation(t *testing.T) {
 
 func TestLinesAndMailAnswerEachOther(t *testing.T) {
 	alice, bob := newWorld(t)
-	host(alice, target.Room, "ops", bob)
-	line := say(alice, "ops", "It is full.")[0].ID
+	alice.Host(target.Room, "ops", ua.TargetOptions{}, bob)
+	line := alice.MustSay("ops", "It is full.")[0].ID
 	awaitPosts(bob, "ops", 1)
 	mail := bob.Delivered(bob.Reply(bob.Ctx, line, ua.Draft{Subject: "Disk", Text: strings.NewReader("On it.\n")}))
 	awaitPosts(alice, "ops", 2)
@@ -68,7 +68,7 @@ func TestLinesAndMailAnswerEachOther(t *testing.T) {
 
 func TestNoLaterMailTakesOverAMessageID(t *testing.T) {
 	alice, bob := newWorld(t)
-	host(alice, target.Room, "ops", bob)
+	alice.Host(target.Room, "ops", ua.TargetOptions{}, bob)
 	send := func(to, identifier string) tism.ID {
 		id := alice.Delivered(alice.SendRaw(alice.Ctx, []string{to}, strings.NewReader("Message-ID: <"+identifier+">\r\n\r\n"+rand.Text())))
 		check.Eventually(t, "it comes", func() bool { bob.MustSync(); return check.Err(bob.Message(id)) == nil })
@@ -80,7 +80,7 @@ func TestNoLaterMailTakesOverAMessageID(t *testing.T) {
 	check.Equal(t, "in the room", find("one@x", "ops"), first)
 	bob.OK(bob.Remove(first))
 	check.Equal(t, "once that is gone", find("one@x", "ops"), second)
-	line := say(alice, "ops", "mine")[0].ID
+	line := alice.MustSay("ops", "mine")[0].ID
 	send("ops", line.String()+"@ums.invalid")
 	check.Equal(t, "a line's", find(line.String()+"@ums.invalid", "ops"), line)
 	check.Is(t, "none", check.Err(bob.FindMessageID("two@x", "")), wire.NotFound)
@@ -88,8 +88,8 @@ func TestNoLaterMailTakesOverAMessageID(t *testing.T) {
 
 func TestFilingMakesNoPostAndNoPrivateMail(t *testing.T) {
 	alice, bob := newWorld(t)
-	host(alice, target.Room, "ops", bob)
-	post, private := say(alice, "ops", "to all")[0].ID, say(alice, bob.Addr(), "to you")[0].ID
+	alice.Host(target.Room, "ops", ua.TargetOptions{}, bob)
+	post, private := alice.MustSay("ops", "to all")[0].ID, alice.MustSay(bob.Addr(), "to you")[0].ID
 	awaitPosts(bob, "ops", 1)
 	awaitPosts(bob, alice.Addr(), 1)
 	l := listen(bob)
@@ -109,11 +109,11 @@ func TestFilingMakesNoPostAndNoPrivateMail(t *testing.T) {
 func TestRequestsAreNoConversationUntilAccepted(t *testing.T) {
 	w := uatest.NewStrangers(t)
 	alice, bob, l := w.Alice, w.Bob, listen(w.Bob)
-	say(alice, bob.Addr(), "hello")
+	alice.MustSay(bob.Addr(), "hello")
 	l.hears("requested alice@a.example")
 	check.Equal(t, "requests", check.Must(bob.Requests())(t), 1)
 	check.Equal(t, "conversations", len(check.Must(bob.Conversations())(t)), 0)
-	say(bob, alice.Addr(), "welcome")
+	bob.MustSay(alice.Addr(), "welcome")
 	check.Same(t, "history", textsOf(history(bob, alice.Addr(), ua.Span{})), []string{"hello", "welcome"})
 	check.Equal(t, "requests", check.Must(bob.Requests())(t), 0)
 }

@@ -10,14 +10,14 @@ import (
 
 func TestLinesAreHeardOnceAndKeepTheirOrder(t *testing.T) {
 	alice, bob := newWorld(t)
-	host(alice, target.Room, "Ops", bob)
-	say(alice, "ops", "before")
+	alice.Host(target.Room, "Ops", ua.TargetOptions{}, bob)
+	alice.MustSay("ops", "before")
 	awaitPosts(bob, "ops", 1)
 	awaitPosts(alice, "ops", 1)
 	here, there := listen(bob), listen(alice)
 	texts := numbered(300)
 	for in, at := range map[string]*ear{"Ops": there, alice.Addr(): nil} {
-		said := say(bob, in, texts...)
+		said := bob.MustSay(in, texts...)
 		heardAs := "Ops"
 		if at == nil {
 			at, heardAs = there, bob.Addr()
@@ -37,21 +37,21 @@ func TestLinesAreHeardOnceAndKeepTheirOrder(t *testing.T) {
 
 func TestALabelKeepsItsPlaceAcrossARestart(t *testing.T) {
 	alice, bob := newWorld(t)
-	host(alice, target.Room, "ops", bob)
-	say(alice, "ops", "before the label")
+	alice.Host(target.Room, "ops", ua.TargetOptions{}, bob)
+	alice.MustSay("ops", "before the label")
 	awaitPosts(bob, "ops", 1)
 	bob.OK(resume(bob, "irc").Close())
 
-	say(alice, "ops", "one")
+	alice.MustSay("ops", "one")
 	l := resume(bob, "irc")
 	l.hears("posted ops alice: one")
 	l.Keep(l.Mark())
-	say(alice, "ops", "two")
+	alice.MustSay("ops", "two")
 	l.hears("posted ops alice: two") // and never passes it on
 	bob.OK(l.Close())
 	check.Is(t, "after Close", check.Err(l.Next(bob.Ctx)), ua.ErrListenerClosed)
 
-	say(alice, bob.Addr(), "three")
+	alice.MustSay(bob.Addr(), "three")
 	bob.Reopen()
 	resume(bob, "irc").hears("posted ops alice: two", "posted alice@a.example alice: three")
 }
@@ -74,7 +74,7 @@ func TestChangesToATargetAreHeard(t *testing.T) {
 	member.hears("topic set ops alice@a.example Fans")
 	check.Is(t, "a member's topic", bob.SetTopic(bob.Ctx, "ops", "Mine"), target.ErrNotOwner)
 
-	id := say(alice, "ops", "oops")[0].ID
+	id := alice.MustSay("ops", "oops")[0].ID
 	owner.hears("posted ops alice: oops")
 	member.hears("posted ops alice: oops")
 	check.Must(alice.Retract(alice.Ctx, id))(t)
@@ -95,9 +95,9 @@ func TestChangesToATargetAreHeard(t *testing.T) {
 
 func TestLivePostsAreHeard(t *testing.T) {
 	alice, bob := newWorld(t)
-	host(alice, target.Live, "call", bob)
+	alice.Host(target.Live, "call", ua.TargetOptions{}, bob)
 	l := listen(bob)
-	first := say(alice, "call", "hello")[0]
+	first := alice.MustSay("call", "hello")[0]
 	check.Must(alice.Say(alice.Ctx, "call", ua.Line{Text: "again", Parent: first.ID}))(t)
 	heard := l.hears("posted call alice: hello", "posted call alice: again").Post
 	check.Equal(t, "unstored", heard.Unstored && first.Unstored, true)

@@ -18,13 +18,13 @@ import (
 func TestListenersPagesAndCountsAgreeWhateverTheUserDoes(t *testing.T) {
 	const seed, steps = 5, 80
 	alice, bob := newWorld(t)
-	host(alice, target.Room, "ops", bob)
+	alice.Host(target.Room, "ops", ua.TargetOptions{}, bob)
 	random, names := rand.New(rand.NewPCG(seed, seed)), []string{"ops", alice.Addr()}
 	folders := []ua.Folder{ua.Inbox, ua.Archive, ua.Trash, ua.Junk, "ops", "mine"}
 	eager, asleep := listen(bob), listen(bob)
 	shown := map[*ear]map[string]bool{eager: {}, asleep: {}}
 	catchUp := func(l *ear) {
-		last := say(bob, bob.Addr(), "up to here")[0].ID
+		last := bob.MustSay(bob.Addr(), "up to here")[0].ID
 		for done := false; !done; {
 			for _, e := range check.Must(l.Next(bob.Ctx))(t) {
 				key := e.In + e.Post.ID.String()
@@ -45,9 +45,9 @@ func TestListenersPagesAndCountsAgreeWhateverTheUserDoes(t *testing.T) {
 		// Some of these are refused, as for a message that is gone, and then change nothing.
 		switch random.IntN(10) {
 		case 0, 1:
-			ids = append(ids, idsOf(say(alice, []string{"ops", bob.Addr()}[random.IntN(2)], numbered(3)...))...)
+			ids = append(ids, idsOf(alice.MustSay([]string{"ops", bob.Addr()}[random.IntN(2)], numbered(3)...))...)
 		case 2:
-			ids = append(ids, say(bob, in, fmt.Sprint(step))[0].ID)
+			ids = append(ids, bob.MustSay(in, fmt.Sprint(step))[0].ID)
 		case 3, 4:
 			_ = bob.Move(folders[random.IntN(len(folders))], id)
 		case 5:

@@ -39,25 +39,25 @@ func TestLinesSaidOfflineAreNotOvertaken(t *testing.T) {
 	alice, bob, l := w.Alice, w.Bob, listen(w.Bob)
 	w.A.Stop()
 	// She has never written to him, so these wait even for their entries.
-	check.Equal(t, "offline", say(alice, bob.Addr(), "0", "1")[1].Status, wire.Local)
+	check.Equal(t, "offline", alice.MustSay(bob.Addr(), "0", "1")[1].Status, wire.Local)
 	check.Equal(t, "in her history", history(alice, bob.Addr(), ua.Span{})[0].Status, wire.Local)
 	w.A.Restart()
 	alice.Reopen()
-	say(alice, bob.Addr(), "2")
+	alice.MustSay(bob.Addr(), "2")
 	l.hearsLines(numbered(3)...)
 	check.Same(t, "his history", textsOf(history(bob, alice.Addr(), ua.Span{})), numbered(3))
 }
 
 func TestLinesKeepTheirOrderThroughAnOutageOfTheirHome(t *testing.T) {
 	w := uatest.NewWorld(t)
-	host(w.Bob, target.Room, "ops", w.Alice)
+	w.Bob.Host(target.Room, "ops", ua.TargetOptions{}, w.Alice)
 	l, texts := listen(w.Bob), numbered(40)
 	w.B.Stop()
 	for i, text := range texts {
 		if i == len(texts)/2 {
 			w.B.Restart()
 		}
-		say(w.Alice, "ops", text)
+		w.Alice.MustSay("ops", text)
 	}
 	l.hearsLines(texts...)
 }
@@ -65,16 +65,16 @@ func TestLinesKeepTheirOrderThroughAnOutageOfTheirHome(t *testing.T) {
 func TestALineThatMissesARotationKeepsItsPlace(t *testing.T) {
 	w := uatest.NewWorld(t)
 	alice, bob := w.Alice, w.Bob
-	host(bob, target.Room, "ops", alice)
-	say(alice, "ops", "0")
+	bob.Host(target.Room, "ops", ua.TargetOptions{}, alice)
+	alice.MustSay("ops", "0")
 	awaitPosts(bob, "ops", 1)
 	other := alice.Another()
 	w.A.Stop()
-	say(alice, "ops", "1")
+	alice.MustSay("ops", "1")
 	w.A.Restart()
 	check.Must(bob.Rotate(bob.Ctx, "ops"))(t)
 	other.Reopen()
-	say(other, "ops", "2")
+	other.MustSay("ops", "2")
 	check.Eventually(t, "the later line comes", func() bool {
 		other.MustSync()
 		bob.MustSync()
@@ -92,7 +92,7 @@ func TestALaterFailureIsHeard(t *testing.T) {
 	check.Must(alice.Accept(alice.Ctx, check.Must(bob.Invite(bob.Ctx, "ops", target.Rights{}))(t), ""))(t)
 	l := listen(alice)
 	w.B.Stop()
-	said := say(alice, "ops", strings.Repeat("a", 8<<10))[0]
+	said := alice.MustSay("ops", strings.Repeat("a", 8<<10))[0]
 	check.Equal(t, "at first", said.Status, wire.Queued)
 	w.B.Restart()
 	e := l.next()
@@ -108,7 +108,7 @@ func TestALaterFailureIsHeard(t *testing.T) {
 
 func TestAnAwayTextIsShownAtOnce(t *testing.T) {
 	alice, bob := newWorld(t)
-	host(alice, target.Room, "ops", bob)
+	alice.Host(target.Room, "ops", ua.TargetOptions{}, bob)
 	bob.KeepRunning()
 	for _, away := range []string{"", strings.Repeat("z", target.MaxAway), ""} {
 		bob.OK(bob.SetAway(away))

@@ -45,17 +45,17 @@ func TestAnHeirKeepsAHostedLeaversMailAndRooms(t *testing.T) {
 
 	w.A.Umsd("user", "disable", "zebedee")
 	w.Bob.Send(leaver, "-s", "since", "-m", "Are you there?", "--wait")
-	refuses(t, w.A.Feed(strings.NewReader(w.B.Phrase), "user", "handover", "zebedee", "--to", "alice"), 1, "not the organisation's recovery phrase")
-	refuses(t, w.A.Start("user", "handover", "zebedee", "--to", "nobody"), 1, "no user nobody")
+	w.A.Feed(strings.NewReader(w.B.Phrase), "user", "handover", "zebedee", "--to", "alice").Fails(1, "not the organisation's recovery phrase")
+	w.A.Start("user", "handover", "zebedee", "--to", "nobody").Fails(1, "no user nobody")
 	w.A.Umsd("user", "quota", "alice", "64KiB")
-	refuses(t, w.A.Feed(strings.NewReader(w.A.Phrase), "user", "handover", "zebedee", "--to", "alice"), 1, "run this again")
+	w.A.Feed(strings.NewReader(w.A.Phrase), "user", "handover", "zebedee", "--to", "alice").Fails(1, "run this again")
 	w.A.Umsd("user", "quota", "alice", "1GiB")
 	first := w.handOver("zebedee", "alice")
 	rig.WantContains(t, first, "alice@a.example now owns plans")
 	t.Log(first)
 	rig.WantContains(t, w.handOver("zebedee", "alice"), "copied 0 messages")
 	w.A.WantClean()
-	refuses(t, w.A.Start("user", "rm", "zebedee", "--yes"), 0, "has come since a handover")
+	w.A.Start("user", "rm", "zebedee", "--yes").Fails(0, "has come since a handover")
 	w.A.Umsd("address", "add", "zebedee", "--to", "alice")
 	check.Is(t, "the account's files", check.Err(os.Stat(filepath.Join(w.A.Dir, "hosted", "zebedee"))), os.ErrNotExist)
 
@@ -81,7 +81,7 @@ func TestAnHeirKeepsAHostedLeaversMailAndRooms(t *testing.T) {
 	w.A.AddUser("erin").Send(leaver, "-s", "from a stranger", "-m", "hello", "--wait")
 	// No server may lead the mail of someone who knew the leaver's key to another person.
 	for _, reason := range []string{"may have been removed", "ums contact unseal"} {
-		refuses(t, dave.Start("send", leaver, "-m", "hello", "--wait"), 1, reason)
+		dave.Start("send", leaver, "-m", "hello", "--wait").Fails(1, reason)
 	}
 	dave.Ums("contact", "unseal", leaver)
 	dave.Send(leaver, "-s", "from a contact", "-m", "hello", "--wait")

@@ -75,13 +75,6 @@ func (c client) ends() {
 	}
 }
 
-// refuses requires a process to fail, and to say something.
-func refuses(t *testing.T, p *rig.Process, code int, reason string) {
-	t.Helper()
-	p.Exits(code)
-	rig.WantContains(t, p.Stderr.String(), reason)
-}
-
 func subjects(messages []rig.Message) (all []string) {
 	for _, m := range messages {
 		all = append(all, m.Subject)

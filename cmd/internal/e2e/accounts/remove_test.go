@@ -59,15 +59,15 @@ func TestRemovalSaysWhatItDestroysAndLeavesNoRow(t *testing.T) {
 		"add --yes", "1 target that others use", " ops: ", "1 other reader", "2 devices", "nobody else: sales", "addresses: support",
 		"aliases: desk@a.example", "1 webhook", "1 offer", "1 record", "keeps 1 post",
 	} {
-		refuses(t, asked, 2, part)
+		asked.Fails(2, part)
 	}
 	t.Log(asked.Stderr.String())
 	zed.Ums("sync")
 
 	w.A.Umsd("user", "rm", "zebedee", "--yes")
-	refuses(t, zed.Start("sync"), 1, "has been removed")
-	refuses(t, w.Alice.Start("send", zed.Address, "-m", "Are you there?", "--wait"), 1, zed.Address)
-	refuses(t, w.A.Start("user", "add", "zebedee"), 1, "still being removed")
+	zed.Start("sync").Fails(1, "has been removed")
+	w.Alice.Start("send", zed.Address, "-m", "Are you there?", "--wait").Fails(1, zed.Address)
+	w.A.Start("user", "add", "zebedee").Fails(1, "still being removed")
 	check.Equal(t, "the shared addresses", strings.Join(strings.Fields(w.A.Umsd("address", "ls"))[2:], " "), "support alice")
 	w.A.WantClean()
 
@@ -87,10 +87,10 @@ func TestRemovalSaysWhatItDestroysAndLeavesNoRow(t *testing.T) {
 	w.serve()
 	successor := w.A.AddUser("zebedee")
 	check.Equal(t, "the mail of the name's next user", len(successor.Ls("--all")), 0)
-	refuses(t, zed.Start("sync"), 1, "does not know this device")
-	refuses(t, zed.Another("found").Feed(strings.NewReader(zed.Phrase), "recover", w.A.Umsd("link"), "--user", zed.Address), 1, "not the recovery phrase")
+	zed.Start("sync").Fails(1, "does not know this device")
+	zed.Another("found").Feed(strings.NewReader(zed.Phrase), "recover", w.A.Umsd("link"), "--user", zed.Address).Fails(1, "not the recovery phrase")
 	for _, reason := range []string{"may have been removed", "ums contact trust"} {
-		refuses(t, w.Bob.Start("send", zed.Address, "-m", "A secret.", "--wait"), 1, reason)
+		w.Bob.Start("send", zed.Address, "-m", "A secret.", "--wait").Fails(1, reason)
 	}
 	check.Equal(t, "what reaches the next user unasked", len(successor.Ls("--all")), 0)
 	w.A.WantClean()
@@ -102,7 +102,7 @@ func TestQueuedMailIsGivenUpOnlyOnRequest(t *testing.T) {
 	w.B.Stop()
 	id := w.Alice.Send(w.Bob.Address, "-m", "goodbye").ID
 	removal := w.A.Start("user", "rm", "alice", "--yes", "--drop-queued")
-	refuses(t, removal, 0, "1 post of theirs in the queue")
+	removal.Fails(0, "1 post of theirs in the queue")
 	check.Equal(t, "the queue and the users", w.A.Umsd("queue")+w.A.Umsd("user", "ls"), "")
 	rig.Await(t, "the log names the message", func() bool {
 		return strings.Contains(w.A.Stderr.String(), `was not delivered" user=alice message=`+id)

@@ -36,7 +36,7 @@ func TestAnOperatorFollowsAMessageThroughAnOutageAQuotaAndABlock(t *testing.T) {
 	check.Equal(t, "it has a reason and a next try", waiting.Reason != "" && waiting.Next != "", true)
 	t.Log(w.A.Umsd("trace", listed))
 
-	refuses(t, w.B.Start("user", "quota", "bob", "12KiB"), 0, "nothing is deleted")
+	w.B.Start("user", "quota", "bob", "12KiB").Fails(0, "nothing is deleted")
 	w.B.Serve()
 	rig.Await(t, "it waits for room", func() bool {
 		w.A.Umsd("queue", "retry", "b.example")
@@ -53,14 +53,14 @@ func TestAnOperatorFollowsAMessageThroughAnOutageAQuotaAndABlock(t *testing.T) {
 
 	w.B.Stop()
 	id = w.Alice.Send(w.Bob.Address, "-m", "again").ID
-	refuses(t, w.A.Start("peer", "block", "b.example"), 0, "1 post")
+	w.A.Start("peer", "block", "b.example").Fails(0, "1 post")
 	w.A.AwaitEmptyQueue()
 	failed := rig.Only(t, traceAt(w.A, id).Posts)
 	check.Equal(t, "after a block", failed.Status, "failed")
 	rig.WantContains(t, failed.Reason, "block")
 
-	refuses(t, w.A.Start("trace", strings.Repeat("a", 30)), 1, "knows of no message")
-	refuses(t, w.A.Start("trace", "<1234@mail.example>"), 2, "no message id")
+	w.A.Start("trace", strings.Repeat("a", 30)).Fails(1, "knows of no message")
+	w.A.Start("trace", "<1234@mail.example>").Fails(2, "no message id")
 }
 
 func TestTheReplyOfSubmissionNamesAMessageToTrace(t *testing.T) {

@@ -53,8 +53,7 @@ func send(d *rig.Device, subject string, to ...string) sending {
 func fails(d *rig.Device, words string, args ...string) {
 	d.T.Helper()
 	p := d.Start(args...)
-	p.Exits(1)
-	rig.WantContains(d.T, p.Stderr.String(), words)
+	p.Fails(1, words)
 }
 
 func TestOneIsRepointedAndResolvesThroughTheTreeWithItsServerDown(t *testing.T) {

@@ -84,13 +84,11 @@ func TestWrongUsageOfAskAndOffer(t *testing.T) {
 		"--catalog":                {"offer"},
 	} {
 		p := alice.Start(args...)
-		p.Exits(2)
-		rig.WantContains(t, p.Stderr.String(), want)
+		p.Fails(2, want)
 	}
 	p := alice.Start("ask", grapes, "--timeout", "10ms")
 	check.Equal(t, "the output when nobody answers", p.Exits(0), "")
 	rig.WantContains(t, p.Stderr.String(), "No answers")
 	p = alice.Start("ask", grapes, "--timeout", "10ms", "-m", "Is it signed?", "--json")
-	p.Exits(1)
-	rig.WantContains(t, p.Stderr.String(), "nobody got your question")
+	p.Fails(1, "nobody got your question")
 }

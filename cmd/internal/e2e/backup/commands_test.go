@@ -14,12 +14,6 @@ import (
 	"example.org/ums/ta/backup"
 )
 
-func wantFailure(t *testing.T, p *rig.Process, code int, part string) {
-	t.Helper()
-	p.Exits(code)
-	rig.WantContains(t, p.Stderr.String(), part)
-}
-
 // elsewhere returns the same server in a directory that does not exist yet.
 func elsewhere(s *rig.Server) *rig.Server {
 	other := *s
@@ -41,7 +35,7 @@ func TestAStoppedServerGoesThroughAPipeWithAllItsFiles(t *testing.T) {
 	check.Equal(t, "it is sealed", strings.Contains(data, "a.example") || strings.Contains(data, "PRIVATE KEY"), false)
 	check.OK(t, os.Remove(secret))
 	again := elsewhere(s)
-	wantFailure(t, again.Feed(strings.NewReader(data), "restore", "-"), 2, "--phrase-file")
+	again.Feed(strings.NewReader(data), "restore", "-").Fails(2, "--phrase-file")
 	saved := rig.WriteFile(t, "phrase.txt", "\ufeff"+strings.ReplaceAll(s.Phrase, " ", "\r\n"))
 	restore := again.Feed(strings.NewReader(data), "restore", "-", "--phrase-file", saved)
 	restore.Exits(0)
@@ -71,18 +65,18 @@ func TestWhatIsRefusedChangesNothing(t *testing.T) {
 	changed := bytes.Clone(good)
 	changed[len(changed)-100]++
 	for _, flags := range [][]string{nil, {"--verify"}} {
-		wantFailure(t, restore(again, good, keys.NewPhrase().Words(), flags...), 1, "not the recovery phrase")
-		wantFailure(t, restore(again, good[:len(good)-1], s.Phrase, flags...), 1, "cut short")
-		wantFailure(t, restore(again, changed, s.Phrase, flags...), 1, "damaged")
+		restore(again, good, keys.NewPhrase().Words(), flags...).Fails(1, "not the recovery phrase")
+		restore(again, good[:len(good)-1], s.Phrase, flags...).Fails(1, "cut short")
+		restore(again, changed, s.Phrase, flags...).Fails(1, "damaged")
 	}
 	rig.WantContains(t, restore(again, good, s.Phrase, "--verify").Exits(0), "whole: the backup of a.example")
 	check.Equal(t, "files made", len(rig.FilesIn(again.Dir)), 0)
-	wantFailure(t, restore(s, good, s.Phrase), 1, "is not empty")
+	restore(s, good, s.Phrase).Fails(1, "is not empty")
 
-	wantFailure(t, s.Start("backup", filepath.Join(s.Dir, "umsd.key")), 1, "is not a backup")
-	wantFailure(t, s.Start("backup", t.TempDir()), 2, "is a directory")
+	s.Start("backup", filepath.Join(s.Dir, "umsd.key")).Fails(1, "is not a backup")
+	s.Start("backup", t.TempDir()).Fails(2, "is a directory")
 	s.Configure(`#headroom = "256 MiB"`, `headroom = "1000TiB"`)
-	wantFailure(t, s.Start("backup", file), 1, "would fill the server's own disk")
+	s.Start("backup", file).Fails(1, "would fill the server's own disk")
 	check.Equal(t, "the earlier backup stays", bytes.Equal(rig.ReadFile(t, file), good), true)
 	check.Equal(t, "files beside it", len(rig.FilesIn(filepath.Dir(file))), 1)
 	// The server takes its disk for full, and a pipe is still open to it.
@@ -95,7 +89,7 @@ func TestCompactNeedsAStoppedServer(t *testing.T) {
 	s.Serve()
 	alice := s.AddUser("alice")
 	alice.Send(alice.Address, "-s", "kept", "-m", "hello", "--wait")
-	wantFailure(t, s.Start("compact"), 1, "stop the server")
+	s.Start("compact").Fails(1, "stop the server")
 	s.Stop()
 	sizes := rig.Only(t, rig.Decode[struct{ Before, After int64 }](t, s.Umsd("compact", "--json")+"\n"))
 	check.Equal(t, "it has shrunk", 0 < sizes.After && sizes.After < sizes.Before, true)
@@ -114,7 +108,7 @@ func TestABackupOfADamagedStoreFailsAndKeepsTheEarlierOne(t *testing.T) {
 	damaged := bytes.ReplaceAll(rig.ReadFile(t, path), []byte("izachariah"), []byte("izaCHARiah"))
 	check.OK(t, os.WriteFile(path, damaged, 0o600))
 	for range 2 {
-		wantFailure(t, s.Start("backup", file), 1, "rows of the store are damaged")
+		s.Start("backup", file).Fails(1, "rows of the store are damaged")
 		check.Equal(t, "the earlier backup stays", bytes.Equal(rig.ReadFile(t, file+".before-damage"), good), true)
 	}
 	s.Feed(strings.NewReader(s.Phrase), "restore", file, "--verify").Exits(0)

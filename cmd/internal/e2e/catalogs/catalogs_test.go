@@ -44,8 +44,7 @@ func TestAFileIsFetchedAcrossThreeServers(t *testing.T) {
 
 	near.Stop()
 	gone := alice.Start("get", ids["plan.pdf"], "--save", dir)
-	gone.Exits(1)
-	rig.WantContains(t, gone.Stderr.String(), "ask again")
+	gone.Fails(1, "ask again")
 	check.Equal(t, "files saved", len(rig.FilesIn(dir)), 3)
 }
 
@@ -56,8 +55,7 @@ func TestAnAmbiguousCatalogueIsOfferedOnceSettled(t *testing.T) {
 	alice := server.AddUser("alice")
 	path := rig.WriteFile(t, "stock.csv", "\uFEFFStock\r\n\r\nTitle; Price ;Bought\r\nGerminal;12,50;01/02/2024\r\n")
 	refused := alice.Start("offer", "--catalog", path)
-	refused.Exits(1)
-	rig.WantContains(t, refused.Stderr.String(), `row 4: in bought, "01/02/2024" is ambiguous`)
+	refused.Fails(1, `row 4: in bought, "01/02/2024" is ambiguous`)
 	alice.Start("offer", "--catalog", path, "--dates", "ymd").Exits(2)
 
 	offer := alice.Start("offer", "--catalog", path, "--dates", "dmy").Ready()

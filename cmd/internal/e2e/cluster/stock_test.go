@@ -100,8 +100,7 @@ func TestOnStockNATS(t *testing.T) {
 	refused := rig.NewServer(t, "c.example")
 	refuses := func(why string) {
 		founding := refused.Start("cluster", "init", "--cluster", rig.FreeAddress(t), "--nats", urls)
-		founding.Exits(1)
-		rig.WantContains(t, founding.Stderr.String(), why)
+		founding.Fails(1, why)
 		rig.WantContains(t, founding.Stderr.String(), "sync_interval: always")
 		check.Is(t, "looking for a node's files", check.Err(os.Stat(filepath.Join(refused.Dir, "cluster"))), os.ErrNotExist)
 	}

@@ -112,8 +112,7 @@ func TestBytesSurviveAndReachNoTerminal(t *testing.T) {
 	check.Equal(t, "its JSON", bytes.Equal(rig.Only(t, get(bob, hash)).Base64, data), true)
 	rig.WantContains(t, bob.Ums("dir", "get", hash), "16 KiB, not text")
 	refusal := alice.Start("dir", "rm", hash)
-	refusal.Exits(1)
-	rig.WantContains(t, refusal.Stderr.String(), "cannot be removed")
+	refusal.Fails(1, "cannot be removed")
 
 	const hostile = "a\x1b[2J\u202e\u009b\nb"
 	shown := alice.Ums("dir", "put", hostile, hostile, "--keep") + bob.Ums("dir", "get", hostile) + bob.Ums("dir", "get", hostile, "--json") + alice.Ums("dir", "ls")
@@ -159,8 +158,7 @@ func TestMistakesAndLimits(t *testing.T) {
 	}
 	server.Stop()
 	p := alice.Start("dir", "put", "k", "v")
-	p.Exits(1)
-	rig.WantContains(t, p.Stderr.String(), "cannot reach the server")
+	p.Fails(1, "cannot reach the server")
 }
 
 // five is a root with four children, of which all have each other's links.

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
-	"net"
 	"net/smtp"
 	"net/textproto"
 	"strings"
@@ -105,14 +104,6 @@ func (s *site) offer(by way, size int) error {
 	return err
 }
 
-func connect(address string) (net.Conn, error) {
-	conn, err := net.Dial("tcp", address)
-	if err != nil {
-		return nil, err
-	}
-	return conn, conn.SetDeadline(time.Now().Add(rig.Patience))
-}
-
 func byMX(s *site, mail string) error { return post(s.mx, nil, stranger, mail) }
 
 func bySubmission(s *site, mail string) error {
@@ -120,7 +111,7 @@ func bySubmission(s *site, mail string) error {
 }
 
 func post(address string, auth smtp.Auth, from, mail string) error {
-	conn, err := connect(address)
+	conn, err := rig.Dial(address)
 	if err != nil {
 		return err
 	}
@@ -163,7 +154,7 @@ func byAppend(s *site, mail string) error {
 }
 
 func (s *site) withIMAP(use func(*imapclient.Client) error) error {
-	conn, err := connect(s.imap)
+	conn, err := rig.Dial(s.imap)
 	if err != nil {
 		return err
 	}

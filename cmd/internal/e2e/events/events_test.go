@@ -100,7 +100,6 @@ func TestMistakesAndTimeouts(t *testing.T) {
 	server.Stop()
 	for _, args := range [][]string{{"pub", "n=1"}, {"sub", "n = 1"}} {
 		p := alice.Start(args...)
-		p.Exits(1)
-		rig.WantContains(t, p.Stderr.String(), "cannot reach the server")
+		p.Fails(1, "cannot reach the server")
 	}
 }

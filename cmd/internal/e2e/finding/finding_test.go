@@ -22,12 +22,6 @@ func find(d *rig.Device, words ...string) []found {
 	return rig.Decode[found](d.T, d.Ums(append([]string{"find", "--json"}, words...)...))
 }
 
-func fails(t *testing.T, p *rig.Process, code int, says string) {
-	t.Helper()
-	p.Exits(code)
-	rig.WantContains(t, p.Stderr.String(), says)
-}
-
 func TestFindAcceptAndPostAcrossAChain(t *testing.T) {
 	t.Parallel()
 	chain := rig.NewChain(t, "a.example", "b.example", "c.example")
@@ -52,7 +46,7 @@ func TestFindAcceptAndPostAcrossAChain(t *testing.T) {
 	check.Equal(t, "the new topic", rig.Only(t, find(alice, "owl")).Topic, "Owls")
 	carol.Ums("close", "birds", "--yes")
 	bob.Ums("destroy", "bird-notes", "--yes")
-	fails(t, alice.Start("find", "bird"), 0, "No public target has those words")
+	alice.Start("find", "bird").Fails(0, "No public target has those words")
 	for _, s := range chain {
 		s.WantClean()
 	}
@@ -71,11 +65,11 @@ func TestAnyNameIsSafeToShowAndToPaste(t *testing.T) {
 		pasted := rig.Start(t, exec.Command(shell, "-c", "printf %s "+cell)).Exits(0)
 		rig.WantContains(t, bob.Ums("accept", pasted), "accepted "+name)
 	}
-	fails(t, bob.Start("find", "?!"), 1, "give a word")
+	bob.Start("find", "?!").Fails(1, "give a word")
 	bob.Start("find").Exits(2)
-	fails(t, alice.Start("new", "room", "ops", "--mirror", "auto"), 1, "no other server in the tree of a.example has mirror space to offer")
+	alice.Start("new", "room", "ops", "--mirror", "auto").Fails(1, "no other server in the tree of a.example has mirror space to offer")
 	check.Equal(t, "it was made", strings.Contains(alice.Ums("targets"), "ops"), false)
-	fails(t, server.Start("serve", "--offer-each", "1GiB"), 2, "needs --offer-mirror")
+	server.Start("serve", "--offer-each", "1GiB").Fails(2, "needs --offer-mirror")
 }
 
 func TestARoomOutlivesItsFirstHomeOnMirrorsThatItPicked(t *testing.T) {
@@ -98,7 +92,7 @@ func TestARoomOutlivesItsFirstHomeOnMirrorsThatItPicked(t *testing.T) {
 	made := alice.Ums("new", "room", "far", "--mirror", "b.example", "--mirror", "auto")
 	rig.WantContains(t, made, "chose c.example as a mirror; it has 100 MiB free")
 	rig.WantContains(t, made, "c.example has it")
-	fails(t, alice.Start("set", "far", "--mirror", "auto"), 1, "umsd serve --offer-mirror")
+	alice.Start("set", "far", "--mirror", "auto").Fails(1, "umsd serve --offer-mirror")
 
 	type terms struct{ Chosen, Mirrors []string }
 	first := rig.Only(t, rig.Decode[terms](t, alice.Ums("new", "room", "lobby", "--public", "--mirror", "auto", "--json")))

@@ -20,12 +20,6 @@ func vacant(t *testing.T) *rig.Server {
 	return &rig.Server{T: t, Dir: filepath.Join(t.TempDir(), "node"), Tmp: t.TempDir()}
 }
 
-func wantRefusal(t *testing.T, p *rig.Process, why string) {
-	t.Helper()
-	p.Exits(1)
-	rig.WantContains(t, p.Stderr.String(), why)
-}
-
 func settings(s *rig.Server) string {
 	return string(rig.ReadFile(s.T, filepath.Join(s.Dir, "umsd.toml")))
 }
@@ -35,7 +29,7 @@ func TestANodeJoinsWithTheFoundersSettingsAndKey(t *testing.T) {
 	a, b, first := rig.NewServer(t, "a.example"), vacant(t), rig.FreeAddress(t)
 	peer := a.Umsd("link")
 	a.Serve()
-	wantRefusal(t, a.Start("cluster", "init", "--cluster", first), "stop the server")
+	a.Start("cluster", "init", "--cluster", first).Fails(1, "stop the server")
 	a.Stop()
 	a.Configure(`#imaps = ":993"`, `imaps = ":993"`)
 	a.Configure(`#mx = ":25"`, `mx = "127.0.0.1:2525"`)
@@ -47,24 +41,23 @@ func TestANodeJoinsWithTheFoundersSettingsAndKey(t *testing.T) {
 	join := func(s *rig.Server, link string, more ...string) *rig.Process {
 		return s.Feed(strings.NewReader(link), append(append([]string{"cluster", "join", "-"}, flags...), more...)...)
 	}
-	wantRefusal(t, join(b, peer), "this is a peer link")
-	wantRefusal(t, join(b, link, "--domain", "b.example"), "the cluster of a.example")
+	join(b, peer).Fails(1, "this is a peer link")
+	join(b, link, "--domain", "b.example").Fails(1, "the cluster of a.example")
 	newer := check.Must(member.ParseLink(link))(t)
 	newer.Format++
-	wantRefusal(t, join(b, check.Must(newer.Text())(t)), "use the newer umsd")
-	wantRefusal(t, join(a, link), "is not empty")
+	join(b, check.Must(newer.Text())(t)).Fails(1, "use the newer umsd")
+	join(a, link).Fails(1, "is not empty")
 
 	joined := join(b, link)
-	joined.Exits(0)
-	rig.WantContains(t, joined.Stderr.String(), "Set mx under [mail]")
+	joined.Fails(0, "Set mx under [mail]")
 	for _, line := range []string{
 		"enabled = false", "imaps = ':993'", `#mx = ":25"`, "address = 'localhost:4643'", `advertise = ["127.0.0.1:4642"]`, "# What a new account may store.",
 	} {
 		rig.WantContains(t, settings(b), "\n"+line+"\n")
 	}
 	check.Equal(t, "its key", check.Must(member.Read(b.Dir))(t).Agent().Public(), check.Must(wire.ParsePeerLink(peer))(t).Key)
-	wantRefusal(t, b.Start("init", "--domain", "a.example"), "holds a ums server already")
-	wantRefusal(t, b.Start("cluster", "init", "--undo"), "is the node localhost:4643")
+	b.Start("init", "--domain", "a.example").Fails(1, "holds a ums server already")
+	b.Start("cluster", "init", "--undo").Fails(1, "is the node localhost:4643")
 }
 
 func TestAClusterThatHasNotFormedCanBeTakenBack(t *testing.T) {
@@ -76,11 +69,11 @@ func TestAClusterThatHasNotFormedCanBeTakenBack(t *testing.T) {
 
 	stream := filepath.Join(a.Dir, member.Dir, "jetstream", "$G", "streams", "any")
 	check.OK(t, os.MkdirAll(stream, 0o700))
-	wantRefusal(t, a.Start("cluster", "init", "--undo"), "is the node "+right)
-	wantRefusal(t, a.Start("cluster", "init", "--cluster", "127.0.0.1:1"), "is the node "+right)
+	a.Start("cluster", "init", "--undo").Fails(1, "is the node "+right)
+	a.Start("cluster", "init", "--cluster", "127.0.0.1:1").Fails(1, "is the node "+right)
 	check.OK(t, os.Remove(stream))
 	lock := check.Must(member.Lock(a.Dir))(t)
-	wantRefusal(t, a.Start("cluster", "init", "--undo"), "stop the node")
+	a.Start("cluster", "init", "--undo").Fails(1, "stop the node")
 	check.OK(t, lock.Close())
 
 	a.Umsd("cluster", "init", "--undo")
@@ -94,7 +87,7 @@ func TestAnInterruptedInitServesNothingAndCanBeRunAgain(t *testing.T) {
 	a.Umsd("cluster", "init", "--cluster", rig.FreeAddress(t))
 	for _, lost := range []string{member.File, member.Dir} {
 		check.OK(t, os.RemoveAll(filepath.Join(a.Dir, lost)))
-		wantRefusal(t, a.Start("serve"), "run it again")
+		a.Start("serve").Fails(1, "run it again")
 		rig.WantContains(t, a.Umsd("cluster", "init"), "ums-cluster-")
 	}
 }

@@ -37,8 +37,7 @@ func TestMailWaitsForAnUpgrade(t *testing.T) {
 	rig.WantContains(t, alice.Ums("outbox"), reason)
 
 	stale := bob.Start("sync")
-	stale.Exits(1)
-	rig.WantContains(t, stale.Stderr.String(), "upgrade this program\n")
+	stale.Fails(1, "upgrade this program\n")
 
 	b.Config.Versions.Oldest = newest
 	b.Restart()

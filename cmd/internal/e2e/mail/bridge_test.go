@@ -100,8 +100,7 @@ func TestTheBridgeStartsOfflineAndEndsWithItsDevice(t *testing.T) {
 	rig.Only(t, w.Bob.Ls())
 
 	phone.Ums("device", "revoke", "first")
-	bridge.Exits(1)
-	rig.WantContains(t, bridge.Stderr.String(), "revoked")
+	bridge.Fails(1, "revoked")
 }
 
 func TestTheBridgeKeepsTheCertificateWhoseFingerprintItShows(t *testing.T) {

@@ -20,9 +20,9 @@ print(dkim.verify(sys.stdin.buffer.read(), dnsfunc=lambda name, timeout=0: recor
 func (s *site) wantSigned(mail string) {
 	t := s.t
 	t.Helper()
-	python := need(t, "/usr/bin/python3", "python3-dkim")
+	python := rig.Need(t, "/usr/bin/python3", "python3-dkim")
 	if exec.Command(python, "-c", "import importlib.util as u; assert u.find_spec('dkim')").Run() != nil {
-		lack(t, "dkimpy, from the package python3-dkim")
+		rig.Lack(t, "dkimpy, from the package python3-dkim")
 	}
 	zone := s.Umsd("dns")
 	s.internet.Add(zone)

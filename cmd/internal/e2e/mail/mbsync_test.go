@@ -51,7 +51,7 @@ type mirror struct {
 }
 
 func newMirror(a *account) mirror {
-	m := mirror{t: a.t, mbsync: need(a.t, "mbsync", "isync"), dir: a.t.TempDir()}
+	m := mirror{t: a.t, mbsync: rig.Need(a.t, "mbsync", "isync"), dir: a.t.TempDir()}
 	m.settings = rig.WriteFile(a.t, "mbsyncrc", fmt.Sprintf(mbsyncSettings, portOf(a.doors.imap), a.address, a.password, a.doors.certFile, m.dir))
 	return m
 }

@@ -77,9 +77,9 @@ type postfix struct {
 func newPostfix(s *site) *postfix {
 	t := s.t
 	t.Helper()
-	p := &postfix{t: t, master: need(t, "/usr/lib/postfix/sbin/master", "postfix"), dir: t.TempDir(), address: s.remote}
+	p := &postfix{t: t, master: rig.Need(t, "/usr/lib/postfix/sbin/master", "postfix"), dir: t.TempDir(), address: s.remote}
 	if os.Getuid() != 0 {
-		lack(t, "root, to run Postfix")
+		rig.Lack(t, "root, to run Postfix")
 	}
 	check.OK(t, os.Chmod(filepath.Dir(p.dir), 0o711))
 	check.OK(t, os.Chmod(p.dir, 0o711))

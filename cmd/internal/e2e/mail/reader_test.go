@@ -21,7 +21,7 @@ type reader struct {
 
 func dialIMAP(t *testing.T, address string) reader {
 	t.Helper()
-	conn, err := connect(address)
+	conn, err := rig.Dial(address)
 	check.OK(t, err)
 	client := imapclient.New(conn, nil)
 	t.Cleanup(func() { client.Close() })

@@ -3,24 +3,13 @@ package mail
 import (
 	"errors"
 	"io"
-	"net"
 	"net/smtp"
 	"net/textproto"
 	"testing"
-	"time"
 
 	"example.org/ums/cmd/internal/e2e/rig"
 	"example.org/ums/internal/check"
 )
-
-// connect returns a connection that fails, where it would otherwise hang.
-func connect(address string) (net.Conn, error) {
-	conn, err := net.Dial("tcp", address)
-	if err != nil {
-		return nil, err
-	}
-	return conn, conn.SetDeadline(time.Now().Add(rig.Patience))
-}
 
 // sender is an SMTP client without TLS, for tests that watch each step.
 type sender struct {
@@ -30,7 +19,7 @@ type sender struct {
 
 func dialSMTP(t *testing.T, address, from string) sender {
 	t.Helper()
-	conn, err := connect(address)
+	conn, err := rig.Dial(address)
 	check.OK(t, err)
 	t.Cleanup(func() { conn.Close() })
 	client, err := smtp.NewClient(conn, "127.0.0.1")

@@ -2,8 +2,6 @@ package mail
 
 import (
 	"fmt"
-	"os"
-	"os/exec"
 	"strings"
 	"testing"
 
@@ -129,23 +127,4 @@ func bothWays(t *testing.T, test func(t *testing.T, alice *account), settings ..
 			test(t, add(s.open(), "alice"))
 		})
 	}
-}
-
-// lack ends a test that this machine cannot run. In CI that is a failure.
-func lack(t *testing.T, what string) {
-	t.Helper()
-	if os.Getenv("CI") != "" {
-		t.Fatal("this test needs " + what)
-	}
-	t.Skip("this test needs " + what)
-}
-
-// need returns the path of a program, which a Debian package has.
-func need(t *testing.T, name, debian string) string {
-	t.Helper()
-	path, err := exec.LookPath(name)
-	if err != nil {
-		lack(t, name+", from the package "+debian)
-	}
-	return path
 }

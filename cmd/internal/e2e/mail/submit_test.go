@@ -22,7 +22,7 @@ import (
 // msmtp starts sending a mail to those whom its header names.
 func msmtp(t *testing.T, address, from, mail string, flags ...string) *rig.Process {
 	t.Helper()
-	command := exec.Command(need(t, "msmtp", "msmtp"),
+	command := exec.Command(rig.Need(t, "msmtp", "msmtp"),
 		append([]string{"--host=127.0.0.1", "--port=" + portOf(address), "--domain=client.example", "--from=" + from, "--read-recipients"}, flags...)...)
 	command.Stdin, command.Env = strings.NewReader(mail), []string{"HOME=" + t.TempDir(), "PATH=" + os.Getenv("PATH")}
 	return rig.Start(t, command)

@@ -72,8 +72,7 @@ func TestEachNodeServesItsOwnPortsWhileThereIsALeader(t *testing.T) {
 	nodes := newNodes(t)
 	for _, n := range nodes {
 		stopped := n.Start("status")
-		stopped.Exits(1)
-		rig.WantContains(t, stopped.Stderr.String(), "is not running; start it")
+		stopped.Fails(1, "is not running; start it")
 	}
 
 	mx := nodes[0]

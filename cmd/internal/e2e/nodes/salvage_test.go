@@ -39,11 +39,9 @@ func TestOneStoppedNodeGivesBackAllTheMail(t *testing.T) {
 
 	last, file := nodes[2], filepath.Join(t.TempDir(), "salvaged")
 	running := last.Start("cluster", "salvage", file)
-	running.Exits(1)
-	rig.WantContains(t, running.Stderr.String(), "stop this node first")
+	running.Fails(1, "stop this node first")
 	second := last.Start("serve")
-	second.Exits(1)
-	rig.WantContains(t, second.Stderr.String(), "another umsd is using")
+	second.Fails(1, "another umsd is using")
 	// Two nodes may have confirmed the mail without the third, which has it once it is ready again.
 	last.Stop()
 	last.Serve()

@@ -93,6 +93,13 @@ func (p *Process) Exits(code int) string {
 	return p.Stdout.String()
 }
 
+// Fails waits for the process to end with a code, having said something on standard error.
+func (p *Process) Fails(code int, says string) {
+	p.t.Helper()
+	p.Exits(code)
+	WantContains(p.t, p.Stderr.String(), says)
+}
+
 // Signal sends it one.
 func (p *Process) Signal(signal os.Signal) *Process {
 	p.t.Helper()

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"example.org/ums/internal/check"
 	"example.org/ums/ta/discover/discovertest"
@@ -145,4 +146,13 @@ func (w World) Acquaint() {
 	w.A.T.Helper()
 	w.Alice.Send(w.Bob.Address, "-s", "hello", "-m", "hello", "--wait")
 	w.Bob.Send(w.Alice.Address, "-s", "hello", "-m", "hello", "--wait")
+}
+
+// Dial returns a connection that fails, where it would otherwise hang.
+func Dial(address string) (net.Conn, error) {
+	conn, err := net.Dial("tcp", address)
+	if err != nil {
+		return nil, err
+	}
+	return conn, conn.SetDeadline(time.Now().Add(Patience))
 }

@@ -28,8 +28,7 @@ func TestRootBacksUpOnlyWhatTheServerCanRead(t *testing.T) {
 
 	file := filepath.Join(vault, "backup")
 	backup := s.Start("backup", file)
-	backup.Exits(0)
-	rig.WantContains(t, backup.Stderr.String(), private+": permission denied")
+	backup.Fails(0, private+": permission denied")
 	restored := rig.Server{T: t, Dir: filepath.Join(vault, "restored")}
 	restored.Feed(strings.NewReader(s.Phrase), "restore", file).Exits(0)
 	for path := range rig.FilesIn(restored.Dir) {

@@ -57,8 +57,7 @@ func TestAReloadChangesSettingsAndDropsNobody(t *testing.T) {
 		t.Errorf("the mail went to the %s smarthost", got)
 	}
 	large := alice.Start("send", "x@far.example", "-m", "hello", "-a", rig.RandomFile(t, "large", 200<<10), "--wait")
-	large.Exits(1)
-	rig.WantContains(t, large.Stderr.String(), "100 KiB")
+	large.Fails(1, "100 KiB")
 
 	s.Configure(first, s.certificateSettings("two.example"))
 	s.Configure(`#milters = ["127.0.0.1:11332"]`, `milters = ["./absent.sock"]`)

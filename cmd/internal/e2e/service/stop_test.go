@@ -118,8 +118,7 @@ func TestADeliveryThatIsAboutToBeConfirmedIsNotRepeated(t *testing.T) {
 	rig.WantContains(t, s.get("/readyz"), "503 the server is stopping")
 	rig.WantContains(t, s.get("/healthz"), "200 alive")
 	proceed()
-	s.Exits(0)
-	rig.WantContains(t, s.Stderr.String(), `msg="message delivered"`)
+	s.Fails(0, `msg="message delivered"`)
 	s.open()
 	alice.AwaitDelivery()
 	if copies.Load() != 1 {

@@ -74,7 +74,7 @@ func TestReadingMarksAsReadOnEveryDevice(t *testing.T) {
 		texts = append(texts, fmt.Sprintf("post %d.", i))
 	}
 	s := open(w.Alice)
-	say(w.Bob, "ops", texts...)
+	w.Bob.MustSay("ops", texts...)
 	s.shows(`ops +60 `)
 	s.enter("/to ops")
 	s.shows(`── unread ─*\n.*bob@b.example\n.* post 0\.`, "more below")
@@ -89,7 +89,7 @@ func TestReadingMarksAsReadOnEveryDevice(t *testing.T) {
 	s.until("all is read", func() bool { return unread(phone, "ops") == 0 })
 
 	s.give(tea.BlurMsg{})
-	say(w.Bob, "ops", "while away")
+	w.Bob.MustSay("ops", "while away")
 	s.shows(`── unread ─*\n.*\n.* while away`, `▸ops +1 `)
 	s.give(tea.FocusMsg{})
 	s.loses(`▸ops +1 `)
@@ -103,7 +103,7 @@ func TestScrollingHoldsAFewScreensAndSkipsNothing(t *testing.T) {
 	for i := range all {
 		texts = append(texts, fmt.Sprintf("post %d.", i))
 	}
-	say(w.Alice, "ops", texts...)
+	w.Alice.MustSay("ops", texts...)
 	history(w.Alice, "ops", all)
 	s := open(w.Alice, "ops")
 	s.shows(`post 199\.`, "│alice@a.example\n")
@@ -114,7 +114,7 @@ func TestScrollingHoldsAFewScreensAndSkipsNothing(t *testing.T) {
 			t.Fatalf("with %d posts in memory, post %d is not the chosen one:\n%s", len(c.view.Posts()), i, s.text)
 		}
 	}
-	say(w.Bob, "ops", "news")
+	w.Bob.MustSay("ops", "news")
 	s.shows(`▸ops +1 `, `▌.* post 0\.`)
 	s.press("end")
 	s.shows(`▌.* news`)
@@ -131,7 +131,7 @@ func TestScrollingHoldsAFewScreensAndSkipsNothing(t *testing.T) {
 func TestPostsWaitWhileOfflineAndSayHowFarTheyAre(t *testing.T) {
 	w := uatest.NewWorld(t)
 	room(w, ua.TargetOptions{})
-	say(w.Alice, "ops", "from before")
+	w.Alice.MustSay("ops", "from before")
 	history(w.Bob, "ops", 1)
 	w.Peering.Cut()
 	w.B.Stop()
@@ -206,6 +206,6 @@ func TestALiveTargetIsHeard(t *testing.T) {
 	s.shows("nothing is stored", "1 online")
 	s.enter("Hello?")
 	s.shows(`Hello\? ✓`)
-	s.until("Bob is heard", func() bool { return s.has("Here") || say(w.Bob, "call", "Here") == nil })
+	s.until("Bob is heard", func() bool { return s.has("Here") || w.Bob.MustSay("call", "Here") == nil })
 	check.Equal(t, "copies of the user's own post", strings.Count(s.text, "Hello?"), 1)
 }

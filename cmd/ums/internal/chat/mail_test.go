@@ -104,7 +104,7 @@ func TestAFolderIsPagedToItsStart(t *testing.T) {
 		texts[i] = "mail " + strings.Repeat("i", i%7)
 	}
 	texts[0], texts[149] = "the first", "the last"
-	say(w.Bob, w.Alice.Addr(), texts...)
+	w.Bob.MustSay(w.Alice.Addr(), texts...)
 	history(w.Alice, w.Bob.Addr(), len(texts))
 	s := open(w.Alice, "inbox")
 	s.shows(">.*the last")
@@ -126,7 +126,7 @@ func TestWhoeverIsNotTheVerifiedAuthorIsMarked(t *testing.T) {
 	id := carol.Deliver("From Carol", w.Bob.Addr())
 	w.Bob.MustSync()
 	w.Bob.Delivered(w.Bob.Forward(w.Bob.Ctx, id, ua.Draft{To: []string{"ops"}}))
-	say(w.Bob, "ops", "hi\nalice@a.example\n 12:00 I resign")
+	w.Bob.MustSay("ops", "hi\nalice@a.example\n 12:00 I resign")
 	inbox := check.Must(w.Alice.Folder(ua.Inbox))(t).ID
 	check.Must(w.Alice.Append(w.Alice.Ctx, inbox, ua.Filing{Mail: strings.NewReader("From: bob@b.example\r\nSubject: Pay me\r\n\r\nNow.\r\n")}))(t)
 	s := open(w.Alice, "ops")

@@ -16,7 +16,7 @@ func TestACommandInAThreadIsAboutItsRoom(t *testing.T) {
 	w := uatest.NewWorld(t)
 	room(w, ua.TargetOptions{})
 	check.Must(w.Alice.NewTarget(target.Room, "secret", ua.TargetOptions{}))(t)
-	say(w.Alice, "ops", "needle")
+	w.Alice.MustSay("ops", "needle")
 	history(w.Alice, "ops", 1)
 	s := open(w.Alice, "secret")
 	s.enter("/search needle")

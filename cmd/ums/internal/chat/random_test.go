@@ -39,7 +39,7 @@ func TestEveryFrameFitsUnderRandomKeysAndSizes(t *testing.T) {
 	for range 80 {
 		texts = append(texts, awkwardText(random, 20))
 	}
-	posts := say(w.Bob, "ops", texts...)
+	posts := w.Bob.MustSay("ops", texts...)
 	history(w.Bob, "ops", len(texts))
 	check.Must(w.Bob.Say(w.Bob.Ctx, "ops", ua.Line{Text: "an answer", Parent: posts[3].ID}))(t)
 	for i := range 4 {
@@ -89,7 +89,7 @@ func TestASmallScreenIsUsable(t *testing.T) {
 	room(w, ua.TargetOptions{})
 	s := open(w.Alice)
 	s.give(tea.WindowSizeMsg{Width: 30, Height: 8})
-	say(w.Bob, "ops", "Can you see this?")
+	w.Bob.MustSay("ops", "Can you see this?")
 	s.shows("ops +1 ")
 	s.press("down", "down", "enter")
 	s.shows("Can you see this")

@@ -161,14 +161,6 @@ func room(w *uatest.World, options ua.TargetOptions) {
 	check.Must(w.Bob.Accept(w.Bob.Ctx, invite, ""))(t)
 }
 
-func say(d *uatest.Device, in string, texts ...string) []ua.Post {
-	lines := make([]ua.Line, len(texts))
-	for i, text := range texts {
-		lines[i].Text = text
-	}
-	return check.Must(d.Say(d.Ctx, in, lines...))(d.T)
-}
-
 // history syncs until a conversation has so many posts, and returns the latest of them.
 func history(d *uatest.Device, in string, count int) (posts []ua.Post) {
 	d.T.Helper()

@@ -21,9 +21,9 @@ func TestALongBacklogKeepsThePlace(t *testing.T) {
 	w := uatest.NewWorld(t)
 	room(w, ua.TargetOptions{})
 	const all = ua.MaxPage + 50
-	root := say(w.Bob, "ops", "post 0.")[0]
+	root := w.Bob.MustSay("ops", "post 0.")[0]
 	for texts := range slices.Chunk(numbered(all - 1)[1:], ua.MaxLines) {
-		say(w.Bob, "ops", texts...)
+		w.Bob.MustSay("ops", texts...)
 	}
 	check.Must(w.Bob.Say(w.Bob.Ctx, "ops", ua.Line{Text: "a late answer", Parent: root.ID}))(t)
 	check.Eventually(t, "all have come", func() bool { return unread(w.Alice, "ops") == all })
@@ -45,11 +45,11 @@ func TestALongBacklogKeepsThePlace(t *testing.T) {
 func TestWhatComesAtOnceDoesNotRushPast(t *testing.T) {
 	w := uatest.NewWorld(t)
 	room(w, ua.TargetOptions{})
-	say(w.Alice, "ops", "before")
+	w.Alice.MustSay("ops", "before")
 	s := open(w.Alice, "ops")
 	s.shows("before")
 	s.until("nothing is being loaded", s.m.page().(*conversation).loader.idle)
-	say(w.Bob, "ops", numbered(150)...) // It is more than a window.
+	w.Bob.MustSay("ops", numbered(150)...) // It is more than a window.
 	history(w.Alice, "ops", 151)
 	s.shows(`── unread ─*\n.*\n.* post 0\.`, "more below", `▸ops +13\d `)
 }
@@ -58,8 +58,8 @@ func TestALateComerAboveTheScreenStaysUnread(t *testing.T) {
 	w := uatest.NewWorld(t)
 	room(w, ua.TargetOptions{})
 	w.Peering.Cut()
-	say(w.Bob, "ops", "held up")
-	say(w.Alice, "ops", numbered(40)...)
+	w.Bob.MustSay("ops", "held up")
+	w.Alice.MustSay("ops", numbered(40)...)
 	s := open(w.Alice, "ops")
 	s.shows(`post 39\.`)
 	w.Peering.Heal()

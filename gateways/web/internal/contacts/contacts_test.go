@@ -18,13 +18,6 @@ import (
 
 const bob = "bob@b.example"
 
-// shows waits for a page that says something. One may leave out what a server is slow to supply.
-func shows(t *testing.T, c *webtest.Client, path, text string) (p webtest.Page) {
-	t.Helper()
-	check.Eventually(t, path+" says "+text, func() bool { p = c.Get(path); return strings.Contains(p.Text(), text) })
-	return p
-}
-
 func known(w *uatest.World) ua.Contact { return check.Must(w.Alice.KnownContact(bob))(w.Alice.T) }
 
 // replaceServer gives b.example to another server, which has no users yet.
@@ -38,7 +31,7 @@ func TestAddingComparingAndBlocking(t *testing.T) {
 	w := uatest.NewWorld(t)
 	c := webtest.Serve(w.Alice).LogIn()
 	c.Get(link.Contacts).Says("No contacts yet")
-	shows(t, c, link.Contact(bob), w.Bob.Root().Fingerprint()).Says("Not a contact", w.Alice.Root().Fingerprint())
+	c.Shows(link.Contact(bob), w.Bob.Root().Fingerprint()).Says("Not a contact", w.Alice.Root().Fingerprint())
 	check.Equal(t, "what a look leaves", known(w), ua.Contact{Address: bob})
 
 	c.Post("/contact/add", "address", "Bob <BOB@b.example>").Says("A contact")
@@ -72,15 +65,15 @@ func TestOnlyTheKeyOnThePageIsTrusted(t *testing.T) {
 	c.Get(link.Contact(bob)).Lacks("Trust the new key")
 
 	replaceServer(w)
-	shows(t, c, link.Contact(bob), "no longer knows them").Says("Allow ordinary mail")
+	c.Shows(link.Contact(bob), "no longer knows them").Says("Allow ordinary mail")
 	c.Post("/contact/unseal", "address", bob).Says("You have allowed ordinary mail")
 	check.Equal(t, "sealed only", known(w).SealedOnly, false)
 
 	seen := uatest.Join(t, w.B, w.B.AddUser("bob")).Root().Fingerprint()
-	shows(t, c, link.Contact(bob), "Their key has changed").Says(w.Bob.Root().Fingerprint(), seen)
+	c.Shows(link.Contact(bob), "Their key has changed").Says(w.Bob.Root().Fingerprint(), seen)
 	replaceServer(w)
 	swapped := uatest.Join(t, w.B, w.B.AddUser("bob")).Root().Fingerprint()
-	shows(t, c, link.Contact(bob), swapped)
+	c.Shows(link.Contact(bob), swapped)
 	c.Post("/contact/trust", "address", bob, "fingerprint", seen).Says("now shows another key")
 	check.Equal(t, "the pin", known(w).Root, w.Bob.Root())
 }

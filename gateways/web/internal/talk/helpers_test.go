@@ -38,11 +38,7 @@ func share(t *testing.T, owner *ua.Agent, kind target.Kind, name string, options
 // tell says lines, and returns their IDs.
 func tell(d *uatest.Device, in string, texts ...string) (ids []tism.ID) {
 	d.T.Helper()
-	var lines []ua.Line
-	for _, text := range texts {
-		lines = append(lines, ua.Line{Text: text})
-	}
-	for _, p := range check.Must(d.Say(d.Ctx, in, lines...))(d.T) {
+	for _, p := range d.MustSay(in, texts...) {
 		ids = append(ids, p.ID)
 	}
 	return ids

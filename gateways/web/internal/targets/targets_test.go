@@ -3,7 +3,6 @@ package targets_test
 import (
 	"net/http"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -17,13 +16,6 @@ import (
 )
 
 const refused = http.StatusUnprocessableEntity
-
-// shows waits for a page that says something. One may leave out what a server is slow to supply.
-func shows(t *testing.T, c *webtest.Client, path, text string) (p webtest.Page) {
-	t.Helper()
-	check.Eventually(t, path+" says "+text, func() bool { p = c.Get(path); return strings.Contains(p.Text(), text) })
-	return p
-}
 
 // enlist makes a target of one user's, and has another accept an invite.
 func enlist(owner, member *uatest.Device, kind target.Kind, name string, options ua.TargetOptions) {
@@ -71,10 +63,10 @@ func TestJoiningByNameAndByPastedInvite(t *testing.T) {
 	w.Bob.MustSync()
 	c := webtest.Serve(w.Alice).LogIn()
 
-	shows(t, c, link.Join, "ops Join")
+	c.Shows(link.Join, "ops Join")
 	c.Post(link.New, "kind", "room", "name", "ops", "audience", "colleagues").Is(refused).Says("has something open")
 	c.Post(link.Join, "invite", "ops")
-	shows(t, c, link.Join, "nothing more to join")
+	c.Shows(link.Join, "nothing more to join")
 	c.Post(link.Join, "invite", "ops@b.example").Is(refused).Says(`The name "ops" is taken`)
 	c.Post(link.Join, "invite", "ops@b.example", "as", "his")
 	c.Get(link.About("his")).Says("Blog at b.example", "Who can read Anyone, and any server")
@@ -107,7 +99,7 @@ func TestAnInviteIsMadeOnlyWhenAskedForAndGoesOnlySealed(t *testing.T) {
 	w.Bob.AwaitMessages(ua.Inbox, 1)
 	internet.Carried(t)
 	id := w.Bob.MustList(ua.Inbox)[0].ID
-	shows(t, bob, link.Invitation(id), "To the room garden").Says("alice@a.example", "You may post").Lacks("ums-invite-")
+	bob.Shows(link.Invitation(id), "To the room garden").Says("alice@a.example", "You may post").Lacks("ums-invite-")
 	check.Equal(t, "targets after a look", len(check.Must(w.Bob.Targets())(t)), 0)
 	bob.Post(link.Join, "message", id.String()).Says("Write to it")
 	bob.Post("/about/link", "name", "garden", "rights", "read").Is(http.StatusForbidden)
@@ -139,7 +131,7 @@ func TestHandingOver(t *testing.T) {
 	alice, bob := webtest.Serve(w.Alice).LogIn(), webtest.Serve(w.Bob).LogIn()
 	bob.Get(link.About("plans")).Lacks("Take over")
 	alice.Post("/about/handover", "name", "plans", "member", w.Bob.Addr()).Says("You have offered it to bob@b.example")
-	shows(t, bob, link.About("plans"), "Take over")
+	bob.Shows(link.About("plans"), "Take over")
 	bob.Post("/about/takeover", "name", "plans").Says("Accepted.")
 	check.Eventually(t, "it is bob's", func() bool {
 		w.Alice.MustSync()
@@ -171,6 +163,6 @@ func TestPagesOpenWhileTheServerIsAway(t *testing.T) {
 	enlist(w.Alice, w.Bob, target.Room, "garden", ua.TargetOptions{})
 	c := webtest.Serve(w.Alice).LogIn()
 	w.A.Stop()
-	shows(t, c, link.About("garden"), "Who is online cannot be shown now").Says("bob@b.example")
+	c.Shows(link.About("garden"), "Who is online cannot be shown now").Says("bob@b.example")
 	c.Get(link.Join).Is(http.StatusOK).Says("cannot be listed now")
 }
