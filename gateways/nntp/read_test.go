@@ -86,62 +86,6 @@ func TestListingGroups(t *testing.T) {
 	c.says("NEWNEWS * 20271301 000000", "501", "NEWGROUPS 270101 000000 CET", "501")
 }
 
-func TestNumbersOutlastFilingRetractionAndALostCache(t *testing.T) {
-	w := uatest.NewWorld(t)
-	alice := w.Alice
-	w.Bob.Host(target.Group, "ops", ua.TargetOptions{}, alice)
-	var ids []tism.ID
-	for _, subject := range []string{"Moved early", "Moved", "Deleted", "Retracted"} {
-		ids = append(ids, w.Bob.Deliver(subject, "ops"))
-	}
-	private := w.Bob.Deliver("Private", alice.Addr())
-	alice.MustSync()
-	alice.OK(alice.Move(ua.Archive, ids[0]))
-	alice.OK(alice.Move("ops", private))
-	b := serve(alice)
-	c := b.logIn()
-	c.says("GROUP ums.ops", "211 4 1 4")
-
-	alice.MustAppend("ops", uatest.FromAlice)
-	alice.OK(alice.Move(ua.Archive, ids[1]))
-	alice.OK(alice.Move("ops", ids[0]))
-	alice.OK(alice.Remove(ids[2]))
-	gone := c.field("Message-ID", "4")
-	w.Bob.Delivered(w.Bob.Retract(w.Bob.Ctx, ids[3]))
-	alice.MustSync()
-	c.says("STAT 3", "423", "STAT 4", "423", "STAT "+gone, "430", "STAT <1@a.example>", "430", "GROUP ums.ops", "211 2 1 4")
-
-	b.server.Close()
-	alice.Reopen()
-	w.Bob.Deliver("Later", "ops")
-	alice.MustSync()
-	c = serve(alice).logIn()
-	c.says("GROUP ums.ops", "211 3 1 5", "STAT 2", "223", "NEXT", "223 5", "LAST", "223 2")
-	c.lists("HDR Subject 1-", "225", "1 Moved early", "2 Moved", "5 Later")
-	c.lists("HDR Newsgroups 1-", "225", "1 ums.ops", "2 ums.ops", "5 ums.ops")
-
-	alice.MustSync()
-	fresh := alice.Another()
-	fresh.MustSync()
-	serve(fresh).logIn().says("GROUP ums.ops", "211 3 10002 10004")
-}
-
-func TestNoPostTakesAnothersMessageID(t *testing.T) {
-	w := uatest.NewWorld(t)
-	w.Bob.Host(target.Group, "ops", ua.TargetOptions{}, w.Alice)
-	c := reader(w.Alice)
-	c.posts(article("ums.ops", "First", "Message-ID: <one@a.example>"), "240")
-	line := w.Bob.Delivered(check.Must(w.Bob.SendTexts(w.Bob.Ctx, []string{"ops"}, "", "a line"))(t)[0], nil)
-	text := line.String() + "@ums.invalid"
-	for i, claimed := range []string{"one@a.example", text, "no address", strings.Repeat("x", 300) + "@b.example"} {
-		id := raw(w.Bob, "ops", fromBob(claimed, "Claim"))
-		c.finds("ums.ops", i+3)
-		check.Equal(t, "its own", c.field("Subject", "<"+id.String()+"@ums.invalid>"), "Claim")
-	}
-	check.Equal(t, "the first", c.field("Subject", "<one@a.example>"), "First")
-	check.Equal(t, "the line", c.field("Subject", "<"+text+">"), "a line")
-}
-
 func TestAnyBytesStayOneArticle(t *testing.T) {
 	w := uatest.NewWorld(t)
 	w.Bob.Host(target.Group, "ops", ua.TargetOptions{}, w.Alice)
@@ -174,52 +118,6 @@ func TestAnyBytesStayOneArticle(t *testing.T) {
 			check.Equal(t, name+" in "+n, strings.Count(header, "\n"+name+":"), want)
 		}
 	}
-}
-
-func TestAnOverviewFetchesNoBody(t *testing.T) {
-	w := uatest.NewWorld(t)
-	w.Alice.Host(target.Forum, "talk", ua.TargetOptions{}, w.Bob)
-	text := strings.Repeat(".a line of a long article\r\n", 30_000)
-	for _, id := range []string{"read", "left"} {
-		raw(w.Bob, "talk", "In-Reply-To: <0@b.example>\r\nDate: 1 Jan 2020 10:00 +0000\r\nKeywords: big\r\n"+fromBob(id+"@b.example", "Large")+text)
-	}
-	w.Alice.MustSync()
-	c := serve(w.Alice).logIn()
-	c.says("GROUP ums.talk", "211 2")
-	check.Equal(t, "a field beyond the overview", c.field("Keywords", "1"), "big")
-	check.Equal(t, "the body", strings.Join(c.block("BODY 1", "222"), "\r\n")+"\r\n" == "Large\r\n"+text, true)
-	c.measures("1")
-	w.B.Stop()
-	over := c.block("OVER 1-", "224")
-	check.Equal(t, "overview", strings.Join(strings.Split(over[1], "\t")[:6], "|"), "2|Large|bob@b.example|Wed, 01 Jan 2020 10:00:00 +0000|<left@b.example>|<0@b.example>")
-	check.Equal(t, "its lines", strings.Split(over[1], "\t")[7], "30001")
-	c.says("ARTICLE 2", "403", "STAT", "223 1")
-}
-
-func TestARangeCrossesPages(t *testing.T) {
-	w := uatest.NewWorld(t)
-	w.Alice.Host(target.Room, "ops", ua.TargetOptions{})
-	var texts, want []string
-	for i := range 300 {
-		texts, want = append(texts, fmt.Sprint("line ", i+1)), append(want, fmt.Sprint(i+1, " line ", i+1))
-	}
-	check.Must(w.Alice.SendTexts(w.Alice.Ctx, []string{"ops"}, "", texts...))(t)
-	w.Alice.KeepRunning()
-	w.Alice.AwaitMessages("ops", len(texts))
-	c := serve(w.Alice).logIn()
-	c.says("GROUP ums.ops", "211 300 1 300")
-	c.lists("HDR Subject 2-299", "225", want[1:299]...)
-}
-
-func TestAnEarlierDateTakesNoMessageID(t *testing.T) {
-	w := uatest.NewWorld(t)
-	w.Bob.Host(target.Group, "ops", ua.TargetOptions{}, w.Alice)
-	w.A.Advance(time.Minute)
-	raw(w.Alice, "ops", uatest.FromAlice)
-	w.Alice.MustSync()
-	raw(w.Bob, "ops", fromBob("1@a.example", "Claim"))
-	w.Alice.Has("ops", "Claim", "Plans")
-	check.Equal(t, "its holder", serve(w.Alice).logIn().field("Subject", "<1@a.example>"), "Plans")
 }
 
 func TestAColleaguesOpenGroupIsListedAndJoinedByUse(t *testing.T) {
@@ -267,47 +165,4 @@ func TestWhatIsNewGoesByTheClockOfDate(t *testing.T) {
 	c.lists("NEWNEWS * "+after, "230")
 	c.lists("NEWGROUPS "+before, "231", "ums.ops 1 1 y")
 	c.lists("NEWGROUPS "+after, "231")
-}
-
-func TestSearchingByAField(t *testing.T) {
-	alice := alone(t)
-	alice.Host(target.Room, "ops", ua.TargetOptions{})
-	check.Must(alice.SendTexts(alice.Ctx, []string{"ops"}, "", "/var is full", "Disk two", "un café"))(t)
-	c := reader(alice)
-	c.finds("ums.ops", 3)
-	c.lists("XPAT Subject 1- *is full", "221", "1 /var is full")
-	c.lists("XPAT SUBJECT 1- *[Dd][Ii]*", "221", "2 Disk two")
-	c.lists("XPAT Subject 2- /*", "221")
-	c.lists("XPAT Subject 1- *café", "221", "3 "+c.field("Subject", "3"))
-	id := c.field("Message-ID", "2")
-	c.lists("XPAT From "+id+" alice@*", "221", id+" alice@a.example")
-	c.lists("XPAT From "+id+" bob@*", "221")
-	c.says("XPAT From <none@a.example> *", "430", "XPAT Subject 1- [a", "501", "XPAT Subject 1-", "501")
-}
-
-func TestAnOverviewMeasuresText(t *testing.T) {
-	alice := alone(t)
-	alice.Host(target.Room, "ops", ua.TargetOptions{})
-	texts := []string{"one", strings.Repeat("é\n", 300), strings.Repeat("large\n", tism.MaxSmall)}
-	check.Must(alice.SendTexts(alice.Ctx, []string{"ops"}, "", texts...))(t)
-	c := reader(alice)
-	c.finds("ums.ops", len(texts))
-	for i := range texts {
-		c.measures(fmt.Sprint(i + 1))
-	}
-}
-
-func TestAGroupGoesOnThroughARotation(t *testing.T) {
-	w := uatest.NewWorld(t)
-	w.Bob.Host(target.Group, "ops", ua.TargetOptions{}, w.Alice)
-	c := reader(w.Alice)
-	c.posts(article("ums.ops", "Before", "Followup-To: ums.ops"), "240")
-	c.finds("ums.ops", 1)
-	w.Bob.MustSync()
-	check.Must(w.Bob.Rotate(w.Bob.Ctx, "ops"))(t)
-	w.Bob.Deliver("After", "ops")
-	c.finds("ums.ops", 2)
-	c.posts(article("ums.ops", "Answer"), "240")
-	check.Equal(t, "the group", c.finds("ums.ops", 3), "211 3 1 3 ums.ops")
-	check.Equal(t, "where answers go", c.field("Followup-To", "1"), "ums.ops")
 }

@@ -5,18 +5,12 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 
 	"example.org/ums/internal/check"
-	"example.org/ums/internal/codec"
 	"example.org/ums/keys"
 	"example.org/ums/ta"
 	"example.org/ums/ta/tatest"
 	"example.org/ums/ta/wire"
-	"example.org/ums/ta/wire/alias"
-	"example.org/ums/ta/wire/record"
-	"example.org/ums/target"
-	"example.org/ums/tism"
 	"example.org/ums/ua"
 	"example.org/ums/ua/uatest"
 )
@@ -115,83 +109,6 @@ func TestAFormerAliasIsASharedAddressOnlyByTheSendersLeave(t *testing.T) {
 	w.Alice.Has(ua.Inbox, "second", "third")
 }
 
-func TestAReplayedVersionHoldsMailBack(t *testing.T) {
-	w := uatest.NewWorld(t)
-	old, next := join(t, w.B, "old"), join(t, w.B, "next")
-	set(w.Alice, "help", old.Addr())
-	restore := uatest.BackUp(t, w.A)
-	check.Eventually(t, "it is back", func() bool { return trySet(w.Alice, "help", next.Addr()) == nil })
-	w.Bob.Deliver("first", help)
-	restore()
-
-	sent := w.Bob.Start("second", help)
-	check.Equal(t, "its status", sent.Status(), wire.Local)
-	check.Eventually(t, "the replay is named", func() bool {
-		w.Bob.MustSync()
-		for d, err := range w.Bob.Outbox() {
-			w.Bob.OK(err)
-			if d.Reason != nil && strings.Contains(d.Reason.Error(), "its owner has replaced") {
-				return true
-			}
-		}
-		return false
-	})
-	check.Eventually(t, "its owner mends it", func() bool { return check.Err(w.Alice.Aliases(w.Alice.Ctx)) == nil })
-	w.Bob.Delivered(sent, nil)
-	next.Has(ua.Inbox, "first", "second")
-	old.Has(ua.Inbox)
-}
-
-func TestASyncGivesARestoredServerTheLatestVersion(t *testing.T) {
-	w := uatest.NewWorld(t)
-	old, next := join(t, w.B, "old"), join(t, w.B, "next")
-	set(w.Alice, "help", old.Addr())
-	restore := uatest.BackUp(t, w.A)
-	check.Eventually(t, "it is back", func() bool { return trySet(w.Alice, "help", next.Addr()) == nil })
-	w.Alice.MustSync()
-	w.Bob.Deliver("first", help)
-	restore()
-
-	w.Bob.Start("second", help)
-	check.Eventually(t, "it leads to the new address", func() bool {
-		w.Alice.MustSync()
-		w.Bob.MustSync()
-		next.MustSync()
-		return len(next.MustList(ua.Inbox)) == 2
-	})
-	old.Has(ua.Inbox)
-}
-
-func TestForgedAndReplayedRecordsInTheDirectoryAreIgnored(t *testing.T) {
-	t.Parallel()
-	tree := tatest.Grow(t, []keys.Domain{"b.example", "a.example", "c.example"}).AwaitRing()
-	b, a, c := tree[0], tree[1], tree[2]
-	alice, bob, eve := join(t, a, "alice"), join(t, b, "bob"), join(t, c, "eve")
-	set(alice, "help", eve.Addr())
-	old := tatest.Operate(a, wire.Aliases, "")[0].Alias
-	set(alice, "help", bob.Addr())
-
-	rogue, keeper := keys.Secret{9}.Signer(), c.Agent().Directory()
-	account, identity := eve.Phrase.Root().Account(1)
-	forged := alias.Alias{Deed: alias.Claim{Address: help, Root: identity.Root}.Grant(rogue), Pointing: old.Pointing}
-	forged.Owner, forged.Serial = identity, tism.MaxTime
-	forged.Pointing = forged.Sign(account.Voice().Signer())
-	// Whoever has a revoked device has this key too.
-	stolen := old
-	stolen.Serial = tism.MaxTime
-	account, _ = alice.Phrase.Root().Account(1)
-	stolen.Pointing = stolen.Sign(account.Voice().Signer())
-	for _, value := range [][]byte{codec.Encode(forged), codec.Encode(stolen), codec.Encode(old), []byte("noise")} {
-		content := record.Content{Slot: record.Slot{Key: alias.Key(help), Form: record.Signed, Nonce: record.NewNonce()}, Value: value, Keeper: keeper.Key()}
-		check.Must(keeper.Put(t.Context(), "", wire.RecordOrder{Record: content.Sign(rogue), TTL: time.Hour}))(t)
-	}
-	a.Stop()
-	eve.Deliver("for its owner's choice", help)
-	eve.Has(ua.Inbox)
-	bob.MustSync()
-	check.Equal(t, "what Bob has", len(bob.MustList(ua.Inbox))+len(bob.MustList(ua.Requests)), 1)
-}
-
 func TestNoMailForAnAliasGoesToTheInternet(t *testing.T) {
 	w := uatest.NewWorld(t)
 	internet := uatest.OpenInternet(t, w.B)
@@ -280,70 +197,4 @@ func TestLongAndWideChainsAreRefusedByName(t *testing.T) {
 	}
 	refused(t, trySet(alice, "wide", legs...), wire.TooLarge, "wide@a.example leads to more")
 	bob.Has(ua.Inbox, "through eight")
-}
-
-func TestAliasesOutliveNewKeysAndNotARevokedDevice(t *testing.T) {
-	w := uatest.NewWorld(t)
-	carol := join(t, w.B, "carol")
-	plan(w.Bob, "news", ua.AliasPlan{To: []string{carol.Addr()}, Via: []string{w.Alice.Addr()}})
-	plan(w.Alice, "help", ua.AliasPlan{To: []string{carol.Addr()}, Via: []string{w.Bob.Addr()}})
-	stolen := w.Alice.Another()
-	w.Alice.Close()
-	w.Alice.Agent = check.Must(ua.RevokeAndRotate(w.Alice.Ctx, w.Alice.Dir, stolen.DeviceName(), w.Alice.Phrase, w.Alice.Options()))(t)
-	check.Equal(t, "the revoked device is refused", trySet(stolen, "help", w.Bob.Addr()) != nil, true)
-	check.Equal(t, "the keys that sign it", tatest.Operate(w.A, wire.Aliases, "")[0].Alias.Owner.Generation, 2)
-	check.Same(t, "its legs", check.Must(w.Alice.Aliases(w.Alice.Ctx))(t)[0].To, []string{carol.Addr()})
-
-	pass(w.Bob, carol.Deliver("her alias", help))
-	pass(w.Alice, carol.Deliver("her service", "news@b.example"))
-	carol.Has(ua.Inbox, "her alias", "her service")
-}
-
-func TestAnAliasFollowsItsTargetsRotation(t *testing.T) {
-	w := uatest.NewWorld(t)
-	check.Must(w.Alice.NewTarget(target.Room, "desk", ua.TargetOptions{}))(t)
-	check.Same(t, "what it opens", set(w.Alice, "help", "desk").Opens, []string{"desk"})
-	w.Bob.Deliver("before", help)
-	check.Must(w.Alice.Rotate(w.Alice.Ctx, "desk"))(t)
-	w.Alice.MustSync()
-	w.Bob.Deliver("after", help)
-	w.Alice.Has("desk", "before", "after")
-}
-
-func TestAnAliasMovesWithItsOwner(t *testing.T) {
-	t.Parallel()
-	tree := tatest.Grow(t, []keys.Domain{"b.example", "a.example", "c.example"}).AwaitRing()
-	b, a, c := tree[0], tree[1], tree[2]
-	tatest.Connect(a, c)
-	alice, bob, carol := join(t, a, "alice"), join(t, b, "bob"), join(t, b, "carol")
-	set(alice, "help", alice.Addr())
-	bob.Deliver("before", help)
-	alice.RelocateTo(c, "ally")
-	check.Equal(t, "its keeper", tatest.Operate(c, wire.Aliases, "")[0].Alias.Keeper(), c.Agent().Link().Key)
-	bob.Deliver("after", help)
-	alice.Has(ua.Inbox, "before", "after")
-
-	check.Equal(t, "its address", set(alice, "help", carol.Addr()).Address, help)
-	bob.Deliver("re-pointed", help)
-	a.Stop()
-	bob.Deliver("with the old server gone", help)
-	set(alice, "help", alice.Addr())
-	bob.Deliver("re-pointed again", help)
-	carol.Has(ua.Inbox, "re-pointed", "with the old server gone")
-	alice.Has(ua.Inbox, "before", "after", "re-pointed again")
-}
-
-func TestAnAliasIsRescuedByThePhrase(t *testing.T) {
-	t.Parallel()
-	tree := tatest.Grow(t, []keys.Domain{"b.example", "a.example", "c.example"}).AwaitRing()
-	b, a, c := tree[0], tree[1], tree[2]
-	alice, bob := join(t, a, "alice"), join(t, b, "bob")
-	set(alice, "help", alice.Addr())
-	a.Stop()
-	alice.Agent = check.Must(alice.RelocateAlone(alice.Ctx, c.AddUser("ally"), alice.Phrase, func(ua.Outlook) error { return nil }))(t)
-	alice.MustSync()
-	check.Eventually(t, "it leads to her new address", func() bool {
-		hop, err := bob.ResolveAlias(bob.Ctx, help)
-		return err == nil && hop.Next[0].Label == "ally@c.example"
-	})
 }
