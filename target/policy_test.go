@@ -132,8 +132,7 @@ func TestFrozenHomesMeetEveryQuorum(t *testing.T) {
 	for quorum := 1; quorum <= len(homes); quorum++ {
 		terms := Terms{Home: homes[0], Mirrors: homes[1:], Quorum: quorum}
 		for mask := range uint(16) {
-			check.Equal(t, "delivered", terms.Delivered(set(mask)), bits.OnesCount(mask) >= quorum)
-			check.Equal(t, "frozen", terms.Frozen(set(mask)), !terms.Delivered(set(^mask)))
+			check.Equal(t, "frozen", terms.Frozen(set(mask)), len(homes)-bits.OnesCount(mask) < quorum)
 		}
 	}
 }

@@ -1,8 +1,6 @@
 package target
 
 import (
-	"slices"
-
 	"example.org/ums/internal/codec"
 	"example.org/ums/keys"
 	"example.org/ums/tism"
@@ -42,11 +40,4 @@ func (r Receipt) Verify(key keys.Public, home keys.Domain, entry Header) error {
 func (r *Receipt) UnmarshalCBOR(data []byte) error {
 	type plain Receipt
 	return codec.DecodeChecked(data, (*plain)(r), func() error { return r.Version.Check() })
-}
-
-// Delivered reports whether the homes that signed for an entry are a quorum.
-func (t Terms) Delivered(signed []keys.Domain) bool { return t.countHomes(signed) >= t.Quorum }
-
-func (t Terms) countHomes(among []keys.Domain) int {
-	return len(slices.DeleteFunc(t.Homes(), func(home keys.Domain) bool { return !slices.Contains(among, home) }))
 }

@@ -75,3 +75,7 @@ func (h Handover) Open(d *Descriptor, member keys.Opener) (Invite, error) {
 	}
 	return invite, invite.Check()
 }
+
+func (t Terms) countHomes(among []keys.Domain) int {
+	return len(slices.DeleteFunc(t.Homes(), func(home keys.Domain) bool { return !slices.Contains(among, home) }))
+}

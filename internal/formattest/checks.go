@@ -8,9 +8,6 @@ import (
 	"example.org/ums/internal/codec"
 )
 
-// Err returns only the error of a call.
-func Err[T any](_ T, err error) error { return err }
-
 // Decoded returns the value that data encodes.
 func Decoded[T any](data []byte) (T, error) {
 	var value T

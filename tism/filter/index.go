@@ -27,9 +27,6 @@ type entry[K comparable] struct {
 	anchors, mentions []*posting[K]
 }
 
-// NewIndex returns an empty index.
-func NewIndex[K comparable]() *Index[K] { return new(Index[K]) }
-
 // Add puts f under key, in place of any filter there.
 func (x *Index[K]) Add(key K, f Filter) {
 	if x.entries == nil {
@@ -109,24 +106,10 @@ func (x *Index[K]) Matching(attrs Attrs) iter.Seq[K] {
 	return x.anchors.search(terms, func(f Filter) bool { return f.match(s) })
 }
 
-// Covering yields the keys of the filters that cover g.
-func (x *Index[K]) Covering(g Filter) iter.Seq[K] {
-	return x.including(g, func(f Filter) bool { return f.Covers(g) })
-}
-
-// Serving yields the keys of the offers that serve g.
-func (x *Index[K]) Serving(g Filter) iter.Seq[K] {
-	return x.including(g, func(f Filter) bool { return f.Serves(g) })
-}
-
-// Candidates yields the keys that [Index.Covering] and [Index.Serving] would try,
-// for a caller that bounds how many it tries.
+// Candidates yields the keys of the filters that may cover or serve g, and leaves it to the
+// caller how many to try. It searches by one point of g, which whatever includes g must have.
 func (x *Index[K]) Candidates(g Filter) iter.Seq[K] {
-	return x.including(g, func(Filter) bool { return true })
-}
-
-// including searches by one point of g, which whatever includes g must have.
-func (x *Index[K]) including(g Filter, holds func(Filter) bool) iter.Seq[K] {
+	holds := func(Filter) bool { return true }
 	if len(g.alternatives()) == 0 {
 		return x.scan(holds)
 	}

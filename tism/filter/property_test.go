@@ -183,8 +183,10 @@ func TestTheIndexFindsWhatAScanDoes(t *testing.T) {
 			}
 		}
 		same("matching", index.Matching(event), func(f Filter) bool { return f.Match(event) })
-		same("covering", index.Covering(g), func(f Filter) bool { return f.Covers(g) })
-		same("serving", index.Serving(g), func(f Filter) bool { return f.Serves(g) })
+		for what, holds := range map[string]func(Filter, Filter) bool{"covering": Filter.Covers, "serving": Filter.Serves} {
+			found := slices.DeleteFunc(slices.Collect(index.Candidates(g)), func(key int) bool { return !holds(held[key], g) })
+			same(what, slices.Values(found), func(f Filter) bool { return holds(f, g) })
+		}
 		same("reaching", index.Reaching(g), func(f Filter) bool { return f.Reaches(g) })
 		same("reached by", index.ReachedBy(g), g.Reaches)
 		check.Equal(t, "length", index.Len(), len(held))

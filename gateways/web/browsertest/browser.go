@@ -31,9 +31,8 @@ type Tab struct {
 	// Ctx is for chromedp's own functions.
 	Ctx context.Context
 
-	mu        sync.Mutex // guards what follows
-	console   []string
-	tolerated []string
+	mu      sync.Mutex // guards console
+	console []string
 }
 
 // Open starts a browser at an address. Without Chromium, the test is skipped; in CI it fails.
@@ -73,21 +72,8 @@ func Open(t testing.TB, address string) *Tab {
 	return tab
 }
 
-// Tolerate lets the browser complain in words that have some text.
-func (tab *Tab) Tolerate(text string) {
-	tab.mu.Lock()
-	defer tab.mu.Unlock()
-	tab.tolerated = append(tab.tolerated, text)
-}
-
 func (tab *Tab) judgeConsole() {
-complaints:
 	for _, complaint := range tab.console {
-		for _, text := range tab.tolerated {
-			if strings.Contains(complaint, text) {
-				continue complaints
-			}
-		}
 		tab.t.Error("the browser complains:", complaint)
 	}
 }

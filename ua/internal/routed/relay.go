@@ -8,7 +8,7 @@ import (
 )
 
 // Message is sealed bytes that were relayed to a session. Their sender waits, for
-// [wire.RelayPatience] at most, until one of its methods is called. A sender that
+// [wire.RelayPatience] at most, until [Message.Respond] is called. A sender that
 // tries again makes the same bytes come again.
 type Message struct {
 	// From leads back to the sender's session, if it gave one.
@@ -21,17 +21,7 @@ type Message struct {
 
 // Respond confirms the message, with up to [wire.MaxRelayed] bytes for its sender, or none.
 func (m *Message) Respond(ctx context.Context, sealed []byte) error {
-	return m.respond(ctx, wire.Response{Sealed: sealed})
-}
-
-// Decline treats the message as if it had come after the session was closed.
-func (m *Message) Decline(ctx context.Context) error {
-	return m.respond(ctx, wire.Response{Declined: true})
-}
-
-func (m *Message) respond(ctx context.Context, response wire.Response) error {
-	response.Session, response.Number = m.session.id, m.number
-	_, err := wire.Respond.Call(ctx, m.session.device.Home, response)
+	_, err := wire.Respond.Call(ctx, m.session.device.Home, wire.Response{Session: m.session.id, Number: m.number, Sealed: sealed})
 	return err
 }
 

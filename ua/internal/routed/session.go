@@ -57,9 +57,6 @@ func Open(ctx context.Context, d *device.Device) (*Session, error) {
 	return s, nil
 }
 
-// ID returns the name under which the account is given what comes after Close.
-func (s *Session) ID() wire.Session { return s.id }
-
 // Close withdraws all that the session asked for. What was relayed to it and has had
 // no response goes to the account, or is refused.
 func (s *Session) Close() {

@@ -85,23 +85,3 @@ func (r Row) FlipValue(t testing.TB, dir string, chance *rand.Rand) {
 	key := int64(len(r.Key))
 	Flip(t, filepath.Join(dir, store.File), r.At+key+chance.Int64N(r.Size-key), SomeBits(chance))
 }
-
-// Messages returns those in a data directory whose server is stopped.
-func Messages(t testing.TB, dir string) (ids []tism.ID) {
-	t.Helper()
-	for _, row := range Rows(t, dir, "tisms") {
-		ids = append(ids, tism.ID(row.Key))
-	}
-	return ids
-}
-
-// FlipMessage damages a byte of a message in the store. The server must be stopped.
-func FlipMessage(t testing.TB, dir string, id tism.ID, chance *rand.Rand) {
-	t.Helper()
-	rows := Rows(t, dir, "tisms")
-	at := slices.IndexFunc(rows, func(row Row) bool { return tism.ID(row.Key) == id })
-	if at < 0 {
-		t.Fatalf("%s has no message %s", dir, id)
-	}
-	rows[at].FlipValue(t, dir, chance)
-}

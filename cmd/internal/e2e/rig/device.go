@@ -17,10 +17,9 @@ type Device struct {
 
 // Message is a line of `ums ls --json`.
 type Message struct {
-	ID, Folder, From, Subject, Text, Date string
-	Verified, Seen                        bool
-	Size                                  int64
-	Flags                                 []string
+	ID, Folder, From, Subject, Text string
+	Verified, Seen                  bool
+	Flags                           []string
 }
 
 // Sending is a line of `ums send --json` or `ums outbox --json`.
