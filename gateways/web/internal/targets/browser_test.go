@@ -60,6 +60,8 @@ func TestMakingInvitingAndAcceptingInABrowser(t *testing.T) {
 	tab.Sees("main", "bob@b.example")
 	tab.Inspect("invitation")
 	tab.Type("[name=as]", "allotments\r")
+	// The list is live, and may show it before the form has led on to the next page.
+	tab.Await(`!location.href.includes("` + id.String() + `")`)
 	tab.Sees("#places a", "allotments")
 	check.Equal(t, "the home of what was joined", check.Must(w.Alice.KnownTarget("allotments"))(t).Home, "b.example")
 
