@@ -59,6 +59,7 @@ func (p page) elements(ofTables bool) (all []element, whole bool) {
 		// Zeros follow, unless it is the count that is wrong.
 		return nil, len(p) < elementAt(1) || [elementSize]byte(p[headerSize:]) == [elementSize]byte{}
 	}
+	all = make([]element, 0, count)
 	for index := range count {
 		at, valueSize := elementAt(index), 0
 		start := at

@@ -25,6 +25,8 @@ type walk struct {
 	// skipped is set once a leaf has been left unread.
 	skipped bool
 	err     error
+	// spare has the memory of nodes that are done with. A start reads every branch.
+	spare []page
 }
 
 // tree is a table, or with no name the root, which has the tables.
@@ -57,7 +59,12 @@ func (n node) row(t *tree, index int) stored {
 }
 
 func (w *walk) read(at int64, size int) page {
-	data := make(page, size)
+	var data page
+	if last := len(w.spare) - 1; last >= 0 && size == w.pageSize && w.err == nil {
+		data, w.spare = w.spare[last][:size], w.spare[:last]
+	} else {
+		data = make(page, size)
+	}
 	if w.err == nil {
 		w.err = w.ctx.Err()
 	}
@@ -115,7 +122,10 @@ func (w *walk) follow(l link) (leaf bool) {
 		w.doubts = append(w.doubts, l)
 		return false
 	}
-	w.enter(l, n)
+	// Doubts, flaws and the names of tables point into their pages.
+	if w.enter(l, n); l.name != nil && len(w.doubts)+len(w.flaws) == 0 {
+		w.spare = append(w.spare, n.page)
+	}
 	return n.isLeaf()
 }
 
@@ -133,12 +143,11 @@ func (w *walk) enter(l link, n node) {
 	leaves := false
 	for index, e := range n.elements {
 		child := elementAt(index) + childAt
-		below := link{l.tree, n.u64(child), n.at + int64(child), n.page[e.key:e.value], n.at + int64(e.key)}
-		if leaves && l.leaves >= w.leaves && w.inRange(below.to) {
+		if to := n.u64(child); leaves && l.leaves >= w.leaves && w.inRange(to) {
 			w.skipped = true
-			w.claim(l.tree, below.to)
+			w.claim(l.tree, to)
 		} else if w.err == nil {
-			leaves = w.follow(below) || leaves
+			leaves = w.follow(link{l.tree, to, n.at + int64(child), n.page[e.key:e.value], n.at + int64(e.key)}) || leaves
 		}
 	}
 }
