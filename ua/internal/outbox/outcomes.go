@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"sync"
 
 	"example.org/ums/internal/codec"
 	"example.org/ums/internal/kv"
@@ -28,11 +29,19 @@ func memoCipher(voice keys.Secret) keys.Cipher { return voice.Cipher("memo") }
 // KeepReports sets aside the outcomes in a page of the feed, until the state log
 // has said which of them another device has dealt with.
 func (tx Tx) KeepReports(feed wire.Feed) {
+	memos := tx.memoCiphers()
 	for _, event := range feed.Events {
-		if o := event.Outcome; o != nil {
-			if old, _ := reports.Get(tx.DB, o.Entry[:]); old.Time <= o.Time || o.Status.Settled() {
-				reports.Put(tx.DB, o.Entry[:], *o)
-			}
+		o := event.Outcome
+		if o == nil {
+			continue
+		}
+		// Receipts come by the thousand, and the pages that they left free would slow every
+		// later opening of the cache. Most need nothing from the state log, or from their message.
+		if n, ok := openMemo(memos, *o); ok && o.Status == wire.Delivered && (n.Uncopied || deliveries.Has(tx.DB, n.key())) {
+			reports.Delete(tx.DB, o.Entry[:])
+			tx.TakeOutcome(n, *o)
+		} else if old, _ := reports.Get(tx.DB, o.Entry[:]); old.Time <= o.Time || o.Status.Settled() {
+			reports.Put(tx.DB, o.Entry[:], *o)
 		}
 	}
 }
@@ -40,18 +49,33 @@ func (tx Tx) KeepReports(feed wire.Feed) {
 // ReadReports takes in some of those, and reports whether there may be more.
 func (tx Tx) ReadReports() (more bool) {
 	const step = 500
-	batch := reports.Values(tx.DB, kv.Range{Limit: step})
+	batch, memos := reports.Values(tx.DB, kv.Range{Limit: step}), tx.memoCiphers()
 	for _, outcome := range batch {
 		reports.Delete(tx.DB, outcome.Entry[:])
-		for _, voice := range tx.Self.Voices() {
-			var n Note
-			if plain, err := memoCipher(voice).Open(outcome.Memo, outcome.Entry[:]); err == nil && codec.DecodeLoose(plain, &n) == nil {
-				tx.TakeOutcome(n, outcome)
-				break
-			}
+		if n, ok := openMemo(memos, outcome); ok {
+			tx.TakeOutcome(n, outcome)
 		}
 	}
 	return len(batch) == step
+}
+
+// memoCiphers returns what makes those of each of the user's generations, when first needed.
+func (tx Tx) memoCiphers() func() []keys.Cipher {
+	return sync.OnceValue(func() (all []keys.Cipher) {
+		for _, voice := range tx.Self.Voices() {
+			all = append(all, memoCipher(voice))
+		}
+		return all
+	})
+}
+
+func openMemo(ciphers func() []keys.Cipher, o wire.Outcome) (n Note, ok bool) {
+	for _, cipher := range ciphers() {
+		if plain, err := cipher.Open(o.Memo, o.Entry[:]); err == nil && codec.DecodeLoose(plain, &n) == nil {
+			return n, true
+		}
+	}
+	return n, false
 }
 
 // supersededBy allows for outcomes that are met out of order. A receipt beats

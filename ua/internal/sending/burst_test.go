@@ -2,15 +2,19 @@ package sending_test
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"go.etcd.io/bbolt"
 
 	"example.org/ums/internal/check"
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/tism"
 	"example.org/ums/ua"
+	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/uatest"
 )
 
@@ -97,4 +101,27 @@ func TestABurstEndsWhenItsServerIsAway(t *testing.T) {
 	check.Equal(t, "only the first batch is in the outbox", len(sent) == 3 && allAre(sent, wire.Local), true)
 	w.A.Restart()
 	wantListed(w.Alice, "ops", append(sent, burst(w.Alice, "ops", texts)...))
+}
+
+// Many that were set aside would leave free pages, whose list each transaction reads.
+func TestReceiptsOfPostsAreNotSetAside(t *testing.T) {
+	alice := uatest.NewWorld(t).Alice
+	phone := alice.Another()
+	check.Must(alice.NewTarget(target.Room, "ops", ua.TargetOptions{}))(t)
+	sent := burst(alice, "ops", numbered(10))
+	wantListed(phone, "ops", sent)
+	delivered := 0
+	for each, err := range phone.Outbox() {
+		if check.OK(t, err); each.Status == wire.Delivered {
+			delivered++
+		}
+	}
+	check.Equal(t, "delivered, as the phone has it", delivered, len(sent))
+
+	db := check.Must(bbolt.Open(filepath.Join(phone.Dir, device.CacheFile), 0, &bbolt.Options{ReadOnly: true}))(t)
+	defer db.Close()
+	check.OK(t, db.View(func(tx *bbolt.Tx) error {
+		check.Equal(t, "the table of reports was never written", tx.Bucket([]byte("reports")) == nil, true)
+		return nil
+	}))
 }

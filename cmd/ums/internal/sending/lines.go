@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"runtime/debug"
 	"strings"
 	"unicode/utf8"
 
@@ -28,8 +27,7 @@ const (
 // sendLines sends together all the lines that are waiting, and waits for none.
 // A signal while none is waiting is a clean stop.
 func (c Commands) sendLines(ctx context.Context, to []string, subject string, strategy tism.Routine, w client.Waiting) error {
-	// Only a few batches are ever live, so the collector would otherwise run several times for each.
-	defer debug.SetGCPercent(debug.SetGCPercent(400))
+	defer collectSeldom()()
 	lines, unread := make(chan string, batchLines), make(chan error, 1)
 	go func() {
 		defer close(lines)

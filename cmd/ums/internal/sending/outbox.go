@@ -95,6 +95,7 @@ func (c Commands) Sync() *cobra.Command {
 		Example:     "  ums sync\n  ums sync --bodies",
 		Args:        cli.Args(0, 0),
 		RunE: c.WithAgent(func(ctx context.Context, _ []string) error {
+			defer collectSeldom()()
 			if err := c.Agent.Sync(ctx); err != nil {
 				return err
 			}
