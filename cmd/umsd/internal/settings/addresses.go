@@ -34,7 +34,6 @@ func (e Endpoint) String() string { return e.text }
 func (e Endpoint) IsSet() bool { return e.text != "" }
 
 // Type implements [pflag.Value].
-
 func (*Endpoint) Type() string { return "HOST:PORT" }
 
 // ListenAddress is one that says where to listen. No host means any, and port 0
@@ -64,7 +63,6 @@ func (l ListenAddress) String() string { return l.text }
 func (l ListenAddress) IsSet() bool { return l.text != "" }
 
 // Type implements [pflag.Value].
-
 func (*ListenAddress) Type() string { return "HOST:PORT" }
 
 // Port is 0 if none is set, too.

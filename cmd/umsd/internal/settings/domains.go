@@ -28,7 +28,6 @@ func (f *Domains) Set(text string) error {
 func (f *Domains) String() string { return strings.Join(steward.Texts(f.Names()), ", ") }
 
 // Type implements [pflag.Value].
-
 func (*Domains) Type() string { return "DOMAIN" }
 
 // Names returns each once, in the order given.
