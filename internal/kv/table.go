@@ -58,9 +58,17 @@ func (t Table[V]) Put(tx *Tx, key Key, value V) {
 // Scatter is Put for a table whose keys come in no order, and whose pages must therefore
 // split in the middle.
 func (t Table[V]) Scatter(tx *Tx, key Key, value V) {
+	t.putFilling(tx, key, value, bbolt.DefaultFillPercent)
+}
+
+// Pack is Put that leaves no room in the pages that it fills. With small rows, a key that
+// comes late then costs more than that saves.
+func (t Table[V]) Pack(tx *Tx, key Key, value V) { t.putFilling(tx, key, value, 1) }
+
+func (t Table[V]) putFilling(tx *Tx, key Key, value V, share float64) {
 	t.Put(tx, key, value)
 	if bucket := tx.bucket(string(t)); bucket != nil {
-		bucket.FillPercent = bbolt.DefaultFillPercent
+		bucket.FillPercent = share
 	}
 }
 

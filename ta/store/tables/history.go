@@ -50,11 +50,11 @@ func (tx *Tx) record(t Topic, e Event, replaces uint64) uint64 {
 	head := tx.Head()
 	hash := keys.Sum("history", head.Hash[:], tx.Now.Bytes(), t[:], codec.Encode(e))
 	seq := head.Seq + 1
-	History.Put(tx.Tx, SeqKey(seq), [16]byte(hash[:]))
+	History.Pack(tx.Tx, SeqKey(seq), [16]byte(hash[:]))
 	if replaces != 0 {
 		Events.Delete(tx.Tx, t.Key(replaces))
 	}
-	Events.Put(tx.Tx, t.Key(seq), e)
+	Events.Pack(tx.Tx, t.Key(seq), e)
 	return seq
 }
 

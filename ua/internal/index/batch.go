@@ -121,7 +121,7 @@ func (x Index) commit(ctx context.Context, b *batch) error {
 			}
 			waiting.Delete(tx, id[:])
 			b.records[i].Batch = s.First
-			records.Put(tx, id[:], b.records[i])
+			records.Pack(tx, id[:], b.records[i])
 		}
 		if s.Dead < len(b.roll) {
 			counters.Put(tx, kv.Word("batch"), s.First)

@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	entries  kv.Table[entry]   = "entries"  // target, entry
-	listings kv.Table[Listing] = "listings" // message, target, entry
+	entries  kv.Table[entry]       = "entries"  // target, entry
+	listings kv.Table[keys.Domain] = "listings" // message, target, entry; the poster's agent
 
 	// hidden has the entries of others' or shared targets that the user has deleted.
 	hidden state.Table[target.ID] = "hidden" // entry
@@ -30,10 +30,10 @@ type entry struct {
 
 // Listing is one place where a message is posted.
 type Listing struct {
-	Target target.ID      `cbor:"1,keyasint"`
-	Entry  target.EntryID `cbor:"2,keyasint"`
+	Target target.ID
+	Entry  target.EntryID
 	// Home is the poster's agent.
-	Home keys.Domain `cbor:"3,keyasint"`
+	Home keys.Domain
 }
 
 func entryKey(t target.ID, id target.EntryID) kv.Key { return kv.Join(t[:], id[:]) }
@@ -80,7 +80,7 @@ func (tx *Tx) enter(e entry, as tism.ID) bool {
 	}
 	if e.boxed() {
 		e.Message = as
-		listings.Put(tx.DB, listingKey(as, t, id), Listing{t, id, e.Entry.Pointer.Home})
+		listings.Put(tx.DB, listingKey(as, t, id), e.Entry.Pointer.Home)
 	}
 	entries.Put(tx.DB, key, e)
 	tx.lists.Add(t, contentlist.ID(id))
@@ -116,8 +116,14 @@ func (tx *Tx) Orphans(removal target.Entry) (orphans []tism.ID) {
 }
 
 // Listings returns the places where a message is posted.
-func (tx *Tx) Listings(message tism.ID) []Listing {
-	return listings.Values(tx.DB, kv.Range{Prefix: message[:]})
+func (tx *Tx) Listings(message tism.ID) []Listing { return tx.listingsAt(message[:]) }
+
+func (tx *Tx) listingsAt(prefix kv.Key) (found []Listing) {
+	for key, home := range listings.Scan(tx.DB, kv.Range{Prefix: prefix}) {
+		place := key[len(tism.ID{}):]
+		found = append(found, Listing{target.ID(place), target.EntryID(place[len(target.ID{}):]), home})
+	}
+	return found
 }
 
 // Expiring reports whether a message is only in targets that will delete it.

@@ -40,7 +40,7 @@ func (tx *Tx) carryOut(h target.Header) {
 	default:
 		return
 	}
-	for _, l := range listings.Values(tx.DB, kv.Range{Prefix: copies}) {
+	for _, l := range tx.listingsAt(copies) {
 		if tx.isRemoved(tx.HeaderOf(l)) {
 			tx.takeOut(l.Target, l.Entry)
 		}

@@ -153,7 +153,7 @@ func (tx Tx) DropUndueAlerts() {
 	var gone []tism.ID
 	for _, key := range doubted.Keys(tx.DB, kv.Range{}) {
 		doubted.Delete(tx.DB, key)
-		m, here := messages.Get(tx.DB, key)
+		m, here := tx.get(key)
 		if filed, _ := alerts.Get(tx.DB, tx.alertKey(m)); here && tx.undue(m.ID, m.Head.MessageID, filed) {
 			gone = append(gone, m.ID)
 		}

@@ -33,7 +33,7 @@ func (tx Tx) delete(ids []tism.ID, everywhere bool) {
 // LogDeletion tells the user's other devices what this one knew of a message
 // whose posts it is about to remove.
 func (tx Tx) LogDeletion(id tism.ID, everywhere bool) {
-	m, _ := messages.Get(tx.DB, id[:])
+	m, _ := tx.get(id[:])
 	tx.dismiss(m)
 	placed := places.Fields(tx.State, id[:])
 	flagged := func(c Copy) bool {

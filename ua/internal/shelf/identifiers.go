@@ -38,12 +38,12 @@ func (tx Tx) identifiedKey(m Message) kv.Key {
 func (tx Tx) Identified(identifier string, in transcript.Name) (found Message, ok bool) {
 	usable := func(m Message) bool { return !m.Gone() && m.Main().Folder != Refused }
 	if id, ours := TextNamed(identifier); ours {
-		if m, here := messages.Get(tx.DB, id[:]); here && usable(m) {
+		if m, here := tx.get(id[:]); here && usable(m) {
 			return m, true
 		}
 	}
 	for key := range identified.ScanKeys(tx.DB, kv.Range{Prefix: tx.Blind(identifier), Limit: maxClaims}) {
-		m, here := messages.Get(tx.DB, key[len(key)-len(tism.ID{}):])
+		m, here := tx.get(key[len(key)-len(tism.ID{}):])
 		if !here || !usable(m) {
 			continue
 		}

@@ -1,7 +1,6 @@
 package shelf
 
 import (
-	"example.org/ums/internal/kv"
 	"example.org/ums/ua/internal/state"
 )
 
@@ -11,7 +10,7 @@ const imported state.Table[bool] = "imported" // entry
 
 // VouchForImports logs what the user's gateway has filed so far. Call it before a move.
 func (tx Tx) VouchForImports() {
-	for _, m := range messages.Scan(tx.DB, kv.Range{}) {
+	for m := range tx.scan(nil) {
 		for _, p := range m.Posts {
 			sender := m.Head.Author
 			if p.Poster != nil {

@@ -75,7 +75,7 @@ func (tx Tx) Destroy(ids []tism.ID) {
 		for _, key := range doomed.Keys(tx.DB, kv.Range{Prefix: id[:]}) {
 			doomed.Delete(tx.DB, key)
 		}
-		m, ok := messages.Get(tx.DB, id[:])
+		m, ok := tx.get(id[:])
 		if ok && m.Gone() {
 			gone = append(gone, id)
 		} else if ok {

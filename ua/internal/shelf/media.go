@@ -36,7 +36,7 @@ type Unvetted struct {
 func (tx Tx) Unvetted() (all []Unvetted) {
 	for key, in := range unvetted.Scan(tx.DB, kv.Range{}) {
 		id := tism.ID(key)
-		m, listed := messages.Get(tx.DB, id[:])
+		m, listed := tx.get(id[:])
 		t, _ := tx.Held(in)
 		if body, ok := tx.TISM(id); ok && listed {
 			all = append(all, Unvetted{m, body, in, t.Title.Carries(), tx.LeftWithPoster(id, body.Strategy), target.EntryID(key[len(id):])})
@@ -49,7 +49,7 @@ func (tx Tx) Unvetted() (all []Unvetted) {
 func (tx Tx) Vetted(u Unvetted, fits bool) {
 	id := u.Message.ID
 	unvetted.Delete(tx.DB, kv.Join(id[:], u.entry[:]))
-	if m, ok := messages.Get(tx.DB, id[:]); ok && !fits {
+	if m, ok := tx.get(id[:]); ok && !fits {
 		v := verdict{Folder: Refused}
 		if at := slices.IndexFunc(m.Posts, func(p post) bool { return p.Entry == u.entry }); at >= 0 {
 			v.Verified = m.Posts[at].Verdict.Verified

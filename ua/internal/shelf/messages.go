@@ -25,8 +25,7 @@ import (
 )
 
 const (
-	messages kv.Table[Message] = "messages" // message
-	prefixes kv.Table[tism.ID] = "prefixes" // message, as text
+	prefixes kv.Table[kv.Mark] = "prefixes" // message, as text
 	arrivals kv.Table[tism.ID] = "arrivals" // number
 )
 
@@ -46,9 +45,9 @@ func On(below *replica.Tx) Tx {
 
 // Message is an opened TISM.
 type Message struct {
-	ID   tism.ID   `cbor:"1,keyasint"`
+	ID   tism.ID   `cbor:"-"`
 	Key  tism.Key  `cbor:"2,keyasint"`
-	Head tism.Head `cbor:"3,keyasint"`
+	Head tism.Head `cbor:"-"`
 	Size int64     `cbor:"4,keyasint"`
 	// Unreadable marks the stand-in for an entry that was refused.
 	Unreadable bool `cbor:"5,keyasint,omitempty"`
@@ -78,6 +77,9 @@ type Message struct {
 	Renamed []renaming `cbor:"50,keyasint,omitempty"`
 	// Identified is its number among those with its Message-ID.
 	Identified kv.Key `cbor:"31,keyasint,omitempty"`
+
+	// author is its key among the authors, once it has been stored.
+	author kv.Key
 }
 
 // Sender returns who posted the message.
@@ -92,7 +94,7 @@ func orAuthor(poster *keys.Certificate, author keys.Certificate) keys.Certificat
 
 // Message returns one message.
 func (tx Tx) Message(id tism.ID) (Message, error) {
-	m, ok := messages.Get(tx.DB, id[:])
+	m, ok := tx.get(id[:])
 	if !ok {
 		return m, NoSuchMessage(id.String())
 	}
@@ -105,8 +107,13 @@ func NoSuchMessage(prefix string) error {
 }
 
 // Find returns up to two messages whose IDs start with prefix.
-func (tx Tx) Find(prefix string) []tism.ID {
-	return prefixes.Values(tx.DB, kv.Range{Prefix: kv.Key(strings.ToLower(prefix)), Limit: 2})
+func (tx Tx) Find(prefix string) (found []tism.ID) {
+	for text := range prefixes.ScanKeys(tx.DB, kv.Range{Prefix: kv.Key(strings.ToLower(prefix)), Limit: 2}) {
+		if id, err := tism.ParseID(string(text)); err == nil {
+			found = append(found, id)
+		}
+	}
+	return found
 }
 
 // Unique returns the one message that the start of an ID has found.
@@ -125,7 +132,7 @@ func Unique(prefix string, found []tism.ID) (tism.ID, error) {
 func (tx Tx) put(was, m Message) Message {
 	if tx.derive(&m); len(was.Copies) == 0 {
 		m.Trace = tx.traceOf(m)
-		prefixes.Scatter(tx.DB, kv.Key(m.ID.String()), m.ID)
+		prefixes.Scatter(tx.DB, kv.Key(m.ID.String()), kv.Mark{})
 		index.Add(tx.DB, m.ID)
 		if m.Head.Parent != "" {
 			answers.Scatter(tx.DB, tx.answerKey(m), kv.Mark{})
@@ -133,14 +140,14 @@ func (tx Tx) put(was, m Message) Message {
 	}
 	if m.Arrival == nil && m.Received {
 		m.Arrival = tx.Number()
-		arrivals.Put(tx.DB, m.Arrival, m.ID)
+		arrivals.Pack(tx.DB, m.Arrival, m.ID)
 	}
 	tx.respool(was, m)
 	tx.renumber(was, &m)
 	tx.identify(&m)
 	tx.transcribe(was, &m)
 	tx.reshelve(was, m)
-	messages.Put(tx.DB, m.ID[:], m)
+	tx.save(&m)
 	return m
 }
 
@@ -152,7 +159,7 @@ func (tx Tx) Unlisted(id tism.ID, entry target.EntryID, last bool) {
 	if key := kv.Join(id[:], entry[:]); unvetted.Has(tx.DB, key) {
 		unvetted.Delete(tx.DB, key)
 	}
-	m, ok := messages.Get(tx.DB, id[:])
+	m, ok := tx.get(id[:])
 	at := slices.IndexFunc(m.Posts, func(p post) bool { return p.Entry == entry })
 	if at >= 0 {
 		tx.forgetUsual(m, m.Posts[at])
@@ -180,7 +187,7 @@ func (tx Tx) Unlisted(id tism.ID, entry target.EntryID, last bool) {
 	}
 	index.Remove(tx.DB, id)
 	prefixes.Delete(tx.DB, kv.Key(id.String()))
-	messages.Delete(tx.DB, id[:])
+	tx.erase(m)
 }
 
 // Merged follows another device's filing.
@@ -188,7 +195,7 @@ func (tx Tx) Merged(field state.Field) {
 	tx.Tx.Merged(field)
 	switch field.Table {
 	case string(verdicts), string(places), string(flags), string(kept), string(deleted):
-		if m, ok := messages.Get(tx.DB, field.Row[:min(len(field.Row), len(tism.ID{}))]); ok {
+		if m, ok := tx.get(field.Row[:min(len(field.Row), len(tism.ID{}))]); ok {
 			tx.refile(m)
 		}
 	case string(upholdings):

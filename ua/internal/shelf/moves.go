@@ -80,7 +80,7 @@ func (tx Tx) PresentName(name transcript.Name) transcript.Name {
 // gatherConversation brings what was said with a former address under the present one.
 func (tx Tx) gatherConversation(former keys.Address) {
 	for _, at := range tx.Transcript().Page(transcript.Name(former), transcript.Latest(math.MaxInt)) {
-		if m, ok := messages.Get(tx.DB, at.Message[:]); ok {
+		if m, ok := tx.get(at.Message[:]); ok {
 			tx.refile(m)
 		}
 	}

@@ -195,7 +195,7 @@ func (tx Tx) Numbered(folder FolderID, n Number) (Message, Copy, bool) {
 	if !ok {
 		return Message{}, Copy{}, false
 	}
-	m, _ := messages.Get(tx.DB, row.Message[:])
+	m, _ := tx.get(row.Message[:])
 	c, ok := m.copy(folder, n)
 	return m, c, ok
 }

@@ -37,7 +37,7 @@ func (tx Tx) pagedKey(s stub, slot Slot) kv.Key { return kv.Join(s[:], tx.Blind(
 func (tx Tx) MarkRead(in transcript.Name, ids []tism.ID) {
 	bySlot := map[Slot][]stub{}
 	for _, id := range ids {
-		m, _ := messages.Get(tx.DB, id[:])
+		m, _ := tx.get(id[:])
 		switch part, ok := m.Part(in); {
 		case !ok || Seen.In(part.Copy.Flags):
 		case tx.pageable(m, part.Copy):
@@ -63,7 +63,7 @@ func (tx Tx) pageable(m Message, c Copy) bool {
 func (tx Tx) takePage(p page) {
 	for _, s := range p.Messages {
 		paged.Put(tx.DB, tx.pagedKey(s, p.Slot), kv.Mark{})
-		for _, m := range messages.Values(tx.DB, kv.Range{Prefix: s[:]}) {
+		for _, m := range slices.Collect(tx.scan(s[:])) {
 			tx.refile(m)
 		}
 	}

@@ -71,7 +71,7 @@ func (tx Tx) Receive(a Arrival) (spent bool) {
 	if a.Fit == MayFit && wanted(p.Verdict.Folder) {
 		unvetted.Put(tx.DB, kv.Join(id[:], p.Entry[:]), a.In.ID)
 	}
-	was, _ := messages.Get(tx.DB, id[:])
+	was, _ := tx.get(id[:])
 	m := was
 	m.ID, m.Key, m.Head, m.Size, m.Posts = id, a.Key, a.Head, a.Item.TISM.Size, append(slices.Clip(m.Posts), p)
 	if m = tx.put(was, m); p.Filing != nil && m.IsAlert() {

@@ -104,7 +104,7 @@ func (tx Tx) Shelved(folder FolderID, r kv.Range) (found []Shelved) {
 	for key := range shelves.Scan(tx.DB, r) {
 		place := key[len(r.Prefix):]
 		end := len(place) - len(slotTag{})
-		m, ok := messages.Get(tx.DB, place[end-len(tism.ID{}):end])
+		m, ok := tx.get(place[end-len(tism.ID{}) : end])
 		if !ok {
 			continue
 		}
@@ -132,7 +132,7 @@ func (tx Tx) PlaceBefore(folder FolderID, last int) kv.Key {
 // ArrivedIn returns a folder's messages that came after a number, in order.
 func (tx Tx) ArrivedIn(folder FolderID, after kv.Key) (found []Shelved) {
 	for _, id := range arrivals.Scan(tx.DB, kv.Range{After: after}) {
-		m, _ := messages.Get(tx.DB, id[:])
+		m, _ := tx.get(id[:])
 		if at := slices.IndexFunc(m.Copies, func(c Copy) bool { return c.Folder == folder }); at >= 0 {
 			found = append(found, Shelved{m, m.Copies[at], m.place(firstSlot)})
 		} else if folder == All && m.inAll() {

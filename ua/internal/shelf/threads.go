@@ -65,7 +65,7 @@ func (tx Tx) Thread(start Message, passes func(Message) bool, limit int) (thread
 					return thread, false
 				}
 				met[id] = true
-				if m, ok := messages.Get(tx.DB, id[:]); ok && slices.Contains(m.Ties(), tie) && passes(m) {
+				if m, ok := tx.get(id[:]); ok && slices.Contains(m.Ties(), tie) && passes(m) {
 					thread = append(thread, m)
 				}
 			}

@@ -120,7 +120,7 @@ func (tx Tx) reconsider(address keys.Address) {
 func (tx Tx) uphold(stubs []postStub) {
 	for _, stub := range stubs {
 		upheld.Put(tx.DB, stub[:], kv.Mark{})
-		for _, m := range messages.Values(tx.DB, kv.Range{Prefix: stub[:messagePart]}) {
+		for _, m := range slices.Collect(tx.scan(stub[:messagePart])) {
 			tx.refile(m)
 		}
 	}
@@ -149,7 +149,7 @@ func (tx Tx) Retitled(id target.ID) {
 		return
 	}
 	for _, message := range tx.MessagesIn(id) {
-		was, _ := messages.Get(tx.DB, message[:])
+		was, _ := tx.get(message[:])
 		if m, changed := tx.placeShared(was); changed {
 			tx.put(was, m)
 		}

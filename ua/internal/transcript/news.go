@@ -38,7 +38,7 @@ type News struct {
 
 func (tx Tx) report(n News) kv.Key {
 	key := tx.Number()
-	news.Put(tx.DB, key, n)
+	news.Pack(tx.DB, key, n)
 	return key
 }
 
