@@ -29,7 +29,8 @@ func lines(count, size int) io.Reader {
 }
 
 // BenchmarkPosts times `ums send --lines`, from its start until every line is sealed, verified and
-// on the disk of the room's home: the sender's own server, and then another.
+// on the disk of the room's home: the sender's own server, and then another. The sender
+// takes in its own posts only at its next sync, which is not timed.
 func BenchmarkPosts(b *testing.B) {
 	near, far := newServer(b, "a.example"), newServer(b, "b.example")
 	near.Umsd("peer", "add", far.Umsd("link"))
