@@ -6,10 +6,11 @@ import (
 
 	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/search"
+	"example.org/ums/ua/internal/uplink"
 )
 
 // ErrOffline marks a failure to reach the user's own target agent.
-var ErrOffline = device.ErrOffline
+var ErrOffline = uplink.ErrOffline
 
 // Stale is the warning that targets may be out of date. A sync gives one for each home.
 type Stale = device.Stale

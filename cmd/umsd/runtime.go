@@ -13,6 +13,7 @@ const minGarbage = 32 << 20
 
 // tuneRuntime fits Go's defaults to a server, unless the environment has set them.
 func tuneRuntime() {
+	runtime.MemProfileRate = 0 // Nothing reads such a profile.
 	if os.Getenv("GOGC") == "" {
 		pace(struct{}{})
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/RoaringBitmap/roaring/v2"
 	"github.com/emersion/go-imap/v2"
 	"github.com/emersion/go-imap/v2/imapserver"
 
@@ -50,7 +51,9 @@ func (s *session) Fetch(w *imapserver.FetchWriter, set imap.NumSet, items *imap.
 		return s.reply(err)
 	}
 	f := &fetch{session: s, writer: w, items: items, marks: !s.selected.readOnly && reads(items)}
-	f.foresee()
+	if f.foresee(); f.wants == (ua.Wants{}) && items.UID && items.Flags && !items.InternalDate {
+		return s.reply(s.tellAllFlags(roaring.Values(named)))
+	}
 	for p := range f.each(named) {
 		if err := f.message(p); err != nil {
 			return s.reply(err)

@@ -1,6 +1,8 @@
 package imap
 
 import (
+	"strconv"
+
 	"github.com/emersion/go-imap/v2/imapserver"
 
 	"example.org/ums/ua"
@@ -92,10 +94,16 @@ func (s *session) tellKeywords(flags []ua.Flag) error {
 	return s.conn.Untagged(`OK [PERMANENTFLAGS (%s \*)] Flags are kept`, defined)
 }
 
+// tellFlags writes the line itself, as the library would take three times as long for a
+// folder's worth.
 func (s *session) tellFlags(c ua.Copy) error {
 	if err := s.tellKeywords(c.Flags); err != nil {
 		return err
 	}
 	f := s.selected
-	return s.conn.Untagged("%d FETCH (UID %d FLAGS (%s))", f.Sequence(c.Number), c.Number, joinFlags(f.flags(c)))
+	line := strconv.AppendUint(append(s.line[:0], "* "...), uint64(f.Sequence(c.Number)), 10)
+	line = strconv.AppendUint(append(line, " FETCH (UID "...), uint64(c.Number), 10)
+	s.line = append(append(append(line, " FLAGS ("...), joinFlags(f.flags(c))...), "))\r\n"...)
+	_, err := s.conn.Write(s.line)
+	return err
 }

@@ -33,6 +33,8 @@ type session struct {
 	account *account
 	// selected is nil if no folder is, or if the client has deleted that.
 	selected *selection
+	// line is the memory for one response.
+	line []byte
 	// idling is held by Idle, for which the library does not wait if the
 	// connection fails.
 	idling sync.Mutex

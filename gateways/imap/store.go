@@ -1,6 +1,9 @@
 package imap
 
 import (
+	"iter"
+
+	"github.com/RoaringBitmap/roaring/v2"
 	"github.com/emersion/go-imap/v2"
 	"github.com/emersion/go-imap/v2/imapserver"
 
@@ -34,9 +37,13 @@ func (s *session) store(set imap.NumSet, store *imap.StoreFlags) error {
 	if err := s.update(); err != nil {
 		return err
 	}
-	for _, n := range numbers {
-		c, _ := f.Copy(n)
-		f.Told(c)
+	return s.tellAllFlags(roaring.Values(named))
+}
+
+func (s *session) tellAllFlags(numbers iter.Seq[uint32]) error {
+	for n := range numbers {
+		c, _ := s.selected.Copy(ua.Number(n))
+		s.selected.Told(c)
 		if err := s.tellFlags(c); err != nil {
 			return err
 		}

@@ -3,6 +3,7 @@ package irc
 import (
 	"cmp"
 	"fmt"
+	"time"
 
 	"example.org/ums/gateways/irc/internal/spell"
 	"example.org/ums/ta/wire"
@@ -58,14 +59,14 @@ func (s *session) tell(n news) error {
 	if n.err != nil {
 		return farewell("Your conversations cannot be followed: " + explain(n.err))
 	}
-	written := 0
+	written, stale := 0, time.Now().Add(-staleAfter)
 	for i := range n.events {
 		for _, g := range n.gaps {
 			if p := n.events[i].Post; g.before == i && (isPerson(p.In) || s.channels[p.In] != nil && !s.channels[p.In].past.coming()) {
 				s.offerEarlier(p, fmt.Sprintf("%d posts that came while you were away are left out here", g.skipped))
 			}
 		}
-		if s.relate(&n.events[i]) {
+		if s.relate(&n.events[i], stale) {
 			written++
 		}
 	}
@@ -75,12 +76,13 @@ func (s *session) tell(n news) error {
 	return nil
 }
 
-// relate writes an event, and reports whether it wrote one that a mark brings again.
-func (s *session) relate(e *ua.Event) bool {
+// relate writes an event, and reports whether it wrote one that a mark brings again. A post
+// from before stale has its time shown.
+func (s *session) relate(e *ua.Event, stale time.Time) bool {
 	c := s.channels[e.In]
 	switch e.Kind {
 	case ua.Posted:
-		return s.deliver(c, &e.Post)
+		return s.deliver(c, &e.Post, stale)
 	case ua.Settled:
 		if e.Post.Status != wire.Failed {
 			return false
@@ -105,7 +107,7 @@ func (s *session) relate(e *ua.Event) bool {
 }
 
 // deliver shows a post unless the client has it, or is not in its channel.
-func (s *session) deliver(c *channel, p *ua.Post) bool {
+func (s *session) deliver(c *channel, p *ua.Post, stale time.Time) bool {
 	if p.Own && s.place.Heard(p.ID) || s.recapped[placed{p.In, p.ID}] {
 		return false
 	}
@@ -118,7 +120,7 @@ func (s *session) deliver(c *channel, p *ua.Post) bool {
 			s.meet(c, spell.Person{Address: p.From, Verified: true})
 		}
 	}
-	s.show(p, manner{old: p.Time.Before(since)})
+	s.show(p, manner{old: p.Time.Before(since) || p.Time.Before(stale)})
 	return true
 }
 

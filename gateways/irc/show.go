@@ -72,7 +72,7 @@ func (s *session) address(p *ua.Post, m manner) (from spell.Person, to, mark str
 func (s *session) show(p *ua.Post, m manner) {
 	s.screen.add(p)
 	from, to, lead := s.address(p, m)
-	if !s.caps.has(capTime) && (m.old || time.Since(p.Time) > staleAfter) {
+	if !s.caps.has(capTime) && m.old {
 		lead = p.Time.UTC().Format("[2006-01-02 15:04Z] ") + lead
 	}
 	source, text := s.source(from), wording(p)

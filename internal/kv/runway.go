@@ -10,6 +10,8 @@ import (
 // runwayLength is how far beyond the last page in use the file is written.
 const runwayLength = 512 << 10
 
+var zeros [runwayLength]byte
+
 // Runway writes zeros just ahead of a growing database. bbolt grows its file
 // with holes, and a sync that fills one must also wait for the file system's
 // journal, which about doubles the time of a small commit.
@@ -52,6 +54,6 @@ func (r *Runway) Extend(tx *bbolt.Tx) {
 	start := max(r.end, used)
 	if info, err := r.file.Stat(); err == nil && start < info.Size() {
 		r.end = min(used+runwayLength, info.Size())
-		_, _ = r.file.WriteAt(make([]byte, r.end-start), start)
+		_, _ = r.file.WriteAt(zeros[:r.end-start], start)
 	}
 }

@@ -18,6 +18,7 @@ import (
 	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/outbox"
 	"example.org/ums/ua/internal/state"
+	"example.org/ums/ua/internal/uplink"
 )
 
 // choices has the leg that each thread took last, as its lot.
@@ -75,7 +76,7 @@ func (w *walk) choose(ctx context.Context, legs []alias.Leg, p target.Passage) (
 			})
 		case late:
 			none = tooSlow(p.Last(), hop.Label)
-		case errors.Is(why, device.ErrOffline):
+		case errors.Is(why, uplink.ErrOffline):
 			return nil, nil, why
 		case none == nil || outbox.Hopeless(none):
 			none = fmt.Errorf("no leg of the alias %s can be reached; %s: %w", p.Last(), hop.Label, why)

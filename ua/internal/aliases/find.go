@@ -15,6 +15,7 @@ import (
 	"example.org/ums/ta/wire/alias"
 	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/outbox"
+	"example.org/ums/ua/internal/uplink"
 )
 
 // fetch returns a version that is verified, and not yet held against what the user has seen.
@@ -59,7 +60,7 @@ func Find(ctx context.Context, d *device.Device, r outbox.Recipient, noCard erro
 		return outbox.Finding{Err: err}
 	}
 	// While a domain is down only the directory can answer, and it need not hear of a person.
-	down := errors.Is(noCard, wire.Unavailable) && !errors.Is(noCard, device.ErrOffline)
+	down := errors.Is(noCard, wire.Unavailable) && !errors.Is(noCard, uplink.ErrOffline)
 	if !errors.Is(noCard, wire.NotFound) && (!down || person) {
 		return outbox.Finding{}
 	}

@@ -17,6 +17,7 @@ import (
 	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/outbox"
 	"example.org/ums/ua/internal/state"
+	"example.org/ums/ua/internal/uplink"
 )
 
 // copies has the latest version of each of the user's aliases. So a device sees without
@@ -131,7 +132,7 @@ func (h holdings) latest(ctx context.Context, address keys.Address) (a alias.Ali
 				h.d.Warn(fmt.Errorf("the server of %s no longer has that as an alias of yours", address))
 			}
 			return alias.Alias{}, false, h.d.Apply(func(s device.Tx) { copies.Set(s.State, state.Row(address), ownCopy{}) })
-		} else if errors.Is(err, device.ErrOffline) {
+		} else if errors.Is(err, uplink.ErrOffline) {
 			return a, false, err
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"example.org/ums/ta/wire/alias"
 	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/replica"
+	"example.org/ums/ua/internal/uplink"
 )
 
 // outdated reports whether the user's keys or agent have changed since a version was made.
@@ -95,7 +96,7 @@ func (h holdings) mend(ctx context.Context, address keys.Address) (alias.Alias, 
 			return next.Alias, nil
 		}
 	}
-	if errors.Is(err, device.ErrOffline) || ctx.Err() != nil {
+	if errors.Is(err, uplink.ErrOffline) || ctx.Err() != nil {
 		return a, err
 	}
 	d.Warn(fmt.Errorf("the alias %s is not up to date yet: %w", address, err))

@@ -16,6 +16,7 @@ import (
 	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/outbox"
 	"example.org/ums/ua/internal/people"
+	"example.org/ums/ua/internal/uplink"
 )
 
 var errAlert = wire.Invalid.Errorf("an alert takes no answers; its text says where to find the post that you can answer")
@@ -112,7 +113,7 @@ func (c Composer) Address(ctx context.Context, job Job) (device.Posting, error) 
 	}
 	// Another device may know a name, or have pinned, trusted or blocked someone.
 	switch err := c.catchUp(ctx); {
-	case errors.Is(err, device.ErrOffline) && job.insist == nil:
+	case errors.Is(err, uplink.ErrOffline) && job.insist == nil:
 		p.Offline = err
 	case device.CutOff(err):
 		return p, err
@@ -147,7 +148,7 @@ func (c Composer) catchUp(ctx context.Context) error {
 }
 
 // CheckRecipient fails for an address that is known to be wrong, or with
-// [device.ErrOffline]. It does not wait long to find out.
+// [uplink.ErrOffline]. It does not wait long to find out.
 func (c Composer) CheckRecipient(ctx context.Context, address string) error {
 	const patience = 5 * time.Second
 	r, err := device.View(c.Device, func(s device.Tx) (outbox.Recipient, error) { return parseAddressee(s, address) })
@@ -157,7 +158,7 @@ func (c Composer) CheckRecipient(ctx context.Context, address string) error {
 	limited, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	err = c.Device.LookUpAll(limited, []outbox.Recipient{r})[r].Err
-	if outbox.Hopeless(err) || errors.Is(err, device.ErrOffline) && limited.Err() == nil {
+	if outbox.Hopeless(err) || errors.Is(err, uplink.ErrOffline) && limited.Err() == nil {
 		return err
 	}
 	return ctx.Err()

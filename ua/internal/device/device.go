@@ -22,6 +22,7 @@ import (
 	"example.org/ums/ua/internal/commons"
 	"example.org/ums/ua/internal/keyring"
 	"example.org/ums/ua/internal/replica"
+	"example.org/ums/ua/internal/uplink"
 )
 
 // The files that a device keeps in its directory.
@@ -54,7 +55,7 @@ type Config struct {
 // Device is safe for concurrent use.
 type Device struct {
 	Self   *replica.Self
-	Home   *Connection
+	Home   *uplink.Connection
 	Cache  *cachefile.File
 	Bodies bodies.Dir
 	Away   Away
@@ -98,7 +99,7 @@ func Open(config Config) (*Device, error) {
 	}
 	self.Lender = config.Lender
 	d := &Device{
-		Self: self, Home: NewConnection(config.Ring, config.Host), config: config,
+		Self: self, Home: uplink.New(config.Ring, config.Host), config: config,
 		Cache:   cachefile.New(filepath.Join(config.Dir, CacheFile), config.Ring.Device),
 		Bodies:  bodies.Dir(filepath.Join(config.Dir, bodiesDir)),
 		pump:    pump{nudges: make(chan struct{}, 1), back: make(chan struct{}, 1)},
@@ -124,7 +125,7 @@ func Open(config Config) (*Device, error) {
 			return err
 		}
 		s.AdoptHome()
-		d.Home.learn(s.Progress().Endpoints)
+		d.Home.Learn(s.Progress().Endpoints)
 		if s.AdoptKeys(); fresh {
 			return d.refloat(s)
 		}
@@ -141,7 +142,7 @@ func (d *Device) hosted() bool { return d.config.Host != nil }
 // Close drops the connection and lets go of the cache. Everything is on disk already.
 func (d *Device) Close() {
 	d.leaveCommons()
-	d.Home.close()
+	d.Home.Close()
 	d.Warn(d.Cache.Close())
 }
 
@@ -162,4 +163,15 @@ func (d *Device) Warn(err error) {
 	if !repeat {
 		d.config.Warn(err)
 	}
+}
+
+// LatestLink returns a keyring's peer link, with the endpoints that the cache in a directory
+// has learnt, if that can be read.
+func LatestLink(dir string, ring keyring.Ring) wire.PeerLink {
+	c := uplink.New(ring, nil)
+	_ = cachefile.New(filepath.Join(dir, CacheFile), ring.Device).View(func(tx *kv.Tx) error {
+		c.Learn(replica.Endpoints(tx))
+		return nil
+	})
+	return c.Link()
 }

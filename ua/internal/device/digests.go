@@ -10,6 +10,7 @@ import (
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/ua/internal/digest"
+	"example.org/ums/ua/internal/uplink"
 )
 
 // feedDigests brings the user's digests in line with what they follow. Nothing of
@@ -27,7 +28,7 @@ func (d *Device) feedDigests(ctx context.Context) error {
 	added := false
 	for _, p := range plans {
 		d.Warn(errors.Join(p.Withheld...))
-		if err := d.feedDigest(ctx, p); errors.Is(err, ErrOffline) || ctx.Err() != nil {
+		if err := d.feedDigest(ctx, p); errors.Is(err, uplink.ErrOffline) || ctx.Err() != nil {
 			return err
 		} else if err != nil {
 			d.Warn(StaleError(p.Digest, err))

@@ -11,6 +11,7 @@ import (
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/ua/internal/replica"
+	"example.org/ums/ua/internal/uplink"
 )
 
 // pullDirect reads a target of which the agent keeps no copy, from some homes or
@@ -47,7 +48,7 @@ func (d *Device) pullDirect(ctx context.Context, t replica.Held, homes []keys.Do
 			need := slices.DeleteFunc(difference.Need, func(entry target.EntryID) bool { return got[entry] })
 			failures[i] = cmp.Or(wire.FetchAll(ctx, d.Home, at(i), &t.Descriptor, need, take), difference.Unfinished)
 		}
-		if errors.Is(failures[i], ErrOffline) {
+		if errors.Is(failures[i], uplink.ErrOffline) {
 			return failures[i]
 		}
 	}

@@ -13,6 +13,7 @@ import (
 
 	"example.org/ums/ta/wire"
 	"example.org/ums/ua/internal/outbox"
+	"example.org/ums/ua/internal/uplink"
 )
 
 // flushing is one pass over the outbox.
@@ -93,7 +94,7 @@ func (f *flushing) findWays(ctx context.Context) (bool, error) {
 	}
 	found := f.LookUpAll(ctx, slices.Collect(maps.Keys(sought)))
 	for _, finding := range found {
-		if errors.Is(finding.Err, ErrOffline) || wire.IsDisabled(finding.Err) || ctx.Err() != nil {
+		if errors.Is(finding.Err, uplink.ErrOffline) || wire.IsDisabled(finding.Err) || ctx.Err() != nil {
 			return false, finding.Err
 		}
 	}
@@ -204,7 +205,7 @@ func (f *flushing) recorded() (err error) {
 func (f *flushing) confirmed(s Tx, load outbox.Load, submitted wire.Submitted) error {
 	if f.handed = true; len(submitted.Nodes) > 0 {
 		s.LearnEndpoints(submitted.Nodes)
-		f.Home.learn(s.Progress().Endpoints)
+		f.Home.Learn(s.Progress().Endpoints)
 	}
 	return s.Submitted(load, submitted)
 }

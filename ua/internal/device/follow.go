@@ -11,6 +11,7 @@ import (
 	"example.org/ums/ta/wire"
 	"example.org/ums/target"
 	"example.org/ums/ua/internal/replica"
+	"example.org/ums/ua/internal/uplink"
 )
 
 // grantTerm is how long a grant lets the agent list a target. Each sync renews
@@ -65,7 +66,7 @@ func (d *Device) eachFollowed(ctx context.Context, behind lags, needs func(repli
 	all, err := Peek(d, Tx.Followed)
 	all = slices.DeleteFunc(all, func(f replica.Followed) bool { return !needs(f) })
 	for _, f := range all {
-		if err := do(f); errors.Is(err, ErrOffline) || ctx.Err() != nil {
+		if err := do(f); errors.Is(err, uplink.ErrOffline) || ctx.Err() != nil {
 			return false, err
 		} else if err != nil {
 			d.noteLag(behind, f.ID, err)

@@ -6,6 +6,7 @@ import (
 
 	"example.org/ums/ta/wire"
 	"example.org/ums/tism"
+	"example.org/ums/ua/internal/uplink"
 )
 
 // gather has the agent fetch a large body from where it was posted, so that
@@ -21,7 +22,7 @@ func (d *Device) gather(ctx context.Context, t *tism.TISM) (elsewhere bool, _ er
 		return all
 	})
 	for _, source := range sources {
-		if err = d.gatherFrom(ctx, source); err == nil || errors.Is(err, ErrOffline) || ctx.Err() != nil {
+		if err = d.gatherFrom(ctx, source); err == nil || errors.Is(err, uplink.ErrOffline) || ctx.Err() != nil {
 			break
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"example.org/ums/tism"
 	"example.org/ums/ua/internal/replica"
 	"example.org/ums/ua/internal/shelf"
+	"example.org/ums/ua/internal/uplink"
 )
 
 // keeping is a post to the user's own target.
@@ -49,7 +50,7 @@ func (d *Device) Keep(ctx context.Context, message replica.Sealed, filing *targe
 	if err == nil {
 		confirmed, err = d.submitOwn(ctx, item)
 	}
-	if errors.Is(err, ErrOffline) {
+	if errors.Is(err, uplink.ErrOffline) {
 		return d.doubts.after(fresh, d.Update(func(s Tx) error {
 			s.KeepOwn(message, box, item)
 			return then(s, message.ID)

@@ -13,6 +13,7 @@ import (
 	"example.org/ums/ua/internal/outbox"
 	"example.org/ums/ua/internal/replica"
 	"example.org/ums/ua/internal/shelf"
+	"example.org/ums/ua/internal/uplink"
 	"example.org/ums/ua/letter"
 )
 
@@ -104,7 +105,7 @@ func (d *Device) vetMedia(ctx context.Context) error {
 			continue
 		}
 		carried, err := carries(tism.Mail, u.TISM.BodyAt(u.Message.Key, d.Chunks(ctx, u.Message.ID, u.TISM)), u.Media)
-		if errors.Is(err, ErrOffline) || ctx.Err() != nil {
+		if errors.Is(err, uplink.ErrOffline) || ctx.Err() != nil {
 			return errors.Join(err, ctx.Err())
 		} else if err != nil {
 			d.Warn(fmt.Errorf("cannot tell whether %.10s carries %s: %w", u.Message.ID, u.Media, err))

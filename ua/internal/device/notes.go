@@ -7,6 +7,7 @@ import (
 	"example.org/ums/ta/wire"
 	"example.org/ums/tism"
 	"example.org/ums/ua/internal/outbox"
+	"example.org/ums/ua/internal/uplink"
 )
 
 // Notes is how a device deals with questions and answers. Package about has both halves.
@@ -72,7 +73,7 @@ func (f *flushing) relay(ctx context.Context) error {
 		if failure == nil {
 			failure = f.Notes.Carry(ctx, f.Device, j.Delivery, j.message)
 		}
-		if failure != nil && (ctx.Err() != nil || errors.Is(failure, ErrOffline) || errors.Is(failure, wire.Denied)) {
+		if failure != nil && (ctx.Err() != nil || errors.Is(failure, uplink.ErrOffline) || errors.Is(failure, wire.Denied)) {
 			return failure
 		}
 		if !wire.Final(failure) {

@@ -14,7 +14,7 @@ const receiptPatience = time.Second
 // Receipts returns the outcomes of the first of some posts, for as long as those keep
 // being delivered. Unlike a sync, it takes in no mail, and learns of no trouble.
 func (d *Device) Receipts(ctx context.Context, posts []target.EntryID) (outcomes []wire.Outcome) {
-	wakes, _, err := d.Home.news(ctx)
+	wakes, _, err := d.Home.News(ctx)
 	for patience := time.After(receiptPatience); err == nil && len(posts) > 0; {
 		asked := posts[:min(len(posts), wire.MaxItems)]
 		var arrived []wire.Outcome

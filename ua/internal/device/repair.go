@@ -11,6 +11,7 @@ import (
 	"example.org/ums/target"
 	"example.org/ums/tism"
 	"example.org/ums/ua/internal/replica"
+	"example.org/ums/ua/internal/uplink"
 )
 
 // repair follows a sync that found the agent's history changed, as it is when
@@ -128,7 +129,7 @@ func (d *Device) renewAgain(ctx context.Context) error {
 // repairTarget fails only if the agent is out of reach.
 func (d *Device) repairTarget(ctx context.Context, access *target.Access) error {
 	trouble := d.reconcile(ctx, access)
-	if errors.Is(trouble, ErrOffline) || ctx.Err() != nil {
+	if errors.Is(trouble, uplink.ErrOffline) || ctx.Err() != nil {
 		return errors.Join(trouble, ctx.Err())
 	}
 	if trouble != nil {
@@ -158,7 +159,7 @@ func (d *Device) reconcile(ctx context.Context, access *target.Access) error {
 		if err == nil {
 			err = d.giveBack(ctx, items)
 		}
-		if errors.Is(err, ErrOffline) {
+		if errors.Is(err, uplink.ErrOffline) {
 			return err
 		} else if trouble == nil {
 			trouble = err
@@ -176,10 +177,10 @@ func (d *Device) giveBack(ctx context.Context, items []target.Item) error {
 			return d.Apply(func(s Tx) { s.Witness(confirmed) })
 		}
 	}
-	if len(items) <= 1 || errors.Is(err, ErrOffline) || ctx.Err() != nil {
+	if len(items) <= 1 || errors.Is(err, uplink.ErrOffline) || ctx.Err() != nil {
 		return err
 	}
-	if err = d.giveBack(ctx, items[:len(items)/2]); errors.Is(err, ErrOffline) {
+	if err = d.giveBack(ctx, items[:len(items)/2]); errors.Is(err, uplink.ErrOffline) {
 		return err
 	}
 	if rest := d.giveBack(ctx, items[len(items)/2:]); rest != nil {

@@ -11,6 +11,7 @@ import (
 
 	"example.org/ums/ta/wire"
 	"example.org/ums/ua/internal/replica"
+	"example.org/ums/ua/internal/uplink"
 )
 
 // How long a device waits without a sign from the agent: a wake can be lost, and
@@ -108,7 +109,7 @@ func (d *Device) Run(ctx context.Context) error {
 			case <-d.pump.back:
 			case <-time.After(pause):
 			}
-			if err := d.Sync(ctx); ctx.Err() == nil && !errors.Is(err, ErrOffline) && !errors.Is(err, replica.ErrMoved) {
+			if err := d.Sync(ctx); ctx.Err() == nil && !errors.Is(err, uplink.ErrOffline) && !errors.Is(err, replica.ErrMoved) {
 				d.Warn(err)
 			}
 		}
@@ -123,7 +124,7 @@ func (d *Device) exchange(ctx context.Context, connect func() error) (done bool,
 	if trouble = connect(); trouble == nil {
 		trouble = d.CatchUp(ctx)
 	}
-	d.pump.live.Store(!errors.Is(trouble, ErrOffline))
+	d.pump.live.Store(!errors.Is(trouble, uplink.ErrOffline))
 	if trouble == nil {
 		d.noteReturn()
 	}
@@ -140,7 +141,7 @@ func (d *Device) exchange(ctx context.Context, connect func() error) (done bool,
 
 // noteReturn has the outbox tried at once if a broken connection has been replaced.
 func (d *Device) noteReturn() {
-	dials := d.Home.dials.Load()
+	dials := d.Home.Dials()
 	if d.pump.dials.Swap(dials) == dials || dials == 1 {
 		return
 	}
@@ -175,7 +176,7 @@ func (d *Device) repeat(ctx context.Context, nudges <-chan struct{}, next round)
 	for failures := 0; ; {
 		var wakes, died <-chan struct{}
 		done, trouble, err := next(ctx, func() (err error) {
-			wakes, died, err = d.Home.news(ctx)
+			wakes, died, err = d.Home.News(ctx)
 			return err
 		})
 		switch {
@@ -198,7 +199,7 @@ func (d *Device) repeat(ctx context.Context, nudges <-chan struct{}, next round)
 			pause = d.pause()
 		}
 		if steps := failures; steps > 0 {
-			if errors.Is(trouble, ErrOffline) && d.Home.several() {
+			if errors.Is(trouble, uplink.ErrOffline) && d.Home.Several() {
 				steps = max(1, steps-quickTries)
 			}
 			pause = min(time.Duration(steps)*retryEvery/4, pollEvery)

@@ -150,7 +150,7 @@ func (d *Device) takePage(ctx context.Context, request wire.SyncRequest, feed wi
 		s.TakeFeed(request, feed)
 		s.KeepReports(feed)
 		d.takeOpened(s, opened, issuers)
-		d.Home.learn(s.Progress().Endpoints)
+		d.Home.Learn(s.Progress().Endpoints)
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"example.org/ums/ta/wire"
 	"example.org/ums/tism"
+	"example.org/ums/ua/internal/uplink"
 )
 
 // Phase is what is being done with a large body.
@@ -87,7 +88,7 @@ func (d *Device) upload(ctx context.Context, t *tism.TISM) error {
 		return cmp.Or(ctx.Err(), err)
 	}
 	switch err := d.Download(ctx, id, t); {
-	case errors.Is(err, ErrOffline), errors.Is(err, wire.NotFound), ctx.Err() != nil:
+	case errors.Is(err, uplink.ErrOffline), errors.Is(err, wire.NotFound), ctx.Err() != nil:
 		return cmp.Or(ctx.Err(), err)
 	case err != nil:
 		// Whatever the body's holder says is this message's trouble alone.

@@ -18,6 +18,7 @@ import (
 	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/keyring"
 	"example.org/ums/ua/internal/replica"
+	"example.org/ums/ua/internal/uplink"
 )
 
 // KeyringFile is the name of the keyring in a profile.
@@ -88,7 +89,7 @@ type enrolling struct {
 	ring       keyring.Ring
 	passphrase string
 	name       string
-	home       *device.Connection
+	home       *uplink.Connection
 }
 
 func begin(p Profile, agent wire.PeerLink, name keys.Name, joining keyring.Joining) (*enrolling, error) {
@@ -117,14 +118,14 @@ func begin(p Profile, agent wire.PeerLink, name keys.Name, joining keyring.Joini
 		err = fmt.Errorf("the profile %s has an account already; choose another directory with --profile", e.dir)
 	}
 	e.ring.Agent = agent
-	e.home = device.NewConnection(e.ring, nil)
+	e.home = uplink.New(e.ring, nil)
 	return e, err
 }
 
 func (e *enrolling) path() string { return filepath.Join(e.dir, KeyringFile) }
 
 func ask[Q any](ctx context.Context, e *enrolling, op wire.Op[Q, wire.Enrolment], request Q) (wire.Enrolment, error) {
-	enrolment, err := device.AsGuest(ctx, e.home, op, request)
+	enrolment, err := uplink.AsGuest(ctx, e.home, op, request)
 	if wire.Final(err) && e.ring.Joining != nil {
 		return enrolment, errors.Join(err, os.Remove(e.path()))
 	}

@@ -12,6 +12,7 @@ import (
 	"example.org/ums/tism"
 	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/replica"
+	"example.org/ums/ua/internal/uplink"
 )
 
 // refused has when a chain's past was last found to be not merely out of reach.
@@ -44,7 +45,7 @@ func Recall(ctx context.Context, d *device.Device) error {
 
 func each(ctx context.Context, d *device.Device, all []replica.Held, do func(context.Context, *device.Device, replica.Held) error) error {
 	for _, t := range all {
-		if err := do(ctx, d, t); errors.Is(err, device.ErrOffline) || ctx.Err() != nil {
+		if err := do(ctx, d, t); errors.Is(err, uplink.ErrOffline) || ctx.Err() != nil {
 			return errors.Join(err, ctx.Err())
 		} else if err != nil {
 			d.Warn(device.StaleError(t, err))

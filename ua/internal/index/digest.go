@@ -34,10 +34,27 @@ type record struct {
 	_     struct{} `cbor:",toarray"`
 	Batch batchNumber
 	// Fields has a line for each of keptFields, folded: "name: value". They are
-	// left out if TooLong.
+	// left out if TooLong, and if the card has them but for letter case.
 	Fields  string
 	TooLong bool
+	OnCard  bool
 	Card    Card
+}
+
+// searched returns Fields, wherever they are.
+func (r record) searched() string {
+	if !r.OnCard {
+		return r.Fields
+	}
+	kept := letter.PickFields(r.Card.Fields, func(name string) bool { return slices.Contains(keptFields, name) })
+	return strings.ToLower(strings.ReplaceAll(string(kept), "\r", ""))
+}
+
+func (r *record) keep(fields string) {
+	r.TooLong, r.OnCard = len(fields) > maxKept, true
+	if r.OnCard = r.searched() == fields; !r.OnCard && !r.TooLong {
+		r.Fields = fields
+	}
 }
 
 // digest is what a message gives to the index.
@@ -93,9 +110,7 @@ func (d *digest) takeText(mail io.Reader, s *scratch) error {
 					kept.WriteString(line + "\n")
 				}
 			}
-			if d.record.TooLong = kept.Len() > maxKept; !d.record.TooLong {
-				d.record.Fields = kept.String()
-			}
+			d.record.keep(kept.String())
 			set.zone = bodyZone
 			return nil
 		},

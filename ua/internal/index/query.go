@@ -116,7 +116,7 @@ func (t term) settle(l lead, r record) lead {
 	if l&maybeInHeader == 0 || r.TooLong {
 		return l
 	}
-	for line := range strings.Lines(r.Fields) {
+	for line := range strings.Lines(r.searched()) {
 		if t.inLine(strings.TrimSuffix(line, "\n")) {
 			return found
 		}

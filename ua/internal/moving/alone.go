@@ -10,6 +10,7 @@ import (
 	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/keyring"
 	"example.org/ums/ua/internal/replica"
+	"example.org/ums/ua/internal/uplink"
 )
 
 // TryAlone is [Try] for an account whose agent is gone. The root key signs in its place, and
@@ -60,7 +61,7 @@ func (m *Move) Found(ctx context.Context) (keyring.Ring, error) {
 	founding, err := replica.Founding(m.To, self.Account, self.Certificate.Identity)
 	if err == nil {
 		request := wire.JoinRequest{Token: m.link.Token(), Device: self.Name, Founding: founding, Moves: append(slices.Clip(self.Moves), m.plan.Notice)}
-		_, err = device.AsGuest(ctx, m.there(), wire.Join, request)
+		_, err = uplink.AsGuest(ctx, m.there(), wire.Join, request)
 	}
 	if err != nil {
 		return keyring.Ring{}, err
@@ -70,7 +71,7 @@ func (m *Move) Found(ctx context.Context) (keyring.Ring, error) {
 
 func (m *Move) founded(ctx context.Context) (keyring.Ring, error) {
 	ring := m.device.Self.Ring
-	found, err := device.AsGuest(ctx, m.there(), wire.Rejoin, m.To.Name())
+	found, err := uplink.AsGuest(ctx, m.there(), wire.Rejoin, m.To.Name())
 	if err != nil {
 		return ring, err
 	}

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"example.org/ums/ta/wire"
-	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/keyring"
+	"example.org/ums/ua/internal/uplink"
 )
 
 // pause is the time between two questions to an agent that is at work.
@@ -30,7 +30,7 @@ func Follow(ctx context.Context, ring keyring.Ring, endpoints []string, patience
 	at := ring
 	at.Agent.Endpoints = endpoints
 	for troubled := time.Now(); ; {
-		found, err := device.AsGuest(ctx, device.NewConnection(at, nil), wire.Rejoin, at.Certificate.Address.Name())
+		found, err := uplink.AsGuest(ctx, uplink.New(at, nil), wire.Rejoin, at.Certificate.Address.Name())
 		switch {
 		case errors.Is(err, wire.Early):
 			troubled, err = time.Now(), wait(ctx)

@@ -19,6 +19,7 @@ import (
 	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/keyring"
 	"example.org/ums/ua/internal/replica"
+	"example.org/ums/ua/internal/uplink"
 )
 
 // Patience is how long an agent may be in trouble before a move stops, to be repeated.
@@ -78,12 +79,12 @@ func newMove(d *device.Device, link wire.JoinLink, signer keys.Signer) (*Move, e
 	return &Move{Outlook: Outlook{From: self.Address(), To: link.Address()}, device: d, link: link, plan: plan}, nil
 }
 
-func (m *Move) there() *device.Connection {
-	return device.NewConnection(keyring.Ring{Agent: m.link.Agent, Device: m.device.Self.Device}, nil)
+func (m *Move) there() *uplink.Connection {
+	return uplink.New(keyring.Ring{Agent: m.link.Agent, Device: m.device.Self.Device}, nil)
 }
 
 func (m *Move) ask(ctx context.Context, trial *wire.Trial) (wire.Reception, error) {
-	return device.AsGuest(ctx, m.there(), wire.Arrive, wire.ArrivalRequest{Token: m.link.Token(), Notice: m.plan.Notice, Trial: trial})
+	return uplink.AsGuest(ctx, m.there(), wire.Arrive, wire.ArrivalRequest{Token: m.link.Token(), Notice: m.plan.Notice, Trial: trial})
 }
 
 // Depart returns nil once the old agent has given the account up. Until then the

@@ -14,6 +14,7 @@ import (
 	"example.org/ums/ua/internal/replica"
 	"example.org/ums/ua/internal/shelf"
 	"example.org/ums/ua/internal/spool"
+	"example.org/ums/ua/internal/uplink"
 )
 
 // OpenInvite returns the invite of the colleague's open target that would be a newsgroup
@@ -25,7 +26,7 @@ func OpenInvite(ctx context.Context, d *device.Device, group string) (target.Inv
 		return target.Invite{}, noGroup(group)
 	}
 	offer, err := d.Survey(ctx, name)
-	if errors.Is(err, device.ErrOffline) || errors.Is(err, wire.NotFound) {
+	if errors.Is(err, uplink.ErrOffline) || errors.Is(err, wire.NotFound) {
 		return target.Invite{}, noGroup(group)
 	} else if err != nil {
 		return target.Invite{}, err

@@ -13,9 +13,9 @@ import (
 
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
-	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/keyring"
 	"example.org/ums/ua/internal/replica"
+	"example.org/ums/ua/internal/uplink"
 )
 
 func ask(ctx context.Context, ring keyring.Ring, root keys.Root, holds keys.Generation) (keys.Certificate, error) {
@@ -24,7 +24,7 @@ func ask(ctx context.Context, ring keyring.Ring, root keys.Root, holds keys.Gene
 		return keys.Certificate{}, wire.Denied.Errorf("this is not the recovery phrase of %s", address)
 	}
 	signature := root.Signer().Sign("rekey", wire.RecoveryStatement(ring.Agent.Key, ring.Signer().Public(), address.Name()))
-	return device.AsGuest(ctx, device.NewConnection(ring, nil), wire.Rekey, wire.RekeyRequest{Name: address.Name(), Signature: signature, Holds: holds})
+	return uplink.AsGuest(ctx, uplink.New(ring, nil), wire.Rekey, wire.RekeyRequest{Name: address.Name(), Signature: signature, Holds: holds})
 }
 
 // Fetch returns a device's keyring with the account's present keys, which are

@@ -12,6 +12,7 @@ import (
 	"example.org/ums/ua/internal/device"
 	"example.org/ums/ua/internal/replica"
 	"example.org/ums/ua/internal/roster"
+	"example.org/ums/ua/internal/uplink"
 )
 
 // Advance carries on with every rotation that is not over, and follows those of open targets.
@@ -23,7 +24,7 @@ func Advance(ctx context.Context, d *device.Device) error {
 	}
 	for _, t := range targets {
 		err := Run(ctx, d, t)
-		if errors.Is(err, device.ErrOffline) || ctx.Err() != nil {
+		if errors.Is(err, uplink.ErrOffline) || ctx.Err() != nil {
 			return errors.Join(err, ctx.Err())
 		}
 		d.Warn(err)
@@ -145,7 +146,7 @@ func gather(ctx context.Context, d *device.Device, t replica.Held, charter targe
 	for _, home := range homes {
 		if !slices.Contains(frozen, home) {
 			trouble = fmt.Errorf("%s has not confirmed the close", home)
-		} else if err := d.PullFrom(ctx, t.Access, home); errors.Is(err, device.ErrOffline) {
+		} else if err := d.PullFrom(ctx, t.Access, home); errors.Is(err, uplink.ErrOffline) {
 			return err
 		} else if err != nil {
 			trouble = fmt.Errorf("%s: %w", home, err)

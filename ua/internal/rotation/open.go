@@ -13,6 +13,7 @@ import (
 	"example.org/ums/ua/internal/history"
 	"example.org/ums/ua/internal/replica"
 	"example.org/ums/ua/internal/roster"
+	"example.org/ums/ua/internal/uplink"
 )
 
 // followOpen takes the user on to the successors of open targets. No handover
@@ -27,7 +28,7 @@ func followOpen(ctx context.Context, d *device.Device) error {
 		})
 	})
 	for _, old := range stranded {
-		if err := seek(ctx, d, old); errors.Is(err, device.ErrOffline) || ctx.Err() != nil {
+		if err := seek(ctx, d, old); errors.Is(err, uplink.ErrOffline) || ctx.Err() != nil {
 			return errors.Join(err, ctx.Err())
 		} else if err != nil {
 			d.Warn(device.StaleError(old, err))

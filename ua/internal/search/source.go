@@ -14,6 +14,7 @@ import (
 	"example.org/ums/ua/internal/index"
 	"example.org/ums/ua/internal/reading"
 	"example.org/ums/ua/internal/shelf"
+	"example.org/ums/ua/internal/uplink"
 )
 
 var errUnwanted = errors.New("this body is fetched only when asked for")
@@ -105,7 +106,7 @@ func (s *mailSource) open(ctx context.Context, m reading.Stored) (*io.SectionRea
 }
 
 func (s *mailSource) note(err error) error {
-	if errors.Is(err, device.ErrOffline) {
+	if errors.Is(err, uplink.ErrOffline) {
 		s.offline.Store(&err)
 	}
 	return err

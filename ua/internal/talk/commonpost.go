@@ -35,9 +35,14 @@ func (c *Common) meet(ctx context.Context, o *outlook, entries []*commons.Entry)
 	defer o.mu.Unlock()
 	var strangers []*keys.Certificate
 	var certificates []keys.Certificate
+	var last *commons.Entry
 	for _, e := range entries {
+		if !e.ForPeople() || last != nil && last.Sender == e.Sender && last.Author == e.Author {
+			continue
+		}
+		last = e
 		for _, who := range [...]*keys.Certificate{e.Sender, e.Author} {
-			if _, met := o.signers[who]; !met && e.ForPeople() && !slices.Contains(strangers, who) {
+			if _, met := o.signers[who]; !met && !slices.Contains(strangers, who) {
 				strangers, certificates = append(strangers, who), append(certificates, *who)
 			}
 		}

@@ -16,6 +16,7 @@ import (
 	"example.org/ums/ua/internal/people"
 	"example.org/ums/ua/internal/present"
 	"example.org/ums/ua/internal/shelf"
+	"example.org/ums/ua/internal/uplink"
 )
 
 const (
@@ -166,7 +167,7 @@ func alertSome(ctx context.Context, d *device.Device, posts []received, pace Pac
 		switch due = append(due, alerts...); {
 		case err == nil:
 			done = append(done, p.Unwatched)
-		case errors.Is(err, device.ErrOffline), ctx.Err() != nil:
+		case errors.Is(err, uplink.ErrOffline), ctx.Err() != nil:
 			return cmp.Or(ctx.Err(), err)
 		case !errors.Is(err, errLarge):
 			d.Warn(fmt.Errorf("your watches have yet to read %.10s: %w", p.Message, err))

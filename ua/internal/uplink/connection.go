@@ -1,20 +1,18 @@
-package device
+// Package uplink is a device's connection to its user's own target agent.
+package uplink
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"example.org/ums/internal/kv"
 	"example.org/ums/keys"
 	"example.org/ums/ta/wire"
 	"example.org/ums/ta/wire/link"
-	"example.org/ums/ua/internal/cachefile"
 	"example.org/ums/ua/internal/keyring"
 	"example.org/ums/ua/internal/replica"
 )
@@ -36,8 +34,7 @@ type Connection struct {
 
 	// learned has the endpoints that the agent has named since the link was made.
 	learned atomic.Pointer[[]string]
-	// dials counts the connections that have been made.
-	dials atomic.Int64
+	dials   atomic.Int64
 
 	mu   sync.Mutex // guards what follows, and is held while dialling
 	conn wire.Line
@@ -67,24 +64,14 @@ func (c *Connection) Moved(ctx context.Context) bool {
 // Left reports whether the agent has said so already. It does not connect.
 func (c *Connection) Left() bool { return c.left.Load() }
 
-// NewConnection returns the way to a keyring's agent. See [Config] for host.
-func NewConnection(ring keyring.Ring, host func(keys.Public) (wire.Line, error)) *Connection {
+// New returns the way to a keyring's agent. Host, if set, connects in the same process.
+func New(ring keyring.Ring, host func(keys.Public) (wire.Line, error)) *Connection {
 	config := link.Config{ServerKey: ring.Agent.Key, Signer: ring.Signer(), Lane: link.Device}
 	return &Connection{agent: ring.Agent, config: config, key: config.Signer.Public(), host: host}
 }
 
-// LatestLink returns a keyring's peer link, with the endpoints that the cache in a directory
-// has learnt, if that can be read.
-func LatestLink(dir string, ring keyring.Ring) wire.PeerLink {
-	c := NewConnection(ring, nil)
-	_ = cachefile.New(filepath.Join(dir, CacheFile), ring.Device).View(func(tx *kv.Tx) error {
-		c.learn(replica.Endpoints(tx))
-		return nil
-	})
-	return c.Link()
-}
-
-func (c *Connection) learn(endpoints []string) { c.learned.Store(&endpoints) }
+// Learn takes note of the endpoints that the agent has named.
+func (c *Connection) Learn(endpoints []string) { c.learned.Store(&endpoints) }
 
 // endpoints returns the agent's own word first, and then the link's.
 func (c *Connection) endpoints() []string {
@@ -95,8 +82,8 @@ func (c *Connection) endpoints() []string {
 	return slices.Concat(learned, wire.Without(c.agent.Endpoints, learned...))
 }
 
-// several reports whether the agent may be a cluster, and so be back within seconds.
-func (c *Connection) several() bool { return c.host == nil && len(c.endpoints()) > 1 }
+// Several reports whether the agent may be a cluster, and so be back within seconds.
+func (c *Connection) Several() bool { return c.host == nil && len(c.endpoints()) > 1 }
 
 // Link returns the agent's peer link as it is now.
 func (c *Connection) Link() wire.PeerLink {
@@ -194,15 +181,15 @@ func (c *Connection) Request(ctx context.Context, op string, body []byte) ([]byt
 			c.left.Store(true)
 			return nil, movedError{err}
 		}
-		if !errors.Is(err, link.ErrClosed) || breaks == wire.Breaks || breaks > 0 && !c.several() {
+		if !errors.Is(err, link.ErrClosed) || breaks == wire.Breaks || breaks > 0 && !c.Several() {
 			return reply, c.explain(ctx, err)
 		}
 	}
 }
 
-// news returns channels that signal when the agent has news, and when the
+// News returns channels that signal when the agent has news, and when the
 // connection has died.
-func (c *Connection) news(ctx context.Context) (wakes, died <-chan struct{}, err error) {
+func (c *Connection) News(ctx context.Context) (wakes, died <-chan struct{}, err error) {
 	conn, err := c.connect(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -211,7 +198,14 @@ func (c *Connection) news(ctx context.Context) (wakes, died <-chan struct{}, err
 	return wakes, conn.Done(), c.explain(ctx, err)
 }
 
-func (c *Connection) close() {
+// Key returns the device's.
+func (c *Connection) Key() keys.Public { return c.key }
+
+// Dials counts the connections that have been made.
+func (c *Connection) Dials() int64 { return c.dials.Load() }
+
+// Close drops the connection, if there is one.
+func (c *Connection) Close() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.conn != nil {
