@@ -16,7 +16,8 @@ const (
 	maxBatchWeight = 2 << 20
 )
 
-// prepared is a copy with its content, or with why it has none.
+// prepared is a copy with its content, or with why it has none. The copy is not the preloaded
+// one, since the selection may keep it until the command ends.
 type prepared struct {
 	ua.Copy
 	content content
@@ -58,12 +59,14 @@ func (f *fetch) plan(left roaring.IntIterable) func() []prepared {
 		return nil
 	}
 	return sync.OnceValue(func() []prepared {
-		if f.wants != (ua.Wants{}) {
-			f.agent.Preload(copies, f.wants)
-		}
 		batch := make([]prepared, len(copies))
 		for i, c := range copies {
 			batch[i].Copy = c
+		}
+		if f.wants != (ua.Wants{}) {
+			f.agent.Preload(copies, f.wants)
+		}
+		for i, c := range copies {
 			batch[i].content, batch[i].err = f.prepare(c)
 		}
 		return batch

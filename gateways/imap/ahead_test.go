@@ -2,12 +2,15 @@ package imap_test
 
 import (
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
 	"example.org/ums/internal/check"
+	"example.org/ums/ta/tatest"
 )
 
 func untagged(heard []string) []string { return heard[:len(heard)-1] }
@@ -52,5 +55,39 @@ func TestAFetchOfManyBatchesKeepsTheirOrder(t *testing.T) {
 	for i, answer := range answers {
 		want := mail(subjects[i%len(subjects)])
 		check.Equal(t, "the answer", answer, fmt.Sprintf("* %d FETCH (BODY[] {%d}\r\n%s)", i+1, len(want), want))
+	}
+}
+
+// It measures the whole process, and so runs beside no other test.
+func TestAFetchThatMarksMailAsSeenKeepsNoneThatItHasSent(t *testing.T) {
+	const different, doublings, size = 16, 5, 60_000
+	home := tatest.Start(t, "a.example")
+	b := join(t, home, home.AddUser("alice"))
+	b.password = check.Must(b.AddPassword("test"))(t)
+	c := b.client("SELECT INBOX")
+	for i := range different {
+		c.do("APPEND INBOX " + literal(fmt.Sprintf("Subject: %d\r\n\r\n%s\r\n", i, strings.Repeat("a", size))))
+	}
+	for range doublings {
+		c.do("COPY 1:* INBOX")
+	}
+	c.do("SEARCH BODY absent") // The index now has no more to do.
+	live := func() int {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return int(stats.HeapAlloc)
+	}
+
+	// The rest does not fit in the connection, so the command is still under way.
+	const taken = (different << doublings) * 3 / 4
+	check.OK(t, c.Conn.(*net.TCPConn).SetReadBuffer(256<<10))
+	atFirst := live()
+	c.say("t FETCH 1:* BODY[]")
+	for range taken {
+		c.response()
+	}
+	if held := live() - atFirst; held > taken*size/2 {
+		t.Errorf("%d bytes are held, after %d have been sent", held, taken*size)
 	}
 }
