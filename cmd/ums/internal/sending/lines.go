@@ -10,6 +10,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"golang.org/x/sync/semaphore"
+
 	"example.org/ums/cmd/internal/cli"
 	"example.org/ums/cmd/ums/internal/client"
 	"example.org/ums/ta/wire"
@@ -28,14 +30,14 @@ const (
 // A signal while none is waiting is a clean stop.
 func (c Commands) sendLines(ctx context.Context, to []string, subject string, strategy tism.Routine, w client.Waiting) error {
 	defer collectSeldom()()
-	lines, unread := make(chan string, batchLines), make(chan error, 1)
+	lines, unread := newBacklog(), make(chan error, 1)
 	go func() {
-		defer close(lines)
+		defer close(lines.waiting)
 		unread <- c.readLines(ctx, cli.Text(c.Stdin()), lines)
 	}()
 	var failure error
 	report := func(sent []ua.Outgoing) { failure = cmp.Or(failure, c.ConcludeAll(ctx, w, sent)) }
-	for first := range lines {
+	for first, ok := lines.take(); ok; first, ok = lines.take() {
 		input := batches{lines: lines, last: []string{first}}
 		_, err := client.Again(ctx, c.Client, func() (struct{}, error) {
 			input.unsent = true
@@ -48,9 +50,32 @@ func (c Commands) sendLines(ctx context.Context, to []string, subject string, st
 	return errors.Join(failure, <-unread)
 }
 
+// backlog has the lines that have been read ahead: a batch of short ones, or a few long ones.
+type backlog struct {
+	waiting chan string
+	room    *semaphore.Weighted
+}
+
+func newBacklog() backlog {
+	return backlog{make(chan string, batchLines), semaphore.NewWeighted(2 * maxLine)}
+}
+
+// put waits for room.
+func (b backlog) put(line string) {
+	_ = b.room.Acquire(context.Background(), int64(len(line))) // It fails only with its context.
+	b.waiting <- line
+}
+
+// take waits for a line, and reports false after the last.
+func (b backlog) take() (string, bool) {
+	line, ok := <-b.waiting
+	b.room.Release(int64(len(line)))
+	return line, ok
+}
+
 // batches groups the lines that are waiting.
 type batches struct {
-	lines <-chan string
+	lines backlog
 	// last is the latest batch. If it is unsent, the next begins with it.
 	last   []string
 	unsent bool
@@ -66,17 +91,17 @@ func (b *batches) Next() []string {
 		size += len(line)
 	}
 	for b.More() && len(b.last) < batchLines && size < maxLine {
-		line := <-b.lines
+		line, _ := b.lines.take()
 		b.last, size = append(b.last, line), size+len(line)
 	}
 	return b.last
 }
 
-func (b *batches) More() bool { return len(b.lines) > 0 }
+func (b *batches) More() bool { return len(b.lines.waiting) > 0 }
 
 // readLines passes on the lines that are not blank. One that a signal cuts
 // short is no line.
-func (c Commands) readLines(ctx context.Context, input io.Reader, lines chan<- string) error {
+func (c Commands) readLines(ctx context.Context, input io.Reader, lines backlog) error {
 	scanner := bufio.NewScanner(input)
 	scanner.Buffer(nil, maxLine)
 	number, warned := 1, false
@@ -87,7 +112,7 @@ func (c Commands) readLines(ctx context.Context, input io.Reader, lines chan<- s
 			warned = true
 		}
 		if strings.TrimSpace(line) != "" {
-			lines <- line
+			lines.put(line)
 		}
 	}
 	switch err := scanner.Err(); {
