@@ -111,7 +111,7 @@ func Pass(ctx context.Context, d *device.Device, w Waiting, convert func(context
 		return sending.Outgoing{}, err
 	}
 	sent, err := post(ctx, d, message, addressee(a.Address, target.Passage{}), found)
-	if err != nil || !slices.ContainsFunc(sent.Deliveries, func(each sending.Delivery) bool { return each.Status != wire.Failed }) {
+	if err != nil || sent.ReachedNobody() {
 		return sent, err
 	}
 	return sent, d.Apply(func(s device.Tx) { passed.Set(s.State, passedKey(m.ID, errand.Passage), true) })

@@ -71,3 +71,8 @@ func (o Outgoing) Err() error {
 	}
 	return errors.Join(failures...)
 }
+
+// ReachedNobody reports whether every delivery has failed.
+func (o Outgoing) ReachedNobody() bool {
+	return !slices.ContainsFunc(o.Deliveries, func(d Delivery) bool { return d.Status != wire.Failed })
+}

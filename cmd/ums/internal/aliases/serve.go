@@ -116,7 +116,7 @@ func (s *server) round(ctx context.Context) error {
 			continue
 		}
 		sent, err := s.handle(ctx, e)
-		if err == nil && !slices.ContainsFunc(sent.Deliveries, func(d ua.Delivery) bool { return d.Status != wire.Failed }) {
+		if err == nil && sent.ReachedNobody() {
 			err = sent.Err()
 		}
 		if delete(s.resting, e); ctx.Err() != nil {

@@ -230,7 +230,7 @@ func (c *composer) send() {
 		return m.desk.Mail(ctx, draft, key.answers)
 	}, func(sent ua.Outgoing, err error) {
 		c.sending = false
-		if err == nil && !slices.ContainsFunc(sent.Deliveries, func(d ua.Delivery) bool { return d.Status != wire.Failed }) {
+		if err == nil && sent.ReachedNobody() {
 			err = sent.Err()
 		}
 		if err != nil {

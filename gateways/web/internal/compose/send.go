@@ -27,7 +27,7 @@ func (v visit) send(key drafts.Key) error {
 			return drafts.End{}, err
 		}
 		sent, err := v.post(mail, d.Origin)
-		if err == nil && !slices.ContainsFunc(sent.Deliveries, func(d ua.Delivery) bool { return d.Status != wire.Failed }) && sent.Err() != nil {
+		if err == nil && sent.ReachedNobody() && sent.Err() != nil {
 			err = sent.Deliveries[0].Reason
 		}
 		if err != nil {
