@@ -87,7 +87,6 @@ func TestAFetchThatMarksMailAsSeenKeepsNoneThatItHasSent(t *testing.T) {
 	for range taken {
 		c.response()
 	}
-	if held := live() - atFirst; held > taken*size/2 {
-		t.Errorf("%d bytes are held, after %d have been sent", held, taken*size)
-	}
+	// What the server makes during a collection counts as live, until it waits for the client.
+	check.Eventually(t, "less is held than half of what was sent", func() bool { return live()-atFirst < taken*size/2 })
 }
