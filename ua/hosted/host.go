@@ -26,7 +26,7 @@ type Config struct {
 	// Dial connects a device to the server in this process.
 	Dial func(keys.Public) (wire.Line, error)
 	// Hatch lets accounts read shared targets together, and leave their own mail with the
-	// agent. Without it each reads alone and keeps all. Caches that have had it need it.
+	// agent. Without it each reads alone and keeps all. A cache that has had it needs it to read that mail.
 	Hatch wire.Hatch
 	// Copies is set on the leader of a cluster, and keeps Dir the same on the other nodes.
 	Copies kv.Copies

@@ -1,14 +1,17 @@
 package hosted
 
 import (
+	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"example.org/ums/internal/check"
+	"example.org/ums/ta/wire"
 	"example.org/ums/ua"
 	"example.org/ums/ua/internal/device"
 )
@@ -47,4 +50,36 @@ func TestTheCacheHasNoSecondCopyOfAnAccountsOwnMail(t *testing.T) {
 		t.Error("a deleted message can be read")
 	}
 	check.Equal(t, "messages", count(login.Agent, ua.Inbox), messages-1)
+}
+
+func TestLentMailThatTheStoreHasLostIsNamed(t *testing.T) {
+	r := newRig(t)
+	path := filepath.Join(r.server.Config.Dir, "store.db")
+	reopen := func(meanwhile func()) {
+		check.OK(t, r.Close())
+		r.server.Stop()
+		meanwhile()
+		r.server.Restart()
+		r.newHost()
+	}
+	var older []byte
+	reopen(func() { older = check.Sure(os.ReadFile(path)) })
+	login := r.login(r.password)
+	inbox := check.Sure(login.Folder(ua.Inbox)).ID
+	check.Sure(login.Append(t.Context(), inbox, ua.Filing{Mail: strings.NewReader("Subject: lost\r\n\r\n")}))
+	login.Close()
+	reopen(func() { check.OK(t, os.WriteFile(path, older, 0o600)) })
+
+	log := check.Sure(os.Create(filepath.Join(t.TempDir(), "log")))
+	t.Cleanup(func() { log.Close() })
+	r.config.Log = slog.New(slog.NewTextHandler(log, nil))
+	login = r.login(r.password)
+	defer login.Close()
+	lost := check.Sure(login.Look(inbox, ua.Revision{})).Copies[0]
+	check.Eventually(t, "the log names the message", func() bool {
+		return strings.Contains(string(check.Sure(os.ReadFile(log.Name()))), fmt.Sprintf("only copy (1), such as %.10s", lost.Message))
+	})
+	if _, err := login.MailOf(t.Context(), lost); !errors.Is(err, wire.NotFound) {
+		t.Errorf("reading it gives %v", err)
+	}
 }

@@ -154,8 +154,12 @@ func (d *Device) reconcile(ctx context.Context, access *target.Access) error {
 		return err
 	}
 	lost, trouble := d.pull(ctx, access, "")
+	var beyond []tism.ID
 	for some := range slices.Chunk(lost, wire.MaxItems) {
-		items, err := Peek(d, func(s Tx) []target.Item { return s.Items(access.ID, some) })
+		items, err := Peek(d, func(s Tx) []target.Item {
+			beyond = append(beyond, s.Lent(access.ID, some)...)
+			return s.Items(access.ID, some)
+		})
 		if err == nil {
 			err = d.giveBack(ctx, items)
 		}
@@ -164,6 +168,9 @@ func (d *Device) reconcile(ctx context.Context, access *target.Access) error {
 		} else if trouble == nil {
 			trouble = err
 		}
+	}
+	if len(beyond) > 0 {
+		return errors.Join(trouble, fmt.Errorf("messages of which the store had the only copy (%d), such as %.10s, cannot be read; put back a later store, or delete them", len(beyond), beyond[0]))
 	}
 	return trouble
 }

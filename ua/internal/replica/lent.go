@@ -2,6 +2,7 @@ package replica
 
 import (
 	"example.org/ums/target"
+	"example.org/ums/tism"
 )
 
 // A hosted account shares its disk with the agent. What lasts there until the user deletes it
@@ -30,4 +31,14 @@ func (tx *Tx) whole(e entry) (target.Entry, bool) {
 	}
 	lent, err := tx.Self.Lender.Entry(e.Entry.ID())
 	return lent, err == nil && !lent.Hollow()
+}
+
+// Lent returns the messages of those among some entries whose only copy was the agent's.
+func (tx *Tx) Lent(t target.ID, ids []target.EntryID) (messages []tism.ID) {
+	for _, id := range ids {
+		if e, _ := entries.Get(tx.DB, entryKey(t, id)); e.Lent {
+			messages = append(messages, e.Message)
+		}
+	}
+	return messages
 }
