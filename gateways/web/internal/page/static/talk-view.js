@@ -54,6 +54,7 @@ function place(at) {
 // toEnd shows the latest lines, and goes on following them.
 export function toEnd() {
   const far = !$("later").hidden;
+  placed = scroller.scrollTop; // A scroll from before this, of which the browser has yet to tell, must not undo it.
   follow(true);
   if (far) refresh();
   else settle();
