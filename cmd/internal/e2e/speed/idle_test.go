@@ -5,9 +5,11 @@ package speed
 import (
 	"flag"
 	"fmt"
+	"syscall"
 	"testing"
 
 	"example.org/ums/internal/check"
+	"example.org/ums/internal/crowd"
 	"example.org/ums/keys"
 	"example.org/ums/ta"
 	"example.org/ums/ta/tatest"
@@ -19,6 +21,13 @@ var users = flag.Int("users", 10_000, "how many BenchmarkIdle connects")
 // BenchmarkIdle measures the resident memory of a server that has just started, and then of
 // the same with a device of each user connected and listening.
 func BenchmarkIdle(b *testing.B) {
+	// A server gives devices a quarter of its files. The packaged service has as many as this.
+	const packaged = 131072
+	if files := 4 * (*users + 1); crowd.Files() < files {
+		if err := syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Cur: packaged, Max: packaged}); err != nil {
+			b.Fatalf("%d users need a limit of %d open files (%v); raise it, or lower -users", *users, files, err)
+		}
+	}
 	s := newServer(b, "a.example")
 	s.Serve()
 	settle(b, s)
