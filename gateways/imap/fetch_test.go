@@ -126,8 +126,11 @@ func TestAMessageThatBreaksOff(t *testing.T) {
 	large := mail("large") + strings.Repeat("0123456789abcde\n", 100_000)
 	b.client("APPEND INBOX " + literal(large))
 	phone := b.another()
-	// After a search the index has no reason to read the body, and to find the damage first.
-	c := phone.client("SELECT INBOX", "SEARCH BODY absent", "FETCH 1 BODY.PEEK[]")
+	// The index must not find the damage first. A search leaves it nothing to read, and a
+	// restart ends any reading that it had begun while idle.
+	phone.client("EXAMINE INBOX", "SEARCH BODY absent", "FETCH 1 BODY.PEEK[]")
+	phone.restart()
+	c := phone.client("SELECT INBOX")
 	// The device's copy of the body is the one file there of about that size.
 	check.OK(t, filepath.WalkDir(phone.dir, func(path string, _ fs.DirEntry, err error) error {
 		if data, _ := os.ReadFile(path); len(data) > len(large) && len(data) < len(large)+10_000 {
